@@ -1,0 +1,1 @@
+"""From templates to scores. Nothing here knows about video."""

@@ -1,0 +1,1 @@
+"""From video to walks to templates. Nothing here knows about identities."""

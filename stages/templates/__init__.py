@@ -1,0 +1,1 @@
+"""Templates: what a recognizer sees of a walk."""
