@@ -1,0 +1,103 @@
+"""The named templates and recognizers, ours and other packages'. Each is imported only when used."""
+
+import inspect
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from typing import Any
+
+from gaitpipe.errors import GaitpipeError
+
+
+@dataclass(frozen=True)
+class Part:
+    """Half of a method: a template or a recognizer."""
+
+    name: str
+    target: str
+    """The class, as `module:attribute`."""
+    gives_vectors: bool = False
+    needs_matrices: bool = False
+    max_walks: int | None = None
+    """The largest gallery that it fits in a minute or so and a gigabyte or two, if there is one."""
+
+    def load(self) -> Callable[..., Any]:
+        try:
+            factory: Callable[..., Any] = pkgutil.resolve_name(self.target)
+        except Exception as error:  # Importing another package's code can raise anything.
+            raise GaitpipeError(f"{self.name} can't be loaded from {self.target}: {error}") from error
+        return factory
+
+    def defaults(self) -> dict[str, object]:
+        """Return each parameter's default value."""
+        parameters = inspect.signature(self.load()).parameters.values()
+        return {each.name: each.default for each in parameters if each.default is not each.empty}
+
+
+@dataclass(frozen=True)
+class Description:
+    """What `gaitpipe methods` shows of a template or a recognizer."""
+
+    name: str
+    summary: str
+    parameters: dict[str, object]
+    """Names and defaults."""
+
+
+AUTO_TEMPLATE = Part("auto", "gaitpipe.stages.templates.signature:Signature")
+AUTO_RECOGNIZER = Part("auto", "gaitpipe.models.fusion:FusedMatcher")
+
+TEMPLATES = (
+    Part("gei", "gaitpipe.stages.templates.gei:GaitEnergyImage"),
+    Part("fourier", "gaitpipe.stages.templates.fourier:Fourier"),
+    Part("fourier-projection", "gaitpipe.stages.templates.fourier:FourierProjection"),
+    Part("fourier-hough", "gaitpipe.stages.templates.fourier:FourierHough"),
+    Part("fourier-trace", "gaitpipe.stages.templates.fourier:FourierTrace"),
+    Part("fourier-fanbeam", "gaitpipe.stages.templates.fourier:FourierFanBeam"),
+    Part("ellipses", "gaitpipe.stages.templates.ellipses:Ellipses"),
+    Part("embedding", "gaitpipe.stages.templates.embedding:Embedding", gives_vectors=True),
+)
+
+RECOGNIZERS = (
+    Part("nn", "gaitpipe.models.nearest:NearestNeighbour"),
+    Part("pca", "gaitpipe.models.linear:PCA"),
+    Part("lda", "gaitpipe.models.linear:LDA"),
+    Part("kpca", "gaitpipe.models.kernel:KPCA", max_walks=5000),
+    Part("klda", "gaitpipe.models.kernel:KLDA", max_walks=5000),
+    Part("2dpca", "gaitpipe.models.matrix:PCA2D", needs_matrices=True),
+    Part("2dlda", "gaitpipe.models.matrix:LDA2D", needs_matrices=True),
+    Part("k2dpca", "gaitpipe.models.kernel_matrix:KPCA2D", needs_matrices=True, max_walks=2000),
+    Part("k2dlda", "gaitpipe.models.kernel_matrix:KLDA2D", needs_matrices=True, max_walks=2000),
+    Part("gpca", "gaitpipe.models.matrix:GPCA", needs_matrices=True),
+    Part("lpp", "gaitpipe.models.local:LPP", max_walks=5000),
+    Part("lfda", "gaitpipe.models.local:LFDA", max_walks=5000),
+    Part("klfda", "gaitpipe.models.local:KLFDA", max_walks=4000),
+    Part("tensor-svm", "gaitpipe.models.tensor_svm:TensorSVM", needs_matrices=True, max_walks=3000),
+    Part("bayes", "gaitpipe.models.bayes:BayesianVote"),
+)
+
+
+def templates() -> dict[str, Part]:
+    return _with_plugins(TEMPLATES, "gaitpipe.templates")
+
+
+def recognizers() -> dict[str, Part]:
+    return _with_plugins(RECOGNIZERS, "gaitpipe.recognizers")
+
+
+def describe(part: Part) -> Description:
+    """Describe `part`, or say why it can't be loaded, so that one broken plugin doesn't hide the rest."""
+    try:
+        summary = (inspect.getdoc(part.load()) or "").partition("\n")[0]
+        return Description(part.name, summary, part.defaults())
+    except GaitpipeError as error:
+        return Description(part.name, str(error), {})
+
+
+def _with_plugins(built_in: tuple[Part, ...], group: str) -> dict[str, Part]:
+    parts = {part.name: part for part in built_in}
+    for point in sorted(entry_points(group=group), key=lambda point: point.name):
+        # Installing a package must not change what a published method's name means.
+        parts.setdefault(point.name, Part(point.name, f"{point.module}:{point.attr}"))
+    return parts

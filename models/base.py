@@ -1,0 +1,78 @@
+"""Input checks and prediction, shared by the recognizers."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .recognizer import Array, NotMatricesError, TooLittleDataError
+
+
+class BaseRecognizer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
+    """Checks the input, so that a subclass sees float64 samples and labels numbered from 0."""
+
+    needs_matrices: ClassVar[bool] = False
+    """Whether samples stay (n, rows, columns). Otherwise they are flattened."""
+    needs_variety: ClassVar[bool] = True
+    """Whether it learns from how samples differ."""
+    needs_two_people: ClassVar[bool] = False
+    needs_repeats: ClassVar[bool] = False
+    """Whether it learns from how one person's samples differ."""
+
+    def fit(self, X: Array, y: Array) -> Self:
+        """Learn from samples `X`, (n, features) or (n, rows, columns), and their (n,) labels `y`."""
+        X, y = validate_data(self, X, y, allow_nd=True, dtype=np.float64)
+        if type_of_target(y, raise_unknown=True) == "continuous":
+            raise ValueError("Unknown label type: labels name people, so they can't be continuous")
+        if self.needs_matrices and X.ndim != 3:
+            raise NotMatricesError(f"it needs samples that are matrices, not of shape {X.shape[1:]}")
+        self.sample_shape_ = X.shape[1:]
+        self.classes_, first, labels = np.unique(y, return_index=True, return_inverse=True)
+        if self.needs_two_people and len(self.classes_) < 2:
+            raise TooLittleDataError("it needs at least two people, and there is only one class")
+        if self.needs_variety and (X[0] == X).all():
+            raise TooLittleDataError("it needs at least two different samples, and has one sample")
+        if self.needs_repeats and (X[first[labels]] == X).all():
+            raise TooLittleDataError("it needs two different samples of someone, to see how a person varies")
+        self._fit(self._shaped(X), labels)
+        return self
+
+    def similarity(self, X: Array) -> Array:
+        """Return (n, classes) scores in the order of `classes_`. Higher is more alike."""
+        return self._similarity(self._checked(X))
+
+    def predict(self, X: Array) -> Array:
+        """Return (n,) labels: each sample's most similar class."""
+        best = self.similarity(X).argmax(axis=1)
+        labels: Array = self.classes_[best]
+        return labels
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = not self.needs_matrices
+        tags.input_tags.three_d_array = True
+        return tags
+
+    @abstractmethod
+    def _fit(self, X: Array, labels: Array) -> None: ...
+
+    @abstractmethod
+    def _similarity(self, X: Array) -> Array: ...
+
+    def _checked(self, X: Array) -> Array:
+        check_is_fitted(self)
+        X = validate_data(self, X, allow_nd=True, dtype=np.float64, reset=False)
+        if X.shape[1:] != self.sample_shape_:
+            raise ValueError(f"fitted on samples of shape {self.sample_shape_}, but given {X.shape[1:]}")
+        return self._shaped(X)
+
+    def _shaped(self, X: Array) -> Array:
+        return X if self.needs_matrices else flatten(X)
+
+
+def flatten(X: Array) -> Array:
+    """Return (n, ...) samples as (n, features)."""
+    return X.reshape(len(X), -1)
