@@ -1,0 +1,175 @@
+"""Store one walk as a NumPy `.npz` archive of plain arrays. docs/formats.md describes it."""
+
+import io
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO, Any, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import GaitpipeError
+from .output import write_bytes
+from .stages.decode.footage import UnreadableError, check_file, reading
+from .stages.walk import Heading, Walk
+
+FORMAT_VERSION = 1
+MAX_BYTES = 256 * 2**20
+"""The most that a walk file may unpack to."""
+MAX_FRAMES = 20_000
+MAX_MASK_SIDE = 16_384
+
+_LONGEST_TEXT = 32_768
+_LARGEST_NUMBER = 1e9
+# The kinds of element that each array may have, and its number of dimensions.
+_ARRAYS = {
+    "format": ("iu", 0),
+    "extractor": ("iu", 0),
+    "times": ("f", 1),
+    "boxes": ("fiu", 2),
+    "phase": ("f", 1),
+    "mask_shapes": ("iu", 2),
+    "mask_pixels": ("u", 1),
+    "heading": ("U", 0),
+    "mirrored": ("b", 0),
+    "quality": ("f", 0),
+    "source": ("U", 0),
+    "digest": ("U", 0),
+}
+# What zipfile and NumPy raise on damaged data. RuntimeError covers encryption and unknown compression.
+_PARSING_ERRORS = (
+    *(zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, MemoryError, OSError),
+    *(OverflowError, RuntimeError, SyntaxError, TypeError, ValueError),
+)
+
+
+class WalkFormatError(GaitpipeError):
+    """Data is not a walk that this version can read."""
+
+
+def save_walk(walk: Walk, path: Path) -> None:
+    """Write `walk` to `path`, for its owner only."""
+    write_bytes(path, encode_walk(walk))
+
+
+def load_walk(path: Path) -> Walk:
+    """Read a walk file, which may come from anywhere. Raises `WalkFormatError` if that can't be done."""
+    try:
+        check_file(path)
+        with reading(path), path.open("rb") as file:
+            return decode_walk(file, name=path.name)
+    except UnreadableError as error:
+        raise WalkFormatError(str(error)) from error
+
+
+def encode_walk(walk: Walk) -> bytes:
+    arrays: dict[str, Any] = {
+        "format": np.int64(FORMAT_VERSION),
+        "extractor": np.int64(walk.extractor),
+        "times": np.asarray(walk.times, np.float64),
+        "boxes": np.asarray(walk.boxes, np.float64),
+        "phase": np.asarray(walk.phase, np.float64),
+        "mask_shapes": np.array([mask.shape for mask in walk.masks], np.int32),
+        "mask_pixels": np.concatenate([mask.ravel() for mask in walk.masks]),
+        "heading": np.str_(walk.heading),
+        "mirrored": np.bool_(walk.mirrored),
+        "quality": np.float64(walk.quality),
+        "source": np.str_(walk.source),
+        "digest": np.str_(walk.digest),
+    }
+    try:
+        # Never write what would be refused when it is read.
+        _check_unpacked_size(sum(array.nbytes + 256 for array in arrays.values()))
+        _check_values(arrays)
+    except ValueError as error:
+        raise WalkFormatError(f"{walk!r} can't be stored: {error}. Use a shorter clip.") from error
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, **arrays)
+    return buffer.getvalue()
+
+
+def decode_walk(file: IO[bytes], *, name: str) -> Walk:
+    """Read and validate a walk. `name` is what errors call it."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            _check_unpacked_size(sum(member.file_size for member in archive.infolist()))
+            version = int(_read_array(archive, "format"))
+            if version > FORMAT_VERSION:
+                raise WalkFormatError(
+                    f"{name} was written by a newer gaitpipe (walk format {version}). Upgrade gaitpipe."
+                )
+            arrays = {key: _read_array(archive, key) for key in _ARRAYS}
+        _check_values(arrays)
+        return _assemble(arrays)
+    except _PARSING_ERRORS as error:
+        raise WalkFormatError(
+            f"{name} is damaged or is not a walk file ({error}). Make it again with `gaitpipe process`."
+        ) from error
+
+
+def _check_unpacked_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise ValueError(f"it unpacks to more than {MAX_BYTES >> 20} MB")
+
+
+def _read_array(archive: zipfile.ZipFile, key: str) -> NDArray[Any]:
+    if f"{key}.npy" not in archive.namelist():
+        raise ValueError(f"it has no `{key}`")
+    member = archive.getinfo(f"{key}.npy")
+    # zipfile stops at a member's stated size, but unpacks other methods without bound before it does.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("it is not compressed as NumPy does it")
+    with archive.open(member) as file:
+        # Later versions of .npy allow headers of gigabytes.
+        if np.lib.format.read_magic(file) != (1, 0):
+            raise ValueError(f"`{key}` is not a plain array")
+        shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(file)
+        kinds, dimensions = _ARRAYS[key]
+        if dtype.kind not in kinds or len(shape) != dimensions:
+            raise ValueError(f"`{key}` has the wrong type or shape")
+        # Sized by the data that is there, not by what the header claims.
+        values = np.frombuffer(file.read(member.file_size), dtype)
+    return values.reshape(shape, order="F" if fortran_order else "C")
+
+
+def _check_values(arrays: Mapping[str, Any]) -> None:
+    """Check what `Walk` doesn't: that the parts agree, and that nothing is large enough to do harm."""
+    shapes, pixels, phase = arrays["mask_shapes"], arrays["mask_pixels"], arrays["phase"]
+    if not all(2 <= len(arrays[key]) <= MAX_FRAMES for key in ("mask_shapes", "times", "boxes", "phase")):
+        raise ValueError(f"it must have 2 to {MAX_FRAMES} frames")
+    if shapes.shape[1] != 2 or shapes.min() < 1 or shapes.max() > MAX_MASK_SIDE:
+        raise ValueError(f"its masks must be 1 to {MAX_MASK_SIDE} pixels a side")
+    if pixels.dtype != np.uint8 or shapes.prod(axis=1, dtype=np.int64).sum() != pixels.size:
+        raise ValueError("its masks don't match their shapes")
+    if any(arrays[key].nbytes > 4 * _LONGEST_TEXT for key in ("heading", "source", "digest")):
+        raise ValueError("its text is too long")
+    if str(arrays["heading"]) not in get_args(Heading):
+        raise ValueError("its heading is unknown")
+    if not all(0 < int(arrays[key]) < _LARGEST_NUMBER for key in ("format", "extractor")):
+        raise ValueError("its versions are impossible")
+    if not all(
+        (np.abs(arrays[key]) < np.float64(_LARGEST_NUMBER)).all() for key in ("times", "boxes", "phase")
+    ):
+        raise ValueError("its times, boxes or phases are out of range")
+    if float(phase[-1]) - float(phase[0]) > len(phase):
+        raise ValueError("it has more cycles than frames")
+
+
+def _assemble(arrays: Mapping[str, Any]) -> Walk:
+    shapes = arrays["mask_shapes"].astype(np.int64)
+    pieces = np.split(arrays["mask_pixels"], shapes.prod(axis=1).cumsum()[:-1])
+    return Walk(
+        times=arrays["times"].astype(np.float64),
+        boxes=arrays["boxes"].astype(np.float64),
+        masks=tuple(piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)),
+        phase=arrays["phase"].astype(np.float64),
+        heading=arrays["heading"].item(),
+        mirrored=bool(arrays["mirrored"]),
+        quality=float(arrays["quality"]),
+        source=arrays["source"].item(),
+        digest=arrays["digest"].item(),
+        extractor=int(arrays["extractor"]),
+    )

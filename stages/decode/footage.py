@@ -1,0 +1,76 @@
+"""What every kind of footage provides, and how reading it fails."""
+
+import stat
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from ..arrays import Gray
+
+MAX_PIXELS = 36_000_000
+"""The largest picture that is decoded: a little more than 8K video."""
+
+
+class Shot(NamedTuple):
+    time: float
+    """Seconds from the first frame."""
+    picture: Gray
+    """Upright, with square pixels. It may be a read-only view with padded rows."""
+
+
+class Footage(ABC):
+    """Shots in strictly increasing time. Every iteration reads them afresh."""
+
+    is_masks: bool = False
+    """Whether the pictures are masks, which may differ in size, rather than photographs, which don't."""
+    damage: str | None = None
+    """What kept a part of the footage from being read. Known once it has been iterated to its end."""
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Shot]: ...
+
+
+class UnreadableError(Exception):
+    """Nothing can be read from a file or folder. The message gives its name, the cause and the remedy."""
+
+    @classmethod
+    def of(cls, path: Path, problem: str) -> "UnreadableError":
+        return cls(f"{path.absolute().name} {problem}")
+
+
+class TooLargeError(UnreadableError):
+    """A picture has more than `MAX_PIXELS`."""
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Report the operating system's refusals to read `path` as `UnreadableError`."""
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise UnreadableError.of(path, "does not exist. Check the path.") from error
+    except OSError as error:
+        problem = f"can't be read ({error.strerror or error}). Check its path and permissions."
+        raise UnreadableError.of(path, problem) from error
+
+
+def check_file(path: Path) -> None:
+    """Refuse anything but a readable file with content. Opening a pipe or a device could block for ever."""
+    with reading(path):
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise UnreadableError.of(path, "is not a regular file. Save the recording to a file first.")
+        with path.open("rb") as file:
+            if not file.read(1):
+                raise UnreadableError.of(path, "is empty. Copy or record it again.")
+
+
+def check_size(path: Path, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise too_large(path, size=f"{width}x{height} ")
+
+
+def too_large(path: Path, *, size: str = "") -> UnreadableError:
+    limit = f"{MAX_PIXELS // 10**6} megapixels"
+    return TooLargeError.of(path, f"has {size}pictures, over the limit of {limit}. Scale it to 8K or less.")

@@ -1,0 +1,91 @@
+"""Turn a decoded video frame into an upright grey picture with square pixels."""
+
+from collections.abc import Callable
+from functools import cache
+
+import cv2
+import numpy as np
+from av import VideoFormat, VideoFrame
+from av.video.reformatter import ColorTrc
+
+from ..arrays import Gray
+
+
+class Straightener:
+    """Gives every frame of a video the size and orientation at which its first is displayed."""
+
+    def __init__(self, first: VideoFrame, *, pixel_aspect: float) -> None:
+        self.size = max(1, round(first.width * pixel_aspect)), first.height
+        """Width and height before any rotation."""
+        self._turns = _turns(first)
+
+    def __call__(self, frame: VideoFrame) -> Gray:
+        picture = luma(frame)
+        if frame.interlaced_frame:
+            picture = deinterlace(picture)
+        if picture.shape[::-1] != self.size:
+            picture = cv2.resize(picture, self.size, interpolation=cv2.INTER_LINEAR)
+        for turn in self._turns:
+            picture = turn(picture)
+        return picture
+
+
+def luma(frame: VideoFrame) -> Gray:
+    """Return the frame's brightness: for 8-bit YUV, a view of the decoder's own memory."""
+    bits = _luma_plane_bits(frame.format.name)
+    if bits is None:
+        return frame.to_ndarray(format="gray", threads=1)
+    plane = frame.planes[0]
+    rows = np.frombuffer(memoryview(plane), np.uint8 if bits == 8 else "<u2").reshape(plane.height, -1)
+    picture: Gray = rows[:: 1 if plane.line_size > 0 else -1, : plane.width]
+    # The decoder predicts later frames from this memory.
+    picture.flags.writeable = False
+    if bits > 8:
+        picture = cv2.convertScaleAbs(picture, alpha=2.0 ** (8 - bits))
+    # HLG, the other kind of HDR, is designed to look right as it is.
+    return cv2.LUT(picture, _pq_table()) if frame.color_trc == ColorTrc.SMPTE2084 else picture
+
+
+def deinterlace(picture: Gray) -> Gray:
+    """Keep the top field and interpolate the other, so that the whole picture shows one instant."""
+    whole = picture.copy()
+    field = picture[::2]
+    if len(field) > 1:
+        whole[1:-1:2] = cv2.addWeighted(field[:-1], 0.5, field[1:], 0.5, 0)
+    whole[-1] = field[-1]
+    return whole
+
+
+@cache
+def _luma_plane_bits(name: str) -> int | None:
+    """Return the depth of a pixel format whose first plane is plain luma, or None for other formats."""
+    layout = VideoFormat(name)
+    if not name.startswith(("yuv", "gray", "nv")) or layout.is_big_endian or name.startswith("grayf"):
+        return None
+    bits = layout.components[0].bits
+    return bits if bits <= 16 else None
+
+
+@cache
+def _pq_table() -> Gray:
+    """Map PQ, which spends half its range on highlights, to the contrast of ordinary video."""
+    # SMPTE ST 2084 gives the light; Reinhard's curve then compresses it about paper white, 203 nits.
+    power = np.clip((np.arange(256) - 16) / 219, 0, 1) ** (1 / 78.84375)
+    nits = 10_000 * (np.maximum(power - 0.8359375, 0) / (18.8515625 - 18.6875 * power)) ** (1 / 0.1593017578)
+    return np.asarray((255 * (nits / (nits + 203)) ** (1 / 2.4)).round(), np.uint8)
+
+
+def _turns(frame: VideoFrame) -> list[Callable[[Gray], Gray]]:
+    """Return the steps that apply the frame's display matrix, to the nearest quarter turn."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return []
+    # A stored pixel (x, y) is displayed at (a x + c y, b x + d y).
+    a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
+    transposed = abs(b) > abs(a)
+    across, down = (c, b) if transposed else (a, d)
+    turns: list[Callable[[Gray], Gray]] = [cv2.transpose] if transposed else []
+    if across < 0 or down < 0:
+        axes = -1 if across < 0 and down < 0 else int(across < 0)
+        turns.append(lambda picture: cv2.flip(picture, axes))
+    return turns

@@ -1,0 +1,61 @@
+"""Tell masks from photographs, and bring masks to 0 for background and 255 for body."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from ..arrays import Gray
+
+_HIGHEST_LABEL = 8
+"""Pictures no brighter than this hold labels, such as 0 and 1, rather than shades."""
+_HIGHEST_BLACK = 20
+"""Masks that have been through a video have its black, 16."""
+_EDGE_REACH = np.ones((7, 7), np.uint8)
+_RINGING_REACH = np.ones((17, 17), np.uint8)
+
+
+def mask_table(samples: Sequence[Gray], *, lossy: bool) -> Gray | None:
+    """Return the look-up table that normalises pictures like `samples`, or None if they are photographs.
+
+    Args:
+        samples: Pictures of one folder, none of them blank.
+        lossy: Whether they were compressed in a way that leaves ripples around edges.
+    """
+    shades = np.arange(256, dtype=np.float64)
+    if np.median(np.concatenate([_rim(sample) for sample in samples])) >= 255 - _HIGHEST_BLACK:
+        # A black figure on white.
+        samples, shades = [255 - sample for sample in samples], 255 - shades
+    black = float(np.median([sample.min() for sample in samples]))
+    white = float(max(sample.max() for sample in samples))
+    if white <= _HIGHEST_LABEL:
+        return np.where(shades > black, 255, 0).astype(np.uint8)
+    if black > _HIGHEST_BLACK or white <= black:
+        return None
+    if np.mean([_is_two_toned(sample, white=white) for sample in samples]) < 0.75:
+        return None
+
+    if lossy or black:
+        margin = (white - black) / 4
+        black, white = black + margin, white - margin
+    elif white > 200:
+        white = 255  # Soft masks keep their greys, even if none of the samples reaches full white.
+    return np.interp(shades, [black, white], [0, 255]).round().astype(np.uint8)
+
+
+def _is_two_toned(picture: Gray, *, white: float) -> bool:
+    """Whether the background is a flat black, and greys occur only along the outline."""
+    body = (picture > white / 2).astype(np.uint8)
+    background = picture[cv2.dilate(body, _RINGING_REACH) == 0]
+    if background.size:
+        darkest, brightest = np.percentile(background, [5, 90])
+        if brightest > _HIGHEST_BLACK or brightest - darkest > 2:
+            return False
+    outline = cv2.morphologyEx(body, cv2.MORPH_GRADIENT, _EDGE_REACH)
+    greys = (picture > 0.2 * white) & (picture < 0.75 * white) & (outline == 0)
+    return np.count_nonzero(greys) <= 0.2 * np.count_nonzero(body)
+
+
+def _rim(picture: Gray) -> Gray:
+    """The left and right edges, which a body hardly touches even when it is cropped tightly."""
+    return picture[:, [0, -1]].ravel()
