@@ -1,0 +1,99 @@
+"""Two-dimensional PCA and LDA in kernel space (Ben, Wang and Liu, 2011)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .eigen import capped, leading_eigenvectors, shrunk
+from .kernel_function import Kernel, KernelName
+from .matrix import discriminant_row_axes
+from .nearest import SubspaceRecognizer
+from .recognizer import Array, TooLittleDataError
+
+RIDGE = 1e-6
+"""Centring makes K singular. This much shrinkage makes it invertible and moves no leading axis."""
+
+ROWS_AT_ONCE = 4096
+
+
+class KPCA2D(SubspaceRecognizer):
+    """Kernel two-dimensional PCA, in which every row is a kernel sample, then nearest neighbour."""
+
+    needs_matrices = True
+
+    def __init__(
+        self, *, n_components: int = 32, kernel: KernelName = "rbf", sigma: float | None = None
+    ) -> None:
+        self.n_components = n_components
+        self.kernel = kernel
+        self.sigma = sigma
+
+    def _learn(self, X: Array, labels: Array) -> None:
+        self.rows_ = RowEmbedding(X, self.kernel, self.sigma, self.n_components)
+
+    def _project(self, X: Array) -> Array:
+        return self.rows_(X)
+
+
+class KLDA2D(SubspaceRecognizer):
+    """Kernel two-dimensional PCA, then two-dimensional LDA, then nearest neighbour."""
+
+    needs_matrices = needs_two_people = needs_repeats = True
+
+    def __init__(
+        self,
+        *,
+        n_components: int = 16,
+        pca_components: int = 32,
+        shrinkage: float = 0.1,
+        kernel: KernelName = "rbf",
+        sigma: float | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.pca_components = pca_components
+        self.shrinkage = shrinkage
+        self.kernel = kernel
+        self.sigma = sigma
+
+    def _learn(self, X: Array, labels: Array) -> None:
+        self.rows_ = RowEmbedding(X, self.kernel, self.sigma, self.pca_components)
+        self.axes_ = discriminant_row_axes(self.rows_(X), labels, self.n_components, self.shrinkage)
+
+    def _project(self, X: Array) -> Array:
+        return self.rows_(X) @ self.axes_
+
+
+class RowEmbedding:
+    """The principal axes of all rows in kernel space, sought within the span of each matrix's mean row.
+
+    That span makes the eigenproblem as large as the number of matrices, not the number of rows.
+    """
+
+    def __init__(self, X: Array, kernel: KernelName, sigma: float | None, n_components: int) -> None:
+        self.mean_rows = X.mean(axis=1)
+        if np.allclose(self.mean_rows, self.mean_rows[0], rtol=1e-9, atol=0):
+            raise TooLittleDataError("it needs two samples whose mean rows differ")
+        rows = X.reshape(-1, X.shape[-1])
+        self.kernel = Kernel(kernel, sigma, rows)
+
+        (among_means,) = self._kernels(self.mean_rows, at_once=len(X))
+        among_means -= among_means.mean(axis=0)
+        total, products = np.zeros(len(X)), np.zeros((len(X), len(X)))
+        for block in self._kernels(rows):
+            total += block.sum(axis=0)
+            products += block.T @ block
+        self.centre = total / len(rows)
+        scatter = products - np.outer(total, self.centre)  # KmᵀKm, for Km centred over all rows
+        count = capped(n_components, len(X) - 1)
+        _, self.axes = leading_eigenvectors(scatter, shrunk(among_means, RIDGE), count=count)
+
+    def __call__(self, X: Array) -> Array:
+        """Turn (n, rows, columns) matrices into (n, rows, components)."""
+        blocks = [(block - self.centre) @ self.axes for block in self._kernels(X.reshape(-1, X.shape[-1]))]
+        return np.concatenate(blocks).reshape(*X.shape[:2], -1)
+
+    def _kernels(self, rows: Array, *, at_once: int = ROWS_AT_ONCE) -> Iterator[Array]:
+        """Yield the kernels of `rows` against the centred mean rows, in blocks that bound the memory."""
+        for start in range(0, len(rows), at_once):
+            block = self.kernel(rows[start : start + at_once], self.mean_rows)
+            yield block - block.mean(axis=1, keepdims=True)

@@ -1,0 +1,145 @@
+"""Projections that keep neighbours together: LPP, LFDA and kernel LFDA (Liu, 2015)."""
+
+from numbers import Integral
+
+import numpy as np
+from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.neighbors import kneighbors_graph
+from sklearn.utils import check_scalar
+
+from .eigen import check_positive, graph_scatter, leading_eigenvectors, shrunk
+from .kernel_function import Kernel, KernelName
+from .linear import fit_pca
+from .nearest import SubspaceRecognizer
+from .recognizer import Array
+
+
+class LPP(SubspaceRecognizer):
+    """Locality preserving projections of the principal components, then nearest neighbour."""
+
+    def __init__(
+        self,
+        *,
+        n_components: int = 50,
+        pca_components: int = 100,
+        n_neighbors: int = 4,
+        shrinkage: float = 0.5,
+    ) -> None:
+        self.n_components = n_components
+        self.pca_components = pca_components
+        self.n_neighbors = n_neighbors
+        self.shrinkage = shrinkage
+
+    def _learn(self, X: Array, labels: Array) -> None:
+        self.pca_ = fit_pca(X, self.pca_components)
+        X = self.pca_.transform(X)
+        linked = kneighbors_graph(X, min(self.n_neighbors, len(X) - 1)).toarray()
+        affinity = np.maximum(linked, linked.T) * Kernel("rbf", None, X)(X, X)
+        # With L = D - W, the axes that make XᵀLX least against XᵀDX make XᵀWX greatest.
+        spread = X.T * affinity.sum(axis=1) @ X
+        _, self.axes_ = leading_eigenvectors(
+            X.T @ affinity @ X, shrunk(spread, self.shrinkage), count=self.n_components
+        )
+
+    def _project(self, X: Array) -> Array:
+        projected: Array = self.pca_.transform(X) @ self.axes_
+        return projected
+
+
+class LFDA(SubspaceRecognizer):
+    """Local Fisher discriminant analysis of the principal components, then nearest neighbour.
+
+    By default it keeps one component fewer than there are people.
+    """
+
+    needs_two_people = needs_repeats = True
+
+    def __init__(
+        self,
+        *,
+        n_components: int | None = None,
+        pca_components: int = 100,
+        n_neighbors: int = 4,
+        shrinkage: float = 0.5,
+    ) -> None:
+        self.n_components = n_components
+        self.pca_components = pca_components
+        self.n_neighbors = n_neighbors
+        self.shrinkage = shrinkage
+
+    def _learn(self, X: Array, labels: Array) -> None:
+        self.pca_ = fit_pca(X, self.pca_components)
+        X = self.pca_.transform(X)
+        between, total = local_fisher_weights(euclidean_distances(X), labels, self.n_neighbors)
+        _, self.axes_ = leading_eigenvectors(
+            graph_scatter(X, between),
+            shrunk(graph_scatter(X, total), self.shrinkage),
+            count=labels.max() if self.n_components is None else self.n_components,
+        )
+
+    def _project(self, X: Array) -> Array:
+        projected: Array = self.pca_.transform(X) @ self.axes_
+        return projected
+
+
+class KLFDA(SubspaceRecognizer):
+    """Kernel local Fisher discriminant analysis, then nearest neighbour.
+
+    By default it keeps one component fewer than there are people. `epsilon` is the ridge on K Lt K.
+    """
+
+    needs_two_people = needs_repeats = True
+
+    def __init__(
+        self,
+        *,
+        n_components: int | None = None,
+        n_neighbors: int = 4,
+        epsilon: float = 1e-5,
+        kernel: KernelName = "rbf",
+        sigma: float | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.epsilon = epsilon
+        self.kernel = kernel
+        self.sigma = sigma
+
+    def _learn(self, X: Array, labels: Array) -> None:
+        check_positive(self.epsilon, "epsilon")
+        self.samples_ = X.copy()
+        self.kernel_ = Kernel(self.kernel, self.sigma, X)
+        gram = self.kernel_(X, X)
+        lengths = np.diag(gram)
+        distances = np.sqrt(np.maximum(lengths[:, np.newaxis] + lengths - 2 * gram, 0))
+        between, total = local_fisher_weights(distances, labels, self.n_neighbors)
+        scatter = graph_scatter(gram, total)
+        # A linear kernel's scatter can be so large that its rounding errors would outweigh epsilon.
+        ridge = max(self.epsilon, 1e-12 * np.trace(scatter))
+        _, self.axes_ = leading_eigenvectors(
+            graph_scatter(gram, between),
+            scatter + ridge * np.eye(len(X)),
+            count=labels.max() if self.n_components is None else self.n_components,
+        )
+
+    def _project(self, X: Array) -> Array:
+        return self.kernel_(X, self.samples_) @ self.axes_
+
+
+def local_fisher_weights(distances: Array, labels: Array, n_neighbors: int) -> tuple[Array, Array]:
+    """Return Sugiyama's (n, n) pair weights for the local between-class and total scatters.
+
+    Each sample's scale is the distance to its `n_neighbors`-th classmate, or to its furthest.
+    """
+    check_scalar(n_neighbors, "n_neighbors", Integral, min_val=1)
+    count = len(labels)
+    between, total = np.full((2, count, count), 1 / count)
+    for label in np.unique(labels):
+        members = np.flatnonzero(labels == label)
+        pairs = np.ix_(members, members)
+        scales = np.sort(distances[pairs], axis=1)[:, min(n_neighbors, len(members) - 1)]
+        # Identical samples have no scale.
+        affinity = np.exp(-(distances[pairs] ** 2) / np.maximum(np.outer(scales, scales), 1e-100))
+        between[pairs] = affinity * (1 / count - 1 / len(members))
+        total[pairs] = affinity / count
+    return between, total

@@ -1,0 +1,83 @@
+"""Subspaces of the image matrix itself, without flattening it."""
+
+from numbers import Integral
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from .eigen import leading_eigenvectors, row_scatter, shrunk
+from .nearest import SubspaceRecognizer
+from .recognizer import Array
+
+
+class PCA2D(SubspaceRecognizer):
+    """Two-dimensional PCA of each matrix's rows, then nearest neighbour."""
+
+    needs_matrices = True
+
+    def __init__(self, *, n_components: int = 16) -> None:
+        self.n_components = n_components
+
+    def _learn(self, X: Array, labels: Array) -> None:
+        self.axes_ = principal_row_axes(X, self.n_components)
+
+    def _project(self, X: Array) -> Array:
+        return X @ self.axes_
+
+
+class LDA2D(SubspaceRecognizer):
+    """Two-dimensional LDA of each matrix's rows, then nearest neighbour."""
+
+    needs_matrices = needs_two_people = needs_repeats = True
+
+    def __init__(self, *, n_components: int = 16, shrinkage: float = 0.1) -> None:
+        self.n_components = n_components
+        self.shrinkage = shrinkage
+
+    def _learn(self, X: Array, labels: Array) -> None:
+        self.axes_ = discriminant_row_axes(X, labels, self.n_components, self.shrinkage)
+
+    def _project(self, X: Array) -> Array:
+        return X @ self.axes_
+
+
+class GPCA(SubspaceRecognizer):
+    """Generalised PCA, which projects rows and columns alike, then nearest neighbour.
+
+    A sample becomes a matrix of at most `n_components` by `n_components`.
+    """
+
+    needs_matrices = True
+
+    def __init__(self, *, n_components: int = 24, rounds: int = 7) -> None:
+        self.n_components = n_components
+        self.rounds = rounds
+
+    def _learn(self, X: Array, labels: Array) -> None:
+        self.left_, self.right_ = two_sided_axes(X, self.n_components, self.rounds)
+
+    def _project(self, X: Array) -> Array:
+        return self.left_.T @ X @ self.right_
+
+
+def principal_row_axes(X: Array, count: int) -> Array:
+    """Return the (columns, count) axes along which the rows of `X` differ most from the mean matrix's."""
+    return leading_eigenvectors(row_scatter(X - X.mean(axis=0)), count=count)[1]
+
+
+def discriminant_row_axes(X: Array, labels: Array, count: int, shrinkage: float) -> Array:
+    """Return the (columns, count) axes along which rows differ most between people, and least within."""
+    means = np.stack([X[labels == label].mean(axis=0) for label in range(labels.max() + 1)])[labels]
+    between = row_scatter(means - X.mean(axis=0)) / len(X)
+    within = row_scatter(X - means) / len(X)
+    return leading_eigenvectors(between, shrunk(within, shrinkage), count=count)[1]
+
+
+def two_sided_axes(X: Array, count: int, rounds: int) -> tuple[Array, Array]:
+    """Return U and V for UᵀXV, each found in turn from the samples as the other projects them."""
+    check_scalar(rounds, "rounds", Integral, min_val=1)
+    left = np.eye(X.shape[1])
+    for _ in range(rounds):
+        right = principal_row_axes(left.T @ X, count)
+        left = principal_row_axes((X @ right).mT, count)
+    return left, right

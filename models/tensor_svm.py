@@ -1,0 +1,77 @@
+"""Wavelet, tensor PCA and SVM (Li, Cao and Zhang, 2011)."""
+
+from numbers import Integral
+
+import numpy as np
+import pywt
+from sklearn.svm import SVC
+from sklearn.utils import check_scalar
+
+from .base import BaseRecognizer, flatten
+from .kernel_function import Kernel, KernelName
+from .matrix import two_sided_axes
+from .recognizer import Array
+
+
+class TensorSVM(BaseRecognizer):
+    """Tensor PCA of a wavelet's low band, then a support vector machine for each person.
+
+    `equalise` flattens each sample's histogram first: good for photographs, bad for silhouettes.
+    """
+
+    needs_matrices = needs_two_people = True
+
+    def __init__(
+        self,
+        *,
+        n_components: int = 16,
+        wavelet: str = "haar",
+        level: int = 1,
+        equalise: bool = False,
+        rounds: int = 7,
+        C: float = 100.0,
+        kernel: KernelName = "rbf",
+        sigma: float | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.wavelet = wavelet
+        self.level = level
+        self.equalise = equalise
+        self.rounds = rounds
+        self.C = C
+        self.kernel = kernel
+        self.sigma = sigma
+
+    def _fit(self, X: Array, labels: Array) -> None:
+        check_scalar(self.level, "level", Integral, min_val=0, max_val=16)
+        bands = self._low_band(X)
+        self.left_, self.right_ = two_sided_axes(bands, self.n_components, self.rounds)
+        self.samples_ = self._project(bands)
+        self.kernel_ = Kernel(self.kernel, self.sigma, self.samples_)
+        gram = self.kernel_(self.samples_, self.samples_)
+
+        # One machine a person gives each a margin of their own, where SVC's pairwise votes give only a
+        # ranking. Gathering the machines into one matrix scores everybody in one product.
+        self.dual_coef_ = np.zeros((len(X), len(self.classes_)))
+        self.intercept_ = np.zeros(len(self.classes_))
+        for label in range(len(self.classes_)):
+            machine = SVC(C=self.C, kernel="precomputed").fit(gram, labels == label)
+            self.dual_coef_[machine.support_, label] = machine.dual_coef_[0]
+            self.intercept_[label] = machine.intercept_[0]
+
+    def _similarity(self, X: Array) -> Array:
+        return (
+            self.kernel_(self._project(self._low_band(X)), self.samples_) @ self.dual_coef_ + self.intercept_
+        )
+
+    def _project(self, bands: Array) -> Array:
+        return flatten(self.left_.T @ bands @ self.right_)
+
+    def _low_band(self, X: Array) -> Array:
+        if self.equalise:
+            from skimage.exposure import equalize_hist
+
+            X = np.stack([equalize_hist(sample) for sample in X])
+        for _ in range(self.level):
+            X, _ = pywt.dwt2(X, self.wavelet)
+        return X

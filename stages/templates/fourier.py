@@ -1,0 +1,163 @@
+"""Fourier-weighted templates (Ben and others, 2013): a cycle's features, summed with complex weights."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+from ..walk import Walk
+from .lines import FUNCTIONALS, fan_beam, trace
+from .phase import fold
+
+CYCLE_LENGTH = 25
+"""Frames in the folded cycle: about what the paper's 25 fps gave, whatever the clip's own rate."""
+
+MOST_ANGLES = 360
+
+
+def fourier_weights(frames: int, k: float) -> Floats:
+    """Return each frame's complex weight in (1/N) ∫ F(t) (1 + j + exp(jwt)) dt, from t = 1 to N.
+
+    N is `frames`, w is kπ / 16N, and F is interpolated linearly between frames.
+    """
+    w = k * np.pi / (16 * frames)
+    turns = np.exp(1j * w * np.arange(1, frames + 1))
+    # A frame's share of F falls from 1 to 0 over the interval after it, and rises over the one before.
+    # `falling` is ∫ (1 - s) exp(jws) ds from 0 to 1; the rising integral is its mirror image.
+    falling = (1 + 1j * w - np.exp(1j * w)) / w**2
+    weights = np.zeros(frames, complex)
+    weights[:-1] += (1 + 1j) / 2 + turns[:-1] * falling
+    weights[1:] += (1 + 1j) / 2 + turns[1:] * np.conj(falling)
+    return weights / frames
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fourier:
+    """Fourier-weighted sum of the silhouettes.
+
+    Gives (1, 64, 128): the real part, and beside it the imaginary part.
+    """
+
+    k: float = 5
+    """Over one cycle the weight turns by k times 11.25°. More keeps more motion."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.k, int | float) or not 0.01 <= self.k <= 128:
+            raise ValueError(f"k must be a number from 0.01 to 128, not {self.k!r}")
+
+    def __call__(self, walk: Walk) -> Floats:
+        weights = fourier_weights(CYCLE_LENGTH, self.k) @ fold(walk.phase, length=CYCLE_LENGTH)
+        parts = np.stack([weights.real, weights.imag]) / 2  # The weight's parts reach 2.
+        frames = walk.silhouettes / np.float32(255)
+        if self.linear:
+            # A linear feature commutes with the sum, so two transforms do the work of one a frame.
+            sums = [self.feature(picture) for picture in np.tensordot(parts, frames, axes=1)]
+        else:
+            sums = list(np.tensordot(parts, [self.feature(frame) for frame in frames], axes=1))
+        return np.hstack(sums, dtype=np.float32)[np.newaxis]
+
+    @property
+    def linear(self) -> bool:
+        """Whether `feature` is linear in the picture."""
+        return True
+
+    def feature(self, picture: Floats) -> Floats:
+        """Return the matrix F of one square picture whose values run from 0 to 1."""
+        return picture
+
+
+@dataclass(frozen=True, kw_only=True)
+class FourierProjection(Fourier):
+    """Fourier-weighted projections of the silhouettes in a few directions.
+
+    Gives (1, directions, 184).
+    """
+
+    degrees: tuple[float, ...] = (0, 45, 90, 135)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_angles(len(self.degrees))
+        if not all(isinstance(angle, int | float) and math.isfinite(angle) for angle in self.degrees):
+            raise ValueError(f"degrees must be numbers, not {self.degrees!r}")
+
+    def feature(self, picture: Floats) -> Floats:
+        return trace(picture, self.degrees)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FourierHough(Fourier):
+    """Fourier-weighted Hough line accumulator.
+
+    Gives (1, angles, 366).
+    """
+
+    angles: int = 36
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_angles(self.angles)
+
+    @property
+    def linear(self) -> bool:
+        return False  # Each pixel votes once or not at all.
+
+    def feature(self, picture: Floats) -> Floats:
+        from skimage.transform import hough_line
+
+        radians = np.linspace(-np.pi / 2, np.pi / 2, self.angles, endpoint=False)
+        votes: Floats = hough_line(picture > 0.5, theta=radians)[0]
+        return votes.T / len(picture)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FourierTrace(Fourier):
+    """Fourier-weighted trace transform: a functional along every line.
+
+    Gives (1, angles, 184).
+    """
+
+    angles: int = 36
+    functional: str = "sum"
+    """`sum` (the Radon transform), `max`, `variation` or `spread`."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_angles(self.angles)
+        if self.functional not in FUNCTIONALS:
+            raise ValueError(f"functional must be one of {', '.join(FUNCTIONALS)}, not {self.functional!r}")
+
+    @property
+    def linear(self) -> bool:
+        return self.functional == "sum"
+
+    def feature(self, picture: Floats) -> Floats:
+        degrees = tuple(180 * step / self.angles for step in range(self.angles))
+        return trace(picture, degrees, functional=self.functional)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FourierFanBeam(Fourier):
+    """Fourier-weighted sums along rays that fan out from a source circling the silhouette.
+
+    Gives (1, angles, 184).
+    """
+
+    angles: int = 72
+    distance: float = 1.5
+    """From the source to the centre, in body heights. The further, the nearer to parallel the rays."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_angles(self.angles)
+        if not isinstance(self.distance, int | float) or not 0.75 <= self.distance < math.inf:
+            raise ValueError(f"distance must be at least 0.75, to clear the picture, not {self.distance!r}")
+
+    def feature(self, picture: Floats) -> Floats:
+        return fan_beam(picture, angles=self.angles, distance=self.distance)
+
+
+def _check_angles(count: int) -> None:
+    if not isinstance(count, int) or not 1 <= count <= MOST_ANGLES:
+        raise ValueError(f"there must be from 1 to {MOST_ANGLES} angles, not {count!r}")
