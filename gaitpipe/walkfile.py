@@ -60,7 +60,7 @@ def load_walk(path: Path) -> Walk:
     try:
         check_file(path)
         with reading(path), path.open("rb") as file:
-            return decode_walk(file, name=path.name)
+            return decode_walk(file, name=path.name, remedy="Make it again with `gaitpipe process`.")
     except UnreadableError as error:
         raise WalkFormatError(str(error)) from error
 
@@ -91,8 +91,8 @@ def encode_walk(walk: Walk) -> bytes:
     return buffer.getvalue()
 
 
-def decode_walk(file: IO[bytes], *, name: str) -> Walk:
-    """Read and validate a walk. `name` is what errors call it."""
+def decode_walk(file: IO[bytes], *, name: str, remedy: str) -> Walk:
+    """Read and validate a walk. Errors call it `name`, and suggest `remedy` if it is damaged."""
     try:
         with zipfile.ZipFile(file) as archive:
             _check_unpacked_size(sum(member.file_size for member in archive.infolist()))
@@ -105,9 +105,7 @@ def decode_walk(file: IO[bytes], *, name: str) -> Walk:
         _check_values(arrays)
         return _assemble(arrays)
     except _PARSING_ERRORS as error:
-        raise WalkFormatError(
-            f"{name} is damaged or is not a walk file ({error}). Make it again with `gaitpipe process`."
-        ) from error
+        raise WalkFormatError(f"{name} is damaged or is not a walk file ({error}). {remedy}") from error
 
 
 def _check_unpacked_size(size: int) -> None:

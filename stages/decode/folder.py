@@ -84,7 +84,8 @@ def _is_blank(image: Image.Image) -> bool:
 
 def _frame_names(folder: Path) -> list[str]:
     """Return the folder's one sequence of frames. A few other pictures, such as a poster, are ignored."""
-    frames, rivals, *_ = [*list_sequences(folder), [], []]
+    sequences: list[list[str]] = [*list_sequences(folder), [], []]
+    frames, rivals = sequences[:2]
     if len(frames) < 2:
         raise UnreadableError.of(
             folder,

@@ -53,7 +53,7 @@ def _is_two_toned(picture: Gray, *, white: float) -> bool:
             return False
     outline = cv2.morphologyEx(body, cv2.MORPH_GRADIENT, _EDGE_REACH)
     greys = (picture > 0.2 * white) & (picture < 0.75 * white) & (outline == 0)
-    return np.count_nonzero(greys) <= 0.2 * np.count_nonzero(body)
+    return bool(np.count_nonzero(greys) <= 0.2 * np.count_nonzero(body))
 
 
 def _rim(picture: Gray) -> Gray:
