@@ -32,9 +32,9 @@ class BaseRecognizer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         self.sample_shape_ = X.shape[1:]
         self.classes_, first, labels = np.unique(y, return_index=True, return_inverse=True)
         if self.needs_two_people and len(self.classes_) < 2:
-            raise TooLittleDataError("it needs at least two people, and there is only one class")
+            raise TooLittleDataError("it needs more than one class, that is, at least two people")
         if self.needs_variety and (X[0] == X).all():
-            raise TooLittleDataError("it needs at least two different samples, and has one sample")
+            raise TooLittleDataError("it needs more than one sample, not all the same")
         if self.needs_repeats and (X[first[labels]] == X).all():
             raise TooLittleDataError("it needs two different samples of someone, to see how a person varies")
         self._fit(self._shaped(X), labels)

@@ -15,7 +15,7 @@ from .base import BaseRecognizer
 from .discretise import maximum_variance_cuts
 from .eigen import check_positive
 from .recognizer import Array
-from .regions import HEIGHT, Bands, BodyRegions
+from .regions import HEIGHT, Bands, BodyRegions, Features
 
 PERSON = "E"
 
@@ -45,7 +45,7 @@ class BayesianVote(BaseRecognizer):
         """Return each region's (n, classes) log P(person | evidence)."""
         return self._log_posteriors(self._checked(X))
 
-    def evidence(self, X: Array) -> dict[str, dict[str, Array]]:
+    def evidence(self, X: Array) -> Features:
         """Return the (n,) states of each region's variables, as its network in `networks_` names them."""
         return self._discretised(self.regions_(self._checked(X)))
 
@@ -68,7 +68,7 @@ class BayesianVote(BaseRecognizer):
         estimator = DiscreteBayesianEstimator(prior_type="dirichlet", pseudo_counts=self.smoothing)
         return DiscreteBayesianNetwork(graph).fit(pd.DataFrame({**states, PERSON: labels}), estimator)
 
-    def _discretised(self, features: dict[str, dict[str, Array]]) -> dict[str, dict[str, Array]]:
+    def _discretised(self, features: Features) -> Features:
         return {
             region: {
                 name: np.searchsorted(self.cuts_[region][name], values) for name, values in variables.items()

@@ -11,9 +11,9 @@ KernelName = Literal["rbf", "linear"]
 
 
 class Kernel:
-    """exp(-|x - y|² / 2σ²), or the dot product, which turns a kernel method into its linear one.
+    """exp(-|x - y|² / 2 sigma²), or the dot product, which turns a kernel method into its linear one.
 
-    Unless given, σ is the root mean square distance of the (n, features) `samples` from their mean.
+    Unless given, sigma is the root mean square distance of the (n, features) `samples` from their mean.
     """
 
     def __init__(self, name: KernelName, sigma: float | None, samples: Array) -> None:

@@ -13,6 +13,9 @@ from .recognizer import Array, TooLittleDataError
 RIDGE = 1e-6
 """Centring makes K singular. This much shrinkage makes it invertible and moves no leading axis."""
 
+NEGLIGIBLE = 1e-7
+"""An axis with less than this share of the first one's variance is rounding error."""
+
 ROWS_AT_ONCE = 4096
 
 
@@ -85,7 +88,8 @@ class RowEmbedding:
         self.centre = total / len(rows)
         scatter = products - np.outer(total, self.centre)  # KmᵀKm, for Km centred over all rows
         count = capped(n_components, len(X) - 1)
-        _, self.axes = leading_eigenvectors(scatter, shrunk(among_means, RIDGE), count=count)
+        variances, axes = leading_eigenvectors(scatter, shrunk(among_means, RIDGE), count=count)
+        self.axes = axes[:, variances > NEGLIGIBLE * variances[0]]
 
     def __call__(self, X: Array) -> Array:
         """Turn (n, rows, columns) matrices into (n, rows, components)."""

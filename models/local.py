@@ -35,11 +35,10 @@ class LPP(SubspaceRecognizer):
         X = self.pca_.transform(X)
         linked = kneighbors_graph(X, min(self.n_neighbors, len(X) - 1)).toarray()
         affinity = np.maximum(linked, linked.T) * Kernel("rbf", None, X)(X, X)
-        # With L = D - W, the axes that make XᵀLX least against XᵀDX make XᵀWX greatest.
+        # The axes that make XᵀLX least against XᵀDX are those that make XᵀDX greatest against XᵀLX.
         spread = X.T * affinity.sum(axis=1) @ X
-        _, self.axes_ = leading_eigenvectors(
-            X.T @ affinity @ X, shrunk(spread, self.shrinkage), count=self.n_components
-        )
+        local = shrunk(graph_scatter(X, affinity), self.shrinkage)
+        _, self.axes_ = leading_eigenvectors(spread, local, count=self.n_components)
 
     def _project(self, X: Array) -> Array:
         projected: Array = self.pca_.transform(X) @ self.axes_
@@ -71,9 +70,11 @@ class LFDA(SubspaceRecognizer):
         self.pca_ = fit_pca(X, self.pca_components)
         X = self.pca_.transform(X)
         between, total = local_fisher_weights(euclidean_distances(X), labels, self.n_neighbors)
+        scatter = graph_scatter(X, between)
+        # Only the within-person part of the total scatter is short of samples, so only that is shrunk.
         _, self.axes_ = leading_eigenvectors(
-            graph_scatter(X, between),
-            shrunk(graph_scatter(X, total), self.shrinkage),
+            scatter,
+            scatter + shrunk(graph_scatter(X, total - between), self.shrinkage),
             count=labels.max() if self.n_components is None else self.n_components,
         )
 

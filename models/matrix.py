@@ -57,7 +57,8 @@ class GPCA(SubspaceRecognizer):
         self.left_, self.right_ = two_sided_axes(X, self.n_components, self.rounds)
 
     def _project(self, X: Array) -> Array:
-        return self.left_.T @ X @ self.right_
+        projected: Array = self.left_.T @ X @ self.right_
+        return projected
 
 
 def principal_row_axes(X: Array, count: int) -> Array:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .base import flatten
 from .linear import fit_pca
 from .recognizer import Array
 
@@ -22,34 +23,34 @@ class BodyRegions:
     def __call__(self, X: Array) -> Features:
         poses = X.reshape(-1, *self.SHAPE)
         single_support_height = poses[:, 1, -1]
-        regions = np.split(poses[:, :, :-1], len(self.NAMES), axis=2)
+        blocks = np.split(poses[:, :, :-1], len(self.NAMES), axis=2)
         return {
-            name: {
-                HEIGHT: single_support_height,
-                **dict(zip(self.VARIABLES, np.vstack(region.transpose(1, 2, 0)), strict=True)),
-            }
-            for name, region in zip(self.NAMES, regions, strict=True)
+            name: {HEIGHT: single_support_height} | dict(zip(self.VARIABLES, flatten(block).T, strict=True))
+            for name, block in zip(self.NAMES, blocks, strict=True)
         }
 
 
 class Bands:
     """Cuts any other flattened sample into seven runs, which for an image are bands from top to bottom.
 
-    A band's variables are its leading principal components, and H is the sample's mean.
+    A band's variables are its leading principal components, and H is the sample's mean. A band that is
+    the same in all the training samples `X` has nothing to vote on, and is left out.
     """
 
     COUNT = 7
     COMPONENTS = 10
 
     def __init__(self, X: Array) -> None:
-        self.pcas = [fit_pca(band, self.COMPONENTS) for band in self._split(X)]
-
-    def __call__(self, X: Array) -> Features:
-        return {
-            f"band {number}": {HEIGHT: X.mean(axis=1)}
-            | {f"PC{axis}": values for axis, values in enumerate(pca.transform(band).T, start=1)}
-            for number, (pca, band) in enumerate(zip(self.pcas, self._split(X), strict=True), start=1)
+        self.pcas = {
+            number: fit_pca(band, self.COMPONENTS)
+            for number, band in enumerate(np.array_split(X, self.COUNT, axis=1))
+            if (band != band[0]).any()
         }
 
-    def _split(self, X: Array) -> list[Array]:
-        return np.array_split(X, min(self.COUNT, X.shape[1]), axis=1)
+    def __call__(self, X: Array) -> Features:
+        bands = np.array_split(X, self.COUNT, axis=1)
+        return {
+            f"band {number + 1}": {HEIGHT: X.mean(axis=1)}
+            | {f"PC{axis + 1}": values for axis, values in enumerate(pca.transform(bands[number]).T)}
+            for number, pca in self.pcas.items()
+        }

@@ -26,4 +26,4 @@ class GaitEnergyImage:
     def __call__(self, walk: Walk) -> Floats:
         spans = whole_cycles(walk.phase) if self.per_cycle else []
         means = [walk.silhouettes[span].mean(axis=0) for span in spans or [slice(None)]]
-        return (np.stack(means) / 255).astype(np.float32)
+        return np.array([mean / 255 for mean in means], np.float32)

@@ -29,9 +29,14 @@ def fold(phase: Floats, *, length: int) -> Floats:
     offsets = phase - np.arange(length)[:, np.newaxis] / length
     # A side view barely tells one step from the other, so a phase that was never seen borrows from
     # half a cycle away before it borrows from far along its own step.
-    distances = np.minimum(_wrapped(offsets), _wrapped(offsets + 0.5) + WIDEST_GAP / 2) * length
-    closeness = np.exp((distances.min(axis=1, keepdims=True) ** 2 - distances**2) / 2)
-    weights: Floats = closeness / closeness.sum(axis=1, keepdims=True)
+    return nearness(np.minimum(_wrapped(offsets), _wrapped(offsets + 0.5) + WIDEST_GAP / 2) * length)
+
+
+def nearness(distances: Floats) -> Floats:
+    """Return Gaussian weights of `distances`, in standard deviations, that sum to 1 along the last axis."""
+    # Measuring from the nearest keeps the sum from underflowing when all are far.
+    closeness = np.exp((distances.min(axis=-1, keepdims=True) ** 2 - distances**2) / 2)
+    weights: Floats = closeness / closeness.sum(axis=-1, keepdims=True)
     return weights
 
 

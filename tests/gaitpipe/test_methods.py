@@ -1,0 +1,195 @@
+import pickle
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from gaitpipe.errors import GaitpipeError
+from gaitpipe.methods import comparison_methods, list_recognizers, list_templates, resolve_method
+from gaitpipe.stages.walk import Walk
+
+MANUAL = Path(__file__).parents[2] / "docs" / "methods.md"
+
+
+def walk_of(width, seed):
+    """Return a walk of a ragged block."""
+    rng = np.random.default_rng(seed)
+    masks = np.zeros((12, 64, 64), np.uint8)
+    masks[:, :, :width] = rng.integers(200, 256, (12, 64, width))
+    times = np.arange(12) / 10
+    boxes = np.tile([0.0, 0, 64, 64], (12, 1))
+    return Walk(
+        times=times,
+        boxes=boxes,
+        masks=tuple(masks),
+        phase=times,
+        heading="sideways",
+        mirrored=False,
+        quality=1,
+    )
+
+
+def best_match(method, walk):
+    """Return which of a thin (0) and a broad (1) block the walk is more like."""
+    samples = [method.template(walk_of(width, seed)) for seed, width in enumerate([12, 13, 24, 25])]
+    labels = np.repeat([0, 0, 1, 1], [len(each) for each in samples])
+    return method.fit(np.concatenate(samples), labels).similarity(method.template(walk)).mean(axis=0).argmax()
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Return a function that lays a module and its entry points out as pip would."""
+
+    def install(module, source, entry_points):
+        (tmp_path / f"{module}.py").write_text(source, encoding="utf-8")
+        info = tmp_path / f"{module}-1.0.dist-info"
+        info.mkdir()
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {module}\nVersion: 1.0\n")
+        with (info / "entry_points.txt").open("w") as file:
+            for group, points in entry_points.items():
+                print(
+                    f"[{group}]",
+                    *(f"{name} = {target}" for name, target in points.items()),
+                    sep="\n",
+                    file=file,
+                )
+        monkeypatch.syspath_prepend(tmp_path)
+
+    yield install
+    for module in tmp_path.glob("*.py"):
+        sys.modules.pop(module.stem, None)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in comparison_methods() if name not in ("auto", "embedding+nn")]
+)
+def test_every_published_method_tells_two_shapes_apart(name):
+    assert best_match(resolve_method(name), walk_of(24, seed=9)) == 1
+
+
+def test_the_comparison_covers_every_template_and_recognizer():
+    pairs = [name.split("+") for name in comparison_methods() if name != "auto"]
+    assert {template for template, _ in pairs} == {each.name for each in list_templates()}
+    assert {recognizer for _, recognizer in pairs} == {each.name for each in list_recognizers()}
+
+
+def test_every_part_is_described_and_in_the_manual():
+    manual = MANUAL.read_text(encoding="utf-8")
+    for each in [*list_templates(), *list_recognizers()]:
+        assert each.summary.endswith(".")
+        assert f"| `{each.name}` |" in manual
+    assert {each.name: each.parameters for each in list_templates()}["fourier"] == {"k": 5}
+
+
+def test_resolving_the_default_imports_no_heavy_library():
+    script = "import sys, gaitpipe.methods as m; m.resolve_method(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert not {"sklearn", "scipy", "skimage", "pgmpy"} & set(loaded.split())
+
+
+def test_parameters_reach_their_part_whether_typed_or_text():
+    typed = resolve_method("fourier-projection+kpca", {"template.k": 8, "degrees": [0, 90], "sigma": 0.5})
+    text = resolve_method("fourier-projection+kpca", {"recognizer.sigma": ".5", "k": "8", "degrees": "0, 90"})
+    assert typed == text
+    assert (text.template.k, text.template.degrees) == (8, (0, 90))
+    assert text.fit(np.eye(3), np.arange(3)).sigma == 0.5
+    assert resolve_method("gei+nn", {"per_cycle": "True"}).template.per_cycle is True
+    assert resolve_method("gei+lda", {"n_components": "none"}).recognizer_options == (("n_components", None),)
+
+
+def test_the_key_tells_methods_and_parameters_apart_and_survives_a_trip_to_a_worker():
+    methods = [
+        resolve_method("fourier+pca"),
+        resolve_method("fourier+kpca"),
+        resolve_method("fourier+pca", {"k": 6}),
+        resolve_method("fourier+pca", {"n_components": 6}),
+    ]
+    assert len({method.key for method in methods}) == 4
+    assert [method.key for method in pickle.loads(pickle.dumps(methods))] == [each.key for each in methods]
+
+
+def test_each_fit_makes_a_new_recognizer():
+    method = resolve_method("gei+nn")
+    first, second = method.fit(np.eye(2), np.arange(2)), method.fit(np.eye(3), np.arange(3))
+    assert (len(first.classes_), len(second.classes_)) == (2, 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "advice"),
+    [
+        ("ellipses", {}, "ellipses+nn"),
+        ("kpca", {}, "gei+kpca"),
+        ("", {}, "gei+nn"),
+        ("GEI+nn", {}, "closest is gei"),
+        ("gei+tensor", {}, "closest is tensor-svm"),
+        ("embedding+2dpca", {}, "embedding+nn"),
+        ("gei+pca", {"components": 3}, "recognizer.n_components"),
+        ("fourier+nn", {"recognizer.k": 3}, "template.k"),
+        ("fourier+nn", {"k": "many"}, "k must be a number"),
+    ],
+)
+def test_a_bad_request_gets_advice(name, parameters, advice):
+    with pytest.raises(GaitpipeError, match=re.escape(advice)):
+        resolve_method(name, parameters)
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "advice"),
+    [
+        ("ellipses+lda", {}, r"too small.*two different samples.*ellipses\+nn"),
+        ("gei+gpca", {}, r"matrices.*gei\+nn"),
+        ("gei+pca", {"n_components": "-1"}, "n_components"),
+        ("gei+pca", {"n_components": "many"}, "n_components"),
+        ("gei+kpca", {"kernel": "cubic"}, "rbf or linear"),
+    ],
+)
+def test_a_failed_fit_gets_advice(name, parameters, advice):
+    with pytest.raises(GaitpipeError, match=advice):
+        resolve_method(name, parameters).fit(np.eye(3), np.arange(3))
+
+
+def test_too_large_a_gallery_is_refused_with_the_limit():
+    method = resolve_method("gei+k2dpca")
+    method.check_size(2000)
+    with pytest.raises(GaitpipeError, match=r"at most 2,000 walks.*gei\+nn"):
+        method.check_size(2001)
+    with pytest.raises(GaitpipeError, match="at most 2,000 samples"):
+        method.fit(np.zeros((2001, 1, 1)), np.arange(2001))
+
+
+def test_the_manuals_plugin_is_listed_and_works(install):
+    section = MANUAL.read_text(encoding="utf-8").partition("## Adding a template or a recognizer")[2]
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", section, re.DOTALL))
+    install("widths", blocks["python"], tomllib.loads(blocks["toml"])["project"]["entry-points"])
+
+    listed = {each.name: each for each in [*list_templates(), *list_recognizers()]}
+    assert listed["widths"].parameters == {"bands": 16}
+    assert listed["mean"].summary == "The distance to each person's mean sample."
+    method = resolve_method("widths+mean", {"bands": "4"})
+    assert method.template(walk_of(12, seed=9)).shape == (1, 4)
+    assert [best_match(method, walk_of(width, seed=9)) for width in (12, 24)] == [0, 1]
+
+
+def test_a_broken_plugin_neither_hides_nor_replaces_the_rest(install):
+    install(
+        "broken",
+        "raise RuntimeError('no licence')",
+        {"gaitpipe.templates": {"bad": "broken:X", "gei": "broken:X"}},
+    )
+    summaries = {each.name: each.summary for each in list_templates()}
+    assert "no licence" in summaries["bad"]
+    assert "mean silhouette" in summaries["gei"]
+    with pytest.raises(GaitpipeError, match="no licence"):
+        resolve_method("bad+nn")
+
+
+def test_a_parameter_that_both_parts_have_needs_its_prefix(install):
+    source = "def make(n_components=1):\n    return n_components"
+    install("clash", source, {"gaitpipe.templates": {"clash": "clash:make"}})
+    assert resolve_method("clash+pca", {"template.n_components": 3}).template == 3
+    with pytest.raises(GaitpipeError, match=r"template\.n_components or recognizer\.n_components"):
+        resolve_method("clash+pca", {"n_components": 3})
