@@ -5,7 +5,6 @@ this process does all the writing, so a clip is recorded once however often a cl
 """
 
 import os
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -13,10 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .batch import Failure, map_clips
-from .inputs import EXPORTED_WALK, Clip, content_digest
+from .inputs import Clip
 from .manifest import MANIFEST, RECORD, Record, WalkRecord, write_manifest
 from .output import check_replaceable, is_ours, make_folder, remove_ours, write_bytes
 from .reading import read_clip
+from .result_folders import ResultFolders, input_digest
 from .stages.decode import UnreadableError
 from .walkfile import WalkFormatError, encode_walk
 
@@ -76,69 +76,31 @@ def process(
 
 
 def _plan(clips: Iterable[Clip], out: Path, *, fingerprint: str) -> list[_Job]:
+    folders = ResultFolders(out)
     work = []
-    taken: set[str] = set()
-    real_out = os.path.realpath(out)
     for clip in clips:
-        path = os.path.realpath(clip.path)
-        if Path(path).is_relative_to(real_out) and _is_result(clip.path):
+        if folders.holds(clip.path):
             continue
-        folder, earlier = _choose_folder(clip, out, taken)
+        folder, earlier = folders.claim(clip)
         if earlier and not (
             earlier.fingerprint == fingerprint
             and all(is_ours(out / folder / walk.file) for walk in earlier.walks)
         ):
             earlier = None
         blank = Record(
-            source=str(clip.path), path=path, folder=folder, fingerprint=fingerprint, status="unreadable"
+            source=str(clip.path),
+            path=os.path.realpath(clip.path),
+            folder=folder,
+            fingerprint=fingerprint,
+            status="unreadable",
         )
         work.append(_Job(clip.path.absolute(), blank, earlier))
     return work
 
 
-def _is_result(path: Path) -> bool:
-    """Whether `path` is a walk file from `process`, as are found when the input is also the output folder."""
-    record = Record.load(path.parent)
-    return record is not None and any(walk.file == path.name for walk in record.walks)
-
-
-def _choose_folder(clip: Clip, out: Path, taken: set[str]) -> tuple[str, Record | None]:
-    """Return the clip's folder under `out`, which no other clip of any run has, and the record in it."""
-    name = clip.relative.name if os.path.isdir(clip.path) else clip.relative.stem  # noqa: PTH112
-    wanted = (clip.relative.parent / (name.lstrip(".") or "clip")).as_posix()
-    number = 0
-    while True:
-        number += 1
-        folder = wanted if number == 1 else f"{wanted}~{number}"
-        # Windows and macOS take names that differ in case or in the spelling of accents for one.
-        key = unicodedata.normalize("NFC", folder).casefold()
-        if key in taken:
-            continue
-        record = Record.load(out / folder)
-        if record is None or _is_of(record, clip):
-            taken.add(key)
-            return folder, record
-
-
-def _is_of(record: Record, clip: Clip) -> bool:
-    """Whether a record is of this clip, where it is now or before it was moved."""
-    if record.path == os.path.realpath(clip.path):
-        return True
-    try:
-        return not os.path.lexists(record.path) and record.digest == _digest(clip.path)
-    except UnreadableError:
-        return False
-
-
-def _digest(path: Path) -> str:
-    """An exported folder's result depends on its walk file as well as on its frames."""
-    parts = [path, path / EXPORTED_WALK] if os.path.lexists(path / EXPORTED_WALK) else [path]
-    return "+".join(map(content_digest, parts))
-
-
 def _do(job: _Job, pipeline: "Pipeline") -> _Done:
     try:
-        digest = _digest(job.path)
+        digest = input_digest(job.path)
     except UnreadableError as error:
         return _failed(job, str(error))
     if job.earlier and job.earlier.digest == digest:

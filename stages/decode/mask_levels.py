@@ -23,8 +23,7 @@ def mask_table(samples: Sequence[Gray], *, lossy: bool) -> Gray | None:
         lossy: Whether they were compressed in a way that leaves ripples around edges.
     """
     shades = np.arange(256, dtype=np.float64)
-    if np.median(np.concatenate([_rim(sample) for sample in samples])) >= 255 - _HIGHEST_BLACK:
-        # A black figure on white.
+    if _is_black_on_white(samples):
         samples, shades = [255 - sample for sample in samples], 255 - shades
     black = float(np.median([sample.min() for sample in samples]))
     white = float(max(sample.max() for sample in samples))
@@ -56,6 +55,8 @@ def _is_two_toned(picture: Gray, *, white: float) -> bool:
     return bool(np.count_nonzero(greys) <= 0.2 * np.count_nonzero(body))
 
 
-def _rim(picture: Gray) -> Gray:
-    """The left and right edges, which a body hardly touches even when it is cropped tightly."""
-    return picture[:, [0, -1]].ravel()
+def _is_black_on_white(samples: Sequence[Gray]) -> bool:
+    # A body hardly touches the left and right edges, even when it is cropped tightly.
+    sides = np.concatenate([sample[:, [0, -1]].ravel() for sample in samples])
+    darkest = min(sample.min() for sample in samples)
+    return bool(np.median(sides) >= 255 - _HIGHEST_BLACK and darkest <= _HIGHEST_BLACK)

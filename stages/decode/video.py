@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
 from av.stream import Disposition
 
 from .clock import Clock
+from .damage import DamageWatch, format_name
 from .footage import MAX_PIXELS, Footage, Shot, UnreadableError, check_size
 from .luma import Straightener
 
@@ -16,7 +18,6 @@ _FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg,mxf,dv,nut,ivf,dhav,rm,wtv,gif,apng,yuv4mpegpipe,"
     "h264,hevc,m4v,mpegvideo,obu,mjpeg,mpjpeg,jpeg_pipe,png_pipe"
 )
-_FORMATS_WITH_LENGTH = {"mov", "matroska", "flv"}
 _FORMATS_WITHOUT_TIMES = {"h264", "hevc", "obu"}
 _PIXEL_LIMIT = {"max_pixels": str(MAX_PIXELS)}
 
@@ -32,16 +33,18 @@ class Video(Footage):
             stream = self._choose_stream(container)
             interval = self._interval(container, stream)
             clock = Clock(interval=interval)
+            watch = DamageWatch(container, stream, interval=interval)
             # AVI stores only the times of decoding; the display times that FFmpeg makes up are out of order.
-            by_decoding = _format(container) == "avi"
+            by_decoding = format_name(container) == "avi"
             time_base = float(stream.time_base or 0)
             straighten = None
-            for frame in self._decode(container, stream, interval=interval):
+            for frame in _frames(container, stream, watch):
                 if straighten is None:
                     straighten = Straightener(frame, pixel_aspect=float(stream.sample_aspect_ratio or 1))
                     check_size(self._path, *straighten.size)
                 stamp = frame.dts if by_decoding else frame.pts
                 yield Shot(clock.tick(None if stamp is None else stamp * time_base), straighten(frame))
+        self.damage = watch.verdict()
         if straighten is None:
             raise UnreadableError.of(
                 self._path,
@@ -87,64 +90,32 @@ class Video(Footage):
 
     def _interval(self, container: InputContainer, stream: av.VideoStream) -> float:
         # For a bare stream, FFmpeg's guess is its own default unless the codec states a rate.
-        bare = _format(container) in _FORMATS_WITHOUT_TIMES
+        bare = format_name(container) in _FORMATS_WITHOUT_TIMES
         return 1 / float((stream.codec_context.framerate if bare else stream.guessed_rate) or self._fps)
 
-    def _decode(
-        self, container: InputContainer, stream: av.VideoStream, *, interval: float
-    ) -> Iterator[av.VideoFrame]:
-        """Yield every frame that can be decoded, and note any damage."""
-        broken = False
-        reached = 0.0
-        for packet in _packets(container):
-            if packet is None:
-                broken = True
-            elif packet.pts is not None and packet.time_base:
-                # All streams count, since the stated length may be the sound's.
-                reached = max(reached, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
-            if packet is not None and packet.stream_index == stream.index and packet.size:
-                frames, intact = _decode_packet(stream, packet)
-                broken |= packet.is_corrupt or not intact
-                yield from frames
-        frames, intact = _decode_packet(stream, None)
-        yield from frames
 
-        stated = _stated_length(container, stream)
-        if reached < stated - max(0.2, 2 * interval):
-            self.damage = f"the video is cut off after {reached:.1f} of its {stated:.1f} s"
-        elif broken or not intact:
-            self.damage = "the video is damaged or cut off: some frames are missing or garbled"
+def _frames(container: InputContainer, stream: av.VideoStream, watch: DamageWatch) -> Iterator[av.VideoFrame]:
+    """Yield every frame that can be decoded, going on past those that can't."""
 
+    def decode(packet: "av.Packet[Any] | None") -> list[av.VideoFrame]:
+        try:
+            frames = stream.codec_context.decode(packet)
+        except av.FFmpegError:
+            watch.broken = True
+            return []
+        watch.broken |= any(frame.is_corrupt for frame in frames)
+        return frames
 
-def _packets(container: InputContainer) -> Iterator["av.Packet[av.stream.Stream] | None"]:
-    """Yield the packets of all streams, and then None if the file broke off."""
     try:
-        yield from container.demux()
+        for packet in container.demux():
+            watch.see(packet)
+            # An empty packet would tell the decoder that the video is over.
+            if packet.size and packet.stream_index == stream.index:
+                yield from decode(packet)
     except av.FFmpegError:
-        yield None
-
-
-def _decode_packet(
-    stream: av.VideoStream, packet: "av.Packet[av.stream.Stream] | None"
-) -> tuple[list[av.VideoFrame], bool]:
-    """Return the frames that a packet completes, or all that remain for None, and whether all went well."""
-    try:
-        frames = stream.codec_context.decode(packet)
-    except av.FFmpegError:
-        return [], False
-    return frames, not any(frame.is_corrupt for frame in frames)
-
-
-def _stated_length(container: InputContainer, stream: av.VideoStream) -> float:
-    """Return the seconds that the file's header promises, or 0. A file that is cut off just ends early."""
-    if _format(container) == "avi":
-        return stream.frames * float(stream.time_base or 0)
-    return (container.duration or 0) / av.time_base if _format(container) in _FORMATS_WITH_LENGTH else 0
+        watch.broken = True
+    yield from decode(None)
 
 
 def _is_cover(stream: av.VideoStream) -> bool:
     return stream.frames == 1 or (not stream.frames and stream.codec_context.name in ("mjpeg", "png"))
-
-
-def _format(container: InputContainer) -> str:
-    return container.format.name.partition(",")[0]

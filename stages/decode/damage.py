@@ -1,0 +1,51 @@
+"""Notice that a video is damaged or cut off, which FFmpeg mostly passes over in silence."""
+
+from typing import Any
+
+import av
+from av.container import InputContainer
+
+_FORMATS_WITH_LENGTH = {"mov", "matroska", "flv"}
+_MATROSKA_OVERHEAD = 1024
+"""More bytes than lie between two packets of a sound Matroska file."""
+
+
+def format_name(container: InputContainer) -> str:
+    return container.format.name.partition(",")[0]
+
+
+class DamageWatch:
+    """Is shown the packets of all streams, since the length that a file states may be its sound's."""
+
+    def __init__(self, container: InputContainer, stream: av.VideoStream, *, interval: float) -> None:
+        self.broken = False
+        self._interval = interval
+        self._stated = _stated_length(container, stream)
+        self._is_matroska = format_name(container) == "matroska"
+        self._time_reached = 0.0
+        self._byte_reached = 0
+
+    def see(self, packet: "av.Packet[Any]") -> None:
+        self.broken |= packet.is_corrupt
+        if packet.pts is None or not packet.time_base:
+            return
+        time_base = float(packet.time_base)
+        if self._is_matroska and packet.pos is not None:
+            # Its reader skips what it can't parse. A variable frame rate leaps in time, but not in bytes too.
+            leaps_in_bytes = 0 < self._byte_reached < packet.pos - _MATROSKA_OVERHEAD
+            self.broken |= leaps_in_bytes and packet.pts * time_base > self._time_reached + self._interval
+            self._byte_reached = max(self._byte_reached, packet.pos) + packet.size
+        self._time_reached = max(self._time_reached, (packet.pts + (packet.duration or 0)) * time_base)
+
+    def verdict(self) -> str | None:
+        if self._time_reached < self._stated - max(0.2, 2 * self._interval):
+            return f"the video is cut off after {self._time_reached:.1f} of its {self._stated:.1f} s"
+        return "the video is damaged or cut off: some frames are missing or garbled" if self.broken else None
+
+
+def _stated_length(container: InputContainer, stream: av.VideoStream) -> float:
+    """Return the seconds that the file's header promises, or 0."""
+    if format_name(container) == "avi":
+        # FFmpeg shortens the duration of a cut AVI to match its size, but not its count of frames.
+        return stream.frames * float(stream.time_base or 0)
+    return (container.duration or 0) / av.time_base if format_name(container) in _FORMATS_WITH_LENGTH else 0

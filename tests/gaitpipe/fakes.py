@@ -1,0 +1,96 @@
+"""Made-up walks, and a pipeline whose "videos" are text files that say what it should do."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from gaitpipe.errors import GaitpipeError
+from gaitpipe.inputs import content_digest
+from gaitpipe.outcome import Outcome
+from gaitpipe.stages.walk import Walk
+
+ROOT = Path(__file__).parents[2]
+
+
+def made_up_walk(seed=0, *, start=0.0, frames=12, **fields):
+    rng = np.random.default_rng(seed)
+    fields = {"source": f"clip-{seed}.mp4", "digest": f"{seed:064x}"} | fields
+    return Walk(
+        times=start + np.arange(frames) / 10,
+        boxes=rng.uniform(1, 100, (frames, 4)),
+        masks=tuple(rng.integers(0, 256, (20, 8 + index % 3), np.uint8) for index in range(frames)),
+        phase=np.linspace(0.2, 1.4, frames),
+        **{"heading": "sideways", "mirrored": True, "quality": 0.75, "extractor": 1} | fields,
+    )
+
+
+def assert_same_walk(walk, expected):
+    for field in ("times", "boxes", "phase", "heading", "mirrored", "quality", "digest", "extractor"):
+        assert np.array_equal(getattr(walk, field), getattr(expected, field)), field
+    assert all(np.array_equal(*pair) for pair in zip(walk.masks, expected.masks, strict=True))
+
+
+@dataclass(frozen=True)
+class FakePipeline:
+    """A clip's text is a number of walks or a way to fail. Each run is noted in `.NAME.runs` beside it."""
+
+    fingerprint: str = "usual"
+    background: Path | None = None
+    threads: int = 0
+
+    def run(self, path):
+        earlier_runs = runs(path)
+        with path.with_name(f".{path.name}.runs").open("a") as log:
+            log.write(f"{os.getpid()}\n")
+        if path.is_dir():
+            return Outcome(str(path), reason="a folder")
+        order = path.read_text().split()[0]
+        if order == "crash":
+            os._exit(1)
+        if order == "raise":
+            raise ZeroDivisionError("oops")
+        if order == "stop":
+            raise GaitpipeError("the background is missing")
+        if order == "threads":
+            import cv2
+
+            return Outcome("", reason=f"{self.threads} {cv2.getNumThreads()} {os.environ['OMP_NUM_THREADS']}")
+        if order == "hang":
+            time.sleep(0 if earlier_runs else 120)
+            order = "1"
+        digest = content_digest(path)
+        walks = tuple(made_up_walk(index, start=5.0 * index, digest=digest) for index in range(int(order)))
+        return Outcome(str(path), walks, reason=None if walks else "nobody moved")
+
+
+def write_clips(folder, orders):
+    """Write `orders`, a list or a mapping from file names, as clips for `FakePipeline`."""
+    named = orders if isinstance(orders, dict) else {f"{n}.mp4": order for n, order in enumerate(orders)}
+    for name, order in named.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(f"{order} {name}", encoding="utf-8")
+    return folder
+
+
+def runs(clip):
+    """Return the id of the process behind each run of a clip."""
+    log = clip.with_name(f".{clip.name}.runs")
+    return [int(line) for line in log.read_text().split()] if log.exists() else []
+
+
+def python(*arguments, **options):
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    return subprocess.Popen([sys.executable, *map(str, arguments)], env=environment, text=True, **options)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result

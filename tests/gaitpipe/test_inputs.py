@@ -1,0 +1,93 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from gaitpipe.inputs import Clip, content_digest, find_clips
+from gaitpipe.stages.decode import UnreadableError
+from tests.gaitpipe.platforms import posix_only
+
+
+def tree(root, *names):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(Path(name).name.encode())
+    return root
+
+
+def frames(folder, count=12):
+    return [f"{folder}/{number}.png" for number in range(count)]
+
+
+def found(*inputs, **options):
+    return [clip.relative.as_posix() for clip in find_clips(inputs, **options)]
+
+
+def test_clips_of_every_kind_are_found_in_natural_order(tmp_path):
+    tree(tmp_path, "张伟/10.MP4", "张伟/2.mov", "Bo b/deep/er/w.npz", "loose.mts", *frames("al"))
+    assert [(clip.relative.as_posix(), clip.first_folder) for clip in find_clips([tmp_path])] == [
+        ("al", "al"),
+        ("Bo b/deep/er/w.npz", "Bo b"),
+        ("loose.mts", None),
+        ("张伟/2.mov", "张伟"),
+        ("张伟/10.MP4", "张伟"),
+    ]
+
+
+def test_junk_and_stray_pictures_are_ignored(tmp_path):
+    junk = [".DS_Store", "._a.mp4", "Thumbs.db", "notes.txt", "__MACOSX/a.mp4", ".trash/a.mp4"]
+    tree(tmp_path, "a.mp4", *junk, "poster.jpg", "shot1.png", "shot2.png", "art/cover.png")
+    assert found(tmp_path) == ["a.mp4"]
+
+
+def test_a_preview_for_each_clip_does_not_make_a_clip(tmp_path):
+    tree(tmp_path, *(f"{number}{end}" for number in range(15) for end in (".mp4", ".jpg", "-gei.png")))
+    assert found(tmp_path) == [f"{number}.mp4" for number in range(15)]
+
+
+def test_frames_do_not_hide_the_clips_beside_them(tmp_path):
+    assert found(tree(tmp_path, *frames("a"), "a/b.mp4", *frames("a/masks"))) == ["a", "a/b.mp4", "a/masks"]
+
+
+def test_an_exported_folder_is_one_clip(tmp_path):
+    tree(tmp_path, *frames("w1", 3), "w1/walk.npz", "w2/walk.npz", *frames("steps"), "steps/.gaitpipe-ignore")
+    assert found(tmp_path) == ["w1", "w2/walk.npz"]
+    assert found(tmp_path / "steps") == ["steps"]
+
+
+def test_the_output_folder_is_skipped_however_it_is_spelled(tmp_path, monkeypatch):
+    monkeypatch.chdir(tree(tmp_path, "a.mp4", "out/a/walk-1.npz"))
+    assert found(tmp_path, exclude=[Path("out/a/..")]) == ["a.mp4"]
+
+
+def test_named_inputs_keep_their_order_and_are_never_dropped(tmp_path):
+    tree(tmp_path, "recording.dat", "empty/notes.txt")
+    inputs = [tmp_path / name for name in ("recording.dat", "missing.mp4", "empty")]
+    assert find_clips([*inputs, inputs[0]]) == [Clip(path, Path(path.name)) for path in inputs]
+
+
+@posix_only
+def test_links_are_followed_but_not_in_circles(tmp_path):
+    tree(tmp_path, "in/bo/a.mp4", "elsewhere/b.mp4", "unrelated/c.mp4")
+    links = {"in/al": "in/bo", "in/bo/up": ".", "in/cy": "elsewhere", "elsewhere/again": "elsewhere"}
+    for link, target in (links | {"in/self": "in/self"}).items():
+        (tmp_path / link).symlink_to(tmp_path / target)
+    assert found(tmp_path / "in") == ["bo/a.mp4", "cy/b.mp4"]
+
+
+def test_a_folders_digest_follows_its_frames_and_not_their_names(tmp_path):
+    original = tree(tmp_path, *frames("a")) / "a"
+    copy = tree(tmp_path, "b/notes.txt", "b/poster.png") / "b"
+    for number in range(12):
+        shutil.copy(original / f"{number}.png", copy / f"frame{number + 100}.png")
+    assert content_digest(copy) == content_digest(original)
+    (copy / "frame111.png").rename(copy / "frame115.png")
+    with_gap = content_digest(copy)
+    (copy / "frame105.png").write_bytes(b"other")
+    assert len({content_digest(original), with_gap, content_digest(copy)}) == 3
+
+
+def test_a_files_digest_is_its_sha256(tmp_path):
+    assert content_digest(tree(tmp_path, "abc") / "abc").startswith("ba7816bf8f01cfea414140de5dae2223")
+    with pytest.raises(UnreadableError, match="does not exist"):
+        content_digest(tmp_path / "missing")

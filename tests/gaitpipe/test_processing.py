@@ -1,0 +1,117 @@
+import json
+import shutil
+
+import pytest
+
+from gaitpipe.errors import GaitpipeError
+from gaitpipe.inputs import find_clips
+from gaitpipe.processing import process
+from gaitpipe.walkfile import load_walk
+from tests.gaitpipe.fakes import FakePipeline, python, runs, wait_until, write_clips
+
+SCRIPT = """
+import sys
+from pathlib import Path
+from gaitpipe.inputs import find_clips
+from gaitpipe.processing import process
+from tests.gaitpipe.fakes import FakePipeline
+
+list(process(find_clips([Path(sys.argv[1])]), Path(sys.argv[2]), FakePipeline(), jobs=1))
+"""
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+def run(out, *inputs, fingerprint="usual", jobs=1):
+    """Return whether each clip's result was reused."""
+    results = process(find_clips(inputs, exclude=[out]), out, FakePipeline(fingerprint), jobs=jobs)
+    return [result.reused for result in results]
+
+
+def manifest(out):
+    return json.loads((out / "manifest.json").read_bytes())["inputs"]
+
+
+def walk_files(out):
+    return sorted(path.relative_to(out).as_posix() for path in out.rglob("*.npz"))
+
+
+def test_the_manifest_has_every_input_and_walks_keep_their_person(tmp_path, out):
+    write_clips(tmp_path, {"al/a.mp4": 2, "José/a.mp4": 0, "José/b.mp4": "raise"})
+    run(out, tmp_path, tmp_path / "missing.mp4", jobs=2)
+    records = manifest(out)
+    assert [record["status"] for record in records] == ["walks", "no_walk", "unreadable", "unreadable"]
+    assert records[1]["reason"] == "nobody moved"
+    assert "does not exist" in records[3]["reason"]
+    assert walk_files(out) == ["al/a/walk-1.npz", "al/a/walk-2.npz"]
+    second = load_walk(out / records[0]["folder"] / records[0]["walks"][1]["file"])
+    assert (second.start, second.digest, second.source) == (5, records[0]["digest"], records[0]["source"])
+    assert [clip.first_folder for clip in find_clips([out])] == ["al", "al"]
+
+
+def test_a_second_run_does_only_what_is_new_or_changed(tmp_path, out):
+    write_clips(tmp_path, [3, 0, 1, 1])
+    assert run(out, tmp_path) == [False] * 4
+    first = manifest(out)
+    assert run(out, tmp_path) == [True] * 4
+    assert manifest(out) == first
+
+    write_clips(tmp_path, {"0.mp4": 1, "4.mp4": 1})
+    (tmp_path / "2.mp4").touch()
+    (out / "3/walk-1.npz").unlink()
+    assert run(out, tmp_path) == [False, True, True, False, False]
+    assert len(runs(tmp_path / "2.mp4")) == 1
+    assert walk_files(out) == [f"{number}/walk-1.npz" for number in (0, 2, 3, 4)]
+    assert run(out, tmp_path, fingerprint="other") == [False] * 5
+
+
+def test_equal_names_never_share_a_folder_in_any_order(tmp_path, out):
+    write_clips(tmp_path, {"x/a.mp4": 1, "y/a.mp4": 2, "y/A.mov": 1})
+    run(out, tmp_path / "x")
+    assert run(out, tmp_path / "y", tmp_path / "x") == [False, False, True]
+    assert len({record["folder"].lower() for record in manifest(out)}) == 3
+    assert run(out, tmp_path / "x", tmp_path / "y") == [True] * 3
+    assert len(walk_files(out)) == 4
+
+
+def test_moved_inputs_are_recognised(tmp_path, out):
+    run(out, write_clips(tmp_path / "old", [1]))
+    shutil.move(tmp_path / "old", tmp_path / "new")
+    assert run(out, tmp_path / "new") == [True]
+    assert manifest(out)[0]["source"] == str(tmp_path / "new/0.mp4")
+
+
+def test_an_input_that_has_gone_keeps_its_walks(tmp_path, out):
+    clip = write_clips(tmp_path, [1]) / "0.mp4"
+    run(out, clip)
+    clip.unlink()
+    run(out, clip)
+    assert manifest(out)[0]["status"] == "unreadable"
+    assert walk_files(out) == ["0/walk-1.npz"]
+
+
+def test_results_are_not_inputs_when_the_two_share_a_folder(tmp_path):
+    run(tmp_path, write_clips(tmp_path, [1]))
+    assert run(tmp_path, tmp_path) == [True]
+
+
+@pytest.mark.parametrize("name", ["manifest.json", "0/walk-1.npz", "0/outcome.json"])
+def test_someone_elses_file_is_left_alone(tmp_path, out, name):
+    (out / "0").mkdir(parents=True)
+    (out / name).write_text("mine")
+    with pytest.raises(GaitpipeError, match="didn't write it"):
+        run(out, write_clips(tmp_path, [1]))
+    assert (out / name).read_text() == "mine"
+
+
+def test_a_killed_run_is_resumed(tmp_path, out):
+    clips = write_clips(tmp_path / "in", [1, 2, "hang", 1])
+    with python("-c", SCRIPT, clips, out) as script:
+        wait_until(lambda: runs(clips / "2.mp4"))
+        script.kill()
+    assert not (out / "manifest.json").exists()
+    assert run(out, clips) == [True, True, False, False]
+    assert len([load_walk(out / name) for name in walk_files(out)]) == 5

@@ -1,0 +1,93 @@
+import io
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from gaitpipe import walkfile
+from gaitpipe.walkfile import WalkFormatError, decode_walk, encode_walk, load_walk, save_walk
+from tests.gaitpipe.fakes import assert_same_walk, made_up_walk
+
+
+def altered(tmp_path, **changes):
+    with np.load(io.BytesIO(encode_walk(made_up_walk()))) as archive:
+        arrays = dict(archive) | changes
+    np.savez_compressed(tmp_path / "w.npz", **{key: a for key, a in arrays.items() if a is not None})
+    return tmp_path / "w.npz"
+
+
+def test_a_walk_survives_the_round_trip(tmp_path):
+    walk = made_up_walk(source="José/步\udcff.mp4", heading="away", extractor=7)
+    save_walk(walk, tmp_path / "w.npz")
+    assert_same_walk(load_walk(tmp_path / "w.npz"), walk)
+    assert load_walk(tmp_path / "w.npz").source == walk.source
+
+
+@pytest.mark.parametrize("version", range(1, walkfile.FORMAT_VERSION + 1))
+def test_every_format_version_still_opens(version):
+    walk = load_walk(Path(__file__).parent / f"formats/walk-{version}.npz")
+    assert (walk.start, walk.end, walk.quality, walk.source) == (0, 1.1, 0.75, "clip-0.mp4")
+    assert [mask.shape for mask in walk.masks[:2]] == [(20, 8), (20, 9)]
+    assert walk.silhouettes.shape == (12, 64, 64)
+
+
+def test_a_newer_format_is_refused_whatever_it_holds(tmp_path):
+    with pytest.raises(WalkFormatError, match=r"w\.npz .* newer gaitpipe"):
+        load_walk(altered(tmp_path, format=np.int64(2), times=None))
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"format": None},
+        {"format": np.int64(0)},
+        {"times": np.zeros(12)},
+        {"times": np.arange(11.0)},
+        {"times": np.full(12, np.nan)},
+        {"phase": np.arange(12.0) * 1e6},
+        {"boxes": np.zeros((12, 3))},
+        {"mask_shapes": np.full((12, 2), 2**31 - 1)},
+        {"mask_shapes": np.full((12, 2), -1)},
+        {"mask_pixels": np.zeros(5, np.uint8)},
+        {"heading": np.str_("up")},
+        {"quality": np.float64("nan")},
+        {"source": np.array({"pickled": True}, object)},
+    ],
+)
+def test_invalid_contents_are_refused(tmp_path, changes):
+    with pytest.raises(WalkFormatError, match=r"w\.npz is damaged or is not a walk file"):
+        load_walk(altered(tmp_path, **changes))
+
+
+def test_what_would_unpack_past_the_limit_is_neither_read_nor_written(tmp_path, monkeypatch):
+    path = altered(tmp_path, mask_pixels=np.zeros(2**21, np.uint8))
+    monkeypatch.setattr(walkfile, "MAX_BYTES", 2**20)
+    with pytest.raises(WalkFormatError, match="unpacks to more than 1 MB"):
+        load_walk(path)
+    with pytest.raises(WalkFormatError, match="can't be stored"):
+        encode_walk(made_up_walk(frames=6000))
+
+
+def test_a_header_that_claims_terabytes_is_not_believed(tmp_path):
+    path = altered(tmp_path, mask_pixels=None)
+    with zipfile.ZipFile(path, "a") as archive, archive.open("mask_pixels.npy", "w") as file:
+        np.lib.format.write_array_header_1_0(
+            file, {"descr": "|u1", "fortran_order": False, "shape": (2**42,)}
+        )
+    with pytest.raises(WalkFormatError, match="cannot reshape"):
+        load_walk(path)
+
+
+def test_random_damage_is_refused_or_harmless():
+    walk, rng = made_up_walk(), np.random.default_rng(0)
+    whole = encode_walk(walk)
+    refused = 0
+    for position in rng.integers(0, len(whole), 300):
+        data = bytearray(whole)
+        data[position] ^= int(rng.integers(1, 256))
+        try:
+            assert_same_walk(decode_walk(io.BytesIO(data), name="w", remedy=""), walk)
+        except WalkFormatError:
+            refused += 1
+    assert refused > 150

@@ -1,0 +1,81 @@
+"""Tiny videos whose every picture is known."""
+
+from fractions import Fraction
+
+import av
+import numpy as np
+
+
+def scene(index, *, width=96, height=64):
+    """A ramp with a bright block that moves, so that every turn, flip and frame is told from the others."""
+    picture = np.tile(np.linspace(40, 140, width).astype(np.uint8), (height, 1))
+    left = 4 + 2 * (index % 32)
+    picture[8:24, left : left + 12] = 220
+    return picture
+
+
+def write_video(
+    path,
+    pictures=None,
+    *,
+    codec="libx264",
+    pix_fmt="yuv420p",
+    rate=25,
+    milliseconds=None,
+    options=None,
+    container_format=None,
+    container_options=None,
+    before=None,
+    configure=None,
+):
+    """`before(container)` may add streams first and return their packets; `configure(stream)` sets up ours."""
+    pictures = [scene(index) for index in range(20)] if pictures is None else pictures
+    with av.open(f"file:{path}", "w", format=container_format, options=container_options) as container:
+        earlier = before(container) if before else list
+        quiet = {"x265-params": "log-level=none:pools=none"} if codec == "libx265" else {}
+        stream = container.add_stream(codec, rate=rate, options=quiet | (options or {}))
+        stream.height, stream.width = pictures[0].shape
+        stream.pix_fmt = pix_fmt
+        stream.codec_context.thread_count = 1
+        if milliseconds is not None:
+            stream.codec_context.time_base = Fraction(1, 1000)
+        if configure:
+            configure(stream)
+        container.start_encoding()
+        container.mux(earlier())
+        for index, picture in enumerate(pictures):
+            frame = av.VideoFrame.from_ndarray(np.dstack([picture] * 3), format="rgb24")
+            frame.pts = index if milliseconds is None else milliseconds[index]
+            frame.time_base = 1 / Fraction(rate) if milliseconds is None else Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def sound(seconds):
+    def add(container):
+        stream = container.add_stream("aac", rate=8000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(np.zeros((1, 8000 * seconds), np.float32), "fltp", "mono")
+        frame.sample_rate, frame.pts = 8000, 0
+        return lambda: [*stream.encode(frame), *stream.encode()]
+
+    return add
+
+
+def cover(*, marked):
+    def add(container):
+        stream = container.add_stream("mjpeg", rate=25)
+        stream.width, stream.height, stream.pix_fmt = 320, 320, "yuvj420p"
+        if marked:
+            stream.disposition = av.stream.Disposition.attached_pic.value
+        frame = av.VideoFrame.from_ndarray(np.zeros((320, 320, 3), np.uint8), format="rgb24")
+        return lambda: [*stream.encode(frame), *stream.encode()]
+
+    return add
+
+
+def likeness(picture, expected):
+    """Correlation, which is blind to the range of the luma."""
+    assert picture.shape == expected.shape
+    assert picture.dtype == np.uint8
+    return np.corrcoef(picture.ravel(), expected.ravel())[0, 1]

@@ -1,0 +1,245 @@
+import os
+import socket
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+
+from gaitpipe.stages.decode import UnreadableError, open_footage
+from gaitpipe.stages.decode.clock import Clock
+from gaitpipe.stages.decode.luma import luma
+from tests.stages.decode.clips import cover, likeness, scene, sound, write_video
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX file names")
+
+
+def assert_is_the_scene(path, *, rate=25, **options):
+    footage = open_footage(path, **options)
+    shots = list(footage)
+    assert [shot.time for shot in shots] == pytest.approx(np.arange(20) / rate, abs=1e-3)
+    assert min(likeness(shot.picture, scene(index)) for index, shot in enumerate(shots)) > 0.98
+    assert footage.damage is None
+    assert not footage.is_masks
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pix_fmt"),
+    [
+        ("a.mp4", "libx264", "yuv420p"),
+        ("a.MOV", "libx264", "yuvj420p"),
+        ("a.mkv", "libx264", "yuv444p"),
+        ("a.mts", "libx264", "yuv420p"),
+        ("a.flv", "libx264", "yuv420p"),
+        ("a.avi", "libx264", "yuv420p"),
+        ("a.h264", "libx264", "yuv420p"),
+        ("a.mp4", "libx265", "yuv420p10le"),
+        ("a.webm", "libvpx-vp9", "yuv420p"),
+        ("a.avi", "mjpeg", "yuvj422p"),
+        ("a.mjpeg", "mjpeg", "yuvj420p"),
+        ("a.avi", "mpeg4", "yuv420p"),
+        ("a.mpg", "mpeg2video", "yuv420p"),
+        ("a.wmv", "wmv2", "yuv420p"),
+        ("a.avi", "rawvideo", "bgr24"),
+        ("a.avi", "rawvideo", "yuyv422"),
+        ("a.mkv", "ffv1", "gray16le"),
+        ("a.mov", "prores", "yuv422p10le"),
+        ("é 步态 100%d.mp4", "libx264", "yuv420p"),
+    ],
+)
+def test_containers_and_codecs_give_the_same_shots(tmp_path, name, codec, pix_fmt):
+    assert_is_the_scene(write_video(tmp_path / name, codec=codec, pix_fmt=pix_fmt))
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.mts", "a.h264"])
+@pytest.mark.parametrize("rate", [10, Fraction(30000, 1001), 240])
+def test_time_follows_the_frame_rate(tmp_path, name, rate):
+    assert_is_the_scene(write_video(tmp_path / name, rate=rate), rate=float(rate))
+
+
+def test_fps_serves_for_a_stream_that_states_no_rate(tmp_path):
+    path = write_video(tmp_path / "a.mjpeg", codec="mjpeg", pix_fmt="yuvj420p")
+    assert_is_the_scene(path, rate=10, fps=10)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.mts"])
+def test_variable_rate_and_a_late_start(tmp_path, name):
+    stamps = 90_000 + np.cumsum(np.random.default_rng(0).integers(10, 120, 20))
+    footage = open_footage(write_video(tmp_path / name, milliseconds=stamps.tolist()))
+    assert [shot.time for shot in footage] == pytest.approx((stamps - stamps[0]) / 1000, abs=1e-3)
+    assert footage.damage is None
+
+
+@pytest.mark.parametrize(
+    ("stamps", "times"),
+    [
+        ([None, None, None], [0, 0.1, 0.2]),
+        ([None, 5, 5.3], [0, 0.1, 0.4]),
+        ([7, 7, 7.2, 7.2, 7.4], [0, 0.1, 0.2, 0.3, 0.4]),
+        ([60, 63, 0, 0.2], [0, 3, 3.1, 3.3]),
+        ([0] * 40, np.arange(40) / 10),
+    ],
+)
+def test_the_clock_mends_faulty_timestamps(stamps, times):
+    clock = Clock(interval=0.1)
+    assert [clock.tick(stamp) for stamp in stamps] == pytest.approx(times)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+@pytest.mark.parametrize("before", [sound(3), cover(marked=True), cover(marked=False)])
+def test_longer_sound_and_cover_art_are_passed_over(tmp_path, name, before):
+    footage = open_footage(write_video(tmp_path / name, before=before))
+    assert [shot.picture.shape for shot in footage] == [(64, 96)] * 20
+    assert footage.damage is None
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("quarters", range(4))
+def test_rotation_and_mirroring_are_applied(tmp_path, quarters, mirrored):
+    path = write_video(
+        tmp_path / "a.mp4",
+        configure=lambda stream: stream.set_display_rotation(90 * quarters, hflip=mirrored),
+    )
+    turned = np.rot90(scene(19), quarters)
+    assert likeness(list(open_footage(path))[-1].picture, turned[:, ::-1] if mirrored else turned) > 0.98
+
+
+def test_pixels_are_made_square_before_turning(tmp_path):
+    def configure(stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(2)
+        stream.set_display_rotation(90)
+
+    path = write_video(tmp_path / "a.mp4", [scene(0)[:, ::2]] * 3, configure=configure)
+    assert likeness(next(iter(open_footage(path))).picture, np.rot90(scene(0))) > 0.97
+
+
+def test_odd_sizes_lose_their_padding(tmp_path):
+    picture = scene(0, width=97, height=63)
+    path = write_video(tmp_path / "a.webm", [picture] * 3, codec="libvpx-vp9")
+    assert likeness(next(iter(open_footage(path))).picture, picture) > 0.98
+
+
+def test_interlaced_frames_show_one_instant(tmp_path):
+    combed = scene(0)
+    combed[1::2] = scene(10)[1::2]
+    path = write_video(tmp_path / "a.mts", [combed] * 4, options={"flags": "+ildct+ilme", "crf": "5"})
+    assert likeness(combed, scene(0)) < 0.8
+    assert all(likeness(shot.picture, scene(0)) > 0.98 for shot in open_footage(path))
+
+
+def test_joined_recordings_keep_one_size_and_a_rising_time(tmp_path):
+    first = write_video(tmp_path / "a.ts", [scene(index) for index in range(50)])
+    second = write_video(tmp_path / "b.ts", [scene(0, width=192, height=128)] * 10)
+    first.write_bytes(first.read_bytes() + second.read_bytes())
+    shots = list(open_footage(first))
+    assert {shot.picture.shape for shot in shots} == {(64, 96)}
+    assert [shot.time for shot in shots] == pytest.approx(np.arange(60) / 25)
+
+
+def test_eight_bit_luma_is_a_read_only_view():
+    frame = av.VideoFrame(98, 64, "yuv420p")
+    picture = luma(frame)
+    assert np.shares_memory(picture, np.frombuffer(frame.planes[0], np.uint8))
+    assert not picture.flags.writeable
+
+
+def test_pq_gets_the_contrast_of_ordinary_video():
+    frame = av.VideoFrame(64, 2, "yuv420p10le")
+    frame.color_trc = av.video.reformatter.ColorTrc.SMPTE2084
+    # Black, an 18% grey card and paper white, by ITU-R BT.2408.
+    np.frombuffer(frame.planes[0], np.uint16)[:3] = 64 + 876 * np.array([0, 0.38, 0.58])
+    assert luma(frame)[0, :3] == pytest.approx([0, 103, 191], abs=4)
+
+
+def noisy_video(path, **options):
+    noise = np.random.default_rng(0).integers(0, 30, (75, 64, 96), np.uint8)
+    return write_video(path, [scene(index) + noise[index] for index in range(75)], **options)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.mts"])
+def test_a_cut_off_video_gives_what_it_holds(tmp_path, name, threads):
+    fast_start = {"movflags": "faststart"} if name == "a.mp4" else None
+    path = noisy_video(tmp_path / name, container_options=fast_start, options={"crf": "10"})
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    footage = open_footage(path, threads=threads)
+    shots = list(footage)
+    assert 25 < len(shots) < 45
+    assert likeness(shots[20].picture, scene(20)) > 0.9
+    assert "cut off" in footage.damage
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.mts"])
+def test_reading_goes_on_after_a_damaged_stretch(tmp_path, name):
+    path = noisy_video(tmp_path / name, options={"g": "10", "crf": "10"})
+    data = bytearray(path.read_bytes())
+    middle, length = len(data) // 2, len(data) // 15
+    data[middle : middle + length] = bytes(length)
+    path.write_bytes(data)
+    footage = open_footage(path)
+    shots = list(footage)
+    assert likeness(shots[-1].picture, scene(74)) > 0.9
+    assert (np.diff([shot.time for shot in shots]) > 0).all()
+    assert "damaged" in footage.damage
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(None, "does not exist"), (b"", "is empty"), (b"Notes.\n" * 500, "not a video")]
+)
+@pytest.mark.parametrize("name", ["a.mp4", "a.txt"])
+def test_files_that_are_not_videos_are_refused_with_the_cause(tmp_path, name, content, cause):
+    if content is not None:
+        (tmp_path / name).write_bytes(content)
+    with pytest.raises(UnreadableError, match=f"{name} .*{cause}"):
+        list(open_footage(tmp_path / name))
+
+
+def test_sound_alone_is_refused(tmp_path):
+    with av.open(tmp_path / "a.mp4", "w") as container:
+        container.mux(sound(1)(container)())
+    with pytest.raises(UnreadableError, match="no video track"):
+        list(open_footage(tmp_path / "a.mp4"))
+
+
+@posix_only
+def test_a_pipe_is_refused_without_waiting(tmp_path):
+    os.mkfifo(tmp_path / "a.mp4")
+    with pytest.raises(UnreadableError, match="not a regular file"):
+        open_footage(tmp_path / "a.mp4")
+
+
+@pytest.mark.parametrize("name", ["list.m3u8", "list.ffconcat", "list.mp4"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ffconcat version 1.0\nfile real.ts\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nreal.ts\n#EXT-X-ENDLIST\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nhttp://127.0.0.1:{port}/a.ts\n#EXT-X-ENDLIST\n",
+    ],
+)
+def test_playlists_open_nothing(tmp_path, name, text):
+    write_video(tmp_path / "real.ts")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        (tmp_path / name).write_text(text.format(port=server.getsockname()[1]))
+        with pytest.raises(UnreadableError, match="not a video"):
+            list(open_footage(tmp_path / name))
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["concat:other.mp4", "file:other.mp4", "data:other.mp4"])
+def test_a_name_like_an_address_is_only_a_name(tmp_path, monkeypatch, name):
+    write_video(tmp_path / "other.mp4", [scene(0)] * 3)
+    write_video(tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+    assert_is_the_scene(Path(name))
+
+
+def test_oversized_pictures_are_refused_from_the_header(tmp_path):
+    (tmp_path / "a.y4m").write_bytes(b"YUV4MPEG2 W12000 H12000 F25:1 Ip C420jpeg\nFRAME\n" + bytes(1000))
+    with pytest.raises(UnreadableError, match="limit of 36 megapixels"):
+        list(open_footage(tmp_path / "a.y4m"))
