@@ -1,0 +1,96 @@
+"""Rasterise convex pieces that a camera has projected."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from ..stages.arrays import Floats, Gray
+from .figure import Material
+from .scenery import mottle
+
+_FRACTION_BITS = 4
+
+
+def fill(pieces: Floats, size: tuple[int, int], values: Sequence[int] | None = None) -> Gray:
+    """Draw (pieces, points, 2) in order, each in its value or 255, on a black picture of (width, height)."""
+    canvas = np.zeros(size[::-1], np.uint8)
+    points = np.round((pieces[..., :2] - 0.5) * 2**_FRACTION_BITS).astype(np.int32)
+    for piece, value in zip(points, values or [255] * len(points), strict=True):
+        cv2.fillConvexPoly(canvas, cv2.convexHull(piece), value, cv2.LINE_8, _FRACTION_BITS)
+    return canvas
+
+
+def bounds(pieces: Floats, size: tuple[int, int], margin: int = 2) -> tuple[slice, slice] | None:
+    """The rows and columns of a picture that the pieces reach into, if any."""
+    points = pieces[..., :2].reshape(-1, 2)
+    left, top = np.maximum(np.floor(points.min(axis=0)) - margin, 0).astype(int)
+    right, bottom = np.minimum(np.ceil(points.max(axis=0)) + margin, size).astype(int)
+    return (slice(top, bottom), slice(left, right)) if left < right and top < bottom else None
+
+
+@dataclass(frozen=True)
+class Look:
+    """The greys and the weave of an actor's surfaces."""
+
+    tones: Floats
+    """By material, from 0 to 255."""
+    weaves: Floats
+    """By material: how strongly `cloth` shows, in grey levels."""
+    cloth: Floats
+    rounding: float
+    """How much darker the outline is than the middle."""
+
+    @classmethod
+    def random(cls, rng: Generator, *, tones: Floats | None = None) -> Self:
+        if tones is None:
+            tones = rng.uniform(15, 75, len(Material))
+            tones[Material.SKIN] = rng.uniform(60, 190)
+            tones[Material.SLEEVE] = 0.85 * tones[Material.TOP]
+        cloth = mottle(rng, (48, 96), roughness=rng.uniform(0.3, 1.2), stretch=np.exp(rng.normal(0, 0.8)))
+        if rng.random() < 0.4:
+            cloth = np.tanh(4 * (cloth - rng.uniform(0, 1.5)))  # prints, patches and open jackets
+            cloth = (cloth - cloth.mean()) * rng.choice([-2, 2])
+        weaves = rng.exponential(0.06, len(Material)) * (tones + 40)
+        return cls(tones, weaves, cloth, rounding=rng.uniform(-0.1, 0.35))
+
+
+def paint(picture: Gray, pieces: Floats, materials: Sequence[Material], look: Look) -> Gray:
+    """Paint projected (pieces, points, 3) onto `picture`, and return the soft mask of what they cover."""
+    size = picture.shape[1], picture.shape[0]
+    mask = np.zeros_like(picture)
+    if (window := bounds(pieces, size)) is None:
+        return mask
+    height, width = mask[window].shape
+    fine = 3 if height < 150 else 2 if height < 400 else 1
+    order = np.argsort(-pieces[..., 2].mean(axis=1))
+    local = (pieces[order, :, :2] - (window[1].start, window[0].start)) * fine
+    labels = fill(local, (width * fine, height * fine), (order + 1).tolist())
+
+    def by_pixel(by_piece: Floats) -> Floats:
+        table = np.zeros(256, np.float32)
+        table[1 : len(by_piece) + 1] = by_piece
+        return cv2.resize(cv2.LUT(labels, table), (width, height), interpolation=cv2.INTER_AREA)
+
+    depth = pieces[..., 2].mean(axis=1)
+    shade = 1 - 0.4 * np.clip(depth - np.median(depth), -0.3, 0.3)  # the far limbs are darker
+    cover = by_pixel(np.ones(len(pieces)))
+    surface = by_pixel(look.tones[list(materials)] * shade)
+    surface += by_pixel(look.weaves[list(materials)]) * cv2.resize(look.cloth, (width, height))
+    spread = 1 + height // 14
+    surface *= 1 - 2 * look.rounding * (1 - cv2.blur(cover, (spread, spread)))
+    picture[window] = np.clip(picture[window] * (1 - cover) + surface + 0.5, 0, 255)
+    mask[window] = cover * 255 + 0.5
+    return mask
+
+
+def darken(picture: Gray, pieces: Floats, *, strength: float, softness: float) -> None:
+    """Lay the projected pieces on `picture` as a shadow, blurred by `softness` pixels."""
+    if (window := bounds(pieces, (picture.shape[1], picture.shape[0]), round(3 * softness) + 2)) is None:
+        return
+    shadow = fill(pieces[..., :2] - (window[1].start, window[0].start), picture[window].shape[::-1])
+    shadow = cv2.stackBlur(shadow, (2 * round(2 * softness) + 1,) * 2)
+    picture[window] = np.clip(picture[window] * (1 - np.float32(strength / 255) * shadow) + 0.5, 0, 255)

@@ -1,0 +1,201 @@
+"""Flesh and clothes on a skeleton: a figure of convex pieces, each stretched over a few elliptical rings."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import pairwise
+
+import numpy as np
+
+from ..stages.arrays import Floats
+from .outfit import Outfit
+from .person import Person
+from .skeleton import ANKLE_HEIGHT, Bone, leg_lengths, trunk_length
+
+_AROUND = np.linspace(0, 2 * np.pi, 10, endpoint=False)
+POINTS_A_PIECE = 3 * len(_AROUND)
+
+
+class Material(IntEnum):
+    SKIN = 0
+    HAIR = 1
+    TOP = 2
+    SLEEVE = 3
+    TROUSERS = 4
+    SHOES = 5
+    GEAR = 6
+
+
+@dataclass(frozen=True)
+class Ring:
+    """A level ellipse around a bone."""
+
+    bone: str
+    y: float
+    depth: float
+    width: float
+    x: float = 0
+    z: float = 0
+
+
+class Figure:
+    def __init__(self, person: Person, outfit: Outfit) -> None:
+        self._person, self._outfit = person, outfit
+        self._rings: list[Ring] = []
+        self._pieces: list[tuple[int, int, int]] = []
+        self.materials: list[Material] = []
+        self._trunk()
+        self._head()
+        for side in (1, -1):
+            self._leg(side)
+            self._arm(side)
+        self._bag()
+
+    def pieces(self, bones: dict[str, Bone]) -> Floats:
+        """(n, pieces, points, 3): each piece is the convex hull of its points."""
+        y, depth, width, x, z = np.array([(r.y, r.depth, r.width, r.x, r.z) for r in self._rings]).T[..., None]
+        local = np.stack([x + depth * np.cos(_AROUND), y + 0 * _AROUND, z + width * np.sin(_AROUND)], axis=-1)
+        axes = np.stack([bones[ring.bone].axes for ring in self._rings], axis=1)
+        origins = np.stack([bones[ring.bone].origin for ring in self._rings], axis=1)
+        rings: Floats = local @ axes.swapaxes(2, 3) + origins[:, :, None]
+        return rings[:, self._pieces].reshape(len(rings), len(self._pieces), POINTS_A_PIECE, 3)
+
+    def _loft(self, material: Material, *rings: Ring) -> None:
+        first = len(self._rings)
+        self._rings += rings
+        self._pieces += [(a, b, b) for a, b in pairwise(range(first, len(self._rings)))]
+        self.materials += [material] * (len(rings) - 1)
+
+    def _span(self, material: Material, a: Ring, b: Ring, c: Ring) -> None:
+        first = len(self._rings)
+        self._rings += a, b, c
+        self._pieces.append((first, first + 1, first + 2))
+        self.materials.append(material)
+
+    def _trunk(self) -> None:
+        p, o = self._person, self._outfit
+        trunk, slack = trunk_length(p), o.top_slack
+        neck, chest_width = 0.38 * trunk, p.shoulder_width - 0.012
+        waist_depth = p.waist_depth + o.drape * max((p.chest_depth + p.hip_depth) / 2 - p.waist_depth, 0)
+        waist_width = p.waist_width + o.drape * max((chest_width + p.hip_width) / 2 - p.waist_width, 0)
+        waist_x = p.hollow_back * (1 - 0.7 * o.drape) + 0.4 * (p.waist_depth - 0.058)
+        hips = Ring("pelvis", max(-o.hem, 0.01), p.hip_depth + slack, p.hip_width + slack, x=-0.006)
+        self._loft(
+            Material.TOP,
+            hips,
+            Ring("back", 0.33 * trunk, waist_depth + slack, waist_width + slack, x=waist_x),
+            Ring("chest", 0.01, p.chest_depth + slack, chest_width + slack, x=0.004),
+            Ring("chest", neck - p.shoulder_slope - 0.02, 0.86 * p.chest_depth + slack, chest_width + slack),
+            Ring("chest", neck - p.shoulder_slope + 0.016, 0.66 * p.chest_depth + slack, p.shoulder_width),
+            Ring("chest", neck + 0.006 + o.collar, *[p.neck_girth + 0.003 + 0.7 * o.collar] * 2, x=-0.002),
+        )
+        self._loft(
+            Material.TROUSERS,
+            Ring("pelvis", 0.045, 0.9 * p.hip_depth, 0.92 * p.hip_width),
+            Ring("pelvis", -0.005, p.hip_depth, p.hip_width, x=-0.008),
+            Ring("pelvis", -0.05, 0.75 * p.hip_depth, 0.92 * p.hip_width, x=-0.004),
+        )
+        if o.hem > 0:
+            girth = p.thigh_girth + slack + o.flare + 0.005
+            self._span(Material.TOP, hips, *(Ring(f"thigh{side}", -o.hem, girth, girth) for side in ("+1", "-1")))
+        if o.hood:
+            behind = -0.45 * p.chest_depth - o.hood / 2
+            self._span(
+                Material.TOP,
+                Ring("chest", neck + 0.025, 0.7 * o.hood, 0.04, x=behind),
+                Ring("chest", neck - 0.005, o.hood + 0.012, 0.06, x=behind),
+                Ring("chest", neck - 0.08, 0.02, 0.04, x=-0.8 * p.chest_depth),
+            )
+
+    def _head(self) -> None:
+        p, hat = self._person, self._outfit.hat
+        height, depth, width, hair = p.head_height, p.head_depth, p.head_width, max(p.hair_volume, 0)
+        self._loft(
+            Material.SKIN,
+            Ring("chest", 0.38 * trunk_length(p) - 0.01, p.neck_girth, p.neck_girth),
+            Ring("head", 0.3 * height, p.neck_girth, p.neck_girth, x=-0.004),
+        )
+        self._span(
+            Material.SKIN,
+            Ring("head", 0, 0.35 * depth, 0.4 * width, x=0.62 * depth),
+            Ring("head", 0.33 * height, 0.93 * depth, 0.9 * width, x=0.2 * depth),
+            Ring("head", 0.65 * height, depth, width, x=0.08 * depth),
+        )
+        crown = hair + {None: 0, "cap": 0.003, "beanie": 0.012}[hat]
+        self._loft(
+            Material.GEAR if hat else Material.HAIR,
+            Ring("head", 0.3 * height, 0.6 * depth + hair, 0.75 * width + hair, x=-0.15 * depth),
+            Ring("head", 0.62 * height, depth + hair, width + hair, x=0.03 * depth),
+            Ring("head", 0.86 * height + crown / 2, 0.84 * depth + hair, 0.84 * width + hair, x=0.06 * depth),
+            Ring("head", height + crown, 0.4 * depth, 0.4 * width),
+        )
+        if p.hair_length > 0.01:
+            self._loft(
+                Material.HAIR,
+                Ring("head", 0.6 * height, 0.7 * depth + hair, width + hair, x=-0.3 * depth),
+                Ring("head", 0.3 * height - p.hair_length, 0.5 * depth, width + hair, x=-0.65 * depth),
+            )
+        if hat == "cap":
+            brim = (Ring("head", y * height, 0.7 * depth, 0.8 * width, x=x * depth) for y, x in ((0.66, 1), (0.76, 0.5)))
+            self._loft(Material.GEAR, *brim)
+
+    def _leg(self, side: int) -> None:
+        p, o = self._person, self._outfit
+        thigh, knee, shank, foot = (f"{name}{side:+}" for name in ("thigh", "knee", "shank", "foot"))
+        thigh_length, shank_length = leg_lengths(p)
+        top = p.thigh_girth + o.trouser_slack / 2
+        middle = max(0.96 * p.calf_girth + o.trouser_slack, o.trouser_cuff)
+        calf = max(p.calf_girth + o.trouser_slack / 2, o.trouser_cuff)
+        self._loft(
+            Material.TROUSERS,
+            Ring(thigh, 0, 1.12 * top, top),
+            Ring(thigh, -0.4 * thigh_length, top, 0.94 * top, x=0.002),
+            Ring(knee, 0, 1.04 * middle, middle),
+            Ring(shank, -0.32 * shank_length, 1.04 * calf, calf, x=-0.005),
+            Ring(shank, -shank_length + 0.008, o.trouser_cuff, 0.85 * o.trouser_cuff),
+        )
+        half, bulk = p.foot_length / 2, o.shoe_bulk
+        self._loft(
+            Material.SHOES,
+            Ring(foot, 0.015, 0.022 + bulk / 2, 0.019 + bulk / 2),
+            Ring(foot, -0.016 + bulk / 2, 0.9 * half + bulk / 2, 0.026 + bulk / 2, x=0.46 * half),
+            Ring(foot, -ANKLE_HEIGHT, half + bulk / 2, 0.027 + bulk / 2, x=0.52 * half),
+        )
+
+    def _arm(self, side: int) -> None:
+        p = self._person
+        arm, forearm = f"arm{side:+}", f"forearm{side:+}"
+        girth, wrist = p.arm_girth + 0.55 * self._outfit.top_slack, -0.47 * p.arm_length
+        self._loft(
+            Material.SLEEVE,
+            Ring(arm, 0.016, 0.6 * girth, 0.6 * girth),
+            Ring(arm, -0.025, 1.15 * girth, 1.05 * girth),
+            Ring(forearm, 0, 0.95 * girth, 0.9 * girth),
+            Ring(forearm, wrist, 0.66 * girth, 0.62 * girth),
+        )
+        if not self._outfit.hands_in_pockets:
+            self._span(
+                Material.SKIN,
+                Ring(forearm, wrist, 0.014, 0.011),
+                Ring(forearm, wrist - 0.045, 0.023, 0.014),
+                Ring(forearm, wrist - 0.085, 0.01, 0.008, x=0.004),
+            )
+
+    def _bag(self) -> None:
+        p, o = self._person, self._outfit
+        size = o.bag_size
+        if o.bag == "backpack":
+            depth, top = 0.05 * size, 0.27 + 0.025 * o.bag_shift
+            x = -p.chest_depth - 0.75 * depth
+            self._span(
+                Material.GEAR,
+                Ring("back", top, 0.6 * depth, 0.06, x=x + 0.03),
+                Ring("back", top - 0.1 * size, 1.1 * depth, 0.085, x=x),
+                Ring("back", top - 0.22 * size, depth, 0.085, x=x),
+            )
+        elif o.bag == "shoulder":
+            x, z = 0.07 * o.bag_shift, o.bag_side * (p.hip_width + 0.025)
+            self._loft(Material.GEAR, *(Ring("pelvis", y * size, 0.09 * size, 0.035, x, z) for y in (0.07, -0.06)))
+        elif o.bag == "hand":
+            grip, hand = -0.47 * p.arm_length - 0.07, f"forearm{o.bag_side:+}"
+            ends = (Ring(hand, grip - drop, 0.1 * size, 0.03, x=-0.3 * drop) for drop in (0, 0.17 * size))
+            self._loft(Material.GEAR, *ends)

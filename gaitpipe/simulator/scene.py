@@ -1,0 +1,97 @@
+"""Film actors in a scene, keeping the truth about every frame."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+from typing import BinaryIO
+
+import av
+import cv2
+import numpy as np
+
+from ..stages.arrays import Gray
+from .actors import Actor
+from .camera import Camera
+from .drawing import Look, paint
+from .light import Lamp
+from .scenery import scenery
+
+
+@dataclass(frozen=True)
+class Take:
+    """One frame and its truth."""
+
+    time: float
+    picture: Gray
+    masks: list[Gray]
+    """The whole of each actor, hidden by another or not."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    actors: Sequence[Actor]
+    camera: Camera = field(default_factory=Camera)
+    lamps: Sequence[Lamp] = (Lamp(),)
+    seed: int = 0
+    """Chooses the scenery, the actors' greys and the noise."""
+    noise: float = 2.0
+    wall: float = -6.0
+    duration: float | None = None
+    """By default, until the last actor arrives."""
+    exposure: Callable[[float], float] | None = None
+    """The picture's gain at each time."""
+    shake: Callable[[float], tuple[float, float, float]] | None = None
+    """At each time, the picture's shift in pixels to the right and down, and its roll in degrees."""
+
+    def backdrop(self) -> Gray:
+        """The empty scene."""
+        horizon = self.camera.project(np.array([0, 0, self.wall]))[1]
+        return scenery(np.random.default_rng(self.seed), self.camera.size, horizon=horizon)
+
+    def film(self, fps: float = 25) -> Iterator[Take]:
+        rng = np.random.default_rng([self.seed, 1])
+        backdrop = self.backdrop()
+        looks = [Look.random(rng) for _ in self.actors]
+        # Each frame's noise is a window into one long strip, which is far quicker than drawing it anew.
+        grain = np.round(rng.normal(0, self.noise, 2 * backdrop.size)).astype(np.int8)
+        duration = max(actor.end for actor in self.actors) if self.duration is None else self.duration
+        for time in np.arange(0, duration, 1 / fps).tolist():
+            picture, masks = self._draw(backdrop.copy(), looks, time)
+            if self.shake:
+                picture, masks = self._shaken(picture, masks, *self.shake(time))
+            if self.exposure:
+                picture = cv2.convertScaleAbs(picture, alpha=self.exposure(time))
+            noise = grain[rng.integers(backdrop.size) :][: backdrop.size].reshape(backdrop.shape)
+            yield Take(time, cv2.add(picture, noise, dtype=cv2.CV_8U), masks)
+
+    def _draw(self, picture: Gray, looks: list[Look], time: float) -> tuple[Gray, list[Gray]]:
+        shapes = [actor.pieces(np.array([time]))[0] for actor in self.actors]
+        for shape in shapes:
+            for lamp in self.lamps:
+                lamp.cast(picture, shape, self.camera, wall=self.wall)
+        masks = {
+            index: paint(picture, self.camera.project(shapes[index]), self.actors[index].materials, looks[index])
+            for index in sorted(range(len(shapes)), key=lambda index: shapes[index][..., 2].mean())
+        }
+        return picture, [masks[index] for index in range(len(shapes))]
+
+    def _shaken(
+        self, picture: Gray, masks: list[Gray], right: float, down: float, roll: float
+    ) -> tuple[Gray, list[Gray]]:
+        size = self.camera.size
+        motion = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), roll, 1) + np.array([[0, 0, right], [0, 0, down]])
+        moved = cv2.warpAffine(picture, motion, size, borderMode=cv2.BORDER_REFLECT)
+        return moved, [cv2.warpAffine(mask, motion, size) for mask in masks]
+
+
+def write_video(pictures: Iterable[Gray], file: Path | BinaryIO, *, fps: float = 25, crf: int = 20) -> None:
+    """Encode grey pictures of even width and height as H.264 in MP4."""
+    with av.open(file, "w", format="mp4") as container:
+        options = {"preset": "veryfast", "crf": str(crf)}
+        stream = container.add_stream("libx264", rate=Fraction(fps).limit_denominator(1001), options=options)
+        for number, picture in enumerate(pictures):
+            if not number:
+                stream.height, stream.width = picture.shape
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="gray")))
+        container.mux(stream.encode())
