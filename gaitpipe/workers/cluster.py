@@ -1,5 +1,6 @@
 """Workers behind a Dask scheduler, which gives a dead worker's work to another."""
 
+import logging
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from functools import partial
@@ -41,7 +42,13 @@ class ClusterWorkers:
         return partial(self._wait, self._client.submit(work, pure=False))
 
     def close(self) -> None:
-        self._client.close()
+        # A client that has lost its scheduler logs a traceback when it is stopped from reconnecting.
+        log = logging.getLogger("distributed.client")
+        was_disabled, log.disabled = log.disabled, True
+        try:
+            self._client.close()
+        finally:
+            log.disabled = was_disabled
 
     def _wait(self, future: Any) -> Any:
         try:
@@ -50,6 +57,13 @@ class ClusterWorkers:
             raise WorkerDiedError from error
         except (CancelledError, OSError) as error:
             raise self._lost() from error
+        except GaitpipeError:
+            raise
+        except Exception as error:
+            raise GaitpipeError(
+                f"The cluster at {self._address} can't run this work ({error}). "
+                "Install the same version of gaitpipe for the scheduler and every worker."
+            ) from error
 
     def _lost(self) -> GaitpipeError:
         return GaitpipeError(f"The scheduler at {self._address} was lost. Restart it and run this again.")

@@ -28,7 +28,7 @@ def write_video(
     before=None,
     configure=None,
 ):
-    """`before(container)` may add streams first and return their packets; `configure(stream)` sets up ours."""
+    """`before(container)` adds other streams first, as `sound` does; `configure(stream)` sets up ours."""
     pictures = [scene(index) for index in range(20)] if pictures is None else pictures
     with av.open(f"file:{path}", "w", format=container_format, options=container_options) as container:
         earlier = before(container) if before else list
