@@ -52,7 +52,9 @@ class Figure:
 
     def pieces(self, bones: dict[str, Bone]) -> Floats:
         """(n, pieces, points, 3): each piece is the convex hull of its points."""
-        y, depth, width, x, z = np.array([(r.y, r.depth, r.width, r.x, r.z) for r in self._rings]).T[..., None]
+        y, depth, width, x, z = np.array([(r.y, r.depth, r.width, r.x, r.z) for r in self._rings]).T[
+            ..., None
+        ]
         local = np.stack([x + depth * np.cos(_AROUND), y + 0 * _AROUND, z + width * np.sin(_AROUND)], axis=-1)
         axes = np.stack([bones[ring.bone].axes for ring in self._rings], axis=1)
         origins = np.stack([bones[ring.bone].origin for ring in self._rings], axis=1)
@@ -96,7 +98,8 @@ class Figure:
         )
         if o.hem > 0:
             girth = p.thigh_girth + slack + o.flare + 0.005
-            self._span(Material.TOP, hips, *(Ring(f"thigh{side}", -o.hem, girth, girth) for side in ("+1", "-1")))
+            hems = (Ring(f"thigh{side:+}", -o.hem, girth, girth, x=-0.1 * o.hem) for side in (1, -1))
+            self._span(Material.TOP, hips, *hems)
         if o.hood:
             behind = -0.45 * p.chest_depth - o.hood / 2
             self._span(
@@ -135,7 +138,10 @@ class Figure:
                 Ring("head", 0.3 * height - p.hair_length, 0.5 * depth, width + hair, x=-0.65 * depth),
             )
         if hat == "cap":
-            brim = (Ring("head", y * height, 0.7 * depth, 0.8 * width, x=x * depth) for y, x in ((0.66, 1), (0.76, 0.5)))
+            brim = (
+                Ring("head", y * height, 0.7 * depth, 0.8 * width, x=x * depth)
+                for y, x in ((0.66, 1), (0.76, 0.5))
+            )
             self._loft(Material.GEAR, *brim)
 
     def _leg(self, side: int) -> None:
@@ -194,7 +200,9 @@ class Figure:
             )
         elif o.bag == "shoulder":
             x, z = 0.07 * o.bag_shift, o.bag_side * (p.hip_width + 0.025)
-            self._loft(Material.GEAR, *(Ring("pelvis", y * size, 0.09 * size, 0.035, x, z) for y in (0.07, -0.06)))
+            self._loft(
+                Material.GEAR, *(Ring("pelvis", y * size, 0.09 * size, 0.035, x, z) for y in (0.07, -0.06))
+            )
         elif o.bag == "hand":
             grip, hand = -0.47 * p.arm_length - 0.07, f"forearm{o.bag_side:+}"
             ends = (Ring(hand, grip - drop, 0.1 * size, 0.03, x=-0.3 * drop) for drop in (0, 0.17 * size))

@@ -19,8 +19,8 @@ class Outfit:
     hem: float = 0.02
     """How far below the hips the top, coat or skirt ends."""
     flare: float = 0.0
-    trouser_slack: float = 0.005
-    trouser_cuff: float = 0.028
+    trouser_slack: float = 0.009
+    trouser_cuff: float = 0.033
     collar: float = 0.0
     hood: float = 0.0
     shoe_bulk: float = 0.004
@@ -38,18 +38,18 @@ class Outfit:
         hats: list[Hat] = ["cap", "beanie"]
         bags: list[Bag] = ["backpack", "backpack", "shoulder", "hand"]
         return cls(
-            top_slack=rng.uniform(0.007, 0.024) if warm else rng.uniform(0.001, 0.009),
+            top_slack=rng.uniform(0.008, 0.03) if warm else rng.uniform(0.001, 0.009),
             drape=rng.uniform(0.5, 1) if warm else rng.uniform(0, 1),
-            hem=rng.uniform(0.08, 0.3) if coat else rng.uniform(-0.04, 0.06),
-            flare=rng.uniform(0, 0.02),
-            trouser_slack=rng.uniform(0, 0.013),
-            trouser_cuff=rng.uniform(0.021, 0.042),
-            collar=rng.uniform(0, 0.018) * warm,
+            hem=rng.uniform(0.08, 0.36) if coat else rng.uniform(-0.04, 0.06),
+            flare=rng.uniform(0, 0.03),
+            trouser_slack=rng.uniform(0, 0.02),
+            trouser_cuff=rng.uniform(0.023, 0.05),
+            collar=rng.uniform(0, 0.024) * warm,
             hood=rng.uniform(0.015, 0.04) * (warm and rng.random() < 0.25),
-            shoe_bulk=rng.uniform(0, 0.01),
+            shoe_bulk=rng.uniform(0, 0.014),
             hat=hats[rng.integers(2)] if rng.random() < 0.13 else None,
             bag=bags[rng.integers(4)] if rng.random() < bag_chance else None,
-            bag_size=rng.uniform(0.65, 1.3),
+            bag_size=rng.uniform(0.65, 1.5),
             bag_side=1 if rng.random() < 0.5 else -1,
             bag_shift=rng.uniform(-1, 1),
             hands_in_pockets=rng.random() < 0.05,

@@ -20,14 +20,14 @@ def trait(mean: float, spread: float, *, daily: float = 0, stout: float = 0, fem
 class Person:
     stature: float = trait(1.71, 0.065, female=-0.06)  # metres
 
-    hip_height: float = trait(0.515, 0.014)
+    hip_height: float = trait(0.508, 0.017)
     shank_share: float = trait(0.5, 0.012)
     foot_length: float = trait(0.155, 0.007, female=-0.003)
     arm_length: float = trait(0.335, 0.012, female=-0.004)
-    head_height: float = trait(0.132, 0.006)
-    head_depth: float = trait(0.057, 0.003, stout=0.001)
+    head_height: float = trait(0.135, 0.007)
+    head_depth: float = trait(0.058, 0.004, stout=0.001)
     head_width: float = trait(0.048, 0.0025, stout=0.001)
-    neck_length: float = trait(0.035, 0.008, stout=-0.002)
+    neck_length: float = trait(0.031, 0.009, stout=-0.002)
     neck_girth: float = trait(0.033, 0.002, stout=0.003, female=-0.002)
     shoulder_width: float = trait(0.101, 0.006, stout=0.004, female=-0.005)
     shoulder_slope: float = trait(0.047, 0.007)
@@ -39,7 +39,7 @@ class Person:
     thigh_girth: float = trait(0.048, 0.003, stout=0.005, female=0.001)
     calf_girth: float = trait(0.033, 0.002, stout=0.003)
     arm_girth: float = trait(0.026, 0.002, stout=0.003, female=-0.001)
-    hair_volume: float = trait(0.004, 0.004, daily=0.001, female=0.002)
+    hair_volume: float = trait(0.005, 0.005, daily=0.001, female=0.002)
     hair_length: float = trait(0.0, 0.03, daily=0.004, female=0.04)
 
     lean: float = trait(2.5, 2.6, daily=0.6)
@@ -48,8 +48,8 @@ class Person:
     head_forward: float = trait(0.014, 0.009, daily=0.002)
     head_pitch: float = trait(4, 6, daily=3.5)
 
-    cadence: float = trait(110, 7.5, daily=1.7, female=2.5)  # steps a minute
-    thigh_swing: float = trait(1.06, 0.1, daily=0.02)  # relative to the usual curve, as are the next three
+    cadence: float = trait(108, 7.5, daily=1.7, female=2.5)  # steps a minute
+    thigh_swing: float = trait(1.1, 0.11, daily=0.02)  # relative to the usual curve, as are the next three
     knee_swing: float = trait(1.0, 0.07, daily=0.015)
     knee_yield: float = trait(0.9, 0.3, daily=0.05)
     ankle_swing: float = trait(1.0, 0.22, daily=0.05)
@@ -69,12 +69,12 @@ class Person:
     hip_twist: float = trait(5, 2, daily=0.5, female=0.7)
     shoulder_twist: float = trait(4, 2, daily=0.6)
 
-    arm_swing: float = trait(14, 6, daily=1.8)
+    arm_swing: float = trait(13, 6.5, daily=1.8)
     arm_asymmetry: float = trait(0, 0.22, daily=0.07)
-    arm_offset: float = trait(-4, 4, daily=1)
+    arm_offset: float = trait(-6, 4.5, daily=1)
     arm_spread: float = trait(6, 2.3, daily=0.6, stout=1)
     arm_lag: float = trait(0.02, 0.025, daily=0.007)  # cycles
-    elbow_bend: float = trait(20, 7, daily=2)
+    elbow_bend: float = trait(19, 8, daily=2)
     elbow_swing: float = trait(0.8, 0.35, daily=0.1)  # relative to the arm's
 
     @classmethod

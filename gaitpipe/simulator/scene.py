@@ -71,7 +71,9 @@ class Scene:
             for lamp in self.lamps:
                 lamp.cast(picture, shape, self.camera, wall=self.wall)
         masks = {
-            index: paint(picture, self.camera.project(shapes[index]), self.actors[index].materials, looks[index])
+            index: paint(
+                picture, self.camera.project(shapes[index]), self.actors[index].materials, looks[index]
+            )
             for index in sorted(range(len(shapes)), key=lambda index: shapes[index][..., 2].mean())
         }
         return picture, [masks[index] for index in range(len(shapes))]
@@ -80,7 +82,9 @@ class Scene:
         self, picture: Gray, masks: list[Gray], right: float, down: float, roll: float
     ) -> tuple[Gray, list[Gray]]:
         size = self.camera.size
-        motion = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), roll, 1) + np.array([[0, 0, right], [0, 0, down]])
+        motion = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), roll, 1) + np.array(
+            [[0, 0, right], [0, 0, down]]
+        )
         moved = cv2.warpAffine(picture, motion, size, borderMode=cv2.BORDER_REFLECT)
         return moved, [cv2.warpAffine(mask, motion, size) for mask in masks]
 

@@ -1,0 +1,150 @@
+"""Assemble the stages that turn a clip into walks."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
+
+from .errors import GaitpipeError
+from .inputs import content_digest
+from .outcome import Outcome
+from .stages import reasons
+from .stages.background import median_background
+from .stages.bars import trim_bars
+from .stages.blobs import plain_bodies
+from .stages.decode import Footage, Shot, UnreadableError, open_footage
+from .stages.empty_scene import WrongSceneError, empty_scene, given_background
+from .stages.frame import Frame, Stage
+from .stages.geometry import displacement
+from .stages.grayscale import grayscale, mask_frames
+from .stages.judge import judge
+from .stages.morphology import morphology
+from .stages.refine import refine
+from .stages.refusal import Refusal
+from .stages.steady import steady
+from .stages.subtract import subtract
+from .stages.track import TooManyWalkersError, track
+from .stages.walk import EXTRACTOR_VERSION, Walk
+
+MOST_REFUSALS = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pipeline:
+    refine: bool = True
+    """Clean each mask with the refiner. Plain subtraction, as in the papers, takes in shadows."""
+    fps: float = 25.0
+    """The frame rate of folders of pictures."""
+    background: Path | None = None
+    """A picture or clip of the empty scene. By default the scene is learnt from each clip itself."""
+    threads: int = 0
+    """For decoding. 0 uses every core."""
+    replacements: Mapping[str, Stage] = field(default_factory=dict)
+    """Your own stages, under the names in `stages()` of those that they replace."""
+
+    def __post_init__(self) -> None:
+        if not 0 < self.fps < float("inf"):
+            raise GaitpipeError(f"the frame rate must be a positive number, not {self.fps}")
+        if unknown := self.replacements.keys() - self._own_stages().keys():
+            raise GaitpipeError(
+                f"no stage is called {min(unknown)!r}. Choose from {', '.join(self._own_stages())}"
+            )
+        self._empty_scene()
+
+    def stages(self) -> dict[str, Stage]:
+        """What a video's frames pass through, in order, before tracking."""
+        return self._own_stages() | dict(self.replacements)
+
+    def _own_stages(self) -> dict[str, Stage]:
+        return {
+            "bars": trim_bars,
+            "steady": steady,
+            "background": given_background if self.background else median_background,
+            "subtract": subtract,
+            "morphology": morphology,
+            "bodies": refine if self.refine else plain_bodies,
+        }
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs between pipelines that would find different walks."""
+        scene = self.background and content_digest(self.background)
+        replaced = {name: _qualified_name(stage) for name, stage in self.replacements.items()}
+        return repr((EXTRACTOR_VERSION, self.refine, float(self.fps), scene, replaced))
+
+    def frames(self, path: Path | str) -> Iterator[Frame]:
+        """A clip's frames as the tracker gets them, for inspection. Idle and repeated frames are left out."""
+        return self._frames(open_footage(Path(path), fps=self.fps, threads=self.threads))
+
+    def run(self, path: Path | str) -> Outcome:
+        """Find the walks in one video, or one folder of frames or masks."""
+        source, camera = str(path), _CameraWatch()
+        walks: list[Walk] = []
+        refusals: list[Refusal] = []
+        try:
+            footage = open_footage(Path(path), fps=self.fps, threads=self.threads)
+            for each in track(camera(self._frames(footage))):
+                for verdict in judge(each, masks=footage.is_masks):
+                    if isinstance(verdict, Walk):
+                        walks.append(verdict)
+                    elif each.established:
+                        refusals.append(verdict)
+                refusals = sorted(refusals, key=_prominence, reverse=True)[:MOST_REFUSALS]
+            digest = content_digest(Path(path)) if walks else ""
+        except UnreadableError as error:
+            return Outcome(source, reason=str(error), unreadable=True)
+        except (TooManyWalkersError, WrongSceneError) as error:
+            return Outcome(source, reason=str(error))
+
+        walks = [
+            replace(walk, source=source, digest=digest) for walk in sorted(walks, key=lambda walk: walk.start)
+        ]
+        reason = None if walks else _why_no_walk(refusals, panned=camera.panned, masks=footage.is_masks)
+        return Outcome(source, tuple(walks), tuple(refusals), reason, damage=footage.damage)
+
+    def _frames(self, footage: Footage) -> Iterator[Frame]:
+        if footage.is_masks:
+            return plain_bodies(mask_frames(footage))
+        frames = chain(grayscale(self._empty_scene()), grayscale(footage))
+        stream: Iterator[Frame] = frames
+        for stage in self.stages().values():
+            stream = stage(stream)
+        return stream
+
+    def _empty_scene(self) -> list[Shot]:
+        if self.background is None:
+            return []
+        try:
+            return [empty_scene(open_footage(Path(self.background)))]
+        except UnreadableError as error:
+            raise GaitpipeError(f"the background {self.background} can't be used: {error}") from error
+
+
+class _CameraWatch:
+    """A stage that only notes whether the camera turned far from where it began."""
+
+    panned = False
+
+    def __call__(self, frames: Iterator[Frame]) -> Iterator[Frame]:
+        checked = -1
+        for frame in frames:
+            if int(frame.time * 2) != checked:
+                checked, shape = int(frame.time * 2), frame.picture.full.shape
+                self.panned |= displacement(frame.to_scene, shape) > 0.3 * shape[1]
+            yield frame
+
+
+def _why_no_walk(refusals: list[Refusal], *, panned: bool, masks: bool) -> str:
+    if panned:
+        return reasons.PANNED
+    if refusals:
+        return refusals[0].reason
+    return reasons.NO_BODIES if masks else reasons.NOBODY
+
+
+def _prominence(refusal: Refusal) -> float:
+    return (refusal.end - refusal.start) * refusal.box[3] ** 2
+
+
+def _qualified_name(stage: Callable[..., object]) -> str:
+    return f"{stage.__module__}.{stage.__qualname__}" if hasattr(stage, "__qualname__") else repr(stage)

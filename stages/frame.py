@@ -1,0 +1,115 @@
+"""The record that passes between the early stages, each of which fills in a little more."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .arrays import Floats, Gray
+from .geometry import IDENTITY, Box, halve, scaling, warp
+
+MOTION_PIXELS = 480 * 300
+"""Motion is found on a picture halved until it has at most this many pixels."""
+
+
+@dataclass(frozen=True)
+class Pyramid:
+    """A picture, and its shrunken copy for finding motion."""
+
+    full: Gray
+    small: Gray
+    shrink: int
+
+    @classmethod
+    def of(cls, picture: Gray) -> "Pyramid":
+        small, shrink = picture, 1
+        while small.size > MOTION_PIXELS and min(small.shape) >= 32:
+            small, shrink = halve(small), 2 * shrink
+        return cls(picture, small, shrink)
+
+    def crop(self, to_full: Floats, shape: tuple[int, int]) -> Gray:
+        """Like `warp` of the full picture, but averaging where it shrinks."""
+        picture, mapping = self.full, to_full
+        if to_full[0, 0] >= 0.8 * self.shrink:
+            picture, mapping = self.small, scaling(1 / self.shrink) @ to_full
+        if mapping[0, 0] > 1.7:
+            corners = mapping[:2] @ [[0, shape[1], 0, shape[1]], [0, 0, shape[0], shape[0]], [1] * 4]
+            rows, columns = Box(*corners.min(axis=1), *np.ptp(corners, axis=1)).grown(4, 4).window()
+            if min((part := picture[rows, columns]).shape) >= 8:
+                picture, mapping = part, scaling(1, -columns.start, -rows.start) @ mapping
+        while mapping[0, 0] > 1.7 and min(picture.shape) >= 2:
+            picture, mapping = halve(picture), scaling(0.5) @ mapping
+        return warp(picture, mapping, shape)
+
+
+@dataclass(frozen=True)
+class Body:
+    """Something that moves, in one frame."""
+
+    box: Box
+    """In pixels of the frame's full picture."""
+    mask: Gray
+    """Fills the box, at a resolution of its own."""
+    crowded: bool = False
+    """Whether it is several people who overlap."""
+
+
+@dataclass(frozen=True)
+class Background:
+    """The empty scene, and how to lay it over one frame."""
+
+    picture: Pyramid
+    from_frame: Floats
+    """Maps the frame's full picture onto the background's."""
+    tones: Gray
+    """A table from the background's greys to the frame's."""
+    small: Gray
+    """The small picture with both applied."""
+
+
+@dataclass
+class Frame:
+    time: float
+    picture: Pyramid
+    scale: float = 1
+    origin: tuple[float, float] = (0, 0)
+    """With `scale`, maps the full picture onto the source's, which may be larger or have black bars."""
+    shot: int = 0
+    """Counts the cuts before this frame."""
+    to_scene: Floats = field(default_factory=lambda: IDENTITY)
+    """Undoes the camera's movement since the shot began, in pixels of the full picture."""
+    background: Background | None = None
+    motion: Gray | None = None
+    """The mask of what differs from the background, at the small picture's size."""
+    bodies: list[Body] = field(default_factory=list)
+
+    def in_source(self, box: Box) -> Box:
+        return box.mapped(self.scale, *self.origin)
+
+    def body_mask(self) -> Gray:
+        """All the bodies' masks, at the full picture's size."""
+        canvas = np.zeros_like(self.picture.full)
+        for body in self.bodies:
+            rows, columns = window = body.box.window()
+            zoom = len(body.mask) / body.box.height
+            to_mask = scaling(zoom) @ scaling(1, columns.start - body.box.left, rows.start - body.box.top)
+            if canvas[window].size:
+                placed = warp(body.mask, to_mask, canvas[window].shape, outside=0)
+                canvas[window] = np.maximum(canvas[window], placed)
+        return canvas
+
+    def views(self) -> dict[str, Gray]:
+        """What the stages made of this frame, by name. The pictures cover one area, but differ in size."""
+        if self.background is None or self.motion is None:
+            return {"gray": self.picture.full, "bodies": self.body_mask()}
+        difference = np.abs(self.picture.small.astype(np.int16) - self.background.small).astype(np.uint8)
+        return {
+            "gray": self.picture.full,
+            "background": self.background.small,
+            "difference": difference,
+            "motion": self.motion,
+            "bodies": self.body_mask(),
+        }
+
+
+Stage = Callable[[Iterator[Frame]], Iterator[Frame]]

@@ -1,0 +1,98 @@
+"""Boxes and affine maps.
+
+Coordinates run along pixel edges: a picture's first pixel covers 0 to 1, so scaling is a plain product.
+"""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from .arrays import Floats, Gray
+
+IDENTITY = np.eye(3)
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
+
+    @property
+    def right(self) -> float:
+        return self.left + self.width
+
+    @property
+    def bottom(self) -> float:
+        return self.top + self.height
+
+    @property
+    def middle(self) -> tuple[float, float]:
+        return self.left + self.width / 2, self.top + self.height / 2
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    def mapped(self, scale: float, x: float = 0, y: float = 0) -> "Box":
+        """Scaled, then shifted."""
+        return Box(self.left * scale + x, self.top * scale + y, self.width * scale, self.height * scale)
+
+    def grown(self, x: float, y: float) -> "Box":
+        return Box(self.left - x, self.top - y, self.width + 2 * x, self.height + 2 * y)
+
+    def union(self, other: "Box") -> "Box":
+        left, top = min(self.left, other.left), min(self.top, other.top)
+        return Box(left, top, max(self.right, other.right) - left, max(self.bottom, other.bottom) - top)
+
+    def overlap(self, other: "Box") -> tuple[float, float]:
+        """The shared width and height. A negative one is the gap between the boxes."""
+        return (
+            min(self.right, other.right) - max(self.left, other.left),
+            min(self.bottom, other.bottom) - max(self.top, other.top),
+        )
+
+    def share_within(self, other: "Box") -> float:
+        width, height = self.overlap(other)
+        return max(width, 0) * max(height, 0) / self.area
+
+    def window(self) -> tuple[slice, slice]:
+        """The rows and columns that the box reaches into."""
+        top, left = max(math.floor(self.top), 0), max(math.floor(self.left), 0)
+        return slice(top, max(math.ceil(self.bottom), 0)), slice(left, max(math.ceil(self.right), 0))
+
+
+def scaling(scale: float, x: float = 0, y: float = 0) -> Floats:
+    """The 3x3 map that scales, then shifts."""
+    return np.array([[scale, 0, x], [0, scale, y], [0, 0, 1]])
+
+
+def displacement(mapping: Floats, shape: tuple[int, ...]) -> float:
+    """The farthest that `mapping` moves a corner of a picture."""
+    corners = np.array([[0, shape[1], 0, shape[1]], [0, 0, shape[0], shape[0]], [1, 1, 1, 1]])
+    return float(np.abs(mapping @ corners - corners).max())
+
+
+def halve(picture: Gray) -> Gray:
+    height, width = picture.shape[0] // 2, picture.shape[1] // 2
+    return cv2.resize(picture[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+
+
+def warp(picture: Gray, to_picture: Floats, shape: tuple[int, ...], *, outside: int | None = None) -> Gray:
+    """A picture of `shape` whose every point shows `picture` where `to_picture` sends it.
+
+    Beyond the picture's edge lies the grey `outside`, or else more of the edge.
+    """
+    if shape == picture.shape and displacement(to_picture, shape) < 0.05:
+        return picture
+    from_centres = scaling(1, -0.5, -0.5) @ to_picture @ scaling(1, 0.5, 0.5)
+    return cv2.warpAffine(
+        picture,
+        from_centres[:2],
+        (shape[1], shape[0]),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT,
+        borderValue=outside or 0,
+    )

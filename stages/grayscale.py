@@ -1,0 +1,54 @@
+"""Turn decoded pictures into the frames that the stages work on, leaving out those that add nothing."""
+
+from collections.abc import Iterable, Iterator
+
+import cv2
+import numpy as np
+
+from .arrays import Gray
+from .decode import Shot
+from .frame import Frame, Pyramid
+from .geometry import halve
+
+MAX_PIXELS = 2048 * 1200
+"""Larger pictures are halved: a silhouette is only 64 pixels tall."""
+MAX_RATE = 36
+"""Frames a second. Gait has nothing to show between frames closer than this."""
+IDLE_GLANCE = 0.12
+IDLE_KEEP = 0.3
+"""While nothing changes, seconds between looks at the picture, and between frames passed on."""
+
+
+def grayscale(shots: Iterable[Shot]) -> Iterator[Frame]:
+    """Repeated frames, and most frames of an unchanging scene, are dropped."""
+    kept: Frame | None = None
+    next_look = last_change = -np.inf
+    for shot in shots:
+        if shot.time < next_look:
+            continue
+        frame = _frame(shot)
+        if kept is None or _changed(kept.picture.small, frame.picture.small):
+            last_change = shot.time
+        if kept is None or last_change == shot.time or shot.time - kept.time >= IDLE_KEEP:
+            yield (kept := frame)
+        next_look = shot.time + (IDLE_GLANCE if shot.time - last_change > IDLE_KEEP else 1 / MAX_RATE)
+
+
+def mask_frames(shots: Iterable[Shot]) -> Iterator[Frame]:
+    """Frames for pictures that are masks already."""
+    next_look = -np.inf
+    for shot in shots:
+        if shot.time >= next_look:
+            next_look = shot.time + 1 / MAX_RATE
+            yield Frame(shot.time, Pyramid(shot.picture, shot.picture, 1), motion=shot.picture)
+
+
+def _frame(shot: Shot) -> Frame:
+    picture, scale = shot.picture, 1
+    while picture.size > MAX_PIXELS:
+        picture, scale = halve(picture), 2 * scale
+    return Frame(shot.time, Pyramid.of(picture), scale)
+
+
+def _changed(before: Gray, after: Gray) -> bool:
+    return before.shape != after.shape or np.count_nonzero(cv2.absdiff(before, after) > 8) > 3

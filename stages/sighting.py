@@ -1,0 +1,88 @@
+"""What is kept of a body once its frame is gone."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from .arrays import Floats, Gray
+from .frame import Body, Frame
+from .geometry import Box
+
+TALLEST_MASK = 128
+"""Pixels: twice a silhouette."""
+
+Cut = Literal["side", "head", "feet"]
+
+
+@dataclass(frozen=True)
+class Sighting:
+    time: float
+    box: Box
+    """In the source's pixels."""
+    mask: Gray
+    place: Box
+    """The box in the scene, where the camera's own movement doesn't show."""
+    x: float
+    """In the scene: the trunk's column, which moves steadily while the box's sides follow the feet."""
+    cut: Cut | None
+    """Which edge of the picture hides a part of the body."""
+    shades: Floats
+    """The greys of the trunk and the legs, relative to the picture's."""
+    view: tuple[float, float]
+    """The picture's width and height, in the source's pixels."""
+    coarseness: float
+    """The source's pixels to one that the stages worked on."""
+
+    @classmethod
+    def of(cls, body: Body, frame: Frame) -> "Sighting":
+        box, mask, (height, width) = body.box, body.mask, frame.picture.full.shape
+        if len(mask) > TALLEST_MASK:
+            size = max(round(mask.shape[1] * TALLEST_MASK / len(mask)), 1), TALLEST_MASK
+            mask = cv2.resize(mask, size, interpolation=cv2.INTER_AREA)
+        trunk = mask[: len(mask) // 2 + 1].sum(axis=0, dtype=np.float32) + 1e-3
+        x = box.left + box.width * float(trunk @ (np.arange(len(trunk)) + 0.5) / trunk.sum()) / len(trunk)
+        (a, b, c), (d, e, f), _ = frame.to_scene.tolist()
+        place = box.mapped(a, b * box.middle[1] + c, d * x + f + (e - a) * box.top).mapped(frame.scale)
+        return cls(
+            time=frame.time,
+            box=frame.in_source(box),
+            mask=mask,
+            place=place,
+            x=place.left + (x - box.left) * a * frame.scale,
+            cut=_cut(body, width, height),
+            shades=_shades(body, frame),
+            view=(width * frame.scale, height * frame.scale),
+            coarseness=frame.scale,
+        )
+
+
+def _cut(body: Body, width: int, height: int) -> Cut | None:
+    """A mask has a rim of one faint pixel, so a body is cut only where solid pixels reach the edge."""
+    box, mask = body.box, body.mask
+    pixel = box.height / len(mask)
+    slack = max(pixel, 1) * 0.6
+    edges: tuple[tuple[Cut, float, Gray], ...] = (
+        ("head", box.top, mask),
+        ("feet", height - box.bottom, mask[::-1]),
+        ("side", box.left, mask.T),
+        ("side", width - box.right, mask.T[::-1]),
+    )
+    for name, room, inward in edges:
+        # A toe or the crown brushing the edge loses nothing.
+        lines = int((slack - room) / pixel + 1)
+        if room < slack and (inward[:lines] > 127).sum(axis=1).max() > 0.045 * len(mask):
+            return name
+    return None
+
+
+def _shades(body: Body, frame: Frame) -> Floats:
+    small = frame.picture.small
+    patch = small[body.box.mapped(1 / frame.picture.shrink).window()]
+    if frame.background is None or not patch.size:
+        return np.zeros(2)
+    patch = cv2.resize(patch, body.mask.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    solid, waist = body.mask & 128, len(patch) // 2
+    halves = [cv2.mean(patch[half], solid[half])[0] for half in (slice(waist + 1), slice(waist, None))]
+    return np.array(halves) / (cv2.mean(frame.background.small[::4])[0] + 1)

@@ -1,0 +1,1 @@
+"""Scripts that train the two networks, on synthetic data alone."""
