@@ -1,0 +1,1 @@
+"""Pages and videos that show what gaitpipe saw and decided."""

@@ -1,0 +1,51 @@
+"""Write self-contained HTML pages from the templates in this package, which extend `base.html`."""
+
+import base64
+import io
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from PIL import Image
+
+from ..output import write_text
+from ..stages.arrays import Gray
+
+
+def write_page(path: Path, template: str, /, **context: object) -> None:
+    """Fill in `template` and write it to `path`, for its owner only."""
+    write_text(path, render(template, **context))
+
+
+def render(template: str, /, **context: object) -> Markup:
+    """Fill in `template`. Text is escaped, but the result of another `render` is not escaped again."""
+    return Markup(_environment().get_template(template).render(context))
+
+
+def picture_uri(picture: Gray, *, lossy: bool = False) -> str:
+    """Return a uint8 picture, grey or RGB, as the `src` of an image. `lossy` makes it several times smaller."""
+    file = io.BytesIO()
+    Image.fromarray(picture).save(file, "WEBP", lossless=not lossy, quality=70, method=2)
+    return data_uri(file.getvalue(), "image/webp")
+
+
+def data_uri(data: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(data).decode()}"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("gaitpipe.reports", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["counted"] = _counted
+    return environment
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
