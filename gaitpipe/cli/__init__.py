@@ -1,0 +1,55 @@
+"""The `gaitpipe` command: parse, call the library, print.
+
+Commands import the library only once they run, so that `--help` loads nothing numeric.
+"""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from ..errors import GaitpipeError
+from . import terminal
+from .enroll import enroll
+from .identify import identify, verify
+from .process import process
+
+app = typer.Typer(
+    help="Recognise enrolled people by their walk, from ordinary video.",
+    epilog="Exit status: 0, every input gave a walk; 1, some input gave none; 2, nothing could be done.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (process, enroll, identify, verify):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        terminal.say(f"gaitpipe {version('gaitpipe')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command, and exit with its status."""
+    terminal.escape_what_cannot_be_encoded()
+    try:
+        app(arguments, prog_name="gaitpipe")
+    except (GaitpipeError, OSError) as error:
+        terminal.note(f"Error: {error}")
+        sys.exit(2)

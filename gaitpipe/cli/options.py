@@ -1,0 +1,104 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, BadParameter, Option
+
+if TYPE_CHECKING:
+    from ..pipeline import Pipeline
+
+DEFAULT_METHOD = "auto"
+DEFAULT_FALSE_MATCH_RATE = 0.01
+DEFAULT_FPS = 25.0
+
+
+def _share(value: float) -> float:
+    if not 0 < value < 1:
+        raise BadParameter(f"{value:g} is not between 0 and 1. Write 1% as 0.01.")
+    return value
+
+
+# An input that can't be read gets a record like any other, so typer mustn't refuse it first.
+Inputs = Annotated[
+    list[Path],
+    Argument(
+        metavar="INPUT...",
+        readable=False,
+        help="Videos, folders of frames or masks, walk files, or folders that hold any of these.",
+    ),
+]
+Out = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write to.")]
+GalleryFile = Annotated[Path, Option("--gallery", metavar="FILE", help="The gallery of enrolled people.")]
+GalleryFileOrFolder = Annotated[
+    Path,
+    Option(
+        "--gallery",
+        metavar="FILE_OR_FOLDER",
+        help="A gallery, or a folder with a folder of clips for each person, enrolled for this run only.",
+    ),
+]
+NameFrom = Annotated[
+    str | None,
+    Option(
+        "--name-from",
+        metavar="REGEX",
+        help="Take each name from the clip's path under its input: what the first group matches.",
+    ),
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON Lines instead of a table.")]
+Report = Annotated[
+    Path | None, Option("--report", metavar="FILE", help="Also write the results as one HTML page.")
+]
+
+MethodName = Annotated[
+    str, Option("--method", metavar="M", help="auto, or TEMPLATE+RECOGNIZER from `gaitpipe methods`.")
+]
+Parameters = Annotated[
+    list[str] | None,
+    Option("--param", metavar="KEY=VALUE", help="Set a parameter of the method. May be repeated."),
+]
+FalseMatchRate = Annotated[
+    float,
+    Option(
+        "--false-match-rate",
+        metavar="P",
+        callback=_share,
+        help="The share of strangers' walks that may get a name. Lower leaves more walks unknown.",
+    ),
+]
+
+Fps = Annotated[float, Option("--fps", metavar="RATE", help="The frame rate of folders of frames or masks.")]
+Background = Annotated[
+    Path | None,
+    Option(
+        "--background",
+        metavar="FILE",
+        help="A picture or clip of the empty scene. By default it is learnt from each clip.",
+    ),
+]
+NoRefine = Annotated[
+    bool, Option("--no-refine", help="Use plain subtraction, as in the papers. It takes in shadows.")
+]
+Jobs = Annotated[
+    int | None, Option("--jobs", metavar="N", min=1, help="Clips to work on at once. By default, one a core.")
+]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Read the clips on a Dask cluster.")
+]
+
+
+def make_pipeline(*, fps: float, background: Path | None, no_refine: bool) -> "Pipeline":
+    from ..pipeline import Pipeline
+
+    return Pipeline(fps=fps, background=background, refine=not no_refine)
+
+
+def parse_parameters(settings: list[str] | None) -> dict[str, str]:
+    parameters = {}
+    for setting in settings or []:
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise BadParameter(f"{setting!r} is not KEY=VALUE, such as k=8.", param_hint="--param")
+        parameters[key.strip()] = value.strip()
+    return parameters

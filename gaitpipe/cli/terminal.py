@@ -1,0 +1,120 @@
+"""Results go to stdout, messages and progress to stderr, and users' text stays text in both."""
+
+import io
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Self, TypeVar
+
+import typer
+
+from ..errors import GaitpipeError
+
+Item = TypeVar("Item")
+
+CLOSED_PIPE_STATUS = 141
+"""What a shell reports for a program that SIGPIPE ended."""
+
+# Control characters, line separators, changes of writing direction, and bytes that weren't Unicode.
+_NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: object) -> str:
+    """Spell out whatever a terminal would obey instead of showing."""
+    return _NOT_TEXT.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def say(line: str = "") -> None:
+    try:
+        print(plain(line), flush=True)
+    except OSError as error:
+        # Python would otherwise fail again as it flushes on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise typer.Exit(CLOSED_PIPE_STATUS) from error
+        raise GaitpipeError(f"The results can't be printed ({error.strerror}).") from error
+
+
+def say_json(record: Mapping[str, object]) -> None:
+    say(json.dumps(record))
+
+
+def note(message: str) -> None:
+    print(plain(message), file=sys.stderr, flush=True)
+
+
+def warn(message: str) -> None:
+    note(f"Warning: {message}")
+
+
+def warn_of_damage(source: str, damage: str | None) -> None:
+    if damage:
+        warn(f"{source}: {damage}")
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print aligned rows, never wrapped or cut, so that each can be searched. Empty columns are left out."""
+    from rich.cells import cell_len
+
+    body = [["" if cell is None else plain(cell) for cell in row] for row in rows]
+    filled = [(title, *cells) for title, *cells in zip(columns, *body, strict=True) if any(cells)]
+    widths = [max(map(cell_len, column)) for column in filled]
+    for row in zip(*filled, strict=True):
+        cells = (cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        say("  ".join(cells).rstrip())
+
+
+class Listing:
+    """Results as JSON Lines while they come, or as a table once they end, even if they are interrupted."""
+
+    def __init__(self, *columns: str, as_json: bool) -> None:
+        self._columns, self._as_json = columns, as_json
+        self._rows: list[Sequence[object]] = []
+
+    def add(self, record: Mapping[str, object], *cells: object) -> None:
+        if self._as_json:
+            say_json(record)
+        else:
+            self._rows.append(cells)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._rows:
+            table(self._columns, self._rows)
+
+
+def progress(items: Iterable[Item], label: str, total: int) -> Iterator[Item]:
+    """Yield `items`, with a bar if somebody is watching."""
+    if not sys.stderr.isatty():
+        yield from items
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    # Redirected results are printed above the bar, on stderr, which is right only if both are the terminal.
+    with Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+    ) as bar:
+        yield from bar.track(items, total=total, description=label)
+
+
+def span(start: float | None, end: float | None) -> str | None:
+    return None if start is None or end is None else f"{start:.2f}-{end:.2f}"
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def escape_what_cannot_be_encoded() -> None:
+    """A name in Chinese must not end a run whose output is ASCII or a Windows code page."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
