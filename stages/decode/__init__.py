@@ -9,12 +9,13 @@ from .numbering import is_picture
 __all__ = ["MAX_PIXELS", "Footage", "Shot", "UnreadableError", "open_footage"]
 
 
-def open_footage(path: Path, *, fps: float = 25, threads: int = 0) -> Footage:
+def open_footage(path: Path, *, fps: float = 25, threads: int = 0, colour: bool = False) -> Footage:
     """Return the footage at `path`. Both this and iterating over it may raise `UnreadableError`.
 
     Args:
         fps: The rate of frame folders, and of videos that state neither times nor a rate.
         threads: How many threads decode a video; 0 for one a core.
+        colour: Give videos and folders of photographs in RGB, to be shown rather than analysed.
     """
     if not 0 < fps < math.inf:
         raise ValueError(f"fps must be a positive number, not {fps}")
@@ -23,7 +24,7 @@ def open_footage(path: Path, *, fps: float = 25, threads: int = 0) -> Footage:
         if path.is_dir():
             from .folder import FrameFolder
 
-            return FrameFolder(path, fps=fps)
+            return FrameFolder(path, fps=fps, colour=colour)
         check_file(path)
     if is_picture(path.name):
         from .picture import Still
@@ -31,4 +32,4 @@ def open_footage(path: Path, *, fps: float = 25, threads: int = 0) -> Footage:
         return Still(path)
     from .video import Video
 
-    return Video(path, fps=fps, threads=threads)
+    return Video(path, fps=fps, threads=threads, colour=colour)

@@ -10,16 +10,17 @@ from PIL import Image
 from .footage import Footage, Shot, TooLargeError, UnreadableError
 from .mask_levels import mask_table
 from .numbering import frame_ticks, list_sequences, numbers_in
-from .picture import load_image, to_luma, to_strength, white_level
+from .picture import load_image, to_luma, to_rgb, to_strength, white_level
 
 _SAMPLES = 6
 _SAMPLE_PIXELS = 50_000_000
 
 
 class FrameFolder(Footage):
-    def __init__(self, path: Path, *, fps: float) -> None:
+    def __init__(self, path: Path, *, fps: float, colour: bool = False) -> None:
         self._path = path
         self._fps = fps
+        self._read = to_rgb if colour else to_luma
         self._names = _frame_names(path)
         samples = self._sample()
         self._white = white_level(samples)
@@ -40,7 +41,7 @@ class FrameFolder(Footage):
             if first_tick is None:
                 first_tick = tick
             if self._table is None:
-                picture = to_luma(image, white=self._white)
+                picture = self._read(image, white=self._white)
             else:
                 picture = cv2.LUT(to_strength(image, white=self._white), self._table)
             yield Shot((tick - first_tick) / self._fps, picture)

@@ -14,16 +14,17 @@ from ..arrays import Gray
 class Straightener:
     """Gives every frame of a video the size and orientation at which its first is displayed."""
 
-    def __init__(self, first: VideoFrame, *, pixel_aspect: float) -> None:
+    def __init__(self, first: VideoFrame, *, pixel_aspect: float, colour: bool = False) -> None:
         self.size = max(1, round(first.width * pixel_aspect)), first.height
         """Width and height before any rotation."""
         self._turns = _turns(first)
+        self._read = rgb if colour else luma
 
     def __call__(self, frame: VideoFrame) -> Gray:
-        picture = luma(frame)
+        picture = self._read(frame)
         if frame.interlaced_frame:
             picture = deinterlace(picture)
-        if picture.shape[::-1] != self.size:
+        if picture.shape[1::-1] != self.size:
             picture = cv2.resize(picture, self.size, interpolation=cv2.INTER_LINEAR)
         for turn in self._turns:
             picture = turn(picture)
@@ -44,6 +45,15 @@ def luma(frame: VideoFrame) -> Gray:
         picture = cv2.convertScaleAbs(picture, alpha=2.0 ** (8 - bits))
     # HLG, the other kind of HDR, is designed to look right as it is.
     return cv2.LUT(picture, _pq_table()) if frame.color_trc == ColorTrc.SMPTE2084 else picture
+
+
+def rgb(frame: VideoFrame) -> Gray:
+    """Return the frame's colours, as (height, width, 3)."""
+    picture: Gray = frame.to_ndarray(format="rgb24", threads=1)
+    if frame.color_trc != ColorTrc.SMPTE2084:
+        return picture
+    # The table is for luma's limited range.
+    return cv2.LUT(picture, _pq_table()[np.linspace(16, 235, 256).round().astype(int)])
 
 
 def deinterlace(picture: Gray) -> Gray:

@@ -53,6 +53,12 @@ def to_luma(image: Image.Image, *, white: float) -> Gray:
     return np.asarray((image.convert("RGBA") if image.mode == "P" else image).convert("L"))
 
 
+def to_rgb(image: Image.Image, *, white: float) -> Gray:
+    if _is_deep(image):
+        return np.dstack([to_luma(image, white=white)] * 3)
+    return np.asarray(image.convert("RGBA").convert("RGB"))
+
+
 def to_strength(image: Image.Image, *, white: float) -> Gray:
     """Return how strongly each pixel is painted. Unlike luma, this is the same for every colour of mask."""
     if _is_deep(image) or image.mode in ("1", "L"):

@@ -23,10 +23,11 @@ _PIXEL_LIMIT = {"max_pixels": str(MAX_PIXELS)}
 
 
 class Video(Footage):
-    def __init__(self, path: Path, *, fps: float, threads: int) -> None:
+    def __init__(self, path: Path, *, fps: float, threads: int, colour: bool = False) -> None:
         self._path = path
         self._fps = fps
         self._threads = threads
+        self._colour = colour
 
     def __iter__(self) -> Iterator[Shot]:
         with self._open() as container:
@@ -40,7 +41,8 @@ class Video(Footage):
             straighten = None
             for frame in _frames(container, stream, watch):
                 if straighten is None:
-                    straighten = Straightener(frame, pixel_aspect=float(stream.sample_aspect_ratio or 1))
+                    aspect = float(stream.sample_aspect_ratio or 1)
+                    straighten = Straightener(frame, pixel_aspect=aspect, colour=self._colour)
                     check_size(self._path, *straighten.size)
                 stamp = frame.dts if by_decoding else frame.pts
                 yield Shot(clock.tick(None if stamp is None else stamp * time_base), straighten(frame))
