@@ -24,7 +24,7 @@ def render(template: str, /, **context: object) -> Markup:
 
 
 def picture_uri(picture: Gray, *, lossy: bool = False) -> str:
-    """Return a uint8 picture, grey or RGB, as the `src` of an image. `lossy` makes it several times smaller."""
+    """Return a uint8 picture, grey or RGB, as the `src` of an image. `lossy` makes it far smaller."""
     file = io.BytesIO()
     Image.fromarray(picture).save(file, "WEBP", lossless=not lossy, quality=70, method=2)
     return data_uri(file.getvalue(), "image/webp")

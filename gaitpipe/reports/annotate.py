@@ -1,0 +1,149 @@
+"""Copy a clip as a video that plays in a browser, with each walker outlined and named."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from itertools import chain, islice
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc
+
+from ..errors import GaitpipeError
+from ..identification.result import Result
+from ..inputs import EXPORTED_WALK, IGNORE_MARKER, WALK_SUFFIX, Clip
+from ..outcome import Outcome
+from ..output import safe_name, write_bytes, writing
+from ..pipeline import Pipeline
+from ..stages.arrays import Gray
+from ..stages.decode import Shot, UnreadableError, open_footage
+from ..stages.geometry import Box
+from ..stages.walk import Walk
+from .labels import draw_label
+
+NAMED = (88, 230, 145)
+UNKNOWN = (255, 176, 32)
+_TICK = Fraction(1, 90_000)
+
+
+def annotate(
+    clip: Clip, outcome: Outcome, results: Sequence[Result], out_dir: Path, pipeline: Pipeline
+) -> Path | None:
+    """Write the video into `out_dir` and return its path. `results` has one for each of the outcome's walks.
+
+    Returns None where there is nothing to draw, or nothing to draw on: no walk, a walk file, or masks.
+    """
+    if not outcome.walks or _is_stored_walk(clip.path):
+        return None
+    tags = [_Tag(walk, result) for walk, result in zip(outcome.walks, results, strict=True)]
+    path = out_dir / clip.relative.parent / _file_name(clip)
+    try:
+        footage = open_footage(clip.path, fps=pipeline.fps, threads=pipeline.threads, colour=True)
+        if footage.is_masks:
+            return None
+        # Keeps the copies out of searches. A folder that was there before may hold the user's own clips.
+        if not out_dir.exists():
+            write_bytes(out_dir / IGNORE_MARKER, b"")
+        with writing(path) as draft:
+            _encode((_tagged(shot, tags) for shot in footage), draft)
+    except (UnreadableError, av.FFmpegError) as error:
+        raise GaitpipeError(f"{path} can't be made from {clip.path}: {error}") from error
+    return path
+
+
+class _Tag:
+    """One walk's outline and label."""
+
+    def __init__(self, walk: Walk, result: Result) -> None:
+        self._walk, self._text = walk, label_text(result)
+        self._colour = NAMED if result.decision == "match" else UNKNOWN
+        self._label: Gray | None = None
+        # Enough to span the frames that the stages skip, but not a gap in which someone else may pass.
+        self._reach = 0.6 * float(np.median(np.diff(walk.times))) + 0.02
+
+    def draw(self, picture: Gray, time: float) -> None:
+        walk = self._walk
+        index = int(np.abs(walk.times - time).argmin())
+        if abs(walk.times[index] - time) > self._reach:
+            return
+        box = Box(*walk.boxes[index].tolist())
+        self._outline(picture, walk.masks[index], box)
+        if self._label is None:
+            size = max(min(picture.shape[:2]) // 24, 10)
+            self._label = draw_label(self._text, size=size, colour=self._colour, widest=picture.shape[1])
+        _paste_above(picture, self._label, box)
+
+    def _outline(self, picture: Gray, mask: Gray, box: Box) -> None:
+        solid = cv2.resize(mask, (max(round(box.width), 1), max(round(box.height), 1))) > 127
+        corner = round(box.left), round(box.top)
+        outlines, _ = cv2.findContours(
+            solid.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=corner
+        )
+        cv2.polylines(picture, outlines, True, self._colour, 1 + min(picture.shape[:2]) // 400, cv2.LINE_AA)
+
+
+def label_text(result: Result) -> str:
+    if result.decision != "match" or result.subject is None:
+        return "unknown"
+    # Someone may have been enrolled under that very word.
+    return f'"{result.subject}"' if result.subject.casefold() == "unknown" else result.subject
+
+
+def _is_stored_walk(path: Path) -> bool:
+    return (path / EXPORTED_WALK).exists() if path.is_dir() else path.suffix.lower() == WALK_SUFFIX
+
+
+def _file_name(clip: Clip) -> str:
+    """A hash of the clip's path tells apart clips of one name, and the copy from the original."""
+    mark = hashlib.sha256(os.fsencode(os.path.realpath(clip.path))).hexdigest()[:8]
+    name = clip.relative.name if clip.path.is_dir() else clip.relative.stem
+    return f"{safe_name(name)}-{mark}.mp4"
+
+
+def _tagged(shot: Shot, tags: Sequence[_Tag]) -> Shot:
+    height, width = shot.picture.shape[:2]
+    # H.264 for browsers needs an even size. This also makes the copy that is drawn on.
+    picture = cv2.copyMakeBorder(shot.picture, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+    for tag in tags:
+        tag.draw(picture, shot.time)
+    return Shot(shot.time, picture)
+
+
+def _paste_above(picture: Gray, label: Gray, box: Box) -> None:
+    height, width = picture.shape[:2]
+    if (shrink := min(height / label.shape[0], width / label.shape[1])) < 1:
+        size = max(int(label.shape[1] * shrink), 1), max(int(label.shape[0] * shrink), 1)
+        label = cv2.resize(label, size, interpolation=cv2.INTER_AREA)
+    rows, columns = label.shape[:2]
+    left = int(np.clip(box.middle[0] - columns / 2, 0, width - columns))
+    top = int(np.clip(box.top - rows - 3, 0, height - rows))
+    picture[top : top + rows, left : left + columns] = label
+
+
+def _encode(shots: Iterable[Shot], path: Path) -> None:
+    shots = iter(shots)
+    opening = list(islice(shots, 2))
+    rate = Fraction(1 / ((opening[-1].time - opening[0].time) or 1)).limit_denominator(1001)
+    with av.open(f"file:{path.absolute()}", "w", format="mp4", options={"movflags": "+faststart"}) as video:
+        # With reordered frames, MP4 misstates the length of a video whose rate varies.
+        options = {"preset": "veryfast", "crf": "20", "bf": "0"}
+        stream = video.add_stream("libx264", rate=min(max(rate, Fraction(1)), Fraction(240)), options=options)
+        stream.height, stream.width = opening[0].picture.shape[:2]
+        stream.pix_fmt = "yuv420p"
+        codec = stream.codec_context
+        codec.time_base = stream.time_base = _TICK
+        # Players guess the colours of an unmarked video from its size.
+        codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
+        codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+        tick = -1
+        for shot in chain(opening, shots):
+            frame = av.VideoFrame.from_ndarray(shot.picture, format="rgb24").reformat(
+                format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
+            )
+            frame.time_base = _TICK
+            frame.pts = tick = max(round(shot.time / _TICK), tick + 1)
+            video.mux(stream.encode(frame))
+        video.mux(stream.encode())

@@ -1,0 +1,73 @@
+"""Small pictures of a walk, and of the frames that it came from."""
+
+import math
+
+import cv2
+import numpy as np
+
+from ..stages.arrays import Gray
+from ..stages.geometry import Box, halve, scaling, warp
+from ..stages.templates.gei import GaitEnergyImage
+from ..stages.walk import Walk
+
+CLOSE_UP = (160, 120)
+"""Rows and columns."""
+OVERVIEW = (240, 432)
+"""The most rows and columns."""
+HIGHLIGHT = (255, 176, 32)
+LOOP_FRAMES = 20
+_SHEET_GAP = 2
+
+
+def energy_image(walk: Walk) -> Gray:
+    image: Gray = (255 * GaitEnergyImage()(walk)[0]).round().astype(np.uint8)
+    return image
+
+
+def contact_sheet(silhouettes: Gray) -> Gray:
+    """All the silhouettes, in reading order."""
+    count, height, width = silhouettes.shape
+    columns = min(count, max(12, math.isqrt(count)))
+    rows = math.ceil(count / columns)
+    tiles = np.full((rows * columns, height + _SHEET_GAP, width + _SHEET_GAP), 64, np.uint8)
+    tiles[:count, :height, :width] = silhouettes
+    sheet = np.vstack([np.hstack(list(row)) for row in np.split(tiles, rows)])
+    return sheet[:-_SHEET_GAP, :-_SHEET_GAP]
+
+
+def loop_strip(walk: Walk) -> Gray:
+    """`LOOP_FRAMES` silhouettes side by side: the cycle in the middle of the walk, which plays as a loop."""
+    wanted = np.median(walk.phase) - 0.5 + np.arange(LOOP_FRAMES) / LOOP_FRAMES
+    apart = np.abs(walk.phase - wanted[:, None])
+    # Where that cycle has a gap, the same pose of another cycle stands in.
+    misfit = np.abs(apart - apart.round()) + 0.03 * apart
+    return np.hstack(list(walk.silhouettes[misfit.argmin(axis=1)]))
+
+
+def shown_index(walk: Walk) -> int:
+    """The frame that stands for a walk: a double support near its middle."""
+    misfit = np.abs(2 * walk.phase - (2 * walk.phase).round())
+    return int(np.argmin(misfit + 0.2 * np.abs(walk.phase - np.median(walk.phase))))
+
+
+def close_up(picture: Gray, box: Box) -> Gray:
+    """The surroundings of `box`, which takes the same place in every close-up."""
+    while box.height > 1.5 * CLOSE_UP[0] and min(picture.shape) >= 2:
+        picture, box = halve(picture), box.mapped(0.5)
+    (rows, columns), (x, y) = CLOSE_UP, box.middle
+    zoom = 1.2 * max(box.height / rows, box.width / columns)
+    return warp(picture, scaling(zoom, x - zoom * columns / 2, y - zoom * rows / 2), CLOSE_UP, outside=0)
+
+
+def overview(picture: Gray, box: Box | None = None) -> Gray:
+    """The whole picture at a handy size, in RGB, with `box` marked."""
+    height, width = picture.shape
+    zoom = min(OVERVIEW[0] / height, OVERVIEW[1] / width)
+    size = max(round(width * zoom), 1), max(round(height * zoom), 1)
+    picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)
+    picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
+    if box is not None:
+        box = box.mapped(zoom).grown(2, 2)
+        corners = np.clip([(box.left, box.top), (box.right, box.bottom)], 1, np.subtract(size, 2)).astype(int)
+        cv2.rectangle(picture, corners[0].tolist(), corners[1].tolist(), HIGHLIGHT, 2)
+    return picture
