@@ -1,1 +1,73 @@
-"""Recognise enrolled people by their walk."""
+"""Recognise enrolled people by their walk.
+
+import gaitpipe
+
+gaitpipe.enroll("sample_videos/people", "people.db")
+for result in gaitpipe.identify("sample_videos/probes", "people.db"):
+    print(result.source, result.decision, result.subject)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+_HOMES = {
+    "api": ("enroll", "evaluate", "examine", "export_walks", "find_walks", "identify", "process", "verify"),
+    "enrolment": ("Enrolment",),
+    "errors": ("GaitpipeError",),
+    "evaluation": ("Evaluation",),
+    "gallery": ("Gallery",),
+    "identification": ("Candidate", "Identifier", "Result"),
+    "methods": ("resolve_method",),
+    "outcome": ("Outcome",),
+    "pipeline": ("Pipeline",),
+    "stages.walk": ("Walk",),
+}
+
+__all__ = [
+    "Candidate",
+    "Enrolment",
+    "Evaluation",
+    "GaitpipeError",
+    "Gallery",
+    "Identifier",
+    "Outcome",
+    "Pipeline",
+    "Result",
+    "Walk",
+    "enroll",
+    "evaluate",
+    "examine",
+    "export_walks",
+    "find_walks",
+    "identify",
+    "process",
+    "resolve_method",
+    "verify",
+]
+
+# Type checkers see plain imports. At run time each name is imported when first used, to keep start-up short.
+if TYPE_CHECKING:
+    from .api import enroll, evaluate, examine, export_walks, find_walks, identify, process, verify
+    from .enrolment import Enrolment
+    from .errors import GaitpipeError
+    from .evaluation import Evaluation
+    from .gallery import Gallery
+    from .identification import Candidate, Identifier, Result
+    from .methods import resolve_method
+    from .outcome import Outcome
+    from .pipeline import Pipeline
+    from .stages.walk import Walk
+
+    __version__: str
+else:
+
+    def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return import_module("importlib.metadata").version(__name__)
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f".{home}", __name__), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -10,10 +10,14 @@ from typing import Annotated
 import typer
 
 from ..errors import GaitpipeError
-from . import terminal
+from . import gallery, terminal
 from .enroll import enroll
+from .evaluate import evaluate
+from .export import export
 from .identify import identify, verify
+from .methods import methods
 from .process import process
+from .simulate import simulate
 
 app = typer.Typer(
     help="Recognise enrolled people by their walk, from ordinary video.",
@@ -24,15 +28,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (process, enroll, identify, verify):
+for command in (process, enroll, identify, verify, export, evaluate, methods, simulate):
     app.command()(command)
+app.add_typer(gallery.app, name="gallery")
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
+        from .. import __version__
 
-        terminal.say(f"gaitpipe {version('gaitpipe')}")
+        terminal.say(f"gaitpipe {__version__}")
         raise typer.Exit
 
 

@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..errors import GaitpipeError
 from . import options, terminal
 
 if TYPE_CHECKING:
     from ..gallery import Gallery
     from ..identification import Result
+    from ..inputs import Clip
     from ..methods import Method
+    from ..outcome import Outcome
     from ..pipeline import Pipeline
 
 Top = Annotated[int, typer.Option("--top", metavar="K", min=1, help="How many candidates to give.")]
@@ -127,15 +130,25 @@ class _Inquiry:
                     failed |= not outcome.walks
                     if self.report:
                         reported.append((outcome, results))
-                    if self.annotate:
-                        from ..reports.annotate import annotate
-
-                        annotate(clip, outcome, results, self.annotate, self.pipeline)
+                    if self.annotate and outcome.walks:
+                        failed |= not self._annotate(clip, outcome, results, self.annotate)
             if self.report:
                 from ..reports.identification import write_report
 
                 write_report(self.report, gallery, reported)
         raise typer.Exit(1 if failed else 0)
+
+    def _annotate(self, clip: "Clip", outcome: "Outcome", results: list["Result"], out: Path) -> bool:
+        """Return whether all went well. A copy that can't be made doesn't stop the other clips."""
+        from ..reports.annotate import annotate
+
+        try:
+            if annotate(clip, outcome, results, out, self.pipeline) is None:
+                terminal.note(f"{outcome.source} holds only silhouettes, so it gets no annotated copy.")
+        except GaitpipeError as error:
+            terminal.warn(str(error))
+            return False
+        return True
 
     def _check_destinations(self) -> None:
         from ..destinations import check_output_file, check_output_folder

@@ -1,0 +1,230 @@
+"""One call for each job. `inputs` is a path or several, of any kind that the command line takes.
+
+Throughout, `pipeline` sets how walks are found, `jobs` is the number of processes (by default, one a
+core), and `scheduler` is the address of a Dask cluster to use instead.
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from . import processing
+from .batch import read_clips
+from .destinations import check_output_file, check_output_folder
+from .enrolment import Enrolment
+from .errors import GaitpipeError
+from .gallery import Gallery
+from .identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
+from .inputs import Clip, find_clips
+from .labels import label_clips
+from .methods import AUTO, Method, resolve_method
+from .outcome import Outcome
+from .pipeline import Pipeline
+from .progress import Progress, silent
+from .roster import enroll_clips, open_gallery
+from .stages.walk import Walk
+
+if TYPE_CHECKING:
+    from .evaluation import Evaluation
+    from .export import Exported, Layout
+
+AnyPath = str | PathLike[str]
+Inputs = AnyPath | Iterable[AnyPath]
+
+_USUAL = Pipeline()
+
+
+def examine(
+    inputs: Inputs, *, pipeline: Pipeline = _USUAL, jobs: int | None = None, scheduler: str | None = None
+) -> list[Outcome]:
+    """Return each clip's outcome: its walks, or the reason that it has none."""
+    return list(read_clips(_clips(inputs, pipeline), pipeline, jobs=jobs, scheduler=scheduler))
+
+
+def find_walks(
+    inputs: Inputs, *, pipeline: Pipeline = _USUAL, jobs: int | None = None, scheduler: str | None = None
+) -> list[Walk]:
+    """Return every walk, with a warning for each clip that is damaged or has none.
+
+    Raises:
+        GaitpipeError: Nothing could be read.
+    """
+    outcomes = examine(inputs, pipeline=pipeline, jobs=jobs, scheduler=scheduler)
+    if outcomes and all(outcome.unreadable for outcome in outcomes):
+        raise GaitpipeError(outcomes[0].reason)
+    for outcome in outcomes:
+        for note in filter(None, (outcome.reason, outcome.damage)):
+            warnings.warn(f"{outcome.source}: {note}", stacklevel=2)
+    return [walk for outcome in outcomes for walk in outcome.walks]
+
+
+def enroll(
+    inputs: Inputs,
+    gallery: Gallery | AnyPath,
+    *,
+    name: str | None = None,
+    name_from: str | None = None,
+    pipeline: Pipeline = _USUAL,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> list[Enrolment]:
+    """Add each clip's walks to a gallery, whose file is created if need be. A refused clip has a `reason`.
+
+    Args:
+        name: The walker in all the clips. By default, each first-level folder is a person.
+        name_from: A regular expression whose first group finds the name in a clip's path under its input.
+    """
+    clips = label_clips(_clips(inputs, pipeline), name=name, name_from=name_from)
+    target = gallery if isinstance(gallery, Gallery) else Path(gallery)
+    return list(enroll_clips(clips, target, pipeline, jobs=jobs, scheduler=scheduler))
+
+
+def identify(
+    inputs: Inputs,
+    gallery: Gallery | AnyPath,
+    *,
+    method: Method | str = AUTO,
+    top: int = 5,
+    false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
+    pipeline: Pipeline = _USUAL,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> list[Result]:
+    """Return a result for each walk, and for each clip without any.
+
+    Args:
+        gallery: An open gallery, its file, or a folder of people to enrol for this call only.
+        top: How many candidates to give.
+        false_match_rate: The share of strangers' walks that may get a name.
+    """
+    method = resolve_method(method) if isinstance(method, str) else method
+    with _opened(gallery, pipeline, jobs=jobs, scheduler=scheduler) as opened:
+        identifier = Identifier(opened, method, false_match_rate=false_match_rate)
+    outcomes = read_clips(_clips(inputs, pipeline), pipeline, jobs=jobs, scheduler=scheduler)
+    return [result for outcome in outcomes for result in identifier.results(outcome, top=top)]
+
+
+def verify(
+    inputs: Inputs,
+    gallery: Gallery | AnyPath,
+    name: str,
+    *,
+    method: Method | str = AUTO,
+    false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
+    pipeline: Pipeline = _USUAL,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> list[Result]:
+    """Like `identify`, but ask only whether each walk is `name`'s."""
+    method = resolve_method(method) if isinstance(method, str) else method
+    with _opened(gallery, pipeline, expected=name, jobs=jobs, scheduler=scheduler) as opened:
+        identifier = Identifier(opened, method, false_match_rate=false_match_rate)
+    outcomes = read_clips(_clips(inputs, pipeline), pipeline, jobs=jobs, scheduler=scheduler)
+    return [result for outcome in outcomes for result in identifier.results(outcome, name=name)]
+
+
+def process(
+    inputs: Inputs,
+    out: AnyPath,
+    *,
+    pipeline: Pipeline = _USUAL,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> list[processing.Processed]:
+    """Save each clip's walks as walk files under `out`, doing only what an earlier call hasn't done."""
+    check_output_folder(Path(out))
+    clips = _clips(inputs, pipeline, out)
+    return list(processing.process(clips, Path(out), pipeline, jobs=jobs, scheduler=scheduler))
+
+
+def export_walks(
+    inputs: Inputs,
+    out: AnyPath,
+    *,
+    stages: bool = False,
+    layout: Layout = "walks",
+    pipeline: Pipeline = _USUAL,
+    jobs: int | None = None,
+) -> list[Exported]:
+    """Write each walk's silhouettes under `out`, and `index.html`, which shows how they were found."""
+    from .export import export_clips
+
+    check_output_folder(Path(out))
+    clips = _clips(inputs, pipeline, out)
+    return list(export_clips(clips, Path(out), pipeline, stages=stages, layout=layout, jobs=jobs))
+
+
+def evaluate(
+    folder: AnyPath | None = None,
+    *,
+    protocol: str | None = None,
+    folds: int | None = None,
+    gallery: AnyPath | None = None,
+    probes: AnyPath | None = None,
+    name_from: str | None = None,
+    methods: str | Iterable[str] = AUTO,
+    parameters: Mapping[str, object] | None = None,
+    false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
+    report: AnyPath | None = None,
+    pipeline: Pipeline = _USUAL,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> Evaluation:
+    """Measure accuracy on one `folder` that a `protocol` splits, or on a `gallery` folder and `probes`.
+
+    Args:
+        protocol: One of `gaitpipe.evaluation.PROTOCOLS`; by default, cross-validation in `folds` folds.
+        methods: A name or several. `all` stands for every published method and `auto`.
+        parameters: For every one of the methods.
+        report: Where to write the results as an HTML page.
+    """
+    from .evaluation import PROTOCOLS, compare, named_protocol, resolve_methods, two_folders
+
+    chosen = resolve_methods([methods] if isinstance(methods, str) else methods, parameters)
+    if report is not None:
+        check_output_file(Path(report))
+    if folder is not None and gallery is None and probes is None:
+        plan = named_protocol(Path(folder), protocol or PROTOCOLS[0], folds=folds, name_from=name_from)
+    elif gallery is not None and probes is not None and (folder, protocol, folds) == (None, None, None):
+        plan = two_folders(Path(gallery), Path(probes), name_from=name_from)
+    else:
+        raise GaitpipeError("Give either one folder and its --protocol, or both --gallery and --probes.")
+
+    evaluation = compare(
+        plan,
+        chosen,
+        pipeline,
+        false_match_rate=false_match_rate,
+        jobs=jobs,
+        scheduler=scheduler,
+        progress=progress,
+    )
+    if report is not None:
+        from .evaluation.report import write_report
+
+        write_report(report, evaluation)
+    return evaluation
+
+
+def _clips(inputs: Inputs, pipeline: Pipeline, out: AnyPath | None = None) -> list[Clip]:
+    paths = [inputs] if isinstance(inputs, str | PathLike) else inputs
+    return find_clips(map(Path, paths), exclude=[Path(each) for each in (out, pipeline.background) if each])
+
+
+def _opened(
+    gallery: Gallery | AnyPath,
+    pipeline: Pipeline,
+    *,
+    expected: str | None = None,
+    jobs: int | None,
+    scheduler: str | None,
+) -> AbstractContextManager[Gallery]:
+    if isinstance(gallery, Gallery):
+        return nullcontext(gallery)
+    return open_gallery(Path(gallery), pipeline, expected=expected, jobs=jobs, scheduler=scheduler)

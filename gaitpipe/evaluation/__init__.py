@@ -1,0 +1,21 @@
+"""Measure accuracy under a stated protocol, for one method or many."""
+
+from .casia import PROTOCOLS, named_protocol
+from .comparison import ALL, Evaluation, MethodResult, compare, resolve_methods
+from .figures import Figures, Rate
+from .protocol import Protocol, cross_validation, two_folders
+
+__all__ = [
+    "ALL",
+    "PROTOCOLS",
+    "Evaluation",
+    "Figures",
+    "MethodResult",
+    "Protocol",
+    "Rate",
+    "compare",
+    "cross_validation",
+    "named_protocol",
+    "resolve_methods",
+    "two_folders",
+]

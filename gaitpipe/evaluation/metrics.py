@@ -1,0 +1,73 @@
+"""Accuracy as plain functions of scores. Higher is more alike, and minus infinity is no score at all."""
+
+import numpy as np
+
+from ..stages.arrays import Flags, Floats
+
+_Z = 1.959964
+"""Standard deviations that hold 95% of a normal distribution."""
+
+
+def ranks(scores: Floats, truth: Floats) -> Floats:
+    """Where each probe's own person comes, from (probes, people) `scores` and their (probes,) columns.
+
+    A tie counts against the probe, and one without a score has an infinite rank.
+    """
+    own = scores[np.arange(len(truth)), truth]
+    return np.where(np.isfinite(own), (scores >= own[:, None]).sum(axis=1), np.inf)
+
+
+def cumulative_match(ranks: Floats, people: int) -> Floats:
+    """The CMC curve: the share of probes within rank 1, 2 and so on up to `people`."""
+    return np.searchsorted(np.sort(ranks), np.arange(1, people + 1), side="right") / len(ranks)
+
+
+def error_tradeoff(genuine: Floats, impostor: Floats) -> tuple[Floats, Floats]:
+    """The DET curve: the false match rate, falling, and the false non-match rate as the threshold rises."""
+    thresholds = np.unique(np.concatenate([genuine[np.isfinite(genuine)], impostor, [np.inf]]))
+    false_matches = 1 - np.searchsorted(np.sort(impostor), thresholds) / len(impostor)
+    return false_matches, np.searchsorted(np.sort(genuine), thresholds) / len(genuine)
+
+
+def equal_error_rate(false_matches: Floats, misses: Floats) -> float:
+    """Where the two rates of `error_tradeoff` cross, interpolating between thresholds."""
+    return float(np.interp(0, misses - false_matches, misses))
+
+
+def miss_rate(genuine: Floats, strangers: Floats, *, false_match_rate: float) -> float:
+    """The share of `genuine` under the lowest threshold that passes at most that rate of `strangers`."""
+    # The rounding keeps 0.29 of 100 from being 28.999...
+    allowed = min(int(round(false_match_rate * len(strangers), 9)), len(strangers) - 1)
+    return float(np.mean(genuine <= np.sort(strangers)[::-1][allowed]))
+
+
+def wilson_interval(share: float, trials: float) -> tuple[float, float]:
+    """The 95% confidence interval of a share of independent trials."""
+    middle = share + _Z**2 / (2 * trials)
+    reach = _Z * (share * (1 - share) / trials + _Z**2 / (4 * trials**2)) ** 0.5
+    scale = 1 + _Z**2 / trials
+    return max(0.0, min(share, (middle - reach) / scale)), min(1.0, max(share, (middle + reach) / scale))
+
+
+def effective_trials(hits: Flags, people: Floats) -> float:
+    """How many independent trials the `hits` are worth, given that one person's tend to go the same way.
+
+    It is the count at which a binomial share would vary as much as the share does between `people`.
+    """
+    share = hits.mean()
+    _, person = np.unique(people, return_inverse=True)
+    surplus = np.bincount(person, weights=hits - share)
+    if len(surplus) < 2 or np.allclose(surplus, 0):
+        return len(hits)
+    variance = len(surplus) / (len(surplus) - 1) * np.sum(surplus**2) / len(hits) ** 2
+    return float(min(len(hits), share * (1 - share) / variance))
+
+
+def confusion(scores: Floats, truth: Floats) -> Floats:
+    """(people, people + 1) counts of who came first for each person's probes. The last column is nobody."""
+    people = scores.shape[1]
+    rivals = np.where(np.arange(people) == truth[:, None], -np.inf, scores)
+    first_rival = np.where(np.isfinite(rivals).any(axis=1), rivals.argmax(axis=1), people)
+    counts = np.zeros((people, people + 1), int)
+    np.add.at(counts, (truth, np.where(ranks(scores, truth) == 1, truth, first_rival)), 1)
+    return counts
