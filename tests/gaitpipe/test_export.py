@@ -1,0 +1,278 @@
+import shutil
+import stat
+from dataclasses import dataclass, field
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from gaitpipe.batch import read_clips
+from gaitpipe.errors import GaitpipeError
+from gaitpipe.export import export_clips
+from gaitpipe.inputs import find_clips
+from gaitpipe.pipeline import Pipeline
+from gaitpipe.reports import inspection
+from gaitpipe.reports.pictures import HIGHLIGHT
+from gaitpipe.simulator import Camera, Cyclist, Person, Scene, Walker, write_video
+from gaitpipe.walkfile import save_walk
+from tests.gaitpipe.fakes import FakePipeline, assert_same_walk, made_up_walk, write_clips
+from tests.gaitpipe.pages import Page
+from tests.gaitpipe.platforms import posix_only
+
+CAMERA = Camera(size=(224, 144), coverage=2.8)
+
+
+@dataclass(frozen=True)
+class Scripted(FakePipeline):
+    """Finds the walks that a text file asks for, and has no frames to show."""
+
+    replacements: dict = field(default_factory=dict)
+
+    def frames(self, path):
+        return iter(())
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture(scope="module")
+def takes():
+    return list(Scene([Walker(Person(), [(-1.2, 0.0), (1.2, 0.0)])], CAMERA, duration=1.6).film(15))
+
+
+@pytest.fixture
+def clip(tmp_path, takes):
+    write_video((np.pad(take.picture, 20) for take in takes), tmp_path / "hall.mp4", fps=15)
+    return tmp_path / "hall.mp4"
+
+
+def export(inputs, out, pipeline=None, *, jobs=1, **options):
+    return list(export_clips(find_clips(inputs), out, pipeline or Pipeline(), jobs=jobs, **options))
+
+
+def export_scripts(folder, orders, out, **options):
+    return export([write_clips(folder, orders)], out, Scripted(), **options)
+
+
+def stored(folder, names, **fields):
+    for seed, name in enumerate(names):
+        save_walk(made_up_walk(seed, **fields), folder / name)
+    return folder
+
+
+def folders_of(exported, out):
+    return [folder.relative_to(out).as_posix() for each in exported for folder in each.folders]
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
+
+
+def assert_reads_back(out, exported):
+    """Each walk once, and nothing else."""
+    expected = {
+        f: walk for each in exported for f, walk in zip(each.folders, each.outcome.walks, strict=True)
+    }
+    clips = find_clips([out])
+    assert sorted(clip.path for clip in clips) == sorted(expected)
+    for clip, outcome in zip(clips, read_clips(clips, Pipeline(), jobs=1), strict=True):
+        (walk,) = outcome.walks
+        assert_same_walk(walk, expected[clip.path])
+
+
+def test_a_video_gives_silhouettes_a_gei_and_a_sheet(clip, out):
+    (exported,) = export([clip], out)
+    (walk,) = exported.outcome.walks
+    assert exported.folders == (out / "hall" / "walk-1",)
+    frames = [np.asarray(Image.open(file)) for file in sorted(exported.folders[0].glob("*.png"))]
+    assert np.array_equal(frames, walk.silhouettes)
+    assert np.asarray(Image.open(out / "hall/walk-1-gei.png")) == pytest.approx(np.mean(frames, 0), abs=0.51)
+    assert np.array_equal(np.asarray(Image.open(out / "hall/walk-1-sheet.png"))[:64, 66:130], frames[1])
+    assert_reads_back(out, [exported])
+
+
+def test_the_page_shows_every_stage_of_a_walk(clip, out):
+    (walk,) = export([clip], out)[0].outcome.walks
+    page = Page(out / "index.html")
+    page.assert_self_contained()
+    assert "Gray Background Difference Motion Mask Silhouettes GEI Double support Single support" in page.text
+    assert f"{walk.cadence:.0f} steps/min" in page.text
+    assert f"Quality {walk.quality:.2f}" in page.text
+    assert len(page.all("ellipse")) == 14
+    assert len(page.all("line")) == pytest.approx(2 * walk.cycles, abs=1)
+    # The close-ups line up with the mask, although black bars were cut off the frame.
+    *_, difference, _, mask = (picture[..., 0] for picture in page.pictures(alt=""))
+    assert difference[mask > 127].mean() > 3 * difference[mask < 127].mean()
+
+
+def test_the_search_for_bodies_is_not_repeated_for_the_page(clip, out):
+    runs = []
+
+    def counted(frames):
+        runs.append(frames)
+        return Pipeline().stages()["bodies"](frames)
+
+    assert export([clip], out, Pipeline(replacements={"bodies": counted}))[0].folders
+    assert len(runs) == 1
+
+
+def test_stages_are_written_on_request_and_not_read_back(clip, out, takes):
+    exported = export([clip], out, stages=True)
+    counts = {view.name: len(list(view.glob("*.png"))) for view in (out / "hall/stages").glob("*/")}
+    assert counts == dict.fromkeys(["gray", "background", "difference", "motion", "bodies"], len(takes))
+    assert np.asarray(Image.open(out / "hall/stages/bodies/0000800.png")).max() > 200
+    assert_reads_back(out, exported)
+    export([clip], out)
+    assert not (out / "hall/stages").exists()
+
+
+def test_every_kind_of_input_in_several_processes(tmp_path, out, takes):
+    inputs = stored(tmp_path / "in", ["file.npz"])
+    export([inputs / "file.npz"], inputs / "earlier")
+    for kind, pictures in {
+        "frames": [t.picture for t in takes],
+        "masks": [t.masks[0] for t in takes],
+    }.items():
+        (inputs / kind).mkdir()
+        for number, picture in enumerate(pictures):
+            Image.fromarray(picture).save(inputs / kind / f"{number}.png")
+
+    exported = export([inputs], out, Pipeline(fps=15), stages=True, jobs=2)
+    assert [len(each.folders) for each in exported] == [1, 1, 1, 1]
+    assert sorted(folder.parent.name for folder in out.rglob("stages")) == ["frames", "masks"]
+    assert_reads_back(out, exported)
+
+
+def test_refused_clips_show_why(tmp_path, out):
+    cyclist = Scene([Cyclist(Person(), [(-1.2, 0.0), (1.2, 0.0)], speed=1.5)], CAMERA)
+    write_video((take.picture for take in cyclist.film(15)), tmp_path / "cyclist.mp4", fps=15)
+    write_video([cyclist.backdrop()] * 5, tmp_path / "nobody.mp4")
+    (tmp_path / "empty.mp4").touch()
+
+    exported = export([tmp_path], out)
+    page = Page(out / "index.html")
+    assert [each.folders for each in exported] == [(), (), ()]
+    assert all(each.outcome.reason in page.text for each in exported)
+    first, *_, last = page.pictures()
+    rows, columns = np.nonzero(np.abs(first - np.array(HIGHLIGHT)).max(axis=2) < 70)
+    marked = np.array([columns.min(), rows.min(), np.ptp(columns), np.ptp(rows)]) * 144 / len(first)
+    assert marked == pytest.approx(exported[0].outcome.refusals[0].box, abs=6)
+    assert np.ptp(last, axis=2).max() < 10
+
+
+def test_many_walks_in_a_clip_are_not_taken_for_frames(tmp_path, out):
+    assert_reads_back(out, export_scripts(tmp_path / "in", [12], out))
+
+
+def test_names_that_would_collide(tmp_path, out):
+    names = ["a.npz", "a/walk-1.npz", "b/x.npz", "c/x.npz", "index.html.npz"]
+    inputs = stored(tmp_path / "in", names)
+    exported = export([inputs / "a.npz", inputs / "b/x.npz", inputs / "c/x.npz", inputs], out)
+    homes = ["a", "x", "x~2", "a~2/walk-1", "index.html~2"]
+    assert folders_of(exported, out) == [f"{home}/walk-1" for home in homes]
+    assert_reads_back(out, exported)
+
+
+def test_clips_keep_their_places_from_run_to_run(tmp_path, out):
+    inputs = stored(tmp_path / "in", ["b/x.npz", "c/x.npz"])
+    export([inputs / "b"], out)
+    export([inputs / "c"], out)
+    moved = shutil.move(inputs, tmp_path / "moved")
+    exported = export([moved / "c", moved / "b"], out)
+    assert folders_of(exported, out) == ["x~2/walk-1", "x/walk-1"]
+    assert_reads_back(out, exported)
+
+
+@pytest.mark.parametrize("layout", ["walks", "opengait"])
+def test_a_second_run_leaves_nothing_stale(tmp_path, out, layout):
+    stored(tmp_path / "in", ["short.npz"], frames=20)
+    export_scripts(tmp_path / "in", [3], out, layout=layout)
+    stored(tmp_path / "in", ["short.npz"], frames=8, heading="away")
+    exported = export_scripts(tmp_path / "in", [1], out, layout=layout)
+    export_scripts(tmp_path / "in", [1], tmp_path / "fresh", layout=layout)
+    assert contents(out).keys() == contents(tmp_path / "fresh").keys()
+    assert_reads_back(out, exported)
+
+
+def test_a_clip_that_has_become_unreadable_keeps_its_export(tmp_path, out):
+    exported = export([stored(tmp_path / "in", ["a.npz"])], out)
+    (tmp_path / "in/a.npz").write_bytes(b"damaged")
+    assert export([tmp_path / "in"], out)[0].outcome.unreadable
+    assert_reads_back(out, exported)
+
+
+def test_a_crash_costs_one_clip(tmp_path, out):
+    exported = export_scripts(tmp_path / "in", ["raise", 1], out)
+    assert [len(each.folders) for each in exported] == [0, 1]
+    assert "failed unexpectedly" in Page(out / "index.html").text
+
+
+def test_the_export_is_not_exported_into_itself(tmp_path, out):
+    inputs = stored(tmp_path, ["a.npz"])
+    assert folders_of(export([inputs], out), out) == folders_of(export([inputs], out), out) == ["a/walk-1"]
+    with pytest.raises(GaitpipeError, match="another output folder"):
+        export([out], out)
+
+
+@pytest.mark.parametrize("name", ["index.html", "a/walk-1/0003.png", "a/walk-1/0500.png"])
+def test_a_users_file_stops_the_export_and_nothing_is_lost(tmp_path, out, name):
+    inputs = stored(tmp_path / "in", ["a.npz"])
+    export([inputs], out)
+    (out / name).write_text("mine")
+    before = contents(out)
+    with pytest.raises(GaitpipeError, match="didn't write it"):
+        export([inputs], out)
+    assert contents(out) == before
+
+
+def test_a_users_notes_outlive_the_walk(tmp_path, out):
+    export_scripts(tmp_path / "in", [2], out)
+    (out / "0/walk-2/notes.txt").write_text("mine")
+    export_scripts(tmp_path / "in", [1], out)
+    assert list(contents(out / "0/walk-2").values()) == [b"mine"]
+
+
+def test_opengait_layout(tmp_path, out):
+    orders = {"001-nm-01-018.avi": 1, "002/bg-01/036.avi": 1, "lone.mp4": 1, "p1/day/hall.mp4": 2}
+    stored(tmp_path / "in", ["p2/door.npz"], heading="toward")
+    exported = export_scripts(tmp_path / "in", orders, out, layout="opengait")
+    expected = ["001/nm-01/018", "002/bg-01/036", "lone/walk/090", "p1/day-hall/090", "p1/day-hall+2/090"]
+    assert folders_of(exported, out) == [*expected, "p2/door/000"]
+    # OpenGait takes every PNG at any depth for a silhouette.
+    assert {file.parent for file in out.rglob("*.png")} == {f for each in exported for f in each.folders}
+    assert_reads_back(out, exported)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"layout": "flat"}, "Choose from walks, opengait"),
+        ({"layout": "opengait", "stages": True}, "can't hold the stages"),
+        ({"layout": "opengait"}, "holds an export in the walks layout"),
+    ],
+)
+def test_options_that_cannot_work(tmp_path, out, options, message):
+    inputs = stored(tmp_path / "in", ["a.npz"])
+    export([inputs], out)
+    with pytest.raises(GaitpipeError, match=message):
+        export_clips(find_clips([inputs]), out, Pipeline(), **options)
+
+
+@posix_only
+def test_names_stay_text_and_files_stay_private(tmp_path, out):
+    exported = export([stored(tmp_path / "in", ["<b>/=1+1.npz", "José 步态/a.npz"])], out)
+    page = Page(out / "index.html")
+    assert all(name in page.text for name in ("<b>/=1+1.npz", "José 步态"))
+    assert not page.all("b")
+    assert {stat.S_IMODE(path.stat().st_mode) for path in [out, *out.rglob("*")]} == {0o600, 0o700}
+    assert_reads_back(out, exported)
+
+
+def test_a_large_page_goes_on_in_brief(tmp_path, out, monkeypatch):
+    monkeypatch.setattr(inspection, "DETAIL_BYTES", 1)
+    export_scripts(tmp_path / "in", [1, 1, 1], out)
+    page = Page(out / "index.html")
+    assert (len(page.all("ellipse")), len(page.pictures(alt="Gait energy image"))) == (14, 3)
+    assert "2 walks in brief" in page.text
