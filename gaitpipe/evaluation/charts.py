@@ -11,7 +11,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from ..stages.arrays import Floats
 from .figures import Figures
@@ -39,7 +39,7 @@ def cmc_chart(methods: Mapping[str, Figures]) -> bytes:
         shares = methods[method].cmc[:_MOST_RANKS]
         axes.plot(np.arange(len(shares)) + 1, shares, color=colour, ls=dashes, marker=".", clip_on=False)
     axes.set_ylim(max(0, min(each.cmc[0] for each in methods.values()) - 0.1), 1)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.set_xticks(range(1, len(shares) + 1) if len(shares) <= 10 else [1, *range(5, len(shares) + 1, 5)])
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return _svg(figure)
 

@@ -19,8 +19,8 @@ COLUMNS = (
 
 
 def rows(evaluation: Evaluation) -> list[tuple[str, ...]]:
-    """A row under `COLUMNS` for each method and condition."""
-    return [
+    """A row under `COLUMNS` for each method and condition, with each condition's rows together."""
+    table = [
         (
             result.method,
             each.condition,
@@ -35,6 +35,8 @@ def rows(evaluation: Evaluation) -> list[tuple[str, ...]]:
         for result in evaluation.methods
         for each in result.conditions
     ]
+    conditions = [row[1] for row in table]
+    return sorted(table, key=lambda row: conditions.index(row[1]))
 
 
 def notes(evaluation: Evaluation) -> list[str]:

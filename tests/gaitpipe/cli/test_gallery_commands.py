@@ -1,0 +1,126 @@
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from gaitpipe.outcome import Outcome
+from gaitpipe.pipeline import Pipeline
+from gaitpipe.walkfile import load_walk
+
+GALLERY = ("--gallery", "people.db")
+
+
+@pytest.fixture
+def own_gallery(quick, enrolled):
+    shutil.copyfile(enrolled, "people.db")
+
+
+def walks_of_each(cli):
+    return {each["name"]: each["walks"] for each in cli("gallery", "list", *GALLERY, "--json").records}
+
+
+def test_enrolling_again_adds_nothing(cli, walks):
+    first, second = (cli("enroll", walks / "people", *GALLERY, "--json") for _ in range(2))
+    assert (first.status, second.status) == (0, 0)
+    assert [(each["added"], each["already_there"]) for each in first.records] == [(1, 0)] * 10
+    assert [(each["added"], each["already_there"]) for each in second.records] == [(0, 1)] * 10
+    assert "Warning" not in first.err
+    assert walks_of_each(cli) == {f"walker-{letter}": 2 for letter in "abcde"}
+
+
+def test_a_clip_without_a_name_is_refused_and_the_rest_enrolled(cli, walks):
+    run = cli("enroll", walks / "probes", *GALLERY, "--name-from", "walker-([ab])", "--json")
+    assert run.status == 1
+    assert [each["name"] for each in run.records] == [None, "a", "b", None, None, None]
+    assert walks_of_each(cli) == {"a": 1, "b": 1}
+
+
+@pytest.mark.parametrize(("options", "status"), [(("--name", "a"), 1), ((), 2), (("--name", ""), 2)])
+def test_no_gallery_is_left_when_nothing_is_enrolled(cli, options, status):
+    Path("empty.mp4").touch()
+    assert cli("enroll", "empty.mp4", "--gallery", "new/people.db", *options).status == status
+    assert not Path("new").exists()
+
+
+def test_two_walkers_at_once_are_refused_and_leave_no_gallery(cli, walks, monkeypatch):
+    both = tuple(load_walk(walks / f"probes/walker-{letter}/walk-1.npz") for letter in "ab")
+    both = tuple(replace(walk, digest=both[0].digest) for walk in both)
+    monkeypatch.setattr(Pipeline, "run", lambda *_: Outcome("two.mp4", both))
+    run = cli("enroll", "two.mp4", *GALLERY, "--name", "a", "--json")
+    assert (run.status, run.records[0]["added"]) == (1, 0)
+    assert run.records[0]["reason"]
+    assert not Path("people.db").exists()
+
+
+@pytest.mark.parametrize("gallery", ["notes.txt", "notes.txt/people.db", "."])
+@pytest.mark.usefixtures("nothing_is_read")
+def test_a_bad_gallery_is_found_before_any_clip_is_read(cli, walks, gallery):
+    Path("notes.txt").write_text("mine")
+    assert cli("enroll", walks / "people", "--gallery", gallery).status == 2
+    assert Path("notes.txt").read_text() == "mine"
+
+
+@pytest.mark.usefixtures("own_gallery")
+def test_a_look_alike_gets_a_warning_that_says_how_to_undo_it(cli, walks):
+    run = cli("enroll", walks / "probes/walker-a", *GALLERY, "--name", "newcomer")
+    assert run.status == 0
+    assert "enrolled as newcomer, looks like walker-a" in run.err
+    assert "remove --walk 11" in run.err
+    assert cli("gallery", "remove", "--walk", 11, *GALLERY).status == 0
+    assert "newcomer" not in walks_of_each(cli)
+
+
+@pytest.mark.usefixtures("own_gallery")
+def test_a_walk_enrolled_as_somebody_else_costs_that_clip_only(cli, walks):
+    run = cli("enroll", walks / "people/walker-a/1", walks / "probes/stranger-a", *GALLERY, "--name", "new")
+    assert run.status == 1
+    assert "already enrolled as 'walker-a'" in run.out
+    assert walks_of_each(cli)["new"] == 1
+
+
+@pytest.mark.usefixtures("own_gallery")
+def test_rename_and_remove(cli):
+    assert cli("gallery", "rename", "walker-a", "z", *GALLERY).status == 0
+    assert cli("gallery", "remove", "walker-b", *GALLERY).status == 0
+    first, *_ = cli("gallery", "list", "--walks", *GALLERY, "--json").records
+    assert cli("gallery", "remove", "walker-c", "--walk", first["id"], *GALLERY).status == 0
+    assert walks_of_each(cli) == {"walker-c": 1, "walker-d": 2, "walker-e": 2, "z": 2}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("remove",),
+        ("remove", "nobody"),
+        ("remove", "--walk", 99),
+        ("remove", "walker-b", "--walk", 1),
+        ("rename", "walker-a", "walker-b"),
+    ],
+)
+@pytest.mark.usefixtures("own_gallery")
+def test_a_mistaken_change_changes_nothing(cli, arguments):
+    before = Path("people.db").read_bytes()
+    assert cli("gallery", *arguments, *GALLERY).status == 2
+    assert Path("people.db").read_bytes() == before
+
+
+def test_check_reports_on_everybody(cli, enrolled):
+    run = cli("gallery", "check", "--gallery", enrolled, "--json")
+    assert [(each["name"], each["recognised"]) for each in run.records] == [
+        (f"walker-{x}", 2) for x in "abcde"
+    ]
+    assert cli("gallery", "check", "--gallery", enrolled).out.count("2 of 2") == 5
+
+
+def test_names_stay_text(cli, walks):
+    name, shown = "[bold]\x1b[2J\n=1+1\u202e步", r"[bold]\x1b[2J\n=1+1\u202e步"
+    for run in (
+        cli("enroll", walks / "people/walker-a", *GALLERY, "--name", name),
+        cli("gallery", "list", *GALLERY),
+        cli("identify", walks / "probes/walker-a", *GALLERY),
+    ):
+        assert shown in run.out
+        assert "\x1b" not in run.out + run.err
+    assert walks_of_each(cli) == {name: 2}
+    assert shown in cli("gallery", "remove", name, *GALLERY).err
