@@ -1,6 +1,6 @@
 """The record that passes between the early stages, each of which fills in a little more."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -54,6 +54,19 @@ class Body:
     """Whether it is several people who overlap."""
 
 
+def paste_bodies(bodies: Iterable[Body], shape: tuple[int, ...]) -> Gray:
+    """One mask of `shape` with each body's own laid in its box."""
+    canvas = np.zeros(shape, np.uint8)
+    for body in bodies:
+        rows, columns = window = body.box.window()
+        zoom = len(body.mask) / body.box.height
+        to_mask = scaling(zoom) @ scaling(1, columns.start - body.box.left, rows.start - body.box.top)
+        if canvas[window].size:
+            placed = warp(body.mask, to_mask, canvas[window].shape, outside=0)
+            canvas[window] = np.maximum(canvas[window], placed)
+    return canvas
+
+
 @dataclass(frozen=True)
 class Background:
     """The empty scene, and how to lay it over one frame."""
@@ -88,15 +101,7 @@ class Frame:
 
     def body_mask(self) -> Gray:
         """All the bodies' masks, at the full picture's size."""
-        canvas = np.zeros_like(self.picture.full)
-        for body in self.bodies:
-            rows, columns = window = body.box.window()
-            zoom = len(body.mask) / body.box.height
-            to_mask = scaling(zoom) @ scaling(1, columns.start - body.box.left, rows.start - body.box.top)
-            if canvas[window].size:
-                placed = warp(body.mask, to_mask, canvas[window].shape, outside=0)
-                canvas[window] = np.maximum(canvas[window], placed)
-        return canvas
+        return paste_bodies(self.bodies, self.picture.full.shape)
 
     def views(self) -> dict[str, Gray]:
         """What the stages made of this frame, by name. The pictures cover one area, but differ in size."""

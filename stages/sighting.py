@@ -1,5 +1,6 @@
 """What is kept of a body once its frame is gone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -28,6 +29,7 @@ class Sighting:
     """In the scene: the trunk's column, which moves steadily while the box's sides follow the feet."""
     cut: Cut | None
     """Which edge of the picture hides a part of the body."""
+    crowded: bool
     shades: Floats
     """The greys of the trunk and the legs, relative to the picture's."""
     view: tuple[float, float]
@@ -52,17 +54,22 @@ class Sighting:
             place=place,
             x=place.left + (x - box.left) * a * frame.scale,
             cut=_cut(body, width, height),
+            crowded=body.crowded,
             shades=_shades(body, frame),
             view=(width * frame.scale, height * frame.scale),
             coarseness=frame.scale,
         )
 
 
+def duration(sightings: Sequence[Sighting]) -> float:
+    return sightings[-1].time - sightings[0].time if sightings else 0
+
+
 def _cut(body: Body, width: int, height: int) -> Cut | None:
-    """A mask has a rim of one faint pixel, so a body is cut only where solid pixels reach the edge."""
+    """A mask has a rim of one faint pixel, and the refiner stops a pixel short of the edge."""
     box, mask = body.box, body.mask
     pixel = box.height / len(mask)
-    slack = max(pixel, 1) * 0.6
+    slack = max(1.6 * pixel, 0.6)
     edges: tuple[tuple[Cut, float, Gray], ...] = (
         ("head", box.top, mask),
         ("feet", height - box.bottom, mask[::-1]),
@@ -70,9 +77,9 @@ def _cut(body: Body, width: int, height: int) -> Cut | None:
         ("side", width - box.right, mask.T[::-1]),
     )
     for name, room, inward in edges:
-        # A toe or the crown brushing the edge loses nothing.
-        lines = int((slack - room) / pixel + 1)
-        if room < slack and (inward[:lines] > 127).sum(axis=1).max() > 0.045 * len(mask):
+        # A fingertip or a toe brushing the edge loses nothing.
+        lines = int((slack - room) / pixel) + 1
+        if room < slack and (inward[:lines] > 127).sum(axis=1).max() > 0.035 * len(mask):
             return name
     return None
 

@@ -66,9 +66,12 @@ class Landmarks:
 def is_cut(before: Gray, after: Gray) -> bool:
     """Whether two aligned pictures differ in much more than exposure and a passer-by."""
     table = tone_table(before, after)
-    expected, seen = sparse(cv2.LUT(before, table)), sparse(after)
-    blank = int(table[192]) - int(table[64]) not in range(24, 256)  # a fade from or to nothing
-    return blank or bool(np.mean(np.abs(expected - seen) > 6 + 0.3 * seen.std()) > 0.4)
+    if int(table[192]) - int(table[64]) not in range(24, 256):  # a fade from or to nothing
+        return True
+    difference = cv2.subtract(cv2.LUT(before, table), after, dtype=cv2.CV_16S)
+    # Noise and slight misalignment average out over a few pixels. Another scene doesn't.
+    fine, broad = sparse(difference), sparse(cv2.blur(difference, (7, 7)))
+    return bool(np.mean(np.abs(broad) > 3 + middle_value(np.abs(fine - broad))) > 0.45)
 
 
 def steady(frames: Iterator[Frame]) -> Iterator[Frame]:

@@ -1,7 +1,7 @@
 """Link bodies from frame to frame. In doubt a track ends: two people must never share one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -18,6 +18,8 @@ BLINK = 0.35
 """Seconds a body may go unseen."""
 CROSSING = 2.0
 """Seconds a body may stay merged with someone passing the other way."""
+MERGED = 4.0
+"""Seconds for which a body that two tracks ran into is taken for both."""
 
 
 class TooManyWalkersError(Exception):
@@ -34,7 +36,7 @@ class Track:
     crowded: bool = False
     """Whether this follows several people who overlap."""
     patience: float = BLINK
-    velocity: tuple[float, float] = field(default=(0, 0))
+    velocity: tuple[float, float] = (0, 0)
 
     @property
     def last(self) -> Sighting:
@@ -60,10 +62,12 @@ class Track:
         expected, seen = self.expected(sighting.time), sighting.place
         height = max(expected.height, seen.height)
         x = self.last.x + expected.left - self.last.place.left
-        distance = np.hypot(sighting.x - x, 0.6 * (seen.middle[1] - expected.middle[1])) / height
+        # A mask that has lost its head still has its feet in the right place, and the other way round.
+        rise = min(abs(seen.top - expected.top), abs(seen.bottom - expected.bottom))
+        distance = np.hypot(sighting.x - x, rise) / height
         growth = abs(np.log(seen.height / expected.height))
         if sighting.time - self.last.time <= BLINK:
-            return float(max(distance / 0.3, growth / (1.5 if sighting.cut or self.last.cut else 0.7)))
+            return float(max(distance / 0.3, growth / 1.3))
         shades = np.median([earlier.shades for earlier in self.sightings[-10:]], axis=0)
         return float(max(distance / 0.35, growth / 0.15, np.abs(sighting.shades - shades).max() / 0.15))
 
@@ -81,10 +85,7 @@ def track(frames: Iterator[Frame]) -> Iterator[Track]:
         shot = frame.shot
 
         sightings = [Sighting.of(body, frame) for body in frame.bodies]
-        crowded = [
-            _merges(sighting, active) or body.crowded
-            for sighting, body in zip(sightings, frame.bodies, strict=True)
-        ]
+        crowded = [_merges(each, active) or _still_merged(each, sightings, active) for each in sightings]
         links = [
             (each.mismatch(sighting), index, each)
             for index, sighting in enumerate(sightings)
@@ -113,7 +114,8 @@ def _merges(sighting: Sighting, tracks: list[Track]) -> bool:
         and each.last.place.height > 0.4 * sighting.place.height
         and each.expected(sighting.time).share_within(sighting.place) > 0.6
     ]
-    if len(inside) < 2:
+    # Two pieces of one broken mask are each lower than the whole.
+    if len(inside) < 2 or max(each.last.place.height for each in inside) < 0.75 * sighting.place.height:
         return False
     # Those who pass each other briskly come out on known sides. Those who keep together could swap.
     brisk = all(
@@ -122,3 +124,14 @@ def _merges(sighting: Sighting, tracks: list[Track]) -> bool:
     for each in inside:
         each.patience = CROSSING if brisk else 0
     return True
+
+
+def _still_merged(sighting: Sighting, sightings: list[Sighting], tracks: list[Track]) -> bool:
+    """People who ran together count as one crowd until they are seen apart, though one may hide the other."""
+    if any(each.patience == CROSSING and each.mismatch(sighting) < 0.5 for each in tracks):
+        return False
+    for each in tracks:
+        if each.crowded and sighting.time - each.sightings[0].time < MERGED and each.mismatch(sighting) < 1:
+            around = each.last.place.grown(0.3 * each.last.place.height, 0)
+            return sum(other.place.share_within(around) > 0.5 for other in sightings) < 2
+    return False

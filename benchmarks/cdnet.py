@@ -1,0 +1,53 @@
+"""Score the final masks of all tracks against a CDnet sequence: python benchmarks/cdnet.py FOLDER
+
+FOLDER holds `input/` and `groundtruth/`, as in baseline/pedestrians.
+"""
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from gaitpipe.pipeline import Pipeline
+from gaitpipe.stages.frame import Body, paste_bodies
+from gaitpipe.stages.track import track
+
+MOVING, STILL, SHADOW = 255, 0, 50
+
+
+def f_measure(pipeline: Pipeline, folder: Path, first: int) -> tuple[float, float, float]:
+    """Precision, recall and their harmonic mean, over the pixels of all frames from number `first`."""
+    bodies = defaultdict(list)
+    for each in track(pipeline.frames(folder / "input")):
+        for sighting in each.sightings:
+            bodies[round(sighting.time * pipeline.fps)].append(Body(sighting.box, sighting.mask))
+
+    hits = false_alarms = misses = 0
+    for index, path in list(enumerate(sorted((folder / "groundtruth").glob("*.png"))))[first - 1 :]:
+        truth = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE)
+        found = paste_bodies(bodies[index], truth.shape) > 127
+        hits += np.sum(found & (truth == MOVING))
+        misses += np.sum(~found & (truth == MOVING))
+        false_alarms += np.sum(found & np.isin(truth, (STILL, SHADOW)))
+    return hits / (hits + false_alarms), hits / (hits + misses), 2 * hits / (2 * hits + false_alarms + misses)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--first", type=int, default=300, help="the first frame that is scored")
+    arguments = parser.parse_args()
+    for name, pipeline in (("refined", Pipeline()), ("plain", Pipeline(refine=False))):
+        precision, recall, f = f_measure(pipeline, arguments.folder, arguments.first)
+        print(f"{name:8} precision {precision:.3f}  recall {recall:.3f}  F-measure {f:.3f}")
+    outcome = Pipeline().run(arguments.folder / "input")
+    for walk in outcome.walks:
+        print(f"walk     {walk.start:5.1f} to {walk.end:5.1f} s")
+    for refusal in outcome.refusals:
+        print(f"refused  {refusal.start:5.1f} to {refusal.end:5.1f} s: {refusal.reason}")
+
+
+if __name__ == "__main__":
+    main()

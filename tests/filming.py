@@ -1,0 +1,66 @@
+"""Film simulated scenes for tests, and compare what is found with the truth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaitpipe.pipeline import Pipeline
+from gaitpipe.simulator import Person, Walker, write_video
+from gaitpipe.stages.frame import Body, paste_bodies
+from gaitpipe.stages.geometry import Box
+
+ACROSS = [(-2.9, 0.0), (2.9, 0.0)]
+
+
+def person(seed):
+    return Person.random(np.random.default_rng(seed))
+
+
+def walker(seed=0, stops=ACROSS, **options):
+    return Walker(person(seed), stops, **options)
+
+
+@dataclass
+class Film:
+    """A video file, and the true mask of each actor in each of its frames."""
+
+    path: object
+    fps: float
+    masks: list
+
+    @classmethod
+    def of(cls, path, *scenes, fps=25):
+        """Several scenes are joined by cuts."""
+        masks = []
+
+        def pictures():
+            for scene in scenes:
+                for take in scene.film(fps):
+                    masks.append([np.packbits(mask > 127) for mask in take.masks])
+                    yield take.picture
+
+        write_video(pictures(), path, fps=fps)
+        film = cls(path, fps, masks)
+        film.shape = scenes[0].camera.size[::-1]
+        return film
+
+    def run(self, **options):
+        return Pipeline(**options).run(self.path)
+
+    def overlaps(self, walk):
+        """(frames, actors): the intersection over union of the walk's masks with each actor's true one."""
+        rows = []
+        for time, box, mask in zip(walk.times, walk.boxes, walk.masks, strict=True):
+            found = np.packbits(paste_bodies([Body(Box(*box.tolist()), mask)], self.shape) > 127)
+            truths = self.masks[round(time * self.fps)]
+            rows.append(
+                [
+                    np.bitwise_count(found & true).sum() / np.bitwise_count(found | true).sum()
+                    for true in truths
+                ]
+            )
+        return np.array(rows)
+
+    def fit(self, walk):
+        """The walk's mean overlap with the actor whom it fits best."""
+        return self.overlaps(walk).mean(axis=0).max()

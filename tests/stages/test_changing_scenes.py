@@ -1,0 +1,125 @@
+"""The scene and the camera change, and the masks stay true."""
+
+import cv2
+import numpy as np
+import pytest
+
+from gaitpipe.errors import GaitpipeError
+from gaitpipe.pipeline import Pipeline
+from gaitpipe.simulator import Camera, Lamp, Scene, write_video
+from gaitpipe.stages import reasons
+from tests.filming import walker
+
+
+def only_walk(clip, **options):
+    outcome = clip.run(**options)
+    assert len(outcome.walks) == 1, outcome
+    return outcome.walks[0]
+
+
+def hand_held(time):
+    return 4 * np.sin(5 * time) + 3 * time, 3 * np.sin(7 * time + 1) - time, 0.8 * np.sin(3 * time)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param({}, id="still"),
+        pytest.param({"noise": 8}, id="noisy"),
+        pytest.param({"shake": hand_held}, id="hand-held"),
+        pytest.param({"exposure": lambda time: 1 + 0.25 * np.sin(1.5 * time)}, id="auto-exposure"),
+        pytest.param({"exposure": lambda time: 1 if time < 2.4 else 0.5}, id="lights-switch"),
+    ],
+)
+def test_masks_match_the_truth(film, change):
+    clip = film(Scene([walker()], **change))
+    walk = only_walk(clip)
+    assert clip.fit(walk) > 0.88
+    assert walk.cycles > 2.4
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [
+        pytest.param({"lamps": [Lamp((1.5, 0.3), strength=0.5, softness=0.01)]}, id="ground"),
+        pytest.param({"lamps": [Lamp((0.7, -2), strength=0.4)], "wall": -0.8}, id="wall"),
+    ],
+)
+def test_the_refiner_leaves_out_shadows_that_subtraction_takes_in(film, scene):
+    clip = film(Scene([walker()], **scene))
+    assert clip.fit(only_walk(clip)) > 0.86
+    assert all(clip.fit(walk) < 0.75 for walk in clip.run(refine=False).walks)
+
+
+def test_plain_subtraction_is_true_without_shadows(film):
+    clip = film(Scene([walker()], lamps=[]))
+    assert clip.fit(only_walk(clip, refine=False)) > 0.8
+
+
+def test_a_cut_ends_the_walk_even_if_someone_else_walks_on_from_the_same_spot(film):
+    first = Scene([walker(1, [(-2.9, 0.0), (0.0, 0.0)])], seed=1)
+    second = Scene([walker(2, [(0.0, 0.0), (2.9, 0.0)])], Camera(height=2), seed=2, wall=-2)
+    clip = film(first, second)
+    before, after = clip.run().walks
+    assert before.end < first.actors[0].end <= after.start + 0.04
+    assert min(clip.fit(before), clip.fit(after)) > 0.86
+
+
+@pytest.mark.parametrize(
+    "stops", [[(-1.8, 0.0), 9.0, (2.9, 0.0)], [(-2.9, 0.0), (-1.8, 0.0), 9.0, (2.9, 0.0)]]
+)
+def test_someone_who_stands_and_then_walks_leaves_no_ghost(film, stops):
+    scene = Scene([walker(3, stops)])
+    clip = film(scene, fps=15)
+    walk = only_walk(clip)
+    assert walk.start > 8.8
+    assert clip.overlaps(walk).min() > 0.8
+    *_, last = Pipeline().frames(clip.path)
+    assert np.count_nonzero(cv2.absdiff(last.background.small, scene.backdrop()) > 40) < 20
+
+
+def test_someone_who_stops_is_not_absorbed(film):
+    clip = film(Scene([walker(3, [(-2.9, 0.0), (0.5, 0.0), 14.0])]), fps=10)
+    *_, last = Pipeline().frames(clip.path)
+    assert last.time > 16
+    assert len(last.bodies) == 1
+    assert only_walk(clip).end < 3.2
+
+
+@pytest.mark.parametrize("kind", ["picture", "clip"])
+def test_the_empty_scene_can_be_given(film, tmp_path, kind):
+    scene = Scene([walker(4, [(0.0, -3.0), (0.0, 1.5)])], shake=hand_held)
+    if kind == "picture":
+        cv2.imwrite(str(empty := tmp_path / "empty.png"), scene.backdrop())
+    else:
+        write_video([scene.backdrop()] * 10, empty := tmp_path / "empty.mp4")
+    clip = film(scene)
+    assert clip.overlaps(only_walk(clip, background=empty)).min() > 0.84
+
+
+def test_the_background_of_another_scene_is_refused(film, tmp_path):
+    cv2.imwrite(str(tmp_path / "other.png"), Scene([], seed=5, wall=-1).backdrop()[::-1])
+    outcome = film(Scene([walker()], duration=1)).run(background=tmp_path / "other.png")
+    assert "doesn't show this clip's scene" in outcome.reason
+
+
+def test_a_missing_background_is_an_error(tmp_path):
+    with pytest.raises(GaitpipeError, match=r"nowhere\.png"):
+        Pipeline(background=tmp_path / "nowhere.png")
+
+
+def test_a_camera_may_follow_the_walker(tmp_path):
+    actor = walker(5, [(-3.0, 0.0), (3.0, 0.0)])
+    takes = list(Scene([actor], Camera((760, 240)), seed=3).film())
+    lefts = [round(220 + actor.route.position(np.array([take.time]))[0, 0] * 240 / 3.6) for take in takes]
+    pictures = (take.picture[:, left : left + 320].copy() for take, left in zip(takes, lefts, strict=True))
+    write_video(pictures, tmp_path / "pan.mp4")
+    (walk,) = Pipeline().run(tmp_path / "pan.mp4").walks
+    assert walk.period == pytest.approx(actor.person.period, rel=0.05)
+    assert not walk.mirrored
+
+
+def test_a_pan_over_nobody_is_refused_as_a_pan(tmp_path):
+    wide = Scene([], Camera((760, 240))).backdrop()
+    write_video((wide[:, left : left + 320].copy() for left in range(0, 300, 4)), tmp_path / "pan.mp4")
+    assert Pipeline().run(tmp_path / "pan.mp4").reason == reasons.PANNED
