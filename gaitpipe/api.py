@@ -89,7 +89,7 @@ def identify(
     gallery: Gallery | AnyPath,
     *,
     method: Method | str = AUTO,
-    top: int = 5,
+    top: int = 3,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     pipeline: Pipeline = _USUAL,
     jobs: int | None = None,

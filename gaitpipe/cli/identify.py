@@ -32,7 +32,7 @@ def identify(
     gallery: options.GalleryFileOrFolder,
     method: options.MethodName = options.DEFAULT_METHOD,
     parameters: options.Parameters = None,
-    top: Top = 5,
+    top: Top = 3,
     false_match_rate: options.FalseMatchRate = options.DEFAULT_FALSE_MATCH_RATE,
     report: options.Report = None,
     annotate: Annotate = None,

@@ -4,7 +4,7 @@ from . import options, terminal
 
 
 def methods(as_json: options.AsJson = False) -> None:
-    """List what can be passed to --method, and the parameters for --param."""
+    """List what can be passed to --method and --param."""
     from ..methods import AUTO, list_recognizers, list_templates
     from ..registry import Description
 
