@@ -45,7 +45,7 @@ def test_a_seed_fixes_each_clip_however_many_are_rendered(cli):
 
 
 def test_a_second_run_replaces_only_the_first_runs_clips(cli):
-    first = cli("simulate", "--out", "out", *SMALL, "--people", 4, "--bags", "--json")
+    first = cli("simulate", "--out", "out", *SMALL, "--people", 12, "--bags", "--json")
     assert {bool(clip["bag"]) for clip in first.records} == {False, True}
     Path("out/people/walker-b/mine.mp4").write_text("mine")
     assert cli("simulate", "--out", "out", *SMALL, "--people", 1).status == 0
