@@ -33,7 +33,7 @@ class Backdrop:
     def offset(self, frame: Frame) -> float:
         """How far the camera has moved from this view, as a share of the picture."""
         shape = frame.picture.full.shape
-        return displacement(_between(frame.to_scene, self.to_scene), shape) / max(shape)
+        return displacement(_between(frame.to_scene, self.to_scene), shape) / int(max(shape))
 
 
 def build_backdrop(frame: Frame, samples: Sequence[Frame], previous: Backdrop | None) -> Backdrop:
@@ -90,11 +90,13 @@ def build_backdrop(frame: Frame, samples: Sequence[Frame], previous: Backdrop | 
 def _between(first_to_scene: Floats, second_to_scene: Floats) -> Floats:
     if first_to_scene is second_to_scene:
         return IDENTITY
-    return np.linalg.solve(second_to_scene, first_to_scene)
+    mapping: Floats = np.linalg.solve(second_to_scene, first_to_scene)
+    return mapping
 
 
 def _on_small(mapping: Floats, picture: Pyramid) -> Floats:
-    return scaling(1 / picture.shrink) @ mapping @ scaling(picture.shrink)
+    shrunken: Floats = scaling(1 / picture.shrink) @ mapping @ scaling(picture.shrink)
+    return shrunken
 
 
 def _laid_over(frame: Frame, picture: Pyramid, to_scene: Floats) -> Background:

@@ -27,7 +27,7 @@ class Blob:
         across, down = self.box.overlap(piece.box)
         height = max(self.box.height, piece.box.height)
         share = piece.area / self.area
-        # The smaller a piece, the nearer it must lie. Feet come off small; what floats above seldom is a head.
+        # The smaller a piece, the nearer it must lie. Feet may be small, but a head is not.
         trust = min(max(share / (0.15 if piece.box.top < self.box.top else 0.03), 0.15), 1)
         if across < -0.35 * trust * reach * height or down < -trust * reach * height:
             return False

@@ -17,7 +17,7 @@ def differing(first: Gray, second: Gray) -> Gray:
 
 def stirred(first: Gray, second: Gray, *, ignore: Gray) -> Gray:
     """The mask of whole things that moved between two pictures, though only their rims may differ."""
-    changed = cv2.dilate(differing(first, second) & ~ignore, np.ones((5, 5), np.uint8))
+    changed = cv2.dilate(cv2.subtract(differing(first, second), ignore), np.ones((5, 5), np.uint8))
     things = np.zeros_like(changed)
     for outline in cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         if cv2.boundingRect(outline)[3] >= SMALLEST + 4:
@@ -32,7 +32,7 @@ def ghosts(background: Gray, other: Gray, *, unsure: Gray) -> Gray:
     Where two pictures disagree, the one with a body in it has edges all along the patch's outline, and
     the empty one has them only by chance. Nothing is taken from where `other` is `unsure`.
     """
-    patches, found = differing(background, other) & ~unsure, np.zeros_like(background)
+    patches, found = cv2.subtract(differing(background, other), unsure), np.zeros_like(background)
     patches = cv2.morphologyEx(patches, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
     outlines = cv2.findContours(patches, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
     outlines = [outline for outline in outlines if cv2.boundingRect(outline)[3] >= SMALLEST]
@@ -43,7 +43,7 @@ def ghosts(background: Gray, other: Gray, *, unsure: Gray) -> Gray:
         columns, rows = outline[:, 0].T
         if edges_there[rows, columns].mean() < 0.7 * edges_here[rows, columns].mean():
             cv2.drawContours(found, [outline], -1, 255, cv2.FILLED)
-    return cv2.dilate(found, np.ones((5, 5), np.uint8)) & ~unsure
+    return cv2.subtract(cv2.dilate(found, np.ones((5, 5), np.uint8)), unsure)
 
 
 def _edges(picture: Gray) -> Floats:

@@ -51,4 +51,4 @@ def _frame(shot: Shot) -> Frame:
 
 
 def _changed(before: Gray, after: Gray) -> bool:
-    return before.shape != after.shape or np.count_nonzero(cv2.absdiff(before, after) > 8) > 3
+    return before.shape != after.shape or bool(np.count_nonzero(cv2.absdiff(before, after) > 8) > 3)

@@ -1,5 +1,6 @@
 """Run the small ONNX networks that ship with gaitpipe."""
 
+import hashlib
 from pathlib import Path
 
 import cv2
@@ -8,6 +9,10 @@ import numpy as np
 from .arrays import Floats
 
 WEIGHTS = Path(__file__).parent / "weights"
+
+
+def weights_digest(name: str) -> str:
+    return hashlib.sha256((WEIGHTS / f"{name}.onnx").read_bytes()).hexdigest()[:12]
 
 
 class Network:

@@ -19,7 +19,7 @@ def sound_heights(times: Floats, heights: Floats) -> Flags:
 
 
 def trunk_agreement(silhouettes: Gray) -> Floats:
-    """From 0 to 1: how well each head and trunk match the walk's usual ones, which barely change in a cycle."""
+    """From 0 to 1: how well each head and trunk, which barely change in a cycle, match the usual."""
     trunks = silhouettes[:, : SIZE * 7 // 16].astype(np.float32)
     usual = np.median(trunks, axis=0)
     shared, covered = (combine(trunks, usual).sum(axis=(1, 2)) for combine in (np.minimum, np.maximum))

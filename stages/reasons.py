@@ -1,5 +1,8 @@
 """Why there is no walk: what was seen, and what to change."""
 
+NOT_WALKING = "not walking"
+"""How each reason begins that rules out a walk, as opposed to a good view of one."""
+
 NOBODY = "nobody moved. Film someone walking through the view of a camera that stays still"
 NO_BODIES = "the masks are empty. Bodies must be white on black"
 PANNED = "the camera pans, and the walker could not be told from the moving scene. Hold the camera still"
@@ -19,7 +22,7 @@ OUT_OF_FRAME = {
 
 
 def too_small(height: float, needed: float) -> str:
-    return f"too small: the walker is {height:.0f} pixels tall, and {needed:.0f} are needed. Move the camera closer"
+    return f"too small: the walker is {height:.0f} pixels tall, and {needed:.0f} are needed. Film closer"
 
 
 def too_short(seconds: float) -> str:

@@ -29,7 +29,7 @@ class Refiner:
         self._networks: dict[int, Network] = {}
 
     def __call__(self, picture: Gray, background: Gray) -> tuple[Gray, Floats]:
-        """The soft mask of all bodies in a crop, and each pixel's chance of being in one that touches another."""
+        """The soft mask of all bodies, and each pixel's chance of being in one that touches another."""
         width = picture.shape[1]
         if width not in self._networks:
             self._networks[width] = Network("refiner")

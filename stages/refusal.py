@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from .reasons import NOT_WALKING
+
 
 @dataclass(frozen=True)
 class Refusal:
@@ -13,3 +15,8 @@ class Refusal:
     """The time of a frame that shows the reason."""
     box: tuple[float, float, float, float]
     """Where to look at that moment: left, top, width and height in pixels of the upright source picture."""
+
+    @property
+    def may_be_walking(self) -> bool:
+        """Whether this may well be a person walking, who was only seen too poorly."""
+        return not self.reason.startswith(NOT_WALKING)

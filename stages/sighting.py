@@ -92,4 +92,5 @@ def _shades(body: Body, frame: Frame) -> Floats:
     patch = cv2.resize(patch, body.mask.shape[::-1], interpolation=cv2.INTER_NEAREST)
     solid, waist = body.mask & 128, len(patch) // 2
     halves = [cv2.mean(patch[half], solid[half])[0] for half in (slice(waist + 1), slice(waist, None))]
-    return np.array(halves) / (cv2.mean(frame.background.small[::4])[0] + 1)
+    scene = cv2.mean(frame.background.small[::4])[0] + 1
+    return np.array([half / scene for half in halves])

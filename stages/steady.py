@@ -106,4 +106,6 @@ def _best_in_each_cell(score: Floats, grid: int) -> Gray:
     cells = inner[: grid * height, : grid * width].reshape(grid, height, grid, width).swapaxes(1, 2)
     rows, columns = np.divmod(cells.reshape(grid, grid, -1).argmax(axis=2), width)
     starts = np.arange(grid)
-    return np.stack([columns + starts * width, rows + starts[:, None] * height], axis=-1).reshape(-1, 2) + rim
+    return np.stack([rim + columns + starts * width, rim + rows + starts[:, None] * height], -1).reshape(
+        -1, 2
+    )

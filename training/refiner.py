@@ -14,7 +14,7 @@ BATCH = 32
 
 
 class Refiner(nn.Module):
-    """A U-Net that works at half size and below. Its two planes of logits: body, and body touching another."""
+    """A U-Net that works at half size and below. It gives two logits: body, and body touching another."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -43,7 +43,7 @@ class Refiner(nn.Module):
 
 
 def main() -> None:
-    arguments = options(__doc__, samples=120_000, steps=40_000)
+    arguments = options(__doc__, samples=100_000, steps=36_000)
     crops, rng, model = rendered(render_crop, arguments), np.random.default_rng(arguments.seed), Refiner()
 
     def loss() -> Tensor:

@@ -1,6 +1,6 @@
 """The enrolled people and their walks, in one SQLite file."""
 
 from .entry import Entry, normalise_name
-from .gallery import Gallery
+from .gallery import AlreadyEnrolledError, Gallery
 
-__all__ = ["Entry", "Gallery", "normalise_name"]
+__all__ = ["AlreadyEnrolledError", "Entry", "Gallery", "normalise_name"]

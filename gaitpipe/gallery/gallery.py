@@ -22,6 +22,10 @@ _HEADINGS = get_args(Heading)
 _SAMPLES_A_COMMIT = 256
 
 
+class AlreadyEnrolledError(GaitpipeError):
+    """The walk is enrolled under another name."""
+
+
 class Gallery:
     """People and their walks. Each change is one transaction, safe against kills and other processes.
 
@@ -82,7 +86,7 @@ class Gallery:
         """Enrol a walk and return its id, or None if this person has it already.
 
         Raises:
-            GaitpipeError: The same walk is enrolled under another name.
+            AlreadyEnrolledError: The same walk is enrolled under another name.
         """
         name = normalise_name(name)
         data = encode_walk(walk)
@@ -93,7 +97,7 @@ class Gallery:
             if any(entry.name == name for entry in same):
                 return None
             if same:
-                raise GaitpipeError(
+                raise AlreadyEnrolledError(
                     f"The walk at {walk.start:.1f}-{walk.end:.1f} s of {walk.source or 'this clip'} is "
                     f"already enrolled as {same[0].name!r} (walk {same[0].id}). "
                     f"If it is really {name!r}, remove that walk first."

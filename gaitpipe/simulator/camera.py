@@ -1,4 +1,4 @@
-"""A pinhole camera. The world's axes are x to the picture's right, y up and z toward the camera, in metres."""
+"""A pinhole camera. The world is in metres: x to the picture's right, y up and z toward the camera."""
 
 from dataclasses import dataclass
 

@@ -1,6 +1,6 @@
 """Flesh and clothes on a skeleton: a figure of convex pieces, each stretched over a few elliptical rings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import pairwise
 
@@ -63,9 +63,18 @@ class Figure:
 
     def _loft(self, material: Material, *rings: Ring) -> None:
         first = len(self._rings)
-        self._rings += rings
+        self._rings += self._folded(rings, material)
         self._pieces += [(a, b, b) for a, b in pairwise(range(first, len(self._rings)))]
         self.materials += [material] * (len(rings) - 1)
+
+    def _folded(self, rings: tuple[Ring, ...], material: Material) -> list[Ring]:
+        if material not in (Material.TOP, Material.SLEEVE, Material.TROUSERS):
+            return list(rings)
+        folds = np.random.default_rng([self._outfit.folds, material]).normal(0, 0.0022, (len(rings), 3))
+        return [
+            replace(ring, depth=ring.depth + depth, width=ring.width + width, x=ring.x + x)
+            for ring, (depth, width, x) in zip(rings, folds.tolist(), strict=True)
+        ]
 
     def _span(self, material: Material, a: Ring, b: Ring, c: Ring) -> None:
         first = len(self._rings)
@@ -80,7 +89,8 @@ class Figure:
         waist_depth = p.waist_depth + o.drape * max((p.chest_depth + p.hip_depth) / 2 - p.waist_depth, 0)
         waist_width = p.waist_width + o.drape * max((chest_width + p.hip_width) / 2 - p.waist_width, 0)
         waist_x = p.hollow_back * (1 - 0.7 * o.drape) + 0.4 * (p.waist_depth - 0.058)
-        hips = Ring("pelvis", max(-o.hem, 0.01), p.hip_depth + slack, p.hip_width + slack, x=-0.006)
+        collar = p.neck_girth + 0.003 + 0.7 * o.collar
+        hips = Ring("pelvis", max(-o.hem, 0.01), p.hip_depth + slack, p.hip_width + slack, x=-0.75 * p.seat)
         self._loft(
             Material.TOP,
             hips,
@@ -88,12 +98,12 @@ class Figure:
             Ring("chest", 0.01, p.chest_depth + slack, chest_width + slack, x=0.004),
             Ring("chest", neck - p.shoulder_slope - 0.02, 0.86 * p.chest_depth + slack, chest_width + slack),
             Ring("chest", neck - p.shoulder_slope + 0.016, 0.66 * p.chest_depth + slack, p.shoulder_width),
-            Ring("chest", neck + 0.006 + o.collar, *[p.neck_girth + 0.003 + 0.7 * o.collar] * 2, x=-0.002),
+            Ring("chest", neck + 0.006 + o.collar, collar, collar, x=-0.002),
         )
         self._loft(
             Material.TROUSERS,
             Ring("pelvis", 0.045, 0.9 * p.hip_depth, 0.92 * p.hip_width),
-            Ring("pelvis", -0.005, p.hip_depth, p.hip_width, x=-0.008),
+            Ring("pelvis", -0.005, p.hip_depth, p.hip_width, x=-p.seat),
             Ring("pelvis", -0.05, 0.75 * p.hip_depth, 0.92 * p.hip_width, x=-0.004),
         )
         if o.hem > 0:
@@ -119,7 +129,7 @@ class Figure:
         )
         self._span(
             Material.SKIN,
-            Ring("head", 0, 0.35 * depth, 0.4 * width, x=0.62 * depth),
+            Ring("head", 0, 0.35 * depth, 0.4 * width, x=p.jaw * depth),
             Ring("head", 0.33 * height, 0.93 * depth, 0.9 * width, x=0.2 * depth),
             Ring("head", 0.65 * height, depth, width, x=0.08 * depth),
         )
@@ -155,7 +165,7 @@ class Figure:
             Material.TROUSERS,
             Ring(thigh, 0, 1.12 * top, top),
             Ring(thigh, -0.4 * thigh_length, top, 0.94 * top, x=0.002),
-            Ring(knee, 0, 1.04 * middle, middle),
+            Ring(knee, 0, 1.04 * middle, middle, z=side * p.bow_legs),
             Ring(shank, -0.32 * shank_length, 1.04 * calf, calf, x=-0.005),
             Ring(shank, -shank_length + 0.008, o.trouser_cuff, 0.85 * o.trouser_cuff),
         )

@@ -20,7 +20,7 @@ class Lamp:
     """Metres."""
 
     def cast(self, picture: Gray, pieces: Floats, camera: Camera, *, wall: float) -> None:
-        """Darken `picture` with the shadow of the world's (pieces, points, 3). The wall stands at z = `wall`."""
+        """Darken `picture` with the shadow of (pieces, points, 3). The wall stands at z = `wall`."""
         fall = pieces[..., 1]
         if self.slant[1] < 0:
             fall = np.minimum(fall, np.maximum(pieces[..., 2] - wall, 0) / -self.slant[1])

@@ -30,6 +30,8 @@ class Outfit:
     bag_side: int = 1
     bag_shift: float = 0.0
     hands_in_pockets: bool = False
+    folds: int = 0
+    """Seeds the small bulges that no two garments share."""
 
     @classmethod
     def random(cls, rng: Generator, *, bag_chance: float = 0.2) -> Self:
@@ -52,5 +54,6 @@ class Outfit:
             bag_size=rng.uniform(0.65, 1.5),
             bag_side=1 if rng.random() < 0.5 else -1,
             bag_shift=rng.uniform(-1, 1),
+            folds=int(rng.integers(2**31)),
             hands_in_pockets=rng.random() < 0.05,
         )

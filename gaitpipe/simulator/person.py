@@ -39,6 +39,9 @@ class Person:
     thigh_girth: float = trait(0.048, 0.003, stout=0.005, female=0.001)
     calf_girth: float = trait(0.033, 0.002, stout=0.003)
     arm_girth: float = trait(0.026, 0.002, stout=0.003, female=-0.001)
+    seat: float = trait(0.008, 0.005)
+    jaw: float = trait(0.62, 0.13)  # how far forward the chin is, in head depths
+    bow_legs: float = trait(0, 0.004)
     hair_volume: float = trait(0.005, 0.005, daily=0.001, female=0.002)
     hair_length: float = trait(0.0, 0.03, daily=0.004, female=0.04)
 
@@ -56,6 +59,9 @@ class Person:
     thigh_offset: float = trait(0, 2.2, daily=0.4)
     knee_offset: float = trait(1, 3, daily=0.5)
     ankle_offset: float = trait(0, 3, daily=0.8)
+    thigh_dwell: float = trait(0, 1.3, daily=0.25)  # lingering at the front of the swing, or the back
+    thigh_snap: float = trait(0, 1.3, daily=0.25)  # swinging forward quicker than back, or slower
+    ankle_lag: float = trait(0, 0.02, daily=0.004)  # cycles
     knee_lag: float = trait(0, 0.013, daily=0.002)  # cycles
     stance_length: float = trait(0, 0.014, daily=0.003)  # cycles, beyond the usual
     limp: float = trait(0, 0.025, daily=0.007)
@@ -66,6 +72,7 @@ class Person:
     trunk_roll: float = trait(1.2, 1.1, daily=0.25, female=-0.3)
     trunk_tilt: float = trait(0, 1.0, daily=0.4)
     trunk_nod: float = trait(0.8, 0.6, daily=0.15)
+    head_nod: float = trait(0.5, 1.5, daily=0.4)
     hip_twist: float = trait(5, 2, daily=0.5, female=0.7)
     shoulder_twist: float = trait(4, 2, daily=0.6)
 
@@ -75,6 +82,8 @@ class Person:
     arm_spread: float = trait(6, 2.3, daily=0.6, stout=1)
     arm_lag: float = trait(0.02, 0.025, daily=0.007)  # cycles
     elbow_bend: float = trait(19, 8, daily=2)
+    elbow_lag: float = trait(0.05, 0.04, daily=0.01)  # cycles
+    elbow_inward: float = trait(3, 5, daily=1)
     elbow_swing: float = trait(0.8, 0.35, daily=0.1)  # relative to the arm's
 
     @classmethod

@@ -9,12 +9,12 @@ from ..stages.arrays import Floats, Gray
 
 def mottle(rng: Generator, size: tuple[int, int], *, roughness: float = 0.8, stretch: float = 1) -> Floats:
     """Fractal noise of (width, height) with unit spread, its grain `stretch` times as wide as tall."""
-    noise = np.zeros((2, 2), np.float32)
+    noise: Floats = np.zeros((2, 2), np.float32)
     for octave in range(max(int(np.log2(max(size))), 2)):
         cells = 3 * 2**octave * np.array(size) / max(size) * (stretch**-0.5, stretch**0.5)
         width, height = np.clip(cells, 2, size).astype(int)
         noise = cv2.resize(noise, (width, height), interpolation=cv2.INTER_CUBIC)
-        noise += roughness**octave * rng.standard_normal((height, width), np.float32)
+        noise = noise + roughness**octave * rng.standard_normal((height, width), np.float32)
     noise = cv2.resize(noise, size)
     scaled: Floats = (noise - noise.mean()) / noise.std()
     return scaled

@@ -62,7 +62,7 @@ def skeleton(person: Person, pose: Pose) -> dict[str, Bone]:
     chest_turn = rotation(UP, -person.shoulder_twist * pose.twist) @ rotation(RIGHT, -person.stoop)
     chest = back.joint((0, 0.62 * trunk, 0), chest_turn)
     neck_top = chest.at(person.head_forward, 0.38 * trunk + person.neck_length)
-    head = Bone(neck_top, rotation(RIGHT, -person.head_pitch - 0.3 * pose.lean))
+    head = Bone(neck_top, rotation(RIGHT, -pose.nod - 0.3 * pose.lean))
     bones = {"pelvis": pelvis, "back": back, "chest": chest, "head": head}
 
     for index, side in enumerate(SIDES):
@@ -78,7 +78,7 @@ def skeleton(person: Person, pose: Pose) -> dict[str, Bone]:
         shoulder = chest.at(0, 0.38 * trunk - person.shoulder_slope, side * (person.shoulder_width - 0.008))
         spread = rotation(FORWARD, -side * person.arm_spread)
         arm = Bone(shoulder, spread @ rotation(RIGHT, pose.arm[:, index] - pose.lean))
-        elbow_turn = rotation(FORWARD, side * 3.0) @ rotation(RIGHT, pose.elbow[:, index])
+        elbow_turn = rotation(FORWARD, side * person.elbow_inward) @ rotation(RIGHT, pose.elbow[:, index])
         forearm = arm.joint((0, -0.53 * person.arm_length, 0), elbow_turn)
         limbs = {"thigh": thigh, "knee": knee, "shank": shank, "foot": foot, "arm": arm, "forearm": forearm}
         bones |= {f"{name}{side:+}": bone for name, bone in limbs.items()}

@@ -1,0 +1,115 @@
+"""Look at a gallery's own walks: who resembles whom, and who needs more clips."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..gallery import Entry, Gallery
+from ..methods import resolve_method
+from ..models.fusion import FusedMatcher
+from ..models.recognizer import Array
+from .decision import LOWEST_QUALITY, DecisionRule
+from .enrolled import Enrolled
+from .identifier import DEFAULT_FALSE_MATCH_RATE
+
+_RULE = DecisionRule(DEFAULT_FALSE_MATCH_RATE, FusedMatcher.stranger_prior, np.empty(0))
+_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class LookAlike:
+    walk: Entry
+    resembles: str
+    """The other person whose name this walk would have got."""
+    score: float
+
+
+@dataclass(frozen=True)
+class PersonReport:
+    name: str
+    walks: int
+    clips: int
+    recognised: int | None
+    """How many of their walks rank them first when that walk's clip is left out. None with only one clip."""
+    nearest: str | None
+    """The other person they resemble most."""
+    advice: str | None
+
+
+def look_alikes(gallery: Gallery, walk_ids: Collection[int]) -> list[LookAlike]:
+    """Which of these newly enrolled walks look like somebody else in the gallery."""
+    if not (wanted := set(walk_ids)):
+        return []
+    enrolled = Enrolled.of(gallery, resolve_method())
+    if len(enrolled.subjects()) < 2:
+        return []
+    fitted = enrolled.fit()
+    found = []
+    for entry, samples in enrolled.walks:
+        if entry.id in wanted:
+            scores, others = _without(entry.name, fitted.scores(samples), fitted.subjects)
+            if _would_match(scores, others):
+                found.append(LookAlike(entry, others[scores.argmax()], float(scores.max())))
+    return found
+
+
+def check_gallery(gallery: Gallery) -> list[PersonReport]:
+    """How well the default method tells the enrolled apart, a person at a time."""
+    enrolled = Enrolled.of(gallery, resolve_method())
+    recognised: Counter[str] = Counter()
+    rivals: dict[str, list[tuple[bool, float, str]]] = defaultdict(list)
+    for entry, scores, subjects in _held_out(enrolled):
+        recognised[entry.name] += subjects[scores.argmax()] == entry.name
+        scores, others = _without(entry.name, scores, subjects)
+        if others:
+            rivals[entry.name].append((_would_match(scores, others), scores.max(), others[scores.argmax()]))
+
+    people = defaultdict(list)
+    for entry, _ in enrolled.walks:
+        people[entry.name].append(entry)
+    reports = []
+    for name, entries in sorted(people.items()):
+        confusable, _, nearest = max(rivals[name], default=(False, 0, None))
+        clips = len({entry.digest for entry in entries})
+        hits = recognised[name] if clips > 1 else None
+        advice = _advice(entries, hits, nearest if confusable else None)
+        reports.append(PersonReport(name, len(entries), clips, hits, nearest, advice))
+    return reports
+
+
+def _held_out(enrolled: Enrolled) -> Iterator[tuple[Entry, Array, list[str]]]:
+    """Each walk's scores from a fit that hasn't seen its clip, which would flatter it."""
+    clips = sorted({(entry.name, entry.digest) for entry, _ in enrolled.walks})
+    folds = {clip: number % _FOLDS for number, clip in enumerate(clips)}
+    for fold in range(_FOLDS):
+        held = [folds[entry.name, entry.digest] == fold for entry, _ in enrolled.walks]
+        if any(held) and not all(held):
+            fitted = enrolled.only(not each for each in held).fit()
+            for entry, samples in enrolled.only(held).walks:
+                yield entry, fitted.scores(samples), fitted.subjects
+
+
+def _without(name: str, scores: Array, subjects: list[str]) -> tuple[Array, list[str]]:
+    if name not in subjects:
+        return scores, subjects
+    index = subjects.index(name)
+    return np.delete(scores, index), subjects[:index] + subjects[index + 1 :]
+
+
+def _would_match(scores: Array, subjects: list[str]) -> bool:
+    threshold = _RULE.decide(scores, subjects, quality=1).threshold
+    return threshold is not None and bool(scores.max() > threshold)
+
+
+def _advice(entries: list[Entry], recognised: int | None, confused_with: str | None) -> str | None:
+    if confused_with:
+        return f"looks like {confused_with}: check that no clip is under the wrong name"
+    if poor := [entry.id for entry in entries if entry.quality < LOWEST_QUALITY]:
+        return f"walk {poor[0]} is of poor quality: replace it"
+    if recognised is None:
+        return "has only one clip: enrol another, walking the other way"
+    if recognised < len(entries):
+        return "their clips differ from each other: enrol more of each view and outfit"
+    return None
