@@ -23,10 +23,13 @@ from .stages.refine import refine
 from .stages.refusal import Refusal
 from .stages.steady import steady
 from .stages.subtract import subtract
+from .stages.threads import read_ahead, single_threaded_opencv
 from .stages.track import TooManyWalkersError, track
 from .stages.walk import EXTRACTOR_VERSION, Walk
 
 MOST_REFUSALS = 20
+READ_AHEAD = 6
+"""Frames."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +79,7 @@ class Pipeline:
         """A clip's frames as the tracker gets them, for inspection. Idle and repeated frames are left out."""
         return self._frames(open_footage(Path(path), fps=self.fps, threads=self.threads))
 
+    @single_threaded_opencv()
     def run(self, path: Path | str) -> Outcome:
         """Find the walks in one video, or one folder of frames or masks."""
         source, camera = str(path), _CameraWatch()
@@ -105,8 +109,9 @@ class Pipeline:
     def _frames(self, footage: Footage) -> Iterator[Frame]:
         if footage.is_masks:
             return plain_bodies(mask_frames(footage))
-        frames = chain(grayscale(self._empty_scene()), grayscale(footage))
-        stream: Iterator[Frame] = frames
+        stream: Iterator[Frame] = chain(grayscale(self._empty_scene()), grayscale(footage))
+        if self.threads != 1:
+            stream = read_ahead(stream, READ_AHEAD)
         for stage in self.stages().values():
             stream = stage(stream)
         return stream

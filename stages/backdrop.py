@@ -80,7 +80,7 @@ def build_backdrop(frame: Frame, samples: Sequence[Frame], previous: Backdrop | 
     def in_full(layer: Background) -> Gray:
         return cv2.LUT(warp(layer.picture.full, layer.from_frame, shape), layer.tones)
 
-    full, unseen = median_where_seen(map(in_full, layers), map(enlarged, hidden))
+    full, unseen = median_where_seen(map(in_full, layers[::2]), map(enlarged, hidden[::2]))
     cv2.copyTo(enlarged(small), unseen, full)
     for layer, where in patches:
         cv2.copyTo(in_full(layer), enlarged(where), full)

@@ -15,20 +15,23 @@ LOOK_BACK = 6.0
 LOOK_AHEAD_BYTES = 150_000_000
 SAMPLES = 15
 REFRESH = 2.0
-"""Seconds a backdrop serves for."""
+REFRESH_FRAMES = 18
+"""A backdrop serves for at least this long and this many frames. An idle scene has few frames."""
 
 
 def median_background(frames: Iterator[Frame]) -> Iterator[Frame]:
     for _, shot in groupby(frames, key=lambda frame: frame.shot):
         backdrop: Backdrop | None = None
         earlier: deque[Frame] = deque()
-        expiry = -np.inf
+        expiry, served = -np.inf, 0
         for frame, later in _looking_ahead(shot):
             while earlier and frame.time - earlier[0].time > LOOK_BACK:
                 earlier.popleft()
-            if backdrop is None or frame.time >= expiry or backdrop.offset(frame) > 0.05:
+            served += 1
+            stale = frame.time >= expiry and served >= REFRESH_FRAMES
+            if backdrop is None or stale or backdrop.offset(frame) > 0.05:
                 backdrop = build_backdrop(frame, _spread([*earlier, *later], frame), backdrop)
-                expiry = frame.time + REFRESH
+                expiry, served = frame.time + REFRESH, 0
             if not earlier or frame.time - earlier[-1].time >= 0.5:
                 earlier.append(frame)
             frame.background = backdrop.behind(frame)

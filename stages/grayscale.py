@@ -14,7 +14,10 @@ MAX_PIXELS = 2048 * 1200
 """Larger pictures are halved: a silhouette is only 64 pixels tall."""
 MAX_RATE = 36
 """Frames a second. Gait has nothing to show between frames closer than this."""
-IDLE_GLANCE = 0.12
+SHARP_PIXELS = 1_000_000
+SHARP_RATE = 20.5
+"""Larger pictures give cleaner masks, so fewer of them do as well."""
+IDLE_GLANCE = 0.155
 IDLE_KEEP = 0.3
 """While nothing changes, seconds between looks at the picture, and between frames passed on."""
 
@@ -31,7 +34,8 @@ def grayscale(shots: Iterable[Shot]) -> Iterator[Frame]:
             last_change = shot.time
         if kept is None or last_change == shot.time or shot.time - kept.time >= IDLE_KEEP:
             yield (kept := frame)
-        next_look = shot.time + (IDLE_GLANCE if shot.time - last_change > IDLE_KEEP else 1 / MAX_RATE)
+        rate = SHARP_RATE if shot.picture.size > SHARP_PIXELS else MAX_RATE
+        next_look = shot.time + (IDLE_GLANCE if shot.time - last_change > IDLE_KEEP else 1 / rate)
 
 
 def mask_frames(shots: Iterable[Shot]) -> Iterator[Frame]:
@@ -51,4 +55,6 @@ def _frame(shot: Shot) -> Frame:
 
 
 def _changed(before: Gray, after: Gray) -> bool:
-    return before.shape != after.shape or bool(np.count_nonzero(cv2.absdiff(before, after) > 8) > 3)
+    if before.shape != after.shape:
+        return True
+    return cv2.countNonZero(cv2.threshold(cv2.absdiff(before, after), 8, 1, cv2.THRESH_BINARY)[1]) > 3

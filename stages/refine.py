@@ -38,9 +38,18 @@ def _leads(frame: Frame) -> list[Box]:
     motion, shrink = frame.motion.copy(), frame.picture.shrink
     for body in frame.bodies:
         motion[body.box.mapped(1 / shrink).grown(2, 2).window()] = 0
-    blobs = [blob for blob in find_blobs(motion) if blob.box.height * shrink >= LOWEST]
-    blobs.sort(key=lambda blob: -blob.area * min(blob.box.height / blob.box.width, 2))
-    return [blob.box.mapped(shrink) for blob in blobs[:LEADS_A_SEARCH]]
+    boxes = [(blob.box.mapped(shrink), blob.area) for blob in find_blobs(motion)]
+    boxes.sort(key=lambda pair: -pair[1] * min(pair[0].height / pair[0].width, 2))
+    leads = [box for box, _ in boxes if box.height >= LOWEST and not _lies_at_feet(box, frame)]
+    return leads[:LEADS_A_SEARCH]
+
+
+def _lies_at_feet(box: Box, frame: Frame) -> bool:
+    """Whether this is low and next to a body, like its shadow on the ground."""
+    return any(
+        box.top > body.box.middle[1] and min(box.overlap(body.box)) > -0.15 * body.box.height
+        for body in frame.bodies
+    )
 
 
 def _follow(refiner: Refiner, frame: Frame, leads: list[Box]) -> None:

@@ -1,13 +1,15 @@
 """Film simulated scenes for tests, and compare what is found with the truth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gaitpipe.pipeline import Pipeline
-from gaitpipe.simulator import Person, Walker, write_video
+from gaitpipe.simulator import Camera, Outfit, Person, Walker, write_video
+from gaitpipe.simulator.drawing import fill
 from gaitpipe.stages.frame import Body, paste_bodies
 from gaitpipe.stages.geometry import Box
+from gaitpipe.stages.walk import Walk
 
 ACROSS = [(-2.9, 0.0), (2.9, 0.0)]
 
@@ -18,6 +20,26 @@ def person(seed):
 
 def walker(seed=0, stops=ACROSS, **options):
     return Walker(person(seed), stops, **options)
+
+
+def rendered_walk(who, take=0, *, facing=0, bag=None):
+    """One cycle of true masks, without the cost of video."""
+    rng = np.random.default_rng([who, take, 1])
+    outfit = replace(Outfit.random(np.random.default_rng([who, 2])), bag=bag)
+    way = np.array([np.cos(np.radians(facing)), -np.sin(np.radians(facing))])
+    actor = Walker(person(who).on_another_walk(rng), [tuple(-0.7 * way), tuple(2 * way)], outfit=outfit)
+    times = np.arange(13) / 12 * actor.person.period
+    camera = Camera((170, 140), coverage=2.6)
+    return Walk(
+        times=times,
+        boxes=np.tile((0, 0, *camera.size), (len(times), 1)),
+        masks=tuple(fill(pieces, camera.size) for pieces in camera.project(actor.pieces(times))),
+        phase=actor.phase(times),
+        heading="sideways",
+        mirrored=False,
+        quality=1,
+        digest=f"{who}-{take}",
+    )
 
 
 @dataclass

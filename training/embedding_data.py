@@ -1,6 +1,7 @@
 """Synthetic walks for the embedding: one person in two outfits, from any angle, with faulty masks."""
 
 from dataclasses import astuple, replace
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -16,6 +17,9 @@ from gaitpipe.stages.arrays import Floats, Gray
 from gaitpipe.stages.centre import centre
 from gaitpipe.stages.period import aligned, leg_signals
 from gaitpipe.stages.templates.embedding import PLANES, harmonics
+from gaitpipe.stages.walk import Walk
+
+View = Literal["side", "oblique", "frontal"]
 
 WALKS = 4
 """The first two are in one outfit, and the last two in another."""
@@ -36,18 +40,27 @@ RECORD = np.dtype(
 
 
 def render_person(seed: tuple[int, int]) -> Gray:
-    rng = np.random.default_rng(seed)
-    person, outfits = Person.random(rng), _two_outfits(rng)
+    person, walks = walks_of_someone(np.random.default_rng(seed))
     record = np.zeros((), RECORD)
     record["traits"] = astuple(person)
+    record["periods"] = [walk.period for walk in walks]
+    planes = np.stack([harmonics(walk.silhouettes, walk.phase) for walk in walks])
+    record["planes"] = np.clip(planes * LEVELS, -127, 127).round()
+    return record
+
+
+def walks_of_someone(rng: Generator, *, view: View | None = None) -> tuple[Person, list[Walk]]:
+    """A new person's walks, each from `view` or else from anywhere."""
+    person, outfits = Person.random(rng), _two_outfits(rng)
     stretch = rng.normal(0.02, 0.04)  # pixels are not always square
+    walks = []
     for index in range(WALKS):
         pace = np.exp(rng.normal(0, 0.04 if rng.random() < 0.6 else 0.17))
         walker = person.on_another_walk(rng, variation=rng.uniform(0.7, 1.6)).at_pace(pace)
-        planes = _walk(rng, walker, _worn(rng, outfits[index // 2]), stretch + rng.normal(0, 0.015))
-        record["planes"][index] = np.clip(planes * LEVELS, -127, 127).round()
-        record["periods"][index] = walker.period * rng.normal(1, 0.012)
-    return record
+        walks.append(
+            _walk(rng, walker, _worn(rng, outfits[index // 2]), stretch + rng.normal(0, 0.015), view)
+        )
+    return person, walks
 
 
 def _two_outfits(rng: Generator) -> tuple[Outfit, Outfit]:
@@ -72,14 +85,15 @@ def _worn(rng: Generator, outfit: Outfit) -> Outfit:
     )
 
 
-def _walk(rng: Generator, person: Person, outfit: Outfit, stretch: float) -> Floats:
+def _walk(rng: Generator, person: Person, outfit: Outfit, stretch: float, view: View | None) -> Walk:
     phase = rng.random() + (np.arange(FRAMES) + rng.normal(0, 0.1, FRAMES)) / FRAMES
     pieces = Figure(person, outfit).pieces(skeleton(person, walking(person, outfit, phase)))
     pieces += pelvis_path(person, Footing.of(person), phase)[:, None, None]
 
     # Walks are mirrored to head right, so these are all the directions that there are.
-    kind = rng.choice(3, p=(0.45, 0.44, 0.11))
-    facing = (rng.normal(0, 6), rng.uniform(20, 72), rng.normal(90, 5))[kind] * rng.choice((-1, 1))
+    view = view or rng.choice(["side", "oblique", "frontal"], p=(0.45, 0.44, 0.11))
+    facings = {"side": rng.normal(0, 6), "oblique": rng.uniform(20, 72), "frontal": rng.normal(90, 5)}
+    facing = facings[view] * rng.choice((-1, 1))
     distance = np.exp(rng.uniform(np.log(3.5), np.log(16)))
     height = rng.uniform(0.8, 2.0) + distance * rng.uniform(0, 0.35) * (rng.random() < 0.35)
     camera = Camera(distance=distance, height=height, roll=rng.normal(0, 1.5))
@@ -92,8 +106,17 @@ def _walk(rng: Generator, person: Person, outfit: Outfit, stretch: float) -> Flo
     points[..., 0] += (points[..., 0] - CANVAS[0] / 2) * stretch
     masks = _spoiled(rng, np.stack([fill(frame, CANVAS) for frame in points]))
     silhouettes = np.stack([centre(mask) for mask in masks])
-    phase = aligned(phase, along, leg_signals(silhouettes), frontal=kind == 2)
-    return harmonics(silhouettes, phase + rng.normal(0, 0.004) + rng.normal(0, 0.006, FRAMES))
+    phase = aligned(phase, along, leg_signals(silhouettes), frontal=view == "frontal")
+    phase += rng.normal(0, 0.004) + rng.normal(0, 0.006, FRAMES)
+    return Walk(
+        times=phase * person.period * rng.normal(1, 0.012),
+        boxes=np.tile((0, 0, *CANVAS), (FRAMES, 1)),
+        masks=tuple(masks),
+        phase=phase,
+        heading="sideways" if view == "side" else "away" if facing > 0 else "toward",
+        mirrored=False,
+        quality=1,
+    )
 
 
 def _spoiled(rng: Generator, masks: Gray) -> Gray:

@@ -14,7 +14,7 @@ from tests.gaitpipe.platforms import posix_only
 
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 PROBE = ROOT / "sample_videos/probes/walker-a.mp4"
-NUMERIC = {"av", "cv2", "numpy", "PIL"}
+NUMERIC = {"av", "cv2", "numpy", "PIL", "scipy"}
 HEAVY = {
     "dask",
     "jinja2",
@@ -23,7 +23,6 @@ HEAVY = {
     "networkx",
     "pandas",
     "pgmpy",
-    "scipy",
     "skimage",
     "sklearn",
 }

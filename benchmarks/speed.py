@@ -1,0 +1,207 @@
+"""Time gaitpipe beside bare decoding and the usual OpenCV recipe: python benchmarks/speed.py FOLDER
+
+The clips are rendered into FOLDER once. Every figure is a ratio of runs taken in turn, on Linux.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+
+import av
+import cv2
+import numpy as np
+
+import gaitpipe
+from gaitpipe.simulator import Camera, Person, Scene, Walker, write_video
+from gaitpipe.simulator.dataset import Simulation, render
+from gaitpipe.stages.walk import Walk
+
+FULL_HD = Camera((1920, 1080), distance=9, coverage=4.2)
+GAITPIPE = [sys.executable, "-m", "gaitpipe"]
+
+
+def film(path: Path, walker: Walker, seconds: float) -> Path:
+    if not path.exists():
+        scene = Scene([walker], FULL_HD, duration=seconds, noise=2.1)
+        write_video((take.picture for take in scene.film(30)), path, fps=30, crf=20)
+    return path
+
+
+def busy_clip(folder: Path, seconds: int = 60) -> Path:
+    return film(folder / f"busy-{seconds}.mp4", Walker(Person(), [(-3.0, 0.0), (3.0, 0.0)] * 8), seconds)
+
+
+def quiet_clip(folder: Path) -> Path:
+    return film(folder / "quiet.mp4", Walker(Person(), [(-4.6, 0.0), (4.6, 0.0)], start=25), 60)
+
+
+def repeated(clip: Path, times: int) -> Path:
+    path = clip.with_stem(f"{clip.stem}-x{times}")
+    with av.open(path, "w") as out:
+        for turn in range(times):
+            with av.open(clip) as source:
+                video = source.streams.video[0]
+                stream = out.streams[0] if turn else out.add_stream_from_template(video)
+                for packet in source.demux(video):
+                    if packet.dts is not None:
+                        packet.pts += turn * video.duration
+                        packet.dts += turn * video.duration
+                        packet.stream = stream
+                        out.mux(packet)
+    return path
+
+
+def bare_decoding(clip: Path) -> None:
+    with av.open(clip) as container:
+        container.streams.video[0].thread_type = "AUTO"
+        for _ in container.decode(video=0):
+            pass
+
+
+def opencv_recipe(clip: Path) -> None:
+    capture, subtractor = cv2.VideoCapture(str(clip)), cv2.createBackgroundSubtractorMOG2()
+    while (read := capture.read())[0]:
+        mask = subtractor.apply(cv2.cvtColor(read[1], cv2.COLOR_BGR2GRAY))
+        for operation in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE):
+            mask = cv2.morphologyEx(mask, operation, np.ones((3, 3), np.uint8))
+        cv2.connectedComponentsWithStats(mask)
+
+
+def in_turn(*jobs: Callable[[], object], rounds: int = 3) -> list[float]:
+    """Each job's median time."""
+
+    def seconds(job: Callable[[], object]) -> float:
+        started = time.perf_counter()
+        job()
+        return time.perf_counter() - started
+
+    return [
+        median(times) for times in zip(*([seconds(job) for job in jobs] for _ in range(rounds)), strict=True)
+    ]
+
+
+def run(*command: object) -> None:
+    subprocess.run(list(map(str, command)), check=True, capture_output=True)
+
+
+def peak_megabytes(*arguments: object) -> float:
+    """Of a fresh process. Its own `ru_maxrss` would start from this one's."""
+    report = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
+    command = [sys.executable, "-c", f"{report}; from gaitpipe.cli import main; main()", *map(str, arguments)]
+    status = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
+def throughput(folder: Path) -> None:
+    busy, quiet = busy_clip(folder), quiet_clip(folder)
+    for name, clip in (("walker always in view", busy), ("90% empty", quiet)):
+        bare, ours = in_turn(
+            lambda clip=clip: bare_decoding(clip), lambda clip=clip: gaitpipe.find_walks(clip)
+        )
+        rate = clip.stat().st_size * 8 / 60e6
+        print(f"{name} ({rate:.1f} Mbit/s): {bare / ours:.2f}x bare decoding ({1800 / bare:.0f} fps)")
+
+
+def recipe(folder: Path) -> None:
+    busy = busy_clip(folder)
+    theirs, ours = in_turn(lambda: opencv_recipe(busy), lambda: gaitpipe.find_walks(busy), rounds=1)
+    print(f"walker always in view: {theirs / ours:.1f}x the OpenCV recipe")
+
+
+def jobs(folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        clips, out = Path(scratch, "clips"), Path(scratch, "out")
+        clips.mkdir()
+        for number in range(8):
+            shutil.copy(busy_clip(folder, 20), clips / f"{number}.mp4")
+
+        def process(*prefix: object, jobs: int) -> None:
+            shutil.rmtree(out, ignore_errors=True)
+            run(*prefix, *GAITPIPE, "process", clips, "--out", out, "--jobs", jobs)
+
+        core = min(os.sched_getaffinity(0))
+        one, two = in_turn(lambda: process("taskset", "-c", core, jobs=1), lambda: process(jobs=2), rounds=2)
+    print(f"--jobs 2: {one / two:.2f}x one job on one core")
+
+
+def memory(folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as out:
+        clips = busy_clip(folder), repeated(busy_clip(folder), 10)
+        short, long = (peak_megabytes("process", clip, "--out", out) for clip in clips)
+    print(f"peak memory: {short:.0f} MB; ten times the length: {long / short:.2f}x")
+
+
+def small_clips(folder: Path) -> tuple[Path, list[Walk]]:
+    """A clip of about four seconds, and the walks of a few people."""
+    if not (folder / "small").exists():
+        list(render(Simulation(), folder / "small"))
+    return folder / "small/probes/walker-a.mp4", gaitpipe.find_walks(folder / "small/people")
+
+
+def gallery_of(people: int, folder: Path, walks: list[Walk]) -> Path:
+    """Two short walks a person. Only their number matters here, so a few are used again and again."""
+    if not (path := folder / f"{people}.db").exists():
+        with gaitpipe.Gallery.create_or_open(path) as gallery:
+            for number in range(2 * people):
+                walk, first = walks[number % len(walks)], number % 47
+                part = slice(first, first + 30, 3)
+                arrays = {name: getattr(walk, name)[part] for name in ("times", "boxes", "masks", "phase")}
+                gallery.add(f"walker-{number // 2}", replace(walk, digest=str(number), **arrays))
+            gaitpipe.Identifier(gallery)
+    return path
+
+
+def start_up(folder: Path) -> None:
+    clip, walks = small_clips(folder)
+    gallery = gallery_of(100, folder, walks)
+    imports, ours = in_turn(
+        lambda: run(sys.executable, "-c", "import av, cv2, sklearn.base"),
+        lambda: run(*GAITPIPE, "identify", clip, "--gallery", gallery),
+        rounds=7,
+    )
+    print(f"cold identify against 100 people: {ours / imports:.2f}x importing av, cv2 and sklearn.base")
+
+
+def scale(folder: Path) -> None:
+    clip, walks = small_clips(folder)
+    figures = []
+    for people in (1000, 10_000):
+        path = gallery_of(people, folder, walks)
+        with gaitpipe.Gallery.open(path) as gallery:
+            identifier = gaitpipe.Identifier(gallery)
+        (search,) = in_turn(lambda identifier=identifier: identifier.identify(walks[0]), rounds=21)
+        peak = peak_megabytes("identify", clip, "--gallery", path)
+        enrolments = []
+        for _ in range(3):
+            enrolments += in_turn(
+                lambda p=path: run(*GAITPIPE, "enroll", clip, "--gallery", p, "--name", "new"), rounds=1
+            )
+            run(*GAITPIPE, "gallery", "remove", "new", "--gallery", path)
+        figures.append((search, peak, median(enrolments)))
+    search, peak, enrolment = np.divide(figures[1], figures[0])
+    print(f"10,000 people against 1,000: search {search:.1f}x, memory {peak:.1f}x, enrol {enrolment:.2f}x")
+
+
+MEASURES = {each.__name__: each for each in (throughput, recipe, jobs, memory, start_up, scale)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", choices=MEASURES, action="append")
+    arguments = parser.parse_args()
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    for name in arguments.only or MEASURES:
+        MEASURES[name](arguments.folder)
+
+
+if __name__ == "__main__":
+    main()

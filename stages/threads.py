@@ -1,0 +1,38 @@
+"""Share the cores well: decoding runs ahead on its own threads, and the stages keep to one."""
+
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+import cv2
+
+Item = TypeVar("Item")
+
+_lock = threading.Lock()
+_earlier_settings: list[int] = []
+
+
+def read_ahead(items: Iterable[Item], count: int) -> Iterator[Item]:
+    """Yield `items`, none of which may be None, while another thread fetches the next `count`."""
+    source = iter(items)
+    with ThreadPoolExecutor(1) as reader:
+        coming = deque(reader.submit(next, source, None) for _ in range(count))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(reader.submit(next, source, None))
+            yield item
+
+
+@contextmanager
+def single_threaded_opencv() -> Iterator[None]:
+    """Its pool spins between our many small calls, which starves the decoder. The setting is process-wide."""
+    with _lock:
+        _earlier_settings.append(cv2.getNumThreads())
+        cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        with _lock:
+            cv2.setNumThreads(_earlier_settings.pop())

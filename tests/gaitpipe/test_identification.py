@@ -1,0 +1,107 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from gaitpipe import GaitpipeError, Gallery, Identifier, Outcome
+from gaitpipe.enrolment import enroll
+from gaitpipe.identification.review import check_gallery, look_alikes
+from gaitpipe.stages import reasons
+from gaitpipe.stages.refusal import Refusal
+from tests.filming import rendered_walk
+from tests.gaitpipe.fakes import made_up_walk
+
+
+@pytest.fixture(scope="module")
+def people():
+    """Three walks each of thirty people."""
+    return [[rendered_walk(who, take) for take in range(3)] for who in range(30)]
+
+
+@pytest.fixture
+def gallery_of(people):
+    with Gallery.in_memory() as gallery:
+
+        def fill(count, walks=2):
+            for who in range(count):
+                for walk in people[who][:walks]:
+                    gallery.add(f"walker-{who}", walk)
+            return gallery
+
+        yield fill
+
+
+@pytest.mark.parametrize(("count", "walks"), [(1, 1), (3, 2), (12, 2)])
+def test_the_enrolled_are_named_and_strangers_are_not(gallery_of, people, count, walks):
+    identifier = Identifier(gallery_of(count, walks))
+    names = [identifier.identify(walks[2]).subject for walks in people]
+    assert names[:count] == [f"walker-{who}" for who in range(count)]
+    assert sum(name is not None for name in names[count:]) <= 1
+
+
+@pytest.mark.parametrize("method", ["gei+nn", "gei+kpca", "gei+lda", "ellipses+bayes"])
+def test_other_methods_decide_by_rehearsal(gallery_of, people, method):
+    identifier = Identifier(gallery_of(16), method)
+    results = [identifier.identify(walks[2]) for walks in people]
+    assert all(result.subject in (None, f"walker-{who}") for who, result in enumerate(results[:16]))
+    assert any(result.subject for result in results[:16])
+    assert sum(result.subject is not None for result in results[16:]) <= 1
+    assert (results[0].votes is not None) == (method == "ellipses+bayes")
+
+
+def test_a_method_that_cannot_tell_strangers_yet_only_ranks(gallery_of, people):
+    result = Identifier(gallery_of(3), "gei+nn").identify(people[1][2])
+    assert (result.decision, result.threshold, result.candidates[0].subject) == ("unknown", None, "walker-1")
+    assert "too small" in result.reason
+
+
+@pytest.mark.parametrize("count", [1, 10])
+def test_two_people_too_close_to_call(gallery_of, people, count):
+    gallery = gallery_of(count, walks=1)
+    gallery.add("twin", replace(people[0][0], digest="another"))
+    result = Identifier(gallery).identify(people[0][2])
+    assert result.decision == "unknown"
+    assert "too close to call" in result.reason
+
+
+def test_a_poor_walk_is_unknown(gallery_of, people):
+    result = Identifier(gallery_of(3)).identify(replace(people[0][2], quality=0.2))
+    assert (result.decision, result.candidates[0].subject) == ("unknown", "walker-0")
+    assert "quality" in result.reason
+
+
+def test_verify_accepts_only_the_true_claim(gallery_of, people):
+    identifier = Identifier(gallery_of(5))
+    accepted = [name for name in identifier.subjects if identifier.verify(people[3][2], name).subject]
+    assert accepted == ["walker-3"]
+    with pytest.raises(GaitpipeError, match="Nobody called"):
+        identifier.verify(people[3][2], "nobody")
+
+
+def test_an_empty_gallery_is_an_error(gallery_of):
+    with pytest.raises(GaitpipeError, match="Nobody is enrolled"):
+        Identifier(gallery_of(0))
+
+
+def test_a_walk_under_the_wrong_name_is_noticed(gallery_of, people):
+    gallery = gallery_of(6)
+    wrong, right = gallery.add("walker-1", people[0][2]), gallery.add("walker-2", people[2][2])
+    assert [(each.walk.id, each.resembles) for each in look_alikes(gallery, [wrong, right])] == [
+        (wrong, "walker-0")
+    ]
+    advice = {report.name: report.advice for report in check_gallery(gallery)}
+    assert "looks like walker-0" in advice["walker-1"]
+    assert advice["walker-3"] is None
+
+
+def test_check_asks_for_a_second_clip(gallery_of):
+    (report,) = check_gallery(gallery_of(1, walks=1))
+    assert (report.recognised, report.nearest) == (None, None)
+    assert "only one clip" in report.advice
+
+
+@pytest.mark.parametrize(("reason", "added"), [(reasons.OUT_OF_FRAME["feet"], 0), (reasons.STANDING, 1)])
+def test_enrolment_is_refused_if_someone_else_may_be_walking_too(gallery_of, reason, added):
+    walk = made_up_walk()
+    other = Refusal(reason, walk.start, walk.end, walk.start, (0, 0, 40, np.median(walk.boxes[:, 3])))
+    assert enroll(gallery_of(0), "walker", Outcome("clip", (walk,), (other,))).added == added
