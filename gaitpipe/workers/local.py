@@ -6,11 +6,12 @@ A pool loses all its work when one worker dies, so every worker has a pool of it
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import suppress
-from multiprocessing import Pipe
+from multiprocessing import Pipe, resource_tracker
 from queue import SimpleQueue
 from typing import Any
 
@@ -35,7 +36,7 @@ class LocalWorkers:
         self.threads = max(1, usable_cores() // count)
         # Nothing is ever sent. Workers exit when our end closes, which it does however this process ends.
         self._their_end, self._our_end = Pipe(duplex=False)
-        self._waiters = ThreadPoolExecutor(count)
+        self._waiters = ThreadPoolExecutor(count, initializer=_hold_back_ctrl_c)
         self._idle: SimpleQueue[ProcessPoolExecutor] = SimpleQueue()
         for _ in range(count):
             self._idle.put(self._new_worker())
@@ -76,6 +77,14 @@ class LocalWorkers:
         # A crash is reported with its clip; loky would print a traceback as well.
         environment["PYTHONFAULTHANDLER"] = os.environ.get("PYTHONFAULTHANDLER", "")
         return ProcessPoolExecutor(1, initializer=_serve, initargs=(self._their_end,), env=environment)
+
+
+def _hold_back_ctrl_c() -> None:
+    """Workers inherit this from the thread that starts them, so it covers them while they are importing."""
+    if sys.platform != "win32":
+        # The first worker would start this helper otherwise, and doing so lets the signal through again.
+        resource_tracker.ensure_running()
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 
 def _serve(lifeline: Any) -> None:

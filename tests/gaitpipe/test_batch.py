@@ -1,5 +1,7 @@
 import os
+import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -10,6 +12,7 @@ from gaitpipe.errors import GaitpipeError
 from gaitpipe.inputs import find_clips
 from gaitpipe.workers import local
 from tests.gaitpipe.fakes import FakePipeline, python, runs, wait_until, write_clips
+from tests.gaitpipe.platforms import posix_only
 
 UNGUARDED_SCRIPT = """
 import sys
@@ -103,3 +106,22 @@ def test_workers_do_not_outlive_a_killed_parent(tmp_path):
         script.kill()
     assert len(children) >= 2
     wait_until(lambda: all(has_ended(child.pid) for child in children))
+
+
+@posix_only
+def test_workers_that_are_still_starting_leave_ctrl_c_to_their_parent(tmp_path):
+    def heed_ctrl_c():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    write_clips(tmp_path, [1, 2])
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with python("-c", UNGUARDED_SCRIPT, tmp_path, preexec_fn=heed_ctrl_c, **pipes) as script:
+
+        def interrupt_workers():
+            with suppress(psutil.NoSuchProcess):
+                for child in psutil.Process(script.pid).children():
+                    child.send_signal(signal.SIGINT)
+            return script.poll() is not None
+
+        wait_until(interrupt_workers)
+        assert script.communicate() == ("[1, 2]\n", "")
