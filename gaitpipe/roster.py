@@ -3,20 +3,26 @@
 import difflib
 import os
 import warnings
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import combinations, groupby
 from pathlib import Path
 
 from .batch import read_clips
 from .destinations import check_output_folder
 from .enrolment import Enrolment, enroll
 from .errors import GaitpipeError
-from .gallery import Gallery, normalise_name
+from .gallery import Gallery, are_two_people, normalise_name
 from .inputs import find_clips
 from .labels import Labelled, label_clips
 from .outcome import Outcome
 from .pipeline import Pipeline
 from .progress import Progress, silent
+
+_COMPANY = (
+    "two people walk at once in the clip that this came from, so it is unclear whom to enrol. "
+    "Run `gaitpipe export` to see which walk is whose, and enrol the right one by itself"
+)
 
 
 def enroll_clips(
@@ -36,8 +42,10 @@ def enroll_clips(
             gallery = stack.enter_context(Gallery.create_or_open(gallery))
         elif isinstance(gallery, Path):
             check_output_folder(gallery.parent)
-        named = [each.clip for each in clips if each.name]
-        outcomes = read_clips(named, pipeline, jobs=jobs, scheduler=scheduler)
+        found = read_clips(
+            [each.clip for each in clips if each.name], pipeline, jobs=jobs, scheduler=scheduler
+        )
+        outcomes = _refusing_company(zip((each.name for each in clips if each.name), found, strict=True))
 
         for each in clips:
             if each.name is None:
@@ -94,6 +102,21 @@ def _check_people(path: Path, people: Collection[str], expected: str | None) -> 
     if expected is not None and normalise_name(expected) not in people:
         (closest,) = difflib.get_close_matches(expected, people, n=1, cutoff=0)
         raise GaitpipeError(f"{path} has no walks of {expected!r}. The closest name is {closest!r}.")
+
+
+def _refusing_company(named: Iterable[tuple[str, Outcome]]) -> Iterator[Outcome]:
+    """`process` and `export` store each walk by itself, which hides that two people were in one clip."""
+
+    def person_and_footage(each: tuple[str, Outcome]) -> tuple[str, str]:
+        name, outcome = each
+        return name, (outcome.walks and outcome.walks[0].digest) or outcome.source
+
+    for _, group in groupby(named, key=person_and_footage):
+        outcomes = [outcome for _, outcome in group]
+        stored = [outcome.walks[0] for outcome in outcomes if len(outcome.walks) == 1]
+        if any(are_two_people(*pair) for pair in combinations(stored, 2)):
+            outcomes = [Outcome(outcome.source, reason=_COMPANY) for outcome in outcomes]
+        yield from outcomes
 
 
 def _rehearse(name: str, outcome: Outcome) -> Enrolment:

@@ -13,6 +13,7 @@ from ..stages.templates.template import Template
 from ..stages.walk import Heading, Walk
 from ..walkfile import decode_walk, encode_walk
 from .cache import Array, Cache
+from .company import are_two_people
 from .database import Database
 from .entry import Entry, normalise_name
 
@@ -93,7 +94,11 @@ class Gallery:
         # A walk made in Python has no source whose content could identify it.
         digest = _storable(walk.digest) or hashlib.sha256(b"".join(map(bytes, walk.masks))).hexdigest()
         with self._database.transaction():
-            same = [entry for entry in self._entries("digest = ?", digest) if entry.spans(walk)]
+            same = [
+                entry
+                for entry in self._entries("digest = ?", digest)
+                if entry.spans(walk) and not are_two_people(walk, self.walk(entry.id))
+            ]
             if any(entry.name == name for entry in same):
                 return None
             if same:
@@ -195,7 +200,7 @@ class Gallery:
 
     def _no_walk(self, walk_id: int) -> GaitpipeError:
         return GaitpipeError(
-            f"{self._database.label} has no walk {walk_id}. `gaitpipe gallery list` shows the walks."
+            f"{self._database.label} has no walk {walk_id}. `gaitpipe gallery list --walks` shows them."
         )
 
     def _stored_revision(self) -> int:

@@ -2,11 +2,12 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from gaitpipe.outcome import Outcome
 from gaitpipe.pipeline import Pipeline
-from gaitpipe.walkfile import load_walk
+from gaitpipe.walkfile import load_walk, save_walk
 
 GALLERY = ("--gallery", "people.db")
 
@@ -51,6 +52,30 @@ def test_two_walkers_at_once_are_refused_and_leave_no_gallery(cli, walks, monkey
     assert (run.status, run.records[0]["added"]) == (1, 0)
     assert run.records[0]["reason"]
     assert not Path("people.db").exists()
+
+
+@pytest.fixture
+def two_at_once(quick, walks):
+    """What `process` stores of a clip in which two people walk for the same seconds, one behind the other."""
+    walk = load_walk(walks / "probes/walker-a/walk-1.npz")
+    save_walk(walk, Path("out/al/hall/walk-1.npz"))
+    save_walk(replace(walk, boxes=walk.boxes + np.array([100, 0, 0, 0])), Path("out/al/hall/walk-2.npz"))
+
+
+@pytest.mark.usefixtures("two_at_once")
+def test_two_walkers_at_once_are_refused_from_walk_files_too(cli, walks):
+    shutil.copytree(walks / "people/walker-a/1", "out/al/street")
+    shutil.copytree(walks / "people/walker-a/1", "out/al/street copy")
+    run = cli("enroll", "out", *GALLERY, "--json")
+    assert run.status == 1
+    assert ["two people" in str(each["reason"]) for each in run.records] == [True, True, False, False]
+    assert walks_of_each(cli) == {"al": 1}
+
+
+@pytest.mark.usefixtures("two_at_once")
+def test_two_walkers_at_once_can_each_be_enrolled_by_name(cli):
+    assert cli("enroll", "out", *GALLERY, "--name-from", r"walk-\d").status == 0
+    assert walks_of_each(cli) == {"walk-1": 1, "walk-2": 1}
 
 
 @pytest.mark.parametrize("gallery", ["notes.txt", "notes.txt/people.db", "."])
