@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from . import processing
 from .batch import read_clips
-from .destinations import check_output_file, check_output_folder
+from .destinations import check_output_file, prepare_output_folder
 from .enrolment import Enrolment
 from .errors import GaitpipeError
 from .gallery import Gallery
@@ -137,8 +137,7 @@ def process(
     scheduler: str | None = None,
 ) -> list[processing.Processed]:
     """Save each clip's walks as walk files under `out`, doing only what an earlier call hasn't done."""
-    check_output_folder(Path(out))
-    clips = _clips(inputs, pipeline, out)
+    clips = _clips(inputs, pipeline, out=Path(out))
     return list(processing.process(clips, Path(out), pipeline, jobs=jobs, scheduler=scheduler))
 
 
@@ -154,8 +153,7 @@ def export_walks(
     """Write each walk's silhouettes under `out`, and `index.html`, which shows how they were found."""
     from .export import export_clips
 
-    check_output_folder(Path(out))
-    clips = _clips(inputs, pipeline, out)
+    clips = _clips(inputs, pipeline, out=Path(out))
     return list(export_clips(clips, Path(out), pipeline, stages=stages, layout=layout, jobs=jobs))
 
 
@@ -212,9 +210,11 @@ def evaluate(
     return evaluation
 
 
-def _clips(inputs: Inputs, pipeline: Pipeline, out: AnyPath | None = None) -> list[Clip]:
-    paths = [inputs] if isinstance(inputs, str | PathLike) else inputs
-    return find_clips(map(Path, paths), exclude=[Path(each) for each in (out, pipeline.background) if each])
+def _clips(inputs: Inputs, pipeline: Pipeline, *, out: Path | None = None) -> list[Clip]:
+    paths = [Path(each) for each in ([inputs] if isinstance(inputs, str | PathLike) else inputs)]
+    if out is not None:
+        prepare_output_folder(out, paths)
+    return find_clips(paths, exclude=[Path(each) for each in (out, pipeline.background) if each])
 
 
 def _opened(

@@ -1,10 +1,12 @@
-"""Find out before long work, and without creating anything, whether its results can be written."""
+"""Find out before long work whether its results can be written, and keep them apart from its inputs."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from .errors import GaitpipeError
-from .output import check_replaceable
+from .inputs import IGNORE_MARKER
+from .output import check_replaceable, write_bytes
 
 
 def check_output_file(path: Path) -> None:
@@ -20,3 +22,12 @@ def check_output_folder(folder: Path) -> None:
         raise GaitpipeError(
             f"{nearest} can't be written. Check its permissions, or choose another place for the output."
         )
+
+
+def prepare_output_folder(out: Path, inputs: Iterable[Path]) -> None:
+    """Check `out`. A new one inside an input is hidden from searches, or it would be enrolled as a person."""
+    check_output_folder(out)
+    above = Path(os.path.realpath(out)).parents
+    # A folder that was there before may hold the user's own clips.
+    if not out.exists() and any(Path(os.path.realpath(each)) in above for each in inputs):
+        write_bytes(out / IGNORE_MARKER, b"")

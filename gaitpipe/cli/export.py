@@ -25,12 +25,12 @@ def export(
     as_json: options.AsJson = False,
 ) -> None:
     """Write silhouettes, and a page that shows what was seen."""
-    from ..destinations import check_output_folder
+    from ..destinations import prepare_output_folder
     from ..export import PAGE, export_clips
     from ..inputs import find_clips
 
-    check_output_folder(out)
     pipeline = options.make_pipeline(fps=fps, background=background, no_refine=no_refine)
+    prepare_output_folder(out, inputs)
     clips = find_clips(inputs, exclude=filter(None, [out, background]))
     work = export_clips(clips, out, pipeline, stages=stages, layout=layout, jobs=jobs)
 

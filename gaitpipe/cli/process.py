@@ -27,12 +27,12 @@ def process(
     A second run does only what is new or changed. Every command takes the output as an input.
     """
     from .. import processing
-    from ..destinations import check_output_folder
+    from ..destinations import prepare_output_folder
     from ..inputs import find_clips
 
-    check_output_folder(out)
     pipeline = options.make_pipeline(fps=fps, background=background, no_refine=no_refine)
-    clips = find_clips(inputs, exclude=[out, *filter(None, [background])])
+    prepare_output_folder(out, inputs)
+    clips = find_clips(inputs, exclude=filter(None, [out, background]))
     work = processing.process(clips, out, pipeline, jobs=jobs, scheduler=scheduler)
 
     walks = reused = failed = 0

@@ -47,6 +47,21 @@ def test_an_output_folder_that_is_a_file_is_refused(cli, command):
     assert "out is not a folder" in run.err
 
 
+@pytest.mark.parametrize("command", ["process", "export"])
+def test_an_output_folder_among_the_people_is_not_taken_for_one(cli, walks, command):
+    shutil.copytree(walks / "people/walker-a", "people/zoe")
+    cli(command, "people", "--out", "people/out")
+    for folder in ("people", "people/out"):
+        run = cli("enroll", folder, "--gallery", "people.db", "--json")
+        assert [each["name"] for each in run.records] == ["zoe", "zoe"]
+
+
+def test_output_folders_elsewhere_are_searched(cli, walks):
+    for name in ("walker-a", "walker-b"):
+        cli("process", walks / "people" / name, "--out", f"out/{name}")
+    assert "Added 4 walks" in cli("enroll", "out", "--gallery", "people.db").err
+
+
 def test_methods_shows_parameters_as_they_are_typed(cli):
     parts = {each["name"]: each for each in cli("methods", "--json").records}
     assert [parts[name]["kind"] for name in ("auto", "gei", "kpca")] == ["method", "template", "recognizer"]
