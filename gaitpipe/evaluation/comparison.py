@@ -11,7 +11,8 @@ from ..batch import read_clips
 from ..enrolment import enroll
 from ..errors import GaitpipeError
 from ..gallery import Gallery
-from ..identification import DEFAULT_FALSE_MATCH_RATE, Identifier
+from ..identification import DEFAULT_FALSE_MATCH_RATE
+from ..identification.enrolled import Enrolled
 from ..inputs import Clip
 from ..methods import Method, comparison_methods, resolve_method
 from ..pipeline import Pipeline
@@ -180,20 +181,21 @@ class _Fit:
     def __init__(self, gallery: Gallery, method: Method, people: Sequence[str]) -> None:
         # Imports and templates are shared between methods, so the first to need them mustn't pay for them.
         method.recognizer.load()
-        has_walks = bool(gallery.samples(method.template))
+        self._template, enrolled = method.template, Enrolled.of(gallery, method)
         began = perf_counter()
-        self._identifier = Identifier(gallery, method) if has_walks else None
+        # An `Identifier` would fit several more times, for a threshold that no figure uses.
+        self._fitted = enrolled.fit() if enrolled.walks else None
         self.seconds = perf_counter() - began
         self.search_seconds: list[float] = []
         column = {name: index for index, name in enumerate(people)}
-        self._columns = [column[name] for name in self._identifier.subjects] if self._identifier else []
+        self._columns = [column[name] for name in enrolled.subjects()]
         self._people = len(people)
 
     def scores(self, walk: Walk | None) -> Floats:
         scores = np.full(self._people, -np.inf)
-        if walk is not None and self._identifier is not None:
+        if walk is not None and self._fitted is not None:
             _ = walk.silhouettes  # Made once for all methods, so not timed.
             began = perf_counter()
-            scores[self._columns] = self._identifier.scores(walk)
+            scores[self._columns] = self._fitted.scores(self._template(walk))
             self.search_seconds.append(perf_counter() - began)
         return np.where(np.isfinite(scores), scores, -np.inf)

@@ -26,10 +26,7 @@ class Extraction:
         """Why each clip without a walk has none."""
         self.damage: dict[str, str] = {}
         for clip, outcome in outcomes:
-            self._packed[clip] = (
-                replace(outcome, walks=(), refusals=()),
-                list(map(encode_walk, outcome.walks)),
-            )
+            self._packed[clip] = replace(outcome, walks=()), list(map(encode_walk, outcome.walks))
             if not outcome.walks:
                 self.failures[outcome.source] = outcome.reason or ""
             elif outcome.walks[0].digest:

@@ -1,6 +1,7 @@
 import base64
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -9,11 +10,13 @@ import pytest
 
 import gaitpipe
 from gaitpipe import batch
+from gaitpipe.evaluation.comparison import _Fit
 from gaitpipe.evaluation.figures import Search, summarise
 from gaitpipe.evaluation.protocol import Probe
-from gaitpipe.identification import Identifier
 from gaitpipe.inputs import Clip
-from gaitpipe.methods import comparison_methods
+from gaitpipe.methods import Method, comparison_methods
+from gaitpipe.stages import reasons
+from gaitpipe.stages.refusal import Refusal
 from gaitpipe.walkfile import load_walk, save_walk
 from tests.gaitpipe.fakes import ROOT, made_up_walk
 from tests.gaitpipe.platforms import posix_only
@@ -69,20 +72,41 @@ def test_cross_validation_never_fits_on_a_probe_or_its_copy(monkeypatch):
     shutil.copytree("probes/stranger-a", "people/one-clip")
     probed = []
 
-    class Watched(Identifier):
-        def __init__(self, gallery, method):
-            super().__init__(gallery, method)
+    class Watched(_Fit):
+        def __init__(self, gallery, *rest):
+            super().__init__(gallery, *rest)
             self.fitted_on = {entry.digest for entry in gallery.entries()}
 
         def scores(self, walk):
             probed.append(walk.digest in self.fitted_on)
             return super().scores(walk)
 
-    monkeypatch.setattr("gaitpipe.evaluation.comparison.Identifier", Watched)
+    monkeypatch.setattr("gaitpipe.evaluation.comparison._Fit", Watched)
     evaluation = gaitpipe.evaluate("people", methods="gei+nn")
     assert probed == [False] * 11
     assert len(evaluation.people) == 6
     assert evaluation.methods[0].conditions[0].rank1.hits == 11
+
+
+def test_a_method_is_fitted_once_for_each_gallery(monkeypatch):
+    for seed in range(24):
+        save_walk(made_up_walk(seed), Path(f"noise/{seed % 12}/{seed}.npz"))
+    sizes, fit = [], Method.fit
+    monkeypatch.setattr(Method, "fit", lambda self, X, y: sizes.append(len(X)) or fit(self, X, y))
+    gaitpipe.evaluate("noise", methods="gei+nn")
+    assert sizes == [12, 12]
+
+
+def test_a_gallery_clip_that_enroll_would_refuse_is_refused(monkeypatch):
+    read_clip, somebody_else = batch.read_clip, Refusal(reasons.BROKEN, 0, 9, 1, (0, 0, 50, 200))
+
+    def read_with_company(path, pipeline):
+        outcome = read_clip(path, pipeline)
+        return replace(outcome, refusals=(somebody_else,)) if path.match("walker-a/1/*") else outcome
+
+    monkeypatch.setattr(batch, "read_clip", read_with_company)
+    (reason,) = gaitpipe.evaluate(gallery="people", probes="probes", methods="gei+nn").failures.values()
+    assert "two people" in reason
 
 
 def test_walks_that_share_nothing_are_at_chance():
