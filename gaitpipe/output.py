@@ -10,7 +10,7 @@ import re
 import tempfile
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import GaitpipeError
@@ -85,6 +85,16 @@ def remove_ours(folder: Path, pattern: str = "*") -> None:
     with _changing(folder):
         for path in [*filter(is_ours, folder.glob(pattern)), *folder.glob(f"{_DRAFT_PREFIX}*")]:
             path.unlink(missing_ok=True)
+
+
+def clear_ours(folder: Path, *patterns: str) -> None:
+    """Delete the files of ours that match, and the folder if that empties it."""
+    for pattern in patterns:
+        remove_ours(folder, pattern)
+    with suppress(OSError):
+        if {file.name for file in folder.iterdir()} <= {LEDGER}:
+            (folder / LEDGER).unlink(missing_ok=True)
+            folder.rmdir()
 
 
 def safe_name(text: str) -> str:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from .batch import Failure, map_clips
 from .inputs import Clip
 from .manifest import MANIFEST, RECORD, Record, WalkRecord, write_manifest
-from .output import check_replaceable, is_ours, make_folder, remove_ours, write_bytes
+from .output import check_replaceable, clear_ours, is_ours, make_folder, remove_ours, write_bytes
 from .reading import read_clip
 from .result_folders import ResultFolders, input_digest
 from .stages.decode import UnreadableError
@@ -22,6 +22,8 @@ from .walkfile import WalkFormatError, encode_walk
 
 if TYPE_CHECKING:
     from .pipeline import Pipeline
+
+_WALK_FILES = "walk-*.npz"
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,9 @@ def process(
     Get `clips` from `find_clips(inputs, exclude=[out])`. The options are those of `map_clips`.
     """
     check_replaceable(out / MANIFEST)
-    work = _plan(clips, out, fingerprint=pipeline.fingerprint)
+    folders = ResultFolders(out)
+    work = _plan(clips, folders, out, fingerprint=pipeline.fingerprint)
+    orphans = folders.orphans()
     make_folder(out)
     records: list[Record] = []
     with closing(map_clips(_do, work, pipeline, jobs=jobs, scheduler=scheduler)) as results:
@@ -70,13 +74,15 @@ def process(
                 # An earlier manifest must not outlive the results it describes, should this run be killed.
                 remove_ours(out, MANIFEST)
             _store(done, job, out)
+            # A clip that was renamed, or moved to another person, must not stay under its old name too.
+            for folder in orphans.pop(done.record.digest, []):
+                clear_ours(out / folder, _WALK_FILES, RECORD)
             records.append(done.record)
             yield Processed(done.record, done.reused)
     write_manifest(out, records)
 
 
-def _plan(clips: Iterable[Clip], out: Path, *, fingerprint: str) -> list[_Job]:
-    folders = ResultFolders(out)
+def _plan(clips: Iterable[Clip], folders: ResultFolders, out: Path, *, fingerprint: str) -> list[_Job]:
     work = []
     for clip in clips:
         if folders.holds(clip.path):
@@ -150,7 +156,7 @@ def _store(done: _Done, job: _Job, out: Path) -> None:
         for name in (RECORD, *(walk.file for walk in done.record.walks)):
             check_replaceable(folder / name)
         remove_ours(folder, RECORD)
-        remove_ours(folder, "walk-*.npz")
+        remove_ours(folder, _WALK_FILES)
         for walk, data in zip(done.record.walks, done.walk_files, strict=True):
             write_bytes(folder / walk.file, data)
     done.record.save(folder)

@@ -43,6 +43,15 @@ class ResultFolders:
         self._taken.add(_key(folder))
         return folder, None
 
+    def orphans(self) -> dict[str | None, list[str]]:
+        """Return the unclaimed folders whose clips are no longer where they were, by the clips' digests."""
+        orphans = defaultdict(list)
+        for records in self._unclaimed.values():
+            for folder, record in records.items():
+                if not os.path.lexists(record.path):
+                    orphans[record.digest].append(folder)
+        return orphans
+
 
 def input_digest(path: Path) -> str:
     """Return a digest of all that a clip's result depends on: in an exported folder, its walk file too."""

@@ -2,13 +2,12 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from PIL import Image
 
 from ..inputs import EXPORTED_WALK, IGNORE_MARKER
-from ..output import LEDGER, check_replaceable, remove_ours, write_bytes
+from ..output import check_replaceable, clear_ours, write_bytes
 from ..reports.pictures import contact_sheet, energy_image
 from ..stages.arrays import Gray
 from ..stages.frame import Frame
@@ -24,8 +23,8 @@ def write_walks(walks: Sequence[Walk], out: Path, place: Place) -> None:
         for file in [*folder.glob("[0-9]*.png"), folder / EXPORTED_WALK]:
             check_replaceable(file)
     for folder in earlier:
-        _remove(folder, "[0-9]*.png", EXPORTED_WALK)
-        _remove(folder.parent, f"{folder.name}-gei.png", f"{folder.name}-sheet.png")
+        clear_ours(folder, "[0-9]*.png", EXPORTED_WALK)
+        clear_ours(folder.parent, f"{folder.name}-gei.png", f"{folder.name}-sheet.png")
 
     for walk, relative in zip(walks, place.walk_folders(walks), strict=True):
         folder = out / relative
@@ -53,23 +52,13 @@ def saving_stages(frames: Iterator[Frame], folder: Path) -> Iterator[Frame]:
 
 def remove_stages(folder: Path) -> None:
     for view in list(folder.glob("*/")):
-        _remove(view, "[0-9]*.png")
+        clear_ours(view, "[0-9]*.png")
     # Pictures that a user has edited stay, and must stay out of searches.
     if not any(folder.glob("*/")):
-        _remove(folder, IGNORE_MARKER)
+        clear_ours(folder, IGNORE_MARKER)
 
 
 def _write_png(path: Path, picture: Gray) -> None:
     file = io.BytesIO()
     Image.fromarray(picture).save(file, "PNG", compress_level=3)
     write_bytes(path, file.getvalue())
-
-
-def _remove(folder: Path, *patterns: str) -> None:
-    """Delete the files of ours that match, and the folder if that empties it."""
-    for pattern in patterns:
-        remove_ours(folder, pattern)
-    with suppress(OSError):
-        if {file.name for file in folder.iterdir()} <= {LEDGER}:
-            (folder / LEDGER).unlink(missing_ok=True)
-            folder.rmdir()

@@ -84,6 +84,17 @@ def test_moved_inputs_are_recognised(tmp_path, out):
     assert manifest(out)[0]["source"] == str(tmp_path / "new/0.mp4")
 
 
+def test_a_clip_moved_to_another_person_leaves_no_walks_under_the_first(tmp_path, out):
+    people = write_clips(tmp_path / "people", {"al/a.mp4": 1, "al/b.mp4": 2, "al/c.mp4": 1, "bo/a.mp4": 1})
+    run(out, people)
+    (people / "al/b.mp4").rename(people / "bo/b.mp4")
+    (people / "al/c.mp4").unlink()
+    shutil.copy(people / "al/a.mp4", people / "bo/c.mp4")
+    run(out, people)
+    assert {name[:4] for name in walk_files(out)} == {"al/a", "al/c", "bo/a", "bo/b", "bo/c"}
+    assert not (out / "al/b").exists()
+
+
 def test_an_input_that_has_gone_keeps_its_walks(tmp_path, out):
     clip = write_clips(tmp_path, [1]) / "0.mp4"
     run(out, clip)
