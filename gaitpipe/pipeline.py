@@ -8,17 +8,16 @@ from pathlib import Path
 from .errors import GaitpipeError
 from .inputs import content_digest
 from .outcome import Outcome
-from .stages import reasons
 from .stages.background import median_background
 from .stages.bars import trim_bars
 from .stages.blobs import plain_bodies
 from .stages.decode import Footage, Shot, UnreadableError, open_footage
 from .stages.empty_scene import WrongSceneError, empty_scene, given_background
 from .stages.frame import Frame, Stage
-from .stages.geometry import displacement
 from .stages.grayscale import grayscale, mask_frames
 from .stages.judge import judge
 from .stages.morphology import morphology
+from .stages.network import weights_digest
 from .stages.refine import refine
 from .stages.refusal import Refusal
 from .stages.steady import steady
@@ -26,6 +25,7 @@ from .stages.subtract import subtract
 from .stages.threads import read_ahead, single_threaded_opencv
 from .stages.track import TooManyWalkersError, track
 from .stages.walk import EXTRACTOR_VERSION, Walk
+from .stages.watch import Watch
 
 MOST_REFUSALS = 20
 READ_AHEAD = 6
@@ -73,7 +73,9 @@ class Pipeline:
         """Differs between pipelines that would find different walks."""
         scene = self.background and content_digest(self.background)
         replaced = {name: _qualified_name(stage) for name, stage in self.replacements.items()}
-        return repr((EXTRACTOR_VERSION, self.refine, float(self.fps), scene, replaced))
+        return repr(
+            (EXTRACTOR_VERSION, self.refine and weights_digest("refiner"), float(self.fps), scene, replaced)
+        )
 
     def frames(self, path: Path | str) -> Iterator[Frame]:
         """A clip's frames as the tracker gets them, for inspection. Idle and repeated frames are left out."""
@@ -82,29 +84,36 @@ class Pipeline:
     @single_threaded_opencv()
     def run(self, path: Path | str) -> Outcome:
         """Find the walks in one video, or one folder of frames or masks."""
-        source, camera = str(path), _CameraWatch()
+        source, watch = str(path), Watch()
         walks: list[Walk] = []
         refusals: list[Refusal] = []
+        stopped = None
         try:
             footage = open_footage(Path(path), fps=self.fps, threads=self.threads)
-            for each in track(camera(self._frames(footage))):
-                for verdict in judge(each, masks=footage.is_masks):
-                    if isinstance(verdict, Walk):
-                        walks.append(verdict)
-                    elif each.established:
-                        refusals.append(verdict)
-                refusals = sorted(refusals, key=_prominence, reverse=True)[:MOST_REFUSALS]
+            try:
+                for each in track(watch(self._frames(footage))):
+                    for verdict in judge(each, masks=footage.is_masks):
+                        if isinstance(verdict, Walk):
+                            walks.append(verdict)
+                        elif each.established:
+                            refusals.append(verdict)
+                    refusals = sorted(refusals, key=_prominence, reverse=True)[:MOST_REFUSALS]
+            except (TooManyWalkersError, WrongSceneError) as error:
+                stopped = str(error)
             digest = content_digest(Path(path)) if walks else ""
         except UnreadableError as error:
             return Outcome(source, reason=str(error), unreadable=True)
-        except (TooManyWalkersError, WrongSceneError) as error:
-            return Outcome(source, reason=str(error))
 
-        walks = [
-            replace(walk, source=source, digest=digest) for walk in sorted(walks, key=lambda walk: walk.start)
-        ]
-        reason = None if walks else _why_no_walk(refusals, panned=camera.panned, masks=footage.is_masks)
-        return Outcome(source, tuple(walks), tuple(refusals), reason, damage=footage.damage)
+        if not walks:
+            reason = stopped or watch.why_no_walk(refusals, masks=footage.is_masks)
+            return Outcome(source, (), tuple(refusals), reason, damage=footage.damage)
+        walks.sort(key=lambda walk: walk.start)
+        return Outcome(
+            source,
+            tuple(replace(walk, source=source, digest=digest) for walk in walks),
+            tuple(refusals),
+            damage=f"the clip was read only in part: {stopped}" if stopped else footage.damage,
+        )
 
     def _frames(self, footage: Footage) -> Iterator[Frame]:
         if footage.is_masks:
@@ -123,28 +132,6 @@ class Pipeline:
             return [empty_scene(open_footage(Path(self.background)))]
         except UnreadableError as error:
             raise GaitpipeError(f"the background {self.background} can't be used: {error}") from error
-
-
-class _CameraWatch:
-    """A stage that only notes whether the camera turned far from where it began."""
-
-    panned = False
-
-    def __call__(self, frames: Iterator[Frame]) -> Iterator[Frame]:
-        checked = -1
-        for frame in frames:
-            if int(frame.time * 2) != checked:
-                checked, shape = int(frame.time * 2), frame.picture.full.shape
-                self.panned |= displacement(frame.to_scene, shape) > 0.3 * shape[1]
-            yield frame
-
-
-def _why_no_walk(refusals: list[Refusal], *, panned: bool, masks: bool) -> str:
-    if panned:
-        return reasons.PANNED
-    if refusals:
-        return refusals[0].reason
-    return reasons.NO_BODIES if masks else reasons.NOBODY
 
 
 def _prominence(refusal: Refusal) -> float:

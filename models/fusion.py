@@ -1,6 +1,5 @@
 """The recognizer of the default method. It doesn't import scikit-learn, which would double start-up time."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -8,6 +7,9 @@ import numpy as np
 from .calibration import Prior
 from .recognizer import Array
 
+_EMBEDDING_SIZE = 128
+_BANDS = 8
+_EMBEDDING_SHARE = 0.4
 _CLOSEST = 0.01
 """Added to squared distances, so that one identical part can't outvote all the others."""
 _DOUBT = 10
@@ -16,17 +18,12 @@ _SOFTNESS = 0.1
 """A person's score is a soft maximum over their walks: those within about this much of the best all count."""
 
 
-@dataclass(kw_only=True, eq=False)
 class FusedMatcher:
     """Compares an embedding and bands of a silhouette one by one, and averages their log distances.
 
     With logarithms, the parts that agree decide, and a band spoilt by a bag or a coat costs little. Each
     part also discounts the directions in which the enrolled people's own walks differ from each other.
     """
-
-    embedding_size: int = 128
-    bands: int = 8
-    embedding_share: float = 0.4
 
     stranger_prior = Prior(mean=0.2, mean_weight=1, spread=0.3, spread_weight=15)
     """Set from real footage. It lets a gallery of one person tell strangers."""
@@ -45,7 +42,7 @@ class FusedMatcher:
         return self
 
     def similarity(self, X: Array) -> Array:
-        shares = [self.embedding_share] + [(1 - self.embedding_share) / self.bands] * self.bands
+        shares = [_EMBEDDING_SHARE] + [(1 - _EMBEDDING_SHARE) / _BANDS] * _BANDS
         by_walk = np.zeros((len(X), len(self._labels)))
         for share, probes, (metric, enrolled, squares) in zip(
             shares, self._split(X), self._parts, strict=True
@@ -63,7 +60,7 @@ class FusedMatcher:
 
     def _split(self, X: Array) -> list[Array]:
         X = np.asarray(X, np.float32)
-        return [X[:, : self.embedding_size], *np.split(X[:, self.embedding_size :], self.bands, axis=1)]
+        return [X[:, :_EMBEDDING_SIZE], *np.split(X[:, _EMBEDDING_SIZE:], _BANDS, axis=1)]
 
     def _metric(self, part: Array, *, ridge: float) -> Array:
         """Whitens the scatter within people, and keeps the typical distance between people as it was."""

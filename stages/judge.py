@@ -24,6 +24,7 @@ FEWEST_CYCLES = 0.7
 """Steps mirror each other, so from the side a little under one cycle still shows every pose."""
 FEWEST_FRONTAL_CYCLES = 1.2
 FEWEST_FRAMES = 7
+SLOWEST_FRAME_RATE = 6
 BRIEFEST = 0.55
 """Seconds."""
 SHORTEST_DISTANCE = 0.6
@@ -102,7 +103,7 @@ def _walk(travel: Pass, *, too_short: str) -> Walk:
     _require(height >= 0.88 * SMALLEST * coarseness, reasons.too_small(height, SMALLEST * coarseness))
     _require(duration(travel.sightings) >= BRIEFEST, too_short)
     interval = np.median(np.diff([sighting.time for sighting in travel.sightings]))
-    _require(interval <= 1 / 6, reasons.too_few_frames(1 / interval))
+    _require(interval <= 1 / SLOWEST_FRAME_RATE, reasons.too_few_frames(1 / interval))
 
     silhouettes = np.stack([centre(sighting.mask) for sighting in travel.sightings])
     _require(_person_shaped(silhouettes), reasons.NOT_A_PERSON)

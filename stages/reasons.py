@@ -33,4 +33,4 @@ def too_short(seconds: float) -> str:
 
 
 def too_few_frames(rate: float) -> str:
-    return f"only {rate:.0f} usable frames a second. Record at 10 or more, or check the frame rate"
+    return f"only {rate:.2g} frames a second. Record at 10 or more, or check the frame rate"

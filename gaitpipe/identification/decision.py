@@ -58,11 +58,13 @@ class DecisionRule:
             both_stand_out = min(scores[chosen], scores[rival]) > self._threshold(rest, chances)
             if lead < -_MARGIN:
                 return Verdict(threshold, "the walk is more like another enrolled person's")
-            if lead < _MARGIN if scores[chosen] > threshold else both_stand_out:
+            # A rival who is nearly as alike can also be what raised the threshold out of reach.
+            too_close = lead < _MARGIN if scores[chosen] > threshold else both_stand_out
+            if too_close:
                 return Verdict(threshold, _TOO_CLOSE.format(subjects[chosen], subjects[rival]))
         if scores[chosen] <= threshold:
             whom = "anyone enrolled" if claimed is None else subjects[chosen]
-            return Verdict(threshold, f"the walk resembles {whom} no more than a stranger's may")
+            return Verdict(threshold, f"not enough like {whom}")
         return Verdict(threshold, None)
 
     def _strangers(self, scores: Array) -> Strangers:

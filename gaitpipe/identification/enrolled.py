@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from ..errors import GaitpipeError
 from ..gallery import Entry, Gallery
 from ..methods import Method
 from ..models.recognizer import Array, Recognizer
@@ -22,6 +23,9 @@ class Fitted:
     def scores(self, samples: Array) -> Array:
         """One for each subject, from all the samples of one walk."""
         scores: Array = self.recognizer.similarity(samples).mean(axis=0)
+        # NaN fails every comparison, so it would pass as not below the threshold.
+        if not np.isfinite(scores).all():
+            raise GaitpipeError("The method gave scores that are not numbers. Check its parameters.")
         return scores
 
 

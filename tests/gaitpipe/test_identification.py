@@ -6,6 +6,7 @@ import pytest
 from gaitpipe import GaitpipeError, Gallery, Identifier, Outcome
 from gaitpipe.enrolment import enroll
 from gaitpipe.identification.review import check_gallery, look_alikes
+from gaitpipe.models.fusion import FusedMatcher
 from gaitpipe.stages import reasons
 from gaitpipe.stages.refusal import Refusal
 from tests.filming import rendered_walk
@@ -105,3 +106,10 @@ def test_enrolment_is_refused_if_someone_else_may_be_walking_too(gallery_of, rea
     walk = made_up_walk()
     other = Refusal(reason, walk.start, walk.end, walk.start, (0, 0, 40, np.median(walk.boxes[:, 3])))
     assert enroll(gallery_of(0), "walker", Outcome("clip", (walk,), (other,))).added == added
+
+
+def test_scores_that_are_not_numbers_name_nobody(gallery_of, people, monkeypatch):
+    identifier = Identifier(gallery_of(3))
+    monkeypatch.setattr(FusedMatcher, "similarity", lambda self, X: np.full((len(X), 3), np.nan))
+    with pytest.raises(GaitpipeError, match="not numbers"):
+        identifier.identify(people[0][2])

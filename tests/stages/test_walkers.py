@@ -169,3 +169,15 @@ def test_a_long_walk_goes_on_as_a_new_one(film, monkeypatch):
     monkeypatch.setattr(track, "LONGEST", 2.2)
     first, second = film(Scene([walker()])).run().walks
     assert second.start - first.end < 0.2
+
+
+def test_walks_before_the_crowd_are_kept(film, monkeypatch):
+    monkeypatch.setattr(track, "MOST_WALKERS", 1)
+    pair = [walker(1, [(-1.5, 0.0), (0.0, 0.0)]), walker(2, [(0.5, 0.0), (2.0, 0.0)])]
+    outcome = film(Scene([walker()], duration=7), Scene(pair, seed=2, wall=-2), fps=15).run()
+    assert len(outcome.walks) == 1
+    assert "past gaitpipe's limit" in outcome.damage
+
+
+def test_a_time_lapse_is_refused_for_its_frame_rate(film):
+    assert "only 2 frames a second" in film(Scene([walker()]), fps=2).run().reason

@@ -1,0 +1,39 @@
+"""Note, as frames go by, what would explain a clip that gives no walk."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from . import reasons
+from .frame import Frame
+from .geometry import displacement
+from .judge import SLOWEST_FRAME_RATE
+from .refusal import Refusal
+
+
+class Watch:
+    """A stage that changes nothing."""
+
+    def __init__(self) -> None:
+        self._panned = False
+        self._frames_with_bodies = 0
+        self._shortest_interval = math.inf
+
+    def __call__(self, frames: Iterator[Frame]) -> Iterator[Frame]:
+        time = -math.inf
+        for frame in frames:
+            shape = frame.picture.full.shape
+            self._panned = self._panned or displacement(frame.to_scene, shape) > 0.3 * shape[1]
+            self._frames_with_bodies += bool(frame.bodies)
+            self._shortest_interval, time = min(self._shortest_interval, frame.time - time), frame.time
+            yield frame
+
+    def why_no_walk(self, refusals: Sequence[Refusal], *, masks: bool) -> str:
+        if self._panned:
+            return reasons.PANNED
+        if self._frames_with_bodies > 1 and self._shortest_interval > 1 / SLOWEST_FRAME_RATE:
+            return reasons.too_few_frames(1 / self._shortest_interval)
+        if refusals:
+            return refusals[0].reason
+        if masks:
+            return reasons.too_short(0) if self._frames_with_bodies else reasons.NO_BODIES
+        return reasons.NOBODY
