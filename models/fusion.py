@@ -9,7 +9,7 @@ from .recognizer import Array
 
 _EMBEDDING_SIZE = 128
 _BANDS = 8
-_EMBEDDING_SHARE = 0.4
+_EMBEDDING_SHARE = 0.6
 _CLOSEST = 0.01
 """Added to squared distances, so that one identical part can't outvote all the others."""
 _DOUBT = 10
@@ -36,7 +36,7 @@ class FusedMatcher:
         for index, part in enumerate(self._split(X)):
             part = part[order]
             # The embedding has learnt to ignore most nuisance already, so it is corrected less.
-            metric = self._metric(part, ridge=0.5 if index else 4)
+            metric = self._metric(part, ridge=0.5 if index else 12)
             part = part @ metric
             self._parts.append((metric, part, np.einsum("ij,ij->i", part, part)))
         return self

@@ -46,7 +46,7 @@ def judge(track: Track, *, masks: bool = False) -> Iterator[Walk | Refusal]:
         if masks and (in_place := pass_in_place(stretch)):
             yield _verdict(in_place, cut=None)
             continue
-        cut, whole = _mostly_cut(stretch), [sighting for sighting in stretch if not sighting.cut]
+        cut, whole = _mostly_cut(stretch), _whole(stretch)
         if duration(whole) < BRIEFEST:
             yield _refusal(cut or reasons.too_short(duration(whole)), stretch)
             continue
@@ -54,7 +54,7 @@ def judge(track: Track, *, masks: bool = False) -> Iterator[Walk | Refusal]:
         passes = split_passes(list(compress(whole, sound_heights(times, heights))))
         yield from (_verdict(each, cut=cut) for each in passes)
         if not passes or duration(whole) - sum(duration(each.sightings) for each in passes) > 3:
-            yield _refusal(reasons.STANDING, whole)
+            yield _refusal(cut or reasons.STANDING, whole)
 
 
 def _alone(sightings: Sequence[Sighting]) -> Iterator[list[Sighting]]:
@@ -69,6 +69,15 @@ def _alone(sightings: Sequence[Sighting]) -> Iterator[list[Sighting]]:
             stretch = []
     if stretch:
         yield stretch
+
+
+def _whole(sightings: Sequence[Sighting]) -> list[Sighting]:
+    """Those that the picture's edge takes nothing from, or only grazes.
+
+    A cut through the neck or the shins is as narrow as a graze, so one counts only next to a clear view.
+    """
+    runs = [list(run) for whole, run in groupby(sightings, key=lambda each: each.nearly_whole) if whole]
+    return [sighting for run in runs if not all(each.cut for each in run) for sighting in run]
 
 
 def _mostly_cut(sightings: Sequence[Sighting]) -> str | None:

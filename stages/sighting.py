@@ -29,6 +29,8 @@ class Sighting:
     """In the scene: the trunk's column, which moves steadily while the box's sides follow the feet."""
     cut: Cut | None
     """Which edge of the picture hides a part of the body."""
+    nearly_whole: bool
+    """Whether nothing touches the edge, or so little that it may be only a toe or the crown."""
     crowded: bool
     shades: Floats
     """The greys of the trunk and the legs, relative to the picture's."""
@@ -47,13 +49,15 @@ class Sighting:
         x = box.left + box.width * float(trunk @ (np.arange(len(trunk)) + 0.5) / trunk.sum()) / len(trunk)
         (a, b, c), (d, e, f), _ = frame.to_scene.tolist()
         place = box.mapped(a, b * box.middle[1] + c, d * x + f + (e - a) * box.top).mapped(frame.scale)
+        cut, contact = _at_an_edge(body, width, height)
         return cls(
             time=frame.time,
             box=frame.in_source(box),
             mask=mask,
             place=place,
             x=place.left + (x - box.left) * a * frame.scale,
-            cut=_cut(body, width, height),
+            cut=cut,
+            nearly_whole=contact < 0.09,
             crowded=body.crowded,
             shades=_shades(body, frame),
             view=(width * frame.scale, height * frame.scale),
@@ -65,10 +69,11 @@ def duration(sightings: Sequence[Sighting]) -> float:
     return sightings[-1].time - sightings[0].time if sightings else 0
 
 
-def _cut(body: Body, width: int, height: int) -> Cut | None:
-    """A mask has a rim of one faint pixel, and the refiner stops a pixel short of the edge."""
+def _at_an_edge(body: Body, width: int, height: int) -> tuple[Cut | None, float]:
+    """The edge that the body touches most, and along what share of the body's height."""
     box, mask = body.box, body.mask
     pixel = box.height / len(mask)
+    # A mask has a faint rim, and the refiner stops a pixel short of the edge.
     slack = max(1.6 * pixel, 0.6)
     edges: tuple[tuple[Cut, float, Gray], ...] = (
         ("head", box.top, mask),
@@ -76,12 +81,13 @@ def _cut(body: Body, width: int, height: int) -> Cut | None:
         ("side", box.left, mask.T),
         ("side", width - box.right, mask.T[::-1]),
     )
-    for name, room, inward in edges:
-        # A fingertip or a toe brushing the edge loses nothing.
-        lines = int((slack - room) / pixel) + 1
-        if room < slack and (inward[:lines] > 127).sum(axis=1).max() > 0.035 * len(mask):
-            return name
-    return None
+    contacts = [
+        (name, float((inward[: int((slack - room) / pixel) + 1] > 127).sum(axis=1).max() / len(mask)))
+        for name, room, inward in edges
+        if room < slack
+    ]
+    touching = [contact for contact in contacts if contact[1] > 0.02]
+    return max(touching, key=lambda contact: contact[1], default=(None, 0))
 
 
 def _shades(body: Body, frame: Frame) -> Floats:

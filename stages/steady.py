@@ -44,8 +44,9 @@ class Landmarks:
             picture,
             self._corners,
             expected,
-            winSize=(15, 15),
+            winSize=(16, 16),
             maxLevel=2,
+            criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03),
             flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         )
         good = tracked.ravel() > 0
