@@ -25,7 +25,7 @@ class FusedMatcher:
     part also discounts the directions in which the enrolled people's own walks differ from each other.
     """
 
-    stranger_prior = Prior(mean=0.2, mean_weight=1, spread=0.3, spread_weight=15)
+    stranger_prior = Prior(mean=0, mean_weight=1, spread=0.29, spread_weight=14)
     """Set from real footage. It lets a gallery of one person tell strangers."""
 
     def fit(self, X: Array, y: Array) -> Self:
