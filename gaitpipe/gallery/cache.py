@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from typing import Any
 
@@ -75,10 +75,18 @@ def _pack(array: Array) -> tuple[str, bytes]:
 
 
 def _unpack(layout: object, data: object) -> Array | None:
-    if not (isinstance(layout, str) and isinstance(data, bytes) and _LAYOUT.fullmatch(layout)):
+    if not (isinstance(layout, str) and isinstance(data, bytes)):
         return None
-    dtype, *shape = layout.split()
     try:
-        return np.frombuffer(data, dtype).reshape([*map(int, shape)]).copy()
+        dtype, shape = _parse(layout)
+        return np.frombuffer(data, dtype).reshape(shape).copy()
     except (TypeError, ValueError):
         return None
+
+
+@lru_cache
+def _parse(layout: str) -> tuple[np.dtype[Any], tuple[int, ...]]:
+    if not _LAYOUT.fullmatch(layout):
+        raise ValueError(layout)
+    dtype, *shape = layout.split()
+    return np.dtype(dtype), tuple(map(int, shape))

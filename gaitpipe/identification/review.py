@@ -10,12 +10,15 @@ from ..gallery import Entry, Gallery
 from ..methods import resolve_method
 from ..models.fusion import FusedMatcher
 from ..models.recognizer import Array
+from ..stages.templates.embedding import HALF
 from .decision import LOWEST_QUALITY, DecisionRule
 from .enrolled import Enrolled
 from .identifier import DEFAULT_FALSE_MATCH_RATE
 
 _RULE = DecisionRule(DEFAULT_FALSE_MATCH_RATE, FusedMatcher.stranger_prior, np.empty(0))
 _FOLDS = 5
+_NEIGHBOURS = 200
+"""Walks."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ def look_alikes(gallery: Gallery, walk_ids: Collection[int]) -> list[LookAlike]:
     """Which of these newly enrolled walks look like somebody else in the gallery."""
     if not (wanted := set(walk_ids)):
         return []
-    enrolled = Enrolled.of(gallery, resolve_method())
+    enrolled = _neighbourhood(Enrolled.of(gallery, resolve_method()), wanted)
     if len(enrolled.subjects()) < 2:
         return []
     fitted = enrolled.fit()
@@ -77,6 +80,17 @@ def check_gallery(gallery: Gallery) -> list[PersonReport]:
         advice = _advice(entries, hits, nearest if confusable else None)
         reports.append(PersonReport(name, len(entries), clips, hits, nearest, advice))
     return reports
+
+
+def _neighbourhood(enrolled: Enrolled, walk_ids: Collection[int]) -> Enrolled:
+    """The people whose embeddings are nearest to these walks'. It spares an enrolment a fit on thousands."""
+    if len(walk_ids) * _NEIGHBOURS >= len(enrolled.walks):
+        return enrolled
+    embeddings = np.array([samples[0, : 2 * HALF] for _, samples in enrolled.walks])
+    likeness = embeddings[[entry.id in walk_ids for entry, _ in enrolled.walks]] @ embeddings.T
+    nearest = np.argpartition(-likeness, _NEIGHBOURS)[:, :_NEIGHBOURS]
+    names = {enrolled.walks[index][0].name for index in nearest.flat}
+    return enrolled.only(entry.name in names for entry, _ in enrolled.walks)
 
 
 def _held_out(enrolled: Enrolled) -> Iterator[tuple[Entry, Array, list[str]]]:

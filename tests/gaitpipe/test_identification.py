@@ -95,6 +95,13 @@ def test_a_walk_under_the_wrong_name_is_noticed(gallery_of, people):
     assert advice["walker-3"] is None
 
 
+def test_a_large_gallery_is_searched_for_look_alikes_among_the_nearest(gallery_of, people, monkeypatch):
+    monkeypatch.setattr("gaitpipe.identification.review._NEIGHBOURS", 12)
+    gallery = gallery_of(25)
+    wrong, stranger = gallery.add("new", people[7][2]), gallery.add("newer", people[28][0])
+    assert [each.resembles for each in look_alikes(gallery, [wrong, stranger])] == ["walker-7"]
+
+
 def test_check_asks_for_a_second_clip(gallery_of):
     (report,) = check_gallery(gallery_of(1, walks=1))
     assert (report.recognised, report.nearest) == (None, None)
