@@ -110,7 +110,7 @@ def _walk(travel: Pass, *, too_short: str) -> Walk:
     coarseness = travel.sightings[0].coarseness
     height = float(np.median([sighting.box.height for sighting in travel.sightings]))
     _require(height >= 0.88 * SMALLEST * coarseness, reasons.too_small(height, SMALLEST * coarseness))
-    _require(duration(travel.sightings) >= BRIEFEST, too_short)
+    _require(duration(travel.sightings) >= BRIEFEST and len(travel.sightings) >= FEWEST_FRAMES, too_short)
     interval = np.median(np.diff([sighting.time for sighting in travel.sightings]))
     _require(interval <= 1 / SLOWEST_FRAME_RATE, reasons.too_few_frames(1 / interval))
 
