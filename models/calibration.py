@@ -62,7 +62,11 @@ class Strangers:
         return (score - self.mean) / self.spread
 
 
-def rare_surprise(surprises: Array, rate: float) -> float:
-    """The level that these surprises pass at `rate`. They are maxima, so they follow Gumbel's law."""
-    scale = surprises.std() * np.sqrt(6) / np.pi
-    return float(surprises.mean() - scale * (np.euler_gamma + np.log(-np.log1p(-rate))))
+def rare_surprise(surprises: Array, rate: float, *, people: int) -> float:
+    """The level that surprises like these, from the walks of so many `people`, pass at `rate`.
+
+    They are maxima, so they follow Gumbel's law. The estimate is raised by its own standard error.
+    """
+    factor = -np.sqrt(6) / np.pi * (np.euler_gamma + np.log(-np.log1p(-rate)))
+    error = np.sqrt((1 + 1.14 * factor + 1.1 * factor**2) / people)
+    return float(surprises.mean() + (factor + error) * surprises.std())

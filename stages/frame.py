@@ -50,8 +50,8 @@ class Body:
     """In pixels of the frame's full picture."""
     mask: Gray
     """Fills the box, at a resolution of its own."""
-    crowded: bool = False
-    """Whether it is several people who overlap."""
+    crowding: float = 0
+    """From 0 to 1: how likely it is to be several people who overlap."""
 
 
 def paste_bodies(bodies: Iterable[Body], shape: tuple[int, ...]) -> Gray:

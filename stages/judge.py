@@ -10,6 +10,7 @@ from . import reasons
 from .arrays import Gray
 from .centre import SIZE, centre
 from .cropped import pass_in_place
+from .overlap import stretches_alone
 from .passes import Pass, split_passes
 from .period import find_rhythm
 from .quality import rate, sound_heights, trunk_agreement
@@ -39,10 +40,10 @@ class _NotAWalkError(Exception):
 
 def judge(track: Track, *, masks: bool = False) -> Iterator[Walk | Refusal]:
     """`masks` says that the input was masks, which may be cropped to the body."""
-    if track.crowded or np.mean([sighting.crowded for sighting in track.sightings]) > 0.35:
+    stretches = [] if track.crowded else stretches_alone(track.sightings)
+    if not stretches:
         yield _refusal(reasons.OVERLAP, track.sightings)
-        return
-    for stretch in _alone(track.sightings):
+    for stretch in stretches:
         if masks and (in_place := pass_in_place(stretch)):
             yield _verdict(in_place, cut=None)
             continue
@@ -55,20 +56,6 @@ def judge(track: Track, *, masks: bool = False) -> Iterator[Walk | Refusal]:
         yield from (_verdict(each, cut=cut) for each in passes)
         if not passes or duration(whole) - sum(duration(each.sightings) for each in passes) > 3:
             yield _refusal(cut or reasons.STANDING, whole)
-
-
-def _alone(sightings: Sequence[Sighting]) -> Iterator[list[Sighting]]:
-    """The stretches with one person in them. After a long overlap, it may be the other one who goes on."""
-    stretch: list[Sighting] = []
-    for crowded, group in groupby(sightings, key=lambda sighting: sighting.crowded):
-        run = list(group)
-        if not crowded:
-            stretch += run
-        elif stretch and duration(run) > 0.25:
-            yield stretch
-            stretch = []
-    if stretch:
-        yield stretch
 
 
 def _whole(sightings: Sequence[Sighting]) -> list[Sighting]:

@@ -58,7 +58,7 @@ def find_rhythm(times: Floats, silhouettes: Gray, *, frontal: bool) -> Rhythm:
     }
     index, beats = max(fits, key=fits.__getitem__)
     phase = rate * times
-    if np.ptp(phase) > 3:
+    if np.ptp(phase) > (6 if frontal else 3):
         phase = phase + _drift(phase, signals[:, index], beats)
     waves, unexplained = _fit(times, signals, phase, [beats, 3 - beats])
     phase = aligned(phase, times, signals, frontal=frontal)

@@ -14,8 +14,6 @@ from .refiner import BEYOND_THE_EDGE, BODY_HEIGHT, CROP_SIZE, Refiner
 SEARCH_EVERY = 0.15
 """Seconds between searches for newcomers. Shadows would otherwise be looked at in every frame."""
 LEADS_A_SEARCH = 6
-SURELY_TWO = 0.8
-"""The refiner's belief that a body is two people. An open coat or a rucksack can pass one half."""
 MOST_LOOKS = 80
 """In one frame."""
 
@@ -114,8 +112,8 @@ def _look(refiner: Refiner, frame: Frame, view: Box) -> list[Body]:
     for blob in find_blobs(mask, reach=0.12):
         if blob.area >= 60 and blob.box.height * zoom >= LOWEST:
             box, own = blob.cut_from(mask)
-            crowded = touching[box.window()][own > 127].mean() > SURELY_TWO
-            bodies.append(Body(box.mapped(zoom, view.left, view.top), own, bool(crowded)))
+            crowding = float(touching[box.window()][own > 127].mean())
+            bodies.append(Body(box.mapped(zoom, view.left, view.top), own, crowding))
     return bodies
 
 

@@ -31,7 +31,7 @@ class Sighting:
     """Which edge of the picture hides a part of the body."""
     nearly_whole: bool
     """Whether nothing touches the edge, or so little that it may be only a toe or the crown."""
-    crowded: bool
+    crowding: float
     shades: Floats
     """The greys of the trunk and the legs, relative to the picture's."""
     view: tuple[float, float]
@@ -58,7 +58,7 @@ class Sighting:
             x=place.left + (x - box.left) * a * frame.scale,
             cut=cut,
             nearly_whole=contact < 0.09,
-            crowded=body.crowded,
+            crowding=body.crowding,
             shades=_shades(body, frame),
             view=(width * frame.scale, height * frame.scale),
             coarseness=frame.scale,

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
+import cv2
+
 from . import reasons
 from .frame import Frame
 from .geometry import displacement
@@ -16,6 +18,7 @@ class Watch:
     def __init__(self) -> None:
         self._panned = False
         self._frames_with_bodies = 0
+        self._frames_with_other_motion = 0
         self._shortest_interval = math.inf
 
     def __call__(self, frames: Iterator[Frame]) -> Iterator[Frame]:
@@ -24,6 +27,8 @@ class Watch:
             shape = frame.picture.full.shape
             self._panned = self._panned or displacement(frame.to_scene, shape) > 0.3 * shape[1]
             self._frames_with_bodies += bool(frame.bodies)
+            if not frame.bodies and frame.motion is not None:
+                self._frames_with_other_motion += cv2.countNonZero(frame.motion) > 0.01 * frame.motion.size
             self._shortest_interval, time = min(self._shortest_interval, frame.time - time), frame.time
             yield frame
 
@@ -36,4 +41,4 @@ class Watch:
             return refusals[0].reason
         if masks:
             return reasons.too_short(0) if self._frames_with_bodies else reasons.NO_BODIES
-        return reasons.NOBODY
+        return reasons.NOT_A_PERSON if self._frames_with_other_motion > 5 else reasons.NOBODY

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..models.calibration import Prior, Strangers, rare_surprise
+from ..models.calibration import Prior, Strangers
 from ..models.recognizer import Array
 from .rehearsal import FEWEST_PEOPLE
 
@@ -35,14 +35,14 @@ class DecisionRule:
     false_match_rate: float
     prior: Prior | None
     """Only the default method comes with one."""
-    rehearsed: Array
-    """For the others, what `rehearse` found."""
+    least_surprise: float | None = None
+    """For the others, how far a score must stand out, if the gallery was large enough to rehearse on."""
 
     def decide(
         self, scores: Array, subjects: list[str], *, quality: float, claimed: int | None = None
     ) -> Verdict:
         """About the `claimed` subject, or else the one with the best score."""
-        if self.prior is None and not len(self.rehearsed):
+        if self.prior is None and self.least_surprise is None:
             return Verdict(None, _TOO_SMALL)
         # A stranger has a chance against everyone in a search, but only one against a claim.
         chances, chosen = (len(scores), int(scores.argmax())) if claimed is None else (1, claimed)
@@ -72,9 +72,6 @@ class DecisionRule:
 
     def _threshold(self, strangers: Strangers, chances: int) -> float:
         threshold = strangers.threshold(self.false_match_rate, chances=chances)
-        if not len(self.rehearsed):
+        if self.least_surprise is None:
             return threshold
-        return max(
-            threshold,
-            strangers.mean + strangers.spread * rare_surprise(self.rehearsed, self.false_match_rate),
-        )
+        return max(threshold, strangers.mean + strangers.spread * self.least_surprise)

@@ -7,6 +7,7 @@ import numpy as np
 from ..errors import GaitpipeError
 from ..gallery import Gallery, normalise_name
 from ..methods import AUTO, Method, resolve_method
+from ..models.calibration import rare_surprise
 from ..models.recognizer import Array
 from ..outcome import Outcome
 from ..stages.walk import Walk
@@ -44,12 +45,12 @@ class Identifier:
         self._fitted = enrolled.fit()
         self.subjects = self._fitted.subjects
 
-        prior, rehearsed = getattr(self._fitted.recognizer, "stranger_prior", None), np.empty(0)
+        prior, least_surprise = getattr(self._fitted.recognizer, "stranger_prior", None), None
         if prior is None:
-            rehearsed = gallery.fitted(self.method.key, lambda: {"surprises": rehearse(enrolled)})[
-                "surprises"
-            ]
-        self._rule = DecisionRule(false_match_rate, prior, rehearsed)
+            seen = gallery.fitted(self.method.key, lambda: {"surprises": rehearse(enrolled)})["surprises"]
+            if len(seen):
+                least_surprise = rare_surprise(seen, false_match_rate, people=len(self.subjects))
+        self._rule = DecisionRule(false_match_rate, prior, least_surprise)
 
     def scores(self, walk: Walk) -> Array:
         """How alike the walk is to each of `subjects`."""

@@ -15,7 +15,7 @@ from .decision import LOWEST_QUALITY, DecisionRule
 from .enrolled import Enrolled
 from .identifier import DEFAULT_FALSE_MATCH_RATE
 
-_RULE = DecisionRule(DEFAULT_FALSE_MATCH_RATE, FusedMatcher.stranger_prior, np.empty(0))
+_RULE = DecisionRule(DEFAULT_FALSE_MATCH_RATE, FusedMatcher.stranger_prior)
 _FOLDS = 5
 _NEIGHBOURS = 200
 """Walks."""

@@ -29,4 +29,10 @@ def test_the_rate_holds_among_a_thousand_even_if_the_tail_is_heavy(draw):
 
 def test_rare_surprise_is_the_quantile_of_maxima():
     maxima = np.random.default_rng(0).gumbel(2, 0.5, 20_000)
-    assert rare_surprise(maxima, 0.01) == pytest.approx(np.quantile(maxima, 0.99), rel=0.03)
+    assert rare_surprise(maxima, 0.01, people=20_000) == pytest.approx(np.quantile(maxima, 0.99), rel=0.03)
+
+
+def test_rare_surprise_allows_for_a_small_sample():
+    samples = np.random.default_rng(0).gumbel(size=(2000, 10))
+    levels = np.array([rare_surprise(sample, 0.01, people=10) for sample in samples])
+    assert np.mean(1 - np.exp(-np.exp(-levels))) < 0.015

@@ -32,10 +32,12 @@ def hand_held(time):
     ],
 )
 def test_masks_match_the_truth(film, change):
-    clip = film(Scene([walker()], **change))
+    actor = walker()
+    clip = film(Scene([actor], **change))
     walk = only_walk(clip)
     assert clip.fit(walk) > 0.88
-    assert walk.cycles > 2.4
+    # The view is 4.8 m wide, and a body in full stride takes up one of them.
+    assert (walk.end - walk.start) * actor.route.speed > 3.6
 
 
 @pytest.mark.parametrize(

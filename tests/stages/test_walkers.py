@@ -167,7 +167,7 @@ def test_a_crowd_past_the_limit_is_refused(film, monkeypatch):
 
 def test_a_long_walk_goes_on_as_a_new_one(film, monkeypatch):
     monkeypatch.setattr(track, "LONGEST", 2.2)
-    first, second = film(Scene([walker()])).run().walks
+    first, second = film(Scene([walker(0, [(-2.5, 0.0), (2.9, 0.0)])], WIDE)).run().walks
     assert second.start - first.end < 0.2
 
 
