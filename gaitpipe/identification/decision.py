@@ -6,7 +6,7 @@ import numpy as np
 
 from ..models.calibration import Prior, Strangers
 from ..models.recognizer import Array
-from .rehearsal import FEWEST_PEOPLE
+from .rehearsal import FEWEST_PEOPLE, Lesson
 
 LOWEST_QUALITY = 0.4
 _MARGIN = 1.0
@@ -35,14 +35,14 @@ class DecisionRule:
     false_match_rate: float
     prior: Prior | None
     """Only the default method comes with one."""
-    least_surprise: float | None = None
-    """For the others, how far a score must stand out, if the gallery was large enough to rehearse on."""
+    lesson: Lesson | None = None
+    """For the others, if the gallery was large enough to rehearse on."""
 
     def decide(
         self, scores: Array, subjects: list[str], *, quality: float, claimed: int | None = None
     ) -> Verdict:
         """About the `claimed` subject, or else the one with the best score."""
-        if self.prior is None and self.least_surprise is None:
+        if self.prior is None and self.lesson is None:
             return Verdict(None, _TOO_SMALL)
         # A stranger has a chance against everyone in a search, but only one against a claim.
         chances, chosen = (len(scores), int(scores.argmax())) if claimed is None else (1, claimed)
@@ -72,6 +72,4 @@ class DecisionRule:
 
     def _threshold(self, strangers: Strangers, chances: int) -> float:
         threshold = strangers.threshold(self.false_match_rate, chances=chances)
-        if self.least_surprise is None:
-            return threshold
-        return max(threshold, strangers.mean + strangers.spread * self.least_surprise)
+        return max(threshold, self.lesson.threshold(strangers)) if self.lesson else threshold

@@ -7,13 +7,12 @@ import numpy as np
 from ..errors import GaitpipeError
 from ..gallery import Gallery, normalise_name
 from ..methods import AUTO, Method, resolve_method
-from ..models.calibration import rare_surprise
 from ..models.recognizer import Array
 from ..outcome import Outcome
 from ..stages.walk import Walk
 from .decision import DecisionRule
 from .enrolled import Enrolled
-from .rehearsal import rehearse
+from .rehearsal import Lesson, rehearse
 from .result import Candidate, Result
 
 DEFAULT_FALSE_MATCH_RATE = 0.01
@@ -45,12 +44,12 @@ class Identifier:
         self._fitted = enrolled.fit()
         self.subjects = self._fitted.subjects
 
-        prior, least_surprise = getattr(self._fitted.recognizer, "stranger_prior", None), None
+        prior, lesson = getattr(self._fitted.recognizer, "stranger_prior", None), None
         if prior is None:
-            seen = gallery.fitted(self.method.key, lambda: {"surprises": rehearse(enrolled)})["surprises"]
+            seen = gallery.fitted(self.method.key, lambda: {"rehearsed": rehearse(enrolled)})["rehearsed"]
             if len(seen):
-                least_surprise = rare_surprise(seen, false_match_rate, people=len(self.subjects))
-        self._rule = DecisionRule(false_match_rate, prior, least_surprise)
+                lesson = Lesson.of(seen, false_match_rate, people=len(self.subjects))
+        self._rule = DecisionRule(false_match_rate, prior, lesson)
 
     def scores(self, walk: Walk) -> Array:
         """How alike the walk is to each of `subjects`."""

@@ -1,9 +1,12 @@
 """Learn how a method treats strangers, by leaving some of the enrolled out of its fit."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
 from ..errors import GaitpipeError
-from ..models.calibration import Prior, Strangers
+from ..models.calibration import Prior, Strangers, rare_surprise
 from ..models.recognizer import Array
 from .enrolled import Enrolled
 
@@ -13,10 +16,30 @@ _ENOUGH = 200
 """Walks."""
 
 
+@dataclass(frozen=True)
+class Lesson:
+    """How far a score must stand out, by what the rehearsal showed."""
+
+    least_surprise: float
+    usual_spread: float
+
+    @classmethod
+    def of(cls, rehearsed: Array, rate: float, *, people: int) -> Self:
+        surprises, spreads = rehearsed.T
+        return cls(rare_surprise(surprises, rate, people=people), float(np.median(spreads)))
+
+    def threshold(self, strangers: Strangers) -> float:
+        # A probe far from everyone can get nearly equal scores, among which any would stand out.
+        return strangers.mean + self.least_surprise * max(strangers.spread, self.usual_spread)
+
+
 def rehearse(enrolled: Enrolled) -> Array:
-    """How far each stand-in's best score stood out from their others. Empty if too few are enrolled."""
+    """(walks, 2): how far each stand-in's best score stood out, and the spread of their others.
+
+    It is empty if too few are enrolled.
+    """
     subjects = enrolled.subjects()
-    surprises: list[float] = []
+    seen: list[tuple[float, float]] = []
     for fold in range(_FOLDS if len(subjects) >= FEWEST_PEOPLE else 0):
         absent = set(subjects[fold::_FOLDS])
         try:
@@ -25,7 +48,8 @@ def rehearse(enrolled: Enrolled) -> Array:
             return np.empty(0)
         for samples in [samples for entry, samples in enrolled.walks if entry.name in absent][:_ENOUGH]:
             scores = np.sort(fitted.scores(samples))
-            surprises.append(Strangers.of(scores[:-1], Prior()).surprise(scores[-1]))
-        if len(surprises) >= _ENOUGH:
+            strangers = Strangers.of(scores[:-1], Prior())
+            seen.append((strangers.surprise(scores[-1]), strangers.spread))
+        if len(seen) >= _ENOUGH:
             break
-    return np.array(surprises)
+    return np.array(seen)

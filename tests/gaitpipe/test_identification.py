@@ -5,6 +5,8 @@ import pytest
 
 from gaitpipe import GaitpipeError, Gallery, Identifier, Outcome
 from gaitpipe.enrolment import enroll
+from gaitpipe.identification.decision import DecisionRule
+from gaitpipe.identification.rehearsal import Lesson
 from gaitpipe.identification.review import check_gallery, look_alikes
 from gaitpipe.models.fusion import FusedMatcher
 from gaitpipe.stages import reasons
@@ -48,6 +50,13 @@ def test_other_methods_decide_by_rehearsal(gallery_of, people, method):
     assert any(result.subject for result in results[:16])
     assert sum(result.subject is not None for result in results[16:]) <= 1
     assert (results[0].votes is not None) == (method == "ellipses+bayes")
+
+
+def test_a_probe_equally_far_from_everyone_is_not_named_for_a_slight_lead():
+    rule = DecisionRule(0.01, None, Lesson(least_surprise=5, usual_spread=0.15))
+    far, names = np.linspace(-1, -0.95, 15), list("abcdefghijklmnop")
+    assert rule.decide(np.append(far, -0.6), names, quality=1).doubt
+    assert not rule.decide(np.append(far, -0.1), names, quality=1).doubt
 
 
 def test_a_method_that_cannot_tell_strangers_yet_only_ranks(gallery_of, people):
