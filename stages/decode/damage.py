@@ -1,5 +1,6 @@
 """Notice that a video is damaged or cut off, which FFmpeg mostly passes over in silence."""
 
+from math import gcd
 from typing import Any
 
 import av
@@ -8,6 +9,8 @@ from av.container import InputContainer
 _FORMATS_WITH_LENGTH = {"mov", "matroska", "flv"}
 _MATROSKA_OVERHEAD = 1024
 """More bytes than lie between two packets of a sound Matroska file."""
+_TRANSPORT_CELL = 188
+"""A transport stream (MTS) states no length, but is made of equal cells of this many bytes or a few more."""
 
 
 def format_name(container: InputContainer) -> str:
@@ -21,16 +24,22 @@ class DamageWatch:
         self.broken = False
         self._interval = interval
         self._stated = _stated_length(container, stream)
-        self._is_matroska = format_name(container) == "matroska"
+        self._format = format_name(container)
+        self._size = container.size
+        self._cell = 0
         self._time_reached = 0.0
         self._byte_reached = 0
 
     def see(self, packet: "av.Packet[Any]") -> None:
         self.broken |= packet.is_corrupt
+        if self._format == "mpegts" and packet.pos is not None:
+            # Whether a decoder notices half a last frame depends on its content, and on the threads' timing.
+            self._cell = gcd(self._cell, self._size - packet.pos)
+            self.broken |= self._cell < _TRANSPORT_CELL
         if packet.pts is None or not packet.time_base:
             return
         time_base = float(packet.time_base)
-        if self._is_matroska and packet.pos is not None:
+        if self._format == "matroska" and packet.pos is not None:
             # Its reader skips what it can't parse. A variable frame rate leaps in time, but not in bytes too.
             leaps_in_bytes = 0 < self._byte_reached < packet.pos - _MATROSKA_OVERHEAD
             self.broken |= leaps_in_bytes and packet.pts * time_base > self._time_reached + self._interval

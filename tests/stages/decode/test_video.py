@@ -32,6 +32,7 @@ def assert_is_the_scene(path, *, rate=25, **options):
         ("a.MOV", "libx264", "yuvj420p"),
         ("a.mkv", "libx264", "yuv444p"),
         ("a.mts", "libx264", "yuv420p"),
+        ("a.m2ts", "libx264", "yuv420p"),
         ("a.flv", "libx264", "yuv420p"),
         ("a.avi", "libx264", "yuv420p"),
         ("a.h264", "libx264", "yuv420p"),
@@ -163,12 +164,30 @@ def noisy_video(path, **options):
 def test_a_cut_off_video_gives_what_it_holds(tmp_path, name, threads):
     fast_start = {"movflags": "faststart"} if name == "a.mp4" else None
     path = noisy_video(tmp_path / name, container_options=fast_start, options={"crf": "10"})
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    # At an odd length, since an MTS that ends between two of its cells can't always be told from a whole one.
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2 | 1])
     footage = open_footage(path, threads=threads)
     shots = list(footage)
     assert 25 < len(shots) < 45
     assert likeness(shots[20].picture, scene(20)) > 0.9
     assert "cut off" in footage.damage
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize(("name", "cell"), [("a.ts", 188), ("a.m2ts", 192)])
+def test_a_transport_stream_is_known_to_be_cut_off_within_any_cell(tmp_path, name, cell, threads):
+    def damage(data):
+        path.write_bytes(data)
+        footage = open_footage(path, threads=threads)
+        assert list(footage)
+        return footage.damage
+
+    path = noisy_video(tmp_path / name, before=sound(3))
+    whole = path.read_bytes()
+    assert damage(whole) is None
+    cuts = [length for length in range(len(whole) // 2, len(whole), 397) if length % cell]
+    assert len(cuts) > 20
+    assert [length for length in cuts if not damage(whole[:length])] == []
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.mts"])
