@@ -92,7 +92,8 @@ class Scene:
 def write_video(pictures: Iterable[Gray], file: Path | BinaryIO, *, fps: float = 25, crf: int = 20) -> None:
     """Encode grey pictures of even width and height as H.264 in MP4."""
     with av.open(file, "w", format="mp4") as container:
-        options = {"preset": "veryfast", "crf": str(crf)}
+        # Left to itself, x264 gives other pictures with each count of cores, and with AVX-512 in each run.
+        options = {"preset": "veryfast", "crf": str(crf), "threads": "1", "x264-params": "cpu-independent=1"}
         stream = container.add_stream("libx264", rate=Fraction(fps).limit_denominator(1001), options=options)
         for number, picture in enumerate(pictures):
             if not number:

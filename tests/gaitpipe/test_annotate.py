@@ -16,6 +16,7 @@ from gaitpipe.reports.annotate import NAMED, UNKNOWN, annotate, label_text
 from gaitpipe.stages.decode import open_footage
 from gaitpipe.walkfile import save_walk
 from tests.gaitpipe.fakes import made_up_walk
+from tests.stages.decode.clips import REPEATABLE
 
 RED, BLUE = (170, 40, 50), (30, 60, 160)
 MATCH = Result(source="", decision="match", subject="José", method="auto")
@@ -41,7 +42,7 @@ def block_walk(left, times):
 def colour_video(path, picture, *, milliseconds=range(0, 1000, 100), configure=None):
     path.parent.mkdir(exist_ok=True)
     with av.open(path, "w") as container:
-        stream = container.add_stream("libx264", rate=10, options={"crf": "10"})
+        stream = container.add_stream("libx264", rate=10, options={"crf": "10"} | REPEATABLE["libx264"])
         stream.height, stream.width, stream.pix_fmt = *picture.shape[:2], "yuv444p"
         stream.codec_context.time_base = Fraction(1, 1000)
         if configure:

@@ -5,6 +5,11 @@ from fractions import Fraction
 import av
 import numpy as np
 
+REPEATABLE = {
+    "libx264": {"x264-params": "cpu-independent=1"},
+    "libx265": {"x265-params": "log-level=none:pools=none"},
+}
+
 
 def scene(index, *, width=96, height=64):
     """A ramp with a bright block that moves, so that every turn, flip and frame is told from the others."""
@@ -32,8 +37,7 @@ def write_video(
     pictures = [scene(index) for index in range(20)] if pictures is None else pictures
     with av.open(f"file:{path}", "w", format=container_format, options=container_options) as container:
         earlier = before(container) if before else list
-        quiet = {"x265-params": "log-level=none:pools=none"} if codec == "libx265" else {}
-        stream = container.add_stream(codec, rate=rate, options=quiet | (options or {}))
+        stream = container.add_stream(codec, rate=rate, options=REPEATABLE.get(codec, {}) | (options or {}))
         stream.height, stream.width = pictures[0].shape
         stream.pix_fmt = pix_fmt
         stream.codec_context.thread_count = 1
