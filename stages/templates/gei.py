@@ -13,7 +13,7 @@ from .phase import whole_cycles
 class GaitEnergyImage:
     """Gait energy image: the mean silhouette.
 
-    Gives (samples, 64, 64), from 0 to 1.
+    Gives (samples, 64, 64): the share of the frames in which each pixel is body.
     """
 
     per_cycle: bool = False
@@ -25,5 +25,6 @@ class GaitEnergyImage:
 
     def __call__(self, walk: Walk) -> Floats:
         spans = whole_cycles(walk.phase) if self.per_cycle else []
-        means = [walk.silhouettes[span].mean(axis=0) for span in spans or [slice(None)]]
-        return np.array([mean / 255 for mean in means], np.float32)
+        # A mask is faint where clothes match the background, so its greys would tell of the scene.
+        bodies = walk.silhouettes > 127
+        return np.array([bodies[span].mean(axis=0) for span in spans or [slice(None)]], np.float32)

@@ -6,7 +6,7 @@ from gaitpipe.stages.templates.gei import GaitEnergyImage
 
 def test_is_the_mean_of_all_frames(make_walk):
     walk = make_walk(np.arange(0.2, 1.5, 0.04))
-    np.testing.assert_allclose(GaitEnergyImage()(walk), [walk.silhouettes.mean(axis=0) / 255], atol=1e-6)
+    np.testing.assert_allclose(GaitEnergyImage()(walk), [(walk.silhouettes > 127).mean(axis=0)], atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -21,5 +21,5 @@ def test_is_the_mean_of_all_frames(make_walk):
 )
 def test_per_cycle_averages_each_whole_cycle(make_walk, frames, cycles):
     walk = make_walk(0.125 + frames / 16)
-    expected = [walk.silhouettes[cycle].mean(axis=0) / 255 for cycle in cycles]
+    expected = [(walk.silhouettes[cycle] > 127).mean(axis=0) for cycle in cycles]
     np.testing.assert_allclose(GaitEnergyImage(per_cycle=True)(walk), expected, atol=1e-6)
