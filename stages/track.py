@@ -85,7 +85,13 @@ def track(frames: Iterator[Frame]) -> Iterator[Track]:
         shot = frame.shot
 
         sightings = [Sighting.of(body, frame) for body in frame.bodies]
-        crowded = [_merges(each, active) or _still_merged(each, sightings, active) for each in sightings]
+        crowded = []
+        for sighting in sightings:
+            merging = _merging(sighting, active)
+            for each in merging:
+                # Those who pass each other briskly come out on known sides. Others could swap.
+                each.patience = CROSSING if _pass_briskly(merging, sighting) else 0
+            crowded.append(bool(merging) or _still_merged(sighting, sightings, active))
         links = [
             (each.mismatch(sighting), index, each)
             for index, sighting in enumerate(sightings)
@@ -104,8 +110,8 @@ def _is_over(track: Track, time: float) -> bool:
     return time - track.last.time > track.patience or time - track.sightings[0].time > LONGEST
 
 
-def _merges(sighting: Sighting, tracks: list[Track]) -> bool:
-    """Whether several walkers have run together in this body. If so, decide whether to wait for them."""
+def _merging(sighting: Sighting, tracks: list[Track]) -> list[Track]:
+    """The walkers who have run together in this body, if there are several."""
     inside = [
         each
         for each in tracks
@@ -116,14 +122,14 @@ def _merges(sighting: Sighting, tracks: list[Track]) -> bool:
     ]
     # Two pieces of one broken mask are each lower than the whole.
     if len(inside) < 2 or max(each.last.place.height for each in inside) < 0.75 * sighting.place.height:
-        return False
-    # Those who pass each other briskly come out on known sides. Those who keep together could swap.
-    brisk = all(
-        abs(a.velocity[0] - b.velocity[0]) > 0.5 * sighting.place.height for a, b in combinations(inside, 2)
+        return []
+    return inside
+
+
+def _pass_briskly(tracks: list[Track], merged: Sighting) -> bool:
+    return all(
+        abs(a.velocity[0] - b.velocity[0]) > 0.5 * merged.place.height for a, b in combinations(tracks, 2)
     )
-    for each in inside:
-        each.patience = CROSSING if brisk else 0
-    return True
 
 
 def _still_merged(sighting: Sighting, sightings: list[Sighting], tracks: list[Track]) -> bool:
