@@ -37,6 +37,8 @@ class Scene:
     """Chooses the scenery, the actors' greys and the noise."""
     noise: float = 2.0
     wall: float = -6.0
+    gloss: float = 0.0
+    """From 0 to 1: how strongly the floor mirrors the actors."""
     duration: float | None = None
     """By default, until the last actor arrives."""
     exposure: Callable[[float], float] | None = None
@@ -67,9 +69,13 @@ class Scene:
 
     def _draw(self, picture: Gray, looks: list[Look], time: float) -> tuple[Gray, list[Gray]]:
         shapes = [actor.pieces(np.array([time]))[0] for actor in self.actors]
-        for shape in shapes:
+        for actor, shape, look in zip(self.actors, shapes, looks, strict=True):
             for lamp in self.lamps:
                 lamp.cast(picture, shape, self.camera, wall=self.wall)
+            if self.gloss:
+                mirrored = picture.copy()
+                paint(mirrored, self.camera.project(shape * (1, -1, 1)), actor.materials, look)
+                cv2.addWeighted(picture, 1 - self.gloss, mirrored, self.gloss, 0, dst=picture)
         masks = {
             index: paint(
                 picture, self.camera.project(shapes[index]), self.actors[index].materials, looks[index]

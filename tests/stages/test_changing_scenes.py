@@ -45,9 +45,10 @@ def test_masks_match_the_truth(film, change):
     [
         pytest.param({"lamps": [Lamp((1.5, 0.3), strength=0.5, softness=0.01)]}, id="ground"),
         pytest.param({"lamps": [Lamp((0.7, -2), strength=0.4)], "wall": -0.8}, id="wall"),
+        pytest.param({"lamps": [], "gloss": 0.4, "camera": Camera(coverage=4.4)}, id="reflection"),
     ],
 )
-def test_the_refiner_leaves_out_shadows_that_subtraction_takes_in(film, scene):
+def test_the_refiner_leaves_out_shadows_and_reflections_that_subtraction_takes_in(film, scene):
     clip = film(Scene([walker()], **scene))
     assert clip.fit(only_walk(clip)) > 0.86
     assert all(clip.fit(walk) < 0.75 for walk in clip.run(refine=False).walks)
