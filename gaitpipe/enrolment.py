@@ -3,8 +3,6 @@
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-import numpy as np
-
 from .gallery import AlreadyEnrolledError, Gallery, normalise_name
 from .outcome import Outcome
 
@@ -46,9 +44,7 @@ def _company(outcome: Outcome) -> str | None:
         max(walk.start, other.start)
         for walk in outcome.walks
         for other in outcome.refusals
-        if other.may_be_walking
-        and min(walk.end, other.end) - max(walk.start, other.start) > 0.5
-        and other.box[3] > 0.7 * np.median(walk.boxes[:, 3])
+        if other.walks_beside(walk)
     ]
     if not times:
         return None

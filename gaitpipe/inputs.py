@@ -33,6 +33,8 @@ class Clip:
     """Its path under the input it was found in, or just its name if it is that input itself."""
     first_folder: str | None = None
     """The first-level folder of that input which holds it, or which it is. It names the person."""
+    picked: bool = False
+    """Whether it is an input itself, not something found in one."""
 
 
 def find_clips(inputs: Iterable[Path], *, exclude: Iterable[Path] = ()) -> list[Clip]:
@@ -126,7 +128,7 @@ def _holds_frames(files: list[str], *, company: int) -> bool:
 
 def _clip(path: Path, root: Path) -> Clip:
     if path == root:
-        return Clip(path, Path(Path(os.path.normpath(path.absolute())).name))
+        return Clip(path, Path(Path(os.path.normpath(path.absolute())).name), picked=True)
     relative = path.relative_to(root)
     in_folder = len(relative.parts) > 1 or os.path.isdir(path)  # noqa: PTH112
     return Clip(path, relative, relative.parts[0] if in_folder else None)

@@ -107,7 +107,10 @@ class Pipeline:
         if not walks:
             reason = stopped or watch.why_no_walk(refusals, masks=footage.is_masks)
             return Outcome(source, (), tuple(refusals), reason, damage=footage.damage)
-        walks.sort(key=lambda walk: walk.start)
+        walks = [
+            replace(walk, accompanied=any(other.walks_beside(walk) for other in refusals))
+            for walk in sorted(walks, key=lambda walk: walk.start)
+        ]
         return Outcome(
             source,
             tuple(replace(walk, source=source, digest=digest) for walk in walks),

@@ -42,10 +42,9 @@ def enroll_clips(
             gallery = stack.enter_context(Gallery.create_or_open(gallery))
         elif isinstance(gallery, Path):
             check_output_folder(gallery.parent)
-        found = read_clips(
-            [each.clip for each in clips if each.name], pipeline, jobs=jobs, scheduler=scheduler
-        )
-        outcomes = _refusing_company(zip((each.name for each in clips if each.name), found, strict=True))
+        named = [each for each in clips if each.name]
+        found = read_clips([each.clip for each in named], pipeline, jobs=jobs, scheduler=scheduler)
+        outcomes = _refusing_company(zip(named, found, strict=True))
 
         for each in clips:
             if each.name is None:
@@ -104,19 +103,25 @@ def _check_people(path: Path, people: Collection[str], expected: str | None) -> 
         raise GaitpipeError(f"{path} has no walks of {expected!r}. The closest name is {closest!r}.")
 
 
-def _refusing_company(named: Iterable[tuple[str, Outcome]]) -> Iterator[Outcome]:
+def _refusing_company(named: Iterable[tuple[Labelled, Outcome]]) -> Iterator[Outcome]:
     """`process` and `export` store each walk by itself, which hides that two people were in one clip."""
 
-    def person_and_footage(each: tuple[str, Outcome]) -> tuple[str, str]:
-        name, outcome = each
-        return name, (outcome.walks and outcome.walks[0].digest) or outcome.source
+    def person_and_footage(each: tuple[Labelled, Outcome]) -> tuple[str | None, str]:
+        label, outcome = each
+        return label.name, (outcome.walks and outcome.walks[0].digest) or outcome.source
 
-    for _, group in groupby(named, key=person_and_footage):
-        outcomes = [outcome for _, outcome in group]
-        stored = [outcome.walks[0] for outcome in outcomes if len(outcome.walks) == 1]
-        if any(are_two_people(*pair) for pair in combinations(stored, 2)):
-            outcomes = [Outcome(outcome.source, reason=_COMPANY) for outcome in outcomes]
-        yield from outcomes
+    for _, grouped in groupby(named, key=person_and_footage):
+        group = list(grouped)
+        stored = [
+            (label.clip, outcome.walks[0])
+            for label, outcome in group
+            if len(outcome.walks) == 1 and not outcome.refusals
+        ]
+        unclear = any(walk.accompanied and not clip.picked for clip, walk in stored) or any(
+            are_two_people(first, second) for (_, first), (_, second) in combinations(stored, 2)
+        )
+        for _, outcome in group:
+            yield Outcome(outcome.source, reason=_COMPANY) if unclear else outcome
 
 
 def _rehearse(name: str, outcome: Outcome) -> Enrolment:

@@ -36,6 +36,7 @@ _ARRAYS = {
     "heading": ("U", 0),
     "mirrored": ("b", 0),
     "quality": ("f", 0),
+    "accompanied": ("b", 0),
     "source": ("U", 0),
     "digest": ("U", 0),
 }
@@ -77,6 +78,7 @@ def encode_walk(walk: Walk) -> bytes:
         "heading": np.str_(walk.heading),
         "mirrored": np.bool_(walk.mirrored),
         "quality": np.float64(walk.quality),
+        "accompanied": np.bool_(walk.accompanied),
         "source": np.str_(walk.source),
         "digest": np.str_(walk.digest),
     }
@@ -167,6 +169,7 @@ def _assemble(arrays: Mapping[str, Any]) -> Walk:
         heading=arrays["heading"].item(),
         mirrored=bool(arrays["mirrored"]),
         quality=float(arrays["quality"]),
+        accompanied=bool(arrays["accompanied"]),
         source=arrays["source"].item(),
         digest=arrays["digest"].item(),
         extractor=int(arrays["extractor"]),

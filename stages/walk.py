@@ -32,6 +32,8 @@ class Walk:
     """Whether the walker faces left in the picture, so that `silhouettes` are flipped."""
     quality: float
     """From 0 (useless) to 1 (large, clean and long enough)."""
+    accompanied: bool = False
+    """Whether somebody else seemed to walk there at the same time, without giving a usable walk."""
     source: str = ""
     digest: str = ""
     """SHA-256 of the source's content, which tells clips apart whatever they are called."""

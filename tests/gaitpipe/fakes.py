@@ -30,7 +30,17 @@ def made_up_walk(seed=0, *, start=0.0, frames=12, **fields):
 
 
 def assert_same_walk(walk, expected):
-    for field in ("times", "boxes", "phase", "heading", "mirrored", "quality", "digest", "extractor"):
+    for field in (
+        "times",
+        "boxes",
+        "phase",
+        "heading",
+        "mirrored",
+        "quality",
+        "accompanied",
+        "digest",
+        "extractor",
+    ):
         assert np.array_equal(getattr(walk, field), getattr(expected, field)), field
     assert all(np.array_equal(*pair) for pair in zip(walk.masks, expected.masks, strict=True))
 

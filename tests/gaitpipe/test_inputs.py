@@ -63,7 +63,7 @@ def test_the_output_folder_is_skipped_however_it_is_spelled(tmp_path, monkeypatc
 def test_named_inputs_keep_their_order_and_are_never_dropped(tmp_path):
     tree(tmp_path, "recording.dat", "empty/notes.txt")
     inputs = [tmp_path / name for name in ("recording.dat", "missing.mp4", "empty")]
-    assert find_clips([*inputs, inputs[0]]) == [Clip(path, Path(path.name)) for path in inputs]
+    assert find_clips([*inputs, inputs[0]]) == [Clip(path, Path(path.name), picked=True) for path in inputs]
 
 
 @posix_only

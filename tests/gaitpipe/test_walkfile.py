@@ -18,7 +18,7 @@ def altered(tmp_path, **changes):
 
 
 def test_a_walk_survives_the_round_trip(tmp_path):
-    walk = made_up_walk(source="José/步\udcff.mp4", heading="away", extractor=7)
+    walk = made_up_walk(source="José/步\udcff.mp4", heading="away", accompanied=True, extractor=7)
     save_walk(walk, tmp_path / "w.npz")
     assert_same_walk(load_walk(tmp_path / "w.npz"), walk)
     assert load_walk(tmp_path / "w.npz").source == walk.source

@@ -7,7 +7,9 @@ import pytest
 
 from gaitpipe.outcome import Outcome
 from gaitpipe.pipeline import Pipeline
+from gaitpipe.simulator import Camera, Scene
 from gaitpipe.walkfile import load_walk, save_walk
+from tests.filming import Film, walker
 
 GALLERY = ("--gallery", "people.db")
 
@@ -76,6 +78,18 @@ def test_two_walkers_at_once_are_refused_from_walk_files_too(cli, walks):
 def test_two_walkers_at_once_can_each_be_enrolled_by_name(cli):
     assert cli("enroll", "out", *GALLERY, "--name-from", r"walk-\d").status == 0
     assert walks_of_each(cli) == {"walk-1": 1, "walk-2": 1}
+
+
+def test_a_passer_by_is_not_enrolled_in_place_of_someone_who_gave_no_walk(cli):
+    too_near, passing = walker(1, [(1.3, 4.6), (-1.3, 4.6)]), walker(2, [(-7.0, -3.0), (-2.6, -3.0)])
+    Path("clips/al").mkdir(parents=True)
+    Film.of(Path("clips/al/hall.mp4"), Scene([too_near, passing], Camera(coverage=6)), fps=15)
+    assert len(cli("process", "clips", "--out", "out", "--json").records) == 1
+    for source in ("clips", "out"):
+        (record,) = cli("enroll", source, *GALLERY, "--json").records
+        assert "two people" in record["reason"]
+    assert cli("enroll", "out/al/hall/walk-1.npz", *GALLERY, "--name", "bo").status == 0
+    assert walks_of_each(cli) == {"bo": 1}
 
 
 @pytest.mark.parametrize("gallery", ["notes.txt", "notes.txt/people.db", "."])
