@@ -27,6 +27,8 @@ class Case:
     data: str
     gallery: tuple[str, ...]
     probes: tuple[str, ...]
+    first: tuple[str, ...] = ()
+    """The clips that the first person is enrolled with, if not those of `gallery`."""
 
 
 CASES = (
@@ -37,6 +39,7 @@ CASES = (
     Case("CASIA-A side", "casia-a", ("00_[12]",), ("00_[34]",)),
     Case("CASIA-A frontal", "casia-a", ("90_[12]",), ("90_[34]",)),
     Case("CASIA-A cross-view", "casia-a", ("00_?",), ("45_?",)),
+    Case("CASIA-A one clip", "casia-a", ("00_1",), ("00_[234]",)),
     Case("CASIA-C normal", "casia-c", ("fn0[01]",), ("fn0[23]",)),
     Case("CASIA-C pace", "casia-c", ("fn0[01]",), ("f[sq]0?",)),
     Case("CASIA-C bag", "casia-c", ("fn0[01]",), ("fb0?",)),
@@ -46,6 +49,8 @@ STRANGER_CASES = (
     Case("KTH", "kth", ("d[14]-[12]",), ("d[14]-[34]",)),
     Case("CASIA-A", "casia-a", ("00_[12]",), ("00_[34]",)),
     Case("CASIA-C", "casia-c", ("fn0[01]",), ("fn0[23]", "fq0?")),
+    Case("One side, the rest frontal", "casia-a", ("90_[12]",), ("00_[34]",), first=("00_[12]",)),
+    Case("One at 45°, the rest side", "casia-a", ("00_[12]",), ("45_[34]",), first=("45_[12]",)),
 )
 
 
@@ -62,12 +67,14 @@ def count(
     case: Case, clips: Clips, method: str, enrolled: Sequence[str], *, verify: bool = False
 ) -> Counter[str]:
     with Gallery.in_memory() as gallery:
-        for (person, _), walks in matching(clips, case.gallery).items():
-            for walk in walks if person in enrolled else ():
-                gallery.add(person, walk)
+        for person in enrolled:
+            patterns = case.first if case.first and person == enrolled[0] else case.gallery
+            for (owner, _), walks in matching(clips, patterns).items():
+                for walk in walks if owner == person else ():
+                    gallery.add(person, walk)
         identifier = Identifier(gallery, method)
     counts: Counter[str] = Counter()
-    claim = identifier.subjects[0]
+    claim = enrolled[0]
     for (person, _), walks in matching(clips, case.probes).items():
         results = [identifier.verify(walk, claim) if verify else identifier.identify(walk) for walk in walks]
         names = {result.subject for result in results} - {None}

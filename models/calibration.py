@@ -13,6 +13,8 @@ from .recognizer import Array
 
 _TAIL = 25
 """In a large gallery, this many of the highest scores show how fast high scores thin out."""
+_ALONE = 2
+"""How many spreads below a usual stranger's score a person must lie from the others to count as alone."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,16 @@ class Prior:
     mean_weight: float = 0
     spread: float = 0
     spread_weight: float = 0
+
+    def for_outsider(self, threshold: float, rate: float, *, kinship: float) -> float:
+        """Raise the `threshold` of a person whose own walks score only `kinship` against the other people.
+
+        Someone enrolled from another view or camera is unlike all the others, and so is every stranger seen
+        in that way. The others' scores then say nothing, and the person is as good as alone in the gallery.
+        """
+        alone = Strangers.of(np.empty(0), self).threshold(rate, chances=1)
+        apart = float(np.clip((self.mean - kinship) / (_ALONE * self.spread), 0, 1))
+        return threshold + apart * max(alone - threshold, 0)
 
 
 @dataclass(frozen=True)

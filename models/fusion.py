@@ -16,6 +16,8 @@ _DOUBT = 10
 """What the gallery teaches counts half when it has this many walks beyond each person's first."""
 _SOFTNESS = 0.1
 """A person's score is a soft maximum over their walks: those within about this much of the best all count."""
+_ENOUGH_WALKS = 16
+"""Of one person, to tell how like the others they are."""
 
 
 class FusedMatcher:
@@ -42,21 +44,31 @@ class FusedMatcher:
         return self
 
     def similarity(self, X: Array) -> Array:
+        parts = zip(self._split(X), self._parts, strict=True)
+        return self._scores([part @ metric for part, (metric, _, _) in parts])
+
+    def kinship(self, label: int) -> float:
+        """The mean score of the walks of `classes_[label]` against the other people."""
+        if len(self.classes_) < 2:
+            return self.stranger_prior.mean
+        own = np.flatnonzero(self._labels == label)
+        own = own[:: 1 + len(own) // _ENOUGH_WALKS]
+        scores = self._scores([enrolled[own] for _, enrolled, _ in self._parts])
+        return float(np.delete(scores, label, axis=1).mean())
+
+    def predict(self, X: Array) -> Array:
+        labels: Array = self.classes_[self.similarity(X).argmax(axis=1)]
+        return labels
+
+    def _scores(self, parts: list[Array]) -> Array:
         shares = [_EMBEDDING_SHARE] + [(1 - _EMBEDDING_SHARE) / _BANDS] * _BANDS
-        by_walk = np.zeros((len(X), len(self._labels)))
-        for share, probes, (metric, enrolled, squares) in zip(
-            shares, self._split(X), self._parts, strict=True
-        ):
-            probes = probes @ metric
+        by_walk = np.zeros((len(parts[0]), len(self._labels)))
+        for share, probes, (_, enrolled, squares) in zip(shares, parts, self._parts, strict=True):
             distances = np.sum(probes**2, axis=1)[:, None] + squares - 2 * probes @ enrolled.T
             by_walk -= share * np.log(np.maximum(distances, 0) + _CLOSEST)
         sums = np.add.reduceat(np.exp(by_walk / _SOFTNESS), self._starts, axis=1)
         scores: Array = _SOFTNESS * np.log(sums / self._counts)
         return scores
-
-    def predict(self, X: Array) -> Array:
-        labels: Array = self.classes_[self.similarity(X).argmax(axis=1)]
-        return labels
 
     def _split(self, X: Array) -> list[Array]:
         X = np.asarray(X, np.float32)

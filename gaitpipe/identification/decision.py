@@ -39,15 +39,23 @@ class DecisionRule:
     """For the others, if the gallery was large enough to rehearse on."""
 
     def decide(
-        self, scores: Array, subjects: list[str], *, quality: float, claimed: int | None = None
+        self,
+        scores: Array,
+        subjects: list[str],
+        *,
+        quality: float,
+        claimed: int | None = None,
+        kinship: float | None = None,
     ) -> Verdict:
-        """About the `claimed` subject, or else the one with the best score."""
+        """About the `claimed` subject, or else the one with the best score. `kinship` is that subject's."""
         if self.prior is None and self.lesson is None:
             return Verdict(None, _TOO_SMALL)
         # A stranger has a chance against everyone in a search, but only one against a claim.
         chances, chosen = (len(scores), int(scores.argmax())) if claimed is None else (1, claimed)
         others = np.delete(np.arange(len(scores)), chosen)
         threshold = self._threshold(self._strangers(scores[others]), chances)
+        if self.prior and kinship is not None:
+            threshold = self.prior.for_outsider(threshold, self.false_match_rate, kinship=kinship)
 
         if quality < LOWEST_QUALITY:
             return Verdict(threshold, _TOO_POOR.format(quality))

@@ -10,6 +10,7 @@ import numpy as np
 from ..errors import GaitpipeError
 from ..gallery import Entry, Gallery
 from ..methods import Method
+from ..models.fusion import FusedMatcher
 from ..models.recognizer import Array, Recognizer
 
 
@@ -27,6 +28,10 @@ class Fitted:
         if not np.isfinite(scores).all():
             raise GaitpipeError("The method gave scores that are not numbers. Check its parameters.")
         return scores
+
+    def kinship(self, subject: int) -> float | None:
+        """How like the others this subject was enrolled, if the recognizer can tell."""
+        return self.recognizer.kinship(subject) if isinstance(self.recognizer, FusedMatcher) else None
 
 
 @dataclass(frozen=True)

@@ -84,8 +84,14 @@ class Identifier:
     def _result(self, walk: Walk, *, top: int = 1, claimed: int | None = None) -> Result:
         samples = self.method.template(walk)
         scores = self._fitted.scores(samples)
-        verdict = self._rule.decide(scores, self.subjects, quality=walk.quality, claimed=claimed)
         shown = np.argsort(-scores, kind="stable")[: max(top, 1)].tolist() if claimed is None else [claimed]
+        verdict = self._rule.decide(
+            scores,
+            self.subjects,
+            quality=walk.quality,
+            claimed=claimed,
+            kinship=self._fitted.kinship(shown[0]),
+        )
         return Result(
             source=walk.source,
             start=walk.start,

@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from ..gallery import Entry, Gallery
 from ..methods import resolve_method
 from ..models.fusion import FusedMatcher
-from ..models.recognizer import Array
 from ..stages.templates.embedding import HALF
 from .decision import LOWEST_QUALITY, DecisionRule
 from .enrolled import Enrolled
@@ -46,28 +46,17 @@ def look_alikes(gallery: Gallery, walk_ids: Collection[int]) -> list[LookAlike]:
     if not (wanted := set(walk_ids)):
         return []
     enrolled = _neighbourhood(Enrolled.of(gallery, resolve_method()), wanted)
-    if len(enrolled.subjects()) < 2:
-        return []
-    fitted = enrolled.fit()
-    found = []
-    for entry, samples in enrolled.walks:
-        if entry.id in wanted:
-            scores, others = _without(entry.name, fitted.scores(samples), fitted.subjects)
-            if _would_match(scores, others):
-                found.append(LookAlike(entry, others[scores.argmax()], float(scores.max())))
-    return found
+    rivals = _rivals(enrolled, enrolled.only(entry.id in wanted for entry, _ in enrolled.walks))
+    return [rival for would_match, rival in rivals if would_match]
 
 
 def check_gallery(gallery: Gallery) -> list[PersonReport]:
     """How well the default method tells the enrolled apart, a person at a time."""
     enrolled = Enrolled.of(gallery, resolve_method())
-    recognised: Counter[str] = Counter()
+    recognised = Counter(entry.name for entry, first in _held_out(enrolled) if first == entry.name)
     rivals: dict[str, list[tuple[bool, float, str]]] = defaultdict(list)
-    for entry, scores, subjects in _held_out(enrolled):
-        recognised[entry.name] += subjects[scores.argmax()] == entry.name
-        scores, others = _without(entry.name, scores, subjects)
-        if others:
-            rivals[entry.name].append((_would_match(scores, others), scores.max(), others[scores.argmax()]))
+    for would_match, rival in _rivals(enrolled, enrolled):
+        rivals[rival.walk.name].append((would_match, rival.score, rival.resembles))
 
     people = defaultdict(list)
     for entry, _ in enrolled.walks:
@@ -93,8 +82,8 @@ def _neighbourhood(enrolled: Enrolled, walk_ids: Collection[int]) -> Enrolled:
     return enrolled.only(entry.name in names for entry, _ in enrolled.walks)
 
 
-def _held_out(enrolled: Enrolled) -> Iterator[tuple[Entry, Array, list[str]]]:
-    """Each walk's scores from a fit that hasn't seen its clip, which would flatter it."""
+def _held_out(enrolled: Enrolled) -> Iterator[tuple[Entry, str]]:
+    """Whom each walk ranks first, in a fit that hasn't seen its clip, which would flatter it."""
     clips = sorted({(entry.name, entry.digest) for entry, _ in enrolled.walks})
     folds = {clip: number % _FOLDS for number, clip in enumerate(clips)}
     for fold in range(_FOLDS):
@@ -102,19 +91,24 @@ def _held_out(enrolled: Enrolled) -> Iterator[tuple[Entry, Array, list[str]]]:
         if any(held) and not all(held):
             fitted = enrolled.only(not each for each in held).fit()
             for entry, samples in enrolled.only(held).walks:
-                yield entry, fitted.scores(samples), fitted.subjects
+                yield entry, fitted.subjects[fitted.scores(samples).argmax()]
 
 
-def _without(name: str, scores: Array, subjects: list[str]) -> tuple[Array, list[str]]:
-    if name not in subjects:
-        return scores, subjects
-    index = subjects.index(name)
-    return np.delete(scores, index), subjects[:index] + subjects[index + 1 :]
-
-
-def _would_match(scores: Array, subjects: list[str]) -> bool:
-    threshold = _RULE.decide(scores, subjects, quality=1).threshold
-    return threshold is not None and bool(scores.max() > threshold)
+def _rivals(enrolled: Enrolled, chosen: Enrolled) -> Iterator[tuple[bool, LookAlike]]:
+    """For each `chosen` walk, the likest other person, and whether the score would pass for theirs."""
+    if len(enrolled.subjects()) < 2:
+        return
+    fitted = enrolled.fit()
+    kinship = cache(fitted.kinship)
+    for entry, samples in chosen.walks:
+        own = fitted.subjects.index(entry.name)
+        scores = np.delete(fitted.scores(samples), own)
+        others = fitted.subjects[:own] + fitted.subjects[own + 1 :]
+        rival = LookAlike(entry, others[scores.argmax()], float(scores.max()))
+        verdict = _RULE.decide(
+            scores, others, quality=1, kinship=kinship(fitted.subjects.index(rival.resembles))
+        )
+        yield verdict.threshold is not None and rival.score > verdict.threshold, rival
 
 
 def _advice(entries: list[Entry], recognised: int | None, confused_with: str | None) -> str | None:

@@ -52,6 +52,26 @@ def test_other_methods_decide_by_rehearsal(gallery_of, people, method):
     assert (results[0].votes is not None) == (method == "ellipses+bayes")
 
 
+def test_strangers_do_not_pass_for_the_only_person_enrolled_from_their_view(gallery_of):
+    gallery = gallery_of(9)
+    for take in range(2):
+        gallery.add("frontal", rendered_walk(9, take, facing=90))
+    identifier = Identifier(gallery)
+    own, *strangers = (rendered_walk(who, 2, facing=90) for who in range(9, 30))
+    assert identifier.identify(own).subject == "frontal"
+    assert sum(identifier.verify(walk, "frontal").decision == "match" for walk in strangers) <= 1
+
+
+def test_a_claim_needs_less_than_a_search_but_must_fit_best():
+    rule, names = DecisionRule(0.01, FusedMatcher.stranger_prior), list("abcdefghijkl")
+    scores = np.append([2.5, 1.5], np.linspace(-0.3, 0.3, 10))
+    search, claim, false_claim = (
+        rule.decide(scores, names, quality=1, claimed=each) for each in (None, 0, 1)
+    )
+    assert claim.threshold < search.threshold
+    assert (claim.doubt, false_claim.doubt) == (None, "the walk is more like another enrolled person's")
+
+
 def test_a_probe_equally_far_from_everyone_is_not_named_for_a_slight_lead():
     rule = DecisionRule(0.01, None, Lesson(least_surprise=5, usual_spread=0.15))
     far, names = np.linspace(-1, -0.95, 15), list("abcdefghijklmnop")
@@ -102,6 +122,14 @@ def test_a_walk_under_the_wrong_name_is_noticed(gallery_of, people):
     advice = {report.name: report.advice for report in check_gallery(gallery)}
     assert "looks like walker-0" in advice["walker-1"]
     assert advice["walker-3"] is None
+    assert [report.recognised for report in check_gallery(gallery)][1:3] == [2, 3]
+
+
+@pytest.mark.parametrize("count", range(4, 7))
+def test_check_notices_one_person_under_two_names(gallery_of, people, count):
+    gallery = gallery_of(count, walks=1)
+    gallery.add("yet another", people[0][1])
+    assert "looks like walker-0" in check_gallery(gallery)[-1].advice
 
 
 def test_a_large_gallery_is_searched_for_look_alikes_among_the_nearest(gallery_of, people, monkeypatch):
