@@ -57,7 +57,7 @@ class Method:
             ) from error
         except NotMatricesError as error:
             raise GaitpipeError(f"{self.name} doesn't fit: {error}. Use {self._fallback}.") from error
-        except (TypeError, ValueError) as error:
+        except (ArithmeticError, TypeError, ValueError) as error:
             raise GaitpipeError(f"{self.name} can't be fitted: {error}") from error
         return recognizer
 
@@ -88,6 +88,12 @@ def resolve_method(name: str = AUTO, parameters: Mapping[str, object] | None = N
     except (TypeError, ValueError) as error:
         raise GaitpipeError(f"Bad parameter for the template {template.name}: {error}") from error
     return Method(name, configured, recognizer, tuple(sorted(options["recognizer"].items())))
+
+
+def parameter_keys(name: str) -> set[str]:
+    """Return every key that `resolve_method` knows for the method called `name`."""
+    parts = zip(("template", "recognizer"), _parts(name), strict=True)
+    return {prefix + key for role, part in parts for key in part.defaults() for prefix in ("", f"{role}.")}
 
 
 def list_templates() -> list[Description]:
@@ -160,6 +166,8 @@ def _assign(
             )
         ((role, name),) = matches
         options[role][name] = _typed(value, defaults[role, name])
+        if isinstance(defaults[role, name], bool) and options[role][name] not in (False, True):
+            raise GaitpipeError(f"{key} must be true or false, not {value!r}.")
     return options
 
 

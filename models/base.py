@@ -1,10 +1,12 @@
 """Input checks and prediction, shared by the recognizers."""
 
 from abc import ABC, abstractmethod
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_scalar
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -29,6 +31,8 @@ class BaseRecognizer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             raise ValueError("Unknown label type: labels name people, so they can't be continuous")
         if self.needs_matrices and X.ndim != 3:
             raise NotMatricesError(f"it needs samples that are matrices, not of shape {X.shape[1:]}")
+        if hasattr(self, "pca_components"):
+            check_scalar(self.pca_components, "pca_components", Integral, min_val=1)
         self.sample_shape_ = X.shape[1:]
         self.classes_, first, labels = np.unique(y, return_index=True, return_inverse=True)
         if self.needs_two_people and len(self.classes_) < 2:

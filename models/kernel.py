@@ -60,6 +60,7 @@ class KLDA(SubspaceRecognizer):
 
 def _fit_kpca(X: Array, kernel: Kernel, n_components: int) -> Any:
     count = capped(n_components, len(X) - 1)
-    return KernelPCA(count, kernel=kernel.name, gamma=kernel.gamma, remove_zero_eig=True, random_state=0).fit(
-        X
-    )
+    kpca = KernelPCA(count, kernel=kernel.name, gamma=kernel.gamma, remove_zero_eig=True, random_state=0)
+    if not kpca.fit(X).eigenvalues_.size:
+        raise ValueError("the kernel finds all samples alike. Lower sigma, or leave it out")
+    return kpca

@@ -14,7 +14,7 @@ from ..gallery import Gallery
 from ..identification import DEFAULT_FALSE_MATCH_RATE
 from ..identification.enrolled import Enrolled
 from ..inputs import Clip
-from ..methods import Method, comparison_methods, resolve_method
+from ..methods import Method, comparison_methods, parameter_keys, resolve_method
 from ..pipeline import Pipeline
 from ..progress import Progress, silent
 from ..stages.arrays import Floats
@@ -69,9 +69,18 @@ class Evaluation:
 
 
 def resolve_methods(names: Iterable[str], parameters: Mapping[str, object] | None = None) -> list[Method]:
-    """Return the methods called `names`, where `all` stands for every published one and `auto`."""
+    """Return the methods called `names`, where `all` stands for every published one and `auto`.
+
+    Each gets those of the `parameters` that it has. One that none of them has is an error.
+    """
     expanded = (each for name in names for each in (comparison_methods() if name == ALL else [name]))
-    return [resolve_method(name, parameters) for name in dict.fromkeys(expanded)]
+    known = {name: parameter_keys(name) if parameters else set() for name in expanded}
+    given = dict(parameters or {})
+    unknown = set(given).difference(*known.values())
+    return [
+        resolve_method(name, {key: value for key, value in given.items() if key in keys | unknown})
+        for name, keys in known.items()
+    ]
 
 
 def compare(

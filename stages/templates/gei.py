@@ -19,10 +19,6 @@ class GaitEnergyImage:
     per_cycle: bool = False
     """One sample a whole cycle, as published, instead of one of all frames: more samples, each noisier."""
 
-    def __post_init__(self) -> None:
-        if self.per_cycle not in (False, True):
-            raise ValueError(f"per_cycle must be true or false, not {self.per_cycle!r}")
-
     def __call__(self, walk: Walk) -> Floats:
         spans = whole_cycles(walk.phase) if self.per_cycle else []
         # A mask is faint where clothes match the background, so its greys would tell of the scene.

@@ -130,6 +130,7 @@ def test_each_fit_makes_a_new_recognizer():
         ("gei+pca", {"components": 3}, "recognizer.n_components"),
         ("fourier+nn", {"recognizer.k": 3}, "template.k"),
         ("fourier+nn", {"k": "many"}, "k must be a number"),
+        ("gei+tensor-svm", {"equalise": "no"}, "equalise must be true or false"),
     ],
 )
 def test_a_bad_request_gets_advice(name, parameters, advice):
@@ -145,6 +146,9 @@ def test_a_bad_request_gets_advice(name, parameters, advice):
         ("gei+pca", {"n_components": "-1"}, "n_components"),
         ("gei+pca", {"n_components": "many"}, "n_components"),
         ("gei+kpca", {"kernel": "cubic"}, "rbf or linear"),
+        ("gei+kpca", {"sigma": "1e9"}, "Lower sigma"),
+        ("gei+lpp", {"pca_components": "0"}, "pca_components == 0"),
+        ("gei+kpca", {"sigma": "1e200"}, "can't be fitted"),
     ],
 )
 def test_a_failed_fit_gets_advice(name, parameters, advice):

@@ -10,7 +10,7 @@ import pytest
 
 import gaitpipe
 from gaitpipe import batch
-from gaitpipe.evaluation.comparison import _Fit
+from gaitpipe.evaluation.comparison import _Fit, resolve_methods
 from gaitpipe.evaluation.figures import Search, summarise
 from gaitpipe.evaluation.protocol import Probe
 from gaitpipe.inputs import Clip
@@ -190,3 +190,10 @@ def test_mistakes_are_found_before_any_clip_is_read(cli, arguments, message):
     run = cli("evaluate", *arguments)
     assert run.status == 2
     assert message in run.err
+
+
+def test_a_parameter_goes_to_the_methods_that_have_it():
+    auto, fourier = resolve_methods(["auto", "fourier+nn"], {"k": "8"})
+    assert (auto.name, fourier.template.k) == ("auto", 8)
+    with pytest.raises(gaitpipe.GaitpipeError, match="no parameter 'kk'"):
+        resolve_methods(["auto", "fourier+nn"], {"kk": "8"})
