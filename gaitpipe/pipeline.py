@@ -100,6 +100,9 @@ class Pipeline:
                     refusals = sorted(refusals, key=_prominence, reverse=True)[:MOST_REFUSALS]
             except (TooManyWalkersError, WrongSceneError) as error:
                 stopped = str(error)
+            if footage.damage and self.threads != 1 and not Path(path).is_dir():
+                # How a decoder patches broken frames depends on its threads, and even on their timing.
+                return replace(self, threads=1).run(path)
             digest = content_digest(Path(path)) if walks else ""
         except UnreadableError as error:
             return Outcome(source, reason=str(error), unreadable=True)

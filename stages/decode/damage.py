@@ -25,7 +25,7 @@ class DamageWatch:
         self._interval = interval
         self._stated = _stated_length(container, stream)
         self._format = format_name(container)
-        self._size = container.size
+        self._size = container.size or 0
         self._cell = 0
         self._time_reached = 0.0
         self._byte_reached = 0

@@ -82,8 +82,7 @@ class Video(Footage):
         streams = [stream for stream in streams if stream.codec_context is not None]
         if not streams:
             raise UnreadableError.of(self._path, "uses a codec that can't be decoded. Convert it to H.264.")
-        # Cover art is not always marked as such, and previews lie beside the real recording.
-        stream = max(streams, key=lambda stream: (not _is_cover(stream), stream.width * stream.height))
+        stream = max(streams, key=_precedence)
         check_size(self._path, stream.width, stream.height)
         stream.codec_context.options = dict(_PIXEL_LIMIT)
         stream.thread_type = "AUTO"
@@ -119,5 +118,9 @@ def _frames(container: InputContainer, stream: av.VideoStream, watch: DamageWatc
     yield from decode(None)
 
 
-def _is_cover(stream: av.VideoStream) -> bool:
-    return stream.frames == 1 or (not stream.frames and stream.codec_context.name in ("mjpeg", "png"))
+def _precedence(stream: av.VideoStream) -> tuple[bool, str, int]:
+    """Cover art is not always marked as such, and previews lie beside the real recording."""
+    may_be_cover = stream.frames == 1 or (not stream.frames and stream.codec_context.name in ("mjpeg", "png"))
+    # Matroska counts no frames, but tags each stream with its length as HH:MM:SS.
+    length = stream.metadata.get("DURATION", "") if may_be_cover else ""
+    return not may_be_cover, length, stream.width * stream.height

@@ -126,3 +126,16 @@ def test_a_pan_over_nobody_is_refused_as_a_pan(tmp_path):
     wide = Scene([], Camera((760, 240))).backdrop()
     write_video((wide[:, left : left + 320].copy() for left in range(0, 300, 4)), tmp_path / "pan.mp4")
     assert Pipeline().run(tmp_path / "pan.mp4").reason == reasons.PANNED
+
+
+def test_a_damaged_video_gives_the_same_walks_with_any_threads(film):
+    clip = film(Scene([walker()]))
+    data = bytearray(clip.path.read_bytes())
+    data[len(data) // 2 : len(data) // 2 + 3000] = bytes(3000)
+    clip.path.write_bytes(data)
+    one, four = clip.run(threads=1), clip.run(threads=4)
+    assert one.damage
+    assert one.walks
+    assert [walk.silhouettes.tobytes() for walk in one.walks] == [
+        walk.silhouettes.tobytes() for walk in four.walks
+    ]

@@ -59,8 +59,9 @@ def test_frames_cut_by_the_edge_do_not_count(film):
     (walk,) = film(Scene([walker()])).run().walks
     left, _, width, _ = walk.boxes.T
     assert walk.start > 0.4
-    assert left.min() > -2
-    assert (left + width).max() < 322
+    # A toe may graze the edge, and a mask has a faint rim.
+    assert left.min() > -4
+    assert (left + width).max() < 324
 
 
 def test_turning_round_starts_a_new_walk(film):

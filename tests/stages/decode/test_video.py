@@ -96,6 +96,11 @@ def test_longer_sound_and_cover_art_are_passed_over(tmp_path, name, before):
     assert footage.damage is None
 
 
+def test_cover_art_is_told_from_a_video_of_the_same_codec(tmp_path):
+    path = write_video(tmp_path / "a.mkv", codec="mjpeg", pix_fmt="yuvj420p", before=cover(marked=False))
+    assert_is_the_scene(path)
+
+
 @pytest.mark.parametrize("mirrored", [False, True])
 @pytest.mark.parametrize("quarters", range(4))
 def test_rotation_and_mirroring_are_applied(tmp_path, quarters, mirrored):
