@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ..errors import GaitpipeError
-from ..output import check_replaceable, is_ours, remove_ours, write_bytes, write_text, writing
+from ..output import check_replaceable, remove_ours, write_bytes, write_text, writing
 from ..stages.arrays import Gray
 from .actors import Walker
 from .camera import Camera
@@ -192,12 +192,14 @@ def _pictures(scene: Scene, fps: float, masks: Path | None) -> Iterator[Gray]:
 
 def _remove_earlier_clips(out: Path) -> None:
     """Left among the new ones, they would be other people under the same names."""
-    if not is_ours(out / TRUTH):
-        return
-    for clip in json.loads((out / TRUTH).read_bytes())["clips"]:
-        video = out / clip["file"]
-        remove_ours(video.parent, video.name)
-        remove_ours(_mask_folder(out, clip["file"]), "*.png")
+    for name in (TRUTH, README):
+        remove_ours(out, name)
+    # By their names, since a run that was interrupted has left no list of them.
+    for pattern in ("people/walker-*/[0-9]*.mp4", "probes/walker-*.mp4", "probes/stranger-*.mp4"):
+        for video in list(out.glob(pattern)):
+            remove_ours(video.parent, video.name)
+    for masks in [*out.glob("masks/people/*/*/"), *out.glob("masks/probes/*/")]:
+        remove_ours(masks, "*.png")
 
 
 def _mask_folder(out: Path, file: str) -> Path:

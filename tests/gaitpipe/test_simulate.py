@@ -1,9 +1,12 @@
 import json
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import pytest
 
 import gaitpipe
+from gaitpipe.simulator.dataset import Simulation, render
 from tests.gaitpipe.fakes import ROOT
 
 SMALL = ("--size", "96x72", "--fps", 4, "--clips", 1, "--probes", 0)
@@ -50,6 +53,15 @@ def test_a_second_run_replaces_only_the_first_runs_clips(cli):
     Path("out/people/walker-b/mine.mp4").write_text("mine")
     assert cli("simulate", "--out", "out", *SMALL, "--people", 1).status == 0
     assert sorted(file.name for file in Path("out").rglob("*.mp4")) == ["1.mp4", "mine.mp4"]
+
+
+def test_an_interrupted_run_leaves_no_false_truth_and_is_replaced_too(tmp_path):
+    small, out = Simulation(people=1, strangers=0, clips=1, probes=0, size=(96, 72), fps=4), tmp_path / "out"
+    list(render(small, out))
+    list(islice(render(replace(small, people=3, seed=1), out), 2))
+    assert not (out / "truth.json").exists()
+    list(render(small, out))
+    assert list(out.rglob("*.mp4")) == [out / "people/walker-a/1.mp4"]
 
 
 def test_somebody_elses_readme_stops_it_before_any_rendering(cli):
