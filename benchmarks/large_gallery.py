@@ -1,6 +1,7 @@
 """How often strangers are named as a gallery of synthetic people grows: python -m benchmarks.large_gallery
 
-The walks are drawn as for training, with other seeds: from the side, in one outfit, some with a bag.
+The walks are drawn as for training, with other seeds: from the side, some with a bag. Each person is enrolled
+with one walk in the probe's outfit and two in another.
 """
 
 import argparse

@@ -31,7 +31,9 @@ GAITPIPE = [sys.executable, "-m", "gaitpipe"]
 def film(path: Path, walker: Walker, seconds: float) -> Path:
     if not path.exists():
         scene = Scene([walker], FULL_HD, duration=seconds, noise=2.1)
-        write_video((take.picture for take in scene.film(30)), path, fps=30, crf=20)
+        # Later runs use it again, so it must not be there half made.
+        write_video((take.picture for take in scene.film(30)), path.with_suffix(".draft"), fps=30, crf=20)
+        path.with_suffix(".draft").rename(path)
     return path
 
 
@@ -123,12 +125,12 @@ def jobs(folder: Path) -> None:
         for number in range(8):
             shutil.copy(busy_clip(folder, 20), clips / f"{number}.mp4")
 
-        def process(*prefix: object, jobs: int) -> None:
+        def process(jobs: int) -> None:
             shutil.rmtree(out, ignore_errors=True)
-            run(*prefix, *GAITPIPE, "process", clips, "--out", out, "--jobs", jobs)
+            cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:jobs]))
+            run("taskset", "-c", cores, *GAITPIPE, "process", clips, "--out", out, "--jobs", jobs)
 
-        core = min(os.sched_getaffinity(0))
-        one, two = in_turn(lambda: process("taskset", "-c", core, jobs=1), lambda: process(jobs=2), rounds=2)
+        one, two = in_turn(lambda: process(1), lambda: process(2), rounds=2)
     print(f"--jobs 2: {one / two:.2f}x one job on one core")
 
 
@@ -141,7 +143,7 @@ def memory(folder: Path) -> None:
 
 def small_clips(folder: Path) -> tuple[Path, list[Walk]]:
     """A clip of about four seconds, and the walks of a few people."""
-    if not (folder / "small").exists():
+    if not (folder / "small/truth.json").exists():
         list(render(Simulation(), folder / "small"))
     return folder / "small/probes/walker-a.mp4", gaitpipe.find_walks(folder / "small/people")
 
@@ -149,13 +151,14 @@ def small_clips(folder: Path) -> tuple[Path, list[Walk]]:
 def gallery_of(people: int, folder: Path, walks: list[Walk]) -> Path:
     """Two short walks a person. Only their number matters here, so a few are used again and again."""
     if not (path := folder / f"{people}.db").exists():
-        with gaitpipe.Gallery.create_or_open(path) as gallery:
+        with gaitpipe.Gallery.create_or_open(path.with_suffix(".draft")) as gallery:
             for number in range(2 * people):
                 walk, first = walks[number % len(walks)], number % 47
                 part = slice(first, first + 30, 3)
                 arrays = {name: getattr(walk, name)[part] for name in ("times", "boxes", "masks", "phase")}
                 gallery.add(f"walker-{number // 2}", replace(walk, digest=str(number), **arrays))
             gaitpipe.Identifier(gallery)
+        path.with_suffix(".draft").rename(path)
     return path
 
 
