@@ -25,9 +25,9 @@ def check_output_folder(folder: Path) -> None:
 
 
 def prepare_output_folder(out: Path, inputs: Iterable[Path]) -> None:
-    """Check `out`. A new one inside an input is hidden from searches, or it would be enrolled as a person."""
+    """Check `out`. An empty one inside an input is hidden from searches, lest it be enrolled as a person."""
     check_output_folder(out)
     above = Path(os.path.realpath(out)).parents
-    # A folder that was there before may hold the user's own clips.
-    if not out.exists() and any(Path(os.path.realpath(each)) in above for each in inputs):
+    # Anything that is there already may be the user's own clips.
+    if not any(out.glob("*")) and any(Path(os.path.realpath(each)) in above for each in inputs):
         write_bytes(out / IGNORE_MARKER, b"")

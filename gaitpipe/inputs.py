@@ -36,6 +36,10 @@ class Clip:
     picked: bool = False
     """Whether it is an input itself, not something found in one."""
 
+    @property
+    def first_folder_path(self) -> Path:
+        return (self.path, *self.path.parents)[len(self.relative.parts) - 1]
+
 
 def find_clips(inputs: Iterable[Path], *, exclude: Iterable[Path] = ()) -> list[Clip]:
     """Return the clips in `inputs`, in the order given and in natural order within each folder.

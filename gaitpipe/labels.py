@@ -2,12 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 from .errors import GaitpipeError
 from .gallery import normalise_name
 from .inputs import Clip
+from .manifest import RECORD, sources_of
+from .output import is_ours
 
 
 @dataclass(frozen=True)
@@ -35,8 +40,12 @@ def label_clips(
         raise GaitpipeError("Give either --name or --name-from, not both.")
     if name is not None:
         return [Labelled(clip, normalise_name(name)) for clip in clips]
-    pattern = None if name_from is None else _compile(name_from)
-    labelled = [_label(clip, pattern) for clip in clips]
+    clips = list(clips)
+    if name_from is None:
+        namer = partial(_folder, not_people=_not_people(clips))
+    else:
+        namer = partial(_match, pattern=_compile(name_from))
+    labelled = [_label(clip, namer) for clip in clips]
     if labelled and not any(each.name for each in labelled):
         raise GaitpipeError(f"{labelled[0].clip.path}: {labelled[0].reason}")
     return labelled
@@ -49,21 +58,50 @@ def _compile(name_from: str) -> re.Pattern[str]:
         raise GaitpipeError(f"--name-from {name_from} is not a regular expression: {error}.") from error
 
 
-def _label(clip: Clip, pattern: re.Pattern[str] | None) -> Labelled:
+def _label(clip: Clip, namer: Callable[[Clip], str]) -> Labelled:
     try:
-        return Labelled(clip, normalise_name(_folder(clip) if pattern is None else _match(clip, pattern)))
+        return Labelled(clip, normalise_name(namer(clip)))
     except GaitpipeError as error:
         missing = not os.path.lexists(clip.path)
         return Labelled(clip, None, "It does not exist. Check the path." if missing else str(error))
 
 
-def _folder(clip: Clip) -> str:
+def _folder(clip: Clip, not_people: Mapping[Path, str]) -> str:
     if clip.first_folder is None:
         raise GaitpipeError(
             "Nothing says who the walker is. Give a folder that holds a folder of clips for each person, "
             "or enrol with --name or --name-from."
         )
+    if reason := not_people.get(clip.first_folder_path):
+        raise GaitpipeError(reason)
     return clip.first_folder
+
+
+def _not_people(clips: Iterable[Clip]) -> dict[Path, str]:
+    """The first-level folders that hold results and would be taken for people, each with the reason."""
+    folders = {clip.first_folder_path for clip in clips if clip.first_folder}
+    reasons = {
+        folder: f"{folder} holds results of the clips beside it, and is not a person. Move it elsewhere."
+        for folder in folders
+        if _holds_results_of_its_neighbours(folder)
+    }
+    # Each person's first clip may be called 1, and `process` names a folder after it.
+    of_one_clip = [folder for folder in folders if is_ours(folder / RECORD)]
+    uses = Counter(folder.name for folder in of_one_clip)
+    return reasons | {
+        folder: f"{folder} is named after a clip, and other people's clips may have that name too. "
+        "Give the folder that holds the people's folders, or enrol with --name."
+        for folder in of_one_clip
+        if uses[folder.name] > 1
+    }
+
+
+def _holds_results_of_its_neighbours(folder: Path) -> bool:
+    real = Path(os.path.realpath(folder))
+    neighbours = (
+        each for each in sources_of(folder) if real.parent in each.parents and real not in each.parents
+    )
+    return any(map(os.path.lexists, neighbours))
 
 
 def _match(clip: Clip, pattern: re.Pattern[str]) -> str:

@@ -1,4 +1,4 @@
-"""What `process` records of each input, and the files that hold those records."""
+"""What `process` and `export` record of each input, and the files that hold those records."""
 
 import json
 from collections.abc import Iterable
@@ -10,6 +10,8 @@ from .output import is_ours, write_text
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+REGISTER = ".gaitpipe-export"
+"""The file that remembers an export's layout, and whose each place is."""
 RECORD = "outcome.json"
 
 
@@ -59,6 +61,16 @@ class Record:
 
 def write_manifest(out: Path, records: Iterable[Record]) -> None:
     _write_json(out / MANIFEST, {"inputs": [asdict(record) for record in records]})
+
+
+def sources_of(out: Path) -> list[Path]:
+    """The real paths of the clips that `process` or `export` has written results of into `out`."""
+    sources = []
+    if is_ours(out / MANIFEST):
+        sources += [record["path"] for record in json.loads((out / MANIFEST).read_bytes())["inputs"]]
+    if is_ours(out / REGISTER):
+        sources += json.loads((out / REGISTER).read_bytes())["homes"]
+    return list(map(Path, sources))
 
 
 def _write_json(path: Path, fields: dict[str, object]) -> None:

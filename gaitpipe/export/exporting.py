@@ -14,7 +14,7 @@ from ..output import check_replaceable
 from ..pipeline import Pipeline
 from ..reading import read_clip, with_source
 from ..reports.inspection import ClipPictures, InspectionPage, clip_pictures
-from .files import remove_stages, saving_stages, write_walks
+from .files import remove_stages, remove_walks, saving_stages, write_walks
 from .places import Layout, Place, Places
 from .replay import refusal_views, replay, walk_views
 
@@ -53,12 +53,18 @@ def export_clips(
             "Export them to another folder, in the walks layout."
         )
     check_replaceable(out / PAGE)
-    places = Places(out, layout, reserved=PAGE).claim(clips)
-    return _export(places, out, pipeline, stages=stages, jobs=jobs)
+    places = Places(out, layout, reserved=PAGE)
+    return _export(places.claim(clips), places.orphans(), out, pipeline, stages=stages, jobs=jobs)
 
 
 def _export(
-    places: dict[Clip, Place], out: Path, pipeline: Pipeline, *, stages: bool, jobs: int | None
+    places: dict[Clip, Place],
+    orphans: dict[tuple[str, float], Place],
+    out: Path,
+    pipeline: Pipeline,
+    *,
+    stages: bool,
+    jobs: int | None,
 ) -> Iterator[Exported]:
     page = InspectionPage()
     work = [_Job(clip.path.absolute(), out.absolute(), place, stages) for clip, place in places.items()]
@@ -69,6 +75,12 @@ def _export(
                 outcome, pictures = result.outcome(source), ClipPictures()
             else:
                 outcome, pictures = with_source(result[0], source), result[1]
+            # A clip that was renamed, or moved to another person, must not stay under its old name too.
+            if outcome.walks and (
+                old := orphans.pop((outcome.walks[0].digest, outcome.walks[0].start), None)
+            ):
+                remove_stages(out / old.home / "stages")
+                remove_walks(out, old)
             folders = place.walk_folders(outcome.walks)
             page.add(outcome, pictures, folders)
             yield Exported(outcome, tuple(out / folder for folder in folders))

@@ -17,14 +17,11 @@ from .places import Place
 
 
 def write_walks(walks: Sequence[Walk], out: Path, place: Place) -> None:
-    earlier = place.earlier_folders(out)
     # Stop before anything is removed if a user's own frames would be mixed in with the new ones.
-    for folder in earlier:
+    for folder in place.earlier_folders(out):
         for file in [*folder.glob("[0-9]*.png"), folder / EXPORTED_WALK]:
             check_replaceable(file)
-    for folder in earlier:
-        clear_ours(folder, "[0-9]*.png", EXPORTED_WALK)
-        clear_ours(folder.parent, f"{folder.name}-gei.png", f"{folder.name}-sheet.png")
+    remove_walks(out, place)
 
     for walk, relative in zip(walks, place.walk_folders(walks), strict=True):
         folder = out / relative
@@ -38,6 +35,12 @@ def write_walks(walks: Sequence[Walk], out: Path, place: Place) -> None:
         if place.layout == "walks":
             _write_png(folder.with_name(f"{folder.name}-gei.png"), energy_image(walk))
             _write_png(folder.with_name(f"{folder.name}-sheet.png"), contact_sheet(walk.silhouettes))
+
+
+def remove_walks(out: Path, place: Place) -> None:
+    for folder in place.earlier_folders(out):
+        clear_ours(folder, "[0-9]*.png", EXPORTED_WALK)
+        clear_ours(folder.parent, f"{folder.name}-gei.png", f"{folder.name}-sheet.png")
 
 
 def saving_stages(frames: Iterator[Frame], folder: Path) -> Iterator[Frame]:

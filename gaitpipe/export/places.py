@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path, PurePosixPath
@@ -14,15 +15,13 @@ from typing import Literal
 
 from ..errors import GaitpipeError
 from ..inputs import EXPORTED_WALK, Clip, content_digest
+from ..manifest import REGISTER
 from ..output import check_replaceable, write_text
 from ..stages.decode import UnreadableError
 from ..stages.walk import Walk
 from ..walkfile import WalkFormatError, load_walk
 
 Layout = Literal["walks", "opengait"]
-
-REGISTER = ".gaitpipe-export"
-"""The file that remembers an export's layout, and whose each place is."""
 
 _VIEWS = {"toward": "000", "sideways": "090", "away": "180"}
 """Degrees, as CASIA-B counts them."""
@@ -87,6 +86,17 @@ class Places:
         homes = {source: home.as_posix() for source, home in self._homes.items()}
         write_text(self._out / REGISTER, json.dumps({"layout": self._layout, "homes": homes}, indent=1))
         return places
+
+    def orphans(self) -> dict[tuple[str, float], Place]:
+        """The unclaimed places of clips that have gone, by the digest and start of their first walk."""
+        orphans = {}
+        for source in chain(*self._orphans.values()):
+            place = Place(self._homes[source], self._layout)
+            with suppress(WalkFormatError):
+                walks = [load_walk(folder / EXPORTED_WALK) for folder in place.earlier_folders(self._out)]
+                if walks:
+                    orphans[walks[0].digest, min(walk.start for walk in walks)] = place
+        return orphans
 
     def _home(self, clip: Clip) -> PurePosixPath:
         # The clip itself may be a link: two links to one video are two clips.

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import numpy as np
@@ -17,30 +17,20 @@ from gaitpipe.stages.walk import Walk
 ROOT = Path(__file__).parents[2]
 
 
-def made_up_walk(seed=0, *, start=0.0, frames=12, **fields):
+def made_up_walk(seed=0, *, start=0.0, frames=12, **changes):
     rng = np.random.default_rng(seed)
-    fields = {"source": f"clip-{seed}.mp4", "digest": f"{seed:064x}"} | fields
+    changes = {"source": f"clip-{seed}.mp4", "digest": f"{seed:064x}"} | changes
     return Walk(
         times=start + np.arange(frames) / 10,
         boxes=rng.uniform(1, 100, (frames, 4)),
         masks=tuple(rng.integers(0, 256, (20, 8 + index % 3), np.uint8) for index in range(frames)),
         phase=np.linspace(0.2, 1.4, frames),
-        **{"heading": "sideways", "mirrored": True, "quality": 0.75, "extractor": 1} | fields,
+        **{"heading": "sideways", "mirrored": True, "quality": 0.75, "extractor": 1} | changes,
     )
 
 
 def assert_same_walk(walk, expected):
-    for field in (
-        "times",
-        "boxes",
-        "phase",
-        "heading",
-        "mirrored",
-        "quality",
-        "accompanied",
-        "digest",
-        "extractor",
-    ):
+    for field in {each.name for each in fields(walk)} - {"masks", "source"}:
         assert np.array_equal(getattr(walk, field), getattr(expected, field)), field
     assert all(np.array_equal(*pair) for pair in zip(walk.masks, expected.masks, strict=True))
 

@@ -1,5 +1,4 @@
 import shutil
-import stat
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -88,7 +87,8 @@ def test_a_video_gives_silhouettes_a_gei_and_a_sheet(clip, out):
     assert exported.folders == (out / "hall" / "walk-1",)
     frames = [np.asarray(Image.open(file)) for file in sorted(exported.folders[0].glob("*.png"))]
     assert np.array_equal(frames, walk.silhouettes)
-    assert np.asarray(Image.open(out / "hall/walk-1-gei.png")) == pytest.approx(np.mean(frames, 0), abs=0.51)
+    gei = 255 * np.mean(np.greater(frames, 127), axis=0)
+    assert np.asarray(Image.open(out / "hall/walk-1-gei.png")) == pytest.approx(gei, abs=0.51)
     assert np.array_equal(np.asarray(Image.open(out / "hall/walk-1-sheet.png"))[:64, 66:130], frames[1])
     assert_reads_back(out, [exported])
 
@@ -260,13 +260,23 @@ def test_options_that_cannot_work(tmp_path, out, options, message):
         export_clips(find_clips([inputs]), out, Pipeline(), **options)
 
 
+def test_a_clip_moved_to_another_person_leaves_no_walk_under_the_first(tmp_path, out):
+    people = stored(tmp_path / "in", ["al/a.npz", "al/b.npz", "al/c.npz", "bo/d.npz"])
+    export([people], out)
+    (people / "al/b.npz").rename(people / "bo/b.npz")
+    (people / "al/c.npz").unlink()
+    export([people], out)
+    homes = {file.parents[1].relative_to(out).as_posix() for file in out.rglob("walk.npz")}
+    assert homes == {"al/a", "al/c", "bo/b", "bo/d"}
+
+
 @posix_only
 def test_names_stay_text_and_files_stay_private(tmp_path, out):
     exported = export([stored(tmp_path / "in", ["<b>/=1+1.npz", "José 步态/a.npz"])], out)
     page = Page(out / "index.html")
     assert all(name in page.text for name in ("<b>/=1+1.npz", "José 步态"))
     assert not page.all("b")
-    assert {stat.S_IMODE(path.stat().st_mode) for path in [out, *out.rglob("*")]} == {0o600, 0o700}
+    assert {path.stat().st_mode & 0o777 for path in [out, *out.rglob("*")]} == {0o600, 0o700}
     assert_reads_back(out, exported)
 
 

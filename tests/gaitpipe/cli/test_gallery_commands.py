@@ -92,6 +92,28 @@ def test_a_passer_by_is_not_enrolled_in_place_of_someone_who_gave_no_walk(cli):
     assert walks_of_each(cli) == {"bo": 1}
 
 
+@pytest.mark.parametrize("command", ["process", "export"])
+@pytest.mark.parametrize("source", ["people", "people/zoe"])
+def test_an_output_folder_among_the_people_is_not_one_of_them(cli, walks, command, source):
+    shutil.copytree(walks / "people/walker-a", "people/zoe")
+    Path("people/out").mkdir()
+    assert cli(command, source, "--out", "people/out").status == 0
+    cli("enroll", "people", *GALLERY)
+    assert walks_of_each(cli) == {"zoe": 2}
+
+
+def test_an_output_folder_may_be_named_after_its_person(cli, walks):
+    assert cli("process", walks / "people/walker-a", "--out", "people/zoe").status == 0
+    assert cli("enroll", "people", *GALLERY).status == 0
+    assert walks_of_each(cli) == {"zoe": 2}
+
+
+def test_several_peoples_clips_of_one_name_are_not_a_person(cli, walks):
+    run = cli("enroll", *(walks / "people").glob("walker-*"), *GALLERY)
+    assert run.status == 2
+    assert "is named after a clip" in " ".join(run.err.split())
+
+
 @pytest.mark.parametrize("gallery", ["notes.txt", "notes.txt/people.db", "."])
 @pytest.mark.usefixtures("nothing_is_read")
 def test_a_bad_gallery_is_found_before_any_clip_is_read(cli, walks, gallery):
