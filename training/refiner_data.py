@@ -1,13 +1,16 @@
 """Synthetic crops for the mask refiner, with everything that makes real footage hard."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from gaitpipe.simulator import Camera, Cyclist, Lamp, Outfit, Person, Walker
 from gaitpipe.simulator.actors import Actor
+from gaitpipe.simulator.camera import place
 from gaitpipe.simulator.drawing import Look, paint
-from gaitpipe.simulator.figure import Material
+from gaitpipe.simulator.figure import POINTS_A_PIECE, Material
 from gaitpipe.simulator.scenery import mottle, scenery
 from gaitpipe.stages.arrays import Floats, Gray
 from gaitpipe.stages.refiner import BEYOND_THE_EDGE, BODY_HEIGHT, CROP_SIZE
@@ -30,7 +33,7 @@ def render_crop(seed: tuple[int, int]) -> Gray:
         clutter=int(rng.choice([0, 0, 3, 12, 40])),
     )
     actors = [_actor(rng, person, spot)]
-    if rng.random() < 0.15:
+    if rng.random() < 0.2:
         actors.append(_actor(rng, Person.random(rng), spot + rng.normal(0, (0.4, 0.9))))
     shapes = [actor.pieces(NOW)[0] for actor in actors]
     looks = [_look(rng, empty) for _ in actors]
@@ -106,12 +109,37 @@ def _actor(rng: Generator, person: Person, spot: Floats) -> Actor:
         return Cyclist(person, stops, speed=rng.uniform(0.3, 2.5))
     if kind < 0.1:
         return Walker(person, [tuple(spot), 2.0, stops[1]], outfit=outfit)
-    return Walker(person, stops, outfit=outfit, first_phase=rng.random())
+    walker = Walker(person, stops, outfit=outfit, first_phase=rng.random())
+    return _Bundled(rng, walker) if kind > 0.7 else walker
+
+
+class _Bundled:
+    """A walker with loose things about them: a scarf, an open coat, a bundle. They are still one person."""
+
+    def __init__(self, rng: Generator, walker: Walker) -> None:
+        count, kinds = int(rng.integers(1, 4)), (Material.TOP, Material.TOP, Material.SLEEVE, Material.GEAR)
+        middles = rng.normal(0, 0.11, (count, 1, 3))
+        middles[..., 1] = rng.uniform(0.36, 0.7, (count, 1)) * walker.person.stature
+        directions = rng.normal(size=(count, POINTS_A_PIECE, 3))
+        reach = rng.uniform((0.06, 0.12, 0.06), (0.26, 0.36, 0.26), (count, 1, 3))
+        offsets = reach * directions / np.linalg.norm(directions, axis=2, keepdims=True)
+        # Cloth hangs from the body, and swings out toward its lower end.
+        offsets += offsets[..., 1:2] * rng.normal(0, (0.3, 0, 0.3), (count, 1, 3))
+        self._walker, self._things, self.end = walker, middles + offsets, walker.end
+        self.materials = walker.materials + [kinds[index] for index in rng.integers(len(kinds), size=count)]
+
+    def pieces(self, times: Floats) -> Floats:
+        things = np.broadcast_to(self._things, (len(times), *self._things.shape))
+        route = self._walker.route
+        carried = place(things, route.position(times), route.facing(times))
+        return np.concatenate([self._walker.pieces(times), carried], axis=1)
 
 
 def _look(rng: Generator, scene: Gray) -> Look:
     """Clothes are often black, and often as grey as what is behind them."""
     count = len(Material)
+    if rng.random() < 0.18:
+        return _in_one_dark_tone(rng, scene)
     behind = np.full(count, scene[: len(scene) // 2].mean())
     behind[[Material.TROUSERS, Material.SHOES]] = scene[len(scene) * 2 // 3 :].mean()
     choices = [rng.uniform(5, 60, count), rng.uniform(10, 255, count), behind + rng.normal(0, 16, count)]
@@ -121,6 +149,14 @@ def _look(rng: Generator, scene: Gray) -> Look:
         1, 0.08
     )
     return Look.random(rng, tones=tones)
+
+
+def _in_one_dark_tone(rng: Generator, scene: Gray) -> Look:
+    """Without such people, a flat dark figure would always be a shadow."""
+    tones = scene.mean() * rng.uniform(0.1, 0.6) * rng.normal(1, rng.uniform(0, 0.15), len(Material))
+    tones[Material.SKIN] *= rng.choice([1, rng.uniform(1, 2.5)])
+    look = Look.random(rng, tones=tones)
+    return replace(look, weaves=look.weaves * rng.uniform(0, 0.6), rounding=rng.uniform(-0.2, 0.2))
 
 
 def _overlay(

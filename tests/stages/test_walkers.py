@@ -182,3 +182,16 @@ def test_walks_before_the_crowd_are_kept(film, monkeypatch):
 
 def test_a_time_lapse_is_refused_for_its_frame_rate(film):
     assert "only 2 frames a second" in film(Scene([walker()]), fps=2).run().reason
+
+
+@pytest.mark.parametrize("tone", [35, 55])
+def test_someone_all_in_black_is_not_a_shadow(tmp_path, tone):
+    takes = list(Scene([walker(outfit=Outfit(top_slack=0.02, hem=0.3))], lamps=[]).film(15))
+    ground = np.random.default_rng(0).normal(130, 2, takes[0].picture.shape)
+    pictures = [(ground + (tone - ground) * (take.masks[0] / 255)).astype(np.uint8) for take in takes]
+    write_video(pictures, tmp_path / "a.mp4", fps=15)
+    (walk,) = Pipeline().run(tmp_path / "a.mp4").walks
+    true_areas = [takes[round(time * 15)].masks[0].sum() for time in walk.times]
+    areas = [mask.mean() * box[2] * box[3] for mask, box in zip(walk.masks, walk.boxes, strict=True)]
+    assert len(areas) > 0.9 * 15 * (walk.end - walk.start) > 30
+    assert areas == pytest.approx(true_areas, rel=0.12)
