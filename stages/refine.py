@@ -16,6 +16,8 @@ SEARCH_EVERY = 0.15
 LEADS_A_SEARCH = 6
 MOST_LOOKS = 80
 """In one frame."""
+SLIMMEST = 0.115
+"""A body's area over its height squared. People have 0.12 to 0.2."""
 
 
 def refine(frames: Iterator[Frame]) -> Iterator[Frame]:
@@ -68,9 +70,21 @@ def _follow(refiner: Refiner, frame: Frame, leads: list[Box]) -> None:
             wider = _whole_of(body.box, view)
             snug = wider == body.box and 0.87 < _view_of(body.box).height / view.height < 1.13
             if snug or (tries == 3 and body.box.share_within(lead) > 0.5):
-                frame.bodies.append(body)
+                frame.bodies.append(_without_reflection(refiner, frame, body))
             elif tries < 3:
                 queue.append((wider, tries + 1))
+
+
+def _without_reflection(refiner: Refiner, frame: Frame, body: Body) -> Body:
+    """The refiner knows a reflection only under a body that fills the crop. Together they look too slim."""
+    if body.mask.mean() / 255 * body.box.width / body.box.height > SLIMMEST:
+        return body
+    for share in (0.55, 0.7):
+        view = _view_of(body.box._replace(height=share * body.box.height))
+        for upper in _look(refiner, frame, view):
+            if _whole_of(upper.box, view) == upper.box and upper.box.height > 0.75 * share * body.box.height:
+                return upper
+    return body
 
 
 def _accounted_for(box: Box, frame: Frame) -> bool:

@@ -45,13 +45,18 @@ def test_masks_match_the_truth(film, change):
     [
         pytest.param({"lamps": [Lamp((1.5, 0.3), strength=0.5, softness=0.01)]}, id="ground"),
         pytest.param({"lamps": [Lamp((0.7, -2), strength=0.4)], "wall": -0.8}, id="wall"),
-        pytest.param({"lamps": [], "gloss": 0.4, "camera": Camera(coverage=4.4)}, id="reflection"),
     ],
 )
-def test_the_refiner_leaves_out_shadows_and_reflections_that_subtraction_takes_in(film, scene):
+def test_the_refiner_leaves_out_shadows_that_subtraction_takes_in(film, scene):
     clip = film(Scene([walker()], **scene))
     assert clip.fit(only_walk(clip)) > 0.86
     assert all(clip.fit(walk) < 0.75 for walk in clip.run(refine=False).walks)
+
+
+@pytest.mark.parametrize(("seed", "gloss", "coverage"), [(0, 0.4, 4.4), (1, 0.3, 5.6), (2, 0.25, 3.6)])
+def test_a_reflection_in_the_floor_is_no_part_of_the_body(film, seed, gloss, coverage):
+    clip = film(Scene([walker(seed)], Camera(coverage=coverage), gloss=gloss, seed=seed), fps=12)
+    assert clip.fit(only_walk(clip)) > 0.86
 
 
 def test_plain_subtraction_is_true_without_shadows(film):
