@@ -50,6 +50,7 @@ STRANGER_CASES = (
     Case("CASIA-A", "casia-a", ("00_[12]",), ("00_[34]",)),
     Case("CASIA-C", "casia-c", ("fn0[01]",), ("fn0[23]", "fq0?")),
     Case("One side, the rest frontal", "casia-a", ("90_[12]",), ("00_[34]",), first=("00_[12]",)),
+    Case("One frontal, the rest side", "casia-a", ("00_[12]",), ("90_[34]",), first=("90_[12]",)),
     Case("One at 45°, the rest side", "casia-a", ("00_[12]",), ("45_[34]",), first=("45_[12]",)),
 )
 

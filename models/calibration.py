@@ -27,13 +27,13 @@ class Prior:
     spread_weight: float = 0
 
     def for_outsider(self, threshold: float, rate: float, *, kinship: float) -> float:
-        """Raise the `threshold` of a person whose own walks score only `kinship` against the other people.
+        """Raise the `threshold` of a person whose `kinship` with the other people is below the usual, 0.
 
         Someone enrolled from another view or camera is unlike all the others, and so is every stranger seen
         in that way. The others' scores then say nothing, and the person is as good as alone in the gallery.
         """
         alone = Strangers.of(np.empty(0), self).threshold(rate, chances=1)
-        apart = float(np.clip((self.mean - kinship) / (_ALONE * self.spread), 0, 1))
+        apart = float(np.clip(-kinship / (_ALONE * self.spread), 0, 1))
         return threshold + apart * max(alone - threshold, 0)
 
 

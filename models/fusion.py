@@ -17,7 +17,7 @@ _DOUBT = 10
 _SOFTNESS = 0.1
 """A person's score is a soft maximum over their walks: those within about this much of the best all count."""
 _ENOUGH_WALKS = 16
-"""Of one person, to tell how like the others they are."""
+"""To tell how like the others a person is."""
 
 
 class FusedMatcher:
@@ -41,6 +41,7 @@ class FusedMatcher:
             metric = self._metric(part, ridge=0.5 if index else 12)
             part = part @ metric
             self._parts.append((metric, part, np.einsum("ij,ij->i", part, part)))
+        self._usual = self._usual_score() if len(self.classes_) > 1 else 0
         return self
 
     def similarity(self, X: Array) -> Array:
@@ -48,13 +49,24 @@ class FusedMatcher:
         return self._scores([part @ metric for part, (metric, _, _) in parts])
 
     def kinship(self, label: int) -> float:
-        """The mean score of the walks of `classes_[label]` against the other people."""
+        """How far above or below the usual the walks of `classes_[label]` score against the other people."""
         if len(self.classes_) < 2:
-            return self.stranger_prior.mean
-        own = np.flatnonzero(self._labels == label)
-        own = own[:: 1 + len(own) // _ENOUGH_WALKS]
-        scores = self._scores([enrolled[own] for _, enrolled, _ in self._parts])
-        return float(np.delete(scores, label, axis=1).mean())
+            return 0
+        return float(self._against_others(np.flatnonzero(self._labels == label)).mean() - self._usual)
+
+    def _usual_score(self) -> float:
+        """Between people. Where many all differ widely, none is an outsider; among a few, all may be."""
+        prior, people = self.stranger_prior, len(self.classes_)
+        below = min(float(np.median(self._against_others(self._starts))) - prior.mean, 0)
+        return prior.mean + below * people / (people + prior.spread_weight)
+
+    def _against_others(self, walks: Array) -> Array:
+        """The mean score against the other people, for a sample of these enrolled walks."""
+        walks = walks[:: 1 + len(walks) // _ENOUGH_WALKS]
+        scores = self._scores([enrolled[walks] for _, enrolled, _ in self._parts])
+        own = scores[np.arange(len(walks)), self._labels[walks]]
+        means: Array = (scores.sum(axis=1) - own) / (len(self.classes_) - 1)
+        return means
 
     def predict(self, X: Array) -> Array:
         labels: Array = self.classes_[self.similarity(X).argmax(axis=1)]

@@ -16,6 +16,10 @@ _TOO_SMALL = (
     "the gallery is too small for this method to tell strangers. "
     f"Enrol at least {FEWEST_PEOPLE} people with two clips each, or use the method auto"
 )
+_TOO_FEW_IN_VIEW = (
+    "too few people are enrolled from this walk's direction for this method to tell strangers. "
+    f"Enrol at least {FEWEST_PEOPLE} from it, or use the method auto"
+)
 _TOO_POOR = (
     f"the walk's quality is too poor to name anyone ({{:.2f}}, and {LOWEST_QUALITY} is needed). "
     "Film more steps, closer, against a background unlike the clothes"
@@ -46,10 +50,16 @@ class DecisionRule:
         quality: float,
         claimed: int | None = None,
         kinship: float | None = None,
+        peers: int = FEWEST_PEOPLE,
     ) -> Verdict:
-        """About the `claimed` subject, or else the one with the best score. `kinship` is that subject's."""
+        """About the `claimed` subject, or else the one with the best score.
+
+        `kinship` is that subject's. `peers` counts the people enrolled from the probe's direction.
+        """
         if self.prior is None and self.lesson is None:
             return Verdict(None, _TOO_SMALL)
+        if self.prior is None and peers < FEWEST_PEOPLE:
+            return Verdict(None, _TOO_FEW_IN_VIEW)
         # A stranger has a chance against everyone in a search, but only one against a claim.
         chances, chosen = (len(scores), int(scores.argmax())) if claimed is None else (1, claimed)
         others = np.delete(np.arange(len(scores)), chosen)

@@ -1,5 +1,6 @@
 """Score walks against a gallery and say whose they are."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -43,6 +44,8 @@ class Identifier:
             )
         self._fitted = enrolled.fit()
         self.subjects = self._fitted.subjects
+        seen_from = {(entry.name, entry.heading == "sideways") for entry, _ in enrolled.walks}
+        self._peers = Counter(sideways for _, sideways in seen_from)
 
         prior, lesson = getattr(self._fitted.recognizer, "stranger_prior", None), None
         if prior is None:
@@ -91,6 +94,7 @@ class Identifier:
             quality=walk.quality,
             claimed=claimed,
             kinship=self._fitted.kinship(shown[0]),
+            peers=self._peers[walk.heading == "sideways"],
         )
         return Result(
             source=walk.source,

@@ -22,24 +22,28 @@ class Lesson:
 
     least_surprise: float
     usual_spread: float
+    least_score: float
 
     @classmethod
     def of(cls, rehearsed: Array, rate: float, *, people: int) -> Self:
-        surprises, spreads = rehearsed.T
-        return cls(rare_surprise(surprises, rate, people=people), float(np.median(spreads)))
+        surprises, spreads, best = rehearsed.T
+        # Anyone stands out as the only person enrolled from their view, but scores no higher for it.
+        least_score = float(np.quantile(best, 1 - rate))
+        return cls(rare_surprise(surprises, rate, people=people), float(np.median(spreads)), least_score)
 
     def threshold(self, strangers: Strangers) -> float:
         # A probe far from everyone can get nearly equal scores, among which any would stand out.
-        return strangers.mean + self.least_surprise * max(strangers.spread, self.usual_spread)
+        spread = max(strangers.spread, self.usual_spread)
+        return max(strangers.mean + self.least_surprise * spread, self.least_score)
 
 
 def rehearse(enrolled: Enrolled) -> Array:
-    """(walks, 2): how far each stand-in's best score stood out, and the spread of their others.
+    """(walks, 3): how far each stand-in's best score stood out, the spread of their others, and that score.
 
     It is empty if too few are enrolled.
     """
     subjects = enrolled.subjects()
-    seen: list[tuple[float, float]] = []
+    seen: list[tuple[float, float, float]] = []
     for fold in range(_FOLDS if len(subjects) >= FEWEST_PEOPLE else 0):
         absent = set(subjects[fold::_FOLDS])
         try:
@@ -49,7 +53,7 @@ def rehearse(enrolled: Enrolled) -> Array:
         for samples in [samples for entry, samples in enrolled.walks if entry.name in absent][:_ENOUGH]:
             scores = np.sort(fitted.scores(samples))
             strangers = Strangers.of(scores[:-1], Prior())
-            seen.append((strangers.surprise(scores[-1]), strangers.spread))
+            seen.append((strangers.surprise(scores[-1]), strangers.spread, scores[-1]))
         if len(seen) >= _ENOUGH:
             break
     return np.array(seen)

@@ -52,14 +52,23 @@ def test_other_methods_decide_by_rehearsal(gallery_of, people, method):
     assert (results[0].votes is not None) == (method == "ellipses+bayes")
 
 
-def test_strangers_do_not_pass_for_the_only_person_enrolled_from_their_view(gallery_of):
+@pytest.mark.parametrize("method", ["auto", "gei+kpca"])
+def test_strangers_do_not_pass_for_the_only_person_enrolled_from_their_view(gallery_of, method):
     gallery = gallery_of(9)
     for take in range(2):
         gallery.add("frontal", rendered_walk(9, take, facing=90))
-    identifier = Identifier(gallery)
+    identifier = Identifier(gallery, method)
     own, *strangers = (rendered_walk(who, 2, facing=90) for who in range(9, 30))
     assert identifier.identify(own).subject == "frontal"
     assert sum(identifier.verify(walk, "frontal").decision == "match" for walk in strangers) <= 1
+
+
+def test_other_methods_name_nobody_from_a_direction_that_few_were_enrolled_from(gallery_of):
+    gallery, (enrolled, probe) = gallery_of(9), (rendered_walk(9, take, facing=90) for take in range(2))
+    gallery.add("frontal", replace(enrolled, heading="away"))
+    result = Identifier(gallery, "gei+nn").identify(replace(probe, heading="away"))
+    assert (result.decision, result.candidates[0].subject) == ("unknown", "frontal")
+    assert "this walk's direction" in result.reason
 
 
 def test_a_claim_needs_less_than_a_search_but_must_fit_best():
@@ -73,7 +82,7 @@ def test_a_claim_needs_less_than_a_search_but_must_fit_best():
 
 
 def test_a_probe_equally_far_from_everyone_is_not_named_for_a_slight_lead():
-    rule = DecisionRule(0.01, None, Lesson(least_surprise=5, usual_spread=0.15))
+    rule = DecisionRule(0.01, None, Lesson(least_surprise=5, usual_spread=0.15, least_score=-1))
     far, names = np.linspace(-1, -0.95, 15), list("abcdefghijklmnop")
     assert rule.decide(np.append(far, -0.6), names, quality=1).doubt
     assert not rule.decide(np.append(far, -0.1), names, quality=1).doubt
