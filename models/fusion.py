@@ -42,6 +42,7 @@ class FusedMatcher:
             part = part @ metric
             self._parts.append((metric, part, np.einsum("ij,ij->i", part, part)))
         self._usual = self._usual_score() if len(self.classes_) > 1 else 0
+        self._kinships: dict[int, float] = {}
         return self
 
     def similarity(self, X: Array) -> Array:
@@ -52,7 +53,10 @@ class FusedMatcher:
         """How far above or below the usual the walks of `classes_[label]` score against the other people."""
         if len(self.classes_) < 2:
             return 0
-        return float(self._against_others(np.flatnonzero(self._labels == label)).mean() - self._usual)
+        if label not in self._kinships:
+            own = np.flatnonzero(self._labels == label)
+            self._kinships[label] = float(self._against_others(own).mean() - self._usual)
+        return self._kinships[label]
 
     def _usual_score(self) -> float:
         """Between people. Where many all differ widely, none is an outsider; among a few, all may be."""

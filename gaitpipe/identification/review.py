@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -99,15 +98,13 @@ def _rivals(enrolled: Enrolled, chosen: Enrolled) -> Iterator[tuple[bool, LookAl
     if len(enrolled.subjects()) < 2:
         return
     fitted = enrolled.fit()
-    kinship = cache(fitted.kinship)
     for entry, samples in chosen.walks:
         own = fitted.subjects.index(entry.name)
         scores = np.delete(fitted.scores(samples), own)
         others = fitted.subjects[:own] + fitted.subjects[own + 1 :]
         rival = LookAlike(entry, others[scores.argmax()], float(scores.max()))
-        verdict = _RULE.decide(
-            scores, others, quality=1, kinship=kinship(fitted.subjects.index(rival.resembles))
-        )
+        kinship = fitted.kinship(fitted.subjects.index(rival.resembles))
+        verdict = _RULE.decide(scores, others, quality=1, kinship=kinship)
         yield verdict.threshold is not None and rival.score > verdict.threshold, rival
 
 
