@@ -88,9 +88,10 @@ def track(frames: Iterator[Frame]) -> Iterator[Track]:
         crowded = []
         for sighting in sightings:
             merging = _merging(sighting, active)
+            # Those who pass each other briskly come out on known sides. Others could swap.
+            patience = CROSSING if _pass_briskly(merging, sighting) else 0
             for each in merging:
-                # Those who pass each other briskly come out on known sides. Others could swap.
-                each.patience = CROSSING if _pass_briskly(merging, sighting) else 0
+                each.patience = patience
             crowded.append(bool(merging) or _still_merged(sighting, sightings, active))
         links = [
             (each.mismatch(sighting), index, each)
