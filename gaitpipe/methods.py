@@ -105,8 +105,8 @@ def list_recognizers() -> list[Description]:
 
 
 def comparison_methods() -> list[str]:
-    """Return the methods that `evaluate --method all` compares."""
-    return [
+    """Return the methods that `evaluate --method all` compares, less any that this Python lacks."""
+    names = [
         AUTO,
         "embedding+nn",
         *(f"gei+{name}" for name in registry.recognizers()),
@@ -114,6 +114,8 @@ def comparison_methods() -> list[str]:
         "ellipses+bayes",
         "ellipses+nn",
     ]
+    missing = tuple(f"+{part.name}" for part in registry.RECOGNIZERS if part.missing)
+    return [name for name in names if not name.endswith(missing)]
 
 
 def _parts(name: str) -> tuple[Part, Part]:
@@ -128,6 +130,7 @@ def _parts(name: str) -> tuple[Part, Part]:
         )
     template = _look_up(template_name, templates, "template")
     recognizer = _look_up(recognizer_name, recognizers, "recognizer")
+    recognizer.check_available()
     if template.gives_vectors and recognizer.needs_matrices:
         raise GaitpipeError(
             f"{name} doesn't fit: {recognizer.name} needs matrices and {template.name} gives vectors. "

@@ -2,6 +2,7 @@
 
 import inspect
 import pkgutil
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -21,8 +22,15 @@ class Part:
     needs_matrices: bool = False
     max_walks: int | None = None
     """The largest gallery that it fits in a minute or so and a gigabyte or two, if there is one."""
+    missing: str | None = None
+    """Why it can't be used on this Python, if it can't."""
+
+    def check_available(self) -> None:
+        if self.missing:
+            raise GaitpipeError(f"{self.name} is not available: {self.missing}")
 
     def load(self) -> Callable[..., Any]:
+        self.check_available()
         try:
             factory: Callable[..., Any] = pkgutil.resolve_name(self.target)
         except Exception as error:  # Importing another package's code can raise anything.
@@ -44,6 +52,12 @@ class Description:
     parameters: dict[str, object]
     """Names and defaults."""
 
+
+_NO_PGMPY = (
+    "it needs pgmpy, which doesn't run on Python 3.15 or later. Use Python 3.14, or another recognizer."
+    if sys.version_info >= (3, 15)
+    else None
+)
 
 AUTO_TEMPLATE = Part("auto", "gaitpipe.stages.templates.signature:Signature")
 AUTO_RECOGNIZER = Part("auto", "gaitpipe.models.fusion:FusedMatcher")
@@ -74,7 +88,7 @@ RECOGNIZERS = (
     Part("lfda", "gaitpipe.models.local:LFDA", max_walks=5000),
     Part("klfda", "gaitpipe.models.local:KLFDA", max_walks=4000),
     Part("tensor-svm", "gaitpipe.models.tensor_svm:TensorSVM", needs_matrices=True, max_walks=3000),
-    Part("bayes", "gaitpipe.models.bayes:BayesianVote"),
+    Part("bayes", "gaitpipe.models.bayes:BayesianVote", missing=_NO_PGMPY),
 )
 
 

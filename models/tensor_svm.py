@@ -4,6 +4,7 @@ from numbers import Integral
 
 import numpy as np
 import pywt
+from scipy.stats import rankdata
 from sklearn.svm import SVC
 from sklearn.utils import check_scalar
 
@@ -69,9 +70,8 @@ class TensorSVM(BaseRecognizer):
 
     def _low_band(self, X: Array) -> Array:
         if self.equalise:
-            from skimage.exposure import equalize_hist
-
-            X = np.stack([equalize_hist(sample) for sample in X])
+            # Equalising a histogram gives each pixel the share of the pixels that are no brighter.
+            X = rankdata(flatten(X), method="max", axis=1).reshape(X.shape) / X[0].size
         for _ in range(self.level):
             X, _ = pywt.dwt2(X, self.wavelet)
         return X

@@ -73,14 +73,14 @@ def optimise(model: nn.Module, loss_of_a_batch: Callable[[], Tensor], *, steps: 
             )
 
 
-def export(model: nn.Module, shape: tuple[int, ...], path: Path, *, any_width: bool = False) -> None:
+def export(model: nn.Module, shape: tuple[int, ...], path: Path) -> None:
     model.to(memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+    # Every size is stated, since OpenCV 4 can't load a network with an open one. Wider inputs still run.
     torch.onnx.export(
         model,
         (torch.zeros(1, *shape),),
         path,
         input_names=["planes"],
-        dynamic_axes={"planes": {3: "width"}} if any_width else None,
         opset_version=17,
         dynamo=False,
     )

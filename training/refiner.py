@@ -56,7 +56,7 @@ def main() -> None:
         return functional.binary_cross_entropy_with_logits(body, true_body) + 0.2 * touching_loss
 
     optimise(model, loss, steps=arguments.steps, rate=5e-3)
-    export(nn.Sequential(model, nn.Sigmoid()), (3, *CROP_SIZE[::-1]), arguments.out, any_width=True)
+    export(nn.Sequential(model, nn.Sigmoid()), (3, *CROP_SIZE[::-1]), arguments.out)
 
 
 if __name__ == "__main__":

@@ -131,9 +131,9 @@ def _encode(shots: Iterable[Shot], path: Path) -> None:
         # With reordered frames, MP4 misstates the length of a video whose rate varies.
         options = {"preset": "veryfast", "crf": "20", "bf": "0"}
         stream = video.add_stream("libx264", rate=min(max(rate, Fraction(1)), Fraction(240)), options=options)
-        stream.height, stream.width = opening[0].picture.shape[:2]
-        stream.pix_fmt = "yuv420p"
         codec = stream.codec_context
+        codec.height, codec.width = opening[0].picture.shape[:2]
+        codec.pix_fmt = "yuv420p"
         codec.time_base = stream.time_base = _TICK
         # Players guess the colours of an unmarked video from its size.
         codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG

@@ -103,6 +103,6 @@ def write_video(pictures: Iterable[Gray], file: Path | BinaryIO, *, fps: float =
         stream = container.add_stream("libx264", rate=Fraction(fps).limit_denominator(1001), options=options)
         for number, picture in enumerate(pictures):
             if not number:
-                stream.height, stream.width = picture.shape
+                stream.codec_context.height, stream.codec_context.width = picture.shape
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="gray")))
         container.mux(stream.encode())

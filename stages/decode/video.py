@@ -18,8 +18,13 @@ _FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg,mxf,dv,nut,ivf,dhav,rm,wtv,gif,apng,yuv4mpegpipe,"
     "h264,hevc,m4v,mpegvideo,obu,mjpeg,mpjpeg,jpeg_pipe,png_pipe"
 )
-_FORMATS_WITHOUT_TIMES = {"h264", "hevc", "obu"}
-_PIXEL_LIMIT = {"max_pixels": str(MAX_PIXELS)}
+_BARE_STREAMS = {"h264", "hevc", "obu"}
+"""These have no timestamps, though the codec may state a rate."""
+_PICTURE_STREAMS = {"mjpeg", "mpjpeg", "jpeg_pipe", "png_pipe"}
+"""These are pictures end to end, with neither timestamps nor a rate."""
+_PIXEL_LIMIT: dict[str, Any] = {"max_pixels": str(MAX_PIXELS)}
+# PyAV 19 needs Python 3.12. Its predecessor fails on a title that isn't UTF-8, unless it is told not to.
+_ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 
 class Video(Footage):
@@ -37,6 +42,7 @@ class Video(Footage):
             watch = DamageWatch(container, stream, interval=interval)
             # AVI stores only the times of decoding; the display times that FFmpeg makes up are out of order.
             by_decoding = format_name(container) == "avi"
+            timed = format_name(container) not in _BARE_STREAMS | _PICTURE_STREAMS
             time_base = float(stream.time_base or 0)
             straighten = None
             for frame in _frames(container, stream, watch):
@@ -45,7 +51,9 @@ class Video(Footage):
                     straighten = Straightener(frame, pixel_aspect=aspect, colour=self._colour)
                     check_size(self._path, *straighten.size)
                 stamp = frame.dts if by_decoding else frame.pts
-                yield Shot(clock.tick(None if stamp is None else stamp * time_base), straighten(frame))
+                yield Shot(
+                    clock.tick(stamp * time_base if timed and stamp is not None else None), straighten(frame)
+                )
         self.damage = watch.verdict()
         if straighten is None:
             raise UnreadableError.of(
@@ -60,12 +68,8 @@ class Video(Footage):
             return av.open(
                 f"file:{self._path.absolute()}",
                 options=_PIXEL_LIMIT,
-                container_options={
-                    "protocol_whitelist": "file",
-                    "format_whitelist": _FORMATS,
-                    "framerate": str(self._fps),
-                },
-                metadata_errors="replace",
+                container_options={"protocol_whitelist": "file", "format_whitelist": _FORMATS},
+                **_ANY_TITLE,
             )
         except av.FFmpegError as error:
             raise UnreadableError.of(
@@ -83,15 +87,18 @@ class Video(Footage):
         if not streams:
             raise UnreadableError.of(self._path, "uses a codec that can't be decoded. Convert it to H.264.")
         stream = max(streams, key=_precedence)
-        check_size(self._path, stream.width, stream.height)
-        stream.codec_context.options = dict(_PIXEL_LIMIT)
-        stream.thread_type = "AUTO"
-        stream.thread_count = self._threads
+        codec = stream.codec_context
+        check_size(self._path, codec.width, codec.height)
+        codec.options = dict(_PIXEL_LIMIT)
+        codec.thread_type = "AUTO"
+        codec.thread_count = self._threads
         return stream
 
     def _interval(self, container: InputContainer, stream: av.VideoStream) -> float:
-        # For a bare stream, FFmpeg's guess is its own default unless the codec states a rate.
-        bare = format_name(container) in _FORMATS_WITHOUT_TIMES
+        # Where a file states no rate, FFmpeg's guess is only its own default.
+        if format_name(container) in _PICTURE_STREAMS:
+            return 1 / self._fps
+        bare = format_name(container) in _BARE_STREAMS
         return 1 / float((stream.codec_context.framerate if bare else stream.guessed_rate) or self._fps)
 
 
@@ -123,4 +130,4 @@ def _precedence(stream: av.VideoStream) -> tuple[bool, str, int]:
     may_be_cover = stream.frames == 1 or (not stream.frames and stream.codec_context.name in ("mjpeg", "png"))
     # Matroska counts no frames, but tags each stream with its length as HH:MM:SS.
     length = stream.metadata.get("DURATION", "") if may_be_cover else ""
-    return not may_be_cover, length, stream.width * stream.height
+    return not may_be_cover, length, stream.codec_context.width * stream.codec_context.height

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..walk import Walk
-from .lines import FUNCTIONALS, fan_beam, trace
+from .lines import FUNCTIONALS, fan_beam, hough, trace
 from .phase import fold
 
 CYCLE_LENGTH = 25
@@ -104,11 +104,8 @@ class FourierHough(Fourier):
         return False  # Each pixel votes once or not at all.
 
     def feature(self, picture: Floats) -> Floats:
-        from skimage.transform import hough_line
-
         radians = np.linspace(-np.pi / 2, np.pi / 2, self.angles, endpoint=False)
-        votes: Floats = hough_line(picture > 0.5, theta=radians)[0]
-        return votes.T / len(picture)
+        return hough(picture > 0.5, radians) / len(picture)
 
 
 @dataclass(frozen=True, kw_only=True)

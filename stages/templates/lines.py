@@ -7,7 +7,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Flags, Floats
 
 
 def _variation(lines: Floats) -> Floats:
@@ -46,6 +46,15 @@ def fan_beam(picture: Floats, *, angles: int, distance: float) -> Floats:
     The source is `distance` picture sides from the centre. Its evenly spread rays just cover the picture.
     """
     return FUNCTIONALS["sum"](_read(picture, _fan_lines(len(picture), angles, distance)))
+
+
+def hough(body: Flags, radians: Floats) -> Floats:
+    """Return (angles, offsets): how many of the body's pixels lie on each line x cos θ + y sin θ = offset."""
+    reach = math.ceil(math.hypot(*body.shape))
+    rows, columns = np.nonzero(body)
+    offsets = np.outer(np.cos(radians), columns) + np.outer(np.sin(radians), rows)
+    cells = np.copysign(np.floor(np.abs(offsets) + 0.5), offsets).astype(int) + reach
+    return np.stack([np.bincount(each, minlength=2 * reach + 1) for each in cells])
 
 
 @lru_cache(maxsize=8)

@@ -43,7 +43,10 @@ def colour_video(path, picture, *, milliseconds=range(0, 1000, 100), configure=N
     path.parent.mkdir(exist_ok=True)
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", rate=10, options={"crf": "10"} | REPEATABLE["libx264"])
-        stream.height, stream.width, stream.pix_fmt = *picture.shape[:2], "yuv444p"
+        stream.codec_context.height, stream.codec_context.width, stream.codec_context.pix_fmt = (
+            *picture.shape[:2],
+            "yuv444p",
+        )
         stream.codec_context.time_base = Fraction(1, 1000)
         if configure:
             configure(stream)

@@ -13,6 +13,7 @@ from gaitpipe.stages import reasons
 from gaitpipe.stages.refusal import Refusal
 from tests.filming import rendered_walk
 from tests.gaitpipe.fakes import made_up_walk
+from tests.gaitpipe.platforms import needs_pgmpy
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +43,9 @@ def test_the_enrolled_are_named_and_strangers_are_not(gallery_of, people, count,
     assert sum(name is not None for name in names[count:]) <= 1
 
 
-@pytest.mark.parametrize("method", ["gei+nn", "gei+kpca", "gei+lda", "ellipses+bayes"])
+@pytest.mark.parametrize(
+    "method", ["gei+nn", "gei+kpca", "gei+lda", pytest.param("ellipses+bayes", marks=needs_pgmpy)]
+)
 def test_other_methods_decide_by_rehearsal(gallery_of, people, method):
     identifier = Identifier(gallery_of(16), method)
     results = [identifier.identify(walks[2]) for walks in people]

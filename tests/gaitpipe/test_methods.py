@@ -11,6 +11,7 @@ import pytest
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.methods import comparison_methods, list_recognizers, list_templates, resolve_method
 from gaitpipe.stages.walk import Walk
+from tests.gaitpipe.platforms import needs_pgmpy
 
 MANUAL = Path(__file__).parents[2] / "docs" / "methods.md"
 
@@ -71,6 +72,13 @@ def test_every_published_method_tells_two_shapes_apart(name):
     assert best_match(resolve_method(name), walk_of(24, seed=9)) == 1
 
 
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="pgmpy runs on this Python")
+def test_without_pgmpy_bayes_says_why_it_is_missing():
+    with pytest.raises(GaitpipeError, match=r"needs pgmpy.*Use Python 3\.14"):
+        resolve_method("ellipses+bayes")
+
+
+@needs_pgmpy
 def test_the_comparison_covers_every_template_and_recognizer():
     pairs = [name.split("+") for name in comparison_methods() if name != "auto"]
     assert {template for template, _ in pairs} == {each.name for each in list_templates()}

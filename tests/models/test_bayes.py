@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
-from gaitpipe.models.bayes import BayesianVote
 from gaitpipe.stages.templates.ellipses import REGIONS
+
+pytest.importorskip("pgmpy", reason="pgmpy doesn't run on this Python")
+from gaitpipe.models.bayes import BayesianVote
 
 LOOKS = np.random.default_rng(0).normal(size=(3, 2, 36))
 

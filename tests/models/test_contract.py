@@ -15,6 +15,8 @@ from gaitpipe.registry import RECOGNIZERS
 
 @pytest.fixture(params=RECOGNIZERS, ids=lambda part: part.name)
 def part(request):
+    if request.param.missing:
+        pytest.skip(request.param.missing)
     return request.param
 
 

@@ -38,8 +38,8 @@ def write_video(
     with av.open(f"file:{path}", "w", format=container_format, options=container_options) as container:
         earlier = before(container) if before else list
         stream = container.add_stream(codec, rate=rate, options=REPEATABLE.get(codec, {}) | (options or {}))
-        stream.height, stream.width = pictures[0].shape
-        stream.pix_fmt = pix_fmt
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape
+        stream.codec_context.pix_fmt = pix_fmt
         stream.codec_context.thread_count = 1
         if milliseconds is not None:
             stream.codec_context.time_base = Fraction(1, 1000)
@@ -69,7 +69,11 @@ def sound(seconds):
 def cover(*, marked):
     def add(container):
         stream = container.add_stream("mjpeg", rate=25)
-        stream.width, stream.height, stream.pix_fmt = 320, 320, "yuvj420p"
+        stream.codec_context.width, stream.codec_context.height, stream.codec_context.pix_fmt = (
+            320,
+            320,
+            "yuvj420p",
+        )
         if marked:
             stream.disposition = av.stream.Disposition.attached_pic.value
         frame = av.VideoFrame.from_ndarray(np.zeros((320, 320, 3), np.uint8), format="rgb24")

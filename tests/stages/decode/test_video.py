@@ -267,3 +267,10 @@ def test_oversized_pictures_are_refused_from_the_header(tmp_path):
     (tmp_path / "a.y4m").write_bytes(b"YUV4MPEG2 W12000 H12000 F25:1 Ip C420jpeg\nFRAME\n" + bytes(1000))
     with pytest.raises(UnreadableError, match="limit of 36 megapixels"):
         list(open_footage(tmp_path / "a.y4m"))
+
+
+def test_a_title_that_is_not_utf8_does_no_harm(tmp_path):
+    path = write_video(tmp_path / "a.mkv")
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"Caf\xe9"))
+    assert_is_the_scene(path)

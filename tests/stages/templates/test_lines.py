@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from skimage.transform import radon
 
-from gaitpipe.stages.templates.lines import fan_beam, trace
+from gaitpipe.stages.templates.lines import fan_beam, hough, trace
 
 
 def blob(size, x, y, radius):
@@ -17,7 +16,14 @@ def test_upright_projections_are_column_and_row_sums():
     np.testing.assert_allclose(rows, picture.sum(axis=1)[::-1], rtol=1e-4)
 
 
+def test_the_hough_transform_is_the_usual_one():
+    transform = pytest.importorskip("skimage.transform")
+    body, radians = blob(64, 12, -7, 4) > 0.2, np.linspace(-1.5, 1.5, 11)
+    np.testing.assert_array_equal(hough(body, radians), transform.hough_line(body, theta=radians)[0].T)
+
+
 def test_the_sum_trace_is_the_radon_transform():
+    radon = pytest.importorskip("skimage.transform").radon
     picture, degrees = blob(65, 12, -7, 4), (0, 20, 45, 100, 135)
     expected = radon(np.pad(picture, 14), degrees, circle=False).T
     margin = (expected.shape[1] - 93) // 2 + 1
