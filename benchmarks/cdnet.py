@@ -12,7 +12,7 @@ import numpy as np
 
 from gaitpipe.pipeline import Pipeline
 from gaitpipe.stages.frame import Body, paste_bodies
-from gaitpipe.stages.track import track
+from gaitpipe.stages.tracking.tracker import Tracker
 
 MOVING, STILL, SHADOW = 255, 0, 50
 
@@ -20,8 +20,8 @@ MOVING, STILL, SHADOW = 255, 0, 50
 def f_measure(pipeline: Pipeline, folder: Path, first: int) -> tuple[float, float, float]:
     """Precision, recall and their harmonic mean, over the pixels of all frames from number `first`."""
     bodies = defaultdict(list)
-    for each in track(pipeline.frames(folder / "input")):
-        for sighting in each.sightings:
+    for each in Tracker().follow(pipeline.frames(folder / "input")):
+        for sighting in each.detections:
             bodies[round(sighting.time * pipeline.fps)].append(Body(sighting.box, sighting.mask))
 
     hits = false_alarms = misses = 0

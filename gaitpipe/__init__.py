@@ -12,14 +12,13 @@ from typing import TYPE_CHECKING
 
 _HOMES = {
     "api": ("enroll", "evaluate", "examine", "export_walks", "find_walks", "identify", "process", "verify"),
-    "enrolment": ("Enrolment",),
+    "enrolment.single": ("Enrolment",),
     "errors": ("GaitpipeError",),
     "evaluation": ("Evaluation",),
     "gallery": ("Gallery",),
     "identification": ("Candidate", "Identifier", "Result"),
     "methods": ("resolve_method",),
-    "outcome": ("Outcome",),
-    "pipeline": ("Pipeline",),
+    "pipeline": ("Outcome", "Pipeline"),
     "stages.walk": ("Walk",),
 }
 
@@ -48,14 +47,13 @@ __all__ = [
 # Type checkers see plain imports. At run time each name is imported when first used, to keep start-up short.
 if TYPE_CHECKING:
     from .api import enroll, evaluate, examine, export_walks, find_walks, identify, process, verify
-    from .enrolment import Enrolment
+    from .enrolment.single import Enrolment
     from .errors import GaitpipeError
     from .evaluation import Evaluation
     from .gallery import Gallery
     from .identification import Candidate, Identifier, Result
     from .methods import resolve_method
-    from .outcome import Outcome
-    from .pipeline import Pipeline
+    from .pipeline import Outcome, Pipeline
     from .stages.walk import Walk
 
     __version__: str

@@ -15,18 +15,17 @@ from typing import TYPE_CHECKING
 
 from . import processing
 from .batch import read_clips
-from .destinations import check_output_file, prepare_output_folder
-from .enrolment import Enrolment
+from .enrolment.bulk import enroll_clips, open_gallery
+from .enrolment.labels import label_clips
+from .enrolment.single import Enrolment
 from .errors import GaitpipeError
 from .gallery import Gallery
 from .identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
 from .inputs import Clip, find_clips
-from .labels import label_clips
 from .methods import AUTO, Method, resolve_method
-from .outcome import Outcome
-from .pipeline import Pipeline
+from .output.destinations import check_output_file, prepare_output_folder
+from .pipeline import Outcome, Pipeline
 from .progress import Progress, silent
-from .roster import enroll_clips, open_gallery
 from .stages.walk import Walk
 
 if TYPE_CHECKING:

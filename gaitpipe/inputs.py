@@ -37,11 +37,18 @@ class Clip:
     """Whether it is an input itself, not something found in one."""
 
     @property
+    def is_stored_walk(self) -> bool:
+        """Whether it is a walk file or an exported walk, as opposed to footage."""
+        if os.path.isdir(self.path):  # noqa: PTH112
+            return os.path.lexists(self.path / EXPORTED_WALK)
+        return self.path.suffix.lower() == WALK_SUFFIX
+
+    @property
     def first_folder_path(self) -> Path:
         return (self.path, *self.path.parents)[len(self.relative.parts) - 1]
 
 
-def find_clips(inputs: Iterable[Path], *, exclude: Iterable[Path] = ()) -> list[Clip]:
+def find_clips(inputs: Iterable[Path], *, exclude: Iterable[str | os.PathLike[str]] = ()) -> list[Clip]:
     """Return the clips in `inputs`, in the order given and in natural order within each folder.
 
     An input that is missing or holds nothing, and a folder that can't be listed, are returned as clips too:
@@ -50,7 +57,7 @@ def find_clips(inputs: Iterable[Path], *, exclude: Iterable[Path] = ()) -> list[
     Args:
         exclude: Files and folders to pass over in searches, such as the output folder.
     """
-    excluded = {_real(path) for path in exclude}
+    excluded = {_real(Path(path)) for path in exclude}
     clips: dict[Path, Clip] = {}
     for root in inputs:
         found = list(_Search(root, excluded).folder(root)) if os.path.isdir(root) else []  # noqa: PTH112

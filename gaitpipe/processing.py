@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .batch import Failure, map_clips
+from .batch.reading import read_clip
 from .inputs import Clip
-from .manifest import MANIFEST, RECORD, Record, WalkRecord, write_manifest
-from .output import check_replaceable, clear_ours, is_ours, make_folder, remove_ours, write_bytes
-from .reading import read_clip
-from .result_folders import ResultFolders, input_digest
+from .output.files import check_replaceable, clear_ours, is_ours, make_folder, remove_ours, write_bytes
+from .output.folders import ResultFolders, input_digest
+from .output.manifest import MANIFEST, RECORD, Record, WalkRecord, write_manifest
 from .stages.decode import UnreadableError
 from .walkfile import WalkFormatError, encode_walk
 

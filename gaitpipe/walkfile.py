@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .errors import GaitpipeError
-from .output import write_bytes
+from .output.files import write_bytes
 from .stages.decode.footage import UnreadableError, check_file, reading
 from .stages.walk import Heading, Walk
 

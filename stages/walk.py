@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from .arrays import Floats, Gray
-from .centre import centre
+from .gait.normalise import normalise
 
 EXTRACTOR_VERSION = 1
 """Raised whenever the stages would find different masks in the same clip."""
@@ -33,7 +33,9 @@ class Walk:
     quality: float
     """From 0 (useless) to 1 (large, clean and long enough)."""
     accompanied: bool = False
-    """Whether somebody else seemed to walk there at the same time, without giving a usable walk."""
+    """Whether somebody else seemed to walk there at the same time."""
+    refined: bool | None = None
+    """Whether the refiner cleaned the masks. None if they came as masks, or if it wasn't recorded."""
     source: str = ""
     digest: str = ""
     """SHA-256 of the source's content, which tells clips apart whatever they are called."""
@@ -83,4 +85,4 @@ class Walk:
     @cached_property
     def silhouettes(self) -> Gray:
         """(n, 64, 64) uint8: the masks centred, scaled to one height and facing right."""
-        return np.stack([centre(mask[:, ::-1] if self.mirrored else mask) for mask in self.masks])
+        return np.stack([normalise(mask[:, ::-1] if self.mirrored else mask) for mask in self.masks])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gaitpipe.stages.refiner import CROP_SIZE
+from gaitpipe.stages.segment.refiner import CROP_SIZE
 from training.embedding_data import LEVELS, render_person
 from training.refiner_data import render_crop
 

@@ -14,8 +14,8 @@ from gaitpipe.simulator.figure import Figure
 from gaitpipe.simulator.pose import walking
 from gaitpipe.simulator.skeleton import Footing, pelvis_path, skeleton
 from gaitpipe.stages.arrays import Floats, Gray
-from gaitpipe.stages.centre import centre
-from gaitpipe.stages.period import aligned, leg_signals
+from gaitpipe.stages.gait.cycle import aligned, leg_signals
+from gaitpipe.stages.gait.normalise import normalise
 from gaitpipe.stages.templates.embedding import PLANES, harmonics
 from gaitpipe.stages.walk import Walk
 
@@ -105,7 +105,7 @@ def _walk(rng: Generator, person: Person, outfit: Outfit, stretch: float, view: 
     points = (points - (low + high) / 2) * BODY / (high - low)[..., 1:] + np.divide(CANVAS, 2)
     points[..., 0] += (points[..., 0] - CANVAS[0] / 2) * stretch
     masks = _spoiled(rng, np.stack([fill(frame, CANVAS) for frame in points]))
-    silhouettes = np.stack([centre(mask) for mask in masks])
+    silhouettes = np.stack([normalise(mask) for mask in masks])
     phase = aligned(phase, along, leg_signals(silhouettes), frontal=view == "frontal")
     phase += rng.normal(0, 0.004) + rng.normal(0, 0.006, FRAMES)
     return Walk(

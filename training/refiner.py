@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gaitpipe.stages.refiner import CROP_SIZE, refiner_input
+from gaitpipe.stages.segment.refiner import CROP_SIZE, refiner_input
 
 from .common import convolution, export, optimise, options, rendered
 from .refiner_data import render_crop

@@ -13,7 +13,7 @@ from gaitpipe.simulator.drawing import Look, paint
 from gaitpipe.simulator.figure import POINTS_A_PIECE, Material
 from gaitpipe.simulator.scenery import mottle, scenery
 from gaitpipe.stages.arrays import Floats, Gray
-from gaitpipe.stages.refiner import BEYOND_THE_EDGE, BODY_HEIGHT, CROP_SIZE
+from gaitpipe.stages.segment.refiner import BEYOND_THE_EDGE, BODY_HEIGHT, CROP_SIZE
 
 NOW = np.array([0.5])
 

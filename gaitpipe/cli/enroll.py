@@ -28,9 +28,9 @@ def enroll(
     Without --name or --name-from, each first-level folder of an input is a person. Enrol only people
     who have agreed to it.
     """
+    from ..enrolment.bulk import enroll_clips
+    from ..enrolment.labels import label_clips
     from ..inputs import find_clips
-    from ..labels import label_clips
-    from ..roster import enroll_clips
 
     pipeline = options.make_pipeline(fps=fps, background=background, no_refine=no_refine)
     found = find_clips(inputs, exclude=filter(None, [background]))

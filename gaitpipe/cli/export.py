@@ -25,9 +25,9 @@ def export(
     as_json: options.AsJson = False,
 ) -> None:
     """Write silhouettes, and a page that shows what was seen."""
-    from ..destinations import prepare_output_folder
     from ..export import PAGE, export_clips
     from ..inputs import find_clips
+    from ..output.destinations import prepare_output_folder
 
     pipeline = options.make_pipeline(fps=fps, background=background, no_refine=no_refine)
     prepare_output_folder(out, inputs)

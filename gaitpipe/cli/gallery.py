@@ -74,9 +74,9 @@ def rename(
 @app.command()
 def check(gallery: options.GalleryFileOrFolder, as_json: options.AsJson = False) -> None:
     """Report how well the people separate, and who needs more clips."""
+    from ..enrolment.bulk import open_gallery
     from ..identification.review import check_gallery
     from ..pipeline import Pipeline
-    from ..roster import open_gallery
 
     with open_gallery(gallery, Pipeline(), progress=terminal.progress, warn=terminal.warn) as opened:
         reports = check_gallery(opened)

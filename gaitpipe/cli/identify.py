@@ -15,8 +15,7 @@ if TYPE_CHECKING:
     from ..identification import Result
     from ..inputs import Clip
     from ..methods import Method
-    from ..outcome import Outcome
-    from ..pipeline import Pipeline
+    from ..pipeline import Outcome, Pipeline
 
 Top = Annotated[int, typer.Option("--top", metavar="K", min=1, help="How many candidates to give.")]
 Annotate = Annotated[
@@ -151,7 +150,7 @@ class _Inquiry:
         return True
 
     def _check_destinations(self) -> None:
-        from ..destinations import check_output_file, check_output_folder
+        from ..output.destinations import check_output_file, check_output_folder
 
         if self.report:
             check_output_file(self.report)
@@ -159,7 +158,7 @@ class _Inquiry:
             check_output_folder(self.annotate)
 
     def _open_gallery(self) -> AbstractContextManager["Gallery"]:
-        from ..roster import open_gallery
+        from ..enrolment.bulk import open_gallery
 
         return open_gallery(
             self.gallery,

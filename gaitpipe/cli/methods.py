@@ -6,7 +6,7 @@ from . import options, terminal
 def methods(as_json: options.AsJson = False) -> None:
     """List what can be passed to --method and --param."""
     from ..methods import AUTO, list_recognizers, list_templates
-    from ..registry import Description
+    from ..methods.registry import Description
 
     auto = Description(AUTO, "The default: a learnt embedding, fused with what the gallery teaches.", {})
     kinds = {"method": [auto], "template": list_templates(), "recognizer": list_recognizers()}

@@ -27,8 +27,8 @@ def process(
     A second run does only what is new or changed. Every command takes the output as an input.
     """
     from .. import processing
-    from ..destinations import prepare_output_folder
     from ..inputs import find_clips
+    from ..output.destinations import prepare_output_folder
 
     pipeline = options.make_pipeline(fps=fps, background=background, no_refine=no_refine)
     prepare_output_folder(out, inputs)

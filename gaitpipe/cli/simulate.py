@@ -25,7 +25,7 @@ def simulate(
     as_json: options.AsJson = False,
 ) -> None:
     """Render labelled clips of synthetic walkers."""
-    from ..destinations import check_output_folder
+    from ..output.destinations import check_output_folder
     from ..simulator.dataset import Simulation, render
 
     sides = re.fullmatch(r"([0-9]{1,9})[xX]([0-9]{1,9})", size)

@@ -8,7 +8,7 @@ from time import perf_counter
 import numpy as np
 
 from ..batch import read_clips
-from ..enrolment import enroll
+from ..enrolment.single import enroll
 from ..errors import GaitpipeError
 from ..gallery import Gallery
 from ..identification import DEFAULT_FALSE_MATCH_RATE

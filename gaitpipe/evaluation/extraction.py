@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from ..inputs import Clip, content_digest
-from ..outcome import Outcome
+from ..pipeline import Outcome
 from ..stages.decode import UnreadableError
 from ..stages.walk import Walk
 from ..walkfile import decode_walk, encode_walk

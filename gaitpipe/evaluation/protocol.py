@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from ..enrolment.labels import label_clips
 from ..errors import GaitpipeError
 from ..inputs import Clip, find_clips
-from ..labels import label_clips
 
 DEFAULT_FOLDS = 4
 

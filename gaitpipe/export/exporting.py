@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import get_args
 
 from ..batch import Failure, map_clips
+from ..batch.reading import read_clip, with_source
 from ..errors import GaitpipeError
 from ..inputs import Clip
-from ..outcome import Outcome
-from ..output import check_replaceable
-from ..pipeline import Pipeline
-from ..reading import read_clip, with_source
+from ..output.files import check_replaceable
+from ..pipeline import Outcome, Pipeline
 from ..reports.inspection import ClipPictures, InspectionPage, clip_pictures
 from .files import remove_stages, remove_walks, saving_stages, write_walks
 from .places import Layout, Place, Places
@@ -109,7 +108,7 @@ def _export_clip(job: _Job, pipeline: Pipeline) -> tuple[Outcome, ClipPictures]:
     if job.stages:
         frames = saving_stages(frames, stage_folder)
     views = walk_views(outcome.walks, frames, exhaust=job.stages)
-    refusals = [] if outcome.walks else refusal_views(outcome.refusals, job.path, fps=pipeline.fps)
+    refusals = [] if outcome.walks else refusal_views(outcome.refusals, job.path, pipeline)
     return outcome, clip_pictures(outcome.walks, views, refusals)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image
 
 from ..inputs import EXPORTED_WALK, IGNORE_MARKER
-from ..output import check_replaceable, clear_ours, write_bytes
+from ..output.files import check_replaceable, clear_ours, write_bytes
 from ..reports.pictures import contact_sheet, energy_image
 from ..stages.arrays import Gray
 from ..stages.frame import Frame

@@ -15,8 +15,8 @@ from typing import Literal
 
 from ..errors import GaitpipeError
 from ..inputs import EXPORTED_WALK, Clip, content_digest
-from ..manifest import REGISTER
-from ..output import check_replaceable, write_text
+from ..output.files import check_replaceable, write_text
+from ..output.manifest import REGISTER
 from ..stages.decode import UnreadableError
 from ..stages.walk import Walk
 from ..walkfile import WalkFormatError, load_walk

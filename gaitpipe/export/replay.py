@@ -9,11 +9,11 @@ from pathlib import Path
 from ..pipeline import Pipeline
 from ..reports.pictures import close_up, overview, shown_index
 from ..stages.arrays import Gray
-from ..stages.decode import UnreadableError, open_footage
-from ..stages.empty_scene import WrongSceneError
+from ..stages.background.empty_scene import WrongSceneError
+from ..stages.decode import UnreadableError
 from ..stages.frame import Frame
+from ..stages.gait.refusal import Refusal
 from ..stages.geometry import Box
-from ..stages.refusal import Refusal
 from ..stages.walk import Walk
 
 SHOWN_REFUSALS = 3
@@ -42,17 +42,17 @@ def walk_views(walks: Sequence[Walk], frames: Iterator[Frame], *, exhaust: bool)
 
 
 def refusal_views(
-    refusals: Sequence[Refusal], path: Path, *, fps: float
+    refusals: Sequence[Refusal], path: Path, pipeline: Pipeline
 ) -> list[tuple[Refusal | None, Gray]]:
     """The pictures that show the most telling refusals, or else the clip's first picture."""
     shown = list(refusals[:SHOWN_REFUSALS])
     pictures: dict[Refusal, Gray] = {}
-    for shot in open_footage(path, fps=fps, threads=1):
+    for decoded in replace(pipeline, threads=1).open(path):
         if not shown:
-            return [(None, overview(shot.picture))]
+            return [(None, overview(decoded.picture))]
         for refusal in shown:
-            if refusal not in pictures and shot.time >= refusal.moment:
-                pictures[refusal] = overview(shot.picture, Box(*refusal.box))
+            if refusal not in pictures and decoded.time >= refusal.moment:
+                pictures[refusal] = overview(decoded.picture, Box(*refusal.box))
         if pictures.keys() == set(shown):
             break
     return [(refusal, pictures[refusal]) for refusal in shown if refusal in pictures]

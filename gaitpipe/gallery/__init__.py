@@ -1,7 +1,6 @@
 """The enrolled people and their walks, in one SQLite file."""
 
-from .company import are_two_people
 from .entry import Entry, normalise_name
 from .gallery import AlreadyEnrolledError, Gallery
 
-__all__ = ["AlreadyEnrolledError", "Entry", "Gallery", "are_two_people", "normalise_name"]
+__all__ = ["AlreadyEnrolledError", "Entry", "Gallery", "normalise_name"]

@@ -4,36 +4,24 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 from ..errors import GaitpipeError
-from ..output import make_folder
+from ..output.files import make_folder
+from .schema import FORMAT_VERSION, SCHEMAS, migration
 
 APPLICATION_ID = int.from_bytes(b"GAIT")
-FORMAT_VERSION = 1
 PATIENCE = 60
 """Seconds to wait for another process to finish with the file."""
 
-# A gallery's schema must equal this text, so any change to it is a new format version.
-_SCHEMA = (
-    "CREATE TABLE walks (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, source TEXT NOT NULL, "
-    "digest TEXT NOT NULL, start_time REAL NOT NULL, end_time REAL NOT NULL, quality REAL NOT NULL, "
-    "heading TEXT NOT NULL, extractor INTEGER NOT NULL)",
-    "CREATE INDEX walks_by_name ON walks (name)",
-    "CREATE INDEX walks_by_digest ON walks (digest)",
-    "CREATE TABLE walk_files (walk INTEGER PRIMARY KEY REFERENCES walks ON DELETE CASCADE, "
-    "data BLOB NOT NULL)",
-    "CREATE TABLE samples (walk INTEGER NOT NULL REFERENCES walks ON DELETE CASCADE, template TEXT NOT NULL, "
-    "version TEXT NOT NULL, layout TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (walk, template))",
-    "CREATE TABLE fitted (key TEXT NOT NULL, name TEXT NOT NULL, version TEXT NOT NULL, "
-    "layout TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (key, name))",
-    "CREATE TABLE state (revision INTEGER NOT NULL)",
-)
 _SETTINGS = (
     "trusted_schema = OFF",
     "foreign_keys = ON",
     "secure_delete = ON",
+    # VACUUM would otherwise copy the whole gallery into the system's temporary folder, off its own disk.
+    "temp_store = MEMORY",
     # With the default rollback journal, a commit is its deletion. EXTRA makes that survive a power cut.
     "synchronous = EXTRA",
 )
@@ -48,6 +36,12 @@ _REMEDIES = {
 _DAMAGED = "is damaged ({}). Restore it from a backup, or enrol everyone into a new gallery."
 
 
+def sqlite_uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so the server of a Windows network path goes into the URI's path."""
+    text = path.as_posix()
+    return f"file://{'' if text.startswith('/') else '/'}{quote(os.fsencode(text), safe='/:')}"
+
+
 class Database:
     """A connection whose failures are `GaitpipeError`s that name the file."""
 
@@ -56,7 +50,7 @@ class Database:
         with self._explained():
             if path is not None:
                 self._prepare_file(path, create=create)
-            address = ":memory:" if path is None else f"{path.absolute().as_uri()}?mode=rw"
+            address = ":memory:" if path is None else f"{sqlite_uri(path.absolute())}?mode=rw"
             self._connection = sqlite3.connect(address, uri=True, timeout=PATIENCE, isolation_level=None)
         try:
             self._prepare_schema(create=create)
@@ -91,6 +85,27 @@ class Database:
             if patience is not None:
                 self._wait_at_most(PATIENCE)
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Read several times with no other process's change in between."""
+        self.query("SAVEPOINT reading")
+        try:
+            yield
+        finally:
+            if self._connection.in_transaction:
+                self.query("RELEASE reading")
+
+    @property
+    def version(self) -> int:
+        """The file's format, which another process may raise at any time."""
+        return int(self.query("PRAGMA user_version")[0][0])
+
+    def upgrade(self) -> None:
+        """Within a transaction, bring an older file to the current format."""
+        if (version := self.version) < FORMAT_VERSION:
+            for statement in migration(version):
+                self.query(statement)
+
     def damaged(self, detail: object) -> GaitpipeError:
         return GaitpipeError(f"{self.label} {_DAMAGED.format(detail)}")
 
@@ -104,13 +119,13 @@ class Database:
                 os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
         if not path.exists():
             raise GaitpipeError(
-                f"{path} does not exist. Check the path, or create it with `gaitpipe enroll`."
+                f"{path} does not exist. Check the path, or create it by enrolling someone.", "no_gallery"
             )
         if not path.is_file():
             raise GaitpipeError(f"{path} is not a file. Name a gallery file, such as people.db.")
         if path.stat().st_size:
             # An ordinary connection would replay a foreign file's journal into it; an immutable one can't.
-            with closing(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)) as look:
+            with closing(sqlite3.connect(f"{sqlite_uri(path.absolute())}?immutable=1", uri=True)) as look:
                 # Without this, a file caught in the middle of a commit is taken to be corrupt.
                 look.execute("PRAGMA writable_schema = ON")
                 self._check_identity(look)
@@ -131,10 +146,12 @@ class Database:
             self.query(f"PRAGMA {setting}")
         if not self._schema():
             if not create:
-                raise GaitpipeError(f"{self.label} is empty. Add people to it with `gaitpipe enroll`.")
+                raise GaitpipeError(f"{self.label} is empty. Enrol someone first.", "no_gallery")
             self._create_schema()
         # A trigger or a view in a gallery from elsewhere could alter, or keep, what is erased.
-        if self._schema() != set(_SCHEMA):
+        with self.snapshot():
+            expected = set(SCHEMAS.get(self.version, ())) == self._schema()
+        if not expected:
             raise self.damaged("its tables are not a gallery's")
         # Another tool may have switched on the write-ahead log, in which erased data would linger.
         if self.query("PRAGMA journal_mode") == [("wal",)]:
@@ -144,7 +161,7 @@ class Database:
         with self.transaction():
             if self._schema():
                 return  # Another process got there first.
-            for statement in _SCHEMA:
+            for statement in SCHEMAS[FORMAT_VERSION]:
                 self.query(statement)
             self.query("INSERT INTO state VALUES (0)")
             self.query(f"PRAGMA application_id = {APPLICATION_ID}")

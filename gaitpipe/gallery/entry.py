@@ -22,6 +22,10 @@ class Entry:
     quality: float
     heading: Heading
     extractor: int
+    camera: str = ""
+    """The name of the fixed camera that filmed it, if one was given."""
+    refined: bool | None = None
+    """Whether the refiner cleaned its masks. None if they came as masks, or if it wasn't recorded."""
 
     def spans(self, walk: Walk) -> bool:
         """Whether `walk` has this time span, give or take the few frames that other settings would change."""

@@ -2,23 +2,26 @@
 
 import hashlib
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Self, get_args
+from typing import Any, Self, get_args
 
 from ..errors import GaitpipeError
+from ..stages.gait.second_person import are_two_people
 from ..stages.templates.template import Template
 from ..stages.walk import Heading, Walk
 from ..walkfile import decode_walk, encode_walk
-from .cache import Array, Cache
-from .company import are_two_people
+from .arrays import Array, pack, unpack
+from .cache import Cache
 from .database import Database
 from .entry import Entry, normalise_name
 
 _COLUMNS = "name, source, digest, start_time, end_time, quality, heading, extractor"
-_ENTRY_TYPES = (int, str, str, str, float, float, float, str, int)
+_ENTRY_TYPES = (int, str, str, str, float, float, float, str, int, str)
+_NO_ORIGINS = "(SELECT NULL AS walk, NULL AS camera, NULL AS refined)"
+"""Stands in for the table that format 1 lacks."""
 _HEADINGS = get_args(Heading)
 _SAMPLES_A_COMMIT = 256
 
@@ -38,8 +41,7 @@ class Gallery:
         self._database = Database(path, create=create)
         self._cache = Cache(self._database)
         try:
-            # The revision that the file is at unless another process has changed it since it was opened.
-            self._revision = self._stored_revision()
+            _ = self.revision
         except GaitpipeError:
             self.close()
             raise
@@ -83,40 +85,28 @@ class Gallery:
             raise self._no_walk(walk_id)
         return walk
 
-    def add(self, name: str, walk: Walk) -> int | None:
+    @property
+    def revision(self) -> int:
+        """A number that every change to the people or their walks raises, whichever process makes it."""
+        match self._database.query("SELECT revision FROM state"):
+            case [(int(revision),)]:
+                return revision
+        raise self._database.damaged("it has no revision")
+
+    def add(self, name: str, walk: Walk, *, camera: str = "") -> int | None:
         """Enrol a walk and return its id, or None if this person has it already.
 
         Raises:
             AlreadyEnrolledError: The same walk is enrolled under another name.
         """
-        name = normalise_name(name)
-        data = encode_walk(walk)
-        # A walk made in Python has no source whose content could identify it.
-        digest = _storable(walk.digest) or hashlib.sha256(b"".join(map(bytes, walk.masks))).hexdigest()
+        return self.add_all(name, [walk], camera=camera)[0]
+
+    def add_all(self, name: str, walks: Sequence[Walk], *, camera: str = "") -> list[int | None]:
+        """Like `add` for each walk, but if one is refused, none is added."""
+        name, camera = normalise_name(name), camera and normalise_name(camera)
+        files = [encode_walk(walk) for walk in walks]
         with self._database.transaction():
-            same = [
-                entry
-                for entry in self._entries("digest = ?", digest)
-                if entry.spans(walk) and not are_two_people(walk, self.walk(entry.id))
-            ]
-            if any(entry.name == name for entry in same):
-                return None
-            if same:
-                raise AlreadyEnrolledError(
-                    f"The walk at {walk.start:.1f}-{walk.end:.1f} s of {walk.source or 'this clip'} is "
-                    f"already enrolled as {same[0].name!r} (walk {same[0].id}). "
-                    f"If it is really {name!r}, remove that walk first."
-                )
-            self._database.query(
-                f"INSERT INTO walks ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                *(name, _storable(walk.source), digest, walk.start, walk.end),
-                *(float(walk.quality), walk.heading, int(walk.extractor)),
-            )
-            walk_id: int = self._database.query("SELECT last_insert_rowid()")[0][0]
-            self._database.query("INSERT INTO walk_files VALUES (?, ?)", walk_id, data)
-            self._outdate_fits()
-        self._revision += 1
-        return walk_id
+            return [self._insert(name, walk, data, camera) for walk, data in zip(walks, files, strict=True)]
 
     def remove(self, name: str) -> int:
         """Erase a person, and return how many walks they had."""
@@ -128,23 +118,61 @@ class Gallery:
     def remove_walk(self, walk_id: int) -> Entry:
         """Erase one walk, and return what it was. A person goes with their last walk."""
         with self._erasing():
-            # As text, a number too large for SQLite matches nothing instead of raising.
-            entries = self._entries("id = ?", str(walk_id))
-            if not entries:
-                raise self._no_walk(walk_id)
-            self._database.query("DELETE FROM walks WHERE id = ?", entries[0].id)
-        return entries[0]
+            entry = self._entry(walk_id)
+            self._database.query("DELETE FROM walks WHERE id = ?", entry.id)
+        return entry
 
     def rename(self, old: str, new: str) -> None:
-        """Rename a person. A name that is taken is refused, since merging two people can't be undone."""
+        """Rename a person. A name that is taken is refused, since that would merge two people."""
         old, new = normalise_name(old), normalise_name(new)
-        with self._database.transaction():
+        with self._changing():
             self._person(old)
             if new != old and self.entries(new):
-                raise GaitpipeError(f"{self._database.label} already has {new!r}. Choose another name.")
+                raise GaitpipeError(
+                    f"{self._database.label} already has {new!r}. Choose another name, or merge the two.",
+                    "name_taken",
+                )
             self._database.query("UPDATE walks SET name = ? WHERE name = ?", new, old)
-            self._outdate_fits()
-        self._revision += 1
+
+    def move(self, walk_id: int, name: str) -> Entry:
+        """Give one walk to another person, who may be new, and return the walk's entry as it was."""
+        with self._changing():
+            entry = self._entry(walk_id)
+            self._database.query("UPDATE walks SET name = ? WHERE id = ?", normalise_name(name), entry.id)
+        return entry
+
+    def merge(self, name: str, into: str) -> list[Entry]:
+        """Give all of one person's walks to another, and return those walks' entries as they were."""
+        with self._changing():
+            moved, kept = self._person(name), self._person(into)
+            if moved == kept:
+                raise GaitpipeError(f"{name!r} can't be merged with themselves. Give two different names.")
+            self._database.query("UPDATE walks SET name = ? WHERE name = ?", kept[0].name, moved[0].name)
+        return moved
+
+    def cameras(self) -> list[str]:
+        """Return the names of the cameras that something has been learnt about, sorted."""
+        return [str(name) for (name,) in self._camera_rows("SELECT DISTINCT camera FROM cameras ORDER BY 1")]
+
+    def camera(self, name: str) -> dict[str, Array] | None:
+        """Return the averages learnt from a camera. None if there are none, or if they are damaged."""
+        rows = self._camera_rows(
+            "SELECT name, layout, data FROM cameras WHERE camera = ?", normalise_name(name)
+        )
+        arrays = {key: array for key, layout, data in rows if (array := unpack(layout, data)) is not None}
+        return arrays if rows and len(arrays) == len(rows) else None
+
+    def store_camera(self, name: str, arrays: Mapping[str, Array]) -> None:
+        """Replace what has been learnt from a camera."""
+        name = normalise_name(name)
+        with self._database.transaction():
+            self._database.upgrade()
+            self._database.query("DELETE FROM cameras WHERE camera = ?", name)
+            for key, array in arrays.items():
+                self._database.query("INSERT INTO cameras VALUES (?, ?, ?, ?)", name, key, *pack(array))
+
+    def forget_camera(self, name: str) -> None:
+        self.store_camera(name, {})
 
     def samples(self, template: Template) -> list[tuple[Entry, Array]]:
         """Return every entry with `template` of its walk, computed only if it hasn't been before."""
@@ -160,30 +188,61 @@ class Gallery:
         # A walk that another process has removed meanwhile is left out.
         return [(entry, samples[entry.id]) for entry in entries if entry.id in samples]
 
-    def fitted(self, key: str, compute: Callable[[], dict[str, Array]]) -> dict[str, Array]:
-        """Return what `compute` gives, remembered under `key` until the people or their walks change."""
-        revision = self._revision
-        arrays = self._cache.fitted(key, revision=revision)
-        if arrays is None:
-            arrays = compute()
-            self._cache.store_fitted(key, arrays, revision=revision)
-        return arrays
+    def _insert(self, name: str, walk: Walk, data: bytes, camera: str) -> int | None:
+        # A walk made in Python has no source whose content could identify it.
+        digest = _storable(walk.digest) or hashlib.sha256(b"".join(map(bytes, walk.masks))).hexdigest()
+        same = [
+            entry
+            for entry in self._entries("digest = ?", digest)
+            if entry.spans(walk) and not are_two_people(walk, self.walk(entry.id))
+        ]
+        if any(entry.name == name for entry in same):
+            return None
+        if same:
+            raise AlreadyEnrolledError(
+                f"The walk at {walk.start:.1f}-{walk.end:.1f} s of {walk.source or 'this clip'} is "
+                f"already enrolled as {same[0].name!r} (walk {same[0].id}). "
+                f"If it is really {name!r}, move that walk.",
+                "enrolled_as_another",
+            )
+        self._begin_revision()
+        self._database.query(
+            f"INSERT INTO walks ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            *(name, _storable(walk.source), digest, walk.start, walk.end),
+            *(float(walk.quality), walk.heading, int(walk.extractor)),
+        )
+        walk_id: int = self._database.query("SELECT last_insert_rowid()")[0][0]
+        self._database.query("INSERT INTO walk_files VALUES (?, ?)", walk_id, data)
+        self._database.query("INSERT INTO origins VALUES (?, ?, ?)", walk_id, camera, walk.refined)
+        return walk_id
 
     def _entries(self, condition: str, *parameters: object) -> list[Entry]:
-        sql = f"SELECT id, {_COLUMNS} FROM walks WHERE {condition} ORDER BY id"
-        rows = self._database.query(sql, *parameters)
-        for row in rows:
+        origins = "origins" if self._database.version > 1 else _NO_ORIGINS
+        rows = self._database.query(
+            f"SELECT id, {_COLUMNS}, coalesce(camera, ''), refined FROM walks "
+            f"LEFT JOIN {origins} ON walk = id WHERE {condition} ORDER BY id",
+            *parameters,
+        )
+        for *row, _ in rows:
             if tuple(map(type, row)) != _ENTRY_TYPES or row[7] not in _HEADINGS or not 0 <= row[6] <= 1:
                 raise self._database.damaged(f"walk {row[0]} has impossible values")
-        return [Entry(*row) for row in rows]
+        return [Entry(*row[:-1], refined=None if row[-1] is None else bool(row[-1])) for row in rows]  # type: ignore[misc]
+
+    def _entry(self, walk_id: int) -> Entry:
+        # As text, a number too large for SQLite matches nothing instead of raising.
+        if entries := self._entries("id = ?", str(walk_id)):
+            return entries[0]
+        raise self._no_walk(walk_id)
 
     def _person(self, name: str) -> list[Entry]:
-        entries = self.entries(name)
-        if not entries:
-            raise GaitpipeError(
-                f"{self._database.label} has nobody called {name!r}. `gaitpipe gallery list` shows the names."
-            )
-        return entries
+        if entries := self.entries(name):
+            return entries
+        raise GaitpipeError(
+            f"{self._database.label} has nobody called {name!r}. Check the name.", "no_such_person"
+        )
+
+    def _camera_rows(self, sql: str, *parameters: object) -> list[Any]:
+        return self._database.query(sql, *parameters) if self._database.version > 1 else []
 
     def _load(self, walk_id: int) -> Walk | None:
         rows = self._database.query(
@@ -200,25 +259,28 @@ class Gallery:
 
     def _no_walk(self, walk_id: int) -> GaitpipeError:
         return GaitpipeError(
-            f"{self._database.label} has no walk {walk_id}. `gaitpipe gallery list --walks` shows them."
+            f"{self._database.label} has no walk {walk_id}. Check the number.", "no_such_walk"
         )
 
-    def _stored_revision(self) -> int:
-        match self._database.query("SELECT revision FROM state"):
-            case [(int(revision),)]:
-                return revision
-        raise self._database.damaged("it has no revision")
-
-    def _outdate_fits(self) -> None:
-        self._database.query("DELETE FROM fitted")
+    def _begin_revision(self) -> None:
+        """An older file is upgraded only by its first change, so that reading one leaves it as it was."""
+        self._database.upgrade()
         self._database.query("UPDATE state SET revision = revision + 1")
 
     @contextmanager
-    def _erasing(self) -> Iterator[None]:
+    def _changing(self) -> Iterator[None]:
         with self._database.transaction():
+            self._begin_revision()
             yield
-            self._outdate_fits()
-        self._revision += 1
+
+    @contextmanager
+    def _erasing(self) -> Iterator[None]:
+        with self._changing():
+            people = len(self.people())
+            yield
+            if len(self.people()) < people:
+                # A camera's averages may hold much of someone whom it saw often.
+                self._database.query("DELETE FROM cameras")
         # Deleted rows are zeroed, but stale copies can remain where SQLite once moved rows between pages.
         try:
             self._database.query("VACUUM")

@@ -9,7 +9,7 @@ from ..errors import GaitpipeError
 from ..gallery import Gallery, normalise_name
 from ..methods import AUTO, Method, resolve_method
 from ..models.recognizer import Array
-from ..outcome import Outcome
+from ..pipeline import Outcome
 from ..stages.walk import Walk
 from .decision import DecisionRule
 from .enrolled import Enrolled
@@ -49,7 +49,7 @@ class Identifier:
 
         prior, lesson = getattr(self._fitted.recognizer, "stranger_prior", None), None
         if prior is None:
-            seen = gallery.fitted(self.method.key, lambda: {"rehearsed": rehearse(enrolled)})["rehearsed"]
+            seen = rehearse(enrolled)
             if len(seen):
                 lesson = Lesson.of(seen, false_match_rate, people=len(self.subjects))
         self._rule = DecisionRule(false_match_rate, prior, lesson)

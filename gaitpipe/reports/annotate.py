@@ -14,12 +14,11 @@ from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTr
 
 from ..errors import GaitpipeError
 from ..identification.result import Result
-from ..inputs import EXPORTED_WALK, IGNORE_MARKER, WALK_SUFFIX, Clip
-from ..outcome import Outcome
-from ..output import safe_name, write_bytes, writing
-from ..pipeline import Pipeline
+from ..inputs import IGNORE_MARKER, Clip
+from ..output.files import safe_name, write_bytes, writing
+from ..pipeline import Outcome, Pipeline
 from ..stages.arrays import Gray
-from ..stages.decode import Shot, UnreadableError, open_footage
+from ..stages.decode import DecodedFrame, UnreadableError
 from ..stages.geometry import Box
 from ..stages.walk import Walk
 from .labels import draw_label
@@ -36,19 +35,19 @@ def annotate(
 
     Returns None where there is nothing to draw, or nothing to draw on: no walk, a walk file, or masks.
     """
-    if not outcome.walks or _is_stored_walk(clip.path):
+    if not outcome.walks or clip.is_stored_walk:
         return None
     tags = [_Tag(walk, result) for walk, result in zip(outcome.walks, results, strict=True)]
     path = out_dir / clip.relative.parent / _file_name(clip)
     try:
-        footage = open_footage(clip.path, fps=pipeline.fps, threads=pipeline.threads, colour=True)
+        footage = pipeline.open(clip.path, colour=True)
         if footage.is_masks:
             return None
         # Keeps the copies out of searches. A folder that was there before may hold the user's own clips.
         if not out_dir.exists():
             write_bytes(out_dir / IGNORE_MARKER, b"")
         with writing(path) as draft:
-            _encode((_tagged(shot, tags) for shot in footage), draft)
+            _encode((_tagged(decoded, tags) for decoded in footage), draft)
     except (UnreadableError, av.FFmpegError) as error:
         raise GaitpipeError(f"{path} can't be made from {clip.path}: {error}") from error
     return path
@@ -92,10 +91,6 @@ def label_text(result: Result) -> str:
     return f'"{result.subject}"' if result.subject.casefold() == "unknown" else result.subject
 
 
-def _is_stored_walk(path: Path) -> bool:
-    return (path / EXPORTED_WALK).exists() if path.is_dir() else path.suffix.lower() == WALK_SUFFIX
-
-
 def _file_name(clip: Clip) -> str:
     """A hash of the clip's path tells apart clips of one name, and the copy from the original."""
     mark = hashlib.sha256(os.fsencode(os.path.realpath(clip.path))).hexdigest()[:8]
@@ -103,13 +98,13 @@ def _file_name(clip: Clip) -> str:
     return f"{safe_name(name)}-{mark}.mp4"
 
 
-def _tagged(shot: Shot, tags: Sequence[_Tag]) -> Shot:
-    height, width = shot.picture.shape[:2]
+def _tagged(decoded: DecodedFrame, tags: Sequence[_Tag]) -> DecodedFrame:
+    height, width = decoded.picture.shape[:2]
     # H.264 for browsers needs an even size. This also makes the copy that is drawn on.
-    picture = cv2.copyMakeBorder(shot.picture, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+    picture = cv2.copyMakeBorder(decoded.picture, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
     for tag in tags:
-        tag.draw(picture, shot.time)
-    return Shot(shot.time, picture)
+        tag.draw(picture, decoded.time)
+    return DecodedFrame(decoded.time, picture)
 
 
 def _paste_above(picture: Gray, label: Gray, box: Box) -> None:
@@ -123,9 +118,9 @@ def _paste_above(picture: Gray, label: Gray, box: Box) -> None:
     picture[top : top + rows, left : left + columns] = label
 
 
-def _encode(shots: Iterable[Shot], path: Path) -> None:
-    shots = iter(shots)
-    opening = list(islice(shots, 2))
+def _encode(frames: Iterable[DecodedFrame], path: Path) -> None:
+    frames = iter(frames)
+    opening = list(islice(frames, 2))
     rate = Fraction(1 / ((opening[-1].time - opening[0].time) or 1)).limit_denominator(1001)
     with av.open(f"file:{path.absolute()}", "w", format="mp4", options={"movflags": "+faststart"}) as video:
         # With reordered frames, MP4 misstates the length of a video whose rate varies.
@@ -139,11 +134,11 @@ def _encode(shots: Iterable[Shot], path: Path) -> None:
         codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
         codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
         tick = -1
-        for shot in chain(opening, shots):
-            frame = av.VideoFrame.from_ndarray(shot.picture, format="rgb24").reformat(
+        for decoded in chain(opening, frames):
+            frame = av.VideoFrame.from_ndarray(decoded.picture, format="rgb24").reformat(
                 format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
             )
             frame.time_base = _TICK
-            frame.pts = tick = max(round(shot.time / _TICK), tick + 1)
+            frame.pts = tick = max(round(decoded.time / _TICK), tick + 1)
             video.mux(stream.encode(frame))
         video.mux(stream.encode())

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..gallery import Entry, Gallery
 from ..identification.result import Result
-from ..outcome import Outcome
+from ..pipeline import Outcome
 from ..stages.arrays import Gray
 from ..stages.walk import Walk
 from .page import picture_uri, write_page

@@ -6,15 +6,15 @@ from pathlib import Path, PurePath
 
 from markupsafe import Markup
 
-from ..outcome import Outcome
+from ..pipeline import Outcome
 from ..stages.arrays import Gray
+from ..stages.gait.refusal import Refusal
 from ..stages.geometry import Box
-from ..stages.refusal import Refusal
 from ..stages.templates.ellipses import Ellipse, key_poses, seven_ellipses
 from ..stages.walk import Walk
+from .cycle_chart import CycleChart
 from .page import picture_uri, render, write_page
 from .pictures import LOOP_FRAMES, close_up, energy_image, loop_strip, shown_index
-from .rhythm_chart import RhythmChart
 
 DETAIL_BYTES = 12_000_000
 """Once the page is this large, further walks are shown in brief."""
@@ -36,7 +36,7 @@ class WalkPictures:
     loop: str
     gei: str
     poses: list[Pose]
-    chart: RhythmChart
+    chart: CycleChart
 
 
 @dataclass(frozen=True)
@@ -104,5 +104,5 @@ def _walk_pictures(walk: Walk, views: dict[str, Gray]) -> WalkPictures:
         loop=picture_uri(loop_strip(walk), lossy=True),
         gei=picture_uri(energy_image(walk)),
         poses=[Pose(name, picture_uri(pose, lossy=True), seven_ellipses(pose)) for name, pose in poses],
-        chart=RhythmChart.of(walk),
+        chart=CycleChart.of(walk),
     )

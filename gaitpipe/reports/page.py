@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from PIL import Image
 
-from ..output import write_text
+from ..output.files import write_text
 from ..stages.arrays import Gray
 
 

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ..errors import GaitpipeError
-from ..output import check_replaceable, remove_ours, write_bytes, write_text, writing
+from ..output.files import check_replaceable, remove_ours, write_bytes, write_text, writing
 from ..stages.arrays import Gray
 from .actors import Walker
 from .camera import Camera

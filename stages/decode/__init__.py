@@ -3,10 +3,10 @@
 import math
 from pathlib import Path
 
-from .footage import MAX_PIXELS, Footage, Shot, UnreadableError, check_file, reading
+from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError, check_file, reading
 from .numbering import is_picture
 
-__all__ = ["MAX_PIXELS", "Footage", "Shot", "UnreadableError", "open_footage"]
+__all__ = ["MAX_PIXELS", "DecodedFrame", "Footage", "UnreadableError", "open_footage"]
 
 
 def open_footage(path: Path, *, fps: float = 25, threads: int = 0, colour: bool = False) -> Footage:

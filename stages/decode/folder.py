@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 from PIL import Image
 
-from .footage import Footage, Shot, TooLargeError, UnreadableError
+from .footage import DecodedFrame, Footage, TooLargeError, UnreadableError
 from .mask_levels import mask_table
 from .numbering import frame_ticks, list_sequences, numbers_in
 from .picture import load_image, to_luma, to_rgb, to_strength, white_level
@@ -30,7 +30,7 @@ class FrameFolder(Footage):
         self._size = max((sizes := [image.size for image in samples]), key=sizes.count, default=None)
         self.is_masks = self._table is not None
 
-    def __iter__(self) -> Iterator[Shot]:
+    def __iter__(self) -> Iterator[DecodedFrame]:
         skipped = []
         first_tick, size = None, self._size
         for name, tick in zip(self._names, frame_ticks(self._names), strict=True):
@@ -44,7 +44,7 @@ class FrameFolder(Footage):
                 picture = self._read(image, white=self._white)
             else:
                 picture = cv2.LUT(to_strength(image, white=self._white), self._table)
-            yield Shot((tick - first_tick) / self._fps, picture)
+            yield DecodedFrame((tick - first_tick) / self._fps, picture)
 
         if first_tick is None:
             raise UnreadableError.of(self._path, "holds only damaged pictures. Copy or export them again.")

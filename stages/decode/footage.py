@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..arrays import Gray
+from ..reason import Reason
 
 MAX_PIXELS = 36_000_000
 """The largest picture that is decoded: a little more than 8K video."""
 
 
-class Shot(NamedTuple):
+class DecodedFrame(NamedTuple):
     time: float
     """Seconds from the first frame."""
     picture: Gray
@@ -29,15 +30,20 @@ class Footage(ABC):
     """What kept a part of the footage from being read. Known once it has been iterated to its end."""
 
     @abstractmethod
-    def __iter__(self) -> Iterator[Shot]: ...
+    def __iter__(self) -> Iterator[DecodedFrame]: ...
 
 
 class UnreadableError(Exception):
     """Nothing can be read from a file or folder. The message gives its name, the cause and the remedy."""
 
     @classmethod
-    def of(cls, path: Path, problem: str) -> "UnreadableError":
-        return cls(f"{path.absolute().name} {problem}")
+    def of(cls, path: Path, problem: str, *, code: str = "unreadable") -> "UnreadableError":
+        return cls(Reason(code, f"{path.absolute().name} {problem}"))
+
+    @property
+    def reason(self) -> Reason:
+        reason: Reason = self.args[0]
+        return reason
 
 
 class TooLargeError(UnreadableError):
@@ -50,7 +56,7 @@ def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError as error:
-        raise UnreadableError.of(path, "does not exist. Check the path.") from error
+        raise UnreadableError.of(path, "does not exist. Check the path.", code="missing") from error
     except OSError as error:
         problem = f"can't be read ({error.strerror or error}). Check its path and permissions."
         raise UnreadableError.of(path, problem) from error

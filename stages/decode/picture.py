@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageChops, ImageOps
 
 from ..arrays import Gray
-from .footage import Footage, Shot, UnreadableError, check_file, check_size, too_large
+from .footage import DecodedFrame, Footage, UnreadableError, check_file, check_size, too_large
 
 _FORMATS = ("PNG", "JPEG", "BMP", "PPM", "TIFF", "WEBP")
 
@@ -19,9 +19,9 @@ class Still(Footage):
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def __iter__(self) -> Iterator[Shot]:
+    def __iter__(self) -> Iterator[DecodedFrame]:
         image = load_image(self._path)
-        yield Shot(0.0, to_luma(image, white=white_level([image])))
+        yield DecodedFrame(0.0, to_luma(image, white=white_level([image])))
 
 
 def load_image(path: Path) -> Image.Image:

@@ -10,7 +10,7 @@ from av.stream import Disposition
 
 from .clock import Clock
 from .damage import DamageWatch, format_name
-from .footage import MAX_PIXELS, Footage, Shot, UnreadableError, check_size
+from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError, check_size
 from .luma import Straightener
 
 # Only formats that hold their own pictures. Playlists, concat lists and name patterns open other things.
@@ -34,7 +34,7 @@ class Video(Footage):
         self._threads = threads
         self._colour = colour
 
-    def __iter__(self) -> Iterator[Shot]:
+    def __iter__(self) -> Iterator[DecodedFrame]:
         with self._open() as container:
             stream = self._choose_stream(container)
             interval = self._interval(container, stream)
@@ -51,7 +51,7 @@ class Video(Footage):
                     straighten = Straightener(frame, pixel_aspect=aspect, colour=self._colour)
                     check_size(self._path, *straighten.size)
                 stamp = frame.dts if by_decoding else frame.pts
-                yield Shot(
+                yield DecodedFrame(
                     clock.tick(stamp * time_base if timed and stamp is not None else None), straighten(frame)
                 )
         self.damage = watch.verdict()
@@ -65,7 +65,7 @@ class Video(Footage):
     def _open(self) -> InputContainer:
         try:
             # The prefix keeps a name such as `http:x` from being taken for an address.
-            return av.open(
+            container: InputContainer = av.open(
                 f"file:{self._path.absolute()}",
                 options=_PIXEL_LIMIT,
                 container_options={"protocol_whitelist": "file", "format_whitelist": _FORMATS},
@@ -77,6 +77,7 @@ class Video(Footage):
                 "is not a video, or was cut off before its index was written. "
                 "Check that it plays, and copy it again or convert it to MP4.",
             ) from error
+        return container
 
     def _choose_stream(self, container: InputContainer) -> av.VideoStream:
         stills = Disposition.attached_pic | Disposition.timed_thumbnails

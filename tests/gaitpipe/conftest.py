@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 import gaitpipe
+from gaitpipe.batch import local
+from gaitpipe.batch.reading import with_source
 from gaitpipe.cli import main
 from gaitpipe.inputs import content_digest
 from gaitpipe.pipeline import Pipeline
-from gaitpipe.reading import with_source
-from gaitpipe.workers import local
 from tests.gaitpipe.fakes import ROOT
 
 _find_walks = Pipeline.run
@@ -42,7 +42,7 @@ def nothing_is_read(quick, monkeypatch):
     def read_clip(path, pipeline):
         pytest.fail(f"{path} was read")
 
-    monkeypatch.setattr("gaitpipe.batch.read_clip", read_clip)
+    monkeypatch.setattr("gaitpipe.batch.mapping.read_clip", read_clip)
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,8 @@ import numpy as np
 
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.inputs import content_digest
-from gaitpipe.outcome import Outcome
+from gaitpipe.pipeline import Outcome
+from gaitpipe.stages.reason import Reason
 from gaitpipe.stages.walk import Walk
 
 ROOT = Path(__file__).parents[2]
@@ -42,13 +43,14 @@ class FakePipeline:
     fingerprint: str = "usual"
     background: Path | None = None
     threads: int = 0
+    on_frame: object = None
 
     def run(self, path):
         earlier_runs = runs(path)
         with path.with_name(f".{path.name}.runs").open("a") as log:
             log.write(f"{os.getpid()}\n")
         if path.is_dir():
-            return Outcome(str(path), reason="a folder")
+            return Outcome(str(path), reason=Reason("nobody", "a folder"))
         order = path.read_text().split()[0]
         if order == "crash":
             os._exit(1)
@@ -65,7 +67,7 @@ class FakePipeline:
             order = "1"
         digest = content_digest(path)
         walks = tuple(made_up_walk(index, start=5.0 * index, digest=digest) for index in range(int(order)))
-        return Outcome(str(path), walks, reason=None if walks else "nobody moved")
+        return Outcome(str(path), walks, reason=None if walks else Reason("nobody", "nobody moved"))
 
 
 def write_clips(folder, orders):

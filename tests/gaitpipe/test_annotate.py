@@ -9,8 +9,7 @@ from PIL import Image
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.identification.result import Result
 from gaitpipe.inputs import find_clips
-from gaitpipe.outcome import Outcome
-from gaitpipe.pipeline import Pipeline
+from gaitpipe.pipeline import Outcome, Pipeline
 from gaitpipe.reports import labels
 from gaitpipe.reports.annotate import NAMED, UNKNOWN, annotate, label_text
 from gaitpipe.stages.decode import open_footage

@@ -7,10 +7,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from gaitpipe.batch import read_clips
+from gaitpipe.batch import local, read_clips
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.inputs import find_clips
-from gaitpipe.workers import local
 from tests.gaitpipe.fakes import FakePipeline, python, runs, wait_until, write_clips
 from tests.gaitpipe.platforms import posix_only
 

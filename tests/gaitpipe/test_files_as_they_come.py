@@ -12,7 +12,7 @@ from PIL import Image
 
 from gaitpipe.pipeline import Pipeline
 from gaitpipe.simulator import Camera, Person, Scene, Walker
-from gaitpipe.stages.centre import centre
+from gaitpipe.stages.gait.normalise import normalise
 from tests.stages.decode.clips import cover, sound, write_video
 
 PERSON = Person()
@@ -262,6 +262,6 @@ def test_empty_masks(tmp_path, clean_masks):
 @pytest.mark.parametrize("leftward", [False, True], ids=["rightward", "leftward"])
 @pytest.mark.parametrize("width", [64, 44])
 def test_masks_cropped_to_the_body(tmp_path, clean_masks, width, leftward):
-    crops = [centre(mask)[:, 32 - width // 2 : 32 + width // 2] for mask in masks()]
+    crops = [normalise(mask)[:, 32 - width // 2 : 32 + width // 2] for mask in masks()]
     frames = [crop[:, ::-1] if leftward else crop for crop in crops]
     assert_same(folder(tmp_path / "masks", frames), clean_masks, mirrored=leftward)

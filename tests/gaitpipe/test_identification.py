@@ -3,16 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gaitpipe import GaitpipeError, Gallery, Identifier, Outcome
-from gaitpipe.enrolment import enroll
+from gaitpipe import GaitpipeError, Gallery, Identifier
 from gaitpipe.identification.decision import DecisionRule
 from gaitpipe.identification.rehearsal import Lesson
 from gaitpipe.identification.review import check_gallery, look_alikes
 from gaitpipe.models.fusion import FusedMatcher
-from gaitpipe.stages import reasons
-from gaitpipe.stages.refusal import Refusal
 from tests.filming import rendered_walk
-from tests.gaitpipe.fakes import made_up_walk
 from tests.gaitpipe.platforms import needs_pgmpy
 
 
@@ -155,13 +151,6 @@ def test_check_asks_for_a_second_clip(gallery_of):
     (report,) = check_gallery(gallery_of(1, walks=1))
     assert (report.recognised, report.nearest) == (None, None)
     assert "only one clip" in report.advice
-
-
-@pytest.mark.parametrize(("reason", "added"), [(reasons.OUT_OF_FRAME["feet"], 0), (reasons.STANDING, 1)])
-def test_enrolment_is_refused_if_someone_else_may_be_walking_too(gallery_of, reason, added):
-    walk = made_up_walk()
-    other = Refusal(reason, walk.start, walk.end, walk.start, (0, 0, 40, np.median(walk.boxes[:, 3])))
-    assert enroll(gallery_of(0), "walker", Outcome("clip", (walk,), (other,))).added == added
 
 
 def test_scores_that_are_not_numbers_name_nobody(gallery_of, people, monkeypatch):

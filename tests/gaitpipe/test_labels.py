@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from gaitpipe.enrolment.labels import label_clips
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.inputs import find_clips
-from gaitpipe.labels import label_clips
 from tests.gaitpipe.fakes import write_clips
 
 

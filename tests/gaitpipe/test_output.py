@@ -1,7 +1,7 @@
 import pytest
 
 from gaitpipe.errors import GaitpipeError
-from gaitpipe.output import LEDGER, remove_ours, safe_name, write_text, writing
+from gaitpipe.output.files import LEDGER, remove_ours, safe_name, write_text, writing
 from tests.gaitpipe.platforms import posix_only
 
 

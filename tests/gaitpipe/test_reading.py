@@ -1,7 +1,7 @@
 import pytest
 from PIL import Image
 
-from gaitpipe.reading import read_clip
+from gaitpipe.batch.reading import read_clip
 from gaitpipe.walkfile import save_walk
 from tests.gaitpipe.fakes import FakePipeline, assert_same_walk, made_up_walk
 

@@ -9,8 +9,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
+from gaitpipe.methods.registry import RECOGNIZERS
 from gaitpipe.models.recognizer import NotMatricesError, TooLittleDataError
-from gaitpipe.registry import RECOGNIZERS
 
 
 @pytest.fixture(params=RECOGNIZERS, ids=lambda part: part.name)

@@ -4,13 +4,13 @@ import cv2
 import numpy as np
 import pytest
 
-from gaitpipe.stages.blobs import find_blobs
-from gaitpipe.stages.centre import centre
-from gaitpipe.stages.exposure import tone_table
+from gaitpipe.stages.background.median import median, median_where_seen
 from gaitpipe.stages.frame import Pyramid
+from gaitpipe.stages.gait.cycle import find_cycle
+from gaitpipe.stages.gait.normalise import normalise
 from gaitpipe.stages.geometry import Box, scaling
-from gaitpipe.stages.median import median, median_where_seen
-from gaitpipe.stages.period import find_rhythm
+from gaitpipe.stages.preprocess.exposure import tone_table
+from gaitpipe.stages.segment.blobs import find_blobs
 from gaitpipe.stages.threads import read_ahead, single_threaded_opencv
 from tests.filming import rendered_walk
 
@@ -32,10 +32,10 @@ def test_hidden_pixels_have_no_say_in_the_median():
 def test_centring_ignores_place_and_size():
     mask = rendered_walk(0).masks[0]
     moved = np.pad(cv2.resize(mask, None, fx=4, fy=4, interpolation=cv2.INTER_NEAREST), ((9, 0), (50, 0)))
-    assert np.abs(centre(mask).astype(int) - centre(moved)).mean() < 2
-    assert centre(mask)[:, :32].sum() == pytest.approx(centre(mask)[:, 32:].sum(), rel=0.03)
-    assert centre(mask)[0].any()
-    assert centre(mask)[-1].any()
+    assert np.abs(normalise(mask).astype(int) - normalise(moved)).mean() < 2
+    assert normalise(mask)[:, :32].sum() == pytest.approx(normalise(mask)[:, 32:].sum(), rel=0.03)
+    assert normalise(mask)[0].any()
+    assert normalise(mask)[-1].any()
 
 
 @pytest.mark.parametrize("zoom", [0.5, 1, 3, 6])
@@ -70,7 +70,7 @@ def test_the_phase_follows_a_wandering_pace():
     cycle = rendered_walk(0).silhouettes[:12]
     times = np.arange(400) / 20
     phase = times / 1.1 + 0.2 * np.sin(times / 2.5)
-    rhythm = find_rhythm(times, cycle[np.round(12 * phase).astype(int) % 12], frontal=False)
+    rhythm = find_cycle(times, cycle[np.round(12 * phase).astype(int) % 12], frontal=False)
     assert np.abs((rhythm.phase - phase + 0.25) % 0.5 - 0.25).max() < 0.1
     assert rhythm.regularity > 0.8
 

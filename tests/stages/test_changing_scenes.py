@@ -7,7 +7,7 @@ import pytest
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.pipeline import Pipeline
 from gaitpipe.simulator import Camera, Lamp, Scene, write_video
-from gaitpipe.stages import reasons
+from gaitpipe.stages.gait import reasons
 from tests.filming import walker
 
 

@@ -7,7 +7,8 @@ import pytest
 
 from gaitpipe.pipeline import Pipeline
 from gaitpipe.simulator import Camera, Car, Cyclist, Lamp, Outfit, Scene, Walker, write_video
-from gaitpipe.stages import reasons, track
+from gaitpipe.stages.gait import reasons
+from gaitpipe.stages.tracking import tracker
 from tests.filming import ACROSS, person, walker
 
 
@@ -161,19 +162,19 @@ def test_broken_frames_are_left_out_and_lower_the_quality(tmp_path):
 
 
 def test_a_crowd_past_the_limit_is_refused(film, monkeypatch):
-    monkeypatch.setattr(track, "MOST_WALKERS", 1)
+    monkeypatch.setattr(tracker, "MOST_WALKERS", 1)
     pair = [walker(1, [(-1.5, 0.0), (0.0, 0.0)]), walker(2, [(0.5, 0.0), (2.0, 0.0)])]
     assert "past gaitpipe's limit" in film(Scene(pair)).run().reason
 
 
 def test_a_long_walk_goes_on_as_a_new_one(film, monkeypatch):
-    monkeypatch.setattr(track, "LONGEST", 2.2)
+    monkeypatch.setattr(tracker, "LONGEST", 2.2)
     first, second = film(Scene([walker(0, [(-2.5, 0.0), (2.9, 0.0)])], WIDE)).run().walks
     assert second.start - first.end < 0.2
 
 
 def test_walks_before_the_crowd_are_kept(film, monkeypatch):
-    monkeypatch.setattr(track, "MOST_WALKERS", 1)
+    monkeypatch.setattr(tracker, "MOST_WALKERS", 1)
     pair = [walker(1, [(-1.5, 0.0), (0.0, 0.0)]), walker(2, [(0.5, 0.0), (2.0, 0.0)])]
     outcome = film(Scene([walker()], duration=7), Scene(pair, seed=2, wall=-2), fps=15).run()
     assert len(outcome.walks) == 1

@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gaitpipe.outcome import Outcome
-from gaitpipe.pipeline import Pipeline
+from gaitpipe.pipeline import Outcome, Pipeline
 from gaitpipe.simulator import Camera, Scene
 from gaitpipe.walkfile import load_walk, save_walk
 from tests.filming import Film, walker

@@ -9,14 +9,12 @@ import numpy as np
 import pytest
 
 import gaitpipe
-from gaitpipe import batch
+from gaitpipe.batch import mapping
 from gaitpipe.evaluation.comparison import _Fit, resolve_methods
 from gaitpipe.evaluation.figures import Search, summarise
 from gaitpipe.evaluation.protocol import Probe
 from gaitpipe.inputs import Clip
 from gaitpipe.methods import Method, comparison_methods
-from gaitpipe.stages import reasons
-from gaitpipe.stages.refusal import Refusal
 from gaitpipe.walkfile import load_walk, save_walk
 from tests.gaitpipe.fakes import ROOT, made_up_walk
 from tests.gaitpipe.platforms import posix_only
@@ -98,13 +96,14 @@ def test_a_method_is_fitted_once_for_each_gallery(monkeypatch):
 
 
 def test_a_gallery_clip_that_enroll_would_refuse_is_refused(monkeypatch):
-    read_clip, somebody_else = batch.read_clip, Refusal(reasons.BROKEN, 0, 9, 1, (0, 0, 50, 200))
+    read_clip = mapping.read_clip
 
     def read_with_company(path, pipeline):
         outcome = read_clip(path, pipeline)
-        return replace(outcome, refusals=(somebody_else,)) if path.match("walker-a/1/*") else outcome
+        walks = tuple(replace(walk, accompanied=True) for walk in outcome.walks)
+        return replace(outcome, walks=walks) if path.match("walker-a/1/*") else outcome
 
-    monkeypatch.setattr(batch, "read_clip", read_with_company)
+    monkeypatch.setattr(mapping, "read_clip", read_with_company)
     (reason,) = gaitpipe.evaluate(gallery="people", probes="probes", methods="gei+nn").failures.values()
     assert "two people" in reason
 
@@ -118,8 +117,8 @@ def test_walks_that_share_nothing_are_at_chance():
 
 
 def test_all_reads_each_clip_once_and_outlives_methods_that_cannot_be_fitted(cli, monkeypatch):
-    read, read_clip = [], batch.read_clip
-    monkeypatch.setattr(batch, "read_clip", lambda path, how: read.append(path) or read_clip(path, how))
+    read, read_clip = [], mapping.read_clip
+    monkeypatch.setattr(mapping, "read_clip", lambda path, how: read.append(path) or read_clip(path, how))
     for person in Path("people").iterdir():
         shutil.rmtree(person / "2")
     run = cli(*BOTH[:-1], "all", "--json")

@@ -48,7 +48,7 @@ def test_a_kill_with_half_a_change_in_the_file_is_rolled_back(tmp_path):
 enrol(range(3))
 gallery = Gallery.open(sys.argv[1])
 gallery._database.query("PRAGMA cache_size = 1")
-gallery._outdate_fits = lambda: os._exit(9)
+gallery._database._connection.set_trace_callback(lambda sql: sql == "COMMIT" and os._exit(9))
 gallery.add("3", made_up_walk(3, frames=2000))
 """
     with python("-c", PRELUDE + script, path, stdout=PIPE) as child:

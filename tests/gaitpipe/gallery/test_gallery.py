@@ -1,15 +1,17 @@
+import os
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pytest
 
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.gallery import Entry, Gallery, cache, database
-from tests.gaitpipe.fakes import assert_same_walk, made_up_walk
+from tests.gaitpipe.fakes import assert_same_walk, made_up_walk, python
 from tests.gaitpipe.platforms import posix_only
 
 
@@ -41,10 +43,6 @@ def gallery(path):
 def tamper(path, script):
     with closing(sqlite3.connect(path)) as connection:
         connection.executescript(script)
-
-
-def fit(gallery, value):
-    return gallery.fitted("method", lambda: {"value": np.array(value)})["value"]
 
 
 def test_enrolments_are_kept(gallery):
@@ -95,7 +93,7 @@ def test_one_walk_can_be_removed_and_its_id_is_not_reused(gallery):
     [("remove", ["cy"]), ("rename", ["cy", "di"]), ("remove_walk", [10**30]), ("walk", [9])],
 )
 def test_what_is_not_there_is_explained(gallery, method, arguments):
-    with pytest.raises(GaitpipeError, match="gallery list"):
+    with pytest.raises(GaitpipeError, match=r"has no.*Check the"):
         getattr(gallery, method)(*arguments)
 
 
@@ -109,7 +107,7 @@ def test_removal_leaves_no_trace(tmp_path):
             else:
                 gallery.add("Zebedee", made_up_walk(seed, source="secret-clip.mp4"))
         theirs = [array for entry, array in gallery.samples(Boxes()) if entry.name == "Zebedee"]
-        gallery.fitted("method", lambda: {"samples": np.array(theirs), "names": np.array(["Zebedee"])})
+        gallery.store_camera("door", {"samples": np.array(theirs), "names": np.array(["Zebedee"])})
         with closing(sqlite3.connect(path)) as connection:
             files = connection.execute("SELECT data FROM walk_files WHERE walk % 3 = 1").fetchall()
         secrets += [data[2400:2416] for (data,) in files] + [array.tobytes()[:16] for array in theirs]
@@ -144,34 +142,80 @@ def test_samples_are_computed_once_for_each_walk_template_and_version(path, gall
         lambda gallery: gallery.remove("al"),
         lambda gallery: gallery.remove_walk(1),
         lambda gallery: gallery.rename("al", "cy"),
+        lambda gallery: gallery.move(1, "cy"),
+        lambda gallery: gallery.merge("al", "bo"),
     ],
 )
-def test_a_fit_lasts_until_the_gallery_changes(path, gallery, change):
-    fit(gallery, ["al", "步"])
-    with Gallery.open(path) as later:
-        assert fit(later, 1).tolist() == ["al", "步"]
-    change(gallery)
-    assert [fit(gallery, 2), fit(gallery, 3)] == [2, 2]
-
-
-def test_a_fit_begun_before_someone_was_erased_elsewhere_is_not_stored(path, gallery):
+def test_another_connection_sees_every_change_in_the_revision(path, gallery, change):
     with Gallery.open(path) as other:
-        other.remove("al")
-        assert fit(gallery, 1) == 1
-        assert fit(other, 2) == 2
+        before = other.revision
+        change(gallery)
+        assert other.revision > before
+
+
+def test_a_clip_is_enrolled_whole_or_not_at_all(gallery):
+    before = gallery.entries(), gallery.revision
+    with pytest.raises(GaitpipeError, match="already enrolled as 'al'"):
+        gallery.add_all("cy", [made_up_walk(1, start=5.0), made_up_walk(1)])
+    assert (gallery.entries(), gallery.revision) == before
+
+
+def test_walks_can_be_moved_and_people_merged(gallery):
+    assert gallery.move(1, "cy").name == "bo"
+    assert [entry.id for entry in gallery.merge("al", "cy")] == [2]
+    assert [entry.name for entry in gallery.entries()] == ["cy", "cy", "bo"]
+    for names in (("bo", "bo"), ("bo", "typo")):
+        with pytest.raises(GaitpipeError):
+            gallery.merge(*names)
+    assert gallery.people() == ["bo", "cy"]
+
+
+def test_a_camera_is_kept_until_it_is_forgotten_or_somebody_is_erased(gallery):
+    for name in ("door", "hall"):
+        gallery.store_camera(name, {"mean": np.arange(3.0)})
+    gallery.forget_camera("hall")
+    gallery.remove_walk(1)
+    assert (gallery.cameras(), gallery.camera("door")["mean"].tolist()) == (["door"], [0, 1, 2])
+    gallery.remove_walk(3)
+    assert gallery.camera("door") is None
 
 
 def test_objects_are_never_stored(gallery):
     with pytest.raises(TypeError, match="numbers or text"):
-        fit(gallery, {})
+        gallery.store_camera("door", {"value": np.array({})})
 
 
 def test_a_damaged_cache_is_rebuilt(path, gallery):
     expected = gallery.samples(Boxes())
-    fit(gallery, 1)
-    tamper(path, "UPDATE samples SET data = x'00'; UPDATE fitted SET layout = '|O 1'")
+    gallery.store_camera("door", {"mean": np.zeros(1)})
+    tamper(path, "UPDATE samples SET data = x'00'; UPDATE cameras SET layout = '|O 1'")
     assert np.array_equal(gallery.samples(Boxes())[0][1], expected[0][1])
-    assert fit(gallery, 2) == 2
+    assert gallery.camera("door") is None
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux", reason="needs SQLITE_TMPDIR, and folders that note their changes"
+)
+def test_erasing_puts_nothing_in_the_temporary_folder(path, tmp_path):
+    with Gallery.open(path) as gallery:
+        for seed in range(10, 16):
+            gallery.add("cy", made_up_walk(seed, frames=6000))
+    (temporary := tmp_path / "temporary").mkdir()
+    os.utime(temporary, ns=(0, 0))
+    script = (
+        "import os, sys; os.environ['SQLITE_TMPDIR'] = sys.argv[2]; "
+        "import gaitpipe; gaitpipe.Gallery.open(sys.argv[1]).remove('al')"
+    )
+    assert python("-c", script, path, temporary).wait() == 0
+    assert temporary.stat().st_mtime_ns == 0
+
+
+@pytest.mark.parametrize(
+    ("given", "uri"),
+    [(r"\\server\share\a b.db", "file:////server/share/a%20b.db"), (r"C:\a.db", "file:///C:/a.db")],
+)
+def test_windows_paths_give_addresses_without_a_host(given, uri):
+    assert database.sqlite_uri(PureWindowsPath(given)) == uri
 
 
 def test_a_read_only_gallery_identifies_but_does_not_change(path):
@@ -182,7 +226,6 @@ def test_a_read_only_gallery_identifies_but_does_not_change(path):
     path.chmod(0o400)
     with Gallery.open(path) as gallery:
         assert len(gallery.samples(Boxes())) == 3
-        assert fit(gallery, 1) == 1
         with pytest.raises(GaitpipeError, match="read-only"):
             gallery.remove("al")
     assert path.read_bytes() == data
@@ -229,7 +272,7 @@ def test_a_gallery_is_for_its_owner_only(path, tmp_path):
         (lambda path: path.write_text("Notes.\n" * 100), "not a gaitpipe gallery"),
         (lambda path: path.write_text("x"), "not a gaitpipe gallery"),
         (lambda path: tamper(path, "PRAGMA application_id = 0; PRAGMA journal_mode = WAL"), "not a gaitpipe"),
-        (lambda path: tamper(path, "PRAGMA user_version = 2"), "newer gaitpipe"),
+        (lambda path: tamper(path, "PRAGMA user_version = 99"), "newer gaitpipe"),
         (lambda path: tamper(path, "CREATE TRIGGER t AFTER DELETE ON walks BEGIN SELECT 1; END"), "damaged"),
         (lambda path: tamper(path, "DELETE FROM state"), "damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "damaged"),
@@ -260,4 +303,9 @@ def test_every_format_version_still_opens(tmp_path, version):
     with Gallery.open(shutil.copy(fixture, tmp_path)) as gallery:
         assert gallery.people() == ["José", "张伟"]
         assert [array.shape for _, array in gallery.samples(Boxes())] == [(12, 4)] * 2
-        assert gallery.add("José", made_up_walk(2)) == 3
+        before = gallery.entries()
+        assert (gallery.cameras(), gallery._database.version) == ([], version)
+        assert gallery.add("José", made_up_walk(2, refined=False), camera="door") == 3
+    with Gallery.open(tmp_path / fixture.name) as gallery:
+        *kept, new = gallery.entries()
+        assert (kept, new.camera, new.refined) == (before, "door", False)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gaitpipe.registry import TEMPLATES
+from gaitpipe.methods.registry import TEMPLATES
 
 
 @pytest.fixture(params=[part for part in TEMPLATES if part.name != "embedding"], ids=lambda part: part.name)

@@ -1,0 +1,1 @@
+"""Put people's walks into a gallery."""

@@ -1,0 +1,1 @@
+"""Write results safely, and give each clip a folder for them."""

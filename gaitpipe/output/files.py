@@ -1,0 +1,135 @@
+"""Write files that only their owner can read, that appear whole, and that never replace someone else's.
+
+Each folder written to gets a hidden ledger with a hash of the name and content of every file written
+there. Only a file that matches it is replaced or removed, so one that the user has edited is safe too.
+"""
+
+import hashlib
+import os
+import re
+import tempfile
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ..errors import GaitpipeError
+
+LEDGER = ".gaitpipe-written"
+
+_DRAFT_PREFIX = ".gaitpipe-draft-"
+_UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]|^[. ]|[. ]$')
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
+_LONGEST_NAME = 150
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    with writing(path) as draft:
+        draft.write_bytes(data)
+
+
+def write_text(path: Path, text: str) -> None:
+    # File names that aren't valid Unicode reach text as lone surrogates.
+    write_bytes(path, text.encode(errors="backslashreplace"))
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """Yield a private draft with the same suffix, which becomes `path` if the block ends well."""
+    check_replaceable(path)
+    make_folder(path.parent)
+    with _changing(path):
+        descriptor, name = tempfile.mkstemp(prefix=_DRAFT_PREFIX, suffix=path.suffix, dir=path.parent)
+        os.close(descriptor)
+        draft = Path(name)
+        try:
+            yield draft
+            # The ledger comes first, so that a kill never leaves a file of ours looking like someone else's.
+            _record(path.parent, _seal(draft, name=path.name))
+            check_replaceable(path)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def make_folder(path: Path) -> None:
+    """Create a folder and its missing parents for their owner only. Existing ones stay as they are."""
+    with _changing(path):
+        for folder in reversed([path, *path.parents]):
+            if not folder.is_dir():
+                folder.mkdir(mode=0o700, exist_ok=True)
+
+
+def check_replaceable(path: Path) -> None:
+    """Raise if `path` is taken by something gaitpipe didn't write. Call it early to fail before long work."""
+    if os.path.lexists(path) and not is_ours(path):
+        raise GaitpipeError(
+            f"{path} already exists, and gaitpipe didn't write it or it has been changed since. "
+            "Move it away, or choose another place for the output."
+        )
+
+
+def is_ours(path: Path) -> bool:
+    """Whether `path` is a file that gaitpipe wrote, unchanged."""
+    try:
+        if path.is_symlink() or not path.is_file():
+            return False
+        ledger = (path.parent / LEDGER).read_bytes()
+        return _seal(path, name=path.name) in ledger
+    except OSError:
+        return False
+
+
+def remove_ours(folder: Path, pattern: str = "*") -> None:
+    """Delete the files gaitpipe wrote in `folder` that match a glob `pattern`, and drafts of killed runs."""
+    with _changing(folder):
+        for path in [*filter(is_ours, folder.glob(pattern)), *folder.glob(f"{_DRAFT_PREFIX}*")]:
+            path.unlink(missing_ok=True)
+
+
+def clear_ours(folder: Path, *patterns: str) -> None:
+    """Delete the files of ours that match, and the folder if that empties it."""
+    for pattern in patterns:
+        remove_ours(folder, pattern)
+    with suppress(OSError):
+        if {file.name for file in folder.iterdir()} <= {LEDGER}:
+            (folder / LEDGER).unlink(missing_ok=True)
+            folder.rmdir()
+
+
+def safe_name(text: str) -> str:
+    """Return `text` as one visible file name that is valid everywhere. Different texts stay different."""
+    text = unicodedata.normalize("NFC", text)
+    name = _UNSAFE.sub("_", text).encode()[:_LONGEST_NAME].decode(errors="ignore")
+    if _WINDOWS_DEVICE.match(name):
+        name = f"_{name}"
+    if name and name == text:
+        return name
+    return f"{name}-{hashlib.sha256(text.encode(errors='surrogatepass')).hexdigest()[:8]}"
+
+
+def _seal(file: Path, *, name: str) -> bytes:
+    salt = unicodedata.normalize("NFC", name).encode(errors="surrogatepass") + b"/"
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, lambda: hashlib.sha256(salt)).hexdigest().encode()
+
+
+def _record(folder: Path, seal: bytes) -> None:
+    def private(name: str, flags: int) -> int:
+        return os.open(name, flags | getattr(os, "O_NOFOLLOW", 0), 0o600)
+
+    with open(folder / LEDGER, "a+b", opener=private) as ledger:
+        ledger.seek(0)
+        if seal not in ledger.read():
+            ledger.write(seal + b"\n")
+
+
+@contextmanager
+def _changing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise GaitpipeError(
+            f"{path} can't be written ({error.strerror or error}). "
+            "Check the free space and the permissions, or choose another place for the output."
+        ) from error

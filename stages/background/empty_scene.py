@@ -1,0 +1,38 @@
+"""Use a picture or clip of the empty scene as the background.
+
+It enters the stream as a first frame, so that it is trimmed and steadied like the clip's own.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from ..decode import DecodedFrame
+from ..frame import Frame
+from ..reason import StoppedError
+from .median import median
+from .model import BackgroundModel
+
+
+class WrongSceneError(StoppedError):
+    def __init__(self, time: float) -> None:
+        super().__init__(
+            "wrong_background",
+            f"the background given doesn't show this clip's scene at {time:.1f} s. "
+            "Take it from the same camera position and at the same size, or leave it out",
+        )
+
+
+def empty_scene(footage: Iterable[DecodedFrame]) -> DecodedFrame:
+    """The median of the first few pictures, timed to come before any clip."""
+    pictures = [decoded.picture for decoded in islice(footage, 0, 27, 3)]
+    return DecodedFrame(-1.0, median([picture for picture in pictures if picture.shape == pictures[0].shape]))
+
+
+def given_background(frames: Iterator[Frame]) -> Iterator[Frame]:
+    empty = next(frames)
+    model = BackgroundModel(empty.picture, empty.to_scene, empty.time)
+    for frame in frames:
+        if frame.shot != empty.shot:
+            raise WrongSceneError(frame.time)
+        frame.background = model.behind(frame)
+        yield frame

@@ -1,0 +1,58 @@
+"""Give each frame its background, from a bounded look at the frames around it."""
+
+from collections import deque
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+
+from ..frame import Frame
+from .model import BackgroundModel, build_model
+
+LOOK_AHEAD = 6.0
+LOOK_BACK = 6.0
+"""Seconds."""
+LOOK_AHEAD_BYTES = 150_000_000
+SAMPLES = 15
+REFRESH = 2.0
+REFRESH_FRAMES = 18
+"""A model serves for at least this long and this many frames. An idle scene has few frames."""
+
+
+def median_background(frames: Iterator[Frame]) -> Iterator[Frame]:
+    for _, shot in groupby(frames, key=lambda frame: frame.shot):
+        model: BackgroundModel | None = None
+        earlier: deque[Frame] = deque()
+        expiry, served = -np.inf, 0
+        for frame, later in _looking_ahead(shot):
+            while earlier and frame.time - earlier[0].time > LOOK_BACK:
+                earlier.popleft()
+            served += 1
+            stale = frame.time >= expiry and served >= REFRESH_FRAMES
+            if model is None or stale or model.offset(frame) > 0.05:
+                model = build_model(frame, _spread([*earlier, *later], frame), model)
+                expiry, served = frame.time + REFRESH, 0
+            if not earlier or frame.time - earlier[-1].time >= 0.5:
+                earlier.append(frame)
+            frame.background = model.behind(frame)
+            yield frame
+
+
+def _looking_ahead(frames: Iterator[Frame]) -> Iterator[tuple[Frame, deque[Frame]]]:
+    """Each frame, with those that follow it."""
+    waiting: deque[Frame] = deque()
+    for frame in frames:
+        waiting.append(frame)
+        capacity = max(LOOK_AHEAD_BYTES // frame.picture.full.size, 1)
+        while len(waiting) > capacity or frame.time - waiting[0].time > LOOK_AHEAD:
+            yield waiting.popleft(), waiting
+    while waiting:
+        yield waiting.popleft(), waiting
+
+
+def _spread(others: list[Frame], frame: Frame) -> list[Frame]:
+    """`frame` and a few of the others, evenly spread in time."""
+    times = np.array([other.time for other in (*others, frame)])
+    wanted = np.linspace(times.min(), times.max(), SAMPLES - 1)
+    chosen = {*np.abs(times - wanted[:, None]).argmin(axis=1), len(others)}
+    return [(*others, frame)[index] for index in sorted(chosen, key=lambda index: times[index])]

@@ -1,0 +1,31 @@
+"""Scale a body to a fixed height and centre it in a square."""
+
+import cv2
+import numpy as np
+
+from ..arrays import Gray
+
+SIZE = 64
+
+
+def normalise(mask: Gray, *, size: int = SIZE) -> Gray:
+    """Return the body in a soft `mask` as a (size, size) silhouette that spans the full height.
+
+    The body is centred on the median column of its mass, which a bag or a swinging arm hardly moves.
+    """
+    rows = np.flatnonzero(mask.max(axis=1) > 127)
+    if not rows.size:
+        return np.zeros((size, size), np.uint8)
+    body = mask[rows[0] : rows[-1] + 1]
+    height, width = body.shape
+    # Bilinear sampling is exact to a fraction of a pixel, but aliases when it shrinks by more than half.
+    if height > 2 * size:
+        height, width = 2 * size, max(1, round(width * 2 * size / height))
+        body = cv2.resize(body, (width, height), interpolation=cv2.INTER_AREA)
+
+    mass = body.sum(axis=0, dtype=np.float64).cumsum()
+    middle = np.interp(mass[-1] / 2, np.concatenate([[0], mass]), np.arange(width + 1))
+    scale = size / height
+    # OpenCV counts from pixel centres, half a pixel inside the edges that are to be matched.
+    to_square = np.array([[scale, 0, size / 2 + (0.5 - middle) * scale - 0.5], [0, scale, (scale - 1) / 2]])
+    return cv2.warpAffine(body, to_square, (size, size), flags=cv2.INTER_LINEAR)

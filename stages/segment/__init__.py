@@ -1,0 +1,1 @@
+"""Find the bodies in a frame: background subtraction, morphology and the mask refiner."""

@@ -1,0 +1,37 @@
+"""The mask refiner: from a crop of the frame and of the background to the bodies in it."""
+
+import cv2
+import numpy as np
+
+from ..arrays import Floats, Gray
+from ..network import Network
+
+CROP_SIZE = (80, 112)
+"""Width and height. Wider crops work too, in steps of 16."""
+BODY_HEIGHT = 92
+"""Of a body in the crop."""
+BEYOND_THE_EDGE = 128
+"""The grey of both crops where they reach outside the picture."""
+
+_SOFT_SIGN = np.arcsinh(np.arange(-255, 256, dtype=np.float32) / 4) / 2
+
+
+def refiner_input(picture: Gray, background: Gray) -> Floats:
+    """(..., 3, height, width). The difference is compressed, so that a faint one counts too."""
+    difference = _SOFT_SIGN[picture.astype(np.intp) - background + 255]
+    half = np.float32(64)
+    return np.stack([picture / half - 2, background / half - 2, difference], axis=-3)
+
+
+class Refiner:
+    def __init__(self) -> None:
+        # A network sets itself up anew whenever its input changes size, so each width has its own.
+        self._networks: dict[int, Network] = {}
+
+    def __call__(self, picture: Gray, background: Gray) -> tuple[Gray, Floats]:
+        """The soft mask of all bodies, and each pixel's chance of being in one that touches another."""
+        width = picture.shape[1]
+        if width not in self._networks:
+            self._networks[width] = Network("refiner")
+        bodies, touching = self._networks[width](refiner_input(picture, background))
+        return cv2.convertScaleAbs(bodies, alpha=255), touching

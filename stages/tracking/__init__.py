@@ -1,0 +1,1 @@
+"""Link the bodies in successive frames into tracks."""

@@ -1,0 +1,78 @@
+"""The streaming core, on masks that never need a file."""
+
+import pickle
+from itertools import count, islice
+
+import numpy as np
+import pytest
+
+from gaitpipe.pipeline import MOST_REFUSALS, Pipeline
+from gaitpipe.simulator import Camera, Person, Scene, Walker
+from gaitpipe.stages.decode import DecodedFrame, Footage
+from gaitpipe.stages.gait import reasons
+from gaitpipe.stages.gait.refusal import Refusal
+from gaitpipe.stages.gait.second_person import Presence
+from gaitpipe.stages.tracking.tracker import Tracker
+from gaitpipe.stages.walk import Walk
+from tests.gaitpipe.fakes import made_up_walk
+
+FPS = 12
+
+
+class Masks(Footage):
+    is_masks = True
+
+    def __init__(self, pictures):
+        self.pictures, self.time = pictures, 0
+
+    def __iter__(self):
+        for number, picture in enumerate(self.pictures):
+            self.time = number / FPS
+            yield DecodedFrame(self.time, picture)
+
+
+@pytest.fixture(scope="module")
+def one_pass():
+    scene = Scene([Walker(Person(), [(-2.0, 0.0), (2.0, 0.0)])], Camera(size=(200, 150)), lamps=())
+    masks = [take.masks[0] for take in scene.film(FPS)]
+    return masks + [np.zeros_like(masks[0])] * FPS
+
+
+def test_walks_come_out_of_endless_footage_within_the_stated_lag(one_pass):
+    footage, pipeline = Masks(mask for _ in count() for mask in one_pass), Pipeline()
+    for walk in islice(pipeline.stream(footage), 3):
+        assert isinstance(walk, Walk)
+        assert 0 < footage.time - walk.end <= pipeline.lag
+
+
+def test_each_track_has_an_id_of_its_own(one_pass):
+    tracks = Tracker().follow(Pipeline()._frames(Masks(one_pass * 2)))
+    assert [track.id for track in tracks] == [1, 2]
+
+
+def test_a_second_person_is_noticed_however_much_else_was_refused(one_pass, monkeypatch):
+    def with_someone_whose_feet_are_cut(mask):
+        return np.vstack([mask, np.zeros_like(mask), mask[:95]])
+
+    standing = np.zeros_like(with_someone_whose_feet_are_cut(one_pass[0]))
+    standing[20:170, 60:110] = 255
+    loitering = ([standing] * 4 * FPS + [0 * standing] * FPS) * (MOST_REFUSALS + 1)
+    pictures = [*loitering, *map(with_someone_whose_feet_are_cut, one_pass)]
+    monkeypatch.setattr(Pipeline, "open", lambda self, path: Masks(pictures))
+    outcome = Pipeline().run(__file__)
+    assert {refusal.code for refusal in outcome.refusals} == {"standing"}
+    assert [walk.accompanied for walk in outcome.walks] == [True]
+
+
+@pytest.mark.parametrize(
+    ("reason", "counts"), [(reasons.OUT_OF_FRAME["feet"], True), (reasons.STANDING, False)]
+)
+def test_only_someone_who_may_be_walking_is_company(reason, counts):
+    walk = made_up_walk()
+    other = Refusal(reason, walk.start, walk.end, walk.start, (0, 0, 40, np.median(walk.boxes[:, 3])))
+    assert any(each.accompanies(walk) for each in Presence.of([other])) == counts
+
+
+def test_a_reason_keeps_its_code_between_processes():
+    copy = pickle.loads(pickle.dumps(reasons.NOBODY))
+    assert (copy, copy.code) == (reasons.NOBODY, "nobody")
