@@ -5,6 +5,7 @@ import tokenize
 import zipfile
 import zlib
 from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, get_args
 
@@ -16,7 +17,7 @@ from .output.files import write_bytes
 from .stages.decode.footage import UnreadableError, check_file, reading
 from .stages.walk import Heading, Walk
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 256 * 2**20
 """The most that a walk file may unpack to."""
 MAX_FRAMES = 20_000
@@ -24,6 +25,8 @@ MAX_MASK_SIDE = 16_384
 
 _LONGEST_TEXT = 32_768
 _LARGEST_NUMBER = 1e9
+_YEARS = range(100, 9900)
+"""Any frame's time can be added to a date in these years without leaving the calendar."""
 # The kinds of element that each array may have, and its number of dimensions.
 _ARRAYS = {
     "format": ("iu", 0),
@@ -39,6 +42,19 @@ _ARRAYS = {
     "accompanied": ("b", 0),
     "source": ("U", 0),
     "digest": ("U", 0),
+    "refined": ("b", 1),
+    "real_time": ("b", 0),
+    "to_upright": ("f", 3),
+    "picture_size": ("iu", 1),
+    "recorded": ("U", 0),
+}
+# What a file of format 1 is taken to hold in the arrays that came later. An empty array means "unknown".
+_MISSING_FROM_FORMAT_1 = {
+    "refined": np.zeros(0, bool),
+    "real_time": np.array(True),
+    "to_upright": np.zeros((0, 2, 2)),
+    "picture_size": np.zeros(0, np.int32),
+    "recorded": np.array(""),
 }
 # What zipfile and NumPy raise on damaged data. RuntimeError covers encryption and unknown compression.
 _PARSING_ERRORS = (
@@ -61,7 +77,7 @@ def load_walk(path: Path) -> Walk:
     try:
         check_file(path)
         with reading(path), path.open("rb") as file:
-            return decode_walk(file, name=path.name, remedy="Make it again with `gaitpipe process`.")
+            return decode_walk(file, name=path.name, remedy="Make it again from its clip.")
     except UnreadableError as error:
         raise WalkFormatError(str(error)) from error
 
@@ -81,6 +97,11 @@ def encode_walk(walk: Walk) -> bytes:
         "accompanied": np.bool_(walk.accompanied),
         "source": np.str_(walk.source),
         "digest": np.str_(walk.digest),
+        "refined": np.array([] if walk.refined is None else [walk.refined], bool),
+        "real_time": np.bool_(walk.real_time),
+        "to_upright": np.zeros((0, 2, 2)) if walk.to_upright is None else walk.to_upright.astype(np.float64),
+        "picture_size": np.array(walk.picture_size or (), np.int32),
+        "recorded": np.str_(walk.recorded),
     }
     try:
         # Never write what would be refused when it is read.
@@ -103,7 +124,8 @@ def decode_walk(file: IO[bytes], *, name: str, remedy: str) -> Walk:
                 raise WalkFormatError(
                     f"{name} was written by a newer gaitpipe (walk format {version}). Upgrade gaitpipe."
                 )
-            arrays = {key: _read_array(archive, key) for key in _ARRAYS}
+            implied = _MISSING_FROM_FORMAT_1 if version == 1 else {}
+            arrays = implied | {key: _read_array(archive, key) for key in _ARRAYS if key not in implied}
         _check_values(arrays)
         return _assemble(arrays)
     except _PARSING_ERRORS as error:
@@ -144,7 +166,7 @@ def _check_values(arrays: Mapping[str, Any]) -> None:
         raise ValueError(f"its masks must be 1 to {MAX_MASK_SIDE} pixels a side")
     if pixels.dtype != np.uint8 or shapes.prod(axis=1, dtype=np.int64).sum() != pixels.size:
         raise ValueError("its masks don't match their shapes")
-    if any(arrays[key].nbytes > 4 * _LONGEST_TEXT for key in ("heading", "source", "digest")):
+    if any(arrays[key].nbytes > 4 * _LONGEST_TEXT for key in ("heading", "source", "digest", "recorded")):
         raise ValueError("its text is too long")
     if str(arrays["heading"]) not in get_args(Heading):
         raise ValueError("its heading is unknown")
@@ -156,6 +178,10 @@ def _check_values(arrays: Mapping[str, Any]) -> None:
         raise ValueError("its times, boxes or phases are out of range")
     if float(phase[-1]) - float(phase[0]) > len(phase):
         raise ValueError("it has more cycles than frames")
+    if len(arrays["refined"]) > 1 or len(arrays["picture_size"]) > 2:
+        raise ValueError("`refined` or `picture_size` has too many values")
+    if (recorded := str(arrays["recorded"])) and datetime.fromisoformat(recorded).year not in _YEARS:
+        raise ValueError("its time of recording is out of range")
 
 
 def _assemble(arrays: Mapping[str, Any]) -> Walk:
@@ -170,6 +196,11 @@ def _assemble(arrays: Mapping[str, Any]) -> Walk:
         mirrored=bool(arrays["mirrored"]),
         quality=float(arrays["quality"]),
         accompanied=bool(arrays["accompanied"]),
+        refined=arrays["refined"].item() if arrays["refined"].size else None,
+        real_time=bool(arrays["real_time"]),
+        to_upright=arrays["to_upright"].astype(np.float64) if arrays["to_upright"].size else None,
+        picture_size=tuple(arrays["picture_size"].tolist()) or None,
+        recorded=arrays["recorded"].item(),
         source=arrays["source"].item(),
         digest=arrays["digest"].item(),
         extractor=int(arrays["extractor"]),

@@ -1,18 +1,23 @@
 """One person's one pass: the value between video and recognition."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from .arrays import Floats, Gray
-from .gait.normalise import normalise
+from .gait.normalise import normalise, stand_upright
 
 EXTRACTOR_VERSION = 1
 """Raised whenever the stages would find different masks in the same clip."""
 
+_MOST_STRETCH = 2.0
+"""No camera's tilt needs more, and the limit keeps a damaged file from making huge pictures."""
+
 Heading = Literal["sideways", "toward", "away"]
+Direction = Literal["left", "right", "toward", "away"]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -36,6 +41,14 @@ class Walk:
     """Whether somebody else seemed to walk there at the same time."""
     refined: bool | None = None
     """Whether the refiner cleaned the masks. None if they came as masks, or if it wasn't recorded."""
+    real_time: bool = True
+    """Whether `times` can be believed. They can't in slow motion, or if the frame rate was a guess."""
+    to_upright: Floats | None = None
+    """(n, 2, 2) linear maps of (x, y) that undo the camera's tilt in each mask. None if it was level."""
+    picture_size: tuple[int, int] | None = None
+    """The width and height of the picture that `boxes` lie in. None if it wasn't recorded."""
+    recorded: str = ""
+    """When the clip's first frame was filmed, in ISO 8601 with an offset. Empty if that is unknown."""
     source: str = ""
     digest: str = ""
     """SHA-256 of the source's content, which tells clips apart whatever they are called."""
@@ -55,6 +68,12 @@ class Walk:
             raise ValueError("a walk's masks must be two-dimensional uint8 arrays")
         if not 0 <= self.quality <= 1:
             raise ValueError("a walk's quality must be between 0 and 1")
+        if self.to_upright is not None and not _are_mild_maps(self.to_upright, count):
+            raise ValueError("a walk needs one mild, unmirrored map to upright for each mask, or none")
+        if self.picture_size is not None and (len(self.picture_size) != 2 or min(self.picture_size) < 1):
+            raise ValueError("a walk's picture size must be a positive width and height")
+        if self.recorded and datetime.fromisoformat(self.recorded).utcoffset() is None:
+            raise ValueError("a walk's time of recording needs an offset from UTC")
 
     def __repr__(self) -> str:
         return f"<Walk {self.source!r} {self.start:.2f}-{self.end:.2f} s, {self.heading}>"
@@ -68,13 +87,28 @@ class Walk:
         return float(self.times[-1])
 
     @property
+    def time(self) -> str | None:
+        """When the walk began, in ISO 8601 with an offset. None if the clip doesn't say."""
+        if not self.recorded:
+            return None
+        began = datetime.fromisoformat(self.recorded) + timedelta(seconds=self.start)
+        return began.isoformat(timespec="milliseconds")
+
+    @property
+    def direction(self) -> Direction:
+        """Which way the walker goes, as the camera sees it."""
+        if self.heading == "sideways":
+            return "left" if self.mirrored else "right"
+        return self.heading
+
+    @property
     def cycles(self) -> float:
         """How many gait cycles, of two steps each, the walk spans."""
         return float(self.phase[-1] - self.phase[0])
 
     @property
     def period(self) -> float:
-        """Seconds a cycle."""
+        """Seconds a cycle, as the clip plays. It describes the person only if `real_time` is true."""
         return (self.end - self.start) / self.cycles
 
     @property
@@ -84,5 +118,12 @@ class Walk:
 
     @cached_property
     def silhouettes(self) -> Gray:
-        """(n, 64, 64) uint8: the masks centred, scaled to one height and facing right."""
-        return np.stack([normalise(mask[:, ::-1] if self.mirrored else mask) for mask in self.masks])
+        """(n, 64, 64) uint8: the masks upright, centred, scaled to one height and facing right."""
+        masks = self.masks if self.to_upright is None else map(stand_upright, self.masks, self.to_upright)
+        return np.stack([normalise(mask[:, ::-1] if self.mirrored else mask) for mask in masks])
+
+
+def _are_mild_maps(maps: Floats, count: int) -> bool:
+    if maps.shape != (count, 2, 2) or not (np.abs(maps) <= _MOST_STRETCH).all():
+        return False
+    return bool((np.linalg.det(maps) >= 1 / _MOST_STRETCH).all())

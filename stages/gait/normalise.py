@@ -3,9 +3,20 @@
 import cv2
 import numpy as np
 
-from ..arrays import Gray
+from ..arrays import Floats, Gray
+from ..geometry import warp
 
 SIZE = 64
+
+
+def stand_upright(mask: Gray, to_upright: Floats) -> Gray:
+    """Return `mask` under a (2, 2) linear map of (x, y), on a canvas that is just large enough."""
+    height, width = mask.shape
+    corners = to_upright @ [[0, width, 0, width], [0, 0, height, height]]
+    to_canvas = np.eye(3)
+    to_canvas[:2] = np.column_stack([to_upright, -corners.min(axis=1)])
+    columns, rows = np.ceil(np.ptp(corners, axis=1)).astype(int).tolist()
+    return warp(mask, np.linalg.inv(to_canvas), (rows, columns), outside=0)
 
 
 def normalise(mask: Gray, *, size: int = SIZE) -> Gray:

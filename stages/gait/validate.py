@@ -128,6 +128,7 @@ def _walk(travel: Pass, *, too_short: Reason) -> Walk:
         phase=cycle.phase,
         heading=travel.heading,
         mirrored=travel.across < 0 and not travel.frontal,
+        picture_size=(round(detections[0].view[0]), round(detections[0].view[1])),
         quality=rate(
             height=height / coarseness,
             cycles=cycles,

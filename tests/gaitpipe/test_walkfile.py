@@ -17,8 +17,18 @@ def altered(tmp_path, **changes):
     return tmp_path / "w.npz"
 
 
-def test_a_walk_survives_the_round_trip(tmp_path):
-    walk = made_up_walk(source="José/步\udcff.mp4", heading="away", accompanied=True, extractor=7)
+SINCE_FORMAT_2 = {
+    "refined": False,
+    "real_time": False,
+    "to_upright": np.tile([[1, 0.1], [0, 1]], (12, 1, 1)),
+    "picture_size": (320, 240),
+    "recorded": "2026-03-01T09:30:00+01:00",
+}
+
+
+@pytest.mark.parametrize("more", [{}, {"refined": True}, SINCE_FORMAT_2])
+def test_a_walk_survives_the_round_trip(tmp_path, more):
+    walk = made_up_walk(source="José/步\udcff.mp4", heading="away", accompanied=True, extractor=7, **more)
     save_walk(walk, tmp_path / "w.npz")
     assert_same_walk(load_walk(tmp_path / "w.npz"), walk)
     assert load_walk(tmp_path / "w.npz").source == walk.source
@@ -30,11 +40,19 @@ def test_every_format_version_still_opens(version):
     assert (walk.start, walk.end, walk.quality, walk.source) == (0, 1.1, 0.75, "clip-0.mp4")
     assert [mask.shape for mask in walk.masks[:2]] == [(20, 8), (20, 9)]
     assert walk.silhouettes.shape == (12, 64, 64)
+    assert_same_walk(walk, made_up_walk(**SINCE_FORMAT_2 if version >= 2 else {}))
+
+
+def test_a_walk_knows_when_it_began_and_which_way_it_goes():
+    walk = made_up_walk(start=61.5, recorded="2026-03-01T23:59:00-05:00")
+    assert (walk.time, walk.direction) == ("2026-03-02T00:00:01.500-05:00", "left")
+    assert (made_up_walk().time, made_up_walk(mirrored=False).direction) == (None, "right")
+    assert made_up_walk(heading="away").direction == "away"
 
 
 def test_a_newer_format_is_refused_whatever_it_holds(tmp_path):
     with pytest.raises(WalkFormatError, match=r"w\.npz .* newer gaitpipe"):
-        load_walk(altered(tmp_path, format=np.int64(2), times=None))
+        load_walk(altered(tmp_path, format=np.int64(walkfile.FORMAT_VERSION + 1), times=None))
 
 
 @pytest.mark.parametrize(
@@ -51,6 +69,15 @@ def test_a_newer_format_is_refused_whatever_it_holds(tmp_path):
         {"mask_shapes": np.full((12, 2), -1)},
         {"mask_pixels": np.zeros(5, np.uint8)},
         {"heading": np.str_("up")},
+        {"recorded": None},
+        {"recorded": np.str_("yesterday")},
+        {"recorded": np.str_("2026-03-01T09:30:00")},
+        {"recorded": np.str_("9999-12-31T23:59:59+00:00")},
+        {"refined": np.ones(2, bool)},
+        {"to_upright": np.zeros((12, 2, 2))},
+        {"to_upright": np.tile(1e6 * np.eye(2), (12, 1, 1))},
+        {"to_upright": np.eye(2)[None]},
+        {"picture_size": np.array([320])},
         {"quality": np.float64("nan")},
         {"source": np.array({"pickled": True}, object)},
     ],
