@@ -1,12 +1,10 @@
 """Input checks and prediction, shared by the recognizers."""
 
 from abc import ABC, abstractmethod
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_scalar
+from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -31,8 +29,6 @@ class BaseRecognizer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             raise ValueError("Unknown label type: labels name people, so they can't be continuous")
         if self.needs_matrices and X.ndim != 3:
             raise NotMatricesError(f"it needs samples that are matrices, not of shape {X.shape[1:]}")
-        if hasattr(self, "pca_components"):
-            check_scalar(self.pca_components, "pca_components", Integral, min_val=1)
         self.sample_shape_ = X.shape[1:]
         self.classes_, first, labels = np.unique(y, return_index=True, return_inverse=True)
         if self.needs_two_people and len(self.classes_) < 2:
@@ -75,6 +71,27 @@ class BaseRecognizer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def _shaped(self, X: Array) -> Array:
         return X if self.needs_matrices else flatten(X)
+
+
+class ProjectingRecognizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseRecognizer):  # type: ignore[misc]
+    """A recognizer that first projects its samples, and so can also be a middle step of a `Pipeline`."""
+
+    def fit(self, X: Array, y: Array) -> Self:
+        super().fit(X, y)
+        # scikit-learn names the output columns from this count.
+        self._n_features_out = self._project(self._shaped(np.zeros((1, *self.sample_shape_)))).size
+        return self
+
+    def project(self, X: Array) -> Array:
+        """Return the samples as they are compared: (n, components), or (n, rows, components) for matrices."""
+        return self._project(self._checked(X))
+
+    def transform(self, X: Array) -> Array:
+        """Return the projected samples as (n, features), which is what other estimators take."""
+        return flatten(self.project(X))
+
+    @abstractmethod
+    def _project(self, X: Array) -> Array: ...
 
 
 def flatten(X: Array) -> Array:

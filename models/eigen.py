@@ -21,7 +21,7 @@ def leading_eigenvectors(scatter: Array, against: Array | None = None, *, count:
 
 def capped(n_components: int, available: int) -> int:
     """Return `n_components`, or as many as there are, so that one setting serves a gallery of any size."""
-    check_scalar(n_components, "n_components", Integral, min_val=1)
+    check_count(n_components, "n_components")
     return min(n_components, available)
 
 
@@ -31,6 +31,10 @@ def shrunk(scatter: Array, shrinkage: float) -> Array:
     sphere = np.eye(len(scatter)) * np.trace(scatter) / len(scatter)
     blend: Array = (1 - shrinkage) * scatter + shrinkage * sphere
     return blend
+
+
+def check_count(value: int, name: str) -> None:
+    check_scalar(value, name, Integral, min_val=1)
 
 
 def check_shrinkage(shrinkage: float) -> None:

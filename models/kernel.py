@@ -4,7 +4,7 @@ from typing import Any
 
 from sklearn.decomposition import KernelPCA
 
-from .eigen import capped
+from .eigen import capped, check_count
 from .kernel_function import Kernel, KernelName
 from .linear import fit_lda
 from .nearest import SubspaceRecognizer
@@ -50,6 +50,7 @@ class KLDA(SubspaceRecognizer):
         self.sigma = sigma
 
     def _learn(self, X: Array, labels: Array) -> None:
+        check_count(self.pca_components, "pca_components")
         self.kpca_ = _fit_kpca(X, Kernel(self.kernel, self.sigma, X), self.pca_components)
         self.lda_ = fit_lda(self.kpca_.transform(X), labels, self.n_components, self.shrinkage)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .eigen import capped, leading_eigenvectors, shrunk
+from .eigen import capped, check_count, leading_eigenvectors, shrunk
 from .kernel_function import Kernel, KernelName
 from .matrix import discriminant_row_axes
 from .nearest import SubspaceRecognizer
@@ -59,6 +59,7 @@ class KLDA2D(SubspaceRecognizer):
         self.sigma = sigma
 
     def _learn(self, X: Array, labels: Array) -> None:
+        check_count(self.pca_components, "pca_components")
         self.rows_ = RowEmbedding(X, self.kernel, self.sigma, self.pca_components)
         self.axes_ = discriminant_row_axes(self.rows_(X), labels, self.n_components, self.shrinkage)
 

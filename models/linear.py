@@ -8,7 +8,7 @@ from typing import Any
 from sklearn import decomposition
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from .eigen import capped, check_shrinkage
+from .eigen import capped, check_count, check_shrinkage
 from .nearest import SubspaceRecognizer
 from .recognizer import Array
 
@@ -47,6 +47,7 @@ class LDA(SubspaceRecognizer):
         self.shrinkage = shrinkage
 
     def _learn(self, X: Array, labels: Array) -> None:
+        check_count(self.pca_components, "pca_components")
         self.pca_ = fit_pca(X, self.pca_components)
         self.lda_ = fit_lda(self.pca_.transform(X), labels, self.n_components, self.shrinkage)
 

@@ -1,13 +1,10 @@
 """Projections that keep neighbours together: LPP, LFDA and kernel LFDA (Liu, 2015)."""
 
-from numbers import Integral
-
 import numpy as np
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.neighbors import kneighbors_graph
-from sklearn.utils import check_scalar
 
-from .eigen import check_positive, graph_scatter, leading_eigenvectors, shrunk
+from .eigen import check_count, check_positive, graph_scatter, leading_eigenvectors, shrunk
 from .kernel_function import Kernel, KernelName
 from .linear import fit_pca
 from .nearest import SubspaceRecognizer
@@ -31,6 +28,7 @@ class LPP(SubspaceRecognizer):
         self.shrinkage = shrinkage
 
     def _learn(self, X: Array, labels: Array) -> None:
+        check_count(self.pca_components, "pca_components")
         self.pca_ = fit_pca(X, self.pca_components)
         X = self.pca_.transform(X)
         linked = kneighbors_graph(X, min(self.n_neighbors, len(X) - 1)).toarray()
@@ -67,6 +65,7 @@ class LFDA(SubspaceRecognizer):
         self.shrinkage = shrinkage
 
     def _learn(self, X: Array, labels: Array) -> None:
+        check_count(self.pca_components, "pca_components")
         self.pca_ = fit_pca(X, self.pca_components)
         X = self.pca_.transform(X)
         between, total = local_fisher_weights(euclidean_distances(X), labels, self.n_neighbors)
@@ -132,7 +131,7 @@ def local_fisher_weights(distances: Array, labels: Array, n_neighbors: int) -> t
 
     Each sample's scale is the distance to its `n_neighbors`-th classmate, or to its furthest.
     """
-    check_scalar(n_neighbors, "n_neighbors", Integral, min_val=1)
+    check_count(n_neighbors, "n_neighbors")
     count = len(labels)
     between, total = np.full((2, count, count), 1 / count)
     for label in np.unique(labels):

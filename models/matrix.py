@@ -1,11 +1,8 @@
 """Subspaces of the image matrix itself, without flattening it."""
 
-from numbers import Integral
-
 import numpy as np
-from sklearn.utils import check_scalar
 
-from .eigen import leading_eigenvectors, row_scatter, shrunk
+from .eigen import check_count, leading_eigenvectors, row_scatter, shrunk
 from .nearest import SubspaceRecognizer
 from .recognizer import Array
 
@@ -76,7 +73,7 @@ def discriminant_row_axes(X: Array, labels: Array, count: int, shrinkage: float)
 
 def two_sided_axes(X: Array, count: int, rounds: int) -> tuple[Array, Array]:
     """Return U and V for UᵀXV, each found in turn from the samples as the other projects them."""
-    check_scalar(rounds, "rounds", Integral, min_val=1)
+    check_count(rounds, "rounds")
     left = np.eye(X.shape[1])
     for _ in range(rounds):
         right = principal_row_axes(left.T @ X, count)

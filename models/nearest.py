@@ -5,22 +5,15 @@ from abc import abstractmethod
 import numpy as np
 from sklearn.metrics.pairwise import euclidean_distances
 
-from .base import BaseRecognizer, flatten
+from .base import ProjectingRecognizer, flatten
 from .recognizer import Array
 
 
-class SubspaceRecognizer(BaseRecognizer):
+class SubspaceRecognizer(ProjectingRecognizer):
     """Learns a projection, and scores a class by minus the distance to its nearest projected sample."""
-
-    def project(self, X: Array) -> Array:
-        """Return the samples as they are compared: (n, components), or (n, rows, components) for matrices."""
-        return self._project(self._checked(X))
 
     @abstractmethod
     def _learn(self, X: Array, labels: Array) -> None: ...
-
-    @abstractmethod
-    def _project(self, X: Array) -> Array: ...
 
     def _fit(self, X: Array, labels: Array) -> None:
         self._learn(X, labels)

@@ -8,13 +8,13 @@ from scipy.stats import rankdata
 from sklearn.svm import SVC
 from sklearn.utils import check_scalar
 
-from .base import BaseRecognizer, flatten
+from .base import ProjectingRecognizer, flatten
 from .kernel_function import Kernel, KernelName
 from .matrix import two_sided_axes
 from .recognizer import Array
 
 
-class TensorSVM(BaseRecognizer):
+class TensorSVM(ProjectingRecognizer):
     """Tensor PCA of a wavelet's low band, then a support vector machine for each person.
 
     `equalise` flattens each sample's histogram first: good for photographs, bad for silhouettes.
@@ -45,9 +45,8 @@ class TensorSVM(BaseRecognizer):
 
     def _fit(self, X: Array, labels: Array) -> None:
         check_scalar(self.level, "level", Integral, min_val=0, max_val=16)
-        bands = self._low_band(X)
-        self.left_, self.right_ = two_sided_axes(bands, self.n_components, self.rounds)
-        self.samples_ = self._project(bands)
+        self.left_, self.right_ = two_sided_axes(self._low_band(X), self.n_components, self.rounds)
+        self.samples_ = flatten(self._project(X))
         self.kernel_ = Kernel(self.kernel, self.sigma, self.samples_)
         gram = self.kernel_(self.samples_, self.samples_)
 
@@ -61,12 +60,11 @@ class TensorSVM(BaseRecognizer):
             self.intercept_[label] = machine.intercept_[0]
 
     def _similarity(self, X: Array) -> Array:
-        return (
-            self.kernel_(self._project(self._low_band(X)), self.samples_) @ self.dual_coef_ + self.intercept_
-        )
+        return self.kernel_(flatten(self._project(X)), self.samples_) @ self.dual_coef_ + self.intercept_
 
-    def _project(self, bands: Array) -> Array:
-        return flatten(self.left_.T @ bands @ self.right_)
+    def _project(self, X: Array) -> Array:
+        projected: Array = self.left_.T @ self._low_band(X) @ self.right_
+        return projected
 
     def _low_band(self, X: Array) -> Array:
         if self.equalise:

@@ -6,6 +6,7 @@ from . import options, terminal
 def methods(as_json: options.AsJson = False) -> None:
     """List what can be passed to --method and --param."""
     from ..methods import AUTO, list_recognizers, list_templates
+    from ..methods.parameters import as_text
     from ..methods.registry import Description
 
     auto = Description(AUTO, "The default: a learnt embedding, fused with what the gallery teaches.", {})
@@ -13,7 +14,7 @@ def methods(as_json: options.AsJson = False) -> None:
     for kind, parts in kinds.items():
         if as_json:
             for part in parts:
-                parameters = {name: _as_typed(value) for name, value in part.parameters.items()}
+                parameters = {name: as_text(value) for name, value in part.parameters.items()}
                 terminal.say_json(
                     {"kind": kind, "name": part.name, "summary": part.summary, "parameters": parameters}
                 )
@@ -22,15 +23,8 @@ def methods(as_json: options.AsJson = False) -> None:
         for part in parts:
             rows.append((part.name, part.summary))
             if part.parameters:
-                rows.append(("", "  " + " ".join(f"{k}={_as_typed(v)}" for k, v in part.parameters.items())))
+                rows.append(("", "  " + " ".join(f"{k}={as_text(v)}" for k, v in part.parameters.items())))
         terminal.table([kind.capitalize(), "Summary, and parameters with their defaults"], rows)
         terminal.say()
     if not as_json:
         terminal.say(f"A method is {AUTO} or TEMPLATE+RECOGNIZER, as in --method fourier+gpca --param k=8.")
-
-
-def _as_typed(value: object) -> str:
-    """A parameter's value as --param takes it."""
-    if isinstance(value, tuple):
-        return ",".join(map(_as_typed, value))
-    return str(value).lower() if value is None or isinstance(value, bool) else str(value)

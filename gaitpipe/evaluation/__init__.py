@@ -1,12 +1,12 @@
 """Measure accuracy under a stated protocol, for one method or many."""
 
+from ..methods import resolve_methods
 from .casia import PROTOCOLS, named_protocol
-from .comparison import ALL, Evaluation, MethodResult, compare, resolve_methods
+from .comparison import Evaluation, MethodResult, compare
 from .figures import Figures, Rate
 from .protocol import Protocol, cross_validation, two_folders
 
 __all__ = [
-    "ALL",
     "PROTOCOLS",
     "Evaluation",
     "Figures",

@@ -1,6 +1,6 @@
 """Run methods under a protocol. Each is fitted on a split's gallery alone, and sees one probe at a time."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from time import perf_counter
@@ -14,7 +14,7 @@ from ..gallery import Gallery
 from ..identification import DEFAULT_FALSE_MATCH_RATE
 from ..identification.enrolled import Enrolled
 from ..inputs import Clip
-from ..methods import Method, comparison_methods, parameter_keys, resolve_method
+from ..methods import Method
 from ..pipeline import Pipeline
 from ..progress import Progress, silent
 from ..stages.arrays import Floats
@@ -22,8 +22,6 @@ from ..stages.walk import Walk
 from .extraction import Extraction, file_digest
 from .figures import Figures, Search, summarise
 from .protocol import Probe, Protocol, Split
-
-ALL = "all"
 
 
 @dataclass(frozen=True)
@@ -66,21 +64,6 @@ class Evaluation:
             for result in self.methods
             for figures in [each.record() for each in result.conditions] or [Figures.blank_record()]
         ]
-
-
-def resolve_methods(names: Iterable[str], parameters: Mapping[str, object] | None = None) -> list[Method]:
-    """Return the methods called `names`, where `all` stands for every published one and `auto`.
-
-    Each gets those of the `parameters` that it has. One that none of them has is an error.
-    """
-    expanded = (each for name in names for each in (comparison_methods() if name == ALL else [name]))
-    known = {name: parameter_keys(name) if parameters else set() for name in expanded}
-    given = dict(parameters or {})
-    unknown = set(given).difference(*known.values())
-    return [
-        resolve_method(name, {key: value for key, value in given.items() if key in keys | unknown})
-        for name, keys in known.items()
-    ]
 
 
 def compare(

@@ -1,15 +1,7 @@
 """Methods by name: each is a template and a recognizer, ours or another package's."""
 
-from .method import (
-    AUTO,
-    PAPER_REDUCERS,
-    Method,
-    comparison_methods,
-    list_recognizers,
-    list_templates,
-    parameter_keys,
-    resolve_method,
-)
+from .method import AUTO, Method, list_recognizers, list_templates, resolve_method, resolve_template
+from .selection import PAPER_REDUCERS, comparison_methods, resolve_methods
 
 __all__ = [
     "AUTO",
@@ -18,6 +10,7 @@ __all__ = [
     "comparison_methods",
     "list_recognizers",
     "list_templates",
-    "parameter_keys",
     "resolve_method",
+    "resolve_methods",
+    "resolve_template",
 ]

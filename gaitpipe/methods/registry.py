@@ -27,14 +27,16 @@ class Part:
 
     def check_available(self) -> None:
         if self.missing:
-            raise GaitpipeError(f"{self.name} is not available: {self.missing}")
+            raise GaitpipeError(f"{self.name} is not available: {self.missing}", "method_unavailable")
 
     def load(self) -> Callable[..., Any]:
         self.check_available()
         try:
             factory: Callable[..., Any] = pkgutil.resolve_name(self.target)
         except Exception as error:  # Importing another package's code can raise anything.
-            raise GaitpipeError(f"{self.name} can't be loaded from {self.target}: {error}") from error
+            raise GaitpipeError(
+                f"{self.name} can't be loaded from {self.target}: {error}", "method_unavailable"
+            ) from error
         return factory
 
     def defaults(self) -> dict[str, object]:
@@ -45,7 +47,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Description:
-    """What `gaitpipe methods` shows of a template or a recognizer."""
+    """What a listing shows of a template or a recognizer."""
 
     name: str
     summary: str

@@ -11,6 +11,7 @@ from ..walk import Walk
 from .phase import nearness
 
 REGIONS = ("head", "front torso", "back torso", "front thigh", "back thigh", "front calf", "back calf")
+MEASURES = ("x", "y", "axis_ratio", "angle", "area")
 
 POSE_SPREAD = 0.04
 """In cycles. A key pose blends the frames about this near to it, which evens out single masks' faults."""
@@ -41,6 +42,13 @@ class Ellipses:
     def __call__(self, walk: Walk) -> Floats:
         steps = key_poses(walk.silhouettes, walk.phase)
         return np.array([[pose_features(pose) for pose in poses] for poses in steps], np.float32)
+
+    def feature_names(self) -> list[str]:
+        """Return a name for each number of a flattened sample, such as `double_front_calf_angle`."""
+        of_regions = [f"{region.replace(' ', '_')}_{measure}" for region in REGIONS for measure in MEASURES]
+        return [
+            f"{pose}_{name}" for pose in ("double", "single") for name in (*of_regions, "centroid_height")
+        ]
 
 
 def key_poses(silhouettes: Gray, phase: Floats) -> Gray:

@@ -5,8 +5,9 @@ import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from gaitpipe.methods.registry import RECOGNIZERS
@@ -65,6 +66,17 @@ def test_works_in_a_pipeline_and_a_grid_search(recognizer, people):
     pipeline = Pipeline([("first", FunctionTransformer(np.tanh)), ("last", recognizer)])
     search = GridSearchCV(pipeline, grid, cv=2, error_score="raise").fit(*people(3, each=8))
     assert search.score(*people(3)) > 0.9
+
+
+def test_a_projection_works_in_the_middle_of_a_pipeline(part, recognizer, people):
+    if part.name == "bayes":
+        assert not hasattr(recognizer, "transform")
+        return
+    (X, y), (probes, truth) = people(3, each=8), people(3)
+    pipeline = make_pipeline(recognizer, SVC()).fit(X, y)
+    assert pipeline.score(probes, truth) > 0.9
+    np.testing.assert_array_equal(recognizer.transform(X), recognizer.project(X).reshape(len(X), -1))
+    assert len(recognizer.get_feature_names_out()) == recognizer.transform(X).shape[1]
 
 
 def test_vectors_are_flat_matrices_or_are_refused(part, recognizer, people):

@@ -10,11 +10,11 @@ import pytest
 
 import gaitpipe
 from gaitpipe.batch import mapping
-from gaitpipe.evaluation.comparison import _Fit, resolve_methods
+from gaitpipe.evaluation.comparison import _Fit
 from gaitpipe.evaluation.figures import Search, summarise
 from gaitpipe.evaluation.protocol import Probe
 from gaitpipe.inputs import Clip
-from gaitpipe.methods import Method, comparison_methods
+from gaitpipe.methods import Method, comparison_methods, resolve_methods
 from gaitpipe.walkfile import load_walk, save_walk
 from tests.gaitpipe.fakes import ROOT, made_up_walk
 from tests.gaitpipe.platforms import posix_only
