@@ -10,8 +10,12 @@ from ..frame import Frame
 from .model import BackgroundModel, build_model
 
 LOOK_AHEAD = 6.0
+"""Seconds. A long look ahead shows what is behind someone who stands for a while and then walks off."""
+LIVE_LOOK_AHEAD = 0.5
+"""Seconds, for footage whose walks somebody is waiting for. The scene is then learnt from the past."""
+WARM_UP = 3.0
+"""Seconds at the start of a shot that are always waited for, since there is no past to learn from."""
 LOOK_BACK = 6.0
-"""Seconds."""
 LOOK_AHEAD_BYTES = 150_000_000
 SAMPLES = 15
 REFRESH = 2.0
@@ -19,12 +23,12 @@ REFRESH_FRAMES = 18
 """A model serves for at least this long and this many frames. An idle scene has few frames."""
 
 
-def median_background(frames: Iterator[Frame]) -> Iterator[Frame]:
+def median_background(frames: Iterator[Frame], look_ahead: float = LOOK_AHEAD) -> Iterator[Frame]:
     for _, shot in groupby(frames, key=lambda frame: frame.shot):
         model: BackgroundModel | None = None
         earlier: deque[Frame] = deque()
         expiry, served = -np.inf, 0
-        for frame, later in _looking_ahead(shot):
+        for frame, later in _looking_ahead(shot, look_ahead):
             while earlier and frame.time - earlier[0].time > LOOK_BACK:
                 earlier.popleft()
             served += 1
@@ -38,13 +42,16 @@ def median_background(frames: Iterator[Frame]) -> Iterator[Frame]:
             yield frame
 
 
-def _looking_ahead(frames: Iterator[Frame]) -> Iterator[tuple[Frame, deque[Frame]]]:
+def _looking_ahead(frames: Iterator[Frame], seconds: float) -> Iterator[tuple[Frame, deque[Frame]]]:
     """Each frame, with those that follow it."""
     waiting: deque[Frame] = deque()
+    start = np.inf
     for frame in frames:
         waiting.append(frame)
+        start = min(start, frame.time)
+        due = frame.time - seconds if frame.time - start >= WARM_UP else -np.inf
         capacity = max(LOOK_AHEAD_BYTES // frame.picture.full.size, 1)
-        while len(waiting) > capacity or frame.time - waiting[0].time > LOOK_AHEAD:
+        while len(waiting) > capacity or waiting[0].time < due:
             yield waiting.popleft(), waiting
     while waiting:
         yield waiting.popleft(), waiting

@@ -38,6 +38,8 @@ class Track:
     detections: list[Detection]
     crowded: bool = False
     """Whether this follows several people who overlap."""
+    past_limit: bool = False
+    """Whether this stands for a stretch with over `MOST_WALKERS` in view, in which nobody is followed."""
     max_age: float = MAX_AGE
     velocity: tuple[float, float] = (0, 0)
 
