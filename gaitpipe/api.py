@@ -7,33 +7,30 @@ core), and `scheduler` is the address of a Dask cluster to use instead.
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager, nullcontext
-from os import PathLike
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
-from . import processing
-from .batch import read_clips
-from .enrolment.bulk import enroll_clips, open_gallery
-from .enrolment.labels import label_clips
+from .batch import AnyPath, Inputs, Runner
 from .enrolment.single import Enrolment
 from .errors import GaitpipeError
 from .gallery import Gallery
-from .identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
-from .inputs import Clip, find_clips
-from .methods import AUTO, Method, resolve_method
-from .output.destinations import check_output_file, prepare_output_folder
+from .identification import DEFAULT_FALSE_MATCH_RATE, Result
+from .methods import AUTO, Method
+from .output.destinations import check_output_file
 from .pipeline import Outcome, Pipeline
-from .progress import Progress, silent
+from .processing import Processed
+from .progress import Notice, Progress, silent
 from .stages.walk import Walk
+from .usecases.enroll import enroll as enrolling
+from .usecases.identify import identify as identifying
+from .usecases.process import process as processing
 
 if TYPE_CHECKING:
     from .evaluation import Evaluation
     from .export import Exported, Layout
 
-AnyPath = str | PathLike[str]
-Inputs = AnyPath | Iterable[AnyPath]
+Item = TypeVar("Item")
 
 _USUAL = Pipeline()
 
@@ -42,7 +39,8 @@ def examine(
     inputs: Inputs, *, pipeline: Pipeline = _USUAL, jobs: int | None = None, scheduler: str | None = None
 ) -> list[Outcome]:
     """Return each clip's outcome: its walks, or the reason that it has none."""
-    return list(read_clips(_clips(inputs, pipeline), pipeline, jobs=jobs, scheduler=scheduler))
+    runner = Runner(pipeline, jobs, scheduler)
+    return list(runner.read(runner.clips(inputs), "Reading"))
 
 
 def find_walks(
@@ -68,6 +66,8 @@ def enroll(
     *,
     name: str | None = None,
     name_from: str | None = None,
+    walk: int | None = None,
+    camera: str | None = None,
     pipeline: Pipeline = _USUAL,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -77,10 +77,13 @@ def enroll(
     Args:
         name: The walker in all the clips. By default, each first-level folder is a person.
         name_from: A regular expression whose first group finds the name in a clip's path under its input.
+        walk: The number, from 1, of the only walk to enrol from the only clip. It is not checked.
+        camera: The name of the fixed camera that filmed the clips.
     """
-    clips = label_clips(_clips(inputs, pipeline), name=name, name_from=name_from)
-    target = gallery if isinstance(gallery, Gallery) else Path(gallery)
-    return list(enroll_clips(clips, target, pipeline, jobs=jobs, scheduler=scheduler))
+    runner = Runner(pipeline, jobs, scheduler)
+    return list(
+        _results(enrolling(inputs, gallery, runner, name=name, name_from=name_from, walk=walk, camera=camera))
+    )
 
 
 def identify(
@@ -101,11 +104,9 @@ def identify(
         top: How many candidates to give.
         false_match_rate: The share of strangers' walks that may get a name.
     """
-    method = resolve_method(method) if isinstance(method, str) else method
-    with _opened(gallery, pipeline, jobs=jobs, scheduler=scheduler) as opened:
-        identifier = Identifier(opened, method, false_match_rate=false_match_rate)
-    outcomes = read_clips(_clips(inputs, pipeline), pipeline, jobs=jobs, scheduler=scheduler)
-    return [result for outcome in outcomes for result in identifier.results(outcome, top=top)]
+    runner = Runner(pipeline, jobs, scheduler)
+    work = identifying(inputs, gallery, runner, method=method, top=top, false_match_rate=false_match_rate)
+    return [answer.result for answer in _results(work)]
 
 
 def verify(
@@ -120,11 +121,9 @@ def verify(
     scheduler: str | None = None,
 ) -> list[Result]:
     """Like `identify`, but ask only whether each walk is `name`'s."""
-    method = resolve_method(method) if isinstance(method, str) else method
-    with _opened(gallery, pipeline, expected=name, jobs=jobs, scheduler=scheduler) as opened:
-        identifier = Identifier(opened, method, false_match_rate=false_match_rate)
-    outcomes = read_clips(_clips(inputs, pipeline), pipeline, jobs=jobs, scheduler=scheduler)
-    return [result for outcome in outcomes for result in identifier.results(outcome, name=name)]
+    runner = Runner(pipeline, jobs, scheduler)
+    work = identifying(inputs, gallery, runner, name=name, method=method, false_match_rate=false_match_rate)
+    return [answer.result for answer in _results(work)]
 
 
 def process(
@@ -134,10 +133,9 @@ def process(
     pipeline: Pipeline = _USUAL,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> list[processing.Processed]:
+) -> list[Processed]:
     """Save each clip's walks as walk files under `out`, doing only what an earlier call hasn't done."""
-    clips = _clips(inputs, pipeline, out=Path(out))
-    return list(processing.process(clips, Path(out), pipeline, jobs=jobs, scheduler=scheduler))
+    return list(_results(processing(inputs, Path(out), Runner(pipeline, jobs, scheduler))))
 
 
 def export_walks(
@@ -150,10 +148,9 @@ def export_walks(
     jobs: int | None = None,
 ) -> list[Exported]:
     """Write each walk's silhouettes under `out`, and `index.html`, which shows how they were found."""
-    from .export import export_clips
+    from .usecases.export import export
 
-    clips = _clips(inputs, pipeline, out=Path(out))
-    return list(export_clips(clips, Path(out), pipeline, stages=stages, layout=layout, jobs=jobs))
+    return list(_results(export(inputs, Path(out), Runner(pipeline, jobs), stages=stages, layout=layout)))
 
 
 def evaluate(
@@ -209,21 +206,10 @@ def evaluate(
     return evaluation
 
 
-def _clips(inputs: Inputs, pipeline: Pipeline, *, out: Path | None = None) -> list[Clip]:
-    paths = [Path(each) for each in ([inputs] if isinstance(inputs, str | PathLike) else inputs)]
-    if out is not None:
-        prepare_output_folder(out, paths)
-    return find_clips(paths, exclude=[Path(each) for each in (out, pipeline.background) if each])
-
-
-def _opened(
-    gallery: Gallery | AnyPath,
-    pipeline: Pipeline,
-    *,
-    expected: str | None = None,
-    jobs: int | None,
-    scheduler: str | None,
-) -> AbstractContextManager[Gallery]:
-    if isinstance(gallery, Gallery):
-        return nullcontext(gallery)
-    return open_gallery(Path(gallery), pipeline, expected=expected, jobs=jobs, scheduler=scheduler)
+def _results(work: Iterable[Item | Notice]) -> Iterator[Item]:
+    """Pass on a use case's results, and raise its notices as Python warnings."""
+    for item in work:
+        if not isinstance(item, Notice):
+            yield item
+        elif item.code != "damaged":  # Each result has its `damage` already.
+            warnings.warn(item.message, stacklevel=3)

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from functools import partial
+from threading import Event
 from typing import Any
 
 from ..errors import GaitpipeError
@@ -35,11 +36,13 @@ class ClusterWorkers:
             raise GaitpipeError(f"The scheduler at {address} has no workers. Start some first.") from error
         self.count = max(1, sum(self._client.nthreads().values()))
 
-    def start(self, work: Callable[[], Result]) -> Callable[[], Result]:
+    def start(self, work: Callable[[], Result]) -> Callable[[float], Result]:
         if self._client.status != "running":
             raise self._lost()
         # Not pure: the same path may hold other content than when the cluster last saw it.
-        return partial(self._wait, self._client.submit(work, pure=False))
+        future, done = self._client.submit(work, pure=False), Event()
+        future.add_done_callback(lambda _: done.set())
+        return partial(self._wait, future, done)
 
     def close(self) -> None:
         # A client that has lost its scheduler logs a traceback when it is stopped from reconnecting.
@@ -50,7 +53,10 @@ class ClusterWorkers:
         finally:
             log.disabled = was_disabled
 
-    def _wait(self, future: Any) -> Any:
+    def _wait(self, future: Any, done: Event, seconds: float) -> Any:
+        # Dask's own time limit would also cut short the fetching of a large result, every time.
+        if not done.wait(seconds):
+            raise TimeoutError if self._client.status == "running" else self._lost()
         try:
             return future.result()
         except self._dask.KilledWorker as error:

@@ -41,7 +41,7 @@ class LocalWorkers:
         for _ in range(count):
             self._idle.put(self._new_worker())
 
-    def start(self, work: Callable[[], Result]) -> Callable[[], Result]:
+    def start(self, work: Callable[[], Result]) -> Callable[[float], Result]:
         return self._waiters.submit(self._run, work).result
 
     def close(self) -> None:

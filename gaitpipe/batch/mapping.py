@@ -1,27 +1,28 @@
 """Do the same work on many clips, here or on a cluster, with results in the order of the clips."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from threading import Event
+from typing import TypeVar
 
 from ..errors import GaitpipeError
 from ..inputs import Clip
-from ..pipeline import Outcome
+from ..pipeline import Outcome, Pipeline
+from ..progress import CancelledError, check_cancelled
 from ..stages.reason import Reason
 from .reading import read_clip, with_source
 from .workers import Result, WorkerDiedError, Workers
-
-if TYPE_CHECKING:
-    from ..pipeline import Pipeline
 
 Item = TypeVar("Item")
 
 _LOOK_AHEAD = 8
 """Clips queued for each worker: enough to work on behind a long clip, few enough to bound memory."""
+_CANCEL_CHECK = 0.25
+"""Seconds between looks at whether the run was cancelled, while a worker is busy."""
 
 
 @dataclass(frozen=True)
@@ -35,23 +36,31 @@ class Failure:
 
 
 def read_clips(
-    clips: Iterable[Clip], pipeline: "Pipeline", *, jobs: int | None = None, scheduler: str | None = None
-) -> Iterator[Outcome]:
+    clips: Iterable[Clip],
+    pipeline: Pipeline,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cancel: Event | None = None,
+) -> Generator[Outcome, None, None]:
     """Yield the outcome of each clip, in order. The options are those of `map_clips`."""
     paths = [clip.path for clip in clips]
     absolute = [path.absolute() for path in paths]
-    with closing(map_clips(read_clip, absolute, pipeline, jobs=jobs, scheduler=scheduler)) as results:
+    with closing(
+        map_clips(read_clip, absolute, pipeline, jobs=jobs, scheduler=scheduler, cancel=cancel)
+    ) as results:
         for path, result in zip(paths, results, strict=True):
             yield result.outcome(str(path)) if isinstance(result, Failure) else with_source(result, str(path))
 
 
 def map_clips(
-    task: Callable[[Item, "Pipeline"], Result],
+    task: Callable[[Item, Pipeline], Result],
     items: Iterable[Item],
-    pipeline: "Pipeline",
+    pipeline: Pipeline,
     *,
     jobs: int | None = None,
     scheduler: str | None = None,
+    cancel: Event | None = None,
 ) -> Generator[Result | Failure, None, None]:
     """Yield `task(item, pipeline)` for each item, in order.
 
@@ -62,25 +71,30 @@ def map_clips(
         items: One for each clip. Paths in them must be absolute, as cluster workers are in other folders.
         jobs: How many processes to use; by default, one for each usable core.
         scheduler: The address of a Dask scheduler, whose workers are used instead.
+        cancel: Once it is set, the run ends with `CancelledError`.
     """
     if jobs is not None and jobs < 1:
         raise GaitpipeError(f"The number of jobs must be at least 1, not {jobs}.")
     items = list(items)
     workers = _hire(len(items), jobs=jobs, scheduler=scheduler)
     if workers is None:
-        yield from (_attempt(task, item, pipeline) for item in items)
+        if cancel is not None:
+            pipeline = replace(pipeline, on_frame=lambda _: check_cancelled(cancel))
+        for item in items:
+            check_cancelled(cancel)
+            yield _attempt(task, item, pipeline)
         return
 
     with closing(workers):
         background = pipeline.background and Path(pipeline.background).absolute()
         pipeline = replace(pipeline, threads=pipeline.threads or workers.threads, background=background)
-        waiting: deque[Callable[[], Result | Failure]] = deque()
+        waiting: deque[Callable[[float], Result | Failure]] = deque()
         for item in items:
             waiting.append(workers.start(partial(_attempt_in_worker, task, item, pipeline)))
             if len(waiting) >= _LOOK_AHEAD * workers.count:
-                yield _collect(waiting.popleft())
+                yield _collect(waiting.popleft(), cancel)
         while waiting:
-            yield _collect(waiting.popleft())
+            yield _collect(waiting.popleft(), cancel)
 
 
 def _hire(clips: int, *, jobs: int | None, scheduler: str | None) -> Workers | None:
@@ -97,12 +111,10 @@ def _hire(clips: int, *, jobs: int | None, scheduler: str | None) -> Workers | N
     return LocalWorkers(count) if count > 1 else None
 
 
-def _attempt(
-    task: Callable[[Item, "Pipeline"], Result], item: Item, pipeline: "Pipeline"
-) -> Result | Failure:
+def _attempt(task: Callable[[Item, Pipeline], Result], item: Item, pipeline: Pipeline) -> Result | Failure:
     try:
         return task(item, pipeline)
-    except GaitpipeError:
+    except (CancelledError, GaitpipeError):
         raise
     except Exception as error:
         return Failure(
@@ -115,7 +127,7 @@ def _attempt(
 
 
 def _attempt_in_worker(
-    task: Callable[[Item, "Pipeline"], Result], item: Item, pipeline: "Pipeline"
+    task: Callable[[Item, Pipeline], Result], item: Item, pipeline: Pipeline
 ) -> Result | Failure:
     import cv2
 
@@ -123,9 +135,12 @@ def _attempt_in_worker(
     return _attempt(task, item, pipeline)
 
 
-def _collect(wait: Callable[[], Result | Failure]) -> Result | Failure:
+def _collect(wait: Callable[[float], Result | Failure], cancel: Event | None) -> Result | Failure:
     try:
-        return wait()
+        while True:
+            check_cancelled(cancel)
+            with suppress(TimeoutError):
+                return wait(_CANCEL_CHECK)
     except WorkerDiedError:
         return Failure(
             Reason(

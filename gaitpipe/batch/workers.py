@@ -16,8 +16,11 @@ class Workers(Protocol):
     threads: int
     """How many threads each piece may use without crowding the others."""
 
-    def start(self, work: Callable[[], Result]) -> Callable[[], Result]:
-        """Queue `work`, and return a function that waits for its result or raises `WorkerDiedError`."""
+    def start(self, work: Callable[[], Result]) -> Callable[[float], Result]:
+        """Queue `work`, and return a function that waits so many seconds for its result.
+
+        That function raises `TimeoutError` if the result hasn't come, or `WorkerDiedError`.
+        """
         ...
 
     def close(self) -> None:

@@ -3,6 +3,7 @@
 Commands import the library only once they run, so that `--help` loads nothing numeric.
 """
 
+import signal
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -10,10 +11,11 @@ from typing import Annotated
 import typer
 
 from ..errors import GaitpipeError
-from . import gallery, terminal
+from . import gallery, options, terminal
 from .enroll import enroll
 from .evaluate import evaluate
 from .export import export
+from .hints import with_hint
 from .identify import identify, verify
 from .methods import methods
 from .process import process
@@ -29,7 +31,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for command in (process, enroll, identify, verify, export, evaluate, methods, simulate):
-    app.command()(command)
+    app.command()(options.expanded(command))
 app.add_typer(gallery.app, name="gallery")
 
 
@@ -53,8 +55,15 @@ def _options(
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and exit with its status."""
     terminal.escape_what_cannot_be_encoded()
+    # Ending by an exception lets unfinished files, which hold names and pictures, be deleted.
+    earlier_handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(arguments, prog_name="gaitpipe")
-    except (GaitpipeError, OSError) as error:
+    except GaitpipeError as error:
+        terminal.note(f"Error: {with_hint(str(error), error.code)}")
+        sys.exit(2)
+    except OSError as error:
         terminal.note(f"Error: {error}")
         sys.exit(2)
+    finally:
+        signal.signal(signal.SIGTERM, earlier_handler)

@@ -1,11 +1,15 @@
 """`gaitpipe export`."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Option
 
 from . import options, terminal
+from .hints import with_hint
+
+if TYPE_CHECKING:
+    from ..batch import Runner
 
 
 def export(
@@ -18,34 +22,25 @@ def export(
     stages: Annotated[
         bool, Option("--stages", help="Also write what each stage made of each frame.")
     ] = False,
-    fps: options.Fps = options.DEFAULT_FPS,
-    background: options.Background = None,
-    no_refine: options.NoRefine = False,
-    jobs: options.Jobs = None,
-    as_json: options.AsJson = False,
+    *,
+    local_runner: "Runner",
+    style: terminal.Style,
 ) -> None:
     """Write silhouettes, and a page that shows what was seen."""
-    from ..export import PAGE, export_clips
-    from ..inputs import find_clips
-    from ..output.destinations import prepare_output_folder
-
-    pipeline = options.make_pipeline(fps=fps, background=background, no_refine=no_refine)
-    prepare_output_folder(out, inputs)
-    clips = find_clips(inputs, exclude=filter(None, [out, background]))
-    work = export_clips(clips, out, pipeline, stages=stages, layout=layout, jobs=jobs)
+    from ..export import PAGE
+    from ..usecases.export import export
 
     failed = False
-    with terminal.Listing("Clip", "Seconds", "Result", as_json=as_json) as listing:
-        for done in terminal.progress(work, "Exporting", len(clips)):
+    with terminal.Listing("Clip", "Seconds", "Result", style=style) as listing:
+        for done in terminal.results(export(inputs, out, local_runner, stages=stages, layout=layout)):
             outcome = done.outcome
-            terminal.warn_of_damage(outcome.source, outcome.damage)
             record = {"source": outcome.source, "start": None, "end": None, "folder": None}
-            record |= {"reason": outcome.reason, "damage": outcome.damage}
+            record |= {"reason": outcome.reason, "code": outcome.code, "damage": outcome.damage}
             for walk, folder in zip(outcome.walks, done.folders, strict=True):
                 found = {"start": walk.start, "end": walk.end, "folder": str(folder)}
                 listing.add(record | found, outcome.source, terminal.span(walk.start, walk.end), folder)
             if not outcome.walks:
-                listing.add(record, outcome.source, None, outcome.reason)
+                listing.add(record, outcome.source, None, with_hint(outcome.reason, outcome.code))
                 failed = True
     terminal.note(f"Open {out / PAGE} to see what was found.")
     raise typer.Exit(1 if failed else 0)

@@ -12,14 +12,16 @@ from . import options, terminal
 if TYPE_CHECKING:
     from ..gallery import Entry
 
-app = typer.Typer(help="List, rename, erase and check the enrolled people.", no_args_is_help=True)
+app = typer.Typer(help="List, correct, erase and check the enrolled people.", no_args_is_help=True)
 
 
 @app.command("list")
+@options.expanded
 def list_(
     gallery: options.GalleryFile,
     walks: Annotated[bool, typer.Option("--walks", help="List each walk, with its number.")] = False,
-    as_json: options.AsJson = False,
+    *,
+    style: terminal.Style,
 ) -> None:
     """List the people, or their walks."""
     from ..gallery import Gallery
@@ -28,7 +30,7 @@ def list_(
         entries = sorted(opened.entries(), key=lambda entry: entry.name)
     if not entries:
         terminal.note(f"Nobody is enrolled in {gallery}.")
-    (_list_walks if walks else _list_people)(entries, as_json=as_json)
+    (_list_walks if walks else _list_people)(entries, style=style)
 
 
 @app.command()
@@ -72,16 +74,44 @@ def rename(
 
 
 @app.command()
-def check(gallery: options.GalleryFileOrFolder, as_json: options.AsJson = False) -> None:
-    """Report how well the people separate, and who needs more clips."""
-    from ..enrolment.bulk import open_gallery
-    from ..identification.review import check_gallery
-    from ..pipeline import Pipeline
+def move(
+    walk: Annotated[int, typer.Argument(metavar="WALK", help="Its number, from `gallery list --walks`.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Whose walk it really is. They may be new.")],
+    gallery: options.GalleryFile,
+) -> None:
+    """Give one walk to another person."""
+    from ..gallery import Gallery
 
-    with open_gallery(gallery, Pipeline(), progress=terminal.progress, warn=terminal.warn) as opened:
-        reports = check_gallery(opened)
+    with Gallery.open(gallery) as opened:
+        entry = opened.move(walk, name)
+    terminal.note(f"Moved walk {entry.id} from {entry.name} to {name}.")
+
+
+@app.command()
+def merge(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The name that goes.")],
+    into: Annotated[str, typer.Argument(metavar="INTO", help="The name that stays.")],
+    gallery: options.GalleryFile,
+) -> None:
+    """Join two names that are one person."""
+    from ..gallery import Gallery
+
+    with Gallery.open(gallery) as opened:
+        moved = opened.merge(name, into)
+    numbers = ", ".join(str(entry.id) for entry in moved)
+    terminal.note(f"Moved {terminal.count(len(moved), 'walk')} from {name} to {into}: {numbers}.")
+
+
+@app.command()
+@options.expanded
+def check(gallery: options.GalleryFileOrFolder, *, style: terminal.Style) -> None:
+    """Report how well the people separate, which walks are odd, and who needs more clips."""
+    from ..batch import Runner
+    from ..usecases.check import check
+
+    reports = terminal.results(check(gallery, Runner(progress=terminal.progress)))
     columns = ("Name", "Walks", "Clips", "Recognised", "Most like", "Advice")
-    with terminal.Listing(*columns, as_json=as_json) as listing:
+    with terminal.Listing(*columns, style=style) as listing:
         for each in reports:
             recognised = None if each.recognised is None else f"{each.recognised} of {each.walks}"
             listing.add(
@@ -89,21 +119,19 @@ def check(gallery: options.GalleryFileOrFolder, as_json: options.AsJson = False)
             )
 
 
-def _list_people(entries: list["Entry"], *, as_json: bool) -> None:
+def _list_people(entries: list["Entry"], *, style: terminal.Style) -> None:
     by_name: defaultdict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
         by_name[entry.name].append(entry)
-    with terminal.Listing("Name", "Walks", "Clips", "Headings", as_json=as_json) as listing:
+    with terminal.Listing("Name", "Walks", "Clips", "Headings", style=style) as listing:
         for name, own in by_name.items():
             clips, headings = len({entry.digest for entry in own}), sorted({entry.heading for entry in own})
             record = {"name": name, "walks": len(own), "clips": clips, "headings": headings}
             listing.add(record, name, len(own), clips, ", ".join(headings))
 
 
-def _list_walks(entries: list["Entry"], *, as_json: bool) -> None:
-    with terminal.Listing(
-        "Walk", "Name", "Seconds", "Heading", "Quality", "Clip", as_json=as_json
-    ) as listing:
+def _list_walks(entries: list["Entry"], *, style: terminal.Style) -> None:
+    with terminal.Listing("Walk", "Name", "Seconds", "Heading", "Quality", "Clip", style=style) as listing:
         for each in entries:
             seconds, quality = terminal.span(each.start, each.end), f"{each.quality:.2f}"
             listing.add(asdict(each), each.id, each.name, seconds, each.heading, quality, each.source)

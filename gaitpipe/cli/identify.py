@@ -1,26 +1,26 @@
 """`gaitpipe identify` and `gaitpipe verify`."""
 
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import GaitpipeError
+from ..progress import Notice
 from . import options, terminal
 
 if TYPE_CHECKING:
-    from ..gallery import Gallery
+    from ..batch import Runner
     from ..identification import Result
-    from ..inputs import Clip
-    from ..methods import Method
-    from ..pipeline import Outcome, Pipeline
+    from ..usecases.identify import Answer
 
 Top = Annotated[int, typer.Option("--top", metavar="K", min=1, help="How many candidates to give.")]
 Annotate = Annotated[
     Path | None,
     typer.Option("--annotate", metavar="DIR", help="Write a copy of each video with outlines and names."),
+]
+Scenes = Annotated[
+    bool, typer.Option("--scenes", help="Show each walker in a frame of the video in the report.")
 ]
 
 _COLUMNS = ("Clip", "Seconds", "Decision", "Name", "Threshold", "Candidates", "Reason")
@@ -34,28 +34,29 @@ def identify(
     top: Top = 3,
     false_match_rate: options.FalseMatchRate = options.DEFAULT_FALSE_MATCH_RATE,
     report: options.Report = None,
+    scenes: Scenes = False,
     annotate: Annotate = None,
-    fps: options.Fps = options.DEFAULT_FPS,
-    background: options.Background = None,
-    no_refine: options.NoRefine = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    as_json: options.AsJson = False,
+    *,
+    runner: "Runner",
+    style: terminal.Style,
 ) -> None:
     """Name each walker, or say that they are unknown."""
     from ..methods import resolve_method
+    from ..usecases.identify import identify
 
-    _Inquiry(
-        gallery=gallery,
-        method=resolve_method(method, options.parse_parameters(parameters)),
+    chosen = resolve_method(method, options.parse_parameters(parameters))
+    work = identify(
+        inputs,
+        gallery,
+        runner,
         top=top,
+        method=chosen,
         false_match_rate=false_match_rate,
         report=report,
+        scenes=scenes,
         annotate=annotate,
-        pipeline=options.make_pipeline(fps=fps, background=background, no_refine=no_refine),
-        jobs=jobs,
-        scheduler=scheduler,
-    ).run(inputs, as_json=as_json)
+    )
+    _print(work, style)
 
 
 def verify(
@@ -66,109 +67,45 @@ def verify(
     parameters: options.Parameters = None,
     false_match_rate: options.FalseMatchRate = options.DEFAULT_FALSE_MATCH_RATE,
     report: options.Report = None,
+    scenes: Scenes = False,
     annotate: Annotate = None,
-    fps: options.Fps = options.DEFAULT_FPS,
-    background: options.Background = None,
-    no_refine: options.NoRefine = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    as_json: options.AsJson = False,
+    *,
+    runner: "Runner",
+    style: terminal.Style,
 ) -> None:
     """Say whether each walker is one enrolled person.
 
     The answer is each walk's decision. The exit status tells only whether every input gave a walk.
     """
     from ..methods import resolve_method
+    from ..usecases.identify import identify
 
-    _Inquiry(
-        gallery=gallery,
+    chosen = resolve_method(method, options.parse_parameters(parameters))
+    work = identify(
+        inputs,
+        gallery,
+        runner,
         name=name,
-        method=resolve_method(method, options.parse_parameters(parameters)),
+        method=chosen,
         false_match_rate=false_match_rate,
         report=report,
+        scenes=scenes,
         annotate=annotate,
-        pipeline=options.make_pipeline(fps=fps, background=background, no_refine=no_refine),
-        jobs=jobs,
-        scheduler=scheduler,
-    ).run(inputs, as_json=as_json)
+    )
+    _print(work, style)
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Inquiry:
-    """What the two commands share. With a `name`, it verifies."""
-
-    gallery: Path
-    name: str | None = None
-    method: "Method"
-    top: int = 1
-    false_match_rate: float
-    report: Path | None
-    annotate: Path | None
-    pipeline: "Pipeline"
-    jobs: int | None
-    scheduler: str | None
-
-    def run(self, inputs: list[Path], *, as_json: bool) -> None:
-        from ..batch import read_clips
-        from ..identification import Identifier
-        from ..inputs import find_clips
-
-        self._check_destinations()
-        clips = find_clips(inputs, exclude=filter(None, [self.annotate, self.pipeline.background]))
-        reported, failed = [], False
-        with self._open_gallery() as gallery:
-            identifier = Identifier(gallery, self.method, false_match_rate=self.false_match_rate)
-            outcomes = read_clips(clips, self.pipeline, jobs=self.jobs, scheduler=self.scheduler)
-            probes = zip(clips, outcomes, strict=True)
-            with terminal.Listing(*_COLUMNS, as_json=as_json) as listing:
-                for clip, outcome in terminal.progress(probes, "Identifying", len(clips)):
-                    results = identifier.results(outcome, top=self.top, name=self.name)
-                    terminal.warn_of_damage(outcome.source, outcome.damage)
-                    for result in results:
-                        listing.add(result.record(), *_cells(result))
-                    failed |= not outcome.walks
-                    if self.report:
-                        reported.append((outcome, results))
-                    if self.annotate and outcome.walks:
-                        failed |= not self._annotate(clip, outcome, results, self.annotate)
-            if self.report:
-                from ..reports.identification import write_report
-
-                write_report(self.report, gallery, reported)
-        raise typer.Exit(1 if failed else 0)
-
-    def _annotate(self, clip: "Clip", outcome: "Outcome", results: list["Result"], out: Path) -> bool:
-        """Return whether all went well. A copy that can't be made doesn't stop the other clips."""
-        from ..reports.annotate import annotate
-
-        try:
-            if annotate(clip, outcome, results, out, self.pipeline) is None:
-                terminal.note(f"{outcome.source} holds only silhouettes, so it gets no annotated copy.")
-        except GaitpipeError as error:
-            terminal.warn(str(error))
-            return False
-        return True
-
-    def _check_destinations(self) -> None:
-        from ..output.destinations import check_output_file, check_output_folder
-
-        if self.report:
-            check_output_file(self.report)
-        if self.annotate:
-            check_output_folder(self.annotate)
-
-    def _open_gallery(self) -> AbstractContextManager["Gallery"]:
-        from ..enrolment.bulk import open_gallery
-
-        return open_gallery(
-            self.gallery,
-            self.pipeline,
-            expected=self.name,
-            jobs=self.jobs,
-            scheduler=self.scheduler,
-            progress=terminal.progress,
-            warn=terminal.warn,
-        )
+def _print(work: Iterable["Answer | Notice"], style: terminal.Style) -> None:
+    failed = False
+    with terminal.Listing(*_COLUMNS, style=style) as listing:
+        for item in work:
+            if isinstance(item, Notice):
+                terminal.show(item)
+                failed |= item.code == "annotation_failed"
+            else:
+                listing.add(item.result.record(), *_cells(item.result))
+                failed |= item.walk is None
+    raise typer.Exit(1 if failed else 0)
 
 
 def _cells(result: "Result") -> tuple[object, ...]:

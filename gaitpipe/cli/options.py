@@ -1,11 +1,16 @@
 """The arguments and options that several commands share."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
+from . import terminal
+
 if TYPE_CHECKING:
+    from ..batch import Runner
     from ..pipeline import Pipeline
 
 DEFAULT_METHOD = "auto"
@@ -47,6 +52,10 @@ NameFrom = Annotated[
     ),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON Lines instead of a table.")]
+AsCsv = Annotated[bool, Option("--csv", help="Print CSV instead of a table.")]
+Camera = Annotated[
+    str | None, Option("--camera", metavar="NAME", help="The fixed camera that filmed the clips.")
+]
 Report = Annotated[
     Path | None, Option("--report", metavar="FILE", help="Also write the results as one HTML page.")
 ]
@@ -88,10 +97,64 @@ Scheduler = Annotated[
 ]
 
 
-def make_pipeline(*, fps: float, background: Path | None, no_refine: bool) -> "Pipeline":
+def _pipeline(
+    fps: Fps = DEFAULT_FPS, background: Background = None, no_refine: NoRefine = False
+) -> "Pipeline":
     from ..pipeline import Pipeline
 
     return Pipeline(fps=fps, background=background, refine=not no_refine)
+
+
+def _local_runner(*, pipeline: "Pipeline", jobs: Jobs = None) -> "Runner":
+    return _runner(pipeline=pipeline, jobs=jobs)
+
+
+def _runner(*, pipeline: "Pipeline", jobs: Jobs = None, scheduler: Scheduler = None) -> "Runner":
+    from ..batch import Runner
+
+    return Runner(pipeline, jobs, scheduler, terminal.progress)
+
+
+def _style(as_json: AsJson = False, as_csv: AsCsv = False) -> terminal.Style:
+    if as_json and as_csv:
+        raise BadParameter("Give either --json or --csv, not both.")
+    return "json" if as_json else "csv" if as_csv else "table"
+
+
+_GROUPS: dict[str, Callable[..., object]] = {
+    "pipeline": _pipeline,
+    "runner": _runner,
+    "local_runner": _local_runner,
+    "style": _style,
+}
+"""A command's parameter of one of these names stands for the options that its value is made from."""
+
+
+def expanded(command: Callable[..., object]) -> Callable[..., object]:
+    """Return `command` as typer should see it, with each group's options in place of its one parameter."""
+    own = inspect.signature(command).parameters
+    groups = {name: expanded(_GROUPS[name]) for name in own if name in _GROUPS}
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    def call(**options: object) -> object:
+        made = {
+            name: group(**{key: options.pop(key) for key in members[name]}) for name, group in groups.items()
+        }
+        return command(**options, **made)
+
+    parameters = [
+        each.replace(kind=each.KEYWORD_ONLY)
+        for name in own
+        for each in (members[name].values() if name in groups else [own[name]])
+    ]
+    call.__name__, call.__doc__ = command.__name__, command.__doc__
+    call.__annotations__ = {each.name: each.annotation for each in parameters}
+    call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return call
+
+
+def make_pipeline(*, fps: float, background: Path | None, no_refine: bool) -> "Pipeline":
+    return _pipeline(fps, background, no_refine)
 
 
 def parse_parameters(settings: list[str] | None) -> dict[str, str]:

@@ -7,38 +7,29 @@ from typing import TYPE_CHECKING
 import typer
 
 from . import options, terminal
+from .hints import with_hint
 
 if TYPE_CHECKING:
+    from ..batch import Runner
     from ..processing import Processed
 
 
 def process(
     inputs: options.Inputs,
     out: options.Out,
-    fps: options.Fps = options.DEFAULT_FPS,
-    background: options.Background = None,
-    no_refine: options.NoRefine = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    as_json: options.AsJson = False,
+    *,
+    runner: "Runner",
+    style: terminal.Style,
 ) -> None:
     """Find the walks in clips, and save them as walk files.
 
     A second run does only what is new or changed. Every command takes the output as an input.
     """
-    from .. import processing
-    from ..inputs import find_clips
-    from ..output.destinations import prepare_output_folder
-
-    pipeline = options.make_pipeline(fps=fps, background=background, no_refine=no_refine)
-    prepare_output_folder(out, inputs)
-    clips = find_clips(inputs, exclude=filter(None, [out, background]))
-    work = processing.process(clips, out, pipeline, jobs=jobs, scheduler=scheduler)
+    from ..usecases.process import process
 
     walks = reused = failed = 0
-    with terminal.Listing("Clip", "Seconds", "Heading", "Quality", "Result", as_json=as_json) as listing:
-        for done in terminal.progress(work, "Processing", len(clips)):
-            terminal.warn_of_damage(done.record.source, done.record.damage)
+    with terminal.Listing("Clip", "Seconds", "Heading", "Quality", "Result", style=style) as listing:
+        for done in terminal.results(process(inputs, out, runner)):
             for record, cells in _lines(done, out):
                 listing.add(record, *cells)
             walks += len(done.record.walks)
@@ -58,11 +49,12 @@ def _lines(done: "Processed", out: Path) -> Iterator[tuple[dict[str, object], tu
         **dict.fromkeys(("start", "end", "heading", "quality", "file")),
         "status": clip.status,
         "reason": clip.reason,
+        "code": clip.code,
         "damage": clip.damage,
         "reused": done.reused,
     }
     if not clip.walks:
-        yield record, (clip.source, None, None, None, clip.reason)
+        yield record, (clip.source, None, None, None, with_hint(clip.reason, clip.code))
     for walk in clip.walks:
         file = str(out / clip.folder / walk.file)
         cells = (clip.source, terminal.span(walk.start, walk.end), walk.heading, f"{walk.quality:.2f}", file)

@@ -22,7 +22,8 @@ def simulate(
     bags: Annotated[bool, Option("--bags", help="A bag in about half of the clips.")] = False,
     masks: Annotated[bool, Option("--masks", help="Also write each clip's true masks.")] = False,
     seed: Annotated[int, Option(metavar="N", help="Another seed gives other people.")] = 0,
-    as_json: options.AsJson = False,
+    *,
+    style: terminal.Style,
 ) -> None:
     """Render labelled clips of synthetic walkers."""
     from ..output.destinations import check_output_folder
@@ -45,6 +46,6 @@ def simulate(
         seed=seed,
     )
     check_output_folder(out)
-    with terminal.Listing("Clip", "Name", "Period", "Bag", as_json=as_json) as listing:
+    with terminal.Listing("Clip", "Name", "Period", "Bag", style=style) as listing:
         for truth in terminal.progress(render(simulation, out), "Rendering", simulation.clip_count):
             listing.add(asdict(truth), out / truth.file, truth.name, f"{truth.period:.2f} s", truth.bag)

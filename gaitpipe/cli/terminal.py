@@ -6,13 +6,17 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Self, TypeVar
+from typing import Literal, Self, TypeVar
 
 import typer
 
 from ..errors import GaitpipeError
+from ..output.tables import csv_line
+from ..progress import Notice
+from .hints import with_hint
 
 Item = TypeVar("Item")
+Style = Literal["table", "json", "csv"]
 
 CLOSED_PIPE_STATUS = 141
 """What a shell reports for a program that SIGPIPE ended."""
@@ -49,9 +53,17 @@ def warn(message: str) -> None:
     note(f"Warning: {message}")
 
 
-def warn_of_damage(source: str, damage: str | None) -> None:
-    if damage:
-        warn(f"{source}: {damage}")
+def show(notice: Notice) -> None:
+    warn(f"{with_hint(notice.message, notice.code)}")
+
+
+def results(work: Iterable[Item | Notice]) -> Iterator[Item]:
+    """Pass on a use case's results, and print its notices."""
+    for item in work:
+        if isinstance(item, Notice):
+            show(item)
+        else:
+            yield item
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -67,15 +79,22 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 class Listing:
-    """Results as JSON Lines while they come, or as a table once they end, even if they are interrupted."""
+    """Results as JSON Lines or CSV while they come, or as a table once they end or are interrupted."""
 
-    def __init__(self, *columns: str, as_json: bool) -> None:
-        self._columns, self._as_json = columns, as_json
+    def __init__(self, *columns: str, style: Style) -> None:
+        self._columns, self._style = columns, style
         self._rows: list[Sequence[object]] = []
+        self._keys: list[str] = []
 
     def add(self, record: Mapping[str, object], *cells: object) -> None:
-        if self._as_json:
+        """Every `record` has the same keys. `cells` are its row of the table."""
+        if self._style == "json":
             say_json(record)
+        elif self._style == "csv":
+            if not self._keys:
+                self._keys = list(record)
+                say(csv_line(self._keys))
+            say(csv_line(record[key] for key in self._keys))
         else:
             self._rows.append(cells)
 

@@ -1,118 +1,111 @@
-"""Fill a gallery from many labelled clips: a file to keep, or one in memory for a single run."""
+"""Enrol many labelled clips. A person's new walks are judged together, so that an odd one stands out."""
 
-import difflib
 import os
-import warnings
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-from ..batch import read_clips
+from ..batch import Runner
 from ..errors import GaitpipeError
-from ..gallery import Gallery, normalise_name
-from ..inputs import find_clips
+from ..gallery import Gallery
 from ..output.destinations import check_output_folder
-from ..pipeline import Outcome, Pipeline
-from ..progress import Progress, silent
+from ..pipeline import Outcome
 from ..stages.gait.second_person import has_second_person
-from .labels import Labelled, label_clips
-from .single import SECOND_PERSON, Enrolment, enroll
+from ..stages.reason import Reason
+from ..stages.walk import Walk
+from .labels import Labelled
+from .single import SECOND_PERSON, Enrolment, enroll, refusal
+
+_JUDGED_TOGETHER = 32
+"""Clips of one person. More would tell odd walks a little better, but take memory and delay the results."""
+
+_Read = tuple[Labelled, Outcome]
 
 
 def enroll_clips(
     clips: Sequence[Labelled],
     gallery: Gallery | Path,
-    pipeline: Pipeline,
+    runner: Runner,
     *,
-    jobs: int | None = None,
-    scheduler: str | None = None,
+    walk: int | None = None,
+    camera: str = "",
 ) -> Iterator[Enrolment]:
-    """Enrol each clip in turn. A gallery file is created only once there is a walk to put in it.
+    """Yield each clip's enrolment, in order. A gallery file is created only once there is a walk for it.
 
     A clip without a name is refused unread, and its enrolment's name is empty.
+
+    Args:
+        walk: The number, from 1, of the only walk to enrol from the only clip. It is taken on trust.
     """
+    if walk is not None and len(clips) != 1:
+        raise GaitpipeError(
+            f"A walk can be chosen from only one clip, and there are {len(clips)}. Give that clip alone."
+        )
     with ExitStack() as stack:
         if isinstance(gallery, Path) and os.path.lexists(gallery):
             gallery = stack.enter_context(Gallery.create_or_open(gallery))
         elif isinstance(gallery, Path):
             check_output_folder(gallery.parent)
-        named = [each for each in clips if each.name]
-        found = read_clips([each.clip for each in named], pipeline, jobs=jobs, scheduler=scheduler)
-        outcomes = _refusing_company(zip(named, found, strict=True))
+        target = stack.enter_context(Gallery.in_memory()) if isinstance(gallery, Path) else gallery
 
-        for each in clips:
-            if each.name is None:
-                yield Enrolment(str(each.clip.path), "", reason=each.reason)
+        outcomes = stack.enter_context(
+            closing(runner.read([each.clip for each in clips if each.name], "Enrolling"))
+        )
+        read = (
+            (each, _as_chosen(each, next(outcomes), walk) if each.name else _unnamed(each)) for each in clips
+        )
+        for name, batch in _batches(read):
+            if name is None:
+                yield from (Enrolment(outcome.source, "", reason=outcome.reason) for outcome in batch)
                 continue
-            outcome, chosen = next(outcomes), each.clip.picked and each.clip.is_stored_walk
-            if isinstance(gallery, Path):
-                if not (rehearsal := _rehearse(each.name, outcome, chosen=chosen)).added:
-                    yield rehearsal
-                    continue
-                gallery = stack.enter_context(Gallery.create_or_open(gallery))
-            yield enroll(gallery, each.name, outcome, chosen=chosen)
+            walks = [each for outcome in batch if not refusal(outcome) for each in outcome.walks]
+            doubts = _doubts(target, name, walks) if walk is None else {}
+            if isinstance(gallery, Path) and len(doubts) < len(walks):
+                gallery = target = stack.enter_context(Gallery.create_or_open(gallery))
+            for outcome in batch:
+                yield enroll(target, name, outcome, doubts=doubts, camera=camera)
 
 
-@contextmanager
-def open_gallery(
-    path: Path,
-    pipeline: Pipeline,
-    *,
-    expected: str | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress = silent,
-    warn: Callable[[str], None] = warnings.warn,
-) -> Iterator[Gallery]:
-    """Open a gallery file, or enrol in memory a folder that holds a folder for each person.
-
-    Args:
-        expected: A name that must be enrolled. It is looked for before any clip is read.
-        warn: Is told of each clip that is left out or damaged.
-    """
-    if not os.path.isdir(path):  # noqa: PTH112
-        with Gallery.open(path) as gallery:
-            _check_people(path, gallery.people(), expected)
-            yield gallery
-        return
-
-    clips = label_clips(find_clips([path], exclude=filter(None, [pipeline.background])))
-    _check_people(path, {each.name for each in clips if each.name}, expected)
-    with Gallery.in_memory() as gallery:
-        work = enroll_clips(clips, gallery, pipeline, jobs=jobs, scheduler=scheduler)
-        for done in progress(work, "Enrolling", len(clips)):
-            if done.reason:
-                warn(f"{done.source} is left out of the gallery: {done.reason}")
-            if done.damage:
-                warn(f"{done.source}: {done.damage}")
-        _check_people(path, gallery.people(), expected)
-        yield gallery
+def _doubts(gallery: Gallery, name: str, walks: Sequence[Walk]) -> dict[Walk, Reason]:
+    return {}
 
 
-def _check_people(path: Path, people: Collection[str], expected: str | None) -> None:
-    if not people:
-        raise GaitpipeError(f"{path} has no walks of anybody. Enrol some, or choose another gallery.")
-    if expected is not None and normalise_name(expected) not in people:
-        (closest,) = difflib.get_close_matches(expected, people, n=1, cutoff=0)
-        raise GaitpipeError(f"{path} has no walks of {expected!r}. The closest name is {closest!r}.")
+def _unnamed(label: Labelled) -> Outcome:
+    return Outcome(str(label.clip.path), reason=label.reason)
 
 
-def _refusing_company(named: Iterable[tuple[Labelled, Outcome]]) -> Iterator[Outcome]:
-    """`process` and `export` store each walk by itself, which hides that two people were in one clip."""
-
-    def person_and_footage(each: tuple[Labelled, Outcome]) -> tuple[str | None, str]:
-        label, outcome = each
-        return label.name, (outcome.walks and outcome.walks[0].digest) or outcome.source
-
-    for _, grouped in groupby(named, key=person_and_footage):
-        group = list(grouped)
-        walks = [walk for _, outcome in group for walk in outcome.walks]
-        unclear = len(group) > 1 and has_second_person(walks)
-        for _, outcome in group:
-            yield Outcome(outcome.source, reason=SECOND_PERSON) if unclear else outcome
+def _as_chosen(label: Labelled, outcome: Outcome, number: int | None) -> Outcome:
+    """Whoever picks a walk, by its number or its own file, has told it from anyone who walked beside it."""
+    walks = outcome.walks
+    if number is not None and walks:
+        if not 1 <= number <= len(walks):
+            raise GaitpipeError(f"{outcome.source} has no walk {number}. Choose from 1 to {len(walks)}.")
+        walks = (walks[number - 1],)
+    elif not (label.clip.picked and label.clip.is_stored_walk and len(walks) == 1):
+        return outcome
+    return replace(outcome, walks=tuple(replace(walk, accompanied=False) for walk in walks))
 
 
-def _rehearse(name: str, outcome: Outcome, *, chosen: bool) -> Enrolment:
-    with Gallery.in_memory() as scratch:
-        return enroll(scratch, name, outcome, chosen=chosen)
+def _batches(read: Iterable[_Read]) -> Iterator[tuple[str | None, list[Outcome]]]:
+    """Gather each run of one person's clips. The stored walks of one recording are never parted."""
+    for name, own in groupby(read, key=lambda each: each[0].name):
+        batch: list[Outcome] = []
+        for _, stored in groupby((outcome for _, outcome in own), key=_recording):
+            batch += _refusing_second_person(list(stored))
+            if len(batch) >= _JUDGED_TOGETHER:
+                yield name, batch
+                batch = []
+        yield name, batch
+
+
+def _recording(outcome: Outcome) -> str:
+    return (outcome.walks[0].digest if outcome.walks else "") or outcome.source
+
+
+def _refusing_second_person(outcomes: list[Outcome]) -> list[Outcome]:
+    """Each walk of a recording may be stored by itself, which hides that two people were in it."""
+    if has_second_person([walk for outcome in outcomes for walk in outcome.walks]):
+        return [replace(outcome, walks=(), reason=SECOND_PERSON) for outcome in outcomes]
+    return outcomes

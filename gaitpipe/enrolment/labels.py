@@ -13,7 +13,7 @@ from ..gallery import normalise_name
 from ..inputs import Clip
 from ..output.files import is_ours
 from ..output.manifest import RECORD, sources_of
-from ..stages.reason import Reason
+from ..stages.reason import Reason, code_of
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def label_clips(
         GaitpipeError: The options are wrong, or they name none of the clips.
     """
     if name is not None and name_from is not None:
-        raise GaitpipeError("Give either --name or --name-from, not both.")
+        raise GaitpipeError("Give either a name or a pattern for names, not both.", "name_and_pattern")
     if name is not None:
         return [Labelled(clip, normalise_name(name)) for clip in clips]
     clips = list(clips)
@@ -48,7 +48,9 @@ def label_clips(
         namer = partial(_match, pattern=_compile(name_from))
     labelled = [_label(clip, namer) for clip in clips]
     if labelled and not any(each.name for each in labelled):
-        raise GaitpipeError(f"{labelled[0].clip.path}: {labelled[0].reason}")
+        raise GaitpipeError(
+            f"{labelled[0].clip.path}: {labelled[0].reason}", code_of(labelled[0].reason) or "no_name"
+        )
     return labelled
 
 
@@ -56,7 +58,7 @@ def _compile(name_from: str) -> re.Pattern[str]:
     try:
         return re.compile(name_from)
     except re.error as error:
-        raise GaitpipeError(f"--name-from {name_from} is not a regular expression: {error}.") from error
+        raise GaitpipeError(f"The pattern {name_from} is not a regular expression: {error}.") from error
 
 
 def _label(clip: Clip, namer: Callable[[Clip], str]) -> Labelled:
@@ -72,7 +74,7 @@ def _folder(clip: Clip, not_people: Mapping[Path, str]) -> str:
     if clip.first_folder is None:
         raise GaitpipeError(
             "Nothing says who the walker is. Give a folder that holds a folder of clips for each person, "
-            "or enrol with --name or --name-from."
+            "or give the name."
         )
     if reason := not_people.get(clip.first_folder_path):
         raise GaitpipeError(reason)
@@ -92,7 +94,7 @@ def _not_people(clips: Iterable[Clip]) -> dict[Path, str]:
     uses = Counter(folder.name for folder in of_one_clip)
     return reasons | {
         folder: f"{folder} is named after a clip, and other people's clips may have that name too. "
-        "Give the folder that holds the people's folders, or enrol with --name."
+        "Give the folder that holds the people's folders, or give the name."
         for folder in of_one_clip
         if uses[folder.name] > 1
     }
@@ -111,5 +113,5 @@ def _match(clip: Clip, pattern: re.Pattern[str]) -> str:
     found = pattern.search(path)
     name = found and found.group("name" if "name" in pattern.groupindex else min(pattern.groups, 1))
     if not name:
-        raise GaitpipeError(f"The pattern {pattern.pattern} finds no name in {path}. Change --name-from.")
+        raise GaitpipeError(f"The pattern {pattern.pattern} finds no name in {path}. Change the pattern.")
     return name

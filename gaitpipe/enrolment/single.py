@@ -1,17 +1,30 @@
-"""Put the walks of a clip into a gallery, without guessing whose they are."""
+"""Put the walks of one clip into a gallery, without guessing whose they are."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 
 from ..gallery import AlreadyEnrolledError, Gallery, normalise_name
 from ..pipeline import Outcome
 from ..stages.gait.second_person import has_second_person
-from ..stages.reason import Reason
+from ..stages.reason import Reason, code_of
+from ..stages.walk import Walk
 
 SECOND_PERSON = Reason(
     "second_person",
-    "two people walk at once, so it is unclear whom to enrol. "
-    "Film the person alone, or export the clip and enrol the right walk by itself",
+    "two people walk at once, so it is unclear whom to enrol. Film the person alone, or choose their walk",
 )
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A walk that would have harmed the gallery."""
+
+    walk: int
+    """Its number in the clip, from 1."""
+    start: float
+    end: float
+    reason: str
+    code: str
 
 
 @dataclass(frozen=True)
@@ -25,22 +38,47 @@ class Enrolment:
     damage: str | None = None
     walk_ids: tuple[int, ...] = ()
     """Of the walks added."""
+    left_out: tuple[LeftOut, ...] = ()
+
+    @property
+    def code(self) -> str | None:
+        return code_of(self.reason)
+
+    def record(self) -> dict[str, object]:
+        """Plain values, for JSON."""
+        return asdict(self) | {"name": self.name or None, "code": self.code}
 
 
-def enroll(gallery: Gallery, name: str, outcome: Outcome, *, chosen: bool = False) -> Enrolment:
-    """Add all the walks found in one clip to one person. A `chosen` walk is known to be theirs."""
-    name = normalise_name(name)
-    refused = Enrolment(
-        outcome.source,
-        name,
-        reason=outcome.reason or (SECOND_PERSON if has_second_person(outcome.walks) and not chosen else None),
-        damage=outcome.damage,
+def refusal(outcome: Outcome) -> Reason | None:
+    """Why none of a clip's walks can be enrolled, whoever is in the gallery."""
+    return outcome.reason or (SECOND_PERSON if has_second_person(outcome.walks) else None)
+
+
+def enroll(
+    gallery: Gallery,
+    name: str,
+    outcome: Outcome,
+    *,
+    doubts: Mapping[Walk, Reason] | None = None,
+    camera: str = "",
+) -> Enrolment:
+    """Add a clip's walks to one person, in one transaction. Those that have `doubts` are left out."""
+    doubts = doubts or {}
+    left_out = tuple(
+        LeftOut(number, walk.start, walk.end, doubts[walk], doubts[walk].code)
+        for number, walk in enumerate(outcome.walks, start=1)
+        if walk in doubts
     )
-    if refused.reason:
-        return refused
+    walks = [walk for walk in outcome.walks if walk not in doubts]
+    reason = refusal(outcome) or (None if walks else doubts[outcome.walks[0]])
+    result = Enrolment(
+        outcome.source, normalise_name(name), reason=reason, damage=outcome.damage, left_out=left_out
+    )
+    if reason:
+        return result
     try:
-        ids = gallery.add_all(name, outcome.walks)
+        ids = gallery.add_all(name, walks, camera=camera)
     except AlreadyEnrolledError as error:
-        return replace(refused, reason=Reason(error.code, str(error)))
+        return replace(result, reason=Reason(error.code, str(error)))
     new = tuple(walk_id for walk_id in ids if walk_id is not None)
-    return replace(refused, added=len(new), already_there=len(ids) - len(new), walk_ids=new)
+    return replace(result, added=len(new), already_there=len(ids) - len(new), walk_ids=new)

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
 from typing import get_args
 
 from ..batch import Failure, map_clips
 from ..batch.reading import read_clip, with_source
 from ..errors import GaitpipeError
 from ..inputs import Clip
+from ..output.destinations import exclusive
 from ..output.files import check_replaceable
 from ..pipeline import Outcome, Pipeline
 from ..reports.inspection import ClipPictures, InspectionPage, clip_pictures
@@ -36,6 +38,7 @@ def export_clips(
     stages: bool = False,
     layout: Layout = "walks",
     jobs: int | None = None,
+    cancel: Event | None = None,
 ) -> Iterator[Exported]:
     """Export each clip into `out`, yielding in order. `out/index.html` is written after the last.
 
@@ -51,23 +54,26 @@ def export_clips(
             "The opengait layout can't hold the stages, since OpenGait takes every PNG for a silhouette. "
             "Export them to another folder, in the walks layout."
         )
-    check_replaceable(out / PAGE)
-    places = Places(out, layout, reserved=PAGE)
-    return _export(places.claim(clips), places.orphans(), out, pipeline, stages=stages, jobs=jobs)
+    with exclusive(out, cancel):
+        yield from _export(clips, out, pipeline, stages=stages, layout=layout, jobs=jobs, cancel=cancel)
 
 
 def _export(
-    places: dict[Clip, Place],
-    orphans: dict[tuple[str, float], Place],
+    clips: Iterable[Clip],
     out: Path,
     pipeline: Pipeline,
     *,
     stages: bool,
+    layout: Layout,
     jobs: int | None,
+    cancel: Event | None,
 ) -> Iterator[Exported]:
+    check_replaceable(out / PAGE)
+    register = Places(out, layout, reserved=PAGE)
+    places, vacated = register.claim(clips), register.vacated()
     page = InspectionPage()
     work = [_Job(clip.path.absolute(), out.absolute(), place, stages) for clip, place in places.items()]
-    with closing(map_clips(_export_clip, work, pipeline, jobs=jobs)) as results:
+    with closing(map_clips(_export_clip, work, pipeline, jobs=jobs, cancel=cancel)) as results:
         for (clip, place), result in zip(places.items(), results, strict=True):
             source = str(clip.path)
             if isinstance(result, Failure):
@@ -76,7 +82,7 @@ def _export(
                 outcome, pictures = with_source(result[0], source), result[1]
             # A clip that was renamed, or moved to another person, must not stay under its old name too.
             if outcome.walks and (
-                old := orphans.pop((outcome.walks[0].digest, outcome.walks[0].start), None)
+                old := vacated.pop((outcome.walks[0].digest, outcome.walks[0].start), None)
             ):
                 remove_stages(out / old.home / "stages")
                 remove_walks(out, old)

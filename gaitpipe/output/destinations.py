@@ -1,17 +1,27 @@
 """Find out before long work whether its results can be written, and keep them apart from its inputs."""
 
+import hashlib
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Event
 
 from ..errors import GaitpipeError
-from ..inputs import IGNORE_MARKER
-from .files import check_replaceable, write_bytes
+from ..inputs import IGNORE_MARKER, Clip
+from ..progress import check_cancelled
+from .files import check_replaceable, is_ours, make_folder, remove_abandoned_drafts, safe_name, write_bytes
+
+LOCK = ".gaitpipe-lock"
+_LOCK_CHECK = 0.25
+"""Seconds between looks at whether a run that waits for its turn was cancelled."""
 
 
 def check_output_file(path: Path) -> None:
     check_replaceable(path)
     check_output_folder(path.parent)
+    remove_abandoned_drafts(path.parent, deep=False)
 
 
 def check_output_folder(folder: Path) -> None:
@@ -27,7 +37,36 @@ def check_output_folder(folder: Path) -> None:
 def prepare_output_folder(out: Path, inputs: Iterable[Path]) -> None:
     """Check `out`. An empty one inside an input is hidden from searches, lest it be enrolled as a person."""
     check_output_folder(out)
+    remove_abandoned_drafts(out, deep=True)
     above = Path(os.path.realpath(out)).parents
     # Anything that is there already may be the user's own clips.
     if not any(out.glob("*")) and any(Path(os.path.realpath(each)) in above for each in inputs):
         write_bytes(out / IGNORE_MARKER, b"")
+
+
+@contextmanager
+def exclusive(out: Path, cancel: Event | None = None) -> Iterator[None]:
+    """Create `out`, and wait until no other run is writing there. The system frees a killed run's lock."""
+    from filelock import FileLock, Timeout
+
+    make_folder(out)
+    lock = FileLock(out / LOCK, mode=0o600, thread_local=False)
+    while not lock.is_locked:
+        check_cancelled(cancel)
+        with suppress(Timeout):
+            lock.acquire(timeout=_LOCK_CHECK)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def annotated_copy_name(clip: Clip) -> str:
+    """A hash of the clip's path tells apart clips of one name, and the copy from the original."""
+    mark = hashlib.sha256(os.fsencode(os.path.realpath(clip.path))).hexdigest()[:8]
+    name = clip.relative.name if clip.path.is_dir() else clip.relative.stem
+    return f"{safe_name(name)}-{mark}.mp4"
+
+
+def is_annotated_copy(path: Path) -> bool:
+    return bool(re.fullmatch(r".*-[0-9a-f]{8}\.mp4", path.name)) and is_ours(path)

@@ -8,6 +8,7 @@ import hashlib
 import os
 import re
 import tempfile
+import time
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +19,8 @@ from ..errors import GaitpipeError
 LEDGER = ".gaitpipe-written"
 
 _DRAFT_PREFIX = ".gaitpipe-draft-"
+_ABANDONED_AFTER = 600
+"""Seconds. A draft that has changed more recently may belong to a run that is still going."""
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]|^[. ]|[. ]$')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 _LONGEST_NAME = 150
@@ -81,10 +84,18 @@ def is_ours(path: Path) -> bool:
 
 
 def remove_ours(folder: Path, pattern: str = "*") -> None:
-    """Delete the files gaitpipe wrote in `folder` that match a glob `pattern`, and drafts of killed runs."""
+    """Delete the files gaitpipe wrote in `folder` that match a glob `pattern`."""
     with _changing(folder):
-        for path in [*filter(is_ours, folder.glob(pattern)), *folder.glob(f"{_DRAFT_PREFIX}*")]:
+        for path in list(filter(is_ours, folder.glob(pattern))):
             path.unlink(missing_ok=True)
+
+
+def remove_abandoned_drafts(folder: Path, *, deep: bool) -> None:
+    """Delete the drafts that killed runs left in `folder`, and if `deep`, in the folders below it."""
+    for draft in list((folder.rglob if deep else folder.glob)(f"{_DRAFT_PREFIX}*")):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER:
+                draft.unlink()
 
 
 def clear_ours(folder: Path, *patterns: str) -> None:

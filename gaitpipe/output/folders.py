@@ -4,78 +4,112 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Mapping
 from itertools import chain, count
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from ..inputs import EXPORTED_WALK, Clip, content_digest
-from ..stages.decode import UnreadableError
-from .manifest import RECORD, Record
+from ..inputs import Clip
+
+Folder = PurePosixPath
+"""Relative to the output folder."""
 
 
-class ResultFolders:
-    """Folders under `out` mirror the inputs. Where two clips have one name, the later gets `name~2`."""
+class Folders:
+    """Hands out the folders of one run. Where a name is taken, the later clip gets `name~2`."""
 
-    def __init__(self, out: Path) -> None:
+    def __init__(
+        self,
+        earlier: Mapping[Folder, str],
+        came_from: Callable[[Folder, Clip], bool],
+        *,
+        may_nest: bool,
+        reserved: Iterable[str] = (),
+    ) -> None:
+        """
+        Args:
+            earlier: The folders of earlier runs, each with the `location` of its clip.
+            came_from: Tells whether an earlier folder's results are of this clip's content.
+            may_nest: Whether one clip's folder may lie within another's.
+            reserved: Names that no folder may have.
+        """
+        self._came_from, self._may_nest = came_from, may_nest
         self._taken: set[str] = set()
-        self._walk_files: set[str] = set()
-        self._unclaimed: defaultdict[str, dict[str, Record]] = defaultdict(dict)
-        for file in sorted(out.rglob(RECORD)):
-            if record := Record.load(file.parent):
-                folder = file.parent.relative_to(out).as_posix()
-                self._taken.add(_key(folder))
-                self._unclaimed[_family(folder)][folder] = record
-                self._walk_files.update(os.path.realpath(file.parent / walk.file) for walk in record.walks)
+        self._parents: set[str] = set()
+        self._searched: set[Path] = set()
+        self._unclaimed: defaultdict[str, dict[Folder, str]] = defaultdict(dict)
+        for folder in chain(map(Folder, reserved), earlier):
+            self._take(folder)
+        for folder, source in earlier.items():
+            self._unclaimed[_family(folder)][folder] = source
 
-    def holds(self, path: Path) -> bool:
-        """Whether `path` is one of the results, which a search finds if the input is the output folder."""
-        return os.path.realpath(path) in self._walk_files
-
-    def claim(self, clip: Clip) -> tuple[str, Record | None]:
-        """Return the clip's folder, relative to `out`, and the record that an earlier run left there."""
-        name = clip.relative.name if os.path.isdir(clip.path) else clip.relative.stem  # noqa: PTH112
-        wanted = (clip.relative.parent / (name.lstrip(".") or "clip")).as_posix()
+    def claim(self, clip: Clip, wanted: Folder) -> Folder:
+        """Return the folder that the clip had, here or before it was moved, or else a new one."""
+        if os.path.lexists(clip.path):
+            self._searched.add(Path(os.path.realpath(clip.first_folder_path.parent)))
         earlier = self._unclaimed[_family(wanted)]
-        folder = _find(clip, earlier)
-        if folder is not None:
-            return folder, earlier.pop(folder)
-        candidates = chain([wanted], (f"{wanted}~{number}" for number in count(2)))
-        folder = next(candidate for candidate in candidates if _key(candidate) not in self._taken)
+        here = {location(clip), os.path.realpath(clip.path)}
+        own = chain(
+            (folder for folder, source in earlier.items() if source in here),
+            (
+                folder
+                for folder, source in earlier.items()
+                if not os.path.lexists(source) and self._came_from(folder, clip)
+            ),
+        )
+        if (folder := next(own, None)) is None:
+            return self._take(self._free(wanted))
+        del earlier[folder]
+        return folder
+
+    def vacated(self) -> list[Folder]:
+        """The unclaimed folders of clips that have gone from the places that this run searched.
+
+        A clip that is missing from anywhere else may only be on a drive that is unplugged.
+        """
+        return [
+            folder
+            for family in self._unclaimed.values()
+            for folder, source in family.items()
+            if not os.path.lexists(source) and not self._searched.isdisjoint(Path(source).parents)
+        ]
+
+    def _free(self, wanted: Folder) -> Folder:
+        if self._may_nest:
+            return self._first_free(wanted.parent, wanted.name)
+        parent = Folder()
+        for name in wanted.parent.parts:
+            parent = self._first_free(parent, name)
+        return self._first_free(parent, wanted.name, also_taken=self._parents)
+
+    def _first_free(self, parent: Folder, name: str, *, also_taken: Container[str] = ()) -> Folder:
+        variants = chain([parent / name], (parent / f"{name}~{number}" for number in count(2)))
+        return next(
+            each for each in variants if _key(each) not in self._taken and _key(each) not in also_taken
+        )
+
+    def _take(self, folder: Folder) -> Folder:
         self._taken.add(_key(folder))
-        return folder, None
-
-    def orphans(self) -> dict[str | None, list[str]]:
-        """Return the unclaimed folders whose clips are no longer where they were, by the clips' digests."""
-        orphans = defaultdict(list)
-        for records in self._unclaimed.values():
-            for folder, record in records.items():
-                if not os.path.lexists(record.path):
-                    orphans[record.digest].append(folder)
-        return orphans
+        self._parents.update(map(_key, folder.parents))
+        return folder
 
 
-def input_digest(path: Path) -> str:
-    """Return a digest of all that a clip's result depends on: in an exported folder, its walk file too."""
-    parts = [path, path / EXPORTED_WALK] if os.path.lexists(path / EXPORTED_WALK) else [path]
-    return "+".join(map(content_digest, parts))
+def mirrored(clip: Clip) -> Folder:
+    """The folder that repeats the clip's path under its input."""
+    name = clip.relative.name if os.path.isdir(clip.path) else clip.relative.stem  # noqa: PTH112
+    # A hidden folder would be passed over when the results are read.
+    return Folder(*clip.relative.parent.parts, name.lstrip(".") or "clip")
 
 
-def _find(clip: Clip, records: dict[str, Record]) -> str | None:
-    """Return the folder whose record is of this clip, where it is now or before it was moved."""
-    path = os.path.realpath(clip.path)
-    for folder, record in records.items():
-        if record.path == path:
-            return folder
-    moved = {record.digest: folder for folder, record in records.items() if not os.path.lexists(record.path)}
-    try:
-        return moved.get(input_digest(clip.path)) if moved else None
-    except UnreadableError:
-        return None
+def location(clip: Clip) -> str:
+    """The clip's real path. If it is itself a link, that is kept: two links to one video are two clips."""
+    path = Path(os.path.normpath(clip.path.absolute()))
+    return str(Path(os.path.realpath(path.parent), path.name))
 
 
-def _key(folder: str) -> str:
+def _key(folder: Folder) -> str:
     """Windows and macOS take names that differ in case, or in the spelling of accents, for one."""
-    return unicodedata.normalize("NFC", folder).casefold()
+    return unicodedata.normalize("NFC", folder.as_posix()).casefold()
 
 
-def _family(folder: str) -> str:
-    return re.sub(r"(~[0-9]+)+$", "", _key(folder))
+def _family(folder: Folder) -> str:
+    return re.sub(r"~[0-9]+", "", _key(folder))

@@ -39,6 +39,8 @@ class Record:
     """Of the settings and the extractor."""
     status: Literal["walks", "no_walk", "unreadable"]
     reason: str | None = None
+    code: str | None = None
+    """The reason's."""
     damage: str | None = None
     walks: tuple[WalkRecord, ...] = ()
 

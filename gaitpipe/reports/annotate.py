@@ -1,7 +1,5 @@
 """Copy a clip as a video that plays in a browser, with each walker outlined and named."""
 
-import hashlib
-import os
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import chain, islice
@@ -15,7 +13,8 @@ from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTr
 from ..errors import GaitpipeError
 from ..identification.result import Result
 from ..inputs import IGNORE_MARKER, Clip
-from ..output.files import safe_name, write_bytes, writing
+from ..output.destinations import annotated_copy_name
+from ..output.files import write_bytes, writing
 from ..pipeline import Outcome, Pipeline
 from ..stages.arrays import Gray
 from ..stages.decode import DecodedFrame, UnreadableError
@@ -38,7 +37,7 @@ def annotate(
     if not outcome.walks or clip.is_stored_walk:
         return None
     tags = [_Tag(walk, result) for walk, result in zip(outcome.walks, results, strict=True)]
-    path = out_dir / clip.relative.parent / _file_name(clip)
+    path = out_dir / clip.relative.parent / annotated_copy_name(clip)
     try:
         footage = pipeline.open(clip.path, colour=True)
         if footage.is_masks:
@@ -89,13 +88,6 @@ def label_text(result: Result) -> str:
         return "unknown"
     # Someone may have been enrolled under that very word.
     return f'"{result.subject}"' if result.subject.casefold() == "unknown" else result.subject
-
-
-def _file_name(clip: Clip) -> str:
-    """A hash of the clip's path tells apart clips of one name, and the copy from the original."""
-    mark = hashlib.sha256(os.fsencode(os.path.realpath(clip.path))).hexdigest()[:8]
-    name = clip.relative.name if clip.path.is_dir() else clip.relative.stem
-    return f"{safe_name(name)}-{mark}.mp4"
 
 
 def _tagged(decoded: DecodedFrame, tags: Sequence[_Tag]) -> DecodedFrame:

@@ -1,7 +1,7 @@
 """The page that shows each probe beside its best candidates."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,9 +12,10 @@ from ..gallery import Entry, Gallery
 from ..identification.result import Result
 from ..pipeline import Outcome
 from ..stages.arrays import Gray
+from ..stages.decode import DecodedFrame
 from ..stages.walk import Walk
 from .page import picture_uri, write_page
-from .pictures import LOOP_FRAMES, energy_image, loop_strip
+from .pictures import LOOP_FRAMES, energy_image, loop_strip, scene_pictures
 
 MOST_CANDIDATES = 10
 _WALKS_COMPARED = 6
@@ -22,37 +23,57 @@ _WALKS_COMPARED = 6
 
 
 @dataclass(frozen=True)
-class _Row:
-    subject: str
-    score: float
-    bar: float
-    """Percent of the scale."""
-    gei: str | None
-    """None if the person has left the gallery meanwhile."""
-
-
-@dataclass(frozen=True)
 class _Probe:
+    """Pictures are data URIs, which take a small part of the memory that the walk's masks do."""
+
     result: Result
-    walk: Walk | None = None
+    heading: str = ""
+    period: float = 0
     loop: str = ""
     gei: str = ""
-    rows: Sequence[_Row] = ()
-    threshold_bar: float | None = None
+    scene: str | None = None
+    portraits: Sequence[str | None] = ()
+    """One for each candidate shown. None for a person who has left the gallery meanwhile."""
 
 
-def write_report(path: Path, gallery: Gallery, probes: Sequence[tuple[Outcome, Sequence[Result]]]) -> None:
-    """Write one page. Each probe is a clip's outcome, with a result for each walk or for their lack."""
-    results = [result for _, each in probes for result in each]
-    write_page(
-        path,
-        "identification.html",
-        probes=_probes(probes, _Portraits(gallery), _Scale(results)),
-        decisions=Counter(result.decision for result in results),
-        methods=sorted({result.method for result in results}),
-        people=len(gallery.people()),
-        loop_frames=LOOP_FRAMES,
-    )
+class IdentificationPage:
+    """Keeps only small pictures of the walks that it is given."""
+
+    def __init__(self, gallery: Gallery) -> None:
+        self._gallery, self._portraits = gallery, _Portraits(gallery)
+        self._probes: list[_Probe] = []
+
+    def add(self, outcome: Outcome, results: Sequence[Result], footage: Iterable[DecodedFrame] = ()) -> None:
+        """Add a clip, with a result for each walk or for their lack. With `footage`, scenes are shown too."""
+        if not outcome.walks:
+            self._probes += map(_Probe, results)
+            return
+        scenes = scene_pictures(outcome.walks, footage)
+        for walk, result in zip(outcome.walks, results, strict=True):
+            image, shown = energy_image(walk), result.candidates[:MOST_CANDIDATES]
+            probe = _Probe(
+                result,
+                walk.heading,
+                walk.period,
+                loop=picture_uri(loop_strip(walk), lossy=True),
+                gei=picture_uri(image),
+                scene=picture_uri(scenes[walk], lossy=True) if walk in scenes else None,
+                portraits=[self._portraits.nearest(each.subject, walk, image) for each in shown],
+            )
+            self._probes.append(probe)
+
+    def write(self, path: Path) -> None:
+        results = [probe.result for probe in self._probes]
+        write_page(
+            path,
+            "identification.html",
+            probes=self._probes,
+            scale=_Scale(results),
+            decisions=Counter(result.decision for result in results),
+            methods=sorted({result.method for result in results}),
+            people=len(self._gallery.people()),
+            loop_frames=LOOP_FRAMES,
+        )
 
 
 class _Portraits:
@@ -74,7 +95,7 @@ class _Portraits:
 
 
 class _Scale:
-    """One scale for all bars, so that probes can be compared. Scores have no natural zero."""
+    """Places a score on the one axis that all probes share, in percent. Scores have no natural zero."""
 
     def __init__(self, results: Sequence[Result]) -> None:
         values = [each.score for result in results for each in result.candidates[:MOST_CANDIDATES]]
@@ -84,23 +105,3 @@ class _Scale:
 
     def __call__(self, score: float) -> float:
         return round(float(np.interp(score, self._ends, (4, 96))), 1)
-
-
-def _probes(
-    probes: Sequence[tuple[Outcome, Sequence[Result]]], portraits: _Portraits, scale: _Scale
-) -> Iterator[_Probe]:
-    for outcome, results in probes:
-        if not outcome.walks:
-            yield from map(_Probe, results)
-            continue
-        for walk, result in zip(outcome.walks, results, strict=True):
-            image = energy_image(walk)
-            rows = [
-                _Row(
-                    each.subject, each.score, scale(each.score), portraits.nearest(each.subject, walk, image)
-                )
-                for each in result.candidates[:MOST_CANDIDATES]
-            ]
-            threshold = None if result.threshold is None else scale(result.threshold)
-            loop = picture_uri(loop_strip(walk), lossy=True)
-            yield _Probe(result, walk, loop, picture_uri(image), rows, threshold)

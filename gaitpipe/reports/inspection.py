@@ -97,7 +97,7 @@ def _walk_pictures(walk: Walk, views: dict[str, Gray]) -> WalkPictures:
     mask = walk.masks[index]
     stages = views | {"mask": close_up(mask, Box(0, 0, mask.shape[1], mask.shape[0]))}
     steps = key_poses(walk.silhouettes, walk.phase)
-    poses = zip(("Double support", "Single support"), steps[len(steps) // 2], strict=True)
+    poses = zip(("Feet apart", "Feet together"), steps[len(steps) // 2], strict=True)
     return WalkPictures(
         moment=float(walk.times[index]),
         stages={name: picture_uri(picture, lossy=True) for name, picture in stages.items()},

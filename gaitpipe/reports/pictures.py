@@ -1,11 +1,13 @@
 """Small pictures of a walk, and of the frames that it came from."""
 
 import math
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
 
 from ..stages.arrays import Gray
+from ..stages.decode import DecodedFrame
 from ..stages.geometry import Box, halve, scaling, warp
 from ..stages.templates.gei import GaitEnergyImage
 from ..stages.walk import Walk
@@ -59,13 +61,27 @@ def close_up(picture: Gray, box: Box) -> Gray:
     return warp(picture, scaling(zoom, x - zoom * columns / 2, y - zoom * rows / 2), CLOSE_UP, outside=0)
 
 
+def scene_pictures(walks: Sequence[Walk], footage: Iterable[DecodedFrame]) -> dict[Walk, Gray]:
+    """The `overview` of each walk's shown frame, with the walker marked."""
+    waiting = sorted(((walk, shown_index(walk)) for walk in walks), key=lambda each: -each[0].times[each[1]])
+    pictures = {}
+    for frame in footage:
+        while waiting and frame.time >= waiting[-1][0].times[waiting[-1][1]]:
+            walk, index = waiting.pop()
+            pictures[walk] = overview(frame.picture, Box(*walk.boxes[index].tolist()))
+        if not waiting:
+            break
+    return pictures
+
+
 def overview(picture: Gray, box: Box | None = None) -> Gray:
     """The whole picture at a handy size, in RGB, with `box` marked."""
-    height, width = picture.shape
+    height, width = picture.shape[:2]
     zoom = min(OVERVIEW[0] / height, OVERVIEW[1] / width)
     size = max(round(width * zoom), 1), max(round(height * zoom), 1)
     picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)
-    picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
+    if picture.ndim == 2:
+        picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
     if box is not None:
         box = box.mapped(zoom).grown(2, 2)
         corners = np.clip([(box.left, box.top), (box.right, box.bottom)], 1, np.subtract(size, 2)).astype(int)

@@ -97,7 +97,10 @@ def test_the_page_shows_every_stage_of_a_walk(clip, out):
     (walk,) = export([clip], out)[0].outcome.walks
     page = Page(out / "index.html")
     page.assert_self_contained()
-    assert "Gray Background Difference Motion Mask Silhouettes GEI Double support Single support" in page.text
+    assert (
+        "Gray Background Difference Motion Mask Silhouettes Average outline Feet apart Feet together"
+        in page.text
+    )
     assert f"{walk.cadence:.0f} steps/min" in page.text
     assert f"Quality {walk.quality:.2f}" in page.text
     assert len(page.all("ellipse")) == 14
@@ -257,7 +260,7 @@ def test_options_that_cannot_work(tmp_path, out, options, message):
     inputs = stored(tmp_path / "in", ["a.npz"])
     export([inputs], out)
     with pytest.raises(GaitpipeError, match=message):
-        export_clips(find_clips([inputs]), out, Pipeline(), **options)
+        list(export_clips(find_clips([inputs]), out, Pipeline(), **options))
 
 
 def test_a_clip_moved_to_another_person_leaves_no_walk_under_the_first(tmp_path, out):

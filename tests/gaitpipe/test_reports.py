@@ -8,7 +8,7 @@ from gaitpipe.gallery import Gallery
 from gaitpipe.identification.result import Candidate, Result
 from gaitpipe.pipeline import Outcome
 from gaitpipe.reports.cycle_chart import CycleChart
-from gaitpipe.reports.identification import write_report
+from gaitpipe.reports.identification import IdentificationPage
 from gaitpipe.reports.pictures import LOOP_FRAMES, energy_image, loop_strip
 from tests.gaitpipe.fakes import made_up_walk
 from tests.gaitpipe.pages import Page
@@ -24,10 +24,26 @@ def gallery():
         yield gallery
 
 
+def write_report(path, gallery, probes):
+    page = IdentificationPage(gallery)
+    for outcome, results in probes:
+        page.add(outcome, results)
+    page.write(path)
+
+
 def probe(walk, **fields):
     candidates = tuple(map(Candidate, NAMES, (0.9, 0.5, 0.3, 0.1)))
     usual = {"decision": "match", "subject": NAMES[0], "candidates": candidates, "threshold": 0.7}
-    return Outcome(walk.source, (walk,)), [Result(source=walk.source, method="gei+nn", **usual | fields)]
+    return Outcome(walk.source, (walk,)), [
+        Result(
+            source=walk.source,
+            start=walk.start,
+            end=walk.end,
+            quality=walk.quality,
+            method="gei+nn",
+            **usual | fields,
+        )
+    ]
 
 
 def test_a_probe_is_shown_beside_its_candidates(tmp_path, gallery):
@@ -35,7 +51,7 @@ def test_a_probe_is_shown_beside_its_candidates(tmp_path, gallery):
     page = Page(tmp_path / "report.html")
     page.assert_self_contained()
     assert "match: <b>" in page.text
-    assert "Threshold 0.700" in page.text
+    assert "Score needed 0.700" in page.text
     assert "<b> 0.900 ../x 0.500 =1+1 0.300 José 步态 0.100" in page.text
     assert "head <b>" in page.text
     assert not page.all("b")

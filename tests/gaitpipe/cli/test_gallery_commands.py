@@ -126,7 +126,8 @@ def test_a_look_alike_gets_a_warning_that_says_how_to_undo_it(cli, walks):
     run = cli("enroll", walks / "probes/walker-a", *GALLERY, "--name", "newcomer")
     assert run.status == 0
     assert "enrolled as newcomer, looks like walker-a" in run.err
-    assert "remove --walk 11" in run.err
+    assert "remove walk 11" in run.err
+    assert "gallery remove --walk" in run.err
     assert cli("gallery", "remove", "--walk", 11, *GALLERY).status == 0
     assert "newcomer" not in walks_of_each(cli)
 

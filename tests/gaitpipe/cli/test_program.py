@@ -28,7 +28,7 @@ HEAVY = {
 }
 COMMANDS = [
     *("", "process", "enroll", "identify", "verify", "export", "evaluate", "methods", "simulate", "gallery"),
-    *("gallery list", "gallery remove", "gallery rename", "gallery check"),
+    *("gallery list", "gallery remove", "gallery rename", "gallery move", "gallery merge", "gallery check"),
 ]
 LIST_IMPORTS = """
 import sys

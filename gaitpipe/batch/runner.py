@@ -1,0 +1,46 @@
+"""How a use case finds and reads its clips: with which settings, where, and who is told of its progress."""
+
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from threading import Event
+
+from ..inputs import Clip, find_clips
+from ..output.destinations import is_annotated_copy, prepare_output_folder
+from ..pipeline import Outcome, Pipeline
+from ..progress import Progress, silent
+from .mapping import read_clips
+
+AnyPath = str | PathLike[str]
+Inputs = AnyPath | Iterable[AnyPath]
+
+
+@dataclass(frozen=True)
+class Runner:
+    pipeline: Pipeline = field(default_factory=Pipeline)
+    jobs: int | None = None
+    """How many processes to use; by default, one for each usable core."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers are used instead."""
+    progress: Progress = silent
+    cancel: Event | None = None
+    """Set it from any thread, and the work raises `CancelledError`, even in the middle of a clip."""
+
+    def clips(self, inputs: Inputs, *, out: Path | None = None) -> list[Clip]:
+        """Find the clips in `inputs`. `out` is a folder for results: it is checked now, and not searched."""
+        paths = [Path(each) for each in ([inputs] if isinstance(inputs, str | PathLike) else inputs)]
+        if out is not None:
+            prepare_output_folder(out, paths)
+        clips = find_clips(paths, exclude=filter(None, [out, self.pipeline.background]))
+        # Among other clips, an annotated copy would pass for a second recording of the same walk.
+        return [clip for clip in clips if clip.picked or not is_annotated_copy(clip.path)] or clips
+
+    def read(self, clips: Sequence[Clip], label: str) -> Generator[Outcome, None, None]:
+        """Yield the outcome of each clip, in order. `label` names the work for whoever shows its progress."""
+        outcomes = read_clips(
+            clips, self.pipeline, jobs=self.jobs, scheduler=self.scheduler, cancel=self.cancel
+        )
+        with closing(outcomes):
+            yield from self.progress(outcomes, label, len(clips))

@@ -1,0 +1,21 @@
+"""The flags and commands that carry out a remedy. The library's own messages name none."""
+
+_CHOOSE_A_WALK = "`gaitpipe export` shows a clip's walks, and `enroll --walk N` enrols one regardless."
+_HINTS = {
+    "no_gallery": "`gaitpipe enroll` adds people.",
+    "no_such_person": "`gaitpipe gallery list` shows the names.",
+    "no_such_walk": "`gaitpipe gallery list --walks` shows them.",
+    "name_taken": "See `gaitpipe gallery merge`.",
+    "no_name": "See --name and --name-from.",
+    "name_and_pattern": "They are --name and --name-from.",
+    "enrolled_as_another": "See `gaitpipe gallery move`.",
+    "look_alike": "See `gaitpipe gallery move` and `gaitpipe gallery remove --walk`.",
+    "second_person": _CHOOSE_A_WALK,
+    "many_people": "`gaitpipe group` sorts a recording's walks by person.",
+    "mixed_masks": "That setting is --no-refine.",
+    "scenes_without_report": "Add --report FILE.",
+}
+
+
+def with_hint(message: str | None, code: str | None) -> str | None:
+    return f"{message.rstrip('.')}. {_HINTS[code]}" if message and code in _HINTS else message

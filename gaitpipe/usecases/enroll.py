@@ -1,0 +1,48 @@
+"""Add people's walks to a gallery."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+
+from ..batch import AnyPath, Inputs, Runner
+from ..enrolment.bulk import enroll_clips
+from ..enrolment.labels import label_clips
+from ..enrolment.single import Enrolment
+from ..gallery import Gallery
+from ..identification.review import look_alikes
+from ..progress import Notice
+from .galleries import enrolment_notices, mixed_masks_notice
+
+
+def enroll(
+    inputs: Inputs,
+    gallery: Gallery | AnyPath,
+    runner: Runner,
+    *,
+    name: str | None = None,
+    name_from: str | None = None,
+    walk: int | None = None,
+    camera: str | None = None,
+) -> Iterator[Enrolment | Notice]:
+    """Yield each clip's enrolment, then a warning for each new walk that looks like somebody else.
+
+    The options are those of `gaitpipe.enroll`.
+    """
+    clips = label_clips(runner.clips(inputs), name=name, name_from=name_from)
+    target = gallery if isinstance(gallery, Gallery) else Path(gallery)
+    new_walks: list[int] = []
+    for done in enroll_clips(clips, target, runner, walk=walk, camera=camera or ""):
+        yield from enrolment_notices(done)
+        yield done
+        new_walks += done.walk_ids
+    if not new_walks:
+        return
+    with nullcontext(target) if isinstance(target, Gallery) else Gallery.open(target) as opened:
+        yield from mixed_masks_notice(entry.refined for entry in opened.entries())
+        for alike in look_alikes(opened, new_walks):
+            entry = alike.walk
+            yield Notice(
+                "look_alike",
+                f"{entry.source}, enrolled as {entry.name}, looks like {alike.resembles}. "
+                f"If the name is wrong, move or remove walk {entry.id}.",
+            )
