@@ -4,7 +4,6 @@ from typing import Self
 
 import numpy as np
 
-from .calibration import Prior
 from .recognizer import Array
 
 _EMBEDDING_SIZE = 128
@@ -16,8 +15,6 @@ _DOUBT = 10
 """What the gallery teaches counts half when it has this many walks beyond each person's first."""
 _SOFTNESS = 0.1
 """A person's score is a soft maximum over their walks: those within about this much of the best all count."""
-_ENOUGH_WALKS = 16
-"""To tell how like the others a person is."""
 
 
 class FusedMatcher:
@@ -26,9 +23,6 @@ class FusedMatcher:
     With logarithms, the parts that agree decide, and a band spoilt by a bag or a coat costs little. Each
     part also discounts the directions in which the enrolled people's own walks differ from each other.
     """
-
-    stranger_prior = Prior(mean=0, mean_weight=1, spread=0.29, spread_weight=14)
-    """Set from real footage. It lets a gallery of one person tell strangers."""
 
     def fit(self, X: Array, y: Array) -> Self:
         self.classes_, labels, self._counts = np.unique(y, return_inverse=True, return_counts=True)
@@ -41,36 +35,11 @@ class FusedMatcher:
             metric = self._metric(part, ridge=0.5 if index else 12)
             part = part @ metric
             self._parts.append((metric, part, np.einsum("ij,ij->i", part, part)))
-        self._usual = self._usual_score() if len(self.classes_) > 1 else 0
-        self._kinships: dict[int, float] = {}
         return self
 
     def similarity(self, X: Array) -> Array:
         parts = zip(self._split(X), self._parts, strict=True)
         return self._scores([part @ metric for part, (metric, _, _) in parts])
-
-    def kinship(self, label: int) -> float:
-        """How far above or below the usual the walks of `classes_[label]` score against the other people."""
-        if len(self.classes_) < 2:
-            return 0
-        if label not in self._kinships:
-            own = np.flatnonzero(self._labels == label)
-            self._kinships[label] = float(self._against_others(own).mean() - self._usual)
-        return self._kinships[label]
-
-    def _usual_score(self) -> float:
-        """Between people. Where many all differ widely, none is an outsider; among a few, all may be."""
-        prior, people = self.stranger_prior, len(self.classes_)
-        below = min(float(np.median(self._against_others(self._starts))) - prior.mean, 0)
-        return prior.mean + below * people / (people + prior.spread_weight)
-
-    def _against_others(self, walks: Array) -> Array:
-        """The mean score against the other people, for a sample of these enrolled walks."""
-        walks = walks[:: 1 + len(walks) // _ENOUGH_WALKS]
-        scores = self._scores([enrolled[walks] for _, enrolled, _ in self._parts])
-        own = scores[np.arange(len(walks)), self._labels[walks]]
-        means: Array = (scores.sum(axis=1) - own) / (len(self.classes_) - 1)
-        return means
 
     def predict(self, X: Array) -> Array:
         labels: Array = self.classes_[self.similarity(X).argmax(axis=1)]

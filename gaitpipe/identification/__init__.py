@@ -1,6 +1,7 @@
 """From a walk to a name, or to `unknown`."""
 
-from .identifier import DEFAULT_FALSE_MATCH_RATE, Identifier
+from .decision import DEFAULT_FALSE_MATCH_RATE
+from .identifier import Identifier
 from .result import Candidate, Decision, Result
 
 __all__ = ["DEFAULT_FALSE_MATCH_RATE", "Candidate", "Decision", "Identifier", "Result"]

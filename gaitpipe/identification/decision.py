@@ -1,93 +1,85 @@
-"""Turn one walk's scores into a name, or a reason for giving none. Every method decides here."""
+"""Turn scores into a name, or a reason for giving none. Every method decides here."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..models.calibration import Prior, Strangers
+from ..models.calibration import Impostors
 from ..models.recognizer import Array
-from .rehearsal import FEWEST_PEOPLE, Lesson
+from ..stages.reason import Reason
+from . import doubts
+from .matcher import Comparison
 
-LOWEST_QUALITY = 0.4
+DEFAULT_FALSE_MATCH_RATE = 0.01
+
 _MARGIN = 1.0
-"""By how many spreads of strangers' scores the best must lead the next."""
-
-_TOO_SMALL = (
-    "the gallery is too small for this method to tell strangers. "
-    f"Enrol at least {FEWEST_PEOPLE} people with two clips each, or use the method auto"
-)
-_TOO_FEW_IN_VIEW = (
-    "too few people are enrolled from this walk's direction for this method to tell strangers. "
-    f"Enrol at least {FEWEST_PEOPLE} from it, or use the method auto"
-)
-_TOO_POOR = (
-    f"the walk's quality is too poor to name anyone ({{:.2f}}, and {LOWEST_QUALITY} is needed). "
-    "Film more steps, closer, against a background unlike the clothes"
-)
-_TOO_CLOSE = "{} and {} are too close to call. Enrol more clips of both, or check that they are two people"
+"""By how many spreads of impostor scores the best must lead the next."""
+_NEAR_MISS_RATE = 0.15
+"""A miss is near if no more than this share of strangers score as high."""
 
 
 @dataclass(frozen=True)
 class Verdict:
     threshold: float | None
-    doubt: str | None
+    doubt: Reason | None
     """Why the person can't be named. None for a match."""
 
 
 @dataclass(frozen=True)
-class DecisionRule:
+class Question:
+    """Is this walk the `subject`'s?"""
+
+    subject: int
+    claimed: bool
+    """Whether the subject was claimed beforehand, rather than found by a search of everyone."""
     false_match_rate: float
-    prior: Prior | None
-    """Only the default method comes with one."""
-    lesson: Lesson | None = None
-    """For the others, if the gallery was large enough to rehearse on."""
 
-    def decide(
-        self,
-        scores: Array,
-        subjects: list[str],
-        *,
-        quality: float,
-        claimed: int | None = None,
-        kinship: float | None = None,
-        peers: int = FEWEST_PEOPLE,
-    ) -> Verdict:
-        """About the `claimed` subject, or else the one with the best score.
+    def decide(self, comparison: Comparison) -> Verdict:
+        """By the default method."""
+        return self._decide(comparison, comparison.scores)
 
-        `kinship` is that subject's. `peers` counts the people enrolled from the probe's direction.
+    def decide_by(self, scores: Array, comparison: Comparison) -> Verdict:
+        """By another method's `scores`.
+
+        The method sets a threshold from its own scores against the other people. That misleads when the
+        subject was enrolled in other conditions than they were, so the default method must agree.
         """
-        if self.prior is None and self.lesson is None:
-            return Verdict(None, _TOO_SMALL)
-        if self.prior is None and peers < FEWEST_PEOPLE:
-            return Verdict(None, _TOO_FEW_IN_VIEW)
+        if len(scores) < doubts.FEWEST_PEOPLE:
+            return Verdict(None, doubts.SMALL_GALLERY)
+        verdict = self._decide(
+            comparison, scores, lambda without: Impostors.of(np.delete(scores, [self.subject, *without]))
+        )
+        if verdict.doubt is None and self.decide(comparison).doubt:
+            return Verdict(verdict.threshold, doubts.unconfirmed(comparison.matcher.subjects[self.subject]))
+        return verdict
+
+    def _decide(
+        self,
+        comparison: Comparison,
+        scores: Array,
+        impostors: Callable[[Collection[int]], Impostors] | None = None,
+    ) -> Verdict:
+        names, score = comparison.matcher.subjects, scores[self.subject]
+        candidacy = comparison.candidate(self.subject)
+        impostors = impostors or candidacy.impostors
         # A stranger has a chance against everyone in a search, but only one against a claim.
-        chances, chosen = (len(scores), int(scores.argmax())) if claimed is None else (1, claimed)
-        others = np.delete(np.arange(len(scores)), chosen)
-        threshold = self._threshold(self._strangers(scores[others]), chances)
-        if self.prior and kinship is not None:
-            threshold = self.prior.for_outsider(threshold, self.false_match_rate, kinship=kinship)
+        chances = 1 if self.claimed else len(scores)
+        everyone = impostors(())
+        threshold = everyone.threshold(self.false_match_rate, chances=chances)
 
-        if quality < LOWEST_QUALITY:
-            return Verdict(threshold, _TOO_POOR.format(quality))
-        if len(others):
-            rival = others[scores[others].argmax()]
-            rest = self._strangers(np.delete(scores, [chosen, rival]))
-            lead = (scores[chosen] - scores[rival]) / rest.spread
-            both_stand_out = min(scores[chosen], scores[rival]) > self._threshold(rest, chances)
-            if lead < -_MARGIN:
-                return Verdict(threshold, "the walk is more like another enrolled person's")
+        if len(scores) > 1:
+            rival = int(np.where(np.arange(len(scores)) == self.subject, -np.inf, scores).argmax())
+            rest = impostors([rival])
+            lead = (score - scores[rival]) / rest.spread
+            rival_stands_out = scores[rival] > rest.threshold(self.false_match_rate, chances=chances)
+            if lead < -_MARGIN and (score > threshold or rival_stands_out):
+                return Verdict(threshold, doubts.SOMEONE_ELSE)
             # A rival who is nearly as alike can also be what raised the threshold out of reach.
-            too_close = lead < _MARGIN if scores[chosen] > threshold else both_stand_out
-            if too_close:
-                return Verdict(threshold, _TOO_CLOSE.format(subjects[chosen], subjects[rival]))
-        if scores[chosen] <= threshold:
-            whom = "anyone enrolled" if claimed is None else subjects[chosen]
-            return Verdict(threshold, f"not enough like {whom}")
-        return Verdict(threshold, None)
-
-    def _strangers(self, scores: Array) -> Strangers:
-        return Strangers.of(scores, self.prior or Prior())
-
-    def _threshold(self, strangers: Strangers, chances: int) -> float:
-        threshold = strangers.threshold(self.false_match_rate, chances=chances)
-        return max(threshold, self.lesson.threshold(strangers)) if self.lesson else threshold
+            if lead < _MARGIN and (score > threshold or rival_stands_out):
+                return Verdict(threshold, doubts.too_close(names[self.subject], names[rival]))
+        if score > threshold:
+            return Verdict(threshold, None)
+        near = score > everyone.threshold(_NEAR_MISS_RATE, chances=chances)
+        doubt = doubts.shortfall(candidacy, names[self.subject], near=near, claimed=self.claimed)
+        return Verdict(threshold, doubt)

@@ -3,15 +3,21 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress
-from typing import Self
+from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from ..errors import GaitpipeError
 from ..gallery import Entry, Gallery
 from ..methods import Method
-from ..models.fusion import FusedMatcher
 from ..models.recognizer import Array, Recognizer
+
+
+@runtime_checkable
+class Voter(Protocol):
+    """A recognizer whose regions of the body each choose a person."""
+
+    def votes(self, X: Array) -> dict[str, Array]: ...
 
 
 @dataclass(frozen=True)
@@ -23,15 +29,15 @@ class Fitted:
 
     def scores(self, samples: Array) -> Array:
         """One for each subject, from all the samples of one walk."""
-        scores: Array = self.recognizer.similarity(samples).mean(axis=0)
-        # NaN fails every comparison, so it would pass as not below the threshold.
-        if not np.isfinite(scores).all():
-            raise GaitpipeError("The method gave scores that are not numbers. Check its parameters.")
+        scores: Array = finite(self.recognizer.similarity(samples)).mean(axis=0)
         return scores
 
-    def kinship(self, subject: int) -> float | None:
-        """How like the others this subject was enrolled, if the recognizer can tell."""
-        return self.recognizer.kinship(subject) if isinstance(self.recognizer, FusedMatcher) else None
+    def votes(self, samples: Array) -> dict[str, str] | None:
+        """Whom each region chose most often, if the recognizer votes."""
+        if not isinstance(self.recognizer, Voter):
+            return None
+        votes = self.recognizer.votes(samples)
+        return {region: self.subjects[np.bincount(labels).argmax()] for region, labels in votes.items()}
 
 
 @dataclass(frozen=True)
@@ -57,3 +63,10 @@ class Enrolled:
         labels = [numbers[entry.name] for entry, samples in self.walks for _ in range(len(samples))]
         samples = np.concatenate([samples for _, samples in self.walks])
         return Fitted(self.method.fit(samples, np.array(labels)), subjects)
+
+
+def finite(scores: Array) -> Array:
+    """Refuse NaN, which fails every comparison and so would pass as not below the threshold."""
+    if not np.isfinite(scores).all():
+        raise GaitpipeError("The method gave scores that are not numbers. Check its parameters.")
+    return scores

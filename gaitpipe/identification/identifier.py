@@ -1,6 +1,6 @@
 """Score walks against a gallery and say whose they are."""
 
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,18 +11,21 @@ from ..methods import AUTO, Method, resolve_method
 from ..models.recognizer import Array
 from ..pipeline import Outcome
 from ..stages.walk import Walk
-from .decision import DecisionRule
-from .enrolled import Enrolled
-from .rehearsal import Lesson, rehearse
+from . import doubts
+from .decision import DEFAULT_FALSE_MATCH_RATE, Question, Verdict
 from .result import Candidate, Result
-
-DEFAULT_FALSE_MATCH_RATE = 0.01
+from .snapshot import Origin, Snapshot
 
 
 class Identifier:
-    """A method fitted on a gallery as it is now. It needs the gallery only while it is made.
+    """A method fitted on a gallery as it is now. The gallery may be closed afterwards.
 
-    `false_match_rate` is the share of strangers' walks that may get a name.
+    People enrolled later are not known to it, and make it `stale`. If anyone is erased or renamed, it fits
+    itself again before it answers, so that it never gives a name that the gallery has dropped.
+
+    Args:
+        false_match_rate: The share of strangers' walks that may get a name.
+        camera: The fixed camera that the walks come from, if the gallery has learnt it.
     """
 
     def __init__(
@@ -31,88 +34,101 @@ class Identifier:
         method: Method | str = AUTO,
         *,
         false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
+        camera: str | None = None,
     ) -> None:
         if not 0 < false_match_rate < 1:
             raise GaitpipeError(
                 f"The false match rate must be between 0 and 1, not {false_match_rate}. 1% is 0.01."
             )
         self.method = resolve_method(method) if isinstance(method, str) else method
-        enrolled = Enrolled.of(gallery, self.method)
-        if not enrolled.walks:
-            raise GaitpipeError(
-                f"Nobody is enrolled in {gallery.path or 'the gallery'}. Use `gaitpipe enroll`."
-            )
-        self._fitted = enrolled.fit()
-        self.subjects = self._fitted.subjects
-        seen_from = {(entry.name, entry.heading == "sideways") for entry, _ in enrolled.walks}
-        self._peers = Counter(sideways for _, sideways in seen_from)
+        self._false_match_rate, self._camera = false_match_rate, camera
+        self._origin = Origin(gallery)
+        self._snapshot = Snapshot.of(gallery, self.method, camera)
+        self._checked_revision = self._snapshot.revision
 
-        prior, lesson = getattr(self._fitted.recognizer, "stranger_prior", None), None
-        if prior is None:
-            seen = rehearse(enrolled)
-            if len(seen):
-                lesson = Lesson.of(seen, false_match_rate, people=len(self.subjects))
-        self._rule = DecisionRule(false_match_rate, prior, lesson)
+    @property
+    def subjects(self) -> list[str]:
+        """The names that it knows, sorted."""
+        return self._current().matcher.subjects
+
+    @property
+    def stale(self) -> bool:
+        """Whether the gallery's people or walks have changed since it was fitted."""
+        return self._origin.revision() not in (None, self._snapshot.revision)
 
     def scores(self, walk: Walk) -> Array:
         """How alike the walk is to each of `subjects`."""
-        return self._fitted.scores(self.method.template(walk))
+        return self._current().scores(walk)
 
     def identify(self, walk: Walk, *, top: int = 3) -> Result:
-        return self._result(walk, top=top)
+        return self._result([walk], top=top)
 
     def verify(self, walk: Walk, name: str) -> Result:
         """Is this walk `name`'s? The result's only candidate is that person."""
-        if (name := normalise_name(name)) not in self.subjects:
-            raise GaitpipeError(
-                f"Nobody called {name!r} is enrolled. `gaitpipe gallery list` shows the names."
-            )
-        return self._result(walk, claimed=self.subjects.index(name))
+        return self._result([walk], claim=name)
+
+    def identify_pooled(self, walks: Sequence[Walk], *, top: int = 3) -> Result:
+        """One answer for walks that are all one person's, at the same false match rate as for one walk."""
+        return self._result(walks, top=top)
+
+    def verify_pooled(self, walks: Sequence[Walk], name: str) -> Result:
+        """Are these walks, which are all one person's, `name`'s?"""
+        return self._result(walks, claim=name)
 
     def results(self, outcome: Outcome, *, top: int = 3, name: str | None = None) -> list[Result]:
         """One result for each of a clip's walks, or one that says why it has none. With `name`, verifies."""
-        results = [
-            self.identify(walk, top=top) if name is None else self.verify(walk, name)
-            for walk in outcome.walks
-        ] or [
+        results = [self._result([walk], top=top, claim=name) for walk in outcome.walks] or [
             Result(
                 source=outcome.source,
                 decision="unreadable" if outcome.unreadable else "no_walk",
                 method=self.method.name,
                 reason=outcome.reason,
+                walks=0,
             )
         ]
         return [replace(result, damage=outcome.damage) for result in results]
 
-    def _result(self, walk: Walk, *, top: int = 1, claimed: int | None = None) -> Result:
-        samples = self.method.template(walk)
-        scores = self._fitted.scores(samples)
-        shown = np.argsort(-scores, kind="stable")[: max(top, 1)].tolist() if claimed is None else [claimed]
-        verdict = self._rule.decide(
-            scores,
-            self.subjects,
-            quality=walk.quality,
-            claimed=claimed,
-            kinship=self._fitted.kinship(shown[0]),
-            peers=self._peers[walk.heading == "sideways"],
-        )
+    def _current(self) -> Snapshot:
+        revision = self._origin.revision()
+        if revision not in (None, self._checked_revision):
+            with self._origin.opened() as gallery:
+                if not self._snapshot.is_still_in(gallery):
+                    self._snapshot = Snapshot.of(gallery, self.method, self._camera)
+            self._checked_revision = revision
+        return self._snapshot
+
+    def _result(self, walks: Sequence[Walk], *, top: int = 1, claim: str | None = None) -> Result:
+        if not walks:
+            raise GaitpipeError("There are no walks to pool. Give at least one.")
+        snapshot = self._current()
+        subjects = snapshot.matcher.subjects
+        if claim is not None and (claim := normalise_name(claim)) not in subjects:
+            raise GaitpipeError(f"Nobody called {claim!r} is enrolled.", "no_such_person")
+        # A poor walk adds only noise to better ones.
+        walks = [walk for walk in walks if walk.quality >= doubts.LOWEST_QUALITY] or walks
+        quality = max(walk.quality for walk in walks)
+
+        comparison = snapshot.compare(walks)
+        scores, votes = snapshot.own_scores(walks) or (comparison.scores, None)
+        ranked = np.argsort(-scores, kind="stable")[: max(top, 1)].tolist()
+        shown = ranked if claim is None else [subjects.index(claim)]
+        question = Question(shown[0], claim is not None, self._false_match_rate)
+        verdict = question.decide_by(scores, comparison) if snapshot.other else question.decide(comparison)
+        if quality < doubts.LOWEST_QUALITY:
+            verdict = Verdict(verdict.threshold, doubts.poor_quality(quality))
         return Result(
-            source=walk.source,
-            start=walk.start,
-            end=walk.end,
+            source=walks[0].source,
+            start=walks[0].start,
+            end=walks[0].end,
+            time=walks[0].time,
+            direction=walks[0].direction,
             decision="unknown" if verdict.doubt else "match",
-            subject=None if verdict.doubt else self.subjects[shown[0]],
-            candidates=tuple(Candidate(self.subjects[index], float(scores[index])) for index in shown),
+            subject=None if verdict.doubt else subjects[shown[0]],
+            candidates=tuple(Candidate(subjects[index], float(scores[index])) for index in shown),
             threshold=verdict.threshold,
             method=self.method.name,
             reason=verdict.doubt,
-            quality=walk.quality,
-            votes=self._votes(samples),
+            quality=quality,
+            votes=votes,
+            walks=len(walks),
         )
-
-    def _votes(self, samples: Array) -> dict[str, str] | None:
-        """Whom each region chose most often, if the recognizer votes."""
-        if not hasattr(self._fitted.recognizer, "votes"):
-            return None
-        votes = self._fitted.recognizer.votes(samples)
-        return {region: self.subjects[np.bincount(labels).argmax()] for region, labels in votes.items()}

@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Literal
 
+from ..stages.reason import Reason, code_of
+
 Decision = Literal["match", "unknown", "no_walk", "unreadable"]
 
 
@@ -18,6 +20,9 @@ class Result:
     source: str
     start: float | None = None
     end: float | None = None
+    time: str | None = None
+    """When the walk began, in ISO 8601 with its offset, if the footage says when it was recorded."""
+    direction: str | None = None
     decision: Decision
     subject: str | None = None
     """None unless the decision is a match."""
@@ -26,13 +31,26 @@ class Result:
     threshold: float | None = None
     """The score needed for a match. None if there is no walk, or no score could be enough."""
     method: str
-    reason: str | None = None
+    reason: Reason | None = None
     """Why there is no match."""
     quality: float | None = None
     damage: str | None = None
     votes: dict[str, str] | None = None
     """Whom each region of the body voted for, under the `bayes` recognizer."""
+    walks: int = 1
+    """How many walks were pooled. `source`, `start` and `end` are those of the first. 0 without a walk."""
+
+    @property
+    def code(self) -> str | None:
+        """The stable name of the `reason`."""
+        return code_of(self.reason)
 
     def record(self) -> dict[str, object]:
         """Plain values, for JSON."""
-        return asdict(self) | {"candidates": [asdict(candidate) for candidate in self.candidates]}
+        candidates = [asdict(candidate) for candidate in self.candidates]
+        return asdict(self) | {"candidates": candidates, "code": self.code}
+
+    def _repr_html_(self) -> str:
+        from ..reports.notebook import result_html
+
+        return result_html(self.record())

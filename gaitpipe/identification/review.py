@@ -1,23 +1,29 @@
-"""Look at a gallery's own walks: who resembles whom, and who needs more clips."""
+"""Look at a gallery's own walks: who resembles whom, which walks are odd, and who needs more clips."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from ..gallery import Entry, Gallery
-from ..methods import resolve_method
-from ..models.fusion import FusedMatcher
-from ..stages.templates.embedding import HALF
-from .decision import LOWEST_QUALITY, DecisionRule
-from .enrolled import Enrolled
-from .identifier import DEFAULT_FALSE_MATCH_RATE
+from ..stages.reason import Reason, code_of
+from .decision import DEFAULT_FALSE_MATCH_RATE
+from .description import Description, describe_enrolled
+from .doubts import LOWEST_QUALITY
+from .matcher import Matcher
+from .outliers import outliers
+from .pairs import pair_z_scores
+from .rivals import Rival, Rivals
 
-_RULE = DecisionRule(DEFAULT_FALSE_MATCH_RATE, FusedMatcher.stranger_prior)
+__all__ = ["LookAlike", "PersonReport", "check_gallery", "look_alikes", "outliers"]
+
 _FOLDS = 5
-_NEIGHBOURS = 200
-"""Walks."""
+_LINKED = 0.0
+"""The pair z-score that links two of one person's walks. Most walks in opposite directions reach it."""
+
+_Walks = Sequence[tuple[Entry, Description]]
 
 
 @dataclass(frozen=True)
@@ -34,87 +40,103 @@ class PersonReport:
     walks: int
     clips: int
     recognised: int | None
-    """How many of their walks rank them first when that walk's clip is left out. None with only one clip."""
+    """How many of their walks rank them first when that walk is left out. None with only one walk."""
     nearest: str | None
     """The other person they resemble most."""
-    advice: str | None
+    advice: Reason | None
+    odd_walks: tuple[int, ...] = ()
+    """The ids of the walks that are poor, or that stand apart from the person's others."""
+
+    @property
+    def code(self) -> str | None:
+        return code_of(self.advice)
 
 
 def look_alikes(gallery: Gallery, walk_ids: Collection[int]) -> list[LookAlike]:
     """Which of these newly enrolled walks look like somebody else in the gallery."""
-    if not (wanted := set(walk_ids)):
+    wanted = set(walk_ids)
+    enrolled = describe_enrolled(gallery) if wanted else []
+    if not (new := [(entry, walk) for entry, walk in enrolled if entry.id in wanted]):
         return []
-    enrolled = _neighbourhood(Enrolled.of(gallery, resolve_method()), wanted)
-    rivals = _rivals(enrolled, enrolled.only(entry.id in wanted for entry, _ in enrolled.walks))
-    return [rival for would_match, rival in rivals if would_match]
+    rivals = Rivals(enrolled, [walk for _, walk in new], DEFAULT_FALSE_MATCH_RATE)
+    found = ((entry, rivals.of(walk, entry.name)) for entry, walk in new)
+    return [LookAlike(entry, rival.name, rival.score) for entry, rival in found if rival and rival.passes]
 
 
 def check_gallery(gallery: Gallery) -> list[PersonReport]:
     """How well the default method tells the enrolled apart, a person at a time."""
-    enrolled = Enrolled.of(gallery, resolve_method())
-    recognised = Counter(entry.name for entry, first in _held_out(enrolled) if first == entry.name)
-    rivals: dict[str, list[tuple[bool, float, str]]] = defaultdict(list)
-    for would_match, rival in _rivals(enrolled, enrolled):
-        rivals[rival.walk.name].append((would_match, rival.score, rival.resembles))
-
+    if not (enrolled := sorted(describe_enrolled(gallery), key=lambda walk: walk[0].name)):
+        return []
+    recognised = Counter(entry.name for entry, first in _cross_validate(enrolled) if first == entry.name)
+    rivals = Rivals(enrolled, [walk for _, walk in enrolled], DEFAULT_FALSE_MATCH_RATE)
     people = defaultdict(list)
-    for entry, _ in enrolled.walks:
-        people[entry.name].append(entry)
-    reports = []
-    for name, entries in sorted(people.items()):
-        confusable, _, nearest = max(rivals[name], default=(False, 0, None))
-        clips = len({entry.digest for entry in entries})
-        hits = recognised[name] if clips > 1 else None
-        advice = _advice(entries, hits, nearest if confusable else None)
-        reports.append(PersonReport(name, len(entries), clips, hits, nearest, advice))
-    return reports
+    for entry, walk in enrolled:
+        people[entry.name].append((entry, walk))
+    return [
+        _report(walks, [rivals.of(walk, name) for _, walk in walks], recognised[name])
+        for name, walks in people.items()
+    ]
 
 
-def _neighbourhood(enrolled: Enrolled, walk_ids: Collection[int]) -> Enrolled:
-    """The people whose embeddings are nearest to these walks'. It spares an enrolment a fit on thousands."""
-    if len(walk_ids) * _NEIGHBOURS >= len(enrolled.walks):
-        return enrolled
-    embeddings = np.array([samples[0, : 2 * HALF] for _, samples in enrolled.walks])
-    likeness = embeddings[[entry.id in walk_ids for entry, _ in enrolled.walks]] @ embeddings.T
-    nearest = np.argpartition(-likeness, _NEIGHBOURS)[:, :_NEIGHBOURS]
-    names = {enrolled.walks[index][0].name for index in nearest.flat}
-    return enrolled.only(entry.name in names for entry, _ in enrolled.walks)
-
-
-def _held_out(enrolled: Enrolled) -> Iterator[tuple[Entry, str]]:
-    """Whom each walk ranks first, in a fit that hasn't seen its clip, which would flatter it."""
-    clips = sorted({(entry.name, entry.digest) for entry, _ in enrolled.walks})
-    folds = {clip: number % _FOLDS for number, clip in enumerate(clips)}
+def _cross_validate(enrolled: _Walks) -> Iterator[tuple[Entry, str]]:
+    """Whom each walk ranks first in a fit without it. A person's walks must be adjacent."""
     for fold in range(_FOLDS):
-        held = [folds[entry.name, entry.digest] == fold for entry, _ in enrolled.walks]
-        if any(held) and not all(held):
-            fitted = enrolled.only(not each for each in held).fit()
-            for entry, samples in enrolled.only(held).walks:
-                yield entry, fitted.subjects[fitted.scores(samples).argmax()]
+        held = enrolled[fold::_FOLDS]
+        rest = [
+            (entry.name, walk) for number, (entry, walk) in enumerate(enrolled) if number % _FOLDS != fold
+        ]
+        if held and rest:
+            matcher = Matcher(rest)
+            for entry, walk in held:
+                yield entry, matcher.subjects[matcher.scores([walk.sample]).argmax()]
 
 
-def _rivals(enrolled: Enrolled, chosen: Enrolled) -> Iterator[tuple[bool, LookAlike]]:
-    """For each `chosen` walk, the likest other person, and whether the score would pass for theirs."""
-    if len(enrolled.subjects()) < 2:
-        return
-    fitted = enrolled.fit()
-    for entry, samples in chosen.walks:
-        own = fitted.subjects.index(entry.name)
-        scores = np.delete(fitted.scores(samples), own)
-        others = fitted.subjects[:own] + fitted.subjects[own + 1 :]
-        rival = LookAlike(entry, others[scores.argmax()], float(scores.max()))
-        kinship = fitted.kinship(fitted.subjects.index(rival.resembles))
-        verdict = _RULE.decide(scores, others, quality=1, kinship=kinship)
-        yield verdict.threshold is not None and rival.score > verdict.threshold, rival
+def _report(walks: _Walks, rivals: Sequence[Rival | None], recognised: int) -> PersonReport:
+    entries = [entry for entry, _ in walks]
+    nearest = max(filter(None, rivals), key=lambda rival: (rival.passes, rival.score), default=None)
+    passing = [rival.name if rival and rival.passes else None for rival in rivals]
+    apart = _apart([walk for _, walk in walks], passing)
+    poor = [entry.quality < LOWEST_QUALITY for entry in entries]
+
+    def listed(chosen: Sequence[bool]) -> str:
+        ids = [str(entry.id) for entry in compress(entries, chosen)]
+        return f"walk {ids[0]}" if len(ids) == 1 else f"walks {', '.join(ids)}"
+
+    advice = None
+    if nearest and nearest.passes:
+        which = listed([name == nearest.name for name in passing])
+        advice = Reason(
+            "look_alike", f"looks like {nearest.name} in {which}: check that no clip is under the wrong name"
+        )
+    elif any(poor):
+        advice = Reason("poor_quality", f"poor quality in {listed(poor)}: film a replacement")
+    elif len(entries) == 1:
+        advice = Reason("one_walk", "has only one clip, of one pass: enrol another, walking the other way")
+    elif any(apart):
+        advice = Reason(
+            "odd_walk",
+            f"unlike their other walks in {listed(apart)}: check that it is them. "
+            "If only the view or outfit differs, enrol another like it",
+        )
+    elif recognised < len(entries):
+        advice = Reason(
+            "walks_differ", "their clips differ from each other: enrol more of each view and outfit"
+        )
+    return PersonReport(
+        name=entries[0].name,
+        walks=len(entries),
+        clips=len({entry.digest for entry in entries}),
+        recognised=recognised if len(entries) > 1 else None,
+        nearest=nearest.name if nearest else None,
+        advice=advice,
+        odd_walks=tuple(entry.id for entry in compress(entries, np.logical_or(poor, apart))),
+    )
 
 
-def _advice(entries: list[Entry], recognised: int | None, confused_with: str | None) -> str | None:
-    if confused_with:
-        return f"looks like {confused_with}: check that no clip is under the wrong name"
-    if poor := [entry.id for entry in entries if entry.quality < LOWEST_QUALITY]:
-        return f"walk {poor[0]} is of poor quality: replace it"
-    if recognised is None:
-        return "has only one clip: enrol another, walking the other way"
-    if recognised < len(entries):
-        return "their clips differ from each other: enrol more of each view and outfit"
-    return None
+def _apart(walks: Sequence[Description], passing: Sequence[str | None]) -> list[bool]:
+    """Which of one person's walks are linked to none of their others, though those are or it has a rival."""
+    if len(walks) < 2:
+        return [False]
+    # Each walk is linked to itself.
+    linked = (pair_z_scores(walks) >= _LINKED).sum(axis=1) > 1
+    return [not own and bool(linked.any() or rival) for own, rival in zip(linked, passing, strict=True)]

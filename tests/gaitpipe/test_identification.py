@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 
 from gaitpipe import GaitpipeError, Gallery, Identifier
-from gaitpipe.identification.decision import DecisionRule
-from gaitpipe.identification.rehearsal import Lesson
 from gaitpipe.identification.review import check_gallery, look_alikes
 from gaitpipe.models.fusion import FusedMatcher
 from tests.filming import rendered_walk
@@ -42,7 +40,7 @@ def test_the_enrolled_are_named_and_strangers_are_not(gallery_of, people, count,
 @pytest.mark.parametrize(
     "method", ["gei+nn", "gei+kpca", "gei+lda", pytest.param("ellipses+bayes", marks=needs_pgmpy)]
 )
-def test_other_methods_decide_by_rehearsal(gallery_of, people, method):
+def test_other_methods_decide_by_their_own_scores(gallery_of, people, method):
     identifier = Identifier(gallery_of(16), method)
     results = [identifier.identify(walks[2]) for walks in people]
     assert all(result.subject in (None, f"walker-{who}") for who, result in enumerate(results[:16]))
@@ -60,31 +58,6 @@ def test_strangers_do_not_pass_for_the_only_person_enrolled_from_their_view(gall
     own, *strangers = (rendered_walk(who, 2, facing=90) for who in range(9, 30))
     assert identifier.identify(own).subject == "frontal"
     assert sum(identifier.verify(walk, "frontal").decision == "match" for walk in strangers) <= 1
-
-
-def test_other_methods_name_nobody_from_a_direction_that_few_were_enrolled_from(gallery_of):
-    gallery, (enrolled, probe) = gallery_of(9), (rendered_walk(9, take, facing=90) for take in range(2))
-    gallery.add("frontal", replace(enrolled, heading="away"))
-    result = Identifier(gallery, "gei+nn").identify(replace(probe, heading="away"))
-    assert (result.decision, result.candidates[0].subject) == ("unknown", "frontal")
-    assert "this walk's direction" in result.reason
-
-
-def test_a_claim_needs_less_than_a_search_but_must_fit_best():
-    rule, names = DecisionRule(0.01, FusedMatcher.stranger_prior), list("abcdefghijkl")
-    scores = np.append([2.5, 1.5], np.linspace(-0.3, 0.3, 10))
-    search, claim, false_claim = (
-        rule.decide(scores, names, quality=1, claimed=each) for each in (None, 0, 1)
-    )
-    assert claim.threshold < search.threshold
-    assert (claim.doubt, false_claim.doubt) == (None, "the walk is more like another enrolled person's")
-
-
-def test_a_probe_equally_far_from_everyone_is_not_named_for_a_slight_lead():
-    rule = DecisionRule(0.01, None, Lesson(least_surprise=5, usual_spread=0.15, least_score=-1))
-    far, names = np.linspace(-1, -0.95, 15), list("abcdefghijklmnop")
-    assert rule.decide(np.append(far, -0.6), names, quality=1).doubt
-    assert not rule.decide(np.append(far, -0.1), names, quality=1).doubt
 
 
 def test_a_method_that_cannot_tell_strangers_yet_only_ranks(gallery_of, people):
@@ -141,7 +114,7 @@ def test_check_notices_one_person_under_two_names(gallery_of, people, count):
 
 
 def test_a_large_gallery_is_searched_for_look_alikes_among_the_nearest(gallery_of, people, monkeypatch):
-    monkeypatch.setattr("gaitpipe.identification.review._NEIGHBOURS", 12)
+    monkeypatch.setattr("gaitpipe.identification.rivals._NEIGHBOURS", 12)
     gallery = gallery_of(25)
     wrong, stranger = gallery.add("new", people[7][2]), gallery.add("newer", people[28][0])
     assert [each.resembles for each in look_alikes(gallery, [wrong, stranger])] == ["walker-7"]

@@ -1,0 +1,47 @@
+"""What the default method and its calibration need to know of a walk."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ..gallery import Entry, Gallery
+from ..methods import Method, resolve_method
+from ..models.recognizer import Array
+from ..stages.walk import Walk
+from .measures import Measures
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    sample: Array
+    """The default template's one sample."""
+    measures: Array
+
+
+@cache
+def default_method() -> Method:
+    return resolve_method()
+
+
+def describe(walk: Walk) -> Description:
+    return Description(default_method().template(walk)[0], Measures()(walk)[0])
+
+
+def describe_enrolled(gallery: Gallery) -> list[tuple[Entry, Description]]:
+    """Describe every enrolled walk, from the gallery's stored templates where it has them."""
+    measures = {entry.id: samples[0] for entry, samples in gallery.samples(Measures())}
+    return [
+        (entry, Description(samples[0], measures[entry.id]))
+        for entry, samples in gallery.samples(default_method().template)
+        if entry.id in measures
+    ]
+
+
+def raw_scores(walks: Sequence[Description]) -> Array:
+    """(n, n) scores of the default method between single walks, uncalibrated."""
+    samples = np.array([walk.sample for walk in walks])
+    scores = default_method().fit(samples, np.arange(len(walks))).similarity(samples)
+    symmetric: Array = (scores + scores.T) / 2
+    return symmetric

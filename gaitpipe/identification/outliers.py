@@ -1,0 +1,151 @@
+"""Find, among the walks offered for one person, those that should not be enrolled.
+
+Another outfit or view lowers a score as much as another person does, so a low score alone proves nothing.
+But within one clip, passes in one direction share both, and there one person's walks are much alike.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations, compress
+
+import numpy as np
+
+from ..gallery import Gallery, normalise_name
+from ..models.recognizer import Array
+from ..stages.reason import Reason
+from ..stages.walk import Walk
+from .calibration import shipped, view_gap
+from .description import Description, describe, describe_enrolled
+from .doubts import LOWEST_QUALITY
+from .pairs import pair_z_scores
+from .rivals import Rivals
+
+_SAME_PERSON = 1.5
+"""The pair z-score that links two walks. Lower lets more passers-by in, and higher drops more true passes."""
+_SIMILAR_VIEW = 10
+"""Passes with a smaller view gap than this, in degrees, can be compared."""
+_CLEARLY_CLOSER = 1.0
+"""Of two groups that can't both be the person, one must be so many spreads closer to the other walks."""
+_PLAINLY = 0.001
+"""The false match rate at which a walk must pass for another enrolled person's to be left out."""
+_ENROLLED_WALKS = 30
+"""Only the person's latest walks are consulted, since each must be loaded."""
+
+_PASSER_BY = Reason(
+    "someone_else",
+    "it is unlike the other passes in its clip, so it seems to be somebody else's. "
+    "If it is theirs after all, enrol that walk deliberately",
+)
+_MANY_PEOPLE = Reason(
+    "many_people",
+    "the clip seems to show several people, so it is unclear whom to enrol. "
+    "Film the person alone, or pick their walks and enrol those deliberately",
+)
+
+
+def outliers(gallery: Gallery, name: str, walks: Sequence[Walk]) -> list[Reason | None]:
+    """For each of one person's new walks, why it should be left out, or None to enrol it."""
+    reasons = [_too_poor(walk) for walk in walks]
+    new = [index for index, reason in enumerate(reasons) if reason is None]
+    entries = gallery.entries(name)
+    known = [walks[index] for index in new] + [gallery.walk(entry.id) for entry in entries[-_ENROLLED_WALKS:]]
+    if not new or len(known) < 2:
+        return reasons
+
+    descriptions = [describe(walk) for walk in known]
+    z_scores = pair_z_scores(descriptions)
+    groups = _same_person_groups(z_scores)
+    doubted = _passers_by(groups, z_scores, _comparable(known, descriptions))
+    doubted = _enrolled_as_others(gallery, name, groups, descriptions) | doubted
+
+    found = [doubted.get(group) for group in groups[: len(new)]]
+    passes = Counter(walks[index].digest for index in new)
+    strays = Counter(
+        walks[i].digest for i, why in zip(new, found, strict=True) if why in (_PASSER_BY, _MANY_PEOPLE)
+    )
+    for index, reason in zip(new, found, strict=True):
+        clip = walks[index].digest
+        reasons[index] = _MANY_PEOPLE if 2 * strays[clip] > passes[clip] > 1 else reason
+    return reasons
+
+
+def _same_person_groups(z_scores: Array) -> Array:
+    """A group number for each of two or more walks. With average linkage, one chance link joins nothing."""
+    # It is imported here because it is slow to import, and identifying never needs it.
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    pairs = z_scores[np.triu_indices(len(z_scores), 1)]
+    top = max(pairs.max(), _SAME_PERSON)
+    groups: Array = fcluster(linkage(top - pairs, "average"), top - _SAME_PERSON, "distance")
+    return groups
+
+
+def _too_poor(walk: Walk) -> Reason | None:
+    if walk.quality >= LOWEST_QUALITY:
+        return None
+    return Reason(
+        "poor_quality",
+        f"its quality is too poor to be matched ({walk.quality:.2f}, and {LOWEST_QUALITY} is needed). "
+        "Film more steps, closer, against a background unlike the clothes",
+    )
+
+
+def _comparable(walks: Sequence[Walk], descriptions: Sequence[Description]) -> Array:
+    """(n, n): which walks are from one clip, in one direction and from one view."""
+    clips, directions = (
+        np.array([walk.digest for walk in walks]),
+        np.array([walk.direction for walk in walks]),
+    )
+    conditions = shipped().conditions(np.array([each.measures for each in descriptions]))
+    comparable: Array = (clips[:, None] == clips) & (clips != "") & (directions[:, None] == directions)
+    comparable &= view_gap(conditions[:, None], conditions) < _SIMILAR_VIEW
+    return comparable
+
+
+def _passers_by(groups: Array, z_scores: Array, comparable: Array) -> dict[int, Reason]:
+    """Where two groups are plainly two people, doubt the smaller, or else the one less like the rest."""
+    doubted: dict[int, Reason] = {}
+    for pair in combinations(np.unique(groups).tolist(), 2):
+        first, second = (groups == group for group in pair)
+        between = z_scores[np.outer(first, second) & comparable]
+        if not between.size or between.mean() >= _SAME_PERSON:
+            continue
+        lead, rest = first.sum() - second.sum(), ~(first | second)
+        if not lead and rest.any():
+            closer = z_scores[first][:, rest].max() - z_scores[second][:, rest].max()
+            lead = np.sign(closer) * (abs(closer) >= _CLEARLY_CLOSER)
+        if lead:
+            doubted[pair[int(lead > 0)]] = _PASSER_BY
+        else:
+            doubted = dict.fromkeys(pair, _MANY_PEOPLE) | doubted
+    return doubted
+
+
+def _enrolled_as_others(
+    gallery: Gallery, name: str, groups: Array, descriptions: Sequence[Description]
+) -> dict[int, Reason]:
+    """The groups whose walks all pass for one other enrolled person, unless that holds for every group.
+
+    A person who is altogether like another may be a twin, so they are enrolled, and reported as a look-alike.
+    """
+    if len(numbers := np.unique(groups).tolist()) < 2:
+        return {}
+    others = [
+        (entry, walk) for entry, walk in describe_enrolled(gallery) if entry.name != normalise_name(name)
+    ]
+    if not others:
+        return {}
+    rivals = Rivals(others, descriptions, _PLAINLY)
+    found = [rivals.of(walk) for walk in descriptions]
+    doubted = {}
+    for number in numbers:
+        names = {
+            rival.name if rival and rival.passes else None for rival in compress(found, groups == number)
+        }
+        if len(names) == 1 and (other := names.pop()):
+            doubted[number] = Reason(
+                "someone_else",
+                f"it is like {other}'s walks, and unlike this person's others. "
+                "Check whose clip it is. If it is theirs after all, enrol that walk deliberately",
+            )
+    return doubted if len(doubted) < len(numbers) else {}

@@ -1,0 +1,34 @@
+"""Whether unlabelled walks are one person's, with no gallery to consult."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..models.calibration import rarity
+from ..models.recognizer import Array
+from .calibration import FREEDOM, shipped
+from .description import Description, describe, raw_scores
+
+__all__ = ["Description", "describe", "pair_scores", "pair_z_scores"]
+
+
+def pair_z_scores(walks: Sequence[Description]) -> Array:
+    """(n, n): by how many spreads each pair scores above a cautious mean for different people."""
+    if not walks:
+        return np.empty((0, 0))
+    calibration = shipped()
+    conditions = calibration.conditions(np.array([walk.measures for walk in walks]))
+    prior_means = calibration.prior_mean(conditions[:, None], conditions)
+    z_scores: Array = (raw_scores(walks) - prior_means) / calibration.spread
+    np.fill_diagonal(z_scores, np.inf)
+    return z_scores
+
+
+def pair_scores(walks: Sequence[Description]) -> Array:
+    """(n, n), symmetric: how rarely different people in each pair's conditions are so alike.
+
+    2 means at most one pair in 100, and 3 one in 1,000. The diagonal is infinite.
+    """
+    scores = rarity(pair_z_scores(walks), FREEDOM)
+    np.fill_diagonal(scores, np.inf)
+    return scores
