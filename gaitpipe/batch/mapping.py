@@ -79,7 +79,7 @@ def map_clips(
     workers = _hire(len(items), jobs=jobs, scheduler=scheduler)
     if workers is None:
         if cancel is not None:
-            pipeline = replace(pipeline, on_frame=lambda _: check_cancelled(cancel))
+            pipeline = replace(pipeline, on_frame=partial(_check_then_tell, cancel, pipeline.on_frame))
         for item in items:
             check_cancelled(cancel)
             yield _attempt(task, item, pipeline)
@@ -87,7 +87,9 @@ def map_clips(
 
     with closing(workers):
         background = pipeline.background and Path(pipeline.background).absolute()
-        pipeline = replace(pipeline, threads=pipeline.threads or workers.threads, background=background)
+        pipeline = replace(
+            pipeline, threads=pipeline.threads or workers.threads, background=background, on_frame=None
+        )
         waiting: deque[Callable[[float], Result | Failure]] = deque()
         for item in items:
             waiting.append(workers.start(partial(_attempt_in_worker, task, item, pipeline)))
@@ -95,6 +97,12 @@ def map_clips(
                 yield _collect(waiting.popleft(), cancel)
         while waiting:
             yield _collect(waiting.popleft(), cancel)
+
+
+def _check_then_tell(cancel: Event, on_frame: Callable[[float], None] | None, time: float) -> None:
+    check_cancelled(cancel)
+    if on_frame:
+        on_frame(time)
 
 
 def _hire(clips: int, *, jobs: int | None, scheduler: str | None) -> Workers | None:

@@ -49,9 +49,9 @@ def _exported_walk(folder: Path) -> Walk | None:
         names, *_ = [*list_sequences(folder), []]
         if len(names) != len(walk.masks):
             return None
-        from ..stages.decode.picture import load_image, to_luma
+        from ..stages.decode.picture import load_image
 
-        pictures = (to_luma(load_image(folder / name), white=255) for name in names)
+        pictures = (np.asarray(load_image(folder / name).convert("L")) for name in names)
         return walk if all(map(np.array_equal, pictures, walk.silhouettes)) else None
     except (WalkFormatError, UnreadableError):
         return None

@@ -6,6 +6,8 @@ _HINTS = {
     "no_such_person": "`gaitpipe gallery list` shows the names.",
     "no_such_walk": "`gaitpipe gallery list --walks` shows them.",
     "name_taken": "See `gaitpipe gallery merge`.",
+    "no_such_method": "`gaitpipe methods` lists them all.",
+    "bad_parameter": "`gaitpipe methods` lists each method's parameters.",
     "no_name": "See --name and --name-from.",
     "name_and_pattern": "They are --name and --name-from.",
     "enrolled_as_another": "See `gaitpipe gallery move`.",

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 DEFAULT_METHOD = "auto"
 DEFAULT_FALSE_MATCH_RATE = 0.01
-DEFAULT_FPS = 25.0
+DEFAULT_FPS = None
 
 
 def _share(value: float) -> float:
@@ -77,7 +78,10 @@ FalseMatchRate = Annotated[
     ),
 ]
 
-Fps = Annotated[float, Option("--fps", metavar="RATE", help="The frame rate of folders of frames or masks.")]
+Fps = Annotated[
+    float | None,
+    Option("--fps", metavar="RATE", help="The frame rate, if a clip states none or a wrong one."),
+]
 Background = Annotated[
     Path | None,
     Option(
@@ -102,7 +106,8 @@ def _pipeline(
 ) -> "Pipeline":
     from ..pipeline import Pipeline
 
-    return Pipeline(fps=fps, background=background, refine=not no_refine)
+    pipeline = Pipeline(background=background, refine=not no_refine)
+    return pipeline if fps is None else replace(pipeline, fps=fps)
 
 
 def _local_runner(*, pipeline: "Pipeline", jobs: Jobs = None) -> "Runner":
@@ -153,7 +158,7 @@ def expanded(command: Callable[..., object]) -> Callable[..., object]:
     return call
 
 
-def make_pipeline(*, fps: float, background: Path | None, no_refine: bool) -> "Pipeline":
+def make_pipeline(*, fps: float | None, background: Path | None, no_refine: bool) -> "Pipeline":
     return _pipeline(fps, background, no_refine)
 
 
@@ -163,5 +168,9 @@ def parse_parameters(settings: list[str] | None) -> dict[str, str]:
         key, equals, value = setting.partition("=")
         if not equals:
             raise BadParameter(f"{setting!r} is not KEY=VALUE, such as k=8.", param_hint="--param")
+        if key.strip() in parameters:
+            raise BadParameter(
+                f"{key.strip()} is given twice. Only evaluate tries several values.", param_hint="--param"
+            )
         parameters[key.strip()] = value.strip()
     return parameters

@@ -36,7 +36,7 @@ def annotate(
     """
     if not outcome.walks or clip.is_stored_walk:
         return None
-    tags = [_Tag(walk, result) for walk, result in zip(outcome.walks, results, strict=True)]
+    tags = [Tag(walk, result) for walk, result in zip(outcome.walks, results, strict=True)]
     path = out_dir / clip.relative.parent / annotated_copy_name(clip)
     try:
         footage = pipeline.open(clip.path, colour=True)
@@ -46,13 +46,13 @@ def annotate(
         if not out_dir.exists():
             write_bytes(out_dir / IGNORE_MARKER, b"")
         with writing(path) as draft:
-            _encode((_tagged(decoded, tags) for decoded in footage), draft)
+            encode_video((_tagged(decoded, tags) for decoded in footage), draft)
     except (UnreadableError, av.FFmpegError) as error:
         raise GaitpipeError(f"{path} can't be made from {clip.path}: {error}") from error
     return path
 
 
-class _Tag:
+class Tag:
     """One walk's outline and label."""
 
     def __init__(self, walk: Walk, result: Result) -> None:
@@ -90,7 +90,7 @@ def label_text(result: Result) -> str:
     return f'"{result.subject}"' if result.subject.casefold() == "unknown" else result.subject
 
 
-def _tagged(decoded: DecodedFrame, tags: Sequence[_Tag]) -> DecodedFrame:
+def _tagged(decoded: DecodedFrame, tags: Sequence[Tag]) -> DecodedFrame:
     height, width = decoded.picture.shape[:2]
     # H.264 for browsers needs an even size. This also makes the copy that is drawn on.
     picture = cv2.copyMakeBorder(decoded.picture, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
@@ -110,7 +110,7 @@ def _paste_above(picture: Gray, label: Gray, box: Box) -> None:
     picture[top : top + rows, left : left + columns] = label
 
 
-def _encode(frames: Iterable[DecodedFrame], path: Path) -> None:
+def encode_video(frames: Iterable[DecodedFrame], path: Path) -> None:
     frames = iter(frames)
     opening = list(islice(frames, 2))
     rate = Fraction(1 / ((opening[-1].time - opening[0].time) or 1)).limit_denominator(1001)

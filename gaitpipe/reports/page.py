@@ -20,7 +20,7 @@ def write_page(path: Path, template: str, /, **context: object) -> None:
 
 def render(template: str, /, **context: object) -> Markup:
     """Fill in `template`. Text is escaped, but the result of another `render` is not escaped again."""
-    return Markup(_environment().get_template(template).render(context))
+    return Markup(environment().get_template(template).render(context))
 
 
 def picture_uri(picture: Gray, *, lossy: bool = False) -> str:
@@ -35,16 +35,16 @@ def data_uri(data: bytes, media_type: str) -> str:
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
+def environment() -> Environment:
+    templates = Environment(
         loader=PackageLoader("gaitpipe.reports", "."),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["counted"] = _counted
-    return environment
+    templates.filters["counted"] = _counted
+    return templates
 
 
 def _counted(count: int, noun: str) -> str:

@@ -8,7 +8,6 @@ from importlib.metadata import version
 from gaitpipe.cli import options
 from gaitpipe.identification import DEFAULT_FALSE_MATCH_RATE
 from gaitpipe.methods import AUTO
-from gaitpipe.pipeline import Pipeline
 from tests.gaitpipe.fakes import ROOT, python
 from tests.gaitpipe.platforms import posix_only
 
@@ -62,8 +61,8 @@ def test_identifying_one_clip_imports_nothing_heavy(enrolled):
 
 
 def test_the_defaults_are_the_librarys():
-    defaults = (options.DEFAULT_METHOD, options.DEFAULT_FALSE_MATCH_RATE, options.DEFAULT_FPS)
-    assert defaults == (AUTO, DEFAULT_FALSE_MATCH_RATE, Pipeline().fps)
+    defaults = (options.DEFAULT_METHOD, options.DEFAULT_FALSE_MATCH_RATE)
+    assert defaults == (AUTO, DEFAULT_FALSE_MATCH_RATE)
 
 
 def test_version(cli):
