@@ -1,7 +1,12 @@
+import csv
+import os
+
 import pytest
 
 from gaitpipe.errors import GaitpipeError
+from gaitpipe.output.destinations import check_output_file
 from gaitpipe.output.files import LEDGER, remove_ours, safe_name, write_text, writing
+from gaitpipe.output.tables import csv_line
 from tests.gaitpipe.platforms import posix_only
 
 
@@ -70,3 +75,16 @@ def test_safe_names_are_distinct_visible_and_stay_in_their_folder(tmp_path):
     assert len([path for path in tmp_path.iterdir() if not path.name.startswith(".")]) == len(texts)
     assert safe_name("NUL").startswith("_")
     assert safe_name("Jose\u0301 张伟") == "Jos\u00e9 张伟"
+
+
+def test_drafts_of_killed_runs_go_but_those_of_running_ones_stay(tmp_path):
+    (abandoned := tmp_path / ".gaitpipe-draft-1.html").write_text("names")
+    os.utime(abandoned, (0, 0))
+    with writing(tmp_path / "other.html") as draft:
+        check_output_file(tmp_path / "report.html")
+        assert (draft.exists(), abandoned.exists()) == (True, False)
+
+
+def test_names_stay_text_in_csv():
+    line = csv_line(["=1+1", " @x", 'a,"b"\nc', -1.5, None, [{"subject": "步"}]])
+    assert next(csv.reader([line])) == ["'=1+1", "' @x", 'a,"b"\nc', "-1.5", "", '[{"subject": "步"}]']

@@ -1,5 +1,6 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -126,3 +127,25 @@ def test_a_killed_run_is_resumed(tmp_path, out):
     assert not (out / "manifest.json").exists()
     assert run(out, clips) == [True, True, False, False]
     assert len([load_walk(out / name) for name in walk_files(out)]) == 5
+
+
+def test_a_clip_on_an_unplugged_drive_keeps_its_results_when_a_copy_is_processed(tmp_path, out):
+    drive = write_clips(tmp_path / "drive", {"al/a.mp4": 1})
+    run(out, drive)
+    (tmp_path / "desk").mkdir()
+    shutil.copy(drive / "al/a.mp4", tmp_path / "desk/copy.mp4")
+    shutil.rmtree(drive / "al")
+    run(out, tmp_path / "desk")
+    assert walk_files(out) == ["al/a/walk-1.npz", "copy/walk-1.npz"]
+
+
+def test_two_runs_into_one_folder_take_turns(tmp_path, out):
+    first, second = (write_clips(tmp_path / name, [count] * 20) for name, count in (("x", 1), ("y", 2)))
+    with ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(lambda clips: run(out, clips), (first, second))) == [[False] * 20] * 2
+    assert len(walk_files(out)) == 60
+
+
+def test_a_reason_has_its_code_in_the_manifest(tmp_path, out):
+    run(out, write_clips(tmp_path / "in", [0, "raise", 1]), tmp_path / "missing.mp4")
+    assert [record["code"] for record in manifest(out)] == ["nobody", "crashed", None, "missing"]

@@ -1,0 +1,136 @@
+"""What every front end gets from the use cases: notices, cancellation, and outputs that leak nothing."""
+
+import csv
+import gc
+import re
+import shutil
+import signal
+import tomllib
+import weakref
+from pathlib import Path
+from subprocess import PIPE
+from threading import Event, Thread
+
+import pytest
+
+import gaitpipe
+from gaitpipe.batch import Runner
+from gaitpipe.progress import CancelledError
+from gaitpipe.usecases.identify import identify
+from tests.gaitpipe.fakes import ROOT, FakePipeline, python, runs, wait_until, write_clips
+from tests.gaitpipe.pages import Page
+from tests.gaitpipe.platforms import posix_only
+
+PROBE = ROOT / "sample_videos/probes/walker-a.mp4"
+
+
+def test_cancelling_stops_in_the_middle_of_a_clip():
+    cancel, seen = Event(), []
+    pipeline = gaitpipe.Pipeline(on_frame=lambda time: seen.append(time) or cancel.set())
+    runner = Runner(pipeline, cancel=cancel)
+    with pytest.raises(CancelledError):
+        list(runner.read(runner.clips(PROBE), "Reading"))
+    assert seen == [0]
+
+
+def test_cancelling_does_not_wait_for_a_busy_worker(tmp_path):
+    runner = Runner(FakePipeline(), jobs=2, cancel=Event())
+    clips = runner.clips(write_clips(tmp_path, ["hang", "hang"]))
+    Thread(target=lambda: wait_until(lambda: runs(clips[0].path)) and runner.cancel.set()).start()
+    with pytest.raises(CancelledError):
+        next(runner.read(clips, "Reading"))
+
+
+def test_the_api_warns_of_a_look_alike(walks, enrolled, tmp_path):
+    with pytest.warns(UserWarning, match="looks like walker-a"):
+        gaitpipe.enroll(walks / "probes/walker-a", shutil.copy(enrolled, tmp_path), name="newcomer")
+
+
+def test_mixing_refined_and_plain_masks_gets_a_warning(quick, enrolled):
+    with pytest.warns(UserWarning, match="some have plain ones"):
+        gaitpipe.identify(PROBE, enrolled, pipeline=gaitpipe.Pipeline(refine=False))
+
+
+def test_a_background_may_be_given_as_text(tmp_path):
+    pipeline = gaitpipe.Pipeline(background=str(PROBE), refine=False)
+    (done,) = gaitpipe.process(PROBE, tmp_path, pipeline=pipeline)
+    assert done.record.status != "unreadable"
+
+
+def test_annotated_copies_among_the_clips_are_not_enrolled(cli, enrolled):
+    shutil.copytree(ROOT / "sample_videos/people/walker-a", "people/walker-a")
+    cli("identify", "people", "--gallery", enrolled, "--annotate", "people")
+    assert len(list(Path("people/walker-a").glob("*.mp4"))) == 4
+    assert [Path(each.source).name for each in gaitpipe.enroll("people", "new.db")] == ["1.mp4", "2.mp4"]
+
+
+@posix_only
+def test_sigterm_leaves_no_draft(enrolled, walks, tmp_path):
+    script = """
+import pathlib, time
+from gaitpipe.cli import main
+write = pathlib.Path.write_bytes
+pathlib.Path.write_bytes = lambda path, data: (write(path, data), time.sleep(300))
+main()
+"""
+    arguments = (
+        "identify",
+        walks / "probes/walker-a",
+        "--gallery",
+        enrolled,
+        "--report",
+        tmp_path / "a.html",
+    )
+    with python("-c", script, *arguments, stdout=PIPE) as child:
+        wait_until(lambda: any(draft.stat().st_size for draft in tmp_path.iterdir()))
+        child.send_signal(signal.SIGTERM)
+        assert child.wait() == 128 + signal.SIGTERM
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_report_does_not_keep_the_walks(enrolled, walks, tmp_path):
+    answers = identify(walks / "probes", enrolled, Runner(jobs=1), report=tmp_path / "report.html")
+    first = weakref.ref(next(answers).walk)
+    next(answers), next(answers), gc.collect()
+    assert first() is None
+    assert len(list(answers)) == 3
+
+
+def test_a_report_shows_the_scene_only_on_request(cli, enrolled):
+    for options, count in (((), 0), (("--scenes",), 1)):
+        cli("identify", PROBE, "--gallery", enrolled, "--report", "report.html", *options)
+        assert len(Page(Path("report.html")).pictures(alt="The walker in the scene")) == count
+
+
+def test_csv_has_the_records_of_json(cli, enrolled, walks):
+    arguments = ("identify", walks / "probes", "missing.mp4", "--gallery", enrolled)
+    records, rows = (
+        cli(*arguments, "--json").records,
+        list(csv.DictReader(cli(*arguments, "--csv").out.splitlines())),
+    )
+    assert [list(row) for row in rows] == [list(record) for record in records]
+    assert [row["subject"] for row in rows] == [record["subject"] or "" for record in records]
+
+
+def test_only_the_command_line_names_flags_and_commands():
+    front_ends = {"cli", "web"}
+    files = [file for top in ("gaitpipe", "stages", "models") for file in (ROOT / top).rglob("*.py")]
+    library = [
+        file
+        for file in files
+        if front_ends.isdisjoint(file.relative_to(ROOT).parts) and file.name != "__main__.py"
+    ]
+    flag = re.compile(r"`gaitpipe [a-z]| --[a-z]{3}")
+    assert [file.name for file in library if flag.search(file.read_text(encoding="utf-8"))] == []
+
+
+def test_the_wheel_has_every_package():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = [
+        file.parent.relative_to(ROOT)
+        for top in ("gaitpipe", "stages", "models")
+        for file in (ROOT / top).rglob("__init__.py")
+    ]
+    assert set(listed) == {
+        ".".join(["gaitpipe", *each.parts[each.parts[0] == "gaitpipe" :]]) for each in folders
+    }
