@@ -115,7 +115,13 @@ def check(gallery: options.GalleryFileOrFolder, *, style: terminal.Style) -> Non
         for each in reports:
             recognised = None if each.recognised is None else f"{each.recognised} of {each.walks}"
             listing.add(
-                asdict(each), each.name, each.walks, each.clips, recognised, each.nearest, each.advice
+                asdict(each) | {"code": each.code},
+                each.name,
+                each.walks,
+                each.clips,
+                recognised,
+                each.nearest,
+                each.advice,
             )
 
 

@@ -8,6 +8,7 @@ import typer
 
 from ..progress import Notice
 from . import options, terminal
+from .hints import with_hint
 
 if TYPE_CHECKING:
     from ..batch import Runner
@@ -18,6 +19,9 @@ Top = Annotated[int, typer.Option("--top", metavar="K", min=1, help="How many ca
 Annotate = Annotated[
     Path | None,
     typer.Option("--annotate", metavar="DIR", help="Write a copy of each video with outlines and names."),
+]
+SamePerson = Annotated[
+    bool, typer.Option("--same-person", help="All the walks are one person's: give one answer for them all.")
 ]
 Scenes = Annotated[
     bool, typer.Option("--scenes", help="Show each walker in a frame of the video in the report.")
@@ -33,6 +37,8 @@ def identify(
     parameters: options.Parameters = None,
     top: Top = 3,
     false_match_rate: options.FalseMatchRate = options.DEFAULT_FALSE_MATCH_RATE,
+    same_person: SamePerson = False,
+    camera: options.Camera = None,
     report: options.Report = None,
     scenes: Scenes = False,
     annotate: Annotate = None,
@@ -52,6 +58,8 @@ def identify(
         top=top,
         method=chosen,
         false_match_rate=false_match_rate,
+        same_person=same_person,
+        camera=camera,
         report=report,
         scenes=scenes,
         annotate=annotate,
@@ -66,6 +74,8 @@ def verify(
     method: options.MethodName = options.DEFAULT_METHOD,
     parameters: options.Parameters = None,
     false_match_rate: options.FalseMatchRate = options.DEFAULT_FALSE_MATCH_RATE,
+    same_person: SamePerson = False,
+    camera: options.Camera = None,
     report: options.Report = None,
     scenes: Scenes = False,
     annotate: Annotate = None,
@@ -88,6 +98,8 @@ def verify(
         name=name,
         method=chosen,
         false_match_rate=false_match_rate,
+        same_person=same_person,
+        camera=camera,
         report=report,
         scenes=scenes,
         annotate=annotate,
@@ -116,5 +128,5 @@ def _cells(result: "Result") -> tuple[object, ...]:
         result.subject,
         None if result.threshold is None else f"{result.threshold:.2f}",
         ", ".join(f"{each.subject} {each.score:.2f}" for each in result.candidates),
-        result.reason,
+        with_hint(result.reason, result.code),
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 from ..batch import Runner
 from ..errors import GaitpipeError
 from ..gallery import Gallery
+from ..identification.outliers import outliers
 from ..output.destinations import check_output_folder
 from ..pipeline import Outcome
 from ..stages.gait.second_person import has_second_person
@@ -69,7 +70,8 @@ def enroll_clips(
 
 
 def _doubts(gallery: Gallery, name: str, walks: Sequence[Walk]) -> dict[Walk, Reason]:
-    return {}
+    verdicts = outliers(gallery, name, walks) if walks else []
+    return {walk: reason for walk, reason in zip(walks, verdicts, strict=True) if reason}
 
 
 def _unnamed(label: Labelled) -> Outcome:

@@ -10,7 +10,6 @@ import numpy as np
 
 from ..gallery import Entry, Gallery
 from ..identification.result import Result
-from ..pipeline import Outcome
 from ..stages.arrays import Gray
 from ..stages.decode import DecodedFrame
 from ..stages.walk import Walk
@@ -43,13 +42,15 @@ class IdentificationPage:
         self._gallery, self._portraits = gallery, _Portraits(gallery)
         self._probes: list[_Probe] = []
 
-    def add(self, outcome: Outcome, results: Sequence[Result], footage: Iterable[DecodedFrame] = ()) -> None:
-        """Add a clip, with a result for each walk or for their lack. With `footage`, scenes are shown too."""
-        if not outcome.walks:
-            self._probes += map(_Probe, results)
-            return
-        scenes = scene_pictures(outcome.walks, footage)
-        for walk, result in zip(outcome.walks, results, strict=True):
+    def add(
+        self, answers: Sequence[tuple[Walk | None, Result]], footage: Iterable[DecodedFrame] = ()
+    ) -> None:
+        """Add one clip's results, each with its walk if it has one. With `footage`, scenes are shown too."""
+        scenes = scene_pictures([walk for walk, _ in answers if walk], footage)
+        for walk, result in answers:
+            if walk is None:
+                self._probes.append(_Probe(result))
+                continue
             image, shown = energy_image(walk), result.candidates[:MOST_CANDIDATES]
             probe = _Probe(
                 result,

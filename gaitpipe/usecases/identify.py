@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..batch import AnyPath, Inputs, Runner
 from ..errors import GaitpipeError
@@ -16,8 +17,17 @@ from ..output.files import remove_abandoned_drafts
 from ..pipeline import Outcome
 from ..progress import Notice
 from ..stages.decode import DecodedFrame
+from ..stages.gait.second_person import has_second_person
+from ..stages.reason import Reason
 from ..stages.walk import Walk
 from .galleries import damage_notice, mixed_masks_notice, open_gallery
+
+if TYPE_CHECKING:
+    from ..reports.identification import IdentificationPage
+
+_NOT_ONE_PERSON = Reason(
+    "second_person", "two people walk at once, so these walks can't be pooled. Identify them one by one"
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,8 @@ def identify(
     method: Method | str = AUTO,
     top: int = 3,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
+    same_person: bool = False,
+    camera: str | None = None,
     report: Path | None = None,
     scenes: bool = False,
     annotate: Path | None = None,
@@ -45,6 +57,8 @@ def identify(
     """Yield an answer for each walk. With a `name`, ask only whether it is that person's.
 
     Args:
+        same_person: Pool all the walks into one answer.
+        camera: The fixed camera that filmed the clips, if the gallery has learnt it.
         report: Where to write a page of the answers, after the last.
         scenes: Show each walker in a frame of the video on that page.
         annotate: A folder for a copy of each video, with outlines and names.
@@ -54,27 +68,75 @@ def identify(
     clips = runner.clips(inputs)
     with ExitStack() as stack:
         opened = yield from open_gallery(gallery, runner, stack, expected=name)
-        identifier = Identifier(opened, method, false_match_rate=false_match_rate)
-        outcomes = stack.enter_context(closing(runner.read(clips, "Identifying")))
-        page = None
-        if report:
-            from ..reports.identification import IdentificationPage
-
-            page = IdentificationPage(opened)
+        identifier = Identifier(opened, method, false_match_rate=false_match_rate, camera=camera)
+        if camera is not None and opened.camera(camera) is None:
+            yield Notice(
+                "camera_not_learnt",
+                f"nothing has been learnt about the camera {camera!r} yet, so it makes no difference.",
+            )
+        page = _page(opened) if report else None
         refined = {entry.refined for entry in opened.entries()}
-        for clip, outcome in zip(clips, outcomes, strict=True):
-            yield from damage_notice(outcome.source, outcome.damage)
-            refined |= {walk.refined for walk in outcome.walks}
-            results = identifier.results(outcome, top=top, name=name)
-            answers = [Answer(clip, *pair) for pair in zip(outcome.walks or [None], results, strict=True)]
-            yield from answers
+        read = zip(clips, stack.enter_context(closing(runner.read(clips, "Identifying"))), strict=True)
+        for each in (_pooled if same_person else _separate)(read, identifier, top=top, name=name):
+            yield from damage_notice(each.outcome.source, each.outcome.damage)
+            refined |= {walk.refined for walk in each.outcome.walks}
+            yield from each.answers
             if page:
-                page.add(outcome, results, _footage(clip, runner) if scenes and outcome.walks else ())
-            if annotate and outcome.walks:
-                yield from _annotate(clip, outcome, results, annotate, runner)
+                footage = _footage(each.clip, runner) if scenes and each.outcome.walks else ()
+                page.add([(answer.walk, answer.result) for answer in each.answers], footage)
+            if annotate and each.outcome.walks:
+                yield from _annotate(each.clip, each.outcome, each.results, annotate, runner)
         yield from mixed_masks_notice(refined)
         if page and report:
             page.write(report)
+
+
+class _Answered(NamedTuple):
+    clip: Clip
+    outcome: Outcome
+    results: list[Result]
+    """One for each of the outcome's walks, or one that says why it has none."""
+    answers: list[Answer]
+    """Those of the results that are new."""
+
+
+def _separate(
+    read: Iterable[tuple[Clip, Outcome]], identifier: Identifier, *, top: int, name: str | None
+) -> Iterator[_Answered]:
+    for clip, outcome in read:
+        results = identifier.results(outcome, top=top, name=name)
+        answers = [Answer(clip, *pair) for pair in zip(outcome.walks or [None], results, strict=True)]
+        yield _Answered(clip, outcome, results, answers)
+
+
+def _pooled(
+    read: Iterable[tuple[Clip, Outcome]], identifier: Identifier, *, top: int, name: str | None
+) -> Iterator[_Answered]:
+    """Answer at once for each clip without a walk, and then once for all the walks of the others."""
+    usable = []
+    for clip, outcome in read:
+        if len(outcome.walks) > 1 and has_second_person(outcome.walks):
+            outcome = replace(outcome, walks=(), reason=_NOT_ONE_PERSON)
+        if outcome.walks:
+            usable.append((clip, outcome))
+        else:
+            yield from _separate([(clip, outcome)], identifier, top=top, name=name)
+    # A walk that is given twice, as a copy or as its walk file, is no more evidence.
+    distinct = {(walk.digest or walk.source, walk.start): walk for _, each in usable for walk in each.walks}
+    if not (walks := list(distinct.values())):
+        return
+    result = (
+        identifier.identify_pooled(walks, top=top) if name is None else identifier.verify_pooled(walks, name)
+    )
+    for number, (clip, outcome) in enumerate(usable):
+        answers = [] if number else [Answer(clip, outcome.walks[0], result)]
+        yield _Answered(clip, outcome, [result] * len(outcome.walks), answers)
+
+
+def _page(gallery: Gallery) -> "IdentificationPage":
+    from ..reports.identification import IdentificationPage
+
+    return IdentificationPage(gallery)
 
 
 def _check_destinations(report: Path | None, annotate: Path | None, *, scenes: bool) -> None:

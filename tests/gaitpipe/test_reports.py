@@ -27,7 +27,7 @@ def gallery():
 def write_report(path, gallery, probes):
     page = IdentificationPage(gallery)
     for outcome, results in probes:
-        page.add(outcome, results)
+        page.add(list(zip(outcome.walks or [None], results, strict=True)))
     page.write(path)
 
 

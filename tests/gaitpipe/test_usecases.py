@@ -7,6 +7,7 @@ import shutil
 import signal
 import tomllib
 import weakref
+from dataclasses import replace
 from pathlib import Path
 from subprocess import PIPE
 from threading import Event, Thread
@@ -17,6 +18,7 @@ import gaitpipe
 from gaitpipe.batch import Runner
 from gaitpipe.progress import CancelledError
 from gaitpipe.usecases.identify import identify
+from gaitpipe.walkfile import load_walk, save_walk
 from tests.gaitpipe.fakes import ROOT, FakePipeline, python, runs, wait_until, write_clips
 from tests.gaitpipe.pages import Page
 from tests.gaitpipe.platforms import posix_only
@@ -46,9 +48,44 @@ def test_the_api_warns_of_a_look_alike(walks, enrolled, tmp_path):
         gaitpipe.enroll(walks / "probes/walker-a", shutil.copy(enrolled, tmp_path), name="newcomer")
 
 
-def test_mixing_refined_and_plain_masks_gets_a_warning(quick, enrolled):
+def test_mixing_refined_and_plain_masks_gets_a_warning(walks, enrolled, tmp_path):
+    walk = load_walk(walks / "probes/walker-a/walk-1.npz")
+    save_walk(replace(walk, refined=False), tmp_path / "plain.npz")
     with pytest.warns(UserWarning, match="some have plain ones"):
-        gaitpipe.identify(PROBE, enrolled, pipeline=gaitpipe.Pipeline(refine=False))
+        gaitpipe.identify(tmp_path / "plain.npz", enrolled)
+
+
+def test_one_persons_walks_are_pooled_into_one_answer(cli, walks, enrolled):
+    shutil.copytree(walks / "probes/walker-a", "copy")
+    inputs = (walks / "probes/walker-a", "copy", walks / "people/walker-a/1", "missing.mp4")
+    for command, subject in ((("identify",), "walker-a"), (("verify", "--name", "walker-b"), None)):
+        missing, pooled = cli(*command, *inputs, "--gallery", enrolled, "--same-person", "--json").records
+        assert (missing["code"], pooled["subject"], pooled["walks"]) == ("missing", subject, 2)
+
+
+def test_a_poor_walk_is_enrolled_only_deliberately(cli, walks):
+    save_walk(replace(load_walk(walks / "probes/walker-a/walk-1.npz"), quality=0.2), Path("poor.npz"))
+    enroll = ("enroll", "poor.npz", "--name", "a", "--gallery", "new.db", "--json")
+    run = cli(*enroll)
+    assert (run.status, run.records[0]["code"], Path("new.db").exists()) == (1, "poor_quality", False)
+    assert cli(*enroll, "--walk", 2).status == 2
+    assert cli(*enroll, "--walk", 1).records[0]["added"] == 1
+
+
+def test_a_walk_of_somebody_enrolled_is_left_out_of_another_persons_clips(cli, walks, enrolled):
+    shutil.copy(enrolled, "people.db")
+    inputs = (walks / "probes/walker-a", walks / "probes/walker-b")
+    records = cli("enroll", *inputs, "--name", "walker-a", "--gallery", "people.db", "--json").records
+    assert [(each["added"], each["code"]) for each in records] == [(1, None), (0, "someone_else")]
+
+
+def test_a_walk_can_be_moved_and_two_names_merged(cli, enrolled):
+    gallery = ("--gallery", shutil.copy(enrolled, "people.db"))
+    assert cli("gallery", "move", 1, "new", *gallery).status == 0
+    assert cli("gallery", "merge", "walker-b", "new", *gallery).status == 0
+    counts = {each["name"]: each["walks"] for each in cli("gallery", "list", *gallery, "--json").records}
+    assert counts == {"new": 3, "walker-a": 1, "walker-c": 2, "walker-d": 2, "walker-e": 2}
+    assert "gaitpipe gallery list" in cli("gallery", "merge", "typo", "new", *gallery).err
 
 
 def test_a_background_may_be_given_as_text(tmp_path):
@@ -113,12 +150,14 @@ def test_csv_has_the_records_of_json(cli, enrolled, walks):
 
 
 def test_only_the_command_line_names_flags_and_commands():
+    # The simulator's dataset.py writes the command that made a folder into its README.
     front_ends = {"cli", "web"}
     files = [file for top in ("gaitpipe", "stages", "models") for file in (ROOT / top).rglob("*.py")]
     library = [
         file
         for file in files
-        if front_ends.isdisjoint(file.relative_to(ROOT).parts) and file.name != "__main__.py"
+        if front_ends.isdisjoint(file.relative_to(ROOT).parts)
+        and file.name not in ("__main__.py", "dataset.py")
     ]
     flag = re.compile(r"`gaitpipe [a-z]| --[a-z]{3}")
     assert [file.name for file in library if flag.search(file.read_text(encoding="utf-8"))] == []
