@@ -70,8 +70,10 @@ def enroll_clips(
 
 
 def _doubts(gallery: Gallery, name: str, walks: Sequence[Walk]) -> dict[Walk, Reason]:
-    verdicts = outliers(gallery, name, walks) if walks else []
-    return {walk: reason for walk, reason in zip(walks, verdicts, strict=True) if reason}
+    """Why some of these walks should be left out. Those that are enrolled already were judged then."""
+    new = [walk for walk in walks if not gallery.find(walk)]
+    verdicts = outliers(gallery, name, new) if new else []
+    return {walk: reason for walk, reason in zip(new, verdicts, strict=True) if reason}
 
 
 def _unnamed(label: Labelled) -> Outcome:

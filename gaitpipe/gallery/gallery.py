@@ -85,6 +85,14 @@ class Gallery:
             raise self._no_walk(walk_id)
         return walk
 
+    def find(self, walk: Walk) -> list[Entry]:
+        """Return the entries that are this very walk: of the same recording, at the same time and place."""
+        return [
+            entry
+            for entry in self._entries("digest = ?", _digest(walk))
+            if entry.spans(walk) and not are_two_people(walk, self.walk(entry.id))
+        ]
+
     @property
     def revision(self) -> int:
         """A number that every change to the people or their walks raises, whichever process makes it."""
@@ -189,13 +197,7 @@ class Gallery:
         return [(entry, samples[entry.id]) for entry in entries if entry.id in samples]
 
     def _insert(self, name: str, walk: Walk, data: bytes, camera: str) -> int | None:
-        # A walk made in Python has no source whose content could identify it.
-        digest = _storable(walk.digest) or hashlib.sha256(b"".join(map(bytes, walk.masks))).hexdigest()
-        same = [
-            entry
-            for entry in self._entries("digest = ?", digest)
-            if entry.spans(walk) and not are_two_people(walk, self.walk(entry.id))
-        ]
+        same = self.find(walk)
         if any(entry.name == name for entry in same):
             return None
         if same:
@@ -208,7 +210,7 @@ class Gallery:
         self._begin_revision()
         self._database.query(
             f"INSERT INTO walks ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            *(name, _storable(walk.source), digest, walk.start, walk.end),
+            *(name, _storable(walk.source), _digest(walk), walk.start, walk.end),
             *(float(walk.quality), walk.heading, int(walk.extractor)),
         )
         walk_id: int = self._database.query("SELECT last_insert_rowid()")[0][0]
@@ -288,6 +290,11 @@ class Gallery:
             raise GaitpipeError(
                 f"The removal is done, but traces may remain until the next one rewrites the file: {error}"
             ) from error
+
+
+def _digest(walk: Walk) -> str:
+    # A walk made in Python has no source whose content could identify it.
+    return _storable(walk.digest) or hashlib.sha256(b"".join(map(bytes, walk.masks))).hexdigest()
 
 
 def _storable(text: str) -> str:

@@ -56,8 +56,8 @@ def test_a_probe_is_shown_beside_its_candidates(tmp_path, gallery):
     assert "head <b>" in page.text
     assert not page.all("b")
     assert [bar["style"] for bar in page.all("div", **{"class": "score"})][::3] == [
-        "width: 96.0%",
-        "width: 4.0%",
+        "left: 96.0%",
+        "left: 4.0%",
     ]
     assert page.all("div", **{"class": "threshold"})[0]["style"] == "left: 73.0%"
     # Of the best candidate's two walks, the one that is like the probe.
