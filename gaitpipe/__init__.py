@@ -11,14 +11,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 _HOMES = {
-    "api": ("enroll", "evaluate", "examine", "export_walks", "find_walks", "identify", "process", "verify"),
+    "api": ("enroll", "examine", "export_walks", "find_walks", "identify", "process", "verify"),
     "enrolment.single": ("Enrolment",),
     "errors": ("GaitpipeError",),
     "evaluation": ("Evaluation",),
+    "evaluation.features": ("Features",),
     "gallery": ("Gallery",),
     "identification": ("Candidate", "Identifier", "Result"),
     "methods": ("resolve_method",),
     "pipeline": ("Outcome", "Pipeline"),
+    "research": ("evaluate", "features"),
     "stages.walk": ("Walk",),
 }
 
@@ -26,6 +28,7 @@ __all__ = [
     "Candidate",
     "Enrolment",
     "Evaluation",
+    "Features",
     "GaitpipeError",
     "Gallery",
     "Identifier",
@@ -37,6 +40,7 @@ __all__ = [
     "evaluate",
     "examine",
     "export_walks",
+    "features",
     "find_walks",
     "identify",
     "process",
@@ -46,14 +50,16 @@ __all__ = [
 
 # Type checkers see plain imports. At run time each name is imported when first used, to keep start-up short.
 if TYPE_CHECKING:
-    from .api import enroll, evaluate, examine, export_walks, find_walks, identify, process, verify
+    from .api import enroll, examine, export_walks, find_walks, identify, process, verify
     from .enrolment.single import Enrolment
     from .errors import GaitpipeError
     from .evaluation import Evaluation
+    from .evaluation.features import Features
     from .gallery import Gallery
     from .identification import Candidate, Identifier, Result
     from .methods import resolve_method
     from .pipeline import Outcome, Pipeline
+    from .research import evaluate, features
     from .stages.walk import Walk
 
     __version__: str

@@ -7,7 +7,7 @@ core), and `scheduler` is the address of a Dask cluster to use instead.
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -17,17 +17,15 @@ from .errors import GaitpipeError
 from .gallery import Gallery
 from .identification import DEFAULT_FALSE_MATCH_RATE, Result
 from .methods import AUTO, Method
-from .output.destinations import check_output_file
 from .pipeline import Outcome, Pipeline
 from .processing import Processed
-from .progress import Notice, Progress, silent
+from .progress import Notice
 from .stages.walk import Walk
 from .usecases.enroll import enroll as enrolling
 from .usecases.identify import identify as identifying
 from .usecases.process import process as processing
 
 if TYPE_CHECKING:
-    from .evaluation import Evaluation
     from .export import Exported, Layout
 
 Item = TypeVar("Item")
@@ -151,59 +149,6 @@ def export_walks(
     from .usecases.export import export
 
     return list(_results(export(inputs, Path(out), Runner(pipeline, jobs), stages=stages, layout=layout)))
-
-
-def evaluate(
-    folder: AnyPath | None = None,
-    *,
-    protocol: str | None = None,
-    folds: int | None = None,
-    gallery: AnyPath | None = None,
-    probes: AnyPath | None = None,
-    name_from: str | None = None,
-    methods: str | Iterable[str] = AUTO,
-    parameters: Mapping[str, object] | None = None,
-    false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
-    report: AnyPath | None = None,
-    pipeline: Pipeline = _USUAL,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress = silent,
-) -> Evaluation:
-    """Measure accuracy on one `folder` that a `protocol` splits, or on a `gallery` folder and `probes`.
-
-    Args:
-        protocol: One of `gaitpipe.evaluation.PROTOCOLS`; by default, cross-validation in `folds` folds.
-        methods: A name or several. `all` stands for every published method and `auto`.
-        parameters: For every one of the methods.
-        report: Where to write the results as an HTML page.
-    """
-    from .evaluation import PROTOCOLS, compare, named_protocol, resolve_methods, two_folders
-
-    chosen = resolve_methods([methods] if isinstance(methods, str) else methods, parameters)
-    if report is not None:
-        check_output_file(Path(report))
-    if folder is not None and gallery is None and probes is None:
-        plan = named_protocol(Path(folder), protocol or PROTOCOLS[0], folds=folds, name_from=name_from)
-    elif gallery is not None and probes is not None and (folder, protocol, folds) == (None, None, None):
-        plan = two_folders(Path(gallery), Path(probes), name_from=name_from)
-    else:
-        raise GaitpipeError("Give either one folder and its --protocol, or both --gallery and --probes.")
-
-    evaluation = compare(
-        plan,
-        chosen,
-        pipeline,
-        false_match_rate=false_match_rate,
-        jobs=jobs,
-        scheduler=scheduler,
-        progress=progress,
-    )
-    if report is not None:
-        from .evaluation.report import write_report
-
-        write_report(report, evaluation)
-    return evaluation
 
 
 def _results(work: Iterable[Item | Notice]) -> Iterator[Item]:

@@ -15,6 +15,7 @@ from . import gallery, options, terminal
 from .enroll import enroll
 from .evaluate import evaluate
 from .export import export
+from .features import features
 from .hints import with_hint
 from .identify import identify, verify
 from .methods import methods
@@ -30,7 +31,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (process, enroll, identify, verify, export, evaluate, methods, simulate):
+for command in (process, enroll, identify, verify, export, evaluate, features, methods, simulate):
     app.command()(options.expanded(command))
 app.add_typer(gallery.app, name="gallery")
 

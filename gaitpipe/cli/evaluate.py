@@ -1,5 +1,6 @@
 """`gaitpipe evaluate`."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,68 +10,82 @@ from typer import Argument, Option
 from . import options, terminal
 
 if TYPE_CHECKING:
+    from ..batch import Runner
     from ..evaluation import Evaluation, MethodResult
 
 _PROTOCOL_HELP = (
     "How to split FOLDER: cross-validation (the default), casia-a, casia-b-side, casia-b-cross-view "
     "or casia-c."
 )
-_METHOD_HELP = "auto (the default), TEMPLATE+RECOGNIZER, or all. May be repeated."
+_GALLERY_HELP = "What to enrol: a folder or a gallery file, or with FOLDER a pattern such as 'd1-*'."
+_PROBES_HELP = "What to test: a folder, or with FOLDER a pattern. Repeat it for figures of each."
+_STRANGERS_HELP = "Leave the last N people out of the gallery, to see how often strangers get a name."
+_METHOD_HELP = "auto (the default), TEMPLATE+RECOGNIZER, papers or all. May be repeated."
+_PARAMETER_HELP = "Set a parameter of the methods that have it. Repeat a key to try each value."
+_FIGURES_HELP = "Write the charts as PDF and SVG, and the table as LaTeX."
 
 
 def evaluate(
-    folder: Annotated[
-        Path | None, Argument(metavar="FOLDER", help="Labelled clips, for a protocol to split.")
-    ] = None,
+    folder: Annotated[Path | None, Argument(metavar="FOLDER", help="Labelled clips to split.")] = None,
     protocol: Annotated[str | None, Option(metavar="NAME", help=_PROTOCOL_HELP)] = None,
     folds: Annotated[int | None, Option(metavar="K", help="Of cross-validation. By default, 4.")] = None,
-    gallery: Annotated[Path | None, Option(metavar="FOLDER", help="Labelled clips to enrol.")] = None,
-    probes: Annotated[Path | None, Option(metavar="FOLDER", help="Labelled clips to search for.")] = None,
+    gallery: Annotated[list[str] | None, Option(metavar="CLIPS", help=_GALLERY_HELP)] = None,
+    probes: Annotated[list[str] | None, Option(metavar="CLIPS", help=_PROBES_HELP)] = None,
+    strangers: Annotated[int, Option(metavar="N", min=0, help=_STRANGERS_HELP)] = 0,
     name_from: options.NameFrom = None,
     methods: Annotated[list[str] | None, Option("--method", metavar="M", help=_METHOD_HELP)] = None,
-    parameters: options.Parameters = None,
+    settings: Annotated[
+        list[str] | None, Option("--param", metavar="KEY=VALUE", help=_PARAMETER_HELP)
+    ] = None,
     false_match_rate: options.FalseMatchRate = options.DEFAULT_FALSE_MATCH_RATE,
     report: options.Report = None,
-    fps: options.Fps = options.DEFAULT_FPS,
-    background: options.Background = None,
-    no_refine: options.NoRefine = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    as_json: options.AsJson = False,
+    figures: Annotated[Path | None, Option(metavar="DIR", help=_FIGURES_HELP)] = None,
+    curves: Annotated[Path | None, Option(metavar="FILE", help="Write the curves' points as CSV.")] = None,
+    scores: Annotated[Path | None, Option(metavar="FILE", help="Write every probe's scores as CSV.")] = None,
+    *,
+    runner: "Runner",
+    style: terminal.Style,
 ) -> None:
     """Measure accuracy under a stated protocol.
 
     Give one FOLDER to split, or --gallery and --probes. Each holds a folder of clips for each person.
     """
-    from .. import api
+    from ..evaluation import Plan, tables
+    from ..usecases.evaluate import Outputs, evaluate
 
-    evaluation = api.evaluate(
-        folder,
+    plan = Plan(
+        folder=folder,
         protocol=protocol,
         folds=folds,
-        gallery=gallery,
-        probes=probes,
+        gallery=gallery or (),
+        probes=probes or (),
         name_from=name_from,
-        methods=methods or options.DEFAULT_METHOD,
-        parameters=options.parse_parameters(parameters),
-        false_match_rate=false_match_rate,
-        report=report,
-        pipeline=options.make_pipeline(fps=fps, background=background, no_refine=no_refine),
-        jobs=jobs,
-        scheduler=scheduler,
-        progress=terminal.progress,
+        strangers=strangers,
     )
-    for source, text in (*evaluation.damage.items(), *evaluation.failures.items()):
-        terminal.warn(f"{source}: {text}")
-    for result in evaluation.methods:
-        if result.error:
-            terminal.warn(f"{result.method} is left out. {result.error}")
-    if as_json:
-        for record in evaluation.records():
-            terminal.say_json(record)
-    else:
+    work = evaluate(
+        plan,
+        runner,
+        methods=methods or [options.DEFAULT_METHOD],
+        parameters=_values_to_try(settings or []),
+        false_match_rate=false_match_rate,
+        outputs=Outputs(report=report, figures=figures, curves=curves, scores=scores),
+    )
+    (evaluation,) = terminal.results(work)
+    if style == "table":
         _print_tables(evaluation)
+    else:
+        with terminal.Listing(style=style) as listing:
+            for record in evaluation.records() if style == "json" else tables.table_records(evaluation):
+                listing.add(record)
     raise typer.Exit(1 if evaluation.failures else 0)
+
+
+def _values_to_try(settings: list[str]) -> dict[str, list[str]]:
+    values = defaultdict(list)
+    for setting in settings:
+        ((key, value),) = options.parse_parameters([setting]).items()
+        values[key].append(value)
+    return values
 
 
 def _print_tables(evaluation: "Evaluation") -> None:
@@ -79,9 +94,19 @@ def _print_tables(evaluation: "Evaluation") -> None:
     terminal.say(evaluation.description)
     people = terminal.count(len(evaluation.people), "person", "people")
     terminal.say(f"{terminal.count(evaluation.clips, 'clip')}; {people} enrolled.")
+    for title, columns in wording.TABLES.items():
+        terminal.say()
+        terminal.say(f"{title}:")
+        cells = [
+            [row.result.label, condition, *(column.cell(row) for column in columns)]
+            for condition, rows in evaluation.conditions.items()
+            for row in rows
+        ]
+        terminal.table(["Method", "Condition", *(column.title for column in columns)], cells)
     terminal.say()
-    terminal.table(wording.COLUMNS, wording.rows(evaluation))
-    terminal.say()
+    for condition, rows in evaluation.conditions.items():
+        if verdict := wording.verdict(rows):
+            terminal.say(f"{condition}: {verdict}" if len(evaluation.conditions) > 1 else verdict)
     for note in wording.notes(evaluation):
         terminal.say(note)
     for result in evaluation.methods:
@@ -95,7 +120,7 @@ def _print_views(result: "MethodResult") -> None:
         if table := figures.views:
             terminal.say()
             terminal.say(
-                f"{result.method}, {figures.condition}: rank-1 is {percent(table.mean)} without the diagonal."
+                f"{result.label}, {figures.condition}: rank-1 is {percent(table.mean)} without the diagonal."
             )
             rows = [
                 [view, *(percent(share, sign="") for share in shares)]

@@ -14,6 +14,7 @@ _HINTS = {
     "look_alike": "See `gaitpipe gallery move` and `gaitpipe gallery remove --walk`.",
     "second_person": _CHOOSE_A_WALK,
     "many_people": "`gaitpipe group` sorts a recording's walks by person.",
+    "no_protocol": "They are FOLDER and --protocol, or --gallery and --probes.",
     "mixed_masks": "That setting is --no-refine.",
     "scenes_without_report": "Add --report FILE.",
 }

@@ -158,10 +158,6 @@ def expanded(command: Callable[..., object]) -> Callable[..., object]:
     return call
 
 
-def make_pipeline(*, fps: float | None, background: Path | None, no_refine: bool) -> "Pipeline":
-    return _pipeline(fps, background, no_refine)
-
-
 def parse_parameters(settings: list[str] | None) -> dict[str, str]:
     parameters = {}
     for setting in settings or []:

@@ -1,21 +1,9 @@
-"""Measure accuracy under a stated protocol, for one method or many."""
+"""Measure accuracy under a stated protocol, for one method or many, and present it."""
 
-from ..methods import resolve_methods
-from .casia import PROTOCOLS, named_protocol
-from .comparison import Evaluation, MethodResult, compare
+from .evaluation import Evaluation
 from .figures import Figures, Rate
-from .protocol import Protocol, cross_validation, two_folders
+from .measurements import MethodResult
+from .plan import PROTOCOLS, Plan
+from .significance import Lead
 
-__all__ = [
-    "PROTOCOLS",
-    "Evaluation",
-    "Figures",
-    "MethodResult",
-    "Protocol",
-    "Rate",
-    "compare",
-    "cross_validation",
-    "named_protocol",
-    "resolve_methods",
-    "two_folders",
-]
+__all__ = ["PROTOCOLS", "Evaluation", "Figures", "Lead", "MethodResult", "Plan", "Rate"]

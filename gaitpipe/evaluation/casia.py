@@ -3,13 +3,10 @@
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from ..errors import GaitpipeError
 from ..inputs import Clip
-from .protocol import DEFAULT_FOLDS, NamedClip, Probe, Protocol, Split, clips_in, cross_validation
-
-CROSS_VALIDATION = "cross-validation"
+from .protocol import NamedClip, Probe, Protocol, Split
 
 _LAYOUTS = {
     "A": (r"(?P<name>[^/]+)/(?P<view>00|45|90)_(?P<take>[1-4])\b", "NAME/00_1"),
@@ -29,40 +26,41 @@ class _Recording:
     view: str
 
 
-def named_protocol(
-    folder: Path, name: str = CROSS_VALIDATION, *, folds: int | None = None, name_from: str | None = None
-) -> Protocol:
-    """Return one of `PROTOCOLS` for the clips in `folder`. The options are those of cross-validation."""
-    if name == CROSS_VALIDATION:
-        return cross_validation(folder, folds=DEFAULT_FOLDS if folds is None else folds, name_from=name_from)
-    if name not in _CASIA:
-        raise GaitpipeError(f"There is no protocol {name!r}. Choose from {', '.join(PROTOCOLS)}.")
-    if folds is not None or name_from is not None:
-        raise GaitpipeError(f"{name} fixes its own names and splits. Leave out --folds and --name-from.")
-    description, splits = _CASIA[name](folder)
-    return Protocol.fixed(name, description, splits)
+def casia_protocol(name: str, clips: Sequence[Clip], *, place: str) -> Protocol:
+    """Return one of the `CASIA_PROTOCOLS` for those `clips` that are laid out as its database is."""
+    database, divide = CASIA_PROTOCOLS[name]
+    pattern, example = _LAYOUTS[database]
+    recordings = [
+        _Recording(clip, found["name"], found["take"], found["view"])
+        for clip in clips
+        if (found := re.search(pattern, clip.relative.as_posix()))
+    ]
+    if not recordings:
+        raise GaitpipeError(
+            f"{place} isn't laid out as CASIA-{database}, whose clips are like {example}.", "bad_protocol"
+        )
+    return Protocol.fixed(name, *divide(recordings))
 
 
-def _casia_a(folder: Path) -> tuple[str, list[Split]]:
-    recordings = _recordings(folder, "A")
+def _casia_a(recordings: Sequence[_Recording]) -> tuple[str, list[Split]]:
     splits = []
     for view, condition in {"00": "side", "45": "oblique", "90": "frontal"}.items():
         seen = [each for each in recordings if each.view == view]
         splits.append(_split(seen, ("1", "2"), {condition: ("3", "4")}))
-    return "CASIA-A: in each view, walks 1 and 2 are enrolled, and walks 3 and 4 are probes.", splits
+    return "CASIA-A: in each view, walks 1 and 2 are enrolled, and walks 3 and 4 are tested.", splits
 
 
-def _casia_b_side(folder: Path) -> tuple[str, list[Split]]:
-    side = [each for each in _recordings(folder, "B") if each.view == "090"]
+def _casia_b_side(recordings: Sequence[_Recording]) -> tuple[str, list[Split]]:
+    side = [each for each in recordings if each.view == "090"]
     split = _split(side, ("nm-01", "nm-02", "nm-03"), {"normal": ("nm-04", "nm-05", "nm-06")})
-    return "CASIA-B at 90 degrees: nm-01 to nm-03 are enrolled, and nm-04 to nm-06 are probes.", [split]
+    return "CASIA-B at 90 degrees: nm-01 to nm-03 are enrolled, and nm-04 to nm-06 are tested.", [split]
 
 
-def _casia_b_cross_view(folder: Path) -> tuple[str, list[Split]]:
-    tested = [each for each in _recordings(folder, "B") if 75 <= int(each.name) <= 124]
+def _casia_b_cross_view(recordings: Sequence[_Recording]) -> tuple[str, list[Split]]:
+    tested = [each for each in recordings if 75 <= int(each.name) <= 124]
     conditions = {"normal": ("nm-05", "nm-06"), "bag": ("bg-01", "bg-02"), "coat": ("cl-01", "cl-02")}
     probes = [
-        Probe(each.clip, each.name, condition, each.view)
+        Probe(each.clip, each.name, condition=condition, view=each.view)
         for condition, takes in conditions.items()
         for each in tested
         if each.take in takes
@@ -73,32 +71,20 @@ def _casia_b_cross_view(folder: Path) -> tuple[str, list[Split]]:
         splits.append(Split(_gallery(seen, ("nm-01", "nm-02", "nm-03", "nm-04")), probes, view))
     description = (
         "CASIA-B, subjects 075 to 124: nm-01 to nm-04 are enrolled one view at a time, and the other walks "
-        "in every view are probes. The figures leave out probes in the gallery's own view."
+        "in every view are tested. The figures leave out tests in the enrolled view."
     )
     return description, splits
 
 
-def _casia_c(folder: Path) -> tuple[str, list[Split]]:
+def _casia_c(recordings: Sequence[_Recording]) -> tuple[str, list[Split]]:
     conditions = {
         "normal": ("fn02", "fn03"),
         "slow": ("fs00", "fs01"),
         "quick": ("fq00", "fq01"),
         "bag": ("fb00", "fb01"),
     }
-    split = _split(_recordings(folder, "C"), ("fn00", "fn01"), conditions)
-    return "CASIA-C: fn00 and fn01 are enrolled, and the other walks are probes.", [split]
-
-
-def _recordings(folder: Path, database: str) -> list[_Recording]:
-    pattern, example = _LAYOUTS[database]
-    recordings = [
-        _Recording(clip, found["name"], found["take"], found["view"])
-        for clip in clips_in(folder)
-        if (found := re.search(pattern, clip.relative.as_posix()))
-    ]
-    if not recordings:
-        raise GaitpipeError(f"{folder} isn't laid out as CASIA-{database}, whose clips are like {example}.")
-    return recordings
+    split = _split(recordings, ("fn00", "fn01"), conditions)
+    return "CASIA-C: fn00 and fn01 are enrolled, and the other walks are tested.", [split]
 
 
 def _gallery(recordings: Sequence[_Recording], takes: Collection[str]) -> list[NamedClip]:
@@ -109,7 +95,7 @@ def _split(
     recordings: Sequence[_Recording], enrolled: Collection[str], conditions: Mapping[str, Collection[str]]
 ) -> Split:
     probes = [
-        Probe(each.clip, each.name, condition)
+        Probe(each.clip, each.name, condition=condition)
         for condition, takes in conditions.items()
         for each in recordings
         if each.take in takes
@@ -117,10 +103,10 @@ def _split(
     return Split(_gallery(recordings, enrolled), probes)
 
 
-_CASIA: dict[str, Callable[[Path], tuple[str, list[Split]]]] = {
-    "casia-a": _casia_a,
-    "casia-b-side": _casia_b_side,
-    "casia-b-cross-view": _casia_b_cross_view,
-    "casia-c": _casia_c,
+CASIA_PROTOCOLS: dict[str, tuple[str, Callable[[Sequence[_Recording]], tuple[str, list[Split]]]]] = {
+    "casia-a": ("A", _casia_a),
+    "casia-b-side": ("B", _casia_b_side),
+    "casia-b-cross-view": ("B", _casia_b_cross_view),
+    "casia-c": ("C", _casia_c),
 }
-PROTOCOLS = (CROSS_VALIDATION, *_CASIA)
+"""Each protocol's database, and how it divides the recordings."""

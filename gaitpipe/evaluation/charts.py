@@ -1,9 +1,8 @@
-"""Draw an evaluation's curves and matrices, as SVG."""
+"""Draw curves and matrices at the width of a paper's column, so that they still read in grey."""
 
 import io
 import warnings
-from collections.abc import Mapping, Sequence
-from itertools import cycle, product
+from collections.abc import Callable, Mapping, Sequence
 from statistics import NormalDist
 from typing import Any
 
@@ -11,80 +10,163 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
+from ..methods.parameters import as_text
 from ..stages.arrays import Floats
-from .figures import Figures
 
+_PENS: list[dict[str, Any]] = [
+    {"color": colour, "linestyle": dashes, "marker": marker}
+    for colour, dashes, marker in (
+        ("#000000", "solid", "o"),
+        ("#0072b2", (0, (4, 1.5)), "s"),
+        ("#d55e00", (0, (1, 1)), "^"),
+        ("#009e73", (0, (5, 1, 1, 1)), "v"),
+        ("#aa4499", "solid", "x"),
+        ("#b58900", (0, (2, 1)), "D"),
+    )
+]
+"""Each differs from the others by its marker and nearly always by its dashes, as well as by its colour."""
+MOST_CURVES = len(_PENS)
+
+_WIDTH, _HEIGHT, _LEGEND_ROW = 3.4, 2.4, 0.15
+"""Inches. A column of a two-column paper is 3.3 to 3.5 wide."""
+_LONGEST_PAIRED_LABEL = 22
+"""Characters. With a longer label, the legend has one column instead of two."""
 _MOST_RANKS = 20
-_MOST_NAMES = 40
-_LONGEST_NAME = 14
+_MOST_NAMES = 25
+"""Beyond this many people, a confusion matrix has no room for names and counts."""
+_LONGEST_NAME = 12
+_MOST_TICKS = 8
+_WIDE_SWEEP = 30
+"""A sweep whose largest value is this many times its smallest gets a logarithmic axis."""
 _DET_TICKS = (0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
 _DET_RANGE = (0.0005, 0.9)
-# Text is left to the browser, which has fonts for every script. Names such as `$x$` are not mathematics.
-_STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "gaitpipe", "text.parse_math": False, "font.size": 11}
-_COLOURS = ("#2563c9", "#e07b00", "#17794a", "#bb2d3b", "#8456c7", "#8c564b", "#d5519c", "#00a0b0")
-_DASHES = ("solid", "dashed", "dotted")
+_STYLE: Any = {
+    "font.size": 8,
+    "legend.fontsize": 7,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4,
+    "lines.markerfacecolor": "none",
+    "lines.markeredgewidth": 0.8,
+    # Publishers refuse the Type 3 fonts that are the default. In SVG, text is left to the viewer's fonts.
+    "pdf.fonttype": 42,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "gaitpipe",
+    # Names such as `$x$` are not mathematics.
+    "text.parse_math": False,
+}
+_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+Drawing = Callable[[], Figure]
 
 
-def pens(methods: Sequence[str]) -> dict[str, tuple[str, str]]:
-    """Each method's kind of line and colour, by names that CSS knows too."""
-    return dict(zip(methods, cycle(product(_DASHES, _COLOURS))))
+def rendered(draw: Drawing, file_format: str) -> bytes:
+    """Return a chart as `svg` or `pdf`. The same figures always give the same bytes."""
+    file = io.BytesIO()
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        draw().savefig(file, format=file_format, metadata=_UNDATED[file_format])
+    return file.getvalue()
 
 
-@matplotlib.rc_context(_STYLE)
-def cmc_chart(methods: Mapping[str, Figures]) -> bytes:
-    figure, axes = _chart("Rank", "Probes whose person is within that rank")
-    for method, (dashes, colour) in pens(list(methods)).items():
-        shares = methods[method].cmc[:_MOST_RANKS]
-        axes.plot(np.arange(len(shares)) + 1, shares, color=colour, ls=dashes, marker=".", clip_on=False)
-    axes.set_ylim(max(0, min(each.cmc[0] for each in methods.values()) - 0.1), 1)
-    axes.set_xticks(range(1, len(shares) + 1) if len(shares) <= 10 else [1, *range(5, len(shares) + 1, 5)])
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return _svg(figure)
+def cmc_chart(curves: Mapping[str, Floats], *, lowest: float) -> Figure:
+    """`lowest` is the lowest share on any chart that this one is to be compared with."""
+    figure, axes = _chart("Rank", "Identification rate (%)")
+    for index, shares in enumerate(curves.values()):
+        shown = 100 * shares[:_MOST_RANKS]
+        # Curves often coincide near the top, so past rank 1 their markers take turns.
+        marked = [0, *range(1 + index % 3, len(shown), 3)] if len(shown) > _MOST_TICKS else None
+        axes.plot(np.arange(len(shown)) + 1, shown, markevery=marked, **_PENS[index])
+    axes.set_xticks(range(1, len(shown) + 1) if len(shown) <= 10 else [1, *range(5, len(shown) + 1, 5)])
+    _percent_axis(axes, lowest)
+    return _with_legend(figure, axes, list(curves))
 
 
-@matplotlib.rc_context(_STYLE)
-def det_chart(methods: Mapping[str, Figures]) -> bytes:
-    figure, axes = _chart("False match rate", "False non-match rate")
+def det_chart(curves: Mapping[str, tuple[Floats, Floats]]) -> Figure:
+    figure, axes = _chart("False match rate (%)", "False non-match rate (%)")
     limits = _deviates(np.array(_DET_RANGE))
-    axes.plot(limits, limits, color="0.8", linewidth=1)
-    for method, (dashes, colour) in pens(list(methods)).items():
-        if det := methods[method].det:
-            axes.plot(*map(_deviates, det), color=colour, ls=dashes, clip_on=False, zorder=3)
+    for index, rates in enumerate(curves.values()):
+        axes.plot(*map(_deviates, rates), markevery=(0.03 * index, 0.18), clip_on=False, **_PENS[index])
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_ticks(_deviates(np.array(_DET_TICKS)), [f"{100 * tick:g}%" for tick in _DET_TICKS])
+        axis.set_ticks(_deviates(np.array(_DET_TICKS)), [f"{100 * tick:g}" for tick in _DET_TICKS])
     axes.set(xlim=limits, ylim=limits)
-    return _svg(figure)
+    _with_legend(figure, axes, list(curves))
+    axes.plot(limits, limits, color="0.8", linewidth=0.6, zorder=1)
+    return figure
 
 
-@matplotlib.rc_context(_STYLE)
-def confusion_chart(counts: Floats, people: Sequence[str]) -> bytes:
-    figure, axes = _chart("Ranked first", "Walker", size=(5.2, 5))
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    right = np.eye(len(people), len(people) + 1) > 0
-    colours = np.where(right[..., None], *(matplotlib.colormaps[name](shares) for name in ("Blues", "Reds")))
-    axes.imshow(np.where(counts[..., None] > 0, colours, 1), interpolation="none")
+def sweep_chart(key: str, curves: Mapping[str, Mapping[Any, float]]) -> Figure:
+    """Each curve has a rank-1 share for each value of the parameter `key`."""
+    figure, axes = _chart(key, "Rank-1 (%)")
+    values = list(dict.fromkeys(value for curve in curves.values() for value in curve))
+    numeric = all(type(value) in (int, float) for value in values)
+    place = {value: value if numeric else number for number, value in enumerate(values)}
+    for curve, pen in zip(curves.values(), _PENS, strict=False):
+        points = sorted((place[value], 100 * share) for value, share in curve.items())
+        axes.plot(*zip(*points, strict=True), **pen)
+    logarithmic = numeric and 0 < _WIDE_SWEEP * min(values) <= max(values)
+    if logarithmic:
+        axes.set_xscale("log")
+        axes.minorticks_off()
+    if logarithmic or not numeric or len(values) <= _MOST_TICKS:
+        ticks = sorted(values, key=place.__getitem__)[:: 1 + (len(values) - 1) // _MOST_TICKS]
+        axes.set_xticks([place[value] for value in ticks], [_printable(as_text(value)) for value in ticks])
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(_MOST_TICKS, integer=True))
+    shares = [share for curve in curves.values() for share in curve.values()]
+    _percent_axis(axes, min(shares), max(shares))
+    return _with_legend(figure, axes, list(curves))
+
+
+def confusion_chart(label: str, counts: Floats, people: Sequence[str]) -> Figure:
+    """`counts` is (people, people + 1), where the last column is for walks that rank nobody."""
+    figure, axes = _chart(f"Ranked first by {_printable(label)}", "Walker")
+    figure.set_figheight(_WIDTH)
+    shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    cells = axes.imshow(shares, cmap="Greys", vmin=0, vmax=100, interpolation="none", aspect="auto")
+    figure.colorbar(cells, location="top", aspect=40, label="Share of the walker's walks (%)")
     axes.grid(visible=False)
     axes.spines[:].set_visible(True)
     if len(people) <= _MOST_NAMES:
         names = [name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…" for name in people]
-        names = ["".join(each if each.isprintable() else "\ufffd" for each in name) for name in names]
-        size = min(11, 230 / len(people))
+        names, size = list(map(_printable, names)), min(8, 130 / len(people))
         axes.set_yticks(range(len(names)), names, fontsize=size)
         axes.set_xticks(range(len(names) + 1), [*names, "(nobody)"], fontsize=size, rotation=90)
         for row, column in np.argwhere(counts):
-            colour = "white" if shares[row, column] > 0.55 else "black"
-            axes.text(column, row, counts[row, column], color=colour, size=size, ha="center", va="center")
-    return _svg(figure)
+            colour = "white" if shares[row, column] > 55 else "black"
+            axes.text(
+                column, row, counts[row, column], color=colour, size=size, ha="center", va="center_baseline"
+            )
+    return figure
 
 
-def _chart(across: str, up: str, *, size: tuple[float, float] = (4.8, 3.9)) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=size, layout="constrained")
+def _chart(across: str, up: str) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(_WIDTH, _HEIGHT), layout="constrained")
     axes = figure.add_subplot(xlabel=across, ylabel=up)
-    axes.grid(color="0.92")
+    axes.grid(color="0.92", linewidth=0.6)
     axes.spines[["top", "right"]].set_visible(False)
     return figure, axes
+
+
+def _percent_axis(axes: Axes, lowest: float, highest: float = 1) -> None:
+    """Span whole tens of percent, with room for the markers at either end."""
+    low, high = min(10 * np.floor(10 * lowest), 90), 10 * np.ceil(10 * highest)
+    high = max(high, low + 10)
+    margin = (high - low) / 30
+    axes.set_ylim(low - margin, high + margin)
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
+
+
+def _with_legend(figure: Figure, axes: Axes, labels: Sequence[str]) -> Figure:
+    """Put the legend under the axes, where it hides no curve, and make the figure taller by as much."""
+    columns = 2 if max(map(len, labels)) <= _LONGEST_PAIRED_LABEL else 1
+    figure.set_figheight(_HEIGHT + _LEGEND_ROW * np.ceil(len(labels) / columns))
+    names = list(map(_printable, labels))
+    figure.legend(
+        axes.lines, names, loc="outside lower center", ncols=columns, frameon=False, handlelength=3.5
+    )
+    return figure
 
 
 def _deviates(rates: Floats) -> Floats:
@@ -92,9 +174,5 @@ def _deviates(rates: Floats) -> Floats:
     return np.array([NormalDist().inv_cdf(rate) for rate in np.clip(rates, *_DET_RANGE)])
 
 
-def _svg(figure: Figure) -> bytes:
-    file = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-        figure.savefig(file, format="svg", metadata={"Date": None})
-    return file.getvalue()
+def _printable(text: str) -> str:
+    return "".join(each if each.isprintable() else "\ufffd" for each in text)

@@ -9,8 +9,10 @@ from functools import lru_cache
 from ..inputs import Clip, content_digest
 from ..pipeline import Outcome
 from ..stages.decode import UnreadableError
+from ..stages.reason import Reason
 from ..stages.walk import Walk
 from ..walkfile import decode_walk, encode_walk
+from .protocol import Content, NamedClip, Span
 
 _CLIPS_KEPT_UNPACKED = 512
 
@@ -20,23 +22,27 @@ class Extraction:
 
     def __init__(self, outcomes: Iterable[tuple[Clip, Outcome]]) -> None:
         self._packed: dict[Clip, tuple[Outcome, list[bytes]]] = {}
-        self.digests: dict[Clip, str] = {}
-        """Of the footage behind each clip that has a walk: for a walk file, not the file's own."""
-        self.failures: dict[str, str] = {}
+        self.contents: dict[Clip, Content] = {}
+        """Of each clip that has a walk from a known recording."""
+        self.failures: dict[str, Reason] = {}
         """Why each clip without a walk has none."""
         self.damage: dict[str, str] = {}
         for clip, outcome in outcomes:
             self._packed[clip] = replace(outcome, walks=()), list(map(encode_walk, outcome.walks))
-            if not outcome.walks:
-                self.failures[outcome.source] = outcome.reason or ""
-            elif outcome.walks[0].digest:
-                self.digests[clip] = outcome.walks[0].digest
+            if outcome.reason:
+                self.failures[outcome.source] = outcome.reason
+            elif digest := outcome.walks[0].digest:
+                self.contents[clip] = Content(digest, [Span(walk.start, walk.end) for walk in outcome.walks])
             if outcome.damage:
                 self.damage[outcome.source] = outcome.damage
-        self.outcome = lru_cache(_CLIPS_KEPT_UNPACKED)(self._unpack)
+        self._unpacked = lru_cache(_CLIPS_KEPT_UNPACKED)(self._unpack)
 
-    def longest_walk(self, clip: Clip) -> Walk | None:
-        return max(self.outcome(clip).walks, key=lambda walk: walk.end - walk.start, default=None)
+    def outcome(self, named: NamedClip) -> Outcome:
+        whole = self._unpacked(named.clip)
+        return whole if named.walk is None else replace(whole, walks=(whole.walks[named.walk],))
+
+    def longest_walk(self, named: NamedClip) -> Walk | None:
+        return max(self.outcome(named).walks, key=lambda walk: walk.end - walk.start, default=None)
 
     def _unpack(self, clip: Clip) -> Outcome:
         outcome, files = self._packed[clip]
@@ -47,9 +53,9 @@ class Extraction:
         return replace(outcome, walks=tuple(walks))
 
 
-def file_digest(clip: Clip) -> str:
-    """Return the digest of a clip's content. One that can't be read is the same only as itself."""
+def file_content(clip: Clip) -> Content:
+    """Return what is known of a clip before its walks are. An unreadable one is like no other."""
     try:
-        return content_digest(clip.path)
+        return Content(content_digest(clip.path))
     except UnreadableError:
-        return os.path.realpath(clip.path)
+        return Content(os.path.realpath(clip.path))

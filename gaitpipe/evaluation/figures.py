@@ -1,19 +1,20 @@
 """Sum up the searches of one method under one condition."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 
 import numpy as np
 
 from ..stages.arrays import Flags, Floats
+from ..stages.reason import Reason
 from . import metrics
 from .protocol import Probe
 
 _CURVE_POINTS = 400
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Search:
     """One probe against one gallery."""
 
@@ -24,6 +25,10 @@ class Search:
     has_walk: bool
     scores: Floats
     """For everyone in any of the protocol's galleries; minus infinity where there is no score."""
+    answer: str | None = None
+    """The name that identification really gives."""
+    reason: Reason | None = None
+    """Why it gives none."""
 
 
 @dataclass(frozen=True)
@@ -53,14 +58,24 @@ class Figures:
     """None with only one person and no stranger, as is `miss_rate`."""
     miss_rate: float | None
     """The share of enrolled people's probes not rightly named, at the evaluation's false match rate."""
+    named: Rate
+    """Enrolled people's probes that identification names rightly, at the threshold set beforehand."""
+    misnamed: Rate
+    strangers_named: Rate | None
+    """Of strangers' probes that have a walk. None if there are none."""
+    unnamed: dict[str, int]
+    """How many of enrolled people's probes got no name, by the code of the reason."""
     strangers: int
     """Searches with a walk by people outside the gallery."""
     no_walk: int
     """Searches whose probe has no walk. An enrolled person's is a miss in every figure."""
     views: ViewTable | None
     cmc: Floats = field(repr=False)
+    """(people,) the share of probes within rank 1, 2 and so on."""
     det: tuple[Floats, Floats] | None = field(repr=False)
+    """False match rates, falling, and the false non-match rates that go with them."""
     confusion: Floats = field(repr=False)
+    """(people, people + 1) counts of who came first for each person's probes. The last column is nobody."""
 
     def record(self) -> dict[str, object]:
         """Plain values for JSON, without the curves."""
@@ -109,13 +124,20 @@ def _figures(searches: Sequence[Search], people: Sequence[str], false_match_rate
         when_first = np.where(ranks == 1, genuine, -np.inf)
         miss_rate = metrics.miss_rate(when_first, best_of_strangers, false_match_rate=false_match_rate)
 
-    clips = len({search.probe.clip for search in known})
+    right = np.array([search.answer == search.probe.name for search in known])
+    answered = np.array([search.answer is not None for search in known])
+    outsiders = [search for search in counted if not search.enrolled and search.has_walk]
+    fooled = np.array([search.answer is not None for search in outsiders])
     return Figures(
         condition=searches[0].probe.condition,
-        rank1=_rate(ranks <= 1, truth, clips),
-        rank5=_rate(ranks <= 5, truth, clips),
+        rank1=_rate(ranks <= 1, known),
+        rank5=_rate(ranks <= 5, known),
         eer=metrics.equal_error_rate(*det) if det else None,
         miss_rate=miss_rate,
+        named=_rate(right, known),
+        misnamed=_rate(answered & ~right, known),
+        strangers_named=_rate(fooled, outsiders) if outsiders else None,
+        unnamed=dict(Counter(search.reason.code for search in known if search.reason).most_common()),
         strangers=real_strangers.size,
         no_walk=sum(not search.has_walk for search in counted),
         views=_view_table([search for search in searches if search.enrolled], people),
@@ -138,10 +160,11 @@ def _finite(scores: Floats) -> Floats:
     return finite
 
 
-def _rate(hits: Flags, people: Floats, clips: int) -> Rate:
+def _rate(hits: Flags, searches: Sequence[Search]) -> Rate:
     share = float(hits.mean())
+    people = np.array([search.probe.name for search in searches])
     # A clip that is searched for in many galleries is still one clip.
-    trials = min(metrics.effective_trials(hits, people), clips)
+    trials = min(metrics.effective_trials(hits, people), len({search.probe for search in searches}))
     return Rate(int(hits.sum()), len(hits), share, metrics.wilson_interval(share, trials))
 
 

@@ -63,6 +63,28 @@ def effective_trials(hits: Flags, people: Floats) -> float:
     return float(min(len(hits), share * (1 - share) / variance))
 
 
+def sign_flip_test(differences: Floats) -> float:
+    """The exact two-sided p-value of the sum of (people,) paired `differences`, which are whole numbers.
+
+    If two methods are equally good, each person's difference is as likely to have had the opposite sign.
+    """
+    sizes = np.abs(differences[differences != 0])
+    # chances[n] is the probability that the differences which come out positive add up to n.
+    chances = np.ones(1)
+    for size in sizes:
+        chances = (np.append(chances, np.zeros(size)) + np.append(np.zeros(size), chances)) / 2
+    sums = 2 * np.arange(len(chances)) - sizes.sum()
+    return min(1.0, float(chances[np.abs(sums) >= abs(differences.sum())].sum()))
+
+
+def holm(p_values: Floats) -> Floats:
+    """Adjust `p_values` by Holm's method, which holds the chance of any false finding among them."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
 def confusion(scores: Floats, truth: Floats) -> Floats:
     """(people, people + 1) counts of who came first for each person's probes. The last column is nobody."""
     people = scores.shape[1]

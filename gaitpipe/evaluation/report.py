@@ -1,39 +1,58 @@
-"""Write an evaluation as one self-contained HTML page."""
+"""Show an evaluation as one self-contained HTML page, or in a notebook."""
 
-from collections import defaultdict
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
-from ..reports.page import data_uri, write_page
+from ..methods import AUTO
+from ..methods.method import parts_of
+from ..methods.registry import describe
+from ..reports.page import data_uri, render, write_page
 from . import charts, wording
-from .comparison import Evaluation
-from .figures import Figures
+from .measurements import Measurements
+from .plates import Plate, plates
 
 
-def write_report(path: str | PathLike[str], evaluation: Evaluation) -> None:
-    by_condition: defaultdict[str, dict[str, Figures]] = defaultdict(dict)
-    for result in evaluation.methods:
-        for figures in result.conditions:
-            by_condition[figures.condition][result.method] = figures
+def write_report(path: str | PathLike[str], evaluation: Measurements) -> None:
+    drawn = {
+        condition: _drawn(list(plates(rows, evaluation.people)))
+        for condition, rows in evaluation.conditions.items()
+    }
     write_page(
         Path(path),
         "evaluation.html",
         evaluation=evaluation,
         wording=wording,
-        conditions={name: _section(methods, evaluation.people) for name, methods in by_condition.items()},
+        charts=drawn,
+        parts=_parts(evaluation),
     )
 
 
-def _section(methods: dict[str, Figures], people: list[str]) -> dict[str, object]:
-    best = max(methods, key=lambda method: methods[method].rank1.share)
-    drawings = {
-        "cmc": charts.cmc_chart(methods),
-        "det": charts.det_chart(methods),
-        "confusion": charts.confusion_chart(methods[best].confusion, people),
+def notebook_html(evaluation: Measurements) -> str:
+    """The tables, with the CMC and sweep charts of the best methods."""
+    drawn = {
+        condition: _drawn(
+            [
+                each
+                for each in plates(rows, evaluation.people)
+                if each.kind in ("cmc", "sweep") and each.number == 1
+            ]
+        )
+        for condition, rows in evaluation.conditions.items()
     }
+    return str(render("notebook_evaluation.html", evaluation=evaluation, wording=wording, charts=drawn))
+
+
+def _drawn(chosen: Sequence[Plate]) -> list[tuple[Plate, str]]:
+    return [(plate, data_uri(charts.rendered(plate.draw, "svg"), "image/svg+xml")) for plate in chosen]
+
+
+def _parts(evaluation: Measurements) -> dict[str, str]:
+    """What each half of the methods' names stands for."""
+    names = dict.fromkeys(result.method for result in evaluation.methods if result.method != AUTO)
+    halves = [parts_of(name) for name in names]
     return {
-        "methods": methods,
-        "pens": charts.pens(list(methods)),
-        "best": best,
-        **{name: data_uri(svg, "image/svg+xml") for name, svg in drawings.items()},
+        each[role].name: describe(each[role]).summary
+        for role in ("template", "recognizer")
+        for each in halves
     }

@@ -1,65 +1,156 @@
-"""An evaluation's figures as text, the same in the terminal and in the report."""
+"""An evaluation's figures as text, the same in the terminal, the report and a notebook."""
 
-from .comparison import Evaluation
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
 from .figures import Rate
+from .measurements import Measurements, Row, best_row
+from .significance import SIGNIFICANCE_LEVEL
 
-COLUMNS = (
-    "Method",
-    "Condition",
-    "Rank-1",
-    "95% CI",
-    "Rank-5",
-    "95% CI",
-    "EER",
-    "Missed",
-    "No walk",
-    "Fit",
-    "Search",
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    meaning: str
+    """In words for a newcomer."""
+    cell: Callable[[Row], str]
+
+
+RANKING = (
+    Column(
+        "Rank-1",
+        "The share of tested walks whose own person is the most alike of all who are enrolled.",
+        lambda row: _counted(row.figures.rank1),
+    ),
+    Column(
+        "95% CI",
+        "The confidence interval: the range in which Rank-1 would probably lie with other such people.",
+        lambda row: interval(row.figures.rank1) + "%",
+    ),
+    Column(
+        "p",
+        "How easily luck alone would put a method this far behind the best at Rank-1. "
+        f"Under {SIGNIFICANCE_LEVEL:g}, the gap is called significant.",
+        lambda row: _p_value(row.lead.adjusted_p_value) if row.lead else "",
+    ),
+    Column(
+        "Rank-5",
+        "The share whose own person is among the five most alike.",
+        lambda row: percent(row.figures.rank5.share),
+    ),
+    Column(
+        "EER",
+        "The equal error rate: how often a walk is matched to the wrong person, at the strictness where it "
+        "is just as often not matched to the right one. Lower is better.",
+        lambda row: percent(row.figures.eer),
+    ),
+    Column(
+        "Missed",
+        "The share not rightly named if the strictness is chosen afterwards, to keep strangers out.",
+        lambda row: percent(row.figures.miss_rate),
+    ),
+    Column(
+        "No walk",
+        "Tested clips in which no usable walk was found.",
+        lambda row: str(row.figures.no_walk),
+    ),
+    Column(
+        "Fit",
+        "The time that the method takes to learn the enrolled people.",
+        lambda row: _duration(row.result.fit_seconds),
+    ),
+    Column(
+        "Search",
+        "The time to compare one walk with all of them.",
+        lambda row: _duration(row.result.search_seconds),
+    ),
 )
+ANSWERS = (
+    Column(
+        "Named",
+        "The share of enrolled people's walks that get the right name in real use.",
+        lambda row: _counted(row.figures.named),
+    ),
+    Column(
+        "Misnamed",
+        "The share that get somebody else's name. The rest get no name.",
+        lambda row: _counted(row.figures.misnamed),
+    ),
+    Column(
+        "Strangers named",
+        "The share of walks by people who aren't enrolled that get a name all the same.",
+        lambda row: _counted(row.figures.strangers_named),
+    ),
+)
+TABLES = {"Who is most alike": RANKING, "What identification really answers": ANSWERS}
 
 
-def rows(evaluation: Evaluation) -> list[tuple[str, ...]]:
-    """A row under `COLUMNS` for each method and condition, with each condition's rows together."""
-    table = [
-        (
-            result.method,
-            each.condition,
-            *_rate(each.rank1),
-            *_rate(each.rank5),
-            percent(each.eer),
-            percent(each.miss_rate),
-            str(each.no_walk),
-            _duration(result.fit_seconds),
-            _duration(result.search_seconds),
-        )
-        for result in evaluation.methods
-        for each in result.conditions
-    ]
-    conditions = [row[1] for row in table]
-    return sorted(table, key=lambda row: conditions.index(row[1]))
+def verdict(rows: list[Row]) -> str | None:
+    """Say over which of one condition's other methods the best one's lead is significant."""
+    leads = [row.lead for row in rows if row.lead]
+    if not leads:
+        return None
+    best, beaten = best_row(rows).result.label, [lead.other for lead in leads if lead.significant]
+    level = [lead.other for lead in leads if lead.lead == 0]
+    opening = f"{best} has the {'joint ' if level else ''}highest rank-1."
+    if not beaten:
+        return f"{opening} It has no significant lead over any other method."
+    if len(beaten) == len(leads):
+        return f"{opening} Its lead over every other method is significant."
+    return f"{opening} Its lead is significant only over {', '.join(beaten)}."
 
 
-def notes(evaluation: Evaluation) -> list[str]:
-    """What a reader needs to know about the table."""
+def notes(evaluation: Measurements) -> list[str]:
+    """What a reader needs to know about the tables."""
     rate = evaluation.false_match_rate
+    figures = [each for result in evaluation.methods for each in result.conditions]
     lines = [
-        f"Missed: not rightly named at the threshold that names at most {100 * rate:g}% of strangers' walks.",
-        "A probe without a walk is a miss in every figure.",
+        f"Missed and Named both aim to name at most {100 * rate:g}% of strangers' walks. "
+        "Missed sets its strictness with hindsight, and Named sets it beforehand."
     ]
-    if any(each.strangers * rate < 1 for result in evaluation.methods for each in result.conditions):
-        lines.insert(
-            1, "There are too few strangers to set it, so probes stand in, against the other people."
+    if any(each.strangers * rate < 1 for each in figures):
+        lines.append(
+            "There are too few strangers for Missed, so each walk stands in against the other people."
         )
-    return lines
+    if any(each.no_walk for each in figures):
+        lines.append("A tested clip without a usable walk counts as a miss.")
+    if any(row.lead for rows in evaluation.conditions.values() for row in rows):
+        lines.append("p is from a paired test over people, and allows for the number of methods.")
+    if any(times > 1 for times in Counter(result.method for result in evaluation.methods).values()):
+        lines.append("The best of several settings looks better here than it will on new clips.")
+    if evaluation.shares_recordings:
+        lines.append(
+            "Some tested walks come from a recording that is also enrolled, which makes them easier."
+        )
+    return lines + _why_nobody_is_named(evaluation)
 
 
 def percent(share: float | None, *, sign: str = "%") -> str:
     return "-" if share is None else f"{100 * share:.1f}{sign}"
 
 
-def _rate(rate: Rate) -> tuple[str, str]:
+def interval(rate: Rate) -> str:
     low, high = rate.interval
-    return f"{percent(rate.share)} ({rate.hits}/{rate.total})", f"{100 * low:.0f}-{100 * high:.0f}%"
+    return f"{100 * low:.0f}-{100 * high:.0f}"
+
+
+def _why_nobody_is_named(evaluation: Measurements) -> list[str]:
+    """Explain the methods that give no name at all, where one reason covers every walk."""
+    silent: dict[str, dict[str, None]] = {}
+    for result in evaluation.methods:
+        reasons = {search.reason for search in result.searches if search.has_walk}
+        if len(reasons) == 1 and (reason := reasons.pop()):
+            silent.setdefault(reason, {})[result.method] = None
+    return [f"Nobody is named by {', '.join(names)}: {why.rstrip('.')}." for why, names in silent.items()]
+
+
+def _counted(rate: Rate | None) -> str:
+    return "-" if rate is None else f"{percent(rate.share)} ({rate.hits}/{rate.total})"
+
+
+def _p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def _duration(seconds: float | None) -> str:

@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 import gaitpipe
-from gaitpipe.evaluation import named_protocol
+from gaitpipe.evaluation.casia import casia_protocol
+from gaitpipe.evaluation.protocol import Content
 from gaitpipe.evaluation.report import write_report
+from gaitpipe.inputs import find_clips
 from gaitpipe.simulator import Camera, Outfit, Person, Walker
 from gaitpipe.simulator.drawing import fill
 from gaitpipe.stages.walk import Walk
@@ -126,6 +128,7 @@ def test_which_clips_each_protocol_takes(protocol, clips, expected):
     def by_condition(probes):
         return {each.condition: takes(p for p in probes if p.condition == each.condition) for each in probes}
 
-    plan = named_protocol(write_clips(Path("tree"), {f"{clip}.avi": "" for clip in clips}), protocol)
-    splits = plan.splits({clip: str(clip.path) for clip in plan.clips})
+    tree = write_clips(Path("tree"), {f"{clip}.avi": "" for clip in clips})
+    plan = casia_protocol(protocol, find_clips([tree]), place="tree")
+    splits = plan.splits({clip: Content(str(clip.path)) for clip in plan.clips})
     assert [(takes(split.gallery), by_condition(split.probes)) for split in splits] == expected

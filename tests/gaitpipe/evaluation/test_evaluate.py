@@ -3,18 +3,22 @@ import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from threading import Event
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 import gaitpipe
-from gaitpipe.batch import mapping
+from gaitpipe.batch import Runner, mapping
+from gaitpipe.evaluation import Plan
 from gaitpipe.evaluation.comparison import _Fit
 from gaitpipe.evaluation.figures import Search, summarise
 from gaitpipe.evaluation.protocol import Probe
 from gaitpipe.inputs import Clip
-from gaitpipe.methods import Method, comparison_methods, resolve_methods
+from gaitpipe.methods import Method, comparison_methods
+from gaitpipe.progress import CancelledError
+from gaitpipe.usecases.evaluate import evaluate
 from gaitpipe.walkfile import load_walk, save_walk
 from tests.gaitpipe.fakes import ROOT, made_up_walk
 from tests.gaitpipe.platforms import posix_only
@@ -75,9 +79,9 @@ def test_cross_validation_never_fits_on_a_probe_or_its_copy(monkeypatch):
             super().__init__(gallery, *rest)
             self.fitted_on = {entry.digest for entry in gallery.entries()}
 
-        def scores(self, walk):
+        def search(self, probe, walk):
             probed.append(walk.digest in self.fitted_on)
-            return super().scores(walk)
+            return super().search(probe, walk)
 
     monkeypatch.setattr("gaitpipe.evaluation.comparison._Fit", Watched)
     evaluation = gaitpipe.evaluate("people", methods="gei+nn")
@@ -86,13 +90,15 @@ def test_cross_validation_never_fits_on_a_probe_or_its_copy(monkeypatch):
     assert evaluation.methods[0].conditions[0].rank1.hits == 11
 
 
-def test_a_method_is_fitted_once_for_each_gallery(monkeypatch):
+def test_a_method_is_fitted_on_each_gallery_once_to_answer_and_once_to_be_timed(monkeypatch):
     for seed in range(24):
         save_walk(made_up_walk(seed), Path(f"noise/{seed % 12}/{seed}.npz"))
     sizes, fit = [], Method.fit
-    monkeypatch.setattr(Method, "fit", lambda self, X, y: sizes.append(len(X)) or fit(self, X, y))
+    monkeypatch.setattr(
+        Method, "fit", lambda self, X, y: sizes.append((self.name, len(X))) or fit(self, X, y)
+    )
     gaitpipe.evaluate("noise", methods="gei+nn")
-    assert sizes == [12, 12]
+    assert [size for name, size in sizes if name == "gei+nn"] == [12] * 4
 
 
 def test_a_gallery_clip_that_enroll_would_refuse_is_refused(monkeypatch):
@@ -177,7 +183,13 @@ def test_the_report_is_one_file_in_which_names_stay_text(cli):
         (("people", "--protocol", "casia"), "Choose from cross-validation, casia-a"),
         (("people", "--protocol", "casia-c"), "isn't laid out as CASIA-C"),
         (("people", "--folds", 1), "at least 2 folds"),
-        (("probes",), "needs two different clips"),
+        (("people", "--gallery", "1", "--probes", "3"), "No clip in people matches '3'"),
+        (("people", "--gallery", "?", "--probes", "2"), "is the same clip"),
+        (("people", "--gallery", "walker-a/*", "--probes", "walker-b/*"), "Nobody has a clip both"),
+        (("people", "--strangers", 5), "Nobody has a clip both"),
+        (("people", "--report", "fig.pdf"), "End the name in .html"),
+        (("people", "--scores", "scores.npz"), "End the name in .csv"),
+        (("people", "--scores", "a.csv", "--curves", "a.csv"), "Name two files"),
         (("--gallery", "people", "--probes", "people/walker-a"), "is the same clip"),
         (("people", "--name-from", "walker-[ab]"), "finds no name"),
         (("people", "--method", "gei"), "is not a method"),
@@ -191,8 +203,52 @@ def test_mistakes_are_found_before_any_clip_is_read(cli, arguments, message):
     assert message in run.err
 
 
-def test_a_parameter_goes_to_the_methods_that_have_it():
-    auto, fourier = resolve_methods(["auto", "fourier+nn"], {"k": "8"})
-    assert (auto.name, fourier.template.k) == ("auto", 8)
-    with pytest.raises(gaitpipe.GaitpipeError, match="no parameter 'kk'"):
-        resolve_methods(["auto", "fourier+nn"], {"kk": "8"})
+def test_the_real_answers_are_those_of_identify():
+    for seed in range(2):
+        save_walk(made_up_walk(seed), Path(f"probes/walker-e/noise-{seed}.npz"))
+    Path("probes/walker-a").rename("probes/walker-b/mislabelled")
+    (result,) = gaitpipe.evaluate(gallery="people", probes="probes").methods
+    answers = [each.subject for each in gaitpipe.identify("probes", "people")]
+    (figures,) = result.conditions
+    assert [search.answer for search in result.searches] == answers
+    assert (figures.misnamed.hits, figures.named.total, figures.strangers_named.total) == (1, 7, 1)
+    assert figures.named.hits == len(list(filter(None, answers[1:]))) - 1 > 0
+    assert figures.named.hits + figures.misnamed.hits + sum(figures.unnamed.values()) == 7
+
+
+def test_a_stranger_who_gets_a_name_is_counted():
+    Path("probes/walker-a").rename("probes/stranger-b")
+    (figures,) = gaitpipe.evaluate(gallery="people", probes="probes").methods[0].conditions
+    assert (figures.strangers_named.hits, figures.strangers_named.total) == (1, 2)
+
+
+def test_a_method_that_names_nobody_is_explained(cli):
+    assert "Nobody is named by gei+nn: the gallery is too small" in cli(*BOTH).out
+
+
+def test_the_background_clip_may_lie_in_the_folder():
+    shutil.copy(SAMPLES / "probes/walker-a.mp4", "people/empty.mp4")
+    pipeline = gaitpipe.Pipeline(background="people/empty.mp4")
+    assert gaitpipe.evaluate("people", methods="gei+nn", pipeline=pipeline).clips == 10
+
+
+def test_cancelling_stops_a_method_and_is_not_taken_for_its_failure():
+    cancel = Event()
+
+    def progress(items, label, total):
+        if label == "gei+nn":
+            cancel.set()
+        return items
+
+    runner = Runner(progress=progress, cancel=cancel)
+    with pytest.raises(CancelledError):
+        list(evaluate(Plan(folder=Path("people")), runner, methods=["gei+nn"]))
+
+
+def test_failures_carry_codes():
+    Path("probes/walker-a/walk-1.npz").write_text("broken")
+    plan, methods = Plan(gallery=["people"], probes=["probes"]), ["gei+nn", "gei+pca"]
+    *notices, evaluation = evaluate(plan, Runner(), methods=methods, parameters={"n_components": 0})
+    assert [notice.code for notice in notices] == ["bad_walk_file", "fit_failed"]
+    assert [reason.code for reason in evaluation.failures.values()] == ["bad_walk_file"]
+    assert [record["code"] for record in evaluation.records()] == [None, "fit_failed"]

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+
+import gaitpipe
+from gaitpipe.methods import comparison_methods, resolve_method, resolve_methods
+
+
+@pytest.mark.parametrize(
+    ("methods", "parameters", "labels"),
+    [
+        (["auto", "fourier+nn"], {"k": "8"}, ["auto", "fourier+nn k=8"]),
+        (["fourier+nn", "fourier+nn"], {"k": ["1", "9", "1"]}, ["fourier+nn k=1", "fourier+nn k=9"]),
+        (
+            ["fourier+nn"],
+            {"template.k": np.arange(1, 3)},
+            ["fourier+nn template.k=1", "fourier+nn template.k=2"],
+        ),
+        (
+            ["fourier+pca", "gei+pca"],
+            {"k": range(1, 3), "n_components": [4]},
+            ["fourier+pca k=1 n_components=4", "fourier+pca k=2 n_components=4", "gei+pca n_components=4"],
+        ),
+        (["fourier-projection+nn"], {"degrees": [0, 90]}, ["fourier-projection+nn degrees=0,90"]),
+        (
+            ["fourier-projection+nn"],
+            {"degrees": ["0", "0,90"]},
+            ["fourier-projection+nn degrees=0", "fourier-projection+nn degrees=0,90"],
+        ),
+        ([resolve_method("fourier+pca", {"k": 2})], {"n_components": 3}, ["fourier+pca k=2 n_components=3"]),
+    ],
+)
+def test_each_method_gets_every_combination_of_its_own_parameters(methods, parameters, labels):
+    assert [method.label for method in resolve_methods(methods, parameters)] == labels
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"kk": "8"}, "no parameter 'kk'"),
+        ({"k": []}, "no values"),
+        ({"k": 1, "template.k": 2}, "the same parameter"),
+    ],
+)
+def test_mistaken_parameters_are_refused(parameters, message):
+    with pytest.raises(gaitpipe.GaitpipeError, match=message) as refusal:
+        resolve_methods(["auto", "fourier+nn"], parameters)
+    assert refusal.value.code == "bad_parameter"
+
+
+def test_the_papers_methods_are_among_all():
+    assert set() < {method.name for method in resolve_methods(["papers"])} < set(comparison_methods())
+
+
+def test_a_repeated_key_tries_each_value(cli, walks):
+    run = cli(
+        "evaluate",
+        walks / "people",
+        "--method",
+        "gei+pca",
+        "--param",
+        "n_components=1",
+        "--param",
+        "n_components=9",
+        "--json",
+    )
+    few, many = run.records
+    assert [few["parameters"], many["parameters"]] == [{"n_components": 1}, {"n_components": 9}]
+    assert few["rank1"]["hits"] < many["rank1"]["hits"]
+
+
+@pytest.mark.usefixtures("quick")
+def test_a_resolved_method_is_evaluated(walks):
+    (result,) = gaitpipe.evaluate(walks / "people", methods=[resolve_method("fourier+nn", {"k": 8})]).methods
+    assert (result.method, result.parameters, result.conditions[0].rank1.total) == (
+        "fourier+nn",
+        {"k": 8},
+        10,
+    )
