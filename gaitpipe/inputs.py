@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from .stages.decode.footage import check_file, reading
-from .stages.decode.numbering import find_sequences, frame_ticks, list_sequences, natural_key
+from .live.address import public
+from .stages.decode.footage import check_file, is_address, reading
+from .stages.decode.numbering import STACK_SUFFIXES, find_sequences, frame_ticks, list_sequences, natural_key
 
 VIDEO_SUFFIXES = (
     *(".3g2", ".3gp", ".asf", ".avi", ".dav", ".dv", ".f4v", ".flv", ".h264", ".h265", ".hevc", ".m2t"),
@@ -26,7 +27,7 @@ _FEWEST_FRAMES_IN_COMPANY = 10
 
 @dataclass(frozen=True)
 class Clip:
-    """A video, a folder of frames or masks, or a walk file."""
+    """A video, a stack or folder of frames or masks, or a walk file."""
 
     path: Path
     relative: Path
@@ -59,7 +60,7 @@ def find_clips(inputs: Iterable[Path], *, exclude: Iterable[str | os.PathLike[st
     """
     excluded = {_real(Path(path)) for path in exclude}
     clips: dict[Path, Clip] = {}
-    for root in inputs:
+    for root in map(_without_password, inputs):
         found = list(_Search(root, excluded).folder(root)) if os.path.isdir(root) else []  # noqa: PTH112
         for path in found or [root]:
             clips.setdefault(path.absolute(), _clip(path, root))
@@ -103,11 +104,12 @@ class _Search:
             return
 
         names = [name for name in is_folder if not name.startswith(".") and name not in _SYSTEM_FOLDERS]
-        others = [
-            name for name in names if is_folder[name] or name.lower().endswith((*VIDEO_SUFFIXES, WALK_SUFFIX))
-        ]
+        stacks = _stacks(folder, [name for name in names if not is_folder[name]])
+        others = [name for name in names if is_folder[name] or name in stacks or _is_clip_name(name)]
         company = [name for name in others if name != EXPORTED_WALK]
-        if _holds_frames([name for name in names if not is_folder[name]], company=len(company)):
+        if _holds_frames(
+            [name for name in names if not (is_folder[name] or name in stacks)], company=len(company)
+        ):
             yield folder
             others = company
         for name in sorted(others, key=natural_key):
@@ -129,6 +131,26 @@ class _Search:
             return False
         self._visited.add(real)
         return True
+
+
+def _without_password(path: Path) -> Path:
+    """A camera's address is no input, but its record must not show the password."""
+    return Path(public(str(path))) if is_address(path) and not os.path.lexists(path) else path
+
+
+def _is_clip_name(name: str) -> bool:
+    return name.lower().endswith((*VIDEO_SUFFIXES, WALK_SUFFIX))
+
+
+def _stacks(folder: Path, files: list[str]) -> set[str]:
+    """Return the GIFs and TIFFs that are whole clips. The ends of a numbered series speak for all of it."""
+    series = find_sequences(name for name in files if name.lower().endswith(STACK_SUFFIXES))
+    if not series:
+        return set()
+    from .stages.decode.stack import is_stack
+
+    clips = (names for names in series if is_stack(folder / names[0]) or is_stack(folder / names[-1]))
+    return {name for names in clips for name in names}
 
 
 def _holds_frames(files: list[str], *, company: int) -> bool:

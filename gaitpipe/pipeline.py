@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from inspect import isroutine
 from itertools import chain
 from os import PathLike
@@ -9,9 +10,11 @@ from pathlib import Path
 
 from .errors import GaitpipeError
 from .inputs import content_digest
+from .outcome import MOST_REFUSALS, Correction, Outcome, collect
 from .stages.background.empty_scene import empty_scene, given_background
 from .stages.background.rolling import LOOK_AHEAD, median_background
 from .stages.decode import DecodedFrame, Footage, UnreadableError, open_footage
+from .stages.decode.framing import WIDEST, Framing
 from .stages.frame import Filter, Frame, Stage
 from .stages.gait.diagnostics import Diagnostics
 from .stages.gait.extract import extract_walks
@@ -20,7 +23,6 @@ from .stages.network import weights_digest
 from .stages.preprocess.grayscale import grayscale, mask_frames
 from .stages.preprocess.letterbox import trim_letterbox
 from .stages.preprocess.stabilise import stabilise
-from .stages.reason import Reason, StoppedError, code_of
 from .stages.segment.blobs import plain_bodies
 from .stages.segment.morphology import morphology
 from .stages.segment.refine import refine
@@ -29,40 +31,33 @@ from .stages.threads import read_ahead, single_threaded_opencv
 from .stages.tracking.tracker import CROSSING
 from .stages.walk import EXTRACTOR_VERSION, Walk
 
-MOST_REFUSALS = 20
-"""An outcome keeps only the most prominent, which bounds its size."""
+__all__ = ["MOST_REFUSALS", "Outcome", "Pipeline"]
+
 READ_AHEAD = 6
 """Frames that are decoded while the stages work on an earlier one."""
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What came of looking for walks in one clip."""
-
-    source: str
-    walks: tuple[Walk, ...] = ()
-    """In order of their start."""
-    refusals: tuple[Refusal, ...] = ()
-    """Whatever else moved, and why it is not a usable walk. The most prominent comes first."""
-    reason: Reason | None = None
-    """Why there is no walk, and what to do about it. None if there is one."""
-    unreadable: bool = False
-    damage: str | None = None
-    """What was wrong with a file that could be read only in part."""
-
-    @property
-    def code(self) -> str | None:
-        return code_of(self.reason)
+SECOND_LOOKS = {"on_its_side": [(1, 90), (1, 270)], "upside_down": [(1, 180)], "squeezed": [(2, 0)]}
+"""For these reasons against a clip, the factors on its width and the turns with which it is tried again."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Pipeline:
     refine: bool = True
     """Clean each mask with the refiner. Plain subtraction, as in the papers, takes in shadows."""
-    fps: float = 25.0
-    """The frame rate of folders of pictures."""
+    fps: float | None = None
+    """The true frame rate, which overrides a video's timestamps. Folders of pictures default to 25."""
+    aspect: float | None = None
+    """The picture's true width over its height, such as 16 / 9, for video that was stored squeezed."""
+    rotate: int = 0
+    """Degrees clockwise by which to turn the picture after that: 90, 180 or 270."""
+    crop: tuple[int, int, int, int] | None = None
+    """Left, top, width and height of the part to use, in pixels of the stretched and turned picture."""
+    start: float = 0
+    end: float | None = None
+    """The part of each clip to use, in seconds. Times are still counted from the clip's first frame."""
     background: str | PathLike[str] | None = None
     """A picture or clip of the empty scene. By default the scene is learnt from each clip itself."""
+    look_ahead: float = LOOK_AHEAD
+    """Seconds of later footage that help to learn the scene. Less gives earlier answers on a live camera."""
     threads: int = 0
     """For decoding. 0 uses every core."""
     replacements: Mapping[str, Filter] = field(default_factory=dict)
@@ -71,13 +66,22 @@ class Pipeline:
     """Is told the time of each frame as it enters the stages. It may raise an exception to stop them."""
 
     def __post_init__(self) -> None:
-        if not 0 < self.fps < float("inf"):
+        if self.fps is not None and not 0 < self.fps < float("inf"):
             raise GaitpipeError(f"the frame rate must be a positive number, not {self.fps}")
         if unknown := self.replacements.keys() - self._own_stages().keys():
             raise GaitpipeError(
                 f"no stage is called {min(unknown)!r}. Choose from {', '.join(self._own_stages())}"
             )
+        try:
+            _ = self.framing
+        except ValueError as error:
+            raise GaitpipeError(error) from error
         self._empty_scene()
+
+    @property
+    def framing(self) -> Framing:
+        crop = self.crop and (*self.crop,)
+        return Framing(self.aspect, self.rotate % 360, crop, self.start, self.end)
 
     def stages(self) -> dict[str, Filter]:
         """What a video's frames pass through, in order, before tracking."""
@@ -89,7 +93,7 @@ class Pipeline:
             "steady": Stage(stabilise, lag=0),
             "background": Stage(given_background, lag=0)
             if self.background
-            else Stage(median_background, lag=LOOK_AHEAD),
+            else Stage(partial(median_background, look_ahead=self.look_ahead), lag=self.look_ahead),
             "subtract": Stage(subtract, lag=0),
             "morphology": Stage(morphology, lag=0),
             "bodies": Stage(refine if self.refine else plain_bodies, lag=0),
@@ -105,9 +109,9 @@ class Pipeline:
         """Differs between pipelines that would find different walks."""
         scene = self.background and content_digest(Path(self.background))
         replaced = {name: _qualified_name(stage) for name, stage in self.replacements.items()}
-        return repr(
-            (EXTRACTOR_VERSION, self.refine and weights_digest("refiner"), float(self.fps), scene, replaced)
-        )
+        refiner = self.refine and weights_digest("refiner")
+        fps = self.fps and float(self.fps)
+        return repr((EXTRACTOR_VERSION, refiner, fps, self.framing, scene, self.look_ahead, replaced))
 
     def stream(self, footage: Footage, diagnostics: Diagnostics | None = None) -> Iterator[Walk | Refusal]:
         """Yield each walk or refusal as soon as it is known, in bounded memory. The footage need never end.
@@ -120,7 +124,10 @@ class Pipeline:
         """
         with single_threaded_opencv():
             frames = self._frames(footage)
-            yield from extract_walks(diagnostics(frames) if diagnostics else frames, masks=footage.is_masks)
+            for found in extract_walks(
+                diagnostics(frames) if diagnostics else frames, masks=footage.is_masks
+            ):
+                yield self._noted(found, footage) if isinstance(found, Walk) else found
 
     def frames(self, path: Path | str) -> Iterator[Frame]:
         """A clip's frames as the tracker gets them, for inspection. Idle and repeated frames are left out."""
@@ -128,43 +135,52 @@ class Pipeline:
 
     def open(self, path: Path | str, *, colour: bool = False) -> Footage:
         """A clip's pictures as the stages get them, or in `colour` to be shown."""
-        return open_footage(Path(path), fps=self.fps, threads=self.threads, colour=colour)
+        footage = open_footage(Path(path), fps=self.fps, threads=self.threads, colour=colour, skip=self.start)
+        return self.framing.of(footage)
 
     def run(self, path: Path | str) -> Outcome:
-        """Find the walks in one video, or one folder of frames or masks."""
+        """Find the walks in one video, or one folder of frames or masks.
+
+        A clip that seems squeezed or turned is tried again the right way, unless the picture's shape was set.
+        """
         try:
-            footage = self.open(path)
-            outcome = self._collect(footage, source=str(path))
-            if footage.damage and self.threads != 1 and not Path(path).is_dir():
-                # How a decoder patches broken frames depends on its threads, and even on their timing.
-                return replace(self, threads=1).run(path)
-            digest = content_digest(Path(path)) if outcome.walks else ""
+            outcome = self._read(path)
+            for correction in self._corrections(outcome, path):
+                retried = self._with(correction)._read(path)
+                if retried.walks:
+                    return replace(retried, correction=correction)
         except UnreadableError as error:
             return Outcome(str(path), reason=error.reason, unreadable=True)
-        refined = None if footage.is_masks else self.refine
-        walks = tuple(
-            replace(walk, source=outcome.source, digest=digest, refined=refined) for walk in outcome.walks
-        )
+        return outcome
+
+    def corrected(self, outcome: Outcome) -> "Pipeline":
+        """The pipeline in whose pictures the outcome's boxes lie."""
+        return self._with(outcome.correction) if outcome.correction else self
+
+    def _with(self, correction: Correction) -> "Pipeline":
+        return replace(self, aspect=correction.aspect, rotate=correction.rotate)
+
+    def _corrections(self, outcome: Outcome, path: Path | str) -> Iterator[Correction]:
+        if self.aspect or self.rotate or self.crop:
+            return
+        for widening, turn in SECOND_LOOKS.get(outcome.code or "", []):
+            height, width = next(iter(self.open(path))).picture.shape
+            yield Correction(None if widening == 1 else min(widening * width / height, WIDEST), turn)
+
+    def _read(self, path: Path | str) -> Outcome:
+        footage, diagnostics = self.open(path), Diagnostics()
+        outcome = collect(self.stream(footage, diagnostics), footage, diagnostics, source=str(path))
+        if footage.damage and self.threads != 1 and not Path(path).is_dir():
+            # How a decoder patches broken frames depends on its threads, and even on their timing.
+            return replace(self, threads=1)._read(path)
+        digest = content_digest(Path(path)) if outcome.walks else ""
+        walks = tuple(replace(walk, source=outcome.source, digest=digest) for walk in outcome.walks)
         return replace(outcome, walks=walks)
 
-    def _collect(self, footage: Footage, *, source: str) -> Outcome:
-        walks: list[Walk] = []
-        refusals: list[Refusal] = []
-        diagnostics, stopped = Diagnostics(), None
-        try:
-            for found in self.stream(footage, diagnostics):
-                if isinstance(found, Walk):
-                    walks.append(found)
-                else:
-                    refusals = sorted([*refusals, found], key=lambda each: -each.prominence)[:MOST_REFUSALS]
-        except StoppedError as error:
-            stopped = error.reason
-        if not walks:
-            reason = stopped or diagnostics.why_no_walk(refusals, masks=footage.is_masks)
-            return Outcome(source, (), tuple(refusals), reason, damage=footage.damage)
-        walks.sort(key=lambda walk: walk.start)
-        damage = f"the clip was read only in part: {stopped}" if stopped else footage.damage
-        return Outcome(source, tuple(walks), tuple(refusals), damage=damage)
+    def _noted(self, walk: Walk, footage: Footage) -> Walk:
+        """Add what the stages can't know of a walk's circumstances."""
+        recorded = footage.recorded.isoformat() if footage.recorded else ""
+        return replace(walk, refined=None if footage.is_masks else self.refine, recorded=recorded)
 
     def _frames(self, footage: Footage) -> Iterator[Frame]:
         if footage.is_masks:
@@ -187,7 +203,8 @@ class Pipeline:
         if self.background is None:
             return []
         try:
-            return [empty_scene(open_footage(Path(self.background)))]
+            whole = replace(self.framing, start=0, end=None)
+            return [empty_scene(whole.of(open_footage(Path(self.background))))]
         except UnreadableError as error:
             raise GaitpipeError(f"the background {self.background} can't be used: {error}") from error
 

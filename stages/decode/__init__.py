@@ -1,23 +1,27 @@
-"""Read a video, a folder of frames or masks, or one picture as upright grey pictures with their times."""
+"""Read a video, or a folder or stack of frames or masks, as upright grey pictures with their times."""
 
 import math
 from pathlib import Path
 
 from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError, check_file, reading
 from .numbering import is_picture
+from .unread import refuse_unread
 
 __all__ = ["MAX_PIXELS", "DecodedFrame", "Footage", "UnreadableError", "open_footage"]
 
 
-def open_footage(path: Path, *, fps: float = 25, threads: int = 0, colour: bool = False) -> Footage:
+def open_footage(
+    path: Path, *, fps: float | None = None, threads: int = 0, colour: bool = False, skip: float = 0
+) -> Footage:
     """Return the footage at `path`. Both this and iterating over it may raise `UnreadableError`.
 
     Args:
-        fps: The rate of frame folders, and of videos that state neither times nor a rate.
+        fps: The true frame rate, which overrides what the footage states.
         threads: How many threads decode a video; 0 for one a core.
-        colour: Give videos and folders of photographs in RGB, to be shown rather than analysed.
+        colour: Give videos and photographs in RGB, to be shown rather than analysed.
+        skip: The frames before this time are not needed, and may be left out. Later ones keep their times.
     """
-    if not 0 < fps < math.inf:
+    if fps is not None and not 0 < fps < math.inf:
         raise ValueError(f"fps must be a positive number, not {fps}")
     # Each reader imports its own decoding library, which is a good part of a short run's start-up.
     with reading(path):
@@ -26,10 +30,12 @@ def open_footage(path: Path, *, fps: float = 25, threads: int = 0, colour: bool 
 
             return FrameFolder(path, fps=fps, colour=colour)
         check_file(path)
+    refuse_unread(path)
     if is_picture(path.name):
         from .picture import Still
+        from .stack import Stack, is_stack
 
-        return Still(path)
+        return Stack(path, fps=fps, colour=colour) if is_stack(path) else Still(path)
     from .video import Video
 
-    return Video(path, fps=fps, threads=threads, colour=colour)
+    return Video(path, fps=fps, threads=threads, colour=colour, skip=skip)

@@ -6,6 +6,8 @@ from typing import Any
 import av
 from av.container import InputContainer
 
+from .footage import USUAL_RATE
+
 _FORMATS_WITH_LENGTH = {"mov", "matroska", "flv"}
 _MATROSKA_OVERHEAD = 1024
 """More bytes than lie between two packets of a sound Matroska file."""
@@ -20,9 +22,9 @@ def format_name(container: InputContainer) -> str:
 class DamageWatch:
     """Is shown the packets of all streams, since the length that a file states may be its sound's."""
 
-    def __init__(self, container: InputContainer, stream: av.VideoStream, *, interval: float) -> None:
+    def __init__(self, container: InputContainer, stream: av.VideoStream) -> None:
         self.broken = False
-        self._interval = interval
+        self._interval = 1 / float(stream.guessed_rate or USUAL_RATE)
         self._stated = _stated_length(container, stream)
         self._format = format_name(container)
         self._size = container.size or 0

@@ -1,9 +1,11 @@
 """What every kind of footage provides, and how reading it fails."""
 
+import re
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +14,10 @@ from ..reason import Reason
 
 MAX_PIXELS = 36_000_000
 """The largest picture that is decoded: a little more than 8K video."""
+USUAL_RATE = 25.0
+"""Frames a second, assumed where nothing states the rate."""
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+]+:", re.IGNORECASE)
 
 
 class DecodedFrame(NamedTuple):
@@ -22,12 +28,16 @@ class DecodedFrame(NamedTuple):
 
 
 class Footage(ABC):
-    """Shots in strictly increasing time. Every iteration reads them afresh."""
+    """Frames in strictly increasing time. Every iteration of a file or folder reads it afresh."""
 
     is_masks: bool = False
     """Whether the pictures are masks, which may differ in size, rather than photographs, which don't."""
     damage: str | None = None
     """What kept a part of the footage from being read. Known once it has been iterated to its end."""
+    rate_known: bool = True
+    """False if neither the footage nor the user states a frame rate, so that times assume `USUAL_RATE`."""
+    recorded: datetime | None = None
+    """The wall-clock time at time 0, with its offset from UTC, if anything tells it."""
 
     @abstractmethod
     def __iter__(self) -> Iterator[DecodedFrame]: ...
@@ -55,11 +65,19 @@ def reading(path: Path) -> Iterator[None]:
     """Report the operating system's refusals to read `path` as `UnreadableError`."""
     try:
         yield
-    except FileNotFoundError as error:
-        raise UnreadableError.of(path, "does not exist. Check the path.", code="missing") from error
     except OSError as error:
+        if is_address(path):
+            sentence = "a URL is not a file. Download the video first, or watch the address as a live camera."
+            raise UnreadableError(Reason("address", sentence)) from error
+        if isinstance(error, FileNotFoundError):
+            raise UnreadableError.of(path, "does not exist. Check the path.", code="missing") from error
         problem = f"can't be read ({error.strerror or error}). Check its path and permissions."
         raise UnreadableError.of(path, problem) from error
+
+
+def is_address(path: Path) -> bool:
+    """Whether a path looks as if it had been made from a URL."""
+    return any(map(_SCHEME.fullmatch, path.parts[:-1]))
 
 
 def check_file(path: Path) -> None:
@@ -79,4 +97,6 @@ def check_size(path: Path, width: int, height: int) -> None:
 
 def too_large(path: Path, *, size: str = "") -> UnreadableError:
     limit = f"{MAX_PIXELS // 10**6} megapixels"
-    return TooLargeError.of(path, f"has {size}pictures, over the limit of {limit}. Scale it to 8K or less.")
+    return TooLargeError.of(
+        path, f"has {size}pictures, over the limit of {limit}. Scale it to 8K or less.", code="too_large"
+    )

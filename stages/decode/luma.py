@@ -6,19 +6,29 @@ from functools import cache
 import cv2
 import numpy as np
 from av import VideoFormat, VideoFrame
-from av.video.reformatter import ColorTrc
+from av.video.reformatter import ColorRange, Colorspace, ColorTrc
+from numpy.typing import NDArray
 
 from ..arrays import Gray
+from .levels import Levels
+
+_YCGCO = 8
+_CONVERTIBLE_MATRICES = {0, 1, 2, 4, 5, 6, 7, 9}
+"""Colour matrices by their numbers in ITU-T H.273. FFmpeg refuses to convert the others to RGB."""
 
 
 class Straightener:
     """Gives every frame of a video the size and orientation at which its first is displayed."""
 
-    def __init__(self, first: VideoFrame, *, pixel_aspect: float, colour: bool = False) -> None:
+    def __init__(
+        self, first: VideoFrame, *, pixel_aspect: float, colour: bool = False, levels: Levels | None = None
+    ) -> None:
+        """`levels` are those of a video of raw counts, such as a thermal camera's."""
         self.size = max(1, round(first.width * pixel_aspect)), first.height
         """Width and height before any rotation."""
         self._turns = _turns(first)
-        self._read = rgb if colour else luma
+        self._colour = colour
+        self._levels = levels
 
     def __call__(self, frame: VideoFrame) -> Gray:
         picture = self._read(frame)
@@ -29,6 +39,21 @@ class Straightener:
         for turn in self._turns:
             picture = turn(picture)
         return picture
+
+    def _read(self, frame: VideoFrame) -> Gray:
+        if self._levels is None:
+            return rgb(frame) if self._colour else luma(frame)
+        picture = self._levels.to_gray(counts(frame))
+        return np.dstack([picture] * 3) if self._colour else picture
+
+
+def holds_counts(layout: VideoFormat | None) -> bool:
+    """Whether a pixel format is deep grey, which sensors fill with raw values in a part of its range."""
+    return layout is not None and layout.name.startswith("gray") and layout.components[0].bits > 8
+
+
+def counts(frame: VideoFrame) -> NDArray[np.uint16]:
+    return np.asarray(frame.to_ndarray(format="gray16le", threads=1), np.uint16)
 
 
 def luma(frame: VideoFrame) -> Gray:
@@ -49,11 +74,22 @@ def luma(frame: VideoFrame) -> Gray:
 
 def rgb(frame: VideoFrame) -> Gray:
     """Return the frame's colours, as (height, width, 3)."""
-    picture: Gray = frame.to_ndarray(format="rgb24", threads=1)
+    matrix = frame.colorspace
+    if matrix not in _CONVERTIBLE_MATRICES:
+        frame.colorspace = Colorspace.ITU709
+    picture: Gray = _from_ycgco(frame) if matrix == _YCGCO else frame.to_ndarray(format="rgb24", threads=1)
     if frame.color_trc != ColorTrc.SMPTE2084:
         return picture
     # The table is for luma's limited range.
     return cv2.LUT(picture, _pq_table()[np.linspace(16, 235, 256).round().astype(int)])
+
+
+def _from_ycgco(frame: VideoFrame) -> Gray:
+    planes = frame.to_ndarray(format="yuv444p", threads=1).astype(np.float32)
+    y, (green, orange) = planes[0], planes[1:] - 128
+    if frame.color_range != ColorRange.JPEG:
+        y, green, orange = (y - 16) * (255 / 219), green * (255 / 224), orange * (255 / 224)
+    return np.dstack([y - green + orange, y + green, y - green - orange]).clip(0, 255).astype(np.uint8)
 
 
 def deinterlace(picture: Gray) -> Gray:

@@ -10,7 +10,9 @@ from statistics import median
 
 from .footage import reading
 
-PICTURE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
+STACK_SUFFIXES = (".gif", ".tif", ".tiff")
+"""Such a file holds either one picture or a whole clip."""
+PICTURE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".ppm", ".webp", *STACK_SUFFIXES)
 
 _NUMBER = re.compile(r"([0-9]+)")
 _LARGEST_COUNTER = 1_000_000

@@ -1,7 +1,9 @@
 """Read one picture file."""
 
+import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +11,9 @@ from PIL import Image, ImageChops, ImageOps
 
 from ..arrays import Gray
 from .footage import DecodedFrame, Footage, UnreadableError, check_file, check_size, too_large
+from .levels import Levels
 
-_FORMATS = ("PNG", "JPEG", "BMP", "PPM", "TIFF", "WEBP")
+FORMATS = ("PNG", "JPEG", "BMP", "PPM", "TIFF", "WEBP", "GIF")
 
 
 class Still(Footage):
@@ -21,53 +24,59 @@ class Still(Footage):
 
     def __iter__(self) -> Iterator[DecodedFrame]:
         image = load_image(self._path)
-        yield DecodedFrame(0.0, to_luma(image, white=white_level([image])))
+        yield DecodedFrame(0.0, to_luma(image, levels_of([image])))
 
 
 def load_image(path: Path) -> Image.Image:
     """Return the picture, decoded and turned as its EXIF data says."""
     check_file(path)
+    with decoding(path), path.open("rb") as file:
+        image = Image.open(file, formats=FORMATS)
+        check_size(path, *image.size)
+        image.load()
+        ImageOps.exif_transpose(image, in_place=True)
+        return image
+
+
+@contextmanager
+def decoding(path: Path) -> Iterator[None]:
+    """Report Pillow's failures as `UnreadableError`."""
     try:
         # Pillow warns of odd metadata, which is harmless, and of huge pictures, which are refused here.
-        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
-            image = Image.open(file, formats=_FORMATS)
-            check_size(path, *image.size)
-            image.load()
-            ImageOps.exif_transpose(image, in_place=True)
-            return image
+        with warnings.catch_warnings(action="ignore"):
+            yield
     except Image.DecompressionBombError as error:
         raise too_large(path) from error
-    except (OSError, SyntaxError, ValueError) as error:
+    except (OSError, SyntaxError, ValueError, TypeError, LookupError, struct.error) as error:
         raise UnreadableError.of(path, "is damaged or is not a picture. Copy or export it again.") from error
 
 
-def white_level(images: list[Image.Image]) -> float:
-    """Return the value to show as white in deep pictures, which seldom fill their 16 or 32 bits."""
-    return max((float(np.max(np.asarray(image))) for image in images if _is_deep(image)), default=0) or 1
+def levels_of(images: Iterable[Image.Image]) -> Levels:
+    return Levels.of(np.asarray(image) for image in images if is_deep(image))
 
 
-def to_luma(image: Image.Image, *, white: float) -> Gray:
-    if _is_deep(image):
-        scaled = np.nan_to_num(np.asarray(image, np.float32) * (255 / white))
-        return np.asarray(scaled.clip(0, 255).round(), np.uint8)
+def to_luma(image: Image.Image, levels: Levels) -> Gray:
+    if is_deep(image):
+        return levels.to_gray(np.asarray(image))
     return np.asarray((image.convert("RGBA") if image.mode == "P" else image).convert("L"))
 
 
-def to_rgb(image: Image.Image, *, white: float) -> Gray:
-    if _is_deep(image):
-        return np.dstack([to_luma(image, white=white)] * 3)
+def to_rgb(image: Image.Image, levels: Levels) -> Gray:
+    if is_deep(image):
+        return np.dstack([to_luma(image, levels)] * 3)
     return np.asarray(image.convert("RGBA").convert("RGB"))
 
 
-def to_strength(image: Image.Image, *, white: float) -> Gray:
+def to_strength(image: Image.Image, levels: Levels) -> Gray:
     """Return how strongly each pixel is painted. Unlike luma, this is the same for every colour of mask."""
-    if _is_deep(image) or image.mode in ("1", "L"):
-        return to_luma(image, white=white)
+    if is_deep(image) or image.mode in ("1", "L"):
+        return to_luma(image, levels)
     red, green, blue, alpha = image.convert("RGBA").split()
     if alpha.getextrema()[0] != alpha.getextrema()[1]:
         return np.asarray(alpha)
     return np.asarray(ImageChops.lighter(ImageChops.lighter(red, green), blue))
 
 
-def _is_deep(image: Image.Image) -> bool:
+def is_deep(image: Image.Image) -> bool:
+    """Whether it has 16 or 32 bits of grey."""
     return image.mode.startswith(("I", "F"))

@@ -10,6 +10,7 @@ import pytest
 from av.video.reformatter import ColorTrc
 from PIL import Image
 
+from gaitpipe.errors import GaitpipeError
 from gaitpipe.pipeline import Pipeline
 from gaitpipe.simulator import Camera, Person, Scene, Walker
 from gaitpipe.stages.gait.normalise import normalise
@@ -265,3 +266,72 @@ def test_masks_cropped_to_the_body(tmp_path, clean_masks, width, leftward):
     crops = [normalise(mask)[:, 32 - width // 2 : 32 + width // 2] for mask in masks()]
     frames = [crop[:, ::-1] if leftward else crop for crop in crops]
     assert_same(folder(tmp_path / "masks", frames), clean_masks, mirrored=leftward)
+
+
+def test_frames_stamped_in_bursts(tmp_path, clean):
+    stamps = [number // 10 * 400 + number % 10 for number in range(len(takes()))]
+    assert_same(video(tmp_path / "bursts.mkv", milliseconds=stamps), clean)
+
+
+def test_a_clock_set_forward_in_mid_walk(tmp_path, clean):
+    stamps = [40 * number + 3_600_000 * (number > 27) for number in range(len(takes()))]
+    assert_same(video(tmp_path / "summer-time.mkv", milliseconds=stamps), clean)
+
+
+def test_thermal_counts_in_a_tiff_stack(tmp_path, clean):
+    first, *others = (Image.fromarray(7800 + 2 * picture.astype(np.uint16)) for picture in pictures())
+    first.save(tmp_path / "thermal.tif", save_all=True, append_images=others)
+    assert_same(tmp_path / "thermal.tif", clean)
+
+
+def test_body_part_labels(tmp_path, clean_masks):
+    frames = [mask * (1 + np.arange(144, dtype=np.uint8)[:, None] // 8) for mask in solid_masks()]
+    assert_same(folder(tmp_path / "parts", frames), clean_masks)
+
+
+def test_the_time_of_day_is_read_from_the_name(tmp_path, clean):
+    walk = only_walk(video(tmp_path / "hall-20250314T092653Z.mp4"))
+    assert (walk.recorded, clean.recorded) == ("2025-03-14T09:26:53+00:00", "")
+
+
+def test_a_clip_is_stretched_turned_cropped_and_trimmed_as_asked(tmp_path, clean):
+    framed = [
+        np.pad(picture, ((10, 0), (20, 4)), mode="edge") for picture in pictures()[:1] * 25 + pictures()
+    ]
+    stored = [cv2.resize(np.rot90(picture), (100, 248), interpolation=cv2.INTER_AREA) for picture in framed]
+    path = video(tmp_path / "awkward.mp4", stored * 2)
+    pipeline = Pipeline(aspect=154 / 248, rotate=90, crop=(20, 10, 224, 144), start=1, end=3.17, threads=1)
+    (walk,) = pipeline.run(path).walks
+    assert gei_difference(walk, clean) < SAME_GEI
+    assert walk.start == pytest.approx(1 + clean.start, abs=0.1)
+    assert walk.boxes.mean(axis=0) == pytest.approx(clean.boxes.mean(axis=0), abs=3)
+    assert {shown.picture.shape for shown in pipeline.open(path, colour=True)} == {(144, 224, 3)}
+
+
+def test_every_setting_is_in_the_fingerprint():
+    settings = [
+        {},
+        {"fps": 25},
+        {"aspect": 2},
+        {"rotate": 90},
+        {"crop": (0, 0, 50, 50)},
+        {"start": 1},
+        {"end": 9},
+    ]
+    assert len({Pipeline(**each).fingerprint for each in settings}) == len(settings)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"aspect": 0}, {"rotate": 45}, {"crop": (0, 0, 1, 50)}, {"start": -1}, {"start": 2, "end": 1}],
+)
+def test_impossible_settings_are_refused(settings):
+    with pytest.raises(GaitpipeError, match=next(iter(settings))):
+        Pipeline(**settings)
+
+
+@pytest.mark.parametrize(
+    ("settings", "code"), [({"crop": (500, 0, 50, 50)}, "bad_crop"), ({"start": 60}, "bad_start")]
+)
+def test_settings_that_miss_the_clip_say_so(tmp_path, settings, code):
+    assert Pipeline(**settings).run(write_video(tmp_path / "a.mp4")).code == code

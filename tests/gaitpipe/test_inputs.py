@@ -2,8 +2,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from gaitpipe.inputs import Clip, content_digest, find_clips
+from gaitpipe.pipeline import Pipeline
 from gaitpipe.stages.decode import UnreadableError
 from tests.gaitpipe.platforms import posix_only
 
@@ -91,3 +93,33 @@ def test_a_files_digest_is_its_sha256(tmp_path):
     assert content_digest(tree(tmp_path, "abc") / "abc").startswith("ba7816bf8f01cfea414140de5dae2223")
     with pytest.raises(UnreadableError, match="does not exist"):
         content_digest(tmp_path / "missing")
+
+
+def test_animated_gifs_and_tiff_stacks_are_clips_but_single_pictures_are_frames(tmp_path):
+    pictures = [Image.new("L", (8, 8), shade) for shade in (0, 90, 200)]
+    (tmp_path / "frames").mkdir()
+    for name in ("1.gif", "2.gif", "stack.tif"):
+        pictures[0].save(tmp_path / name, save_all=True, append_images=pictures[1:])
+    for name in ("poster.gif", "frames/1.gif", "frames/2.gif"):
+        pictures[0].save(tmp_path / name)
+    assert [clip.path.name for clip in find_clips([tmp_path])] == ["1.gif", "2.gif", "frames", "stack.tif"]
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "word"),
+    [("a.zip", "archive", "unpack"), ("a.tar.gz", "archive", "unpack"), ("001/nm/090.pkl", "pickle", "PNG")],
+)
+def test_archives_and_pickles_get_their_true_reason(tmp_path, name, code, word):
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / name).write_bytes(b"never opened")
+    for clip in find_clips([tmp_path / name, tmp_path]):
+        outcome = Pipeline().run(clip.path)
+        assert (outcome.unreadable, outcome.code) == (True, code)
+        assert word in outcome.reason
+
+
+def test_a_url_is_called_one_and_loses_its_password():
+    (clip,) = find_clips([Path("rtsp://admin:hunter2@127.0.0.1/live")])
+    outcome = Pipeline().run(clip.path)
+    assert outcome.code == "address"
+    assert "hunter2" not in repr((clip, outcome))

@@ -156,3 +156,74 @@ def test_oversized_pictures_are_refused_from_the_header(tmp_path, side):
     (tmp_path / "1.png").write_bytes(data)
     with pytest.raises(UnreadableError, match="limit of 36 megapixels"):
         open_footage(tmp_path)
+
+
+def test_thermal_counts_fill_eight_bits_despite_dead_and_hot_pixels(tmp_path):
+    frames = [7800 + scene(index).astype(np.uint16) for index in range(4)]
+    for frame in frames:
+        frame[40, 10], frame[50, 30] = 0, 65535
+    footage = open_footage(save(tmp_path, frames))
+    assert not footage.is_masks
+    assert np.ptp(list(footage)[2].picture[:30]) > 200
+
+
+def parts(mask):
+    return (mask > 0) * (1 + np.arange(len(mask), dtype=np.uint8)[:, None] // 4)
+
+
+COLOURS = np.random.default_rng(0).integers(0, 256, (17, 3), np.uint8)
+
+
+@pytest.mark.parametrize(
+    "paint",
+    [
+        pytest.param(parts, id="part numbers"),
+        pytest.param(lambda mask: 15 * parts(mask), id="greys"),
+        pytest.param(lambda mask: 1000 * parts(mask).astype(np.uint16), id="16 bits"),
+        pytest.param(lambda mask: COLOURS[parts(mask)], id="colours"),
+        pytest.param(lambda mask: np.uint8([[68, 1, 84], [253, 231, 37]])[mask // 255], id="two colours"),
+        pytest.param(lambda mask: np.uint8([[0, 0, 255], [255, 0, 0]])[mask // 255], id="red on blue"),
+    ],
+)
+def test_masks_in_flat_colours_become_0_and_255(tmp_path, paint):
+    masks = [0 * body(0, width=44), *(body(index, width=44) for index in range(11))]
+    footage = open_footage(save(tmp_path, map(paint, masks)))
+    assert footage.is_masks
+    assert np.array_equal([shot.picture for shot in footage], masks)
+
+
+def test_masks_with_a_few_greys_along_the_outline_stay_soft(tmp_path):
+    large = [body(index, width=192, height=128) for index in range(6)]
+    masks = [cv2.resize(mask, (96, 64), interpolation=cv2.INTER_AREA) for mask in large]
+    assert np.array_equal([shot.picture for shot in open_footage(save(tmp_path, masks))], masks)
+
+
+def stack(path, pictures, **options):
+    first, *others = map(Image.fromarray, pictures)
+    first.save(path, save_all=True, append_images=others, **options)
+    return path
+
+
+@pytest.mark.parametrize(("name", "step", "rate_known"), [("a.TIF", 0.04, False), ("a.gif", 0.1, True)])
+def test_stacks_are_clips(tmp_path, name, step, rate_known):
+    footage = open_footage(stack(tmp_path / name, map(scene, range(12)), duration=100))
+    assert [shot.time for shot in footage] == pytest.approx(np.arange(12) * step)
+    assert all(likeness(shot.picture, scene(index)) > 0.99 for index, shot in enumerate(footage))
+    assert (footage.is_masks, footage.rate_known, footage.damage) == (False, rate_known, None)
+    assert list(open_footage(tmp_path / name, fps=5))[-1].time == pytest.approx(2.2)
+    assert open_footage(stack(tmp_path / name, map(body, range(12)))).is_masks
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.gif"])
+def test_a_cut_off_stack_gives_what_it_holds(tmp_path, name):
+    noise = np.random.default_rng(0).integers(0, 30, (12, 64, 96), np.uint8)
+    path = stack(tmp_path / name, [scene(index) + noise[index] for index in range(12)])
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 5 // 8])
+    footage = open_footage(path)
+    assert len(list(footage)) == 7
+    assert "damaged" in footage.damage
+
+
+def test_a_folder_s_rate_is_known_only_if_it_is_given(tmp_path):
+    save(tmp_path, [scene(0)] * 2)
+    assert [open_footage(tmp_path, fps=fps).rate_known for fps in (None, 25)] == [False, True]

@@ -1,6 +1,7 @@
 import os
 import socket
 import sys
+from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import pytest
 
 from gaitpipe.stages.decode import UnreadableError, open_footage
 from gaitpipe.stages.decode.clock import Clock
-from gaitpipe.stages.decode.luma import luma
+from gaitpipe.stages.decode.luma import luma, rgb
 from tests.stages.decode.clips import cover, likeness, scene, sound, write_video
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX file names")
@@ -274,3 +275,68 @@ def test_a_title_that_is_not_utf8_does_no_harm(tmp_path):
     assert b"Lavf" in path.read_bytes()
     path.write_bytes(path.read_bytes().replace(b"Lavf", b"Caf\xe9"))
     assert_is_the_scene(path)
+
+
+def test_fps_overrides_the_rate_that_a_video_states(tmp_path):
+    assert_is_the_scene(write_video(tmp_path / "a.mp4"), rate=12.5, fps=12.5)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.mts"])
+def test_skipping_keeps_the_times_of_later_frames(tmp_path, name):
+    footage = open_footage(noisy_video(tmp_path / name, options={"g": "10", "crf": "10"}), skip=2)
+    shots = list(footage)
+    assert len(shots) in ([75] if name == "a.mts" else range(25, 36))
+    assert shots[-25].time == pytest.approx(2)
+    assert likeness(shots[-25].picture, scene(50)) > 0.9
+    assert footage.damage is None
+
+
+@pytest.mark.parametrize("full_range", [False, True])
+def test_ycgco_has_its_true_colours(full_range):
+    red, green, blue = colour = 200, 120, 40
+    y = red / 4 + green / 2 + blue / 4
+    chroma = np.array([green / 2 - red / 4 - blue / 4, red / 2 - blue / 2])
+    values = [y, *128 + chroma] if full_range else [16 + y * 219 / 255, *128 + chroma * 224 / 255]
+    frame = av.VideoFrame(32, 32, "yuv420p")
+    frame.colorspace, frame.color_range = 8, 2 if full_range else 1
+    for plane, value in zip(frame.planes, values, strict=True):
+        np.frombuffer(plane, np.uint8)[:] = round(value)
+    assert luma(frame).shape == (32, 32)
+    assert rgb(frame)[5, 5].tolist() == pytest.approx(colour, abs=3)
+
+
+def test_raw_counts_in_a_narrow_range_fill_eight_bits(tmp_path):
+    with av.open(tmp_path / "a.mkv", "w") as container:
+        stream = container.add_stream("ffv1", rate=25)
+        stream.codec_context.width, stream.codec_context.height = 96, 64
+        stream.codec_context.pix_fmt = "gray16le"
+        for index in range(20):
+            frame = av.VideoFrame.from_ndarray(7800 + scene(index).astype(np.uint16), "gray16le")
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    assert_is_the_scene(tmp_path / "a.mkv")
+    assert np.ptp(next(iter(open_footage(tmp_path / "a.mkv", colour=True))).picture) > 200
+
+
+@pytest.mark.parametrize(
+    ("tag", "name", "recorded"),
+    [
+        ("2025-03-14T09:26:53Z", "a.mp4", "2025-03-14T09:26:53Z"),
+        ("2025-03-14T09:26:53Z", "a.mkv", "2025-03-14T09:26:53Z"),
+        ("1970-01-01T00:00:09Z", "a.mp4", None),
+        (None, "door_2025-03-14_09-26-53.mp4", "2025-03-14T09:26:53"),
+        (None, "ch01_20250314092653_20250314093000.ts", "2025-03-14T09:26:53"),
+        (None, "PXL_20250314_092653123.mp4", "2025-03-14T09:26:53"),
+        (None, "Clip 2025-03-14 at 09.26.53.mov", "2025-03-14T09:26:53"),
+        (None, "20250314T092653+0530.mkv", "2025-03-14T09:26:53+05:30"),
+        (None, "2025-03-14.mp4", None),
+        (None, "20251399_092653.mp4", None),
+    ],
+)
+def test_the_wall_clock_comes_from_the_metadata_or_the_name(tmp_path, tag, name, recorded):
+    def tagged(container):
+        container.metadata.update({"creation_time": tag} if tag else {})
+        return list
+
+    footage = open_footage(write_video(tmp_path / name, before=tagged))
+    assert footage.recorded == (recorded and datetime.fromisoformat(recorded).astimezone())

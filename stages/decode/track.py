@@ -1,0 +1,96 @@
+"""Open a container with FFmpeg and decode its video track. Files and live streams both do this."""
+
+from pathlib import Path
+from typing import Any
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from .damage import format_name
+from .footage import MAX_PIXELS, USUAL_RATE, UnreadableError, check_size
+
+FORMATS = (
+    "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg,mxf,dv,nut,ivf,dhav,rm,wtv,gif,apng,yuv4mpegpipe,"
+    "h264,hevc,m4v,mpegvideo,obu,mjpeg,mpjpeg,jpeg_pipe,png_pipe"
+)
+"""Only formats that hold their own pictures. Playlists, concat lists and name patterns open other things."""
+
+_BARE_STREAMS = {"h264", "hevc", "obu"}
+"""These have no timestamps, though the codec may state a rate."""
+_PICTURE_STREAMS = {"mjpeg", "mpjpeg", "jpeg_pipe", "png_pipe"}
+"""These are pictures end to end, with neither timestamps nor a rate."""
+_PIXEL_LIMIT: dict[str, Any] = {"max_pixels": str(MAX_PIXELS)}
+# PyAV 19 needs Python 3.12. Its predecessor fails on a title that isn't UTF-8, unless it is told not to.
+_ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+
+
+def open_container(url: str, options: dict[str, str], **settings: Any) -> InputContainer:
+    """`options` are FFmpeg's, and say which protocols it may use. `settings` go to `av.open`."""
+    # FFmpeg would take a clock that was set back for a counter that has wrapped, and add 26 hours.
+    options = {"format_whitelist": FORMATS, "correct_ts_overflow": "0", **options}
+    container: InputContainer = av.open(
+        url, options=_PIXEL_LIMIT, container_options=options, **_ANY_TITLE, **settings
+    )
+    return container
+
+
+class VideoTrack:
+    """A container's main video track. It can go on decoding once the container is closed."""
+
+    def __init__(self, container: InputContainer, path: Path, *, fps: float | None, threads: int) -> None:
+        """`path` names it in errors, and `fps` overrides its timestamps."""
+        self.stream = _choose_stream(container, path)
+        self._codec = self.stream.codec_context
+        check_size(path, self._codec.width, self._codec.height)
+        self._codec.options = dict(_PIXEL_LIMIT)
+        self._codec.thread_type = "AUTO"
+        self._codec.thread_count = threads
+        self.broken = False
+        """Whether a frame could not be decoded, or only in part."""
+        self.pixel_aspect = float(self.stream.sample_aspect_ratio or 1)
+        self.time_base = float(self.stream.time_base or 0)
+
+        name = format_name(container)
+        self.has_stamps = fps is None and name not in _BARE_STREAMS | _PICTURE_STREAMS
+        # Where a stream states no rate, FFmpeg's guess is only its own default.
+        stated = self._codec.framerate if name in _BARE_STREAMS else self.stream.guessed_rate
+        rate = fps or (None if name in _PICTURE_STREAMS else stated)
+        self.rate_known = self.has_stamps or bool(rate)
+        self.interval = 1 / float(rate or USUAL_RATE)
+        # AVI stores only the times of decoding; the display times that FFmpeg makes up are out of order.
+        self._by_decoding = name == "avi"
+
+    def decode(self, packet: "av.Packet[Any] | None") -> list[av.VideoFrame]:
+        """Return the frames that a packet completes, if it can be decoded. None ends the track."""
+        try:
+            frames = self._codec.decode(packet)
+        except av.FFmpegError:
+            self.broken = True
+            return []
+        self.broken |= any(frame.is_corrupt for frame in frames)
+        return frames
+
+    def stamp(self, frame: av.VideoFrame) -> float | None:
+        """Return the frame's timestamp in seconds."""
+        ticks = frame.dts if self._by_decoding else frame.pts
+        return ticks * self.time_base if self.has_stamps and ticks is not None else None
+
+
+def _choose_stream(container: InputContainer, path: Path) -> av.VideoStream:
+    stills = Disposition.attached_pic | Disposition.timed_thumbnails
+    streams = [stream for stream in container.streams.video if not stream.disposition & stills]
+    if not streams:
+        raise UnreadableError.of(path, "has no video track. Give the recording with the picture.")
+    streams = [stream for stream in streams if stream.codec_context is not None]
+    if not streams:
+        raise UnreadableError.of(path, "uses a codec that can't be decoded. Convert it to H.264.")
+    return max(streams, key=_precedence)
+
+
+def _precedence(stream: av.VideoStream) -> tuple[bool, str, int]:
+    """Cover art is not always marked as such, and previews lie beside the real recording."""
+    may_be_cover = stream.frames == 1 or (not stream.frames and stream.codec_context.name in ("mjpeg", "png"))
+    # Matroska counts no frames, but tags each stream with its length as HH:MM:SS.
+    length = stream.metadata.get("DURATION", "") if may_be_cover else ""
+    return not may_be_cover, length, stream.codec_context.width * stream.codec_context.height
