@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-import gaitpipe
 from gaitpipe.evaluation import Evaluation, MethodResult, charts, metrics, wording
 from gaitpipe.evaluation.figures import Search, summarise
 from gaitpipe.evaluation.plates import plates
