@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 _HOMES = {
-    "api": ("enroll", "examine", "export_walks", "find_walks", "identify", "process", "verify"),
+    "api.recognition": ("enroll", "examine", "export_walks", "find_walks", "identify", "process", "verify"),
     "enrolment.single": ("Enrolment",),
     "errors": ("GaitpipeError",),
     "evaluation": ("Evaluation",),
@@ -20,7 +20,7 @@ _HOMES = {
     "identification": ("Candidate", "Identifier", "Result"),
     "methods": ("resolve_method",),
     "pipeline": ("Outcome", "Pipeline"),
-    "research": ("evaluate", "features"),
+    "api.research": ("evaluate", "features"),
     "stages.walk": ("Walk",),
 }
 
@@ -50,7 +50,8 @@ __all__ = [
 
 # Type checkers see plain imports. At run time each name is imported when first used, to keep start-up short.
 if TYPE_CHECKING:
-    from .api import enroll, examine, export_walks, find_walks, identify, process, verify
+    from .api.recognition import enroll, examine, export_walks, find_walks, identify, process, verify
+    from .api.research import evaluate, features
     from .enrolment.single import Enrolment
     from .errors import GaitpipeError
     from .evaluation import Evaluation
@@ -59,7 +60,6 @@ if TYPE_CHECKING:
     from .identification import Candidate, Identifier, Result
     from .methods import resolve_method
     from .pipeline import Outcome, Pipeline
-    from .research import evaluate, features
     from .stages.walk import Walk
 
     __version__: str

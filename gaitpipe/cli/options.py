@@ -1,8 +1,8 @@
 """The arguments and options that several commands share."""
 
 import inspect
+import re
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 DEFAULT_METHOD = "auto"
 DEFAULT_FALSE_MATCH_RATE = 0.01
-DEFAULT_FPS = None
 
 
 def _share(value: float) -> float:
@@ -93,6 +92,26 @@ Background = Annotated[
 NoRefine = Annotated[
     bool, Option("--no-refine", help="Use plain subtraction, as in the papers. It takes in shadows.")
 ]
+Aspect = Annotated[
+    str | None, Option("--aspect", metavar="W:H", help="The picture's true shape, if it was stored squeezed.")
+]
+Rotate = Annotated[
+    int,
+    Option(
+        "--rotate",
+        metavar="DEGREES",
+        show_default=False,
+        help="Turn the picture clockwise by 90, 180 or 270.",
+    ),
+]
+Crop = Annotated[
+    str | None,
+    Option("--crop", metavar="L,T,W,H", help="Use only this part: left, top, width and height in pixels."),
+]
+Start = Annotated[
+    float, Option("--start", metavar="S", show_default=False, help="Skip the first S seconds of each clip.")
+]
+End = Annotated[float | None, Option("--end", metavar="S", help="Stop S seconds into each clip.")]
 Jobs = Annotated[
     int | None, Option("--jobs", metavar="N", min=1, help="Clips to work on at once. By default, one a core.")
 ]
@@ -102,12 +121,45 @@ Scheduler = Annotated[
 
 
 def _pipeline(
-    fps: Fps = DEFAULT_FPS, background: Background = None, no_refine: NoRefine = False
+    fps: Fps = None,
+    background: Background = None,
+    no_refine: NoRefine = False,
+    aspect: Aspect = None,
+    rotate: Rotate = 0,
+    crop: Crop = None,
+    start: Start = 0,
+    end: End = None,
 ) -> "Pipeline":
     from ..pipeline import Pipeline
 
-    pipeline = Pipeline(background=background, refine=not no_refine)
-    return pipeline if fps is None else replace(pipeline, fps=fps)
+    return Pipeline(
+        fps=fps,
+        background=background,
+        refine=not no_refine,
+        aspect=None if aspect is None else _ratio(aspect),
+        rotate=rotate,
+        crop=None if crop is None else _box(crop),
+        start=start,
+        end=end,
+    )
+
+
+def _ratio(text: str) -> float:
+    try:
+        width, height = re.split("[:/]", text) if re.search("[:/]", text) else (text, "1")
+        return float(width) / float(height)
+    except (ValueError, ZeroDivisionError) as error:
+        raise BadParameter(f"{text!r} is not WIDTH:HEIGHT, such as 16:9.", param_hint="--aspect") from error
+
+
+def _box(text: str) -> tuple[int, int, int, int]:
+    try:
+        left, top, width, height = map(int, text.split(","))
+    except ValueError as error:
+        raise BadParameter(
+            f"{text!r} is not LEFT,TOP,WIDTH,HEIGHT, such as 0,40,640,320.", param_hint="--crop"
+        ) from error
+    return left, top, width, height
 
 
 def _local_runner(*, pipeline: "Pipeline", jobs: Jobs = None) -> "Runner":

@@ -24,6 +24,16 @@ def check_output_file(path: Path) -> None:
     remove_abandoned_drafts(path.parent, deep=False)
 
 
+def check_suffix(path: Path, suffixes: tuple[str, ...]) -> None:
+    """Refuse a name that promises another kind of file than the one that would be written."""
+    if path.suffix.lower() not in ("", *suffixes):
+        kind = suffixes[0].removeprefix(".").upper()
+        raise GaitpipeError(
+            f"{path} would hold {kind}, not what its name says. End the name in {suffixes[0]}.",
+            "wrong_suffix",
+        )
+
+
 def check_output_folder(folder: Path) -> None:
     nearest = next(each for each in (folder, *folder.absolute().parents) if os.path.lexists(each))
     if not os.path.isdir(nearest):  # noqa: PTH112

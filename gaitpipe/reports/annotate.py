@@ -39,7 +39,7 @@ def annotate(
     tags = [Tag(walk, result) for walk, result in zip(outcome.walks, results, strict=True)]
     path = out_dir / clip.relative.parent / annotated_copy_name(clip)
     try:
-        footage = pipeline.open(clip.path, colour=True)
+        footage = pipeline.corrected(outcome).open(clip.path, colour=True)
         if footage.is_masks:
             return None
         # Keeps the copies out of searches. A folder that was there before may hold the user's own clips.

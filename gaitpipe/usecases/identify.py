@@ -12,9 +12,9 @@ from ..gallery import Gallery
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
 from ..inputs import Clip
 from ..methods import AUTO, Method, resolve_method
-from ..output.destinations import check_output_file, check_output_folder
+from ..output.destinations import check_output_file, check_output_folder, check_suffix
 from ..output.files import remove_abandoned_drafts
-from ..pipeline import Outcome
+from ..pipeline import Outcome, Pipeline
 from ..progress import Notice
 from ..stages.decode import DecodedFrame
 from ..stages.gait.second_person import has_second_person
@@ -82,7 +82,11 @@ def identify(
             refined |= {walk.refined for walk in each.outcome.walks}
             yield from each.answers
             if page:
-                footage = _footage(each.clip, runner) if scenes and each.outcome.walks else ()
+                footage = (
+                    _footage(each.clip, runner.pipeline.corrected(each.outcome))
+                    if scenes and each.outcome.walks
+                    else ()
+                )
                 page.add([(answer.walk, answer.result) for answer in each.answers], footage)
             if annotate and each.outcome.walks:
                 yield from _annotate(each.clip, each.outcome, each.results, annotate, runner)
@@ -141,6 +145,7 @@ def _page(gallery: Gallery) -> "IdentificationPage":
 
 def _check_destinations(report: Path | None, annotate: Path | None, *, scenes: bool) -> None:
     if report:
+        check_suffix(report, (".html", ".htm"))
         check_output_file(report)
     elif scenes:
         raise GaitpipeError("Scenes are shown in the report. Ask for one too.", "scenes_without_report")
@@ -149,8 +154,8 @@ def _check_destinations(report: Path | None, annotate: Path | None, *, scenes: b
         remove_abandoned_drafts(annotate, deep=True)
 
 
-def _footage(clip: Clip, runner: Runner) -> Iterable[DecodedFrame]:
-    return () if clip.is_stored_walk else runner.pipeline.open(clip.path, colour=True)
+def _footage(clip: Clip, pipeline: Pipeline) -> Iterable[DecodedFrame]:
+    return () if clip.is_stored_walk else pipeline.open(clip.path, colour=True)
 
 
 def _annotate(

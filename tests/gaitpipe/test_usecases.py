@@ -173,3 +173,20 @@ def test_the_wheel_has_every_package():
     assert set(listed) == {
         ".".join(["gaitpipe", *each.parts[each.parts[0] == "gaitpipe" :]]) for each in folders
     }
+
+
+def test_framing_flags_reach_the_pipeline(cli, monkeypatch):
+    seen = []
+    monkeypatch.setattr(
+        gaitpipe.Pipeline, "run", lambda self, path: seen.append(self) or gaitpipe.Outcome("")
+    )
+    flags = ("--aspect", "16:8", "--rotate", 90, "--crop", "1,2,30,40", "--start", 1, "--end", 2.5)
+    cli("process", PROBE, "--out", "out", *flags)
+    assert seen == [gaitpipe.Pipeline(aspect=2, rotate=90, crop=(1, 2, 30, 40), start=1, end=2.5)]
+
+
+@pytest.mark.parametrize(
+    "flag", ["--aspect=wide", "--aspect=1:0", "--crop=1,2", "--rotate=45", "--report=a.pdf"]
+)
+def test_impossible_flags_are_refused_before_anything_is_read(cli, nothing_is_read, enrolled, flag):
+    assert cli("identify", PROBE, "--gallery", enrolled, flag).status == 2

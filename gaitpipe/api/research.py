@@ -1,20 +1,20 @@
-"""The calls of the Python API that compare and export methods. `api` explains the arguments they share."""
+"""The calls that compare methods and export their features."""
 
 import os
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from .batch import AnyPath, Inputs, Runner
-from .evaluation import Evaluation, Plan
-from .evaluation.features import Features
-from .identification import DEFAULT_FALSE_MATCH_RATE
-from .methods import AUTO, Method
-from .pipeline import Pipeline
-from .progress import Notice, Progress, silent
-from .usecases.evaluate import Outputs
-from .usecases.evaluate import evaluate as evaluating
-from .usecases.features import features as extracting
+from ..batch import AnyPath, Inputs, Runner
+from ..evaluation import Evaluation, Plan
+from ..evaluation.features import Features
+from ..identification import DEFAULT_FALSE_MATCH_RATE
+from ..methods import AUTO, Method
+from ..pipeline import Pipeline
+from ..progress import Notice, Progress, silent
+from ..usecases.evaluate import Outputs
+from ..usecases.evaluate import evaluate as evaluating
+from ..usecases.features import features as extracting
 
 _USUAL = Pipeline()
 

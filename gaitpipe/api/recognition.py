@@ -1,8 +1,4 @@
-"""One call for each job. `inputs` is a path or several, of any kind that the command line takes.
-
-Throughout, `pipeline` sets how walks are found, `jobs` is the number of processes (by default, one a
-core), and `scheduler` is the address of a Dask cluster to use instead.
-"""
+"""The calls that find walks, enrol people and identify them."""
 
 from __future__ import annotations
 
@@ -11,22 +7,22 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from .batch import AnyPath, Inputs, Runner
-from .enrolment.single import Enrolment
-from .errors import GaitpipeError
-from .gallery import Gallery
-from .identification import DEFAULT_FALSE_MATCH_RATE, Result
-from .methods import AUTO, Method
-from .pipeline import Outcome, Pipeline
-from .processing import Processed
-from .progress import Notice
-from .stages.walk import Walk
-from .usecases.enroll import enroll as enrolling
-from .usecases.identify import identify as identifying
-from .usecases.process import process as processing
+from ..batch import AnyPath, Inputs, Runner
+from ..enrolment.single import Enrolment
+from ..errors import GaitpipeError
+from ..gallery import Gallery
+from ..identification import DEFAULT_FALSE_MATCH_RATE, Result
+from ..methods import AUTO, Method
+from ..pipeline import Outcome, Pipeline
+from ..processing import Processed
+from ..progress import Notice
+from ..stages.walk import Walk
+from ..usecases.enroll import enroll as enrolling
+from ..usecases.identify import identify as identifying
+from ..usecases.process import process as processing
 
 if TYPE_CHECKING:
-    from .export import Exported, Layout
+    from ..export import Exported, Layout
 
 Item = TypeVar("Item")
 
@@ -91,6 +87,8 @@ def identify(
     method: Method | str = AUTO,
     top: int = 3,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
+    same_person: bool = False,
+    camera: str | None = None,
     pipeline: Pipeline = _USUAL,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -101,9 +99,20 @@ def identify(
         gallery: An open gallery, its file, or a folder of people to enrol for this call only.
         top: How many candidates to give.
         false_match_rate: The share of strangers' walks that may get a name.
+        same_person: All the walks are one person's, and get one result together.
+        camera: The fixed camera that filmed the clips, if the gallery has learnt it.
     """
     runner = Runner(pipeline, jobs, scheduler)
-    work = identifying(inputs, gallery, runner, method=method, top=top, false_match_rate=false_match_rate)
+    work = identifying(
+        inputs,
+        gallery,
+        runner,
+        method=method,
+        top=top,
+        false_match_rate=false_match_rate,
+        same_person=same_person,
+        camera=camera,
+    )
     return [answer.result for answer in _results(work)]
 
 
@@ -114,13 +123,24 @@ def verify(
     *,
     method: Method | str = AUTO,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
+    same_person: bool = False,
+    camera: str | None = None,
     pipeline: Pipeline = _USUAL,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> list[Result]:
     """Like `identify`, but ask only whether each walk is `name`'s."""
     runner = Runner(pipeline, jobs, scheduler)
-    work = identifying(inputs, gallery, runner, name=name, method=method, false_match_rate=false_match_rate)
+    work = identifying(
+        inputs,
+        gallery,
+        runner,
+        name=name,
+        method=method,
+        false_match_rate=false_match_rate,
+        same_person=same_person,
+        camera=camera,
+    )
     return [answer.result for answer in _results(work)]
 
 
@@ -146,7 +166,7 @@ def export_walks(
     jobs: int | None = None,
 ) -> list[Exported]:
     """Write each walk's silhouettes under `out`, and `index.html`, which shows how they were found."""
-    from .usecases.export import export
+    from ..usecases.export import export
 
     return list(_results(export(inputs, Path(out), Runner(pipeline, jobs), stages=stages, layout=layout)))
 
