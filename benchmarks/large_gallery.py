@@ -1,35 +1,44 @@
 """How often strangers are named as a gallery of synthetic people grows: python -m benchmarks.large_gallery
 
-The walks are drawn as for training, with other seeds: from the side, some with a bag. Each person is enrolled
-with one walk in the probe's outfit and two in another.
+Everyone passes one camera from the side, and is enrolled with two walks. None of them was used to fit the
+calibration. Small galleries are drawn several times, so that each size meets about as many strangers' walks.
 """
 
 import argparse
+from collections import Counter
 
 import numpy as np
 
-from gaitpipe import Gallery, Identifier
-from training.embedding_data import walks_of_someone
+from training.calibration_data import Site, somebody
+
+from .accuracy import Take, Trial, cell
+
+SIZES = (1, 3, 10, 30, 50, 51, 100, 300, 1000)
+GALLERIES = 20
+"""Of each size, at most."""
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--strangers", type=int, default=1000)
+    parser.add_argument("--strangers", type=int, default=2000)
     count = parser.parse_args().strangers
-    rng = np.random.default_rng(12345)
-    strangers = [walks_of_someone(rng, view="side")[1][0] for _ in range(count)]
-    with Gallery.in_memory() as gallery:
-        probes = []
-        for size in (10, 100, 1000):
-            while len(probes) < size:
-                probe, *enrolled = walks_of_someone(rng, view="side")[1]
-                for walk in enrolled:
-                    gallery.add(str(len(probes)), walk)
-                probes.append(probe)
-            identifier = Identifier(gallery)
-            named = sum(identifier.identify(walk).subject == str(index) for index, walk in enumerate(probes))
-            wrong = sum(identifier.identify(walk).decision == "match" for walk in strangers)
-            print(f"{size:5} people: {named / size:.0%} named, {wrong} of {count} strangers named")
+    rng, site = np.random.default_rng(12345), Site()
+
+    def walks(name: str, number: int) -> list[Take]:
+        person, outfit = somebody(rng)
+        return [Take(name, site.film(rng, person, outfit)) for _ in range(number)]
+
+    people = [walks(f"walker-{number}", 3) for number in range(max(SIZES))]
+    strangers = [walks(f"stranger-{number}", 1) for number in range(count)]
+    print("people | named, strangers named")
+    for size in SIZES:
+        galleries, counts = min(len(people) // size, GALLERIES), Counter()
+        for number in range(galleries):
+            chosen = people[number * size : (number + 1) * size]
+            probes = [takes[2:] for takes in chosen] + strangers[number::galleries]
+            trial = Trial([take for takes in chosen for take in takes[:2]])
+            counts += trial.count({(takes[0].person, "probe"): takes for takes in probes})
+        print(size, cell(counts, "named", "accepted"), sep=" | ", flush=True)
 
 
 if __name__ == "__main__":

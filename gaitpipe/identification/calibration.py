@@ -11,44 +11,48 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logsumexp
 
 from ..models.calibration import Impostors
 from ..models.recognizer import Array
 
 FILE = Path(__file__).with_name("calibration.npz")
 
-REAL_OFFSET = 1.6
+REAL_OFFSET = 3.0
 """How much higher real impostors score than synthetic ones."""
-CAUTION = 1.5
+CAUTION = 1.4
 """Added while the gallery has too few like people to show that its impostors score lower."""
-ORDINARY = 0.5
+ORDINARY = 0.66
 """The oddness up to which a walk counts as ordinary."""
-ODD_CAUTION = 3.6
+ODD_CAUTION = 3.5
 """Added for each unit of further oddness that two walks share. A shared odd condition hides what tells
 people apart, by more than the fitted level can foresee. Less would name more people in such conditions."""
 SAME_VIEW = 11.0
 """Estimates of one view differ by up to this much."""
-FREEDOM = 100.0
+FREEDOM = 200.0
 """Of the t distribution. Fewer degrees give a heavier tail, and so higher thresholds in large galleries."""
+POOLING_TEMPERATURE = 1.0
+"""Higher pools walks more nearly by their mean, which is safe but names no more people than one walk does."""
 
 COHORT = 64
 """Only so many people, those most like the candidate, are consulted."""
-USUAL_WEIGHT = 3.0
+USUAL_WEIGHT = 3.6
 """The expected score between enrolled people counts as much as this many people's measured scores."""
-RELEVANCE_REACH = 1.8
+RELEVANCE_REACH = 2.25
 """A person whose score against the candidate is this far below the usual counts half in the cohort."""
-RELEVANCE_SOFTNESS = 0.5
+RELEVANCE_SOFTNESS = 0.9
 """How gradually their weight falls around that point."""
-REACH_BY_VIEW = 0.055
+REACH_BY_VIEW = 0.13
 """The reach grows by this much a degree between the probe and the candidate, who then share no odd view."""
-VIEW_REACH = 22.0
+VIEW_REACH = 57.0
 """A person enrolled this many degrees from the candidate's view counts as one spread less alike."""
-MEAN_WEIGHT = 5.0
+MEAN_WEIGHT = 8.3
 """The prior mean counts as much as this many cohort scores."""
-SPREAD_WEIGHT = 21.0
+PRIOR_SPREAD = 0.77
+"""It is under 1 because real impostor scores trail off slowly below their mean, but quickly above it."""
+SPREAD_WEIGHT = 80.0
 """The prior spread counts as much as this many."""
-NARROWING = 1.0
+NARROWING = 1.9
 """As a gap in conditions lowers all of a probe's scores, they also draw together: the logarithm of the
 prior spread falls by this much for each spread that they drop."""
 
@@ -119,11 +123,20 @@ class Calibration:
         return Conditions(view, odd, level_features(z_scores, odd) @ self.level_weights)
 
     def prior_mean(self, first: Conditions, second: Conditions) -> Array:
-        """A cautious mean impostor score for pairs of walks, by their conditions alone. Arrays broadcast."""
+        """The mean impostor score for pairs of walks, by their conditions alone. Arrays broadcast."""
         shared_oddness = np.maximum(np.minimum(first.oddness, second.oddness) - ORDINARY, 0)
-        margin = self.spread * (REAL_OFFSET + CAUTION + ODD_CAUTION * shared_oddness)
+        margin = self.spread * (REAL_OFFSET + ODD_CAUTION * shared_oddness)
         mean: Array = (first.level + second.level) / 2 + margin - self.view_slope * view_gap(first, second)
         return mean
+
+    def pool(self, scores: Array) -> Array:
+        """Combine the scores of one person's walks, along the first axis, by a soft maximum.
+
+        Averaging exponentials lets one telling walk count, yet gives an impostor little for trying often.
+        """
+        temperature = POOLING_TEMPERATURE * self.spread
+        pooled: Array = temperature * (logsumexp(scores / temperature, axis=0) - np.log(len(scores)))
+        return pooled
 
     def usual_score(self, measured: float, *, people: int) -> float:
         """The usual score between a gallery's people: as `measured`, once there are enough to measure it."""
@@ -151,13 +164,14 @@ class Calibration:
     def impostors(self, prior_mean: float, cohort: Cohort) -> Impostors:
         """Shrink the cohort's weighted mean and spread toward the prior."""
         weights, count = cohort.weights, cohort.weights.sum()
+        prior_mean += CAUTION * self.spread
         if not count:
-            return Impostors(prior_mean, self.spread, FREEDOM)
+            return Impostors(prior_mean, PRIOR_SPREAD * self.spread, FREEDOM)
         mean, relevance = weights @ cohort.scores / count, weights @ weights / count
         # Many half-relevant people share one error, so together they earn no more than half the trust.
         trust = relevance * count / (count + MEAN_WEIGHT)
         drop = trust * max(cohort.usual - mean, 0) / self.spread
-        prior_spread = self.spread * np.exp(-NARROWING * drop)
+        prior_spread = PRIOR_SPREAD * self.spread * np.exp(-NARROWING * drop)
         squares = SPREAD_WEIGHT * prior_spread**2 + weights @ (cohort.scores - mean) ** 2
         spread = np.sqrt(squares / (SPREAD_WEIGHT + count - relevance))
         return Impostors(float(prior_mean + trust * (mean - prior_mean)), float(spread), FREEDOM)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from ..gallery import Entry, Gallery
 from ..methods import Method, resolve_method
 from ..models.recognizer import Array
 from ..stages.walk import Walk
-from .measures import Measures
+from .measures import GAIT, PLACEMENT, Measures
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +20,16 @@ class Description:
     sample: Array
     """The default template's one sample."""
     measures: Array
+    placement: Array
+
+    @classmethod
+    def of(cls, samples: Array, measures: Array) -> Self:
+        """From the output of the default template and of `Measures`."""
+        return cls(samples[0], measures[0, GAIT], measures[0, PLACEMENT])
+
+
+_described: WeakKeyDictionary[Walk, Description] = WeakKeyDictionary()
+"""For as long as each walk lives, since it may be put to many galleries or methods."""
 
 
 @cache
@@ -26,14 +38,16 @@ def default_method() -> Method:
 
 
 def describe(walk: Walk) -> Description:
-    return Description(default_method().template(walk)[0], Measures()(walk)[0])
+    if walk not in _described:
+        _described[walk] = Description.of(default_method().template(walk), Measures()(walk))
+    return _described[walk]
 
 
 def describe_enrolled(gallery: Gallery) -> list[tuple[Entry, Description]]:
     """Describe every enrolled walk, from the gallery's stored templates where it has them."""
-    measures = {entry.id: samples[0] for entry, samples in gallery.samples(Measures())}
+    measures = {entry.id: samples for entry, samples in gallery.samples(Measures())}
     return [
-        (entry, Description(samples[0], measures[entry.id]))
+        (entry, Description.of(samples, measures[entry.id]))
         for entry, samples in gallery.samples(default_method().template)
         if entry.id in measures
     ]

@@ -38,7 +38,7 @@ class Matcher:
     def compare(self, probes: Sequence[Description]) -> "Comparison":
         """Compare one or more walks of one person with everyone."""
         measures = np.array([probe.measures for probe in probes])
-        scores = self.scores([probe.sample for probe in probes]).mean(axis=0)
+        scores = self.calibration.pool(self.scores([probe.sample for probe in probes]))
         return Comparison(self, scores, measures, self.calibration.conditions(measures))
 
     @cached_property
@@ -72,10 +72,16 @@ class Comparison:
     """Of one person's walks, the probes, with a gallery."""
 
     matcher: Matcher
-    scores: Array
-    """(subjects,) the mean over the probes."""
+    gait_scores: Array
+    """(subjects,) pooled over the probes."""
     measures: Array
     conditions: Conditions
+    bonus: Array | float = 0
+    """For evidence other than gait. It is left out of the cohort, so that it can't lower a threshold."""
+
+    @property
+    def scores(self) -> Array:
+        return self.gait_scores + self.bonus
 
     def candidate(self, subject: int) -> "Candidacy":
         """Weigh everyone as a cohort for `subject`."""
@@ -89,7 +95,9 @@ class Comparison:
         ]
         likest = np.argsort(-likeness.mean(axis=0), kind="stable")
         people = likest[likest != subject][:COHORT]
-        prior_mean = float(matcher.calibration.prior_mean(self.conditions, enrolled).mean())
+        prior_mean = float(
+            matcher.calibration.pool(matcher.calibration.prior_mean(self.conditions, enrolled))
+        )
         return Candidacy(self, prior_mean, people, np.mean(weights, axis=0)[people], float(gaps.min()))
 
 
@@ -108,5 +116,6 @@ class Candidacy:
     def impostors(self, without: Collection[int] = ()) -> Impostors:
         """How the probe would score against this person if it were not theirs."""
         matcher, kept = self.comparison.matcher, ~np.isin(self.people, list(without))
-        cohort = Cohort(self.comparison.scores[self.people[kept]], self.weights[kept], matcher.usual_score)
+        scores = self.comparison.gait_scores[self.people[kept]]
+        cohort = Cohort(scores, self.weights[kept], matcher.usual_score)
         return matcher.calibration.impostors(self.prior_mean, cohort)

@@ -12,6 +12,8 @@ WIDTHS, CENTRES, SWAYS, SWINGS = (slice(first, first + _BANDS) for first in rang
 """For each band of the body from the head down: its width, its centre, and how much of it moves once and
 twice a cycle."""
 PERIOD = 4 * _BANDS
+GAIT, PLACEMENT = slice(PERIOD + 1), slice(PERIOD + 1, None)
+"""All of the above; and the mean row of the feet and the mean height, in pixels of the picture."""
 
 _LEAST_WIDTH = 4
 """Pixels added before taking a logarithm, so that noise in a nearly empty band counts for little."""
@@ -23,7 +25,7 @@ _RIDGE = 0.03
 
 @dataclass(frozen=True)
 class Measures:
-    """Gives (1, 33): log widths, centres and log motion of eight bands of the body, then the log period."""
+    """Gives (1, 35): the measures of gait, of which all but the centres are logarithms, and the placement."""
 
     def __call__(self, walk: Walk) -> Array:
         angles = 2 * np.pi * np.outer(walk.phase, (1, 2))
@@ -41,7 +43,8 @@ class Measures:
         widths = np.maximum(by_band(mean), 0) + _LEAST_WIDTH
         motion = np.concatenate([by_band(sway), by_band(swing)]) + _LEAST_MOTION
         parts = np.log(widths), by_band(mean * columns) / widths, np.log(motion), [np.log(walk.period)]
-        return np.concatenate(parts, dtype=np.float32)[None]
+        _, top, _, height = walk.boxes.mean(axis=0)
+        return np.concatenate([*parts, (top + height, height)], dtype=np.float32)[None]
 
 
 def strangest_trait(z_scores: Array) -> str:

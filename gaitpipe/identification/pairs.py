@@ -13,7 +13,7 @@ __all__ = ["Description", "describe", "pair_scores", "pair_z_scores"]
 
 
 def pair_z_scores(walks: Sequence[Description]) -> Array:
-    """(n, n): by how many spreads each pair scores above a cautious mean for different people."""
+    """(n, n): by how many spreads each pair scores above the mean for different people."""
     if not walks:
         return np.empty((0, 0))
     calibration = shipped()

@@ -9,12 +9,14 @@ from typing import Self
 import numpy as np
 
 from ..errors import GaitpipeError
-from ..gallery import Gallery
+from ..gallery import Gallery, normalise_name
 from ..methods import AUTO, Method
 from ..models.recognizer import Array
 from ..stages.walk import Walk
+from .cameras import CameraAverages
 from .description import describe, describe_enrolled
 from .enrolled import Enrolled, Fitted
+from .fixed_camera import FixedCamera
 from .matcher import Comparison, Matcher
 
 
@@ -24,6 +26,7 @@ class Snapshot:
     names: dict[int, str]
     """Whose each walk was, by its id."""
     matcher: Matcher
+    camera: FixedCamera | None
     method: Method
     other: Fitted | None
     """The method's own fit, unless it is the default, whose fit is `matcher`."""
@@ -42,7 +45,11 @@ class Snapshot:
             raise GaitpipeError(f"Nobody is enrolled in {gallery.path or 'the gallery'}.", "empty_gallery")
         matcher = Matcher([(entry.name, description) for entry, description in walks])
         names = {entry.id: entry.name for entry, _ in walks}
-        return cls(revision, names, matcher, method, enrolled.fit() if enrolled else None)
+        fixed = None
+        if camera and (averages := CameraAverages.stored(gallery, camera)):
+            here = normalise_name(camera)
+            fixed = FixedCamera(averages, matcher, [(e.name, walk, e.camera == here) for e, walk in walks])
+        return cls(revision, names, matcher, fixed, method, enrolled.fit() if enrolled else None)
 
     def is_still_in(self, gallery: Gallery) -> bool:
         """Whether the gallery still has all these walks, under the same names."""
@@ -50,7 +57,7 @@ class Snapshot:
 
     def compare(self, walks: Sequence[Walk]) -> Comparison:
         """By the default method."""
-        return self.matcher.compare([describe(walk) for walk in walks])
+        return (self.camera or self.matcher).compare([describe(walk) for walk in walks])
 
     def own_scores(self, walks: Sequence[Walk]) -> tuple[Array, dict[str, str] | None] | None:
         """The mean scores and the votes of a method other than the default."""
