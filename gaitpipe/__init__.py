@@ -11,7 +11,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 _HOMES = {
-    "api.recognition": ("enroll", "examine", "export_walks", "find_walks", "identify", "process", "verify"),
+    "api.recognition": (
+        "enroll",
+        "examine",
+        "export_walks",
+        "find_walks",
+        "identify",
+        "learn_camera",
+        "process",
+        "verify",
+    ),
     "enrolment.single": ("Enrolment",),
     "errors": ("GaitpipeError",),
     "evaluation": ("Evaluation",),
@@ -43,6 +52,7 @@ __all__ = [
     "features",
     "find_walks",
     "identify",
+    "learn_camera",
     "process",
     "resolve_method",
     "verify",
@@ -50,7 +60,16 @@ __all__ = [
 
 # Type checkers see plain imports. At run time each name is imported when first used, to keep start-up short.
 if TYPE_CHECKING:
-    from .api.recognition import enroll, examine, export_walks, find_walks, identify, process, verify
+    from .api.recognition import (
+        enroll,
+        examine,
+        export_walks,
+        find_walks,
+        identify,
+        learn_camera,
+        process,
+        verify,
+    )
     from .api.research import evaluate, features
     from .enrolment.single import Enrolment
     from .errors import GaitpipeError

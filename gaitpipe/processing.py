@@ -13,7 +13,7 @@ from pathlib import Path
 from threading import Event
 
 from .batch import Failure, map_clips
-from .batch.reading import read_clip
+from .batch.reading import read_clip, with_source
 from .inputs import EXPORTED_WALK, Clip, content_digest
 from .output.destinations import exclusive
 from .output.files import check_replaceable, clear_ours, is_ours, remove_ours, write_bytes
@@ -153,11 +153,11 @@ def _do(job: _Job, pipeline: Pipeline) -> _Done:
             replace(job.earlier, source=here.source, path=here.path, folder=here.folder), reused=True
         )
 
-    outcome = read_clip(job.path, pipeline)
+    outcome = with_source(read_clip(job.path, pipeline), job.blank.source)
     if outcome.unreadable:
         return _failed(job, outcome.reason)
     try:
-        files = [encode_walk(replace(walk, source=job.blank.source)) for walk in outcome.walks]
+        files = [encode_walk(walk) for walk in outcome.walks]
     except WalkFormatError as error:
         return _failed(job, Reason("too_long", str(error)))
     walks = tuple(

@@ -17,6 +17,7 @@ from ..pipeline import Outcome, Pipeline
 from ..processing import Processed
 from ..progress import Notice
 from ..stages.walk import Walk
+from ..usecases.camera import Learnt, learn
 from ..usecases.enroll import enroll as enrolling
 from ..usecases.identify import identify as identifying
 from ..usecases.process import process as processing
@@ -142,6 +143,19 @@ def verify(
         camera=camera,
     )
     return [answer.result for answer in _results(work)]
+
+
+def learn_camera(
+    camera: str,
+    inputs: Inputs,
+    gallery: Gallery | AnyPath,
+    *,
+    pipeline: Pipeline = _USUAL,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> list[Learnt]:
+    """Teach the gallery about a fixed camera, from its footage of anybody. Only averages are kept."""
+    return list(_results(learn(camera, inputs, gallery, Runner(pipeline, jobs, scheduler))))
 
 
 def process(

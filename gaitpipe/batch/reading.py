@@ -37,8 +37,11 @@ def read_clip(path: Path, pipeline: WalkFinder) -> Outcome:
 
 
 def with_source(outcome: Outcome, source: str) -> Outcome:
-    """Return `outcome` with itself and its walks credited to `source`."""
-    walks = tuple(walk if walk.source == source else replace(walk, source=source) for walk in outcome.walks)
+    """Return `outcome` credited to `source`. A stored walk stays credited to the video that it came from."""
+    walks = tuple(
+        replace(walk, source=source) if walk.source in ("", outcome.source) else walk
+        for walk in outcome.walks
+    )
     return replace(outcome, source=source, walks=walks)
 
 

@@ -179,8 +179,11 @@ class Gallery:
             for key, array in arrays.items():
                 self._database.query("INSERT INTO cameras VALUES (?, ?, ?, ?)", name, key, *pack(array))
 
-    def forget_camera(self, name: str) -> None:
-        self.store_camera(name, {})
+    def forget_camera(self, name: str) -> bool:
+        """Erase what has been learnt from a camera, and return whether there was anything."""
+        if known := normalise_name(name) in self.cameras():
+            self.store_camera(name, {})
+        return known
 
     def samples(self, template: Template) -> list[tuple[Entry, Array]]:
         """Return every entry with `template` of its walk, computed only if it hasn't been before."""

@@ -145,8 +145,8 @@ def _page(gallery: Gallery) -> "IdentificationPage":
 
 def _check_destinations(report: Path | None, annotate: Path | None, *, scenes: bool) -> None:
     if report:
-        check_suffix(report, (".html", ".htm"))
         check_output_file(report)
+        check_suffix(report, (".html", ".htm"))
     elif scenes:
         raise GaitpipeError("Scenes are shown in the report. Ask for one too.", "scenes_without_report")
     if annotate:

@@ -66,7 +66,10 @@ class FakePipeline:
             time.sleep(0 if earlier_runs else 120)
             order = "1"
         digest = content_digest(path)
-        walks = tuple(made_up_walk(index, start=5.0 * index, digest=digest) for index in range(int(order)))
+        walks = tuple(
+            made_up_walk(index, start=5.0 * index, digest=digest, source=str(path))
+            for index in range(int(order))
+        )
         return Outcome(str(path), walks, reason=None if walks else Reason("nobody", "nobody moved"))
 
 

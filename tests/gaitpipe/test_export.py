@@ -101,7 +101,7 @@ def test_the_page_shows_every_stage_of_a_walk(clip, out):
         "Gray Background Difference Motion Mask Silhouettes Average outline Feet apart Feet together"
         in page.text
     )
-    assert f"{walk.cadence:.0f} steps/min" in page.text
+    assert f"Steps a minute {walk.cadence:.0f}" in page.text
     assert f"Quality {walk.quality:.2f}" in page.text
     assert len(page.all("ellipse")) == 14
     assert len(page.all("line")) == pytest.approx(2 * walk.cycles, abs=1)

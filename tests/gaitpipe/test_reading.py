@@ -20,7 +20,7 @@ def test_a_stored_walk_comes_back_under_the_path_given(exported, name):
     outcome = read_clip(exported / name, FakePipeline())
     (walk,) = outcome.walks
     assert_same_walk(walk, made_up_walk())
-    assert outcome.source == walk.source == str(exported / name)
+    assert (outcome.source, walk.source) == (str(exported / name), "clip-0.mp4")
 
 
 @pytest.mark.parametrize(

@@ -190,3 +190,20 @@ def test_framing_flags_reach_the_pipeline(cli, monkeypatch):
 )
 def test_impossible_flags_are_refused_before_anything_is_read(cli, nothing_is_read, enrolled, flag):
     assert cli("identify", PROBE, "--gallery", enrolled, flag).status == 2
+
+
+def test_a_camera_is_learnt_listed_and_forgotten_without_keeping_a_walk(cli, enrolled, walks):
+    gallery = ("--gallery", shutil.copy(enrolled, "people.db"))
+    probe = ("identify", walks / "probes/walker-a", "--camera", "hall", *gallery)
+    assert "nothing has been learnt" in cli(*probe).err
+    assert [each.walks for each in gaitpipe.learn_camera("hall", walks / "probes", "people.db")] == [1] * 6
+    assert cli("camera", "list", *gallery, "--json").records == [{"camera": "hall"}]
+    assert len(cli("gallery", "list", "--walks", *gallery, "--json").records) == 10
+    assert not cli(*probe).err
+    assert [cli("camera", "forget", "hall", *gallery).status for _ in range(2)] == [0, 2]
+
+
+def test_a_walk_file_is_answered_for_under_its_video(cli, enrolled, walks):
+    file = walks / "probes/walker-a/walk-1.npz"
+    (record,) = cli("identify", file, "--gallery", enrolled, "--json").records
+    assert (record["source"], record["file"]) == (str(PROBE), str(file))
