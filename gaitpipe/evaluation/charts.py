@@ -33,11 +33,11 @@ _WIDTH, _HEIGHT, _LEGEND_ROW = 3.4, 2.4, 0.15
 """Inches. A column of a two-column paper is 3.3 to 3.5 wide."""
 _LONGEST_PAIRED_LABEL = 22
 """Characters. With a longer label, the legend has one column instead of two."""
-_MOST_RANKS = 20
+_FEWEST_RANKS, _MOST_RANKS = 5, 20
 _MOST_NAMES = 25
 """Beyond this many people, a confusion matrix has no room for names and counts."""
 _LONGEST_NAME = 12
-_MOST_TICKS = 8
+_MOST_TICKS = 10
 _WIDE_SWEEP = 30
 """A sweep whose largest value is this many times its smallest gets a logarithmic axis."""
 _DET_TICKS = (0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
@@ -73,12 +73,15 @@ def rendered(draw: Drawing, file_format: str) -> bytes:
 def cmc_chart(curves: Mapping[str, Floats], *, lowest: float) -> Figure:
     """`lowest` is the lowest share on any chart that this one is to be compared with."""
     figure, axes = _chart("Rank", "Identification rate (%)")
+    # The chart ends soon after the last curve has stopped rising.
+    settled = max(int(shares.argmax()) for shares in curves.values()) + 2
+    count = min(max(settled, _FEWEST_RANKS), _MOST_RANKS, *map(len, curves.values()))
+    ranks = range(1, count + 1)
     for index, shares in enumerate(curves.values()):
-        shown = 100 * shares[:_MOST_RANKS]
         # Curves often coincide near the top, so past rank 1 their markers take turns.
-        marked = [0, *range(1 + index % 3, len(shown), 3)] if len(shown) > _MOST_TICKS else None
-        axes.plot(np.arange(len(shown)) + 1, shown, markevery=marked, **_PENS[index])
-    axes.set_xticks(range(1, len(shown) + 1) if len(shown) <= 10 else [1, *range(5, len(shown) + 1, 5)])
+        marked = [0, *range(1 + index % 3, count, 3)] if count > _MOST_TICKS else None
+        axes.plot(ranks, 100 * shares[:count], markevery=marked, **_PENS[index])
+    axes.set_xticks(ranks if count <= _MOST_TICKS else [1, *ranks[4::5]])
     _percent_axis(axes, lowest)
     return _with_legend(figure, axes, list(curves))
 
@@ -150,8 +153,8 @@ def _chart(across: str, up: str) -> tuple[Figure, Axes]:
 
 
 def _percent_axis(axes: Axes, lowest: float, highest: float = 1) -> None:
-    """Span whole tens of percent, with room for the markers at either end."""
-    low, high = min(10 * np.floor(10 * lowest), 90), 10 * np.ceil(10 * highest)
+    """Span whole multiples of 5%, with room for the markers at either end."""
+    low, high = min(5 * np.floor(20 * lowest), 90), 5 * np.ceil(20 * highest)
     high = max(high, low + 10)
     margin = (high - low) / 30
     axes.set_ylim(low - margin, high + margin)
