@@ -30,7 +30,7 @@ class SubspaceRecognizer(ProjectingRecognizer):
 
 
 class NearestNeighbour(SubspaceRecognizer):
-    """Euclidean nearest neighbour. Works from one sample of one person."""
+    """Nearest neighbour, by straight-line distance. Works from one sample of one person."""
 
     needs_variety = False
 

@@ -30,7 +30,13 @@ RANKING = (
     ),
     Column(
         "p",
-        "How easily luck alone would put a method this far behind the best at Rank-1. "
+        "The chance that luck alone would put two equally good methods as far apart at Rank-1 as this one "
+        "and the best are. It compares them person by person.",
+        lambda row: _p_value(row.lead.p_value) if row.lead else "",
+    ),
+    Column(
+        "Adjusted p",
+        "The same, allowing for luck having more tries when more methods are compared. "
         f"Under {SIGNIFICANCE_LEVEL:g}, the gap is called significant.",
         lambda row: _p_value(row.lead.adjusted_p_value) if row.lead else "",
     ),
@@ -113,10 +119,12 @@ def notes(evaluation: Measurements) -> list[str]:
         lines.append(
             "There are too few strangers for Missed, so each walk stands in against the other people."
         )
+    if not any(each.strangers_named for each in figures):
+        lines.append("Everyone who was tested is enrolled, so Strangers named is not measured.")
     if any(each.no_walk for each in figures):
         lines.append("A tested clip without a usable walk counts as a miss.")
     if any(row.lead for rows in evaluation.conditions.values() for row in rows):
-        lines.append("p is from a paired test over people, and allows for the number of methods.")
+        lines.append("p is from a paired test over people. Adjusted p allows for the number of methods.")
     if any(times > 1 for times in Counter(result.method for result in evaluation.methods).values()):
         lines.append("The best of several settings looks better here than it will on new clips.")
     if evaluation.shares_recordings:

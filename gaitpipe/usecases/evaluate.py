@@ -10,7 +10,7 @@ from ..evaluation import Evaluation, Plan, tables
 from ..evaluation.comparison import compare
 from ..identification import DEFAULT_FALSE_MATCH_RATE
 from ..methods import AUTO, Method, resolve_methods
-from ..output.destinations import check_output_file
+from ..output.destinations import check_output_file, check_suffix
 from ..progress import Notice
 from .galleries import damage_notice
 
@@ -31,7 +31,7 @@ class Outputs:
             (self.scores, (".csv",)),
         ):
             if path is not None:
-                _check_suffix(path, suffixes)
+                check_suffix(path, suffixes)
                 check_output_file(path)
         if self.curves and self.curves == self.scores:
             raise GaitpipeError(
@@ -86,12 +86,3 @@ def evaluate(
             yield Notice(result.error.code, f"{result.label} is left out. {result.error}")
     outputs.write(evaluation)
     yield evaluation
-
-
-def _check_suffix(path: Path, suffixes: tuple[str, ...]) -> None:
-    if path.suffix.lower() not in ("", *suffixes):
-        kind = suffixes[0].removeprefix(".").upper()
-        raise GaitpipeError(
-            f"{path} would hold {kind}, not what its name says. End the name in {suffixes[0]}.",
-            "wrong_suffix",
-        )

@@ -34,7 +34,7 @@ class Ellipse:
 
 @dataclass(frozen=True, kw_only=True)
 class Ellipses:
-    """Seven ellipses fitted to the body at double and at single support.
+    """Seven ellipses fitted to the body with the legs apart, and with the legs together.
 
     Gives (steps, 2, 36): `pose_features` of each step's `key_poses`.
     """
