@@ -27,10 +27,10 @@ def latex_table(evaluation: Measurements) -> str:
     lines = [
         r"% Needs \usepackage{booktabs}.",
         r"\begin{table}",
-        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
         rf"\caption{{{_caption(evaluation)}}}",
-        rf"\label{{tab:{evaluation.protocol}}}",
-        r"\begin{tabular}{lrrrr}",
+        rf"\label{{tab:{evaluation.protocol}}}\smallskip",
+        r"\begin{tabular}{@{}lrrrr@{}}",
         r"\toprule",
         _HEADER,
         *(line for condition, rows in evaluation.conditions.items() for line in _block(condition, rows)),
@@ -55,7 +55,7 @@ def _caption(evaluation: Measurements) -> str:
 def _block(condition: str, rows: list[Row]) -> Iterator[str]:
     yield r"\midrule"
     heading = rf"\emph{{{_escaped(condition)}}} ({rows[0].figures.rank1.total} probes)"
-    yield rf"\multicolumn{{5}}{{l}}{{{heading}}} \\"
+    yield rf"\multicolumn{{5}}{{@{{}}l}}{{{heading}}} \\"
     for row in rows:
         figures, rank1 = row.figures, percent(row.figures.rank1.share, sign="")
         if row.lead and row.lead.significant:
