@@ -16,11 +16,13 @@ from .enroll import enroll
 from .evaluate import evaluate
 from .export import export
 from .features import features
+from .group import group
 from .hints import with_hint
 from .identify import identify, verify
 from .methods import methods
 from .process import process
 from .simulate import simulate
+from .watch import watch
 
 app = typer.Typer(
     help="Recognise enrolled people by their walk, from ordinary video.",
@@ -31,7 +33,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (process, enroll, identify, verify, export, evaluate, features, methods, simulate):
+for command in (
+    process,
+    group,
+    enroll,
+    identify,
+    verify,
+    watch,
+    export,
+    evaluate,
+    features,
+    methods,
+    simulate,
+):
     app.command()(options.expanded(command))
 app.add_typer(gallery.app, name="gallery")
 app.add_typer(camera.app, name="camera")

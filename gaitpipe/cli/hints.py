@@ -9,6 +9,7 @@ _HINTS = {
     "no_such_method": "`gaitpipe methods` lists them all.",
     "bad_parameter": "`gaitpipe methods` lists each method's parameters.",
     "address": "`gaitpipe watch` reads cameras.",
+    "file_as_source": "See `gaitpipe identify`.",
     "on_its_side": "See --rotate.",
     "upside_down": "See --rotate.",
     "squeezed": "See --aspect.",

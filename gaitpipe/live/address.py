@@ -6,8 +6,10 @@ from urllib.parse import quote
 
 PASSWORD_VARIABLE = "GAITPIPE_CAMERA_PASSWORD"
 
-# Everything up to the last @ counts as the login, since people paste passwords that hold @, / or #.
-_LOGIN = re.compile(r"(?P<scheme>:[/\\]+)(?P<user>[^:]*)(?::(?P<password>.*))?@", re.DOTALL)
+# A password ends at the last @, since people paste passwords that hold @, / or #. The scheme may be missing.
+_LOGIN = re.compile(
+    r"(?P<scheme>[^:]*:[/\\]+|(?![^:]*:/))(?P<user>[^:/?]*)(?::(?P<password>.*))?@", re.DOTALL
+)
 # Some cameras take the password as a parameter, and one family separates its parameters with underscores.
 _SECRET_PARAMETER = re.compile(
     r"((?:pass|passw[a-z]*|pwd?|psw|loginpas|token|secret|key|auth|signature|[?&]p)=).*?(?=&|_channel=|\Z)",
@@ -21,7 +23,9 @@ def public(address: str) -> str:
     >>> public("rtsp://admin:secret@camera/live?channel=1&token=abc")
     'rtsp://camera/live?channel=1&token=***'
     """
-    return _LOGIN.sub(r"\g<scheme>", _SECRET_PARAMETER.sub(_hide, address), count=1)
+    if login := _login(address):
+        address = login["scheme"] + address[login.end() :]
+    return _SECRET_PARAMETER.sub(r"\1***", address)
 
 
 def with_password(address: str, name: str | None) -> str:
@@ -29,7 +33,7 @@ def with_password(address: str, name: str | None) -> str:
 
     The camera that has the `name` "front-door" looks in `GAITPIPE_CAMERA_PASSWORD_FRONT_DOOR` first.
     """
-    login = _LOGIN.search(address)
+    login = _login(address)
     if login is None:
         return address
     if login["password"]:
@@ -41,6 +45,7 @@ def with_password(address: str, name: str | None) -> str:
     return f"{address[: login.end('scheme')]}{user}:{password}@{address[login.end() :]}"
 
 
-def _hide(found: re.Match[str]) -> str:
-    # An @ among the hidden text may be the one that ends a login.
-    return f"{found[1]}***{'@' if '@' in found[0] else ''}"
+def _login(address: str) -> re.Match[str] | None:
+    login = _LOGIN.match(address)
+    # In `camera:80/video?password=a@b`, what follows the colon is a port, a path and a query.
+    return None if login and re.match(r"\d+/[^@]*\?[^@]*=", login["password"] or "") else login

@@ -1,0 +1,68 @@
+"""Name each camera's walks by a gallery that other programs may change at any time."""
+
+from pathlib import Path
+
+from ..errors import GaitpipeError
+from ..gallery import Gallery
+from ..identification import Identifier, Result
+from ..identification.cameras import learn_camera
+from ..methods import Method
+from ..stages.reason import Reason
+from ..stages.walk import Walk
+
+_NOBODY = Reason("empty_gallery", "nobody is enrolled yet")
+
+
+class Namer:
+    """Opens the gallery afresh for each use, so that it follows even a file that is replaced."""
+
+    def __init__(self, gallery: Path, method: Method, *, false_match_rate: float, top: int) -> None:
+        self._path, self._method, self._false_match_rate, self._top = gallery, method, false_match_rate, top
+        self._identifiers: dict[str, Identifier] = {}
+        self._state: object = None
+        self.people: list[str] = []
+
+    def prepare(self, cameras: list[str]) -> None:
+        """Fit whatever is out of date. Calling this while idle spares the next walker the wait."""
+        with Gallery.open(self._path) as gallery:
+            self.people = gallery.people()
+            state = gallery.revision, self.people, self._path.stat().st_ino
+            if state != self._state:
+                self._identifiers, self._state = {}, state
+            for camera in cameras:
+                if self.people and camera not in self._identifiers:
+                    self._identifiers[camera] = Identifier(
+                        gallery, self._method, false_match_rate=self._false_match_rate, camera=camera
+                    )
+
+    def name(self, walk: Walk, camera: str) -> Result:
+        try:
+            self.prepare([camera])
+            if not self.people:
+                return self._unknown(walk, _NOBODY)
+            return self._identifiers[camera].identify(walk, top=self._top)
+        except GaitpipeError as error:
+            return self._unknown(walk, Reason(error.code, str(error)))
+
+    def learn(self, walk: Walk, camera: str) -> None:
+        with Gallery.open(self._path) as gallery:
+            learn_camera(gallery, camera, [walk])
+        self._identifiers.pop(camera, None)
+
+    def forget(self, camera: str) -> None:
+        with Gallery.open(self._path) as gallery:
+            if camera in gallery.cameras():
+                gallery.forget_camera(camera)
+
+    def _unknown(self, walk: Walk, reason: Reason) -> Result:
+        return Result(
+            source=walk.source,
+            start=walk.start,
+            end=walk.end,
+            time=walk.time,
+            direction=walk.direction,
+            decision="unknown",
+            method=self._method.name,
+            reason=reason,
+            quality=walk.quality,
+        )

@@ -1,0 +1,81 @@
+import re
+import shutil
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from gaitpipe.gallery import Gallery
+from gaitpipe.grouping import cluster, group_walks
+from gaitpipe.walkfile import load_walk, save_walk
+from tests.gaitpipe.fakes import ROOT
+from tests.gaitpipe.pages import Page
+
+
+def whose(source):
+    return re.findall(r"(?:walker|stranger)-[a-e]", source)[-1]
+
+
+def test_renaming_the_groups_and_enrolling_them_is_the_whole_enrolment(cli, walks):
+    videos = [ROOT / f"sample_videos/probes/{name}.mp4" for name in ("walker-a", "stranger-a")]
+    run = cli("group", *videos, walks / "people", "--out", "sorted", "--scenes", "--json")
+    people = defaultdict(set)
+    for record in run.records:
+        people[record["group"]].add(whose(record["source"]))
+    assert run.status == 0
+    assert "stranger-a" in people.pop(None)
+    assert sorted(people.values(), key=min) == [{f"walker-{letter}"} for letter in "abcde"]
+
+    page = Page(Path("sorted/index.html"))
+    page.assert_self_contained()
+    assert len(page.all("img", alt="One gait cycle")) == len(run.records) < len(page.all("img"))
+    for folder, (name,) in people.items():
+        assert folder in page.text
+        Path("sorted", folder).rename(Path("sorted", name))
+    assert cli("enroll", "sorted", "--gallery", "people.db").status == 0
+    with Gallery.open("people.db") as gallery:
+        assert gallery.people() == [f"walker-{letter}" for letter in "abcde"]
+
+
+def test_another_run_neither_loses_walks_nor_mixes_people(cli, walks):
+    def folders():
+        files = Path("sorted").glob("group-*/*.npz")
+        return sorted((file.parent.name, whose(load_walk(file).source)) for file in files)
+
+    for person in "aab":
+        assert cli("group", walks / f"people/walker-{person}", "--out", "sorted").status == 0
+    assert folders() == [("group-01", "walker-a")] * 2 + [("group-02", "walker-b")] * 2
+
+
+def test_a_copy_of_a_walk_makes_no_group_and_a_clip_without_walks_is_reported(cli, walks):
+    for name in ("one.npz", "copy.npz"):
+        shutil.copy(walks / "probes/walker-a/walk-1.npz", name)
+    run = cli("group", "one.npz", "copy.npz", "missing.mp4", "--out", "sorted", "--json")
+    assert (run.status, [record["group"] for record in run.records]) == (1, [None])
+    assert "repeats" in run.err
+    assert "does not exist" in run.err
+
+
+def test_a_sorted_walk_no_longer_counts_as_accompanied(cli, walks):
+    for number, file in enumerate((walks / "people/walker-a").rglob("*.npz")):
+        save_walk(replace(load_walk(file), accompanied=True), Path(f"in/{number}.npz"))
+    run = cli("group", "in", "--out", "sorted", "--json")
+    assert [load_walk(Path(record["file"])).accompanied for record in run.records] == [False, False]
+
+
+def test_walks_at_one_time_in_one_clip_are_never_one_person(walks):
+    one, other = map(load_walk, (walks / "people/walker-a").rglob("*.npz"))
+    assert group_walks([one, other]) == [1, 1]
+    assert group_walks([one, replace(other, digest=one.digest)]) == [None, None]
+    assert (group_walks([]), group_walks([one])) == ([], [None])
+
+
+@pytest.mark.parametrize(("rival", "joined"), [(-1.0, True), (1.2, False)])
+def test_someone_walking_back_is_joined_only_if_nobody_else_comes_close(rival, joined):
+    # The first two go right and the others left. The first and third are one person.
+    z_scores = np.full((4, 4), rival)
+    z_scores[0, 2] = z_scores[2, 0] = 1.5
+    labels = cluster(z_scores, ["right", "right", "left", "left"], np.zeros((4, 4), bool))
+    assert (labels[0] == labels[2], len(set(labels))) == (joined, 4 - joined)
