@@ -5,6 +5,7 @@ import tokenize
 import zipfile
 import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, get_args
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from .errors import GaitpipeError
 from .output.files import write_bytes
 from .stages.decode.footage import UnreadableError, check_file, reading
+from .stages.gait.upright import maps_to_upright
 from .stages.walk import Heading, Walk
 
 FORMAT_VERSION = 2
@@ -127,9 +129,16 @@ def decode_walk(file: IO[bytes], *, name: str, remedy: str) -> Walk:
             implied = _MISSING_FROM_FORMAT_1 if version == 1 else {}
             arrays = implied | {key: _read_array(archive, key) for key in _ARRAYS if key not in implied}
         _check_values(arrays)
-        return _assemble(arrays)
+        walk = _assemble(arrays)
+        return _stood_upright(walk) if version == 1 else walk
     except _PARSING_ERRORS as error:
         raise WalkFormatError(f"{name} is damaged or is not a walk file ({error}). {remedy}") from error
+
+
+def _stood_upright(walk: Walk) -> Walk:
+    """Format 1 has no correction for a tilted camera. Its walks need one to match new walks from there."""
+    as_filmed = walk.silhouettes[:, :, ::-1] if walk.mirrored else walk.silhouettes
+    return replace(walk, to_upright=maps_to_upright(as_filmed, walk.phase, walk.boxes, middle=None))
 
 
 def _check_unpacked_size(size: int) -> None:

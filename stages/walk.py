@@ -8,9 +8,10 @@ from typing import Literal
 import numpy as np
 
 from .arrays import Floats, Gray
+from .display import walk_html
 from .gait.normalise import normalise, stand_upright
 
-EXTRACTOR_VERSION = 1
+EXTRACTOR_VERSION = 2
 """Raised whenever the stages would find different masks in the same clip."""
 
 _MOST_STRETCH = 2.0
@@ -77,6 +78,16 @@ class Walk:
 
     def __repr__(self) -> str:
         return f"<Walk {self.source!r} {self.start:.2f}-{self.end:.2f} s, {self.heading}>"
+
+    def _repr_html_(self) -> str:
+        facts = {
+            "Clip": self.source,
+            "Seconds": f"{self.start:.2f}-{self.end:.2f}",
+            "Heading": self.heading,
+            "Steps a minute": f"{self.cadence:.0f}" if self.real_time else "unknown",
+            "Quality": f"{self.quality:.2f}",
+        }
+        return walk_html(self.silhouettes, self.phase, facts)
 
     @property
     def start(self) -> float:

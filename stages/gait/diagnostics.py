@@ -5,12 +5,29 @@ from collections.abc import Iterator, Sequence
 
 import cv2
 
+from ..arrays import Gray
 from ..frame import Frame
-from ..geometry import displacement
+from ..geometry import Box, displacement
 from ..reason import Reason
+from ..segment.blobs import find_blobs
 from . import reasons
+from .assemble import LONGEST_INTERVAL
 from .refusal import Refusal
-from .validate import SLOWEST_FRAME_RATE
+
+PAN = 0.3
+"""Widths of the picture. A camera that turns less keeps enough of the scene in view to learn it."""
+NOTABLE_MOTION = 0.01
+"""The share of the picture that must move to be more than noise."""
+NOTABLE_FRAMES = 5
+"""A change of light or a damaged frame lasts for fewer."""
+GLANCE = 0.15
+"""Seconds between looks at the shape of the motion. More often would only cost time."""
+LYING = 1.3
+"""The least width over height of a walker in a picture that lies on its side, even in full stride."""
+LYING_TRAVEL = 0.7
+"""The lengths that such a body must travel up or down the picture, which cars and shadows seldom do."""
+LYING_STEP = 0.5
+"""The most lengths that it moves between two looks. A longer jump is to some other thing."""
 
 
 class Diagnostics:
@@ -21,25 +38,53 @@ class Diagnostics:
         self._frames_with_bodies = 0
         self._frames_with_other_motion = 0
         self._shortest_interval = math.inf
+        self._lying = _LyingBody()
 
     def __call__(self, frames: Iterator[Frame]) -> Iterator[Frame]:
-        time = -math.inf
+        time = next_glance = -math.inf
         for frame in frames:
             shape = frame.picture.full.shape
-            self._panned = self._panned or displacement(frame.to_scene, shape) > 0.3 * shape[1]
+            self._panned = self._panned or displacement(frame.to_scene, shape) > PAN * shape[1]
             self._frames_with_bodies += bool(frame.bodies)
-            if not frame.bodies and frame.motion is not None:
-                self._frames_with_other_motion += cv2.countNonZero(frame.motion) > 0.01 * frame.motion.size
+            if (
+                frame.motion is not None
+                and cv2.countNonZero(frame.motion) > NOTABLE_MOTION * frame.motion.size
+            ):
+                self._frames_with_other_motion += not frame.bodies
+                if frame.time >= next_glance:
+                    self._lying.look(frame.motion)
+                    next_glance = frame.time + GLANCE
             self._shortest_interval, time = min(self._shortest_interval, frame.time - time), frame.time
             yield frame
 
     def why_no_walk(self, refusals: Sequence[Refusal], *, masks: bool) -> Reason:
+        """`refusals` has the most prominent first. `masks` says that the footage was masks."""
+        if self._lying.seen:
+            return reasons.ON_ITS_SIDE
         if self._panned:
             return reasons.PANNED
-        if self._frames_with_bodies > 1 and self._shortest_interval > 1 / SLOWEST_FRAME_RATE:
+        if self._frames_with_bodies > 1 and self._shortest_interval > LONGEST_INTERVAL:
             return reasons.too_few_frames(1 / self._shortest_interval)
         if refusals:
             return refusals[0].reason
         if masks:
             return reasons.too_short(0) if self._frames_with_bodies else reasons.NO_BODIES
-        return reasons.NOT_A_PERSON if self._frames_with_other_motion > 5 else reasons.NOBODY
+        return reasons.NOT_A_PERSON if self._frames_with_other_motion > NOTABLE_FRAMES else reasons.NOBODY
+
+
+class _LyingBody:
+    """Watches for something wide that travels up or down, as a walker does in a picture on its side."""
+
+    def __init__(self) -> None:
+        self.seen = False
+        self._ends: tuple[Box, Box] | None = None
+
+    def look(self, motion: Gray) -> None:
+        blobs = [] if self.seen else find_blobs(motion)
+        if not blobs or (box := blobs[0].box).width < LYING * box.height:
+            return
+        first, last = self._ends or (box, box)
+        if math.dist(box.middle, last.middle) > LYING_STEP * box.width:
+            first = box
+        across, down = (abs(now - then) for now, then in zip(box.middle, first.middle, strict=True))
+        self.seen, self._ends = down > max(LYING_TRAVEL * box.width, across), (first, box)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 from ..frame import Frame
 from ..tracking.tracker import LONGEST, Track, Tracker
@@ -17,12 +18,9 @@ def extract_walks(frames: Iterable[Frame], *, masks: bool) -> Iterator[Walk | Re
     earlier: list[Presence] = []
     for track in tracker.follow(frames):
         findings = _findings(track, masks=masks)
-        others = list(earlier)
-        if any(isinstance(each, Walk) for each in findings):
-            # Those still in view are judged by what has been seen so far, so that no walk waits for them.
-            others += Presence.of(each for other in tracker.active for each in _findings(other, masks=masks))
         for each in findings:
             if isinstance(each, Walk):
+                others = chain(earlier, _still_in_view(tracker.active, each, masks=masks))
                 yield replace(each, accompanied=any(other.accompanies(each) for other in others))
             else:
                 yield each
@@ -30,6 +28,13 @@ def extract_walks(frames: Iterable[Frame], *, masks: bool) -> Iterator[Walk | Re
         earlier += Presence.of(findings)
 
 
+def _still_in_view(tracks: Iterable[Track], walk: Walk, *, masks: bool) -> Iterator[Presence]:
+    """These are judged by what has been seen so far, so that no walk waits for them."""
+    for track in tracks:
+        if track.detections[0].time <= walk.end and walk.start <= track.last.time:
+            yield from Presence.of(_findings(track, masks=masks))
+
+
 def _findings(track: Track, *, masks: bool) -> list[Walk | Refusal]:
     """A flicker of a few frames is not worth a refusal."""
-    return list(validate(track, masks=masks)) if track.established else []
+    return list(validate(track, masks=masks)) if track.established or track.past_limit else []

@@ -7,6 +7,17 @@ from ..arrays import Floats, Gray
 from ..geometry import warp
 
 SIZE = 64
+COLUMNS = (np.arange(SIZE) + 1 / 2) / SIZE - 1 / 2
+"""Where each column of a silhouette lies, in body heights from its middle."""
+# The rows of a silhouette that show each part of a body.
+UPPER_BODY = slice(0, SIZE * 7 // 16)
+HIPS = slice(SIZE * 3 // 8, SIZE * 5 // 8)
+LEGS = slice(SIZE * 5 // 8, SIZE)
+SHINS = slice(SIZE * 6 // 8, SIZE * 7 // 8)
+FEET = slice(SIZE * 7 // 8, SIZE)
+SOLES = slice(SIZE - 4, SIZE)
+_TRACE = 1e-6
+"""Added to every column, so that rows with nothing in them have their mass in the middle."""
 
 
 def stand_upright(mask: Gray, to_upright: Floats) -> Gray:
@@ -38,5 +49,13 @@ def normalise(mask: Gray, *, size: int = SIZE) -> Gray:
     middle = np.interp(mass[-1] / 2, np.concatenate([[0], mass]), np.arange(width + 1))
     scale = size / height
     # OpenCV counts from pixel centres, half a pixel inside the edges that are to be matched.
-    to_square = np.array([[scale, 0, size / 2 + (0.5 - middle) * scale - 0.5], [0, scale, (scale - 1) / 2]])
+    inset = (scale - 1) / 2
+    to_square = np.array([[scale, 0, size / 2 - middle * scale + inset], [0, scale, inset]])
     return cv2.warpAffine(body, to_square, (size, size), flags=cv2.INTER_LINEAR)
+
+
+def column_shares(rows: Gray) -> Floats:
+    """(n, 64): the share of its mass that each column holds, in some `rows` of each of n silhouettes."""
+    mass = rows.sum(axis=1, dtype=np.float64) + _TRACE
+    shares: Floats = mass / mass.sum(axis=1, keepdims=True)
+    return shares

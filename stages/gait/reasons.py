@@ -1,6 +1,7 @@
 """Why there is no walk: what was seen, and what to change."""
 
 from ..reason import Reason
+from ..tracking.tracker import MOST_WALKERS
 
 NOBODY = Reason("nobody", "nobody moved. Film someone walking through the view of a camera that stays still")
 NO_BODIES = Reason("empty_masks", "the masks are empty. Bodies must be white on black")
@@ -11,15 +12,23 @@ PANNED = Reason(
 OVERLAP = Reason(
     "overlap", "people overlap in the picture. Let them walk one at a time, or a few steps apart"
 )
+TOO_CROWDED = Reason(
+    "too_crowded",
+    f"more than {MOST_WALKERS} things move at once, which is past gaitpipe's limit, so that stretch was "
+    "skipped. Film a quieter place, or crop the video to the path of interest",
+)
 STANDING = Reason(
-    "standing", "not walking: someone stands or moves on the spot. Have them walk several steps in a line"
+    "standing",
+    "not walking: someone stands or moves on the spot. Have them walk several steps in a line. "
+    "On a treadmill, film from the side and give a picture of the empty scene as the background",
 )
 NOT_A_PERSON = Reason(
     "not_a_person",
     "not walking: what moves is not shaped like a person on foot. Film someone walking, whole and upright",
 )
 NO_STEPS = Reason(
-    "no_steps", "not walking: the legs show no regular steps. Keep the legs in view, and walk at an even pace"
+    "no_steps",
+    "not walking: the legs show no regular steps. See that they aren't hidden, and walk at an even pace",
 )
 TOO_FAST = Reason(
     "too_fast", "not walking: too fast for a walk. Film an ordinary walking pace, or check the frame rate"
@@ -28,6 +37,17 @@ BROKEN = Reason(
     "broken_masks",
     "the silhouettes are broken in most frames. Use more light, or a background unlike the clothes",
 )
+LEGS_HIDDEN = Reason(
+    "legs_hidden",
+    "the legs are hidden: the body moves along, but no steps show. "
+    "Film where no desk, wall or long garment covers them",
+)
+SQUEEZED = Reason(
+    "squeezed",
+    "the walker is too thin, as in video that is squeezed to half its width. Correct the picture's aspect",
+)
+ON_ITS_SIDE = Reason("on_its_side", "the picture seems to lie on its side. Rotate it by 90 or 270 degrees")
+UPSIDE_DOWN = Reason("upside_down", "the picture seems to be upside down. Rotate it by 180 degrees")
 OUT_OF_FRAME = {
     "head": Reason("head_out_of_frame", "the head is out of frame. Move the camera back or tilt it up"),
     "feet": Reason("feet_out_of_frame", "the feet are out of frame. Move the camera back or tilt it down"),
@@ -37,7 +57,7 @@ OUT_OF_FRAME = {
     ),
 }
 
-NOT_WALKING = {reason.code for reason in (STANDING, NOT_A_PERSON, NO_STEPS, TOO_FAST)}
+NOT_WALKING = {reason.code for reason in (STANDING, NOT_A_PERSON, NO_STEPS, TOO_FAST, UPSIDE_DOWN)}
 """The codes that rule out a walk. The others say only that it wasn't seen well enough."""
 
 
@@ -51,8 +71,8 @@ def too_small(height: float, needed: float) -> Reason:
 def too_short(seconds: float) -> Reason:
     return Reason(
         "too_short",
-        f"less than one gait cycle: the whole body is seen walking for only {seconds:.1f} s. "
-        "Film at least four steps, from farther back if need be",
+        f"too few steps: the whole body is seen walking for {seconds:.1f} s, which shows too little of the "
+        "gait cycle. Film six steps or more, from farther back if need be",
     )
 
 

@@ -1,8 +1,11 @@
 """Something that moved but is not a usable walk."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from ..reason import Reason
+from ..tracking.detection import Detection
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,11 @@ class Refusal:
     """The time of a frame that shows the reason."""
     box: tuple[float, float, float, float]
     """Where to look at that moment: left, top, width and height in pixels of the upright source picture."""
+
+    @classmethod
+    def of(cls, reason: Reason, detections: Sequence[Detection]) -> Self:
+        shown = detections[len(detections) // 2]
+        return cls(reason, detections[0].time, detections[-1].time, shown.time, shown.box)
 
     @property
     def code(self) -> str:

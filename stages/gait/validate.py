@@ -6,64 +6,90 @@ from itertools import compress, groupby
 
 import numpy as np
 
-from ..arrays import Gray
 from ..reason import Reason
 from ..tracking.detection import Detection, duration
 from ..tracking.overlap import stretches_alone
 from ..tracking.tracker import Track
 from ..walk import Walk
 from . import reasons
-from .cropped import pass_in_place
-from .cycle import find_cycle
-from .normalise import SIZE, normalise
-from .passes import Pass, split_passes
-from .quality import rate, sound_heights, trunk_agreement
+from .assemble import BRIEFEST, FEWEST_FRAMES, assemble
+from .in_place import cropped_pass, treadmill_pass
+from .passes import split_passes
+from .quality import sound_heights
 from .refusal import Refusal
+from .slow_motion import slow_passes
 
-SMALLEST = 40
-"""Pixels. A body in full stride is lower than its owner, so a little less passes."""
-FEWEST_CYCLES = 0.7
-"""Steps mirror each other, so from the side a little under one cycle still shows every pose."""
-FEWEST_FRONTAL_CYCLES = 1.2
-FEWEST_FRAMES = 7
-SLOWEST_FRAME_RATE = 6
-BRIEFEST = 0.55
-"""Seconds."""
-SHORTEST_DISTANCE = 0.6
-"""Body heights. Less is shuffling or turning on the spot."""
-FASTEST = 1.7
-"""Body heights a second."""
-
-
-class _NotAWalkError(Exception):
-    def __init__(self, reason: Reason) -> None:
-        self.reason = reason
+LOITERING = 3.0
+"""Seconds outside any pass. Less is the ordinary setting off, turning and stopping."""
+MOSTLY_CUT = {"head": 0.25, "feet": 0.25, "side": 0.9}
+"""The share of the frames that an edge must cut to be blamed. Everyone is cut by the side as they enter."""
+HALF_BODY_SPEED = 1.0
+"""Heights a second. Half a body covers more than this at a walk, and a whole pair of people less."""
 
 
 def validate(track: Track, *, masks: bool = False) -> Iterator[Walk | Refusal]:
     """`masks` says that the input was masks, which may be cropped to the body."""
-    stretches = [] if track.crowded else stretches_alone(track.detections)
-    if not stretches:
-        yield _refusal(reasons.OVERLAP, track.detections)
-    for stretch in stretches:
-        if masks and (in_place := pass_in_place(stretch)):
-            yield _verdict(in_place, cut=None)
-            continue
-        cut, whole = _mostly_cut(stretch), _whole(stretch)
-        if duration(whole) < BRIEFEST:
-            yield _refusal(cut or reasons.too_short(duration(whole)), stretch)
-            continue
-        times, heights = np.array([(detection.time, detection.place.height) for detection in whole]).T
-        passes = split_passes(list(compress(whole, sound_heights(times, heights))))
-        yield from (_verdict(each, cut=cut) for each in passes)
-        if not passes or duration(whole) - sum(duration(each.detections) for each in passes) > 3:
-            yield _refusal(cut or reasons.STANDING, whole)
+    if track.past_limit:
+        yield Refusal.of(reasons.TOO_CROWDED, track.detections)
+    elif track.crowded:
+        yield Refusal.of(reasons.OVERLAP, track.detections)
+    elif stretches := stretches_alone(track.detections):
+        for stretch in stretches:
+            cropped = cropped_pass(stretch) if masks and len(stretch) >= FEWEST_FRAMES else None
+            yield from [assemble(cropped)] if cropped else _findings(stretch)
+    else:
+        yield Refusal.of(reasons.LEGS_HIDDEN if _is_half_a_body(track) else reasons.OVERLAP, track.detections)
+
+
+def _findings(stretch: Sequence[Detection]) -> list[Walk | Refusal]:
+    cut, whole = _mostly_cut(stretch), _whole(stretch)
+    if duration(whole) < BRIEFEST:
+        return [Refusal.of(cut or reasons.too_short(duration(whole)), stretch)]
+    times, heights = np.array([(detection.time, detection.place.height) for detection in whole]).T
+    sound = list(compress(whole, sound_heights(times, heights)))
+
+    ordinary = [assemble(each, cut=cut) for each in split_passes(sound)]
+    found = _merged(ordinary, slow=[assemble(each, cut=cut) for each in slow_passes(sound)])
+    if not found or duration(whole) - sum(each.end - each.start for each in found) > LOITERING:
+        found.append(_treadmill_walk(sound, found) or Refusal.of(cut or reasons.STANDING, whole))
+    return found
+
+
+def _merged(ordinary: list[Walk | Refusal], *, slow: list[Walk | Refusal]) -> list[Walk | Refusal]:
+    """A slow walk replaces what else was found in its time, unless that is a walk at a believable pace."""
+    found = ordinary
+    for each in slow:
+        rivals = [other for other in found if other.start < each.end and each.start < other.end]
+        if isinstance(each, Walk):
+            wins = not (each.real_time and any(isinstance(other, Walk) for other in rivals))
+        else:
+            wins = not rivals
+        if wins:
+            found = [other for other in found if other not in rivals] + [each]
+    return sorted(found, key=lambda each: each.start)
+
+
+def _treadmill_walk(detections: Sequence[Detection], found: list[Walk | Refusal]) -> Walk | None:
+    """The walk of someone who stays in one place, in the longest stretch that is outside every pass."""
+    runs = groupby(detections, key=lambda seen: any(each.start <= seen.time <= each.end for each in found))
+    staying = max((list(run) for travelling, run in runs if not travelling), key=duration, default=[])
+    if duration(staying) < BRIEFEST or not (travel := treadmill_pass(staying)):
+        return None
+    return walk if isinstance(walk := assemble(travel), Walk) else None
+
+
+def _is_half_a_body(track: Track) -> bool:
+    """The refiner often takes a body without legs for two people who overlap."""
+    whole = _whole(track.detections)
+    passes = split_passes(whole) if duration(whole) >= BRIEFEST else []
+    fast = (assemble(each) for each in passes if abs(each.across) > HALF_BODY_SPEED)
+    return any(isinstance(each, Refusal) and each.code == reasons.LEGS_HIDDEN.code for each in fast)
 
 
 def _whole(detections: Sequence[Detection]) -> list[Detection]:
-    """Those that the picture's edge takes nothing from, or only grazes.
+    """The detections that the picture's edge takes nothing from, or only grazes.
 
-    A cut through the neck or the shins is as narrow as a graze, so one counts only next to a clear view.
+    A cut through the neck or the shins is as narrow as a graze, so a graze passes only beside a clear view.
     """
     runs = [list(run) for whole, run in groupby(detections, key=lambda each: each.nearly_whole) if whole]
     return [detection for run in runs if not all(each.cut for each in run) for detection in run]
@@ -72,74 +98,6 @@ def _whole(detections: Sequence[Detection]) -> list[Detection]:
 def _mostly_cut(detections: Sequence[Detection]) -> Reason | None:
     """The reason to give if there is too little to see, when the picture's edge is to blame."""
     for cut, count in Counter(detection.cut for detection in detections if detection.cut).most_common():
-        # Everyone is cut by the side as they enter, so that is the cause only if it is all there is.
-        if count >= len(detections) * (0.9 if cut == "side" else 0.25):
+        if count >= len(detections) * MOSTLY_CUT[cut]:
             return reasons.OUT_OF_FRAME[cut]
     return None
-
-
-def _refusal(reason: Reason, detections: Sequence[Detection]) -> Refusal:
-    shown = detections[len(detections) // 2]
-    return Refusal(reason, detections[0].time, detections[-1].time, shown.time, shown.box)
-
-
-def _verdict(travel: Pass, *, cut: Reason | None) -> Walk | Refusal:
-    try:
-        return _walk(travel, too_short=cut or reasons.too_short(duration(travel.detections)))
-    except _NotAWalkError as error:
-        return _refusal(error.reason, travel.detections)
-
-
-def _require(condition: object, reason: Reason) -> None:
-    if not condition:
-        raise _NotAWalkError(reason)
-
-
-def _walk(travel: Pass, *, too_short: Reason) -> Walk:
-    coarseness = travel.detections[0].coarseness
-    height = float(np.median([detection.box.height for detection in travel.detections]))
-    _require(height >= 0.88 * SMALLEST * coarseness, reasons.too_small(height, SMALLEST * coarseness))
-    _require(duration(travel.detections) >= BRIEFEST and len(travel.detections) >= FEWEST_FRAMES, too_short)
-    interval = np.median(np.diff([detection.time for detection in travel.detections]))
-    _require(interval <= 1 / SLOWEST_FRAME_RATE, reasons.too_few_frames(1 / interval))
-
-    silhouettes = np.stack([normalise(detection.mask) for detection in travel.detections])
-    _require(_person_shaped(silhouettes), reasons.NOT_A_PERSON)
-    _require(abs(travel.across) < FASTEST, reasons.TOO_FAST)
-    agreement = trunk_agreement(silhouettes)
-    sound = agreement > max(0.3, 0.8 * np.median(agreement))
-    _require(sound.mean() >= 0.5, reasons.BROKEN)
-
-    detections = list(compress(travel.detections, sound))
-    kept = len(detections) / (duration(detections) / interval + 1)
-    distance = np.hypot(travel.across, travel.closer) * duration(detections)
-    _require(len(detections) >= FEWEST_FRAMES and kept > 0.35 and distance >= SHORTEST_DISTANCE, too_short)
-
-    times = np.array([detection.time for detection in detections])
-    cycle = find_cycle(times, silhouettes[sound], frontal=travel.frontal)
-    cycles = float(np.ptp(cycle.phase))
-    _require(cycles >= (FEWEST_FRONTAL_CYCLES if travel.frontal else FEWEST_CYCLES), too_short)
-    regular = cycle.regularity > (0.2 if travel.frontal else 0.35)
-    _require(regular and cycle.amplitude > 0.005, reasons.NO_STEPS)
-    return Walk(
-        times=times,
-        boxes=np.array([detection.box for detection in detections], np.float32),
-        masks=tuple(detection.mask for detection in detections),
-        phase=cycle.phase,
-        heading=travel.heading,
-        mirrored=travel.across < 0 and not travel.frontal,
-        picture_size=(round(detections[0].view[0]), round(detections[0].view[1])),
-        quality=rate(
-            height=height / coarseness,
-            cycles=cycles,
-            kept=kept,
-            agreement=float(agreement[sound].mean()),
-            regularity=cycle.regularity,
-        ),
-    )
-
-
-def _person_shaped(silhouettes: Gray) -> bool:
-    """Upright and, at some point of each step, slim. A bicycle's wheels never come together."""
-    narrowest, widest = np.percentile((silhouettes.max(axis=1) > 127).sum(axis=1) / SIZE, (15, 85))
-    return bool(narrowest < 0.56 and widest > 0.2 and 0.07 < silhouettes.mean() / 255 < 0.36)

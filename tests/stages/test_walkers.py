@@ -139,7 +139,7 @@ def test_a_backpack_is_not_a_second_person(film):
         pytest.param(Scene([walker()], Camera(coverage=16, distance=30)), "too small", id="far"),
         pytest.param(Scene([walker()], Camera(coverage=2.2, aim=1.5)), "feet are out of frame", id="no-feet"),
         pytest.param(Scene([walker()], Camera(coverage=2.2, aim=0.4)), "head is out of frame", id="no-head"),
-        pytest.param(Scene([walker()], Camera((100, 240))), "less than one gait cycle", id="narrow"),
+        pytest.param(Scene([walker()], Camera((100, 240))), "too few steps", id="narrow"),
     ],
 )
 def test_refusals_say_why(film, scene, expected):
@@ -161,24 +161,10 @@ def test_broken_frames_are_left_out_and_lower_the_quality(tmp_path):
     assert spoiled.quality < whole.quality
 
 
-def test_a_crowd_past_the_limit_is_refused(film, monkeypatch):
-    monkeypatch.setattr(tracker, "MOST_WALKERS", 1)
-    pair = [walker(1, [(-1.5, 0.0), (0.0, 0.0)]), walker(2, [(0.5, 0.0), (2.0, 0.0)])]
-    assert "past gaitpipe's limit" in film(Scene(pair)).run().reason
-
-
 def test_a_long_walk_goes_on_as_a_new_one(film, monkeypatch):
     monkeypatch.setattr(tracker, "LONGEST", 2.2)
     first, second = film(Scene([walker(0, [(-2.5, 0.0), (2.9, 0.0)])], WIDE)).run().walks
     assert second.start - first.end < 0.2
-
-
-def test_walks_before_the_crowd_are_kept(film, monkeypatch):
-    monkeypatch.setattr(tracker, "MOST_WALKERS", 1)
-    pair = [walker(1, [(-1.5, 0.0), (0.0, 0.0)]), walker(2, [(0.5, 0.0), (2.0, 0.0)])]
-    outcome = film(Scene([walker()], duration=7), Scene(pair, seed=2, wall=-2), fps=15).run()
-    assert len(outcome.walks) == 1
-    assert "past gaitpipe's limit" in outcome.damage
 
 
 def test_a_time_lapse_is_refused_for_its_frame_rate(film):

@@ -1,0 +1,52 @@
+"""Tell the silhouettes of a whole, upright person from those of anything else that moves."""
+
+import numpy as np
+
+from ..arrays import Floats, Gray
+from ..reason import Reason
+from . import reasons
+from .normalise import LEGS, SIZE, UPPER_BODY
+
+NARROWEST = 0.56
+"""Body heights. A walker is slimmer than this when the legs pass, but a bicycle's wheels never meet."""
+WIDEST = 0.2
+"""Body heights. A walker is wider than this at times, unlike a pole or the edge of a door."""
+AREAS = (0.05, 0.33)
+"""Over the height squared. Real walkers have 0.13 to 0.26, and half of that in half-width video."""
+SQUEEZED_AREA = 0.105
+"""Nobody is this thin unless the video is squeezed."""
+THIN_AREA = 0.128
+"""Under this, the video may be squeezed or the walker very thin. From the side, the stride tells which."""
+UPSIDE_DOWN = 1.5
+"""How many times as much as its bottom the top of a body must change for it to be the legs."""
+PERCENTILES = (15, 85)
+"""These stand for the least and the most, which a broken frame could set."""
+
+
+def misshapen(silhouettes: Gray, *, frontal: bool) -> Reason | None:
+    """What is wrong with the shape of (n, 64, 64) silhouettes, if it isn't a walker's."""
+    narrowest, widest = np.percentile(_widths(silhouettes), PERCENTILES)
+    area = np.median(areas(silhouettes))
+    if narrowest > NARROWEST or not AREAS[0] < area < AREAS[1]:
+        return reasons.NOT_A_PERSON
+    change = silhouettes.std(axis=0, dtype=np.float32).mean(axis=1)
+    # From the front the legs change so little that a flickering head may outdo them.
+    if not frontal and change[::-1][LEGS].mean() > UPSIDE_DOWN * change[::-1][UPPER_BODY].mean():
+        return reasons.UPSIDE_DOWN
+    if area < SQUEEZED_AREA:
+        return reasons.SQUEEZED
+    return None if widest > WIDEST else reasons.NOT_A_PERSON
+
+
+def _widths(silhouettes: Gray) -> Floats:
+    """(n,) the extent of each body's widest row, in body heights. Unlike its box, this ignores a lean."""
+    solid = silhouettes > 127
+    extents = SIZE - solid.argmax(axis=2) - solid[..., ::-1].argmax(axis=2)
+    widths: Floats = np.where(solid.any(axis=2), extents, 0).max(axis=1) / SIZE
+    return widths
+
+
+def areas(silhouettes: Gray) -> Floats:
+    """(n,) each body's area over its height squared."""
+    shares: Floats = silhouettes.mean(axis=(1, 2)) / 255
+    return shares

@@ -1,0 +1,95 @@
+"""Work out how the camera makes a walker lean, so that the lean can be undone and the posture kept.
+
+A camera that is rolled turns the body and its path alike. One that looks down, above all through a wide
+lens, makes upright lines spread from the picture's middle, so a body leans one way as it enters and the
+other way as it leaves. Angles are in degrees, and positive where the head lies to the right of the feet.
+"""
+
+import numpy as np
+
+from ..arrays import Floats, Gray
+from .cycle import trend_and_beat
+from .normalise import COLUMNS, LEGS, column_shares
+
+LEGS_BELOW_MIDDLE = 0.34
+"""Body heights from the body's centroid down to the legs'."""
+
+# Each correction fades in between two angles. Under the first, level cameras give as much by chance, and
+# a correction would only add noise.
+ROLL_ONSET = (3, 5)
+"""Of the path's slope."""
+SWEEP_ONSET = (9, 14)
+"""Of the change in lean from the first frame to the last."""
+LEAN_ONSET = (6, 9)
+"""Of the lean that remains. Posture and a heavy bag come to less, since a body has to balance."""
+
+POSTURE = 8
+"""The most by which the body's lean and the path's slope differ when the camera's roll causes both."""
+HIGHEST_CAMERA = 5
+"""Body heights. A walker who comes closer sinks by the camera's height times what they grow."""
+POSTURE_SHARE, POSTURE_SHARE_IN_DEPTH = 0.75, 0.5
+"""That difference as a share of the slope. It must be smaller where travel in depth may explain the slope."""
+SHORTEST_PATH = 0.6
+"""Body heights across the picture. A shorter path has no slope to speak of."""
+STEEPEST = 35
+"""No more than this is undone at a time."""
+
+
+def maps_to_upright(
+    silhouettes: Gray, phase: Floats, boxes: Floats, *, middle: float | None
+) -> Floats | None:
+    """(n, 2, 2) linear maps of (x, y) that stand each mask upright, or None if the camera seems level.
+
+    Args:
+        silhouettes: (n, 64, 64), facing as they were filmed.
+        phase: (n,) gait cycles.
+        boxes: (n, 4) left, top, width and height of each mask.
+        middle: The picture's middle column, in the boxes' pixels, if it is known.
+    """
+    lean = _steady_lean(silhouettes, phase)
+    x, y = (boxes[:, :2] + boxes[:, 2:] / 2).astype(np.float64).T
+    x -= x.mean() if middle is None else middle
+    sweep = _fade_in(np.ptp(lean), SWEEP_ONSET)
+
+    if np.ptp(x) > SHORTEST_PATH * np.median(boxes[:, 3]) > 0:
+        # In the picture's middle the lens adds no lean, so what is seen there is posture and roll.
+        at_middle = np.polyfit(x, lean, 1)[1]
+        shear = sweep * (lean - at_middle)
+        roll = _roll(x, y, boxes[:, 3], lean=float(np.mean(lean - shear)))
+    else:
+        # Nothing tells where the picture's middle was passed, so the posture can't be told from the lens.
+        shear, roll = sweep * lean, 0
+    remainder = np.mean(lean - shear) - roll
+    shear += remainder * _fade_in(remainder, LEAN_ONSET)
+    return _undoing(roll, shear) if roll or shear.any() else None
+
+
+def _roll(x: Floats, y: Floats, heights: Floats, *, lean: float) -> float:
+    """The path's slope, if the body leans with it. On a hill or below a high camera, it stays upright."""
+    sinking, growth = np.polyfit(x, np.column_stack([y, heights]), 1)[0]
+    slope = float(np.degrees(np.arctan(sinking)))
+    share = POSTURE_SHARE_IN_DEPTH if abs(sinking) < HIGHEST_CAMERA * abs(growth) else POSTURE_SHARE
+    return slope * _fade_in(slope, ROLL_ONSET) if abs(lean - slope) < min(POSTURE, share * abs(slope)) else 0
+
+
+def _steady_lean(silhouettes: Gray, phase: Floats) -> Floats:
+    """(n,) the angle of the line from the legs to the body's centroid, without the swing of each step.
+
+    Over a cycle a walker's weight lies above their legs, however they hold their back and head.
+    """
+    offset = (column_shares(silhouettes) - column_shares(silhouettes[:, LEGS])) @ COLUMNS
+    mean, change, _ = trend_and_beat(phase, np.degrees(np.arctan(offset / LEGS_BELOW_MIDDLE))[:, None])
+    lean: Floats = mean + change * (phase - phase.mean())
+    return lean
+
+
+def _fade_in(angle: float, onset: tuple[int, int]) -> float:
+    return float(np.interp(abs(angle), onset, (0, 1)))
+
+
+def _undoing(roll: float, shear: Floats) -> Floats:
+    turn = np.radians(np.clip(roll, -STEEPEST, STEEPEST))
+    unshear = np.tile(np.eye(2), (len(shear), 1, 1))
+    unshear[:, 0, 1] = np.tan(np.radians(np.clip(shear, -STEEPEST, STEEPEST)))
+    maps: Floats = unshear @ [[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]]
+    return maps
