@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 _HOMES = {
+    "api.cameras": ("group", "watch"),
     "api.recognition": (
         "enroll",
         "examine",
@@ -51,15 +52,18 @@ __all__ = [
     "export_walks",
     "features",
     "find_walks",
+    "group",
     "identify",
     "learn_camera",
     "process",
     "resolve_method",
     "verify",
+    "watch",
 ]
 
 # Type checkers see plain imports. At run time each name is imported when first used, to keep start-up short.
 if TYPE_CHECKING:
+    from .api.cameras import group, watch
     from .api.recognition import (
         enroll,
         examine,
