@@ -21,6 +21,7 @@ from .hints import with_hint
 from .identify import identify, verify
 from .methods import methods
 from .process import process
+from .serve import serve
 from .simulate import simulate
 from .watch import watch
 
@@ -34,6 +35,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for command in (
+    serve,
     process,
     group,
     enroll,

@@ -1,0 +1,1 @@
+"""The local web app: pages and a JSON API over the use cases."""

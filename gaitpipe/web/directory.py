@@ -1,0 +1,42 @@
+"""Who is enrolled at one revision of the gallery, and what has become of them since an earlier one."""
+
+from dataclasses import replace
+
+from ..gallery import Entry, Gallery
+from ..identification import Candidate, Result
+
+NewNames = dict[str, str | None]
+"""For each name that has gone, the name that its walks have now, or None if they were all removed."""
+
+
+class Directory:
+    def __init__(self, gallery: Gallery) -> None:
+        # The revision is read first, so that a change in between is noticed at the next look.
+        self.revision = gallery.revision
+        self.entries = {entry.id: entry for entry in gallery.entries()}
+        self.people: dict[str, list[Entry]] = {}
+        """In alphabetical order."""
+        for entry in sorted(self.entries.values(), key=lambda entry: entry.name.casefold()):
+            self.people.setdefault(entry.name, []).append(entry)
+
+    def portrait(self, name: str) -> int:
+        """The walk that stands for a person: their best from the side."""
+        return max(self.people[name], key=lambda entry: (entry.heading == "sideways", entry.quality)).id
+
+    def new_names(self, earlier: "Directory") -> NewNames:
+        return {
+            name: next((self.entries[each.id].name for each in entries if each.id in self.entries), None)
+            for name, entries in earlier.people.items()
+            if name not in self.people
+        }
+
+
+def renamed(result: Result, names: NewNames) -> Result:
+    """Return `result` with today's names. Of two candidates who were merged, the likelier one stays."""
+    candidates: dict[str, Candidate] = {}
+    for candidate in result.candidates:
+        if name := names.get(candidate.subject, candidate.subject):
+            candidates.setdefault(name, replace(candidate, subject=name))
+    subject = result.subject and names.get(result.subject, result.subject)
+    decision = "unknown" if result.subject and not subject else result.decision
+    return replace(result, decision=decision, subject=subject, candidates=tuple(candidates.values()))

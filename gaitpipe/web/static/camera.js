@@ -1,0 +1,40 @@
+// Record a clip with the browser's camera.
+
+const dialog = document.getElementById("camera");
+const preview = dialog.querySelector("video");
+const [record, cancel] = dialog.querySelectorAll("button");
+
+// Resolves to a File, or to null if the user closes the dialog first.
+export async function recordClip() {
+  const video = { width: { ideal: 1280 }, height: { ideal: 720 } };
+  const stream = await navigator.mediaDevices.getUserMedia({ video }).catch(() => {
+    throw new Error("The camera can't be used. Check that one is connected, and allow this page to use it.");
+  });
+  const recorder = new MediaRecorder(stream);
+  preview.srcObject = stream;
+  showRecording(false);
+  dialog.showModal();
+  const file = await new Promise((resolve) => {
+    record.onclick = () => {
+      if (recorder.state === "recording") return recorder.stop();
+      recorder.start();
+      showRecording(true);
+    };
+    recorder.ondataavailable = ({ data }) => resolve(new File([data], fileName(data.type)));
+    cancel.onclick = dialog.oncancel = () => resolve(null);
+  });
+  dialog.close();
+  stream.getTracks().forEach((track) => track.stop());
+  return file;
+}
+
+function showRecording(recording) {
+  dialog.classList.toggle("recording", recording);
+  record.textContent = recording ? "Stop and use it" : "Start recording";
+}
+
+function fileName(type) {
+  // Swedish dates are written as in ISO 8601.
+  const time = new Date().toLocaleString("sv").replaceAll(":", "-");
+  return `Recording ${time}.${type.includes("mp4") ? "mp4" : "webm"}`;
+}

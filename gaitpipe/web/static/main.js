@@ -1,0 +1,6 @@
+// What every page needs.
+
+import "./actions.js";
+import "./consent.js";
+import "./search.js";
+import "./videos.js";

@@ -1,0 +1,27 @@
+// Create a job, send it its files, and start it.
+
+import { call, sendFile } from "./api.js";
+
+// Returns the job's id. If this fails or the page is left, what has been sent is deleted.
+export async function upload(request, files, { onProgress, signal }) {
+  const { id } = await call("POST", "api/jobs", request);
+  const abandon = () => call("DELETE", `api/jobs/${id}`, undefined, { keepalive: true }).catch(() => {});
+  const finished = new AbortController();
+  addEventListener("beforeunload", (event) => event.preventDefault(), { signal: finished.signal });
+  addEventListener("pagehide", abandon, { signal: finished.signal });
+  try {
+    let sent = 0;
+    for (const { path, file } of files) {
+      const address = `api/jobs/${id}/files?${new URLSearchParams({ path })}`;
+      await sendFile(address, file, { onProgress: (bytes) => onProgress(sent + bytes), signal });
+      sent += file.size;
+    }
+    await call("POST", `api/jobs/${id}/start`);
+    return id;
+  } catch (error) {
+    await abandon();
+    throw error;
+  } finally {
+    finished.abort();
+  }
+}

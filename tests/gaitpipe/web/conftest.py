@@ -1,0 +1,53 @@
+import shutil
+import socket
+import threading
+from contextlib import ExitStack, closing
+
+import pytest
+import uvicorn
+
+from gaitpipe.batch import Runner
+from gaitpipe.web.app import create_app
+from gaitpipe.web.service import Service, Settings
+from gaitpipe.web.workspace import workspace
+from tests.gaitpipe.web.serving import Client
+
+
+@pytest.fixture
+def gallery(enrolled, tmp_path):
+    """A copy of the sample people's gallery, alone in its folder."""
+    (tmp_path / "home").mkdir()
+    return shutil.copy(enrolled, tmp_path / "home" / "people.db")
+
+
+@pytest.fixture
+def start_app(quick, gallery):
+    """Call it with any settings to serve the gallery from this process. It returns a client."""
+    with ExitStack() as stack:
+
+        def start(**settings):
+            folder = stack.enter_context(workspace(gallery))
+            settings = Settings(gallery=gallery, runner=Runner(jobs=1), **settings)
+            service = stack.enter_context(closing(Service(settings, folder)))
+            listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+            config = uvicorn.Config(create_app(service, "secret"), log_config=None, lifespan="off", ws="none")
+            server = uvicorn.Server(config)
+            thread = threading.Thread(target=server.run, args=([listener],))
+            link = f"http://127.0.0.1:{listener.getsockname()[1]}/secret/"
+            thread.start()
+            stack.callback(thread.join)
+            stack.callback(setattr, server, "should_exit", True)
+            return stack.enter_context(Client(link))
+
+        yield start
+
+
+@pytest.fixture
+def app(start_app):
+    return start_app()
+
+
+@pytest.fixture
+def probe(walks):
+    """Gives the walk file of a sample probe, such as `walker-a`."""
+    return lambda name: next((walks / "probes" / name).glob("*.npz"))

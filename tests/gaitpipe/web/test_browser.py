@@ -1,0 +1,262 @@
+"""Each job, done as a user does it, in Chromium against the real command."""
+
+import base64
+import shutil
+import zipfile
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from gaitpipe.gallery import Gallery
+from tests.gaitpipe.fakes import wait_until
+from tests.gaitpipe.web.serving import SAMPLES, served
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+PATIENCE = 180_000
+"""Milliseconds. Nothing here is timed, so a busy machine may take as long as it needs."""
+FLAGS = [
+    *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"),
+    *("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"),
+]
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("app")
+    (folder / "door").mkdir()
+    with served(folder / "people.db", "--watch", "door", "--keep", "kept") as app:
+        yield app
+
+
+@pytest.fixture
+def empty(browser, running):
+    """A page as narrow as a phone, on an empty gallery. It may load nothing from elsewhere, nor fail."""
+    with Gallery.open(running.gallery) as gallery:
+        for name in gallery.people():
+            gallery.remove(name)
+    faults = []
+    options = {
+        "base_url": running.link,
+        "viewport": {"width": 390, "height": 800},
+        "reduced_motion": "reduce",
+    }
+    with browser.new_context(**options) as context:
+        context.set_default_timeout(PATIENCE)
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line))
+        page.on("request", lambda it: it.url.startswith((running.link, "data:")) or faults.append(it.url))
+        page.goto(".")
+        yield page
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert not faults
+
+
+@pytest.fixture
+def page(empty, running, enrolled):
+    """The same, once another program has enrolled the sample people."""
+    with Gallery.open(enrolled) as samples, Gallery.open(running.gallery) as gallery:
+        for entry in samples.entries():
+            gallery.add(entry.name, samples.walk(entry.id))
+    empty.reload()
+    return empty
+
+
+@pytest.fixture
+def counts(running):
+    """Gives each person's number of walks."""
+
+    def count():
+        with Gallery.open(running.gallery) as gallery:
+            return {name: len(gallery.entries(name)) for name in gallery.people()}
+
+    return count
+
+
+def button(place, name):
+    return place.get_by_role("button", name=name, exact=True)
+
+
+def choose(page, label, files):
+    with page.expect_file_chooser() as chooser:
+        button(page, label).click()
+    chooser.value.set_files(files)
+
+
+def drop(page, file):
+    transfer = page.evaluate_handle(
+        """([name, data]) => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([Uint8Array.from(atob(data), (each) => each.charCodeAt(0))], name));
+            return transfer;
+        }""",
+        [file.name, base64.b64encode(file.read_bytes()).decode()],
+    )
+    page.dispatch_event(".drop", "drop", {"dataTransfer": transfer})
+
+
+def confirm(page, label):
+    button(page.get_by_role("dialog"), label).click()
+
+
+def test_the_first_minute_needs_no_filming(empty, counts):
+    page = empty
+    button(page, "Try simulated walkers").click()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("3 of 4 walks named")).to_be_visible()
+    expect(page.locator(".answer h2")).to_have_text(["walker-a", "walker-b", "walker-c", "Unknown"])
+
+    page.get_by_role("link", name="People").click()
+    button(page, "Remove them").click()
+    confirm(page, "Remove them")
+    expect(page.get_by_text("Nobody is here yet")).to_be_visible()
+    assert not counts()
+
+
+def test_enrol_a_dropped_clip_and_a_recording(empty, counts):
+    page, name = empty, "<b>Zoë</b> & co"
+    page.goto("enrol")
+    page.get_by_placeholder("Their name").fill(name)
+    drop(page, SAMPLES / "people/walker-a/1.mp4")
+    button(page, "Record with the camera").click()
+    button(page, "Start recording").click()
+    preview = page.locator("#camera video")
+    end = preview.evaluate("(video) => video.currentTime") + 1
+    wait_until(lambda: preview.evaluate("(video) => video.currentTime") > end)
+    button(page, "Stop and use it").click()
+    expect(page.get_by_text("Chosen: 1.mp4, Recording")).to_be_visible()
+
+    button(page, "Enrol").click()
+    expect(page.get_by_label("This person has agreed")).to_be_focused()
+    page.keyboard.press("Space")
+    button(page, "Enrol").click()
+    expect(page.get_by_text("1 new walk enrolled. 1 clip gave no usable walk.")).to_be_visible()
+    expect(page.get_by_role("link", name=name)).to_be_visible()
+    # The fake camera shows no walker, but its recording must have been read.
+    for picture in ("The walker in the scene", "The walker's outline", "A picture from the clip"):
+        page.get_by_alt_text(picture).scroll_into_view_if_needed()
+        expect(page.get_by_alt_text(picture)).not_to_have_js_property("naturalWidth", 0)
+    assert counts() == {name: 1}
+
+
+def test_enrol_a_folder_of_people(empty, walks, counts):
+    page = empty
+    page.goto("enrol")
+    page.get_by_label("Several").check()
+    choose(page, "Choose a folder", walks / "people")
+    expect(page.locator("[data-part=list]")).to_contain_text("walker-e")
+    page.get_by_label("Each of these people has agreed").check()
+    button(page, "Enrol").click()
+    expect(page.get_by_text("10 new walks enrolled")).to_be_visible()
+    assert counts() == {f"walker-{letter}": 2 for letter in "abcde"}
+
+
+def test_identify_then_confirm_and_undo_by_keyboard(page, counts):
+    page.goto("identify")
+    choose(page, "Choose clips", SAMPLES / "probes/walker-b.mp4")
+    expect(page.get_by_text("1 of 1 walk named")).to_be_visible()
+    assert page.locator("video").evaluate("(video) => video.play().then(() => video.videoWidth)") == 640
+
+    button(page, "This is walker-b").press("Enter")
+    expect(page.get_by_text("Enrolled as")).to_be_visible()
+    expect(page.locator(".answer")).to_be_focused()
+    assert counts()["walker-b"] == 3
+    button(page, "Undo").press("Enter")
+    expect(button(page, "This is walker-b")).to_be_visible()
+    assert counts()["walker-b"] == 2
+
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download outlines").click()
+    with zipfile.ZipFile(download.value.path()) as archive:
+        assert any(name.endswith("0001.png") for name in archive.namelist())
+
+
+def test_sort_split_join_discard_and_name(empty, walks, counts):
+    page = empty
+    page.goto("sort")
+    choose(page, "Choose a folder", walks / "people")
+    expect(page.get_by_text("10 walks, in")).to_be_visible()
+
+    def group_of(name):
+        return page.locator("section[id^=group]", has_text=f"/{name}/")
+
+    for box in page.get_by_label("/walker-a/").all():
+        box.check()
+    button(page, "Make a new group").click()
+    expect(page.get_by_text("They are a new group")).to_be_visible()
+    expect(page.locator("section[id^=group]").last).to_contain_text("/walker-a/")
+    page.get_by_label("/walker-a/1").check()
+    button(page, "Make a new group").click()
+    expect(group_of("walker-a")).to_have_count(2)
+    first = group_of("walker-a").first.get_attribute("id").removeprefix("group-")
+    group_of("walker-a").last.get_by_label("The group to join").select_option(first)
+    button(group_of("walker-a").last, "Join").click()
+    expect(group_of("walker-a")).to_have_count(1)
+
+    group_of("walker-a").get_by_label("Who is this?").fill("A")
+    group_of("walker-a").get_by_label("has agreed").check()
+    button(group_of("walker-a"), "Enrol").click()
+    expect(page.get_by_text("Enrolled as")).to_be_visible()
+    button(group_of("walker-b"), "Discard").click()
+    confirm(page, "Discard")
+    expect(page.get_by_text("8 walks, in")).to_be_visible()
+    assert counts() == {"A": 2}
+
+
+def test_find_rename_move_merge_and_erase(page, counts):
+    expect(page.get_by_text("The check found nothing to mend")).to_be_visible()
+    page.get_by_label("Find a name").fill("R-A")
+    expect(page.locator(".person:visible")).to_have_count(1)
+    page.locator(".person:visible").click()
+    expect(page.get_by_text("Toward the camera: missing")).to_be_visible()
+
+    page.get_by_label("New name").fill("walker-b")
+    button(page, "Rename").click()
+    expect(page.locator("#toast")).to_contain_text("already has")
+    page.get_by_label("New name").fill("A")
+    button(page, "Rename").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("A")
+
+    oldest = page.locator(".walk").last
+    oldest.get_by_text("Move or remove").click()
+    oldest.get_by_label("Whose?").fill("walker-b")
+    button(oldest, "Move").click()
+    expect(page.get_by_role("heading", name="1 walk")).to_be_visible()
+    page.get_by_label("Their other name").fill("walker-c")
+    button(page, "Merge").click()
+    confirm(page, "Merge")
+    expect(page.get_by_role("heading", level=1)).to_have_text("walker-c")
+
+    button(page, "Erase this person").click()
+    confirm(page, "Cancel")
+    assert counts() == {"walker-b": 3, "walker-c": 3, "walker-d": 2, "walker-e": 2}
+    button(page, "Erase this person").click()
+    confirm(page, "Erase this person")
+    expect(page.locator(".person strong")).to_have_text(["walker-b", "walker-d", "walker-e"])
+
+
+def test_live_events_come_by_themselves_and_an_unknown_can_be_named(page, running, counts):
+    page.goto("live")
+    expect(page.get_by_text("Nobody has walked by yet")).to_be_visible()
+    shutil.copyfile(SAMPLES / "probes/stranger-a.mp4", running.gallery.parent / "door/1.mp4")
+    page.get_by_label("Who is this?").fill("New")
+    page.get_by_label("has agreed").check()
+
+    shutil.copyfile(SAMPLES / "probes/walker-d.mp4", running.gallery.parent / "door/2.mp4")
+    expect(page.locator(".event h3")).to_have_text(["walker-d", "Unknown"])
+    button(page, "Enrol").click()
+    expect(page.get_by_text("Enrolled as")).to_be_visible()
+    assert counts()["New"] == 1, "what was typed and ticked must outlast the page's refreshing"
+    with page.expect_download() as download:
+        page.get_by_role("link", name="CSV").click()
+    assert "walker-d" in download.value.path().read_text(encoding="utf-8")
