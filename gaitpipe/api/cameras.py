@@ -1,8 +1,10 @@
 """The calls that sort a camera's recordings by person, and watch it live."""
 
 import threading
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike, fspath
+from typing import TypeVar
 
 from ..batch import AnyPath, Inputs, Runner
 from ..identification import DEFAULT_FALSE_MATCH_RATE
@@ -14,7 +16,10 @@ from ..usecases.group import Grouped
 from ..usecases.group import group as grouping
 from ..usecases.watch import GOOD_NEWS, Event
 from ..usecases.watch import watch as watching
-from .recognition import _USUAL, _results
+
+Item = TypeVar("Item")
+
+_USUAL = Pipeline()
 
 
 def group(
@@ -64,4 +69,12 @@ def watch(
         keep_days=keep_days,
         stop=stop,
     )
-    return _results(item for item in work if not (isinstance(item, Notice) and item.code in GOOD_NEWS))
+    return _results(work)
+
+
+def _results(work: Iterable[Item | Notice]) -> Iterator[Item]:
+    for item in work:
+        if not isinstance(item, Notice):
+            yield item
+        elif item.code not in GOOD_NEWS:
+            warnings.warn(item.message, stacklevel=3)
