@@ -1,79 +1,153 @@
-"""Train the gait embedding: python -m training.embedding stages/weights/embedding.onnx --data walks.npy"""
+"""Train the gait embedding: python -m training.embedding RUN --data FOLDER --public FOLDER [--real FOLDER]"""
+
+import pickle
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gaitpipe.stages.templates.embedding import HALF, PLANES, period_plane
+from gaitpipe.stages.arrays import Floats, Gray
+from gaitpipe.stages.templates.embedding import FEATURES, INPUT, ONCE_A_CYCLE, POSES, pooled, timing_plane
 
-from .common import convolution, export, optimise, options, rendered
-from .embedding_data import LEVELS, WALKS, render_person
+from .common import DEVICE, begin, export, optimise, parser, precision
+from .embedding_data import CONDITIONS, FRAMES, LEVELS, TRAITS, WALKS, render_person
+from .embedding_network import HIDDEN, PARTS, WHOLE_PARTS, Encoder, Shipped
+from .embedding_scores import RealWalks
+from .people.population import Population
+from .samples import Samples
 
-PEOPLE = 48
-"""In a batch."""
-FEATURES = 384
+KINDS = 2
+"""Of body. Samples take turns."""
+PEOPLE = 20
+"""Of each kind, in a batch."""
+UNTIMED_SHARE = 0.2
+"""Of the walks, whose period is withheld, as that of slowed footage must be."""
+TEMPERATURE = 0.09
 
 
-def encoder() -> nn.Sequential:
-    """The last map is flattened, not pooled: in aligned silhouettes, a feature's place is its meaning."""
-    return nn.Sequential(
-        convolution(PLANES[0], 32, stride=2, size=5),
-        convolution(32, 32),
-        convolution(32, 64, stride=2),
-        convolution(64, 64),
-        convolution(64, 96, stride=2),
-        convolution(96, 96),
-        convolution(96, 48, size=1),
-        nn.Flatten(),
-        nn.Linear(48 * 8 * 6, FEATURES, bias=False),
-        nn.BatchNorm1d(FEATURES),
-        nn.ReLU(),
+def network_input(records: Gray, rng: Generator) -> tuple[Tensor, Tensor]:
+    """The planes and the poses of each walk in these records."""
+    count = len(records) * WALKS
+    periods = np.where(rng.random(count) < UNTIMED_SHARE, np.nan, records["periods"].ravel())
+    timing = np.stack([timing_plane(None if np.isnan(period) else period) for period in periods])
+    planes = np.concatenate(
+        [
+            np.concatenate(records["planes"]),
+            (LEVELS * timing[:, None]).round().clip(-127, 127).astype(np.int8),
+        ],
+        axis=1,
+    )
+    planes[:, ONCE_A_CYCLE] *= rng.choice(np.array([-1, 1], np.int8), (count, 1, 1, 1))
+    chosen = ((rng.random((count, 1)) + np.arange(POSES)) * FRAMES / POSES).astype(int)
+    person, walk = np.divmod(np.arange(count)[:, None], WALKS)
+    poses = records["frames"][person, walk, chosen]
+    planes, poses = (torch.from_numpy(each).to(DEVICE, precision()).div_(LEVELS) for each in (planes, poses))
+    return planes, poses
+
+
+def contrastive(parts: Tensor, pairs: Tensor) -> Tensor:
+    """In each part, two walks of a person should be nearer to each other than to anyone else's.
+
+    `parts` is (kinds, walks, parts, features), person by person. `pairs` is (kinds, people, WALKS, WALKS),
+    and says how much each pair of a person's walks counts.
+    """
+    unit = functional.normalize(parts, dim=-1).permute(2, 0, 1, 3)
+    similarity = unit / TEMPERATURE @ unit.mT
+    person = torch.arange(PEOPLE * WALKS, device=DEVICE) // WALKS
+    rivals = (similarity.exp() * (person != person[:, None])).sum(dim=-1).log()
+    own = unit.unflatten(2, (PEOPLE, WALKS))
+    losses = functional.softplus(rivals.unflatten(2, (PEOPLE, WALKS))[..., None] - own / TEMPERATURE @ own.mT)
+    return (losses.mean(dim=0) * pairs).sum() / pairs.sum()
+
+
+def identity_loss(parts: Tensor, conditions: Tensor) -> Tensor:
+    walk = torch.arange(WALKS, device=DEVICE)
+    others, same_outfit = walk != walk[:, None], walk // 2 == walk[:, None] // 2
+    view = 90 * conditions[..., CONDITIONS.index("obliquity")]
+    gap = (view[..., None] - view[..., None, :]).abs()
+    # The side and the front have little in common, and to force them together would discard what each shows.
+    any_view = others * torch.exp(-((gap / 75) ** 2))
+    like_view = others * torch.exp(-((gap / 25) ** 2))
+    whole, rows, local, outline = parts.split(PARTS, dim=2)
+    undressed, dressed = whole.reshape(KINDS, -1, 2, 1, WHOLE_PARTS * FEATURES // 2).unbind(dim=2)
+    return (
+        0.7 * contrastive(undressed, any_view)
+        + 0.5 * contrastive(dressed, any_view * same_outfit)
+        + 1.5 * contrastive(rows, any_view)
+        + 3 * contrastive(local, any_view * (1 + same_outfit))
+        + contrastive(outline, like_view)
     )
 
 
-def contrastive(embeddings: Tensor, alike: Tensor, unlike: Tensor, temperature: float) -> Tensor:
-    """Each pair that is `alike` should be closer than all that are `unlike`."""
-    unit = functional.normalize(embeddings)
-    similarity = unit @ unit.T / temperature
-    rivals = similarity.masked_fill(~unlike, -torch.inf).logsumexp(dim=1, keepdim=True)
-    return functional.softplus(rivals - similarity)[alike].mean()
+def embedded(model: Shipped, inputs: Floats) -> Floats:
+    """(walks, parts, features), from (walks, draws, *INPUT)."""
+    with torch.no_grad(), torch.autocast(DEVICE.type, precision(), enabled=precision() != torch.float32):
+        outputs = [
+            model(chunk.flatten(0, 1).to(DEVICE)).cpu() for chunk in torch.from_numpy(inputs).split(16)
+        ]
+    return np.stack([pooled(draws) for draws in torch.cat(outputs).unflatten(0, inputs.shape[:2]).numpy()])
 
 
 def main() -> None:
-    arguments = options(__doc__, samples=36_000, steps=9_000)
-    people, rng = rendered(render_person, arguments), np.random.default_rng(arguments.seed)
-    traits = np.array(people["traits"])
-    traits = (traits - traits.mean(axis=0)) / traits.std(axis=0)
+    options = parser(__doc__, samples=14_000, steps=4_500)
+    options.add_argument(
+        "--public", type=Path, required=True, help="holds ansur2, makehuman and walking-markers"
+    )
+    options.add_argument(
+        "--real", type=Path, help="holds walk files to report scores on, as SET/PERSON/CLIP/*.npz"
+    )
+    arguments = options.parse_args()
+    begin(arguments)
 
-    # Guessing the body and gait parameters is only a teaching aid: it gives a richer signal than pairs do.
-    body = encoder()
-    head = nn.Sequential(nn.Linear(FEATURES, 2 * HALF, bias=False), nn.BatchNorm1d(2 * HALF, affine=False))
-    guess = nn.Linear(FEATURES, traits.shape[1])
+    population = arguments.data / "population.pickle"
+    if not population.exists():
+        arguments.data.mkdir(parents=True, exist_ok=True)
+        population.write_bytes(pickle.dumps(Population.read(arguments.public)))
+    render = partial(render_person, population)
+    people = Samples(
+        render, arguments.data, count=arguments.samples, seed=arguments.seed, jobs=arguments.jobs
+    )
+    traits = np.concatenate([shard["traits"] for shard in people.shards])
+    for kind in range(KINDS):
+        traits[kind::KINDS] -= traits[kind::KINDS].mean(axis=0)
+        traits[kind::KINDS] /= traits[kind::KINDS].std(axis=0) + 1e-6
 
-    walk = torch.arange(PEOPLE * WALKS)
-    same_person, same_outfit = (walk // size == walk[:, None] // size for size in (WALKS, 2))
-    others = walk != walk[:, None]
+    # Guessing the traits and conditions is only a teaching aid: it gives a richer signal than pairs do.
+    encoder, guess = Encoder(), nn.Linear(HIDDEN, KINDS * TRAITS + len(CONDITIONS))
 
-    def loss() -> Tensor:
-        chosen = rng.choice(len(people), PEOPLE, replace=False)
-        batch = people[chosen]
-        planes = torch.empty(len(walk), *PLANES).contiguous(memory_format=torch.channels_last)
-        planes[:, :-1] = torch.from_numpy(batch["planes"].copy()).flatten(0, 1) / LEVELS
-        planes[:, -1] = torch.from_numpy(period_plane(batch["periods"])).reshape(-1, 1, 1)
-        planes[:, [1, 4]] *= torch.randint(2, (len(walk), 1, 1, 1)) * 2 - 1
-        features = body(planes).float()
-        with torch.autocast("cpu", enabled=False):
-            undressed, dressed = head(features).split(HALF, dim=1)
-            truth = torch.from_numpy(traits[chosen]).repeat_interleave(WALKS, dim=0)
+    def loss(rng: Generator) -> Tensor:
+        chosen = np.stack(
+            [KINDS * rng.choice(len(people) // KINDS, PEOPLE, replace=False) + k for k in range(KINDS)]
+        )
+        records = people[chosen.ravel()]
+        parts, hidden = encoder(*network_input(records, rng))
+        with torch.autocast(DEVICE.type, enabled=False):
+            conditions = torch.tensor(records["conditions"].copy(), device=DEVICE).unflatten(
+                0, (KINDS, PEOPLE)
+            )
+            guesses = guess(hidden.float()).unflatten(0, (KINDS, PEOPLE, WALKS))
+            *by_kind, seen = guesses.split([TRAITS] * KINDS + [len(CONDITIONS)], dim=-1)
+            guessed = torch.stack([each[kind] for kind, each in enumerate(by_kind)])
+            truth = torch.tensor(traits[chosen], device=DEVICE)[:, :, None]
             return (
-                contrastive(undressed, same_person & others, ~same_person, 0.08)
-                + contrastive(dressed, same_outfit & others, ~same_person, 0.08)
-                + 4 * functional.mse_loss(guess(features), truth)
+                identity_loss(parts.unflatten(0, (KINDS, -1)), conditions)
+                + 6 * (guessed - truth).square().mean()
+                + 2 * functional.mse_loss(seen, conditions)
             )
 
-    optimise(nn.ModuleList([body, head, guess]), loss, steps=arguments.steps, rate=4e-3)
-    export(nn.Sequential(body, head), PLANES, arguments.out)
+    model, real = Shipped(encoder), RealWalks.read(arguments.real) if arguments.real else None
+    optimise(
+        nn.ModuleList([encoder, guess]),
+        loss,
+        arguments,
+        rate=4e-3,
+        scores=lambda: real.scores(embedded(model, real.inputs)) if real else {},
+    )
+    export(model, INPUT, arguments.run)
 
 
 if __name__ == "__main__":

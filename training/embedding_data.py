@@ -1,73 +1,157 @@
 """Synthetic walks for the embedding: one person in two outfits, from any angle, with faulty masks."""
 
-from dataclasses import astuple, replace
+import pickle
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
 from typing import Literal
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
 from gaitpipe.simulator import Camera, Outfit, Person
 from gaitpipe.simulator.camera import place
 from gaitpipe.simulator.drawing import fill
-from gaitpipe.simulator.figure import Figure
-from gaitpipe.simulator.pose import walking
-from gaitpipe.simulator.skeleton import Footing, pelvis_path, skeleton
+from gaitpipe.simulator.figure import POINTS_A_PIECE, Figure
+from gaitpipe.simulator.skeleton import ANKLE_HEIGHT, RIGHT, UP, Bone, jointed
 from gaitpipe.stages.arrays import Floats, Gray
 from gaitpipe.stages.gait.cycle import aligned, leg_signals
-from gaitpipe.stages.gait.normalise import normalise
-from gaitpipe.stages.templates.embedding import PLANES, harmonics
+from gaitpipe.stages.templates.embedding import HARMONIC_PLANES, PICTURE, cropped, harmonics
 from gaitpipe.stages.walk import Walk
+
+from .people.faults import spoilt
+from .people.loose import loose_pieces
+from .people.population import Population, Someone, simulated_person
 
 View = Literal["side", "oblique", "frontal"]
 
 WALKS = 4
 """The first two are in one outfit, and the last two in another."""
 FRAMES = 11
-CANVAS = (84, 104)
-BODY = 94
-"""Pixels on the canvas."""
+"""Over one cycle. With an odd count, the second step's poses fall between the first's."""
+BODY, MARGIN = 112, 4
+CANVAS = (92, BODY + 2 * MARGIN)
+"""Pixels."""
+CONDITIONS = ("obliquity", "receding", "elevation", "backpack", "carrying", "coat", "bulk")
+"""What a walk was filmed under, each on a scale of about 1."""
 LEVELS = 100
 """Stored integers to one unit of a plane."""
+TRAITS = 160
+"""Room for a person's traits, of which each kind of body uses some."""
 
 RECORD = np.dtype(
     [
-        ("planes", np.int8, (WALKS, PLANES[0] - 1, *PLANES[1:])),
+        ("planes", np.int8, (WALKS, HARMONIC_PLANES, *PICTURE)),
+        ("frames", np.int8, (WALKS, FRAMES, *PICTURE)),
         ("periods", np.float32, WALKS),
-        ("traits", np.float32, len(astuple(Person()))),
+        ("conditions", np.float32, (WALKS, len(CONDITIONS))),
+        ("traits", np.float32, TRAITS),
     ]
 )
 
 
-def render_person(seed: tuple[int, int]) -> Gray:
-    person, walks = walks_of_someone(np.random.default_rng(seed))
-    record = np.zeros((), RECORD)
-    record["traits"] = astuple(person)
+@dataclass(frozen=True)
+class Filmed:
+    walk: Walk
+    outfit: Outfit
+    conditions: dict[str, float]
+
+
+def render_person(population: Path, seed: tuple[int, int]) -> Gray:
+    """A `RECORD`, from a pickled `Population`. People with an even index are figures, and the rest meshes."""
+    rng = np.random.default_rng(seed)
+    someone = _unpickled(population).someone(rng, mesh=seed[1] % 2 == 1, overcoat=seed[1] % 3 == 2)
+    return record_of(someone, film(someone, rng))
+
+
+def record_of(someone: Someone, filmed: list[Filmed]) -> Gray:
+    record, traits, walks = np.zeros((), RECORD), someone.traits(), [take.walk for take in filmed]
+    record["traits"][: len(traits)] = traits
     record["periods"] = [walk.period for walk in walks]
+    record["conditions"] = [[take.conditions[name] for name in CONDITIONS] for take in filmed]
     planes = np.stack([harmonics(walk.silhouettes, walk.phase) for walk in walks])
     record["planes"] = np.clip(planes * LEVELS, -127, 127).round()
+    in_step_order = np.stack([cropped(walk.silhouettes[np.argsort(walk.phase % 0.5)]) for walk in walks])
+    record["frames"] = (in_step_order * np.float32(LEVELS / 255)).round()
     return record
 
 
 def walks_of_someone(rng: Generator, *, view: View | None = None) -> tuple[Person, list[Walk]]:
-    """A new person's walks, each from `view` or else from anywhere."""
-    person, outfits = Person.random(rng), _two_outfits(rng)
+    """The walks of a new person of the simulator's, each from `view` or else from anywhere."""
+    someone = simulated_person(rng)
+    return someone.person, [take.walk for take in film(someone, rng, view=view)]
+
+
+def film(someone: Someone, rng: Generator, *, view: View | None = None) -> list[Filmed]:
     stretch = rng.normal(0.02, 0.04)  # pixels are not always square
-    walks = []
-    for index in range(WALKS):
-        pace = np.exp(rng.normal(0, 0.04 if rng.random() < 0.6 else 0.17))
-        walker = person.on_another_walk(rng, variation=rng.uniform(0.7, 1.6)).at_pace(pace)
-        walks.append(
-            _walk(rng, walker, _worn(rng, outfits[index // 2]), stretch + rng.normal(0, 0.015), view)
-        )
-    return person, walks
+    return [_film(someone, index // 2, rng, stretch + rng.normal(0, 0.018), view) for index in range(WALKS)]
 
 
-def _two_outfits(rng: Generator) -> tuple[Outfit, Outfit]:
-    """Half the time, only the top or coat changes."""
-    first, second = Outfit.random(rng), Outfit.random(rng)
-    kept = ("trouser_slack", "trouser_cuff", "shoe_bulk", "hat") if rng.random() < 0.5 else ()
-    return first, replace(second, **{name: getattr(first, name) for name in kept})
+@cache
+def _unpickled(path: Path) -> Population:
+    population: Population = pickle.loads(path.read_bytes())
+    return population
+
+
+def _film(someone: Someone, day: int, rng: Generator, stretch: float, view: View | None) -> Filmed:
+    pace = np.exp(rng.normal(0, 0.045 if rng.random() < 0.65 else 0.16))
+    person, motion = someone.on_a_walk(rng, pace=pace, variation=rng.uniform(0.6, 1.5))
+    outfit, mesh = _worn(rng, someone.outfits[day]), someone.meshes[day] if someone.meshes else None
+    phase = rng.random() + (np.arange(FRAMES) + rng.normal(0, 0.1, FRAMES)) / FRAMES
+    axes = motion.burdened(outfit, rng).axes(phase)
+    bones = mesh.jointed(axes) if mesh else jointed(person, axes)
+
+    if mesh:
+        vertices, pieces = mesh.vertices(bones), loose_pieces(person, outfit, bones, phase, rng)
+    else:
+        vertices, pieces = np.zeros((FRAMES, 0, 3)), _figure(person, outfit, bones, phase, rng)
+    points = np.concatenate([vertices, pieces.reshape(FRAMES, -1, 3)], axis=1, dtype=np.float32)
+    # Toes bend where they meet the ground.
+    points[..., UP] = np.maximum(points[..., UP] - _ground(person, bones)[:, None], -0.008)
+    # Walks are mirrored to head right, which swaps the sides of those who went left.
+    points[..., RIGHT] *= rng.choice((-1, 1))
+
+    view = view or rng.choice(["side", "oblique", "frontal"], p=(0.48, 0.43, 0.09))
+    facings = {"side": rng.normal(0, 6), "oblique": rng.uniform(20, 70), "frontal": rng.normal(90, 5)}
+    facing = facings[view] * rng.choice((-1, 1))
+    distance = np.exp(rng.uniform(np.log(3.5), np.log(16)))
+    height = rng.uniform(0.8, 2.0) + distance * rng.uniform(0, 0.45) * (rng.random() < 0.3)
+    camera = Camera(distance=distance, height=height, roll=rng.normal(0, 1.3))
+    along = (rng.permutation(FRAMES) / FRAMES - rng.uniform(0.3, 0.7)) * distance * rng.uniform(0.2, 0.6)
+    spots = np.outer(along, (np.cos(np.radians(facing)), -np.sin(np.radians(facing))))
+    x, y, _ = np.moveaxis(camera.project(place(points * person.stature, spots, facing)), -1, 0).copy()
+
+    top, scale = y.min(axis=1, keepdims=True), BODY / np.ptp(y, axis=1, keepdims=True)
+    x = (x - (x.min(axis=1, keepdims=True) + x.max(axis=1, keepdims=True)) / 2) * scale * (1 + stretch)
+    points = np.stack([x + CANVAS[0] / 2, (y - top) * scale + MARGIN], axis=-1, dtype=np.float32)
+    corners, hulls = np.split(points, [vertices.shape[1]], axis=1)
+    masks = np.stack([fill(frame.reshape(-1, POINTS_A_PIECE, 2), CANVAS) for frame in hulls])
+    if mesh:
+        from .people.triangles import fill_triangles  # only meshes need numba
+
+        fill_triangles(masks, np.ascontiguousarray(corners), mesh.faces)
+
+    walk = Walk(
+        times=phase * person.period * rng.normal(1, 0.012),
+        boxes=np.tile((0, 0, *CANVAS), (FRAMES, 1)),
+        masks=tuple(spoilt(masks, rng, margin=MARGIN)),
+        phase=phase,
+        heading="sideways" if view == "side" else "away" if facing > 0 else "toward",
+        mirrored=False,
+        quality=1,
+    )
+    phase = aligned(phase, along, leg_signals(walk.silhouettes), frontal=view == "frontal")
+    walk.phase[:] = phase + rng.normal(0, 0.004) + rng.normal(0, 0.005, FRAMES)
+    conditions = {
+        "obliquity": 1 - abs(abs(facing) - 90) / 90,
+        "receding": np.sin(np.radians(facing)),
+        "elevation": np.degrees(np.arctan2(height - camera.aim, distance)) / 30,
+        "backpack": outfit.bag == "backpack",
+        "carrying": outfit.bag in ("hand", "shoulder"),
+        "coat": np.clip(outfit.hem / 0.3, 0, 1),
+        "bulk": np.clip(outfit.top_slack / 0.03, 0, 1),
+    }
+    return Filmed(walk, outfit, conditions)
 
 
 def _worn(rng: Generator, outfit: Outfit) -> Outfit:
@@ -85,67 +169,18 @@ def _worn(rng: Generator, outfit: Outfit) -> Outfit:
     )
 
 
-def _walk(rng: Generator, person: Person, outfit: Outfit, stretch: float, view: View | None) -> Walk:
-    phase = rng.random() + (np.arange(FRAMES) + rng.normal(0, 0.1, FRAMES)) / FRAMES
-    pieces = Figure(person, outfit).pieces(skeleton(person, walking(person, outfit, phase)))
-    pieces += pelvis_path(person, Footing.of(person), phase)[:, None, None]
-
-    # Walks are mirrored to head right, so these are all the directions that there are.
-    view = view or rng.choice(["side", "oblique", "frontal"], p=(0.45, 0.44, 0.11))
-    facings = {"side": rng.normal(0, 6), "oblique": rng.uniform(20, 72), "frontal": rng.normal(90, 5)}
-    facing = facings[view] * rng.choice((-1, 1))
-    distance = np.exp(rng.uniform(np.log(3.5), np.log(16)))
-    height = rng.uniform(0.8, 2.0) + distance * rng.uniform(0, 0.35) * (rng.random() < 0.35)
-    camera = Camera(distance=distance, height=height, roll=rng.normal(0, 1.5))
-    along = (rng.permutation(FRAMES) / FRAMES - rng.uniform(0.3, 0.7)) * distance * rng.uniform(0.2, 0.6)
-    spots = np.outer(along, (np.cos(np.radians(facing)), -np.sin(np.radians(facing))))
-    points = camera.project(place(pieces * person.stature, spots, facing))[..., :2]
-
-    low, high = points.min(axis=(1, 2), keepdims=True), points.max(axis=(1, 2), keepdims=True)
-    points = (points - (low + high) / 2) * BODY / (high - low)[..., 1:] + np.divide(CANVAS, 2)
-    points[..., 0] += (points[..., 0] - CANVAS[0] / 2) * stretch
-    masks = _spoiled(rng, np.stack([fill(frame, CANVAS) for frame in points]))
-    silhouettes = np.stack([normalise(mask) for mask in masks])
-    phase = aligned(phase, along, leg_signals(silhouettes), frontal=view == "frontal")
-    phase += rng.normal(0, 0.004) + rng.normal(0, 0.006, FRAMES)
-    return Walk(
-        times=phase * person.period * rng.normal(1, 0.012),
-        boxes=np.tile((0, 0, *CANVAS), (FRAMES, 1)),
-        masks=tuple(masks),
-        phase=phase,
-        heading="sideways" if view == "side" else "away" if facing > 0 else "toward",
-        mirrored=False,
-        quality=1,
-    )
+def _figure(person: Person, outfit: Outfit, bones: dict[str, Bone], phase: Floats, rng: Generator) -> Floats:
+    """Half of the outfits have the figure's own stiff coats and bags, and the rest have loose ones."""
+    if outfit.folds % 2:
+        return Figure(person, outfit).pieces(bones)
+    beneath = replace(outfit, hem=min(outfit.hem, 0), hood=0, bag=None)
+    layers = Figure(person, beneath).pieces(bones), loose_pieces(person, outfit, bones, phase, rng)
+    return np.concatenate(layers, axis=1)
 
 
-def _spoiled(rng: Generator, masks: Gray) -> Gray:
-    """Real masks are too fat or too thin, rounded, ragged, holed, and joined to the ground by shadow."""
-    count, height, width = masks.shape
-
-    def noise(cell: float, frames: int) -> Floats:
-        coarse = rng.standard_normal((frames * round(height / cell), round(width / cell)), np.float32)
-        return cv2.resize(coarse, (width, frames * height)).reshape(frames, height, width)
-
-    if rng.random() < 0.2:
-        for mask in masks:
-            feet = np.flatnonzero(mask[-10])
-            for x in rng.choice(feet, 2) if feet.size else ():
-                cv2.ellipse(
-                    mask, ((float(x), height - 7), (rng.uniform(5, 20), rng.uniform(1.5, 4)), 0), 255, -1
-                )
-
-    if rng.random() < 0.3:  # the crown or the soles are lost
-        margin = (height - BODY) // 2
-        masks[:, : margin + rng.integers(3)] = masks[:, -margin - rng.integers(4) :] = 0
-
-    blur = rng.uniform(0.6, 1.8)
-    soft = cv2.GaussianBlur(masks.reshape(-1, width), (0, 0), blur).reshape(masks.shape) / np.float32(255)
-    level = rng.normal(0.54, 0.3 / (1 + blur)) + rng.uniform(0, 0.06) * noise(24, 1)
-    level = np.clip(level + rng.uniform(0, 0.14) * noise(6, count), 0.12, 0.92)
-    if rng.random() < 0.4:  # where clothes, hair or shoes match the background
-        rows = (np.arange(height, dtype=np.float32)[:, None] - rng.uniform(0, height)) / rng.uniform(3, 18)
-        weakness = rng.uniform(0.6, 2.2) * np.exp(-(rows**2)) + 0.4 * noise(12, 1) + 0.6 * noise(8, count)
-        level += 2 * np.maximum(weakness - 1.3, 0)
-    sharpness = np.float32(rng.uniform(1.5, 6) * blur)
-    return (np.clip((soft - level) * sharpness + 0.5, 0, 1) * (soft > 0.02) * 255).astype(np.uint8)
+def _ground(person: Person, bones: dict[str, Bone]) -> Floats:
+    """(n,) the height of the lowest heel or ball of a foot."""
+    feet = bones["foot+1"], bones["foot-1"]
+    soles = [foot.at(end * person.foot_length, -ANKLE_HEIGHT) for foot in feet for end in (-0.2, 0.6)]
+    heights: Floats = np.min(soles, axis=0)[:, UP]
+    return heights

@@ -1,14 +1,15 @@
-"""Train the mask refiner: python -m training.refiner stages/weights/refiner.onnx --data crops.npy"""
+"""Train the mask refiner: python -m training.refiner RUN --data FOLDER"""
 
-import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
 from gaitpipe.stages.segment.refiner import CROP_SIZE, refiner_input
 
-from .common import convolution, export, optimise, options, rendered
+from .common import DEVICE, begin, convolution, export, optimise, parser
 from .refiner_data import render_crop
+from .samples import Samples
 
 BATCH = 32
 
@@ -43,20 +44,24 @@ class Refiner(nn.Module):
 
 
 def main() -> None:
-    arguments = options(__doc__, samples=100_000, steps=36_000)
-    crops, rng, model = rendered(render_crop, arguments), np.random.default_rng(arguments.seed), Refiner()
+    arguments = parser(__doc__, samples=100_000, steps=36_000).parse_args()
+    begin(arguments)
+    crops = Samples(
+        render_crop, arguments.data, count=arguments.samples, seed=arguments.seed, jobs=arguments.jobs
+    )
+    model = Refiner()
 
-    def loss() -> Tensor:
+    def loss(rng: Generator) -> Tensor:
         batch = crops[rng.integers(len(crops), size=BATCH)]
         batch[::2] = batch[::2, ..., ::-1]
-        planes = torch.from_numpy(refiner_input(batch[:, 0], batch[:, 1]))
+        planes = torch.from_numpy(refiner_input(batch[:, 0], batch[:, 1])).to(DEVICE)
         body, touching = model(planes.contiguous(memory_format=torch.channels_last)).float().unbind(1)
-        true_body, true_touching = (torch.from_numpy(batch[:, 2:]) / 255).unbind(1)
+        true_body, true_touching = (torch.from_numpy(batch[:, 2:]).to(DEVICE) / 255).unbind(1)
         touching_loss = functional.binary_cross_entropy_with_logits(touching, true_touching, true_body)
         return functional.binary_cross_entropy_with_logits(body, true_body) + 0.2 * touching_loss
 
-    optimise(model, loss, steps=arguments.steps, rate=5e-3)
-    export(nn.Sequential(model, nn.Sigmoid()), (3, *CROP_SIZE[::-1]), arguments.out)
+    optimise(model, loss, arguments, rate=5e-3)
+    export(nn.Sequential(model, nn.Sigmoid()), (3, *CROP_SIZE[::-1]), arguments.run)
 
 
 if __name__ == "__main__":

@@ -27,9 +27,6 @@ class Bone:
         point: Floats = self.origin + self.axes @ (x, y, z)
         return point
 
-    def joint(self, offset: tuple[float, float, float], turn: Floats) -> "Bone":
-        return Bone(self.at(*offset), self.axes @ turn)
-
 
 def rotation(axis: int, degrees: Floats | float) -> Floats:
     """(..., 3, 3). About RIGHT, a positive angle swings a hanging limb forward."""
@@ -55,33 +52,57 @@ def trunk_length(person: Person) -> float:
 
 def skeleton(person: Person, pose: Pose) -> dict[str, Bone]:
     """Every bone, with the pelvis at the origin. Limbs are named like "thigh+1" (right) and "thigh-1"."""
-    trunk, (thigh_length, shank_length) = trunk_length(person), leg_lengths(person)
-    origin = np.zeros((len(pose.lean), 3))
-    pelvis = Bone(origin, rotation(UP, person.hip_twist * pose.twist))
-    back = Bone(origin, rotation(FORWARD, pose.roll) @ rotation(RIGHT, -pose.lean))
-    chest_turn = rotation(UP, -person.shoulder_twist * pose.twist) @ rotation(RIGHT, -person.stoop)
-    chest = back.joint((0, 0.62 * trunk, 0), chest_turn)
-    neck_top = chest.at(person.head_forward, 0.38 * trunk + person.neck_length)
-    head = Bone(neck_top, rotation(RIGHT, -pose.nod - 0.3 * pose.lean))
-    bones = {"pelvis": pelvis, "back": back, "chest": chest, "head": head}
+    return jointed(person, orientations(person, pose))
 
+
+def orientations(person: Person, pose: Pose) -> dict[str, Floats]:
+    """Each bone's axes, (n, 3, 3)."""
+    back = rotation(FORWARD, pose.roll) @ rotation(RIGHT, -pose.lean)
+    axes = {
+        "pelvis": rotation(UP, person.hip_twist * pose.twist),
+        "back": back,
+        "chest": back @ (rotation(UP, -person.shoulder_twist * pose.twist) @ rotation(RIGHT, -person.stoop)),
+        "head": rotation(RIGHT, -pose.nod - 0.3 * pose.lean),
+    }
     for index, side in enumerate(SIDES):
-        splay = rotation(FORWARD, -side * person.step_width)
-        hip = pelvis.at(z=side * (person.hip_width - person.thigh_girth))
-        thigh = Bone(hip, splay @ rotation(RIGHT, pose.thigh[:, index]))
+        thigh = rotation(FORWARD, -side * person.step_width) @ rotation(RIGHT, pose.thigh[:, index])
         half_knee = rotation(RIGHT, -pose.knee[:, index] / 2)
-        knee = thigh.joint((0, -thigh_length, 0), half_knee)
-        shank = knee.joint((0, 0, 0), half_knee)
-        foot_turn = rotation(RIGHT, pose.ankle[:, index]) @ rotation(UP, -side * person.toe_out)
-        foot = shank.joint((0, -shank_length, 0), foot_turn)
+        knee = thigh @ half_knee
+        shank = knee @ half_knee
+        foot = shank @ (rotation(RIGHT, pose.ankle[:, index]) @ rotation(UP, -side * person.toe_out))
 
-        shoulder = chest.at(0, 0.38 * trunk - person.shoulder_slope, side * (person.shoulder_width - 0.008))
-        spread = rotation(FORWARD, -side * person.arm_spread)
-        arm = Bone(shoulder, spread @ rotation(RIGHT, pose.arm[:, index] - pose.lean))
-        elbow_turn = rotation(FORWARD, side * person.elbow_inward) @ rotation(RIGHT, pose.elbow[:, index])
-        forearm = arm.joint((0, -0.53 * person.arm_length, 0), elbow_turn)
-        limbs = {"thigh": thigh, "knee": knee, "shank": shank, "foot": foot, "arm": arm, "forearm": forearm}
-        bones |= {f"{name}{side:+}": bone for name, bone in limbs.items()}
+        arm = rotation(FORWARD, -side * person.arm_spread) @ rotation(RIGHT, pose.arm[:, index] - pose.lean)
+        elbow = rotation(FORWARD, side * person.elbow_inward) @ rotation(RIGHT, pose.elbow[:, index])
+        limbs = {
+            "thigh": thigh,
+            "knee": knee,
+            "shank": shank,
+            "foot": foot,
+            "arm": arm,
+            "forearm": arm @ elbow,
+        }
+        axes |= {f"{name}{side:+}": limb for name, limb in limbs.items()}
+    return axes
+
+
+def jointed(person: Person, axes: dict[str, Floats]) -> dict[str, Bone]:
+    """Join bones with these `axes` end to end, at the person's lengths."""
+    trunk, (thigh_length, shank_length) = trunk_length(person), leg_lengths(person)
+    bones = {name: Bone(np.zeros((len(axes[name]), 3)), axes[name]) for name in ("pelvis", "back")}
+
+    def join(name: str, parent: str, x: float = 0, y: float = 0, z: float = 0) -> None:
+        bones[name] = Bone(bones[parent].at(x, y, z), axes[name])
+
+    join("chest", "back", y=0.62 * trunk)
+    join("head", "chest", x=person.head_forward, y=0.38 * trunk + person.neck_length)
+    for side in SIDES:
+        thigh, arm = f"thigh{side:+}", f"arm{side:+}"
+        join(thigh, "pelvis", z=side * (person.hip_width - person.thigh_girth))
+        join(f"knee{side:+}", thigh, y=-thigh_length)
+        join(f"shank{side:+}", thigh, y=-thigh_length)
+        join(f"foot{side:+}", f"shank{side:+}", y=-shank_length)
+        join(arm, "chest", y=0.38 * trunk - person.shoulder_slope, z=side * (person.shoulder_width - 0.008))
+        join(f"forearm{side:+}", arm, y=-0.53 * person.arm_length)
     return bones
 
 

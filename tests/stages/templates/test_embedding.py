@@ -1,7 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from gaitpipe.stages.templates.embedding import Embedding, harmonics
+from gaitpipe.stages import network
+from gaitpipe.stages.templates import embedding
+from gaitpipe.stages.templates.embedding import FEATURES, Embedding, harmonics
+from gaitpipe.stages.templates.signature import Signature
 from tests.filming import rendered_walk
 
 
@@ -18,3 +23,31 @@ def test_people_are_recognised_through_a_change(change):
     gallery = np.vstack([embedding(rendered_walk(who)) for who in range(20)])
     probes = np.vstack([embedding(rendered_walk(who, 1, **change)) for who in range(20)])
     assert np.mean((probes @ gallery.T).argmax(axis=1) == np.arange(20)) >= 0.85
+
+
+@pytest.mark.parametrize("phase", [np.arange(0, 2, 0.04), [0.1, 0.15]], ids=["long", "two-frames"])
+def test_any_walk_gives_parts_of_unit_length(make_walk, phase):
+    samples = Signature()(make_walk(phase))
+    assert (samples.dtype, samples.shape[::2]) == (np.float32, (1, FEATURES))
+    np.testing.assert_allclose(np.linalg.norm(samples, axis=2), 1, atol=1e-5)
+
+
+def test_new_weights_are_run_under_their_own_digest(make_walk, tmp_path, monkeypatch):
+    def network_that_gives_its_weights(name):
+        weights = np.fromfile(tmp_path / f"{name}.onnx", np.float32)
+        return lambda planes: weights[None]
+
+    monkeypatch.setattr(network, "WEIGHTS", tmp_path)
+    monkeypatch.setattr(embedding, "Network", network_that_gives_its_weights)
+    walk, templates = make_walk(np.arange(0, 2, 0.04)), []
+    for weights in np.eye(2, dtype=np.float32):
+        weights.tofile(tmp_path / "embedding.onnx")
+        templates.append(Embedding())
+        assert templates[-1](walk).tolist() == [weights.tolist()]
+    assert templates[0] != templates[1]
+    assert templates[0](walk).tolist() == [[1, 0]]
+
+
+def test_the_pace_of_slowed_footage_does_not_count():
+    walk = replace(rendered_walk(0), real_time=False)
+    assert np.array_equal(Embedding()(walk), Embedding()(replace(walk, times=6 * walk.times)))

@@ -1,0 +1,68 @@
+"""Rank-1 of the shipped embedding by sex, build and dress: python -m training.embedding_groups PUBLIC_FOLDER
+
+The people are synthetic, and none was trained on. Each is enrolled with two walks in one outfit, and
+probed with two in another, each from any direction.
+"""
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from gaitpipe.models.fusion import FusedMatcher
+from gaitpipe.simulator import Outfit
+from gaitpipe.stages.templates.embedding import Embedding
+
+from .embedding_data import film
+from .people.population import Population
+from .people.proportions import Build
+
+GALLERY = 100
+"""People in each."""
+SEED = 1_000_000
+"""One that no training run uses."""
+
+
+def groups(build: Build, outfit: Outfit) -> list[str]:
+    index = build.body_mass_index
+    return [
+        "everyone",
+        "sex: " + ("female" if build.female else "male"),
+        "build: BMI " + ("under 22" if index < 22 else "22 to 27" if index < 27 else "27 or more"),
+        "dress: "
+        + ("long coat or skirt" if outfit.hem > 0.2 else "short coat" if outfit.hem > 0.07 else "no coat"),
+        "load: " + ("a bag" if outfit.bag else "none"),
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("public", type=Path, help="holds ansur2, makehuman and walking-markers")
+    parser.add_argument("--galleries", type=int, default=6)
+    arguments = parser.parse_args()
+    population, template = Population.read(arguments.public), Embedding()
+
+    outcomes = defaultdict(list)
+    for gallery in range(arguments.galleries):
+        samples, probe_groups = [], []
+        for index in range(GALLERY):
+            rng = np.random.default_rng([SEED, gallery, index])
+            someone = population.someone(rng, mesh=True, overcoat=index % 3 == 2)
+            takes = film(someone, rng)
+            samples.append([template.parts(take.walk) for take in takes])
+            assert someone.build, "every mesh has a build"
+            probe_groups += [groups(someone.build, take.outfit) for take in takes[2:]]
+        enrolled, probes = (np.concatenate(half) for half in np.split(np.array(samples), 2, axis=1))
+        people = np.repeat(np.arange(GALLERY), 2)
+        for right, names in zip(
+            FusedMatcher().fit(enrolled, people).predict(probes) == people, probe_groups, strict=True
+        ):
+            for name in names:
+                outcomes[name].append(right)
+    for name, rights in sorted(outcomes.items()):
+        print(f"{name:28}{100 * np.mean(rights):3.0f}% of {len(rights)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Synthetic people for the embedding: their proportions, motion, bodies and clothes."""

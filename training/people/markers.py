@@ -1,0 +1,152 @@
+"""New ways of walking, drawn from motion capture of real adults (Schreiber and Moissenet, 2019)."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+
+from gaitpipe.simulator.skeleton import RIGHT, UP, rotation
+from gaitpipe.stages.arrays import Floats
+
+from .motion import (
+    ARM,
+    FOOT,
+    HEAD,
+    PITCH,
+    SEGMENTS,
+    THIGH,
+    YAW,
+    Motion,
+    axes_along,
+    euler_angles,
+    fourier_basis,
+)
+
+_GROUPS = np.searchsorted([THIGH, ARM], np.arange(len(SEGMENTS)), side="right")
+"""For each segment: trunk, leg or arm."""
+_BRISKER = (0.14, 0.07)
+"""The mean and spread of how much faster, in log speed, people cross a street than a laboratory."""
+_BREADTH = 1.2
+"""A few healthy volunteers in a laboratory differ less than people at large do."""
+_DAILY = np.array([0.3, 0.22, 0.33])[_GROUPS, None, None]
+"""How much one person's walks differ, as a share of how much people do. Legs are the steadiest."""
+
+
+@dataclass(frozen=True)
+class Recordings:
+    usual: Floats
+    """(people, *Motion.series.shape), at the pace that each chose."""
+    hurry: Floats
+    """Likewise: the change for each unit of log speed."""
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """`folder` holds PERSON/dynamic/*.trc, with a walk at the chosen pace (C4) and a fast one (C5)."""
+        usual, hurry = [], []
+        for trials in sorted(folder.glob("*/dynamic")):
+            (chosen, speed), (fast, fast_speed) = (_trial(min(trials.glob(f"*_{c}_*"))) for c in ("C4", "C5"))
+            usual.append(chosen.series)
+            hurry.append((fast.series - chosen.series) / max(np.log(fast_speed / speed), 0.2))
+        if not usual:
+            raise SystemExit(f"{folder} holds no PERSON/dynamic/*.trc recordings")
+        return cls(np.stack(usual), np.stack(hurry))
+
+    def someone(self, rng: Generator) -> "RecordedGait":
+        usual = self.usual.mean(axis=(0, 1)) + _BREADTH * _deviation(self.usual, rng)
+        usual[:, ARM:, PITCH, 1:] *= np.exp(rng.normal(0, 0.2))
+        hurry = self.hurry.mean(axis=(0, 1)) + 0.4 * _deviation(self.hurry, rng)
+        return RecordedGait(self, usual + rng.normal(*_BRISKER) * hurry, hurry)
+
+
+@dataclass(frozen=True)
+class RecordedGait:
+    recordings: Recordings
+    usual: Floats
+    hurry: Floats
+
+    def motion(self, simulated: Motion, rng: Generator, *, pace: float, variation: float) -> Motion:
+        """One walk. `simulated` gives the head and the trunk's posture, which the markers don't tell."""
+        daily = variation * _DAILY * _deviation(self.recordings.usual, rng)
+        series = self.usual + np.log(pace) * self.hurry + daily
+        series[:, :HEAD, :, 0] = simulated.series[:, :HEAD, :, 0]
+        series[:, HEAD] = simulated.series[:, HEAD]
+        return Motion(series)
+
+
+def _deviation(series: Floats, rng: Generator) -> Floats:
+    """A random difference from the mean, with about the covariance of the recorded people.
+
+    So few people span few directions, so the trunk, legs and arms are drawn partly apart, and each term gets
+    some noise of its own.
+    """
+    count = len(series)
+    symmetric = series.mean(axis=1) - series.mean(axis=(0, 1))
+    lopsided = (series[:, 0] - series[:, 1]) / 2
+    shares = 0.5 * rng.normal(size=(2, count, 1)) + 0.75 * rng.normal(size=(2, count, 3))
+    shares = shares[..., _GROUPS, None, None] / np.sqrt(count)
+    both = (shares[0] * symmetric).sum(axis=0) + 0.43 * rng.normal(0, symmetric.std(axis=0))
+    apart = 0.8 * (shares[1] * lopsided).sum(axis=0)  # misplaced markers cause some of it
+    return np.stack([both + apart, both - apart])
+
+
+def _trial(path: Path) -> tuple[Motion, float]:
+    """A recording's motion, and its speed."""
+    names = path.read_text().splitlines()[3].split()[2:]
+    table = np.loadtxt(path, skiprows=6)
+    times, points = table[:, 1], table[:, 2:].reshape(len(table), -1, 3)
+    ahead, _, aside = (points[-1] - points[0])[:4].mean(axis=0)  # the first four markers are the pelvis's
+    points = points @ rotation(UP, np.degrees(np.arctan2(-aside, ahead)))
+    axes = _segments(dict(zip(names, points.swapaxes(0, 1), strict=True)))
+
+    legs = np.stack([axes[f"{name}{side:+}"] for name in ("thigh", "shank") for side in (1, -1)], axis=1)
+    pitches = euler_angles(legs)[..., PITCH]
+    periods = np.arange(0.7, 1.4, 0.004)
+    period = min(periods, key=lambda p: np.linalg.lstsq(fourier_basis(times / p)[:, :7], pitches)[1].sum())
+    _, cosine, sine = np.linalg.lstsq(fourier_basis(times / period), pitches[:, 0] - pitches[:, 1])[0][:3]
+    # The right thigh leads the left by most shortly before its heel strikes.
+    phase = times / period - np.arctan2(sine, cosine) / (2 * np.pi) - 0.04
+
+    series = Motion.fitted(axes, phase).series
+    flat_on_the_ground = fourier_basis(np.linspace(0.15, 0.3, 5)).mean(axis=0)
+    series[:, FOOT, :YAW, 0] -= series[:, FOOT, :YAW] @ flat_on_the_ground
+    return Motion(series), float(np.hypot(ahead, aside) / np.ptp(times))
+
+
+def _segments(markers: dict[str, Floats]) -> dict[str, Floats]:
+    """Each bone's (n, 3, 3) axes, from (n, 3) markers in millimetres."""
+
+    def between(*names: str) -> Floats:
+        # Some recordings lack the markers on the inner knees and ankles.
+        middle: Floats = np.mean([markers[name] for name in names if name in markers], axis=0)
+        return middle
+
+    front, rear = between("L_IAS", "R_IAS"), between("L_IPS", "R_IPS")
+    hips, shoulders = markers["R_IAS"] - markers["L_IAS"], markers["R_SAE"] - markers["L_SAE"]
+    pelvis, neck = axes_along(np.cross(hips, front - rear), hips), between("CV7", "SJN")
+    axes = {
+        "pelvis": pelvis,
+        "back": axes_along(neck - (front + rear) / 2, hips + shoulders),
+        "chest": axes_along(neck - between("TV10", "SXS"), shoulders),
+        "head": np.broadcast_to(np.eye(3), pelvis.shape),
+    }
+    depth, width = (np.linalg.norm(span, axis=1).mean() for span in (front - rear, hips))
+    for side, prefix in ((1, "R_"), (-1, "L_")):
+        # The hip's centre, by the regression of Harrington et al. (2007).
+        hip = front + pelvis @ (-0.24 * depth - 9.9, -0.3 * width - 10.9, side * (0.33 * width + 7.3))
+        shoulder = markers[prefix + "SAE"] - (0, 45, 0)
+        pairs = ("FLE", "FME"), ("FAL", "TAM"), ("FM1", "FM5"), ("HLE", "HME"), ("RSP", "UHE")
+        knee, ankle, ball, elbow, wrist = (between(prefix + one, prefix + other) for one, other in pairs)
+        across = side * (markers[prefix + "FM5"] - markers[prefix + "FM1"])
+        along = ball - markers[prefix + "FCC"]
+        sole = np.cross(across, along)
+        limbs = {
+            "thigh": hip - knee,
+            "shank": knee - ankle,
+            "arm": shoulder - elbow,
+            "forearm": elbow - wrist,
+        }
+        axes |= {f"{name}{side:+}": axes_along(up, np.eye(3)[RIGHT]) for name, up in limbs.items()}
+        axes[f"foot{side:+}"] = axes_along(sole, np.cross(along, sole))
+    return axes

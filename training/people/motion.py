@@ -1,0 +1,119 @@
+"""A way of walking, as a Fourier series of each body segment's angles.
+
+The simulator's curves and recordings of real people both take this form, so either can move any body.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+
+from gaitpipe.simulator import Outfit, Person
+from gaitpipe.simulator.pose import walking
+from gaitpipe.simulator.skeleton import FORWARD, RIGHT, UP, orientations, rotation
+from gaitpipe.stages.arrays import Floats
+
+TRUNK = ("pelvis", "back", "chest", "head")
+LIMBS = ("thigh", "shank", "foot", "arm", "forearm")
+SEGMENTS = TRUNK + LIMBS
+PELVIS, BACK, CHEST, HEAD, THIGH, SHANK, FOOT, ARM, FOREARM = range(len(SEGMENTS))
+PITCH, ROLL, YAW = range(3)
+HARMONICS = 5
+"""Higher ones move a joint by less than a pixel."""
+
+_MIRROR = np.array([1, -1, -1])
+
+
+def fourier_basis(phase: Floats) -> Floats:
+    """(n, 1 + 2 * HARMONICS): a constant, then the cosine and sine of each harmonic."""
+    angles = 2 * np.pi * np.outer(phase, np.arange(1, HARMONICS + 1))
+    waves = np.stack([np.cos(angles), np.sin(angles)], axis=-1).reshape(len(phase), -1)
+    return np.column_stack([np.ones(len(phase)), waves])
+
+
+def euler_angles(axes: Floats) -> Floats:
+    """(..., 3) pitch, roll and yaw in degrees, from (..., 3, 3) axes."""
+    pitch = np.arctan2(-axes[..., FORWARD, UP], axes[..., UP, UP])
+    yaw = np.arctan2(-axes[..., RIGHT, FORWARD], axes[..., RIGHT, RIGHT])
+    degrees: Floats = np.degrees(np.stack([pitch, np.arcsin(axes[..., RIGHT, UP]), yaw], axis=-1))
+    return degrees
+
+
+def axes_along(up: Floats, right: Floats) -> Floats:
+    """(..., 3, 3) axes whose second points along `up`, and whose third is as near to `right` as it can be."""
+    forward = np.cross(up, right)
+    axes = np.stack([forward, up, np.cross(forward, up)], axis=-1)
+    unit: Floats = axes / np.linalg.norm(axes, axis=-2, keepdims=True)
+    return unit
+
+
+@dataclass(frozen=True)
+class Motion:
+    series: Floats
+    """(side, segment, angle, term), in degrees. The left side is mirrored and half a cycle on, so that the
+    two sides of a symmetric gait are equal. The trunk moves as the right side has it."""
+
+    @classmethod
+    def fitted(cls, axes: dict[str, Floats], phase: Floats) -> Self:
+        """From each bone's (n, 3, 3) axes at n phases, which cover a cycle or more."""
+        sides = []
+        for side, shift, mirror in ((1, 0, 1), (-1, 0.5, _MIRROR)):
+            names = [*TRUNK, *(f"{limb}{side:+}" for limb in LIMBS)]
+            angles = euler_angles(np.stack([axes[name] for name in names], axis=1)) * mirror
+            terms = np.linalg.lstsq(fourier_basis(phase + shift), angles.reshape(len(phase), -1))[0]
+            sides.append(terms.T.reshape(len(SEGMENTS), 3, -1))
+        return cls(np.stack(sides))
+
+    @classmethod
+    def simulated(cls, person: Person) -> Self:
+        phase = np.arange(16) / 16
+        return cls.fitted(orientations(person, walking(person, Outfit(), phase)), phase)
+
+    def axes(self, phase: Floats) -> dict[str, Floats]:
+        """Each bone's (n, 3, 3) axes, named as the simulator's skeleton has them."""
+        axes = {}
+        for series, side, shift, mirror in zip(self.series, (1, -1), (0, 0.5), (1, _MIRROR), strict=True):
+            angles = (series @ fourier_basis(phase + shift).T).swapaxes(1, 2) * mirror
+            knee = (angles[THIGH] + angles[SHANK]) / 2
+            pitch, roll, yaw = np.moveaxis(np.concatenate([angles, knee[None]]), -1, 0)
+            turns = rotation(RIGHT, pitch) @ rotation(FORWARD, roll) @ rotation(UP, yaw)
+            if side == 1:
+                axes |= dict(zip(TRUNK, turns, strict=False))
+            axes |= {
+                f"{name}{side:+}": turn for name, turn in zip((*LIMBS, "knee"), turns[THIGH:], strict=True)
+            }
+        return axes
+
+    def burdened(self, outfit: Outfit, rng: Generator) -> "Motion":
+        """The same gait under a load, with hands in pockets, or now and then holding a strap or a phone."""
+        series = self.series.copy()
+
+        def hold(side: int | slice, *, swing: float, arm: float, forearm: float) -> None:
+            series[side, ARM:, :, 1:] *= swing
+            series[side, ARM:, PITCH, 0] = arm, forearm
+
+        if outfit.bag == "backpack":
+            series[:, BACK:HEAD, PITCH, 0] -= rng.uniform(0, 3) * outfit.bag_size
+            series[:, ARM:, :, 1:] *= rng.uniform(0.7, 1)
+        elif outfit.bag:
+            series[int(outfit.bag_side < 0), ARM:, :, 1:] *= rng.uniform(0.15, 0.8)
+        if outfit.hands_in_pockets:
+            hold(slice(None), swing=0.15, arm=rng.normal(-18, 4), forearm=rng.normal(35, 10))
+        elif rng.random() < (0.2 if outfit.bag else 0.02):
+            hold(int(rng.integers(2)), swing=0.15, arm=rng.normal(0, 8), forearm=rng.uniform(70, 150))
+        return Motion(series)
+
+    def traits(self) -> Floats:
+        """The main terms, of the kind that a mirror leaves unchanged."""
+        both = self.series.mean(axis=0)
+        swings = np.linalg.norm(self.series[:, ARM:, PITCH, 1:3], axis=-1)
+        lopsided = np.abs(swings[0] - swings[1])
+        trunk = [both[BACK:THIGH, PITCH, [0, 3, 4]], both[:HEAD, ROLL:, 1:3]]
+        limbs = [
+            both[THIGH:ARM, PITCH, :7],
+            both[ARM:, PITCH, :5],
+            both[THIGH:, ROLL, :3],
+            both[FOOT, YAW, :1],
+        ]
+        return np.concatenate([terms.ravel() for terms in (*trunk, *limbs, lopsided)])

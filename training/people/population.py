@@ -1,0 +1,89 @@
+"""Draw a person, with a body of either kind, a way of walking of either kind, and two outfits."""
+
+from dataclasses import astuple, dataclass, fields, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+
+from gaitpipe.simulator import Outfit, Person
+from gaitpipe.stages.arrays import Floats
+
+from .markers import RecordedGait, Recordings
+from .meshes import Mesh, Tailor
+from .motion import BACK, CHEST, FOOT, PITCH, SHANK, THIGH, Motion
+from .proportions import Build, Survey
+
+_RECORDED_SHARE = 0.65
+_SURVEYED_FIGURES = 0.5
+_POSTURE = {BACK: 3.0, CHEST: 0.5, THIGH: 2.5, SHANK: 2.5, FOOT: 1.5}
+"""Degrees of pitch, set by eye: real walkers are more upright, and their legs reach further ahead."""
+_BODY_FIELDS = [field.name for field in fields(Person)].index("lean")
+
+
+@dataclass(frozen=True)
+class Someone:
+    person: Person
+    outfits: tuple[Outfit, Outfit]
+    build: Build | None = None
+    gait: RecordedGait | None = None
+    """None for the simulator's own curves."""
+    meshes: list[Mesh] | None = None
+    """One for each outfit, or None for the simulator's own figure."""
+    shape: Floats | None = None
+
+    def on_a_walk(self, rng: Generator, *, pace: float, variation: float) -> tuple[Person, Motion]:
+        person = self.person.on_another_walk(rng, variation=variation).at_pace(pace)
+        motion = Motion.simulated(person)
+        if self.gait:
+            motion = self.gait.motion(motion, rng, pace=pace, variation=variation)
+        motion.series[:, list(_POSTURE), PITCH, 0] += list(_POSTURE.values())
+        return person, motion
+
+    def traits(self) -> Floats:
+        """Numbers that describe the gait and the body. Their count and meaning depend on the kind of body."""
+        motion = self.on_a_walk(np.random.default_rng(0), pace=1, variation=0)[1]
+        body = astuple(self.person)[1:_BODY_FIELDS]
+        if self.build and self.shape is not None:
+            body = (self.build.female, *self.build.measures, *self.shape)
+        return np.concatenate([motion.traits(), body])
+
+
+@dataclass(frozen=True)
+class Population:
+    """The public data that people are drawn from."""
+
+    survey: Survey
+    recordings: Recordings
+    tailor: Tailor
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        return cls(
+            Survey.read(folder / "ansur2"),
+            Recordings.read(folder / "walking-markers"),
+            Tailor.read(folder / "makehuman"),
+        )
+
+    def someone(self, rng: Generator, *, mesh: bool, overcoat: bool) -> Someone:
+        """With `overcoat`, the second outfit is the hardest change: a coat that hides the body's shape."""
+        plain = simulated_person(rng)
+        if overcoat:
+            slack, hem, flare, collar = rng.uniform((0.016, 0.04, 0.015, 0), (0.042, 0.36, 0.06, 0.024))
+            coat = replace(plain.outfits[1], top_slack=slack, drape=1, hem=hem, flare=flare, collar=collar)
+            plain = replace(plain, outfits=(plain.outfits[0], coat))
+        gait = self.recordings.someone(rng) if rng.random() < _RECORDED_SHARE else None
+        if not mesh and rng.random() > _SURVEYED_FIGURES:
+            return replace(plain, gait=gait)
+        build = self.survey.someone(rng)
+        meshes, shape = self.tailor.someone(build, plain.outfits, rng) if mesh else (None, None)
+        return Someone(build.given_to(plain.person), plain.outfits, build, gait, meshes, shape)
+
+
+def simulated_person(rng: Generator) -> Someone:
+    """One who needs no data. Half the time, only the top or coat differs between the outfits."""
+    person, first, second = Person.random(rng), Outfit.random(rng), Outfit.random(rng)
+    kept = ("trouser_slack", "trouser_cuff", "shoe_bulk", "hat") if rng.random() < 0.5 else ()
+    second = replace(second, **{name: getattr(first, name) for name in kept})
+    return Someone(person, (first, second))
