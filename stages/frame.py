@@ -10,6 +10,9 @@ from .geometry import IDENTITY, Box, halve, scaling, warp
 
 MOTION_PIXELS = 480 * 300
 """Motion is found on a picture halved until it has at most this many pixels."""
+LEAST_ZOOM = 0.8
+MOST_ZOOM = 1.7
+"""A picture's pixels to one of a crop. With fewer the crop is blurred, and with more it is aliased."""
 
 
 @dataclass(frozen=True)
@@ -30,15 +33,15 @@ class Pyramid:
     def crop(self, to_full: Floats, shape: tuple[int, int]) -> Gray:
         """Like `warp` of the full picture, but averaging where it shrinks."""
         picture, mapping = self.full, to_full
-        if to_full[0, 0] >= 0.8 * self.shrink:
+        if to_full[0, 0] >= LEAST_ZOOM * self.shrink:
             picture, mapping = self.small, scaling(1 / self.shrink) @ to_full
-        if mapping[0, 0] > 1.7:
+        if mapping[0, 0] > MOST_ZOOM:
             corners = mapping[:2] @ [[0, shape[1], 0, shape[1]], [0, 0, shape[0], shape[0]], [1] * 4]
             rows, columns = Box(*corners.min(axis=1), *np.ptp(corners, axis=1)).grown(4, 4).window()
             if min((part := picture[rows, columns]).shape) >= 8:
                 picture, mapping = part, scaling(1, -columns.start, -rows.start) @ mapping
-        while mapping[0, 0] > 1.7 and min(picture.shape) >= 2:
-            picture, mapping = halve(picture), scaling(0.5) @ mapping
+        while mapping[0, 0] > MOST_ZOOM and min(picture.shape) >= 2:
+            picture, mapping = halve(picture), scaling(1 / 2) @ mapping
         return warp(picture, mapping, shape)
 
 
@@ -78,6 +81,8 @@ class Background:
     """A table from the background's greys to the frame's."""
     small: Gray
     """The small picture with both applied."""
+    foliage: Gray | None = None
+    """The small mask of what never keeps still, if there is any."""
 
 
 @dataclass

@@ -12,6 +12,11 @@ import numpy as np
 from .arrays import Floats, Gray
 
 IDENTITY = np.eye(3)
+NEGLIGIBLE_SHIFT = 0.05
+"""Pixels. A warp that moves nothing farther would only cost time."""
+
+_TO_CENTRES = np.array([[1, 0, -1 / 2], [0, 1, -1 / 2], [0, 0, 1]])
+_FROM_CENTRES = np.linalg.inv(_TO_CENTRES)
 
 
 class Box(NamedTuple):
@@ -49,14 +54,23 @@ class Box(NamedTuple):
 
     def overlap(self, other: "Box") -> tuple[float, float]:
         """The shared width and height. A negative one is the gap between the boxes."""
+        (left, top, width, height), (other_left, other_top, other_width, other_height) = self, other
         return (
-            min(self.right, other.right) - max(self.left, other.left),
-            min(self.bottom, other.bottom) - max(self.top, other.top),
+            min(left + width, other_left + other_width) - max(left, other_left),
+            min(top + height, other_top + other_height) - max(top, other_top),
         )
 
     def share_within(self, other: "Box") -> float:
         width, height = self.overlap(other)
-        return max(width, 0) * max(height, 0) / self.area
+        return width * height / self.area if width > 0 and height > 0 else 0
+
+    def iou(self, other: "Box") -> float:
+        """The intersection over the union."""
+        shared = self.share_within(other) * self.area
+        return shared / (self.area + other.area - shared)
+
+    def contains(self, x: float, y: float) -> bool:
+        return self.left <= x <= self.right and self.top <= y <= self.bottom
 
     def window(self) -> tuple[slice, slice]:
         """The rows and columns that the box reaches into."""
@@ -85,12 +99,12 @@ def warp(picture: Gray, to_picture: Floats, shape: tuple[int, ...], *, outside: 
 
     Beyond the picture's edge lies the grey `outside`, or else more of the edge.
     """
-    if shape == picture.shape and displacement(to_picture, shape) < 0.05:
+    if shape == picture.shape and displacement(to_picture, shape) < NEGLIGIBLE_SHIFT:
         return picture
-    from_centres = scaling(1, -0.5, -0.5) @ to_picture @ scaling(1, 0.5, 0.5)
+    # OpenCV counts from the centres of pixels.
     return cv2.warpAffine(
         picture,
-        from_centres[:2],
+        (_TO_CENTRES @ to_picture @ _FROM_CENTRES)[:2],
         (shape[1], shape[0]),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT,

@@ -27,7 +27,10 @@ def read_ahead(items: Iterable[Item], count: int) -> Iterator[Item]:
 
 @contextmanager
 def single_threaded_opencv() -> Iterator[None]:
-    """Its pool spins between our many small calls, which starves the decoder. The setting is process-wide."""
+    """Hold OpenCV to one thread, in the whole process.
+
+    Its pool of threads waits busily between our many small calls, which takes the cores from the decoder.
+    """
     with _lock:
         _earlier_settings.append(cv2.getNumThreads())
         cv2.setNumThreads(1)

@@ -51,18 +51,28 @@ class Film:
     masks: list
 
     @classmethod
-    def of(cls, path, *scenes, fps=25):
-        """Several scenes are joined by cuts."""
+    def of(cls, path, *scenes, fps=25, slowed=1, underlay=None, overlay=None):
+        """Several scenes are joined by cuts. The video plays `slowed` times slower than it was filmed.
+
+        `underlay` and `overlay` take a picture and its time, and draw on it behind the actors or over them.
+        """
         masks = []
 
         def pictures():
             for scene in scenes:
                 for take in scene.film(fps):
                     masks.append([np.packbits(mask > 127) for mask in take.masks])
-                    yield take.picture
+                    picture = take.picture.copy()
+                    if underlay:
+                        underlay(picture, take.time)
+                        for mask in take.masks:
+                            np.copyto(picture, take.picture, where=mask > 127)
+                    if overlay:
+                        overlay(picture, take.time)
+                    yield picture
 
-        write_video(pictures(), path, fps=fps)
-        film = cls(path, fps, masks)
+        write_video(pictures(), path, fps=fps / slowed)
+        film = cls(path, fps / slowed, masks)
         film.shape = scenes[0].camera.size[::-1]
         return film
 

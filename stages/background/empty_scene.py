@@ -1,6 +1,6 @@
 """Use a picture or clip of the empty scene as the background.
 
-It enters the stream as a first frame, so that it is trimmed and steadied like the clip's own.
+It enters the stream as a first frame, so that it is trimmed and stabilised like the clip's own.
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,6 +11,9 @@ from ..frame import Frame
 from ..reason import StoppedError
 from .median import median
 from .model import BackgroundModel
+
+BEFORE_THE_CLIP = -1.0
+"""The time that the empty scene is given."""
 
 
 class WrongSceneError(StoppedError):
@@ -23,9 +26,11 @@ class WrongSceneError(StoppedError):
 
 
 def empty_scene(footage: Iterable[DecodedFrame]) -> DecodedFrame:
-    """The median of the first few pictures, timed to come before any clip."""
+    """The median of the first few pictures."""
     pictures = [decoded.picture for decoded in islice(footage, 0, 27, 3)]
-    return DecodedFrame(-1.0, median([picture for picture in pictures if picture.shape == pictures[0].shape]))
+    return DecodedFrame(
+        BEFORE_THE_CLIP, median([each for each in pictures if each.shape == pictures[0].shape])
+    )
 
 
 def given_background(frames: Iterator[Frame]) -> Iterator[Frame]:

@@ -6,24 +6,30 @@ import numpy as np
 from ..arrays import Floats, Gray
 
 DIFFERENT = 14
-"""Grey levels."""
-SMALLEST = 8
+"""Greys by which two views of one place may differ through noise and slight misalignment."""
+LOWEST = 8
 """Pixels of the small picture. A lower patch is not a person."""
+MOST_MOVING = 0.6
+"""When more of the picture moves, it is the light or the camera, and the plain median does better."""
+GHOST_EDGES = 0.7
+"""A view is the empty one if its edges are this much weaker. Nearer to 1, clutter would win by chance."""
+
+_SQUARE = np.ones((5, 5), np.uint8)
 
 
 def differing(first: Gray, second: Gray) -> Gray:
     return cv2.threshold(cv2.blur(cv2.absdiff(first, second), (3, 3)), DIFFERENT, 255, cv2.THRESH_BINARY)[1]
 
 
-def stirred(first: Gray, second: Gray, *, ignore: Gray) -> Gray:
-    """The mask of whole things that moved between two pictures, though only their rims may differ."""
-    changed = cv2.dilate(cv2.subtract(differing(first, second), ignore), np.ones((5, 5), np.uint8))
+def moving_things(changed: Gray) -> Gray:
+    """The mask of whole things that moved between two pictures, though only their rims may have `changed`."""
     things = np.zeros_like(changed)
-    for outline in cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        if cv2.boundingRect(outline)[3] >= SMALLEST + 4:
+    for outline in cv2.findContours(cv2.dilate(changed, _SQUARE), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[
+        0
+    ]:
+        if cv2.boundingRect(outline)[3] >= LOWEST + len(_SQUARE) - 1:
             cv2.fillConvexPoly(things, cv2.convexHull(outline), 255)
-    # When most of the picture stirs, it is the light or the camera, and the plain median does better.
-    return things if cv2.countNonZero(things) < 0.6 * things.size else np.zeros_like(things)
+    return things if cv2.countNonZero(things) < MOST_MOVING * things.size else np.zeros_like(things)
 
 
 def ghosts(background: Gray, other: Gray, *, unsure: Gray) -> Gray:
@@ -33,18 +39,18 @@ def ghosts(background: Gray, other: Gray, *, unsure: Gray) -> Gray:
     the empty one has them only by chance. Nothing is taken from where `other` is `unsure`.
     """
     patches, found = cv2.subtract(differing(background, other), unsure), np.zeros_like(background)
-    patches = cv2.morphologyEx(patches, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    patches = cv2.morphologyEx(patches, cv2.MORPH_CLOSE, _SQUARE)
     outlines = cv2.findContours(patches, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-    outlines = [outline for outline in outlines if cv2.boundingRect(outline)[3] >= SMALLEST]
+    outlines = [outline for outline in outlines if cv2.boundingRect(outline)[3] >= LOWEST]
     if not outlines:
         return found
     edges_here, edges_there = _edges(background), _edges(other)
     for outline in outlines:
         columns, rows = outline[:, 0].T
-        if edges_there[rows, columns].mean() < 0.7 * edges_here[rows, columns].mean():
+        if edges_there[rows, columns].mean() < GHOST_EDGES * edges_here[rows, columns].mean():
             cv2.drawContours(found, [outline], -1, 255, cv2.FILLED)
-    return cv2.subtract(cv2.dilate(found, np.ones((5, 5), np.uint8)), unsure)
+    return cv2.subtract(cv2.dilate(found, _SQUARE), unsure)
 
 
 def _edges(picture: Gray) -> Floats:
-    return cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+    return cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, _SQUARE)

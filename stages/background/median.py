@@ -10,12 +10,7 @@ from ..arrays import Gray
 
 def median(pictures: Sequence[Gray]) -> Gray:
     """By whole-picture minima and maxima, which is many times quicker than `np.median`."""
-    remaining = list(pictures)
-    for _ in range(len(pictures) // 2 + 1):
-        highest = remaining.pop()
-        for index, other in enumerate(remaining):
-            remaining[index], highest = cv2.min(highest, other), cv2.max(highest, other)
-    return highest
+    return _median_in_place([picture.copy() for picture in pictures])
 
 
 def median_where_seen(pictures: Iterable[Gray], hidden: Iterable[Gray]) -> tuple[Gray, Gray]:
@@ -27,5 +22,16 @@ def median_where_seen(pictures: Iterable[Gray], hidden: Iterable[Gray]) -> tuple
         # Hidden pixels vote white and black in turn, which leaves the median to the others.
         ballots.append(cv2.copyTo(vote, mask, picture.copy()))
         cv2.bitwise_not(vote, vote, mask)
-        never_seen = cv2.min(never_seen, mask)
-    return median(ballots), never_seen
+        cv2.min(never_seen, mask, never_seen)
+    return _median_in_place(ballots), never_seen
+
+
+def _median_in_place(remaining: list[Gray]) -> Gray:
+    """Take out the highest value until the middle one is reached. This overwrites the pictures."""
+    spare = np.empty_like(remaining[0])
+    for _ in range(len(remaining) // 2 + 1):
+        highest = remaining.pop()
+        for index, other in enumerate(remaining):
+            remaining[index], spare = cv2.min(highest, other, spare), other
+            cv2.max(highest, other, highest)
+    return highest

@@ -16,11 +16,18 @@ LIVE_LOOK_AHEAD = 0.5
 WARM_UP = 3.0
 """Seconds at the start of a shot that are always waited for, since there is no past to learn from."""
 LOOK_BACK = 6.0
+"""Seconds. What stands still for longer is kept out of the scene by the previous model instead."""
+LOOK_BACK_INTERVAL = 0.5
+"""Seconds between the past frames that are kept, which bounds their memory."""
 LOOK_AHEAD_BYTES = 150_000_000
+"""Large pictures shorten the look ahead, so as to stay within this."""
 SAMPLES = 15
+"""Frames in each median. More give a cleaner scene, but the cost grows with their square."""
+REFRESH_OFFSET = 0.05
+"""The share of the picture by which the camera may move before the model lacks too much of the view."""
 REFRESH = 2.0
 REFRESH_FRAMES = 18
-"""A model serves for at least this long and this many frames. An idle scene has few frames."""
+"""A model serves for at least this long and this many frames, so an idle scene needs few models."""
 
 
 def median_background(frames: Iterator[Frame], look_ahead: float = LOOK_AHEAD) -> Iterator[Frame]:
@@ -33,10 +40,10 @@ def median_background(frames: Iterator[Frame], look_ahead: float = LOOK_AHEAD) -
                 earlier.popleft()
             served += 1
             stale = frame.time >= expiry and served >= REFRESH_FRAMES
-            if model is None or stale or model.offset(frame) > 0.05:
+            if model is None or stale or model.offset(frame) > REFRESH_OFFSET:
                 model = build_model(frame, _spread([*earlier, *later], frame), model)
                 expiry, served = frame.time + REFRESH, 0
-            if not earlier or frame.time - earlier[-1].time >= 0.5:
+            if not earlier or frame.time - earlier[-1].time >= LOOK_BACK_INTERVAL:
                 earlier.append(frame)
             frame.background = model.behind(frame)
             yield frame

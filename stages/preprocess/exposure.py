@@ -1,15 +1,24 @@
 """Follow changes of exposure and lighting between two pictures of one scene."""
 
+import math
+
 import numpy as np
 
 from ..arrays import Floats, Gray
+
+SAMPLE_PIXELS = 800
+"""Enough for a median or a line, and few enough to take several times a frame."""
+OUTLIER = 3
+"""A pixel whose error is this many times the median error shows something that moved, not the light."""
+FLAT_VARIANCE = 25
+"""In a scene whose greys vary less than this, a fitted slope is mostly noise, so the plain gain prevails."""
 
 _GREYS = np.arange(256, dtype=np.float32)
 
 
 def sparse(picture: Gray) -> Floats:
-    """About 800 pixels from all over the picture: enough for a statistic."""
-    step = max(round((picture.size / 800) ** 0.5), 1)
+    """About `SAMPLE_PIXELS` pixels from all over the picture, in one row."""
+    step = max(round(math.sqrt(picture.size / SAMPLE_PIXELS)), 1)
     return picture[step // 2 :: step, step // 2 :: step].astype(np.float32).ravel()
 
 
@@ -19,15 +28,15 @@ def middle_value(values: Floats) -> float:
 
 
 def tone_table(source: Gray, target: Gray) -> Gray:
-    """A table that gives `source` the exposure of `target`, unmoved by whoever walks through either."""
+    """(256,) greys that give `source` the exposure of `target`, whoever walks through either."""
     before, after = sparse(source), sparse(target)
     gain = middle_value((after + 1) / (before + 1))
     error = np.abs(after - gain * before)
-    agree = error <= 3 * middle_value(error) + 1
+    agree = error <= OUTLIER * middle_value(error) + 1
     before, after = before[agree], after[agree]
-    # A line fits gamma and video black better than a gain. The ridge keeps to the gain in a flat scene.
-    mean_before, mean_after, ridge = before.mean(), after.mean(), 25 * len(before)
+    # A line fits gamma and video black better than a gain. Ridge regression pulls its slope toward the gain.
+    mean_before, mean_after, ridge = before.mean(), after.mean(), FLAT_VARIANCE * len(before)
     before -= mean_before
     slope = (before @ after + ridge * gain) / (before @ before + ridge)
-    table: Gray = np.clip(mean_after + slope * (_GREYS - mean_before) + 0.5, 0, 255).astype(np.uint8)
+    table: Gray = np.rint(mean_after + slope * (_GREYS - mean_before)).clip(0, 255).astype(np.uint8)
     return table

@@ -1,16 +1,24 @@
 """Cut off black bars, so that the picture's edge is where a body really leaves the view."""
 
+import math
 from collections.abc import Iterator
+from itertools import groupby
 
-import numpy as np
-
-from ..arrays import Gray
+from ..arrays import Flags, Gray
 from ..frame import Frame, Pyramid
 
 BLACK = 22
-"""Video black is 16, or 0 in full range."""
+"""The brightest that a bar may be. Video black is 16, or 0 in full range."""
+FLAT_GREYS = 3
+"""How far compression moves the grey of a bar."""
+FLAT_SHARE = 0.8
+"""The share of a bar's row or column that is black. The rest may be a clock or a caption."""
+THINNEST = 4
+"""Pixels. A thinner bar, or a smaller change in one, isn't worth starting a new shot for."""
+THICKEST = 0.4
+"""A share of the picture. It allows for upright phone video in a wide frame, whose bars are 0.34 each."""
 RECHECK = 1.0
-"""Seconds."""
+"""Seconds between measurements of the bars, each of which reads the whole picture."""
 
 
 def letterbox_size(picture: Gray) -> tuple[int, int] | None:
@@ -20,21 +28,25 @@ def letterbox_size(picture: Gray) -> tuple[int, int] | None:
         return None
     if corner > BLACK:
         return 0, 0
-    flat = (picture <= corner + 3) & (picture >= corner - 3)
-    # A few bright pixels are allowed, for a clock or caption written on the bar.
-    rows, columns = (flat.mean(axis=axis) > 0.8 for axis in (1, 0))
+    flat = (picture <= corner + FLAT_GREYS) & (picture >= corner - FLAT_GREYS)
+    rows, columns = (flat.mean(axis=axis) > FLAT_SHARE for axis in (1, 0))
     return _at_both_ends(rows), _at_both_ends(columns)
 
 
 def trim_letterbox(frames: Iterator[Frame]) -> Iterator[Frame]:
-    """Bars only ever narrow: what looked like one may turn out to be a dark part of the scene."""
+    for _, of_one_size in groupby(frames, key=lambda frame: frame.picture.full.shape):
+        yield from _trimmed(of_one_size)
+
+
+def _trimmed(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """Bars only ever narrow, since what looked like one may turn out to be a dark part of the scene."""
     bars: tuple[int, int] | None = None
-    next_check = -np.inf
+    next_check = -math.inf
     for frame in frames:
         full = frame.picture.full
         if bars != (0, 0) and frame.time >= next_check and (found := letterbox_size(full)):
             next_check = frame.time + RECHECK
-            if bars is None or found[0] < bars[0] - 4 or found[1] < bars[1] - 4:
+            if bars is None or found[0] < bars[0] - THINNEST or found[1] < bars[1] - THINNEST:
                 bars = found
         if bars and any(bars):
             (rows, columns), (height, width) = bars, full.shape
@@ -43,6 +55,6 @@ def trim_letterbox(frames: Iterator[Frame]) -> Iterator[Frame]:
         yield frame
 
 
-def _at_both_ends(black: Gray) -> int:
+def _at_both_ends(black: Flags) -> int:
     size = int(min(black.argmin(), black[::-1].argmin()))
-    return size if 4 <= size <= 0.4 * len(black) else 0
+    return size if THINNEST <= size <= THICKEST * len(black) else 0

@@ -14,6 +14,21 @@ MOST_PIECES = 100
 """Only the largest are looked at, which bounds the work in rain or foliage."""
 LOWEST = 14
 """Pixels. Anything lower is a speck."""
+WALKER_HEIGHT = 28
+"""Pixels. Anything lower is far too small for a walk, even allowing for a stride and a poor mask."""
+REACH = 0.28
+"""The widest gap between two pieces of a body, as a share of its height. Grey clothes leave wide ones."""
+REACH_ACROSS = 0.35
+"""The share of the reach that holds sideways, where the next piece is more often another person."""
+HEAD_AREA, FOOT_AREA = 0.15, 0.03
+"""Shares of the body. A smaller piece above or below it must lie nearer in proportion, or it is a speck."""
+LEAST_REACH = 0.15
+"""The share of the reach that holds for even the smallest piece."""
+NEIGHBOUR_AREA = 0.18
+NEIGHBOUR_ROWS = 0.5
+NEIGHBOUR_WITHIN = 0.7
+"""A piece is another person if it is this large beside the body, shares that much of its rows with the body,
+and lies no more than that within the body's box."""
 
 
 @dataclass
@@ -27,11 +42,14 @@ class Blob:
         across, down = self.box.overlap(piece.box)
         height = max(self.box.height, piece.box.height)
         share = piece.area / self.area
-        # The smaller a piece, the nearer it must lie. Feet may be small, but a head is not.
-        trust = min(max(share / (0.15 if piece.box.top < self.box.top else 0.03), 0.15), 1)
-        if across < -0.35 * trust * reach * height or down < -trust * reach * height:
+        trust = min(max(share / (HEAD_AREA if piece.box.top < self.box.top else FOOT_AREA), LEAST_REACH), 1)
+        if across < -REACH_ACROSS * trust * reach * height or down < -trust * reach * height:
             return False
-        return down < 0.5 * piece.box.height or share < 0.18 or piece.box.share_within(self.box) > 0.7
+        return (
+            share < NEIGHBOUR_AREA
+            or down < NEIGHBOUR_ROWS * piece.box.height
+            or piece.box.share_within(self.box) > NEIGHBOUR_WITHIN
+        )
 
     def cut_from(self, mask: Gray) -> tuple[Box, Gray]:
         """This blob alone, with the soft rim around it, and the box that it fills."""
@@ -42,13 +60,13 @@ class Blob:
         return Box(columns.start, rows.start, own.shape[1], own.shape[0]), own
 
 
-def find_blobs(mask: Gray, *, reach: float = 0.28) -> list[Blob]:
+def find_blobs(mask: Gray, *, reach: float = REACH) -> list[Blob]:
     """Largest first. Pieces join across gaps of up to `reach` times their height."""
     solid = cv2.threshold(mask, 127, 255, cv2.THRESH_BINARY)[1]
     outlines = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    pieces = [Blob(Box(*cv2.boundingRect(line)), cv2.contourArea(line), [line]) for line in outlines]
-    blobs = sorted((piece for piece in pieces if piece.area >= 2), key=lambda piece: -piece.area)[
-        :MOST_PIECES
+    largest = sorted(zip(map(cv2.contourArea, outlines), outlines, strict=True), key=lambda pair: -pair[0])
+    blobs = [
+        Blob(Box(*cv2.boundingRect(line)), area, [line]) for area, line in largest[:MOST_PIECES] if area >= 2
     ]
     # A body grows as it takes pieces, and may then reach ones that it couldn't before.
     for _ in range(2):

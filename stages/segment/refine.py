@@ -1,137 +1,116 @@
-"""Find each body's clean mask, by showing the refiner where bodies were and where something new moves."""
+"""Find clean masks, by showing the refiner where bodies are expected and where something new moves."""
 
-from collections.abc import Iterator
+import math
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
-import cv2
-import numpy as np
-
-from ..arrays import Gray
 from ..frame import Body, Frame
-from ..geometry import Box, scaling
-from .blobs import LOWEST, find_blobs
-from .refiner import BEYOND_THE_EDGE, BODY_HEIGHT, CROP_SIZE, Refiner
+from ..geometry import Box
+from .blobs import WALKER_HEIGHT
+from .crops import NARROWEST, bodies_in, is_to_scale, view_of, whole_of, without_reflection
+from .edges import edge_contact
+from .leads import Leads
+from .refiner import Refiner
+from .targets import Target, is_usable
 
-SEARCH_EVERY = 0.15
+SEARCH_WHEN_EMPTY, SEARCH_WHEN_BUSY = 0.075, 0.3
 """Seconds between searches for newcomers. Shadows would otherwise be looked at in every frame."""
-LEADS_A_SEARCH = 6
 MOST_LOOKS = 80
-"""In one frame."""
-SLIMMEST = 0.115
-"""A body's area over its height squared. People have 0.12 to 0.2."""
+"""The most crops for the known bodies of one frame, and for its search. It bounds the work in a crowd."""
+RETRIES = 3
+"""How often a body that runs out of its crop gets a larger one. One that fits gets only one better crop."""
+MOST_SMALL = 2
+"""How many bodies that are too small for a walk are followed. Letters and leaves would make many more."""
+PART_OF, AROUND = 0.75, 0.9
+"""A box is a known body if that much of it lies within the body's, or this much of the body's within it."""
+SCRAP = 0.5
+"""An unusable body that is lower than this beside what was looked for is a scrap of it, and is dropped."""
+MOSTLY = 0.5
+"""The share of one box within another above which they are taken for the same place."""
 
 
 def refine(frames: Iterator[Frame]) -> Iterator[Frame]:
     refiner = Refiner()
-    known: list[Box] = []
-    next_search = -np.inf
+    for _, shot in groupby(frames, key=lambda frame: frame.shot):
+        yield from _refine_shot(shot, refiner)
+
+
+def _refine_shot(frames: Iterator[Frame], refiner: Refiner) -> Iterator[Frame]:
+    targets: list[Target] = []
+    leads, next_search = Leads(), -math.inf
     for frame in frames:
-        frame.bodies = []
-        _follow(refiner, frame, known)
-        if frame.time >= next_search or len(frame.bodies) < len(known):
-            _follow(refiner, frame, _leads(frame))
-            next_search = frame.time + SEARCH_EVERY * (2 if frame.bodies else 0.5)
-        known = [body.box for body in frame.bodies]
+        waiting: list[Target] = []
+        due: list[tuple[Target, Box]] = []
+        for target in targets:
+            if target.can_wait(frame):
+                waiting.append(target)
+            else:
+                due.append((target, target.predicted(frame.time)))
+
+        search = _Search(
+            frame, refiner, [target.body for target in waiting], thorough=frame.time >= next_search
+        )
+        search.look([box for _, box in due], known=True)
+        lost = any(target.usable and not search.has_found(box) for target, box in due)
+        if lost or search.thorough:
+            boxes = leads.find(frame, [*search.found, *search.waiting])
+            search.look(boxes, known=False)
+            for box in boxes:
+                if not search.has_found(box):
+                    leads.dismiss(box, frame.time)
+            busy = any(body.box.height >= WALKER_HEIGHT for body in search.found)
+            next_search = frame.time + (SEARCH_WHEN_BUSY if busy else SEARCH_WHEN_EMPTY)
+
+        targets = [Target.of(body, frame, due) for body in search.found]
+        targets += [target for target in waiting if not search.has_found(target.body.box)]
+        targets.sort(key=lambda target: -target.body.box.height)
+        del targets[sum(target.body.box.height >= WALKER_HEIGHT for target in targets) + MOST_SMALL :]
+        frame.bodies = [target.body for target in targets]
         yield frame
 
 
-def _leads(frame: Frame) -> list[Box]:
-    """Motion that no body found so far accounts for, the most upright first."""
-    assert frame.motion is not None
-    motion, shrink = frame.motion.copy(), frame.picture.shrink
-    for body in frame.bodies:
-        motion[body.box.mapped(1 / shrink).grown(2, 2).window()] = 0
-    boxes = [(blob.box.mapped(shrink), blob.area) for blob in find_blobs(motion)]
-    boxes.sort(key=lambda pair: -pair[1] * min(pair[0].height / pair[0].width, 2))
-    leads = [box for box, _ in boxes if box.height >= LOWEST and not _lies_at_feet(box, frame)]
-    return leads[:LEADS_A_SEARCH]
+class _Search:
+    """Collects the bodies of one frame, apart from those that are `waiting` with an earlier mask."""
 
+    def __init__(self, frame: Frame, refiner: Refiner, waiting: Sequence[Body], *, thorough: bool) -> None:
+        self._frame, self._refiner, self.waiting = frame, refiner, waiting
+        self.thorough = thorough
+        self.found: list[Body] = []
 
-def _lies_at_feet(box: Box, frame: Frame) -> bool:
-    """Whether this is low and next to a body, like its shadow on the ground."""
-    return any(
-        box.top > body.box.middle[1] and min(box.overlap(body.box)) > -0.15 * body.box.height
-        for body in frame.bodies
-    )
-
-
-def _follow(refiner: Refiner, frame: Frame, leads: list[Box]) -> None:
-    """Add the bodies at `leads` to the frame. One that a crop shows badly gets a better crop."""
-    queue = [(lead, 0) for lead in leads]
-    for _ in range(MOST_LOOKS):
-        if not queue:
-            return
-        lead, tries = queue.pop(0)
-        if _accounted_for(lead, frame):
-            continue
-        view = _view_of(lead)
-        for body in _look(refiner, frame, view):
-            if _accounted_for(body.box, frame):
+    def look(self, boxes: list[Box], *, known: bool) -> None:
+        """Add the bodies at `boxes`. Those of `known` bodies are exact enough for narrow crops."""
+        queue, looks = deque((box, 0) for box in boxes), 0
+        while queue and looks < MOST_LOOKS:
+            box, retries = queue.popleft()
+            if self._accounts_for(box):
                 continue
-            wider = _whole_of(body.box, view)
-            snug = wider == body.box and 0.87 < _view_of(body.box).height / view.height < 1.13
-            if snug or (tries == 3 and body.box.share_within(lead) > 0.5):
-                frame.bodies.append(_without_reflection(refiner, frame, body))
-            elif tries < 3:
-                queue.append((wider, tries + 1))
+            view = view_of(box, narrowest=NARROWEST) if known and not retries else view_of(box)
+            looks += 1
+            for body in bodies_in(view, self._frame, self._refiner):
+                whole, usable = whole_of(body.box, view), is_usable(body, self._frame)
+                if self._accounts_for(body.box) or (not usable and body.box.height < SCRAP * box.height):
+                    continue
+                well_shown = whole == body.box and (not usable or is_to_scale(body.box, view))
+                last_try = retries >= (1 if whole == body.box or body.box.height < WALKER_HEIGHT else RETRIES)
+                if well_shown or (last_try and body.box.share_within(box) > MOSTLY):
+                    self._add(body, as_expected=known and not retries and not self.thorough)
+                elif not last_try:
+                    queue.append((whole, retries + 1))
 
+    def has_found(self, box: Box) -> bool:
+        return any(
+            box.share_within(body.box) > MOSTLY or body.box.share_within(box) > MOSTLY for body in self.found
+        )
 
-def _without_reflection(refiner: Refiner, frame: Frame, body: Body) -> Body:
-    """The refiner knows a reflection only under a body that fills the crop. Together they look too slim."""
-    if body.mask.mean() / 255 * body.box.width / body.box.height > SLIMMEST:
-        return body
-    for share in (0.55, 0.7):
-        view = _view_of(body.box._replace(height=share * body.box.height))
-        for upper in _look(refiner, frame, view):
-            if _whole_of(upper.box, view) == upper.box and upper.box.height > 0.75 * share * body.box.height:
-                return upper
-    return body
+    def _add(self, body: Body, *, as_expected: bool) -> None:
+        """A body that is as tall as expected is checked for a reflection only now and then."""
+        entering = edge_contact(body, self._frame.picture.full.shape)[0] == "side"
+        if not (as_expected or entering) and body.box.height >= WALKER_HEIGHT:
+            body = without_reflection(body, self._frame, self._refiner)
+        self.found.append(body)
 
-
-def _accounted_for(box: Box, frame: Frame) -> bool:
-    return any(box.share_within(body.box) > 0.75 or body.box.share_within(box) > 0.9 for body in frame.bodies)
-
-
-def _view_of(body: Box) -> Box:
-    """The part of the picture that shows a body at the refiner's scale. Wide things get a double crop."""
-    width, height = CROP_SIZE
-    zoom = max(body.height / BODY_HEIGHT, body.width / (1.7 * width))
-    if body.width / zoom > 0.9 * width:
-        width *= 2
-    x, y = body.middle
-    return Box(x - zoom * width / 2, y - zoom * height / 2, zoom * width, zoom * height)
-
-
-def _whole_of(body: Box, view: Box) -> Box:
-    """`body`, extended on each side where it runs out of the view."""
-    inner, more = view.grown(*[-0.5 * view.height / CROP_SIZE[1]] * 2), 0.3 * body.height
-    left, right = more / 2 * (body.left < inner.left), more / 2 * (body.right > inner.right)
-    top, bottom = more * (body.top < inner.top), more * (body.bottom > inner.bottom)
-    return Box(body.left - left, body.top - top, body.width + left + right, body.height + top + bottom)
-
-
-def _look(refiner: Refiner, frame: Frame, view: Box) -> list[Body]:
-    assert frame.background is not None
-    zoom = view.height / CROP_SIZE[1]
-    shape, to_frame = (CROP_SIZE[1], round(view.width / zoom)), scaling(zoom, view.left, view.top)
-    picture = frame.picture.crop(to_frame, shape)
-    behind = frame.background.picture.crop(frame.background.from_frame @ to_frame, shape)
-    behind = cv2.LUT(behind, frame.background.tones)
-
-    height, width = frame.picture.full.shape
-    inside = Box(-view.left, -view.top, width, height).mapped(1 / zoom).grown(-0.5, -0.5).window()
-    mask, touching = refiner(_only(picture, inside, BEYOND_THE_EDGE), _only(behind, inside, BEYOND_THE_EDGE))
-    mask = _only(mask, inside, 0)
-
-    bodies = []
-    for blob in find_blobs(mask, reach=0.12):
-        if blob.area >= 60 and blob.box.height * zoom >= LOWEST:
-            box, own = blob.cut_from(mask)
-            crowding = float(touching[box.window()][own > 127].mean())
-            bodies.append(Body(box.mapped(zoom, view.left, view.top), own, crowding))
-    return bodies
-
-
-def _only(picture: Gray, window: tuple[slice, slice], elsewhere: int) -> Gray:
-    result = np.full_like(picture, elsewhere)
-    result[window] = picture[window]
-    return result
+    def _accounts_for(self, box: Box) -> bool:
+        return any(
+            box.share_within(body.box) > PART_OF or body.box.share_within(box) > AROUND for body in self.found
+        ) or any(box.share_within(body.box) > PART_OF for body in self.waiting)

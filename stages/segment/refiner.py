@@ -7,9 +7,10 @@ from ..arrays import Floats, Gray
 from ..network import Network
 
 CROP_SIZE = (80, 112)
-"""Width and height. Wider crops work too, in steps of 16."""
+"""Width and height. Other widths work too, in steps of `WIDTH_STEP`."""
+WIDTH_STEP = 16
 BODY_HEIGHT = 92
-"""Of a body in the crop."""
+"""The height of a body in the crop, at which the network was trained."""
 BEYOND_THE_EDGE = 128
 """The grey of both crops where they reach outside the picture."""
 
@@ -18,9 +19,9 @@ _SOFT_SIGN = np.arcsinh(np.arange(-255, 256, dtype=np.float32) / 4) / 2
 
 def refiner_input(picture: Gray, background: Gray) -> Floats:
     """(..., 3, height, width). The difference is compressed, so that a faint one counts too."""
-    difference = _SOFT_SIGN[picture.astype(np.intp) - background + 255]
-    half = np.float32(64)
-    return np.stack([picture / half - 2, background / half - 2, difference], axis=-3)
+    difference = _SOFT_SIGN.take(picture.astype(np.int16) - background + 255)
+    gain = np.float32(1 / 64)
+    return np.stack([picture * gain - 2, background * gain - 2, difference], axis=-3)
 
 
 class Refiner:

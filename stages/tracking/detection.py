@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -10,11 +10,10 @@ import numpy as np
 from ..arrays import Floats, Gray
 from ..frame import Body, Frame
 from ..geometry import Box
+from ..segment.edges import GRAZE, Cut, edge_contact
 
 TALLEST_MASK = 128
-"""Pixels: twice a silhouette."""
-
-Cut = Literal["side", "head", "feet"]
+"""Pixels. At twice a silhouette's height, a mask loses nothing that is used and stays small."""
 
 
 @dataclass(frozen=True)
@@ -45,11 +44,10 @@ class Detection:
         if len(mask) > TALLEST_MASK:
             size = max(round(mask.shape[1] * TALLEST_MASK / len(mask)), 1), TALLEST_MASK
             mask = cv2.resize(mask, size, interpolation=cv2.INTER_AREA)
-        trunk = mask[: len(mask) // 2 + 1].sum(axis=0, dtype=np.float32) + 1e-3
-        x = box.left + box.width * float(trunk @ (np.arange(len(trunk)) + 0.5) / trunk.sum()) / len(trunk)
+        x = box.left + box.width * _trunk_column(mask)
         (a, b, c), (d, e, f), _ = frame.to_scene.tolist()
         place = box.mapped(a, b * box.middle[1] + c, d * x + f + (e - a) * box.top).mapped(frame.scale)
-        cut, contact = _at_an_edge(body, width, height)
+        cut, contact = edge_contact(body, (height, width))
         return cls(
             time=frame.time,
             box=frame.in_source(box),
@@ -57,37 +55,28 @@ class Detection:
             place=place,
             x=place.left + (x - box.left) * a * frame.scale,
             cut=cut,
-            nearly_whole=contact < 0.09,
+            nearly_whole=contact < GRAZE,
             crowding=body.crowding,
             shades=_shades(body, frame),
             view=(width * frame.scale, height * frame.scale),
             coarseness=frame.scale,
         )
 
+    @cached_property
+    def area(self) -> float:
+        """The body's own, in square pixels of the scene."""
+        return cv2.mean(self.mask)[0] / 255 * self.place.area
+
 
 def duration(detections: Sequence[Detection]) -> float:
     return detections[-1].time - detections[0].time if detections else 0
 
 
-def _at_an_edge(body: Body, width: int, height: int) -> tuple[Cut | None, float]:
-    """The edge that the body touches most, and along what share of the body's height."""
-    box, mask = body.box, body.mask
-    pixel = box.height / len(mask)
-    # A mask has a faint rim, and the refiner stops a pixel short of the edge.
-    slack = max(1.6 * pixel, 0.6)
-    edges: tuple[tuple[Cut, float, Gray], ...] = (
-        ("head", box.top, mask),
-        ("feet", height - box.bottom, mask[::-1]),
-        ("side", box.left, mask.T),
-        ("side", width - box.right, mask.T[::-1]),
-    )
-    contacts = [
-        (name, float((inward[: int((slack - room) / pixel) + 1] > 127).sum(axis=1).max() / len(mask)))
-        for name, room, inward in edges
-        if room < slack
-    ]
-    touching = [contact for contact in contacts if contact[1] > 0.02]
-    return max(touching, key=lambda contact: contact[1], default=(None, 0))
+def _trunk_column(mask: Gray) -> float:
+    """The centroid of the mask's upper half, as a share of its width."""
+    trunk = mask[: len(mask) // 2 + 1].sum(axis=0, dtype=np.int32)
+    total = int(trunk.sum())
+    return (int(trunk @ np.arange(len(trunk))) / total + 1 / 2) / len(trunk) if total else 1 / 2
 
 
 def _shades(body: Body, frame: Frame) -> Floats:
@@ -98,5 +87,5 @@ def _shades(body: Body, frame: Frame) -> Floats:
     patch = cv2.resize(patch, body.mask.shape[::-1], interpolation=cv2.INTER_NEAREST)
     solid, waist = body.mask & 128, len(patch) // 2
     halves = [cv2.mean(patch[half], solid[half])[0] for half in (slice(waist + 1), slice(waist, None))]
-    scene = cv2.mean(frame.background.small[::4])[0] + 1
+    scene = cv2.mean(frame.background.small[::16])[0] + 1
     return np.array([half / scene for half in halves])

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-import numpy as np
-
 from .detection import Detection, duration
+from .pace import slowdown
 
 MAYBE, SURELY = 0.4, 0.8
-"""Of the refiner's belief. An open coat or a rucksack often passes the first, but the second only briefly."""
+"""Levels of crowding. An open coat or a rucksack often passes the first, but the second only briefly."""
 LASTING = 0.4
-"""Seconds."""
+"""Seconds at an ordinary pace. In a longer overlap, two people can change places unseen."""
+ALONE_SHARE = 0.72
+"""The least share of a track's frames that must show one person. With less, the refiner misses some too."""
 
 
 def stretches_alone(detections: Sequence[Detection]) -> list[list[Detection]]:
@@ -21,10 +22,11 @@ def stretches_alone(detections: Sequence[Detection]) -> list[list[Detection]]:
     stretches: list[list[Detection]] = [[]]
     for _, group in groupby(detections, key=lambda detection: detection.crowding > MAYBE):
         run = list(group)
-        if duration(run) * np.mean([detection.crowding > SURELY for detection in run]) > LASTING:
+        overlap = duration(run) * sum(detection.crowding > SURELY for detection in run) / len(run)
+        if overlap > LASTING and overlap > LASTING * slowdown(detections):
             stretches.append([])
         else:
             stretches[-1] += [detection for detection in run if detection.crowding <= SURELY]
-    if sum(map(len, stretches)) < 0.72 * len(detections):
+    if sum(map(len, stretches)) < ALONE_SHARE * len(detections):
         return []
     return [stretch for stretch in stretches if stretch]

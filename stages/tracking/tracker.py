@@ -1,83 +1,35 @@
 """Link bodies from frame to frame. In doubt a track ends: two people must never share one."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import combinations, count
-
-import numpy as np
+from itertools import count
 
 from ..frame import Frame
-from ..geometry import Box
-from ..reason import StoppedError
-from .detection import Detection
+from ..segment.blobs import WALKER_HEIGHT
+from .detection import Detection, duration
+from .merging import INSIDE, merging, pass_briskly, still_merged
+from .pace import slowdown
+from .track import MAX_AGE, Track
+
+__all__ = ["CROSSING", "LONGEST", "MOST_WALKERS", "Track", "Tracker"]
 
 MOST_WALKERS = 24
-"""In view at once."""
+"""The most bodies in view that are followed. Leaves and what is too small for a walk don't count."""
 LONGEST = 60.0
 """Seconds. A longer track goes on as a new one, which bounds memory."""
-MAX_AGE = 0.35
-"""Seconds a body may go unseen."""
 CROSSING = 2.0
-"""Seconds a body may stay merged with someone passing the other way."""
+"""Seconds for which a body may stay merged with someone passing the other way. No track is kept longer."""
+HIDDEN = 1.6
+"""Seconds for which a walker may be behind a pole. Leaving by a door takes as long to notice."""
 MERGED = 4.0
-"""Seconds for which a body that two tracks ran into is taken for both."""
-
-
-class TooManyWalkersError(StoppedError):
-    def __init__(self, time: float) -> None:
-        super().__init__(
-            "too_crowded",
-            f"more than {MOST_WALKERS} things move at once at {time:.1f} s, which is past gaitpipe's limit. "
-            "Film a quieter place, or crop the video to the path of interest",
-        )
-
-
-@dataclass(eq=False)
-class Track:
-    id: int
-    detections: list[Detection]
-    crowded: bool = False
-    """Whether this follows several people who overlap."""
-    past_limit: bool = False
-    """Whether this stands for a stretch with over `MOST_WALKERS` in view, in which nobody is followed."""
-    max_age: float = MAX_AGE
-    velocity: tuple[float, float] = (0, 0)
-
-    @property
-    def last(self) -> Detection:
-        return self.detections[-1]
-
-    @property
-    def established(self) -> bool:
-        return self.last.time - self.detections[0].time >= 0.2
-
-    def add(self, detection: Detection) -> None:
-        earlier = self.detections[max(len(self.detections) - 12, 0)]
-        elapsed = detection.time - earlier.time
-        self.velocity = (
-            (detection.x - earlier.x) / elapsed,
-            (detection.place.top - earlier.place.top) / elapsed,
-        )
-        self.detections.append(detection)
-        self.max_age = MAX_AGE
-
-    def expected(self, time: float) -> Box:
-        elapsed = time - self.last.time
-        return self.last.place.mapped(1, self.velocity[0] * elapsed, self.velocity[1] * elapsed)
-
-    def mismatch(self, detection: Detection) -> float:
-        """Below 1 if the detection may continue this track."""
-        expected, seen = self.expected(detection.time), detection.place
-        height = max(expected.height, seen.height)
-        x = self.last.x + expected.left - self.last.place.left
-        # A mask that has lost its head still has its feet in the right place, and the other way round.
-        rise = min(abs(seen.top - expected.top), abs(seen.bottom - expected.bottom))
-        distance = np.hypot(detection.x - x, rise) / height
-        growth = abs(np.log(seen.height / expected.height))
-        if detection.time - self.last.time <= MAX_AGE:
-            return float(max(distance / 0.3, growth / 1.3))
-        shades = np.median([earlier.shades for earlier in self.detections[-10:]], axis=0)
-        return float(max(distance / 0.35, growth / 0.15, np.abs(detection.shades - shades).max() / 0.15))
+"""Seconds, at an ordinary pace, for which a body that two tracks ran into is taken for both."""
+CLEARLY = 0.5
+"""A body whose mismatch with a crossing walker is below this has come out of the crossing."""
+SAME_PACE = 0.5
+"""The least speed of whoever comes out from behind something, as a share of the speed of who went in."""
+PIECE_REACH = 0.25
+ONE_BODY = 1.15
+"""A body within that many heights of a walker is a piece of them, if together they have at most this share
+of the walker's usual area."""
 
 
 class Tracker:
@@ -88,16 +40,23 @@ class Tracker:
         self._ids = count(1)
 
     def follow(self, frames: Iterable[Frame]) -> Iterator[Track]:
-        """Yield each track once it has ended, which is known at most `CROSSING` seconds later."""
+        """Yield each track once its body has gone or stopped, which is known within `CROSSING` seconds."""
         shot = 0
         for frame in frames:
-            if len(frame.bodies) > MOST_WALKERS:
-                raise TooManyWalkersError(frame.time)
+            for track in self.active:
+                if track.max_age == MAX_AGE < frame.time - track.last.time:
+                    track.hide(HIDDEN)
             yield from self._end(
                 [each for each in self.active if frame.shot != shot or _is_over(each, frame.time)]
             )
             shot = frame.shot
-            self._link([Detection.of(body, frame) for body in frame.bodies], frame.time)
+            if _count_walkers(frame) > MOST_WALKERS:
+                yield from self._end([each for each in self.active if not each.past_limit])
+                self._skip(frame)
+            else:
+                self._link([Detection.of(body, frame) for body in frame.bodies], frame.time)
+                self._rejoin_hidden(frame.time)
+                yield from self._end_at_stops()
         yield from self._end(list(self.active))
 
     def _end(self, tracks: list[Track]) -> Iterator[Track]:
@@ -105,64 +64,106 @@ class Tracker:
             self.active.remove(track)
             yield track
 
+    def _end_at_stops(self) -> Iterator[Track]:
+        for track in list(self.active):
+            if standing := track.split_at_stop():
+                self.active.append(Track(next(self._ids), standing))
+                yield from self._end([track])
+
+    def _skip(self, frame: Frame) -> None:
+        """Note a crowded frame by its largest body. Crowds less than `CROSSING` apart are one stretch."""
+        if not self.active:
+            self.active.append(Track(next(self._ids), [], crowded=True, past_limit=True, max_age=CROSSING))
+        largest = max(frame.bodies, key=lambda body: body.box.area)
+        self.active[0].detections.append(Detection.of(largest, frame))
+
     def _link(self, detections: list[Detection], time: float) -> None:
-        crowded = []
-        for detection in detections:
-            merging = _merging(detection, self.active)
-            # Those who pass each other briskly come out on known sides. Others could swap.
-            max_age = CROSSING if _pass_briskly(merging, detection) else 0
-            for each in merging:
-                each.max_age = max_age
-            crowded.append(bool(merging) or _still_merged(detection, detections, self.active))
+        tracks = [each for each in self.active if not each.past_limit]
+        members = self._note_merges(detections, tracks, time)
+        crowded = [
+            bool(walkers) or (still_merged(detection, detections, tracks) and not _emerges(detection, tracks))
+            for detection, walkers in zip(detections, members, strict=True)
+        ]
         links = [
-            (each.mismatch(detection), index, each)
+            (mismatch, index, track)
+            for track in tracks
+            if track.max_age and not track.hidden
             for index, detection in enumerate(detections)
-            for each in self.active
-            if each.crowded == crowded[index] and each.max_age
+            if track.crowded == crowded[index] and (mismatch := track.mismatch(detection)) < 1
         ]
         unclaimed = dict(enumerate(detections))
-        for mismatch, index, each in sorted(links, key=lambda link: link[0]):
-            if mismatch < 1 and index in unclaimed and each.last.time < time:
-                each.add(unclaimed.pop(index))
-        self.active += [Track(next(self._ids), [each], crowded[index]) for index, each in unclaimed.items()]
+        for _, index, track in sorted(links, key=lambda link: link[0]):
+            if index in unclaimed and track.last.time < time:
+                track.add(unclaimed.pop(index))
+        for index, detection in unclaimed.items():
+            if crowded[index]:
+                stretch = min((slowdown(each.detections) for each in members[index]), default=1)
+                self.active.append(
+                    Track(next(self._ids), [detection], True, merged_until=time + MERGED * stretch)
+                )
+            elif not any(_is_piece_of(track, detection) for track in tracks):
+                self.active.append(Track(next(self._ids), [detection]))
+
+    @staticmethod
+    def _note_merges(detections: list[Detection], tracks: list[Track], time: float) -> list[list[Track]]:
+        """For each detection, the tracks that have run together in it. These end, or wait to come apart."""
+        expected = [
+            (track, track.expected(time))
+            for track in tracks
+            if track.established and not (track.crowded or track.hidden)
+        ]
+        members = [
+            merging(
+                detection, [track for track, box in expected if box.share_within(detection.place) > INSIDE]
+            )
+            for detection in detections
+        ]
+        for detection, walkers in zip(detections, members, strict=True):
+            for track in walkers:
+                track.max_age = CROSSING if pass_briskly(walkers, detection) else 0
+        return members
+
+    def _rejoin_hidden(self, time: float) -> None:
+        """Give a hidden walker the new track that alone has their place, looks and pace."""
+        for track in [each for each in self.active if each.hidden]:
+            heirs = [
+                other
+                for other in self.active
+                if other.last.time == time
+                and other.first.time > track.last.time
+                and other.established
+                and not other.crowded
+                and other.velocity[0] * track.velocity[0] > SAME_PACE * track.velocity[0] ** 2
+                and track.mismatch(other.last) < 1
+            ]
+            if len(heirs) == 1:
+                self.active.remove(heirs[0])
+                for detection in heirs[0].detections:
+                    track.add(detection)
+
+
+def _count_walkers(frame: Frame) -> int:
+    boxes = [body.box for body in frame.bodies if body.box.height >= WALKER_HEIGHT]
+    if frame.background is None or (foliage := frame.background.foliage) is None:
+        return len(boxes)
+    return sum(not foliage[box.mapped(1 / frame.picture.shrink).window()].all() for box in boxes)
 
 
 def _is_over(track: Track, time: float) -> bool:
-    return time - track.last.time > track.max_age or time - track.detections[0].time > LONGEST
+    return time - track.last.time > track.max_age or duration(track.detections) > LONGEST
 
 
-def _merging(detection: Detection, tracks: list[Track]) -> list[Track]:
-    """The walkers who have run together in this body, if there are several."""
-    inside = [
-        each
-        for each in tracks
-        if not each.crowded
-        and each.established
-        and each.last.place.height > 0.4 * detection.place.height
-        and each.expected(detection.time).share_within(detection.place) > 0.6
-    ]
-    # Two pieces of one broken mask are each lower than the whole.
-    if len(inside) < 2 or max(each.last.place.height for each in inside) < 0.75 * detection.place.height:
-        return []
-    return inside
+def _emerges(detection: Detection, tracks: list[Track]) -> bool:
+    return any(each.max_age == CROSSING and each.mismatch(detection) < CLEARLY for each in tracks)
 
 
-def _pass_briskly(tracks: list[Track], merged: Detection) -> bool:
-    return all(
-        abs(a.velocity[0] - b.velocity[0]) > 0.5 * merged.place.height for a, b in combinations(tracks, 2)
+def _is_piece_of(track: Track, detection: Detection) -> bool:
+    """Whether a pole or a rail has cut this off the walker's body in the same frame."""
+    last = track.last
+    reach = PIECE_REACH * last.place.height
+    return (
+        last.time == detection.time
+        and track.established
+        and min(last.place.overlap(detection.place)) > -reach
+        and last.area + detection.area < ONE_BODY * track.usual_area
     )
-
-
-def _still_merged(detection: Detection, detections: list[Detection], tracks: list[Track]) -> bool:
-    """People who ran together count as one crowd until they are seen apart, though one may hide the other."""
-    if any(each.max_age == CROSSING and each.mismatch(detection) < 0.5 for each in tracks):
-        return False
-    for each in tracks:
-        if (
-            each.crowded
-            and detection.time - each.detections[0].time < MERGED
-            and each.mismatch(detection) < 1
-        ):
-            around = each.last.place.grown(0.3 * each.last.place.height, 0)
-            return sum(other.place.share_within(around) > 0.5 for other in detections) < 2
-    return False

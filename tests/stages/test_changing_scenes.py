@@ -1,5 +1,7 @@
 """The scene and the camera change, and the masks stay true."""
 
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from gaitpipe.errors import GaitpipeError
 from gaitpipe.pipeline import Pipeline
 from gaitpipe.simulator import Camera, Lamp, Scene, write_video
 from gaitpipe.stages.gait import reasons
+from gaitpipe.stages.tracking.tracker import Tracker
 from tests.filming import walker
 
 
@@ -84,6 +87,17 @@ def test_someone_who_stands_and_then_walks_leaves_no_ghost(film, stops):
     assert clip.overlaps(walk).min() > 0.8
     *_, last = Pipeline().frames(clip.path)
     assert np.count_nonzero(cv2.absdiff(last.background.small, scene.backdrop()) > 40) < 20
+
+
+@pytest.mark.parametrize("factor", [2, 8])
+def test_slow_motion_keeps_one_track_of_true_masks(film, factor):
+    clip = film(
+        Scene([walker(3, [(-1.5, 0.0), (1.5, 0.0)])], shake=hand_held), fps=10 * factor, slowed=factor
+    )
+    (track,) = (each for each in Tracker().follow(Pipeline().frames(clip.path)) if each.established)
+    times, boxes, masks = zip(*((each.time, each.box, each.mask) for each in track.detections), strict=True)
+    assert len(times) > 0.95 * len(clip.masks)
+    assert clip.fit(SimpleNamespace(times=times, boxes=np.array(boxes), masks=masks)) > 0.88
 
 
 def test_someone_who_stops_is_not_absorbed(film):

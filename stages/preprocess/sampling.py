@@ -1,0 +1,53 @@
+"""Choose which frames are worth analysing: not those that come too soon after another, or show no change."""
+
+import math
+
+import cv2
+
+from ..arrays import Gray
+
+MAX_RATE = 36.0
+"""Frames a second. Gait has nothing to show between frames closer than this."""
+LARGER_PICTURE_RATES = ((1_000_000, 20.5), (100_000, 27.0))
+"""The most frames a second for pictures above a number of pixels, so that 30 becomes 15.
+
+A larger picture gives either cleaner masks or more steps, so fewer frames do as well.
+"""
+IDLE_AFTER = 0.3
+"""Seconds without change after which a scene is idle. An idle scene passes on one frame in this time."""
+IDLE_INTERVAL = 0.155
+"""Seconds between looks at an idle scene. A longer wait is cheaper, but misses more of a newcomer."""
+CHANGED_GREYS = 8
+"""A pixel has changed if it differs by more than this. Compression alone makes smaller differences."""
+CHANGED_PIXELS = 3
+"""A picture has changed if more pixels than this have. A distant walker changes few more."""
+
+
+class Sampler:
+    def __init__(self) -> None:
+        self._kept: Gray | None = None
+        self._kept_at = self._changed_at = self._next_look = -math.inf
+
+    def is_due(self, time: float) -> bool:
+        """Whether the frame at `time` is worth shrinking and showing to `keeps`."""
+        return time >= self._next_look
+
+    def keeps(self, time: float, small: Gray, *, pixels: int) -> bool:
+        """Whether to analyse a frame, given its shrunken picture and the size of its original."""
+        changed = (
+            self._kept is None
+            or self._kept.shape != small.shape
+            or count_changes(self._kept, small) > CHANGED_PIXELS
+        )
+        if changed:
+            self._changed_at = time
+        rate = next((rate for size, rate in LARGER_PICTURE_RATES if pixels > size), MAX_RATE)
+        self._next_look = time + (IDLE_INTERVAL if time - self._changed_at > IDLE_AFTER else 1 / rate)
+        if keep := changed or time - self._kept_at >= IDLE_AFTER:
+            self._kept, self._kept_at = small, time
+        return keep
+
+
+def count_changes(before: Gray, after: Gray) -> int:
+    """How many pixels differ by more than compression would explain."""
+    return cv2.countNonZero(cv2.threshold(cv2.absdiff(before, after), CHANGED_GREYS, 1, cv2.THRESH_BINARY)[1])

@@ -1,0 +1,97 @@
+"""Show the refiner a part of a frame, and read the bodies off its answer."""
+
+import math
+
+import cv2
+import numpy as np
+
+from ..arrays import Gray
+from ..frame import Body, Frame
+from ..geometry import Box, scaling
+from .blobs import LOWEST, find_blobs
+from .refiner import BEYOND_THE_EDGE, BODY_HEIGHT, CROP_SIZE, WIDTH_STEP, Refiner
+
+NARROWEST = 48
+"""Pixels of the crop. The refiner's time is in proportion to the width, but it needs some of the scene."""
+WIDEST = 2 * CROP_SIZE[0]
+"""Anything that needs more is shrunk to fit."""
+MARGIN = 8
+"""Pixels of the crop on each side of a body, for the next step and for an error in the prediction."""
+SCALE_TOLERANCE = 0.13
+"""The share by which a crop's scale may be off. The refiner was trained mostly within this."""
+EXTENSION = 0.3
+"""The share of its height that is added to a body where it runs out of its crop."""
+PIECE_REACH = 0.12
+"""The widest gap between pieces of one refined mask, as a share of its height. The refiner leaves few."""
+SMALLEST_AREA = 60
+"""Pixels of the crop. A whole body has about 1,300."""
+SLIMMEST = 0.115
+"""A body's area over its height squared. People have 0.12 to 0.2."""
+ABOVE_REFLECTION = (0.55, 0.7)
+"""The shares of a body and its reflection that may be the body, as the reflection fades late or early."""
+UPPER_PART = 0.75
+"""A body that is found above its reflection must be at least this tall beside the one expected."""
+
+
+def view_of(body: Box, *, narrowest: int = CROP_SIZE[0]) -> Box:
+    """The part of the picture that shows a body at the refiner's scale."""
+    zoom = max(body.height / BODY_HEIGHT, body.width / (WIDEST - 3 * MARGIN))
+    width = max(WIDTH_STEP * math.ceil((body.width / zoom + 2 * MARGIN) / WIDTH_STEP), narrowest)
+    x, y = body.middle
+    return Box(x - zoom * width / 2, y - zoom * CROP_SIZE[1] / 2, zoom * width, zoom * CROP_SIZE[1])
+
+
+def is_to_scale(body: Box, view: Box) -> bool:
+    return abs(view_of(body).height / view.height - 1) < SCALE_TOLERANCE
+
+
+def whole_of(body: Box, view: Box) -> Box:
+    """`body`, extended on each side where it runs out of the view."""
+    half_pixel, more = view.height / CROP_SIZE[1] / 2, EXTENSION * body.height
+    inner = view.grown(-half_pixel, -half_pixel)
+    left, right = more / 2 * (body.left < inner.left), more / 2 * (body.right > inner.right)
+    top, bottom = more * (body.top < inner.top), more * (body.bottom > inner.bottom)
+    return Box(body.left - left, body.top - top, body.width + left + right, body.height + top + bottom)
+
+
+def bodies_in(view: Box, frame: Frame, refiner: Refiner) -> list[Body]:
+    assert frame.background is not None
+    zoom = view.height / CROP_SIZE[1]
+    shape, to_frame = (CROP_SIZE[1], round(view.width / zoom)), scaling(zoom, view.left, view.top)
+    picture = frame.picture.crop(to_frame, shape)
+    behind = frame.background.picture.crop(frame.background.from_frame @ to_frame, shape)
+    behind = cv2.LUT(behind, frame.background.tones)
+
+    height, width = frame.picture.full.shape
+    inside = Box(-view.left, -view.top, width, height).mapped(1 / zoom).grown(-1 / 2, -1 / 2).window()
+    mask, touching = refiner(_only(picture, inside, BEYOND_THE_EDGE), _only(behind, inside, BEYOND_THE_EDGE))
+    mask = _only(mask, inside, 0)
+
+    bodies = []
+    for blob in find_blobs(mask, reach=PIECE_REACH):
+        if blob.area >= SMALLEST_AREA and blob.box.height * zoom >= LOWEST:
+            box, own = blob.cut_from(mask)
+            crowding = cv2.mean(touching[box.window()], own & 128)[0]
+            bodies.append(Body(box.mapped(zoom, view.left, view.top), own, crowding))
+    return bodies
+
+
+def without_reflection(body: Body, frame: Frame, refiner: Refiner) -> Body:
+    """The refiner knows a reflection only under a body that fills the crop. Together they look too slim."""
+    if cv2.mean(body.mask)[0] / 255 * body.box.width / body.box.height > SLIMMEST:
+        return body
+    for share in ABOVE_REFLECTION:
+        expected = body.box._replace(height=share * body.box.height)
+        view = view_of(expected)
+        for upper in bodies_in(view, frame, refiner):
+            if whole_of(upper.box, view) == upper.box and upper.box.height > UPPER_PART * expected.height:
+                return upper
+    return body
+
+
+def _only(picture: Gray, window: tuple[slice, slice], elsewhere: int) -> Gray:
+    if picture[window].shape == picture.shape:
+        return picture
+    result = np.full_like(picture, elsewhere)
+    result[window] = picture[window]
+    return result

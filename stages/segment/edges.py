@@ -1,0 +1,37 @@
+"""Tell whether the picture's edge hides a part of a body."""
+
+from typing import Literal
+
+from ..arrays import Gray
+from ..frame import Body
+
+Cut = Literal["side", "head", "feet"]
+
+RIM = 1.6
+"""Pixels of the mask. It has a faint rim, and the refiner stops a pixel short of the edge."""
+LEAST_RIM = 0.6
+"""Pixels of the picture, for a small body whose mask is finer than the picture."""
+TOUCH = 0.02
+"""A contact shorter than this share of the body's height is noise."""
+GRAZE = 0.09
+"""A contact shorter than this share may be only a toe or the crown."""
+
+
+def edge_contact(body: Body, shape: tuple[int, ...]) -> tuple[Cut | None, float]:
+    """The edge of a picture of `shape` that the body touches most, and along what share of its own height."""
+    box, mask = body.box, body.mask
+    pixel = box.height / len(mask)
+    slack = max(RIM * pixel, LEAST_RIM)
+    edges: tuple[tuple[Cut, float, Gray], ...] = (
+        ("head", box.top, mask),
+        ("feet", shape[0] - box.bottom, mask[::-1]),
+        ("side", box.left, mask.T),
+        ("side", shape[1] - box.right, mask.T[::-1]),
+    )
+    contacts = [
+        (name, float((inward[: int((slack - room) / pixel) + 1] > 127).sum(axis=1).max() / len(mask)))
+        for name, room, inward in edges
+        if room < slack
+    ]
+    touching = [contact for contact in contacts if contact[1] > TOUCH]
+    return max(touching, key=lambda contact: contact[1], default=(None, 0))
