@@ -36,6 +36,8 @@ LEAST_SOUND = 0.5
 """The share of the masks that must be sound. With fewer, the usual trunk is itself a broken one."""
 LEAST_KEPT = 0.35
 """The share of the frames between the first and the last that must be left."""
+LEAST_QUALITY = 0.22
+"""Shadows and parts of bodies that pass every other check by chance come to about 0.2."""
 MOST_FRAMES_A_CYCLE = 48
 """Slow motion gives far more, which add only to the size of a walk."""
 
@@ -93,6 +95,7 @@ def _walk(travel: Pass, *, too_short: Reason) -> Walk:
         agreement=float(agreement[sound].mean()),
         regularity=steps.cycle.regularity,
     )
+    _require(quality >= LEAST_QUALITY, reasons.BROKEN)
     return _walk_of(steps, detections, silhouettes[sound], quality)
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 import cv2
+import numpy as np
 
 from ..arrays import Gray
 from ..frame import Frame
@@ -22,11 +23,13 @@ NOTABLE_FRAMES = 5
 """A change of light or a damaged frame lasts for fewer."""
 GLANCE = 0.15
 """Seconds between looks at the shape of the motion. More often would only cost time."""
-LYING = 1.3
-"""The least width over height of a walker in a picture that lies on its side, even in full stride."""
-LYING_TRAVEL = 0.7
-"""The lengths that such a body must travel up or down the picture, which cars and shadows seldom do."""
-LYING_STEP = 0.5
+CORE = 0.5
+"""Of the greatest depth within the motion. A trunk lies deeper than this, unlike limbs and long shadows."""
+LYING = 1.5
+"""The least width over height of a trunk in a picture that lies on its side."""
+LYING_TRAVEL = 1.5
+"""The lengths that such a trunk must travel up or down the picture, which cars and shadows seldom do."""
+LYING_STEP = 1.0
 """The most lengths that it moves between two looks. A longer jump is to some other thing."""
 
 
@@ -73,14 +76,17 @@ class Diagnostics:
 
 
 class _LyingBody:
-    """Watches for something wide that travels up or down, as a walker does in a picture on its side."""
+    """Watches for a wide trunk that travels up or down, as a walker does in a picture on its side."""
 
     def __init__(self) -> None:
         self.seen = False
         self._ends: tuple[Box, Box] | None = None
 
     def look(self, motion: Gray) -> None:
-        blobs = [] if self.seen else find_blobs(motion)
+        if self.seen:
+            return
+        depth = cv2.distanceTransform(motion, cv2.DIST_L1, 3)
+        blobs = find_blobs(255 * (depth > CORE * depth.max()).astype(np.uint8))
         if not blobs or (box := blobs[0].box).width < LYING * box.height:
             return
         first, last = self._ends or (box, box)

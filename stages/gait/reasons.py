@@ -35,7 +35,8 @@ TOO_FAST = Reason(
 )
 BROKEN = Reason(
     "broken_masks",
-    "the silhouettes are broken in most frames. Use more light, or a background unlike the clothes",
+    "the silhouettes are broken in most frames. Use more light, or a background unlike the clothes. "
+    "For a treadmill, give a picture of the empty scene as the background",
 )
 LEGS_HIDDEN = Reason(
     "legs_hidden",

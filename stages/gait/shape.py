@@ -17,8 +17,8 @@ SQUEEZED_AREA = 0.105
 """Nobody is this thin unless the video is squeezed."""
 THIN_AREA = 0.128
 """Under this, the video may be squeezed or the walker very thin. From the side, the stride tells which."""
-UPSIDE_DOWN = 1.5
-"""How many times as much as its bottom the top of a body must change for it to be the legs."""
+LIVELIER = 1.5
+"""One end of a body is its legs if it changes this many times as much as the other."""
 PERCENTILES = (15, 85)
 """These stand for the least and the most, which a broken frame could set."""
 
@@ -31,11 +31,12 @@ def misshapen(silhouettes: Gray, *, frontal: bool) -> Reason | None:
         return reasons.NOT_A_PERSON
     change = silhouettes.std(axis=0, dtype=np.float32).mean(axis=1)
     # From the front the legs change so little that a flickering head may outdo them.
-    if not frontal and change[::-1][LEGS].mean() > UPSIDE_DOWN * change[::-1][UPPER_BODY].mean():
+    if not frontal and change[::-1][LEGS].mean() > LIVELIER * change[::-1][UPPER_BODY].mean():
         return reasons.UPSIDE_DOWN
-    if area < SQUEEZED_AREA:
-        return reasons.SQUEEZED
-    return None if widest > WIDEST else reasons.NOT_A_PERSON
+    if area < SQUEEZED_AREA or widest < WIDEST:
+        has_legs = change[LEGS].mean() > LIVELIER * change[UPPER_BODY].mean()
+        return reasons.SQUEEZED if has_legs else reasons.NOT_A_PERSON
+    return None
 
 
 def _widths(silhouettes: Gray) -> Floats:

@@ -166,6 +166,14 @@ def test_what_is_not_a_whole_upright_walker_gets_its_true_reason(alter, code):
     assert found_in([alter(mask) for mask in masks_of(walker(1, PATH))]) == code
 
 
+def test_a_long_shadow_does_not_hide_that_the_picture_lies_on_its_side():
+    masks = masks_of(walker(1, PATH))
+    for mask in masks:
+        row, column = np.argwhere(mask)[-1].tolist()
+        cv2.line(mask, (column, row), (column - 130, row + 20), 255, 3)
+    assert found_in([np.rot90(mask) for mask in masks]) == "on_its_side"
+
+
 def test_a_head_is_not_a_walk():
     masks = masks_of(walker(1, PATH), np.arange(60) / 30)
     assert found_in([head_alone(mask) for mask in masks], fps=15) == "not_a_person"
@@ -216,8 +224,9 @@ def test_legs_that_open_and_close_on_firm_ground_are_not_on_a_treadmill():
     assert found_in((step + step[::-1]) * 6) == "standing"
 
 
-def test_a_filmed_treadmill_needs_the_empty_scene(film, tmp_path):
-    scene = Scene([OnATreadmill(person(2), [(-2.6, 0.0), (2.6, 0.0)])], CAMERA)
+@pytest.mark.parametrize("seed", [2, 3])
+def test_a_filmed_treadmill_gives_a_whole_walker_or_asks_for_the_empty_scene(film, tmp_path, seed):
+    scene = Scene([OnATreadmill(person(seed), [(-3.6, 0.0), (3.6, 0.0)])], CAMERA, seed=seed)
     cv2.imwrite(str(tmp_path / "empty.png"), scene.backdrop())
     clip = film(scene, fps=15)
     (walk,) = clip.run(background=tmp_path / "empty.png").walks
