@@ -85,19 +85,17 @@ class Comparison:
 
     def candidate(self, subject: int) -> "Candidacy":
         """Weigh everyone as a cohort for `subject`."""
-        matcher = self.matcher
+        matcher, calibration = self.matcher, self.matcher.calibration
         walks = matcher.nearest_walks(subject, self.measures)
         enrolled = matcher.conditions[walks]
         likeness, gaps = matcher.likeness(walks), view_gap(self.conditions, enrolled)
         weights = [
-            matcher.calibration.relevance(row, views_apart=matcher.views_apart(view), probe_gap=gap)
+            calibration.relevance(row, views_apart=matcher.views_apart(view), probe_gap=gap)
             for row, view, gap in zip(likeness, enrolled.view, gaps, strict=True)
         ]
         likest = np.argsort(-likeness.mean(axis=0), kind="stable")
         people = likest[likest != subject][:COHORT]
-        prior_mean = float(
-            matcher.calibration.pool(matcher.calibration.prior_mean(self.conditions, enrolled))
-        )
+        prior_mean = float(calibration.pool(calibration.prior_mean(self.conditions, enrolled)))
         return Candidacy(self, prior_mean, people, np.mean(weights, axis=0)[people], float(gaps.min()))
 
 

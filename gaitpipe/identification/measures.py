@@ -19,6 +19,8 @@ _LEAST_WIDTH = 4
 """Pixels added before taking a logarithm, so that noise in a nearly empty band counts for little."""
 _LEAST_MOTION = 1.5
 """The same for the moving part of a band."""
+_USUAL_PERIOD = 1.1
+"""Seconds. It stands in when the footage doesn't play at the true speed."""
 _RIDGE = 0.03
 """Keeps the fit of the harmonics steady when a walk has few frames."""
 
@@ -42,7 +44,8 @@ class Measures:
         columns = np.arange(mean.shape[1]) - (mean.shape[1] - 1) / 2
         widths = np.maximum(by_band(mean), 0) + _LEAST_WIDTH
         motion = np.concatenate([by_band(sway), by_band(swing)]) + _LEAST_MOTION
-        parts = np.log(widths), by_band(mean * columns) / widths, np.log(motion), [np.log(walk.period)]
+        period = walk.period if walk.real_time else _USUAL_PERIOD
+        parts = np.log(widths), by_band(mean * columns) / widths, np.log(motion), [np.log(period)]
         _, top, _, height = walk.boxes.mean(axis=0)
         return np.concatenate([*parts, (top + height, height)], dtype=np.float32)[None]
 
