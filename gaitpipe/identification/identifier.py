@@ -86,7 +86,14 @@ class Identifier:
                 walks=0,
             )
         ]
-        return [replace(result, damage=outcome.damage) for result in results]
+        return [
+            replace(
+                result,
+                damage=outcome.damage,
+                file=None if result.source == outcome.source else outcome.source,
+            )
+            for result in results
+        ]
 
     def _current(self) -> Snapshot:
         revision = self._origin.revision()

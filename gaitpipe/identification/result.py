@@ -18,6 +18,8 @@ class Candidate:
 @dataclass(frozen=True, kw_only=True)
 class Result:
     source: str
+    file: str | None = None
+    """The walk file or exported folder that the walk was read from, if that isn't `source`."""
     start: float | None = None
     end: float | None = None
     time: str | None = None
