@@ -11,6 +11,7 @@ from av.video.reformatter import ColorTrc
 from PIL import Image
 
 from gaitpipe.errors import GaitpipeError
+from gaitpipe.outcome import Correction
 from gaitpipe.pipeline import Pipeline
 from gaitpipe.simulator import Camera, Person, Scene, Walker
 from gaitpipe.stages.gait.normalise import normalise
@@ -335,3 +336,22 @@ def test_impossible_settings_are_refused(settings):
 )
 def test_settings_that_miss_the_clip_say_so(tmp_path, settings, code):
     assert Pipeline(**settings).run(write_video(tmp_path / "a.mp4")).code == code
+
+
+@pytest.mark.parametrize(
+    ("store", "correction"),
+    [
+        pytest.param(lambda picture: np.rot90(picture, -1), Correction(rotate=270), id="on its side"),
+        pytest.param(
+            lambda picture: cv2.resize(picture, (112, 144), interpolation=cv2.INTER_AREA),
+            Correction(aspect=224 / 144),
+            id="half width",
+        ),
+    ],
+)
+def test_a_turned_or_squeezed_clip_is_read_again_the_right_way(tmp_path, clean, store, correction):
+    pipeline, path = Pipeline(threads=1), video(tmp_path / "odd.mp4", list(map(store, pictures())))
+    outcome = pipeline.run(path)
+    assert outcome.correction == correction, outcome.reason
+    assert gei_difference(outcome.walks[0], clean) < SAME_GEI
+    assert next(iter(pipeline.corrected(outcome).open(path))).picture.shape == (144, 224)
