@@ -5,56 +5,59 @@ who resemble each other more than synthetic ones do. Scores are given in spreads
 angles in degrees, so that the settings keep their meaning under another embedding.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from functools import cache
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logsumexp
+from scipy.special import expit
 
 from ..models.calibration import Impostors
 from ..models.recognizer import Array
 
 FILE = Path(__file__).with_name("calibration.npz")
 
-REAL_OFFSET = 3.0
+# The prior: what two walks' conditions say.
+REAL_OFFSET = 1.1
 """How much higher real impostors score than synthetic ones."""
-CAUTION = 1.4
-"""Added while the gallery has too few like people to show that its impostors score lower."""
-ORDINARY = 0.66
-"""The oddness up to which a walk counts as ordinary."""
-ODD_CAUTION = 3.5
+ORDINARY = 0.7
+"""The oddness up to which a walk counts as ordinary, where there is no gallery to compare it with."""
+ODD_CAUTION = 3.3
 """Added for each unit of further oddness that two walks share. A shared odd condition hides what tells
 people apart, by more than the fitted level can foresee. Less would name more people in such conditions."""
 SAME_VIEW = 11.0
 """Estimates of one view differ by up to this much."""
-FREEDOM = 200.0
-"""Of the t distribution. Fewer degrees give a heavier tail, and so higher thresholds in large galleries."""
-POOLING_TEMPERATURE = 1.0
-"""Higher pools walks more nearly by their mean, which is safe but names no more people than one walk does."""
-
-COHORT = 64
-"""Only so many people, those most like the candidate, are consulted."""
-USUAL_WEIGHT = 3.6
-"""The expected score between enrolled people counts as much as this many people's measured scores."""
-RELEVANCE_REACH = 2.25
-"""A person whose score against the candidate is this far below the usual counts half in the cohort."""
-RELEVANCE_SOFTNESS = 0.9
-"""How gradually their weight falls around that point."""
-REACH_BY_VIEW = 0.13
-"""The reach grows by this much a degree between the probe and the candidate, who then share no odd view."""
-VIEW_REACH = 57.0
-"""A person enrolled this many degrees from the candidate's view counts as one spread less alike."""
-MEAN_WEIGHT = 8.3
-"""The prior mean counts as much as this many cohort scores."""
-PRIOR_SPREAD = 0.77
+CAUTION = 1.3
+"""Added while the gallery has too few like people to show that its impostors score lower."""
+FEW_WALKS = 0.8
+"""Divided by the number of the candidate's walks, and added: one walk is more easily matched by chance."""
+PRIOR_SPREAD = 0.7
 """It is under 1 because real impostor scores trail off slowly below their mean, but quickly above it."""
-SPREAD_WEIGHT = 80.0
+FREEDOM = 100.0
+"""Of the t distribution. Fewer degrees give a heavier tail, and so higher thresholds in large galleries."""
+
+# The gallery: what its other people say.
+NORMS_WEIGHT = 5.0
+"""What is expected of any gallery counts as much as this many of its people."""
+GALLERY_ORDINARY = 0.7
+"""In a gallery, caution for oddness begins this far below its median, since half its walks are odder."""
+RELEVANCE_REACH = 0.9
+"""A person whose score against the candidate is this far below the usual counts half in the cohort."""
+RELEVANCE_SOFTNESS = 0.2
+"""How gradually their weight falls around that point."""
+REACH_BY_VIEW = 0.07
+"""The reach grows by this much a degree between the probe and the candidate, who then share no odd view."""
+MEAN_WEIGHT = 6.0
+"""The prior mean counts as much as this many cohort scores."""
+SPREAD_WEIGHT = 60.0
 """The prior spread counts as much as this many."""
-NARROWING = 1.9
+NARROWING = 1.1
 """As a gap in conditions lowers all of a probe's scores, they also draw together: the logarithm of the
 prior spread falls by this much for each spread that they drop."""
+
+POOLING_TEMPERATURE = 1.0
+"""Higher pools walks more nearly by their mean, which is safe but names no more people than one walk does."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,18 @@ class Conditions:
 
 
 @dataclass(frozen=True)
+class Norms:
+    """What is usual in one gallery."""
+
+    score: float
+    """Between two of its people."""
+    offset: float
+    """How much higher its people score against each other than synthetic ones would."""
+    oddness: float
+    """The most that needs no caution."""
+
+
+@dataclass(frozen=True)
 class Cohort:
     """Other enrolled people, whose scores show what an impostor's look like. One number each."""
 
@@ -80,8 +95,6 @@ class Cohort:
     """Of the probe against them."""
     weights: Array
     """From 0 to 1: how far each was enrolled in the candidate's conditions."""
-    usual: float
-    """The usual score between two people of the gallery."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,12 +135,55 @@ class Calibration:
         view = view_features(z_scores) @ self.view_weights
         return Conditions(view, odd, level_features(z_scores, odd) @ self.level_weights)
 
-    def prior_mean(self, first: Conditions, second: Conditions) -> Array:
-        """The mean impostor score for pairs of walks, by their conditions alone. Arrays broadcast."""
-        shared_oddness = np.maximum(np.minimum(first.oddness, second.oddness) - ORDINARY, 0)
-        margin = self.spread * (REAL_OFFSET + ODD_CAUTION * shared_oddness)
-        mean: Array = (first.level + second.level) / 2 + margin - self.view_slope * view_gap(first, second)
+    @property
+    def expected_norms(self) -> Norms:
+        offset = REAL_OFFSET * self.spread
+        return Norms(self.ordinary_level + offset, offset, ORDINARY)
+
+    def norms(self, score: float, enrolled: Conditions, *, people: int) -> Norms:
+        """A gallery's norms, shrunk toward the expected. `score` is the usual one between its `people`."""
+        expected = self.expected_norms
+        # Scores between mixed conditions are low, so a gallery may raise the offset but never lower it.
+        offset = max(score - np.median(enrolled.level), expected.offset)
+        measured = np.array([score, offset, np.median(enrolled.oddness) - GALLERY_ORDINARY])
+        # Of two people, either could be the one in odd conditions, so only further people count.
+        weights = max(people - 2, 0), NORMS_WEIGHT
+        return Norms(*np.average([measured, astuple(expected)], axis=0, weights=weights).tolist())
+
+    def prior_mean(self, first: Conditions, second: Conditions, norms: Norms) -> Array:
+        """The mean impostor score for pairs of walks, by their conditions. Their arrays broadcast."""
+        shared_oddness = np.maximum(np.minimum(first.oddness, second.oddness) - norms.oddness, 0)
+        level = (first.level + second.level) / 2 + norms.offset + ODD_CAUTION * self.spread * shared_oddness
+        mean: Array = level - self.view_slope * view_gap(first, second)
         return mean
+
+    def relevance(self, scores: Array, gaps: Array, norms: Norms) -> Array:
+        """Weigh people as a cohort, by their (walks, people) `scores` against the candidate's walks.
+
+        Someone enrolled in other conditions than the candidate says nothing of how a stranger in the
+        candidate's conditions scores, and such a person is unusually unlike the candidate. `gaps` holds the
+        `view_gap` from each of those walks to its probe.
+        """
+        reach = RELEVANCE_REACH + REACH_BY_VIEW * gaps[:, None]
+        weights: Array = expit((reach + (scores - norms.score) / self.spread) / RELEVANCE_SOFTNESS).mean(
+            axis=0
+        )
+        return weights
+
+    def impostors(self, prior_mean: float, cohort: Cohort, norms: Norms, *, walks: int) -> Impostors:
+        """Shrink the cohort's mean and spread toward the prior. The candidate has so many `walks`."""
+        mean, spread = prior_mean + CAUTION * self.spread, PRIOR_SPREAD * self.spread
+        weights = cohort.weights
+        if count := weights.sum():
+            measured, relevance = weights @ cohort.scores / count, weights @ weights / count
+            # Many half-relevant people share one error, so together they earn no more than half the trust.
+            trust = relevance * count / (count + MEAN_WEIGHT)
+            mean += trust * (measured - mean)
+            spread *= np.exp(-NARROWING * trust * max(norms.score - measured, 0) / self.spread)
+            # Only the upper half of the scores bears on a threshold.
+            squares = 2 * weights @ np.maximum(cohort.scores - measured, 0) ** 2
+            spread = np.sqrt((SPREAD_WEIGHT * spread**2 + squares) / (SPREAD_WEIGHT + count - relevance))
+        return Impostors(float(mean + FEW_WALKS * self.spread / walks), float(spread), FREEDOM)
 
     def pool(self, scores: Array) -> Array:
         """Combine the scores of one person's walks, along the first axis, by a soft maximum.
@@ -135,46 +191,8 @@ class Calibration:
         Averaging exponentials lets one telling walk count, yet gives an impostor little for trying often.
         """
         temperature = POOLING_TEMPERATURE * self.spread
-        pooled: Array = temperature * (logsumexp(scores / temperature, axis=0) - np.log(len(scores)))
+        pooled: Array = temperature * (np.logaddexp.reduce(scores / temperature) - np.log(len(scores)))
         return pooled
-
-    def usual_score(self, measured: float, *, people: int) -> float:
-        """The usual score between a gallery's people: as `measured`, once there are enough to measure it."""
-        expected = self.ordinary_level + REAL_OFFSET * self.spread
-        # Of two people, either could be the one in odd conditions, so only further people count.
-        further = max(people - 2, 0)
-        return expected + (measured - expected) * further / (further + USUAL_WEIGHT)
-
-    def relevance(self, likeness: Array, *, views_apart: Array, probe_gap: float) -> Array:
-        """The cohort's weights.
-
-        Someone enrolled in other conditions than the candidate says nothing of how a stranger in the
-        candidate's conditions scores. Such a person is unusually unlike the candidate.
-
-        Args:
-            likeness: Each person's score against the candidate's walk, less the usual score.
-            views_apart: Degrees between each person's nearest view and the candidate's.
-            probe_gap: The `view_gap` between the probe and the candidate.
-        """
-        reach = RELEVANCE_REACH + REACH_BY_VIEW * probe_gap
-        shortfall = (views_apart / VIEW_REACH) ** 2 - likeness / self.spread
-        weights: Array = expit((reach - shortfall) / RELEVANCE_SOFTNESS)
-        return weights
-
-    def impostors(self, prior_mean: float, cohort: Cohort) -> Impostors:
-        """Shrink the cohort's weighted mean and spread toward the prior."""
-        weights, count = cohort.weights, cohort.weights.sum()
-        prior_mean += CAUTION * self.spread
-        if not count:
-            return Impostors(prior_mean, PRIOR_SPREAD * self.spread, FREEDOM)
-        mean, relevance = weights @ cohort.scores / count, weights @ weights / count
-        # Many half-relevant people share one error, so together they earn no more than half the trust.
-        trust = relevance * count / (count + MEAN_WEIGHT)
-        drop = trust * max(cohort.usual - mean, 0) / self.spread
-        prior_spread = PRIOR_SPREAD * self.spread * np.exp(-NARROWING * drop)
-        squares = SPREAD_WEIGHT * prior_spread**2 + weights @ (cohort.scores - mean) ** 2
-        spread = np.sqrt(squares / (SPREAD_WEIGHT + count - relevance))
-        return Impostors(float(prior_mean + trust * (mean - prior_mean)), float(spread), FREEDOM)
 
 
 @cache

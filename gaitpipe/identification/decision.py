@@ -13,7 +13,7 @@ from .matcher import Comparison
 
 DEFAULT_FALSE_MATCH_RATE = 0.01
 
-_MARGIN = 2.0
+_MARGIN = 1.5
 """By how many spreads of impostor scores the best must lead the next."""
 _NEAR_MISS_RATE = 0.15
 """A miss is near if no more than this share of strangers score as high."""

@@ -11,8 +11,8 @@ LOWEST_QUALITY = 0.4
 FEWEST_PEOPLE = 8
 """For a method other than the default, which has only the other people's scores to set a threshold by."""
 
-_UNUSUAL = 1.4
-"""The oddness beyond which a walk is called unusual. Real walks with a large bag come just under it."""
+_UNUSUAL = 1.1
+"""The oddness beyond which a walk is called unusual. It is three times the usual squared distance."""
 _OTHER_VIEW = 25 - SAME_VIEW
 """The view gap at which two walks are said to be from different views."""
 _FAR_FROM_ALL = 1.0
@@ -77,7 +77,7 @@ def shortfall(candidacy: Candidacy, name: str, *, near: bool, claimed: bool) -> 
         return Reason(
             "near_miss", f"{opening}. If it is them, enrol this clip too, or pool several of their walks"
         )
-    if np.mean(comparison.scores) < matcher.usual_score - _FAR_FROM_ALL * matcher.calibration.spread:
+    if np.mean(comparison.scores) < matcher.norms.score - _FAR_FROM_ALL * matcher.calibration.spread:
         return Reason(
             "other_look",
             f"{opening}, and unlike all the enrolled walks: a stranger, or other clothes, a bag or another "

@@ -54,7 +54,7 @@ def strangest_trait(z_scores: Array) -> str:
     """Say in words how a walk differs most from ordinary ones, given its measures as z-scores."""
     widths, centres, swings = z_scores[WIDTHS], z_scores[CENTRES], z_scores[SWINGS]
     # A bulge is measured against the rest of the body, so that it isn't taken for a wide picture.
-    width, lean = np.median(widths), (centres[:3].mean() - centres[-3:].mean()) / 2
+    width, lean = np.median(widths), (centres[:3].mean() - centres[-3:].mean()) / 3
     traits = {
         "the body is very narrow, as in a picture of the wrong aspect ratio": -width,
         "the body is very wide, as in a stretched picture": width,
@@ -63,7 +63,7 @@ def strangest_trait(z_scores: Array) -> str:
         "there is something large around the legs, such as a long garment, luggage or a shadow": (
             widths[5:].max() - width
         ),
-        "part of the body is missing": width - widths.min(),
+        "part of the body is missing": min(width, 0) - widths.min(),
         "the body leans far, as when the camera is tilted": abs(lean),
         "the legs hardly show their steps": -swings[-3:].mean(),
         "the steps are very slow, as in slow motion or at a wrong frame rate": z_scores[PERIOD],

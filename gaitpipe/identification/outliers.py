@@ -20,7 +20,7 @@ from .doubts import LOWEST_QUALITY
 from .pairs import pair_z_scores
 from .rivals import Rivals
 
-_SAME_PERSON = 1.5
+_SAME_PERSON = 2.5
 """The pair z-score that links two walks. Lower lets more passers-by in, and higher drops more true passes."""
 _SIMILAR_VIEW = 10
 """Passes with a smaller view gap than this, in degrees, can be compared."""

@@ -18,7 +18,7 @@ def pair_z_scores(walks: Sequence[Description]) -> Array:
         return np.empty((0, 0))
     calibration = shipped()
     conditions = calibration.conditions(np.array([walk.measures for walk in walks]))
-    prior_means = calibration.prior_mean(conditions[:, None], conditions)
+    prior_means = calibration.prior_mean(conditions[:, None], conditions, calibration.expected_norms)
     z_scores: Array = (raw_scores(walks) - prior_means) / calibration.spread
     np.fill_diagonal(z_scores, np.inf)
     return z_scores

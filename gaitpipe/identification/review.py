@@ -20,7 +20,7 @@ from .rivals import Rival, Rivals
 __all__ = ["LookAlike", "PersonReport", "check_gallery", "look_alikes", "outliers"]
 
 _FOLDS = 5
-_LINKED = 0.0
+_LINKED = 0.5
 """The pair z-score that links two of one person's walks. Most walks in opposite directions reach it."""
 
 _Walks = Sequence[tuple[Entry, Description]]

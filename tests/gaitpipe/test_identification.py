@@ -1,11 +1,16 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
 from gaitpipe import GaitpipeError, Gallery, Identifier
-from gaitpipe.identification.review import check_gallery, look_alikes
+from gaitpipe.identification.calibration import shipped
+from gaitpipe.identification.pairs import describe, pair_scores
+from gaitpipe.identification.review import check_gallery, look_alikes, outliers
+from gaitpipe.methods import resolve_method
 from gaitpipe.models.fusion import FusedMatcher
+from gaitpipe.stages.reason import code_of
 from tests.filming import rendered_walk
 from tests.gaitpipe.platforms import needs_pgmpy
 
@@ -27,6 +32,27 @@ def gallery_of(people):
             return gallery
 
         yield fill
+
+
+def redrawn(walk, change):
+    return replace(walk, masks=tuple(change(np.pad(each, ((16, 4), (16, 16)))) for each in walk.silhouettes))
+
+
+ODD_CONDITIONS = {
+    "narrow": lambda walk: redrawn(walk, lambda mask: cv2.resize(mask, None, fx=0.5, fy=1)),
+    "above the head": lambda walk: redrawn(
+        walk, lambda mask: cv2.ellipse(mask, (50, 17), (18, 10), 0, 180, 360, 255, -1)
+    ),
+    "around the legs": lambda walk: redrawn(
+        walk, lambda mask: cv2.rectangle(mask, (32, 56), (64, 76), 255, -1)
+    ),
+    "slow": lambda walk: replace(walk, times=2.5 * walk.times),
+}
+"""By a word of the reason that each should get."""
+
+
+def test_the_calibration_was_fitted_for_the_shipped_embedding():
+    assert shipped().template == repr(resolve_method().template), "Run `python -m training.calibration`."
 
 
 @pytest.mark.parametrize(("count", "walks"), [(1, 1), (3, 2), (12, 2)])
@@ -126,8 +152,141 @@ def test_check_asks_for_a_second_clip(gallery_of):
     assert "only one clip" in report.advice
 
 
+def test_check_names_the_odd_walk_and_uses_each_pass_of_a_recording(gallery_of, people):
+    gallery = gallery_of(3)
+    ids = [gallery.add("recorded", walk) for walk in recording(*people[5], people[6][0])]
+    report = check_gallery(gallery)[0]
+    assert (report.clips, report.odd_walks, report.code) == (1, (ids[-1],), "odd_walk")
+    assert report.recognised >= 3
+
+
+def recording(*walks):
+    """As passes of one clip."""
+    return [replace(walk, digest="one clip", times=walk.times + 5 * n) for n, walk in enumerate(walks)]
+
+
+def left_out(gallery, walks):
+    return [code_of(reason) for reason in outliers(gallery, "walker-0", walks)]
+
+
+def test_a_passer_by_is_left_out(gallery_of, people):
+    assert left_out(gallery_of(0), recording(*people[0][:2], people[7][0])) == [None, None, "someone_else"]
+    # Here only the enrolled walks can tell which of the two is the person.
+    assert left_out(gallery_of(1), recording(people[7][0], people[0][2])) == ["someone_else", None]
+
+
+@pytest.mark.parametrize(("count", "passes"), [(2, 1), (10, 1), (4, 2)])
+def test_a_clip_of_many_people_is_refused(gallery_of, people, count, passes):
+    walks = recording(*(walk for walks in people[:count] for walk in walks[:passes]))
+    assert set(left_out(gallery_of(0), walks)) == {"many_people"}
+
+
+def test_an_enrolled_person_s_clip_is_left_out_under_another_name(gallery_of, people):
+    assert left_out(gallery_of(4), [people[0][2], people[3][2]]) == [None, "someone_else"]
+
+
+def test_another_view_or_outfit_is_enrolled_but_a_poor_walk_is_not(gallery_of, people):
+    turned = replace(rendered_walk(0, 3, facing=90), heading="away")
+    walks = [*recording(people[0][2], turned), rendered_walk(0, 4, bag="backpack")]
+    poor = replace(people[0][2], quality=0.21)
+    assert left_out(gallery_of(4), [*walks, poor]) == [None, None, None, "poor_quality"]
+
+
 def test_scores_that_are_not_numbers_name_nobody(gallery_of, people, monkeypatch):
     identifier = Identifier(gallery_of(3))
     monkeypatch.setattr(FusedMatcher, "similarity", lambda self, X: np.full((len(X), 3), np.nan))
     with pytest.raises(GaitpipeError, match="not numbers"):
         identifier.identify(people[0][2])
+
+
+@pytest.mark.parametrize("word", ODD_CONDITIONS)
+def test_strangers_do_not_pass_for_someone_enrolled_in_their_odd_condition(gallery_of, people, word):
+    alter = ODD_CONDITIONS[word]
+    strangers = [alter(walks[0]) for walks in people[10:]]
+    for others in (0, 9):
+        gallery = gallery_of(others)
+        for walk in people[9][:2]:
+            gallery.add("odd", alter(walk))
+        identifier = Identifier(gallery)
+        results = [identifier.verify(walk, "odd") for walk in strangers]
+        assert not any(result.subject for result in results)
+        assert sum(result.code == "unusual_walk" and word in result.reason for result in results) > 10
+
+
+def test_another_method_needs_the_default_to_confirm_its_name(gallery_of, people):
+    gallery, alter = gallery_of(9), ODD_CONDITIONS["above the head"]
+    gallery.add("odd", alter(people[9][0]))
+    identifier = Identifier(gallery, "gei+nn")
+    results = [identifier.identify(alter(walks[0])) for walks in people[10:20]]
+    assert not any(result.subject for result in results)
+    assert "unconfirmed" in {result.code for result in results}
+
+
+def test_a_claim_needs_less_than_a_search_but_must_fit_best(gallery_of, people):
+    identifier, walk = Identifier(gallery_of(12)), people[0][2]
+    assert identifier.verify(walk, "walker-0").threshold < identifier.identify(walk).threshold
+    assert identifier.verify(walk, "walker-1").code == "someone_else"
+
+
+def test_unknown_says_why(gallery_of, people):
+    gallery = gallery_of(8)
+    identifier = Identifier(gallery)
+    plain = [identifier.identify(walks[0]) for walks in people[8:]]
+    assert sum(result.code in ("stranger", "other_look") for result in plain) > 15
+    assert sum(result.code == "stranger" for result in plain) > 8
+    assert identifier.identify(rendered_walk(20, facing=60)).record()["code"] == "other_view"
+    near = Identifier(gallery, false_match_rate=1e-80).identify(people[3][2])
+    assert (near.code, near.subject) == ("near_miss", None)
+    assert "walker-3" in near.reason
+
+
+def test_pooled_walks_give_one_answer(gallery_of, people):
+    identifier = Identifier(gallery_of(8, walks=1))
+    results = [identifier.identify_pooled(walks[1:]) for walks in people]
+    assert [result.subject for result in results[:8]] == identifier.subjects
+    assert sum(result.subject is not None for result in results[8:]) <= 1
+    assert identifier.verify_pooled(people[2][1:], "walker-2").subject == "walker-2"
+    assert identifier.identify_pooled([replace(people[0][1], quality=0.1), *people[0][1:]]).walks == 2
+    with pytest.raises(GaitpipeError, match="no walks"):
+        identifier.identify_pooled([])
+
+
+def test_repeating_a_walk_adds_no_evidence(gallery_of, people):
+    identifier, walk = Identifier(gallery_of(3)), people[20][0]
+    once, often = identifier.identify(walk), identifier.identify_pooled([walk] * 9)
+    assert often.threshold == pytest.approx(once.threshold, abs=1e-4)
+    assert often.candidates[0].score == pytest.approx(once.candidates[0].score, abs=1e-4)
+
+
+def test_pair_scores_tell_one_person_from_two_without_a_gallery(people):
+    scores = pair_scores([describe(walk) for walks in people for walk in walks[:2]])
+    who = np.arange(len(scores)) // 2
+    same = who[:, None] == who
+    assert np.allclose(scores, scores.T)
+    assert np.mean(scores[same] > 2) > 0.95
+    assert np.mean(scores[~same] > 2) <= 0.01
+
+
+@pytest.mark.parametrize("in_a_file", [True, False])
+def test_a_kept_identifier_never_names_an_erased_person(people, tmp_path, in_a_file):
+    with Gallery.create_or_open(tmp_path / "people.db") if in_a_file else Gallery.in_memory() as gallery:
+        for who in range(2):
+            gallery.add(f"walker-{who}", people[who][0])
+        identifier = Identifier(gallery)
+        assert (identifier.identify(people[0][1]).subject, identifier.stale) == ("walker-0", False)
+        gallery.add("walker-2", people[2][0])
+        assert (identifier.subjects, identifier.stale) == (["walker-0", "walker-1"], True)
+        gallery.remove("walker-0")
+        assert "walker-0" not in str(identifier.identify(people[0][1]))
+    assert identifier.identify(people[1][1]).subject == "walker-1"
+
+
+def test_an_identifier_notices_an_erasure_by_another_connection(people, tmp_path):
+    with Gallery.create_or_open(tmp_path / "people.db") as gallery:
+        gallery.add("walker", people[0][0])
+        identifier = Identifier(gallery)
+    with Gallery.open(tmp_path / "people.db") as gallery:
+        gallery.remove("walker")
+    assert identifier.stale
+    with pytest.raises(GaitpipeError, match="Nobody is enrolled"):
+        identifier.identify(people[0][1])
