@@ -61,21 +61,25 @@ class Box(NamedTuple):
         )
 
     def share_within(self, other: "Box") -> float:
+        # Most pairs of boxes are far apart, and a frame of a crowd asks about hundreds.
+        if self.left > other.left + other.width or other.left > self.left + self.width:
+            return 0
         width, height = self.overlap(other)
         return width * height / self.area if width > 0 and height > 0 else 0
 
     def iou(self, other: "Box") -> float:
         """The intersection over the union."""
         shared = self.share_within(other) * self.area
-        return shared / (self.area + other.area - shared)
+        return shared and shared / (self.area + other.area - shared)
 
     def contains(self, x: float, y: float) -> bool:
         return self.left <= x <= self.right and self.top <= y <= self.bottom
 
     def window(self) -> tuple[slice, slice]:
         """The rows and columns that the box reaches into."""
-        top, left = max(math.floor(self.top), 0), max(math.floor(self.left), 0)
-        return slice(top, max(math.ceil(self.bottom), 0)), slice(left, max(math.ceil(self.right), 0))
+        left, top, width, height = self
+        rows = slice(max(math.floor(top), 0), max(math.ceil(top + height), 0))
+        return rows, slice(max(math.floor(left), 0), max(math.ceil(left + width), 0))
 
 
 def scaling(scale: float, x: float = 0, y: float = 0) -> Floats:

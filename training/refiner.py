@@ -9,6 +9,7 @@ from gaitpipe.stages.segment.refiner import CROP_SIZE, refiner_input
 
 from .common import DEVICE, begin, convolution, export, optimise, parser
 from .refiner_data import render_crop
+from .refiner_graph import fold_outer_layers
 from .samples import Samples
 
 BATCH = 32
@@ -62,6 +63,7 @@ def main() -> None:
 
     optimise(model, loss, arguments, rate=5e-3)
     export(nn.Sequential(model, nn.Sigmoid()), (3, *CROP_SIZE[::-1]), arguments.run)
+    fold_outer_layers(arguments.run / "network.onnx")
 
 
 if __name__ == "__main__":

@@ -25,6 +25,8 @@ SAMPLES = 15
 """Frames in each median. More give a cleaner scene, but the cost grows with their square."""
 REFRESH_OFFSET = 0.05
 """The share of the picture by which the camera may move before the model lacks too much of the view."""
+FORESEEN = 0.8
+"""A fixed camera's model also serves for this share of the footage that it has seen ahead."""
 REFRESH = 2.0
 REFRESH_FRAMES = 18
 """A model serves for at least this long and this many frames, so an idle scene needs few models."""
@@ -42,7 +44,9 @@ def median_background(frames: Iterator[Frame], look_ahead: float = LOOK_AHEAD) -
             stale = frame.time >= expiry and served >= REFRESH_FRAMES
             if model is None or stale or model.offset(frame) > REFRESH_OFFSET:
                 model = build_model(frame, _spread([*earlier, *later], frame), model)
-                expiry, served = frame.time + REFRESH, 0
+                foreseen = FORESEEN * (later[-1].time - frame.time) if later else 0
+                fixed = later and later[-1].to_scene is frame.to_scene
+                expiry, served = frame.time + max(REFRESH, foreseen if fixed else 0), 0
             if not earlier or frame.time - earlier[-1].time >= LOOK_BACK_INTERVAL:
                 earlier.append(frame)
             frame.background = model.behind(frame)

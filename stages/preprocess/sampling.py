@@ -23,6 +23,11 @@ CHANGED_PIXELS = 3
 """A picture has changed if more pixels than this have. A distant walker changes few more."""
 
 
+def analysis_rate(pixels: int) -> float:
+    """The most frames a second that are analysed of pictures of this size."""
+    return next((rate for size, rate in LARGER_PICTURE_RATES if pixels > size), MAX_RATE)
+
+
 class Sampler:
     def __init__(self) -> None:
         self._kept: Gray | None = None
@@ -41,8 +46,8 @@ class Sampler:
         )
         if changed:
             self._changed_at = time
-        rate = next((rate for size, rate in LARGER_PICTURE_RATES if pixels > size), MAX_RATE)
-        self._next_look = time + (IDLE_INTERVAL if time - self._changed_at > IDLE_AFTER else 1 / rate)
+        idle = time - self._changed_at > IDLE_AFTER
+        self._next_look = time + (IDLE_INTERVAL if idle else 1 / analysis_rate(pixels))
         if keep := changed or time - self._kept_at >= IDLE_AFTER:
             self._kept, self._kept_at = small, time
         return keep

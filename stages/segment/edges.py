@@ -22,6 +22,8 @@ def edge_contact(body: Body, shape: tuple[int, ...]) -> tuple[Cut | None, float]
     box, mask = body.box, body.mask
     pixel = box.height / len(mask)
     slack = max(RIM * pixel, LEAST_RIM)
+    if min(box.top, box.left, shape[0] - box.bottom, shape[1] - box.right) >= slack:
+        return None, 0
     edges: tuple[tuple[Cut, float, Gray], ...] = (
         ("head", box.top, mask),
         ("feet", shape[0] - box.bottom, mask[::-1]),

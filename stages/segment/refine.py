@@ -51,7 +51,8 @@ def _refine_shot(frames: Iterator[Frame], refiner: Refiner) -> Iterator[Frame]:
         search = _Search(
             frame, refiner, [target.body for target in waiting], thorough=frame.time >= next_search
         )
-        search.look([box for _, box in due], known=True)
+        search.look([box for target, box in due if not target.is_clutter], known=True)
+        search.look([box for target, box in due if target.is_clutter], known=True, retry=False)
         lost = any(target.usable and not search.has_found(box) for target, box in due)
         if lost or search.thorough:
             boxes = leads.find(frame, [*search.found, *search.waiting])
@@ -78,7 +79,7 @@ class _Search:
         self.thorough = thorough
         self.found: list[Body] = []
 
-    def look(self, boxes: list[Box], *, known: bool) -> None:
+    def look(self, boxes: list[Box], *, known: bool, retry: bool = True) -> None:
         """Add the bodies at `boxes`. Those of `known` bodies are exact enough for narrow crops."""
         queue, looks = deque((box, 0) for box in boxes), 0
         while queue and looks < MOST_LOOKS:
@@ -92,7 +93,8 @@ class _Search:
                 if self._accounts_for(body.box) or (not usable and body.box.height < SCRAP * box.height):
                     continue
                 well_shown = whole == body.box and (not usable or is_to_scale(body.box, view))
-                last_try = retries >= (1 if whole == body.box or body.box.height < WALKER_HEIGHT else RETRIES)
+                growing = whole != body.box and body.box.height >= WALKER_HEIGHT
+                last_try = not retry or retries >= (RETRIES if growing else 1)
                 if well_shown or (last_try and body.box.share_within(box) > MOSTLY):
                     self._add(body, as_expected=known and not retries and not self.thorough)
                 elif not last_try:

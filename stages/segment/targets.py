@@ -69,6 +69,11 @@ class Target:
         pixels, spill = _pixels(box, frame).copy(), _spill(box, frame)
         return cls(body, frame.time, velocity, width, home, arrived, is_usable(body, frame), pixels, spill)
 
+    @property
+    def is_clutter(self) -> bool:
+        """Whether it stays in one place and can't be part of a walk, like a caption or a swinging sign."""
+        return not self.usable and self.time - self.arrived >= SETTLING
+
     def predicted(self, time: float) -> Box:
         box, elapsed = self.body.box, time - self.time
         moved = box.mapped(1, self.velocity[0] * elapsed, self.velocity[1] * elapsed)
