@@ -13,9 +13,9 @@ from .identification.pairs import Description, describe, pair_z_scores
 from .models.recognizer import Array
 from .stages.walk import Direction, Walk
 
-SAME_PERSON = 2.5
-"""The mean z-score above which two groups are joined. About 1 pair of strangers in 600 reaches it."""
-OTHER_WAY = 0.0
+SAME_PERSON = 3.5
+"""The mean z-score above which two groups are joined. Lower leaves fewer walks out, but joins look-alikes."""
+OTHER_WAY = 1.0
 OTHER_WAY_MARGIN = 1.0
 """People look less like themselves when they walk back. So groups that go different ways are joined at this
 lower z-score too, if each is the other's best match and their next best lie this far below."""
