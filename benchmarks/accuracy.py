@@ -107,7 +107,9 @@ class Trial:
     def learn_camera(self, passers_by: Sequence[Take], *, enrolled_there: bool) -> None:
         averages = CameraAverages.of([take.description for take in passers_by])
         enrolled = [(take.person, take.description, enrolled_there) for take in self._enrolled]
-        self._compare = FixedCamera(averages, self._matcher, enrolled).compare
+        self._compare = (
+            FixedCamera(averages, self._matcher, enrolled) if averages else self._matcher
+        ).compare
 
     def answer(self, takes: Sequence[Take], claim: str | None = None) -> tuple[str, bool]:
         """Who is first or claimed for these pooled walks, and whether they are named."""
@@ -214,7 +216,7 @@ def strangers(data: dict[str, Clips], methods: Sequence[str]) -> Iterator[list[s
 
 def more_evidence(data: dict[str, Clips], _: Sequence[str]) -> Iterator[list[str]]:
     """Half of the people are enrolled. The others are the strangers, and all that a camera learns from."""
-    kinds = ("one walk", "pooled", "learnt camera", "camera of one person", "moved camera")
+    kinds = ("one walk", "pooled", "learnt camera", "camera of mostly one person", "moved camera")
     yield ["rank-1, named, strangers named", *kinds]
     for case in HARD_CASES:
         clips, counts = data[case.data], {kind: Counter() for kind in kinds}
@@ -233,7 +235,7 @@ def more_evidence(data: dict[str, Clips], _: Sequence[str]) -> Iterator[list[str
             regular = takes_of(matching(clips, case.probes, enrolled[:1]))
             for kind, seen in (
                 ("learnt camera", passers_by),
-                ("camera of one person", passers_by + 30 * regular),
+                ("camera of mostly one person", passers_by + 30 * regular),
                 ("moved camera", takes_of(matching(clips, moved[case.data], others))),
             ):
                 # Only CASIA-C's probes are from the camera that its people were enrolled from.

@@ -1,6 +1,7 @@
 """Learn what a fixed camera usually sees, keeping only averages."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Self
 
@@ -11,7 +12,12 @@ from ..models.recognizer import Array
 from ..stages.walk import Walk
 from .description import Description, default_method, describe
 from .doubts import LOWEST_QUALITY
+from .pairs import linked_groups, pair_z_scores
 
+FEWEST_WALKS, FEWEST_PEOPLE = 12, 6
+"""In each batch that is saved."""
+_MAYBE_ONE_PERSON = 1.0
+"""The pair z-score at which walks count as one person's. It is low, so that people are undercounted."""
 _MEMORY = 200
 """Walks. Older ones fade from the averages, so that a camera that has been moved is learnt again."""
 
@@ -29,12 +35,14 @@ class CameraAverages:
     """(3, 3): the mean products of 1, the row of the feet and the height, both in pixels."""
 
     @classmethod
-    def of(cls, walks: Sequence[Description], earlier: Self | None = None) -> Self:
-        """Average one or more `walks` into what was learnt `earlier`."""
+    def of(cls, walks: Sequence[Description], earlier: Self | None = None) -> Self | None:
+        """Average `walks` into what was learnt `earlier`. None unless they are plainly several people's."""
+        if (shares := _shares(walks)) is None:
+            return None
         samples = np.array([walk.sample for walk in walks], float)
         placements = np.array([(1, *walk.placement) for walk in walks], float)
-        means = samples.mean(axis=0), np.sum(samples**2) / len(walks), placements.T @ placements / len(walks)
-        template, (sample, square, placement) = repr(default_method().template), means
+        sample, square = np.tensordot(shares, samples, 1), float(np.tensordot(shares, samples**2, 1).sum())
+        template, placement = repr(default_method().template), placements.T * shares @ placements
         if earlier is None:
             return cls(template, len(walks), sample, square, placement)
         kept = min(earlier.count, _MEMORY)
@@ -62,10 +70,35 @@ class CameraAverages:
         return float(self.square - np.sum(self.sample**2))
 
 
-def learn_camera(gallery: Gallery, camera: str, walks: Sequence[Walk]) -> int:
-    """Add anybody's `walks` past a fixed camera to its averages, and return how many it has seen in all."""
-    averages = CameraAverages.stored(gallery, camera)
-    if sound := [describe(walk) for walk in walks if walk.quality >= LOWEST_QUALITY]:
-        averages = CameraAverages.of(sound, averages)
-        gallery.store_camera(camera, {name: np.asarray(value) for name, value in asdict(averages).items()})
-    return averages.count if averages else 0
+class CameraLearner:
+    """Holds a camera's latest walks in memory until their average would be nobody's template.
+
+    It saves only whole batches of several people, so the difference of two galleries reveals nobody either.
+    """
+
+    def __init__(self, camera: str) -> None:
+        self._camera = camera
+        self._waiting: deque[Description] = deque(maxlen=_MEMORY)
+
+    def add(self, walks: Iterable[Walk]) -> None:
+        self._waiting.extend(describe(walk) for walk in walks if walk.quality >= LOWEST_QUALITY)
+
+    def save(self, gallery: Gallery) -> bool:
+        """Add the waiting walks to the gallery's averages. Return False if they are of too few people."""
+        earlier = CameraAverages.stored(gallery, self._camera)
+        if (averages := CameraAverages.of(list(self._waiting), earlier)) is None:
+            return False
+        arrays = {name: np.asarray(value) for name, value in asdict(averages).items()}
+        gallery.store_camera(self._camera, arrays)
+        self._waiting.clear()
+        return True
+
+
+def _shares(walks: Sequence[Description]) -> Array | None:
+    """Weights that sum to 1 and give each apparent person an equal share. None for too few people."""
+    if len(walks) < FEWEST_WALKS:
+        return None
+    _, groups, sizes = np.unique(
+        linked_groups(pair_z_scores(walks), _MAYBE_ONE_PERSON), return_inverse=True, return_counts=True
+    )
+    return 1 / (len(sizes) * sizes[groups]) if len(sizes) >= FEWEST_PEOPLE else None

@@ -25,8 +25,6 @@ first figure, and isn't used. One above the second is used in full."""
 _SHOWN = (0.4, 0.9)
 """A walk that shows less of the offset than the first figure is left alone: that much can be the person."""
 
-_FEWEST_WALKS = 12
-"""To learn how height changes with the place of the feet."""
 _OWN_HEIGHT, _HEIGHTS = 0.02, 0.05
 """The standard deviation of relative height between one person's walks, and between people."""
 _MISMEASURED = 0.3
@@ -108,8 +106,6 @@ class _Heights:
 
     @classmethod
     def of(cls, averages: CameraAverages, subjects: list[str], enrolled: _Enrolled) -> Self | None:
-        if averages.count < _FEWEST_WALKS:
-            return None
         # A pixel's uncertainty in the row keeps the line level when everyone walks along one path.
         (_, row, height), (_, squares, products) = averages.placement[:2]
         slope = (products - row * height) / (squares - row**2 + 1)

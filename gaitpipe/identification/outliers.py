@@ -17,7 +17,7 @@ from ..stages.walk import Walk
 from .calibration import shipped, view_gap
 from .description import Description, describe, describe_enrolled
 from .doubts import LOWEST_QUALITY
-from .pairs import pair_z_scores
+from .pairs import linked_groups, pair_z_scores
 from .rivals import Rivals
 
 _SAME_PERSON = 2.5
@@ -54,7 +54,7 @@ def outliers(gallery: Gallery, name: str, walks: Sequence[Walk]) -> list[Reason 
 
     descriptions = [describe(walk) for walk in known]
     z_scores = pair_z_scores(descriptions)
-    groups = _same_person_groups(z_scores)
+    groups = linked_groups(z_scores, _SAME_PERSON)
     doubted = _passers_by(groups, z_scores, _comparable(known, descriptions))
     doubted = _enrolled_as_others(gallery, name, groups, descriptions) | doubted
 
@@ -67,17 +67,6 @@ def outliers(gallery: Gallery, name: str, walks: Sequence[Walk]) -> list[Reason 
         clip = walks[index].digest
         reasons[index] = _MANY_PEOPLE if 2 * strays[clip] > passes[clip] > 1 else reason
     return reasons
-
-
-def _same_person_groups(z_scores: Array) -> Array:
-    """A group number for each of two or more walks. With average linkage, one chance link joins nothing."""
-    # It is imported here because it is slow to import, and identifying never needs it.
-    from scipy.cluster.hierarchy import fcluster, linkage
-
-    pairs = z_scores[np.triu_indices(len(z_scores), 1)]
-    top = max(pairs.max(), _SAME_PERSON)
-    groups: Array = fcluster(linkage(top - pairs, "average"), top - _SAME_PERSON, "distance")
-    return groups
 
 
 def _too_poor(walk: Walk) -> Reason | None:

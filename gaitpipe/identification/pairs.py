@@ -9,7 +9,7 @@ from ..models.recognizer import Array
 from .calibration import FREEDOM, shipped
 from .description import Description, describe, raw_scores
 
-__all__ = ["Description", "describe", "pair_scores", "pair_z_scores"]
+__all__ = ["Description", "describe", "linked_groups", "pair_scores", "pair_z_scores"]
 
 
 def pair_z_scores(walks: Sequence[Description]) -> Array:
@@ -32,3 +32,14 @@ def pair_scores(walks: Sequence[Description]) -> Array:
     scores = rarity(pair_z_scores(walks), FREEDOM)
     np.fill_diagonal(scores, np.inf)
     return scores
+
+
+def linked_groups(z_scores: Array, link: float) -> Array:
+    """A group number for each of two or more walks. Groups whose mean z-score reaches `link` are joined."""
+    # It is imported here because it is slow to import, and identifying never needs it.
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    pairs = z_scores[np.triu_indices(len(z_scores), 1)]
+    top = max(pairs.max(), link)
+    groups: Array = fcluster(linkage(top - pairs, "average"), top - link, "distance")
+    return groups

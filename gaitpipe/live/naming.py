@@ -5,7 +5,7 @@ from pathlib import Path
 from ..errors import GaitpipeError
 from ..gallery import Gallery
 from ..identification import Identifier, Result
-from ..identification.cameras import learn_camera
+from ..identification.cameras import CameraLearner
 from ..methods import Method
 from ..stages.reason import Reason
 from ..stages.walk import Walk
@@ -18,6 +18,7 @@ class Namer:
 
     def __init__(self, gallery: Path, method: Method, *, false_match_rate: float, top: int) -> None:
         self._path, self._method, self._false_match_rate, self._top = gallery, method, false_match_rate, top
+        self._learners: dict[str, CameraLearner] = {}
         self._identifiers: dict[str, Identifier] = {}
         self._state: object = None
         self.people: list[str] = []
@@ -45,9 +46,11 @@ class Namer:
             return self._unknown(walk, Reason(error.code, str(error)))
 
     def learn(self, walk: Walk, camera: str) -> None:
+        learner = self._learners.setdefault(camera, CameraLearner(camera))
+        learner.add([walk])
         with Gallery.open(self._path) as gallery:
-            learn_camera(gallery, camera, [walk])
-        self._identifiers.pop(camera, None)
+            if learner.save(gallery):
+                self._identifiers.pop(camera, None)
 
     def forget(self, camera: str) -> None:
         with Gallery.open(self._path) as gallery:

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from gaitpipe import Gallery, Identifier
-from gaitpipe.identification.cameras import CameraAverages, learn_camera
-from gaitpipe.identification.description import describe
+from gaitpipe.identification.cameras import CameraAverages, CameraLearner
 from tests.filming import rendered_walk
 
 PEOPLE = 10
@@ -46,6 +45,12 @@ def passers_by(people):
     return [wide(walk) for walks in people[PEOPLE:] for walk in walks]
 
 
+def learn_camera(gallery, camera, walks):
+    learner = CameraLearner(camera)
+    learner.add(walks)
+    return learner.save(gallery)
+
+
 def leads(identifier, probes):
     """How far each probe's own score is above the best of the others."""
     scores = [identifier.scores(walk) for walk in probes]
@@ -60,10 +65,14 @@ def test_a_learnt_camera_sets_people_further_apart(gallery, people, passers_by):
     assert sum(identifier.identify(walk).subject is not None for walk in passers_by) <= 1
 
 
-def test_a_camera_that_has_mostly_seen_one_person_is_not_used(gallery, people, passers_by):
-    learn_camera(gallery, "door", passers_by[:10] + 60 * passers_by[:1])
-    probe = wide(people[0][1])
-    assert np.array_equal(Identifier(gallery, camera="door").scores(probe), Identifier(gallery).scores(probe))
+def test_someone_who_passes_often_counts_only_once(gallery, passers_by):
+    means = []
+    for walks in (passers_by[::2], passers_by[::2] + 60 * passers_by[:1]):
+        gallery.forget_camera("door")
+        assert learn_camera(gallery, "door", walks)
+        means.append(CameraAverages.stored(gallery, "door").sample)
+    regular = Identifier(gallery).method.template(passers_by[0])[0]
+    assert np.linalg.norm(means[1] - means[0]) < 0.2 * np.linalg.norm(regular - means[0])
 
 
 def test_a_camera_that_has_moved_does_no_harm(gallery, people, passers_by):
@@ -73,22 +82,27 @@ def test_a_camera_that_has_moved_does_no_harm(gallery, people, passers_by):
     assert with_camera.mean() > 0.95 * without.mean()
 
 
-def test_learning_a_walk_at_a_time_keeps_the_same_averages(gallery, passers_by):
-    counts = [learn_camera(gallery, "door", [walk]) for walk in passers_by[:5]]
-    assert counts == [1, 2, 3, 4, 5]
-    assert learn_camera(gallery, "door", [replace(passers_by[5], quality=0.1)]) == 5
-    stored, at_once = (
-        CameraAverages.stored(gallery, "door"),
-        CameraAverages.of(list(map(describe, passers_by[:5]))),
-    )
-    assert stored.sample == pytest.approx(at_once.sample)
-    assert stored.scatter == pytest.approx(at_once.scatter)
+def test_nothing_is_stored_of_a_few_people(gallery, passers_by):
+    assert not learn_camera(gallery, "door", 10 * passers_by[:6])
+    assert not learn_camera(gallery, "door", [replace(walk, quality=0.1) for walk in passers_by])
+    assert gallery.cameras() == []
+
+
+def test_walks_that_come_one_at_a_time_are_stored_in_batches(gallery, passers_by):
+    learner, counts = CameraLearner("door"), [0]
+    for walk in passers_by:
+        learner.add([walk])
+        if learner.save(gallery):
+            counts.append(CameraAverages.stored(gallery, "door").count)
+    assert len(counts) > 2
+    assert np.diff(counts).min() >= 12
 
 
 def test_averages_of_another_network_are_learnt_again(gallery, passers_by):
-    learn_camera(gallery, "door", passers_by[:3])
+    learn_camera(gallery, "door", passers_by)
     gallery.store_camera("door", gallery.camera("door") | {"template": np.array("an older one")})
-    assert learn_camera(gallery, "door", passers_by[:1]) == 1
+    learn_camera(gallery, "door", passers_by)
+    assert CameraAverages.stored(gallery, "door").count == len(passers_by)
 
 
 @pytest.mark.parametrize(("zoom", "used"), [(1, True), (1.3, False)])

@@ -196,7 +196,9 @@ def test_a_camera_is_learnt_listed_and_forgotten_without_keeping_a_walk(cli, enr
     gallery = ("--gallery", shutil.copy(enrolled, "people.db"))
     probe = ("identify", walks / "probes/walker-a", "--camera", "hall", *gallery)
     assert "nothing has been learnt" in cli(*probe).err
-    assert [each.walks for each in gaitpipe.learn_camera("hall", walks / "probes", "people.db")] == [1] * 6
+    assert "few people" in cli("camera", "learn", "hall", walks / "probes", *gallery).err
+    assert cli("camera", "list", *gallery, "--json").records == []
+    assert [each.walks for each in gaitpipe.learn_camera("hall", walks, "people.db")] == [1] * 16
     assert cli("camera", "list", *gallery, "--json").records == [{"camera": "hall"}]
     assert len(cli("gallery", "list", "--walks", *gallery, "--json").records) == 10
     assert not cli(*probe).err
