@@ -22,6 +22,7 @@ from .stages.gait.refusal import Refusal
 from .stages.network import weights_digest
 from .stages.preprocess.grayscale import grayscale, mask_frames
 from .stages.preprocess.letterbox import trim_letterbox
+from .stages.preprocess.sampling import analysis_rate
 from .stages.preprocess.stabilise import stabilise
 from .stages.segment.blobs import plain_bodies
 from .stages.segment.morphology import morphology
@@ -135,7 +136,10 @@ class Pipeline:
 
     def open(self, path: Path | str, *, colour: bool = False) -> Footage:
         """A clip's pictures as the stages get them, or in `colour` to be shown."""
-        footage = open_footage(Path(path), fps=self.fps, threads=self.threads, colour=colour, skip=self.start)
+        needed = None if colour or self.crop else analysis_rate
+        footage = open_footage(
+            Path(path), fps=self.fps, threads=self.threads, colour=colour, skip=self.start, needed_rate=needed
+        )
         return self.framing.of(footage)
 
     def run(self, path: Path | str) -> Outcome:

@@ -1,6 +1,7 @@
 """Read a video, or a folder or stack of frames or masks, as upright grey pictures with their times."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 
 from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError, check_file, reading
@@ -11,7 +12,13 @@ __all__ = ["MAX_PIXELS", "DecodedFrame", "Footage", "UnreadableError", "open_foo
 
 
 def open_footage(
-    path: Path, *, fps: float | None = None, threads: int = 0, colour: bool = False, skip: float = 0
+    path: Path,
+    *,
+    fps: float | None = None,
+    threads: int = 0,
+    colour: bool = False,
+    skip: float = 0,
+    needed_rate: Callable[[int], float] | None = None,
 ) -> Footage:
     """Return the footage at `path`. Both this and iterating over it may raise `UnreadableError`.
 
@@ -20,6 +27,7 @@ def open_footage(
         threads: How many threads decode a video; 0 for one a core.
         colour: Give videos and photographs in RGB, to be shown rather than analysed.
         skip: The frames before this time are not needed, and may be left out. Later ones keep their times.
+        needed_rate: The frames a second that are needed, given a picture's pixels. Others may be left out.
     """
     if fps is not None and not 0 < fps < math.inf:
         raise ValueError(f"fps must be a positive number, not {fps}")
@@ -38,4 +46,4 @@ def open_footage(
         return Stack(path, fps=fps, colour=colour) if is_stack(path) else Still(path)
     from .video import Video
 
-    return Video(path, fps=fps, threads=threads, colour=colour, skip=skip)
+    return Video(path, fps=fps, threads=threads, colour=colour, skip=skip, needed_rate=needed_rate)

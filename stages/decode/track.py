@@ -1,5 +1,7 @@
 """Open a container with FFmpeg and decode its video track. Files and live streams both do this."""
 
+import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,8 @@ _BARE_STREAMS = {"h264", "hevc", "obu"}
 """These have no timestamps, though the codec may state a rate."""
 _PICTURE_STREAMS = {"mjpeg", "mpjpeg", "jpeg_pipe", "png_pipe"}
 """These are pictures end to end, with neither timestamps nor a rate."""
+_ON_TIME = 0.1
+"""The share of a frame by which a stamp may be off the stated rate. Matroska rounds to milliseconds."""
 _PIXEL_LIMIT: dict[str, Any] = {"max_pixels": str(MAX_PIXELS)}
 # PyAV 19 needs Python 3.12. Its predecessor fails on a title that isn't UTF-8, unless it is told not to.
 _ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
@@ -60,9 +64,17 @@ class VideoTrack:
         self.interval = 1 / float(rate or USUAL_RATE)
         # AVI stores only the times of decoding; the display times that FFmpeg makes up are out of order.
         self._by_decoding = name == "avi"
+        self._stride, self._first_tick = 1, self.stream.start_time or 0
+
+    def thin_to(self, rate: Callable[[int], float]) -> None:
+        """Don't decode the frames beyond `rate(pixels)` a second from which no other frame is predicted."""
+        if self.has_stamps and not self._by_decoding:
+            self._stride = math.ceil(1 / self.interval / rate(self._codec.width * self._codec.height))
 
     def decode(self, packet: "av.Packet[Any] | None") -> list[av.VideoFrame]:
         """Return the frames that a packet completes, if it can be decoded. None ends the track."""
+        if self._stride > 1:
+            self._codec.skip_frame = "NONREF" if packet and self._is_spare(packet) else "DEFAULT"
         try:
             frames = self._codec.decode(packet)
         except av.FFmpegError:
@@ -70,6 +82,15 @@ class VideoTrack:
             return []
         self.broken |= any(frame.is_corrupt for frame in frames)
         return frames
+
+    def _is_spare(self, packet: "av.Packet[Any]") -> bool:
+        """Only a frame that keeps to the stated rate is sure to have a decoded neighbour."""
+        if packet.pts is None or not packet.duration:
+            return False
+        frames_a_tick = self.time_base / self.interval
+        number = (packet.pts - self._first_tick) * frames_a_tick
+        on_time = max(abs(number - round(number)), abs(packet.duration * frames_a_tick - 1)) < _ON_TIME
+        return on_time and round(number) % self._stride != 0
 
     def stamp(self, frame: av.VideoFrame) -> float | None:
         """Return the frame's timestamp in seconds."""

@@ -1,6 +1,6 @@
 """Read a video file with FFmpeg, taking whatever a damaged one still holds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -23,13 +23,21 @@ _LEVELS_STRIDE = 10
 
 class Video(Footage):
     def __init__(
-        self, path: Path, *, fps: float | None, threads: int, colour: bool = False, skip: float = 0
+        self,
+        path: Path,
+        *,
+        fps: float | None,
+        threads: int,
+        colour: bool = False,
+        skip: float = 0,
+        needed_rate: Callable[[int], float] | None = None,
     ) -> None:
         self._path = path
         self._fps = fps
         self._threads = threads
         self._colour = colour
         self._skip = skip
+        self._needed_rate = needed_rate
         with self._open() as container:
             track = self._track(container)
             self._holds_counts = holds_counts(track.stream.codec_context.format)
@@ -95,7 +103,10 @@ class Video(Footage):
         return first * track.time_base
 
     def _track(self, container: InputContainer) -> VideoTrack:
-        return VideoTrack(container, self._path, fps=self._fps, threads=self._threads)
+        track = VideoTrack(container, self._path, fps=self._fps, threads=self._threads)
+        if self._needed_rate:
+            track.thin_to(self._needed_rate)
+        return track
 
     def _open(self) -> InputContainer:
         try:

@@ -1,0 +1,23 @@
+"""Frames that nothing needs are not decoded, and the others are as they would be."""
+
+import numpy as np
+import pytest
+
+from gaitpipe.simulator import Scene, write_video
+from gaitpipe.stages.decode import open_footage
+from tests.filming import walker
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_every_needed_frame_is_kept_unchanged(tmp_path, threads):
+    scene = Scene([walker(0, [(-1.0, 0.0), (1.0, 0.0)])])
+    write_video((take.picture for take in scene.film(30)), tmp_path / "a.mp4", fps=30)
+    thinned = open_footage(tmp_path / "a.mp4", threads=threads, needed_rate=lambda pixels: 20)
+    every, some = (
+        {round(frame.time * 30): frame.picture.copy() for frame in footage}
+        for footage in (open_footage(tmp_path / "a.mp4"), thinned)
+    )
+    assert set(range(0, len(every), 2)) <= some.keys()
+    assert len(some) < 0.9 * len(every)
+    assert all(np.array_equal(picture, every[number]) for number, picture in some.items())
+    assert thinned.damage is None
