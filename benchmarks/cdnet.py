@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from gaitpipe.pipeline import Pipeline
+from gaitpipe.stages.decode.footage import USUAL_RATE
 from gaitpipe.stages.frame import Body, paste_bodies
 from gaitpipe.stages.tracking.tracker import Tracker
 
@@ -21,8 +22,8 @@ def f_measure(pipeline: Pipeline, folder: Path, first: int) -> tuple[float, floa
     """Precision, recall and their harmonic mean, over the pixels of all frames from number `first`."""
     bodies = defaultdict(list)
     for each in Tracker().follow(pipeline.frames(folder / "input")):
-        for sighting in each.detections:
-            bodies[round(sighting.time * pipeline.fps)].append(Body(sighting.box, sighting.mask))
+        for detection in each.detections:
+            bodies[round(detection.time * USUAL_RATE)].append(Body(detection.box, detection.mask))
 
     hits = false_alarms = misses = 0
     for index, path in list(enumerate(sorted((folder / "groundtruth").glob("*.png"))))[first - 1 :]:

@@ -27,9 +27,9 @@ CLEARLY = 0.5
 SAME_PACE = 0.5
 """The least speed of whoever comes out from behind something, as a share of the speed of who went in."""
 PIECE_REACH = 0.25
-ONE_BODY = 1.15
-"""A body within that many heights of a walker is a piece of them, if together they have at most this share
-of the walker's usual area."""
+"""Body heights within which a piece that a pole has cut off may lie."""
+LACKING, ONE_BODY = 0.9, 1.15
+"""Shares of a walker's usual area: the most that they have without such a piece, and the most with it."""
 
 
 class Tracker:
@@ -164,6 +164,8 @@ def _is_piece_of(track: Track, detection: Detection) -> bool:
     return (
         last.time == detection.time
         and track.established
+        and not last.cut
         and min(last.place.overlap(detection.place)) > -reach
+        and last.area < LACKING * track.usual_area
         and last.area + detection.area < ONE_BODY * track.usual_area
     )
