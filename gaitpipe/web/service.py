@@ -8,11 +8,10 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from ..batch import Runner
-from ..enrolment.labels import label_clips
 from ..errors import GaitpipeError
 from ..gallery import Gallery, normalise_name
 from ..stages.walk import Walk
-from . import work
+from . import wording, work
 from .cameras import Cameras
 from .checking import Checker
 from .coverage import Glance
@@ -105,8 +104,10 @@ class Service:
         if job.uploads.receiving or (job.takes_files and not len(job.uploads)):
             raise GaitpipeError("The job's files have not arrived yet. Send them first.", "no_files")
         if job.kind == "enrol" and not job.name:
-            clips = label_clips(self.settings.runner.clips(job.uploads.folder))
-            self.check_consent((clip.name for clip in clips if clip.name), agreed=job.agreed)
+            clips = self.settings.runner.clips(job.uploads.folder)
+            if not (names := {clip.first_folder for clip in clips if clip.first_folder}):
+                raise GaitpipeError(wording.NO_NAME, "no_name")
+            self.check_consent(names, agreed=job.agreed)
         self.jobs.start(job, partial(self._work, job))
 
     def found(self, walk_id: str) -> FoundWalk:

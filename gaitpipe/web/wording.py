@@ -28,6 +28,8 @@ ADVICE_IN_SHORT = {
     "walks_differ": "Needs more",
 }
 
+NO_NAME = "Nothing says who this is. Put each person's clips in a folder with their name."
+
 _POORLY_SEEN = "The walker wasn't seen well enough. Film more steps, closer, against a plain background."
 _UNKNOWN = {
     "near_miss": "This is much like {first}, but not enough to be sure.",
@@ -44,7 +46,7 @@ _REFUSALS = {
     "second_person": "Two people walk at once in this clip. Check who is marked in the picture.",
     "many_people": "Several people seem to walk in this clip. The Sort page can tell them apart.",
     "someone_else": "This seems to be somebody else: it is unlike this person's other walks.",
-    "no_name": "Nothing says who this is. Put each person's clips in a folder with their name.",
+    "no_name": NO_NAME,
     "enrolled_as_another": "This walk is already enrolled as someone else. You can move it on their page.",
 }
 _ADVICE = {

@@ -31,4 +31,4 @@ setTimeout(poll, POLL_MILLISECONDS);
 // Another tab or program may have changed the gallery while the user was away.
 addEventListener("focus", refresh);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
-addEventListener("pageshow", (event) => event.persisted && refresh());
+addEventListener("pageshow", (event) => event.persisted && location.reload());

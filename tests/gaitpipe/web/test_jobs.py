@@ -97,6 +97,7 @@ def test_work_shows_progress_and_stops_in_the_middle_of_a_clip(app, gallery, mon
 
 def test_failures_are_explained(app, gallery, probe):
     assert app.refusal(f"jobs/{app.prepare('identify', {})}/start") == "no_files"
+    assert app.refusal(f"jobs/{app.prepare('enrol', {'1.npz': probe('walker-a')})}/start") == "no_name"
     assert app.refusal("jobs", kind="dance") == "bad_request"
     assert app.refusal("people/rename", name="walker-a", new_name="walker-b") == "name_taken"
     assert app.refusal("people/erase", names=["walker-a", "nobody"]) == "no_such_person"
