@@ -1,6 +1,7 @@
-"""Time gaitpipe beside bare decoding and the usual OpenCV recipe: python benchmarks/speed.py FOLDER
+"""Time gaitpipe beside bare decoding and the usual OpenCV recipe: python -m benchmarks.speed FOLDER
 
-The clips are rendered into FOLDER once. Every figure is a ratio of runs taken in turn, on Linux.
+Synthetic clips are rendered into FOLDER once. With --clips or --full-hd, real ones are timed instead.
+Every figure is a ratio of runs taken in turn, on Linux.
 """
 
 import argparse
@@ -9,13 +10,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import median
 
-import av
 import cv2
 import numpy as np
 
@@ -23,6 +22,9 @@ import gaitpipe
 from gaitpipe.simulator import Camera, Person, Scene, Walker, write_video
 from gaitpipe.simulator.dataset import Simulation, render
 from gaitpipe.stages.walk import Walk
+
+from .real_clips import at_full_hd, time_clips
+from .timing import bare_decoding, in_turn, peak_megabytes, repeated
 
 FULL_HD = Camera((1920, 1080), distance=9, coverage=4.2)
 GAITPIPE = [sys.executable, "-m", "gaitpipe"]
@@ -45,29 +47,6 @@ def quiet_clip(folder: Path) -> Path:
     return film(folder / "quiet.mp4", Walker(Person(), [(-4.6, 0.0), (4.6, 0.0)], start=25), 60)
 
 
-def repeated(clip: Path, times: int) -> Path:
-    path = clip.with_stem(f"{clip.stem}-x{times}")
-    with av.open(path, "w") as out:
-        for turn in range(times):
-            with av.open(clip) as source:
-                video = source.streams.video[0]
-                stream = out.streams[0] if turn else out.add_stream_from_template(video)
-                for packet in source.demux(video):
-                    if packet.dts is not None:
-                        packet.pts += turn * video.duration
-                        packet.dts += turn * video.duration
-                        packet.stream = stream
-                        out.mux(packet)
-    return path
-
-
-def bare_decoding(clip: Path) -> None:
-    with av.open(clip) as container:
-        container.streams.video[0].thread_type = "AUTO"
-        for _ in container.decode(video=0):
-            pass
-
-
 def opencv_recipe(clip: Path) -> None:
     capture, subtractor = cv2.VideoCapture(str(clip)), cv2.createBackgroundSubtractorMOG2()
     while (read := capture.read())[0]:
@@ -77,37 +56,14 @@ def opencv_recipe(clip: Path) -> None:
         cv2.connectedComponentsWithStats(mask)
 
 
-def in_turn(*jobs: Callable[[], object], rounds: int = 3) -> list[float]:
-    """Each job's median time."""
-
-    def seconds(job: Callable[[], object]) -> float:
-        started = time.perf_counter()
-        job()
-        return time.perf_counter() - started
-
-    return [
-        median(times) for times in zip(*([seconds(job) for job in jobs] for _ in range(rounds)), strict=True)
-    ]
-
-
 def run(*command: object) -> None:
     subprocess.run(list(map(str, command)), check=True, capture_output=True)
-
-
-def peak_megabytes(*arguments: object) -> float:
-    """Of a fresh process. Its own `ru_maxrss` would start from this one's."""
-    report = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
-    command = [sys.executable, "-c", f"{report}; from gaitpipe.cli import main; main()", *map(str, arguments)]
-    status = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
 
 def throughput(folder: Path) -> None:
     busy, quiet = busy_clip(folder), quiet_clip(folder)
     for name, clip in (("walker always in view", busy), ("90% empty", quiet)):
-        bare, ours = in_turn(
-            lambda clip=clip: bare_decoding(clip), lambda clip=clip: gaitpipe.find_walks(clip)
-        )
+        bare, ours = in_turn(partial(bare_decoding, clip), partial(gaitpipe.find_walks, clip))
         rate = clip.stat().st_size * 8 / 60e6
         print(f"{name} ({rate:.1f} Mbit/s): {bare / ours:.2f}x bare decoding ({1800 / bare:.0f} fps)")
 
@@ -180,12 +136,12 @@ def scale(folder: Path) -> None:
         path = gallery_of(people, folder, walks)
         with gaitpipe.Gallery.open(path) as gallery:
             identifier = gaitpipe.Identifier(gallery)
-        (search,) = in_turn(lambda identifier=identifier: identifier.identify(walks[0]), rounds=21)
+        (search,) = in_turn(partial(identifier.identify, walks[0]), rounds=21)
         peak = peak_megabytes("identify", clip, "--gallery", path)
         enrolments = []
         for _ in range(3):
             enrolments += in_turn(
-                lambda p=path: run(*GAITPIPE, "enroll", clip, "--gallery", p, "--name", "new"), rounds=1
+                partial(run, *GAITPIPE, "enroll", clip, "--gallery", path, "--name", "new"), rounds=1
             )
             run(*GAITPIPE, "gallery", "remove", "new", "--gallery", path)
         figures.append((search, peak, median(enrolments)))
@@ -200,8 +156,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", choices=MEASURES, action="append")
+    parser.add_argument("--clips", type=Path, nargs="+", default=[], help="real clips, timed as they are")
+    parser.add_argument("--full-hd", type=Path, help="a real clip, timed after scaling to 1080p and looping")
+    parser.add_argument("--against", help="the Python of another release of gaitpipe, to time on the clips")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
+    if arguments.full_hd:
+        arguments.clips.insert(0, at_full_hd(arguments.full_hd, arguments.folder))
+    if arguments.clips:
+        time_clips(arguments.clips, against=arguments.against)
+        return
     for name in arguments.only or MEASURES:
         MEASURES[name](arguments.folder)
 

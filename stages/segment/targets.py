@@ -29,6 +29,8 @@ SMALL_WAIT = 0.15
 """Seconds between looks at a body that is too small for a walk. In a longer time it would leave its crop."""
 RING = 0.15
 """The width, in body heights, of the ring around a box in which new motion shows that the body is leaving."""
+REMAINING = 0.8
+"""With less than this share of its motion left in its box, a body is going out of the picture."""
 UNCHANGED = 0.01
 """The share of a box that may change while its mask stays the same. A walker changes far more."""
 
@@ -48,8 +50,8 @@ class Target:
     usable: bool
     pixels: Gray
     """Its box in the small picture, as it was at `time`."""
-    spill: int
-    """How many pixels moved in the ring around it then."""
+    motion: tuple[int, int]
+    """How many pixels differed from the background then, in its box and in the ring around it."""
 
     @classmethod
     def of(cls, body: Body, frame: Frame, earlier: Sequence[tuple["Target", Box]]) -> "Target":
@@ -66,8 +68,8 @@ class Target:
             width = max(width, before.width - NARROWING * box.height * elapsed)
             if before.home.contains(x, y):
                 home, arrived = before.home, before.arrived
-        pixels, spill = _pixels(box, frame).copy(), _spill(box, frame)
-        return cls(body, frame.time, velocity, width, home, arrived, is_usable(body, frame), pixels, spill)
+        pixels, motion = _pixels(box, frame).copy(), _motion(box, frame)
+        return cls(body, frame.time, velocity, width, home, arrived, is_usable(body, frame), pixels, motion)
 
     @property
     def is_clutter(self) -> bool:
@@ -89,7 +91,8 @@ class Target:
         box, allowed = self.body.box, UNCHANGED * self.pixels.size
         if self.usable:
             return count_changes(self.pixels, _pixels(box, frame)) < allowed
-        return _spill(box, frame) - self.spill < allowed
+        (within, around), (within_before, around_before) = _motion(box, frame), self.motion
+        return around - around_before < allowed and within >= REMAINING * within_before
 
 
 def is_usable(body: Body, frame: Frame) -> bool:
@@ -101,10 +104,10 @@ def _pixels(box: Box, frame: Frame) -> Gray:
     return frame.picture.small[box.mapped(1 / frame.picture.shrink).window()]
 
 
-def _spill(box: Box, frame: Frame) -> int:
+def _motion(box: Box, frame: Frame) -> tuple[int, int]:
+    """How many pixels differ from the background in a box, and in the ring around it."""
     assert frame.motion is not None
     inner = box.mapped(1 / frame.picture.shrink)
     outer = inner.grown(RING * inner.height, RING * inner.height)
-    return int(
-        np.count_nonzero(frame.motion[outer.window()]) - np.count_nonzero(frame.motion[inner.window()])
-    )
+    within, around = (int(np.count_nonzero(frame.motion[each.window()])) for each in (inner, outer))
+    return within, around - within

@@ -1,0 +1,54 @@
+"""What the speed benchmarks share: baselines, timing in turn and peak memory."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+import av
+
+
+def repeated(clip: Path, times: int) -> Path:
+    path = clip.with_stem(f"{clip.stem}-x{times}")
+    with av.open(path, "w") as out:
+        for turn in range(times):
+            with av.open(clip) as source:
+                video = source.streams.video[0]
+                stream = out.streams.video[0] if turn else out.add_stream_from_template(video)
+                for packet in source.demux(video):
+                    if packet.pts is not None and packet.dts is not None and video.duration:
+                        packet.pts += turn * video.duration
+                        packet.dts += turn * video.duration
+                        packet.stream = stream
+                        out.mux(packet)
+    return path
+
+
+def bare_decoding(clip: Path) -> None:
+    with av.open(clip) as container:
+        container.streams.video[0].thread_type = "AUTO"
+        for _ in container.decode(video=0):
+            pass
+
+
+def in_turn(*jobs: Callable[[], object], rounds: int = 3) -> list[float]:
+    """Each job's median time."""
+
+    def seconds(job: Callable[[], object]) -> float:
+        started = time.perf_counter()
+        job()
+        return time.perf_counter() - started
+
+    return [
+        median(times) for times in zip(*([seconds(job) for job in jobs] for _ in range(rounds)), strict=True)
+    ]
+
+
+def peak_megabytes(*arguments: object) -> float:
+    """Of a fresh process. Its own `ru_maxrss` would start from this one's."""
+    report = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
+    command = [sys.executable, "-c", f"{report}; from gaitpipe.cli import main; main()", *map(str, arguments)]
+    status = subprocess.run(command, check=False, capture_output=True, text=True).stdout
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
