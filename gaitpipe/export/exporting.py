@@ -108,7 +108,7 @@ def _export_clip(job: _Job, pipeline: Pipeline) -> tuple[Outcome, ClipPictures]:
         return outcome, ClipPictures()
     write_walks(outcome.walks, job.out, job.place)
 
-    pipeline = pipeline.corrected(outcome) if outcome.correction else pipeline
+    pipeline = pipeline.corrected(outcome)
     stage_folder = job.out / job.place.home / "stages"
     remove_stages(stage_folder)
     frames = replay(job.path, pipeline, bodies=job.stages) if finder.ran else iter(())

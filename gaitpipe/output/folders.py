@@ -36,6 +36,9 @@ class Folders:
         self._taken: set[str] = set()
         self._parents: set[str] = set()
         self._searched: set[Path] = set()
+        """The inputs that are folders, each searched at every depth."""
+        self._beside: set[Path] = set()
+        """The folders that hold a clip which was given by itself."""
         self._unclaimed: defaultdict[str, dict[Folder, str]] = defaultdict(dict)
         for folder in chain(map(Folder, reserved), earlier):
             self._take(folder)
@@ -45,7 +48,8 @@ class Folders:
     def claim(self, clip: Clip, wanted: Folder) -> Folder:
         """Return the folder that the clip had, here or before it was moved, or else a new one."""
         if os.path.lexists(clip.path):
-            self._searched.add(Path(os.path.realpath(clip.first_folder_path.parent)))
+            seen = self._beside if clip.picked else self._searched
+            seen.add(Path(os.path.realpath(clip.first_folder_path.parent)))
         earlier = self._unclaimed[_family(wanted)]
         here = {location(clip), os.path.realpath(clip.path)}
         own = chain(
@@ -70,8 +74,11 @@ class Folders:
             folder
             for family in self._unclaimed.values()
             for folder, source in family.items()
-            if not os.path.lexists(source) and not self._searched.isdisjoint(Path(source).parents)
+            if not os.path.lexists(source) and self._was_searched(Path(source))
         ]
+
+    def _was_searched(self, path: Path) -> bool:
+        return path.parent in self._beside or not self._searched.isdisjoint(path.parents)
 
     def _free(self, wanted: Folder) -> Folder:
         if self._may_nest:

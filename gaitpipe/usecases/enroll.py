@@ -1,5 +1,6 @@
 """Add people's walks to a gallery."""
 
+import re
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
@@ -12,6 +13,9 @@ from ..gallery import Gallery
 from ..identification.review import look_alikes
 from ..progress import Notice
 from .galleries import enrolment_notices, mixed_masks_notice
+
+_UNNAMED_GROUP = re.compile(r"group-[0-9]{2,}")
+"""How the folders of a sorted recording are called until somebody names them."""
 
 
 def enroll(
@@ -29,6 +33,11 @@ def enroll(
     The options are those of `gaitpipe.enroll`.
     """
     clips = label_clips(runner.clips(inputs), name=name, name_from=name_from)
+    for unnamed in sorted({each.name for each in clips if each.name and _UNNAMED_GROUP.fullmatch(each.name)}):
+        yield Notice(
+            "unnamed_group",
+            f"{unnamed} is enrolled under its number. Rename them if they have agreed, or else erase them.",
+        )
     target = gallery if isinstance(gallery, Gallery) else Path(gallery)
     new_walks: list[int] = []
     for done in enroll_clips(clips, target, runner, walk=walk, camera=camera or ""):

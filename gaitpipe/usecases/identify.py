@@ -10,6 +10,7 @@ from ..batch import AnyPath, Inputs, Runner
 from ..errors import GaitpipeError
 from ..gallery import Gallery
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
+from ..identification.outliers import outliers
 from ..inputs import Clip
 from ..methods import AUTO, Method, resolve_method
 from ..output.destinations import check_output_file, check_output_folder, check_suffix
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
     from ..reports.identification import IdentificationPage
 
 _NOT_ONE_PERSON = Reason(
-    "second_person", "two people walk at once, so these walks can't be pooled. Identify them one by one"
+    "many_people",
+    "the recording seems to show several people, so its walks can't be pooled. Identify them one by one",
 )
 
 
@@ -116,18 +118,18 @@ def _separate(
 def _pooled(
     read: Iterable[tuple[Clip, Outcome]], identifier: Identifier, *, top: int, name: str | None
 ) -> Iterator[_Answered]:
-    """Answer at once for each clip without a walk, and then once for all the walks of the others."""
+    """Answer for each clip without a walk, and then once for all the walks of the others."""
+    read = list(read)
+    mixed = _of_several_people([outcome for _, outcome in read])
     usable = []
     for clip, outcome in read:
-        if len(outcome.walks) > 1 and has_second_person(outcome.walks):
+        if not mixed.isdisjoint(outcome.walks):
             outcome = replace(outcome, walks=(), reason=_NOT_ONE_PERSON)
         if outcome.walks:
             usable.append((clip, outcome))
         else:
             yield from _separate([(clip, outcome)], identifier, top=top, name=name)
-    # A walk that is given twice, as a copy or as its walk file, is no more evidence.
-    distinct = {(walk.digest or walk.source, walk.start): walk for _, each in usable for walk in each.walks}
-    if not (walks := list(distinct.values())):
+    if not (walks := _distinct(walk for _, outcome in usable for walk in outcome.walks)):
         return
     result = (
         identifier.identify_pooled(walks, top=top) if name is None else identifier.verify_pooled(walks, name)
@@ -135,6 +137,21 @@ def _pooled(
     for number, (clip, outcome) in enumerate(usable):
         answers = [] if number else [Answer(clip, outcome.walks[0], result)]
         yield _Answered(clip, outcome, [result] * len(outcome.walks), answers)
+
+
+def _of_several_people(outcomes: list[Outcome]) -> set[Walk]:
+    """The walks that enrolment would not take for one person's, however sure the caller is."""
+    walks = [walk for outcome in outcomes for walk in outcome.walks]
+    with Gallery.in_memory() as nobody:
+        doubts = zip(walks, outliers(nobody, "anybody", walks), strict=True)
+    at_once = [each.walks for each in outcomes if len(each.walks) > 1 and has_second_person(each.walks)]
+    return {walk for walk, doubt in doubts if doubt and doubt.code != "poor_quality"}.union(*at_once)
+
+
+def _distinct(walks: Iterable[Walk]) -> list[Walk]:
+    """A walk that is given twice, as a copy or as its walk file, is no more evidence."""
+    with Gallery.in_memory() as seen:
+        return [walk for walk in walks if seen.add("anybody", walk) is not None]
 
 
 def _page(gallery: Gallery) -> "IdentificationPage":

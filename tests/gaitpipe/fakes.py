@@ -45,6 +45,9 @@ class FakePipeline:
     threads: int = 0
     on_frame: object = None
 
+    def corrected(self, outcome):
+        return self
+
     def run(self, path):
         earlier_runs = runs(path)
         with path.with_name(f".{path.name}.runs").open("a") as log:

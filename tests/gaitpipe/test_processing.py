@@ -129,13 +129,14 @@ def test_a_killed_run_is_resumed(tmp_path, out):
     assert len([load_walk(out / name) for name in walk_files(out)]) == 5
 
 
-def test_a_clip_on_an_unplugged_drive_keeps_its_results_when_a_copy_is_processed(tmp_path, out):
+@pytest.mark.parametrize(("copy", "given"), [("desk/copy.mp4", "desk"), ("copy.mp4", "copy.mp4")])
+def test_a_clip_on_an_unplugged_drive_keeps_its_results_beside_a_copys(tmp_path, out, copy, given):
     drive = write_clips(tmp_path / "drive", {"al/a.mp4": 1})
     run(out, drive)
     (tmp_path / "desk").mkdir()
-    shutil.copy(drive / "al/a.mp4", tmp_path / "desk/copy.mp4")
+    shutil.copy(drive / "al/a.mp4", tmp_path / copy)
     shutil.rmtree(drive / "al")
-    run(out, tmp_path / "desk")
+    run(out, tmp_path / given)
     assert walk_files(out) == ["al/a/walk-1.npz", "copy/walk-1.npz"]
 
 

@@ -209,3 +209,11 @@ def test_a_walk_file_is_answered_for_under_its_video(cli, enrolled, walks):
     file = walks / "probes/walker-a/walk-1.npz"
     (record,) = cli("identify", file, "--gallery", enrolled, "--json").records
     assert (record["source"], record["file"]) == (str(PROBE), str(file))
+
+
+def test_a_recording_of_many_people_is_not_pooled(walks, enrolled, tmp_path):
+    for number, file in enumerate(sorted(walks.glob("people/*/1/*.npz"))):
+        walk = load_walk(file)
+        save_walk(replace(walk, digest="one", times=walk.times + 10 * number), tmp_path / f"{number}.npz")
+    results = gaitpipe.identify(tmp_path, enrolled, same_person=True, jobs=1)
+    assert [(each.subject, each.code) for each in results] == [(None, "many_people")] * 5
