@@ -60,7 +60,7 @@ def find_clips(inputs: Iterable[Path], *, exclude: Iterable[str | os.PathLike[st
     """
     excluded = {_real(Path(path)) for path in exclude}
     clips: dict[Path, Clip] = {}
-    for root in map(_without_password, inputs):
+    for root in map(without_password, inputs):
         found = list(_Search(root, excluded).folder(root)) if os.path.isdir(root) else []  # noqa: PTH112
         for path in found or [root]:
             clips.setdefault(path.absolute(), _clip(path, root))
@@ -133,8 +133,8 @@ class _Search:
         return True
 
 
-def _without_password(path: Path) -> Path:
-    """A camera's address is no input, but its record must not show the password."""
+def without_password(path: Path) -> Path:
+    """A camera's address is no input, but no record or message may show the password."""
     return Path(public(str(path))) if is_address(path) and not os.path.lexists(path) else path
 
 

@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 
 from .errors import GaitpipeError
-from .inputs import content_digest
+from .inputs import content_digest, without_password
 from .outcome import MOST_REFUSALS, Correction, Outcome, collect
 from .stages.background.empty_scene import empty_scene, given_background
 from .stages.background.rolling import LOOK_AHEAD, median_background
@@ -210,7 +210,8 @@ class Pipeline:
             whole = replace(self.framing, start=0, end=None)
             return [empty_scene(whole.of(open_footage(Path(self.background))))]
         except UnreadableError as error:
-            raise GaitpipeError(f"the background {self.background} can't be used: {error}") from error
+            shown = without_password(Path(self.background))
+            raise GaitpipeError(f"the background {shown} can't be used: {error}") from None
 
 
 def _qualified_name(stage: Callable[..., object]) -> str:

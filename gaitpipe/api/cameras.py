@@ -1,10 +1,8 @@
 """The calls that sort a camera's recordings by person, and watch it live."""
 
 import threading
-import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from os import PathLike, fspath
-from typing import TypeVar
 
 from ..batch import AnyPath, Inputs, Runner
 from ..identification import DEFAULT_FALSE_MATCH_RATE
@@ -16,10 +14,7 @@ from ..usecases.group import Grouped
 from ..usecases.group import group as grouping
 from ..usecases.watch import GOOD_NEWS, Event
 from ..usecases.watch import watch as watching
-
-Item = TypeVar("Item")
-
-_USUAL = Pipeline()
+from .recognition import _USUAL, _results
 
 
 def group(
@@ -69,12 +64,4 @@ def watch(
         keep_days=keep_days,
         stop=stop,
     )
-    return _results(work)
-
-
-def _results(work: Iterable[Item | Notice]) -> Iterator[Item]:
-    for item in work:
-        if not isinstance(item, Notice):
-            yield item
-        elif item.code not in GOOD_NEWS:
-            warnings.warn(item.message, stacklevel=3)
+    return _results(item for item in work if not (isinstance(item, Notice) and item.code in GOOD_NEWS))

@@ -38,6 +38,9 @@ def group(
                 span = terminal.span(item.walk.start, item.walk.end)
                 listing.add(item.record(), item.walk.source, span, item.group)
                 sizes[item.group] += 1
+    if not sizes:
+        terminal.note("No walk was found, so nothing was written.")
+        raise typer.Exit(1)
     ungrouped = sizes.pop(None, 0)
     terminal.note(
         f"{terminal.count(sizes.total(), 'walk')} in {terminal.count(len(sizes), 'group')}, "

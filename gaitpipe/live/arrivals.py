@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing, suppress
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple
@@ -29,16 +30,14 @@ class Video(NamedTuple):
 
 
 class Arrivals:
-    def __init__(self, folder: Path, journal: Journal, stop: Event) -> None:
-        self._folder, self._journal, self._stop = folder, journal, stop
-        self._changes = watchfiles.watch(
-            folder,
-            watch_filter=lambda _, path: _is_video(path) or Path(path).is_dir(),
-            debounce=_POLL_MILLISECONDS,
-            rust_timeout=_POLL_MILLISECONDS,
-            yield_on_timeout=True,
-            ignore_permission_denied=True,
-        )
+    def __init__(
+        self, folder: Path, journal: Journal, *, tell: Callable[[str, str], None], stop: Event
+    ) -> None:
+        """`tell` is given the code and text of each notice."""
+        self._folder, self._journal, self._tell, self._stop = folder, journal, tell, stop
+        self._identity = _identity(folder)
+        self._changes = _changes(folder)
+        self._lost = False
         self._paths: list[Path] = []
         self._taken = {path: read.version for path, read in journal.read.items()}
         self._pending: dict[Path, tuple[Version, float]] = {}
@@ -60,7 +59,7 @@ class Arrivals:
                 return video
             if not self._pending and time.monotonic() >= deadline:
                 return None
-            changed = {Path(path).name for _, path in next(self._changes)}
+            changed = self._await_changes()
             if changed - {path.name for path in self._pending} or time.monotonic() >= self._next_scan:
                 self._scan()
 
@@ -73,6 +72,23 @@ class Arrivals:
     def before(self, path: Path) -> list[Path]:
         """Return the videos that come before this one, the nearest first."""
         return self._paths[: self._paths.index(path)][::-1] if path in self._paths else []
+
+    def _await_changes(self) -> set[str]:
+        """Return the names of what has changed within a moment. The folder itself may go and come back."""
+        identity = _identity(self._folder)
+        # Unmounting a disk leaves another folder, which is empty, under the same name.
+        lost = identity is None or (identity != self._identity and not any(self._folder.glob("*")))
+        if lost and not self._lost:
+            self._tell("disconnected", "the folder is gone, or its disk was unmounted. Waiting for it.")
+        elif not lost and (self._lost or identity != self._identity):
+            self._changes.close()
+            self._changes, self._identity, self._next_scan = _changes(self._folder), identity, -math.inf
+            self._tell("connected", "the folder is back.")
+        self._lost = lost
+        if lost:
+            self._stop.wait(_POLL_MILLISECONDS / 1000)
+            return set()
+        return next(self._changes, set())
 
     def _first_settled(self) -> Video | None:
         now = time.monotonic()
@@ -116,6 +132,28 @@ class Arrivals:
         pause = (grown.modified - taken.modified) / 1e9
         if grown.size > taken.size and pause < _LONGEST_SETTLE:
             self._newest_settle = min(max(self._newest_settle, 1.5 * pause), _LONGEST_SETTLE)
+
+
+def _changes(folder: Path) -> Generator[set[str], None, None]:
+    batches = watchfiles.watch(
+        folder,
+        watch_filter=lambda _, path: _is_video(path) or Path(path).is_dir(),
+        debounce=_POLL_MILLISECONDS,
+        rust_timeout=_POLL_MILLISECONDS,
+        yield_on_timeout=True,
+        ignore_permission_denied=True,
+    )
+    with closing(batches), suppress(FileNotFoundError):
+        for batch in batches:
+            yield {Path(path).name for _, path in batch}
+
+
+def _identity(folder: Path) -> tuple[int, int] | None:
+    try:
+        status = folder.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
 
 def _is_video(name: str) -> bool:

@@ -57,12 +57,12 @@ class Chain(Footage):
         journal: Journal,
         pipeline: Pipeline,
         *,
-        warn: Callable[[Reason], None],
+        tell: Callable[[str, str], None],
         stop: Event,
     ) -> None:
         """`upcoming` has the first videos, each with the time to start from. What is left there is unread."""
         self._upcoming, self._arrivals, self._journal = upcoming, arrivals, journal
-        self._pipeline, self._warn, self._stop = pipeline, warn, stop
+        self._pipeline, self._tell, self._stop = pipeline, tell, stop
         self._links: list[_Link] = []
         self._continuity = Continuity()
         self._next_time = 0.0
@@ -81,14 +81,14 @@ class Chain(Footage):
                 if self._links and not self._continuity.leads_to(first.picture):
                     return
                 yield from self._play(self._link(video, footage, first, skip), chain([first], frames))
-                problem = footage.damage and Reason("damaged", f"{video.path.name}: {footage.damage}")
+                problem = footage.damage and Reason("damaged_video", f"{video.path.name}: {footage.damage}")
             except UnreadableError as error:
                 problem = error.reason
             self._upcoming.popleft()
             if not self._upcoming:
                 self._await_next(video, REST_OF_FILE_WAIT if problem else NEXT_FILE_WAIT)
             if problem and not skip:
-                self._warn(problem)
+                self._tell(problem.code, problem)
 
     def claim(self, walk: Walk) -> Walk | None:
         """Return the walk in the terms of the video where it begins, or None if it was reported before."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..errors import GaitpipeError
-from ..gallery import Gallery
+from ..gallery import Entry, Gallery
 from ..identification import Identifier, Result
 from ..identification.cameras import CameraLearner
 from ..methods import Method
@@ -21,17 +21,17 @@ class Namer:
         self._learners: dict[str, CameraLearner] = {}
         self._identifiers: dict[str, Identifier] = {}
         self._state: object = None
-        self.people: list[str] = []
+        self.entries: list[Entry] = []
+        """Everything enrolled. It is a new list whenever the gallery has changed."""
 
     def prepare(self, cameras: list[str]) -> None:
         """Fit whatever is out of date. Calling this while idle spares the next walker the wait."""
         with Gallery.open(self._path) as gallery:
-            self.people = gallery.people()
-            state = gallery.revision, self.people, self._path.stat().st_ino
+            state = gallery.revision, gallery.people(), self._path.stat().st_ino
             if state != self._state:
-                self._identifiers, self._state = {}, state
+                self._identifiers, self.entries, self._state = {}, gallery.entries(), state
             for camera in cameras:
-                if self.people and camera not in self._identifiers:
+                if self.entries and camera not in self._identifiers:
                     self._identifiers[camera] = Identifier(
                         gallery, self._method, false_match_rate=self._false_match_rate, camera=camera
                     )
@@ -39,7 +39,7 @@ class Namer:
     def name(self, walk: Walk, camera: str) -> Result:
         try:
             self.prepare([camera])
-            if not self.people:
+            if not self.entries:
                 return self._unknown(walk, _NOBODY)
             return self._identifiers[camera].identify(walk, top=self._top)
         except GaitpipeError as error:

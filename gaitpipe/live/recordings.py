@@ -8,7 +8,7 @@ from threading import Event
 
 from ..errors import GaitpipeError
 from ..pipeline import Pipeline
-from ..stages.reason import Reason, StoppedError
+from ..stages.reason import StoppedError
 from ..stages.walk import Walk
 from .arrivals import Arrivals, Video
 from .chain import Chain, StillGrowingError
@@ -25,19 +25,19 @@ class Recordings(Source):
     journal: Path
 
     def run(self, pipeline: Pipeline, report: Report, stop: Event) -> None:
-        def warn(problem: Reason) -> None:
-            report(self.notice(problem.code, problem))
+        def tell(code: str, message: str) -> None:
+            report(self.notice(code, message))
 
         with (
             closing(Journal(self.journal, self.folder)) as journal,
-            closing(Arrivals(self.folder, journal, stop)) as arrivals,
+            closing(Arrivals(self.folder, journal, tell=tell, stop=stop)) as arrivals,
         ):
-            report(self.notice("connected", "watching for videos."))
+            tell("connected", "watching for videos.")
             upcoming: deque[tuple[Video, float]] = deque()
             while True:
                 if not upcoming and (video := arrivals.next()):
                     upcoming += [*_lead_in(video, arrivals, journal), (video, 0)]
-                chain = Chain(upcoming, arrivals, journal, pipeline, warn=warn, stop=stop)
+                chain = Chain(upcoming, arrivals, journal, pipeline, tell=tell, stop=stop)
                 try:
                     _follow(chain, pipeline, report)
                 except StillGrowingError:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
@@ -30,6 +31,8 @@ from .galleries import damage_notice
 PAGE = "index.html"
 UNGROUPED = "ungrouped"
 
+_OWN_FOLDER = re.compile(rf"group-[0-9]+|{UNGROUPED}")
+
 
 @dataclass(frozen=True)
 class Grouped:
@@ -37,6 +40,8 @@ class Grouped:
     group: str | None
     """The name of its folder, or None if it is in doubt."""
     file: Path
+    damage: str | None
+    """What was wrong with its clip, if that could be read only in part."""
 
     def record(self) -> dict[str, object]:
         """Plain values, for JSON."""
@@ -49,6 +54,7 @@ class Grouped:
             "direction": walk.direction,
             "group": self.group,
             "file": str(self.file),
+            "damage": self.damage,
         }
 
 
@@ -78,20 +84,24 @@ def group(
     check_replaceable(out / PAGE)
     with exclusive(out, runner.cancel), tempfile.TemporaryFile(dir=out) as spool:
         found = yield from _find(clips, runner, spool)
+        if not found:
+            return
         numbers = group_summaries([each.summary for each in found])
         check_cancelled(runner.cancel)
-        earlier = _earlier_copies(out, {each.name for each in found})
-        names = _folder_names(out, max(filter(None, numbers), default=0), leaving=earlier)
+        earlier, placed = _earlier_copies(out, {each.name for each in found})
+        needed = {n for each, n in zip(found, numbers, strict=True) if n and each.name not in placed}
+        folders = dict(zip(sorted(needed), _free_folders(out, leaving=earlier), strict=False))
         page = GroupsPage(UNGROUPED)
         for each, number in zip(found, numbers, strict=True):
-            name = names[number - 1] if number else None
             walk = _load(spool, each)
-            file = _write(walk, each.name, out, name)
+            file = placed.get(each.name) or _write(walk, each.name, out, folders[number] if number else None)
             for old in earlier[each.name] - {file}:
                 old.unlink()
                 clear_ours(old.parent)
+            folder = file.relative_to(out).parts[0]
+            name = None if folder == UNGROUPED else folder
             page.add(name, walk, _scene(walk, each, runner) if scenes and page.wants_scene(name) else None)
-            yield Grouped(walk, name, file)
+            yield Grouped(walk, name, file, each.outcome.damage)
         page.write(out / PAGE)
 
 
@@ -126,24 +136,33 @@ def _load(spool: IO[bytes], found: _Found) -> Walk:
     return decode_walk(io.BytesIO(spool.read(length)), name=found.name, remedy="Check the disk.")
 
 
-def _earlier_copies(out: Path, names: set[str]) -> defaultdict[str, set[Path]]:
-    """Return where an earlier run put these walks. Other walks, and folders that were renamed, stay."""
-    copies = defaultdict(set)
-    for file in [*out.glob("group-[0-9]*/*.npz"), *out.glob(f"{UNGROUPED}/*.npz")]:
-        if file.name in names and is_ours(file):
-            copies[file.name].add(file)
-    return copies
+def _earlier_copies(out: Path, names: set[str]) -> tuple[defaultdict[str, set[Path]], dict[str, Path]]:
+    """Return the files of these walks that lie where an earlier run put them, and those placed by the user.
+
+    The first are sorted afresh. The others, in a renamed folder or moved by hand, stay as they are.
+    """
+    earlier, placed = defaultdict(set), {}
+    by_mark = {_mark_in(name): name for name in names}
+    for file in sorted(out.glob("*/**/*.npz")):
+        if name := by_mark.get(_mark_in(file.name)):
+            if _OWN_FOLDER.fullmatch(file.parent.relative_to(out).as_posix()) and is_ours(file):
+                earlier[name].add(file)
+            else:
+                placed[name] = file
+    return earlier, placed
 
 
-def _folder_names(out: Path, needed: int, *, leaving: dict[str, set[Path]]) -> list[str]:
+def _mark_in(file_name: str) -> str:
+    return file_name.rpartition("-")[2]
+
+
+def _free_folders(out: Path, *, leaving: dict[str, set[Path]]) -> Iterator[str]:
     """Pass over each folder that holds anything else, lest two people end up in it."""
-
-    def is_free(folder: Path) -> bool:
-        files = (file for file in folder.glob("[!.]*") if file not in leaving.get(file.name, ()))
-        return not (os.path.isfile(folder) or any(files))  # noqa: PTH113
-
-    free = (name for number in count(1) if is_free(out / (name := f"group-{number:02d}")))
-    return [next(free) for _ in range(needed)]
+    gone = set().union(*leaving.values())
+    for number in count(1):
+        folder = out / f"group-{number:02d}"
+        if not os.path.isfile(folder) and gone.issuperset(folder.glob("[!.]*")):  # noqa: PTH113
+            yield folder.name
 
 
 def _write(walk: Walk, name: str, out: Path, folder: str | None) -> Path:

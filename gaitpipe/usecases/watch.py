@@ -97,6 +97,7 @@ class _Watch:
     def __init__(self, sources: list[Source], namer: Namer, kept: KeptWalks | None) -> None:
         self._sources, self._namer, self._kept = sources, namer, kept
         self._due: dict[tuple[str, ...], float] = {}
+        self._followed: object = None
 
     def run(self, pipeline: Pipeline, stop: threading.Event | None) -> Generator[Event | Notice, None, None]:
         yield from self._keep_house()
@@ -117,6 +118,7 @@ class _Watch:
         """Neither a full disk nor a read-only gallery may cost an event."""
         result, kept = self._namer.name(walk, source.name), None
         try:
+            self._follow_gallery()
             kept = self._kept.add(walk, result.subject) if self._kept else None
         except GaitpipeError as error:
             yield from self._seldom(source.notice("not_kept", f"a walk was not kept: {error}"))
@@ -132,14 +134,18 @@ class _Watch:
                 self._kept.expire()
             if self._is_due(_GALLERY_CHECK, "gallery"):
                 self._namer.prepare([source.name for source in self._sources])
-                if self._kept:
-                    self._kept.keep_only(self._namer.people)
-                if not self._namer.people:
+                self._follow_gallery()
+                if not self._namer.entries:
                     yield from self._seldom(
                         Notice("empty_gallery", "nobody is enrolled, so everyone is unknown.")
                     )
         except GaitpipeError as error:
             yield from self._seldom(Notice(error.code, str(error)))
+
+    def _follow_gallery(self) -> None:
+        if self._kept and self._namer.entries is not self._followed:
+            self._kept.follow(self._namer.entries)
+            self._followed = self._namer.entries
 
     def _seldom(self, notice: Notice, *subject: str) -> list[Notice]:
         return [notice] if self._is_due(_REPEAT_AFTER, notice.code, *subject) else []

@@ -17,7 +17,8 @@ MAX_PIXELS = 36_000_000
 USUAL_RATE = 25.0
 """Frames a second, assumed where nothing states the rate."""
 
-_SCHEME = re.compile(r"[a-z][a-z0-9+]+:", re.IGNORECASE)
+_SCHEME = re.compile(r"(.*=)?[a-z][a-z0-9+]+:", re.IGNORECASE)
+"""A camera's address may have a name before it, as in `door=rtsp:`."""
 
 
 class DecodedFrame(NamedTuple):

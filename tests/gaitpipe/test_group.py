@@ -79,3 +79,18 @@ def test_someone_walking_back_is_joined_only_if_nobody_else_comes_close(rival, j
     z_scores[0, 2] = z_scores[2, 0] = 1.5
     labels = cluster(z_scores, ["right", "right", "left", "left"], np.zeros((4, 4), bool))
     assert (labels[0] == labels[2], len(set(labels))) == (joined, 4 - joined)
+
+
+def test_another_run_leaves_renamed_groups_alone_and_keeps_the_page(cli, walks):
+    people = [walks / f"people/walker-{letter}" for letter in "ab"]
+    cli("group", *people, "--out", "sorted")
+    Path("sorted/group-01").rename("sorted/first")
+    run = cli("group", *people, "--out", "sorted", "--json")
+    assert [record["group"] for record in run.records] == ["first"] * 2 + ["group-01"] * 2
+    assert (
+        sorted(file.parent.name for file in Path("sorted").rglob("*.npz")) == ["first"] * 2 + ["group-01"] * 2
+    )
+
+    page = Path("sorted/index.html").read_bytes()
+    assert cli("group", "typo", "--out", "sorted").status == 1
+    assert Path("sorted/index.html").read_bytes() == page

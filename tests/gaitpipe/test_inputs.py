@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from gaitpipe.errors import GaitpipeError
 from gaitpipe.inputs import Clip, content_digest, find_clips
 from gaitpipe.pipeline import Pipeline
 from gaitpipe.stages.decode import UnreadableError
@@ -118,8 +119,13 @@ def test_archives_and_pickles_get_their_true_reason(tmp_path, name, code, word):
         assert word in outcome.reason
 
 
-def test_a_url_is_called_one_and_loses_its_password():
-    (clip,) = find_clips([Path("rtsp://admin:hunter2@127.0.0.1/live")])
+@pytest.mark.parametrize("name", ["", "door="])
+def test_a_url_is_called_one_and_loses_its_password(name):
+    address = Path(f"{name}rtsp://admin:hunter2@127.0.0.1/live")
+    with pytest.raises(GaitpipeError, match="URL") as refusal:
+        Pipeline(background=address)
+    assert "hunter2" not in str(refusal.value)
+    (clip,) = find_clips([address])
     outcome = Pipeline().run(clip.path)
     assert outcome.code == "address"
     assert "hunter2" not in repr((clip, outcome))

@@ -118,3 +118,14 @@ def test_a_broken_file_is_reported_and_the_next_is_read(folder):
     with watch(folder) as log:
         assert add_last(folder, log) == []
     assert log.codes == ["connected", "unreadable"]
+
+
+def test_a_folder_that_goes_away_is_missed_and_taken_up_again(folder):
+    record(folder / "1.mp4", one_pass())
+    with watch(folder) as log:
+        log.wait_for(1)
+        away = folder.rename(folder.with_name("away"))
+        log.wait_for_notice("disconnected")
+        away.rename(folder)
+        log.wait_for_notice("connected", 2)
+        assert add_last(folder, log) == [("1.mp4", 0.4, CROSSING)]

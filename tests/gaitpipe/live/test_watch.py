@@ -124,3 +124,20 @@ def test_mistakes_are_refused_before_anything_is_opened(cli, gallery, arguments,
     assert run.status == 2
     assert cause in run.err
     assert "hunter2" not in run.err
+
+
+def test_kept_walks_follow_a_renaming_but_not_an_erasure(tmp_path):
+    with Gallery.in_memory() as gallery:
+        ids = [gallery.add(name, made_up_walk(seed)) for seed, name in enumerate("aabb")]
+        kept = KeptWalks(tmp_path)
+        kept.follow(gallery.entries())
+        first, _ = (kept.add(made_up_walk(), name) for name in "ab")
+        os.utime(first, (0, 1000))
+        gallery.rename("a", "Anna")
+        gallery.move(ids[2], "Anna")
+        gallery.remove("b")
+        # As after a restart.
+        KeptWalks(tmp_path).follow(gallery.entries())
+    assert [path.name for path in tmp_path.glob("*/named/*")] == ["Anna"]
+    (moved,) = tmp_path.rglob("*.npz")
+    assert (moved.name, moved.stat().st_mtime) == (first.name, 1000)
