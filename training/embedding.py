@@ -65,6 +65,7 @@ def contrastive(parts: Tensor, pairs: Tensor) -> Tensor:
 
 
 def identity_loss(parts: Tensor, conditions: Tensor) -> Tensor:
+    """Half of the whole walker's numbers must ignore clothes, and the other half may count them in."""
     walk = torch.arange(WALKS, device=DEVICE)
     others, same_outfit = walk != walk[:, None], walk // 2 == walk[:, None] // 2
     view = 90 * conditions[..., CONDITIONS.index("obliquity")]

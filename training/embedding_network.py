@@ -11,6 +11,8 @@ ROWS = 8
 HIDDEN = 320
 WHOLE_PARTS = 4
 PARTS = (WHOLE_PARTS, ROWS, 3 * ROWS, ROWS)
+"""How many describe the whole walker, and how many bands come from the last map, from three early maps and
+from the mean silhouette. Early maps carry over to real people best: they have learnt less of the renderer."""
 
 
 class RowParts(nn.Module):
