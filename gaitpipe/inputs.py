@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from .live.address import public
+from .addresses import public
 from .stages.decode.footage import check_file, is_address, reading
 from .stages.decode.numbering import STACK_SUFFIXES, find_sequences, frame_ticks, list_sequences, natural_key
 

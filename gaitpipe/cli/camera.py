@@ -54,8 +54,9 @@ def list_(gallery: options.GalleryFile, *, style: terminal.Style) -> None:
 @app.command()
 def forget(name: Name, gallery: options.GalleryFile) -> None:
     """Erase what was learnt from a camera."""
-    from ..gallery import Gallery
+    from ..gallery import Gallery, normalise_camera
 
+    name = normalise_camera(name)
     with Gallery.open(gallery) as opened:
         if not opened.forget_camera(name):
             raise GaitpipeError(

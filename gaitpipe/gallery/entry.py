@@ -3,6 +3,7 @@
 import unicodedata
 from dataclasses import dataclass
 
+from ..addresses import public
 from ..errors import GaitpipeError
 from ..stages.walk import Heading, Walk
 
@@ -41,3 +42,10 @@ def normalise_name(name: str) -> str:
     if any(unicodedata.category(character) == "Cs" for character in name):
         raise GaitpipeError(f"The name {name!a} is not valid Unicode. Rename the folder, or type the name.")
     return name
+
+
+def normalise_camera(name: str) -> str:
+    """Return a camera's name as the gallery stores it. A camera may be called by its address."""
+    if not name.strip():
+        raise GaitpipeError("A camera's name can't be empty.")
+    return normalise_name(public(name) if "://" in name else name)

@@ -16,7 +16,7 @@ from ..walkfile import decode_walk, encode_walk
 from .arrays import Array, pack, unpack
 from .cache import Cache
 from .database import Database
-from .entry import Entry, normalise_name
+from .entry import Entry, normalise_camera, normalise_name
 
 _COLUMNS = "name, source, digest, start_time, end_time, quality, heading, extractor"
 _ENTRY_TYPES = (int, str, str, str, float, float, float, str, int, str)
@@ -111,7 +111,7 @@ class Gallery:
 
     def add_all(self, name: str, walks: Sequence[Walk], *, camera: str = "") -> list[int | None]:
         """Like `add` for each walk, but if one is refused, none is added."""
-        name, camera = normalise_name(name), camera and normalise_name(camera)
+        name, camera = normalise_name(name), camera and normalise_camera(camera)
         files = [encode_walk(walk) for walk in walks]
         with self._database.transaction():
             return [self._insert(name, walk, data, camera) for walk, data in zip(walks, files, strict=True)]
@@ -165,14 +165,14 @@ class Gallery:
     def camera(self, name: str) -> dict[str, Array] | None:
         """Return the averages learnt from a camera. None if there are none, or if they are damaged."""
         rows = self._camera_rows(
-            "SELECT name, layout, data FROM cameras WHERE camera = ?", normalise_name(name)
+            "SELECT name, layout, data FROM cameras WHERE camera = ?", normalise_camera(name)
         )
         arrays = {key: array for key, layout, data in rows if (array := unpack(layout, data)) is not None}
         return arrays if rows and len(arrays) == len(rows) else None
 
     def store_camera(self, name: str, arrays: Mapping[str, Array]) -> None:
         """Replace what has been learnt from a camera."""
-        name = normalise_name(name)
+        name = normalise_camera(name)
         with self._database.transaction():
             self._database.upgrade()
             self._database.query("DELETE FROM cameras WHERE camera = ?", name)
@@ -181,7 +181,7 @@ class Gallery:
 
     def forget_camera(self, name: str) -> bool:
         """Erase what has been learnt from a camera, and return whether there was anything."""
-        if known := normalise_name(name) in self.cameras():
+        if known := normalise_camera(name) in self.cameras():
             self.store_camera(name, {})
         return known
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from ..addresses import public, with_password
 from ..errors import GaitpipeError
 from ..stages.decode.track import open_container
-from .address import public, with_password
 from .recordings import Recordings
 from .source import Source
 from .stream import Stream

@@ -24,6 +24,8 @@ from .labels import draw_label
 
 NAMED = (88, 230, 145)
 UNKNOWN = (255, 176, 32)
+_GAP = 3
+"""Pixels between a body and its label."""
 _TICK = Fraction(1, 90_000)
 
 
@@ -59,20 +61,22 @@ class Tag:
         self._walk, self._text = walk, label_text(result)
         self._colour = NAMED if result.decision == "match" else UNKNOWN
         self._label: Gray | None = None
-        # Enough to span the frames that the stages skip, but not a gap in which someone else may pass.
+        # This spans the frames that the stages skip, but not a gap in which the body was hidden or broken.
         self._reach = 0.6 * float(np.median(np.diff(walk.times))) + 0.02
 
     def draw(self, picture: Gray, time: float) -> None:
+        """The label stays from the walk's first frame to its last. The outline is drawn where it is known."""
         walk = self._walk
-        index = int(np.abs(walk.times - time).argmin())
-        if abs(walk.times[index] - time) > self._reach:
+        if not walk.start - self._reach <= time <= walk.end + self._reach:
             return
-        box = Box(*walk.boxes[index].tolist())
-        self._outline(picture, walk.masks[index], box)
+        index = int(np.abs(walk.times - time).argmin())
+        if abs(walk.times[index] - time) <= self._reach:
+            self._outline(picture, walk.masks[index], Box(*walk.boxes[index].tolist()))
+        box = Box(*(float(np.interp(time, walk.times, side)) for side in walk.boxes.T))
         if self._label is None:
             size = max(min(picture.shape[:2]) // 24, 10)
             self._label = draw_label(self._text, size=size, colour=self._colour, widest=picture.shape[1])
-        _paste_above(picture, self._label, box)
+        _paste_beside(picture, self._label, box)
 
     def _outline(self, picture: Gray, mask: Gray, box: Box) -> None:
         solid = cv2.resize(mask, (max(round(box.width), 1), max(round(box.height), 1))) > 127
@@ -99,14 +103,21 @@ def _tagged(decoded: DecodedFrame, tags: Sequence[Tag]) -> DecodedFrame:
     return DecodedFrame(decoded.time, picture)
 
 
-def _paste_above(picture: Gray, label: Gray, box: Box) -> None:
+def _paste_beside(picture: Gray, label: Gray, box: Box) -> None:
+    """Above the body if there is room, else below it, else to the side that has more room."""
     height, width = picture.shape[:2]
     if (shrink := min(height / label.shape[0], width / label.shape[1])) < 1:
         size = max(int(label.shape[1] * shrink), 1), max(int(label.shape[0] * shrink), 1)
         label = cv2.resize(label, size, interpolation=cv2.INTER_AREA)
     rows, columns = label.shape[:2]
-    left = int(np.clip(box.middle[0] - columns / 2, 0, width - columns))
-    top = int(np.clip(box.top - rows - 3, 0, height - rows))
+    centred = box.middle[0] - columns / 2
+    if box.top >= rows + _GAP:
+        x, y = centred, box.top - rows - _GAP
+    elif box.bottom + rows + _GAP <= height:
+        x, y = centred, box.bottom + _GAP
+    else:
+        x, y = box.right + _GAP if box.middle[0] < width / 2 else box.left - columns - _GAP, box.top
+    left, top = int(np.clip(x, 0, width - columns)), int(np.clip(y, 0, height - rows))
     picture[top : top + rows, left : left + columns] = label
 
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
 from ..batch import AnyPath, Inputs, Runner
-from ..gallery import Gallery
+from ..gallery import Gallery, normalise_camera
 from ..identification.cameras import FEWEST_PEOPLE, FEWEST_WALKS, CameraLearner
 from ..progress import Notice
 from ..stages.reason import Reason, code_of
@@ -30,6 +30,7 @@ def learn(
 ) -> Iterator[Learnt | Notice]:
     """Add the clips' walks to the camera's averages. The walks themselves are not kept."""
     learner = CameraLearner(camera)
+    camera = normalise_camera(camera)
     with ExitStack() as stack:
         opened = gallery if isinstance(gallery, Gallery) else stack.enter_context(Gallery.open(gallery))
         for outcome in stack.enter_context(closing(runner.read(runner.clips(inputs), "Learning"))):

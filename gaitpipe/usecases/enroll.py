@@ -9,7 +9,7 @@ from ..batch import AnyPath, Inputs, Runner
 from ..enrolment.bulk import enroll_clips
 from ..enrolment.labels import label_clips
 from ..enrolment.single import Enrolment
-from ..gallery import Gallery
+from ..gallery import Gallery, normalise_camera
 from ..identification.review import look_alikes
 from ..progress import Notice
 from .galleries import enrolment_notices, mixed_masks_notice
@@ -32,6 +32,7 @@ def enroll(
 
     The options are those of `gaitpipe.enroll`.
     """
+    camera = "" if camera is None else normalise_camera(camera)
     clips = label_clips(runner.clips(inputs), name=name, name_from=name_from)
     for unnamed in sorted({each.name for each in clips if each.name and _UNNAMED_GROUP.fullmatch(each.name)}):
         yield Notice(
@@ -40,7 +41,7 @@ def enroll(
         )
     target = gallery if isinstance(gallery, Gallery) else Path(gallery)
     new_walks: list[int] = []
-    for done in enroll_clips(clips, target, runner, walk=walk, camera=camera or ""):
+    for done in enroll_clips(clips, target, runner, walk=walk, camera=camera):
         yield from enrolment_notices(done)
         yield done
         new_walks += done.walk_ids

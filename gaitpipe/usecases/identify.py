@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..batch import AnyPath, Inputs, Runner
 from ..errors import GaitpipeError
-from ..gallery import Gallery
+from ..gallery import Gallery, normalise_camera
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
 from ..identification.outliers import outliers
 from ..inputs import Clip
@@ -66,6 +66,7 @@ def identify(
         annotate: A folder for a copy of each video, with outlines and names.
     """
     method = resolve_method(method) if isinstance(method, str) else method
+    camera = None if camera is None else normalise_camera(camera)
     _check_destinations(report, annotate, scenes=scenes)
     clips = runner.clips(inputs)
     with ExitStack() as stack:

@@ -11,7 +11,7 @@ from gaitpipe.identification.result import Result
 from gaitpipe.inputs import find_clips
 from gaitpipe.pipeline import Outcome, Pipeline
 from gaitpipe.reports import labels
-from gaitpipe.reports.annotate import NAMED, UNKNOWN, annotate, label_text
+from gaitpipe.reports.annotate import NAMED, UNKNOWN, Tag, annotate, label_text
 from gaitpipe.stages.decode import open_footage
 from gaitpipe.walkfile import save_walk
 from tests.gaitpipe.fakes import made_up_walk
@@ -93,9 +93,18 @@ def test_each_walker_is_marked_only_where_and_while_seen(tmp_path):
         near = [np.abs(picture[30:48, columns] - colour).max(axis=2) < 40 for picture in pictures]
         return [number for number, pixels in enumerate(near) if pixels.sum() > 40]
 
-    assert labelled(slice(35, 75), NAMED) == [1, 2, 3, 7, 8]
+    assert labelled(slice(35, 75), NAMED) == [1, 2, 3, 4, 5, 6, 7, 8]
     assert labelled(slice(100, 160), UNKNOWN) == [3, 4, 5]
     assert np.flatnonzero(pictures[1][80, :, 1] > 130).tolist() == [40, 69]
+    assert not (pictures[5][80, :100, 1] > 130).any()
+
+
+@pytest.mark.parametrize("height", [60, 112])
+def test_a_label_never_covers_a_head_near_the_top_of_the_picture(height):
+    walk = replace(block_walk(40, [0.0, 0.1]), boxes=np.tile([40.0, 4, 30, height], (2, 1)))
+    Tag(walk, MATCH).draw(picture := scene(), 0)
+    assert (picture[7:25, 43:67] == BLUE).all()
+    assert (picture == NAMED).all(axis=2).sum() > 300
 
 
 def test_a_folder_of_frames(tmp_path):

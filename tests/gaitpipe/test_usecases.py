@@ -217,3 +217,17 @@ def test_a_recording_of_many_people_is_not_pooled(walks, enrolled, tmp_path):
         save_walk(replace(walk, digest="one", times=walk.times + 10 * number), tmp_path / f"{number}.npz")
     results = gaitpipe.identify(tmp_path, enrolled, same_person=True, jobs=1)
     assert [(each.subject, each.code) for each in results] == [(None, "many_people")] * 5
+
+
+def test_a_camera_named_by_its_address_loses_its_password(cli, walks):
+    camera, gallery = "rtsp://admin:SECRET@door/live", ("--gallery", "people.db")
+    runs = [
+        cli("enroll", walks / "people", "--camera", camera, *gallery),
+        cli("identify", walks / "probes/walker-a", "--camera", camera, *gallery),
+        cli("camera", "learn", camera, walks / "probes", *gallery),
+        cli("camera", "forget", camera, *gallery),
+        cli("gallery", "list", "--walks", "--json", *gallery),
+    ]
+    assert runs[-1].records[0]["camera"] == "rtsp://door/live"
+    assert not any("SECRET" in run.out + run.err for run in runs)
+    assert b"SECRET" not in Path("people.db").read_bytes()

@@ -2,8 +2,8 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
+from gaitpipe.addresses import public, with_password
 from gaitpipe.errors import GaitpipeError
-from gaitpipe.live.address import public, with_password
 from gaitpipe.live.sources import parse_sources
 
 
