@@ -104,7 +104,8 @@ def test_a_label_never_covers_a_head_near_the_top_of_the_picture(height):
     walk = replace(block_walk(40, [0.0, 0.1]), boxes=np.tile([40.0, 4, 30, height], (2, 1)))
     Tag(walk, MATCH).draw(picture := scene(), 0)
     assert (picture[7:25, 43:67] == BLUE).all()
-    assert (picture == NAMED).all(axis=2).sum() > 300
+    picture[2 : height + 6, 38:72] = 0
+    assert (picture == NAMED).all(axis=2).sum() > 100
 
 
 def test_a_folder_of_frames(tmp_path):
