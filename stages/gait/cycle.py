@@ -14,11 +14,12 @@ USUAL_PERIOD = 1.1
 PRIOR_SPREAD = 0.7
 """Of the period's logarithm. The prior is weak: it only settles between a period and its double or half."""
 
-# What each beat counts as evidence of a rate: the width's and the balance's with the step, then theirs with
-# the cycle. From an angle one step looks wider than the other, so the width may beat mostly with the cycle.
+# A rate is scored by how well four sinusoids fit, with these weights: `leg_width` and `leg_balance` at once a
+# step, then both at once a cycle. From an angle one step looks wider than the other, so the width may repeat
+# mostly once a cycle.
 SIDE_EVIDENCE = (1.0, 0.4, 0.75, 0.3)
 FRONTAL_EVIDENCE = (0.5, 0.0, 0.3, 1.0)
-# What the width and the balance count when the rate is refined.
+# The weights of the width's and the balance's errors when the rate is refined.
 SIDE_WEIGHTS = (1.0, 0.1)
 FRONTAL_WEIGHTS = (0.3, 1.0)
 
@@ -59,9 +60,9 @@ class GaitCycle:
     amplitude: float
     """Of that signal, in body heights."""
     step_amplitude: float
-    """Of the legs' width as it beats with each step, in body heights."""
+    """Of the part of the legs' width that repeats with each step, in body heights."""
     inequality: float
-    """That of the width's beat with the whole cycle. It is small in profile, where steps look alike."""
+    """The amplitude of the part that repeats once a cycle. It is small in profile, where steps look alike."""
 
     @property
     def cycles(self) -> float:
@@ -125,7 +126,7 @@ def aligned(phase: Floats, times: Floats, signals: Floats, *, frontal: bool) -> 
 
 
 def trend_and_beat(phase: Floats, signals: Floats) -> tuple[Floats, Floats, Floats]:
-    """Split (n, signals) into each one's mean, its change a cycle, and its complex beat with the cycle."""
+    """Return each of (n, signals)' mean, slope per cycle, and complex amplitude at once a cycle."""
     # Within one cycle, a swing that repeats once a cycle can't be told from a steady change.
     line = np.column_stack([np.ones_like(phase), phase - phase.mean()])
     angles = 2 * np.pi * np.outer(phase, (1, 2) if np.ptp(phase) > 1 else (2,))

@@ -34,9 +34,9 @@ SHORTEST_PERIOD, LONGEST_PERIOD = 0.36, 3.0
 SHORTEST_LIKELY_PERIOD = 0.5
 """Seconds. Many data sets have only 12 to 15 frames a second."""
 LIKELY_CYCLES, FEWEST_LIKELY_CYCLES = 2.5, 0.8
-"""A data set's clip usually holds more cycles than the first, and hardly ever fewer than the second."""
+"""A data set's clip usually holds at least `LIKELY_CYCLES`, and hardly ever under `FEWEST_LIKELY_CYCLES`."""
 WIDENING_WEIGHT = 4
-"""What the feet's relative gain in width counts, as a sign of walking away, beside each lag of the sway."""
+"""`_walks_away` adds two signs: the feet's relative gain in area with this weight, and the sway's lags."""
 WIDENING_CYCLES = 1.3
 """A shorter walk covers too little ground for that sign to show."""
 SLIDES = (1, 2, 3, 4)

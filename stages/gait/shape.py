@@ -20,7 +20,7 @@ THIN_AREA = 0.128
 LIVELIER = 1.5
 """One end of a body is its legs if it changes this many times as much as the other."""
 PERCENTILES = (15, 85)
-"""These stand for the least and the most, which a broken frame could set."""
+"""Used for the narrowest and widest pose, since one broken frame could set the true extremes."""
 
 
 def misshapen(silhouettes: Gray, *, frontal: bool) -> Reason | None:

@@ -37,7 +37,7 @@ FEWEST_TREADMILL_CYCLES = 2.0
 """With no travel as evidence of walking, the rhythm has to last."""
 LEAST_REGULARITY, LEAST_FRONTAL_REGULARITY = 0.35, 0.2
 FURTHER_REGULARITY = 0.25
-"""Asked of slow and treadmill passes on top of that, since people who stand about resemble them."""
+"""Slow and treadmill passes need this much more regularity, since people who stand about resemble them."""
 LEAST_AMPLITUDE = 0.005
 """Body heights. The noise in the mask of something rigid comes to less."""
 

@@ -28,7 +28,7 @@ POSTURE = 8
 HIGHEST_CAMERA = 5
 """Body heights. A walker who comes closer sinks by the camera's height times what they grow."""
 POSTURE_SHARE, POSTURE_SHARE_IN_DEPTH = 0.75, 0.5
-"""That difference as a share of the slope. It must be smaller where travel in depth may explain the slope."""
+"""A second limit on that difference, as a share of the slope: tighter if travel in depth may cause it."""
 SHORTEST_PATH = 0.6
 """Body heights across the picture. A shorter path has no slope to speak of."""
 STEEPEST = 35

@@ -24,7 +24,7 @@ LOITERING = 3.0
 MOSTLY_CUT = {"head": 0.25, "feet": 0.25, "side": 0.9}
 """The share of the frames that an edge must cut to be blamed. Everyone is cut by the side as they enter."""
 HALF_BODY_SPEED = 1.0
-"""Heights a second. Half a body covers more than this at a walk, and a whole pair of people less."""
+"""Mask heights a second. A body without legs is short, so it exceeds this. Two whole people don't."""
 
 
 def validate(track: Track, *, masks: bool = False) -> Iterator[Walk | Refusal]:
