@@ -84,7 +84,7 @@ def facts_of(walk: Walk, *, person: str, recording: int, template: str, sample: 
         "start": walk.start,
         "end": walk.end,
         "heading": walk.heading,
-        "cadence": walk.cadence,
+        "cadence": walk.cadence if walk.real_time else np.nan,
         "quality": walk.quality,
         "template": template,
         "sample": sample,

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 import gaitpipe
 from gaitpipe.stages.templates.ellipses import key_poses, seven_ellipses
+from gaitpipe.walkfile import save_walk
 
 pytestmark = pytest.mark.usefixtures("quick")
 
@@ -81,3 +83,11 @@ def test_mistakes_are_found_before_any_clip_is_read(cli, walks, arguments, messa
     run = cli("features", walks / "people", *arguments)
     assert run.status == 2
     assert message in run.err
+
+
+def test_slow_motion_has_no_cadence(walks):
+    (walk,) = gaitpipe.find_walks(walks / "people/walker-b/2")
+    save_walk(walk, Path("ordinary.npz"))
+    save_walk(replace(walk, times=4 * walk.times, real_time=False), Path("slow.npz"))
+    gaitpipe.features(["ordinary.npz", "slow.npz"], "gei").save("out.csv")
+    assert list(pd.read_csv("out.csv")["cadence"]) == pytest.approx([walk.cadence, np.nan], nan_ok=True)
