@@ -78,8 +78,11 @@ class Cameras:
         return [line.found for line in self.log[-EVENTS_SHOWN:] if line.found]
 
     def rename(self, names: NewNames) -> None:
-        """Give the log today's names. An erased person's lines are deleted."""
+        """Give the log today's names. An erased person's lines and kept walks are deleted."""
         erased = {name for name, new_name in names.items() if new_name is None}
+        if self._kept:
+            for name in erased:
+                self._kept.forget(name)
         with self._lock:
             self.log = [line for line in self.log if line.subject not in erased]
             for line in self.log:

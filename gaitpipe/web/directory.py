@@ -6,7 +6,7 @@ from ..gallery import Entry, Gallery
 from ..identification import Candidate, Result
 
 NewNames = dict[str, str | None]
-"""For each name that has gone, the name that its walks have now, or None if they were all removed."""
+"""For each name that has lost all its walks, the name that they have now, or None for an erased person."""
 
 
 class Directory:
@@ -24,11 +24,14 @@ class Directory:
         return max(self.people[name], key=lambda entry: (entry.heading == "sideways", entry.quality)).id
 
     def new_names(self, earlier: "Directory") -> NewNames:
-        return {
-            name: next((self.entries[each.id].name for each in entries if each.id in self.entries), None)
-            for name, entries in earlier.people.items()
-            if name not in self.people
-        }
+        """Follow walks, not names: between two looks, another program may give a name to somebody else."""
+        names: NewNames = {}
+        for name, entries in earlier.people.items():
+            owners = {self.entries[each.id].name if each.id in self.entries else None for each in entries}
+            if name not in owners:
+                # Unless one person has all their walks, nobody can be said to be them.
+                names[name] = owners.pop() if len(owners) == 1 else None
+        return names
 
 
 def renamed(result: Result, names: NewNames) -> Result:

@@ -1,7 +1,9 @@
 """What was found in a clip. It is held in memory, and only until its job is cleared."""
 
+import os
 import secrets
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from ..identification import Result
 from ..pipeline import Pipeline
 from ..stages.reason import Reason
 from ..stages.walk import Walk
+from ..walkfile import save_walk
 
 
 def new_id() -> str:
@@ -36,6 +39,8 @@ class FoundWalk:
     camera: str = ""
     kept_file: Path | None = None
     """Where a camera's unknown walk is kept until it is named or discarded."""
+    _was_kept: tuple[Path, float] | None = None
+    """That file and its modification time, once the walk has been named."""
 
     @property
     def has_expired(self) -> bool:
@@ -48,6 +53,22 @@ class FoundWalk:
         own = [each.id for each in same_clip if each.spans(self.walk)]
         if own and self.walk_id != own[-1]:
             self.walk_id, self.was_added = own[-1], own[-1] in added
+
+    def stop_keeping(self) -> None:
+        """Delete the kept file of a walk that now has a name."""
+        file, self.kept_file = self.kept_file, None
+        if file:
+            with suppress(FileNotFoundError):
+                self._was_kept = file, file.stat().st_mtime
+                file.unlink()
+
+    def keep_again(self) -> None:
+        """Undo `stop_keeping`. The file gets its old time back, so that it expires when it would have."""
+        if self._was_kept:
+            file, modified = self._was_kept
+            save_walk(self.walk, file)
+            os.utime(file, (modified, modified))
+            self.kept_file, self._was_kept = file, None
 
     def delete_files(self) -> None:
         for path in filter(None, (self.video, self.kept_file)):

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..errors import GaitpipeError
-from ..gallery import normalise_name
+from ..gallery import AlreadyEnrolledError, normalise_name
 from ..identification.outliers import outliers
+from ..stages.reason import Reason
 from .findings import FoundWalk
 from .jobs import Job
 from .service import Service
@@ -19,14 +20,18 @@ def enrol(service: Service, walks: Sequence[FoundWalk], name: str, *, agreed: bo
         doubts = outliers(gallery, name, [found.walk for found in walks]) if len(walks) > 1 else [None]
     with service.changing() as gallery:
         for found, doubt in zip(walks, doubts, strict=True):
-            if doubt is None:
-                added = gallery.add(name, replace(found.walk, accompanied=False), camera=found.camera)
-                found.note_entry(gallery.entries(name), added=[added])
-                if found.kept_file:
-                    file, found.kept_file = found.kept_file, None
-                    file.unlink(missing_ok=True)
-            else:
+            if doubt:
                 found.meant_for, found.left_out = name, doubt
+                continue
+            try:
+                added = gallery.add(name, replace(found.walk, accompanied=False), camera=found.camera)
+            except AlreadyEnrolledError as error:
+                if len(walks) == 1:
+                    raise
+                found.meant_for, found.left_out = name, Reason(error.code, str(error))
+            else:
+                found.note_entry(gallery.entries(name), added=[added])
+                found.stop_keeping()
 
 
 def undo(service: Service, walks: Sequence[FoundWalk]) -> None:
@@ -35,6 +40,7 @@ def undo(service: Service, walks: Sequence[FoundWalk]) -> None:
         enrolled = service.directory().entries
         for found in walks:
             if found.was_added and found.walk_id in enrolled:
+                found.keep_again()
                 gallery.remove_walk(found.walk_id)
                 found.walk_id = found.meant_for = found.left_out = None
 

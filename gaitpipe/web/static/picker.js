@@ -17,31 +17,38 @@ let chosen = [];
 function add(files) {
   if (!files.length) throw new Error("There are no files in that. Choose a video, or a folder of videos.");
   // Phones and cameras give different clips the same name.
-  for (const { path, file } of files) chosen.push({ path: unusedPath(path), file });
+  const taken = new Set(chosen.map(({ path }) => path));
+  for (const { path, file } of files) {
+    const unused = unusedPath(path, taken);
+    taken.add(unused);
+    chosen.push({ path: unused, file });
+  }
   if (kind === "enrol") showChoice();
   else form.requestSubmit();
 }
 
-function unusedPath(path, number = 1) {
+function unusedPath(path, taken, number = 1) {
   const candidate = number > 1 ? path.replace(/(\.[^./]*)?$/, ` (${number})$&`) : path;
-  return chosen.some((each) => each.path === candidate) ? unusedPath(path, number + 1) : candidate;
+  return taken.has(candidate) ? unusedPath(path, taken, number + 1) : candidate;
 }
 
 const namedByFolders = () => fields.who?.value === "several";
 const filesToSend = () => (namedByFolders() ? byPerson(chosen) : chosen);
 
 function folderNames() {
-  const inFolders = filesToSend().filter(({ path }) => path.includes("/"));
+  const inFolders = byPerson(chosen).filter(({ path }) => path.includes("/"));
   return [...new Set(inFolders.map(({ path }) => path.split("/")[0]))];
 }
 
 function showChoice() {
   const several = namedByFolders();
-  const items = several ? folderNames() : chosen.map(({ path }) => path);
+  const folders = folderNames();
+  const items = several ? folders : chosen.map(({ path }) => path);
   const more = items.length > LISTED ? ` and ${items.length - LISTED} more` : "";
   const list = items.slice(0, LISTED).join(", ") || "nobody, as these files are not in folders";
   part("choice").hidden = !chosen.length;
   part("list").textContent = `${several ? "People" : "Chosen"}: ${list}${more}`;
+  part("one-name").hidden = several || folders.length < 2;
   part("name").hidden = fields.name.disabled = several;
   part("agreement").textContent = `${several ? "Each of these people" : "This person"} has agreed`;
   askForConsent(form, (several ? items : [fields.name.value]).some(isNew));

@@ -83,4 +83,6 @@ def walks_of(job):
 
 def files_beside(gallery):
     """The names of the files that the app holds, other than its hidden markers."""
-    return sorted(path.name for path in gallery.parent.glob("*-app-*/**/[!.]*") if path.is_file())
+    # Unlike a recursive glob, os.walk passes over a folder that the app deletes meanwhile.
+    folders = (names for top in gallery.parent.glob("*-app-*") for _, _, names in os.walk(top))
+    return sorted(name for names in folders for name in names if not name.startswith("."))

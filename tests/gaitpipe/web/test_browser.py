@@ -152,8 +152,10 @@ def test_enrol_a_dropped_clip_and_a_recording(empty, counts):
 def test_enrol_a_folder_of_people(empty, walks, counts):
     page = empty
     page.goto("enrol")
-    page.get_by_label("Several").check()
     choose(page, "Choose a folder", walks / "people")
+    expect(page.get_by_text("will be enrolled as one person")).to_be_visible()
+    page.get_by_label("Several").check()
+    expect(page.get_by_text("will be enrolled as one person")).to_be_hidden()
     expect(page.locator("[data-part=list]")).to_contain_text("walker-e")
     page.get_by_label("Each of these people has agreed").check()
     button(page, "Enrol").click()

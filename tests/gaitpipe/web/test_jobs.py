@@ -55,6 +55,14 @@ def test_enrolling_folders_says_what_became_of_each_clip(app, gallery, walks, pr
     assert app.get(f"api/jobs/{job['id']}").is_success, "an undo is no erasure, so the results stay"
 
 
+def test_a_walk_that_is_enrolled_as_another_doesn_t_hold_up_its_group(app, walks, probe):
+    files = {"1.npz": next((walks / "people/walker-a").rglob("*.npz")), "2.npz": probe("walker-a")}
+    ids = [walk["id"] for walk in walks_of(app.run("sort", files))]
+    taken, free = app.do("found/enrol", walks=ids, name="New", agreed=True)
+    assert (taken["left_out"]["code"], free["enrolled_as"]) == ("enrolled_as_another", "New")
+    assert app.refusal("found/enrol", walks=ids[:1], name="New") == "enrolled_as_another"
+
+
 def test_identifying_gives_the_library_s_answer_and_a_video(app, gallery):
     clip = SAMPLES / "probes/walker-b.mp4"
     job = app.run("identify", {"b.mp4": clip, "notes.txt": b"hello"})
