@@ -6,7 +6,7 @@ import numpy as np
 
 from .recognizer import Array
 
-_CLOSEST = 0.01
+_CLOSEST = 0.08
 """Added to squared distances, so that one identical part can't outvote all the others."""
 _RIDGE = 0.5
 """Directions in which people's own walks vary less than this many times the average are left as they are."""

@@ -5,7 +5,7 @@ who resemble each other more than synthetic ones do. Scores are given in spreads
 angles in degrees, so that the settings keep their meaning under another embedding.
 """
 
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -21,38 +21,45 @@ FILE = Path(__file__).with_name("calibration.npz")
 # The prior: what two walks' conditions say.
 REAL_OFFSET = 1.1
 """How much higher real impostors score than synthetic ones."""
-ORDINARY = 0.7
+ORDINARY = 0.75
 """The oddness up to which a walk counts as ordinary, where there is no gallery to compare it with."""
-ODD_CAUTION = 3.3
+ODD_CAUTION = 2.3
 """Added for each unit of further oddness that two walks share. A shared odd condition hides what tells
 people apart, by more than the fitted level can foresee. Less would name more people in such conditions."""
 SAME_VIEW = 11.0
 """Estimates of one view differ by up to this much."""
-CAUTION = 1.3
+CAUTION = 1.6
 """Added while the gallery has too few like people to show that its impostors score lower."""
-FEW_WALKS = 0.8
+FEW_WALKS = 1.0
 """Divided by the number of the candidate's walks, and added: one walk is more easily matched by chance."""
-PRIOR_SPREAD = 0.7
+PRIOR_SPREAD = 0.65
 """It is under 1 because real impostor scores trail off slowly below their mean, but quickly above it."""
-FREEDOM = 100.0
+FREEDOM = 80.0
 """Of the t distribution. Fewer degrees give a heavier tail, and so higher thresholds in large galleries."""
 
 # The gallery: what its other people say.
-NORMS_WEIGHT = 5.0
+NORMS_WEIGHT = 10.0
 """What is expected of any gallery counts as much as this many of its people."""
-GALLERY_ORDINARY = 0.7
+GALLERY_ORDINARY = 0.3
 """In a gallery, caution for oddness begins this far below its median, since half its walks are odder."""
-RELEVANCE_REACH = 0.9
+DEVIATION_RANGE, DEVIATION_CAUTION = (0.35, 1.1), 1.9
+"""Two walks that depart from the gallery in the same way may share a condition too slight to count as odd.
+Over this range of their `shared_deviation`, so much is added to the prior mean."""
+LEAST_SCATTER = 1.5
+"""Divided by the number of people, and added to their scatter, which a few of them understate."""
+ALONE = 0.13
+"""With a cohort of less than this, the candidate is as good as alone, and their deviation means nothing."""
+RELEVANCE_REACH = 1.0
 """A person whose score against the candidate is this far below the usual counts half in the cohort."""
 RELEVANCE_SOFTNESS = 0.2
 """How gradually their weight falls around that point."""
-REACH_BY_VIEW = 0.07
+REACH_BY_VIEW = 0.09
 """The reach grows by this much a degree between the probe and the candidate, who then share no odd view."""
-MEAN_WEIGHT = 6.0
+MEAN_WEIGHT = 7.0
 """The prior mean counts as much as this many cohort scores."""
-SPREAD_WEIGHT = 60.0
+SPREAD_WEIGHT = 80.0
 """The prior spread counts as much as this many."""
-NARROWING = 1.1
+NARROWING = 1.6
 """As a gap in conditions lowers all of a probe's scores, they also draw together: the logarithm of the
 prior spread falls by this much for each spread that they drop."""
 
@@ -62,7 +69,7 @@ POOLING_TEMPERATURE = 1.0
 
 @dataclass(frozen=True)
 class Conditions:
-    """Of some walks. Each array has one number a walk."""
+    """Of some walks. Each array has one row a walk."""
 
     view: Array
     """Degrees from the side view: 90 is from the front or the back."""
@@ -70,6 +77,8 @@ class Conditions:
     """The logarithm of the squared Mahalanobis distance from ordinary walks, less its usual value."""
     level: Array
     """The mean score between different synthetic people who both walk in these conditions."""
+    position: Array
+    """(walks, 33) the whitened measures, in which distances compare conditions."""
 
     def __getitem__(self, chosen: object) -> "Conditions":
         return Conditions(*(values[chosen] for values in vars(self).values()))
@@ -85,16 +94,21 @@ class Norms:
     """How much higher its people score against each other than synthetic ones would."""
     oddness: float
     """The most that needs no caution."""
+    centre: Array | float = 0
+    scatter: float = 1
+    """The median position of its walks, and their median squared distance from it."""
 
 
 @dataclass(frozen=True)
 class Cohort:
-    """Other enrolled people, whose scores show what an impostor's look like. One number each."""
+    """Other enrolled people, whose scores show what an impostor's look like."""
 
     scores: Array
     """Of the probe against them."""
     weights: Array
     """From 0 to 1: how far each was enrolled in the candidate's conditions."""
+    deviation: float
+    """The `shared_deviation` of the probe and the candidate from them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,7 +147,9 @@ class Calibration:
         z_scores = self.z_scores(measures)
         odd = oddness(z_scores, self.whitening)
         view = view_features(z_scores) @ self.view_weights
-        return Conditions(view, odd, level_features(z_scores, odd) @ self.level_weights)
+        return Conditions(
+            view, odd, level_features(z_scores, odd) @ self.level_weights, z_scores @ self.whitening
+        )
 
     @property
     def expected_norms(self) -> Norms:
@@ -148,7 +164,11 @@ class Calibration:
         measured = np.array([score, offset, np.median(enrolled.oddness) - GALLERY_ORDINARY])
         # Of two people, either could be the one in odd conditions, so only further people count.
         weights = max(people - 2, 0), NORMS_WEIGHT
-        return Norms(*np.average([measured, astuple(expected)], axis=0, weights=weights).tolist())
+        prior = expected.score, expected.offset, expected.oddness
+        score, offset, odd = np.average([measured, prior], axis=0, weights=weights).tolist()
+        centre = np.median(enrolled.position, axis=0)
+        scatter = np.median(np.sum((enrolled.position - centre) ** 2, axis=1)) + LEAST_SCATTER / people
+        return Norms(score, offset, odd, centre, float(scatter))
 
     def prior_mean(self, first: Conditions, second: Conditions, norms: Norms) -> Array:
         """The mean impostor score for pairs of walks, by their conditions. Their arrays broadcast."""
@@ -178,6 +198,8 @@ class Calibration:
             measured, relevance = weights @ cohort.scores / count, weights @ weights / count
             # Many half-relevant people share one error, so together they earn no more than half the trust.
             trust = relevance * count / (count + MEAN_WEIGHT)
+            caution = np.interp(cohort.deviation, DEVIATION_RANGE, (0, DEVIATION_CAUTION))
+            mean += self.spread * caution * count / (count + ALONE)
             mean += trust * (measured - mean)
             spread *= np.exp(-NARROWING * trust * max(norms.score - measured, 0) / self.spread)
             # Only the upper half of the scores bears on a threshold.
@@ -204,6 +226,12 @@ def view_gap(first: Conditions, second: Conditions) -> Array:
     """Degrees between two walks' views, beyond the error of estimating them."""
     gap: Array = np.maximum(np.abs(first.view - second.view) - SAME_VIEW, 0)
     return gap
+
+
+def shared_deviation(first: Conditions, second: Conditions, norms: Norms) -> Array:
+    """How far pairs of walks depart from a gallery in one direction. A typical walk with itself gives 1."""
+    products: Array = np.sum((first.position - norms.centre) * (second.position - norms.centre), axis=-1)
+    return products / norms.scatter
 
 
 def oddness(z_scores: Array, whitening: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..models.calibration import Impostors
 from ..models.recognizer import Array
-from .calibration import Cohort, Conditions, Norms, shipped, view_gap
+from .calibration import Cohort, Conditions, Norms, shared_deviation, shipped, view_gap
 from .description import Description, default_method
 from .enrolled import finite
 
@@ -25,8 +25,7 @@ class Matcher:
         numbers = {name: number for number, name in enumerate(self.subjects)}
         self._labels = np.array([numbers[name] for name, _ in walks])
         self._samples = [walk.sample for _, walk in walks]
-        self._measures = np.array([walk.measures for _, walk in walks])
-        self._conditions = self.calibration.conditions(self._measures)
+        self._conditions = self.calibration.conditions(np.array([walk.measures for _, walk in walks]))
         self._recognizer = default_method().fit(np.array(self._samples), self._labels)
 
     def scores(self, samples: Sequence[Array]) -> Array:
@@ -52,14 +51,15 @@ class Matcher:
     def candidacy(self, comparison: "Comparison", subject: int) -> "Candidacy":
         """Set each probe against the subject's walk whose conditions are most like its own."""
         calibration, own = self.calibration, np.flatnonzero(self._labels == subject)
-        differences = (comparison.measures[:, None] - self._measures[own]) / calibration.scale
-        walks = own[np.sum((differences @ calibration.whitening) ** 2, axis=2).argmin(axis=1)]
+        differences = comparison.conditions.position[:, None] - self._conditions.position[own]
+        walks = own[np.sum(differences**2, axis=2).argmin(axis=1)]
         probes, enrolled = comparison.conditions, self._conditions[walks]
         gaps, likeness = view_gap(probes, enrolled), self.scores([self._samples[walk] for walk in walks])
         weights = calibration.relevance(likeness, gaps, self.norms)
         weights[subject] = 0
         prior_mean = float(calibration.pool(calibration.prior_mean(probes, enrolled, self.norms)))
-        return Candidacy(comparison, prior_mean, weights, len(own), float(gaps.min()))
+        deviation = float(shared_deviation(probes, enrolled, self.norms).mean())
+        return Candidacy(comparison, prior_mean, weights, deviation, len(own), float(gaps.min()))
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,7 @@ class Candidacy:
     prior_mean: float
     weights: Array
     """(subjects,) of everyone as this person's cohort."""
+    deviation: float
     walks: int
     """How many this person has enrolled."""
     view_gap: float
@@ -98,5 +99,6 @@ class Candidacy:
     def impostors(self, without: Collection[int] = ()) -> Impostors:
         """How the probes would score against this person if they were not theirs."""
         matcher, left_out = self.comparison.matcher, np.array(list(without), int)
-        cohort = Cohort(np.delete(self.comparison.gait_scores, left_out), np.delete(self.weights, left_out))
+        scores, weights = (np.delete(each, left_out) for each in (self.comparison.gait_scores, self.weights))
+        cohort = Cohort(scores, weights, self.deviation)
         return matcher.calibration.impostors(self.prior_mean, cohort, matcher.norms, walks=self.walks)

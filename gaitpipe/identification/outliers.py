@@ -14,16 +14,13 @@ from ..gallery import Gallery, normalise_name
 from ..models.recognizer import Array
 from ..stages.reason import Reason
 from ..stages.walk import Walk
-from .calibration import shipped, view_gap
 from .description import Description, describe, describe_enrolled
 from .doubts import LOWEST_QUALITY
-from .pairs import linked_groups, pair_z_scores
+from .pairs import linked_groups, pair_z_scores, similar_views
 from .rivals import Rivals
 
 _SAME_PERSON = 2.5
 """The pair z-score that links two walks. Lower lets more passers-by in, and higher drops more true passes."""
-_SIMILAR_VIEW = 10
-"""Passes with a smaller view gap than this, in degrees, can be compared."""
 _CLEARLY_CLOSER = 1.0
 """Of two groups that can't both be the person, one must be so many spreads closer to the other walks."""
 _PLAINLY = 0.001
@@ -85,10 +82,8 @@ def _comparable(walks: Sequence[Walk], descriptions: Sequence[Description]) -> A
         np.array([walk.digest for walk in walks]),
         np.array([walk.direction for walk in walks]),
     )
-    conditions = shipped().conditions(np.array([each.measures for each in descriptions]))
     comparable: Array = (clips[:, None] == clips) & (clips != "") & (directions[:, None] == directions)
-    comparable &= view_gap(conditions[:, None], conditions) < _SIMILAR_VIEW
-    return comparable
+    return comparable & similar_views(descriptions)
 
 
 def _passers_by(groups: Array, z_scores: Array, comparable: Array) -> dict[int, Reason]:

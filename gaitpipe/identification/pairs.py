@@ -6,10 +6,13 @@ import numpy as np
 
 from ..models.calibration import rarity
 from ..models.recognizer import Array
-from .calibration import FREEDOM, shipped
+from .calibration import FREEDOM, shipped, view_gap
 from .description import Description, describe, raw_scores
 
-__all__ = ["Description", "describe", "linked_groups", "pair_scores", "pair_z_scores"]
+__all__ = ["Description", "describe", "linked_groups", "pair_scores", "pair_z_scores", "similar_views"]
+
+_SIMILAR_VIEW = 10
+"""The largest view gap, in degrees, across which one person's walks still score high."""
 
 
 def pair_z_scores(walks: Sequence[Description]) -> Array:
@@ -32,6 +35,12 @@ def pair_scores(walks: Sequence[Description]) -> Array:
     scores = rarity(pair_z_scores(walks), FREEDOM)
     np.fill_diagonal(scores, np.inf)
     return scores
+
+
+def similar_views(walks: Sequence[Description]) -> Array:
+    """(n, n): which pairs are seen from about the same angle."""
+    conditions = shipped().conditions(np.array([walk.measures for walk in walks]))
+    return view_gap(conditions[:, None], conditions) < _SIMILAR_VIEW
 
 
 def linked_groups(z_scores: Array, link: float) -> Array:

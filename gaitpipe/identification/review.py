@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import combinations, compress
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from .description import Description, describe_enrolled
 from .doubts import LOWEST_QUALITY
 from .matcher import Matcher
 from .outliers import outliers
-from .pairs import pair_z_scores
+from .pairs import linked_groups, pair_z_scores, similar_views
 from .rivals import Rival, Rivals
 
 __all__ = ["LookAlike", "PersonReport", "check_gallery", "look_alikes", "outliers"]
@@ -22,6 +22,8 @@ __all__ = ["LookAlike", "PersonReport", "check_gallery", "look_alikes", "outlier
 _FOLDS = 5
 _LINKED = 0.5
 """The pair z-score that links two of one person's walks. Most walks in opposite directions reach it."""
+_ONE_GROUP = 1.5
+"""The mean pair z-score that joins two groups of a person's walks. Few strangers reach it."""
 
 _Walks = Sequence[tuple[Entry, Description]]
 
@@ -96,6 +98,7 @@ def _report(walks: _Walks, rivals: Sequence[Rival | None], recognised: int) -> P
     nearest = max(filter(None, rivals), key=lambda rival: (rival.passes, rival.score), default=None)
     passing = [rival.name if rival and rival.passes else None for rival in rivals]
     apart = _apart([walk for _, walk in walks], passing)
+    second_group = _second_group(walks)
     poor = [entry.quality < LOWEST_QUALITY for entry in entries]
 
     def listed(chosen: Sequence[bool]) -> str:
@@ -112,6 +115,12 @@ def _report(walks: _Walks, rivals: Sequence[Rival | None], recognised: int) -> P
         advice = Reason("poor_quality", f"poor quality in {listed(poor)}: film a replacement")
     elif len(entries) == 1:
         advice = Reason("one_walk", "has only one clip, of one pass: enrol another, walking the other way")
+    elif any(second_group):
+        advice = Reason(
+            "two_groups",
+            f"may be two people: {listed(second_group)} are alike, but unlike others from the same view. "
+            "Other clothes can do that too. If they are somebody else's, move them to that name",
+        )
     elif any(apart):
         advice = Reason(
             "odd_walk",
@@ -129,7 +138,7 @@ def _report(walks: _Walks, rivals: Sequence[Rival | None], recognised: int) -> P
         recognised=recognised if len(entries) > 1 else None,
         nearest=nearest.name if nearest else None,
         advice=advice,
-        odd_walks=tuple(entry.id for entry in compress(entries, np.logical_or(poor, apart))),
+        odd_walks=tuple(entry.id for entry in compress(entries, np.any([poor, apart, second_group], axis=0))),
     )
 
 
@@ -140,3 +149,17 @@ def _apart(walks: Sequence[Description], passing: Sequence[str | None]) -> list[
     # Each walk is linked to itself.
     linked = (pair_z_scores(walks) >= _LINKED).sum(axis=1) > 1
     return [not own and bool(linked.any() or rival) for own, rival in zip(linked, passing, strict=True)]
+
+
+def _second_group(walks: _Walks) -> list[bool]:
+    """If one person's walks form two groups that no change of view explains, which are in the smaller."""
+    descriptions = [walk for _, walk in walks]
+    if len(walks) >= 4:
+        groups = linked_groups(pair_z_scores(descriptions), _ONE_GROUP)
+        headings = np.array([entry.heading for entry, _ in walks])
+        comparable = similar_views(descriptions) & (headings[:, None] == headings)
+        largest_first = [group for group, size in Counter(groups.tolist()).most_common() if size > 1]
+        for larger, smaller in combinations(largest_first, 2):
+            if comparable[groups == larger][:, groups == smaller].mean() > 0.5:
+                return [group == smaller for group in groups.tolist()]
+    return [False] * len(walks)

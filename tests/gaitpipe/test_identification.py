@@ -160,6 +160,14 @@ def test_check_names_the_odd_walk_and_uses_each_pass_of_a_recording(gallery_of, 
     assert report.recognised >= 3
 
 
+def test_check_notices_two_people_under_one_name(gallery_of, people):
+    gallery = gallery_of(3, walks=3)
+    ids = tuple(gallery.add("walker-0", walk) for walk in people[8][:2])
+    merged, *others = check_gallery(gallery)
+    assert (merged.code, merged.odd_walks) == ("two_groups", ids)
+    assert [report.code for report in others] == [None, None]
+
+
 def recording(*walks):
     """As passes of one clip."""
     return [replace(walk, digest="one clip", times=walk.times + 5 * n) for n, walk in enumerate(walks)]
