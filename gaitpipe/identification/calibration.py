@@ -28,11 +28,11 @@ ODD_CAUTION = 2.3
 people apart, by more than the fitted level can foresee. Less would name more people in such conditions."""
 SAME_VIEW = 11.0
 """Estimates of one view differ by up to this much."""
-CAUTION = 1.6
+CAUTION = 1.25
 """Added while the gallery has too few like people to show that its impostors score lower."""
 FEW_WALKS = 1.0
 """Divided by the number of the candidate's walks, and added: one walk is more easily matched by chance."""
-PRIOR_SPREAD = 0.65
+PRIOR_SPREAD = 0.76
 """It is under 1 because real impostor scores trail off slowly below their mean, but quickly above it."""
 FREEDOM = 80.0
 """Of the t distribution. Fewer degrees give a heavier tail, and so higher thresholds in large galleries."""
@@ -55,11 +55,11 @@ RELEVANCE_SOFTNESS = 0.2
 """How gradually their weight falls around that point."""
 REACH_BY_VIEW = 0.09
 """The reach grows by this much a degree between the probe and the candidate, who then share no odd view."""
-MEAN_WEIGHT = 7.0
+MEAN_WEIGHT = 6.3
 """The prior mean counts as much as this many cohort scores."""
-SPREAD_WEIGHT = 80.0
+SPREAD_WEIGHT = 85.0
 """The prior spread counts as much as this many."""
-NARROWING = 1.6
+NARROWING = 1.05
 """As a gap in conditions lowers all of a probe's scores, they also draw together: the logarithm of the
 prior spread falls by this much for each spread that they drop."""
 
