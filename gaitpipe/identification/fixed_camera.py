@@ -142,11 +142,12 @@ def _progress(samples: Array, origin: Array, offset: Array) -> Array:
 
 
 def _on_the_scale_of(plain: Array, corrected: Array) -> Array:
-    """Give corrected scores the level and spread of the plain ones, which is what the calibration expects.
+    """Give corrected scores the level of the plain ones, which is what the calibration expects.
 
-    The best of each is left out of the reckoning, since it may be the walker's own.
+    Their spread is brought halfway back, since the cohort's own spread raises the threshold too. The best of
+    each is left out of the reckoning, since it may be the walker's own.
     """
     before, after = np.sort(plain)[:-1], np.sort(corrected)[:-1]
-    scale = before.std() / after.std() if after.std() > before.std() else 1
+    scale = np.sqrt(before.std() / after.std()) if after.std() > before.std() else 1
     rescaled: Array = before.mean() + scale * (corrected - after.mean())
     return rescaled
