@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .errors import GaitpipeError
 from .inputs import content_digest, without_password
-from .outcome import MOST_REFUSALS, Correction, Outcome, collect
+from .outcome import Correction, Outcome, collect
 from .stages.background.empty_scene import empty_scene, given_background
 from .stages.background.rolling import LOOK_AHEAD, median_background
 from .stages.decode import DecodedFrame, Footage, UnreadableError, open_footage
@@ -32,7 +32,7 @@ from .stages.threads import read_ahead, single_threaded_opencv
 from .stages.tracking.tracker import CROSSING
 from .stages.walk import EXTRACTOR_VERSION, Walk
 
-__all__ = ["MOST_REFUSALS", "Outcome", "Pipeline"]
+__all__ = ["Outcome", "Pipeline"]
 
 READ_AHEAD = 6
 """Frames that are decoded while the stages work on an earlier one."""

@@ -56,6 +56,13 @@ class KeptWalks:
                         path.unlink()
             _tidy(folder)
 
+    def forget(self, name: str) -> None:
+        """Delete the walks of someone who is known to be erased."""
+        for folder in self._named():
+            if folder.name == safe_name(name):
+                clear_ours(folder, _WALKS)
+                _tidy(folder)
+
     def follow(self, entries: Iterable[Entry]) -> None:
         """Given the whole gallery, delete the walks of anyone erased, and move those of anyone renamed."""
         enrolled = defaultdict(set)

@@ -6,7 +6,8 @@ from itertools import count, islice
 import numpy as np
 import pytest
 
-from gaitpipe.pipeline import MOST_REFUSALS, Pipeline
+from gaitpipe.outcome import MOST_REFUSALS
+from gaitpipe.pipeline import Pipeline
 from gaitpipe.simulator import Camera, Person, Scene, Walker
 from gaitpipe.stages.decode import DecodedFrame, Footage
 from gaitpipe.stages.gait import reasons
