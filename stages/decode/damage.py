@@ -11,6 +11,8 @@ from .footage import USUAL_RATE
 _FORMATS_WITH_LENGTH = {"mov", "matroska", "flv"}
 _MATROSKA_OVERHEAD = 1024
 """More bytes than lie between two packets of a sound Matroska file."""
+_LENGTH_SLACK = 0.2
+"""Seconds by which a sound file may fall short of the length that it states."""
 _TRANSPORT_CELL = 188
 """A transport stream (MTS) states no length, but is made of equal cells of this many bytes or a few more."""
 
@@ -49,7 +51,7 @@ class DamageWatch:
         self._time_reached = max(self._time_reached, (packet.pts + (packet.duration or 0)) * time_base)
 
     def verdict(self) -> str | None:
-        if self._time_reached < self._stated - max(0.2, 2 * self._interval):
+        if self._time_reached < self._stated - max(_LENGTH_SLACK, 2 * self._interval):
             return f"the video is cut off after {self._time_reached:.1f} of its {self._stated:.1f} s"
         return "the video is damaged or cut off: some frames are missing or garbled" if self.broken else None
 

@@ -11,6 +11,12 @@ _HIGHEST_LABEL = 8
 """Pictures no brighter than this hold labels, such as 0 and 1, rather than shades."""
 _HIGHEST_BLACK = 20
 """Masks that have been through a video have its black, 16."""
+_TWO_TONED_SHARE = 0.75
+"""The share of the samples that must look like masks. A few may be spoilt."""
+_GREYS = (0.2, 0.75)
+"""Shares of white. What lies between them is neither body nor background."""
+_MOST_GREY = 0.2
+"""Grey away from the outline, as a share of the body. Soft masks have a little, and photographs much."""
 _EDGE_REACH = np.ones((7, 7), np.uint8)
 _RINGING_REACH = np.ones((17, 17), np.uint8)
 
@@ -31,7 +37,7 @@ def mask_table(samples: Sequence[Gray], *, lossy: bool) -> Gray | None:
         return np.where(shades > black, 255, 0).astype(np.uint8)
     if black > _HIGHEST_BLACK or white <= black:
         return None
-    if np.mean([_is_two_toned(sample, white=white) for sample in samples]) < 0.75:
+    if np.mean([_is_two_toned(sample, white=white) for sample in samples]) < _TWO_TONED_SHARE:
         return None
 
     if lossy or black:
@@ -51,8 +57,8 @@ def _is_two_toned(picture: Gray, *, white: float) -> bool:
         if brightest > _HIGHEST_BLACK or brightest - darkest > 2:
             return False
     outline = cv2.morphologyEx(body, cv2.MORPH_GRADIENT, _EDGE_REACH)
-    greys = (picture > 0.2 * white) & (picture < 0.75 * white) & (outline == 0)
-    return bool(np.count_nonzero(greys) <= 0.2 * np.count_nonzero(body))
+    greys = (picture > _GREYS[0] * white) & (picture < _GREYS[1] * white) & (outline == 0)
+    return bool(np.count_nonzero(greys) <= _MOST_GREY * np.count_nonzero(body))
 
 
 def _is_black_on_white(samples: Sequence[Gray]) -> bool:

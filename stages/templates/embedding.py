@@ -24,7 +24,17 @@ DRAWS = 4
 FEATURES = 32
 """Numbers in each part."""
 
+# The network was trained with all of the values below, so changing one means training it again.
+_SHRINKAGE = (0.06, 0.01, 0.03)
+"""For each harmonic. The first is shrunk most, since a short walk can hardly tell it from the mean."""
+_BLUR = 0.8
+"""Pixels. A slight blur hides how many frames there were, and how sharp their masks."""
 _USUAL_PERIOD = 1.1
+"""Seconds."""
+_EXTREME = 1.25
+"""The timing plane is clipped here, at about 1.5 times or two thirds of the usual period."""
+_KNOWN = 0.3
+"""The level that tells a usual period from an unknown one."""
 _per_thread = threading.local()
 
 
@@ -41,18 +51,20 @@ def harmonics(silhouettes: Gray, phase: Floats) -> Floats:
     """
     angles = 2 * np.pi * np.outer(phase, (1, 2, 4))
     design = np.column_stack([np.ones_like(phase), np.cos(angles), np.sin(angles)])
-    ridge = np.diag([0, 0.06, 0.01, 0.03, 0.06, 0.01, 0.03]) * len(phase)
+    ridge = np.diag([0, *_SHRINKAGE, *_SHRINKAGE]) * len(phase)
     weights = np.linalg.solve(design.T @ design + ridge, design.T) / 255
     planes = np.tensordot(weights.astype(np.float32), cropped(silhouettes), axes=1)
-    # A slight blur hides how many frames there were, and how sharp their masks.
-    return np.stack([cv2.GaussianBlur(plane, (5, 5), 0.8) for plane in planes])
+    return np.stack([cv2.GaussianBlur(plane, (5, 5), _BLUR) for plane in planes])
 
 
 def timing_plane(period: float | None) -> Floats:
     """(64, 48): even columns give the period, and odd ones say that it is known. It is blank for None."""
     plane = np.zeros(PICTURE, np.float32)
     if period is not None:
-        plane[:, ::2], plane[:, 1::2] = np.clip(3 * np.log(period / _USUAL_PERIOD), -1.25, 1.25), 0.3
+        plane[:, ::2], plane[:, 1::2] = (
+            np.clip(3 * np.log(period / _USUAL_PERIOD), -_EXTREME, _EXTREME),
+            _KNOWN,
+        )
     return plane
 
 
