@@ -13,7 +13,7 @@ samples = Path(sys.argv[1]).absolute()
 
 def gaitpipe(*arguments: object) -> str:
     command = [Path(sys.executable).with_name("gaitpipe"), *map(str, arguments)]
-    environment = os.environ | {"PYTHONWARNINGS": "always:::gaitpipe"}
+    environment = os.environ | {"PYTHONWARNINGS": "default"}
     done = subprocess.run(command, cwd=scratch, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "Warning" not in done.stderr, done.stderr
