@@ -4,7 +4,6 @@ import pickle
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -21,9 +20,7 @@ from gaitpipe.stages.walk import Walk
 
 from .people.faults import spoilt
 from .people.loose import loose_pieces
-from .people.population import Population, Someone, simulated_person
-
-View = Literal["side", "oblique", "frontal"]
+from .people.population import Population, Someone
 
 WALKS = 4
 """The first two are in one outfit, and the last two in another."""
@@ -76,15 +73,9 @@ def record_of(someone: Someone, filmed: list[Filmed]) -> Gray:
     return record
 
 
-def walks_of_someone(rng: Generator, *, view: View | None = None) -> tuple[Person, list[Walk]]:
-    """The walks of a new person of the simulator's, each from `view` or else from anywhere."""
-    someone = simulated_person(rng)
-    return someone.person, [take.walk for take in film(someone, rng, view=view)]
-
-
-def film(someone: Someone, rng: Generator, *, view: View | None = None) -> list[Filmed]:
+def film(someone: Someone, rng: Generator) -> list[Filmed]:
     stretch = rng.normal(0.02, 0.04)  # pixels are not always square
-    return [_film(someone, index // 2, rng, stretch + rng.normal(0, 0.018), view) for index in range(WALKS)]
+    return [_film(someone, index // 2, rng, stretch + rng.normal(0, 0.018)) for index in range(WALKS)]
 
 
 @cache
@@ -93,7 +84,7 @@ def _unpickled(path: Path) -> Population:
     return population
 
 
-def _film(someone: Someone, day: int, rng: Generator, stretch: float, view: View | None) -> Filmed:
+def _film(someone: Someone, day: int, rng: Generator, stretch: float) -> Filmed:
     pace = np.exp(rng.normal(0, 0.045 if rng.random() < 0.65 else 0.16))
     person, motion = someone.on_a_walk(rng, pace=pace, variation=rng.uniform(0.6, 1.5))
     outfit, mesh = _worn(rng, someone.outfits[day]), someone.meshes[day] if someone.meshes else None
@@ -111,7 +102,7 @@ def _film(someone: Someone, day: int, rng: Generator, stretch: float, view: View
     # Walks are mirrored to head right, which swaps the sides of those who went left.
     points[..., RIGHT] *= rng.choice((-1, 1))
 
-    view = view or rng.choice(["side", "oblique", "frontal"], p=(0.48, 0.43, 0.09))
+    view = rng.choice(["side", "oblique", "frontal"], p=(0.48, 0.43, 0.09))
     facings = {"side": rng.normal(0, 6), "oblique": rng.uniform(20, 70), "frontal": rng.normal(90, 5)}
     facing = facings[view] * rng.choice((-1, 1))
     distance = np.exp(rng.uniform(np.log(3.5), np.log(16)))
