@@ -16,15 +16,15 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from gaitpipe.identification.cameras import CameraAverages
+from gaitpipe.identification.fixed_camera import FixedCamera
 
 import gaitpipe
 from gaitpipe import GaitpipeError, Pipeline, Walk
 from gaitpipe.identification import DEFAULT_FALSE_MATCH_RATE
-from gaitpipe.identification.cameras import CameraAverages
 from gaitpipe.identification.decision import Question
 from gaitpipe.identification.description import Description, describe
 from gaitpipe.identification.doubts import LOWEST_QUALITY
-from gaitpipe.identification.fixed_camera import FixedCamera
 from gaitpipe.identification.matcher import Matcher
 from gaitpipe.methods import AUTO, Method, comparison_methods, resolve_method
 

@@ -18,7 +18,6 @@ _HOMES = {
         "export_walks",
         "find_walks",
         "identify",
-        "learn_camera",
         "process",
         "verify",
     ),
@@ -54,7 +53,6 @@ __all__ = [
     "find_walks",
     "group",
     "identify",
-    "learn_camera",
     "process",
     "resolve_method",
     "verify",
@@ -70,7 +68,6 @@ if TYPE_CHECKING:
         export_walks,
         find_walks,
         identify,
-        learn_camera,
         process,
         verify,
     )

@@ -17,7 +17,6 @@ from ..pipeline import Outcome, Pipeline
 from ..processing import Processed
 from ..progress import Notice
 from ..stages.walk import Walk
-from ..usecases.camera import Learnt, learn
 from ..usecases.enroll import enroll as enrolling
 from ..usecases.identify import identify as identifying
 from ..usecases.process import process as processing
@@ -73,7 +72,7 @@ def enroll(
         name: The walker in all the clips. By default, each first-level folder is a person.
         name_from: A regular expression whose first group finds the name in a clip's path under its input.
         walk: The number, from 1, of the only walk to enrol from the only clip. It is not checked.
-        camera: The name of the fixed camera that filmed the clips.
+        camera: The name of the camera that filmed the clips, to note beside each walk.
     """
     runner = Runner(pipeline, jobs, scheduler)
     return list(
@@ -89,7 +88,6 @@ def identify(
     top: int = 3,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     same_person: bool = False,
-    camera: str | None = None,
     pipeline: Pipeline = _USUAL,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -101,7 +99,6 @@ def identify(
         top: How many candidates to give.
         false_match_rate: The share of strangers' walks that may get a name.
         same_person: All the walks are one person's, and get one result together.
-        camera: The fixed camera that filmed the clips, if the gallery has learnt it.
     """
     runner = Runner(pipeline, jobs, scheduler)
     work = identifying(
@@ -112,7 +109,6 @@ def identify(
         top=top,
         false_match_rate=false_match_rate,
         same_person=same_person,
-        camera=camera,
     )
     return [answer.result for answer in _results(work)]
 
@@ -125,7 +121,6 @@ def verify(
     method: Method | str = AUTO,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     same_person: bool = False,
-    camera: str | None = None,
     pipeline: Pipeline = _USUAL,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -140,22 +135,8 @@ def verify(
         method=method,
         false_match_rate=false_match_rate,
         same_person=same_person,
-        camera=camera,
     )
     return [answer.result for answer in _results(work)]
-
-
-def learn_camera(
-    camera: str,
-    inputs: Inputs,
-    gallery: Gallery | AnyPath,
-    *,
-    pipeline: Pipeline = _USUAL,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-) -> list[Learnt]:
-    """Teach the gallery about a fixed camera, from its footage of anybody. Only averages are kept."""
-    return list(_results(learn(camera, inputs, gallery, Runner(pipeline, jobs, scheduler))))
 
 
 def process(

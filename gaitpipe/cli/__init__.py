@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from ..errors import GaitpipeError
-from . import camera, gallery, options, terminal
+from . import gallery, options, terminal
 from .enroll import enroll
 from .evaluate import evaluate
 from .export import export
@@ -50,7 +50,6 @@ for command in (
 ):
     app.command()(options.expanded(command))
 app.add_typer(gallery.app, name="gallery")
-app.add_typer(camera.app, name="camera")
 
 
 def _show_version(wanted: bool) -> None:

@@ -14,7 +14,6 @@ _HINTS = {
     "upside_down": "See --rotate.",
     "squeezed": "See --aspect.",
     "empty_gallery": "`gaitpipe enroll` adds people.",
-    "camera_not_learnt": "See `gaitpipe camera learn`.",
     "no_name": "See --name and --name-from.",
     "name_and_pattern": "They are --name and --name-from.",
     "enrolled_as_another": "See `gaitpipe gallery move`.",

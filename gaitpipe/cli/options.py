@@ -54,7 +54,7 @@ NameFrom = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print JSON Lines instead of a table.")]
 AsCsv = Annotated[bool, Option("--csv", help="Print CSV instead of a table.")]
 Camera = Annotated[
-    str | None, Option("--camera", metavar="NAME", help="The fixed camera that filmed the clips.")
+    str | None, Option("--camera", metavar="NAME", help="The camera that filmed the clips, to note.")
 ]
 Report = Annotated[
     Path | None, Option("--report", metavar="FILE", help="Also write the results as one HTML page.")

@@ -2,18 +2,18 @@
 
 import hashlib
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Self, get_args
 
 from ..errors import GaitpipeError
 from ..stages.gait.second_person import are_two_people
 from ..stages.templates.template import Template
 from ..stages.walk import Heading, Walk
 from ..walkfile import decode_walk, encode_walk
-from .arrays import Array, pack, unpack
+from .arrays import Array
 from .cache import Cache
 from .database import Database
 from .entry import Entry, normalise_camera, normalise_name
@@ -158,33 +158,6 @@ class Gallery:
             self._database.query("UPDATE walks SET name = ? WHERE name = ?", kept[0].name, moved[0].name)
         return moved
 
-    def cameras(self) -> list[str]:
-        """Return the names of the cameras that something has been learnt about, sorted."""
-        return [str(name) for (name,) in self._camera_rows("SELECT DISTINCT camera FROM cameras ORDER BY 1")]
-
-    def camera(self, name: str) -> dict[str, Array] | None:
-        """Return the averages learnt from a camera. None if there are none, or if they are damaged."""
-        rows = self._camera_rows(
-            "SELECT name, layout, data FROM cameras WHERE camera = ?", normalise_camera(name)
-        )
-        arrays = {key: array for key, layout, data in rows if (array := unpack(layout, data)) is not None}
-        return arrays if rows and len(arrays) == len(rows) else None
-
-    def store_camera(self, name: str, arrays: Mapping[str, Array]) -> None:
-        """Replace what has been learnt from a camera."""
-        name = normalise_camera(name)
-        with self._database.transaction():
-            self._database.upgrade()
-            self._database.query("DELETE FROM cameras WHERE camera = ?", name)
-            for key, array in arrays.items():
-                self._database.query("INSERT INTO cameras VALUES (?, ?, ?, ?)", name, key, *pack(array))
-
-    def forget_camera(self, name: str) -> bool:
-        """Erase what has been learnt from a camera, and return whether there was anything."""
-        if known := normalise_camera(name) in self.cameras():
-            self.store_camera(name, {})
-        return known
-
     def samples(self, template: Template) -> list[tuple[Entry, Array]]:
         """Return every entry with `template` of its walk, computed only if it hasn't been before."""
         key = f"{type(template).__module__}.{template!r}"
@@ -245,9 +218,6 @@ class Gallery:
         raise GaitpipeError(
             f"{self._database.label} has nobody called {name!r}. Check the name.", "no_such_person"
         )
-
-    def _camera_rows(self, sql: str, *parameters: object) -> list[Any]:
-        return self._database.query(sql, *parameters) if self._database.version > 1 else []
 
     def _load(self, walk_id: int) -> Walk | None:
         rows = self._database.query(

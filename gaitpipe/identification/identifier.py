@@ -25,7 +25,6 @@ class Identifier:
 
     Args:
         false_match_rate: The share of strangers' walks that may get a name.
-        camera: The fixed camera that the walks come from, if the gallery has learnt it.
     """
 
     def __init__(
@@ -34,16 +33,15 @@ class Identifier:
         method: Method | str = AUTO,
         *,
         false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
-        camera: str | None = None,
     ) -> None:
         if not 0 < false_match_rate < 1:
             raise GaitpipeError(
                 f"The false match rate must be between 0 and 1, not {false_match_rate}. 1% is 0.01."
             )
         self.method = resolve_method(method) if isinstance(method, str) else method
-        self._false_match_rate, self._camera = false_match_rate, camera
+        self._false_match_rate = false_match_rate
         self._origin = Origin(gallery)
-        self._snapshot = Snapshot.of(gallery, self.method, camera)
+        self._snapshot = Snapshot.of(gallery, self.method)
         self._checked_revision = self._snapshot.revision
 
     @property
@@ -100,7 +98,7 @@ class Identifier:
         if revision not in (None, self._checked_revision):
             with self._origin.opened() as gallery:
                 if not self._snapshot.is_still_in(gallery):
-                    self._snapshot = Snapshot.of(gallery, self.method, self._camera)
+                    self._snapshot = Snapshot.of(gallery, self.method)
             self._checked_revision = revision
         return self._snapshot
 

@@ -9,30 +9,27 @@ from typing import Self
 import numpy as np
 
 from ..errors import GaitpipeError
-from ..gallery import Gallery, normalise_name
+from ..gallery import Gallery
 from ..methods import AUTO, Method
 from ..models.recognizer import Array
 from ..stages.walk import Walk
-from .cameras import CameraAverages
 from .description import describe, describe_enrolled
 from .enrolled import Enrolled, Fitted
-from .fixed_camera import FixedCamera
 from .matcher import Comparison, Matcher
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    revision: int
+    revision: object
     names: dict[int, str]
     """Whose each walk was, by its id."""
     matcher: Matcher
-    camera: FixedCamera | None
     method: Method
     other: Fitted | None
     """The method's own fit, unless it is the default, whose fit is `matcher`."""
 
     @classmethod
-    def of(cls, gallery: Gallery, method: Method, camera: str | None) -> Self:
+    def of(cls, gallery: Gallery, method: Method) -> Self:
         revision = gallery.revision
         enrolled = None if method.name == AUTO else Enrolled.of(gallery, method)
         walks = describe_enrolled(gallery)
@@ -45,11 +42,7 @@ class Snapshot:
             raise GaitpipeError(f"Nobody is enrolled in {gallery.path or 'the gallery'}.", "empty_gallery")
         matcher = Matcher([(entry.name, description) for entry, description in walks])
         names = {entry.id: entry.name for entry, _ in walks}
-        fixed = None
-        if camera and (averages := CameraAverages.stored(gallery, camera)):
-            here = normalise_name(camera)
-            fixed = FixedCamera(averages, matcher, [(e.name, walk, e.camera == here) for e, walk in walks])
-        return cls(revision, names, matcher, fixed, method, enrolled.fit() if enrolled else None)
+        return cls(revision, names, matcher, method, enrolled.fit() if enrolled else None)
 
     def is_still_in(self, gallery: Gallery) -> bool:
         """Whether the gallery still has all these walks, under the same names."""
@@ -57,7 +50,7 @@ class Snapshot:
 
     def compare(self, walks: Sequence[Walk]) -> Comparison:
         """By the default method."""
-        return (self.camera or self.matcher).compare([describe(walk) for walk in walks])
+        return self.matcher.compare([describe(walk) for walk in walks])
 
     def own_scores(self, walks: Sequence[Walk]) -> tuple[Array, dict[str, str] | None] | None:
         """The mean scores and the votes of a method other than the default."""
@@ -80,7 +73,7 @@ class Origin:
     def opened(self) -> AbstractContextManager[Gallery]:
         return nullcontext(self._source) if isinstance(self._source, Gallery) else Gallery.open(self._source)
 
-    def revision(self) -> int | None:
+    def revision(self) -> object:
         """None for a gallery in memory that has been closed, or that belongs to another thread."""
         try:
             with self.opened() as gallery:

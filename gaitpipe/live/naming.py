@@ -5,7 +5,6 @@ from pathlib import Path
 from ..errors import GaitpipeError
 from ..gallery import Entry, Gallery
 from ..identification import Identifier, Result
-from ..identification.cameras import CameraLearner
 from ..methods import Method
 from ..stages.reason import Reason
 from ..stages.walk import Walk
@@ -18,44 +17,28 @@ class Namer:
 
     def __init__(self, gallery: Path, method: Method, *, false_match_rate: float, top: int) -> None:
         self._path, self._method, self._false_match_rate, self._top = gallery, method, false_match_rate, top
-        self._learners: dict[str, CameraLearner] = {}
-        self._identifiers: dict[str, Identifier] = {}
+        self._identifier: Identifier | None = None
         self._state: object = None
         self.entries: list[Entry] = []
         """Everything enrolled. It is a new list whenever the gallery has changed."""
 
-    def prepare(self, cameras: list[str]) -> None:
+    def prepare(self) -> None:
         """Fit whatever is out of date. Calling this while idle spares the next walker the wait."""
         with Gallery.open(self._path) as gallery:
             state = gallery.revision, gallery.people(), self._path.stat().st_ino
             if state != self._state:
-                self._identifiers, self.entries, self._state = {}, gallery.entries(), state
-            for camera in cameras:
-                if self.entries and camera not in self._identifiers:
-                    self._identifiers[camera] = Identifier(
-                        gallery, self._method, false_match_rate=self._false_match_rate, camera=camera
-                    )
+                self._identifier, self.entries, self._state = None, gallery.entries(), state
+            if self.entries and not self._identifier:
+                self._identifier = Identifier(gallery, self._method, false_match_rate=self._false_match_rate)
 
-    def name(self, walk: Walk, camera: str) -> Result:
+    def name(self, walk: Walk) -> Result:
         try:
-            self.prepare([camera])
-            if not self.entries:
+            self.prepare()
+            if not self._identifier:
                 return self._unknown(walk, _NOBODY)
-            return self._identifiers[camera].identify(walk, top=self._top)
+            return self._identifier.identify(walk, top=self._top)
         except GaitpipeError as error:
             return self._unknown(walk, Reason(error.code, str(error)))
-
-    def learn(self, walk: Walk, camera: str) -> None:
-        learner = self._learners.setdefault(camera, CameraLearner(camera))
-        learner.add([walk])
-        with Gallery.open(self._path) as gallery:
-            if learner.save(gallery):
-                self._identifiers.pop(camera, None)
-
-    def forget(self, camera: str) -> None:
-        with Gallery.open(self._path) as gallery:
-            if camera in gallery.cameras():
-                gallery.forget_camera(camera)
 
     def _unknown(self, walk: Walk, reason: Reason) -> Result:
         return Result(

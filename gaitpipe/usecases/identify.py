@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..batch import AnyPath, Inputs, Runner
 from ..errors import GaitpipeError
-from ..gallery import Gallery, normalise_camera
+from ..gallery import Gallery
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
 from ..identification.outliers import outliers
 from ..inputs import Clip
@@ -51,7 +51,6 @@ def identify(
     top: int = 3,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     same_person: bool = False,
-    camera: str | None = None,
     report: Path | None = None,
     scenes: bool = False,
     annotate: Path | None = None,
@@ -60,23 +59,16 @@ def identify(
 
     Args:
         same_person: Pool all the walks into one answer.
-        camera: The fixed camera that filmed the clips, if the gallery has learnt it.
         report: Where to write a page of the answers, after the last.
         scenes: Show each walker in a frame of the video on that page.
         annotate: A folder for a copy of each video, with outlines and names.
     """
     method = resolve_method(method) if isinstance(method, str) else method
-    camera = None if camera is None else normalise_camera(camera)
     _check_destinations(report, annotate, scenes=scenes)
     clips = runner.clips(inputs)
     with ExitStack() as stack:
         opened = yield from open_gallery(gallery, runner, stack, expected=name)
-        identifier = Identifier(opened, method, false_match_rate=false_match_rate, camera=camera)
-        if camera is not None and opened.camera(camera) is None:
-            yield Notice(
-                "camera_not_learnt",
-                f"nothing has been learnt about the camera {camera!r} yet, so it makes no difference.",
-            )
+        identifier = Identifier(opened, method, false_match_rate=false_match_rate)
         page = _page(opened) if report else None
         refined = {entry.refined for entry in opened.entries()}
         read = zip(clips, stack.enter_context(closing(runner.read(clips, "Identifying"))), strict=True)

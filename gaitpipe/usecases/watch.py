@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from ..identification import DEFAULT_FALSE_MATCH_RATE, Result
 from ..live.keeping import DEFAULT_DAYS, KeptWalks
 from ..live.naming import Namer
 from ..live.source import Source
-from ..live.sources import STDIN, parse_sources
+from ..live.sources import parse_sources
 from ..live.together import findings
 from ..methods import AUTO, Method, resolve_method
 from ..output.destinations import check_output_folder
@@ -83,11 +83,7 @@ def watch(
         kept = KeptWalks(Path(keep), keep_days)
     method = resolve_method(method) if isinstance(method, str) else method
     namer = Namer(gallery, method, false_match_rate=false_match_rate, top=top)
-    if any(source.name == STDIN for source in opened):
-        # Last time, the pipe may have carried another camera.
-        with suppress(GaitpipeError):
-            namer.forget(STDIN)
-    namer.prepare([source.name for source in opened])
+    namer.prepare()
     # Each source has a thread already, and only on that thread does it know which frames have been analysed.
     live = replace(pipeline, look_ahead=min(pipeline.look_ahead, LIVE_LOOK_AHEAD), threads=1)
     return _Watch(opened, namer, kept).run(live, stop)
@@ -116,24 +112,20 @@ class _Watch:
 
     def _answer(self, source: Source, walk: Walk) -> Iterator[Event | Notice]:
         """Neither a full disk nor a read-only gallery may cost an event."""
-        result, kept = self._namer.name(walk, source.name), None
+        result, kept = self._namer.name(walk), None
         try:
             self._follow_gallery()
             kept = self._kept.add(walk, result.subject) if self._kept else None
         except GaitpipeError as error:
             yield from self._seldom(source.notice("not_kept", f"a walk was not kept: {error}"))
         yield Event(source.name, walk, result, kept)
-        try:
-            self._namer.learn(walk, source.name)
-        except GaitpipeError as error:
-            yield from self._seldom(source.notice("not_learnt", f"the camera can't be learnt: {error}"))
 
     def _keep_house(self) -> Iterator[Notice]:
         try:
             if self._kept and self._is_due(_EXPIRY_CHECK, "expiry"):
                 self._kept.expire()
             if self._is_due(_GALLERY_CHECK, "gallery"):
-                self._namer.prepare([source.name for source in self._sources])
+                self._namer.prepare()
                 self._follow_gallery()
                 if not self._namer.entries:
                     yield from self._seldom(

@@ -59,13 +59,11 @@ def sort_uploads(gallery: Gallery, runner: JobRunner) -> None:
 
 
 def sort_kept(gallery: Gallery, job: Job, files: Sequence[Path]) -> None:
-    cameras = gallery.cameras()
     for file in job.progress(files, "Opening walks", len(files)):
         # The file may have expired or been discarded meanwhile.
         with suppress(WalkFormatError):
             walk = load_walk(file)
-            camera = walk.source if walk.source in cameras else ""
-            job.clips.append(ReadClip(walk.source, [FoundWalk(walk, camera=camera, kept_file=file)]))
+            job.clips.append(ReadClip(walk.source, [FoundWalk(walk, camera=walk.source, kept_file=file)]))
     _sort(gallery, job)
 
 

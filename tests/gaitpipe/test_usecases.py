@@ -192,19 +192,6 @@ def test_impossible_flags_are_refused_before_anything_is_read(cli, nothing_is_re
     assert cli("identify", PROBE, "--gallery", enrolled, flag).status == 2
 
 
-def test_a_camera_is_learnt_listed_and_forgotten_without_keeping_a_walk(cli, enrolled, walks):
-    gallery = ("--gallery", shutil.copy(enrolled, "people.db"))
-    probe = ("identify", walks / "probes/walker-a", "--camera", "hall", *gallery)
-    assert "nothing has been learnt" in cli(*probe).err
-    assert "few people" in cli("camera", "learn", "hall", walks / "probes", *gallery).err
-    assert cli("camera", "list", *gallery, "--json").records == []
-    assert [each.walks for each in gaitpipe.learn_camera("hall", walks, "people.db")] == [1] * 16
-    assert cli("camera", "list", *gallery, "--json").records == [{"camera": "hall"}]
-    assert len(cli("gallery", "list", "--walks", *gallery, "--json").records) == 10
-    assert not cli(*probe).err
-    assert [cli("camera", "forget", "hall", *gallery).status for _ in range(2)] == [0, 2]
-
-
 def test_a_walk_file_is_answered_for_under_its_video(cli, enrolled, walks):
     file = walks / "probes/walker-a/walk-1.npz"
     (record,) = cli("identify", file, "--gallery", enrolled, "--json").records
@@ -223,9 +210,6 @@ def test_a_camera_named_by_its_address_loses_its_password(cli, walks):
     camera, gallery = "rtsp://admin:SECRET@door/live", ("--gallery", "people.db")
     runs = [
         cli("enroll", walks / "people", "--camera", camera, *gallery),
-        cli("identify", walks / "probes/walker-a", "--camera", camera, *gallery),
-        cli("camera", "learn", camera, walks / "probes", *gallery),
-        cli("camera", "forget", camera, *gallery),
         cli("gallery", "list", "--walks", "--json", *gallery),
     ]
     assert runs[-1].records[0]["camera"] == "rtsp://door/live"

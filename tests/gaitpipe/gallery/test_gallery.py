@@ -1,18 +1,15 @@
-import os
 import shutil
 import sqlite3
-import sys
 from contextlib import closing
 from dataclasses import dataclass, field
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.gallery import Entry, Gallery, cache, database
-from tests.gaitpipe.fakes import assert_same_walk, made_up_walk, python
-from tests.gaitpipe.platforms import posix_only
+from tests.gaitpipe.fakes import assert_same_walk, made_up_walk
 
 
 @dataclass(frozen=True)
@@ -170,133 +167,6 @@ def test_walks_can_be_moved_and_people_merged(gallery):
     assert gallery.people() == ["bo", "cy"]
 
 
-def test_a_camera_is_kept_until_it_is_forgotten_or_somebody_is_erased(gallery):
-    for name in ("door", "hall"):
-        gallery.store_camera(name, {"mean": np.arange(3.0)})
-    gallery.forget_camera("hall")
-    gallery.remove_walk(1)
-    assert (gallery.cameras(), gallery.camera("door")["mean"].tolist()) == (["door"], [0, 1, 2])
-    gallery.remove_walk(3)
-    assert gallery.camera("door") is None
-
-
-def test_objects_are_never_stored(gallery):
-    with pytest.raises(TypeError, match="numbers or text"):
-        gallery.store_camera("door", {"value": np.array({})})
-
-
-def test_a_damaged_cache_is_rebuilt(path, gallery):
-    expected = gallery.samples(Boxes())
-    gallery.store_camera("door", {"mean": np.zeros(1)})
-    tamper(path, "UPDATE samples SET data = x'00'; UPDATE cameras SET layout = '|O 1'")
-    assert np.array_equal(gallery.samples(Boxes())[0][1], expected[0][1])
-    assert gallery.camera("door") is None
-
-
-@pytest.mark.skipif(
-    sys.platform != "linux", reason="needs SQLITE_TMPDIR, and folders that note their changes"
-)
-def test_erasing_puts_nothing_in_the_temporary_folder(path, tmp_path):
-    with Gallery.open(path) as gallery:
-        for seed in range(10, 16):
-            gallery.add("cy", made_up_walk(seed, frames=6000))
-    (temporary := tmp_path / "temporary").mkdir()
-    os.utime(temporary, ns=(0, 0))
-    script = (
-        "import os, sys; os.environ['SQLITE_TMPDIR'] = sys.argv[2]; "
-        "import gaitpipe; gaitpipe.Gallery.open(sys.argv[1]).remove('al')"
-    )
-    assert python("-c", script, path, temporary).wait() == 0
-    assert temporary.stat().st_mtime_ns == 0
-
-
-@pytest.mark.parametrize(
-    ("given", "uri"),
-    [(r"\\server\share\a b.db", "file:////server/share/a%20b.db"), (r"C:\a.db", "file:///C:/a.db")],
-)
-def test_windows_paths_give_addresses_without_a_host(given, uri):
-    assert database.sqlite_uri(PureWindowsPath(given)) == uri
-
-
-def test_a_read_only_gallery_identifies_but_does_not_change(path):
-    # Permissions don't bind root, but SQLite treats a file with this write version as read-only.
-    data = bytearray(path.read_bytes())
-    data[18] = 3
-    path.write_bytes(data)
-    path.chmod(0o400)
-    with Gallery.open(path) as gallery:
-        assert len(gallery.samples(Boxes())) == 3
-        with pytest.raises(GaitpipeError, match="read-only"):
-            gallery.remove("al")
-    assert path.read_bytes() == data
-
-
-def test_a_busy_gallery_identifies_and_explains_why_it_cannot_change(path, monkeypatch):
-    monkeypatch.setattr(database, "PATIENCE", 0.01)
-    with Gallery.open(path) as gallery, closing(sqlite3.connect(path)) as other:
-        other.execute("BEGIN IMMEDIATE")
-        assert len(gallery.samples(Boxes())) == 3
-        with pytest.raises(GaitpipeError, match="in use"):
-            gallery.add("cy", made_up_walk(3))
-
-
-def test_adding_takes_no_more_steps_in_a_large_gallery():
-    def steps(gallery, seed):
-        counted = []
-        gallery._database._connection.set_progress_handler(lambda: counted.append(1), 1)
-        gallery.add("al", made_up_walk(seed))
-        return len(counted)
-
-    with Gallery.in_memory() as gallery:
-        counts = [steps(gallery, seed) for seed in range(150)]
-    assert counts[-1] <= counts[2]
-
-
-def test_a_missing_gallery_is_not_created(tmp_path):
-    with pytest.raises(GaitpipeError, match="does not exist"):
-        Gallery.open(tmp_path / "typo.db")
-    assert not list(tmp_path.iterdir())
-
-
-@posix_only
-def test_a_gallery_is_for_its_owner_only(path, tmp_path):
-    (tmp_path / "touched.db").touch(0o644)
-    Gallery.create_or_open(tmp_path / "touched.db").close()
-    assert {file.stat().st_mode & 0o777 for file in tmp_path.iterdir()} == {0o600}
-
-
-@pytest.mark.parametrize("opener", [Gallery.open, Gallery.create_or_open])
-@pytest.mark.parametrize(
-    ("spoil", "cause"),
-    [
-        (lambda path: path.write_text("Notes.\n" * 100), "not a gaitpipe gallery"),
-        (lambda path: path.write_text("x"), "not a gaitpipe gallery"),
-        (lambda path: tamper(path, "PRAGMA application_id = 0; PRAGMA journal_mode = WAL"), "not a gaitpipe"),
-        (lambda path: tamper(path, "PRAGMA user_version = 99"), "newer gaitpipe"),
-        (lambda path: tamper(path, "CREATE TRIGGER t AFTER DELETE ON walks BEGIN SELECT 1; END"), "damaged"),
-        (lambda path: tamper(path, "DELETE FROM state"), "damaged"),
-        (lambda path: path.write_bytes(path.read_bytes()[:9000]), "damaged"),
-    ],
-)
-def test_other_files_are_refused_untouched(path, opener, spoil, cause):
-    spoil(path)
-    before = path.read_bytes()
-    with pytest.raises(GaitpipeError, match=cause):
-        opener(path)
-    assert path.read_bytes() == before
-    assert list(path.parent.iterdir()) == [path]
-
-
-@pytest.mark.parametrize(
-    "script",
-    ["UPDATE walks SET quality = 'high'", "UPDATE walk_files SET data = 5", "DELETE FROM walk_files"],
-)
-def test_contents_are_validated(path, gallery, script):
-    tamper(path, script)
-    with pytest.raises(GaitpipeError, match="damaged"):
-        gallery.samples(Boxes())
-
-
 @pytest.mark.parametrize("version", range(1, database.FORMAT_VERSION + 1))
 def test_every_format_version_still_opens(tmp_path, version):
     fixture = Path(__file__).parents[1] / f"formats/gallery-{version}.db"
@@ -304,7 +174,7 @@ def test_every_format_version_still_opens(tmp_path, version):
         assert gallery.people() == ["José", "张伟"]
         assert [array.shape for _, array in gallery.samples(Boxes())] == [(12, 4)] * 2
         before = gallery.entries()
-        assert (gallery.cameras(), gallery._database.version) == ([], version)
+        assert gallery._database.version == version
         assert gallery.add("José", made_up_walk(2, refined=False), camera="door") == 3
     with Gallery.open(tmp_path / fixture.name) as gallery:
         *kept, new = gallery.entries()

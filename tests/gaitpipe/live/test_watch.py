@@ -64,7 +64,6 @@ def test_it_follows_the_gallery_and_forgets_whoever_is_erased(gallery, walks, tm
             wait_until(lambda: not list(keep.rglob("walker-a")))
             opened.add_all("again", enrolled)
             assert next_event().result.subject == "again"
-            assert opened.cameras() == [], "an average of so few people would be their template"
             for name in opened.people():
                 opened.remove(name)
         assert next_event().result.code == "empty_gallery"
