@@ -1,4 +1,4 @@
-"""Why something was refused or is in doubt."""
+"""A code with a message: the one form of every refusal, doubt, warning and error."""
 
 from typing import Self
 
@@ -11,22 +11,42 @@ class Reason(str):
 
     code: str
 
-    def __new__(cls, code: str, sentence: str) -> Self:
-        reason = super().__new__(cls, sentence)
+    def __new__(cls, code: str, message: str) -> Self:
+        reason = super().__new__(cls, message)
         reason.code = code
         return reason
 
     def __reduce__(self) -> tuple[type[Self], tuple[str, str]]:
-        return type(self), (self.code, str(self))
+        return type(self), (self.code, self.message)
+
+    @property
+    def message(self) -> str:
+        """The sentence as plain text."""
+        return str(self)
+
+    def about(self, subject: object) -> "Reason":
+        """The same reason, led by the name of the file or camera that it concerns."""
+        return Reason(self.code, f"{subject}: {self}")
 
 
 def code_of(reason: Reason | None) -> str | None:
     return None if reason is None else reason.code
 
 
-class StoppedError(Exception):
+class ReasonedError(Exception):
+    """An error that carries a `Reason`. Give it one, or a message and a code."""
+
+    def __init__(self, message: object, code: str | None = None) -> None:
+        super().__init__(message)
+        self.reason = Reason(code or (message.code if isinstance(message, Reason) else "error"), str(message))
+
+    @property
+    def code(self) -> str:
+        return self.reason.code
+
+
+class StoppedError(ReasonedError):
     """A stage can't go on. The walks that had ended before are still good."""
 
-    def __init__(self, code: str, sentence: str) -> None:
-        super().__init__(sentence)
-        self.reason = Reason(code, sentence)
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message, code)

@@ -14,8 +14,10 @@ from .gait.normalise import normalise, stand_upright
 EXTRACTOR_VERSION = 2
 """Raised whenever the stages would find different masks in the same clip."""
 
+MAX_MASK_SIDE, MAX_MASK_PIXELS = 16_384, 2**28
+"""The limits on one mask and on all of a walk's together, once they stand upright. They bound the work."""
 _MOST_STRETCH = 2.0
-"""No camera's tilt needs more, and the limit keeps a damaged file from making huge pictures."""
+"""No camera's tilt needs more."""
 
 Heading = Literal["sideways", "toward", "away"]
 Direction = Literal["left", "right", "toward", "away"]
@@ -71,6 +73,12 @@ class Walk:
             raise ValueError("a walk's quality must be between 0 and 1")
         if self.to_upright is not None and not _are_mild_maps(self.to_upright, count):
             raise ValueError("a walk needs one mild, unmirrored map to upright for each mask, or none")
+        sizes = _upright_sizes(self.masks, self.to_upright)
+        if sizes.max() > MAX_MASK_SIDE or sizes.prod(axis=1).sum() > MAX_MASK_PIXELS:
+            raise ValueError(
+                f"a walk's masks, stood upright, may have {MAX_MASK_SIDE:,} pixels a side "
+                f"and {MAX_MASK_PIXELS:,} in all"
+            )
         if self.picture_size is not None and (len(self.picture_size) != 2 or min(self.picture_size) < 1):
             raise ValueError("a walk's picture size must be a positive width and height")
         if self.recorded and datetime.fromisoformat(self.recorded).utcoffset() is None:
@@ -138,3 +146,9 @@ def _are_mild_maps(maps: Floats, count: int) -> bool:
     if maps.shape != (count, 2, 2) or not (np.abs(maps) <= _MOST_STRETCH).all():
         return False
     return bool((np.linalg.det(maps) >= 1 / _MOST_STRETCH).all())
+
+
+def _upright_sizes(masks: tuple[Gray, ...], maps: Floats | None) -> Floats:
+    """(n, 2): the width and height of each mask under its map. A thin mask grows most when it is sheared."""
+    sizes = np.array([mask.shape[::-1] for mask in masks], np.float64)
+    return sizes if maps is None else np.einsum("nij,nj->ni", np.abs(maps), sizes)

@@ -1,6 +1,7 @@
 """The streaming core, on masks that never need a file."""
 
 import pickle
+from dataclasses import replace
 from itertools import count, islice
 
 import numpy as np
@@ -13,6 +14,7 @@ from gaitpipe.stages.decode import DecodedFrame, Footage
 from gaitpipe.stages.gait import reasons
 from gaitpipe.stages.gait.refusal import Refusal
 from gaitpipe.stages.gait.second_person import Presence
+from gaitpipe.stages.reason import ReasonedError
 from gaitpipe.stages.tracking.tracker import Tracker
 from gaitpipe.stages.walk import Walk
 from tests.gaitpipe.fakes import made_up_walk
@@ -77,3 +79,21 @@ def test_only_someone_who_may_be_walking_is_company(reason, counts):
 def test_a_reason_keeps_its_code_between_processes():
     copy = pickle.loads(pickle.dumps(reasons.NOBODY))
     assert (copy, copy.code) == (reasons.NOBODY, "nobody")
+
+
+def test_an_error_carries_its_reason_between_processes():
+    error = pickle.loads(pickle.dumps(ReasonedError(reasons.NOBODY.about("door"))))
+    assert (error.code, error.reason.message, str(error)) == ("nobody", *[f"door: {reasons.NOBODY}"] * 2)
+
+
+@pytest.mark.parametrize(
+    ("shape", "to_upright"),
+    [((16_384, 8), [[1, 2], [0, 2]]), ((8_000, 8), [[1, 2], [0, 2]]), ((8, 40_000), [[1, 0], [0, 1]])],
+)
+def test_a_walk_refuses_masks_that_would_be_huge_once_upright(shape, to_upright):
+    walk = made_up_walk()
+    count = len(walk.masks)
+    with pytest.raises(ValueError, match="stood upright"):
+        replace(
+            walk, masks=(np.ones(shape, np.uint8),) * count, to_upright=np.tile(to_upright, (count, 1, 1))
+        )
