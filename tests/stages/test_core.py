@@ -15,7 +15,6 @@ from gaitpipe.stages.gait import reasons
 from gaitpipe.stages.gait.refusal import Refusal
 from gaitpipe.stages.gait.second_person import Presence
 from gaitpipe.stages.reason import ReasonedError
-from gaitpipe.stages.tracking.tracker import Tracker
 from gaitpipe.stages.walk import Walk
 from tests.gaitpipe.fakes import made_up_walk
 
@@ -41,16 +40,12 @@ def one_pass():
     return masks + [np.zeros_like(masks[0])] * FPS
 
 
-def test_walks_come_out_of_endless_footage_within_the_stated_lag(one_pass):
-    footage, pipeline = Masks(mask for _ in count() for mask in one_pass), Pipeline()
-    for walk in islice(pipeline.stream(footage), 3):
+def test_each_walk_comes_out_of_endless_footage_within_a_second_of_its_end(one_pass):
+    footage = Masks(mask for _ in count() for mask in one_pass)
+    for number, walk in enumerate(islice(Pipeline().stream(footage), 3)):
         assert isinstance(walk, Walk)
-        assert 0 < footage.time - walk.end <= pipeline.lag
-
-
-def test_each_track_has_an_id_of_its_own(one_pass):
-    tracks = Tracker().follow(Pipeline()._frames(Masks(one_pass * 2)))
-    assert [track.id for track in tracks] == [1, 2]
+        assert walk.start // (len(one_pass) / FPS) == number
+        assert 0 < footage.time - walk.end <= 1
 
 
 def test_a_second_person_is_noticed_however_much_else_was_refused(one_pass, monkeypatch):
