@@ -1,74 +1,128 @@
 """Time gaitpipe on real clips, beside bare decoding and another release, for `benchmarks.speed`."""
 
+import json
 import math
 import subprocess
 import sys
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from itertools import chain, islice, repeat
 from pathlib import Path
 
 import av
-from av.video.frame import PictureType
+import cv2
+import numpy as np
 
-from .timing import bare_decoding, in_turn, peak_megabytes, repeated
+from gaitpipe.stages.arrays import Gray
 
+from .timing import joined, repeated
+
+FULL_HD = 1920, 1080
+RATE = 30
 LOOPED_SECONDS = 30
 """Long enough for the start, in which the stages wait for the decoder, to matter little."""
+SENSOR_NOISE = 2.5
+"""The standard deviation, in greys."""
+HALLWAYS = ((2, 0.94), (2, 0.99), (12, 0.94))
+"""The seconds between key frames, and the share of the time for which the scene is empty."""
 WORKER = """
-import sys
+import json, sys, time
+import av
 from gaitpipe.pipeline import Pipeline
-for line in sys.stdin:
-    print(len(Pipeline().run(line.rstrip("\\n")).walks), flush=True)
+
+def decode(path):
+    with av.open(path) as container:
+        container.streams.video[0].thread_type = "AUTO"
+        return sum(1 for _ in container.decode(video=0))
+
+for bare, path in map(json.loads, sys.stdin):
+    wall, cpu = time.perf_counter(), time.process_time()
+    count = decode(path) if bare else len(Pipeline().run(path).walks)
+    print(json.dumps([time.perf_counter() - wall, time.process_time() - cpu, count]), flush=True)
 """
 
 
-def at_full_hd(clip: Path, folder: Path) -> Path:
-    """The clip scaled to 1080p and looped, encoded as the synthetic clips are."""
-    path = folder / f"{clip.stem}-1080p.mp4"
-    with av.open(clip) as source, av.open(path, "w") as out:
-        rate = source.streams.video[0].guessed_rate
-        assert rate
-        stream = out.add_stream("libx264", rate=rate, options={"preset": "veryfast", "crf": "20"})
-        stream.codec_context.width, stream.codec_context.height = 1920, 1080
-        count = 0
-        for frame in source.decode(video=0):
-            larger = frame.reformat(1920, 1080, "yuv420p", interpolation="BICUBIC")
-            larger.pts, larger.time_base, larger.pict_type = count, 1 / rate, PictureType.NONE
-            out.mux(stream.encode(larger))
-            count += 1
+def at_full_hd(clip: Path, folder: Path) -> Iterator[Path]:
+    """Yield a pass of a fixed camera at 1080p: looped, and then as a hallway that is mostly empty.
+
+    The clip must end with the empty scene. The files are kept in `folder` for later runs.
+    """
+    with av.open(clip) as source:
+        pictures = [frame.to_ndarray(format="yuv420p") for frame in source.decode(video=0)]
+    seconds = len(pictures) / RATE
+    yield repeated(_encoded(pictures, folder / f"{clip.stem}.mp4"), math.ceil(LOOPED_SECONDS / seconds))
+
+    for interval, empty in HALLWAYS:
+        # The pass begins between two key frames, and the empty scene has two that differ by their noise.
+        visit = chain(repeat(pictures[-1], RATE), pictures, repeat(pictures[-1]))
+        busy_seconds, quiet_seconds = (interval * math.ceil(each / interval) for each in (seconds + 1, 4))
+        busy, quiet = (
+            _encoded(islice(shown, length * RATE), folder / f"{clip.stem}-{name}-{interval}.mp4", interval)
+            for name, shown, length in (
+                ("busy", visit, busy_seconds),
+                ("quiet", repeat(pictures[-1]), quiet_seconds),
+            )
+        )
+        loops = round((seconds / (1 - empty) - busy_seconds) / quiet_seconds)
+        pieces = [quiet] * (loops // 2) + [busy] + [quiet] * (loops - loops // 2)
+        yield joined(pieces, folder / f"{clip.stem}-{empty:.0%}-empty-keys-{interval}s.mp4")
+
+
+def _encoded(pictures: Iterable[Gray], path: Path, key_seconds: int | None = None) -> Path:
+    """With `key_seconds`, they are encoded as by a camera: with sensor noise, and without B-frames."""
+    if path.exists():
+        return path
+    options = {"preset": "veryfast", "crf": "20"}
+    if key_seconds:
+        options["x264-params"] = f"keyint={key_seconds * RATE}:scenecut=0:bframes=0"
+    rng, (width, height) = np.random.default_rng(0), FULL_HD
+    grain = rng.normal(0, SENSOR_NOISE if key_seconds else 0, 2 * width * height).round().astype(np.int8)
+    with av.open(draft := path.with_suffix(".draft"), "w", format="mp4") as out:
+        stream = out.add_stream("libx264", rate=RATE, options=options)
+        stream.codec_context.width, stream.codec_context.height = FULL_HD
+        for picture in pictures:
+            frame = av.VideoFrame.from_ndarray(picture, "yuv420p").reformat(*FULL_HD, interpolation="BICUBIC")
+            planes = frame.to_ndarray().copy()
+            noise = grain[rng.integers(width * height) :][: width * height].reshape(height, width)
+            planes[:height] = cv2.add(planes[:height], noise, dtype=cv2.CV_8U)
+            out.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")))
         out.mux(stream.encode())
-    return repeated(path, math.ceil(LOOPED_SECONDS * rate / count))
+    return draft.rename(path)
 
 
-def time_clips(clips: Sequence[Path], *, against: str | None) -> None:
+def time_clips(clips: Sequence[Path], *, against: str | None, rounds: int) -> None:
     """Print a row for each clip. `against` is the Python interpreter of another installation."""
     with ExitStack() as stack:
         releases = [stack.enter_context(_release(python)) for python in (sys.executable, against) if python]
+        for run in releases:
+            # This run pays for the imports, which a long recording wouldn't notice.
+            run(False, Path(__file__).parents[1] / "sample_videos/probes/walker-a.mp4")
         for clip in clips:
-            # This first run also pays for the imports, which a long recording wouldn't notice.
-            walks = [count_walks(clip) for count_walks in releases]
-            bare, ours, *theirs = in_turn(*(partial(job, clip) for job in (bare_decoding, *releases)))
-            with tempfile.TemporaryDirectory() as out:
-                peak = peak_megabytes("process", clip, "--out", out)
-            row = f"{clip.name}: {bare / ours:.2f}x bare decoding, {peak:.0f} MB, walks found: {walks[0]}"
-            if theirs:
-                row += f"; {ours / theirs[0]:.2f} of the time of the other release, which finds {walks[1]}"
+            turns = [
+                [releases[0](True, clip), *(run(False, clip) for run in releases)] for _ in range(rounds)
+            ]
+            bare, ours, *theirs = np.median(turns, axis=0)
+            row = f"{clip.name}: {ours[2]:.0f} walks, {_ratios(bare, ours)} of bare decoding's speed"
+            for other in theirs:
+                row += f"; {_ratios(ours, other)} of the other release's time, with {other[2]:.0f} walks"
             print(row, flush=True)
 
 
+def _ratios(first: Sequence[float], second: Sequence[float]) -> str:
+    return f"{first[0] / second[0]:.2f}x (CPU {first[1] / second[1]:.2f}x)"
+
+
 @contextmanager
-def _release(python: str) -> Iterator[Callable[[Path], int]]:
-    """A function that has that Python's gaitpipe count the walks in a clip."""
+def _release(python: str) -> Iterator[Callable[[bool, Path], list[float]]]:
+    """A function that has that Python decode a clip or find its walks: elapsed time, CPU time and a count."""
     # Without -P, a gaitpipe in the current folder would be imported in place of the installed one.
     command = [python, "-P", "-c", WORKER]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as worker:
 
-        def count_walks(clip: Path) -> int:
+        def run(bare: bool, clip: Path) -> list[float]:
             assert worker.stdin
             assert worker.stdout
-            print(clip, file=worker.stdin, flush=True)
-            return int(worker.stdout.readline())
+            print(json.dumps([bare, str(clip)]), file=worker.stdin, flush=True)
+            return list(json.loads(worker.stdout.readline()))
 
-        yield count_walks
+        yield run

@@ -157,14 +157,15 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", choices=MEASURES, action="append")
     parser.add_argument("--clips", type=Path, nargs="+", default=[], help="real clips, timed as they are")
-    parser.add_argument("--full-hd", type=Path, help="a real clip, timed after scaling to 1080p and looping")
+    parser.add_argument("--full-hd", type=Path, help="a real pass, timed at 1080p: looped, and in a hallway")
+    parser.add_argument("--rounds", type=int, default=3, help="how often each real clip is timed")
     parser.add_argument("--against", help="the Python of another release of gaitpipe, to time on the clips")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     if arguments.full_hd:
-        arguments.clips.insert(0, at_full_hd(arguments.full_hd, arguments.folder))
+        arguments.clips[:0] = at_full_hd(arguments.full_hd, arguments.folder)
     if arguments.clips:
-        time_clips(arguments.clips, against=arguments.against)
+        time_clips(arguments.clips, against=arguments.against, rounds=arguments.rounds)
         return
     for name in arguments.only or MEASURES:
         MEASURES[name](arguments.folder)

@@ -3,27 +3,33 @@
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median
 
 import av
 
 
-def repeated(clip: Path, times: int) -> Path:
-    path = clip.with_stem(f"{clip.stem}-x{times}")
+def joined(pieces: Sequence[Path], path: Path) -> Path:
+    """Write clips that were encoded alike end to end, without encoding them again."""
     with av.open(path, "w") as out:
-        for turn in range(times):
-            with av.open(clip) as source:
+        start = 0
+        for piece in pieces:
+            with av.open(piece) as source:
                 video = source.streams.video[0]
-                stream = out.streams.video[0] if turn else out.add_stream_from_template(video)
+                stream = out.streams.video[0] if start else out.add_stream_from_template(video)
                 for packet in source.demux(video):
-                    if packet.pts is not None and packet.dts is not None and video.duration:
-                        packet.pts += turn * video.duration
-                        packet.dts += turn * video.duration
+                    if packet.pts is not None and packet.dts is not None:
+                        packet.pts += start
+                        packet.dts += start
                         packet.stream = stream
                         out.mux(packet)
+                start += video.duration or 0
     return path
+
+
+def repeated(clip: Path, times: int) -> Path:
+    return joined([clip] * times, clip.with_stem(f"{clip.stem}-x{times}"))
 
 
 def bare_decoding(clip: Path) -> None:

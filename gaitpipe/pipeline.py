@@ -22,7 +22,6 @@ from .stages.gait.refusal import Refusal
 from .stages.network import weights_digest
 from .stages.preprocess.grayscale import grayscale, mask_frames
 from .stages.preprocess.letterbox import trim_letterbox
-from .stages.preprocess.sampling import analysis_rate
 from .stages.preprocess.stabilise import stabilise
 from .stages.segment.blobs import plain_bodies
 from .stages.segment.morphology import morphology
@@ -136,9 +135,9 @@ class Pipeline:
 
     def open(self, path: Path | str, *, colour: bool = False) -> Footage:
         """A clip's pictures as the stages get them, or in `colour` to be shown."""
-        needed = None if colour or self.crop else analysis_rate
+        analysed = None if colour else self.framing
         footage = open_footage(
-            Path(path), fps=self.fps, threads=self.threads, colour=colour, skip=self.start, needed_rate=needed
+            Path(path), fps=self.fps, threads=self.threads, colour=colour, skip=self.start, analysed=analysed
         )
         return self.framing.of(footage)
 

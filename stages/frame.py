@@ -6,10 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .arrays import Floats, Gray
-from .geometry import IDENTITY, Box, halve, scaling, warp
+from .geometry import IDENTITY, Box, halve, scaling, shrunken, warp
 
-MOTION_PIXELS = 480 * 300
-"""Motion is found on a picture halved until it has at most this many pixels."""
 LEAST_ZOOM = 0.8
 MOST_ZOOM = 1.7
 """A picture's pixels to one of a crop. With fewer the crop is blurred, and with more it is aliased."""
@@ -25,10 +23,7 @@ class Pyramid:
 
     @classmethod
     def of(cls, picture: Gray) -> "Pyramid":
-        small, shrink = picture, 1
-        while small.size > MOTION_PIXELS and min(small.shape) >= 32:
-            small, shrink = halve(small), 2 * shrink
-        return cls(picture, small, shrink)
+        return cls(picture, *shrunken(picture))
 
     def crop(self, to_full: Floats, shape: tuple[int, int]) -> Gray:
         """Like `warp` of the full picture, but averaging where it shrinks."""

@@ -12,6 +12,8 @@ import numpy as np
 from .arrays import Floats, Gray
 
 IDENTITY = np.eye(3)
+MOTION_PIXELS = 480 * 300
+"""Motion is found on a picture halved until it has at most this many pixels."""
 NEGLIGIBLE_SHIFT = 0.05
 """Pixels. A warp that moves nothing farther would only cost time."""
 
@@ -96,6 +98,14 @@ def displacement(mapping: Floats, shape: tuple[int, ...]) -> float:
 def halve(picture: Gray) -> Gray:
     height, width = picture.shape[0] // 2, picture.shape[1] // 2
     return cv2.resize(picture[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+
+
+def shrunken(picture: Gray) -> tuple[Gray, int]:
+    """The picture at the size for finding motion, and how many times smaller that is."""
+    shrink = 1
+    while picture.size > MOTION_PIXELS and min(picture.shape) >= 32:
+        picture, shrink = halve(picture), 2 * shrink
+    return picture, shrink
 
 
 def warp(picture: Gray, to_picture: Floats, shape: tuple[int, ...], *, outside: int | None = None) -> Gray:

@@ -1,10 +1,10 @@
 """Read a video, or a folder or stack of frames or masks, as upright grey pictures with their times."""
 
 import math
-from collections.abc import Callable
 from pathlib import Path
 
 from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError, check_file, reading
+from .framing import Framing
 from .numbering import is_picture
 from .unread import refuse_unread
 
@@ -18,7 +18,7 @@ def open_footage(
     threads: int = 0,
     colour: bool = False,
     skip: float = 0,
-    needed_rate: Callable[[int], float] | None = None,
+    analysed: Framing | None = None,
 ) -> Footage:
     """Return the footage at `path`. Both this and iterating over it may raise `UnreadableError`.
 
@@ -27,7 +27,8 @@ def open_footage(
         threads: How many threads decode a video; 0 for one a core.
         colour: Give videos and photographs in RGB, to be shown rather than analysed.
         skip: The frames before this time are not needed, and may be left out. Later ones keep their times.
-        needed_rate: The frames a second that are needed, given a picture's pixels. Others may be left out.
+        analysed: Says that the pictures are only for analysis, in this framing. A video then spares itself
+            the frames that analysis would drop, and shows an idle scene by its key frames.
     """
     if fps is not None and not 0 < fps < math.inf:
         raise ValueError(f"fps must be a positive number, not {fps}")
@@ -46,4 +47,4 @@ def open_footage(
         return Stack(path, fps=fps, colour=colour) if is_stack(path) else Still(path)
     from .video import Video
 
-    return Video(path, fps=fps, threads=threads, colour=colour, skip=skip, needed_rate=needed_rate)
+    return Video(path, fps=fps, threads=threads, colour=colour, skip=skip, analysed=analysed)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..arrays import Gray
-from ..reason import Reason
+from ..reason import Reason, ReasonedError
 
 MAX_PIXELS = 36_000_000
 """The largest picture that is decoded: a little more than 8K video."""
@@ -44,17 +44,12 @@ class Footage(ABC):
     def __iter__(self) -> Iterator[DecodedFrame]: ...
 
 
-class UnreadableError(Exception):
+class UnreadableError(ReasonedError):
     """Nothing can be read from a file or folder. The message gives its name, the cause and the remedy."""
 
     @classmethod
     def of(cls, path: Path, problem: str, *, code: str = "unreadable") -> "UnreadableError":
         return cls(Reason(code, f"{path.absolute().name} {problem}"))
-
-    @property
-    def reason(self) -> Reason:
-        reason: Reason = self.args[0]
-        return reason
 
 
 class TooLargeError(UnreadableError):

@@ -71,13 +71,16 @@ class _Framed(Footage):
 
     def __iter__(self) -> Iterator[DecodedFrame]:
         start, end = self._framing.start, self._framing.end
-        time = start
+        time, last = start, None
         for time, picture in self._footage:
             self.recorded = self._footage.recorded
             if end is not None and time > end:
                 break
             if time >= start:
-                yield DecodedFrame(time, self._framing.reshape(picture))
+                # An idle scene repeats one array, by which later steps know it too.
+                if picture is not last:
+                    last, reshaped = picture, self._framing.reshape(picture)
+                yield DecodedFrame(time, reshaped)
         self.damage = self._footage.damage
         if time < start:
             sentence = f"the clip ends at {time:.1f} s, before the start at {start:g} s. Start earlier."

@@ -24,6 +24,7 @@ class Straightener:
         self, first: VideoFrame, *, pixel_aspect: float, colour: bool = False, levels: Levels | None = None
     ) -> None:
         """`levels` are those of a video of raw counts, such as a thermal camera's."""
+        self.stored_size = first.width, first.height
         self.size = max(1, round(first.width * pixel_aspect)), first.height
         """Width and height before any rotation."""
         self._turns = _turns(first)

@@ -1,7 +1,7 @@
 """Open a container with FFmpeg and decode its video track. Files and live streams both do this."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +9,16 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition
 
+from ..arrays import Gray
+from .clock import Stamped
 from .damage import format_name
-from .footage import MAX_PIXELS, USUAL_RATE, UnreadableError, check_size
+from .decoder import PIXEL_LIMIT, Decoder
+from .footage import USUAL_RATE, UnreadableError, check_size
+from .framing import Framing
+from .idle import LIVE_SETTLING, LONGEST_STRETCH, IdleSkipper
+from .levels import Levels
+from .luma import Straightener
+from .sampling import analysis_rate
 
 FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg,mxf,dv,nut,ivf,dhav,rm,wtv,gif,apng,yuv4mpegpipe,"
@@ -24,7 +32,6 @@ _PICTURE_STREAMS = {"mjpeg", "mpjpeg", "jpeg_pipe", "png_pipe"}
 """These are pictures end to end, with neither timestamps nor a rate."""
 _ON_TIME = 0.1
 """The share of a frame by which a stamp may be off the stated rate. Matroska rounds to milliseconds."""
-_PIXEL_LIMIT: dict[str, Any] = {"max_pixels": str(MAX_PIXELS)}
 # PyAV 19 needs Python 3.12. Its predecessor fails on a title that isn't UTF-8, unless it is told not to.
 _ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
@@ -34,58 +41,104 @@ def open_container(url: str, options: dict[str, str], **settings: Any) -> InputC
     # FFmpeg would take a clock that was set back for a counter that has wrapped, and add 26 hours.
     options = {"format_whitelist": FORMATS, "correct_ts_overflow": "0", **options}
     container: InputContainer = av.open(
-        url, options=_PIXEL_LIMIT, container_options=options, **_ANY_TITLE, **settings
+        url, options=PIXEL_LIMIT, container_options=options, **_ANY_TITLE, **settings
     )
     return container
 
 
 class VideoTrack:
-    """A container's main video track. It can go on decoding once the container is closed."""
+    """A container's main video track: the one place where packets become pictures.
 
-    def __init__(self, container: InputContainer, path: Path, *, fps: float | None, threads: int) -> None:
-        """`path` names it in errors, and `fps` overrides its timestamps."""
+    It can go on decoding once the container is closed.
+    """
+
+    def __init__(
+        self,
+        container: InputContainer,
+        path: Path,
+        *,
+        fps: float | None,
+        threads: int,
+        analysed: Framing | None = None,
+        live: bool = False,
+        colour: bool = False,
+        levels: Levels | None = None,
+    ) -> None:
+        """
+        Args:
+            path: Names the track in errors.
+            fps: Overrides its timestamps.
+            analysed: Says that the pictures are only for analysis, in this framing. Frames that it has no use
+                for are then left out, and those of an idle scene are replaced by their key frame.
+            live: Says that somebody is waiting for the walks. The pictures may then change their size.
+            colour: Give pictures in RGB.
+            levels: Those of a video of raw counts.
+        """
         self.stream = _choose_stream(container, path)
-        self._codec = self.stream.codec_context
-        check_size(path, self._codec.width, self._codec.height)
-        self._codec.options = dict(_PIXEL_LIMIT)
-        self._codec.thread_type = "AUTO"
-        self._codec.thread_count = threads
-        self.broken = False
-        """Whether a frame could not be decoded, or only in part."""
+        codec = self.stream.codec_context
+        check_size(path, codec.width, codec.height)
+        self.decoder = Decoder(codec, threads=threads, is_spare=self._is_spare)
+        self._path, self._live, self._colour, self._levels = path, live, colour, levels
+        self._straightener: Straightener | None = None
         self.pixel_aspect = float(self.stream.sample_aspect_ratio or 1)
         self.time_base = float(self.stream.time_base or 0)
 
         name = format_name(container)
         self.has_stamps = fps is None and name not in _BARE_STREAMS | _PICTURE_STREAMS
         # Where a stream states no rate, FFmpeg's guess is only its own default.
-        stated = self._codec.framerate if name in _BARE_STREAMS else self.stream.guessed_rate
+        stated = codec.framerate if name in _BARE_STREAMS else self.stream.guessed_rate
         rate = fps or (None if name in _PICTURE_STREAMS else stated)
         self.rate_known = self.has_stamps or bool(rate)
         self.interval = 1 / float(rate or USUAL_RATE)
         # AVI stores only the times of decoding; the display times that FFmpeg makes up are out of order.
         self._by_decoding = name == "avi"
         self._stride, self._first_tick = 1, self.stream.start_time or 0
+        self._skipper: IdleSkipper | None = None
+        if analysed is not None and self.has_stamps and not self._by_decoding:
+            width, height = analysed.crop[2:] if analysed.crop else (codec.width, codec.height)
+            self._stride = math.ceil(1 / self.interval / analysis_rate(width * height))
+            self._skipper = IdleSkipper(
+                self.decoder,
+                lambda frame: analysed.reshape(self._picture(frame)),
+                time_base=self.time_base,
+                settling=LIVE_SETTLING if live else 0,
+            )
+        self.held = 0.0
+        """The seconds by which the picture last given is older than the packet that it came with."""
 
-    def thin_to(self, rate: Callable[[int], float]) -> None:
-        """Don't decode the frames beyond `rate(pixels)` a second from which no other frame is predicted."""
-        if self.has_stamps and not self._by_decoding:
-            self._stride = math.ceil(1 / self.interval / rate(self._codec.width * self._codec.height))
+    def pictures(self, packet: "av.Packet[Any] | None") -> Iterator[Stamped]:
+        """Yield the upright pictures that a packet completes. None ends the track.
+
+        Those of an idle scene are held back until its next key frame, and then come all at once. They are
+        decoded as they are taken, so take them all before the next packet.
+        """
+        if self._skipper is None:
+            yield from (Stamped(self.stamp(frame), self._picture(frame)) for frame in self.decode(packet))
+            return
+        last = None
+        for ticks, frame in self._skipper.frames(packet):
+            if frame is not last:
+                last, picture = frame, self._picture(frame)
+            newest = ticks if packet is None or packet.dts is None else packet.dts
+            late = 0 if ticks is None or newest is None else (newest - ticks) * self.time_base
+            self.held = late if 0 < late <= LONGEST_STRETCH else 0
+            yield Stamped(None if ticks is None else ticks * self.time_base, picture)
 
     def decode(self, packet: "av.Packet[Any] | None") -> list[av.VideoFrame]:
-        """Return the frames that a packet completes, if it can be decoded. None ends the track."""
-        if self._stride > 1:
-            self._codec.skip_frame = "NONREF" if packet and self._is_spare(packet) else "DEFAULT"
-        try:
-            frames = self._codec.decode(packet)
-        except av.FFmpegError:
-            self.broken = True
-            return []
-        self.broken |= any(frame.is_corrupt for frame in frames)
-        return frames
+        return self.decoder.decode(packet)
+
+    def _picture(self, frame: av.VideoFrame) -> Gray:
+        straighten = self._straightener
+        if straighten is None or (self._live and straighten.stored_size != (frame.width, frame.height)):
+            straighten = self._straightener = Straightener(
+                frame, pixel_aspect=self.pixel_aspect, colour=self._colour, levels=self._levels
+            )
+            check_size(self._path, *straighten.size)
+        return straighten(frame)
 
     def _is_spare(self, packet: "av.Packet[Any]") -> bool:
         """Only a frame that keeps to the stated rate is sure to have a decoded neighbour."""
-        if packet.pts is None or not packet.duration:
+        if self._stride == 1 or packet.pts is None or not packet.duration:
             return False
         frames_a_tick = self.time_base / self.interval
         number = (packet.pts - self._first_tick) * frames_a_tick

@@ -1,17 +1,19 @@
 """Read a video file with FFmpeg, taking whatever a damaged one still holds."""
 
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
 
 from .clock import Clock, Stamped, timed
 from .damage import DamageWatch, format_name
-from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError, check_size
+from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError
+from .framing import Framing
 from .levels import Levels
-from .luma import Straightener, counts, holds_counts
+from .luma import counts, holds_counts
 from .track import VideoTrack, open_container
 from .wall_clock import time_in_metadata, time_in_name
 
@@ -30,14 +32,14 @@ class Video(Footage):
         threads: int,
         colour: bool = False,
         skip: float = 0,
-        needed_rate: Callable[[int], float] | None = None,
+        analysed: Framing | None = None,
     ) -> None:
         self._path = path
         self._fps = fps
         self._threads = threads
         self._colour = colour
         self._skip = skip
-        self._needed_rate = needed_rate
+        self._analysed = analysed
         with self._open() as container:
             track = self._track(container)
             self._holds_counts = holds_counts(track.stream.codec_context.format)
@@ -47,46 +49,29 @@ class Video(Footage):
     def __iter__(self) -> Iterator[DecodedFrame]:
         levels = self._levels() if self._holds_counts else None
         with self._open() as container:
-            track = self._track(container)
+            track = self._track(container, levels)
             clock = Clock(interval=track.interval, origin=self._seek(container, track))
-            yield from timed(self._pictures(container, track, levels), clock)
+            yield from timed(self._pictures(container, track), clock)
 
-    def _pictures(
-        self, container: InputContainer, track: VideoTrack, levels: Levels | None
-    ) -> Iterator[Stamped]:
-        straighten = None
-        for frame in self._frames(container, track):
-            if straighten is None:
-                straighten = Straightener(
-                    frame, pixel_aspect=track.pixel_aspect, colour=self._colour, levels=levels
-                )
-                check_size(self._path, *straighten.size)
-            yield Stamped(track.stamp(frame), straighten(frame))
-        if straighten is None:
+    def _pictures(self, container: InputContainer, track: VideoTrack) -> Iterator[Stamped]:
+        watch, stamped = DamageWatch(container, track.stream), None
+        for packet in _packets(container, track, watch):
+            for stamped in track.pictures(packet):
+                yield stamped
+        watch.broken |= track.decoder.broken
+        self.damage = watch.verdict()
+        if stamped is None:
             raise UnreadableError.of(
                 self._path,
                 "has no picture that can be decoded: it is damaged, or its pictures are over the limit of "
                 f"{MAX_PIXELS // 10**6} megapixels. Copy it again, or convert it to H.264 at 8K or less.",
             )
 
-    def _frames(self, container: InputContainer, track: VideoTrack) -> Iterator[av.VideoFrame]:
-        """Yield every frame that can be decoded, going on past those that can't, and note the damage."""
-        watch = DamageWatch(container, track.stream)
-        try:
-            for packet in container.demux():
-                watch.see(packet)
-                # An empty packet would tell the decoder that the video is over.
-                if packet.size and packet.stream_index == track.stream.index:
-                    yield from track.decode(packet)
-        except av.FFmpegError:
-            watch.broken = True
-        yield from track.decode(None)
-        watch.broken |= track.broken
-        self.damage = watch.verdict()
-
     def _levels(self) -> Levels:
         with self._open() as container:
-            frames = self._frames(container, self._track(container))
+            track = self._track(container)
+            packets = _packets(container, track, DamageWatch(container, track.stream))
+            frames = chain.from_iterable(map(track.decoder.decode, packets))
             return Levels.of(map(counts, islice(frames, 0, None, _LEVELS_STRIDE)))
 
     def _seek(self, container: InputContainer, track: VideoTrack) -> float | None:
@@ -102,11 +87,16 @@ class Video(Footage):
             return None
         return first * track.time_base
 
-    def _track(self, container: InputContainer) -> VideoTrack:
-        track = VideoTrack(container, self._path, fps=self._fps, threads=self._threads)
-        if self._needed_rate:
-            track.thin_to(self._needed_rate)
-        return track
+    def _track(self, container: InputContainer, levels: Levels | None = None) -> VideoTrack:
+        return VideoTrack(
+            container,
+            self._path,
+            fps=self._fps,
+            threads=self._threads,
+            analysed=self._analysed,
+            colour=self._colour,
+            levels=levels,
+        )
 
     def _open(self) -> InputContainer:
         try:
@@ -118,3 +108,18 @@ class Video(Footage):
                 "is not a video, or was cut off before its index was written. "
                 "Check that it plays, and copy it again or convert it to MP4.",
             ) from error
+
+
+def _packets(
+    container: InputContainer, track: VideoTrack, watch: DamageWatch
+) -> Iterator["av.Packet[Any] | None"]:
+    """Yield the track's packets for as far as the file can be read, and then None for its end."""
+    try:
+        for packet in container.demux():
+            watch.see(packet)
+            # An empty packet would tell the decoder that the video is over.
+            if packet.size and packet.stream_index == track.stream.index:
+                yield packet
+    except av.FFmpegError:
+        watch.broken = True
+    yield None

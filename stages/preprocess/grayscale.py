@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Iterator
 
+from ..arrays import Gray
 from ..decode import DecodedFrame
+from ..decode.sampling import MAX_RATE, Sampler
 from ..frame import Frame, Pyramid
 from ..geometry import halve
-from .sampling import MAX_RATE, Sampler
 
 MAX_PIXELS = 2048 * 1200
 """Larger pictures are halved, since a silhouette is only 64 pixels tall."""
@@ -14,12 +15,14 @@ MAX_PIXELS = 2048 * 1200
 
 def grayscale(footage: Iterable[DecodedFrame]) -> Iterator[Frame]:
     """Repeated frames, and most frames of an unchanging scene, are dropped."""
-    sampler = Sampler()
-    for decoded in footage:
-        if sampler.is_due(decoded.time):
-            frame = _frame(decoded)
-            if sampler.keeps(frame.time, frame.picture.small, pixels=decoded.picture.size):
-                yield frame
+    sampler, last = Sampler(), None
+    for time, picture in footage:
+        if sampler.is_due(time):
+            # While a scene is idle, a video gives the same array again.
+            if picture is not last:
+                last, (pyramid, scale) = picture, _pyramid(picture)
+            if sampler.keeps(time, pyramid.small, pixels=picture.size):
+                yield Frame(time, pyramid, scale)
 
 
 def mask_frames(footage: Iterable[DecodedFrame]) -> Iterator[Frame]:
@@ -31,8 +34,8 @@ def mask_frames(footage: Iterable[DecodedFrame]) -> Iterator[Frame]:
             yield Frame(decoded.time, Pyramid(decoded.picture, decoded.picture, 1), motion=decoded.picture)
 
 
-def _frame(decoded: DecodedFrame) -> Frame:
-    picture, scale = decoded.picture, 1
+def _pyramid(picture: Gray) -> tuple[Pyramid, int]:
+    scale = 1
     while picture.size > MAX_PIXELS:
         picture, scale = halve(picture), 2 * scale
-    return Frame(decoded.time, Pyramid.of(picture), scale)
+    return Pyramid.of(picture), scale

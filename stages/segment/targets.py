@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Gray
+from ..decode.sampling import count_changes
 from ..frame import Body, Frame
 from ..geometry import Box
-from ..preprocess.sampling import count_changes
 from .blobs import WALKER_HEIGHT
 from .edges import GRAZE, edge_contact
 

@@ -3,16 +3,17 @@
 import numpy as np
 import pytest
 
-from gaitpipe.simulator import Scene, write_video
+from gaitpipe.simulator import Camera, Scene, write_video
 from gaitpipe.stages.decode import open_footage
+from gaitpipe.stages.decode.framing import Framing
 from tests.filming import walker
 
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_every_needed_frame_is_kept_unchanged(tmp_path, threads):
-    scene = Scene([walker(0, [(-1.0, 0.0), (1.0, 0.0)])])
+    scene = Scene([walker(0, [(-1.0, 0.0), (1.0, 0.0)])], Camera((400, 260)))
     write_video((take.picture for take in scene.film(30)), tmp_path / "a.mp4", fps=30)
-    thinned = open_footage(tmp_path / "a.mp4", threads=threads, needed_rate=lambda pixels: 20)
+    thinned = open_footage(tmp_path / "a.mp4", threads=threads, analysed=Framing())
     every, some = (
         {round(frame.time * 30): frame.picture.copy() for frame in footage}
         for footage in (open_footage(tmp_path / "a.mp4"), thinned)

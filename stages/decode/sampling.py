@@ -42,7 +42,7 @@ class Sampler:
         changed = (
             self._kept is None
             or self._kept.shape != small.shape
-            or count_changes(self._kept, small) > CHANGED_PIXELS
+            or (small is not self._kept and count_changes(self._kept, small) > CHANGED_PIXELS)
         )
         if changed:
             self._changed_at = time
@@ -53,6 +53,10 @@ class Sampler:
         return keep
 
 
+def changed_pixels(before: Gray, after: Gray, greys: int = CHANGED_GREYS) -> Gray:
+    """The mask of the pixels that differ by more than compression would explain."""
+    return cv2.threshold(cv2.absdiff(before, after), greys, 1, cv2.THRESH_BINARY)[1]
+
+
 def count_changes(before: Gray, after: Gray) -> int:
-    """How many pixels differ by more than compression would explain."""
-    return cv2.countNonZero(cv2.threshold(cv2.absdiff(before, after), CHANGED_GREYS, 1, cv2.THRESH_BINARY)[1])
+    return cv2.countNonZero(changed_pixels(before, after))

@@ -1,0 +1,121 @@
+"""An idle scene costs only its key frames, and whatever happens in it is decoded exactly."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from gaitpipe.pipeline import Pipeline
+from gaitpipe.simulator import Camera, Scene
+from gaitpipe.stages.decode import open_footage
+from gaitpipe.stages.decode.framing import Framing
+from gaitpipe.stages.decode.track import VideoTrack, open_container
+from tests.filming import walker
+from tests.stages.decode.clips import write_video
+
+FPS = 10
+BACKDROP = Scene([], Camera((192, 144))).backdrop()
+
+
+def hallway(seconds, *visits, clock=False, height=70):
+    """Noisy pictures, which a block crosses between the two times of each visit."""
+    rng, pictures = np.random.default_rng(0), []
+    for time in np.arange(seconds * FPS) / FPS:
+        picture = cv2.add(BACKDROP, rng.integers(3, size=BACKDROP.shape, dtype=np.uint8))
+        for start, end in visits:
+            if start <= time < end:
+                left = int(160 * (time - start) / (end - start))
+                picture[50 : 50 + height, left : left + 30] = rng.integers(60, size=(height, 30))
+        if clock:
+            cv2.putText(picture, f"12:00:{int(time):02}", (4, 12), cv2.FONT_HERSHEY_PLAIN, 0.6, 0)
+        pictures.append(picture)
+    return pictures
+
+
+def h264(more="", *, key_seconds=2):
+    return {"options": {"x264-params": f"keyint={key_seconds * FPS}:scenecut=0:{more}", "preset": "veryfast"}}
+
+
+def really_decoded(path, *, threads=1, framing=Framing()):  # noqa: B008
+    """The frame numbers at which analysis gets a true picture, and checks that it misses no time."""
+    every = {round(time * FPS): picture.copy() for time, picture in open_footage(path)}
+    footage = open_footage(path, threads=threads, analysed=framing)
+    given = {round(time * FPS): picture for time, picture in footage}
+    assert footage.damage is None
+    assert (min(given), max(given)) == (min(every), max(every))
+    assert np.diff(list(given)).max() <= 4
+    return {number for number, picture in given.items() if np.array_equal(picture, every[number])}
+
+
+def numbers(start, end):
+    return set(range(round(start * FPS), round(end * FPS)))
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "threads"),
+    [
+        ("plain.ts", h264("bframes=0"), 1),
+        ("reordered.mp4", h264(), 3),
+        ("open.mkv", h264("open-gop=1:b-adapt=0"), 1),
+        ("hevc.mp4", {"codec": "libx265", "options": {"g": "20", "preset": "ultrafast", "crf": "9"}}, 2),
+        ("vp9.webm", {"codec": "libvpx-vp9", "options": {"g": "20", "deadline": "realtime", "crf": "20"}}, 1),
+        ("mpeg2.ts", {"codec": "mpeg2video", "options": {"g": "15", "bf": "2", "qmax": "2"}}, 1),
+        ("mjpeg.mkv", {"codec": "mjpeg", "pix_fmt": "yuvj420p", "options": {"qmax": "2"}}, 1),
+    ],
+)
+def test_a_visit_is_decoded_exactly_and_the_empty_scene_is_not(tmp_path, name, encoding, threads):
+    path = write_video(tmp_path / name, hallway(26, (10.5, 13.5)), rate=FPS, **encoding)
+    decoded = really_decoded(path, threads=threads)
+    assert numbers(10.4, 13.6) <= decoded
+    assert len(decoded & (numbers(4, 8) | numbers(18, 24))) < 40
+
+
+@pytest.mark.parametrize(
+    ("visit", "encoding"),
+    [
+        pytest.param((6.5, 7.7), h264(), id="between-two-key-frames"),
+        pytest.param((16.5, 18), h264(), id="after-the-last-key-frame"),
+        pytest.param((13, 16), h264(key_seconds=6), id="key-frames-far-apart"),
+        pytest.param((10.5, 13.5), h264("intra-refresh=1"), id="intra-refresh"),
+    ],
+)
+def test_no_visit_is_lost(tmp_path, visit, encoding):
+    path = write_video(tmp_path / "a.mkv", hallway(18, visit), rate=FPS, **encoding)
+    assert numbers(*visit) <= really_decoded(path)
+
+
+def test_a_clock_does_not_keep_a_scene_awake_but_a_visitor_as_low_wakes_it(tmp_path):
+    path = write_video(
+        tmp_path / "a.mp4", hallway(22, (14.5, 19.5), clock=True, height=7), rate=FPS, **h264()
+    )
+    decoded = really_decoded(path)
+    assert numbers(14.5, 19.5) <= decoded
+    assert len(decoded & numbers(4, 14)) < 40
+
+
+def test_what_moves_outside_the_crop_is_passed_over(tmp_path):
+    path = write_video(tmp_path / "a.mp4", hallway(12, (0, 12)), rate=FPS, **h264())
+    assert len(really_decoded(path, framing=Framing(crop=(0, 0, 192, 32))) & numbers(4, 10)) < 20
+
+
+def test_a_live_camera_is_held_back_only_once_its_last_walk_is_over(tmp_path):
+    path = write_video(tmp_path / "a.ts", hallway(20, (4.5, 7.9)), rate=FPS, **h264("bframes=0"))
+    with open_container(str(path), {}) as container:
+        track = VideoTrack(container, Path(), fps=None, threads=1, analysed=Framing(), live=True)
+        packets = [packet for packet in container.demux() if packet.size]
+        delays = [
+            (number / FPS, track.held)
+            for number, packet in enumerate(packets)
+            for _ in track.pictures(packet)
+        ]
+    assert all(held == 0 for time, held in delays if 6 < time < 7.9 + 3)
+    assert max(held for time, held in delays if time > 12) == pytest.approx(2)
+
+
+def test_the_walk_after_an_idle_scene_is_that_of_a_full_decoding(tmp_path):
+    scene = Scene([walker(3, start=8.5)], Camera((256, 144)))
+    path = write_video(tmp_path / "a.mp4", [take.picture for take in scene.film(FPS)], rate=FPS, **h264())
+    (walk,), (full,) = Pipeline().run(path).walks, Pipeline().stream(open_footage(path))
+    assert np.array_equal(walk.times, full.times)
+    assert np.abs(walk.silhouettes.mean(axis=0) - full.silhouettes.mean(axis=0)).mean() < 1.5
