@@ -1,19 +1,15 @@
 """How long work tells its caller of progress and warnings, and lets itself be cancelled."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from threading import Event
 from typing import Protocol, TypeVar
 
+from .stages.reason import Reason
+
 Item = TypeVar("Item")
 
-
-@dataclass(frozen=True)
-class Notice:
-    """A warning, which a use case yields among its results."""
-
-    code: str
-    message: str
+Notice = Reason
+"""What a reason is called when a use case yields it among its results, as a warning."""
 
 
 class CancelledError(Exception):

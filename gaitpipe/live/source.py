@@ -14,7 +14,6 @@ DECODER_THREADS = 2
 """Each further thread would hold back one more frame, and cameras share the cores among them anyway."""
 
 
-@dataclass(frozen=True)
 class CameraNotice(Notice):
     camera: str
     """The name of the source that it is about."""
@@ -35,4 +34,6 @@ class Source(ABC):
         """Report whatever is found until the source ends or `stop` is set."""
 
     def notice(self, code: str, message: str) -> CameraNotice:
-        return CameraNotice(code, f"{self.name}: {message}", self.name)
+        notice = CameraNotice(code, f"{self.name}: {message}")
+        notice.camera = self.name
+        return notice
