@@ -22,6 +22,11 @@ class BaseRecognizer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     needs_repeats: ClassVar[bool] = False
     """Whether it learns from how one person's samples differ."""
 
+    @property
+    def learns_a_space(self) -> bool:
+        """Whether what it learns from some people serves for others, whom `enrol` then gives it."""
+        return False
+
     def fit(self, X: Array, y: Array) -> Self:
         """Learn from samples `X`, (n, features) or (n, rows, columns), and their (n,) labels `y`."""
         X, y = validate_data(self, X, y, allow_nd=True, dtype=np.float64)
@@ -40,9 +45,20 @@ class BaseRecognizer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         self._fit(self._shaped(X), labels)
         return self
 
+    def enrol(self, X: Array, y: Array) -> Self:
+        """Replace the classes with those of `y`, but keep the space that `fit` learnt."""
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        self._enrol(self._checked(X), labels)
+        return self
+
     def similarity(self, X: Array) -> Array:
         """Return (n, classes) scores in the order of `classes_`. Higher is more alike."""
         return self._similarity(self._checked(X))
+
+    def decision_function(self, X: Array) -> Array:
+        """`similarity` as scikit-learn has it, where two classes get one score: the second's lead."""
+        scores = self.similarity(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Array) -> Array:
         """Return (n,) labels: each sample's most similar class."""
@@ -62,6 +78,9 @@ class BaseRecognizer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     @abstractmethod
     def _similarity(self, X: Array) -> Array: ...
 
+    def _enrol(self, X: Array, labels: Array) -> None:
+        self._fit(X, labels)
+
     def _checked(self, X: Array) -> Array:
         check_is_fitted(self)
         X = validate_data(self, X, allow_nd=True, dtype=np.float64, reset=False)
@@ -76,6 +95,10 @@ class BaseRecognizer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 class ProjectingRecognizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseRecognizer):  # type: ignore[misc]
     """A recognizer that first projects its samples, and so can also be a middle step of a `Pipeline`."""
 
+    @property
+    def learns_a_space(self) -> bool:
+        return True
+
     def fit(self, X: Array, y: Array) -> Self:
         super().fit(X, y)
         # scikit-learn names the output columns from this count.
@@ -89,6 +112,16 @@ class ProjectingRecognizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
     def transform(self, X: Array) -> Array:
         """Return the projected samples as (n, features), which is what other estimators take."""
         return flatten(self.project(X))
+
+    def _fit(self, X: Array, labels: Array) -> None:
+        self._learn(X, labels)
+        self._enrol(X, labels)
+
+    @abstractmethod
+    def _learn(self, X: Array, labels: Array) -> None: ...
+
+    @abstractmethod
+    def _enrol(self, X: Array, labels: Array) -> None: ...
 
     @abstractmethod
     def _project(self, X: Array) -> Array: ...

@@ -1,9 +1,10 @@
 """Nearest neighbour, on the samples themselves or in a subspace learnt from them."""
 
-from abc import abstractmethod
+from typing import Literal
 
 import numpy as np
 from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.preprocessing import normalize
 
 from .base import ProjectingRecognizer, flatten
 from .recognizer import Array
@@ -12,11 +13,7 @@ from .recognizer import Array
 class SubspaceRecognizer(ProjectingRecognizer):
     """Learns a projection, and scores a class by minus the distance to its nearest projected sample."""
 
-    @abstractmethod
-    def _learn(self, X: Array, labels: Array) -> None: ...
-
-    def _fit(self, X: Array, labels: Array) -> None:
-        self._learn(X, labels)
+    def _enrol(self, X: Array, labels: Array) -> None:
         by_class = np.argsort(labels, kind="stable")
         self.gallery_ = flatten(self._project(X))[by_class]
         self.squared_norms_ = np.einsum("ij,ij->i", self.gallery_, self.gallery_)
@@ -30,12 +27,23 @@ class SubspaceRecognizer(ProjectingRecognizer):
 
 
 class NearestNeighbour(SubspaceRecognizer):
-    """Nearest neighbour, by straight-line distance. Works from one sample of one person."""
+    """Nearest neighbour, by straight-line distance. Works from one sample of one person.
+
+    The `cosine` metric first scales each sample to unit length, and so ranks by angle.
+    """
 
     needs_variety = False
 
+    def __init__(self, *, metric: Literal["euclidean", "cosine"] = "euclidean") -> None:
+        self.metric = metric
+
+    @property
+    def learns_a_space(self) -> bool:
+        return False
+
     def _learn(self, X: Array, labels: Array) -> None:
-        """There is nothing to learn: samples are compared as they are."""
+        if self.metric not in ("euclidean", "cosine"):
+            raise ValueError(f"metric must be euclidean or cosine, not {self.metric!r}")
 
     def _project(self, X: Array) -> Array:
-        return X
+        return normalize(X) if self.metric == "cosine" else X

@@ -43,9 +43,11 @@ class TensorSVM(ProjectingRecognizer):
         self.kernel = kernel
         self.sigma = sigma
 
-    def _fit(self, X: Array, labels: Array) -> None:
+    def _learn(self, X: Array, labels: Array) -> None:
         check_scalar(self.level, "level", Integral, min_val=0, max_val=16)
         self.left_, self.right_ = two_sided_axes(self._low_band(X), self.n_components, self.rounds)
+
+    def _enrol(self, X: Array, labels: Array) -> None:
         self.samples_ = flatten(self._project(X))
         self.kernel_ = Kernel(self.kernel, self.sigma, self.samples_)
         gram = self.kernel_(self.samples_, self.samples_)

@@ -61,7 +61,8 @@ Report = Annotated[
 ]
 
 MethodName = Annotated[
-    str, Option("--method", metavar="M", help="auto, or TEMPLATE+RECOGNIZER from `gaitpipe methods`.")
+    str,
+    Option("--method", metavar="M", help="auto, or TEMPLATE+RECOGNIZER. Either may be FILE.py:NAME."),
 ]
 Parameters = Annotated[
     list[str] | None,

@@ -93,6 +93,7 @@ def facts_of(walk: Walk, *, person: str, recording: int, template: str, sample: 
 
 def feature_names(template: Template, shape: tuple[int, ...]) -> list[str]:
     """Return the template's own names, or else each number's place: `f7`, or `f0_7` in a matrix."""
-    if isinstance(template, NamesFeatures):
-        return template.feature_names()
+    own = getattr(template, "function", template)
+    if isinstance(own, NamesFeatures):
+        return own.feature_names()
     return ["f" + "_".join(map(str, place)) for place in np.ndindex(shape)]

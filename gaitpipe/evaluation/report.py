@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from ..methods import AUTO
-from ..methods.method import parts_of
+from ..methods.method import resolve_method
 from ..methods.registry import describe
 from ..reports.page import data_uri, render, write_page
 from . import charts, wording
@@ -50,7 +50,7 @@ def _drawn(chosen: Sequence[Plate]) -> list[tuple[Plate, str]]:
 def _parts(evaluation: Measurements) -> dict[str, str]:
     """What each half of the methods' names stands for."""
     names = dict.fromkeys(result.method for result in evaluation.methods if result.method != AUTO)
-    halves = [parts_of(name) for name in names]
+    halves = [resolve_method(name).parts for name in names]
     return {
         each[role].name: describe(each[role]).summary
         for role in ("template", "recognizer")

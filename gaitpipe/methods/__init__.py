@@ -1,11 +1,20 @@
 """Methods by name: each is a template and a recognizer, ours or another package's."""
 
-from .method import AUTO, Method, list_recognizers, list_templates, resolve_method, resolve_template
+from .method import (
+    AUTO,
+    AnyMethod,
+    Method,
+    list_recognizers,
+    list_templates,
+    resolve_method,
+    resolve_template,
+)
 from .selection import PAPER_REDUCERS, comparison_methods, resolve_methods
 
 __all__ = [
     "AUTO",
     "PAPER_REDUCERS",
+    "AnyMethod",
     "Method",
     "comparison_methods",
     "list_recognizers",

@@ -1,11 +1,13 @@
-"""A method is a template and a recognizer, named `TEMPLATE+RECOGNIZER` or `auto`."""
+"""A method is a template and a recognizer: `auto`, `TEMPLATE+RECOGNIZER`, or the user's own objects."""
 
 from __future__ import annotations
 
 import difflib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+import inspect
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.methods import registry
@@ -18,6 +20,18 @@ if TYPE_CHECKING:
 
 AUTO = "auto"
 
+_ADDRESS = r".+?\.py:\w+|[\w.]+:[\w.]+"
+"""Of a class or function: `file.py:Name` or `module:Name`. A file's path may hold a plus sign."""
+_HALVES = re.compile(r"(.+?\.py:\w+|[\w.:-]*)\+(?![+/\\])(.*)")
+
+
+class Estimator(Protocol):
+    def fit(self, X: Any, y: Any, /) -> Any: ...
+
+
+Half: TypeAlias = str | Estimator | Callable[..., Any]
+"""A template or a recognizer: by name or address, or as a class, function or object."""
+
 
 @dataclass(frozen=True)
 class Method:
@@ -29,6 +43,7 @@ class Method:
     recognizer_options: tuple[tuple[str, object], ...] = ()
     parameters: Mapping[str, object] = field(default_factory=dict, compare=False)
     """Those that were set, by the keys that they were given with."""
+    parts: Parts = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def label(self) -> str:
@@ -40,6 +55,15 @@ class Method:
         """Text that differs whenever the method or one of its parameters does."""
         return f"{self.name} {self.template!r} {dict(self.recognizer_options)!r}"
 
+    def new_recognizer(self) -> Recognizer:
+        """Return one that is yet to be fitted."""
+        recognizer: Recognizer = self.recognizer.make(dict(self.recognizer_options))
+        if hasattr(recognizer, "similarity"):
+            return recognizer
+        from gaitpipe.models.classifier import Classifier
+
+        return Classifier(recognizer)
+
     def check_size(self, walks: int) -> None:
         """Refuse a gallery of so many `walks` if the recognizer would take too much time or memory."""
         self._check_count(walks, "walks")
@@ -48,7 +72,7 @@ class Method:
         """Return a new recognizer fitted on the template's `samples` and their (n,) `labels`."""
         self._check_count(len(samples), "samples")
         try:
-            recognizer: Recognizer = self.recognizer.load()(**dict(self.recognizer_options))
+            recognizer = self.new_recognizer()
             recognizer.fit(samples, labels)
         except TooLittleDataError as error:
             raise GaitpipeError(
@@ -78,23 +102,38 @@ class Method:
             )
 
 
-def resolve_method(name: str = AUTO, parameters: Mapping[str, object] | None = None) -> Method:
-    """Return the method called `name`.
+AnyMethod: TypeAlias = Method | Half | tuple[Half, Half]
 
+
+def resolve_method(name: AnyMethod = AUTO, parameters: Mapping[str, object] | None = None) -> Method:
+    """Return a method, given as its name or as a pair of a template and a recognizer.
+
+    A recognizer of your own, given alone, gets the template `gei`, and a template the recognizer `nn`.
     `parameters` are keyed like `template.k` or `recognizer.n_components`, or by the bare name if only
     one of the two has it. A value may be text: `5`, `true`, `none` or `0,90`.
     """
-    parts = parts_of(name)
-    values, arguments = assign(parameters or {}, parts, name)
-    template = _configured(parts["template"], arguments["template"])
-    return Method(name, template, parts["recognizer"], tuple(sorted(arguments["recognizer"].items())), values)
+    if isinstance(name, Method):
+        return _method(name.name, name.parts, {**name.parameters, **parameters}) if parameters else name
+    if name == AUTO:
+        parts: Parts = {"template": registry.AUTO_TEMPLATE, "recognizer": registry.AUTO_RECOGNIZER}
+        return _method(AUTO, parts, parameters or {})
+    template, recognizer = map(part_of, _halves(name), ("template", "recognizer"))
+    recognizer.check_available()
+    title = f"{template.name}+{recognizer.name}"
+    if template.gives_vectors and recognizer.needs_matrices:
+        raise GaitpipeError(
+            f"{title} doesn't fit: {recognizer.name} needs matrices and {template.name} gives vectors. "
+            f"Use {template.name}+nn or gei+{recognizer.name}.",
+            "needs_matrices",
+        )
+    return _method(title, {"template": template, "recognizer": recognizer}, parameters or {})
 
 
-def resolve_template(name: str, parameters: Mapping[str, object] | None = None) -> tuple[Template, str]:
-    """Return the template called `name`, and a label with its parameters. `auto` is the default method's."""
-    part = _look_up(name, registry.templates() | {AUTO: registry.AUTO_TEMPLATE}, "template")
-    values, arguments = assign(parameters or {}, {"template": part}, name)
-    return _configured(part, arguments["template"]), with_parameters(name, values)
+def resolve_template(name: Half, parameters: Mapping[str, object] | None = None) -> tuple[Template, str]:
+    """Return a template, and a label with its parameters. `auto` is the default method's."""
+    part = part_of(name, "template")
+    values, arguments = assign(parameters or {}, {"template": part}, part.name)
+    return _configured(part, arguments["template"]), with_parameters(part.name, values)
 
 
 def list_templates() -> list[Description]:
@@ -105,41 +144,69 @@ def list_recognizers() -> list[Description]:
     return [registry.describe(part) for part in registry.recognizers().values()]
 
 
-def parts_of(name: str) -> Parts:
-    if name == AUTO:
-        return {"template": registry.AUTO_TEMPLATE, "recognizer": registry.AUTO_RECOGNIZER}
-    templates, recognizers = registry.templates(), registry.recognizers()
-    template_name, plus, recognizer_name = name.partition("+")
-    if not plus:
-        example = f"{name}+nn" if name in templates else f"gei+{name if name in recognizers else 'nn'}"
-        raise GaitpipeError(
-            f"{name!r} is not a method. Use {AUTO} or TEMPLATE+RECOGNIZER, such as {example}.",
-            "no_such_method",
-        )
-    template = _look_up(template_name, templates, "template")
-    recognizer = _look_up(recognizer_name, recognizers, "recognizer")
-    recognizer.check_available()
-    if template.gives_vectors and recognizer.needs_matrices:
-        raise GaitpipeError(
-            f"{name} doesn't fit: {recognizer.name} needs matrices and {template.name} gives vectors. "
-            f"Use {template.name}+nn or gei+{recognizer.name}.",
-            "needs_matrices",
-        )
-    return {"template": template, "recognizer": recognizer}
+def part_of(given: Half | Part, role: str) -> Part:
+    """Return the `template` or `recognizer` that is meant."""
+    if isinstance(given, Part):
+        return given
+    if not isinstance(given, str):
+        part = Part(getattr(given, "__name__", type(given).__name__), given)
+    elif re.fullmatch(_ADDRESS, given):
+        part = Part(given.rpartition(":")[2], given)
+        # Once it is loaded, a later edit can't change one half of a running comparison.
+        part = replace(part, target=part.load())
+    else:
+        return _named(given, role)
+    found = part.load()
+    is_template = callable(found) and not hasattr(found, "fit")
+    if not (is_template if role == "template" else hasattr(found, "fit") or inspect.isroutine(found)):
+        needs = "has fit and predict" if role == "recognizer" else "is a function of a walk"
+        raise GaitpipeError(f"{part.name} is not a {role}, which {needs}.", "no_such_method")
+    return part
 
 
-def _look_up(name: str, parts: Mapping[str, Part], role: str) -> Part:
+def _named(name: str, role: str) -> Part:
+    parts = registry.templates() if role == "template" else registry.recognizers()
+    parts[AUTO] = registry.AUTO_TEMPLATE if role == "template" else registry.AUTO_RECOGNIZER
+    if name.endswith(".py"):
+        raise GaitpipeError(f"Say which {role} of {name} is meant, as in {name}:Name.", "no_such_method")
     if name not in parts:
         (closest,) = difflib.get_close_matches(name.lower(), parts, n=1, cutoff=0)
         raise GaitpipeError(f"There is no {role} {name!r}. The closest is {closest}.", "no_such_method")
     return parts[name]
 
 
-def _configured(template: Part, arguments: Mapping[str, object]) -> Template:
+def _halves(method: Half | tuple[Half, Half]) -> tuple[Half, Half]:
+    if isinstance(method, tuple | list) and len(method) == 2:
+        return method
+    if isinstance(method, str):
+        if found := _HALVES.fullmatch(method):
+            return found[1], found[2]
+        if not re.fullmatch(_ADDRESS, method):
+            template = method if method in registry.templates() else "gei"
+            example = f"{template}+{method if method in registry.recognizers() else 'nn'}"
+            raise GaitpipeError(
+                f"{method!r} is not a method. Use {AUTO} or TEMPLATE+RECOGNIZER, such as {example} "
+                "or mine.py:Name+nn.",
+                "no_such_method",
+            )
+    alone: Any = method
+    return ("gei", alone) if hasattr(Part(str(alone), alone).load(), "fit") else (alone, "nn")
+
+
+def _method(name: str, parts: Parts, parameters: Mapping[str, object]) -> Method:
+    values, arguments = assign(parameters, parts, name)
+    template = _configured(parts["template"], arguments["template"])
+    options = tuple(sorted(arguments["recognizer"].items()))
+    return Method(name, template, parts["recognizer"], options, values, parts)
+
+
+def _configured(part: Part, arguments: Mapping[str, object]) -> Template:
     try:
-        configured: Template = template.load()(**arguments)
-    except (TypeError, ValueError) as error:
-        raise GaitpipeError(
-            f"Bad parameter for the template {template.name}: {error}", "bad_parameter"
-        ) from error
-    return configured
+        template: Template = part.make(arguments)
+    except Exception as error:  # Another package's template can raise anything.
+        raise GaitpipeError(f"The template {part.name} can't be made: {error}", "bad_parameter") from error
+    if part.is_built_in:
+        return template
+    from gaitpipe.methods.own import OwnTemplate
+
+    return OwnTemplate(part.name, template)

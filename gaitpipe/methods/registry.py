@@ -1,11 +1,14 @@
 """The named templates and recognizers, ours and other packages'. Each is imported only when used."""
 
+import copy
 import inspect
 import pkgutil
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, is_dataclass, replace
+from functools import partial
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any
 
 from gaitpipe.errors import GaitpipeError
@@ -16,8 +19,8 @@ class Part:
     """Half of a method: a template or a recognizer."""
 
     name: str
-    target: str
-    """The class, as `module:attribute`."""
+    target: Any
+    """A class, function or object, or where to find one: `module:attribute` or `file.py:attribute`."""
     gives_vectors: bool = False
     needs_matrices: bool = False
     max_walks: int | None = None
@@ -29,20 +32,52 @@ class Part:
         if self.missing:
             raise GaitpipeError(f"{self.name} is not available: {self.missing}", "method_unavailable")
 
-    def load(self) -> Callable[..., Any]:
+    @property
+    def is_built_in(self) -> bool:
+        return isinstance(self.target, str) and self.target.startswith("gaitpipe.")
+
+    def load(self) -> Any:
         self.check_available()
+        if not isinstance(self.target, str):
+            return self.target
+        place, _, attribute = self.target.rpartition(":")
         try:
-            factory: Callable[..., Any] = pkgutil.resolve_name(self.target)
+            if not place.endswith(".py"):
+                return pkgutil.resolve_name(self.target)
+            from gaitpipe.methods.own import load_file
+
+            return getattr(load_file(Path(place).expanduser()), attribute)
         except Exception as error:  # Importing another package's code can raise anything.
+            cause = f"it has no {attribute}" if getattr(error, "name", "") == attribute else error
             raise GaitpipeError(
-                f"{self.name} can't be loaded from {self.target}: {error}", "method_unavailable"
+                f"{self.name} can't be loaded from {place}: {cause}", "method_unavailable"
             ) from error
-        return factory
 
     def defaults(self) -> dict[str, object]:
-        """Return each parameter's default value."""
-        parameters = inspect.signature(self.load()).parameters.values()
-        return {each.name: each.default for each in parameters if each.default is not each.empty}
+        """Return each parameter's default value, or for an object, the value that it has."""
+        found = self.load()
+        if inspect.isclass(found) or inspect.isroutine(found):
+            parameters = inspect.signature(found).parameters.values()
+            return {each.name: each.default for each in parameters if each.default is not each.empty}
+        if hasattr(found, "get_params"):
+            return dict(found.get_params())
+        names = inspect.signature(type(found)).parameters if is_dataclass(found) else ()
+        return {name: getattr(found, name) for name in names}
+
+    def make(self, arguments: Mapping[str, object]) -> Any:
+        """Return the template or recognizer with these parameters. A given object stays as it is."""
+        found = self.load()
+        if inspect.isclass(found):
+            return found(**arguments)
+        if inspect.isroutine(found):
+            # A function that needs an argument takes a walk. Any other makes the template or recognizer.
+            takes_walk = len(inspect.signature(found).parameters) > len(self.defaults())
+            return partial(found, **arguments) if takes_walk else found(**arguments)
+        if hasattr(found, "get_params"):
+            return copy.deepcopy(found).set_params(**arguments)
+        if arguments:
+            return replace(found, **arguments)
+        return copy.deepcopy(found) if hasattr(found, "fit") else found
 
 
 @dataclass(frozen=True)

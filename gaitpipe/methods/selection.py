@@ -8,7 +8,7 @@ import numpy as np
 
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.methods import registry
-from gaitpipe.methods.method import AUTO, Method, parts_of, resolve_method
+from gaitpipe.methods.method import AUTO, AnyMethod, Method, resolve_method
 from gaitpipe.methods.parameters import find_parameter, parameters_of
 
 PAPER_REDUCERS = {
@@ -43,7 +43,7 @@ GROUPS = {"papers": paper_methods, "all": comparison_methods}
 
 
 def resolve_methods(
-    methods: Iterable[Method | str], parameters: Mapping[str, object] | None = None
+    methods: Iterable[AnyMethod], parameters: Mapping[str, object] | None = None
 ) -> list[Method]:
     """Return each of `methods` once for every combination of the values of the `parameters` that it has.
 
@@ -61,7 +61,7 @@ def resolve_methods(
         for method in chosen
         for setting in _settings(method, {key: parameters[key] for key in takers if method in takers[key]})
     ]
-    return list({method.label: method for method in swept}.values())
+    return [method for index, method in enumerate(swept) if method not in swept[:index]]
 
 
 def _available(names: Iterable[str]) -> list[str]:
@@ -69,20 +69,19 @@ def _available(names: Iterable[str]) -> list[str]:
     return [name for name in names if not name.endswith(missing)]
 
 
-def _expanded(method: Method | str) -> list[Method]:
-    if isinstance(method, Method):
-        return [method]
-    return [resolve_method(name) for name in (GROUPS[method]() if method in GROUPS else [method])]
+def _expanded(method: AnyMethod) -> list[Method]:
+    several = GROUPS[method]() if isinstance(method, str) and method in GROUPS else [method]
+    return [resolve_method(each) for each in several]
 
 
 def _has(method: Method, key: str) -> bool:
-    return any(each.answers_to(key) for each in parameters_of(parts_of(method.name)))
+    return any(each.answers_to(key) for each in parameters_of(method.parts))
 
 
 def _settings(method: Method, parameters: Mapping[str, object]) -> Iterator[Method]:
     for values in product(*(_values_to_try(method, key, value) for key, value in parameters.items())):
         setting = dict(zip(parameters, values, strict=True))
-        yield resolve_method(method.name, {**method.parameters, **setting}) if setting else method
+        yield resolve_method(method, setting)
 
 
 def _values_to_try(method: Method, key: str, value: object) -> Sequence[object]:
@@ -91,5 +90,5 @@ def _values_to_try(method: Method, key: str, value: object) -> Sequence[object]:
     values = list(value)
     if not values:
         raise GaitpipeError(f"{key} has no values to try. Give at least one.", "bad_parameter")
-    takes_several = isinstance(find_parameter(key, parts_of(method.name), method.name).default, tuple)
+    takes_several = isinstance(find_parameter(key, method.parts, method.name).default, tuple)
     return [values] if takes_several and all(isinstance(each, Real) for each in values) else values

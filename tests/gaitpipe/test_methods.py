@@ -200,8 +200,8 @@ def test_a_broken_plugin_neither_hides_nor_replaces_the_rest(install):
 
 
 def test_a_parameter_that_both_parts_have_needs_its_prefix(install):
-    source = "def make(n_components=1):\n    return n_components"
+    source = "def make(n_components=1):\n    return lambda walk: [n_components]"
     install("clash", source, {"gaitpipe.templates": {"clash": "clash:make"}})
-    assert resolve_method("clash+pca", {"template.n_components": 3}).template == 3
+    assert resolve_method("clash+pca", {"template.n_components": 3}).template(walk_of(9, 0)) == 3
     with pytest.raises(GaitpipeError, match=r"template\.n_components or recognizer\.n_components"):
         resolve_method("clash+pca", {"n_components": 3})

@@ -1,0 +1,58 @@
+"""Any scikit-learn classifier as a recognizer."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline, make_pipeline
+
+from .base import BaseRecognizer, flatten
+from .linear import few_samples_a_class
+from .recognizer import Array
+
+_TIE_BREAK = 1e-9
+
+
+class Classifier(BaseRecognizer):
+    """Scores by the classifier's `decision_function`, or else its `predict_proba`, or else its `predict`."""
+
+    needs_variety = False
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    @property
+    def learns_a_space(self) -> bool:
+        return isinstance(self.estimator, Pipeline) and len(self.estimator) > 1
+
+    def _fit(self, X: Array, labels: Array) -> None:
+        with few_samples_a_class():
+            self.fitted_ = clone(self.estimator, safe=False)
+            self.fitted_.fit(X, labels)
+
+    def _enrol(self, X: Array, labels: Array) -> None:
+        steps = make_pipeline(FrozenEstimator(self.fitted_[:-1]), clone(self.fitted_[-1]))
+        with few_samples_a_class():
+            self.fitted_ = steps.fit(X, labels)
+
+    def _similarity(self, X: Array) -> Array:
+        chosen = np.reshape(self.fitted_.predict(X), (-1, 1)) == np.arange(len(self.classes_))
+        for name in ("decision_function", "predict_proba"):
+            if hasattr(self.fitted_, name):
+                scores: Array = np.asarray(getattr(self.fitted_, name)(X), np.float64)
+                # Of two classes, scikit-learn scores only the second.
+                scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+                if scores.shape == chosen.shape:
+                    # Votes are often tied, and then the classifier's own choice comes first.
+                    return scores + np.where(chosen, _TIE_BREAK, 0)
+        return np.where(chosen, 1.0, 0.0)
+
+    def _shaped(self, X: Array) -> Array:
+        return X if _takes_matrices(self.estimator) else flatten(X)
+
+
+def _takes_matrices(estimator: Any) -> bool:
+    """Whether the samples go first to one of our matrix methods, even inside a pipeline or a search."""
+    inner = estimator[0] if isinstance(estimator, Pipeline) else getattr(estimator, "estimator", None)
+    return getattr(estimator, "needs_matrices", False) if inner is None else _takes_matrices(inner)
