@@ -1,6 +1,24 @@
-"""The enrolled people and their walks, in one SQLite file."""
+"""The enrolled people, their walks and the log of who walked by, in one SQLite file."""
 
-from .entry import Entry, normalise_camera, normalise_name
+from .database import UNAVAILABLE
+from .entry import Entry
 from .gallery import AlreadyEnrolledError, Gallery
+from .log import DEFAULT_DAYS, Retention
+from .names import name_key, normalise_camera, normalise_name
+from .people import Person, Who
+from .sighting import Sighting
 
-__all__ = ["AlreadyEnrolledError", "Entry", "Gallery", "normalise_camera", "normalise_name"]
+__all__ = [
+    "DEFAULT_DAYS",
+    "UNAVAILABLE",
+    "AlreadyEnrolledError",
+    "Entry",
+    "Gallery",
+    "Person",
+    "Retention",
+    "Sighting",
+    "Who",
+    "name_key",
+    "normalise_camera",
+    "normalise_name",
+]

@@ -1,16 +1,12 @@
 """Templates kept in a gallery to save time. Whatever is missing, outdated or damaged is made again."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 
-from ..errors import GaitpipeError
 from .arrays import Array, pack, unpack
 from .database import Database
-
-_PATIENCE = 0.2
-"""Seconds to wait for a busy gallery. Templates that aren't stored are only made again."""
+from .schema import PADDING
 
 
 class Cache:
@@ -25,12 +21,18 @@ class Cache:
         return {walk: array for walk, layout, data in rows if (array := unpack(layout, data)) is not None}
 
     def store_samples(self, template: str, samples: Mapping[int, Array]) -> None:
-        # A gallery that is read-only, busy or on a full disk still identifies.
-        with suppress(GaitpipeError), self._database.transaction(patience=_PATIENCE):
+        with self._database.if_possible(), self._database.transaction():
+            # Reading a file of an older format doesn't upgrade it.
+            padding = f"{PADDING}," if self._database.is_current else ""
+            # What follows " #" tells the editions of a user's template apart, and only the last is kept.
+            self._database.query(
+                "DELETE FROM samples WHERE template != ? AND instr(template, ?) = 1",
+                *(template, f"{template.partition(' #')[0]} #"),
+            )
             for walk, array in samples.items():
                 # Selecting from `walks` passes over any that another process has just removed.
                 self._database.query(
-                    "INSERT OR REPLACE INTO samples SELECT id, ?, ?, ?, ? FROM walks WHERE id = ?",
+                    f"INSERT OR REPLACE INTO samples SELECT id, ?, ?, ?, {padding} ? FROM walks WHERE id = ?",
                     *(template, _version(), *pack(array), walk),
                 )
 

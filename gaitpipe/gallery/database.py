@@ -10,20 +10,25 @@ from urllib.parse import quote
 
 from ..errors import GaitpipeError
 from ..output.files import make_folder
-from .schema import FORMAT_VERSION, SCHEMAS, migration
+from .names import name_key
+from .schema import FORMAT_VERSION, NEW_GALLERY, SCHEMAS, as_current, derived_id, migration
 
 APPLICATION_ID = int.from_bytes(b"GAIT")
 PATIENCE = 60
 """Seconds to wait for another process to finish with the file."""
+LITTLE_PATIENCE = 0.2
+"""The same, for work that can as well be done later."""
 
 _SETTINGS = (
     "trusted_schema = OFF",
     "foreign_keys = ON",
     "secure_delete = ON",
-    # VACUUM would otherwise copy the whole gallery into the system's temporary folder, off its own disk.
+    # Names would otherwise be copied into the system's temporary folder, off the gallery's own disk.
     "temp_store = MEMORY",
     # With the default rollback journal, a commit is its deletion. EXTRA makes that survive a power cut.
     "synchronous = EXTRA",
+    # On macOS, an ordinary sync leaves the data in the drive's cache.
+    "fullfsync = ON",
 )
 _REMEDIES = {
     sqlite3.SQLITE_BUSY: "is in use by another program. Try again when that has finished.",
@@ -33,6 +38,15 @@ _REMEDIES = {
     sqlite3.SQLITE_CANTOPEN: "can't be opened. Check the permissions of the file and its folder.",
     sqlite3.SQLITE_NOTADB: "is not a gaitpipe gallery. Check the path, or choose another name.",
 }
+_CODES = {
+    sqlite3.SQLITE_BUSY: "gallery_busy",
+    sqlite3.SQLITE_FULL: "disk_full",
+    sqlite3.SQLITE_IOERR: "gallery_unreachable",
+    sqlite3.SQLITE_READONLY: "gallery_read_only",
+    sqlite3.SQLITE_CANTOPEN: "gallery_unreachable",
+}
+UNAVAILABLE = ("no_gallery", "gallery_busy", "gallery_unreachable")
+"""The codes of the errors that say that a gallery can't be reached just now."""
 _DAMAGED = "is damaged ({}). Restore it from a backup, or enrol everyone into a new gallery."
 
 
@@ -52,6 +66,9 @@ class Database:
                 self._prepare_file(path, create=create)
             address = ":memory:" if path is None else f"{sqlite_uri(path.absolute())}?mode=rw"
             self._connection = sqlite3.connect(address, uri=True, timeout=PATIENCE, isolation_level=None)
+        self._connection.create_function("derived_id", 1, derived_id, deterministic=True)
+        self._connection.create_function("name_key", 1, name_key, deterministic=True)
+        self._is_current = False
         try:
             self._prepare_schema(create=create)
         except BaseException:
@@ -65,25 +82,51 @@ class Database:
         with self._explained():
             return self._connection.execute(sql, parameters).fetchall()
 
+    def insert(self, sql: str, *parameters: object) -> int:
+        """Return the new row's id."""
+        with self._explained():
+            return self._connection.execute(sql, parameters).lastrowid or 0
+
+    def read(self, select: str, *parameters: object) -> list[Any]:
+        """Query the people, walks or state of a file of any format."""
+        if self._is_current:
+            return self.query(select, *parameters)
+        with self.snapshot():
+            return self.query(select if self.is_current else as_current(self.version) + select, *parameters)
+
     def stream(self, sql: str, *parameters: object) -> Iterator[Any]:
         """Yield rows one at a time. Other processes can't write until the last has been taken."""
         with self._explained(), closing(self._connection.execute(sql, parameters)) as rows:
             yield from rows
 
+    @property
+    def in_transaction(self) -> bool:
+        return self._connection.in_transaction
+
     @contextmanager
-    def transaction(self, *, patience: float | None = None) -> Iterator[None]:
-        """Make changes all together or not at all, as the only writer."""
+    def transaction(self) -> Iterator[None]:
+        """Make changes all together or not at all, as the only writer. Transactions may be nested."""
+        nested = self.in_transaction
+        self.query("SAVEPOINT part" if nested else "BEGIN IMMEDIATE")
         try:
-            if patience is not None:
-                self._wait_at_most(patience)
-            self.query("BEGIN IMMEDIATE")
             yield
-            self.query("COMMIT")
+            self.query("RELEASE part" if nested else "COMMIT")
+        except BaseException:
+            # After some errors, such as a full disk, SQLite has rolled back by itself.
+            if self.in_transaction:
+                for statement in ("ROLLBACK TO part", "RELEASE part") if nested else ("ROLLBACK",):
+                    self.query(statement)
+            raise
+
+    @contextmanager
+    def if_possible(self) -> Iterator[None]:
+        """For work that can wait: a gallery that is read-only, busy or on a full disk is still read."""
+        self._wait_at_most(LITTLE_PATIENCE)
+        try:
+            with suppress(GaitpipeError):
+                yield
         finally:
-            with self._explained():
-                self._connection.rollback()
-            if patience is not None:
-                self._wait_at_most(PATIENCE)
+            self._wait_at_most(PATIENCE)
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
@@ -92,7 +135,7 @@ class Database:
         try:
             yield
         finally:
-            if self._connection.in_transaction:
+            if self.in_transaction:
                 self.query("RELEASE reading")
 
     @property
@@ -100,11 +143,43 @@ class Database:
         """The file's format, which another process may raise at any time."""
         return int(self.query("PRAGMA user_version")[0][0])
 
+    @property
+    def is_current(self) -> bool:
+        return self._is_current or self.version == FORMAT_VERSION
+
     def upgrade(self) -> None:
         """Within a transaction, bring an older file to the current format."""
-        if (version := self.version) < FORMAT_VERSION:
-            for statement in migration(version):
+        if not self.is_current:
+            for statement in migration(
+                self.version, [walk for (walk,) in self.query("SELECT id FROM walks")]
+            ):
                 self.query(statement)
+
+    def rewrite(self, *tables: str) -> None:
+        """Write tables afresh. Deleted rows are zeroed, but copies remain where SQLite once moved them."""
+        self.query("PRAGMA foreign_keys = OFF")
+        try:
+            with self.transaction():
+                for table in tables:
+                    self.query(f"CREATE TEMP TABLE copy AS SELECT * FROM {table}")
+                    self.query(f"DELETE FROM {table}")
+                    self.query(f"INSERT INTO {table} SELECT * FROM copy")
+                    self.query("DROP TABLE copy")
+                self.query("UPDATE state SET unscrubbed = FALSE")
+        finally:
+            self.query("PRAGMA foreign_keys = ON")
+
+    def copy_to(self, path: Path) -> None:
+        """Copy the whole file as it is at one moment. Writers wait until that is done."""
+        with self._explained(), closing(sqlite3.connect(path)) as copy, self.snapshot():
+            copy.execute("PRAGMA journal_mode = OFF")
+            self._schema()  # Takes the lock, with the usual patience.
+            self._connection.backup(copy)
+
+    def check_integrity(self) -> None:
+        (verdict,) = self.query("PRAGMA integrity_check(1)")[0]
+        if verdict != "ok" or self.query("PRAGMA foreign_key_check"):
+            raise self.damaged("its pages don't fit together, as when it is copied while being written")
 
     def damaged(self, detail: object) -> GaitpipeError:
         return GaitpipeError(f"{self.label} {_DAMAGED.format(detail)}")
@@ -153,6 +228,7 @@ class Database:
             expected = set(SCHEMAS.get(self.version, ())) == self._schema()
         if not expected:
             raise self.damaged("its tables are not a gallery's")
+        self._is_current = self.is_current
         # Another tool may have switched on the write-ahead log, in which erased data would linger.
         if self.query("PRAGMA journal_mode") == [("wal",)]:
             self.query("PRAGMA journal_mode = DELETE")
@@ -161,9 +237,8 @@ class Database:
         with self.transaction():
             if self._schema():
                 return  # Another process got there first.
-            for statement in SCHEMAS[FORMAT_VERSION]:
+            for statement in NEW_GALLERY:
                 self.query(statement)
-            self.query("INSERT INTO state VALUES (0)")
             self.query(f"PRAGMA application_id = {APPLICATION_ID}")
             self.query(f"PRAGMA user_version = {FORMAT_VERSION}")
 
@@ -178,9 +253,11 @@ class Database:
         except sqlite3.ProgrammingError:
             raise
         except sqlite3.DatabaseError as error:
-            remedy = _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
-            raise (GaitpipeError(f"{self.label} {remedy}") if remedy else self.damaged(error)) from error
+            if (code := getattr(error, "sqlite_errorcode", 0) & 0xFF) not in _REMEDIES:
+                raise self.damaged(error) from error
+            raise GaitpipeError(f"{self.label} {_REMEDIES[code]}", _CODES.get(code, "error")) from error
         except OSError as error:
             raise GaitpipeError(
-                f"{self.label} can't be opened ({error.strerror}). Check the path and its permissions."
+                f"{self.label} can't be opened ({error.strerror}). Check the path and its permissions.",
+                "gallery_unreachable",
             ) from error

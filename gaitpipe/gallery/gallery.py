@@ -1,83 +1,53 @@
-"""Enrol, list and erase walks."""
+"""Enrol, list, correct and erase people and their walks."""
 
-import hashlib
 import io
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import secrets
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import date
 from os import PathLike
 from pathlib import Path
-from typing import Self, get_args
+from typing import get_args
 
 from ..errors import GaitpipeError
+from ..output.destinations import check_output_file
+from ..output.files import writing
 from ..stages.gait.second_person import are_two_people
 from ..stages.templates.template import Template
 from ..stages.walk import Heading, Walk
-from ..walkfile import decode_walk, encode_walk
+from ..walkfile import WalkFormatError, decode_walk, encode_walk
 from .arrays import Array
 from .cache import Cache
-from .database import Database
-from .entry import Entry, normalise_camera, normalise_name
+from .entry import Entry, digest_of
+from .log import Log
+from .names import BLANK, name_key, normalise_camera, normalise_name, replacer, storable
+from .people import Fate, Person, Who, as_id
+from .schema import PADDING, TOKEN
 
-_COLUMNS = "name, source, digest, start_time, end_time, quality, heading, extractor"
 _ENTRY_TYPES = (int, str, str, str, float, float, float, str, int, str)
-_NO_ORIGINS = "(SELECT NULL AS walk, NULL AS camera, NULL AS refined)"
-"""Stands in for the table that format 1 lacks."""
 _HEADINGS = get_args(Heading)
 _SAMPLES_A_COMMIT = 256
+_EVENTS_OF_WALKS = "(digest, start_time) IN (SELECT digest, start_time FROM walks WHERE {} = ?)"
 
 
 class AlreadyEnrolledError(GaitpipeError):
     """The walk is enrolled under another name."""
 
 
-class Gallery:
-    """People and their walks. Each change is one transaction, safe against kills and other processes.
+class Gallery(Log):
+    """People, their walks and their events. Each change is one transaction, safe against kills and others.
 
     Get one from `open`, `create_or_open` or `in_memory`, and use it from one thread.
     """
 
-    def __init__(self, path: Path | None, *, create: bool) -> None:
-        self.path = path
-        self._database = Database(path, create=create)
-        self._cache = Cache(self._database)
-        try:
-            _ = self.revision
-        except GaitpipeError:
-            self.close()
-            raise
-
-    @classmethod
-    def open(cls, path: str | PathLike[str]) -> Self:
-        """Open an existing gallery. A read-only one serves for everything but changes."""
-        return cls(Path(path), create=False)
-
-    @classmethod
-    def create_or_open(cls, path: str | PathLike[str]) -> Self:
-        return cls(Path(path), create=True)
-
-    @classmethod
-    def in_memory(cls) -> Self:
-        return cls(None, create=True)
-
-    def close(self) -> None:
-        self._database.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def people(self) -> list[str]:
-        """Return the names, sorted."""
-        names = [name for (name,) in self._database.query("SELECT DISTINCT name FROM walks ORDER BY name")]
-        if not all(isinstance(name, str) for name in names):
-            raise self._database.damaged("a name is not text")
-        return names
-
-    def entries(self, name: str | None = None) -> list[Entry]:
+    def entries(self, name: Who | None = None) -> list[Entry]:
         """Return every walk, or one person's, in order of enrolment."""
-        return self._entries("TRUE") if name is None else self._entries("name = ?", normalise_name(name))
+        if name is None:
+            return self._entries("TRUE")
+        person = self.person(name)
+        return self._entries("person = ?", person.id) if person else []
 
     def walk(self, walk_id: int) -> Walk:
         walk = self._load(walk_id)
@@ -89,145 +59,237 @@ class Gallery:
         """Return the entries that are this very walk: of the same recording, at the same time and place."""
         return [
             entry
-            for entry in self._entries("digest = ?", _digest(walk))
+            for entry in self._entries("digest = ?", digest_of(walk))
             if entry.spans(walk) and not are_two_people(walk, self.walk(entry.id))
         ]
 
-    @property
-    def revision(self) -> int:
-        """A number that every change to the people or their walks raises, whichever process makes it."""
-        match self._database.query("SELECT revision FROM state"):
-            case [(int(revision),)]:
-                return revision
-        raise self._database.damaged("it has no revision")
-
-    def add(self, name: str, walk: Walk, *, camera: str = "") -> int | None:
+    def add(self, name: Who, walk: Walk, *, camera: str = "", learnt: bool = False) -> int | None:
         """Enrol a walk and return its id, or None if this person has it already.
 
         Raises:
             AlreadyEnrolledError: The same walk is enrolled under another name.
         """
-        return self.add_all(name, [walk], camera=camera)[0]
+        return self.add_all(name, [walk], camera=camera, learnt=learnt)[0]
 
-    def add_all(self, name: str, walks: Sequence[Walk], *, camera: str = "") -> list[int | None]:
+    def add_all(
+        self, name: Who, walks: Sequence[Walk], *, camera: str = "", learnt: bool = False
+    ) -> list[int | None]:
         """Like `add` for each walk, but if one is refused, none is added."""
-        name, camera = normalise_name(name), camera and normalise_camera(camera)
-        files = [encode_walk(walk) for walk in walks]
+        camera = camera and normalise_camera(camera)
         with self._database.transaction():
-            return [self._insert(name, walk, data, camera) for walk, data in zip(walks, files, strict=True)]
+            return [self._insert(name, walk, camera, learnt) for walk in walks]
 
-    def remove(self, name: str) -> int:
-        """Erase a person, and return how many walks they had."""
-        with self._erasing():
-            entries = self._person(name)
-            self._database.query("DELETE FROM walks WHERE name = ?", entries[0].name)
-        return len(entries)
+    def remove(self, name: Who) -> int:
+        """Erase a person with their events and kept walks, and return how many walks they had."""
+        with self._revising():
+            person = self._enrolled(name)
+            count = len(self.entries(person))
+            self._erase("person", person.id)
+            self._retire(person, "erased")
+        return count
 
     def remove_walk(self, walk_id: int) -> Entry:
-        """Erase one walk, and return what it was. A person goes with their last walk."""
-        with self._erasing():
+        """Erase one walk, and return what it was. With their last walk, the person is erased."""
+        with self._revising():
             entry = self._entry(walk_id)
-            self._database.query("DELETE FROM walks WHERE id = ?", entry.id)
+            self._erase("id", entry.id)
+            self._retire_if_walkless(entry, "erased")
         return entry
 
-    def rename(self, old: str, new: str) -> None:
+    def withdraw(self, walk_ids: Iterable[int]) -> None:
+        """Undo enrolments. If a person goes with them, their events and kept walks become unknown."""
+        with self.changing():
+            for entry in [
+                entry for each in set(walk_ids) for entry in self._entries("walks.id = ?", as_id(each))
+            ]:
+                with self._revising():
+                    self._database.query("DELETE FROM walks WHERE id = ?", entry.id)
+                    self._retire_if_walkless(entry, "withdrawn")
+
+    def rename(self, old: Who, new: str) -> None:
         """Rename a person. A name that is taken is refused, since that would merge two people."""
-        old, new = normalise_name(old), normalise_name(new)
-        with self._changing():
-            self._person(old)
-            if new != old and self.entries(new):
-                raise GaitpipeError(
-                    f"{self._database.label} already has {new!r}. Choose another name, or merge the two.",
-                    "name_taken",
-                )
-            self._database.query("UPDATE walks SET name = ? WHERE name = ?", new, old)
+        new = normalise_name(new)
+        with self._revising():
+            person = self._enrolled(old)
+            for other in self._people("folded = ? AND id != ?", name_key(new), person.id):
+                if new != person.name:
+                    raise GaitpipeError(
+                        f"{self._database.label} already has {other.name!r}. "
+                        "Choose another name, or merge the two.",
+                        "name_taken",
+                    )
+            self._database.query(
+                "UPDATE people SET name = ?, folded = ? WHERE id = ?", new, name_key(new), person.id
+            )
+            self._replace_in_sources(person, new, heir=person)
 
-    def move(self, walk_id: int, name: str) -> Entry:
+    def move(self, walk_id: int, name: Who) -> Entry:
         """Give one walk to another person, who may be new, and return the walk's entry as it was."""
-        with self._changing():
-            entry = self._entry(walk_id)
-            self._database.query("UPDATE walks SET name = ? WHERE id = ?", normalise_name(name), entry.id)
+        with self._revising():
+            entry, person = self._entry(walk_id), self._enrolled_or_new(name)
+            self._database.query(
+                f"UPDATE events SET person = ?, confirmed = TRUE WHERE {_EVENTS_OF_WALKS.format('id')}",
+                *(person.id, entry.id),
+            )
+            self._database.query("UPDATE walks SET person = ? WHERE id = ?", person.id, entry.id)
+            self._retire_if_walkless(entry, "withdrawn")
         return entry
 
-    def merge(self, name: str, into: str) -> list[Entry]:
-        """Give all of one person's walks to another, and return those walks' entries as they were."""
-        with self._changing():
-            moved, kept = self._person(name), self._person(into)
-            if moved == kept:
-                raise GaitpipeError(f"{name!r} can't be merged with themselves. Give two different names.")
-            self._database.query("UPDATE walks SET name = ? WHERE name = ?", kept[0].name, moved[0].name)
+    def merge(self, name: Who, into: Who) -> list[Entry]:
+        """Give all that one person has to another, and return their walks' entries as they were."""
+        with self._revising():
+            person, heir = self._enrolled(name), self._enrolled(into)
+            if person == heir:
+                raise GaitpipeError(
+                    f"{heir.name!r} can't be merged with themselves. Give two different names."
+                )
+            moved = self.entries(person)
+            for table in ("walks", "events"):
+                self._database.query(f"UPDATE {table} SET person = ? WHERE person = ?", heir.id, person.id)
+            self._database.query(
+                "UPDATE people SET enrolled = min(enrolled, ?) WHERE id = ?",
+                *(person.enrolled and person.enrolled.isoformat(), heir.id),
+            )
+            self._retire(person, "merged", heir)
         return moved
 
     def samples(self, template: Template) -> list[tuple[Entry, Array]]:
         """Return every entry with `template` of its walk, computed only if it hasn't been before."""
         key = f"{type(template).__module__}.{template!r}"
-        entries = self.entries()
-        samples = self._cache.samples(key)
+        cache, entries = Cache(self._database), self.entries()
+        samples = cache.samples(key)
         missing = [entry.id for entry in entries if entry.id not in samples]
         for first in range(0, len(missing), _SAMPLES_A_COMMIT):
             walks = ((walk_id, self._load(walk_id)) for walk_id in missing[first : first + _SAMPLES_A_COMMIT])
             fresh = {walk_id: template(walk) for walk_id, walk in walks if walk is not None}
-            self._cache.store_samples(key, fresh)
+            cache.store_samples(key, fresh)
             samples |= fresh
         # A walk that another process has removed meanwhile is left out.
         return [(entry, samples[entry.id]) for entry in entries if entry.id in samples]
 
-    def _insert(self, name: str, walk: Walk, data: bytes, camera: str) -> int | None:
-        same = self.find(walk)
-        if any(entry.name == name for entry in same):
+    def backup(self, target: str | PathLike[str]) -> None:
+        """Write a whole copy, even while others write. Only an earlier, unchanged backup is replaced."""
+        check_output_file(Path(target))
+        with writing(Path(target)) as draft:
+            self._database.copy_to(draft)
+            with Gallery.open(draft) as copy:
+                copy._database.label = self._database.label
+                copy.check_integrity()
+
+    def check_integrity(self) -> None:
+        """Read the whole file, and raise if any of it is damaged."""
+        self._database.check_integrity()
+        for entry in self.entries():
+            if not zipfile.is_zipfile(io.BytesIO(self._walk_file(entry.id) or b"")):
+                self._load(entry.id)
+
+    def _insert(self, who: Who, walk: Walk, camera: str, learnt: bool) -> int | None:
+        same, person = self.find(walk), self.person(who)
+        if person and any(entry.person == person.id for entry in same):
             return None
         if same:
             raise AlreadyEnrolledError(
                 f"The walk at {walk.start:.1f}-{walk.end:.1f} s of {walk.source or 'this clip'} is "
                 f"already enrolled as {same[0].name!r} (walk {same[0].id}). "
-                f"If it is really {name!r}, move that walk.",
+                f"If it is really {who if isinstance(who, str) else who.name!r}, move that walk.",
                 "enrolled_as_another",
             )
-        self._begin_revision()
-        self._database.query(
-            f"INSERT INTO walks ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            *(name, _storable(walk.source), _digest(walk), walk.start, walk.end),
-            *(float(walk.quality), walk.heading, int(walk.extractor)),
-        )
-        walk_id: int = self._database.query("SELECT last_insert_rowid()")[0][0]
-        self._database.query("INSERT INTO walk_files VALUES (?, ?)", walk_id, data)
-        self._database.query("INSERT INTO origins VALUES (?, ?, ?)", walk_id, camera, walk.refined)
+        with self._revising(sweep=False):
+            person = self._enrolled_or_new(who)
+            if isinstance(who, Person) and who.name != person.name:
+                walk = replace(
+                    walk, source=replacer(who.name, person.name, sparing=self.people())(walk.source)
+                )
+            walk_id = self._database.insert(
+                "INSERT INTO walks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(person.id, storable(walk.source), digest_of(walk), walk.start, walk.end),
+                *(float(walk.quality), walk.heading, int(walk.extractor), camera, walk.refined, learnt),
+            )
+            self._store(walk_id, walk)
         return walk_id
 
+    def _store(self, walk_id: int, walk: Walk) -> None:
+        self._database.query(f"REPLACE INTO walk_files VALUES (?, {PADDING}, ?)", walk_id, encode_walk(walk))
+
+    def _enrolled_or_new(self, who: Who) -> Person:
+        if isinstance(who, str) and not self.person(who):
+            self._database.query(
+                "INSERT INTO people VALUES (?, ?, ?, ?)",
+                *(secrets.randbits(52), normalise_name(who), name_key(who), date.today().isoformat()),
+            )
+        return self._enrolled(who)
+
+    def _erase(self, column: str, number: int) -> None:
+        """Delete enrolled walks, with the events that they came from, whatever name those were given."""
+        self._database.query(f"DELETE FROM events WHERE {_EVENTS_OF_WALKS.format(column)}", number)
+        self._database.query(f"DELETE FROM walks WHERE {column} = ?", number)
+        self._database.query("UPDATE state SET unscrubbed = TRUE")
+
+    def _retire_if_walkless(self, entry: Entry, fate: Fate) -> None:
+        if not self._entries("person = ?", entry.person):
+            self._retire(Person(entry.person, entry.name), fate)
+
+    def _retire(self, person: Person, fate: Fate, heir: Person | None = None) -> None:
+        """Delete a person who has no walks left. Those who were merged into them share their fate."""
+        if fate == "withdrawn":
+            self._database.query(
+                "UPDATE events SET person = NULL, confirmed = FALSE WHERE person = ?", person.id
+            )
+        self._database.query("DELETE FROM people WHERE id = ?", person.id)
+        self._database.query("INSERT INTO departed VALUES (?1, '', ?1)", person.id)
+        self._database.query(
+            "UPDATE departed SET fate = ?, heir = ? WHERE heir = ?", fate, heir and heir.id, person.id
+        )
+        self._replace_in_sources(person, heir.name if heir else BLANK, heir=heir)
+
+    def _replace_in_sources(self, person: Person, new: str, *, heir: Person | None) -> None:
+        """Take a name that has gone out of every path. In its heir's own paths, `new` stands for it."""
+        own, others = (replacer(person.name, each, sparing=self.people()) for each in (new, BLANK))
+        for table in ("walks", "events"):
+            for number, whose, source in self._database.query(f"SELECT id, person, source FROM {table}"):
+                if (changed := (own if heir and whose == heir.id else others)(source)) != source:
+                    self._database.query(f"UPDATE {table} SET source = ? WHERE id = ?", changed, number)
+                    if table == "events":
+                        self._database.query("UPDATE kept SET outdated = TRUE WHERE event = ?", number)
+                        continue
+                    # A walk that is damaged must not stand in the way of an erasure.
+                    with suppress(WalkFormatError):
+                        self._store(number, replace(self.walk(number), source=changed))
+
     def _entries(self, condition: str, *parameters: object) -> list[Entry]:
-        origins = "origins" if self._database.version > 1 else _NO_ORIGINS
-        rows = self._database.query(
-            f"SELECT id, {_COLUMNS}, coalesce(camera, ''), refined FROM walks "
-            f"LEFT JOIN {origins} ON walk = id WHERE {condition} ORDER BY id",
+        rows = self._database.read(
+            "SELECT walks.id, name, source, digest, start_time, end_time, quality, heading, extractor, "
+            "camera, refined, person, learnt FROM walks JOIN people ON people.id = person "
+            f"WHERE {condition} ORDER BY walks.id",
             *parameters,
         )
-        for *row, _ in rows:
-            if tuple(map(type, row)) != _ENTRY_TYPES or row[7] not in _HEADINGS or not 0 <= row[6] <= 1:
+        for row in rows:
+            if tuple(map(type, row[:-3])) != _ENTRY_TYPES or row[7] not in _HEADINGS or not 0 <= row[6] <= 1:
                 raise self._database.damaged(f"walk {row[0]} has impossible values")
-        return [Entry(*row[:-1], refined=None if row[-1] is None else bool(row[-1])) for row in rows]  # type: ignore[misc]
+        return [
+            Entry(
+                *row, refined=None if refined is None else bool(refined), person=person, learnt=bool(learnt)
+            )  # type: ignore[misc]
+            for *row, refined, person, learnt in rows
+        ]
 
     def _entry(self, walk_id: int) -> Entry:
-        # As text, a number too large for SQLite matches nothing instead of raising.
-        if entries := self._entries("id = ?", str(walk_id)):
+        if entries := self._entries("walks.id = ?", as_id(walk_id)):
             return entries[0]
         raise self._no_walk(walk_id)
 
-    def _person(self, name: str) -> list[Entry]:
-        if entries := self.entries(name):
-            return entries
-        raise GaitpipeError(
-            f"{self._database.label} has nobody called {name!r}. Check the name.", "no_such_person"
-        )
-
-    def _load(self, walk_id: int) -> Walk | None:
+    def _walk_file(self, walk_id: int) -> bytes | None:
         rows = self._database.query(
             "SELECT CAST(data AS BLOB) FROM walks LEFT JOIN walk_files ON walk = id WHERE id = ?",
-            str(walk_id),
+            as_id(walk_id),
         )
-        if not rows:
+        return (rows[0][0] or b"") if rows else None
+
+    def _load(self, walk_id: int) -> Walk | None:
+        if (data := self._walk_file(walk_id)) is None:
             return None
         return decode_walk(
-            io.BytesIO(rows[0][0] or b""),
+            io.BytesIO(data),
             name=f"Walk {walk_id} of {self._database.label}",
             remedy="Remove that walk and enrol its clip again.",
         )
@@ -237,39 +299,9 @@ class Gallery:
             f"{self._database.label} has no walk {walk_id}. Check the number.", "no_such_walk"
         )
 
-    def _begin_revision(self) -> None:
-        """An older file is upgraded only by its first change, so that reading one leaves it as it was."""
-        self._database.upgrade()
-        self._database.query("UPDATE state SET revision = revision + 1")
-
     @contextmanager
-    def _changing(self) -> Iterator[None]:
-        with self._database.transaction():
-            self._begin_revision()
+    def _revising(self, *, sweep: bool = True) -> Iterator[None]:
+        """A change to the people or their walks."""
+        with self._logging(sweep=sweep):
+            self._database.query(f"UPDATE state SET revision = {TOKEN}")
             yield
-
-    @contextmanager
-    def _erasing(self) -> Iterator[None]:
-        with self._changing():
-            people = len(self.people())
-            yield
-            if len(self.people()) < people:
-                # A camera's averages may hold much of someone whom it saw often.
-                self._database.query("DELETE FROM cameras")
-        # Deleted rows are zeroed, but stale copies can remain where SQLite once moved rows between pages.
-        try:
-            self._database.query("VACUUM")
-        except GaitpipeError as error:
-            raise GaitpipeError(
-                f"The removal is done, but traces may remain until the next one rewrites the file: {error}"
-            ) from error
-
-
-def _digest(walk: Walk) -> str:
-    # A walk made in Python has no source whose content could identify it.
-    return _storable(walk.digest) or hashlib.sha256(b"".join(map(bytes, walk.masks))).hexdigest()
-
-
-def _storable(text: str) -> str:
-    """File names that aren't valid Unicode reach Python as lone surrogates, which SQLite refuses."""
-    return text.encode(errors="backslashreplace").decode()

@@ -14,12 +14,12 @@ class Checker:
         self._gallery = gallery
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
-        self._revision: int | None = None
+        self._revision: str | None = None
         self._reports: dict[str, PersonReport] = {}
         self.error: GaitpipeError | None = None
         """Why the latest check failed."""
 
-    def reports(self, revision: int) -> dict[str, PersonReport] | None:
+    def reports(self, revision: str) -> dict[str, PersonReport] | None:
         """Each person's report at this revision of the gallery. None means that they are being made."""
         with self._lock:
             if self._revision == revision:
@@ -33,7 +33,7 @@ class Checker:
         with self._lock:
             self._revision, self._reports = None, {}
 
-    def _check(self, revision: int) -> None:
+    def _check(self, revision: str) -> None:
         reports, self.error = {}, None
         try:
             found = check(self._gallery, Runner())

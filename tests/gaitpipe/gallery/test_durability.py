@@ -62,7 +62,7 @@ gallery.add("3", made_up_walk(3, frames=2000))
 def test_running_out_of_room_is_explained_and_harmless(tmp_path):
     script = """
 import resource
-resource.setrlimit(resource.RLIMIT_FSIZE, (120_000, 120_000))
+resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 try:
     enrol(range(1000))
 except GaitpipeError as error:

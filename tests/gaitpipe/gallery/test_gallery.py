@@ -44,7 +44,8 @@ def tamper(path, script):
 
 def test_enrolments_are_kept(gallery):
     assert gallery.people() == ["al", "bo"]
-    assert gallery.entries("al") == [Entry(2, "al", "clip-1.mp4", f"{1:064x}", 0, 1.1, 0.75, "sideways", 1)]
+    facts = 2, "al", "clip-1.mp4", f"{1:064x}", 0, 1.1, 0.75, "sideways", 1
+    assert gallery.entries("al") == [Entry(*facts, person=gallery.person("al").id)]
     assert_same_walk(gallery.walk(2), made_up_walk(1))
 
 
@@ -104,7 +105,6 @@ def test_removal_leaves_no_trace(tmp_path):
             else:
                 gallery.add("Zebedee", made_up_walk(seed, source="secret-clip.mp4"))
         theirs = [array for entry, array in gallery.samples(Boxes()) if entry.name == "Zebedee"]
-        gallery.store_camera("door", {"samples": np.array(theirs), "names": np.array(["Zebedee"])})
         with closing(sqlite3.connect(path)) as connection:
             files = connection.execute("SELECT data FROM walk_files WHERE walk % 3 = 1").fetchall()
         secrets += [data[2400:2416] for (data,) in files] + [array.tobytes()[:16] for array in theirs]
@@ -147,7 +147,7 @@ def test_another_connection_sees_every_change_in_the_revision(path, gallery, cha
     with Gallery.open(path) as other:
         before = other.revision
         change(gallery)
-        assert other.revision > before
+        assert other.revision != before
 
 
 def test_a_clip_is_enrolled_whole_or_not_at_all(gallery):

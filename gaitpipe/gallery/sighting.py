@@ -1,0 +1,99 @@
+"""An event as the log stores it. Its details refer to people by id, and get their names when read."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from .people import Person
+
+_MENTION = re.compile("\x1f([0-9]+)\x1f")
+_NAMED = {"decision": "match", "reason": None, "code": None}
+_VISITOR = {"decision": "unknown", "reason": "marked as a visitor", "code": "visitor"}
+_WITHDRAWN = {"decision": "unknown", "reason": "the enrolment that named it was undone", "code": "withdrawn"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sighting:
+    """One pass of one person, under today's names."""
+
+    id: int
+    """Never reused within a gallery. 0 if the sighting was not stored."""
+    camera: str
+    time: datetime
+    """Local. When it was filmed if it is `dated`, or else when it was logged."""
+    source: str
+    person: Person | None
+    confirmed: bool = False
+    """Whether a user said who it is. Without a person, they said that it is a visitor."""
+    kept: Path | None = None
+    picture: Path | None = None
+    details: str = field(repr=False)
+    people: Mapping[int, Person] = field(repr=False, compare=False)
+
+    @property
+    def subject(self) -> str | None:
+        return self.person.name if self.person else None
+
+    @property
+    def dated(self) -> bool:
+        return self._answer.get("time") is not None
+
+    @property
+    def direction(self) -> str:
+        return str(self._answer.get("direction"))
+
+    @property
+    def code(self) -> str | None:
+        """Why there is no name."""
+        return self._answer.get("code")
+
+    def record(self) -> dict[str, Any]:
+        """Plain values, for JSON, with the keys that `watch` gives."""
+        answer, people = self._answer, self.people
+        candidates: dict[Person, dict[str, Any]] = {}
+        for each in answer["candidates"]:
+            # Of two candidates who have been merged, the likelier one stays.
+            if person := people.get(each["subject"]):
+                candidates.setdefault(person, each | {"subject": person.name})
+        votes, reason = answer["votes"], answer["reason"]
+        return answer | {
+            "source": self.source,
+            "subject": self.subject,
+            "candidates": list(candidates.values()),
+            "reason": reason and _MENTION.sub(lambda found: self._name(int(found[1])), reason),
+            "votes": votes and {region: self._name(vote) for region, vote in votes.items()},
+            "camera": self.camera,
+            "kept": self.kept and str(self.kept),
+            "confirmed": self.confirmed,
+        }
+
+    @cached_property
+    def _answer(self) -> dict[str, Any]:
+        stored: dict[str, Any] = json.loads(self.details)
+        if self.person or self.confirmed:
+            return stored | (_NAMED if self.person else _VISITOR)
+        return stored | (_WITHDRAWN if stored.get("decision") == "match" else {})
+
+    def _name(self, person: int) -> str:
+        return self.people[person].name if person in self.people else "someone"
+
+
+def without_names(record: Mapping[str, Any], ids: Mapping[str, int]) -> dict[str, Any]:
+    """Return a result's record as a sighting's details hold it, given each name's id."""
+    reason, votes = record.get("reason"), record.get("votes")
+    if reason and (named := sorted((name for name in ids if name in reason), key=len, reverse=True)):
+        mention = rf"(?<!\w)(?<![0-9]\.)({'|'.join(map(re.escape, named))})(?!\w|\.[0-9])"
+        reason = re.sub(mention, lambda found: f"\x1f{ids[found[0]]}\x1f", reason)
+    return {
+        **record,
+        "source": None,
+        "subject": None,
+        "candidates": [each | {"subject": ids.get(each["subject"])} for each in record.get("candidates", ())],
+        "reason": reason,
+        "votes": votes and {region: ids.get(name) for region, name in votes.items()},
+    }
