@@ -14,7 +14,7 @@ from .labels import background_label, label_mask
 from .levels import Levels
 from .mask_levels import mask_table
 from .picture import levels_of, to_luma, to_rgb, to_strength
-from .wall_clock import time_in_name
+from .wall_clock import time_in_path
 
 _SAMPLES = 6
 _SAMPLE_PIXELS = 50_000_000
@@ -40,7 +40,7 @@ class PictureSequence(Footage):
         self._size = max((sizes := [image.size for image in samples]), key=sizes.count, default=None)
         self.is_masks = to_mask is not None
         self.rate_known = fps is not None
-        self.recorded = time_in_name(path.absolute().name)
+        self.recorded = time_in_path(path)
 
     @abstractmethod
     def _pages(self, indices: Iterable[int]) -> Iterator[Page]: ...

@@ -15,7 +15,7 @@ from .framing import Framing
 from .levels import Levels
 from .luma import counts, holds_counts
 from .track import VideoTrack, open_container
-from .wall_clock import time_in_metadata, time_in_name
+from .wall_clock import recorded_at
 
 _INDEXED_FORMATS = {"mov", "matroska"}
 """These can be entered at a key frame without reading what comes before it."""
@@ -44,7 +44,7 @@ class Video(Footage):
             track = self._track(container)
             self._holds_counts = holds_counts(track.stream.codec_context.format)
             self.rate_known = track.rate_known
-            self.recorded = time_in_metadata(container.metadata) or time_in_name(path.name)
+            self.recorded = recorded_at(path, container.metadata, (container.duration or 0) / av.time_base)
 
     def __iter__(self) -> Iterator[DecodedFrame]:
         levels = self._levels() if self._holds_counts else None

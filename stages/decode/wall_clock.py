@@ -1,36 +1,108 @@
-"""Find out when a recording began, from its metadata or from its name."""
+"""Find out when a recording began, from its path and its metadata."""
 
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
-_TAGS = ("com.apple.quicktime.creationdate", "creation_time")
-"""Apple's tag comes first, as it keeps the time zone and survives export."""
+_APPLE_TAG = "com.apple.quicktime.creationdate"
+"""Unlike `creation_time`, it keeps the time zone and survives export."""
 _YEARS = range(2001, 2100)
 """A clock that was never set says 1904, 1970 or 2000."""
-_IN_NAME = re.compile(
-    r"""(?<!\d) (20\d\d) [-_.]? (\d\d) [-_.]? (\d\d)
-    (?: [-_.T\ ]{0,3} | \ at\ )
-    (\d\d) [-_.:h]? (\d\d) [-_.:m]? (\d\d) (?:\d{3})?
-    (Z(?![a-z]) | \+(?:0\d|1[0-4]):?[034][05])? (?!\d)""",
-    re.VERBOSE,
-)
+_AGREEMENT = timedelta(seconds=15)
+"""How closely a file's last change must match its end, to confirm its time."""
+_ZONE_STEP, _FARTHEST_ZONES, _ROUNDING = timedelta(minutes=15), timedelta(hours=26), timedelta(seconds=2)
+
+_DATE = r"(?<!\d)(?P<year>20\d\d)[-_./Y]?(?P<month>\d\d)[-_./M]?(?P<day>\d\d)D?"
+_TIME = r"(?P<hour>\d\d)[-_.:h]?(?P<minute>\d\d)[-_.:m]?(?P<second>\d\d)"
+# Six digits after a dash are microseconds only if the time has dashes too. Otherwise they are its end.
+_FRACTION = r"(?:(?:\.|(?<=-\d\d-\d\d)-(?=\d{6}))(?P<fraction>\d{3}|\d{6})|\d{3})?"
+# Likewise, only a colon, a T or microseconds tell an offset west of Greenwich from a counter.
+_WEST = r"-(?=\d\d:\d\d(?!:))|(?:(?<=T\d{6})|(?<=T\d\d.\d\d.\d\d)|(?<=\d\d-\d\d-\d{6}))-"
+_ZONE = rf"(?P<zone>Z(?![a-z])|(?:\+|{_WEST})(?:0\d|1[0-4]):?[034][05])?(?!\d)"
+_FRIGATE = re.compile(rf"{_DATE}/(?P<hour>\d\d)/[^/]+/(?P<minute>\d\d)\.(?P<second>\d\d)\.\w+$")
+"""Frigate names its folders and files in UTC."""
+_IN_NAME = re.compile(rf"(?=[^/]*$){_DATE}(?:[-_.T ]{{0,3}}| at ){_TIME}{_FRACTION}{_ZONE}")
+_IN_FOLDERS = [
+    re.compile(layout)
+    for layout in (
+        # motionEye and Dahua: 2026-03-14/08-02-17.mp4. A name such as 000123 is a counter.
+        rf"{_DATE}/(?:[^/]+/)*(?:[^/]*?[^/\d])??(?!00\d{{4}}|\d+-video){_TIME}(?!\d)[^/]*$",
+        # Wyze, Yi and Xiaomi: 20260314/08/02.mp4 and 2026Y03M14D08H/02M17S.mp4.
+        r"(?<!\d)(?P<year>20\d\d)(?P<month>\d\d)(?P<day>\d\d)/(?P<hour>\d\d)/(?P<minute>\d\d)\.\w+$",
+        rf"{_DATE}/?(?P<hour>\d\d)H?/(?P<minute>\d\d)[-_.M](?P<second>\d\d)(?!\d)[^/]*$",
+        # Cards that write A260314_080217_080230.264, and ZoneMinder's deep scheme.
+        rf"/[AP](?P<year>\d\d)(?P<month>\d\d)(?P<day>\d\d)_{_TIME}_\d{{6}}\.\w+$",
+        r"/(?P<year>\d\d)/(?P<month>\d\d)/(?P<day>\d\d)/"
+        r"(?P<hour>\d\d)/(?P<minute>\d\d)/(?P<second>\d\d)/[^/]+$",
+    )
+]
+_UNIX_TIME = re.compile(r"(?<![^\W_])(1[5-9]\d{8}|2\d{9})(\d{3})?(?![^\W_])")
+_ZONEMINDER = re.compile(r"/(20\d\d-\d\d-\d\d)/(\d+)/\2-video[^/]*$")
+"""Its usual scheme gives only the day."""
+
+
+def recorded_at(path: Path, metadata: Mapping[str, str], seconds: float | None) -> datetime | None:
+    """Return when a video that lasts `seconds` began, or None if nothing says so."""
+    tagged, named, written = time_in_metadata(metadata), time_in_path(path), _began_writing(path, seconds)
+    if named is None:
+        day = _ZONEMINDER.search(path.absolute().as_posix())
+        return tagged or (written if day and written and day[1] == written.date().isoformat() else None)
+    # A name may be in UTC, as in a container, or in the hour that comes twice as the clocks go back.
+    naive = named.replace(tzinfo=None)
+    readings = [named, naive.replace(fold=1).astimezone(), naive.replace(tzinfo=UTC)]
+    if confirmed := [each for each in readings if written and abs(each - written) < _AGREEMENT]:
+        return confirmed[0]
+    # Metadata that differs by more than a time zone gives the end, or the moment of a later conversion.
+    return tagged if tagged and (_APPLE_TAG in metadata or _differ_by_zone(tagged, named)) else named
 
 
 def time_in_metadata(metadata: Mapping[str, str]) -> datetime | None:
-    for tag in _TAGS:
+    for tag in (_APPLE_TAG, "creation_time"):
         with suppress(KeyError, ValueError):
             return _believable(datetime.fromisoformat(metadata[tag]))
     return None
 
 
-def time_in_name(name: str) -> datetime | None:
-    """Read a date with a time of day, as in `door_2025-03-14_09-26-53.mp4`. It is local unless it says so."""
-    for found in _IN_NAME.finditer(name):
+def time_in_path(path: Path) -> datetime | None:
+    """Read a date with a time of day from a name and its folders. It is local unless it says otherwise."""
+    text = path.absolute().as_posix()
+    return (
+        _first_time(_FRIGATE, text, zone="Z")
+        or _first_time(_IN_NAME, text)
+        or _unix_time(path.absolute().name)
+        or next(filter(None, (_first_time(layout, text) for layout in _IN_FOLDERS)), None)
+    )
+
+
+def _first_time(layout: re.Pattern[str], text: str, *, zone: str = "") -> datetime | None:
+    for found in layout.finditer(text):
+        fields = {"second": "00", "fraction": "0", "zone": zone}
+        fields |= {name: digits for name, digits in found.groupdict().items() if digits}
+        iso = "{year}-{month}-{day}T{hour}:{minute}:{second}.{fraction}{zone}".format_map(fields)
         with suppress(ValueError):
-            return _believable(datetime.fromisoformat("{}-{}-{}T{}:{}:{}{}".format(*found.groups(""))))
+            return _believable(datetime.fromisoformat(iso if len(found["year"]) == 4 else f"20{iso}"))
     return None
+
+
+def _unix_time(name: str) -> datetime | None:
+    """Ten digits that would lie in the future are a serial number."""
+    found = _UNIX_TIME.search(name)
+    time = found and datetime.fromtimestamp(float(f"{found[1]}.{found[2] or 0}"), UTC)
+    return time if time and time < datetime.now(UTC) + timedelta(days=1) else None
+
+
+def _began_writing(path: Path, seconds: float | None) -> datetime | None:
+    """This is true only of a file that has not been copied, so it needs other evidence beside it."""
+    with suppress(OSError, OverflowError, ValueError):
+        return datetime.fromtimestamp(path.stat().st_mtime - seconds).astimezone() if seconds else None
+    return None
+
+
+def _differ_by_zone(one: datetime, other: datetime) -> bool:
+    gap = abs(one - other)
+    return gap < _FARTHEST_ZONES and (gap + _ROUNDING) % _ZONE_STEP < 2 * _ROUNDING
 
 
 def _believable(time: datetime) -> datetime:
