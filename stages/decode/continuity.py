@@ -1,5 +1,6 @@
 """Tell from the pictures themselves whether one follows straight on from those before it."""
 
+import math
 from collections import deque
 from itertools import pairwise
 
@@ -34,9 +35,13 @@ class Continuity:
         return self._recent_change() > _STILL
 
     def leads_to(self, picture: Gray) -> bool:
+        return self.mismatch(picture) <= _SEAM
+
+    def mismatch(self, picture: Gray) -> float:
+        """How much the picture differs from the last, in units of the recent change from frame to frame."""
         if not self._recent or picture.shape != self._recent[-1].shape:
-            return False
-        return _change(self._recent[-1], picture) <= _SEAM * max(self._recent_change(), _STILL)
+            return math.inf
+        return _change(self._recent[-1], picture) / max(self._recent_change(), _STILL)
 
     def _recent_change(self) -> float:
         return max((_change(*pair) for pair in pairwise(self._recent)), default=0)

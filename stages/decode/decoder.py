@@ -1,42 +1,71 @@
 """FFmpeg's decoder for one video track, which goes on past the packets that it can't decode."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import av
+from av.video.frame import PictureType
 
 from .footage import MAX_PIXELS
 
+if TYPE_CHECKING:
+    Packet: TypeAlias = av.Packet[Any]
+else:
+    Packet = av.Packet
+
 PIXEL_LIMIT: dict[str, Any] = {"max_pixels": str(MAX_PIXELS)}
+_CODEC_SETTINGS = "extradata", "codec_tag", "width", "height", "pix_fmt", "color_range", "color_trc"
+"""What a container tells the decoder, and a second decoder of the same track must be told too."""
 
 
 class Decoder:
     def __init__(
-        self, codec: av.VideoCodecContext, *, threads: int, is_spare: Callable[["av.Packet[Any]"], bool]
+        self, codec: av.VideoCodecContext, *, threads: int, is_spare: Callable[[Packet], bool]
     ) -> None:
         """A packet that `is_spare` is left out, unless another frame is predicted from it."""
-        self._codec, self._is_spare = codec, is_spare
-        codec.options = dict(PIXEL_LIMIT)
-        codec.thread_type, codec.thread_count = "AUTO", threads
+        self._codec, self._threads, self._is_spare = _set_up(codec, threads), threads, is_spare
         self.broken = False
         """Whether a frame could not be decoded, or only in part."""
 
-    def decode(self, packet: "av.Packet[Any] | None") -> list[av.VideoFrame]:
-        """Return the frames that a packet completes. None gives those that the decoder still holds."""
+    def decode(self, packet: Packet | None) -> list[av.VideoFrame]:
+        """Return the frames that a packet completes.
+
+        None gives those that the decoder still holds. The next packet must then be a key frame.
+        """
         self._codec.skip_frame = "NONREF" if packet is not None and self._is_spare(packet) else "DEFAULT"
         try:
             frames = self._codec.decode(packet)
         except av.FFmpegError:
             self.broken = True
-            return []
+            frames = []
+        if packet is None:
+            self._codec.flush_buffers()
         self.broken |= any(frame.is_corrupt for frame in frames)
         return frames
 
-    def restart(self) -> None:
-        """Forget every frame, so that the next packet must be a key frame."""
-        self._codec.flush_buffers()
+    def key_frames(self, packets: Sequence[Packet]) -> dict[int | None, av.VideoFrame]:
+        """Return by their timestamps the frames that these packets give alone. `decode` is not disturbed."""
+        frames = []
+        with suppress(av.FFmpegError):
+            for packet in (*packets, None):
+                frames += self._scout.decode(packet)
+        self._scout.flush_buffers()
+        # With intra refresh, packets are marked as key frames though they hold no whole picture.
+        return {each.pts: each for each in frames if each.pict_type == PictureType.I and not each.is_corrupt}
 
-    def decode_alone(self, key: "av.Packet[Any]") -> av.VideoFrame | None:
-        """Return a key frame at once, though threads and reordering would delay it. Then `restart`."""
-        self.restart()
-        return next(iter(self.decode(key) + self.decode(None)), None)
+    @cached_property
+    def _scout(self) -> av.VideoCodecContext:
+        scout = av.CodecContext.create(self._codec.codec)
+        assert isinstance(scout, av.VideoCodecContext)
+        for name in _CODEC_SETTINGS:
+            if (value := getattr(self._codec, name)) is not None:
+                setattr(scout, name, value)
+        return _set_up(scout, self._threads)
+
+
+def _set_up(codec: av.VideoCodecContext, threads: int) -> av.VideoCodecContext:
+    codec.options = dict(PIXEL_LIMIT)
+    codec.thread_type, codec.thread_count = "AUTO", threads
+    return codec

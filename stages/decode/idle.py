@@ -3,13 +3,12 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import pairwise
 
-from av import Packet, VideoFrame
-from av.video.frame import PictureType
+from av import VideoFrame
 
 from ..arrays import Gray
-from .decoder import Decoder
+from .decoder import Decoder, Packet
 from .stillness import Stillness
 
 SHORTEST_STRETCH = 0.9
@@ -18,8 +17,15 @@ LONGEST_STRETCH = 2.2
 """Seconds. Crossing a picture takes longer, so with key frames this close, one of them shows each pass."""
 LIVE_SETTLING = 3.0
 """Seconds of stillness before a live camera's packets are held. By then the last walk has been reported."""
+_BATCH = 4
+"""Stretches of a recording that are judged together, so that several cores can decode their key frames."""
+_BUSY_PAUSE = 10.0
+"""Seconds that are simply decoded after a batch without a still stretch. It spares busy footage the looks."""
 _MOST_PACKETS = 600
 """Bounds a stretch whose timestamps don't advance."""
+
+Frames = Iterator[tuple[int | None, VideoFrame]]
+"""Each comes with its timestamp in ticks, since one frame may stand for many."""
 
 
 @dataclass
@@ -28,87 +34,116 @@ class _Stretch:
 
     start: int
     """The key frame's timestamp, in ticks."""
-    packets: list["Packet[Any]"] = field(default_factory=list)
+    held: bool
+    """False if its packets were decoded as they came."""
+    packets: list[Packet] = field(default_factory=list)
+    key: VideoFrame | None = None
 
 
 class IdleSkipper:
-    """Holds packets back from a decoder for as long as the key frames show a still scene.
+    """Holds packets back from a decoder until the next key frame has shown whether they are needed.
 
     A still stretch is given as its key frame, repeated for each packet, so that its times are those of a full
-    decoding. Any other is decoded from its key frame, which gives exactly the frames of a full decoding.
+    decoding. Any other gives exactly the frames of a full decoding.
     """
 
     def __init__(
-        self, decoder: Decoder, view: Callable[[VideoFrame], Gray], *, time_base: float, settling: float
+        self, decoder: Decoder, view: Callable[[VideoFrame], Gray], *, time_base: float, live: bool
     ) -> None:
-        """`view` gives the part of a frame that matters, which must be still for `settling` seconds."""
+        """`view` gives the part of a frame that matters."""
         self._decoder, self._view = decoder, view
-        self._time_base, self._settling = time_base, settling
-        self._stillness, self._still_since = Stillness(), -math.inf
-        self._stretch: _Stretch | None = None
-        """None if the current one can't be held."""
-        self._ended: _Stretch | None = None
-        """The one before it, if that could be."""
-        self._judged = False
-        self._still: VideoFrame | None = None
-        """The current stretch's key frame, while the scene is idle."""
+        self._time_base, self._live = time_base, live
+        self._stillness = Stillness()
+        self._stretches: list[_Stretch] = []
+        self._still_for = 0.0
+        """Seconds for which nothing has happened."""
+        self._busy_run = 0
+        """Stretches in a row in which something has."""
+        self._busy_at = -math.inf
+        self._started = False
+        self._skipped_to: int | None = None
 
-    def frames(self, packet: "Packet[Any] | None") -> Iterator[tuple[int | None, VideoFrame]]:
-        """Yield the frames that are settled by this packet, with their ticks. None ends the track."""
-        if packet is None or packet.pts is None or not self._continues(packet.pts):
-            yield from self._wake()
-            self._stretch = None
-        if packet is not None and packet.pts is not None and self._begins_stretch(packet, packet.pts):
-            yield from self._end_stretch(packet, packet.pts)
-        # Frames shown before their key frame are predicted from the stretch before, and can't be replayed.
-        if self._stretch and packet is not None and (packet.pts or 0) >= self._stretch.start:
-            self._stretch.packets.append(packet)
-        if self._still is None:
+    def frames(self, packet: Packet | None) -> Frames:
+        """Yield the frames that are settled by this packet. None ends the track."""
+        if packet is None or not self._within_reach(packet):
+            yield from self._judge()
+            yield from self._release()
+        if packet is not None and packet.pts is not None and packet.is_keyframe:
+            yield from self._begin_stretch(packet, packet.pts)
+        elif packet is not None and self._stretches:
+            self._stretches[-1].packets.append(packet)
+        if not (self._stretches and self._stretches[-1].held):
             yield from self._decode(packet)
 
-    def _continues(self, ticks: int) -> bool:
-        if self._stretch is None or len(self._stretch.packets) >= _MOST_PACKETS:
+    def _within_reach(self, packet: Packet) -> bool:
+        """Whether a packet comes soon enough after the last key frame for its stretch to be judged."""
+        if not self._stretches or packet.pts is None or len(self._stretches[-1].packets) >= _MOST_PACKETS:
             return False
-        return abs(ticks - self._stretch.start) * self._time_base <= LONGEST_STRETCH
+        return abs(self._seconds_until(packet.pts)) <= LONGEST_STRETCH
 
-    def _begins_stretch(self, packet: "Packet[Any]", ticks: int) -> bool:
-        return packet.is_keyframe and (
-            self._stretch is None or (ticks - self._stretch.start) * self._time_base >= SHORTEST_STRETCH
-        )
+    def _seconds_until(self, ticks: int) -> float:
+        return (ticks - self._stretches[-1].start) * self._time_base
 
-    def _end_stretch(self, key: "Packet[Any]", ticks: int) -> Iterator[tuple[int | None, VideoFrame]]:
-        self._ended, self._judged = self._stretch, False
-        if self._stretch and (still := self._still) is not None:
-            frame = self._decoder.decode_alone(key)
-            if frame is not None and self._is_idle_at(frame, ticks):
-                self._still = frame
-                yield from ((each, still) for each in sorted(held.pts or 0 for held in self._stretch.packets))
+    def _begin_stretch(self, key: Packet, ticks: int) -> Frames:
+        if self._stretches and self._seconds_until(ticks) < SHORTEST_STRETCH:
+            self._stretches[-1].packets.append(key)
+        elif not 0 <= (ticks - self._busy_at) * self._time_base < _BUSY_PAUSE:
+            # The first stretch is always decoded, as only the track's own decoder knows how it is turned.
+            self._stretches.append(stretch := _Stretch(ticks, self._started, [key]))
+            if len(self._stretches) > (1 if self._live else _BATCH):
+                yield from self._judge()
+                if self._busy_run >= _BATCH and not self._live:
+                    self._busy_at, stretch.held = ticks, False
+                    self._stretches.clear()
+            if self._live:
+                stretch.held = self._still_for >= LIVE_SETTLING
+
+    def _judge(self) -> Frames:
+        """Give or skip every stretch that has ended."""
+        if len(self._stretches) < 2:
+            return
+        is_new = self._stretches[0].key is None
+        unseen = self._stretches if is_new else self._stretches[1:]
+        keys = self._decoder.key_frames([each.packets[0] for each in unseen])
+        for stretch in unseen:
+            stretch.key = keys.get(stretch.start)
+        if is_new and (first := self._stretches[0].key) is not None:
+            self._stillness.begin(self._view(first))
+        for stretch, following in pairwise(self._stretches):
+            size = sum(packet.size for packet in stretch.packets)
+            if (
+                following.key is not None
+                and self._stillness.lasts_until(self._view(following.key), coded_bytes=size)
+                and stretch.key is not None
+            ):
+                self._busy_run = 0
+                self._still_for += (following.start - stretch.start) * self._time_base
+                if stretch.held:
+                    yield from self._skip(stretch, stretch.key, until=following.start)
             else:
-                yield from self._wake()
-        self._stretch = _Stretch(ticks)
+                self._still_for, self._busy_run = 0, self._busy_run + 1
+                yield from self._play(stretch)
+        del self._stretches[:-1]
 
-    def _wake(self) -> Iterator[tuple[int | None, VideoFrame]]:
-        if self._stretch and self._still is not None:
-            self._still = None
-            self._decoder.restart()
-            for packet in self._stretch.packets:
-                yield from ((frame.pts, frame) for frame in self._decoder.decode(packet))
+    def _release(self) -> Frames:
+        """Decode the stretch that can't be judged, for want of a key frame to end it."""
+        if self._stretches:
+            self._still_for = 0
+            yield from self._play(self._stretches.pop())
 
-    def _decode(self, packet: "Packet[Any] | None") -> Iterator[tuple[int | None, VideoFrame]]:
+    def _play(self, stretch: _Stretch) -> Frames:
+        if stretch.held:
+            # Frames that are shown before their key frame are predicted from the stretch before it.
+            for packet in stretch.packets:
+                if stretch.start != self._skipped_to or (packet.pts or 0) >= stretch.start:
+                    yield from self._decode(packet)
+
+    def _skip(self, stretch: _Stretch, key: VideoFrame, *, until: int) -> Frames:
+        yield from self._decode(None)
+        self._skipped_to = until
+        yield from ((ticks, key) for ticks in sorted(packet.pts or 0 for packet in stretch.packets))
+
+    def _decode(self, packet: Packet | None) -> Frames:
         for frame in self._decoder.decode(packet):
-            stretch = self._stretch
-            is_due = stretch is not None and frame.pts == stretch.start and not self._judged
-            if stretch and is_due and self._is_idle_at(frame, stretch.start):
-                self._still = frame
-                return
+            self._started = True
             yield frame.pts, frame
-
-    def _is_idle_at(self, key: VideoFrame, ticks: int) -> bool:
-        self._judged, time = True, ticks * self._time_base
-        coded_bytes = sum(packet.size for packet in self._ended.packets) if self._ended else None
-        still = self._stillness.lasts_until(self._view(key), coded_bytes=coded_bytes)
-        # With intra refresh, the frames that are marked as key frames can't be decoded alone.
-        if not still or key.pict_type != PictureType.I:
-            self._still_since = time
-            return False
-        return time - self._still_since >= self._settling

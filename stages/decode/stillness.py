@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Gray
-from ..geometry import shrunken
+from ..geometry import Box, shrunken
 from .sampling import CHANGED_PIXELS, changed_pixels
 
 _CHANGED_GREYS = 12
@@ -23,39 +23,31 @@ class Stillness:
     """Compares each key frame with the one before it."""
 
     def __init__(self) -> None:
-        self._small: Gray | None = None
-        self._changed: Gray | None = None
+        self._small: Gray = np.zeros((0, 0), np.uint8)
+        self._low_patches: list[Box] = []
         self._still_bytes = math.inf
 
-    def lasts_until(self, picture: Gray, *, coded_bytes: int | None) -> bool:
-        """Whether nothing has happened since the last key frame.
+    def begin(self, picture: Gray) -> None:
+        """Take a key frame whose predecessor is unknown."""
+        self._small = shrunken(picture)[0]
 
-        `coded_bytes` is the size of the video between the two, or None if they are too far apart to tell.
-        """
-        if not self._looks_the_same(shrunken(picture)[0]) or coded_bytes is None:
-            return False
+    def lasts_until(self, picture: Gray, *, coded_bytes: int) -> bool:
+        """Whether nothing has happened since the last key frame, in a video of this size."""
+        before, most_bytes = self._small, _MORE_BYTES * self._still_bytes
+        self.begin(picture)
+        same = before.shape == self._small.shape and self._only_a_clock(before, self._small)
+        self._still_bytes = min(coded_bytes, most_bytes if same else self._still_bytes)
         # Someone close to the camera can come and go between two key frames, but takes many bytes to code.
-        most = _MORE_BYTES * self._still_bytes
-        self._still_bytes = min(coded_bytes, most)
-        return coded_bytes <= most
+        return same and coded_bytes <= most_bytes
 
-    def _looks_the_same(self, small: Gray) -> bool:
-        before, self._small = self._small, small
-        if before is None or before.shape != small.shape:
-            self._changed = np.zeros_like(small)
-            return False
-        changed_before, changed = self._changed, changed_pixels(before, small, _CHANGED_GREYS)
-        assert changed_before is not None
-        self._changed = changed
-        if cv2.countNonZero(changed) <= CHANGED_PIXELS:
-            return True
-        patches = cv2.findContours(
+    def _only_a_clock(self, before: Gray, after: Gray) -> bool:
+        """A clock changes the same low patch every time. A walker as low as that is soon somewhere new."""
+        changed = changed_pixels(before, after, _CHANGED_GREYS)
+        outlines = cv2.findContours(
             cv2.dilate(changed, _DIGIT_GAP), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
         )
-        for left, top, width, height in map(cv2.boundingRect, patches[0]):
-            window = np.s_[top : top + height, left : left + width]
-            # A clock changes the same low patch every time. A walker as low as that is soon somewhere new.
-            is_clock = height <= _TALLEST_CLOCK * len(small) and changed_before[window].any()
-            if not is_clock and cv2.countNonZero(changed[window]) > CHANGED_PIXELS:
-                return False
-        return True
+        boxes = [Box(*cv2.boundingRect(outline)) for outline in outlines[0]]
+        patches = [box for box in boxes if cv2.countNonZero(changed[box.window()]) > CHANGED_PIXELS]
+        low = [box for box in patches if box.height <= _TALLEST_CLOCK * len(after)]
+        earlier, self._low_patches = self._low_patches, low
+        return low == patches and all(any(box.share_within(other) for other in earlier) for box in low)

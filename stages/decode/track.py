@@ -12,16 +12,16 @@ from av.stream import Disposition
 from ..arrays import Gray
 from .clock import Stamped
 from .damage import format_name
-from .decoder import PIXEL_LIMIT, Decoder
+from .decoder import PIXEL_LIMIT, Decoder, Packet
 from .footage import USUAL_RATE, UnreadableError, check_size
 from .framing import Framing
-from .idle import LIVE_SETTLING, LONGEST_STRETCH, IdleSkipper
+from .idle import LONGEST_STRETCH, IdleSkipper
 from .levels import Levels
 from .luma import Straightener
 from .sampling import analysis_rate
 
 FORMATS = (
-    "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg,mxf,dv,nut,ivf,dhav,rm,wtv,gif,apng,yuv4mpegpipe,"
+    "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg,mxf,dv,nut,ivf,dhav,hxvs,rm,wtv,gif,apng,yuv4mpegpipe,"
     "h264,hevc,m4v,mpegvideo,obu,mjpeg,mpjpeg,jpeg_pipe,png_pipe"
 )
 """Only formats that hold their own pictures. Playlists, concat lists and name patterns open other things."""
@@ -30,6 +30,8 @@ _BARE_STREAMS = {"h264", "hevc", "obu"}
 """These have no timestamps, though the codec may state a rate."""
 _PICTURE_STREAMS = {"mjpeg", "mpjpeg", "jpeg_pipe", "png_pipe"}
 """These are pictures end to end, with neither timestamps nor a rate."""
+_HIGHEST_RATE = 1000
+"""Frames a second. A header that states more is wrong."""
 _ON_TIME = 0.1
 """The share of a frame by which a stamp may be off the stated rate. Matroska rounds to milliseconds."""
 # PyAV 19 needs Python 3.12. Its predecessor fails on a title that isn't UTF-8, unless it is told not to.
@@ -87,7 +89,9 @@ class VideoTrack:
         self.has_stamps = fps is None and name not in _BARE_STREAMS | _PICTURE_STREAMS
         # Where a stream states no rate, FFmpeg's guess is only its own default.
         stated = codec.framerate if name in _BARE_STREAMS else self.stream.guessed_rate
-        rate = fps or (None if name in _PICTURE_STREAMS else stated)
+        rate = fps or (
+            stated if stated and stated <= _HIGHEST_RATE and name not in _PICTURE_STREAMS else None
+        )
         self.rate_known = self.has_stamps or bool(rate)
         self.interval = 1 / float(rate or USUAL_RATE)
         # AVI stores only the times of decoding; the display times that FFmpeg makes up are out of order.
@@ -101,12 +105,12 @@ class VideoTrack:
                 self.decoder,
                 lambda frame: analysed.reshape(self._picture(frame)),
                 time_base=self.time_base,
-                settling=LIVE_SETTLING if live else 0,
+                live=live,
             )
         self.held = 0.0
         """The seconds by which the picture last given is older than the packet that it came with."""
 
-    def pictures(self, packet: "av.Packet[Any] | None") -> Iterator[Stamped]:
+    def pictures(self, packet: Packet | None) -> Iterator[Stamped]:
         """Yield the upright pictures that a packet completes. None ends the track.
 
         Those of an idle scene are held back until its next key frame, and then come all at once. They are
@@ -124,7 +128,7 @@ class VideoTrack:
             self.held = late if 0 < late <= LONGEST_STRETCH else 0
             yield Stamped(None if ticks is None else ticks * self.time_base, picture)
 
-    def decode(self, packet: "av.Packet[Any] | None") -> list[av.VideoFrame]:
+    def decode(self, packet: Packet | None) -> list[av.VideoFrame]:
         return self.decoder.decode(packet)
 
     def _picture(self, frame: av.VideoFrame) -> Gray:
@@ -136,7 +140,7 @@ class VideoTrack:
             check_size(self._path, *straighten.size)
         return straighten(frame)
 
-    def _is_spare(self, packet: "av.Packet[Any]") -> bool:
+    def _is_spare(self, packet: Packet) -> bool:
         """Only a frame that keeps to the stated rate is sure to have a decoded neighbour."""
         if self._stride == 1 or packet.pts is None or not packet.duration:
             return False

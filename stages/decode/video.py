@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 import av
 from av.container import InputContainer
 
 from .clock import Clock, Stamped, timed
 from .damage import DamageWatch, format_name
+from .decoder import Packet
 from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError
 from .framing import Framing
 from .levels import Levels
@@ -110,9 +110,7 @@ class Video(Footage):
             ) from error
 
 
-def _packets(
-    container: InputContainer, track: VideoTrack, watch: DamageWatch
-) -> Iterator["av.Packet[Any] | None"]:
+def _packets(container: InputContainer, track: VideoTrack, watch: DamageWatch) -> Iterator[Packet | None]:
     """Yield the track's packets for as far as the file can be read, and then None for its end."""
     try:
         for packet in container.demux():

@@ -57,7 +57,6 @@ def numbers(start, end):
     [
         ("plain.ts", h264("bframes=0"), 1),
         ("reordered.mp4", h264(), 3),
-        ("open.mkv", h264("open-gop=1:b-adapt=0"), 1),
         ("hevc.mp4", {"codec": "libx265", "options": {"g": "20", "preset": "ultrafast", "crf": "9"}}, 2),
         ("vp9.webm", {"codec": "libvpx-vp9", "options": {"g": "20", "deadline": "realtime", "crf": "20"}}, 1),
         ("mpeg2.ts", {"codec": "mpeg2video", "options": {"g": "15", "bf": "2", "qmax": "2"}}, 1),
@@ -77,6 +76,7 @@ def test_a_visit_is_decoded_exactly_and_the_empty_scene_is_not(tmp_path, name, e
         pytest.param((6.5, 7.7), h264(), id="between-two-key-frames"),
         pytest.param((16.5, 18), h264(), id="after-the-last-key-frame"),
         pytest.param((13, 16), h264(key_seconds=6), id="key-frames-far-apart"),
+        pytest.param((10.5, 13.5), h264("open-gop=1:b-adapt=0"), id="open-groups"),
         pytest.param((10.5, 13.5), h264("intra-refresh=1"), id="intra-refresh"),
     ],
 )
@@ -119,3 +119,11 @@ def test_the_walk_after_an_idle_scene_is_that_of_a_full_decoding(tmp_path):
     (walk,), (full,) = Pipeline().run(path).walks, Pipeline().stream(open_footage(path))
     assert np.array_equal(walk.times, full.times)
     assert np.abs(walk.silhouettes.mean(axis=0) - full.silhouettes.mean(axis=0)).mean() < 1.5
+
+
+def test_the_pictures_do_not_depend_on_the_threads(tmp_path):
+    path = write_video(tmp_path / "a.mp4", hallway(30, (5, 12)), rate=FPS, **h264(key_seconds=1))
+    decoded = really_decoded(path, threads=16)
+    assert decoded == really_decoded(path, threads=1)
+    assert numbers(5, 12) <= decoded
+    assert len(decoded & numbers(24, 29)) < 25
