@@ -24,8 +24,8 @@ def evaluate(
     *,
     protocol: str | None = None,
     folds: int | None = None,
-    gallery: Inputs | None = None,
-    probes: Inputs | None = None,
+    gallery: AnyPath | Iterable[AnyPath] | None = None,
+    probes: AnyPath | Iterable[AnyPath] | None = None,
     name_from: str | None = None,
     strangers: int = 0,
     methods: Method | str | Iterable[Method | str] = AUTO,
@@ -105,5 +105,5 @@ def _path(path: AnyPath | None) -> Path | None:
     return None if path is None else Path(path)
 
 
-def _texts(given: Inputs | None) -> list[str]:
+def _texts(given: AnyPath | Iterable[AnyPath] | None) -> list[str]:
     return [os.fspath(each) for each in ([given] if isinstance(given, str | os.PathLike) else given or [])]

@@ -40,6 +40,10 @@ def open_footage(
             return FrameFolder(path, fps=fps, colour=colour)
         check_file(path)
     refuse_unread(path)
+    if path.suffix.lower() == ".npy":
+        from .array import FrameArray
+
+        return FrameArray.of_file(path, fps=fps, colour=colour)
     if is_picture(path.name):
         from .picture import Still
         from .stack import Stack, is_stack

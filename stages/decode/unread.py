@@ -9,7 +9,7 @@ _ARCHIVE = "archive", "an archive. Please unpack it, and give the folder."
 _PICKLE = (
     "pickle",
     "a pickle, which stays unread because loading one can run any code. If you trust it, load it in Python "
-    "and save each frame as a numbered PNG: PIL.Image.fromarray(frame).save(f'{number}.png').",
+    "and save its masks with numpy.save, or as numbered PNGs.",
 )
 _KINDS = {
     **dict.fromkeys((".7z", ".bz2", ".gz", ".rar", ".tar", ".tgz", ".xz", ".zip", ".zst"), _ARCHIVE),

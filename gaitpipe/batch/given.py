@@ -1,0 +1,86 @@
+"""Clips that a program holds in memory: arrays of masks, and walks."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..errors import GaitpipeError
+from ..inputs import Clip
+from ..outcome import collect
+from ..pipeline import Outcome, Pipeline
+from ..stages.decode import UnreadableError
+from ..stages.decode.array import FrameArray, Frames, are_frames
+from ..stages.gait.diagnostics import Diagnostics
+from ..stages.walk import Walk
+
+Given: TypeAlias = Frames | Walk | Iterable[Frames | Walk]
+"""One clip or several."""
+
+
+@dataclass(frozen=True)
+class GivenClip(Clip):
+    """Its path, such as `alice/clip-2`, is only a name."""
+
+    load: Callable[[], Frames | Walk] = field(kw_only=True, compare=False, repr=False)
+
+    def read(self, pipeline: Pipeline) -> Outcome:
+        source, given, diagnostics = str(self.path), self.load(), Diagnostics()
+        if isinstance(given, Walk):
+            return Outcome(source, (given if given.source else replace(given, source=source),))
+        try:
+            footage = pipeline.framing.of(FrameArray(self.path, given, fps=pipeline.fps))
+            outcome = collect(pipeline.stream(footage, diagnostics), footage, diagnostics, source=source)
+        except UnreadableError as error:
+            return Outcome(source, reason=error.reason, unreadable=True)
+        origin: dict[str, Any] = {"source": source, "digest": frames_digest(given)}
+        return replace(outcome, walks=tuple(replace(walk, **origin) for walk in outcome.walks))
+
+
+def frames_digest(frames: Iterable[Frames]) -> str:
+    digest = hashlib.sha256()
+    for frame in frames:
+        digest.update(np.asarray(frame).tobytes())
+    return digest.hexdigest()
+
+
+def given_clips(inputs: Given | Mapping[str, Given], *, place: str = "") -> list[Clip]:
+    """Name what was given. A mapping's keys are people, like the first-level folders of an input."""
+    if not isinstance(inputs, Mapping):
+        return _numbered(inputs, None, place)
+    return [clip for person, own in inputs.items() for clip in _numbered(own, str(person), place)]
+
+
+def paths_or_given(inputs: Any) -> tuple[list[Path], list[Clip]]:
+    """Return the paths in `inputs`, or else the clips in memory."""
+    if isinstance(inputs, Iterable) and not isinstance(inputs, str | Mapping | np.ndarray):
+        inputs = list(inputs)
+    several = inputs if isinstance(inputs, list) else [inputs]
+    if all(isinstance(each, str | PathLike) for each in several):
+        return list(map(Path, several)), []
+    return [], given_clips(inputs)
+
+
+def _numbered(given: Any, person: str | None, place: str) -> list[Clip]:
+    several = [given] if _is_one_clip(given) else list(given)
+    if odd := [each for each in several if not isinstance(each, Walk | np.ndarray | list | tuple)]:
+        raise GaitpipeError(
+            f"A {type(odd[0]).__name__} is no clip in memory. Give only paths, or only arrays and walks.",
+            "bad_input",
+        )
+    names = [Path(person or "", f"clip-{index + 1}") for index in range(len(several))]
+    return [
+        GivenClip(place / name, name, person, load=partial(several.__getitem__, index))
+        for index, name in enumerate(names)
+    ]
+
+
+def _is_one_clip(given: object) -> bool:
+    if isinstance(given, np.ndarray):
+        return given.ndim < 4 or are_frames(given)
+    return isinstance(given, str) or not isinstance(given, Iterable) or are_frames(given)
