@@ -1,14 +1,14 @@
 """Notice that a video is damaged or cut off, which FFmpeg mostly passes over in silence."""
 
 from math import gcd
-from typing import Any
 
 import av
 from av.container import InputContainer
 
+from .decoder import Packet
 from .footage import USUAL_RATE
 
-_FORMATS_WITH_LENGTH = {"mov", "matroska", "flv"}
+_FORMATS_WITH_LENGTH = {"mov", "matroska", "flv", "hxvs"}
 _MATROSKA_OVERHEAD = 1024
 """More bytes than lie between two packets of a sound Matroska file."""
 _LENGTH_SLACK = 0.2
@@ -34,7 +34,7 @@ class DamageWatch:
         self._time_reached = 0.0
         self._byte_reached = 0
 
-    def see(self, packet: "av.Packet[Any]") -> None:
+    def see(self, packet: Packet) -> None:
         self.broken |= packet.is_corrupt
         if self._format == "mpegts" and packet.pos is not None:
             # Whether a decoder notices half a last frame depends on its content, and on the threads' timing.
@@ -49,6 +49,10 @@ class DamageWatch:
             self.broken |= leaps_in_bytes and packet.pts * time_base > self._time_reached + self._interval
             self._byte_reached = max(self._byte_reached, packet.pos) + packet.size
         self._time_reached = max(self._time_reached, (packet.pts + (packet.duration or 0)) * time_base)
+
+    def see_failure(self) -> None:
+        """What can't be read after the whole of the stated length, such as HXVS's index, is no loss."""
+        self.broken |= not 0 < self._stated <= self._time_reached
 
     def verdict(self) -> str | None:
         if self._time_reached < self._stated - max(_LENGTH_SLACK, 2 * self._interval):

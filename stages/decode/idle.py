@@ -88,8 +88,9 @@ class IdleSkipper:
         if self._stretches and self._seconds_until(ticks) < SHORTEST_STRETCH:
             self._stretches[-1].packets.append(key)
         elif not 0 <= (ticks - self._busy_at) * self._time_base < _BUSY_PAUSE:
-            # The first stretch is always decoded, as only the track's own decoder knows how it is turned.
+            # The first stretch is always decoded, as there is none yet to compare its bytes with.
             self._stretches.append(stretch := _Stretch(ticks, self._started, [key]))
+            self._started = True
             if len(self._stretches) > (1 if self._live else _BATCH):
                 yield from self._judge()
                 if self._busy_run >= _BATCH and not self._live:
@@ -144,6 +145,4 @@ class IdleSkipper:
         yield from ((ticks, key) for ticks in sorted(packet.pts or 0 for packet in stretch.packets))
 
     def _decode(self, packet: Packet | None) -> Frames:
-        for frame in self._decoder.decode(packet):
-            self._started = True
-            yield frame.pts, frame
+        return ((frame.pts, frame) for frame in self._decoder.decode(packet))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -103,7 +104,7 @@ class VideoTrack:
             self._stride = math.ceil(1 / self.interval / analysis_rate(width * height))
             self._skipper = IdleSkipper(
                 self.decoder,
-                lambda frame: analysed.reshape(self._picture(frame)),
+                partial(self._view, analysed),
                 time_base=self.time_base,
                 live=live,
             )
@@ -134,11 +135,23 @@ class VideoTrack:
     def _picture(self, frame: av.VideoFrame) -> Gray:
         straighten = self._straightener
         if straighten is None or (self._live and straighten.stored_size != (frame.width, frame.height)):
-            straighten = self._straightener = Straightener(
-                frame, pixel_aspect=self.pixel_aspect, colour=self._colour, levels=self._levels
-            )
-            check_size(self._path, *straighten.size)
+            straighten = self._straightener = self._straightener_for(frame)
         return straighten(frame)
+
+    def _view(self, framing: Framing, key: av.VideoFrame) -> Gray:
+        """No crop can be placed before the first frame has told how the track is turned."""
+        return (
+            framing.reshape(self._straightener(key))
+            if self._straightener
+            else self._straightener_for(key)(key)
+        )
+
+    def _straightener_for(self, first: av.VideoFrame) -> Straightener:
+        straighten = Straightener(
+            first, pixel_aspect=self.pixel_aspect, colour=self._colour, levels=self._levels
+        )
+        check_size(self._path, *straighten.size)
+        return straighten
 
     def _is_spare(self, packet: Packet) -> bool:
         """Only a frame that keeps to the stated rate is sure to have a decoded neighbour."""

@@ -119,5 +119,5 @@ def _packets(container: InputContainer, track: VideoTrack, watch: DamageWatch) -
             if packet.size and packet.stream_index == track.stream.index:
                 yield packet
     except av.FFmpegError:
-        watch.broken = True
+        watch.see_failure()
     yield None

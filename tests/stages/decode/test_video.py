@@ -1,5 +1,7 @@
 import os
+import re
 import socket
+import struct
 import sys
 from datetime import datetime
 from fractions import Fraction
@@ -64,6 +66,24 @@ def test_time_follows_the_frame_rate(tmp_path, name, rate):
 def test_fps_serves_for_a_stream_that_states_no_rate(tmp_path):
     path = write_video(tmp_path / "a.mjpeg", codec="mjpeg", pix_fmt="yuvj420p")
     assert_is_the_scene(path, rate=10, fps=10)
+
+
+def test_an_absurd_rate_counts_as_unknown(tmp_path):
+    path = write_video(tmp_path / "a.h264", rate=1_000_000)
+    assert not open_footage(path).rate_known
+    assert_is_the_scene(path)
+
+
+def test_the_hxvs_blocks_of_cheap_cameras_are_read(tmp_path):
+    blocks = [b"HXVS" + struct.pack("<III", 96, 64, 0)]
+    with av.open(write_video(tmp_path / "a.h264", options={"bf": "0"})) as plain:
+        for number, packet in enumerate(plain.demux()):
+            for unit in filter(None, re.split(b"\0\0\0?\1", bytes(packet))):
+                header = struct.pack("<III", len(unit) + 4, 100 * number, 2 - packet.is_keyframe)
+                blocks.append(b"HXVF" + header + b"\0\0\0\1" + unit)
+    index = b"HXFI" + struct.pack("<IIIII", 200_000, 1900, 0, 16, 0).ljust(200_012, b"\0")
+    (tmp_path / "a.264").write_bytes(b"".join(blocks) + index)
+    assert_is_the_scene(tmp_path / "a.264", rate=10)
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.mts"])
