@@ -1,12 +1,16 @@
 """Find the clips in the files and folders that a user names."""
 
+import glob
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from .addresses import public
+from .errors import GaitpipeError
 from .stages.decode.footage import check_file, is_address, reading
 from .stages.decode.numbering import STACK_SUFFIXES, find_sequences, frame_ticks, list_sequences, natural_key
 
@@ -20,8 +24,14 @@ EXPORTED_WALK = "walk.npz"
 """The walk file inside a folder of exported silhouettes."""
 IGNORE_MARKER = ".gaitpipe-ignore"
 """A folder that holds a file of this name is passed over in searches."""
+UNGROUPED = "ungrouped"
+"""The folder of walks that fit no group. Its marker holds this word, and lapses if the folder is renamed."""
+SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+DEEPEST = 100
+"""How many folders deep an input is searched."""
 
-_SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+_RECORDERS_STILL = re.compile(r"([0-9]+-(capture|analyse)|([0-9]+-)?[0-9]{14}-[0-9]+m?)\.jpg")
+"""How ZoneMinder and Motion name the frames that they save beside an event's video."""
 _FEWEST_FRAMES_IN_COMPANY = 10
 
 
@@ -60,7 +70,7 @@ def find_clips(inputs: Iterable[Path], *, exclude: Iterable[str | os.PathLike[st
     """
     excluded = {_real(Path(path)) for path in exclude}
     clips: dict[Path, Clip] = {}
-    for root in map(without_password, inputs):
+    for root in map(without_password, _expanded(inputs) if os.name == "nt" else inputs):
         found = list(_Search(root, excluded).folder(root)) if os.path.isdir(root) else []  # noqa: PTH112
         for path in found or [root]:
             clips.setdefault(path.absolute(), _clip(path, root))
@@ -94,22 +104,27 @@ class _Search:
         self._visited = {self._real_root}
 
     def folder(self, folder: Path) -> Iterator[Path]:
+        if len(folder.parts) - len(self._root.parts) > DEEPEST:
+            raise GaitpipeError(
+                f"{self._root} has folders more than {DEEPEST} deep. Move its clips higher up.", "too_deep"
+            )
         try:
             with os.scandir(folder) as listing:
                 is_folder = {entry.name: _is_folder(entry) for entry in listing}
         except OSError:
             yield folder
             return
-        if IGNORE_MARKER in is_folder and folder != self._root:
+        if IGNORE_MARKER in is_folder and folder != self._root and _is_marked(folder):
             return
 
-        names = [name for name in is_folder if not name.startswith(".") and name not in _SYSTEM_FOLDERS]
-        stacks = _stacks(folder, [name for name in names if not is_folder[name]])
+        names = [name for name in is_folder if not name.startswith(".") and name not in SYSTEM_FOLDERS]
+        files = [name for name in names if not is_folder[name]]
+        if any(name.lower().endswith(VIDEO_SUFFIXES) for name in files):
+            files = [name for name in files if not _RECORDERS_STILL.fullmatch(name)]
+        stacks = _stacks(folder, files) | _arrays(folder, files)
         others = [name for name in names if is_folder[name] or name in stacks or _is_clip_name(name)]
         company = [name for name in others if name != EXPORTED_WALK]
-        if _holds_frames(
-            [name for name in names if not (is_folder[name] or name in stacks)], company=len(company)
-        ):
+        if _holds_frames([name for name in files if name not in stacks], company=len(company)):
             yield folder
             others = company
         for name in sorted(others, key=natural_key):
@@ -138,6 +153,19 @@ def without_password(path: Path) -> Path:
     return Path(public(str(path))) if is_address(path) and not os.path.lexists(path) else path
 
 
+def _expanded(inputs: Iterable[Path]) -> Iterator[Path]:
+    """Windows leaves wildcards to each program. No file there can have one in its name."""
+    for path in map(os.path.expanduser, inputs):
+        matches = glob.glob(path.replace("[", "[[]")) if {"*", "?"} & set(path) else []  # noqa: PTH207
+        yield from map(Path, sorted(matches, key=natural_key) or [path])
+
+
+def _is_marked(folder: Path) -> bool:
+    with suppress(OSError):
+        return (folder / IGNORE_MARKER).read_bytes() != UNGROUPED.encode() or folder.name == UNGROUPED
+    return True
+
+
 def _is_clip_name(name: str) -> bool:
     return name.lower().endswith((*VIDEO_SUFFIXES, WALK_SUFFIX))
 
@@ -151,6 +179,15 @@ def _stacks(folder: Path, files: list[str]) -> set[str]:
 
     clips = (names for names in series if is_stack(folder / names[0]) or is_stack(folder / names[-1]))
     return {name for names in clips for name in names}
+
+
+def _arrays(folder: Path, files: list[str]) -> set[str]:
+    """Return the NumPy files that hold frames, and not some other array."""
+    if not (names := [name for name in files if name.lower().endswith(".npy")]):
+        return set()
+    from .stages.decode.array import holds_frames
+
+    return {name for name in names if holds_frames(folder / name)}
 
 
 def _holds_frames(files: list[str], *, company: int) -> bool:

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
+from os import PathLike
 from pathlib import Path
 from typing import IO, Any, get_args
 
@@ -17,13 +18,12 @@ from .errors import GaitpipeError
 from .output.files import write_bytes
 from .stages.decode.footage import UnreadableError, check_file, reading
 from .stages.gait.upright import maps_to_upright
-from .stages.walk import Heading, Walk
+from .stages.walk import MAX_MASK_SIDE, Heading, Walk
 
 FORMAT_VERSION = 2
 MAX_BYTES = 256 * 2**20
 """The most that a walk file may unpack to."""
 MAX_FRAMES = 20_000
-MAX_MASK_SIDE = 16_384
 
 _LONGEST_TEXT = 32_768
 _LARGEST_NUMBER = 1e9
@@ -69,13 +69,14 @@ class WalkFormatError(GaitpipeError):
     """Data is not a walk that this version can read."""
 
 
-def save_walk(walk: Walk, path: Path) -> None:
+def save_walk(walk: Walk, path: str | PathLike[str]) -> None:
     """Write `walk` to `path`, for its owner only."""
-    write_bytes(path, encode_walk(walk))
+    write_bytes(Path(path), encode_walk(walk))
 
 
-def load_walk(path: Path) -> Walk:
+def load_walk(path: str | PathLike[str]) -> Walk:
     """Read a walk file, which may come from anywhere. Raises `WalkFormatError` if that can't be done."""
+    path = Path(path)
     try:
         check_file(path)
         with reading(path), path.open("rb") as file:

@@ -19,6 +19,7 @@ from .features import features
 from .group import group
 from .hints import with_hint
 from .identify import identify, verify
+from .log import log
 from .methods import methods
 from .process import process
 from .serve import serve
@@ -42,6 +43,7 @@ for command in (
     identify,
     verify,
     watch,
+    log,
     export,
     evaluate,
     features,
@@ -73,9 +75,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and exit with its status."""
     terminal.escape_what_cannot_be_encoded()
     # Ending by an exception lets unfinished files, which hold names and pictures, be deleted.
-    earlier_handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    earlier = {each: signal.signal(each, lambda number, _: sys.exit(128 + number)) for each in _endings()}
     try:
-        app(arguments, prog_name="gaitpipe")
+        # On Windows, typer would otherwise expand $, % and * in every argument, passwords included.
+        app(arguments, prog_name="gaitpipe", windows_expand_args=False)
     except GaitpipeError as error:
         terminal.note(f"Error: {with_hint(str(error), error.code)}")
         sys.exit(2)
@@ -83,4 +86,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
         terminal.note(f"Error: {error}")
         sys.exit(2)
     finally:
-        signal.signal(signal.SIGTERM, earlier_handler)
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+def _endings() -> list[signal.Signals]:
+    """The signals that ask a program to end. Windows lacks SIGHUP, and `nohup` asks that it be ignored."""
+    named = (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP"))
+    return [each for each in named if signal.getsignal(each) != signal.SIG_IGN]

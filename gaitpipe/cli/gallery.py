@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,9 +11,9 @@ from ..errors import GaitpipeError
 from . import options, terminal
 
 if TYPE_CHECKING:
-    from ..gallery import Entry
+    from ..gallery import Entry, Person
 
-app = typer.Typer(help="List, correct, erase and check the enrolled people.", no_args_is_help=True)
+app = typer.Typer(help="List, correct, erase, check and back up the enrolled people.", no_args_is_help=True)
 
 
 @app.command("list")
@@ -28,9 +29,14 @@ def list_(
 
     with Gallery.open(gallery) as opened:
         entries = sorted(opened.entries(), key=lambda entry: entry.name)
-    if not entries:
-        terminal.note(f"Nobody is enrolled in {gallery}.")
-    (_list_walks if walks else _list_people)(entries, style=style)
+        if not entries:
+            terminal.note(f"Nobody is enrolled in {gallery}.")
+        if walks:
+            _list_walks(entries, style=style)
+        else:
+            _list_people(opened.roster(), entries, style=style)
+        # This comes last, since the list is what it takes to remove a damaged walk.
+        opened.check_integrity()
 
 
 @app.command()
@@ -42,7 +48,7 @@ def remove(
         typer.Option("--walk", metavar="N", help="Erase only this walk, from `gallery list --walks`."),
     ] = None,
 ) -> None:
-    """Erase a person, or one walk, leaving no trace in the file."""
+    """Erase a person with their events and kept walks, or one walk."""
     from ..gallery import Gallery
 
     if name is None and walk is None:
@@ -103,6 +109,19 @@ def merge(
 
 
 @app.command()
+def backup(
+    target: Annotated[Path, typer.Argument(metavar="TARGET", help="The file to write.")],
+    gallery: options.GalleryFile,
+) -> None:
+    """Copy the gallery whole, even while other programs write to it."""
+    from ..gallery import Gallery
+
+    with Gallery.open(gallery) as opened:
+        opened.backup(target)
+    terminal.note(f"Copied {gallery} to {target}. Erasing someone later doesn't reach this copy.")
+
+
+@app.command()
 @options.expanded
 def check(gallery: options.GalleryFileOrFolder, *, style: terminal.Style) -> None:
     """Report how well the people separate, which walks are odd, and who needs more clips."""
@@ -125,15 +144,16 @@ def check(gallery: options.GalleryFileOrFolder, *, style: terminal.Style) -> Non
             )
 
 
-def _list_people(entries: list["Entry"], *, style: terminal.Style) -> None:
-    by_name: defaultdict[str, list[Entry]] = defaultdict(list)
+def _list_people(people: list["Person"], entries: list["Entry"], *, style: terminal.Style) -> None:
+    by_person: defaultdict[int, list[Entry]] = defaultdict(list)
     for entry in entries:
-        by_name[entry.name].append(entry)
-    with terminal.Listing("Name", "Walks", "Clips", "Headings", style=style) as listing:
-        for name, own in by_name.items():
+        by_person[entry.person].append(entry)
+    with terminal.Listing("Name", "Walks", "Clips", "Headings", "Enrolled", style=style) as listing:
+        for person in people:
+            own, day = by_person[person.id], person.enrolled and person.enrolled.isoformat()
             clips, headings = len({entry.digest for entry in own}), sorted({entry.heading for entry in own})
-            record = {"name": name, "walks": len(own), "clips": clips, "headings": headings}
-            listing.add(record, name, len(own), clips, ", ".join(headings))
+            record = {"name": person.name, "walks": len(own), "clips": clips, "headings": headings}
+            listing.add(record | {"enrolled": day}, person.name, len(own), clips, ", ".join(headings), day)
 
 
 def _list_walks(entries: list["Entry"], *, style: terminal.Style) -> None:

@@ -39,7 +39,7 @@ def group(
                 listing.add(item.record(), item.walk.source, span, item.group)
                 sizes[item.group] += 1
     if not sizes:
-        terminal.note("No walk was found, so nothing was written.")
+        terminal.note("There was no walk to sort.")
         raise typer.Exit(1)
     ungrouped = sizes.pop(None, 0)
     terminal.note(

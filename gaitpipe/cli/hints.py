@@ -5,6 +5,7 @@ _HINTS = {
     "no_gallery": "`gaitpipe enroll` adds people.",
     "no_such_person": "`gaitpipe gallery list` shows the names.",
     "no_such_walk": "`gaitpipe gallery list --walks` shows them.",
+    "ambiguous_name": "See `gaitpipe gallery merge`.",
     "name_taken": "See `gaitpipe gallery merge`.",
     "no_such_method": "`gaitpipe methods` lists them all.",
     "bad_parameter": "`gaitpipe methods` lists each method's parameters.",

@@ -85,16 +85,19 @@ class Listing:
         self._columns, self._style = columns, style
         self._rows: list[Sequence[object]] = []
         self._keys: list[str] = []
+        if style == "csv" and isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+            # CSV has no escapes, and Windows would give a file a code page that lacks most letters.
+            sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
 
     def add(self, record: Mapping[str, object], *cells: object) -> None:
-        """Every `record` has the same keys. `cells` are its row of the table."""
+        """The first `record` sets the columns of CSV. `cells` are its row of the table."""
         if self._style == "json":
             say_json(record)
         elif self._style == "csv":
             if not self._keys:
                 self._keys = list(record)
                 say(csv_line(self._keys))
-            say(csv_line(record[key] for key in self._keys))
+            say(csv_line(map(record.get, self._keys)))
         else:
             self._rows.append(cells)
 

@@ -35,7 +35,8 @@ def enroll_clips(
 ) -> Iterator[Enrolment]:
     """Yield each clip's enrolment, in order. A gallery file is created only once there is a walk for it.
 
-    A clip without a name is refused unread, and its enrolment's name is empty.
+    A clip without a name is refused unread, and its enrolment's name is empty. Whoever is renamed or merged
+    meanwhile is followed, and the remaining clips of someone who is erased are refused.
 
     Args:
         walk: The number, from 1, of the only walk to enrol from the only clip. It is taken on trust.
@@ -50,6 +51,7 @@ def enroll_clips(
         elif isinstance(gallery, Path):
             check_output_folder(gallery.parent)
         target = stack.enter_context(Gallery.in_memory()) if isinstance(gallery, Path) else gallery
+        people = {each.name: target.person(each.name) for each in clips if each.name}
 
         outcomes = stack.enter_context(
             closing(runner.read([each.clip for each in clips if each.name], "Enrolling"))
@@ -62,11 +64,14 @@ def enroll_clips(
                 yield from (Enrolment(outcome.source, "", reason=outcome.reason) for outcome in batch)
                 continue
             walks = [each for outcome in batch if not refusal(outcome) for each in outcome.walks]
-            doubts = _doubts(target, name, walks) if walk is None else {}
+            now = target.person(people[name] or name)
+            doubts = _doubts(target, now.name if now else name, walks) if walk is None else {}
             if isinstance(gallery, Path) and len(doubts) < len(walks):
                 gallery = target = stack.enter_context(Gallery.create_or_open(gallery))
             for outcome in batch:
-                yield enroll(target, name, outcome, doubts=doubts, camera=camera)
+                done = enroll(target, people[name] or name, outcome, doubts=doubts, camera=camera)
+                people[name] = people[name] or target.person(name)
+                yield done
 
 
 def _doubts(gallery: Gallery, name: str, walks: Sequence[Walk]) -> dict[Walk, Reason]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..errors import GaitpipeError
 from ..gallery import normalise_name
-from ..inputs import Clip
+from ..inputs import IGNORE_MARKER, Clip
 from ..output.files import is_ours
 from ..output.manifest import RECORD, sources_of
 from ..stages.reason import Reason, code_of
@@ -48,9 +48,7 @@ def label_clips(
         namer = partial(_match, pattern=_compile(name_from))
     labelled = [_label(clip, namer) for clip in clips]
     if labelled and not any(each.name for each in labelled):
-        raise GaitpipeError(
-            f"{labelled[0].clip.path}: {labelled[0].reason}", code_of(labelled[0].reason) or "no_name"
-        )
+        raise GaitpipeError(f"{labelled[0].clip.path}: {labelled[0].reason}", code_of(labelled[0].reason))
     return labelled
 
 
@@ -82,12 +80,18 @@ def _folder(clip: Clip, not_people: Mapping[Path, str]) -> str:
 
 
 def _not_people(clips: Iterable[Clip]) -> dict[Path, str]:
-    """The first-level folders that hold results and would be taken for people, each with the reason."""
+    """The first-level folders that would wrongly be taken for people, each with the reason."""
     folders = {clip.first_folder_path for clip in clips if clip.first_folder}
     reasons = {
         folder: f"{folder} holds results of the clips beside it, and is not a person. Move it elsewhere."
         for folder in folders
         if _holds_results_of_its_neighbours(folder)
+    }
+    reasons |= {
+        folder: f"{folder} held the walks that fit no group, which may be several people's. "
+        "Move this person's walks into a new folder."
+        for folder in folders
+        if os.path.lexists(folder / IGNORE_MARKER)
     }
     # Each person's first clip may be called 1, and `process` names a folder after it.
     of_one_clip = [folder for folder in folders if is_ours(folder / RECORD)]

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 
-from ..gallery import AlreadyEnrolledError, Gallery, normalise_name
+from ..errors import GaitpipeError
+from ..gallery import Gallery, Who
 from ..pipeline import Outcome
 from ..stages.gait.second_person import has_second_person
 from ..stages.reason import Reason, code_of
@@ -56,7 +57,7 @@ def refusal(outcome: Outcome) -> Reason | None:
 
 def enroll(
     gallery: Gallery,
-    name: str,
+    who: Who,
     outcome: Outcome,
     *,
     doubts: Mapping[Walk, Reason] | None = None,
@@ -71,14 +72,16 @@ def enroll(
     )
     walks = [walk for walk in outcome.walks if walk not in doubts]
     reason = refusal(outcome) or (None if walks else doubts[outcome.walks[0]])
-    result = Enrolment(
-        outcome.source, normalise_name(name), reason=reason, damage=outcome.damage, left_out=left_out
-    )
+    now = gallery.person(who) or who
+    name = now if isinstance(now, str) else now.name
+    result = Enrolment(outcome.source, name, reason=reason, damage=outcome.damage, left_out=left_out)
     if reason:
         return result
     try:
-        ids = gallery.add_all(name, walks, camera=camera)
-    except AlreadyEnrolledError as error:
-        return replace(result, reason=Reason(error.code, str(error)))
+        ids = gallery.add_all(who, walks, camera=camera)
+    except GaitpipeError as error:
+        if error.code not in ("enrolled_as_another", "no_such_person"):
+            raise
+        return replace(result, reason=error.reason)
     new = tuple(walk_id for walk_id in ids if walk_id is not None)
     return replace(result, added=len(new), already_there=len(ids) - len(new), walk_ids=new)

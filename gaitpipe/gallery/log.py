@@ -182,12 +182,15 @@ class Log(Store):
                     self._write_kept(now, walk, picture)
 
     def retain(self, retention: Retention, cameras: Sequence[str] = ()) -> None:
-        """Apply `retention` to the earlier events of `cameras`, and to the walks in its folder."""
+        """Apply `retention` to the earlier events of `cameras`, and to the walks in its folder.
+
+        A recorder's name also stands for its own cameras, which are called `NAME/...`.
+        """
         with self._logging(sweep=True):
             for camera in cameras:
                 self._database.query(
                     "UPDATE events SET expires = logged + ?1 "
-                    "WHERE camera = ?2 AND expires != logged + ?1 AND expires > ?3",
+                    "WHERE instr(camera || '/', ?2 || '/') = 1 AND expires != logged + ?1 AND expires > ?3",
                     *(retention.log_days * _DAY, storable(camera), time.time()),
                 )
             if retention.keep:

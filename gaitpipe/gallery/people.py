@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..errors import GaitpipeError
 from .database import Database
-from .names import composed, name_key
+from .names import LONGEST_NAME, composed, name_key
 
 Fate = Literal["erased", "merged", "withdrawn"]
 
@@ -61,8 +61,12 @@ class People:
     def _enrolled(self, who: Who) -> Person:
         if person := self.person(who):
             return person
-        problem = f"nobody called {who!r}" if isinstance(who, str) else "nobody who is that person any more"
-        raise GaitpipeError(f"{self._database.label} has {problem}. Check the name.", "no_such_person")
+        if isinstance(who, Person):
+            raise GaitpipeError("That person has been removed from the gallery meanwhile.", "no_such_person")
+        raise GaitpipeError(
+            f"{self._database.label} has nobody called {who[:LONGEST_NAME]!r}. Check the name.",
+            "no_such_person",
+        )
 
     def _by_id(self) -> dict[int, Person]:
         """Everyone, also under the ids of those who were merged into them."""

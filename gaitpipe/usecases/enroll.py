@@ -7,11 +7,12 @@ from pathlib import Path
 
 from ..batch import AnyPath, Inputs, Runner
 from ..enrolment.bulk import enroll_clips
-from ..enrolment.labels import label_clips
+from ..enrolment.labels import Labelled, label_clips
 from ..enrolment.single import Enrolment
 from ..gallery import Gallery, normalise_camera
 from ..identification.review import look_alikes
 from ..progress import Notice
+from ..stages.reason import Reason
 from .galleries import enrolment_notices, mixed_masks_notice
 
 _UNNAMED_GROUP = re.compile(r"group-[0-9]{2,}")
@@ -34,11 +35,8 @@ def enroll(
     """
     camera = "" if camera is None else normalise_camera(camera)
     clips = label_clips(runner.clips(inputs), name=name, name_from=name_from)
-    for unnamed in sorted({each.name for each in clips if each.name and _UNNAMED_GROUP.fullmatch(each.name)}):
-        yield Notice(
-            "unnamed_group",
-            f"{unnamed} is enrolled under its number. Rename them if they have agreed, or else erase them.",
-        )
+    if name is None:
+        clips = list(map(_unless_unnamed, clips))
     target = gallery if isinstance(gallery, Gallery) else Path(gallery)
     new_walks: list[int] = []
     for done in enroll_clips(clips, target, runner, walk=walk, camera=camera):
@@ -56,3 +54,13 @@ def enroll(
                 f"{entry.source}, enrolled as {entry.name}, looks like {alike.resembles}. "
                 f"If the name is wrong, move or remove walk {entry.id}.",
             )
+
+
+def _unless_unnamed(label: Labelled) -> Labelled:
+    if not _UNNAMED_GROUP.fullmatch(label.name or ""):
+        return label
+    reason = (
+        f"{label.name} has not been named yet. "
+        "Rename the folder after its person if they have agreed to be enrolled, or else delete it"
+    )
+    return Labelled(label.clip, None, Reason("unnamed_group", reason))

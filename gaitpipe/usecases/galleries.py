@@ -11,7 +11,7 @@ from ..enrolment.bulk import enroll_clips
 from ..enrolment.labels import label_clips
 from ..enrolment.single import Enrolment
 from ..errors import GaitpipeError
-from ..gallery import Gallery, normalise_name
+from ..gallery import Gallery, name_key
 from ..progress import Notice
 
 
@@ -64,6 +64,6 @@ def mixed_masks_notice(refined: Iterable[bool | None]) -> list[Notice]:
 def _check_people(path: Path, people: Collection[str], expected: str | None) -> None:
     if not people:
         raise GaitpipeError(f"{path} has no walks of anybody. Enrol some, or choose another gallery.")
-    if expected is not None and normalise_name(expected) not in people:
+    if expected is not None and name_key(expected) not in map(name_key, people):
         (closest,) = difflib.get_close_matches(expected, people, n=1, cutoff=0)
         raise GaitpipeError(f"{path} has no walks of {expected!r}. The closest name is {closest!r}.")

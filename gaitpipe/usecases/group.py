@@ -15,9 +15,9 @@ from typing import IO
 
 from ..batch import AnyPath, Inputs, Runner
 from ..grouping import Summary, group_summaries
-from ..inputs import IGNORE_MARKER, Clip
+from ..inputs import IGNORE_MARKER, UNGROUPED, Clip
 from ..output.destinations import exclusive
-from ..output.files import check_replaceable, clear_ours, is_ours, safe_name, write_bytes
+from ..output.files import check_replaceable, clear_ours, is_ours, safe_name, write_bytes, write_text
 from ..pipeline import Outcome
 from ..progress import Notice, check_cancelled
 from ..reports.groups import GroupsPage
@@ -29,8 +29,9 @@ from ..walkfile import decode_walk, encode_walk, save_walk
 from .galleries import damage_notice
 
 PAGE = "index.html"
-UNGROUPED = "ungrouped"
 
+_SORTED = ".gaitpipe-sorted"
+"""Lists the marks of the walks that runs have written, so that those which the user deletes stay deleted."""
 _OWN_FOLDER = re.compile(rf"group-[0-9]+|{UNGROUPED}")
 
 
@@ -86,12 +87,21 @@ def group(
         found = yield from _find(clips, runner, spool)
         if not found:
             return
+        earlier, placed = _earlier_copies(out, {each.name for each in found})
+        written = set((out / _SORTED).read_text().split()) if is_ours(out / _SORTED) else set()
+        deleted = {each.name for each in found if _mark_in(each.name) in written} - {*earlier, *placed}
+        if deleted:
+            yield Notice(
+                "deleted",
+                f"the walks that you deleted from {out} stay out, {len(deleted)} in all. "
+                "To sort them again, use another folder.",
+            )
+        found = [each for each in found if each.name not in deleted]
         numbers = group_summaries([each.summary for each in found])
         check_cancelled(runner.cancel)
-        earlier, placed = _earlier_copies(out, {each.name for each in found})
         needed = {n for each, n in zip(found, numbers, strict=True) if n and each.name not in placed}
         folders = dict(zip(sorted(needed), _free_folders(out, leaving=earlier), strict=False))
-        page = GroupsPage(UNGROUPED)
+        page = GroupsPage(out / PAGE, UNGROUPED)
         for each, number in zip(found, numbers, strict=True):
             walk = _load(spool, each)
             file = placed.get(each.name) or _write(walk, each.name, out, folders[number] if number else None)
@@ -102,7 +112,8 @@ def group(
             name = None if folder == UNGROUPED else folder
             page.add(name, walk, _scene(walk, each, runner) if scenes and page.wants_scene(name) else None)
             yield Grouped(walk, name, file, each.outcome.damage)
-        page.write(out / PAGE)
+        page.write()
+        write_text(out / _SORTED, "\n".join(sorted(written | {_mark_in(each.name) for each in found})))
 
 
 def _find(clips: Sequence[Clip], runner: Runner, spool: IO[bytes]) -> Generator[Notice, None, list[_Found]]:
@@ -153,7 +164,7 @@ def _earlier_copies(out: Path, names: set[str]) -> tuple[defaultdict[str, set[Pa
 
 
 def _mark_in(file_name: str) -> str:
-    return file_name.rpartition("-")[2]
+    return file_name.rpartition("-")[2].removesuffix(".npz")
 
 
 def _free_folders(out: Path, *, leaving: dict[str, set[Path]]) -> Iterator[str]:
@@ -167,8 +178,7 @@ def _free_folders(out: Path, *, leaving: dict[str, set[Path]]) -> Iterator[str]:
 
 def _write(walk: Walk, name: str, out: Path, folder: str | None) -> Path:
     if folder is None:
-        if not (out / UNGROUPED / IGNORE_MARKER).exists():
-            write_bytes(out / UNGROUPED / IGNORE_MARKER, b"")
+        write_bytes(out / UNGROUPED / IGNORE_MARKER, UNGROUPED.encode())
         save_walk(walk, file := out / UNGROUPED / name)
     else:
         # Enrolment refuses a walk in company, since it may be the wrong person's. This one is known to fit.

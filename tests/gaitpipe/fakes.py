@@ -36,6 +36,24 @@ def assert_same_walk(walk, expected):
     assert all(np.array_equal(*pair) for pair in zip(walk.masks, expected.masks, strict=True))
 
 
+def answer(walk, name, likeliest):
+    """The record of a result that gives a walk this name, or None."""
+    from gaitpipe.identification import Candidate, Result
+
+    return Result(
+        **{key: getattr(walk, key) for key in ("source", "start", "end", "time", "direction", "quality")},
+        decision="match" if name else "unknown",
+        subject=name,
+        candidates=tuple(Candidate(each, 1 / rank) for rank, each in enumerate(likeliest, start=1)),
+        method="auto",
+        reason=None if name else Reason("ambiguous", f"{' and '.join(likeliest)} are too close to call"),
+    ).record()
+
+
+def log_pass(gallery, walk, name, *, camera="door", **options):
+    return gallery.log(answer(walk, name, gallery.people()[:3]), walk, camera=camera, **options)
+
+
 @dataclass(frozen=True)
 class FakePipeline:
     """A clip's text is a number of walks or a way to fail. Each run is noted in `.NAME.runs` beside it."""

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from gaitpipe import inputs
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.inputs import Clip, content_digest, find_clips
 from gaitpipe.pipeline import Pipeline
@@ -50,6 +51,24 @@ def test_a_preview_for_each_clip_does_not_make_a_clip(tmp_path):
 
 def test_frames_do_not_hide_the_clips_beside_them(tmp_path):
     assert found(tree(tmp_path, *frames("a"), "a/b.mp4", *frames("a/masks"))) == ["a", "a/b.mp4", "a/masks"]
+
+
+@pytest.mark.parametrize("frame", ["{:05d}-capture.jpg", "07-202603140802{:02d}-03.jpg"])
+def test_a_recorders_frames_beside_their_video_are_not_a_second_clip(tmp_path, frame):
+    tree(tmp_path, "7/7-video.mp4", *(f"{event}/{frame.format(n)}" for event in (7, 8) for n in range(20)))
+    assert found(tmp_path) == ["7/7-video.mp4", "8"]
+
+
+def test_folders_past_the_limit_of_depth_are_refused(tmp_path):
+    assert len(found(tree(tmp_path, "d/" * 100 + "a.mp4"))) == 1
+    with pytest.raises(GaitpipeError, match="more than 100 deep"):
+        found(tree(tmp_path, "d/" * 101 + "a.mp4"))
+
+
+def test_wildcards_are_expanded_for_windows(tmp_path):
+    tree(tmp_path, "[a]/2.mp4", "[a]/10.mp4")
+    paths = inputs._expanded([tmp_path / "[a]/*.mp4", tmp_path / "*.avi", tmp_path / "$HOME"])
+    assert [path.name for path in paths] == ["2.mp4", "10.mp4", "*.avi", "$HOME"]
 
 
 def test_an_exported_folder_is_one_clip(tmp_path):

@@ -29,8 +29,8 @@ SINCE_FORMAT_2 = {
 @pytest.mark.parametrize("more", [{}, {"refined": True}, SINCE_FORMAT_2])
 def test_a_walk_survives_the_round_trip(tmp_path, more):
     walk = made_up_walk(source="José/步\udcff.mp4", heading="away", accompanied=True, extractor=7, **more)
-    save_walk(walk, tmp_path / "w.npz")
-    assert_same_walk(load_walk(tmp_path / "w.npz"), walk)
+    save_walk(walk, str(tmp_path / "w.npz"))
+    assert_same_walk(load_walk(str(tmp_path / "w.npz")), walk)
     assert load_walk(tmp_path / "w.npz").source == walk.source
 
 
@@ -94,6 +94,21 @@ def test_what_would_unpack_past_the_limit_is_neither_read_nor_written(tmp_path, 
         load_walk(path)
     with pytest.raises(WalkFormatError, match="can't be stored"):
         encode_walk(made_up_walk(frames=6000))
+
+
+def test_a_small_file_whose_masks_would_be_warped_to_gigabytes_is_refused(tmp_path):
+    count = 30
+    path = altered(
+        tmp_path,
+        times=np.arange(count) / 10,
+        phase=np.linspace(0, 2, count),
+        boxes=np.ones((count, 4)),
+        mask_shapes=np.tile([16384, 8], (count, 1)),
+        mask_pixels=np.full(count * 16384 * 8, 255, np.uint8),
+        to_upright=np.tile([[1.0, 2], [0, 2]], (count, 1, 1)),
+    )
+    with pytest.raises(WalkFormatError, match="damaged"):
+        load_walk(path)
 
 
 def test_a_header_that_claims_terabytes_is_not_believed(tmp_path):

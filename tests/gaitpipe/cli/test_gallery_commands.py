@@ -5,10 +5,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from gaitpipe.batch import Runner
+from gaitpipe.gallery import Gallery
 from gaitpipe.pipeline import Outcome, Pipeline
 from gaitpipe.simulator import Camera, Scene
+from gaitpipe.usecases.enroll import enroll
 from gaitpipe.walkfile import load_walk, save_walk
 from tests.filming import Film, walker
+from tests.gaitpipe.fakes import log_pass, made_up_walk
 
 GALLERY = ("--gallery", "people.db")
 
@@ -185,3 +189,53 @@ def test_names_stay_text(cli, walks):
         assert "\x1b" not in run.out + run.err
     assert walks_of_each(cli) == {name: 2}
     assert shown in cli("gallery", "remove", name, *GALLERY).err
+
+
+def test_the_log_is_printed_by_day_with_todays_names(cli, own_gallery):
+    with Gallery.open("people.db") as gallery:
+        log_pass(gallery, made_up_walk(1), None)
+        dated = log_pass(gallery, made_up_walk(2, recorded="2026-03-14T12:00:00+00:00"), "walker-a")
+    cli("gallery", "rename", "walker-a", "=Alma", *GALLERY)
+    assert [each["subject"] for each in cli("log", *GALLERY, "--json").records] == ["=Alma", None]
+    _, row = cli("log", *GALLERY, "--day", dated.time.date(), "--csv").out.splitlines()
+    assert ",'=Alma," in row
+    assert "unknown (ambiguous)  undated" in cli("log", *GALLERY, "--day", "today").out
+    assert "no events" in cli("log", *GALLERY, "--day", "yesterday").err
+    assert cli("log", *GALLERY, "--day", "14/3").status == 2
+
+
+def test_a_backup_is_a_gallery_and_replaces_nothing_of_the_users(cli, own_gallery):
+    assert [cli("gallery", "backup", "copies/1.db", *GALLERY).status for _ in range(2)] == [0, 0]
+    assert cli("gallery", "list", "--gallery", "copies/1.db").out == cli("gallery", "list", *GALLERY).out
+    assert "already exists" in cli("gallery", "backup", "people.db", *GALLERY).err
+
+
+def test_a_torn_copy_is_neither_listed_as_whole_nor_backed_up(cli, own_gallery):
+    size = Path("people.db").stat().st_size
+    with Path("people.db").open("r+b") as file:
+        file.seek(size // 2)
+        file.write(bytes(3 * 4096))
+    for command in (["list"], ["backup", "copy.db"]):
+        run = cli("gallery", *command, *GALLERY)
+        assert (run.status, "people.db is damaged" in run.err) == (2, True)
+    assert not Path("copy.db").exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "names"),
+    [
+        (("rename", "walker-a", "Alma"), ["Alma"]),
+        (("merge", "walker-a", "walker-b"), ["walker-b"]),
+        (("remove", "walker-a"), []),
+    ],
+)
+def test_an_enrolment_follows_what_happens_to_its_person_meanwhile(cli, own_gallery, walks, change, names):
+    def meanwhile(outcomes, *_):
+        cli("gallery", *change, *GALLERY)
+        return outcomes
+
+    work = enroll(walks / "probes/walker-a", "people.db", Runner(progress=meanwhile), name="Walker-A")
+    done = next(work)
+    work.close()
+    assert [done.name] * done.added == names
+    assert "walker-a" not in cli("gallery", "list", *GALLERY).out.lower()

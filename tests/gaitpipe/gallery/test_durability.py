@@ -1,5 +1,6 @@
 """Real processes that are killed, run out of room, or enrol at the same time."""
 
+import ast
 import sqlite3
 from contextlib import closing
 from subprocess import PIPE
@@ -31,15 +32,12 @@ def enrolled(path):
         return sorted(int(entry.name) for entry in gallery.entries())
 
 
-def test_a_kill_loses_no_finished_enrolment(tmp_path):
-    path = tmp_path / "people.db"
-    finished = []
-    for count in (1, 4, 9):
-        with python("-c", PRELUDE + "enrol(range(10**6))", path, stdout=PIPE) as child:
-            finished += [int(child.stdout.readline()) for _ in range(count)]
-            child.kill()
-            finished += map(int, child.stdout.read().split())
-        assert set(finished) <= set(enrolled(path))
+@posix_only
+def test_kills_at_random_moments_lose_nothing_that_was_acknowledged(tmp_path):
+    with python("-m", "tests.gaitpipe.gallery.kills", tmp_path, 30, stdout=PIPE) as killer:
+        caught_in = ast.literal_eval(killer.communicate()[0] or "{}")
+    assert killer.returncode == 0
+    assert len(caught_in.keys() - {"nothing"}) > 1
 
 
 def test_a_kill_with_half_a_change_in_the_file_is_rolled_back(tmp_path):
@@ -85,3 +83,16 @@ def test_simultaneous_enrolments_into_a_new_gallery_add_each_walk_once(tmp_path)
     added = [int(seed) for child in children for seed in child.communicate()[0].split()]
     assert [child.returncode for child in children] == [0, 0, 0]
     assert sorted(added) == enrolled(path) == list(range(30))
+
+
+def test_a_backup_is_whole_while_another_process_writes(tmp_path):
+    path, backup = tmp_path / "people.db", tmp_path / "backup.db"
+    with python("-c", PRELUDE + "enrol(range(10**6))", path, stdout=PIPE) as child:
+        try:
+            for _ in range(5):
+                finished = int(child.stdout.readline())
+                with Gallery.open(path) as gallery:
+                    gallery.backup(backup)
+                assert finished in enrolled(backup)
+        finally:
+            child.kill()

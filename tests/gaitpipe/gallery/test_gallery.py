@@ -2,14 +2,15 @@ import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from gaitpipe.errors import GaitpipeError
-from gaitpipe.gallery import Entry, Gallery, cache, database
-from tests.gaitpipe.fakes import assert_same_walk, made_up_walk
+from gaitpipe.gallery import Entry, Gallery, Retention, cache, database
+from tests.gaitpipe.fakes import assert_same_walk, log_pass, made_up_walk
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def test_names_are_any_text_in_one_spelling():
             gallery.add(name, made_up_walk(seed, source="\udcff.mp4"))
         assert gallery.remove("Jose\u0301") == 2
         assert gallery.people() == sorted(names[2:])
-        for bad in (" ", "\udcff"):
+        for bad in (" ", "\udcff", "\u200b", "\u3164\u00ad", "x" * 201):
             with pytest.raises(GaitpipeError, match="name"):
                 gallery.add(bad, made_up_walk(9))
 
@@ -167,15 +168,110 @@ def test_walks_can_be_moved_and_people_merged(gallery):
     assert gallery.people() == ["bo", "cy"]
 
 
+def test_spellings_that_differ_in_case_or_form_are_one_person(gallery):
+    for seed, name in enumerate(["Strauß", "STRAUSS", "\uff53trauss", "Strau\u200bss"], start=5):
+        gallery.add(name, made_up_walk(seed))
+    assert (gallery.people(), len(gallery.entries("strauss"))) == (["Strauß", "al", "bo"], 4)
+    gallery.rename("AL", "Al")
+    with pytest.raises(GaitpipeError, match="already has 'Al'"):
+        gallery.rename("bo", "aL")
+
+
+def test_a_person_is_followed_through_changes_and_never_comes_back(gallery):
+    al, bo = gallery.roster()
+    assert al.enrolled == date.today()
+    gallery.rename(al, "cy")
+    gallery.merge(al, bo)
+    assert gallery.walk(gallery.add(al, made_up_walk(5, source="al/5.mp4"))).source == "bo/5.mp4"
+    assert (gallery.person(al.id), gallery.departed()) == (bo, {al.id: "merged"})
+    gallery.remove(bo)
+    gallery.add("bo", made_up_walk(6))
+    with pytest.raises(GaitpipeError, match="removed"):
+        gallery.add(bo, made_up_walk(7))
+    assert gallery.departed() == {al.id: "erased", bo.id: "erased"}
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("walker-b", "in/walker-b/d1-3.mp4", "in/*/d1-3.mp4"),
+        ("Ann Lee", "ANN_LEE2/withAnnLee.mp4", "*2/with*.mp4"),
+        ("Ann", "Annex/joann/ann.mp4", "Annex/joann/*.mp4"),
+        ("José", "Jose\u0301/1.mp4", "*/1.mp4"),
+        ("张伟", "走路的张伟.mp4", "走路的*.mp4"),
+        ("person1", "person12/person1_2.mp4", "person12/*_2.mp4"),
+        ("1", "1/cam-1/1.mp4", "*/cam-1/1.mp4"),
+        ("walker", "walker-a/walker.mp4", "walker-a/*.mp4"),
+    ],
+)
+def test_an_erased_name_leaves_other_peoples_paths(gallery, name, before, after):
+    gallery.add(name, made_up_walk(5))
+    moved = gallery.add(name, made_up_walk(6, source=before))
+    gallery.move(moved, "walker-a")
+    gallery.remove(name)
+    assert gallery.entries("walker-a")[0].source == gallery.walk(moved).source
+    assert gallery.walk(moved).source == after.replace("*", "[removed]")
+
+
+def test_a_change_can_depend_on_what_its_maker_saw(path, gallery):
+    seen = gallery.revision
+    gallery.close()
+    path.unlink()
+    with Gallery.create_or_open(path) as other:
+        for seed, name in enumerate(["cy", "di", "ed"]):
+            other.add(name, made_up_walk(seed))
+        with pytest.raises(GaitpipeError, match="has changed"), other.changing(expected=seen):
+            other.remove_walk(1)
+        assert len(other.entries()) == 3
+
+
+def test_erasing_one_walk_leaves_most_of_the_file_untouched(path, gallery):
+    gallery.add_all("cy", [made_up_walk(seed, frames=300) for seed in range(5, 45)])
+    before = np.frombuffer(path.read_bytes(), np.uint8)
+    gallery.remove_walk(5)
+    assert (np.frombuffer(path.read_bytes(), np.uint8)[: len(before)] != before).mean() < 0.05
+
+
+def test_only_the_latest_edition_of_a_users_template_is_kept(path, gallery):
+    for edition in ("Mine() #1", "Other() #1", "Mine() #2"):
+        gallery.samples(type("Plugin", (Boxes,), {"__repr__": lambda _, text=edition: text})())
+    assert [b"Mine() #1" in path.read_bytes(), b"Other() #1" in path.read_bytes()] == [False, True]
+
+
 @pytest.mark.parametrize("version", range(1, database.FORMAT_VERSION + 1))
 def test_every_format_version_still_opens(tmp_path, version):
     fixture = Path(__file__).parents[1] / f"formats/gallery-{version}.db"
-    with Gallery.open(shutil.copy(fixture, tmp_path)) as gallery:
+    with Gallery.open(shutil.copy(fixture, tmp_path)) as gallery, Gallery.open(gallery.path) as other:
         assert gallery.people() == ["José", "张伟"]
+        assert [each.subject for each in gallery.events()] == ["José"] * (version >= 3)
         assert [array.shape for _, array in gallery.samples(Boxes())] == [(12, 4)] * 2
-        before = gallery.entries()
+        before, identity = gallery.entries(), gallery.identity
+        gallery.backup(tmp_path / "backup.db")
         assert gallery._database.version == version
         assert gallery.add("José", made_up_walk(2, refined=False), camera="door") == 3
+        *kept, new = other.entries()
+        assert (kept, other.identity, new.camera, new.refined) == (before, identity, "door", False)
     with Gallery.open(tmp_path / fixture.name) as gallery:
-        *kept, new = gallery.entries()
-        assert (kept, new.camera, new.refined) == (before, "door", False)
+        gallery.check_integrity()
+        for entry in before:
+            assert_same_walk(gallery.walk(entry.id), made_up_walk(entry.id - 1))
+
+
+def test_a_released_gallery_keeps_its_odd_names_cameras_and_numbers(tmp_path):
+    path = shutil.copy(Path(__file__).parents[1] / "formats/gallery-2.db", tmp_path)
+    tamper(
+        path,
+        "UPDATE walks SET name = iif(id = 1, 'Walker', 'walker'); REPLACE INTO origins VALUES (2, 'door', 1);"
+        "UPDATE sqlite_sequence SET seq = 40",
+    )
+    with Gallery.open(path) as gallery:
+        assert gallery.add("walker", made_up_walk(2)) == 41
+        entries = [(each.name, each.camera, each.refined) for each in gallery.entries()]
+        assert entries[1:] == [("walker", "door", True), ("walker", "", None)]
+        with pytest.raises(GaitpipeError, match="has both 'Walker' and 'walker'"):
+            gallery.remove("WALKER")
+        keep = Retention(keep=tmp_path / "kept")
+        files = [log_pass(gallery, made_up_walk(5), name, retention=keep).kept for name in gallery.people()]
+        assert len({file.parent.name.lower() for file in files}) == 2
+        gallery.remove("Walker")
+        assert [file.parent.name for file in keep.keep.rglob("*.npz")] == gallery.people() == ["walker"]

@@ -1,0 +1,162 @@
+"""A plain model of a gallery, and the same changes made to a real one.
+
+Walks and events are known by the seed of their walk. Each camera keeps its walks in a folder of its name.
+"""
+
+from dataclasses import dataclass, field
+
+from gaitpipe.gallery import Retention
+from tests.gaitpipe.fakes import log_pass, made_up_walk
+
+CAMERAS = ("door", "yard")
+KINDS = (
+    "enrol",
+    "log",
+    "rename",
+    "merge",
+    "move",
+    "undo",
+    "erase",
+    "erase_walk",
+    "confirm",
+    "discard",
+    "expire",
+)
+
+
+@dataclass
+class Event:
+    name: str | None
+    camera: str
+    confirmed: bool = False
+    kept: bool = True
+
+
+@dataclass
+class Model:
+    walks: dict = field(default_factory=dict)
+    events: dict = field(default_factory=dict)
+
+    @property
+    def names(self):
+        return sorted(set(self.walks.values()))
+
+    def changes(self, kind, fresh):
+        """The arguments that a change of this kind can have now. `fresh` is a seed that was never used."""
+        names, new = self.names, f"Zoë{fresh}x"
+        anyone = [*names, *map(str.upper, names[:1]), new]
+        return {
+            "enrol": [(name, fresh, folder) for name in anyone for folder in [name, *names[-1:]]],
+            "log": [(name, fresh, camera, names[-1:]) for name in [*names, None] for camera in CAMERAS],
+            "rename": [(name, new) for name in names],
+            "merge": [(name, into) for name in names for into in names if name != into],
+            "move": [(seed, name) for seed in self.walks for name in anyone],
+            "undo": [(seed,) for seed in self.walks],
+            "erase": [(name,) for name in names],
+            "erase_walk": [(seed,) for seed in self.walks],
+            "confirm": [(seed, name) for seed in self.events for name in [*names, None]],
+            "discard": [(seed,) for seed in self.events],
+            "expire": [(camera,) for camera in CAMERAS if self.events],
+        }[kind]
+
+    def enrol(self, name, seed, _=None):
+        self.walks[seed] = next((each for each in self.names if each.lower() == name.lower()), name)
+
+    def log(self, name, seed, camera, _):
+        self.events[seed] = Event(name, camera)
+
+    def rename(self, old, new):
+        self.walks = {seed: new if name == old else name for seed, name in self.walks.items()}
+        for event in self.events.values():
+            event.name = new if event.name == old else event.name
+
+    merge = rename
+
+    def move(self, seed, name):
+        self.enrol(name, seed)
+        self._unname()
+
+    def undo(self, seed):
+        del self.walks[seed]
+        self._unname()
+
+    def erase(self, name):
+        for seed in [seed for seed, whose in self.walks.items() if whose == name]:
+            self.erase_walk(seed)
+
+    def erase_walk(self, seed):
+        del self.walks[seed]
+        self.events = {seed: each for seed, each in self.events.items() if each.name in (None, *self.names)}
+
+    def confirm(self, seed, name):
+        self.events[seed].name, self.events[seed].confirmed = name, True
+
+    def discard(self, seed):
+        self.events[seed].kept = False
+
+    def expire(self, camera):
+        self.events = {seed: each for seed, each in self.events.items() if each.camera != camera}
+
+    def _unname(self):
+        for event in self.events.values():
+            if event.name not in (None, *self.names):
+                event.name, event.confirmed = None, False
+
+
+class Real:
+    def __init__(self, gallery, folder):
+        self.gallery, self.folder = gallery, folder
+        self.rename, self.merge, self.erase = gallery.rename, gallery.merge, gallery.remove
+
+    def model(self):
+        """What the gallery holds. Each walk, enrolled or kept, is loaded, and must be where it belongs."""
+        gallery, events = self.gallery, {}
+        for entry in gallery.entries():
+            walk = gallery.walk(entry.id)
+            assert (walk.source, walk.digest) == (entry.source, entry.digest)
+        for each in gallery.events():
+            events[seed_of(each)] = Event(each.subject, each.camera, each.confirmed, bool(each.kept))
+            if each.kept:
+                assert each.kept.parent.name == (each.subject or "unknown")
+                assert gallery.kept_walk(each.id).source == each.source
+                assert each.picture.read_bytes() == b"%d" % seed_of(each)
+        model = Model({seed_of(entry): entry.name for entry in gallery.entries()}, events)
+        assert gallery.people() == model.names
+        return model
+
+    def files(self):
+        return {path for each in self.gallery.kept() for path in (each.kept, each.picture)}
+
+    def enrol(self, name, seed, folder):
+        self.gallery.add(name, made_up_walk(seed, source=f"{folder}/clip-{seed}.mp4"))
+
+    def log(self, name, seed, camera, folders):
+        walk = made_up_walk(seed, source="/".join([*folders, f"clip-{seed}.mp4"]))
+        retention = Retention(keep=self.folder / camera)
+        log_pass(self.gallery, walk, name, camera=camera, retention=retention, picture=b"%d" % seed)
+
+    def move(self, seed, name):
+        self.gallery.move(_id_of(seed, self.gallery.entries()), name)
+
+    def undo(self, seed):
+        self.gallery.withdraw([_id_of(seed, self.gallery.entries())])
+
+    def erase_walk(self, seed):
+        self.gallery.remove_walk(_id_of(seed, self.gallery.entries()))
+
+    def confirm(self, seed, name):
+        self.gallery.confirm([_id_of(seed, self.gallery.events())], name)
+
+    def discard(self, seed):
+        self.gallery.discard([_id_of(seed, self.gallery.events())])
+
+    def expire(self, camera):
+        self.gallery.retain(Retention(0, self.folder / camera, keep_days=1e-12), [camera])
+
+
+def seed_of(entry_or_event):
+    return int(entry_or_event.source.rpartition("-")[2].removesuffix(".mp4"))
+
+
+def _id_of(seed, entries_or_events):
+    return next(each.id for each in entries_or_events if seed_of(each) == seed)

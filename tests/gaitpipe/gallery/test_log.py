@@ -1,0 +1,235 @@
+import os
+import shutil
+import time
+from datetime import date, datetime
+from pathlib import Path
+
+import pytest
+
+from gaitpipe.errors import GaitpipeError
+from gaitpipe.gallery import Gallery, Retention
+from gaitpipe.live.logbook import Logbook
+from gaitpipe.methods import resolve_method
+from gaitpipe.walkfile import load_walk
+from tests.gaitpipe.fakes import answer, log_pass, made_up_walk
+
+DAY = 24 * 3600
+KEEP = Retention(keep=Path("kept"))
+
+
+@pytest.fixture
+def gallery(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Gallery.create_or_open("people.db") as gallery:
+        gallery.add("Alma", made_up_walk(0))
+        gallery.add("Bert", made_up_walk(1))
+        yield gallery
+
+
+@pytest.fixture
+def wait(monkeypatch):
+    return lambda days, now=time.time: monkeypatch.setattr(time, "time", lambda: now() + days * DAY)
+
+
+def kept_folders():
+    return sorted(file.parent.name for file in Path("kept").rglob("*.npz"))
+
+
+def test_an_event_comes_back_as_it_was_logged(gallery):
+    walk = made_up_walk(5, recorded="2026-03-14T09:26:53+01:00")
+    record = answer(walk, None, ["Alma", "Bert"]) | {"movement": "left", "votes": {"head": "Bert"}}
+    gallery.log(record, walk, camera="door")
+    with Gallery.open("people.db") as later:
+        (event,) = later.events(datetime.fromisoformat(walk.time).astimezone().date())
+        assert later.events(date.today()) == later.events(date.min) == later.events(after=event.id) == []
+        assert later.days() == [event.time.date()]
+    assert event.record() == record | {"camera": "door", "kept": None, "confirmed": False}
+    assert (event.time, event.dated) == (datetime.fromisoformat(walk.time), True)
+
+
+def test_an_undated_event_is_listed_when_it_was_logged_and_says_so(gallery):
+    event = log_pass(gallery, made_up_walk(5), "Alma")
+    assert gallery.events(event.time.date()) == [event]
+    assert (event.dated, event.record()["time"]) == (False, None)
+    assert gallery.last_seen() == {gallery.person("Alma").id: event}
+
+
+def test_a_pass_is_logged_and_kept_once(gallery):
+    logged = [log_pass(gallery, made_up_walk(5), None, key=key, retention=KEEP) for key in "aab"]
+    assert [each and each.id for each in logged] == [1, None, 2]
+    assert kept_folders() == ["unknown"] * 2
+
+
+def test_by_default_nothing_of_a_strangers_walk_is_stored(gallery):
+    size = Path("people.db").stat().st_size
+    log_pass(gallery, made_up_walk(5, frames=500), None)
+    assert (Path("people.db").stat().st_size, list(Path().iterdir())) == (size, [Path("people.db")])
+
+
+def test_names_in_other_peoples_events_follow_the_gallery(gallery):
+    event = log_pass(gallery, made_up_walk(5), None).id
+    gallery.rename("Alma", "Cleo")
+    assert gallery.event(event).record()["reason"] == "Cleo and Bert are too close to call"
+    gallery.merge("Cleo", "Bert")
+    assert gallery.event(event).record()["candidates"] == [{"subject": "Bert", "score": 1}]
+    gallery.remove("Bert")
+    assert gallery.event(event).record()["reason"] == "someone and someone are too close to call"
+    assert gallery.event(event).record()["candidates"] == []
+
+
+def test_a_pass_follows_a_change_made_since_it_was_identified(gallery):
+    roster = gallery.roster()
+    gallery.rename("Alma", "Cleo")
+    gallery.remove("Bert")
+    gallery.add("Bert", made_up_walk(2))
+    assert log_pass(gallery, made_up_walk(5), "Alma", roster=roster).subject == "Cleo"
+    assert log_pass(gallery, made_up_walk(6), "Bert", roster=roster, retention=KEEP) is None
+    assert kept_folders() == []
+
+
+def test_events_and_kept_walks_expire_whichever_program_opens_the_gallery(gallery, wait):
+    log_pass(gallery, made_up_walk(5), "Alma", retention=Retention(7, Path("kept"), 2), picture=b"jpeg")
+    wait(3)
+    Gallery.open("people.db").close()
+    assert ([each.kept for each in gallery.events()], list(Path("kept").iterdir())) == ([None], [])
+    wait(8)
+    Gallery.open("people.db").close()
+    assert b"clip-5" not in Path("people.db").read_bytes()
+
+
+def test_without_a_log_walks_are_still_kept_and_erased(gallery):
+    before = Path("people.db").read_bytes()
+    assert log_pass(gallery, made_up_walk(5), "Alma", retention=Retention(0)).subject == "Alma"
+    assert Path("people.db").read_bytes() == before
+    event = log_pass(gallery, made_up_walk(6), "Alma", retention=Retention(0, Path("kept")))
+    gallery.expire()
+    assert (gallery.events(), gallery.days(), gallery.kept()) == ([], [], [event])
+    gallery.remove("Alma")
+    assert kept_folders() == []
+
+
+def test_a_new_retention_reaches_only_its_own_cameras(gallery, wait):
+    for camera in ("door", "door/left", "doorway"):
+        log_pass(gallery, made_up_walk(5), None, camera=camera)
+    wait(2)
+    gallery.retain(Retention(1), ["door"])
+    assert [each.camera for each in gallery.events()] == ["doorway"]
+
+
+@pytest.mark.parametrize("days", [{"log_days": -1}, {"log_days": float("nan")}, {"keep_days": 0}])
+def test_impossible_retentions_are_refused(days):
+    with pytest.raises(GaitpipeError, match="days"):
+        Retention(**days)
+
+
+def test_a_kept_walk_is_filed_under_the_day_on_which_it_was_filmed(gallery):
+    walk = made_up_walk(5, recorded=datetime(2020, 5, 17, 23, 50).astimezone().isoformat())
+    kept = log_pass(gallery, walk, "Alma", retention=KEEP).kept
+    assert kept.parent == Path("kept/2020-05-17/named/Alma").resolve()
+    assert os.name == "nt" or kept.stat().st_mode & 0o777 == 0o600
+
+
+def test_confirming_deciding_and_discarding_can_be_undone(gallery):
+    walk = made_up_walk(5)
+    before = log_pass(gallery, walk, None, retention=KEEP, picture=b"jpeg")
+    gallery.decide(before.id, answer(walk, "Bert", ["Bert"]))
+    assert kept_folders() == ["Bert"]
+    gallery.confirm([before.id], "alma")
+    gallery.decide(before.id, answer(walk, "Bert", ["Bert"]))
+    record = gallery.event(before.id).record()
+    assert [record[key] for key in ("subject", "decision", "confirmed")] == ["Alma", "match", True]
+    with gallery.changing():
+        gallery.confirm([before.id], None)
+        gallery.discard([before.id])
+    assert (gallery.event(before.id).code, list(Path("kept").iterdir())) == ("visitor", [])
+    gallery.restore(before, walk, b"jpeg")
+    assert gallery.kept() == [before]
+    assert before.picture.read_bytes() == b"jpeg"
+
+
+def test_a_change_that_fails_moves_no_file(gallery):
+    event = log_pass(gallery, made_up_walk(5), None, retention=KEEP)
+
+    def change():
+        with gallery.changing():
+            gallery.confirm([event.id], "Alma")
+            gallery.add("Alma", made_up_walk(1))
+
+    with pytest.raises(GaitpipeError, match="already enrolled"):
+        change()
+    assert gallery.kept() == [event]
+
+
+def test_an_unknown_walk_that_was_enrolled_since_is_erased_with_its_person(gallery):
+    theirs, _ = (log_pass(gallery, made_up_walk(seed), None, retention=KEEP) for seed in (5, 6))
+    gallery.add("Cleo", load_walk(theirs.kept))
+    gallery.remove("Cleo")
+    assert [load_walk(file).source for file in Path("kept").rglob("*.npz")] == ["clip-6.mp4"]
+
+
+def test_a_file_that_the_user_has_moved_or_renamed_is_theirs(gallery):
+    moved, renamed, other = (
+        log_pass(gallery, made_up_walk(5), name, retention=KEEP).kept for name in (None, "Alma", "Alma")
+    )
+    theirs = {moved.rename(other.with_name(moved.name)), renamed.rename(renamed.with_stem("good"))}
+    gallery.remove("Alma")
+    assert (set(Path("kept").resolve().rglob("*.npz")), gallery.kept()) == (theirs, [])
+
+
+def test_a_copy_of_a_gallery_leaves_its_kept_walks_alone_until_it_takes_its_place(gallery):
+    log_pass(gallery, made_up_walk(5), "Alma", retention=KEEP)
+    gallery.backup("backup.db")
+    log_pass(gallery, made_up_walk(6), "Bert", retention=KEEP)
+    with Gallery.open(shutil.copy("backup.db", "copy.db")) as copy:
+        copy.remove("Alma")
+        log_pass(copy, made_up_walk(7), None, retention=KEEP)
+        copy.remove("Bert")
+    assert kept_folders() == ["Alma", "Bert", "unknown"]
+
+    gallery.close()
+    with Gallery.open(Path("backup.db").replace("people.db")) as restored:
+        restored.remove("Bert")
+    assert kept_folders() == ["Alma", "unknown"]
+
+
+def test_a_gallery_and_its_folder_of_kept_walks_can_be_moved(gallery):
+    log_pass(gallery, made_up_walk(5), "Alma", retention=KEEP)
+    gallery.close()
+    with Gallery.open(Path("people.db").rename("moved.db")) as moved:
+        moved.retain(Retention(keep=Path("kept").rename("elsewhere")))
+        assert moved.kept_walk(1).source == "clip-5.mp4"
+        moved.remove("Alma")
+    assert list(Path("elsewhere").iterdir()) == []
+
+
+def test_a_kept_walk_that_cannot_be_deleted_is_reported_and_tried_again(gallery, monkeypatch):
+    def refuse(path, **_):
+        raise PermissionError(13, "Permission denied", str(path))
+
+    log_pass(gallery, made_up_walk(5), "Alma", retention=KEEP)
+    with monkeypatch.context() as broken:
+        broken.setattr(Path, "unlink", refuse)
+        with pytest.raises(GaitpipeError, match=r"change is made.*\.npz can't be moved or deleted"):
+            gallery.remove("Alma")
+        with Gallery.open("people.db") as meanwhile:
+            assert log_pass(meanwhile, made_up_walk(6), "Bert", retention=KEEP)
+    Gallery.open("people.db").close()
+    assert kept_folders() == ["Bert"]
+
+
+def test_a_walk_that_cannot_be_kept_is_not_half_logged(gallery):
+    Path("kept").write_text("a file")
+    with pytest.raises(GaitpipeError) as refusal:
+        log_pass(gallery, made_up_walk(5), None, retention=KEEP)
+    assert (refusal.value.code, gallery.events()) == ("not_kept", [])
+
+
+def test_a_logbook_follows_a_replaced_gallery_and_waits_for_one_that_is_away(enrolled, walks, tmp_path):
+    path, walk = Path(shutil.copy(enrolled, tmp_path)), load_walk(walks / "people/walker-a/1/walk-1.npz")
+    book = Logbook(path, resolve_method("auto"), false_match_rate=0.01, top=3, retention=Retention())
+    assert book.enter(walk, book.name(walk), camera="door").subject == "walker-a"
+    path.unlink()
+    with pytest.raises(GaitpipeError, match="does not exist"):
+        book.name(walk)
+    Gallery.create_or_open(path).close()
+    assert (book.prepare(), book.name(walk).code) == (False, "empty_gallery")
