@@ -2,14 +2,16 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from ..batch import AnyPath, Inputs, Runner
 from ..evaluation import Evaluation, Plan
 from ..evaluation.features import Features
+from ..evaluation.plan import Source, conditions, sources
 from ..identification import DEFAULT_FALSE_MATCH_RATE
-from ..methods import AUTO, Method
+from ..methods import AUTO
+from ..methods.method import Half
 from ..pipeline import Pipeline
 from ..progress import Notice, Progress, silent
 from ..usecases.evaluate import Outputs
@@ -20,15 +22,18 @@ _USUAL = Pipeline()
 
 
 def evaluate(
-    folder: AnyPath | None = None,
+    folder: Source = None,
     *,
-    protocol: str | None = None,
+    protocol: AnyPath | None = None,
     folds: int | None = None,
-    gallery: AnyPath | Iterable[AnyPath] | None = None,
-    probes: AnyPath | Iterable[AnyPath] | None = None,
+    gallery: Source = None,
+    probes: Source = None,
+    training: Source = None,
     name_from: str | None = None,
     strangers: int = 0,
-    methods: Method | str | Iterable[Method | str] = AUTO,
+    rank_clips: bool = False,
+    short: bool = False,
+    methods: object = AUTO,
     parameters: Mapping[str, object] | None = None,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     report: AnyPath | None = None,
@@ -40,45 +45,57 @@ def evaluate(
 ) -> Evaluation:
     """Measure accuracy on one `folder` that is split, or on a `gallery` and `probes` that lie apart.
 
+    Wherever a folder goes, so do features or scores, and a mapping from people to arrays of masks.
+
     Args:
-        protocol: One of `gaitpipe.evaluation.PROTOCOLS`; by default, cross-validation in `folds` folds.
+        protocol: A TOML file, or one of `gaitpipe.evaluation.PROTOCOLS`. By default, cross-validation.
         gallery: With a `folder`, patterns of the clips to enrol. Otherwise folders, or a gallery file.
-        probes: Patterns or folders likewise. Each is a condition, with figures of its own.
+        probes: Patterns or folders likewise. Each is a condition, and a mapping gives them labels.
+        training: Other people to fit methods on: with a `folder`, patterns of their names, or else folders.
         strangers: How many people, the last by name, to leave out of every gallery.
-        methods: One or several. The names `papers` and `all` stand for several.
+        rank_clips: Rank each enrolled clip by itself, and give the mean average precision.
+        short: Score every sequence of masks, even if no walk is found in it.
+        methods: What `resolve_method` takes, `papers`, `all`, or features or scores. Give one, a list, or
+            a mapping from labels.
         parameters: For each method that has them. A list of values is tried in turn.
         report: Where to write the results as an HTML page.
         figures: A folder for the charts as PDF and SVG, and the table as LaTeX.
     """
     plan = Plan(
-        folder=_path(folder),
-        protocol=protocol,
+        folder=folder,
+        protocol=None if protocol is None else os.fspath(protocol),
         folds=folds,
-        gallery=_texts(gallery),
-        probes=_texts(probes),
+        gallery=sources(gallery),
+        probes=conditions(probes, are_patterns=folder is not None),
+        training=sources(training),
         name_from=name_from,
         strangers=strangers,
+        rank_clips=rank_clips,
+        short=short,
     )
     work = evaluating(
         plan,
         Runner(pipeline, jobs, scheduler, progress),
-        methods=[methods] if isinstance(methods, Method | str) else methods,
+        methods=methods,
         parameters=parameters,
         false_match_rate=false_match_rate,
         outputs=Outputs(report=_path(report), figures=_path(figures)),
     )
-    # The notices repeat what the evaluation has in `failures`, `damage` and each method's `error`.
+    # The other notices repeat what the evaluation has in `failures`, `damage` and each method's `error`.
     (evaluation,) = (item for item in work if not isinstance(item, Notice))
+    for warning in evaluation.warnings:
+        warnings.warn(warning.message, stacklevel=2)
     return evaluation
 
 
 def features(
     inputs: Inputs,
-    template: str = "gei",
+    template: Half = "gei",
     *,
     parameters: Mapping[str, object] | None = None,
     name: str | None = None,
     name_from: str | None = None,
+    short: bool = False,
     pipeline: Pipeline = _USUAL,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -89,10 +106,11 @@ def features(
         parameters: The template's.
         name: The walker in all the clips. By default, each first-level folder is a person.
         name_from: A regular expression whose first group finds the name in a clip's path under its input.
+        short: Take every sequence of masks, even if no walk is found in it.
     """
     runner = Runner(pipeline, jobs, scheduler)
     for item in extracting(
-        inputs, runner, template=template, parameters=parameters, name=name, name_from=name_from
+        inputs, runner, template=template, parameters=parameters, name=name, name_from=name_from, short=short
     ):
         if isinstance(item, Notice):
             warnings.warn(item.message, stacklevel=2)
@@ -103,7 +121,3 @@ def features(
 
 def _path(path: AnyPath | None) -> Path | None:
     return None if path is None else Path(path)
-
-
-def _texts(given: AnyPath | Iterable[AnyPath] | None) -> list[str]:
-    return [os.fspath(each) for each in ([given] if isinstance(given, str | os.PathLike) else given or [])]

@@ -13,24 +13,35 @@ if TYPE_CHECKING:
     from ..batch import Runner
     from ..evaluation import Evaluation, MethodResult
 
+_FOLDER_HELP = "Labelled clips to split, or a .npz or .csv file of their features or scores."
 _PROTOCOL_HELP = (
-    "How to split FOLDER: cross-validation (the default), casia-a, casia-b-side, casia-b-cross-view "
-    "or casia-c."
+    "How to split FOLDER: cross-validation (the default), casia-a, casia-a-cross-view, casia-b-side, "
+    "casia-b-cross-view, casia-c, gait3d, ou-mvlp, or a .toml file of your own."
 )
 _GALLERY_HELP = "What to enrol: a folder or a gallery file, or with FOLDER a pattern such as 'd1-*'."
-_PROBES_HELP = "What to test: a folder, or with FOLDER a pattern. Repeat it for figures of each."
+_PROBES_HELP = (
+    "What to test: a folder, or with FOLDER a pattern. Repeat it for figures of each. LABEL=CLIPS names it."
+)
+_TRAINING_HELP = "Other people to fit methods on: a folder, or with FOLDER a pattern or range of names."
+_RANK_CLIPS_HELP = "Rank enrolled clips instead of people, and give the mAP."
 _STRANGERS_HELP = "Leave the last N people out of the gallery, to see how often strangers get a name."
-_METHOD_HELP = "auto (the default), TEMPLATE+RECOGNIZER, papers or all. May be repeated."
+_METHOD_HELP = (
+    "auto (the default), TEMPLATE+RECOGNIZER, papers, all, or a file of features or scores. "
+    "May be repeated. LABEL=M names it."
+)
 _PARAMETER_HELP = "Set a parameter of the methods that have it. Repeat a key to try each value."
 _FIGURES_HELP = "Write the charts as PDF and SVG, and the table as LaTeX."
 
 
 def evaluate(
-    folder: Annotated[Path | None, Argument(metavar="FOLDER", help="Labelled clips to split.")] = None,
+    folder: Annotated[Path | None, Argument(metavar="FOLDER", help=_FOLDER_HELP)] = None,
     protocol: Annotated[str | None, Option(metavar="NAME", help=_PROTOCOL_HELP)] = None,
     folds: Annotated[int | None, Option(metavar="K", help="Of cross-validation. By default, 4.")] = None,
     gallery: Annotated[list[str] | None, Option(metavar="CLIPS", help=_GALLERY_HELP)] = None,
     probes: Annotated[list[str] | None, Option(metavar="CLIPS", help=_PROBES_HELP)] = None,
+    training: Annotated[list[str] | None, Option(metavar="PEOPLE", help=_TRAINING_HELP)] = None,
+    rank_clips: Annotated[bool, Option("--rank-clips", help=_RANK_CLIPS_HELP)] = False,
+    short: options.Short = False,
     strangers: Annotated[int, Option(metavar="N", min=0, help=_STRANGERS_HELP)] = 0,
     name_from: options.NameFrom = None,
     methods: Annotated[list[str] | None, Option("--method", metavar="M", help=_METHOD_HELP)] = None,
@@ -51,6 +62,7 @@ def evaluate(
     Give one FOLDER to split, or --gallery and --probes. Each holds a folder of clips for each person.
     """
     from ..evaluation import Plan, tables
+    from ..evaluation.plan import conditions
     from ..usecases.evaluate import Outputs, evaluate
 
     plan = Plan(
@@ -58,9 +70,12 @@ def evaluate(
         protocol=protocol,
         folds=folds,
         gallery=gallery or (),
-        probes=probes or (),
+        probes=conditions(probes, are_patterns=folder is not None),
+        training=training or (),
         name_from=name_from,
         strangers=strangers,
+        rank_clips=rank_clips,
+        short=short,
     )
     work = evaluate(
         plan,
@@ -94,7 +109,7 @@ def _print_tables(evaluation: "Evaluation") -> None:
     terminal.say(evaluation.description)
     people = terminal.count(len(evaluation.people), "person", "people")
     terminal.say(f"{terminal.count(evaluation.clips, 'clip')}; {people} enrolled.")
-    for title, columns in wording.TABLES.items():
+    for title, columns in wording.tables(evaluation).items():
         terminal.say()
         terminal.say(f"{title}:")
         cells = [
@@ -103,12 +118,17 @@ def _print_tables(evaluation: "Evaluation") -> None:
             for row in rows
         ]
         terminal.table(["Method", "Condition", *(column.title for column in columns)], cells)
+    if overview := wording.overview(evaluation):
+        terminal.say()
+        terminal.say("Rank-1 by method and condition:")
+        terminal.table(overview[0], overview[1:])
     terminal.say()
     for condition, rows in evaluation.conditions.items():
         if verdict := wording.verdict(rows):
             terminal.say(f"{condition}: {verdict}" if len(evaluation.conditions) > 1 else verdict)
     for note in wording.notes(evaluation):
         terminal.say(note)
+    terminal.say(f"Made by {evaluation.stamp}.")
     for result in evaluation.methods:
         _print_views(result)
 

@@ -15,10 +15,11 @@ if TYPE_CHECKING:
 def features(
     inputs: options.Inputs,
     out: Annotated[Path, Option(metavar="FILE", help="The .csv or .npz file to write.")],
-    template: Annotated[str, Option(metavar="T", help="A template from `gaitpipe methods`.")] = "gei",
+    template: Annotated[str, Option(metavar="T", help="A template's name, or FILE.py:NAME.")] = "gei",
     parameters: options.Parameters = None,
     name: Annotated[str | None, Option("--name", metavar="NAME", help="The walker in all the clips.")] = None,
     name_from: options.NameFrom = None,
+    short: options.Short = False,
     *,
     runner: "Runner",
 ) -> None:
@@ -30,7 +31,14 @@ def features(
 
     settings = options.parse_parameters(parameters)
     work = features(
-        inputs, runner, template=template, parameters=settings, name=name, name_from=name_from, out=out
+        inputs,
+        runner,
+        template=template,
+        parameters=settings,
+        name=name,
+        name_from=name_from,
+        short=short,
+        out=out,
     )
     (found,) = terminal.results(work)
     size = terminal.count(len(found.feature_names), "feature")

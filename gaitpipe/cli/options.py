@@ -51,6 +51,9 @@ NameFrom = Annotated[
         help="Take each name from the clip's path under its input: what the first group matches.",
     ),
 ]
+Short = Annotated[
+    bool, Option("--short", help="Take every sequence of masks, even one without a usable walk.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON Lines instead of a table.")]
 AsCsv = Annotated[bool, Option("--csv", help="Print CSV instead of a table.")]
 Camera = Annotated[
@@ -137,15 +140,15 @@ def _pipeline(
         fps=fps,
         background=background,
         refine=not no_refine,
-        aspect=None if aspect is None else _ratio(aspect),
+        aspect=None if aspect is None else parse_ratio(aspect),
         rotate=rotate,
-        crop=None if crop is None else _box(crop),
+        crop=None if crop is None else parse_box(crop),
         start=start,
         end=end,
     )
 
 
-def _ratio(text: str) -> float:
+def parse_ratio(text: str) -> float:
     try:
         width, height = re.split("[:/]", text) if re.search("[:/]", text) else (text, "1")
         return float(width) / float(height)
@@ -153,7 +156,7 @@ def _ratio(text: str) -> float:
         raise BadParameter(f"{text!r} is not WIDTH:HEIGHT, such as 16:9.", param_hint="--aspect") from error
 
 
-def _box(text: str) -> tuple[int, int, int, int]:
+def parse_box(text: str) -> tuple[int, int, int, int]:
     try:
         left, top, width, height = map(int, text.split(","))
     except ValueError as error:
@@ -179,7 +182,7 @@ def _style(as_json: AsJson = False, as_csv: AsCsv = False) -> terminal.Style:
     return "json" if as_json else "csv" if as_csv else "table"
 
 
-_GROUPS: dict[str, Callable[..., object]] = {
+GROUPS: dict[str, Callable[..., object]] = {
     "pipeline": _pipeline,
     "runner": _runner,
     "local_runner": _local_runner,
@@ -191,7 +194,7 @@ _GROUPS: dict[str, Callable[..., object]] = {
 def expanded(command: Callable[..., object]) -> Callable[..., object]:
     """Return `command` as typer should see it, with each group's options in place of its one parameter."""
     own = inspect.signature(command).parameters
-    groups = {name: expanded(_GROUPS[name]) for name in own if name in _GROUPS}
+    groups = {name: expanded(GROUPS[name]) for name in own if name in GROUPS}
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
     def call(**options: object) -> object:

@@ -36,6 +36,8 @@ _LONGEST_PAIRED_LABEL = 22
 _FEWEST_RANKS, _MOST_RANKS = 5, 20
 _MOST_NAMES = 25
 """Beyond this many people, a confusion matrix has no room for names and counts."""
+MOST_CONFUSED = 500
+"""Beyond this many, its cells would be too small to see."""
 _LONGEST_NAME = 12
 _MOST_TICKS = 10
 _WIDE_SWEEP = 30
@@ -61,12 +63,12 @@ _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 Drawing = Callable[[], Figure]
 
 
-def rendered(draw: Drawing, file_format: str) -> bytes:
+def rendered(draw: Drawing, file_format: str, creator: str = "gaitpipe") -> bytes:
     """Return a chart as `svg` or `pdf`. The same figures always give the same bytes."""
     file = io.BytesIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-        draw().savefig(file, format=file_format, metadata=_UNDATED[file_format])
+        draw().savefig(file, format=file_format, metadata={"Creator": creator, **_UNDATED[file_format]})
     return file.getvalue()
 
 

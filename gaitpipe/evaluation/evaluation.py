@@ -22,6 +22,10 @@ class Evaluation(Measurements):
         """Return a row for each method, setting and condition."""
         return _data_frame(tables.table_records(self))
 
+    def summary(self) -> DataFrame:
+        """Return rank-1 with a row for each method, and a column for each condition and for their mean."""
+        return _data_frame(tables.overview_records(self)).set_index("label")
+
     def curves(self) -> DataFrame:
         """Return a row for each point of each CMC and DET curve."""
         return _data_frame(tables.curve_records(self))

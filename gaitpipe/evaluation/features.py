@@ -16,10 +16,13 @@ from ..output.files import writing
 from ..stages.reason import Reason
 from ..stages.templates.template import NamesFeatures, Template
 from ..stages.walk import Walk
+from .provenance import provenance
 from .tables import write_csv
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+FACTS = ("person", "clip", "recording", "start", "end", "heading", "cadence", "quality", "template", "sample")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -36,6 +39,8 @@ class Features:
     """What `facts_of` says of each sample, as (samples,) columns."""
     failures: dict[str, Reason]
     """The clips that gave no walk, and why."""
+    extras: dict[str, Array] = field(repr=False)
+    """What else an evaluation needs to give the figures that the clips would."""
 
     @property
     def y(self) -> Array:
@@ -54,15 +59,21 @@ class Features:
         numbers = DataFrame(self.X.reshape(len(self.X), -1), columns=self.feature_names)
         return DataFrame(self.facts).join(numbers)
 
+    def arrays(self) -> dict[str, Array]:
+        """Return what a `.npz` file holds."""
+        others = {"feature_names": self.feature_names, **provenance()}
+        return {"X": self.X, "y": self.y, **self.facts, **self.extras} | {
+            k: np.array(others[k]) for k in others
+        }
+
     def save(self, path: Path | str) -> None:
-        """Write a `.csv` file like `table()`, or a `.npz` file of `X`, `y`, `feature_names` and the facts."""
+        """Write a `.csv` file like `table()`, or a `.npz` file of `arrays()`."""
         check_features_file(path := Path(path))
         if path.suffix.lower() == ".csv":
             write_csv(path, self._lines())
             return
-        arrays = {"X": self.X, "y": self.y, "feature_names": np.array(self.feature_names), **self.facts}
         with writing(path) as draft, draft.open("wb") as file:
-            np.savez_compressed(file, **arrays)  # type: ignore[arg-type]
+            np.savez_compressed(file, **self.arrays())  # type: ignore[arg-type]
 
     def _lines(self) -> Iterator[Sequence[object]]:
         yield [*self.facts, *self.feature_names]
@@ -77,18 +88,9 @@ def check_features_file(path: Path) -> None:
 
 
 def facts_of(walk: Walk, *, person: str, recording: int, template: str, sample: int) -> dict[str, object]:
-    return {
-        "person": person,
-        "clip": walk.source,
-        "recording": recording,
-        "start": walk.start,
-        "end": walk.end,
-        "heading": walk.heading,
-        "cadence": walk.cadence if walk.real_time else np.nan,
-        "quality": walk.quality,
-        "template": template,
-        "sample": sample,
-    }
+    cadence = walk.cadence if walk.real_time else np.nan
+    of_walk = (walk.start, walk.end, walk.heading, cadence, walk.quality)
+    return dict(zip(FACTS, (person, walk.source, recording, *of_walk, template, sample), strict=True))
 
 
 def feature_names(template: Template, shape: tuple[int, ...]) -> list[str]:

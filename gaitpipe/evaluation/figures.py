@@ -2,33 +2,91 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Self
 
 import numpy as np
 
 from ..stages.arrays import Flags, Floats
 from ..stages.reason import Reason
 from . import metrics
-from .protocol import Probe
+from .protocol import Probe, Split
 
 _CURVE_POINTS = 400
 
 
 @dataclass(frozen=True, slots=True)
 class Search:
-    """One probe against one gallery."""
+    """One probe against one gallery. People are numbered as in the evaluation's `people`."""
 
     probe: Probe
-    gallery_view: str | None
-    enrolled: bool
-    """Whether the protocol puts the probe's person in this gallery, be there a walk in their clips or not."""
+    split: Split
+    person: int | None
+    """The probe's own, if the protocol puts them in this gallery, be there a walk in their clips or not."""
     has_walk: bool
-    scores: Floats
-    """For everyone in any of the protocol's galleries; minus infinity where there is no score."""
+    own: float
+    """Its score for that person. Here and below, minus infinity is no score at all."""
+    rank: float
+    precision: float | None
+    """The average precision, where clips are ranked."""
+    rival: int
+    """The likest of the other people."""
+    rival_score: float
+    rivals: Floats
+    """Its scores for everyone else, by their numbers, or for a sample of them in a very large evaluation."""
     answer: str | None = None
     """The name that identification really gives."""
     reason: Reason | None = None
-    """Why it gives none."""
+    """Why it gives none. Both are None if it wasn't asked."""
+
+    @classmethod
+    def of(
+        cls,
+        probe: Probe,
+        split: Split,
+        person: int | None,
+        row: Floats | None,
+        people: int,
+        owners: Floats | None = None,
+        kept: slice = slice(None),
+    ) -> Self:
+        """`row` has a score for each person, or for each clip if their `owners` are given."""
+        scores, ranked = np.full(people, -np.inf), np.empty(0) if row is None else row
+        whose = np.arange(len(ranked)) if owners is None else owners[: len(ranked)]
+        np.maximum.at(scores, whose, ranked)
+        ranks = metrics.relevant_ranks(ranked, whose == person)
+        own, precision = -np.inf, None if owners is None else metrics.average_precision(ranks)
+        if person is not None:
+            own, scores[person] = scores[person], -np.inf
+        rival, rank = int(scores.argmax()), ranks.min(initial=np.inf)
+        return cls(
+            probe,
+            split,
+            person,
+            row is not None,
+            own,
+            rank,
+            precision,
+            rival,
+            scores[rival],
+            scores[kept].copy(),
+        )
+
+    def answered(self, answer: str | None, reason: Reason | None) -> Self:
+        return replace(self, answer=answer, reason=reason)
+
+    @property
+    def enrolled(self) -> bool:
+        return self.person is not None
+
+    @property
+    def counts(self) -> bool:
+        """Whether it is in the figures, which leave out a cross-view protocol's searches within one view."""
+        return self.split.view is None or self.split.view != self.probe.view
+
+    @property
+    def scores(self) -> Floats:
+        return np.where(np.arange(len(self.rivals)) == self.person, self.own, self.rivals)
 
 
 @dataclass(frozen=True)
@@ -54,13 +112,16 @@ class Figures:
     condition: str
     rank1: Rate
     rank5: Rate
+    rank10: Rate
+    map: float | None
+    """The mean average precision. None unless clips are ranked."""
     eer: float | None
     """None with only one person and no stranger, as is `miss_rate`."""
     miss_rate: float | None
     """The share of enrolled people's probes not rightly named, at the evaluation's false match rate."""
-    named: Rate
-    """Enrolled people's probes that identification names rightly, at the threshold set beforehand."""
-    misnamed: Rate
+    named: Rate | None
+    """Enrolled people's probes that identification names rightly. None if it wasn't asked."""
+    misnamed: Rate | None
     strangers_named: Rate | None
     """Of strangers' probes that have a walk. None if there are none."""
     unnamed: dict[str, int]
@@ -74,13 +135,34 @@ class Figures:
     """(people,) the share of probes within rank 1, 2 and so on."""
     det: tuple[Floats, Floats] | None = field(repr=False)
     """False match rates, falling, and the false non-match rates that go with them."""
-    confusion: Floats = field(repr=False)
-    """(people, people + 1) counts of who came first for each person's probes. The last column is nobody."""
+    firsts: Floats = field(repr=False)
+    """(probes, 2) each probe's own person, and who came first. One past the last person is nobody."""
+    people: int = field(repr=False)
+
+    @property
+    def headline(self) -> float:
+        """Rank-1 as papers quote it, which across views is the mean over pairs of views."""
+        return self.views.mean if self.views else self.rank1.share
+
+    @property
+    def hits(self) -> Floats:
+        """(people,) how many of each person's probes rank them first."""
+        truth, first = self.firsts.T
+        return np.bincount(truth[truth == first], minlength=self.people)
+
+    @property
+    def confusion(self) -> Floats:
+        """(people, people + 1) counts of who came first for each person's probes. The last is nobody."""
+        counts = np.zeros((self.people, self.people + 1), int)
+        np.add.at(counts, tuple(self.firsts.T), 1)
+        return counts
 
     def record(self) -> dict[str, object]:
         """Plain values for JSON, without the curves."""
-        values = asdict(self)
-        return {name: values[name] for name in self.blank_record()}
+        values = {name: getattr(self, name) for name in self.blank_record()}
+        return values | {
+            name: asdict(each) for name, each in values.items() if isinstance(each, Rate | ViewTable)
+        }
 
     @classmethod
     def blank_record(cls) -> dict[str, object]:
@@ -95,63 +177,54 @@ def summarise(searches: Sequence[Search], people: Sequence[str], *, false_match_
     return [
         _figures(own, people, false_match_rate)
         for own in by_condition.values()
-        if any(search.enrolled and _counts(search) for search in own)
+        if any(search.enrolled and search.counts for search in own)
     ]
 
 
-def _counts(search: Search) -> bool:
-    return search.gallery_view is None or search.gallery_view != search.probe.view
-
-
 def _figures(searches: Sequence[Search], people: Sequence[str], false_match_rate: float) -> Figures:
-    counted = list(filter(_counts, searches))
+    counted = [search for search in searches if search.counts]
     known = [search for search in counted if search.enrolled]
-    scores, truth = _matrix(known, people)
-    ranks = metrics.ranks(scores, truth)
-    is_own = np.arange(len(people)) == truth[:, None]
-    genuine, rivals = scores[is_own], np.where(is_own, -np.inf, scores)
-    strangers = np.reshape([search.scores for search in counted if not search.enrolled], (-1, len(people)))
+    outsiders = [search for search in counted if not search.enrolled and search.has_walk]
+    truth, genuine, ranks, rivals, rival_scores = np.array(
+        [(each.person, each.own, each.rank, each.rival, each.rival_score) for each in known]
+    ).T
 
-    impostor = _finite(np.concatenate([rivals, strangers]))
+    impostor = _finite(np.concatenate([search.rivals for search in counted]))
     det = metrics.error_tradeoff(genuine, impostor) if impostor.size else None
-    real_strangers = _finite(strangers.max(axis=1))
-    best_of_strangers = real_strangers
+    best_of_strangers = real_strangers = _finite(np.array([search.rival_score for search in outsiders]))
     if real_strangers.size * false_match_rate < 1:
         # Too few to set such a threshold. To everybody but their own person, a probe is a stranger too.
-        best_of_strangers = np.concatenate([real_strangers, _finite(rivals.max(axis=1))])
+        best_of_strangers = np.concatenate([real_strangers, _finite(rival_scores)])
     miss_rate = None
     if best_of_strangers.size:
         when_first = np.where(ranks == 1, genuine, -np.inf)
         miss_rate = metrics.miss_rate(when_first, best_of_strangers, false_match_rate=false_match_rate)
 
+    asked = any(search.answer or search.reason for search in counted)
     right = np.array([search.answer == search.probe.name for search in known])
     answered = np.array([search.answer is not None for search in known])
-    outsiders = [search for search in counted if not search.enrolled and search.has_walk]
     fooled = np.array([search.answer is not None for search in outsiders])
+    precisions = [search.precision for search in known if search.precision is not None]
+    first = np.where(ranks == 1, truth, np.where(np.isfinite(rival_scores), rivals, len(people)))
     return Figures(
         condition=searches[0].probe.condition,
         rank1=_rate(ranks <= 1, known),
         rank5=_rate(ranks <= 5, known),
+        rank10=_rate(ranks <= 10, known),
+        map=float(np.mean(precisions)) if precisions else None,
         eer=metrics.equal_error_rate(*det) if det else None,
         miss_rate=miss_rate,
-        named=_rate(right, known),
-        misnamed=_rate(answered & ~right, known),
-        strangers_named=_rate(fooled, outsiders) if outsiders else None,
+        named=_rate(right, known) if asked else None,
+        misnamed=_rate(answered & ~right, known) if asked else None,
+        strangers_named=_rate(fooled, outsiders) if asked and outsiders else None,
         unnamed=dict(Counter(search.reason.code for search in known if search.reason).most_common()),
         strangers=real_strangers.size,
         no_walk=sum(not search.has_walk for search in counted),
-        views=_view_table([search for search in searches if search.enrolled], people),
-        cmc=metrics.cumulative_match(ranks, len(people)),
+        views=_view_table([search for search in searches if search.enrolled]),
+        cmc=metrics.cumulative_match(ranks, int(_finite(ranks).max(initial=len(people)))),
         det=_thinned(*det) if det else None,
-        confusion=metrics.confusion(scores, truth),
-    )
-
-
-def _matrix(searches: Sequence[Search], people: Sequence[str]) -> tuple[Floats, Floats]:
-    """Return the (searches, people) scores, and the column of each search's own person."""
-    column = {name: index for index, name in enumerate(people)}
-    return np.stack([each.scores for each in searches]), np.array(
-        [column[each.probe.name] for each in searches]
+        firsts=np.column_stack([truth, first]).astype(int),
+        people=len(people),
     )
 
 
@@ -168,11 +241,11 @@ def _rate(hits: Flags, searches: Sequence[Search]) -> Rate:
     return Rate(int(hits.sum()), len(hits), share, metrics.wilson_interval(share, trials))
 
 
-def _view_table(searches: Sequence[Search], people: Sequence[str]) -> ViewTable | None:
+def _view_table(searches: Sequence[Search]) -> ViewTable | None:
     cells = defaultdict(list)
-    for search, rank in zip(searches, metrics.ranks(*_matrix(searches, people)), strict=True):
-        if search.gallery_view and search.probe.view:
-            cells[search.gallery_view, search.probe.view].append(rank == 1)
+    for search in searches:
+        if search.split.view and search.probe.view:
+            cells[search.split.view, search.probe.view].append(search.rank == 1)
     if not cells:
         return None
     shares = {pair: float(np.mean(hits)) for pair, hits in cells.items()}

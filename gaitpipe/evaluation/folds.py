@@ -24,9 +24,7 @@ def cross_validation(clips: Sequence[NamedClip], folds: int, *, place: str) -> P
         f"Each person's clips in {place} are dealt into {folds} groups, and each group is tested with the "
         "others enrolled. A person needs two different clips, or two passes in one, to be tested."
     )
-    return Protocol(
-        CROSS_VALIDATION, description, [each.clip for each in clips], partial(_deal, clips, folds)
-    )
+    return Protocol(CROSS_VALIDATION, description, clips, partial(_deal, clips, folds))
 
 
 def _deal(clips: Sequence[NamedClip], folds: int, contents: Contents) -> list[Split]:

@@ -1,8 +1,8 @@
 """An evaluation's main figures as a LaTeX table that fits one column."""
 
-from collections.abc import Iterator
+import re
 
-from .measurements import Measurements, Row
+from .measurements import Measurements, Row, mean_rank1
 from .significance import SIGNIFICANCE_LEVEL
 from .wording import interval, percent
 
@@ -20,20 +20,61 @@ _ESCAPES = str.maketrans(
         "*": "{*}",
     }
 )
-_HEADER = r"Method & Rank-1 & 95\% CI & Rank-5 & EER \\"
 
 
 def latex_table(evaluation: Measurements) -> str:
+    """Methods by conditions, or for one condition, its `details_table`."""
+    if len(evaluation.conditions) == 1:
+        return details_table(evaluation)
+    lines = [r"\midrule"]
+    best = max(map(mean_rank1, evaluation.overview.values()))
+    for label, rows in evaluation.overview.items():
+        several = len(evaluation.overview) > 1
+        cells = [_marked(row.figures.headline, row, several=several) for row in rows]
+        mean = _number(mean_rank1(rows))
+        lines.append(
+            _line(_escaped(label), *cells, _bold(mean) if several and mean_rank1(rows) == best else mean)
+        )
+    titles = [*map(_escaped, evaluation.conditions), "Mean"]
+    return _table(evaluation, "Rank-1", evaluation.protocol, titles, lines)
+
+
+def details_table(evaluation: Measurements) -> str:
+    has_map = any(row.figures.map is not None for rows in evaluation.conditions.values() for row in rows)
+    titles = ["Rank-1", r"95\% CI", "Rank-5", *["mAP"] * has_map, "EER"]
+    lines = []
+    for condition, rows in evaluation.conditions.items():
+        heading = rf"\emph{{{_escaped(condition)}}} ({rows[0].figures.rank1.total} probes)"
+        lines += [r"\midrule", _line(rf"\multicolumn{{{len(titles) + 1}}}{{@{{}}l}}{{{heading}}}")]
+        for row in rows:
+            figures = row.figures
+            rank1 = _marked(figures.rank1.share, row, several=len(rows) > 1)
+            rest = map(_number, [figures.rank5.share, *[figures.map] * has_map, figures.eer])
+            lines.append(
+                _line(_escaped(row.result.label), rank1, interval(figures.rank1).replace("-", "--"), *rest)
+            )
+    key = evaluation.protocol + "-details" * (len(evaluation.conditions) > 1)
+    return _table(evaluation, "Accuracy", key, titles, lines)
+
+
+def _table(evaluation: Measurements, subject: str, key: str, titles: list[str], body: list[str]) -> str:
+    caption = f"{subject} in percent, with {len(evaluation.people)} people enrolled. "
+    caption += _escaped(evaluation.description)
+    if len(evaluation.overview) > 1:
+        caption += (
+            r" The best rank-1 is bold. $^\dagger$ marks one significantly below it (paired sign-flip test"
+            rf" over people, Holm-adjusted $p < {SIGNIFICANCE_LEVEL:g}$)."
+        )
     lines = [
-        r"% Needs \usepackage{booktabs}.",
+        rf"% Made by {evaluation.stamp}. Needs \usepackage{{booktabs}}.",
         r"\begin{table}",
         r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-        rf"\caption{{{_caption(evaluation)}}}",
-        rf"\label{{tab:{evaluation.protocol}}}\smallskip",
-        r"\begin{tabular}{@{}lrrrr@{}}",
+        rf"\caption{{{caption}}}",
+        rf"\label{{tab:{re.sub(r'[^A-Za-z0-9]+', '-', key)}}}\smallskip",
+        rf"\begin{{tabular}}{{@{{}}l{'r' * len(titles)}@{{}}}}",
         r"\toprule",
-        _HEADER,
-        *(line for condition, rows in evaluation.conditions.items() for line in _block(condition, rows)),
+        _line("Method", *titles),
+        *body,
         r"\bottomrule",
         r"\end{tabular}",
         r"\end{table}",
@@ -41,30 +82,22 @@ def latex_table(evaluation: Measurements) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _caption(evaluation: Measurements) -> str:
-    caption = f"Accuracy in percent, with {len(evaluation.people)} people enrolled. "
-    caption += _escaped(evaluation.description)
-    if any(row.lead for rows in evaluation.conditions.values() for row in rows):
-        caption += (
-            r" The best rank-1 is bold. $^\dagger$ marks one significantly below it (paired sign-flip test"
-            rf" over people, Holm-adjusted $p < {SIGNIFICANCE_LEVEL:g}$)."
-        )
-    return caption
+def _marked(share: float, row: Row, *, several: bool) -> str:
+    if row.lead and row.lead.significant:
+        return _number(share) + r"\rlap{$^\dagger$}"
+    return _bold(_number(share)) if several and not (row.lead and row.lead.lead) else _number(share)
 
 
-def _block(condition: str, rows: list[Row]) -> Iterator[str]:
-    yield r"\midrule"
-    heading = rf"\emph{{{_escaped(condition)}}} ({rows[0].figures.rank1.total} probes)"
-    yield rf"\multicolumn{{5}}{{@{{}}l}}{{{heading}}} \\"
-    for row in rows:
-        figures, rank1 = row.figures, percent(row.figures.rank1.share, sign="")
-        if row.lead and row.lead.significant:
-            rank1 += r"\rlap{$^\dagger$}"
-        elif len(rows) > 1 and not (row.lead and row.lead.lead):
-            rank1 = rf"\textbf{{{rank1}}}"
-        rest = (interval(figures.rank1), percent(figures.rank5.share, sign=""), percent(figures.eer, sign=""))
-        cells = (_escaped(row.result.label), rank1, *(cell.replace("-", "--") for cell in rest))
-        yield " & ".join(cells) + r" \\"
+def _number(share: float | None) -> str:
+    return percent(share, sign="").replace("-", "--")
+
+
+def _bold(text: str) -> str:
+    return rf"\textbf{{{text}}}"
+
+
+def _line(*cells: str) -> str:
+    return " & ".join(cells) + r" \\"
 
 
 def _escaped(text: str) -> str:

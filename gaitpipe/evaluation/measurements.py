@@ -4,11 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import fmean
 
-from ..methods.parameters import with_parameters
+from ..methods.parameters import Parts
 from ..stages.reason import Reason, code_of
 from . import significance
 from .figures import Figures, Search
+from .mistakes import Mistake
+from .provenance import provenance
 from .significance import Lead
 
 
@@ -17,6 +20,8 @@ class MethodResult:
     """One method, with one setting of its parameters."""
 
     method: str
+    label: str
+    """The user's, or else the name and the parameters, such as `fourier+gpca k=8`."""
     parameters: Mapping[str, object] = field(default_factory=dict)
     """Those that were set. The others have their defaults."""
     conditions: Sequence[Figures] = ()
@@ -26,12 +31,10 @@ class MethodResult:
     """To make one probe's template and score it, on average."""
     error: Reason | None = None
     """Why there are no figures."""
+    trained: bool = False
+    """Whether it learnt from the protocol's training people."""
+    parts: Parts = field(default_factory=dict, repr=False)
     searches: Sequence[Search] = field(default=(), repr=False)
-
-    @property
-    def label(self) -> str:
-        """The name and the parameters, such as `fourier+gpca k=8`."""
-        return with_parameters(self.method, self.parameters)
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,18 @@ class Measurements:
     damage: dict[str, str]
     shares_recordings: bool
     """Whether some probe is another pass of a recording that is also enrolled."""
+    warnings: Sequence[Reason] = ()
+    """Why the figures may not mean what they seem to."""
+    training_people: int = 0
+    unchecked: int = 0
+    """Sequences of masks that were scored although no walk was found in them."""
+    mistakes: dict[str, list[Mistake]] = field(default_factory=dict, repr=False)
+    """The best method's worst, by condition."""
+    provenance: dict[str, str] = field(default_factory=provenance)
+
+    @property
+    def stamp(self) -> str:
+        return "gaitpipe {version}, weights {weights}".format_map(self.provenance)
 
     @cached_property
     def conditions(self) -> dict[str, list[Row]]:
@@ -75,6 +90,11 @@ class Measurements:
             for condition, methods in measured.items()
         }
 
+    @cached_property
+    def overview(self) -> dict[str, list[Row]]:
+        """Each method's rows by its label, in the order of `conditions`."""
+        return {rows[0].result.label: list(rows) for rows in zip(*self.conditions.values(), strict=True)}
+
     def records(self) -> list[dict[str, object]]:
         """Plain values for JSON: one record for each method, setting and condition, or failed method."""
         return [record for result in self.methods for record in self._records(result)]
@@ -87,7 +107,8 @@ class Measurements:
             yield {
                 "protocol": self.protocol,
                 "method": result.method,
-                "parameters": dict(result.parameters),
+                "label": result.label,
+                "parameters": {key: _plain(value) for key, value in result.parameters.items()},
                 **figures,
                 "best": lead and lead.best,
                 "lead": lead and lead.lead,
@@ -98,9 +119,20 @@ class Measurements:
                 "false_match_rate": self.false_match_rate,
                 "fit_seconds": result.fit_seconds,
                 "search_seconds": result.search_seconds,
+                "trained": result.trained,
                 "error": result.error,
                 "code": code_of(result.error),
+                **self.provenance,
             }
+
+
+def _plain(value: object) -> object:
+    return value if isinstance(value, int | float | str | tuple | None) else repr(value)
+
+
+def mean_rank1(rows: Sequence[Row]) -> float:
+    """Over conditions, each of which counts the same."""
+    return fmean(row.figures.headline for row in rows)
 
 
 def best_row(rows: Sequence[Row]) -> Row:

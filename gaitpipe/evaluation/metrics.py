@@ -8,13 +8,19 @@ _Z = 1.959964
 """Standard deviations that hold 95% of a normal distribution."""
 
 
-def ranks(scores: Floats, truth: Floats) -> Floats:
-    """Where each probe's own person comes, from (probes, people) `scores` and their (probes,) columns.
+def relevant_ranks(scores: Floats, relevant: Flags) -> Floats:
+    """Where the `relevant` items come among all the `scores` of one probe, best first.
 
-    A tie counts against the probe, and one without a score has an infinite rank.
+    A tie with another item counts against them, and one without a score has an infinite rank.
     """
-    own = scores[np.arange(len(truth)), truth]
-    return np.where(np.isfinite(own), (scores >= own[:, None]).sum(axis=1), np.inf)
+    own, others = np.sort(scores[relevant])[::-1], scores[~relevant]
+    ahead = (others >= own[:, None]).sum(axis=1)
+    return np.where(np.isfinite(own), ahead + np.arange(1, len(own) + 1), np.inf)
+
+
+def average_precision(ranks: Floats) -> float:
+    """The mean, over `relevant_ranks`, of the share of the items down to that rank which are relevant."""
+    return float(np.mean(np.arange(1, len(ranks) + 1) / ranks)) if len(ranks) else 0.0
 
 
 def cumulative_match(ranks: Floats, people: int) -> Floats:
@@ -83,13 +89,3 @@ def holm(p_values: Floats) -> Floats:
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1)
-
-
-def confusion(scores: Floats, truth: Floats) -> Floats:
-    """(people, people + 1) counts of who came first for each person's probes. The last column is nobody."""
-    people = scores.shape[1]
-    rivals = np.where(np.arange(people) == truth[:, None], -np.inf, scores)
-    first_rival = np.where(np.isfinite(rivals).any(axis=1), rivals.argmax(axis=1), people)
-    counts = np.zeros((people, people + 1), int)
-    np.add.at(counts, (truth, np.where(ranks(scores, truth) == 1, truth, first_rival)), 1)
-    return counts

@@ -44,15 +44,23 @@ def plates(rows: Sequence[Row], people: Sequence[str]) -> Iterator[Plate]:
             yield Plate("sweep", partial(charts.sweep_chart, key, curves), number, key)
 
     best = best_row(rows)
-    yield Plate(
-        "confusion", partial(charts.confusion_chart, best.result.label, best.figures.confusion, people)
+    if len(people) <= charts.MOST_CONFUSED:
+        yield Plate(
+            "confusion", partial(charts.confusion_chart, best.result.label, best.figures.confusion, people)
+        )
+
+
+def _family(row: Row) -> str:
+    """The label without the parameters, which all the settings of one method share."""
+    return row.result.label.replace(
+        f" {with_parameters('', row.result.parameters)}", "", bool(row.result.parameters)
     )
 
 
 def _best_settings(rows: Sequence[Row]) -> list[Row]:
     settings = defaultdict(list)
     for row in rows:
-        settings[row.result.method].append(row)
+        settings[_family(row)].append(row)
     return [best_row(own) for own in settings.values()]
 
 
@@ -63,7 +71,7 @@ def _sweeps(rows: Sequence[Row], key: str) -> dict[str, dict[object, float]]:
         others = dict(row.result.parameters)
         if key in others:
             value = others.pop(key)
-            curves[with_parameters(row.result.method, others)][value] = row.figures.rank1.share
+            curves[with_parameters(_family(row), others)][value] = row.figures.rank1.share
     return {label: curve for label, curve in curves.items() if len(curve) > 1}
 
 

@@ -1,12 +1,12 @@
 """A protocol says which clips are enrolled and which are probed, and keeps any one walk off both sides."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from ..errors import GaitpipeError
-from ..gallery import Entry, Gallery
 from ..inputs import Clip
 
 
@@ -25,8 +25,8 @@ class Content:
     """What tells a clip from the others, whatever it is called."""
 
     digest: str
-    """Of the file. Once a walk file has been read, of the recording that it came from."""
-    walks: Sequence[Span] = ()
+    """Of the file. Once its walks are known, of the recording that they came from."""
+    walks: tuple[Span, ...] = ()
     """Empty if the clip has none, or hasn't been read yet."""
 
     def shares_a_walk(self, other: "Content") -> bool:
@@ -45,9 +45,13 @@ class NamedClip:
     walk: int | None = None
     """The index of the only walk to use, where a recording's passes are kept apart."""
 
+    @property
+    def part(self) -> slice:
+        """Which of the clip's walks are meant."""
+        return slice(None) if self.walk is None else slice(self.walk, self.walk + 1)
+
     def content(self, contents: Contents) -> Content:
-        whole = contents[self.clip]
-        return whole if self.walk is None else replace(whole, walks=[whole.walks[self.walk]])
+        return Content(contents[self.clip].digest, contents[self.clip].walks[self.part])
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ class Probe(NamedClip):
     view: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Split:
     """One gallery, and the probes that are searched for in it."""
 
@@ -65,42 +69,35 @@ class Split:
     probes: Sequence[Probe]
     view: str | None = None
     """In a cross-view protocol, the gallery's. Probes in the same view are left out of the figures."""
-    stored: Sequence[Entry] = ()
-    """The walks that the gallery takes from the protocol's `source`."""
+    expected: frozenset[str] = frozenset()
+    """People who count as enrolled even without a clip in the gallery, so that their probes are misses."""
 
-    @property
-    def people(self) -> set[str]:
+    @cached_property
+    def people(self) -> frozenset[str]:
         """Those who are enrolled."""
-        return {each.name for each in self.gallery} | {entry.name for entry in self.stored}
-
-    def shared_recordings(self, contents: Contents) -> Iterator[tuple[Probe, str, Content]]:
-        """Yield each probe whose recording the gallery draws on too, with where and what it draws."""
-        enrolled = defaultdict(list)
-        for each in self.gallery:
-            enrolled[contents[each.clip].digest].append((str(each.clip.path), each.content(contents)))
-        for entry in self.stored:
-            content = Content(entry.digest, [Span(entry.start, entry.end)])
-            enrolled[entry.digest].append((f"walk {entry.id}", content))
-        for probe in self.probes:
-            for place, content in enrolled[contents[probe.clip].digest]:
-                yield probe, place, content
+        return self.expected | {each.name for each in self.gallery}
 
 
 @dataclass(frozen=True)
 class Protocol:
     name: str
     description: str
-    clips: Sequence[Clip]
+    named: Sequence[NamedClip]
+    """The clips of the galleries and the probes."""
     divide: Callable[[Contents], Sequence[Split]]
-    source: Gallery | None = None
-    """An existing gallery, if the splits take walks from one."""
+    training: Sequence[NamedClip] = field(default=(), kw_only=True)
+    """Of other people, on whom methods learn."""
+    rank_clips: bool = field(default=False, kw_only=True)
+    """Whether each gallery clip is ranked by itself, as in retrieval. Otherwise people are."""
 
     @classmethod
-    def fixed(
-        cls, name: str, description: str, splits: Sequence[Split], source: Gallery | None = None
-    ) -> "Protocol":
-        clips = dict.fromkeys(each.clip for split in splits for each in (*split.gallery, *split.probes))
-        return cls(name, description, list(clips), lambda _: splits, source)
+    def fixed(cls, name: str, description: str, splits: Sequence[Split]) -> "Protocol":
+        named = {each.clip: each for split in splits for each in (*split.gallery, *split.probes)}
+        return cls(name, description, list(named.values()), lambda _: splits)
+
+    @cached_property
+    def clips(self) -> list[Clip]:
+        return [each.clip for each in self.named]
 
     def with_strangers(self, count: int) -> "Protocol":
         """Leave the last `count` people by name out of every gallery, so that their probes are strangers'."""
@@ -112,7 +109,7 @@ class Protocol:
                 replace(
                     split,
                     gallery=[each for each in split.gallery if each.name in kept],
-                    stored=[entry for entry in split.stored if entry.name in kept],
+                    expected=split.expected & kept,
                 )
                 for split in splits
             ]
@@ -127,9 +124,10 @@ class Protocol:
 
     def splits(self, contents: Contents) -> list[Split]:
         """Return the splits, having checked that each is fair and that there is something to measure."""
-        splits = [split for split in self.divide(contents) if split.people and split.probes]
+        splits = [split for split in self.divide(contents) if split.gallery and split.probes]
         for split in splits:
-            _refuse_shared_walks(split, contents)
+            _refuse_shared_walks(split.probes, split.gallery, "in the gallery", contents)
+            _refuse_shared_walks(split.probes, self.training, "among the training clips", contents)
         if not any(split.people & {each.name for each in split.probes} for split in splits):
             raise GaitpipeError(
                 f"Nobody has a clip both in the gallery and among the probes. {self.description}",
@@ -138,16 +136,28 @@ class Protocol:
         return splits
 
 
-def _refuse_shared_walks(split: Split, contents: Contents) -> None:
+def shared_recordings(
+    probes: Iterable[Probe], others: Iterable[NamedClip], contents: Contents
+) -> Iterator[tuple[Probe, NamedClip]]:
+    """Yield each probe with each of the `others` that is from the same recording."""
+    by_recording = defaultdict(list)
+    for each in others:
+        by_recording[contents[each.clip].digest].append(each)
+    return ((probe, other) for probe in probes for other in by_recording[contents[probe.clip].digest])
+
+
+def _refuse_shared_walks(
+    probes: Iterable[Probe], others: Iterable[NamedClip], side: str, contents: Contents
+) -> None:
     shared = {
-        probe.clip.path: place
-        for probe, place, enrolled in split.shared_recordings(contents)
-        if probe.content(contents).shares_a_walk(enrolled)
+        probe.clip.path: other.clip.path
+        for probe, other in shared_recordings(probes, others, contents)
+        if probe.content(contents).shares_a_walk(other.content(contents))
     }
     if shared:
-        (path, place), *others = shared.items()
+        (probe, other), *more = shared.items()
         raise GaitpipeError(
-            f"The probe {path} is the same clip as {place} in the gallery, and would only find itself. "
-            "Remove it from one side" + (f", and likewise {len(others):,} more." if others else "."),
+            f"The probe {probe} is the same clip as {other} {side}, or a copy of its walk, and would only "
+            "find itself. Remove it from one side" + (f", and likewise {len(more):,} more." if more else "."),
             "clip_on_both_sides",
         )

@@ -36,7 +36,7 @@ def best_of(methods: Mapping[str, Figures]) -> str:
 
 def leads(methods: Mapping[str, Figures]) -> dict[str, Lead]:
     """Return the best's lead over each of the other `methods`, by label. They all had the same probes."""
-    hits = {label: np.diagonal(figures.confusion) for label, figures in methods.items()}
+    hits = {label: figures.hits for label, figures in methods.items()}
     pairs = list(combinations(methods, 2))
     p_values = np.array([metrics.sign_flip_test(hits[one] - hits[other]) for one, other in pairs])
     best, found = best_of(methods), {}

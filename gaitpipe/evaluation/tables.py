@@ -6,29 +6,38 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import GaitpipeError
 from ..methods.parameters import as_text, with_parameters
 from ..output.files import writing
 from ..output.tables import csv_line
 from ..stages.reason import code_of
-from .measurements import Measurements, MethodResult
+from .measurements import Measurements, MethodResult, mean_rank1
 
 Record = dict[str, object]
 
-_RATES = ("rank1", "rank5", "named", "misnamed", "strangers_named")
-_NESTED = ("method", "parameters", "views", "unnamed")
+_RATES = ("rank1", "rank5", "rank10", "named", "misnamed", "strangers_named")
+_NESTED = ("method", "label", "parameters", "views", "unnamed")
 
 
 def table_records(evaluation: Measurements) -> Iterator[Record]:
     """One for each method, setting and condition. Each rate has its count and interval beside it."""
     records: list[dict[str, Any]] = evaluation.records()
+    settings = {result.label: _setting(evaluation, result) for result in evaluation.methods}
     for record in records:
-        flat = _setting(evaluation, MethodResult(method=record["method"], parameters=record["parameters"]))
+        flat = dict(settings[record["label"]])
         for key, value in record.items():
             if key in _RATES:
                 flat |= _rate_columns(key, value)
             elif key not in _NESTED:
                 flat[key] = value
         yield flat | {"cross_view_mean": record["views"] and record["views"]["mean"]}
+
+
+def overview_records(evaluation: Measurements) -> Iterator[Record]:
+    """One for each method: its rank-1 under each condition, and their mean."""
+    for label, rows in evaluation.overview.items():
+        shares = {row.figures.condition: row.figures.headline for row in rows}
+        yield {"label": label, **shares, "mean": mean_rank1(rows)}
 
 
 def curve_records(evaluation: Measurements) -> Iterator[Record]:
@@ -42,7 +51,11 @@ def curve_records(evaluation: Measurements) -> Iterator[Record]:
             }
             for curve, (xs, ys) in curves.items():
                 for x, y in zip(xs.tolist(), ys.tolist(), strict=True):
-                    yield setting | {"condition": figures.condition, "curve": curve, "x": x, "y": y}
+                    yield (
+                        setting
+                        | {"condition": figures.condition, "curve": curve, "x": x, "y": y}
+                        | evaluation.provenance
+                    )
 
 
 def score_records(evaluation: Measurements) -> Iterator[Record]:
@@ -50,10 +63,12 @@ def score_records(evaluation: Measurements) -> Iterator[Record]:
     for result in evaluation.methods:
         setting = _setting(evaluation, result)
         for search in result.searches:
-            probe = search.probe
+            probe, scores = search.probe, search.scores
+            if len(scores) < len(evaluation.people):
+                raise GaitpipeError("So many scores are kept only if a file is named for them.", "too_many")
             shared = setting | {
                 "condition": probe.condition,
-                "gallery_view": search.gallery_view,
+                "gallery_view": search.split.view,
                 "clip": str(probe.clip.path),
                 "pass": None if probe.walk is None else probe.walk + 1,
                 "person": probe.name,
@@ -61,14 +76,15 @@ def score_records(evaluation: Measurements) -> Iterator[Record]:
                 "code": code_of(search.reason),
             }
             # As in the figures, a tie counts against a candidate.
-            ranks = len(search.scores) - np.searchsorted(np.sort(search.scores), search.scores)
-            for name, score, rank in zip(evaluation.people, search.scores, ranks, strict=True):
+            ranks = len(scores) - np.searchsorted(np.sort(scores), scores)
+            for name, score, rank in zip(evaluation.people, scores, ranks, strict=True):
                 scored = np.isfinite(score)
                 yield shared | {
                     "candidate": name,
                     "genuine": name == probe.name,
                     "score": float(score) if scored else None,
                     "rank": int(rank) if scored else None,
+                    **evaluation.provenance,
                 }
 
 
@@ -102,6 +118,7 @@ def _setting(evaluation: Measurements, result: MethodResult) -> Record:
     }
     return {
         "method": result.method,
+        "label": result.label,
         "parameters": with_parameters("", result.parameters),
         **{f"param_{key}": values.get(key) for key in keys},
     }

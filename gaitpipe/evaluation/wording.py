@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from .figures import Rate
-from .measurements import Measurements, Row, best_row
+from .measurements import Measurements, Row, best_row, mean_rank1
 from .significance import SIGNIFICANCE_LEVEL
 
 
@@ -17,7 +17,7 @@ class Column:
     cell: Callable[[Row], str]
 
 
-RANKING = (
+RANKING: tuple[Column, ...] = (
     Column(
         "Rank-1",
         "The share of tested walks whose own person is the most alike of all who are enrolled.",
@@ -44,6 +44,11 @@ RANKING = (
         "Rank-5",
         "The share whose own person is among the five most alike.",
         lambda row: percent(row.figures.rank5.share),
+    ),
+    Column(
+        "mAP",
+        "The mean average precision: how near the top all of the right person's enrolled clips come.",
+        lambda row: "" if row.figures.map is None else percent(row.figures.map),
     ),
     Column(
         "EER",
@@ -89,7 +94,25 @@ ANSWERS = (
         lambda row: _counted(row.figures.strangers_named),
     ),
 )
-TABLES = {"Who is most alike": RANKING, "What identification really answers": ANSWERS}
+
+
+def tables(evaluation: Measurements) -> dict[str, list[Column]]:
+    """The columns of each table by its title, without those that have nothing to show."""
+    rows = [row for rows in evaluation.conditions.values() for row in rows]
+    titled = {"Who is most alike": RANKING}
+    if any(row.figures.named for row in rows):
+        titled["What identification really answers"] = ANSWERS
+    return {title: [each for each in titled[title] if any(map(each.cell, rows))] for title in titled}
+
+
+def overview(evaluation: Measurements) -> list[list[str]]:
+    """Rank-1 by method and condition, under a row of titles. Empty if there is only one condition."""
+    if len(evaluation.conditions) == 1:
+        return []
+    return [["Method", *evaluation.conditions, "Mean"]] + [
+        [label, *(percent(row.figures.headline) for row in rows), percent(mean_rank1(rows))]
+        for label, rows in evaluation.overview.items()
+    ]
 
 
 def verdict(rows: list[Row]) -> str | None:
@@ -111,26 +134,33 @@ def notes(evaluation: Measurements) -> list[str]:
     """What a reader needs to know about the tables."""
     rate = evaluation.false_match_rate
     figures = [each for result in evaluation.methods for each in result.conditions]
+    named = any(each.named for each in figures)
     lines = [
-        f"Missed and Named both aim to name at most {100 * rate:g}% of strangers' walks. "
-        "Missed sets its strictness with hindsight, and Named sets it beforehand."
+        f"Missed sets its strictness with hindsight, to name at most {100 * rate:g}% of strangers' walks."
+        + " Named has the same aim, and sets it beforehand." * named
     ]
     if any(each.strangers * rate < 1 for each in figures):
         lines.append(
             "There are too few strangers for Missed, so each walk stands in against the other people."
         )
-    if not any(each.strangers_named for each in figures):
+    if named and not any(each.strangers_named for each in figures):
         lines.append("Everyone who was tested is enrolled, so Strangers named is not measured.")
     if any(each.no_walk for each in figures):
         lines.append("A tested clip without a usable walk counts as a miss.")
     if any(row.lead for rows in evaluation.conditions.values() for row in rows):
         lines.append("p is from a paired test over people. Adjusted p allows for the number of methods.")
-    if any(times > 1 for times in Counter(result.method for result in evaluation.methods).values()):
+    if any(
+        times > 1 for times in Counter(each.method for each in evaluation.methods if each.parameters).values()
+    ):
         lines.append("The best of several settings looks better here than it will on new clips.")
     if evaluation.shares_recordings:
         lines.append(
             "Some tested walks come from a recording that is also enrolled, which makes them easier."
         )
+    if trained := [result.label for result in evaluation.methods if result.trained]:
+        lines.append(f"{', '.join(trained)} learnt from {evaluation.training_people} other people.")
+    if evaluation.unchecked:
+        lines.append(f"Sequences that are scored although no walk was found in them: {evaluation.unchecked}.")
     return lines + _why_nobody_is_named(evaluation)
 
 
@@ -149,7 +179,7 @@ def _why_nobody_is_named(evaluation: Measurements) -> list[str]:
     for result in evaluation.methods:
         reasons = {search.reason for search in result.searches if search.has_walk}
         if len(reasons) == 1 and (reason := reasons.pop()):
-            silent.setdefault(reason, {})[result.method] = None
+            silent.setdefault(reason, {})[result.label] = None
     return [f"Nobody is named by {', '.join(names)}: {why.rstrip('.')}." for why, names in silent.items()]
 
 

@@ -9,7 +9,7 @@ from .method import (
     resolve_method,
     resolve_template,
 )
-from .selection import PAPER_REDUCERS, comparison_methods, resolve_methods
+from .selection import PAPER_REDUCERS, comparison_methods
 
 __all__ = [
     "AUTO",
@@ -20,6 +20,5 @@ __all__ = [
     "list_recognizers",
     "list_templates",
     "resolve_method",
-    "resolve_methods",
     "resolve_template",
 ]

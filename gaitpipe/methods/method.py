@@ -102,7 +102,7 @@ class Method:
             )
 
 
-AnyMethod: TypeAlias = Method | Half | tuple[Half, Half]
+AnyMethod: TypeAlias = Method | Half | tuple[Half | Part, Half]
 
 
 def resolve_method(name: AnyMethod = AUTO, parameters: Mapping[str, object] | None = None) -> Method:
@@ -175,7 +175,7 @@ def _named(name: str, role: str) -> Part:
     return parts[name]
 
 
-def _halves(method: Half | tuple[Half, Half]) -> tuple[Half, Half]:
+def _halves(method: Half | tuple[Half | Part, Half]) -> tuple[Half | Part, Half]:
     if isinstance(method, tuple | list) and len(method) == 2:
         return method
     if isinstance(method, str):

@@ -42,26 +42,18 @@ def comparison_methods() -> list[str]:
 GROUPS = {"papers": paper_methods, "all": comparison_methods}
 
 
-def resolve_methods(
-    methods: Iterable[AnyMethod], parameters: Mapping[str, object] | None = None
-) -> list[Method]:
-    """Return each of `methods` once for every combination of the values of the `parameters` that it has.
+def sweep(methods: Sequence[Method], parameters: Mapping[str, object] | None = None) -> list[list[Method]]:
+    """Return, for each method, every combination of the values of those `parameters` that it has.
 
-    A name may also be one of the `GROUPS`. A parameter's value may be a list of values to try. A key that
-    none of the methods has is an error.
+    A parameter's value may be a list of values to try. A key that none of the methods has is an error.
     """
-    chosen = [method for each in methods for method in _expanded(each)]
-    if not chosen:
-        raise GaitpipeError("Name at least one method.", "no_such_method")
     parameters = parameters or {}
     # A key that no method has is offered to them all, and the first refuses it with the keys that it knows.
-    takers = {key: [each for each in chosen if _has(each, key)] or chosen for key in parameters}
-    swept = [
-        setting
-        for method in chosen
-        for setting in _settings(method, {key: parameters[key] for key in takers if method in takers[key]})
+    takers = {key: [each for each in methods if _has(each, key)] or methods for key in parameters}
+    return [
+        list(_settings(method, {key: parameters[key] for key in takers if method in takers[key]}))
+        for method in methods
     ]
-    return [method for index, method in enumerate(swept) if method not in swept[:index]]
 
 
 def _available(names: Iterable[str]) -> list[str]:
@@ -69,7 +61,8 @@ def _available(names: Iterable[str]) -> list[str]:
     return [name for name in names if not name.endswith(missing)]
 
 
-def _expanded(method: AnyMethod) -> list[Method]:
+def expanded(method: AnyMethod) -> list[Method]:
+    """Return the method, or those of one of the `GROUPS`."""
     several = GROUPS[method]() if isinstance(method, str) and method in GROUPS else [method]
     return [resolve_method(each) for each in several]
 

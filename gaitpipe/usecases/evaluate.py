@@ -1,6 +1,6 @@
 """Measure how well methods recognise the people in labelled clips."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,8 +8,9 @@ from ..batch import Runner
 from ..errors import GaitpipeError
 from ..evaluation import Evaluation, Plan, tables
 from ..evaluation.comparison import compare
+from ..evaluation.entrants import entrants
 from ..identification import DEFAULT_FALSE_MATCH_RATE
-from ..methods import AUTO, Method, resolve_methods
+from ..methods import AUTO
 from ..output.destinations import check_output_file, check_suffix
 from ..progress import Notice
 from .galleries import damage_notice
@@ -59,7 +60,7 @@ def evaluate(
     plan: Plan,
     runner: Runner,
     *,
-    methods: Iterable[Method | str] = (AUTO,),
+    methods: object = AUTO,
     parameters: Mapping[str, object] | None = None,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     outputs: Outputs | None = None,
@@ -72,15 +73,18 @@ def evaluate(
         raise GaitpipeError(
             f"The false match rate must be between 0 and 1, not {false_match_rate}.", "bad_false_match_rate"
         )
-    chosen, outputs = resolve_methods(methods, parameters), outputs or Outputs()
+    outputs = outputs or Outputs()
     outputs.check()
-    with plan.opened(runner) as protocol:
-        evaluation = compare(protocol, chosen, runner, false_match_rate)
+    with plan.opened(runner) as layout:
+        chosen = entrants(methods, parameters, layout.results)
+        yield from layout.warnings
+        evaluation = compare(layout, chosen, runner, false_match_rate, every_score=bool(outputs.scores))
 
+    yield from (each for each in evaluation.warnings if each not in layout.warnings)
     for source, damage in evaluation.damage.items():
         yield from damage_notice(source, damage)
     for source, reason in evaluation.failures.items():
-        yield Notice(reason.code, f"{source}: {reason}")
+        yield reason.about(source)
     for result in evaluation.methods:
         if result.error:
             yield Notice(result.error.code, f"{result.label} is left out. {result.error}")

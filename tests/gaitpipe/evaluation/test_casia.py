@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import gaitpipe
-from gaitpipe.evaluation.casia import casia_protocol
+from gaitpipe.batch import Runner
+from gaitpipe.evaluation import Plan
 from gaitpipe.evaluation.protocol import Content
 from gaitpipe.evaluation.report import write_report
-from gaitpipe.inputs import find_clips
 from gaitpipe.simulator import Camera, Outfit, Person, Walker
 from gaitpipe.simulator.drawing import fill
 from gaitpipe.stages.walk import Walk
@@ -98,6 +98,11 @@ B_TAKES = [*(f"nm-0{number}" for number in range(1, 7)), "bg-01", "bg-02", "cl-0
             [("00_1 00_2", {"side": "00_3 00_4"}), ("90_1 90_2", {"frontal": "90_3 90_4"})],
         ),
         (
+            "casia-a-cross-view",
+            [f"p/{view}_{number}" for view in ("00", "45") for number in "14"],
+            [("00_1 00_4", {"all": "45_1 45_4"}), ("45_1 45_4", {"all": "00_1 00_4"})],
+        ),
+        (
             "casia-b-side",
             [f"001-{take}-{view}" for take in B_TAKES for view in ("072", "090")],
             [("nm-01 nm-02 nm-03", {"normal": "nm-04 nm-05 nm-06"})],
@@ -129,6 +134,6 @@ def test_which_clips_each_protocol_takes(protocol, clips, expected):
         return {each.condition: takes(p for p in probes if p.condition == each.condition) for each in probes}
 
     tree = write_clips(Path("tree"), {f"{clip}.avi": "" for clip in clips})
-    plan = casia_protocol(protocol, find_clips([tree]), place="tree")
-    splits = plan.splits({clip: Content(str(clip.path)) for clip in plan.clips})
+    with Plan(folder=tree, protocol=protocol).opened(Runner()) as layout:
+        splits = layout.protocol.splits({clip: Content(str(clip.path)) for clip in layout.protocol.clips})
     assert [(takes(split.gallery), by_condition(split.probes)) for split in splits] == expected

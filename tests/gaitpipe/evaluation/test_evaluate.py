@@ -12,11 +12,11 @@ import pytest
 import gaitpipe
 from gaitpipe.batch import Runner, mapping
 from gaitpipe.evaluation import Plan
-from gaitpipe.evaluation.comparison import _Fit
 from gaitpipe.evaluation.figures import Search, summarise
-from gaitpipe.evaluation.protocol import Probe
+from gaitpipe.evaluation.protocol import Probe, Split
 from gaitpipe.inputs import Clip
-from gaitpipe.methods import Method, comparison_methods
+from gaitpipe.methods import comparison_methods
+from gaitpipe.models.nearest import NearestNeighbour
 from gaitpipe.progress import CancelledError
 from gaitpipe.usecases.evaluate import evaluate
 from gaitpipe.walkfile import load_walk, save_walk
@@ -72,33 +72,22 @@ def test_a_video_is_the_same_clip_as_its_walk_file(cli):
 def test_cross_validation_never_fits_on_a_probe_or_its_copy(monkeypatch):
     shutil.copy(SAMPLES / "people/walker-c/2.mp4", "people/walker-c")
     shutil.copytree("probes/stranger-a", "people/one-clip")
-    probed = []
+    batches, probed = set(), []
 
-    class Watched(_Fit):
-        def __init__(self, gallery, *rest):
-            super().__init__(gallery, *rest)
-            self.fitted_on = {entry.digest for entry in gallery.entries()}
+    class Watched(NearestNeighbour):
+        def fit(self, X, y):
+            self.seen_ = {sample.tobytes() for sample in X}
+            return super().fit(X, y)
 
-        def search(self, probe, walk):
-            probed.append(walk.digest in self.fitted_on)
-            return super().search(probe, walk)
+        def similarity(self, X):
+            probed.extend(sample.tobytes() in self.seen_ for sample in X)
+            batches.add(len(X))
+            return super().similarity(X)
 
-    monkeypatch.setattr("gaitpipe.evaluation.comparison._Fit", Watched)
-    evaluation = gaitpipe.evaluate("people", methods="gei+nn")
-    assert probed == [False] * 11
+    evaluation = gaitpipe.evaluate("people", methods=Watched, rank_clips=True)
+    assert (set(probed), batches) == ({False}, {1})
     assert len(evaluation.people) == 6
     assert evaluation.methods[0].conditions[0].rank1.hits == 11
-
-
-def test_a_method_is_fitted_on_each_gallery_once_to_answer_and_once_to_be_timed(monkeypatch):
-    for seed in range(24):
-        save_walk(made_up_walk(seed), Path(f"noise/{seed % 12}/{seed}.npz"))
-    sizes, fit = [], Method.fit
-    monkeypatch.setattr(
-        Method, "fit", lambda self, X, y: sizes.append((self.name, len(X))) or fit(self, X, y)
-    )
-    gaitpipe.evaluate("noise", methods="gei+nn")
-    assert [size for name, size in sizes if name == "gei+nn"] == [12] * 4
 
 
 def test_a_gallery_clip_that_enroll_would_refuse_is_refused(monkeypatch):
@@ -146,7 +135,8 @@ def test_one_person_has_no_error_rates(cli):
 
 def test_probes_stand_in_for_strangers_only_while_those_are_too_few():
     def search(name, *scores):
-        return Search(Probe(Clip(Path(name), Path(name)), name), None, name != "x", True, np.array(scores))
+        probe = Probe(Clip(Path(name), Path(name)), name)
+        return Search.of(probe, Split([], []), {"a": 0, "b": 1}.get(name), np.array(scores), 2)
 
     searches = [search("a", 0.9, 0.8), search("b", 0.1, 0.5), search("x", 0.2, 0.3), search("x", 0.3, 0.1)]
     missed = [summarise(searches, ["a", "b"], false_match_rate=rate)[0].miss_rate for rate in (0.5, 0.1)]
@@ -247,7 +237,7 @@ def test_cancelling_stops_a_method_and_is_not_taken_for_its_failure():
 
 def test_failures_carry_codes():
     Path("probes/walker-a/walk-1.npz").write_text("broken")
-    plan, methods = Plan(gallery=["people"], probes=["probes"]), ["gei+nn", "gei+pca"]
+    plan, methods = Plan(gallery=["people"], probes={"all": ["probes"]}), ["gei+nn", "gei+pca"]
     *notices, evaluation = evaluate(plan, Runner(), methods=methods, parameters={"n_components": 0})
     assert [notice.code for notice in notices] == ["bad_walk_file", "fit_failed"]
     assert [reason.code for reason in evaluation.failures.values()] == ["bad_walk_file"]

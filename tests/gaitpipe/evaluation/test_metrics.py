@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy.stats import binomtest, norm
-from sklearn.metrics import roc_curve
+from sklearn.metrics import average_precision_score, roc_curve
 
 from gaitpipe.evaluation import metrics
 
@@ -11,10 +11,18 @@ TRUTH = np.array([0, 1, 0, 2])
 
 
 def test_ties_and_failures_count_against_a_probe():
-    ranks = metrics.ranks(SCORES, TRUTH)
-    assert ranks.tolist() == [1, 3, 2, np.inf]
-    assert metrics.cumulative_match(ranks, 3).tolist() == [0.25, 0.5, 0.75]
-    assert metrics.confusion(SCORES, TRUTH).tolist() == [[1, 0, 1, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
+    ranks = [
+        metrics.relevant_ranks(row, np.arange(3) == own)[0] for row, own in zip(SCORES, TRUTH, strict=True)
+    ]
+    assert ranks == [1, 3, 2, np.inf]
+    assert metrics.cumulative_match(np.array(ranks), 3).tolist() == [0.25, 0.5, 0.75]
+
+
+def test_average_precision_is_scikit_learns():
+    rng = np.random.default_rng(0)
+    scores, relevant = rng.random(40), rng.random(40) < 0.2
+    found = metrics.average_precision(metrics.relevant_ranks(scores, relevant))
+    assert found == pytest.approx(average_precision_score(relevant, scores))
 
 
 def test_the_tradeoff_is_scikit_learns_roc_curve():

@@ -10,11 +10,14 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import gaitpipe
 from gaitpipe.evaluation import Evaluation, MethodResult, charts, metrics, wording
 from gaitpipe.evaluation.figures import Search, summarise
 from gaitpipe.evaluation.plates import plates
-from gaitpipe.evaluation.protocol import Probe
+from gaitpipe.evaluation.protocol import Probe, Split
 from gaitpipe.inputs import Clip
+from gaitpipe.methods.parameters import with_parameters
+from gaitpipe.stages.network import weights_digest
 
 pytestmark = pytest.mark.usefixtures("quick")
 
@@ -24,17 +27,21 @@ PEOPLE = [f"p{number:02d}" for number in range(12)]
 def made_up(method, wrong=0, *, each=1, conditions=("all",), **parameters):
     """A method that ranks `each` probe of everyone first, except those of the first `wrong` people."""
     searches = [
-        Search(
+        Search.of(
             Probe(Clip(Path(f"{name}/{take}"), Path(name)), name, condition=condition),
-            *(None, True, True),
+            *(Split([], []), number),
             np.eye(len(PEOPLE))[number] * (-1 if number < wrong else 1),
+            len(PEOPLE),
         )
         for condition in conditions
         for number, name in enumerate(PEOPLE)
         for take in range(each)
     ]
     figures = summarise(searches, PEOPLE, false_match_rate=0.01)
-    return MethodResult(method=method, parameters=parameters, conditions=figures, searches=searches)
+    label = with_parameters(method, parameters)
+    return MethodResult(
+        method=method, label=label, parameters=parameters, conditions=figures, searches=searches
+    )
 
 
 def evaluation_of(*methods):
@@ -80,6 +87,19 @@ def test_a_lead_is_significant_by_people_not_by_probes():
     assert r"far & 16.7\rlap{$^\dagger$} &" in latex
 
 
+def test_several_conditions_make_one_table_with_means():
+    def both(name, first, second):
+        results = made_up(name, first, conditions=["bag"]), made_up(name, second, conditions=["coat"])
+        return replace(results[0], conditions=[each.conditions[0] for each in results])
+
+    evaluation = evaluation_of(both("a", 0, 3), both("b", 12, 0))
+    assert evaluation.summary().loc["a"].to_dict() == {"bag": 1, "coat": 0.75, "mean": 0.875}
+    latex = evaluation.latex()
+    assert r"Method & bag & coat & Mean \\" in latex
+    assert r"a & \textbf{100.0} & 75.0 & \textbf{87.5} \\" in latex
+    assert r"b & 0.0\rlap{$^\dagger$} & \textbf{100.0} & 50.0 \\" in latex
+
+
 def test_text_stays_text_in_latex():
     evaluation = evaluation_of(made_up("[a]+b", conditions=["50%_{x}"], n_components=3))
     latex = replace(evaluation, description="\\input ~#\n\n$&^").latex()
@@ -107,7 +127,7 @@ def test_a_long_sweep_is_one_line_and_one_cmc_curve():
 
 
 def test_conditions_that_look_alike_get_files_of_their_own(monkeypatch):
-    monkeypatch.setattr(charts, "rendered", lambda draw, file_format: b"")
+    monkeypatch.setattr(charts, "rendered", lambda *_: b"")
     written = evaluation_of(made_up("m", conditions=["../d3-*", "D3-?"])).save_figures("out")
     assert [path for path in written if path.match("cmc*.pdf")] == [
         Path("out/cmc-1-d3.pdf"),
@@ -136,6 +156,10 @@ def test_one_command_writes_everything_for_a_paper(cli, walks):
     pdf = Path("out/cmc.pdf").read_bytes()
     assert float(re.search(rb"MediaBox \[ 0 0 (\S+)", pdf)[1]) <= 3.5 * 72
     assert b"/Type3" not in pdf
+    files = ("out/cmc.pdf", "out/cmc.svg", "out/table.tex", "curves.csv", "scores.csv")
+    for content in (run.out.encode(), *(Path(name).read_bytes() for name in files)):
+        assert gaitpipe.__version__.encode() in content
+        assert weights_digest("embedding").encode() in content
 
     scores, curves = (
         pd.read_csv(name).query("param_n_components == 1") for name in ("scores.csv", "curves.csv")

@@ -5,7 +5,7 @@ import pytest
 
 import gaitpipe
 from gaitpipe.batch import mapping
-from gaitpipe.evaluation.patterns import by_pattern
+from gaitpipe.evaluation.patterns import Chooser, Recording
 from gaitpipe.evaluation.protocol import NamedClip
 from gaitpipe.inputs import Clip
 from gaitpipe.walkfile import save_walk
@@ -30,9 +30,8 @@ PATHS = ["p1/d1-1.mp4", "p1/d3-1.mp4", "p2/d1-2/walk-1.npz", "p2/indoors/d3-2", 
     ],
 )
 def test_what_a_pattern_matches(pattern, expected):
-    clips = [NamedClip(Clip(Path(path), Path(path)), path[:2]) for path in PATHS]
-    (split,) = by_pattern(clips, [pattern], ["*"], place="here").divide({})
-    assert [clips.index(each) for each in split.gallery] == expected
+    clips = [Recording(NamedClip(Clip(Path(path), Path(path)), path[:2])) for path in PATHS]
+    assert [clips.index(each) for each in Chooser(clips, "here").clips([pattern])] == expected
 
 
 def test_each_probe_pattern_is_a_condition(cli, walks):

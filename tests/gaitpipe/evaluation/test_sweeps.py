@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 import gaitpipe
-from gaitpipe.methods import comparison_methods, resolve_method, resolve_methods
+from gaitpipe.evaluation.entrants import entrants
+from gaitpipe.methods import comparison_methods, resolve_method
 
 
 @pytest.mark.parametrize(
@@ -27,10 +30,16 @@ from gaitpipe.methods import comparison_methods, resolve_method, resolve_methods
             ["fourier-projection+nn degrees=0", "fourier-projection+nn degrees=0,90"],
         ),
         ([resolve_method("fourier+pca", {"k": 2})], {"n_components": 3}, ["fourier+pca k=2 n_components=3"]),
+        (["Base=gei+nn", "Ours = fourier+nn"], {"k": 8}, ["Base", "Ours"]),
+        ({"Ours": "fourier+nn"}, {"k": [1, 2]}, ["Ours k=1", "Ours k=2"]),
+        ([SVC(), SVC(C=9), ("ellipses", SVC)], {}, ["gei+SVC", "gei+SVC (2)", "ellipses+SVC"]),
+        (("ellipses", SVC()), {"C": [1, 2]}, ["ellipses+SVC C=1", "ellipses+SVC C=2"]),
+        (make_pipeline(SVC()), {}, ["gei+Pipeline"]),
+        (("auto", "gei+nn"), {}, ["auto", "gei+nn"]),
     ],
 )
 def test_each_method_gets_every_combination_of_its_own_parameters(methods, parameters, labels):
-    assert [method.label for method in resolve_methods(methods, parameters)] == labels
+    assert [method.label for method in entrants(methods, parameters, [])] == labels
 
 
 @pytest.mark.parametrize(
@@ -43,12 +52,12 @@ def test_each_method_gets_every_combination_of_its_own_parameters(methods, param
 )
 def test_mistaken_parameters_are_refused(parameters, message):
     with pytest.raises(gaitpipe.GaitpipeError, match=message) as refusal:
-        resolve_methods(["auto", "fourier+nn"], parameters)
+        entrants(["auto", "fourier+nn"], parameters, [])
     assert refusal.value.code == "bad_parameter"
 
 
 def test_the_papers_methods_are_among_all():
-    assert set() < {method.name for method in resolve_methods(["papers"])} < set(comparison_methods())
+    assert set() < {each.label for each in entrants("papers", {}, [])} < set(comparison_methods())
 
 
 def test_a_repeated_key_tries_each_value(cli, walks):

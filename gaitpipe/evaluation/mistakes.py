@@ -1,0 +1,47 @@
+"""The probes that a method got most wrong, beside their own person and the one they were taken for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..reports.pictures import energy_image
+from ..stages.arrays import Gray
+from .extraction import Extraction
+from .figures import Search
+
+MOST_SHOWN = 12
+_MOST_COMPARED = 16
+"""Of a person's enrolled clips, in the search for the one to show."""
+
+
+@dataclass(frozen=True)
+class Mistake:
+    search: Search
+    taken_for: str
+    outlines: tuple[Gray, ...]
+    """The probe's, and the likest enrolled one of its own person and of the other. Empty without walks."""
+
+
+def worst_mistakes(
+    searches: Sequence[Search], people: Sequence[str], extraction: Extraction | None
+) -> Iterator[Mistake]:
+    wrong = [each for each in searches if each.enrolled and each.counts and 1 < each.rank < np.inf]
+    # A clip that fails in several galleries is shown once, at its worst.
+    worst = {each.probe: each for each in sorted(wrong, key=lambda each: each.rank)}
+    for search in sorted(worst.values(), key=lambda each: -each.rank)[:MOST_SHOWN]:
+        taken_for = people[search.rival]
+        yield Mistake(search, taken_for, _outlines(search, taken_for, extraction) if extraction else ())
+
+
+def _outlines(search: Search, taken_for: str, extraction: Extraction) -> tuple[Gray, ...]:
+    if not (walk := extraction.longest_walk(search.probe)):
+        return ()
+    outlines = [energy_image(walk)]
+    for name in (search.probe.name, taken_for):
+        clips = [each for each in search.split.gallery if each.name == name][:_MOST_COMPARED]
+        own = [energy_image(walk) for each in clips for walk in extraction.walks(each.clip)[each.part]]
+        if not own:
+            return ()
+        outlines.append(min(own, key=lambda each: np.abs(each.astype(int) - outlines[0]).sum()))
+    return tuple(outlines)

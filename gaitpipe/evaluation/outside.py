@@ -1,0 +1,266 @@
+"""Read results that were made anywhere: a table of features, or a matrix of scores."""
+
+import hashlib
+import os
+import zipfile
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from ..errors import GaitpipeError
+from ..inputs import Clip
+from ..models.recognizer import Array
+from ..stages.reason import Reason
+from .features import FACTS, Features
+from .patterns import path_parts, without_suffix
+from .protocol import Content, Span
+
+SUFFIXES = (".csv", ".npz")
+Columns = Mapping[str, Any]
+
+_ONE_WALK = (Span(0, 0),)
+
+
+class Results:
+    """The clips that a file speaks of, and the way from anyone's clips to them."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.contents: dict[Clip, Content] = {}
+        self.failures: dict[Clip, Reason] = {}
+        """Why a clip has no walk."""
+        self.accompanied: set[Clip] = set()
+        self._paths: dict[Clip, tuple[str, ...]] = {}
+
+    def find(self, clip: Clip) -> Clip | None:
+        """Return our clip whose path ends as `clip`'s does. Suffixes don't count."""
+        if clip in self.contents:
+            return clip
+        whole = Clip(clip.path, clip.path.absolute())
+        for parts in (whole.relative.parts, path_parts(whole)):
+            shortest = len(clip.relative.parts) - len(whole.relative.parts) + len(parts)
+            for start in range(len(parts)):
+                tail = tuple(without_suffix(parts[start:]))
+                found = [
+                    each
+                    for each in self._by_tail.get(tail, ())
+                    if len(tail) >= min(shortest, len(self._paths[each]))
+                ]
+                if len(found) == 1:
+                    return found[0]
+        return None
+
+    @cached_property
+    def _by_tail(self) -> dict[tuple[str, ...], list[Clip]]:
+        clips = defaultdict(list)
+        for clip, parts in self._paths.items():
+            for start in range(len(parts)):
+                clips[tuple(without_suffix(parts[start:]))].append(clip)
+        return clips
+
+    def _clips(self, paths: Sequence[str], people: Sequence[str], *, rooted: bool = False) -> list[Clip]:
+        """A clip for each of `paths`. Where no person is given, its first folder names one."""
+        parts = [PurePosixPath(path.replace("\\", "/")).parts or ("clip",) for path in paths]
+        levels = zip(*(each[:-2] for each in parts), strict=False)
+        shared = 0 if rooted else sum(1 for _ in takewhile(lambda level: len(set(level)) == 1, levels))
+        clips = []
+        for whole, person in zip(parts, people, strict=True):
+            own = whole[shared:] if person in "/".join(whole[shared:]) else (person, *whole[shared:])
+            relative = Path(*(part.strip("/") for part in own))
+            clips.append(Clip(self.name / relative, relative, person or (own[0] if own[1:] else None)))
+            self._paths[clips[-1]] = max(own, whole, key=len)
+        return clips
+
+    def _refuse(self, problem: str) -> GaitpipeError:
+        return GaitpipeError(f"{self.name} can't be evaluated: {problem}.", "bad_results")
+
+    def _numbers(self, columns: Columns, key: str, dimensions: Sequence[int], shape: str) -> Array:
+        try:
+            values = np.asarray(columns[key])
+            values = values if values.dtype.kind == "f" else values.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise self._refuse(f"{key} must hold only numbers, as {shape}") from error
+        if values.ndim not in dimensions or not values.size:
+            raise self._refuse(f"{key} has the shape {values.shape}, and must be {shape}")
+        if (bad := np.flatnonzero(~np.isfinite(values).reshape(len(values), -1).all(axis=1))).size:
+            raise self._refuse(
+                f"row {bad[0] + 1} of {key}, counting from 1, has a value that is no finite number"
+            )
+        return values
+
+    def _texts(self, columns: Columns, keys: Sequence[str], count: int) -> list[str]:
+        """The first of these columns that is there, or else empty texts."""
+        if not (key := next((key for key in keys if key in columns), None)):
+            return [""] * count
+        if (values := np.asarray(columns[key])).shape != (count,):
+            raise self._refuse(
+                f"{key} has the shape {values.shape}, and must be ({count},): one for each row"
+            )
+        return [
+            (each.decode(errors="replace") if isinstance(each, bytes) else str(each)).strip()
+            for each in values.tolist()
+        ]
+
+
+class FeatureTable(Results):
+    """Samples in the form that `features` writes. Only `X`, and `y` or `clip`, must be there."""
+
+    def __init__(self, name: str, columns: Columns) -> None:
+        super().__init__(name)
+        self._X = self._numbers(columns, "X", (2, 3), "(samples, features) or (samples, rows, columns)")
+        people, sources, paths, recordings, starts, ends, accompanied, templates = (
+            self._texts(columns, keys.split(), len(self._X))
+            for keys in (
+                "y person",
+                "clip",
+                "path",
+                "recording groups",
+                "start",
+                "end",
+                "accompanied",
+                "template",
+            )
+        )
+        self.template = templates[0] if len(set(templates)) == 1 else ""
+        if nameless := [row for row, each in enumerate(zip(people, sources, strict=True)) if not any(each)]:
+            raise self._refuse(f"row {nameless[0] + 1} has neither a person, in y, nor a clip")
+        if not any(sources):
+            sources = _numbered(people, recordings)
+        lost = np.asarray(columns.get("failures", ())).reshape(-1, 4).tolist()
+        clips = self._clips(
+            [*(paths if all(paths) else sources), *(each[0] for each in lost)],
+            [*people, *(each[1] for each in lost)],
+            rooted=all(paths),
+        )
+        self._rows: dict[Clip, dict[Span, list[int]]] = defaultdict(lambda: defaultdict(list))
+        digests: dict[object, str] = {}
+        for row, clip in enumerate(clips[: len(self._X)]):
+            try:
+                self._rows[clip][Span(float(starts[row] or 0), float(ends[row] or 0))].append(row)
+            except ValueError as error:
+                raise self._refuse(f"row {row + 1} has a start or an end that is no number") from error
+            # A recording's number means nothing in another file, but its name and first sample do.
+            first = hashlib.sha256(f"{people[row]} {sources[row]!a}".encode() + self._X[row].tobytes())
+            digest = digests.setdefault(recordings[row] or clip, first.hexdigest())
+            self.contents[clip] = Content(digest, tuple(self._rows[clip]))
+            if accompanied[row] == "True":
+                self.accompanied.add(clip)
+        for clip, (*_, code, message) in zip(clips[len(self._X) :], lost, strict=True):
+            self.contents[clip], self.failures[clip] = Content(str(clip.path)), Reason(code, message)
+
+    def walks(self, clip: Clip) -> list[tuple[Span, Array]]:
+        """The samples of each of a clip's walks."""
+        own = self.find(clip)
+        return [(span, self._X[rows]) for span, rows in self._rows[own].items()] if own else []
+
+
+class ScoreMatrix(Results):
+    """`scores` or `distances`, with the clips or the people of its rows, `probes`, and columns, `gallery`."""
+
+    def __init__(self, name: str, columns: Columns) -> None:
+        super().__init__(name)
+        key = "scores" if "scores" in columns else "distances"
+        self._values = self._numbers(columns, key, (2,), "(probes, gallery)")
+        self._sign = 1 if key == "scores" else -1
+        if missing := [side for side in ("probes", "gallery") if side not in columns]:
+            raise self._refuse(f"it lacks the key {missing[0]}, which names the clips of its {key}")
+        probes, gallery = map(self._texts, (columns, columns), (["probes"], ["gallery"]), self._values.shape)
+        paths = [*probes, *gallery]
+        if not any("/" in path.replace("\\", "/") for path in paths):
+            sides = {"probe": probes, "gallery": gallery}
+            paths = [f"{name}/{side}-{n}" for side in sides for n, name in enumerate(sides[side], start=1)]
+        clips = self._clips(paths, [""] * len(paths))
+        self.probes, self.gallery = (
+            {clip: index for index, clip in enumerate(side)}
+            for side in (clips[: len(probes)], clips[len(probes) :])
+        )
+        if len(self.probes) + len(self.gallery) < len(clips):
+            ((twice, _),) = (Counter(probes) | Counter(gallery)).most_common(1)
+            raise self._refuse(f"it names the clip {twice} twice on one side")
+        self.contents = {clip: Content(str(clip.path), _ONE_WALK) for clip in clips}
+
+    def index(self, clip: Clip, side: Mapping[Clip, int]) -> int | None:
+        own = self.find(clip)
+        return None if own is None else side.get(own)
+
+    def row(self, probe: int, columns: Array) -> Array:
+        scores: Array = self._sign * self._values[probe, columns]
+        return scores
+
+
+def is_results(given: object) -> bool:
+    if isinstance(given, str | os.PathLike):
+        return Path(given).suffix.lower() in SUFFIXES and not os.path.isdir(given)  # noqa: PTH112
+    if isinstance(given, Mapping):
+        return not given.keys().isdisjoint({"X", "scores", "distances"})
+    return isinstance(given, Features)
+
+
+def read_results(given: Any, side: str = "") -> Results:
+    """Read a file, a `Features`, or a mapping with the keys of an `.npz` file. `side` names those two."""
+    if isinstance(given, Features):
+        name, columns = side or "features", given.arrays()
+    elif isinstance(given, Mapping):
+        name, columns = side or ("features" if "X" in given else "scores"), dict(given)
+    else:
+        name, columns = os.fspath(given), _read(Path(given))
+    if "X" in columns:
+        return FeatureTable(name, columns)
+    if is_results(columns):
+        return ScoreMatrix(name, columns)
+    raise GaitpipeError(
+        f"{name} has none of the keys X, scores and distances, but only {', '.join(columns)}.", "bad_results"
+    )
+
+
+def _read(path: Path) -> dict[str, Any]:
+    columns, key = {}, None
+    try:
+        if path.suffix.lower() == ".csv":
+            return _read_csv(path)
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+            for key in archive:
+                columns[key] = archive[key]
+    except (EOFError, MemoryError, OSError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        advice = f" Save its key {key} as an array of numbers or of str, not of objects." if key else ""
+        raise GaitpipeError(f"{path} can't be read: {str(error).strip()}.{advice}", "bad_results") from error
+    return columns
+
+
+def _read_csv(path: Path) -> dict[str, Any]:
+    """Without a column that names the person or the clip, it is a matrix with its clips along two edges."""
+    import pandas as pd
+
+    options = {"encoding": "utf-8-sig", "keep_default_na": False}
+    header = pd.read_csv(path, header=None, nrows=1, dtype=str, **options).iloc[0].tolist()
+    is_table = not {"person", "y", "clip"}.isdisjoint(header)
+    # pandas writes its index in a column without a name.
+    named = [index for index, key in enumerate(header) if key in (*FACTS, "y", "")] if is_table else [0]
+    body = pd.read_csv(path, header=None, skiprows=1, dtype=dict.fromkeys(named, str), **options)
+    if body.shape[1] != len(header):
+        raise ValueError(f"its first row has {body.shape[1]} columns, and its header {len(header)}")
+    numbers = body.drop(columns=named).apply(pd.to_numeric, errors="coerce").to_numpy(np.float64)
+    # An apostrophe keeps a spreadsheet from running a name as a formula.
+    texts = {header[index]: body[index].str.replace(r"^'(?=[-+=@])", "", regex=True) for index in named}
+    if not is_table:
+        return {"scores": numbers, "probes": texts[header[0]], "gallery": header[1:]}
+    # The columns of a matrix are named by row and place, as in `f0_7` and `double_head_x`.
+    rows = Counter(key.partition("_")[0] for index, key in enumerate(header) if index not in named)
+    if 1 < len(rows) < numbers.shape[1] and len(set(rows.values())) == 1:
+        numbers = numbers.reshape(len(numbers), len(rows), -1)
+    return {"X": numbers.astype(np.float32), **texts}
+
+
+def _numbered(people: Sequence[str], recordings: Sequence[str]) -> list[str]:
+    """Paths such as `alice/2`, for a table that has none: a clip for each recording, or else for each row."""
+    numbers: defaultdict[str, dict[object, int]] = defaultdict(dict)
+    return [
+        f"{person}/{numbers[person].setdefault(recording or row, len(numbers[person]) + 1)}"
+        for row, (person, recording) in enumerate(zip(people, recordings, strict=True))
+    ]
