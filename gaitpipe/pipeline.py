@@ -15,7 +15,7 @@ from .stages.background.empty_scene import empty_scene, given_background
 from .stages.background.rolling import LOOK_AHEAD, median_background
 from .stages.decode import DecodedFrame, Footage, UnreadableError, open_footage
 from .stages.decode.framing import WIDEST, Framing
-from .stages.frame import Filter, Frame, Stage
+from .stages.frame import Filter, Frame
 from .stages.gait.diagnostics import Diagnostics
 from .stages.gait.extract import extract_walks
 from .stages.gait.refusal import Refusal
@@ -28,7 +28,6 @@ from .stages.segment.morphology import morphology
 from .stages.segment.refine import refine
 from .stages.segment.subtract import subtract
 from .stages.threads import read_ahead, single_threaded_opencv
-from .stages.tracking.tracker import CROSSING
 from .stages.walk import EXTRACTOR_VERSION, Walk
 
 __all__ = ["Outcome", "Pipeline"]
@@ -59,7 +58,7 @@ class Pipeline:
     look_ahead: float = LOOK_AHEAD
     """Seconds of later footage that help to learn the scene. Less gives earlier answers on a live camera."""
     threads: int = 0
-    """For decoding. 0 uses every core."""
+    """For decoding, and for the masks of a crowd. 0 uses every core."""
     replacements: Mapping[str, Filter] = field(default_factory=dict)
     """Your own stages, under the names in `stages()` of those that they replace."""
     on_frame: Callable[[float], None] | None = field(default=None, compare=False)
@@ -87,22 +86,16 @@ class Pipeline:
         """What a video's frames pass through, in order, before tracking."""
         return {**self._own_stages(), **self.replacements}
 
-    def _own_stages(self) -> dict[str, Stage]:
+    def _own_stages(self) -> dict[str, Filter]:
+        learnt_background = partial(median_background, look_ahead=self.look_ahead)
         return {
-            "bars": Stage(trim_letterbox, lag=0),
-            "steady": Stage(stabilise, lag=0),
-            "background": Stage(given_background, lag=0)
-            if self.background
-            else Stage(partial(median_background, look_ahead=self.look_ahead), lag=self.look_ahead),
-            "subtract": Stage(subtract, lag=0),
-            "morphology": Stage(morphology, lag=0),
-            "bodies": Stage(refine if self.refine else plain_bodies, lag=0),
+            "bars": trim_letterbox,
+            "steady": stabilise,
+            "background": given_background if self.background else learnt_background,
+            "subtract": subtract,
+            "morphology": morphology,
+            "bodies": partial(refine, threads=self.threads) if self.refine else plain_bodies,
         }
-
-    @property
-    def lag(self) -> float:
-        """The most seconds of footage from the end of a track to its walks, with the built-in stages."""
-        return sum(stage.lag for stage in self._own_stages().values()) + CROSSING
 
     @property
     def fingerprint(self) -> str:
@@ -183,7 +176,8 @@ class Pipeline:
     def _noted(self, walk: Walk, footage: Footage) -> Walk:
         """Add what the stages can't know of a walk's circumstances."""
         recorded = footage.recorded.isoformat() if footage.recorded else ""
-        return replace(walk, refined=None if footage.is_masks else self.refine, recorded=recorded)
+        refined, real_time = None if footage.is_masks else self.refine, walk.real_time and footage.rate_known
+        return replace(walk, refined=refined, recorded=recorded, real_time=real_time)
 
     def _frames(self, footage: Footage) -> Iterator[Frame]:
         if footage.is_masks:

@@ -118,15 +118,4 @@ class Frame:
 
 
 Filter = Callable[[Iterator[Frame]], Iterator[Frame]]
-
-
-@dataclass(frozen=True)
-class Stage:
-    """A step that frames pass through, in order."""
-
-    run: Filter
-    lag: float
-    """The most seconds of footage for which it holds a frame back."""
-
-    def __call__(self, frames: Iterator[Frame]) -> Iterator[Frame]:
-        return self.run(frames)
+"""A stage: a step that frames pass through, in order."""

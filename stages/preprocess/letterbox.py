@@ -29,8 +29,10 @@ def letterbox_size(picture: Gray) -> tuple[int, int] | None:
     if corner > BLACK:
         return 0, 0
     flat = (picture <= corner + FLAT_GREYS) & (picture >= corner - FLAT_GREYS)
-    rows, columns = (flat.mean(axis=axis) > FLAT_SHARE for axis in (1, 0))
-    return _at_both_ends(rows), _at_both_ends(columns)
+    rows, columns = (_at_both_ends(flat.mean(axis=axis) > FLAT_SHARE) for axis in (1, 0))
+    # Bars frame a picture. Where the black goes on between them, it is a backdrop.
+    between = flat[rows : len(flat) - rows, columns : flat.shape[1] - columns]
+    return (0, 0) if between.mean() > 1 / 2 else (rows, columns)
 
 
 def trim_letterbox(frames: Iterator[Frame]) -> Iterator[Frame]:

@@ -9,26 +9,25 @@ import numpy as np
 from ..arrays import Gray
 from ..frame import Body, Frame
 from ..geometry import Box
+from .morphology import SQUARE
 
 MOST_PIECES = 100
 """Only the largest are looked at, which bounds the work in rain or foliage."""
-LOWEST = 14
-"""Pixels. Anything lower is a speck."""
 WALKER_HEIGHT = 28
 """Pixels. Anything lower is far too small for a walk, even allowing for a stride and a poor mask."""
+LOWEST = 14
+"""Pixels. Anything lower is a speck."""
+MOSTLY, PART_OF = 0.5, 0.75
+"""Shares of one box within another: the two are at one place, or the first is a part of the second."""
 REACH = 0.28
 """The widest gap between two pieces of a body, as a share of its height. Grey clothes leave wide ones."""
 REACH_ACROSS = 0.35
 """The share of the reach that holds sideways, where the next piece is more often another person."""
 HEAD_AREA, FOOT_AREA = 0.15, 0.03
-"""Shares of the body. A smaller piece above or below it must lie nearer in proportion, or it is a speck."""
+"""Their usual shares of a body's area. A piece smaller than these may be noise, so it gets a shorter reach:
+one with half of a head's area joins a body from above only across half of the gap."""
 LEAST_REACH = 0.15
 """The share of the reach that holds for even the smallest piece."""
-NEIGHBOUR_AREA = 0.18
-NEIGHBOUR_ROWS = 0.5
-NEIGHBOUR_WITHIN = 0.7
-"""A piece is another person if it is this large beside the body, shares that much of its rows with the body,
-and lies no more than that within the body's box."""
 
 
 @dataclass
@@ -45,18 +44,16 @@ class Blob:
         trust = min(max(share / (HEAD_AREA if piece.box.top < self.box.top else FOOT_AREA), LEAST_REACH), 1)
         if across < -REACH_ACROSS * trust * reach * height or down < -trust * reach * height:
             return False
-        return (
-            share < NEIGHBOUR_AREA
-            or down < NEIGHBOUR_ROWS * piece.box.height
-            or piece.box.share_within(self.box) > NEIGHBOUR_WITHIN
-        )
+        # A piece that is larger than a head, and stands beside the body, is another person.
+        is_beside = down >= MOSTLY * piece.box.height and piece.box.share_within(self.box) <= PART_OF
+        return share < HEAD_AREA or not is_beside
 
     def cut_from(self, mask: Gray) -> tuple[Box, Gray]:
         """This blob alone, with the soft rim around it, and the box that it fills."""
         rows, columns = window = self.box.grown(1, 1).window()
         own = np.zeros_like(mask[window])
         cv2.drawContours(own, self.outlines, -1, 255, cv2.FILLED, offset=(-columns.start, -rows.start))
-        own = cv2.dilate(own, np.ones((3, 3), np.uint8)) & mask[window]
+        own = cv2.dilate(own, SQUARE) & mask[window]
         return Box(columns.start, rows.start, own.shape[1], own.shape[0]), own
 
 

@@ -1,6 +1,7 @@
 """Show the refiner a part of a frame, and read the bodies off its answer."""
 
 import math
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -8,11 +9,11 @@ import numpy as np
 from ..arrays import Gray
 from ..frame import Body, Frame
 from ..geometry import Box, scaling
-from .blobs import LOWEST, find_blobs
+from .blobs import LOWEST, PART_OF, find_blobs
 from .refiner import BEYOND_THE_EDGE, BODY_HEIGHT, CROP_SIZE, WIDTH_STEP, Refiner
 
 NARROWEST = 48
-"""Pixels of the crop. The refiner's time is in proportion to the width, but it needs some of the scene."""
+"""Pixels of the crop. The refiner needs some of the scene beside even the slimmest body."""
 WIDEST = 2 * CROP_SIZE[0]
 """Anything that needs more is shrunk to fit."""
 MARGIN = 8
@@ -28,15 +29,17 @@ SMALLEST_AREA = 60
 SLIMMEST = 0.115
 """A body's area over its height squared. People have 0.12 to 0.2."""
 ABOVE_REFLECTION = (0.55, 0.7)
-"""The shares of a body and its reflection that may be the body, as the reflection fades late or early."""
-UPPER_PART = 0.75
-"""A body that is found above its reflection must be at least this tall beside the one expected."""
+"""A body's share of the height that it has with its reflection, if that is whole or fades early."""
 
 
-def view_of(body: Box, *, narrowest: int = CROP_SIZE[0]) -> Box:
-    """The part of the picture that shows a body at the refiner's scale."""
+def view_of(body: Box, *, snug: bool = False) -> Box:
+    """The part of the picture that shows a body at the refiner's scale.
+
+    The refiner's time is in proportion to the width, so a `snug` view is only as wide as the body needs.
+    """
     zoom = max(body.height / BODY_HEIGHT, body.width / (WIDEST - 3 * MARGIN))
-    width = max(WIDTH_STEP * math.ceil((body.width / zoom + 2 * MARGIN) / WIDTH_STEP), narrowest)
+    needed = WIDTH_STEP * math.ceil((body.width / zoom + 2 * MARGIN) / WIDTH_STEP)
+    width = max(needed, NARROWEST if snug else CROP_SIZE[0])
     x, y = body.middle
     return Box(x - zoom * width / 2, y - zoom * CROP_SIZE[1] / 2, zoom * width, zoom * CROP_SIZE[1])
 
@@ -54,7 +57,10 @@ def whole_of(body: Box, view: Box) -> Box:
     return Box(body.left - left, body.top - top, body.width + left + right, body.height + top + bottom)
 
 
-def bodies_in(view: Box, frame: Frame, refiner: Refiner) -> list[Body]:
+def start_look(
+    view: Box, frame: Frame, refiner: Refiner, *, one_of_many: bool = False
+) -> Callable[[], list[Body]]:
+    """Show the refiner a view, and return a function that gives the bodies in it."""
     assert frame.background is not None
     zoom = view.height / CROP_SIZE[1]
     shape, to_frame = (CROP_SIZE[1], round(view.width / zoom)), scaling(zoom, view.left, view.top)
@@ -64,27 +70,34 @@ def bodies_in(view: Box, frame: Frame, refiner: Refiner) -> list[Body]:
 
     height, width = frame.picture.full.shape
     inside = Box(-view.left, -view.top, width, height).mapped(1 / zoom).grown(-1 / 2, -1 / 2).window()
-    mask, touching = refiner(_only(picture, inside, BEYOND_THE_EDGE), _only(behind, inside, BEYOND_THE_EDGE))
-    mask = _only(mask, inside, 0)
+    picture, behind = _only(picture, inside, BEYOND_THE_EDGE), _only(behind, inside, BEYOND_THE_EDGE)
+    answer = refiner.start(picture, behind, one_of_many=one_of_many)
 
-    bodies = []
-    for blob in find_blobs(mask, reach=PIECE_REACH):
-        if blob.area >= SMALLEST_AREA and blob.box.height * zoom >= LOWEST:
-            box, own = blob.cut_from(mask)
-            crowding = cv2.mean(touching[box.window()], own & 128)[0]
-            bodies.append(Body(box.mapped(zoom, view.left, view.top), own, crowding))
+    def bodies() -> list[Body]:
+        mask, touching = answer()
+        mask, found = _only(mask, inside, 0), []
+        for blob in find_blobs(mask, reach=PIECE_REACH):
+            if blob.area >= SMALLEST_AREA and blob.box.height * zoom >= LOWEST:
+                box, own = blob.cut_from(mask)
+                crowding = cv2.mean(touching[box.window()], own & 128)[0]
+                found.append(Body(box.mapped(zoom, view.left, view.top), own, crowding))
+        return found
+
     return bodies
 
 
 def without_reflection(body: Body, frame: Frame, refiner: Refiner) -> Body:
-    """The refiner knows a reflection only under a body that fills the crop. Together they look too slim."""
+    """A body that is too slim may include its reflection in the floor, so its upper part gets a new look.
+
+    The refiner knows a reflection only under a body that fills the crop.
+    """
     if cv2.mean(body.mask)[0] / 255 * body.box.width / body.box.height > SLIMMEST:
         return body
     for share in ABOVE_REFLECTION:
         expected = body.box._replace(height=share * body.box.height)
         view = view_of(expected)
-        for upper in bodies_in(view, frame, refiner):
-            if whole_of(upper.box, view) == upper.box and upper.box.height > UPPER_PART * expected.height:
+        for upper in start_look(view, frame, refiner)():
+            if whole_of(upper.box, view) == upper.box and upper.box.height > PART_OF * expected.height:
                 return upper
     return body
 

@@ -9,8 +9,6 @@ Cut = Literal["side", "head", "feet"]
 
 RIM = 1.6
 """Pixels of the mask. It has a faint rim, and the refiner stops a pixel short of the edge."""
-LEAST_RIM = 0.6
-"""Pixels of the picture, for a small body whose mask is finer than the picture."""
 TOUCH = 0.02
 """A contact shorter than this share of the body's height is noise."""
 GRAZE = 0.09
@@ -21,7 +19,7 @@ def edge_contact(body: Body, shape: tuple[int, ...]) -> tuple[Cut | None, float]
     """The edge of a picture of `shape` that the body touches most, and along what share of its own height."""
     box, mask = body.box, body.mask
     pixel = box.height / len(mask)
-    slack = max(RIM * pixel, LEAST_RIM)
+    slack = RIM * pixel
     if min(box.top, box.left, shape[0] - box.bottom, shape[1] - box.right) >= slack:
         return None, 0
     edges: tuple[tuple[Cut, float, Gray], ...] = (

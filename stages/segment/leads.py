@@ -1,22 +1,21 @@
-"""Find the motion that may be a newcomer, and remember what turned out not to be one."""
+"""Find the motion that may be a newcomer, and remember what turned out not to be one.
+
+A lead is the box around such motion.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..frame import Body, Frame
 from ..geometry import Box
-from .blobs import LOWEST, WALKER_HEIGHT, find_blobs
+from .blobs import LOWEST, MOSTLY, WALKER_HEIGHT, find_blobs
 
 LEADS_A_SEARCH = 6
 """More would find a large group sooner, but cost more in rain or leaves."""
-UPRIGHT = 2
-"""Leads rank by area times height over width, up to this ratio. A thin line is no more like a person."""
-SHADOW_REACH = 0.15
-"""Low motion within this share of a body's height of it is taken for its shadow on the ground."""
-SAME_LEAD = 0.5
-"""The least intersection over union of two leads that are the same thing. Someone entering soon has less."""
-FIRST_PAUSE, LONGEST_PAUSE = 0.3, 2.4
-"""Seconds for which an empty lead is passed over. The pause doubles each time that it is empty again."""
+NEARBY = 0.15
+"""Body heights around a body within which motion is its own: its shadow, or its next step."""
+PAUSE, LONGEST_PAUSE = 0.3, 2.4
+"""Seconds before looking again where nothing was new. For an empty lead, the pause doubles each time."""
 
 
 class _Dismissal(NamedTuple):
@@ -36,7 +35,8 @@ class Leads:
         for body in known:
             motion[body.box.mapped(1 / shrink).grown(2, 2).window()] = 0
         blobs = find_blobs(motion)
-        blobs.sort(key=lambda blob: -blob.area * min(blob.box.height / blob.box.width, UPRIGHT))
+        # Leaves, water and shadows are wide, so only an upright blob counts with its whole area.
+        blobs.sort(key=lambda blob: -blob.area * min(blob.box.height / blob.box.width, 1))
         # Someone too small for a walk matters only as the reason why there is none.
         lowest = WALKER_HEIGHT if known else LOWEST
         self._dismissed = [each for each in self._dismissed if frame.time < each.time + 2 * LONGEST_PAUSE]
@@ -46,14 +46,14 @@ class Leads:
             for box in (blob.box.mapped(shrink) for blob in blobs)
             if box.height >= lowest
             and not any(_is_shadow(box, body.box) for body in known)
-            and not any(box.iou(other) > SAME_LEAD for other in paused)
+            and not any(box.iou(other) > MOSTLY for other in paused)
         ]
         return leads[:LEADS_A_SEARCH]
 
     def dismiss(self, lead: Box, time: float) -> None:
-        pauses = [2 * each.pause for each in self._dismissed if each.box.iou(lead) > SAME_LEAD]
-        self._dismissed.append(_Dismissal(lead, time, min(max(pauses, default=FIRST_PAUSE), LONGEST_PAUSE)))
+        pauses = [2 * each.pause for each in self._dismissed if each.box.iou(lead) > MOSTLY]
+        self._dismissed.append(_Dismissal(lead, time, min(max(pauses, default=PAUSE), LONGEST_PAUSE)))
 
 
 def _is_shadow(lead: Box, body: Box) -> bool:
-    return lead.top > body.middle[1] and min(lead.overlap(body)) > -SHADOW_REACH * body.height
+    return lead.top > body.middle[1] and min(lead.overlap(body)) > -NEARBY * body.height

@@ -8,12 +8,12 @@ import numpy as np
 from ..arrays import Gray
 from ..frame import Frame
 
-_SQUARE = np.ones((3, 3), np.uint8)
+SQUARE = np.ones((3, 3), np.uint8)
 
 
 def clean(mask: Gray) -> Gray:
     # A median does an opening's work, but spares a distant walker who is two pixels wide.
-    return cv2.morphologyEx(cv2.medianBlur(mask, 3), cv2.MORPH_CLOSE, _SQUARE)
+    return cv2.morphologyEx(cv2.medianBlur(mask, 3), cv2.MORPH_CLOSE, SQUARE)
 
 
 def morphology(frames: Iterator[Frame]) -> Iterator[Frame]:

@@ -91,3 +91,25 @@ def test_an_idle_scene_is_never_refined_and_few_of_its_frames_are_kept(looks):
     assert 1 < len(kept) < 4
     assert max(kept) < 25
     assert not looks
+
+
+def test_a_black_backdrop_is_not_taken_for_bars():
+    scene = Scene([walker(0, [(-1.2, 0.0), (2.9, 0.0)])], lamps=())
+    (walk,) = walks_in(Feed([take.masks[0] for take in scene.film(FPS)]))
+    assert walk.start < 0.3
+    assert walk.end > 2
+
+
+def test_a_crowd_gets_the_same_masks_with_any_threads():
+    actors = [walker(seed, [(x, 0.0), (x + 1.2, 0.0)]) for seed, x in enumerate((-2.2, -1.0, 0.2))]
+    pictures = list(pictures_of(Scene(actors)))
+    one, several = (
+        [
+            (body.box, body.mask.tobytes())
+            for frame in pipeline._frames(Feed(pictures))
+            for body in frame.bodies
+        ]
+        for pipeline in (Pipeline(threads=1), Pipeline(threads=3))
+    )
+    assert len(one) > 2 * len(pictures)
+    assert one == several
