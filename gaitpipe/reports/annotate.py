@@ -20,7 +20,7 @@ from ..stages.arrays import Gray
 from ..stages.decode import DecodedFrame, UnreadableError
 from ..stages.geometry import Box
 from ..stages.walk import Walk
-from .labels import draw_label
+from .labels import Colour, draw_label
 
 NAMED = (88, 230, 145)
 UNKNOWN = (255, 176, 32)
@@ -38,7 +38,10 @@ def annotate(
     """
     if not outcome.walks or clip.is_stored_walk:
         return None
-    tags = [Tag(walk, result) for walk, result in zip(outcome.walks, results, strict=True)]
+    tags = [
+        Tag(walk, NAMED if result.decision == "match" else UNKNOWN, label_text(result))
+        for walk, result in zip(outcome.walks, results, strict=True)
+    ]
     path = out_dir / clip.relative.parent / annotated_copy_name(clip)
     try:
         footage = pipeline.corrected(outcome).open(clip.path, colour=True)
@@ -55,11 +58,10 @@ def annotate(
 
 
 class Tag:
-    """One walk's outline and label."""
+    """One walk's outline, and its label if there is any text."""
 
-    def __init__(self, walk: Walk, result: Result) -> None:
-        self._walk, self._text = walk, label_text(result)
-        self._colour = NAMED if result.decision == "match" else UNKNOWN
+    def __init__(self, walk: Walk, colour: Colour, text: str = "") -> None:
+        self._walk, self._colour, self._text = walk, colour, text
         self._label: Gray | None = None
         # This spans the frames that the stages skip, but not a gap in which the body was hidden or broken.
         self._reach = 0.6 * float(np.median(np.diff(walk.times))) + 0.02
@@ -72,6 +74,8 @@ class Tag:
         index = int(np.abs(walk.times - time).argmin())
         if abs(walk.times[index] - time) <= self._reach:
             self._outline(picture, walk.masks[index], Box(*walk.boxes[index].tolist()))
+        if not self._text:
+            return
         box = Box(*(float(np.interp(time, walk.times, side)) for side in walk.boxes.T))
         if self._label is None:
             size = max(min(picture.shape[:2]) // 24, 10)

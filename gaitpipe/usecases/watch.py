@@ -10,9 +10,9 @@ from pathlib import Path
 
 from ..batch import AnyPath
 from ..errors import GaitpipeError
+from ..gallery import DEFAULT_DAYS, Retention
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Result
-from ..live.keeping import DEFAULT_DAYS, KeptWalks
-from ..live.naming import Namer
+from ..live.logbook import Logbook
 from ..live.source import Source
 from ..live.sources import parse_sources
 from ..live.together import findings
@@ -31,7 +31,6 @@ JOURNAL_SUFFIX = ".watched"
 """Beside the gallery, a file with this ending notes how far each folder has been read."""
 
 _GALLERY_CHECK = 2.0
-_EXPIRY_CHECK = 60.0
 _REPEAT_AFTER = 3600.0
 """Seconds before the same warning about the same camera is given again."""
 _SHORTEST_PASS = 1.0
@@ -77,23 +76,20 @@ def watch(
     if pipeline.start or pipeline.end is not None:
         raise GaitpipeError("A start or an end can't be set for a live source. Leave them out.")
     opened = parse_sources(sources, journal=gallery.with_name(gallery.name + JOURNAL_SUFFIX))
-    kept = None
     if keep is not None:
         check_output_folder(Path(keep))
-        kept = KeptWalks(Path(keep), keep_days)
+    retention = Retention(keep=None if keep is None else Path(keep), keep_days=keep_days)
     method = resolve_method(method) if isinstance(method, str) else method
-    namer = Namer(gallery, method, false_match_rate=false_match_rate, top=top)
-    namer.prepare()
+    book = Logbook(gallery, method, false_match_rate=false_match_rate, top=top, retention=retention)
     # Each source has a thread already, and only on that thread does it know which frames have been analysed.
     live = replace(pipeline, look_ahead=min(pipeline.look_ahead, LIVE_LOOK_AHEAD), threads=1)
-    return _Watch(opened, namer, kept).run(live, stop)
+    return _Watch(opened, book).run(live, stop)
 
 
 class _Watch:
-    def __init__(self, sources: list[Source], namer: Namer, kept: KeptWalks | None) -> None:
-        self._sources, self._namer, self._kept = sources, namer, kept
+    def __init__(self, sources: list[Source], book: Logbook) -> None:
+        self._sources, self._book = sources, book
         self._due: dict[tuple[str, ...], float] = {}
-        self._followed: object = None
 
     def run(self, pipeline: Pipeline, stop: threading.Event | None) -> Generator[Event | Notice, None, None]:
         yield from self._keep_house()
@@ -112,32 +108,22 @@ class _Watch:
 
     def _answer(self, source: Source, walk: Walk) -> Iterator[Event | Notice]:
         """Neither a full disk nor a read-only gallery may cost an event."""
-        result, kept = self._namer.name(walk), None
+        result, kept = self._book.name(walk), None
         try:
-            self._follow_gallery()
-            kept = self._kept.add(walk, result.subject) if self._kept else None
+            logged = self._book.enter(walk, result, camera=source.name)
+            kept = logged.kept if logged else None
         except GaitpipeError as error:
             yield from self._seldom(source.notice("not_kept", f"a walk was not kept: {error}"))
         yield Event(source.name, walk, result, kept)
 
     def _keep_house(self) -> Iterator[Notice]:
         try:
-            if self._kept and self._is_due(_EXPIRY_CHECK, "expiry"):
-                self._kept.expire()
-            if self._is_due(_GALLERY_CHECK, "gallery"):
-                self._namer.prepare()
-                self._follow_gallery()
-                if not self._namer.entries:
-                    yield from self._seldom(
-                        Notice("empty_gallery", "nobody is enrolled, so everyone is unknown.")
-                    )
+            if self._is_due(_GALLERY_CHECK, "gallery") and not self._book.prepare():
+                yield from self._seldom(
+                    Notice("empty_gallery", "nobody is enrolled, so everyone is unknown.")
+                )
         except GaitpipeError as error:
             yield from self._seldom(Notice(error.code, str(error)))
-
-    def _follow_gallery(self) -> None:
-        if self._kept and self._namer.entries is not self._followed:
-            self._kept.follow(self._namer.entries)
-            self._followed = self._namer.entries
 
     def _seldom(self, notice: Notice, *subject: str) -> list[Notice]:
         return [notice] if self._is_due(_REPEAT_AFTER, notice.code, *subject) else []

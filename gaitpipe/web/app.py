@@ -17,7 +17,8 @@ from . import api, pages
 from .guard import Guard
 from .service import Service
 
-_STATUSES = {"too_large": 413, "consent_needed": 409, "name_taken": 409, "enrolled_as_another": 409}
+_CONFLICTS = ("consent_needed", "name_taken", "enrolled_as_another", "several_folders")
+_STATUSES = {"too_large": 413, "gallery_changed": 412} | dict.fromkeys(_CONFLICTS, 409)
 
 
 def create_app(service: Service, token: str) -> ASGIApp:

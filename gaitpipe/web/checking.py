@@ -29,10 +29,6 @@ class Checker:
                 self._thread.start()
             return None
 
-    def forget(self) -> None:
-        with self._lock:
-            self._revision, self._reports = None, {}
-
     def _check(self, revision: str) -> None:
         reports, self.error = {}, None
         try:

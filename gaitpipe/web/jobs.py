@@ -3,12 +3,15 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Literal, TypeVar
 
 from ..errors import GaitpipeError
+from ..gallery import Person
+from ..inputs import Clip
+from ..pipeline import Outcome
 from ..progress import CancelledError, check_cancelled
 from ..stages.reason import Reason
 from .findings import FoundWalk, ReadClip, new_id
@@ -16,13 +19,15 @@ from .uploads import Uploads
 from .workspace import delete
 
 Item = TypeVar("Item")
-Kind = Literal["enrol", "identify", "sort", "sort_kept", "demo"]
+Kind = Literal["enrol", "identify", "sort", "demo"]
 State = Literal["receiving", "waiting", "working", "done", "cancelled", "failed"]
 
 LIFETIME = 3600
 """Seconds that results last once nobody looks at them. They show people who may not have agreed."""
 _AT_ONCE = 2
 """A short clip needn't wait for a long recording. More jobs would only share the same cores."""
+
+_NOT_REACHED = Reason("not_reached", "The work was stopped before this was read. Give it again.")
 
 _log = logging.getLogger(__name__)
 
@@ -34,6 +39,9 @@ class Job:
         self.id = new_id()
         self.kind = kind
         self.name, self.agreed = name, agreed
+        self.people: dict[str, Person] = {}
+        """Whom each name that the user gave stands for, since people may be renamed, merged or erased."""
+        self.erased_folders: set[str] = set()
         self.folder = workspace / self.id
         self.uploads = Uploads(self.folder / "The upload")
         self.state: State = "receiving"
@@ -41,6 +49,8 @@ class Job:
         self.seconds_read = 0.0
         """How far into its clip the work has come, when clips are read one at a time."""
         self.clips: list[ReadClip] = []
+        self.read: set[str] = set()
+        """The sources of the clips that have had a line, which they may have lost since."""
         self.notices: list[Reason] = []
         self.error: Reason | None = None
         self.cancel = threading.Event()
@@ -53,12 +63,51 @@ class Job:
         return self.state in ("waiting", "working")
 
     @property
-    def takes_files(self) -> bool:
-        return self.kind not in ("sort_kept", "demo")
+    def names_given(self) -> set[str]:
+        folders = self.uploads.top_folders - self.erased_folders if self.names_by_folder else set()
+        return set(filter(None, [self.name, *folders, *(found.meant_for for found in self.walks)]))
+
+    @property
+    def names_by_folder(self) -> bool:
+        return self.kind == "enrol" and not self.name
 
     @property
     def walks(self) -> list[FoundWalk]:
         return [found for clip in self.clips for found in clip.walks]
+
+    def name_now(self, given: str | None) -> str | None:
+        return self.people[given].name if given in self.people else given
+
+    def add(self, clip: Clip, read: ReadClip) -> None:
+        read.meant_for = clip.relative.parts[0] if self.names_by_folder and clip.first_folder else self.name
+        for found in read.walks:
+            found.meant_for = read.meant_for
+        self.read.add(read.outcome.source)
+        if read.meant_for not in self.erased_folders:
+            self.clips.append(read)
+
+    def forget(self, walks: Collection[FoundWalk]) -> None:
+        """Delete walks and their pictures. A clip's line goes with its last walk."""
+        self.clips = [clip for clip in self.clips if not clip.walks or set(clip.walks) - set(walks)]
+        for clip in self.clips:
+            clip.walks = [found for found in clip.walks if found not in walks]
+        for found in walks:
+            found.delete_pictures()
+
+    def erase_folder(self, name: str) -> None:
+        self.erased_folders.add(name)
+        self.clips = [clip for clip in self.clips if clip.meant_for != name]
+        self.uploads.delete_folder(name)
+
+    def end(self, state: State) -> None:
+        """Give a line to each input that has none yet, and delete the uploads."""
+        try:
+            for clip, reason in self.uploads.survey().items():
+                if (source := self.uploads.given_name(clip.path)) not in self.read:
+                    self.add(clip, ReadClip(Outcome(source, reason=reason or _NOT_REACHED, unreadable=True)))
+        finally:
+            self.uploads.delete()
+            self.state, self.last_used = state, time.monotonic()
 
     def progress(self, items: Iterable[Item], label: str, total: int, /) -> Iterator[Item]:
         self.step, self.done, self.total = label, 0, total
@@ -78,8 +127,7 @@ class Job:
         """Ask the work to end. What it has done so far stays."""
         self.cancel.set()
         if self.state == "receiving" or (self.future and self.future.cancel()):
-            self.uploads.delete()
-            self.state = "cancelled"
+            self.end("cancelled")
 
 
 class Jobs:
@@ -96,7 +144,7 @@ class Jobs:
         if (job := self._jobs.get(job_id)) is None:
             raise GaitpipeError(
                 "These results have been cleared. That happens an hour after they were last opened, "
-                "and whenever a person is erased.",
+                "and when the person whom they show is erased.",
                 "no_such_job",
             )
         job.last_used = time.monotonic()
@@ -140,10 +188,9 @@ def _run(job: Job, work: Callable[[], None]) -> None:
     except CancelledError:
         state = "cancelled"
     except GaitpipeError as error:
-        job.error = Reason(error.code, str(error))
+        job.error = error.reason
     except Exception as error:
         _log.exception("A job failed")
         job.error = Reason("crashed", f"Something went wrong ({error!r}). Please report this as a bug.")
     finally:
-        job.uploads.delete()
-        job.state, job.last_used = state, time.monotonic()
+        job.end(state)

@@ -3,7 +3,7 @@
 import io
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,9 +11,8 @@ import cv2
 from PIL import Image
 
 from ..batch import Runner
-from ..identification import Result
 from ..reports.annotate import Tag
-from ..reports.pictures import shown_index
+from ..reports.pictures import HIGHLIGHT, shown_index
 from ..stages.arrays import Gray
 from ..stages.decode import DecodedFrame
 from ..stages.walk import Walk
@@ -36,10 +35,10 @@ def jpeg(picture: Gray) -> bytes:
 
 
 class Excerpt:
-    """The frames of one walk, made small, with the walker outlined and named."""
+    """The frames of one walk, made small, with the walker outlined. A name drawn in could go out of date."""
 
-    def __init__(self, walk: Walk, result: Result) -> None:
-        self.walk, self._result = walk, result
+    def __init__(self, walk: Walk) -> None:
+        self.walk = walk
         self._shown_time = float(walk.times[shown_index(walk)])
         self.start = max(walk.start - _MARGIN, self._shown_time - _VIDEO_SECONDS / 2)
         self.end = min(walk.end + _MARGIN, self._shown_time + _VIDEO_SECONDS / 2)
@@ -57,7 +56,7 @@ class Excerpt:
         size = 2 * max(round(width * zoom / 2), 1), 2 * max(round(height * zoom / 2), 1)
         interpolation = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
         picture = cv2.resize(frame.picture, size, interpolation=interpolation)
-        self._tag = self._tag or Tag(replace(self.walk, boxes=self.walk.boxes * zoom), self._result)
+        self._tag = self._tag or Tag(replace(self.walk, boxes=self.walk.boxes * zoom), HIGHLIGHT)
         self._tag.draw(picture, frame.time)
         self.frames.append(DecodedFrame(time, picture))
 
@@ -65,9 +64,9 @@ class Excerpt:
         return min(self.frames, key=lambda frame: abs(self.start + frame.time - self._shown_time)).picture
 
 
-def excerpts(results: Mapping[Walk, Result], footage: Iterable[DecodedFrame]) -> Iterator[Excerpt]:
+def excerpts(walks: Iterable[Walk], footage: Iterable[DecodedFrame]) -> Iterator[Excerpt]:
     """Yield each walk's excerpt once it is whole, in one pass through the footage."""
-    unfinished = [Excerpt(walk, result) for walk, result in results.items()]
+    unfinished = [Excerpt(walk) for walk in walks]
     for frame in footage:
         for excerpt in [each for each in unfinished if frame.time >= each.start]:
             excerpt.add(frame)

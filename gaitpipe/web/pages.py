@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
@@ -15,60 +16,70 @@ from ..reports.page import environment
 from ..reports.pictures import LOOP_FRAMES
 from . import uploads, wording
 from .api.common import App
-from .api.live import live_log
-from .cameras import EVENTS_SHOWN
+from .api.events import live_log, review_day
+from .api.people import revision
 from .coverage import count_outfits
 from .jobs import Kind
-from .records import FoundRecord, JobRecord
+from .records import FoundRecord
+from .roster import Roster
 from .service import Service
 from .work import SIMULATED
 
 router = APIRouter(include_in_schema=False)
 
-_TABS: dict[Kind, str] = {
-    "enrol": "enrol",
-    "identify": "identify",
-    "demo": "identify",
-    "sort": "sort",
-    "sort_kept": "sort",
-}
+_TABS: dict[Kind, str] = {"enrol": "enrol", "identify": "identify", "demo": "identify", "sort": "sort"}
 _WALKS_SHOWN = 60
 """A person's latest. Each must be opened and described for their page."""
+_EVENTS_SHOWN = 100
+
+
+class _Page:
+    """Notes the revision before anything else is read, so that a change in between makes the page refresh."""
+
+    def __init__(self, request: Request, service: App) -> None:
+        self._request, self._service = request, service
+        self._revision = revision(service)
+        self.roster = service.now()
+
+    def draw(self, template: str, /, **context: object) -> Response:
+        shared = {
+            "request": self._request,
+            "tab": template,
+            "revision": self._revision,
+            "roster": self.roster,
+            # A job that is still receiving belongs to the page that sends its files, or has been abandoned.
+            "jobs": [(_TABS[job.kind], job) for job in self._service.jobs if job.state != "receiving"],
+        }
+        return HTMLResponse(templates().get_template(f"{template}.html").render(shared | context))
+
+
+Page = Annotated[_Page, Depends()]
 
 
 @router.get("/")
-def people(request: Request, service: App) -> Response:
-    directory = service.directory()
-    reports = service.checker.reports(directory.revision) if directory.people else {}
+def people(page: Page, service: App) -> Response:
+    roster = page.roster
+    reports = service.checker.reports(roster.revision) if roster.people else {}
     simulated = [
         name
-        for name, entries in directory.people.items()
+        for name, entries in roster.people.items()
         if all(entry.source.startswith(f"{SIMULATED}/") for entry in entries)
     ]
-    return _page(
-        request, service, "people", reports=reports, check_error=service.checker.error, simulated=simulated
-    )
+    return page.draw("people", reports=reports, check_error=service.checker.error, simulated=simulated)
 
 
-@router.get("/person/{walk_id}")
-def person(walk_id: int, request: Request, service: App, everything: bool = False) -> Response:
-    """A person's page is addressed by any of their walks, so that no name enters the browser's history."""
-    directory = service.directory()
-    if walk_id not in directory.entries:
-        raise GaitpipeError("This walk or person has been erased.", "no_such_walk")
-    name = directory.entries[walk_id].name
-    entries = directory.people[name][::-1]
-    glances = {
-        entry.id: service.glance(entry.id) for entry in entries[: None if everything else _WALKS_SHOWN]
-    }
-    reports = service.checker.reports(directory.revision)
-    return _page(
-        request,
-        service,
+@router.get("/person/{person_id}")
+def person(person_id: int, page: Page, service: App, everything: bool = False) -> Response:
+    """A person's page is addressed by their id, so that no name enters the browser's history."""
+    if (name := _name_of(person_id, service, page.roster)) is None:
+        raise GaitpipeError("This person is no longer enrolled.", "no_such_person")
+    entries = page.roster.people[name][::-1]
+    glances = {entry.id: service.glance(entry) for entry in entries[: None if everything else _WALKS_SHOWN]}
+    reports = service.checker.reports(page.roster.revision)
+    return page.draw(
         "person",
         tab="people",
         name=name,
-        anchor=walk_id,
         entries=entries,
         glances=glances,
         directions=Counter(glance.direction for glance in glances.values()),
@@ -79,42 +90,47 @@ def person(walk_id: int, request: Request, service: App, everything: bool = Fals
 
 
 @router.get("/enrol")
-def enrol(request: Request, service: App, walk: int = 0) -> Response:
-    entry = service.directory().entries.get(walk)
-    return _page(request, service, "enrol", name=entry.name if entry else "")
+def enrol(page: Page, service: App, person: int = 0) -> Response:
+    return page.draw("enrol", name=_name_of(person, service, page.roster) or "")
 
 
 @router.get("/identify")
-def identify(request: Request, service: App) -> Response:
-    return _page(request, service, "identify")
+def identify(page: Page) -> Response:
+    return page.draw("identify")
 
 
 @router.get("/sort")
-def sort(request: Request, service: App) -> Response:
-    return _page(request, service, "sort", kept=len(service.cameras.kept_files()))
+def sort(page: Page) -> Response:
+    return page.draw("sort")
 
 
 @router.get("/live")
-def live(request: Request, service: App, day: date | None = None) -> Response:
+def live(page: Page, service: App, day: date | None = None, everything: bool = False) -> Response:
     log = live_log(service, day)
-    return _page(request, service, "live", log=log, shown=log.events[::-1][:EVENTS_SHOWN], today=date.today())
+    shown = log.events[::-1][: None if everything else _EVENTS_SHOWN]
+    return page.draw("live", log=log, shown=shown, cameras=service.cameras)
+
+
+@router.get("/review")
+def review(page: Page, service: App, day: date | None = None) -> Response:
+    return page.draw("review", review=review_day(service, day), keeping=service.settings.keep is not None)
 
 
 @router.get("/jobs/{job_id}")
-def job(job_id: str, request: Request, service: App) -> Response:
-    directory = service.directory()
-    record = JobRecord.of(service.jobs[job_id], directory)
+def job(job_id: str, page: Page, service: App) -> Response:
+    record = service.record(job_id)
     walks = [walk for clip in record.clips for walk in clip.walks]
-    tab = _TABS[record.kind]
-    return _page(
-        request, service, f"{tab}_results", tab=tab, job=record, walks=walks, groups=Group.all(walks)
+    tab, checks = _TABS[record.kind], record.kind == "enrol" and record.state == "done" and page.roster.people
+    reports = service.checker.reports(page.roster.revision) if checks else {}
+    return page.draw(
+        f"{tab}_results", tab=tab, job=record, walks=walks, groups=Group.all(walks), reports=reports
     )
 
 
 @router.get("/style.css")
 def stylesheet() -> Response:
     return Response(
-        _templates().get_template("app.css").render(loop_frames=LOOP_FRAMES), media_type="text/css"
+        templates().get_template("app.css").render(loop_frames=LOOP_FRAMES), media_type="text/css"
     )
 
 
@@ -124,10 +140,11 @@ def problem_page(request: Request, message: str, status: int) -> Response:
         "request": request,
         "tab": None,
         "jobs": [],
-        "directory": None,
+        "roster": None,
+        "revision": None,
         "message": message,
     }
-    return HTMLResponse(_templates().get_template("problem.html").render(context), status)
+    return HTMLResponse(templates().get_template("problem.html").render(context), status)
 
 
 @dataclass(frozen=True)
@@ -150,20 +167,16 @@ class Group:
         return [name for name, _ in Counter(names).most_common(2)]
 
 
-def _page(request: Request, service: Service, template: str, /, **context: object) -> Response:
-    shared = {
-        "request": request,
-        "tab": template,
-        "directory": service.directory(),
-        "jobs": [(_TABS[job.kind], job) for job in service.jobs],
-    }
-    return HTMLResponse(_templates().get_template(f"{template}.html").render(shared | context))
+def _name_of(person_id: int, service: Service, roster: Roster) -> str | None:
+    with service.gallery() as gallery:
+        person = gallery.person(person_id)
+    return person.name if person and person.name in roster.people else None
 
 
 @cache
-def _templates() -> Environment:
+def templates() -> Environment:
     """The reports' environment, which here also finds the app's templates."""
     loaders = [PackageLoader("gaitpipe.web"), PackageLoader("gaitpipe.reports", ".")]
-    templates = environment().overlay(loader=ChoiceLoader(loaders))
-    templates.globals = {**templates.globals, "wording": wording, "uploads": uploads, "datetime": datetime}
-    return templates
+    overlay = environment().overlay(loader=ChoiceLoader(loaders))
+    overlay.globals = {**overlay.globals, "wording": wording, "uploads": uploads, "datetime": datetime}
+    return overlay

@@ -3,8 +3,9 @@
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from ..batch import Runner
+from ..batch import Inputs, Runner
 from ..batch.reading import with_source
 from ..inputs import Clip
 from ..pipeline import Outcome, Pipeline
@@ -27,6 +28,13 @@ class JobRunner(Runner):
     stills: bool = True
     """Whether to take a picture of each walker. Jobs that make videos take it from those."""
 
+    def clips(self, inputs: Inputs, *, out: Path | None = None) -> list[Clip]:
+        """The uploads give every file that is worth trying, with each folder's person as called by now."""
+        if inputs != self.job.uploads.folder:
+            return super().clips(inputs, out=out)
+        clips = (clip for clip, reason in self.job.uploads.survey().items() if not reason)
+        return [replace(clip, first_folder=self.job.name_now(clip.first_folder)) for clip in clips]
+
     def read(self, clips: Sequence[Clip], label: str) -> Generator[Outcome, None, None]:
         runner = Runner(self.pipeline, self.jobs, progress=self.job.progress, cancel=self.job.cancel)
         if len(clips) == 1:
@@ -35,20 +43,22 @@ class JobRunner(Runner):
         with closing(runner.read(clips, label)) as outcomes:
             for clip, read in zip(clips, outcomes, strict=True):
                 outcome = with_source(read, self.job.uploads.given_name(clip.path))
-                self.job.clips.append(self._described(clip, outcome))
+                self.job.add(clip, self._described(clip, outcome))
                 yield outcome
                 self.job.step = label
 
     def film(self, clip: Clip, read: ReadClip) -> None:
-        """Give each identified walk its video."""
+        """Give each walk its video."""
         found = {each.walk: each for each in read.walks}
-        results = {each.walk: each.result for each in read.walks if each.result}
-        for excerpt in excerpts(results, self._pictures(clip, read.pipeline)):
+        for excerpt in excerpts(found, self._pictures(clip, self.pipeline.corrected(read.outcome))):
             owner = found[excerpt.walk]
             video = self.job.folder / f"{owner.id}.mp4"
             video.touch(0o600)
             encode_video(excerpt.frames, video)
             owner.scene, owner.video = jpeg(excerpt.poster()), video
+            if owner not in self.job.walks:
+                # Its person was erased meanwhile.
+                owner.delete_pictures()
 
     def _on_frame(self, time: float) -> None:
         check_cancelled(self.job.cancel)
@@ -61,11 +71,10 @@ class JobRunner(Runner):
         walks = [
             FoundWalk(walk, scene=jpeg(scenes[walk]) if walk in scenes else None) for walk in outcome.walks
         ]
-        described = ReadClip(outcome.source, walks, damage=outcome.damage, pipeline=pipeline)
-        if reason := outcome.reason:
-            described.reason = Reason(reason.code, reason.replace(str(clip.path), outcome.source))
-            described.scene = self._refusal_picture(clip, outcome)
-        return described
+        if not (reason := outcome.reason):
+            return ReadClip(replace(outcome, walks=()), walks)
+        reason = Reason(reason.code, reason.replace(str(clip.path), outcome.source))
+        return ReadClip(replace(outcome, reason=reason), scene=self._refusal_picture(clip, outcome))
 
     def _refusal_picture(self, clip: Clip, outcome: Outcome) -> bytes | None:
         """The moment that best shows why there is no walk, or else the first picture."""

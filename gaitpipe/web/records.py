@@ -8,7 +8,6 @@ from ..gallery import Entry
 from ..identification import Candidate, Decision, Result
 from ..stages.reason import Reason
 from . import wording
-from .directory import Directory
 from .findings import FoundWalk, ReadClip
 from .jobs import Job, Kind, State
 
@@ -44,6 +43,7 @@ class WalkRecord(Record):
 
 
 class PersonRecord(Record):
+    id: int
     name: str
     walks: list[WalkRecord]
 
@@ -63,10 +63,11 @@ class AnswerRecord(Record):
         return bool(self.candidates and self.doubt and self.doubt.code in ("near_miss", "too_close"))
 
     @classmethod
-    def of(cls, result: Result) -> Self:
+    def of(cls, result: Result, *, other_way: bool = False) -> Self:
         doubt = None
         if reason := result.reason:
-            doubt = Problem(code=reason.code, message=wording.why_unknown(reason, result.candidates))
+            names = [each.subject for each in result.candidates]
+            doubt = Problem(code=reason.code, message=wording.why_unknown(reason, names, other_way=other_way))
         return cls(
             decision=result.decision,
             subject=result.subject,
@@ -77,7 +78,7 @@ class AnswerRecord(Record):
 
 
 class FoundRecord(Record):
-    """A walk that a job or a camera found."""
+    """A walk that a job found."""
 
     id: str
     source: str
@@ -88,8 +89,10 @@ class FoundRecord(Record):
     direction: str
     quality: float
     answer: AnswerRecord | None
-    """Whose walk it was taken for when it was found."""
+    """Whose walk the gallery takes it for now."""
     enrolled_as: str | None
+    person_id: int | None
+    """Of whoever it is enrolled or recognised as."""
     walk_id: int | None
     """Its number in the gallery."""
     can_undo: bool
@@ -101,8 +104,8 @@ class FoundRecord(Record):
     has_video: bool
 
     @classmethod
-    def of(cls, found: FoundWalk, directory: Directory) -> Self:
-        walk, entry = found.walk, directory.entries.get(found.walk_id or 0)
+    def of(cls, found: FoundWalk, job: Job) -> Self:
+        walk, now, entry = found.walk, found.now, found.now.entry
         return cls(
             id=found.id,
             source=walk.source,
@@ -111,11 +114,12 @@ class FoundRecord(Record):
             time=walk.time,
             direction=walk.direction,
             quality=walk.quality,
-            answer=AnswerRecord.of(found.result) if found.result else None,
+            answer=AnswerRecord.of(now.result, other_way=now.other_way) if now.result else None,
             enrolled_as=entry.name if entry else None,
+            person_id=now.person,
             walk_id=entry.id if entry else None,
-            can_undo=bool(entry and found.was_added),
-            meant_for=found.meant_for,
+            can_undo=found.can_undo,
+            meant_for=job.name_now(found.meant_for),
             left_out=None if entry else Problem.of(found.left_out),
             group=found.group,
             has_scene=found.scene is not None,
@@ -124,22 +128,26 @@ class FoundRecord(Record):
 
 
 class ClipRecord(Record):
+    """One input. Once a job has ended, however it did, each of its inputs has one."""
+
     id: str
     source: str
     walks: list[FoundRecord]
     refusal: Problem | None
     """Why the clip gave no walk."""
+    meant_for: str | None
     damage: str | None
     has_scene: bool
 
     @classmethod
-    def of(cls, clip: ReadClip, directory: Directory) -> Self:
+    def of(cls, clip: ReadClip, job: Job) -> Self:
         return cls(
             id=clip.id,
-            source=clip.source,
-            walks=[FoundRecord.of(found, directory) for found in clip.walks],
-            refusal=Problem.of(clip.reason),
-            damage=clip.damage,
+            source=clip.outcome.source,
+            walks=[FoundRecord.of(found, job) for found in clip.walks],
+            refusal=Problem.of(clip.outcome.reason),
+            meant_for=job.name_now(clip.meant_for),
+            damage=clip.outcome.damage,
             has_scene=clip.scene is not None,
         )
 
@@ -159,17 +167,16 @@ class JobRecord(Record):
     clips: list[ClipRecord]
 
     @classmethod
-    def of(cls, job: Job, directory: Directory) -> Self:
+    def of(cls, job: Job, state: State) -> Self:
         return cls(
             id=job.id,
             kind=job.kind,
-            # The state is read before the clips, so that a finished job never lacks its last one.
-            state=job.state,
+            state=state,
             step=job.step,
             done=job.done,
             total=job.total,
             seconds_read=job.seconds_read,
             error=Problem.of(job.error),
             notices=[Problem(code=notice.code, message=wording.sentence(notice)) for notice in job.notices],
-            clips=[ClipRecord.of(clip, directory) for clip in job.clips],
+            clips=[ClipRecord.of(clip, job) for clip in job.clips],
         )

@@ -1,4 +1,4 @@
-"""Everything that one running app holds, kept in step with a gallery that others may change."""
+"""Everything that one running app holds, beside a gallery that others may change."""
 
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,19 +9,22 @@ from pathlib import Path
 
 from ..batch import Runner
 from ..errors import GaitpipeError
-from ..gallery import Gallery, normalise_name
+from ..gallery import Entry, Gallery, normalise_name
 from ..stages.walk import Walk
-from . import wording, work
+from ..usecases.review import Review
+from . import wording
 from .cameras import Cameras
 from .checking import Checker
 from .coverage import Glance
-from .directory import Directory, NewNames, renamed
-from .findings import FoundWalk
+from .findings import FoundWalk, Standing
 from .jobs import Job, Jobs
 from .reading import JobRunner
+from .records import JobRecord
+from .roster import Roster
+from .work import WORK
 
 _TIDY_EVERY = 1
-"""Seconds between looks for another program's erasures, and for results that have expired."""
+"""Seconds between looks for another program's changes, and for whatever has expired."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,10 +42,11 @@ class Service:
         self.settings, self.workspace = settings, workspace
         self.jobs = Jobs(workspace)
         self.checker = Checker(settings.gallery)
-        self.glance = lru_cache(maxsize=10_000)(lambda walk_id: Glance.of(self.walk(walk_id)))
-        self._lock = threading.RLock()
+        self.review = Review()
+        self.glance = lru_cache(maxsize=10_000)(self._glance)
+        self._lock = threading.Lock()
         with self.gallery() as gallery:
-            self._directory = Directory(gallery)
+            self._roster = Roster(gallery)
         self.cameras = Cameras(settings.watch, settings.gallery, settings.runner.pipeline, keep=settings.keep)
         self._closing = threading.Event()
         self._tidier = threading.Thread(target=self._tidy)
@@ -62,95 +66,115 @@ class Service:
         with self.gallery() as gallery:
             return gallery.walk(walk_id)
 
-    def directory(self) -> Directory:
-        """Who is enrolled now. Changes take effect in the app here, whichever program made them."""
-        with self._lock:
-            if None in self._catch_up().values():
-                self._forget_footage()
-            return self._directory
+    def now(self) -> Roster:
+        """Who is enrolled now, having worked out again whatever the results say of the gallery.
+
+        Every change takes effect in the app here, and only here, whichever program made it.
+        """
+        with self._lock, self.gallery() as gallery:
+            if gallery.revision != self._roster.revision:
+                earlier, self._roster = self._roster, Roster(gallery)
+                if earlier.entries.keys() - self._roster.entries.keys():
+                    self.glance.cache_clear()
+                # Someone whose enrolment was undone is gone too, but their walks are only unknown again.
+                erased = {person_id for person_id, fate in gallery.departed().items() if fate == "erased"}
+                for job in self.jobs:
+                    self._drop_the_erased(job, erased)
+                    now = ((name, gallery.person(person)) for name, person in job.people.items())
+                    job.people = {name: person for name, person in now if person}
+            for job in self.jobs:
+                self._work_out(gallery, job)
+            return self._roster
 
     @contextmanager
-    def changing(self, *, undoing: bool = False) -> Iterator[Gallery]:
-        """Change the gallery. Someone whose only enrolment is being undone doesn't count as erased."""
-        with self._lock, self.gallery() as gallery:
-            self.directory()
-            try:
-                yield gallery
-            finally:
-                if undoing:
-                    self._catch_up()
-                self.directory()
-
-    def erase(self, names: Sequence[str]) -> None:
-        with self.changing() as gallery:
-            if missing := [name for name in names if not gallery.entries(name)]:
-                raise GaitpipeError(
-                    f"Nobody called {missing[0]!r} is enrolled. Check the name.", "no_such_person"
-                )
-            # Work in progress could otherwise enrol them again.
-            self.jobs.remove(self.jobs)
-            for name in set(names):
-                gallery.remove(name)
+    def changing(self, expected: str | None = None) -> Iterator[Gallery]:
+        """Change the gallery, unless it has lost the `expected` revision or identity that a page showed."""
+        self.now()
+        with self.gallery() as gallery:
+            if expected not in (None, gallery.revision, gallery.identity):
+                raise GaitpipeError(wording.PAGE_WAS_STALE, "gallery_changed")
+            yield gallery
+        self.now()
 
     def check_consent(self, names: Iterable[str], *, agreed: bool) -> None:
-        new = sorted({normalise_name(name) for name in names} - self.directory().people.keys())
+        with self.gallery() as gallery:
+            new = sorted(name for name in map(normalise_name, names) if not gallery.person(name))
         if new and not agreed:
-            raise GaitpipeError(
-                f"{new[0]} is not enrolled yet. Ask them, and tick that they have agreed.", "consent_needed"
-            )
+            raise GaitpipeError(wording.CONSENT_NEEDED.format(name=new[0]), "consent_needed")
 
-    def start(self, job: Job) -> None:
+    def start(self, job: Job, *, one_person: bool = False) -> None:
         job.check_receiving()
-        if job.uploads.receiving or (job.takes_files and not len(job.uploads)):
+        if job.uploads.receiving or (job.kind != "demo" and not len(job.uploads)):
             raise GaitpipeError("The job's files have not arrived yet. Send them first.", "no_files")
-        if job.kind == "enrol" and not job.name:
-            clips = self.settings.runner.clips(job.uploads.folder)
-            if not (names := {clip.first_folder for clip in clips if clip.first_folder}):
-                raise GaitpipeError(wording.NO_NAME, "no_name")
-            self.check_consent(names, agreed=job.agreed)
+        if job.name and not one_person and len(folders := job.uploads.sibling_folders()) > 1:
+            raise GaitpipeError(wording.SEVERAL_FOLDERS.format(*folders), "several_folders")
+        if job.names_by_folder and not job.names_given:
+            raise GaitpipeError(wording.NO_NAME, "no_name")
+        self.now()
+        self.check_consent(job.names_given - job.people.keys(), agreed=job.agreed)
         self.jobs.start(job, partial(self._work, job))
 
-    def found(self, walk_id: str) -> FoundWalk:
-        for found in self._found_walks():
-            if found.id == walk_id:
-                return found
+    def record(self, job_id: str) -> JobRecord:
+        # The state is read first, so that a job which has ended lacks none of its answers.
+        state = self.jobs[job_id].state
+        self.now()
+        return JobRecord.of(self.jobs[job_id], state)
+
+    def found(self, walk_id: str) -> tuple[Job, FoundWalk]:
+        for job in self.jobs:
+            for found in job.walks:
+                if found.id == walk_id:
+                    return job, found
         raise GaitpipeError("That walk has been cleared. Give its clip again.", "no_such_walk")
 
     def _work(self, job: Job) -> None:
         given = self.settings.runner
         with self.gallery() as gallery:
-            if job.kind == "sort_kept":
-                work.sort_kept(gallery, job, self.cameras.kept_files())
-            else:
-                work.WITH_FOOTAGE[job.kind](gallery, JobRunner(given.pipeline, given.jobs, job=job))
+            WORK[job.kind](gallery, JobRunner(given.pipeline, given.jobs, job=job))
 
-    def _found_walks(self) -> list[FoundWalk]:
-        return [found for job in self.jobs for found in job.walks] + self.cameras.walks()
+    def _glance(self, entry: Entry) -> Glance:
+        return Glance.of(self.walk(entry.id))
 
-    def _catch_up(self) -> NewNames:
-        with self.gallery() as gallery:
-            if gallery.revision == self._directory.revision:
-                return {}
-            earlier, self._directory = self._directory, Directory(gallery)
-        if earlier.entries.keys() - self._directory.entries.keys():
-            self.glance.cache_clear()
-        if names := self._directory.new_names(earlier):
-            self.checker.forget()
-            self.cameras.rename(names)
-            for found in self._found_walks():
-                found.result = found.result and renamed(found.result, names)
-                found.meant_for = found.meant_for and names.get(found.meant_for, found.meant_for)
-        return names
+    def _drop_the_erased(self, job: Job, erased: set[int]) -> None:
+        """Delete what a job holds of erased people, and nothing of anyone else."""
+        names = {name for name, person in job.people.items() if person.id in erased}
+        walks = [found for found in job.walks if found.now.person in erased or found.meant_for in names]
+        if job.names_by_folder:
+            for name in names & job.uploads.top_folders:
+                job.erase_folder(name)
+        job.forget(walks)
+        if job.name in names or (walks and not job.clips and not job.is_busy):
+            self.jobs.remove([job])
 
-    def _forget_footage(self) -> None:
-        """Any walk that got no name may be the erased person's, so all of them go."""
-        self.jobs.remove(self.jobs)
-        self.cameras.forget_walks()
+    def _work_out(self, gallery: Gallery, job: Job) -> None:
+        for name in job.names_given - job.people.keys():
+            # A folder may be called something that no person can be.
+            with suppress(GaitpipeError):
+                if person := gallery.person(name):
+                    job.people = job.people | {name: person}
+        for found in job.walks:
+            if found.now.revision != self._roster.revision:
+                found.now = self._standing(gallery, found, identify=job.kind != "enrol")
+
+    def _standing(self, gallery: Gallery, found: FoundWalk, *, identify: bool) -> Standing:
+        roster, walk, entry = self._roster, found.walk, found.now.entry
+        if not entry or roster.entries.get(entry.id) != entry:
+            entry = next(iter(gallery.find(walk)), None)
+        identifier = self.review.identifier(gallery) if identify else None
+        result = identifier.identify(walk) if identifier else None
+        likeliest = roster.people.get(result.candidates[0].subject) if result else None
+        recognised = likeliest[0] if likeliest and result and result.subject else None
+        owner = entry or recognised
+        other_way = bool(likeliest and not owner and self.glance(likeliest[-1]).direction != walk.direction)
+        return Standing(roster.revision, entry, result, owner.person if owner else None, other_way)
 
     def _tidy(self) -> None:
+        prepared = None
         while not self._closing.wait(_TIDY_EVERY):
             self.jobs.expire()
-            self.cameras.expire()
             # The pages report a gallery that can't be read.
-            with suppress(GaitpipeError):
-                self.directory()
+            with suppress(GaitpipeError), self.gallery() as gallery:
+                self.now()
+                self.review.changes(gallery)
+                if prepared != (prepared := gallery.log_revision):
+                    self.review.prepare(gallery, self._closing)

@@ -1,19 +1,35 @@
 """Receive one job's files into owner-only files, within stated limits."""
 
 import os
+from collections import Counter
 from collections.abc import AsyncIterator
 from pathlib import Path
 
 import anyio
 
+from ..batch import Runner
 from ..errors import GaitpipeError
+from ..inputs import EXPORTED_WALK, VIDEO_SUFFIXES, WALK_SUFFIX, Clip
 from ..output.files import make_folder
-from ..stages.decode.numbering import is_picture
+from ..stages.decode.numbering import is_picture, natural_key
+from ..stages.reason import Reason
 from .workspace import delete
 
 MOST_GIGABYTES = 10
 """For all the files of one job: some hours of 1080p, and little enough that a wrong folder is caught."""
 MOST_FILES = 50_000
+MOST_LEVELS = 20
+_LONGEST_NAME = 255
+"""In bytes, as most file systems have it."""
+
+_EMPTY_FOLDER = Reason("empty_folder", "This folder holds no files. Put the clips in it.")
+_LONE_PICTURE = Reason(
+    "lone_picture", "One picture can't show a walk. Give a video, or a folder of its numbered frames."
+)
+_PASSED_OVER = Reason(
+    "passed_over",
+    "This is a hidden file, a system's, or a copy that gaitpipe made. If it is a clip, choose it by itself.",
+)
 
 
 class Uploads:
@@ -24,15 +40,25 @@ class Uploads:
         self.size = 0
         self.receiving = 0
         """How many files are arriving at this moment."""
+        self.top_folders: frozenset[str] = frozenset()
         self._stored: set[Path] = set()
+        self._empty_folders: set[Path] = set()
 
     def __len__(self) -> int:
-        return len(self._stored)
+        return len(self._stored) + len(self._empty_folders)
 
     async def receive(self, name: str, chunks: AsyncIterator[bytes], *, declared_size: int) -> None:
-        """Store a file under `name`, a path with `/` between its parts. A file that fails leaves nothing."""
+        """Store a file under `name`, a path with `/` between its parts. A file that fails leaves nothing.
+
+        A name that ends in `/` only notes an empty folder, so that it gets a line in the results.
+        """
         self._check_limits(declared_size)
-        path, received = self._place(name), 0
+        path, received = self._place(name.removesuffix("/")), 0
+        if "/" in name:
+            self.top_folders |= {name.partition("/")[0]}
+        if name.endswith("/"):
+            self._empty_folders.add(path)
+            return
         self.receiving += 1
         try:
             make_folder(path.parent)
@@ -57,10 +83,34 @@ class Uploads:
         finally:
             self.receiving -= 1
 
-    def inputs(self) -> list[Path]:
-        """What to read. Loose files are listed, since a search would pass over one that is no video."""
-        loose = [path for path in self._stored if path.parent == self.folder and not is_picture(path.name)]
-        return sorted(loose) + ([self.folder] if len(loose) < len(self._stored) else [])
+    def survey(self) -> dict[Clip, Reason | None]:
+        """Everything that was sent, as clips in their order, each with any reason not to read it.
+
+        A search passes over a file whose name isn't a video's. Here it is tried, as if chosen by itself.
+        """
+        stored = self._stored.copy()
+        pictures = Counter(path.parent for path in stored if is_picture(path.name))
+        found = {
+            clip.path
+            for clip in Runner().clips(self.folder)
+            if clip.path in stored or pictures[clip.path] > 1
+        }
+        reasons: dict[Path, Reason | None] = dict.fromkeys(self._empty_folders, _EMPTY_FOLDER)
+        for path in stored - found:
+            if path.parent in found and (is_picture(path.name) or path.name == EXPORTED_WALK):
+                continue
+            was_seen = path.parent != self.folder and path.name.lower().endswith(
+                (*VIDEO_SUFFIXES, WALK_SUFFIX)
+            )
+            reasons[path] = _LONE_PICTURE if is_picture(path.name) else _PASSED_OVER if was_seen else None
+        paths = sorted({*found, *reasons}, key=lambda path: [natural_key(part) for part in path.parts])
+        return {self._clip(path): reasons.get(path) for path in paths}
+
+    def sibling_folders(self) -> list[str]:
+        """The folders into which the files first branch. Each may be another person's."""
+        folders = {path.parent for path in self._stored.copy()}
+        depth = len(Path(os.path.commonpath(folders or [self.folder])).parts)
+        return sorted({folder.parts[depth] for folder in folders if len(folder.parts) > depth})
 
     def given_name(self, path: Path) -> str:
         """What the user calls a stored file or folder."""
@@ -69,11 +119,29 @@ class Uploads:
     def delete(self) -> None:
         delete(self.folder)
 
+    def delete_folder(self, name: str) -> None:
+        folder = self.folder / name
+        self._stored = {path for path in self._stored.copy() if folder not in path.parents}
+        self._empty_folders = {path for path in self._empty_folders.copy() if not path.is_relative_to(folder)}
+        delete(folder)
+
+    def _clip(self, path: Path) -> Clip:
+        relative = Path(self.given_name(path))
+        if path == self.folder or (path.parent == self.folder and path in self._stored):
+            return Clip(path, relative, picked=True)
+        return Clip(path, relative, relative.parts[0])
+
     def _place(self, name: str) -> Path:
         parts = name.split("/")
         # On Windows a part can also leave the folder by a backslash or a drive letter.
         if "\0" in name or not all(part.strip(". ") and Path(part).name == part for part in parts):
             raise GaitpipeError(f"{name!r} is not a path such as folder/clip.mp4.", "bad_path")
+        if len(parts) > MOST_LEVELS or max(len(os.fsencode(part)) for part in parts) > _LONGEST_NAME:
+            raise GaitpipeError(
+                f"{parts[-1]:.100} lies over {MOST_LEVELS} folders deep, or has too long a name. "
+                "Move or rename it.",
+                "bad_path",
+            )
         return self.folder.joinpath(*parts)
 
     def _check_limits(self, more_bytes: int) -> None:

@@ -1,8 +1,8 @@
 """Everyday words for the library's codes, with the app's own buttons as remedies."""
 
 from collections.abc import Sequence
+from datetime import date
 
-from ..identification import Candidate
 from ..identification.review import PersonReport
 from ..stages.reason import Reason
 
@@ -13,7 +13,6 @@ DIRECTIONS = {
     "away": "Away from the camera",
 }
 STATES = {
-    "receiving": "Copying",
     "waiting": "Waiting",
     "working": "Working",
     "done": "Done",
@@ -24,30 +23,46 @@ ADVICE_IN_SHORT = {
     "look_alike": "Has a look-alike",
     "odd_walk": "Has an odd walk",
     "poor_quality": "Has a poor walk",
+    "two_groups": "May be two people",
     "one_walk": "Needs more",
     "walks_differ": "Needs more",
 }
 
 NO_NAME = "Nothing says who this is. Put each person's clips in a folder with their name."
+CONSENT_NEEDED = (
+    "Nobody called {name} is enrolled. If they were renamed, give the new name. "
+    "If they are new, ask them, and tick that they have agreed."
+)
+SEVERAL_FOLDERS = (
+    "These clips lie in several folders, such as {} and {}, which may be several people's. "
+    "Enrol them as several, or say that they all show one person."
+)
+PAGE_WAS_STALE = "The gallery was changed elsewhere, so nothing was done. Look at the page, and try again."
 
 _POORLY_SEEN = "The walker wasn't seen well enough. Film more steps, closer, against a plain background."
 _UNKNOWN = {
     "near_miss": "This is much like {first}, but not enough to be sure.",
-    "other_view": "The closest is {first}, who has been enrolled only from another angle.",
-    "other_look": "This is unlike the enrolled walks. It may be a stranger, other clothes or another camera.",
-    "stranger": "This doesn't look like anyone who is enrolled.",
+    "other_view": "This is closest to {first}, who has been enrolled only from another angle.",
+    "unusual_walk": "The outline is unusual, as with a long coat, a load or a partly hidden body.",
+    "other_look": "This is unlike the enrolled walks. It may be other clothes, another camera or a stranger.",
+    "stranger": "This is a stranger, or someone enrolled who wears other clothes or carries a bag.",
     "too_close": "This is too much like both {first} and {second} to choose between them.",
     "poor_quality": _POORLY_SEEN,
+    "empty_gallery": "Nobody was enrolled yet.",
 }
+_OTHER_WAY = " The walk last enrolled for {first} goes another way, and each direction is learnt by itself."
 _REFUSALS = {
     "too_short": "The whole body is seen for too few steps. Film at least six, from farther back if need be.",
+    "standing": "Someone stands or moves on the spot. Have them walk several steps in a line.",
     "broken_masks": "Parts of the body can't be told from the scene. Use more light, or a plainer scene.",
+    "too_fast": "This is too fast for a walk. Film an ordinary pace, and not as a time-lapse.",
+    "missing": "It was deleted before it could be read. Give it again.",
     "poor_quality": _POORLY_SEEN,
     "second_person": "Two people walk at once in this clip. Check who is marked in the picture.",
     "many_people": "Several people seem to walk in this clip. The Sort page can tell them apart.",
     "someone_else": "This seems to be somebody else: it is unlike this person's other walks.",
     "no_name": NO_NAME,
-    "enrolled_as_another": "This walk is already enrolled as someone else. You can move it on their page.",
+    "enrolled_as_another": "Its clip has a walk that is enrolled as someone else. Check whose clip it is.",
 }
 _ADVICE = {
     "look_alike": "Walks much like {nearest}. Check that no walk is under the wrong name.",
@@ -56,6 +71,10 @@ _ADVICE = {
     "one_walk": "Has only one walk. Add another, going the other way.",
     "walks_differ": "Their walks differ from each other. Add more of each direction and outfit.",
 }
+
+
+def day(when: date) -> str:
+    return "Today" if when == date.today() else f"{when:%a} {when.day} {when:%b %Y}"
 
 
 def clock(seconds: float) -> str:
@@ -74,11 +93,13 @@ def why_refused(reason: Reason) -> str:
     return _REFUSALS.get(reason.code) or sentence(reason)
 
 
-def why_unknown(reason: Reason, candidates: Sequence[Candidate]) -> str:
+def why_unknown(reason: Reason, likeliest: Sequence[str] = (), *, other_way: bool = False) -> str:
+    """Without the `likeliest` people's names, as in the log, the words suggest nobody."""
     if reason.code not in _UNKNOWN:
         return sentence(reason)
-    first, second, *_ = [*(each.subject for each in candidates), "someone", "someone else"]
-    return _UNKNOWN[reason.code].format(first=first, second=second)
+    first, second, *_ = [*likeliest, "an enrolled person", "another"]
+    hint = _OTHER_WAY if other_way and reason.code != "poor_quality" else ""
+    return (_UNKNOWN[reason.code] + hint).format(first=first, second=second)
 
 
 def advice(report: PersonReport) -> str:

@@ -3,8 +3,8 @@
 from fastapi import APIRouter
 
 from ..records import Problem
-from . import found, jobs, live, people
+from . import events, found, jobs, people
 
 router = APIRouter(prefix="/api", responses={"4XX": {"model": Problem}})
-for part in (people, jobs, found, live):
+for part in (people, jobs, found, events):
     router.include_router(part.router)

@@ -5,9 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Request
 
 from ...gallery import normalise_name
+from .. import tables
 from ..jobs import Kind
 from ..records import JobRecord
-from .common import App, Jpeg, scene
+from .common import App, Csv, Jpeg, scene, spreadsheet
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
@@ -17,8 +18,8 @@ _RAW_FILE = {"requestBody": {"required": True, "content": {"application/octet-st
 @router.get("")
 def list_jobs(service: App) -> list[JobRecord]:
     """Every job that has not been cleared, the newest first."""
-    directory = service.directory()
-    return [JobRecord.of(job, directory) for job in service.jobs]
+    service.now()
+    return [JobRecord.of(job, job.state) for job in service.jobs]
 
 
 @router.post("", status_code=201)
@@ -30,14 +31,14 @@ def create_job(
     ] = None,
     agreed: Annotated[bool, Body(description="Whether the people who are new have agreed.")] = False,
 ) -> JobRecord:
-    """Create a job. `demo` and `sort_kept` take no files, and start at once."""
+    """Create a job. A `demo` takes no files, and starts at once."""
     if name is not None:
         name = normalise_name(name)
         service.check_consent([name], agreed=agreed)
     job = service.jobs.create(kind, name=name, agreed=agreed)
-    if not job.takes_files:
+    if kind == "demo":
         service.start(job)
-    return JobRecord.of(job, service.directory())
+    return service.record(job.id)
 
 
 @router.put("/{job_id}/files", status_code=204, openapi_extra=_RAW_FILE)
@@ -55,17 +56,24 @@ async def send_file(job_id: str, path: str, request: Request, service: App) -> N
 
 
 @router.post("/{job_id}/start")
-def start_job(job_id: str, service: App) -> JobRecord:
-    """Start a job, once all its files are sent."""
-    service.start(service.jobs[job_id])
-    return get_job(job_id, service)
+def start_job(job_id: str, service: App, one_person: Annotated[bool, Body(embed=True)] = False) -> JobRecord:
+    """Start a job, once all its files are sent. Several folders get one `name` only with `one_person`."""
+    service.start(service.jobs[job_id], one_person=one_person)
+    return service.record(job_id)
 
 
 @router.get("/{job_id}")
 def get_job(job_id: str, service: App) -> JobRecord:
     """A job's progress, and what it has found so far."""
-    directory = service.directory()
-    return JobRecord.of(service.jobs[job_id], directory)
+    return service.record(job_id)
+
+
+@router.get("/{job_id}/results.csv", response_class=Csv)
+def download_results(job_id: str, service: App) -> Csv:
+    """A job's results as they are now, with the columns of `enroll`, `identify` or `group` with `--csv`."""
+    service.now()
+    job = service.jobs[job_id]
+    return spreadsheet(tables.records(job), f"{job.kind}-results")
 
 
 @router.post("/{job_id}/cancel", status_code=204)

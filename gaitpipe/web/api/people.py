@@ -7,14 +7,24 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body
 
+from ...errors import GaitpipeError
 from ...identification.review import check_gallery
 from .. import wording
 from ..records import PersonRecord, Problem, Record, WalkRecord
-from .common import App, Jpeg, Zip, silhouette_strip, silhouettes_zip
+from .common import App, Changing, Jpeg, Zip, silhouette_strip, silhouettes_zip
 
 router = APIRouter(tags=["people"])
 
 Text = Annotated[str, Body(embed=True)]
+
+
+class RevisionRecord(Record):
+    identity: str
+    """Changes only if the file is replaced by another gallery."""
+    revision: str
+    """Changes with the people and their walks."""
+    log: str
+    """Changes with the events."""
 
 
 class CheckRecord(Record):
@@ -26,11 +36,20 @@ class CheckRecord(Record):
     advice: Problem | None
 
 
+@router.get("/revision")
+def revision(service: App) -> RevisionRecord:
+    """Tokens that tell whether anything has changed."""
+    with service.gallery() as gallery:
+        return RevisionRecord(identity=gallery.identity, revision=gallery.revision, log=gallery.log_revision)
+
+
 @router.get("/people")
 def list_people(service: App) -> list[PersonRecord]:
     """Everyone who is enrolled, with their walks."""
-    people = service.directory().people
-    return [PersonRecord(name=name, walks=list(map(WalkRecord.of, people[name]))) for name in people]
+    return [
+        PersonRecord(id=entries[0].person, name=name, walks=list(map(WalkRecord.of, entries)))
+        for name, entries in service.now().people.items()
+    ]
 
 
 @router.get("/people/check")
@@ -51,37 +70,46 @@ def check_people(service: App) -> list[CheckRecord]:
 
 
 @router.post("/people/rename", status_code=204)
-def rename_person(name: Text, new_name: Text, service: App) -> None:
+def rename_person(name: Text, new_name: Text, changing: Changing) -> None:
     """Rename a person. A name that is taken is refused."""
-    with service.changing() as gallery:
+    with changing as gallery:
         gallery.rename(name, new_name)
 
 
 @router.post("/people/merge", status_code=204)
-def merge_people(name: Text, into: Text, service: App) -> None:
+def merge_people(name: Text, into: Text, changing: Changing) -> None:
     """Give all of one person's walks to another."""
-    with service.changing() as gallery:
+    with changing as gallery:
         gallery.merge(name, into)
 
 
 @router.post("/people/erase", status_code=204)
-def erase_people(names: Annotated[list[str], Body(embed=True, min_length=1)], service: App) -> None:
-    """Erase people and their events. All jobs and kept walks go too, since any may show them."""
-    service.erase(names)
+def erase_people(names: Annotated[list[str], Body(embed=True, min_length=1)], changing: Changing) -> None:
+    """Erase people, with their events, their kept walks and whatever the jobs hold of them."""
+    with changing as gallery:
+        people = {name: gallery.person(name) for name in names}
+        if missing := [name for name, person in people.items() if not person]:
+            raise GaitpipeError(
+                f"Nobody called {missing[0]!r} is enrolled. Check the name.", "no_such_person"
+            )
+        for person in set(filter(None, people.values())):
+            gallery.remove(person)
 
 
 @router.post("/walks/{walk_id}/move", status_code=204)
-def move_walk(walk_id: int, name: Text, service: App, agreed: Annotated[bool, Body()] = False) -> None:
+def move_walk(
+    walk_id: int, name: Text, service: App, changing: Changing, agreed: Annotated[bool, Body()] = False
+) -> None:
     """Give a walk to another person. A new person must have `agreed`."""
-    with service.changing() as gallery:
+    with changing as gallery:
         service.check_consent([name], agreed=agreed)
         gallery.move(walk_id, name)
 
 
 @router.delete("/walks/{walk_id}", status_code=204)
-def remove_walk(walk_id: int, service: App) -> None:
+def remove_walk(walk_id: int, changing: Changing) -> None:
     """Erase a walk. With their last walk, the person is erased."""
-    with service.changing() as gallery:
+    with changing as gallery:
         gallery.remove_walk(walk_id)
 
 
@@ -94,4 +122,4 @@ def walk_picture(walk_id: int, service: App) -> Jpeg:
 @router.get("/walks/{walk_id}/silhouettes.zip", response_class=Zip)
 def export_walk(walk_id: int, service: App) -> Zip:
     """Every silhouette as a PNG, with the walk file."""
-    return silhouettes_zip(service.walk(walk_id), service, walk_id)
+    return silhouettes_zip(service.walk(walk_id), service)

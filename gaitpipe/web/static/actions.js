@@ -1,12 +1,15 @@
 // Send forms to the JSON API. A form, or the button that submits it, says how:
 //   data-api      the method and the path
-//   data-confirm  a question to ask first
+//   data-with     the id of another form, whose fields are sent too
+//   data-confirm  a question to ask first, where {name} stands for the field called name
+//   data-exact    that the gallery must still be just as the page shows it
 //   data-done     what to say afterwards
 //   data-then     the page to go to afterwards, where {id} stands for the id in the answer
 
 import { call } from "./api.js";
+import { insistOnConsent } from "./consent.js";
 import { confirmed, tell } from "./messages.js";
-import { refresh } from "./refresh.js";
+import { page, refresh } from "./refresh.js";
 
 const sending = new WeakSet();
 
@@ -15,37 +18,46 @@ document.addEventListener("submit", async (event) => {
   const action = { ...form.dataset, ...button?.dataset };
   if (!action.api) return;
   event.preventDefault();
-  if (sending.has(form)) return;
-  if (action.confirm && !(await confirmed(action.confirm, button.textContent))) return;
-  sending.add(form);
+  const place = form.closest("[tabindex='-1']:not(main)") ?? form;
+  if (sending.has(place)) return;
+  // The page may refresh behind the question, so what the user saw is noted first.
+  const forms = [form, document.getElementById(action.with)].filter(Boolean);
+  const body = values(forms);
+  const expected = "exact" in action ? page.dataset.revision : page.dataset.identity;
+  if (forms[1] && !Object.keys(values([forms[1]])).length) return tell("Tick a walk first.", { problem: true });
+  const question = action.confirm?.replace(/\{(\w+)\}/g, (whole, field) => body[field] ?? whole);
+  if (question && !(await confirmed(question, button.textContent))) return;
+  sending.add(place);
   try {
-    await perform(action, form);
+    const answer = await call(...action.api.split(" "), body, { expected });
+    if (action.then) return location.assign(action.then.replace("{id}", answer.id));
+    forms.forEach((each) => each.reset());
+    tell(action.done ?? "");
+    await refreshKeepingFocus(place);
   } catch (error) {
+    if (error.code === "consent_needed") insistOnConsent(form);
     tell(error.message, { problem: true });
     await refresh();
   } finally {
-    sending.delete(form);
+    sending.delete(place);
   }
 });
 
-async function perform(action, form) {
-  const [method, path] = action.api.split(" ");
-  const answer = await call(method, path, values(form));
-  if (action.then) return location.assign(action.then.replace("{id}", answer.id));
-  const surroundings = form.closest("[tabindex='-1']");
-  form.reset();
-  tell(action.done ?? "");
+// The button that was pressed has often gone. Keyboard users carry on from the same card, or else the next.
+async function refreshKeepingFocus(place) {
+  const cards = () => [...page.querySelectorAll("[data-stop]")];
+  const index = Math.max(cards().indexOf(place), 0);
   await refresh();
-  // The button that was pressed has often gone. Keyboard users carry on from the same card.
-  if (document.activeElement === document.body) {
-    (surroundings?.isConnected ? surroundings : document.querySelector("main")).focus({ preventScroll: true });
-  }
+  if (document.activeElement !== document.body) return;
+  const next = cards()[index] ?? cards().at(-1);
+  if (!place.isConnected && next) next.focus();
+  else (place.isConnected ? place : page.querySelector("main")).focus({ preventScroll: true });
 }
 
 // Fields named like `walks[]` make a list.
-function values(form) {
+function values(forms) {
   const body = {};
-  for (const [name, value] of new FormData(form)) {
+  for (const [name, value] of forms.flatMap((form) => [...new FormData(form)])) {
     if (name.endsWith("[]")) (body[name.slice(0, -2)] ??= []).push(value);
     else body[name] = value;
   }

@@ -2,10 +2,11 @@
 
 const UNREACHABLE = "The app doesn't answer. Start gaitpipe again, and open its new link.";
 
-export async function call(method, path, body, options = {}) {
+// With `expected`, a revision or identity of the gallery, a change is refused if the gallery has lost it.
+export async function call(method, path, body, { expected, ...options } = {}) {
   const response = await fetch(path, {
     method,
-    headers: { "Content-Type": "application/json" },
+    headers: { "Content-Type": "application/json", ...(expected && { "If-Match": expected }) },
     body: JSON.stringify(body),
     ...options,
   }).catch(() => {
@@ -31,6 +32,6 @@ export function sendFile(path, file, { onProgress, signal }) {
 
 function answer(status, text) {
   const content = text ? JSON.parse(text) : {};
-  if (status >= 400) throw new Error(content.message);
+  if (status >= 400) throw Object.assign(new Error(content.message), { code: content.code });
   return content;
 }

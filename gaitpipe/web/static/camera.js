@@ -14,6 +14,8 @@ export async function recordClip() {
   preview.srcObject = stream;
   showRecording(false);
   dialog.showModal();
+  const warn = (event) => recorder.state === "recording" && event.preventDefault();
+  addEventListener("beforeunload", warn);
   const file = await new Promise((resolve) => {
     record.onclick = () => {
       if (recorder.state === "recording") return recorder.stop();
@@ -23,6 +25,7 @@ export async function recordClip() {
     recorder.ondataavailable = ({ data }) => resolve(new File([data], fileName(data.type)));
     cancel.onclick = dialog.oncancel = () => resolve(null);
   });
+  removeEventListener("beforeunload", warn);
   dialog.close();
   stream.getTracks().forEach((track) => track.stop());
   return file;

@@ -14,11 +14,26 @@ export async function droppedFiles(transfer) {
   return visible((await Promise.all(found)).flat());
 }
 
-// With a folder for each person, the user may give those folders or the one that holds them.
-export function byPerson(files) {
-  const tops = new Set(files.map(({ path }) => path.split("/")[0]));
-  const wrapped = tops.size === 1 && files.some(({ path }) => path.split("/").length > 2);
-  return wrapped ? files.map(({ path, file }) => ({ path: path.replace(/^[^/]*\//, ""), file })) : files;
+const folders = (path) => path.split("/").slice(0, -1);
+const foldersAt = (files, depth) => [...new Set(files.map(({ path }) => folders(path)[depth]))].filter(Boolean);
+
+export const topFolders = (files) => foldersAt(files, 0);
+export const innerFolders = (files) => foldersAt(files, 1);
+
+// The folders into which the files first branch.
+export function siblingFolders(files, depth = 0) {
+  const names = foldersAt(files, depth);
+  const allInOne = names.length === 1 && files.every(({ path }) => folders(path).length > depth);
+  return allInOne ? siblingFolders(files, depth + 1) : names;
+}
+
+// Take away each top folder that holds other folders.
+export function unwrapped(files) {
+  const wrappers = topFolders(files.filter(({ path }) => folders(path).length > 1));
+  return files.map(({ path, file }) => ({
+    path: wrappers.includes(folders(path)[0]) ? path.replace(/^[^/]*\//, "") : path,
+    file,
+  }));
 }
 
 async function filesUnder(entry) {
@@ -31,7 +46,8 @@ async function filesUnder(entry) {
   for (let batch; (batch = await new Promise((...ends) => reader.readEntries(...ends))).length; ) {
     files.push(...(await Promise.all(batch.map(filesUnder))).flat());
   }
-  return files;
+  // A path that ends in a slash stands for an empty folder, which may be a person who lacks clips.
+  return visible(files).length ? files : [{ path: `${entry.fullPath.slice(1)}/`, file: new Blob() }];
 }
 
 function visible(files) {

@@ -2,5 +2,6 @@
 
 import "./actions.js";
 import "./consent.js";
+import "./keys.js";
 import "./search.js";
 import "./videos.js";

@@ -1,19 +1,25 @@
-// The server draws every page. This fetches the page again after a change, and while work goes on.
+// The server draws every page. This fetches it again while work goes on, and whenever the gallery changes.
 
+import { call } from "./api.js";
 import { morph } from "./morph.js";
 
 const POLL_MILLISECONDS = 1000;
-const page = document.getElementById("page");
+export const page = document.getElementById("page");
 const offline = document.getElementById("offline");
-let latest = 0;
+let latest = Promise.resolve();
 
-export async function refresh() {
-  const number = ++latest;
+// Each refresh waits for the one before it, so that a slow answer can't undo a later one.
+export function refresh() {
+  return (latest = latest.then(redraw, redraw));
+}
+
+async function redraw() {
   const fresh = await fetchPage().catch(() => null);
-  // A slow answer must not undo a later one.
-  if (number !== latest) return;
   offline.hidden = Boolean(fresh);
-  if (fresh) morph(page, fresh);
+  if (!fresh) return;
+  // A page that takes the place of a problem needs its own scripts.
+  if (!page.dataset.revision && fresh.dataset.revision) return location.reload();
+  morph(page, fresh);
   document.dispatchEvent(new Event("refreshed"));
 }
 
@@ -22,13 +28,23 @@ async function fetchPage() {
   return new DOMParser().parseFromString(await response.text(), "text/html").getElementById("page");
 }
 
+async function isStale() {
+  if (page.querySelector("[data-changing]") || !offline.hidden) return true;
+  const now = await call("GET", "api/revision").catch(() => ({}));
+  await latest;
+  return now.revision !== page.dataset.revision || ("log" in page.dataset && now.log !== page.dataset.log);
+}
+
 async function poll() {
-  if (page.querySelector("[data-changing]") && !document.hidden) await refresh();
-  setTimeout(poll, POLL_MILLISECONDS);
+  try {
+    if (!document.hidden && (await isStale())) await refresh();
+  } finally {
+    setTimeout(poll, POLL_MILLISECONDS);
+  }
 }
 
 setTimeout(poll, POLL_MILLISECONDS);
-// Another tab or program may have changed the gallery while the user was away.
+// Another tab may have changed the results while the user was away.
 addEventListener("focus", refresh);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 addEventListener("pageshow", (event) => event.persisted && location.reload());

@@ -3,7 +3,7 @@
 import { call, sendFile } from "./api.js";
 
 // Returns the job's id. If this fails or the page is left, what has been sent is deleted.
-export async function upload(request, files, { onProgress, signal }) {
+export async function upload(request, files, start, { onProgress, signal }) {
   const { id } = await call("POST", "api/jobs", request);
   const abandon = () => call("DELETE", `api/jobs/${id}`, undefined, { keepalive: true }).catch(() => {});
   const finished = new AbortController();
@@ -16,7 +16,7 @@ export async function upload(request, files, { onProgress, signal }) {
       await sendFile(address, file, { onProgress: (bytes) => onProgress(sent + bytes), signal });
       sent += file.size;
     }
-    await call("POST", `api/jobs/${id}/start`);
+    await call("POST", `api/jobs/${id}/start`, start);
     return id;
   } catch (error) {
     await abandon();

@@ -3,30 +3,58 @@
 import base64
 import shutil
 import zipfile
+from datetime import date
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from gaitpipe.gallery import Gallery
 from tests.gaitpipe.fakes import wait_until
-from tests.gaitpipe.web.serving import SAMPLES, served
+from tests.gaitpipe.passes import log_passes
+from tests.gaitpipe.web.serving import SAMPLES, files_beside, served
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 PATIENCE = 180_000
 """Milliseconds. Nothing here is timed, so a busy machine may take as long as it needs."""
 FLAGS = [
     *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"),
     *("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"),
 ]
+FIREFOX_SETTINGS = {
+    "media.navigator.streams.fake": True,
+    "media.navigator.permission.disabled": True,
+    "dom.disable_beforeunload": False,
+}
+_DAYS = (date(2026, 1, day) for day in range(1, 32))
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
 
 
 @pytest.fixture(scope="module")
-def browser():
+def playwright():
     expect.set_options(timeout=PATIENCE)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def chromium(playwright):
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+
+
+@pytest.fixture
+def browser(request, playwright):
+    """Chromium, unless the test asks for Firefox."""
+    if getattr(request, "param", None) != "firefox":
+        yield request.getfixturevalue("chromium")
+        return
+    if not FIREFOX:
+        pytest.skip("needs firefox on the PATH")
+    # This channel drives an ordinary Firefox, by WebDriver BiDi.
+    options = {"channel": "moz-firefox", "executable_path": FIREFOX, "firefox_user_prefs": FIREFOX_SETTINGS}
+    with playwright.firefox.launch(**options) as firefox:
+        yield firefox
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +69,7 @@ def running(tmp_path_factory):
 def empty(browser, running):
     """A page as narrow as a phone, on an empty gallery. It may load nothing from elsewhere, nor fail."""
     with Gallery.open(running.gallery) as gallery:
+        gallery.discard(event.id for event in gallery.kept())
         for name in gallery.people():
             gallery.remove(name)
     faults = []
@@ -104,6 +133,16 @@ def drop(page, file):
     page.dispatch_event(".drop", "drop", {"dataTransfer": transfer})
 
 
+def record(page):
+    button(page, "Record with the camera").click()
+    button(page, "Start recording").click()
+    preview = page.locator("#camera video")
+    end = preview.evaluate("(video) => video.currentTime") + 1
+    wait_until(lambda: preview.evaluate("(video) => video.currentTime") > end)
+    button(page, "Stop and use it").click()
+    expect(page.get_by_text("Chosen:")).to_contain_text("Recording")
+
+
 def confirm(page, label):
     button(page.get_by_role("dialog"), label).click()
 
@@ -128,19 +167,14 @@ def test_enrol_a_dropped_clip_and_a_recording(empty, counts):
     page.goto("enrol")
     page.get_by_placeholder("Their name").fill(name)
     drop(page, SAMPLES / "people/walker-a/1.mp4")
-    button(page, "Record with the camera").click()
-    button(page, "Start recording").click()
-    preview = page.locator("#camera video")
-    end = preview.evaluate("(video) => video.currentTime") + 1
-    wait_until(lambda: preview.evaluate("(video) => video.currentTime") > end)
-    button(page, "Stop and use it").click()
+    record(page)
     expect(page.get_by_text("Chosen: 1.mp4, Recording")).to_be_visible()
 
     button(page, "Enrol").click()
     expect(page.get_by_label("This person has agreed")).to_be_focused()
     page.keyboard.press("Space")
     button(page, "Enrol").click()
-    expect(page.get_by_text("1 new walk enrolled. 1 clip gave no usable walk.")).to_be_visible()
+    expect(page.get_by_text("1 new walk enrolled. 1 file gave no usable walk.")).to_be_visible()
     expect(page.get_by_role("link", name=name)).to_be_visible()
     # The fake camera shows no walker, but its recording must have been read.
     for picture in ("The walker in the scene", "The walker's outline", "A picture from the clip"):
@@ -153,14 +187,26 @@ def test_enrol_a_folder_of_people(empty, walks, counts):
     page = empty
     page.goto("enrol")
     choose(page, "Choose a folder", walks / "people")
-    expect(page.get_by_text("will be enrolled as one person")).to_be_visible()
-    page.get_by_label("Several").check()
-    expect(page.get_by_text("will be enrolled as one person")).to_be_hidden()
-    expect(page.locator("[data-part=list]")).to_contain_text("walker-e")
-    page.get_by_label("Each of these people has agreed").check()
+    page.get_by_placeholder("Their name").fill("Everyone")
     button(page, "Enrol").click()
-    expect(page.get_by_text("10 new walks enrolled")).to_be_visible()
-    assert counts() == {f"walker-{letter}": 2 for letter in "abcde"}
+    expect(page.get_by_label("All these folders show the same person")).to_be_focused()
+    page.get_by_label("Several").check()
+    button(page, "Enrol").click()
+    expect(page.get_by_label("The inner ones: walker-")).to_be_focused()
+    page.get_by_label("The inner ones").check()
+    expect(page.locator("[data-part=list]")).to_contain_text("walker-e")
+    agreed = page.get_by_label("Each of these people has agreed")
+    agreed.check()
+
+    choose(page, "Choose a folder", walks / "probes/stranger-a")
+    expect(page.locator("[data-part=list]")).to_contain_text("stranger-a")
+    expect(agreed).not_to_be_checked()
+    agreed.check()
+    button(page, "Enrol").click()
+    expect(page.get_by_text("11 new walks enrolled")).to_be_visible()
+    assert counts() == {f"walker-{letter}": 2 for letter in "abcde"} | {"stranger-a": 1}
+    button(page, "Clear these results").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Undo buttons go")
 
 
 def test_identify_then_confirm_and_undo_by_keyboard(page, counts):
@@ -234,8 +280,12 @@ def test_find_rename_move_merge_and_erase(page, counts):
     oldest.get_by_label("Whose?").fill("walker-b")
     button(oldest, "Move").click()
     expect(page.get_by_role("heading", name="1 walk")).to_be_visible()
+    page.goto(".")
+    page.go_back()
+    expect(page.get_by_role("heading", level=1)).to_have_text("A")
     page.get_by_label("Their other name").fill("walker-c")
     button(page, "Merge").click()
+    expect(page.get_by_role("dialog")).to_contain_text("walks of A to walker-c?")
     confirm(page, "Merge")
     expect(page.get_by_role("heading", level=1)).to_have_text("walker-c")
 
@@ -251,14 +301,129 @@ def test_live_events_come_by_themselves_and_an_unknown_can_be_named(page, runnin
     page.goto("live")
     expect(page.get_by_text("Nobody has walked by yet")).to_be_visible()
     shutil.copyfile(SAMPLES / "probes/stranger-a.mp4", running.gallery.parent / "door/1.mp4")
-    page.get_by_label("Who is this?").fill("New")
-    page.get_by_label("has agreed").check()
+    stranger = page.locator(".event", has_text="Unknown")
+    stranger.get_by_text("Name", exact=True).click()
+    stranger.get_by_label("Who is this?").fill("New")
+    stranger.get_by_label("has agreed").check()
 
     shutil.copyfile(SAMPLES / "probes/walker-d.mp4", running.gallery.parent / "door/2.mp4")
     expect(page.locator(".event h3")).to_have_text(["walker-d", "Unknown"])
-    button(page, "Enrol").click()
-    expect(page.get_by_text("Enrolled as")).to_be_visible()
+    button(stranger, "Confirm").click()
+    expect(page.locator(".event .heading")).to_have_text(["walker-d Automatic", "New ✓ Confirmed"])
     assert counts()["New"] == 1, "what was typed and ticked must outlast the page's refreshing"
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
-    assert "walker-d" in download.value.path().read_text(encoding="utf-8")
+    assert "New" in download.value.path().read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def review(page, running, probe):
+    """The review of a day of its own, with two walks each of walker-b and a stranger, and one of walker-c."""
+    walks = map(probe, ["walker-b", "stranger-a", "walker-c", "walker-b", "stranger-a"])
+    day = next(_DAYS)
+    log_passes(running.gallery, walks, keep=running.gallery.parent / "kept", day=day, subject=None)
+    page.goto("review")
+    expect(page.locator(".question")).to_have_count(3)
+
+    def logged():
+        with Gallery.open(running.gallery) as gallery:
+            return [event.subject or event.confirmed for event in gallery.events(day)]
+
+    return logged
+
+
+def test_review_by_keyboard(page, review):
+    cards = page.locator(".question")
+    expect(cards.first).to_be_focused()
+    expect(cards.first.get_by_role("heading")).to_have_text("Is this walker-b?")
+    page.keyboard.press("1")
+    expect(cards).to_have_count(2)
+    expect(cards.first).to_be_focused()
+    page.keyboard.press("j")
+    page.keyboard.press("v")
+    expect(cards).to_have_count(1)
+    assert review() == ["walker-b", False, True, "walker-b", False]
+
+    expect(cards.first).to_be_focused()
+    page.keyboard.type("nVivi 1")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("has agreed")).to_be_focused()
+    page.keyboard.press("Space")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    assert review() == ["walker-b", "Vivi 1", True, "walker-b", "Vivi 1"]
+    page.keyboard.press("u")
+    expect(cards).to_have_count(1)
+    assert review() == ["walker-b", False, True, "walker-b", False]
+
+
+def test_review_on_a_phone_with_large_text(page, review):
+    page.evaluate("document.documentElement.style.fontSize = '24px'")
+    for tab in page.get_by_role("navigation").get_by_role("link").all():
+        expect(tab).to_be_in_viewport(ratio=1)
+    card = page.locator(".question").first
+    card.get_by_alt_text("The walker", exact=True).first.scroll_into_view_if_needed()
+    expect(card.get_by_alt_text("The walker", exact=True).first).to_have_js_property("naturalWidth", 30)
+    card.get_by_role("checkbox").nth(1).uncheck()
+    button(card, "A visitor").click()
+    expect(page.get_by_text("1 walk marked as a visitor's")).to_be_in_viewport()
+    assert review() == [True, False, False, False, False]
+
+
+def test_open_pages_follow_another_program_s_changes(page, review, running, counts, tmp_path):
+    with Gallery.open(running.gallery) as gallery:
+        gallery.rename("walker-b", "B")
+    expect(page.get_by_role("heading", name="Is this B?")).to_be_visible()
+
+    page.goto("enrol")
+    page.get_by_placeholder("Their name").fill("b")
+    expect(page.get_by_text("will be added to B")).to_be_visible()
+    with Gallery.open(running.gallery) as gallery:
+        gallery.rename("B", "walker-b")
+    page.get_by_label("has agreed").check()
+    page.get_by_placeholder("Their name").fill("Another")
+    expect(page.get_by_label("has agreed")).not_to_be_checked()
+
+    page.goto(".")
+    page.locator(".person", has_text="walker-a").click()
+    button(page, "Erase this person").click()
+    with Gallery.open(running.gallery) as gallery:
+        gallery.rename("walker-a", "A")
+        gallery.rename("walker-e", "walker-a")
+    confirm(page, "Erase this person")
+    expect(page.locator("#toast")).to_contain_text("nothing was done")
+    assert len(counts()) == 5
+
+
+@pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
+def test_a_reload_asks_before_losing_a_recording_and_leaves_nothing_of_an_upload(empty, running):
+    page, questions = empty, []
+    page.on(
+        "dialog",
+        lambda dialog: (
+            questions.append(dialog.type),
+            dialog.accept() if questions[1:] else dialog.dismiss(),
+        ),
+    )
+    page.goto("enrol")
+    page.get_by_placeholder("Their name").fill("New")
+    page.get_by_label("has agreed").check()
+    record(page)
+    page.evaluate("setTimeout(() => location.reload())")
+    wait_until(lambda: page.wait_for_timeout(20) or questions)
+    expect(page.get_by_text("Chosen: Recording")).to_be_visible()
+
+    # The recording arrives, and the next file never does.
+    drop(page, SAMPLES / "people/walker-a/1.mp4")
+    page.evaluate("""() => {
+        const { send } = XMLHttpRequest.prototype;
+        XMLHttpRequest.prototype.send = function (file) { if (file.name !== "1.mp4") send.call(this, file); };
+    }""")
+    button(page, "Enrol").click()
+    expect(page.get_by_role("progressbar")).to_be_in_viewport()
+    wait_until(lambda: any(name.startswith("Recording") for name in files_beside(running.gallery)))
+    page.evaluate("setTimeout(() => location.reload())")
+    expect(button(page, "Enrol")).to_be_visible()
+    assert questions == ["beforeunload"] * 2
+    expect(page.get_by_text("Copying", exact=True)).to_have_count(0)
+    wait_until(lambda: not any(name.startswith("Recording") for name in files_beside(running.gallery)))

@@ -135,4 +135,6 @@ def test_the_docs_list_every_route(app):
     paths = app.get("openapi.json").json()["paths"]
     routes = {f"{method.upper()} {path.removeprefix('/')}" for path in paths for method in paths[path]}
     manual = (ROOT / "docs/app.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"`((?:GET|PUT|POST|DELETE) api/[^`?]*)", manual)) == routes
+    media = {route for route in routes if route.endswith((".jpg", ".zip", ".mp4"))}
+    assert set(re.findall(r"`((?:GET|PUT|POST|DELETE) api/[^`?]*)", manual)) == routes - media
+    assert all(f"`{route.rpartition('/')[2]}`" in manual for route in media)

@@ -1,16 +1,21 @@
+import csv
 import io
+import shutil
 import threading
 import zipfile
 from dataclasses import replace
+from urllib.parse import unquote
 
 import av
 import pytest
 
 import gaitpipe
 from gaitpipe.gallery import Gallery
-from gaitpipe.pipeline import Pipeline
-from gaitpipe.walkfile import encode_walk, load_walk
+from gaitpipe.pipeline import Outcome, Pipeline
+from gaitpipe.stages.reason import Reason
+from gaitpipe.walkfile import decode_walk, encode_walk, load_walk
 from gaitpipe.web.coverage import Glance, count_outfits
+from gaitpipe.web.wording import why_unknown
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.web.serving import SAMPLES, files_beside, walks_of
 
@@ -59,7 +64,7 @@ def test_a_walk_that_is_enrolled_as_another_doesn_t_hold_up_its_group(app, walks
     files = {"1.npz": next((walks / "people/walker-a").rglob("*.npz")), "2.npz": probe("walker-a")}
     ids = [walk["id"] for walk in walks_of(app.run("sort", files))]
     taken, free = app.do("found/enrol", walks=ids, name="New", agreed=True)
-    assert (taken["left_out"]["code"], free["enrolled_as"]) == ("enrolled_as_another", "New")
+    assert (taken["enrolled_as"], free["enrolled_as"]) == ("walker-a", "New")
     assert app.refusal("found/enrol", walks=ids[:1], name="New") == "enrolled_as_another"
 
 
@@ -125,3 +130,185 @@ def test_outfits_are_counted_within_one_direction(probe):
     assert count_outfits([first, first]) == 1
     assert count_outfits([first, replace(second, direction=first.direction)]) == 2
     assert count_outfits([first, replace(second, direction="away")]) == 1
+
+
+def rows(text):
+    return list(csv.DictReader(io.StringIO(text.removeprefix("\ufeff"))))
+
+
+@pytest.fixture
+def hold(monkeypatch):
+    """Files called held.mp4 give the walk that they hold, but only once this event is set."""
+    released, reached, run = threading.Event(), threading.Event(), Pipeline.run
+
+    def held(pipeline, path):
+        if path.name != "held.mp4":
+            return run(pipeline, path)
+        walk = decode_walk(io.BytesIO(path.read_bytes()), name="held", remedy="")
+        reached.set()
+        released.wait(120)
+        return Outcome(str(path), (walk,))
+
+    monkeypatch.setattr(Pipeline, "run", held)
+    released.reached = reached
+    yield released
+    released.set()
+
+
+def test_results_follow_the_gallery(app, probe):
+    stranger = load_walk(probe("stranger-a"))
+    files = {"1.npz": probe("stranger-a"), "2.npz": encode_walk(replace(stranger, digest="another clip"))}
+    first, later = (app.run("identify", {name: file}) for name, file in files.items())
+
+    def shown(job):
+        return walks_of(app.finished(job["id"]))[0]["answer"]["subject"], app.get(f"jobs/{job['id']}").text
+
+    chosen = [walks_of(first)[0]["id"]]
+    app.do("found/enrol", walks=chosen, name="New", agreed=True)
+    assert shown(later)[0] == "New"
+    assert "1 of 1 walk named" in shown(first)[1]
+    app.do("found/undo", walks=chosen)
+    for name, page in map(shown, (first, later)):
+        assert name is None
+        assert "New" not in page
+
+
+def test_an_unknown_walk_is_told_of_clothes_and_of_the_other_direction():
+    message = why_unknown(Reason("stranger", ""), ["Ann", "Bo"], other_way=True)
+    assert "other clothes" in message
+    assert "last enrolled for Ann goes another way" in message
+
+
+def test_discarding_takes_back_an_enrolment_from_here_but_no_other(app, walks, probe):
+    files = {"1.npz": next((walks / "people/walker-a").rglob("*.npz")), "2.npz": probe("walker-a")}
+    job = app.run("sort", files)
+    old, new = (walk["id"] for walk in walks_of(job))
+    app.do("found/group", walks=[old, new])
+    assert "1 of these 2 walks enrolled" in app.get(f"jobs/{job['id']}").text
+    app.do("found/enrol", walks=[new], name="WALKER-A")
+    assert len(app.people()["walker-a"]) == 3
+    app.do("found/discard", walks=[old, new])
+    assert len(app.people()["walker-a"]) == 2
+    assert not app.finished(job["id"])["clips"]
+
+
+def test_every_file_has_a_line(app, probe):
+    files = {
+        "a/walk.lrv": SAMPLES / "probes/walker-a.mp4",
+        "a/photo.jpg": b"picture",
+        "a/1.npz": probe("walker-b"),
+        "b/notes": b"text",
+        "c/": b"",
+    }
+    job = app.run("enrol", files, agreed=True)
+    codes = {clip["source"]: clip["refusal"] and clip["refusal"]["code"] for clip in job["clips"]}
+    assert codes == {
+        "a/walk.lrv": None,
+        "a/1.npz": None,
+        "a/photo.jpg": "lone_picture",
+        "b/notes": "unreadable",
+        "c": "empty_folder",
+    }
+    page = app.get(f"jobs/{job['id']}").text
+    assert [f"Nothing was enrolled for {name}." in page for name in "abc"] == [False, True, True]
+
+
+def test_a_cancelled_job_says_what_was_saved_and_what_was_not_reached(app, probe, hold):
+    files = {"a/1.npz": probe("walker-a"), "b/1.npz": probe("walker-b"), "b/held.mp4": probe("walker-c")}
+    job = app.prepare("enrol", files | {"c/1.npz": probe("walker-d")}, agreed=True)
+    app.do(f"jobs/{job}/start")
+    assert hold.reached.wait(120)
+    app.do(f"jobs/{job}/cancel")
+    hold.set()
+    assert app.finished(job)["state"] == "cancelled"
+    codes = {row["source"]: row["code"] for row in rows(app.get(f"api/jobs/{job}/results.csv").text)}
+    assert codes.pop("b/held.mp4") in ("not_reached", "not_enrolled")
+    assert codes == {"a/1.npz": "", "b/1.npz": "not_enrolled", "c/1.npz": "not_reached"}
+    assert "1 new walk enrolled" in app.get(f"jobs/{job}").text
+
+
+@pytest.mark.parametrize("kind", ["identify", "sort", "enrol"])
+def test_results_download_as_the_command_line_s_csv(app, cli, gallery, probe, tmp_path, kind):
+    files = {"1.npz": probe("walker-a"), "2.npz": probe("stranger-a")}
+    for name, file in files.items():
+        shutil.copy(file, name)
+    copy = shutil.copy(gallery, tmp_path / "copy.db")
+    command = {
+        "identify": ["identify", "--gallery", copy],
+        "sort": ["group", "--out", "groups"],
+        "enrol": ["enroll", "--gallery", copy, "--name", "walker-a"],
+    }[kind]
+    job = app.run(kind, files, **({"name": "walker-a"} if kind == "enrol" else {}))
+    expected = [
+        row | ({"file": ""} if kind == "sort" else {}) for row in rows(cli(*command, *files, "--csv").out)
+    ]
+    assert len(expected) == 2
+    assert rows(app.get(f"api/jobs/{job['id']}/results.csv").text) == expected
+
+
+def test_several_folders_are_one_person_s_only_if_the_user_says_so(app, probe):
+    files = {"in/a/1.npz": probe("walker-a"), "in/b/1.npz": probe("walker-b")}
+    job = app.prepare("enrol", files, name="walker-a")
+    assert app.refusal(f"jobs/{job}/start") == "several_folders"
+    app.do(f"jobs/{job}/start", one_person=True)
+    assert app.finished(job)["state"] == "done"
+
+
+@pytest.mark.parametrize("moment", ["while sending", "while reading"])
+@pytest.mark.parametrize("options", [{"name": "walker-a"}, {}])
+def test_a_person_renamed_during_their_enrolment_stays_one_person(app, probe, hold, moment, options):
+    job = app.prepare("enrol", {"walker-a/held.mp4": probe("walker-a")}, **options)
+    if moment == "while reading":
+        app.do(f"jobs/{job}/start")
+        assert hold.reached.wait(120)
+    app.do("people/rename", name="walker-a", new_name="A")
+    if moment == "while sending":
+        app.do(f"jobs/{job}/start")
+    hold.set()
+    (walk,) = walks_of(app.finished(job))
+    assert (walk["enrolled_as"], walk["meant_for"], walk["can_undo"]) == ("A", "A", True)
+    assert "walker-a" not in app.people()
+
+
+def test_erasing_a_person_spares_other_people_s_jobs_and_results(app, gallery, probe, hold):
+    shown = app.run("identify", {f"{name}.npz": probe(name) for name in ("walker-a", "walker-b")})
+    files = {"c/held.mp4": probe("stranger-a"), "walker-a/theirs.npz": probe("walker-a")}
+    job = app.prepare("enrol", files, agreed=True)
+    app.do(f"jobs/{job}/start")
+    assert hold.reached.wait(120)
+
+    app.do("people/erase", names=["walker-a"])
+    assert files_beside(gallery) == ["held.mp4"]
+    hold.set()
+    assert [walk["enrolled_as"] for walk in walks_of(app.finished(job))] == ["c"]
+    assert [walk["answer"]["subject"] for walk in walks_of(app.finished(shown["id"]))] == ["walker-b"]
+    assert "walker-a" not in app.get("api/jobs").text + app.get("api/people").text
+
+
+def test_a_replaced_gallery_is_noticed_and_a_stale_page_changes_nothing(app, gallery, probe, tmp_path):
+    job, seen = app.run("identify", {"1.npz": probe("walker-a")}), app.get("api/revision").json()
+    with Gallery.create_or_open(tmp_path / "other.db") as other:
+        other.add("Other", load_walk(probe("stranger-a")))
+    (tmp_path / "other.db").replace(gallery)
+
+    for token in (seen["identity"], seen["revision"]):
+        assert app.delete("api/walks/1", headers={"If-Match": token}).json()["code"] == "gallery_changed"
+    assert app.people() == {"Other": [1]}
+    assert "walker-a" not in str(walks_of(app.finished(job["id"]))[0]["answer"])
+
+
+def test_uploads_too_deep_or_long_are_refused(app, gallery):
+    job = app.prepare("identify", {})
+    for path in ("a/" * 1100 + "1.mp4", "a" * 300):
+        assert (
+            app.put(f"api/jobs/{job}/files", params={"path": path}, content=b"x").json()["code"] == "bad_path"
+        )
+    assert not list(gallery.parent.glob("*-app-*/*/"))
+
+
+def test_a_zip_is_named_after_its_clip(app, probe):
+    (walk,) = walks_of(
+        app.run("sort", {"1.npz": encode_walk(replace(load_walk(probe("walker-a")), source="王.mp4"))})
+    )
+    disposition = app.get(f"api/found/{walk['id']}/silhouettes.zip").headers["content-disposition"]
+    assert unquote(disposition).endswith(f"王-{walk['start']:.0f}s.zip")

@@ -1,40 +1,25 @@
 import csv
-import os
+import io
 import shutil
-import time
-
-import pytest
+from datetime import date
 
 from gaitpipe.gallery import Gallery
-from gaitpipe.live.keeping import KeptWalks
-from gaitpipe.walkfile import load_walk
-from gaitpipe.web.directory import Directory
 from tests.gaitpipe.fakes import wait_until
-from tests.gaitpipe.web.serving import SAMPLES, files_beside, walks_of
-
-
-@pytest.fixture
-def watching(start_app, tmp_path):
-    """Call it with probes' names and any settings. It returns a client once their events are in the log."""
-
-    def start(*probes, **settings):
-        (tmp_path / "door").mkdir()
-        app = start_app(watch=[str(tmp_path / "door")], **settings)
-        for name in probes:
-            shutil.copyfile(SAMPLES / f"probes/{name}.mp4", tmp_path / f"door/{name}.mp4")
-        wait_until(lambda: len(events(app)) == len(probes))
-        return app
-
-    return start
+from tests.gaitpipe.passes import JPEG, log_passes
+from tests.gaitpipe.web.serving import SAMPLES, files_beside
 
 
 def events(app):
     return app.get("api/live").json()["events"]
 
 
-def test_the_log_follows_the_gallery_and_keeps_nothing_of_strangers(watching, gallery):
-    app = watching("stranger-a", "walker-a")
-    assert {event["subject"]: event["found"] for event in events(app)} == {None: None, "walker-a": None}
+def test_the_log_follows_the_gallery_and_keeps_nothing_of_strangers(start_app, gallery, tmp_path):
+    (tmp_path / "door").mkdir()
+    app = start_app(watch=[str(tmp_path / "door")])
+    for name in ("stranger-a", "walker-a"):
+        shutil.copyfile(SAMPLES / f"probes/{name}.mp4", tmp_path / f"door/{name}.mp4")
+    wait_until(lambda: len(events(app)) == 2)
+    assert {event["subject"]: event["has_walk"] for event in events(app)} == {None: False, "walker-a": False}
     assert not files_beside(gallery)
 
     app.do("people/rename", name="walker-a", new_name="=1+1")
@@ -46,50 +31,37 @@ def test_the_log_follows_the_gallery_and_keeps_nothing_of_strangers(watching, ga
     assert [event["subject"] for event in events(app)] == [None]
 
 
-@pytest.mark.parametrize("action", ["enrol", "discard", "erase someone"])
-def test_a_kept_walk_can_be_sorted_and_then_goes(watching, tmp_path, action):
-    app = watching("stranger-a", keep=tmp_path / "kept")
-    assert "1 unknown walk" in app.get("sort").text
-    (walk,) = walks_of(app.finished(app.do("jobs", kind="sort_kept")["id"]))
+def test_a_suggestion_is_a_name_only_once_it_is_confirmed(app, gallery, probe, tmp_path):
+    (event,) = log_passes(gallery, [probe("stranger-a")], keep=tmp_path / "kept")
+    (group,) = app.get("api/review").json()["groups"]
+    name = group["suggestions"][0]
+    assert f"Is this {name}?" in app.get("review").text
+    assert name not in app.get("api/live").text
+    assert events(app)[0]["why"] in app.get("live").text
+    assert app.get(f"api/events/{event.id}/scene.jpg").content == JPEG
 
-    if action == "erase someone":
-        app.do("people/erase", names=["walker-a"])
-    else:
-        app.do(f"found/{action}", walks=[walk["id"]], name="New", agreed=True)
-    assert ("New" in app.people()) == (action == "enrol")
-    assert not list(tmp_path.glob("kept/**/*.npz"))
-    wait_until(lambda: events(app)[0]["found"] is None)
+    assert app.refusal("events/confirm", events=[event.id], name="New") == "consent_needed"
+    change = app.do("events/confirm", events=[event.id], name=name.upper())
+    assert (change["subject"], change["taught"]) == (name, 1)
+    (row,) = csv.DictReader(io.StringIO(app.get("api/live/log.csv").content.decode("utf-8-sig")))
+    assert (row["subject"], row["confirmed"], row["code"]) == (name, "True", "")
+    assert not app.get("api/review").json()["groups"]
 
-
-def test_undoing_the_name_of_a_kept_walk_keeps_it_again_but_no_longer(start_app, probe, tmp_path):
-    file = KeptWalks(tmp_path / "kept").add(load_walk(probe("stranger-a")), None)
-    yesterday = int(time.time()) - 24 * 3600
-    os.utime(file, (yesterday, yesterday))
-    app = start_app(keep=tmp_path / "kept")
-    (walk,) = walks_of(app.finished(app.do("jobs", kind="sort_kept")["id"]))
-
-    app.do("found/enrol", walks=[walk["id"]], name="New", agreed=True)
-    assert not file.exists()
-    app.do("found/undo", walks=[walk["id"]])
-    assert "1 unknown walk" in app.get("sort").text
-    assert file.stat().st_mtime == yesterday
+    app.do("events/undo", change=change["id"])
+    assert [(each["subject"], each["confirmed"]) for each in events(app)] == [(None, False)]
+    assert app.refusal("events/undo", change=change["id"]) == "no_such_change"
 
 
-def test_an_erased_person_s_kept_walks_go_though_no_camera_is_watched(start_app, probe, tmp_path):
-    kept = KeptWalks(tmp_path / "kept")
-    theirs, anothers = (kept.add(load_walk(probe(name)), name) for name in ("walker-a", "walker-b"))
-    start_app(keep=tmp_path / "kept").do("people/erase", names=["walker-a"])
-    assert (theirs.exists(), anothers.exists()) == (False, True)
+def test_a_visitor_s_walk_and_picture_can_no_longer_be_fetched(app, gallery, probe, tmp_path):
+    (event,) = log_passes(gallery, [probe("stranger-a")], keep=tmp_path / "kept")
+    paths = [f"api/events/{event.id}/{name}" for name in ("scene.jpg", "silhouettes.jpg", "silhouettes.zip")]
+    assert {app.get(path).status_code for path in paths} == {200}
+    app.do("events/visitor", events=[event.id])
+    assert {app.get(path).status_code for path in paths} == {404}
+    assert "Visitor" in app.get("live").text
 
 
-def test_changes_between_two_looks_give_nobody_another_s_name(gallery, probe):
-    with Gallery.open(gallery) as opened:
-        earlier = Directory(opened)
-        opened.move(opened.entries("walker-a")[0].id, "walker-e")
-        opened.remove("walker-a")
-        opened.remove("walker-b")
-        opened.add("walker-b", load_walk(probe("stranger-a")))
-        for old, new in (("walker-c", "spare"), ("walker-d", "walker-c"), ("spare", "walker-d")):
-            opened.rename(old, new)
-        names = Directory(opened).new_names(earlier)
-    assert names == {"walker-a": None, "walker-b": None, "walker-c": "walker-d", "walker-d": "walker-c"}
+def test_the_review_opens_on_the_latest_day_that_needs_it(app, gallery, probe, tmp_path):
+    log_passes(gallery, [probe("stranger-a")], keep=tmp_path / "kept", day=date(2026, 3, 4))
+    assert app.get("api/review").json()["day"] == "2026-03-04"
+    assert "Wed 4 Mar 2026" in app.get("live").text

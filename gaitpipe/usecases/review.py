@@ -1,0 +1,323 @@
+"""Review the walks that cameras kept: suggest who each group is, and act on what the user says."""
+
+import secrets
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
+from pathlib import Path
+
+import numpy as np
+
+from ..enrolment.teaching import surplus, teach
+from ..errors import GaitpipeError
+from ..gallery import AlreadyEnrolledError, Entry, Gallery, Person, Sighting
+from ..grouping import group_walks
+from ..identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
+from ..identification.pairs import describe, pair_scores
+from ..methods import AUTO, Method
+from ..stages.walk import Walk
+
+UNDO_SECONDS = 3600
+"""How long a change can be undone. For so long, the walks that it discarded stay in memory."""
+
+_MOST_WALKS = 1000
+"""Only so many of the latest unknown walks are grouped or decided again at a time."""
+_AT_ALL = 0.5
+"""The pair score that one stranger in three reaches."""
+_POOLED = 4
+"""A suggestion rests on so many of a group's walks."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """Unknown walks that seem to be one person's."""
+
+    events: list[Sighting]
+    """The oldest first."""
+    likeness: Result | None
+    """None if nobody is enrolled."""
+
+    @property
+    def suggestions(self) -> list[str]:
+        """The likeliest people, in order. They are questions for the user, and never names."""
+        return [each.subject for each in self.likeness.candidates] if self.likeness else []
+
+    @property
+    def is_likely(self) -> bool:
+        """Whether the first suggestion is more than a guess."""
+        return self.likeness is not None and self.likeness.code in (None, "near_miss")
+
+
+@dataclass
+class Change:
+    """What the user said of some events, with all that is needed to take it back."""
+
+    identity: str
+    """Of the gallery."""
+    before: list[Sighting]
+    trusted: set[int]
+    """The events whose automatic names owe nothing to this change, nor to the walks that it withdrew."""
+    person: Person | None = None
+    """None for a visitor."""
+    added: list[Walk] = field(default_factory=list)
+    withdrawn: list[tuple[Entry, Walk]] = field(default_factory=list)
+    discarded: dict[int, tuple[Walk, bytes | None]] = field(default_factory=dict)
+    recognised: int = 0
+    """How many other unknown events got a name through it."""
+    id: str = field(default_factory=lambda: secrets.token_hex(6))
+    made: float = field(default_factory=time.monotonic)
+
+    @property
+    def people(self) -> set[int]:
+        """The ids of everyone whose name or walks it holds."""
+        people = [self.person, *(event.person for event in self.before)]
+        return {each.id for each in people if each} | {entry.person for entry, _ in self.withdrawn}
+
+
+def unreviewed(gallery: Gallery, day: date | None = None) -> list[Sighting]:
+    """The kept walks that have no name, the oldest first."""
+    return [event for event in gallery.kept(day) if not event.person and not event.confirmed]
+
+
+class Review:
+    """Holds the unknown walks in memory between calls, and the changes that can still be undone."""
+
+    def __init__(
+        self, method: Method | str = AUTO, *, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
+    ) -> None:
+        self._method, self._false_match_rate = method, false_match_rate
+        self._fitted: tuple[str, Identifier | None] = "", None
+        self._walks: dict[tuple[int, datetime], Walk] = {}
+        self._changes: list[Change] = []
+        self._lock = threading.RLock()
+
+    def identifier(self, gallery: Gallery) -> Identifier | None:
+        """Fitted on the gallery as it is now. None if nobody is enrolled."""
+        revision, identifier = self._fitted
+        if revision != (revision := gallery.revision):
+            rate = self._false_match_rate
+            identifier = (
+                Identifier(gallery, self._method, false_match_rate=rate) if gallery.people() else None
+            )
+            self._fitted = revision, identifier
+        return identifier
+
+    def prepare(self, gallery: Gallery, stop: threading.Event) -> None:
+        """Open new unknown walks and let go of the rest. Calling this while idle spares the user the wait."""
+        events = unreviewed(gallery)
+        for key in self._walks.copy().keys() - {(event.id, event.time) for event in events}:
+            self._walks.pop(key, None)
+        for event in reversed(events[-_MOST_WALKS:]):
+            if not stop.is_set():
+                self._opened(gallery, [event])
+
+    def groups(self, gallery: Gallery, day: date) -> list[Group]:
+        """One day's unknown walks by person, in the order in which those first came by."""
+        events = unreviewed(gallery, day)[-_MOST_WALKS:]
+        opened = self._opened(gallery, events)
+        events, walks = [event for event in events if event.id in opened], list(opened.values())
+        numbered = defaultdict(list)
+        for index, number in enumerate(group_walks(walks)):
+            numbered[number or -1 - index].append(index)
+        members = list(numbered.values())
+        if not (identifier := self.identifier(gallery)):
+            return [Group([events[index] for index in group], None) for group in members]
+
+        def likeness(group: list[int]) -> Result:
+            spread = group[:: 1 + (len(group) - 1) // _POOLED]
+            return identifier.identify_pooled([walks[index] for index in spread])
+
+        results = list(map(likeness, members))
+        for first, second in _ways_back(walks, members, [each.candidates[0].subject for each in results]):
+            members[first], members[second] = sorted(members[first] + members[second]), []
+            results[first] = likeness(members[first])
+        joined = zip(members, results, strict=True)
+        return [Group([events[index] for index in group], result) for group, result in joined if group]
+
+    def confirm(self, gallery: Gallery, event_ids: Sequence[int], name: str | None) -> Change:
+        """Say whose events these are, whatever the log calls them. With no name, they are a visitor's.
+
+        A person learns from their kept walks, and a visitor's are discarded. Whoever had learnt from those
+        walks unlearns them. Then the other unknown walks are decided again.
+        """
+        with self._lock:
+            with gallery.changing():
+                events = [gallery.event(event_id) for event_id in dict.fromkeys(event_ids)]
+                named = [event for event in gallery.kept() if event.person and not event.confirmed]
+                change = Change(gallery.identity, events, trusted={event.id for event in named})
+                walks = self._opened(gallery, events)
+                person = gallery.person(name) if name else None
+                learnt = _learnt(gallery, walks.values())
+                mistaken = [entry for entry in learnt if not person or entry.person != person.id]
+                _withdraw(gallery, mistaken, change)
+                if name is None:
+                    _dismiss(gallery, walks, change)
+                else:
+                    _name(gallery, walks, name, change)
+            self._changes.append(change)
+            misled = {entry.person for entry in mistaken}
+            change.trusted -= {event.id for event in named if event.person and event.person.id in misled}
+            if change.added or change.withdrawn:
+                change.recognised = self._decide_again(gallery, change.added, trusted=change.trusted)
+            return change
+
+    def changes(self, gallery: Gallery) -> list[Change]:
+        """Those that can be undone, the latest first. The others are forgotten."""
+        with self._lock:
+            departed = gallery.departed()
+            self._changes = [
+                change
+                for change in self._changes
+                if time.monotonic() - change.made < UNDO_SECONDS
+                and change.identity == gallery.identity
+                and (not change.person or gallery.person(change.person))
+                and "erased" not in map(departed.get, change.people)
+            ]
+            return self._changes[::-1]
+
+    def undo(self, gallery: Gallery, change_id: str) -> None:
+        """Take back a change, and every name that it led to. What the user has said since then stands."""
+        with self._lock:
+            change = next((each for each in self.changes(gallery) if each.id == change_id), None)
+            if change is None:
+                raise GaitpipeError(
+                    "That can no longer be undone. Correct the names in the log instead.", "no_such_change"
+                )
+            with gallery.changing():
+                said = change.person and gallery.person(change.person)
+                standing = [event for event in change.before if _is_confirmed_as(gallery, event.id, said)]
+                learnt = _learnt(gallery, change.added)
+                gallery.withdraw(entry.id for entry in learnt if said and entry.person == said.id)
+                for entry, walk in change.withdrawn:
+                    with suppress(AlreadyEnrolledError):
+                        gallery.add(gallery.person(entry.person) or entry.name, walk, learnt=entry.learnt)
+                for event in standing:
+                    # Someone who went with their only walk has come back under a new id.
+                    person = event.person and (
+                        gallery.person(event.person) or gallery.person(event.person.name)
+                    )
+                    gallery.restore(
+                        replace(event, person=person or event.person), *change.discarded.get(event.id, ())
+                    )
+            self._changes.remove(change)
+            if change.added or change.withdrawn:
+                self._decide_again(gallery, [walk for _, walk in change.withdrawn], trusted=change.trusted)
+
+    def _decide_again(self, gallery: Gallery, added: Sequence[Walk], *, trusted: Collection[int]) -> int:
+        """Give today's answer to the kept walks that it may have changed for. Return how many gained a name.
+
+        Those are the unknown ones that are at all like a walk just `added`, and those whose automatic name
+        is no longer `trusted`.
+        """
+        if not (identifier := self.identifier(gallery)):
+            return 0
+        events = [event for event in gallery.kept() if not event.confirmed and event.id not in trusted]
+        walks = self._opened(gallery, events[-_MOST_WALKS:])
+        scores = pair_scores([describe(walk) for walk in [*added, *walks.values()]])
+        likeness = dict(zip(walks, scores[len(added) :, : len(added)].max(axis=1, initial=0), strict=True))
+        events = [
+            each for each in events if each.id in walks and (each.person or likeness[each.id] > _AT_ALL)
+        ]
+        results = ((event, identifier.identify(walks[event.id])) for event in events)
+        changed = [(event, result) for event, result in results if result.subject != event.subject]
+        with gallery.changing():
+            for event, result in changed:
+                gallery.decide(event.id, result.record())
+        return sum(not event.person for event, _ in changed)
+
+    def _opened(self, gallery: Gallery, events: Sequence[Sighting]) -> dict[int, Walk]:
+        """Each event's kept walk, by the event's id. One that has just gone, or is damaged, is left out."""
+        walks = {}
+        for event in events:
+            # The time tells an event from one with the same id in a gallery that was replaced.
+            if not (walk := self._walks.get((event.id, event.time))):
+                try:
+                    walk = gallery.kept_walk(event.id)
+                except GaitpipeError:
+                    continue
+                describe(walk)
+                # These were needed only for the description, and would double the memory.
+                vars(walk).pop("silhouettes", None)
+                self._walks[event.id, event.time] = walk
+            walks[event.id] = walk
+        return walks
+
+
+def _ways_back(
+    walks: Sequence[Walk], members: Sequence[Sequence[int]], likeliest: Sequence[str]
+) -> list[tuple[int, int]]:
+    """The pairs of groups that are one person's way there and way back, which look too unlike to be grouped.
+
+    Each must be the other's best match among the groups that share no direction with it, and the gallery
+    must agree on who is likeliest.
+    """
+    if len(members) < 2:
+        return []
+    shares = np.zeros((len(members), len(walks)))
+    for row, group in zip(shares, members, strict=True):
+        row[group] = 1 / len(group)
+    scores = pair_scores([describe(walk) for walk in walks])
+    np.fill_diagonal(scores, 0)
+    directions = np.array([walk.direction for walk in walks])
+    apart = shares @ (directions[:, None] == directions) @ shares.T == 0
+    best = np.where(apart, shares @ scores @ shares.T, -np.inf).argmax(axis=1).tolist()
+    return [
+        (first, second)
+        for first, second in enumerate(best)
+        if first < second and best[second] == first and apart[first, second]
+        if likeliest[first] == likeliest[second]
+    ]
+
+
+def _name(gallery: Gallery, walks: Mapping[int, Walk], name: str, change: Change) -> None:
+    added = teach(gallery, name, list(walks.values()))
+    change.added = list(added.values())
+    change.person = gallery.person(name)
+    if not change.person:
+        raise GaitpipeError(
+            f"{name} is not enrolled, and these walks can't enrol them: none is both kept and clear enough. "
+            "Enrol them from a clip first.",
+            "nothing_to_enrol",
+        )
+    _withdraw(gallery, surplus(gallery, name, sparing=added), change)
+    gallery.confirm([event.id for event in change.before], change.person)
+
+
+def _dismiss(gallery: Gallery, walks: Mapping[int, Walk], change: Change) -> None:
+    # Withdrawing someone's only walk has moved their kept files.
+    events = [gallery.event(event.id) for event in change.before]
+    change.discarded = {
+        each.id: (walks[each.id], read_picture(each.picture)) for each in events if each.id in walks
+    }
+    gallery.discard([event.id for event in events])
+    gallery.confirm([event.id for event in events], None)
+
+
+def _learnt(gallery: Gallery, walks: Iterable[Walk]) -> list[Entry]:
+    """A walk that was withdrawn and brought back has a new id, so it is looked for by its content."""
+    return [entry for walk in walks for entry in gallery.find(walk) if entry.learnt]
+
+
+def _withdraw(gallery: Gallery, entries: Sequence[Entry], change: Change) -> None:
+    if entries:
+        change.withdrawn += [(entry, gallery.walk(entry.id)) for entry in entries]
+        gallery.withdraw([entry.id for entry in entries])
+
+
+def _is_confirmed_as(gallery: Gallery, event_id: int, person: Person | None) -> bool:
+    """An event that has expired is nobody's."""
+    with suppress(GaitpipeError):
+        event = gallery.event(event_id)
+        return event.confirmed and event.person == person
+    return False
+
+
+def read_picture(file: Path | None) -> bytes | None:
+    """A kept picture may expire at any moment."""
+    with suppress(OSError):
+        return file.read_bytes() if file else None
+    return None

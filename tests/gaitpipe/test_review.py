@@ -1,0 +1,171 @@
+import shutil
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pytest
+
+from gaitpipe.enrolment import teaching
+from gaitpipe.enrolment.teaching import least_missed, most_telling
+from gaitpipe.errors import GaitpipeError
+from gaitpipe.gallery import Gallery
+from gaitpipe.usecases import review as reviewing
+from gaitpipe.usecases.review import Review
+from gaitpipe.walkfile import load_walk
+from tests.gaitpipe.passes import JPEG, log_passes
+
+
+@pytest.fixture
+def gallery(enrolled, tmp_path):
+    with Gallery.open(shutil.copy(enrolled, tmp_path / "people.db")) as opened:
+        yield opened
+
+
+@pytest.fixture
+def probe(walks):
+    return lambda name: load_walk(next((walks / "probes" / name).glob("*.npz")))
+
+
+@pytest.fixture
+def log(gallery, tmp_path):
+    """Logs walks, and gives their events' ids."""
+
+    def enter(*walks, keep=tmp_path / "kept", **answer):
+        return [event.id for event in log_passes(gallery.path, walks, keep=keep, **answer)]
+
+    return enter
+
+
+def names(gallery):
+    return [(event.subject, event.confirmed) for event in gallery.events()]
+
+
+def everything(gallery):
+    """All that a change may touch, but for the numbers that walks and people get."""
+    files = sorted(gallery.path.parent.glob("kept/*/**/*.[nj]p[zg]"))
+    return names(gallery), sorted((each.name, each.digest, each.learnt) for each in gallery.entries()), files
+
+
+def test_a_day_s_unknown_walks_are_grouped_and_nothing_is_named(gallery, log, probe):
+    unknown = {"subject": None, "decision": "unknown"}
+    ids = log(*map(probe, ["stranger-a", "walker-b", "stranger-a", "walker-b"]), **unknown)
+    log(probe("walker-c"))
+    log(probe("stranger-a"), day=date(2026, 1, 1))
+    groups = Review().groups(gallery, date.today())
+    assert [[event.id for event in group.events] for group in groups] == [ids[::2], ids[1::2]]
+    assert (groups[1].suggestions[0], groups[1].is_likely, groups[0].is_likely) == ("walker-b", True, False)
+    assert not any(gallery.event(each).person for each in ids)
+
+
+def test_confirming_teaches_names_and_decides_again_and_all_is_undone(gallery, log, probe):
+    first, second, _ = log(*[probe("stranger-a")] * 3)
+    before, review = everything(gallery), Review()
+    change = review.confirm(gallery, [first, second], "New")
+    assert (len(change.added), change.recognised) == (1, 1), "a near-duplicate is not added"
+    log(probe("stranger-a"))
+    assert names(gallery) == [("New", True)] * 2 + [("New", False)] * 2
+
+    review.undo(gallery, change.id)
+    assert names(gallery) == [(None, False)] * 4
+    assert everything(gallery)[1] == before[1]
+    assert len(gallery.kept()) == 4
+
+
+def test_correcting_a_name_unlearns_the_walk_and_whatever_it_led_to(gallery, log, probe):
+    first, _ = log(*[probe("stranger-a")] * 2)
+    review = Review()
+    mistake = review.confirm(gallery, [first], "Wrong")
+    before = everything(gallery)
+    correction = review.confirm(gallery, [first], "Right")
+    assert names(gallery) == [("Right", True), ("Right", False)]
+    assert "Wrong" not in gallery.people()
+    assert review.changes(gallery) == [correction] != [mistake]
+
+    review.undo(gallery, correction.id)
+    assert everything(gallery) == before
+
+
+def test_a_correction_and_then_the_mistake_can_both_be_undone(gallery, log, probe):
+    ids, review = log(probe("stranger-a")), Review()
+    before = everything(gallery)
+    for change in reversed([review.confirm(gallery, ids, name) for name in ("walker-a", "walker-b")]):
+        review.undo(gallery, change.id)
+    assert everything(gallery) == before
+
+
+def test_undoing_an_earlier_change_leaves_what_was_said_since(gallery, log, probe):
+    first, second = log(*[probe("stranger-a")] * 2)
+    review = Review()
+    earlier = review.confirm(gallery, [first, second], "walker-a")
+    review.confirm(gallery, [second], None)
+    review.undo(gallery, earlier.id)
+    assert names(gallery) == [(None, False), (None, True)]
+    assert len(gallery.entries("walker-a")) == 2
+
+
+def test_a_visitor_s_files_go_at_once_and_come_back_with_undo(gallery, log, probe):
+    ids = log(probe("stranger-a"), probe("walker-a"))
+    before, review = everything(gallery), Review()
+    change = review.confirm(gallery, ids, None)
+    assert everything(gallery) == ([(None, True)] * 2, before[1], [])
+    review.undo(gallery, change.id)
+    assert everything(gallery) == before
+    assert gallery.event(ids[0]).picture.read_bytes() == JPEG
+
+
+def test_a_change_is_forgotten_with_an_erased_person_or_after_an_hour(gallery, log, probe, monkeypatch):
+    review = Review()
+    _, other = (review.confirm(gallery, log(probe(name)), None) for name in ("walker-a", "walker-b"))
+    gallery.remove("walker-a")
+    assert review.changes(gallery) == [other]
+    monkeypatch.setattr(reviewing, "UNDO_SECONDS", 0)
+    assert not review.changes(gallery)
+
+
+def test_without_a_usable_walk_only_the_log_changes(gallery, log, probe):
+    ids = log(probe("stranger-a"), keep=None) + log(replace(probe("stranger-a"), quality=0.01))
+    with pytest.raises(GaitpipeError, match="Enrol them from a clip first"):
+        Review().confirm(gallery, ids, "New")
+    assert not Review().confirm(gallery, ids, "walker-a").added
+    assert names(gallery) == [("walker-a", True)] * 2
+
+
+def test_a_person_s_learnt_walks_are_bounded_and_undo_brings_back_the_dropped(
+    gallery, log, probe, monkeypatch
+):
+    monkeypatch.setattr(teaching, "MOST_LEARNT", 1)
+    review, deliberate = Review(), gallery.entries("walker-a")
+    for mirrored in (True, False):
+        ids = log(replace(probe("stranger-a"), mirrored=mirrored))
+        before, change = everything(gallery), review.confirm(gallery, ids, "walker-a")
+    assert gallery.entries("walker-a")[:2] == deliberate
+    assert (len(gallery.entries("walker-a")), len(change.withdrawn)) == (3, 1)
+    review.undo(gallery, change.id)
+    assert everything(gallery) == before
+
+
+def likeness(kinds):
+    """Walks of one kind, such as an outfit in a direction, are near-duplicates, and others strangers."""
+    return np.where(np.array(kinds)[:, None] == np.array(kinds), 9.0, 0.1)
+
+
+def test_the_walks_that_add_most_are_typical_new_and_of_both_directions():
+    kinds = ["odd", "coat", "coat", "coat", "bag", "bag", "old", "back", "old"]
+    chosen = most_telling(likeness(kinds)[:-1], ["left"] * 7 + ["right"])
+    assert [kinds[index] for index in chosen] == ["coat", "back", "bag", "odd"]
+
+
+def test_months_of_dropping_keep_every_outfit_and_direction():
+    rng, kept = np.random.default_rng(0), [("rare", "toward")]
+    for _ in range(300):
+        kept.append((f"outfit {rng.integers(4)}", ["left", "right"][rng.integers(2)]))
+        before, droppable = set(kept), np.arange(len(kept)) < len(kept) - 1
+        scores, directions = likeness([" ".join(each) for each in kept]), [way for _, way in kept]
+        for index in least_missed(scores, directions, droppable, len(kept) - 10):
+            del kept[index]
+        assert set(kept) == before
+    assert len(kept) == 10
+
+
+def test_of_walks_that_are_all_unlike_the_oldest_goes_unless_it_is_the_last_of_its_direction():
+    assert least_missed(likeness(list("abcd")), ["away", "left", "left", "left"], np.ones(4, bool), 1) == [1]
