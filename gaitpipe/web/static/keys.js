@@ -3,6 +3,8 @@
 
 const STEPS = { j: 1, k: -1 };
 
+document.querySelector("[data-stop]")?.focus({ preventScroll: true });
+
 document.addEventListener("keydown", (event) => {
   const { target, repeat, ctrlKey, metaKey, altKey } = event;
   if (ctrlKey || metaKey || altKey || target.closest("dialog, select, [type=text], [type=search]")) return;
