@@ -1,7 +1,7 @@
-"""Measure `watch` on real footage: python benchmarks/watch.py CLIP {delay,cameras,memory}
+"""Measure the delay and the load of `watch`: python benchmarks/watch.py CLIP
 
 CLIP shows one person passing a fixed camera. It is played over and over, with the empty scene in between.
-`delay` and `cameras` play it at its own pace from a server on loopback, and need a machine that is idle.
+It comes at its own pace from a server on loopback, so this needs a machine that is idle.
 """
 
 import argparse
@@ -12,7 +12,6 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -29,10 +28,11 @@ import psutil
 
 import gaitpipe
 from gaitpipe.stages.arrays import Gray
+from gaitpipe.stages.decode import open_footage
 
 RATE = 15
-FULL_HD, SMALL = (1920, 1080), (320, 180)
-BUSY_SHARE = 0.2
+FULL_HD = 1920, 1080
+PEOPLE = Path(__file__).parents[1] / "sample_videos/people"
 QUIET_LOOP = 2 * RATE
 """Frames of the empty scene that are encoded, each with noise of its own."""
 
@@ -46,9 +46,9 @@ class Programme:
     quiet: list[bytes]
 
     @classmethod
-    def of(cls, clip: Path, size: tuple[int, int]) -> "Programme":
+    def of(cls, clip: Path, size: tuple[int, int], *, crf: int = 21) -> "Programme":
         pictures: list[Gray] = []
-        for frame in gaitpipe.Pipeline().open(clip):
+        for frame in open_footage(clip):
             if frame.time >= len(pictures) / RATE:
                 pictures.append(cv2.resize(frame.picture, size, interpolation=cv2.INTER_AREA))
         scene = np.median(pictures[:: len(pictures) // 9], axis=0)
@@ -56,7 +56,7 @@ class Programme:
         quiet = [
             (scene + noise.normal(0, 2, scene.shape)).clip(0, 255).astype(np.uint8) for _ in range(QUIET_LOOP)
         ]
-        return cls(size, encode(pictures), encode(quiet))
+        return cls(size, encode(pictures, crf), encode(quiet, crf))
 
     def packets(self, *, passes: int, loops: int, lead: int = 2) -> Iterator[bytes]:
         """Each pass comes with `loops` of the empty scene, of which `lead` are before it."""
@@ -78,12 +78,12 @@ class Programme:
                 out.mux(packet)
 
 
-def encode(pictures: list[Gray]) -> list[bytes]:
+def encode(pictures: list[Gray], crf: int) -> list[bytes]:
     codec = av.CodecContext.create("libx264", "w")
     assert isinstance(codec, av.VideoCodecContext)
     codec.height, codec.width = pictures[0].shape
     codec.pix_fmt, codec.time_base, codec.framerate = "yuv420p", Fraction(1, RATE), Fraction(RATE)
-    codec.options = {"preset": "veryfast", "crf": "21", "bf": "0", "g": str(QUIET_LOOP)}
+    codec.options = {"preset": "veryfast", "crf": str(crf), "bf": "0", "g": str(QUIET_LOOP)}
     frames = [av.VideoFrame.from_ndarray(np.dstack([each] * 3), "rgb24") for each in pictures]
     return [bytes(packet) for frame in [*frames, None] for packet in codec.encode(frame)]
 
@@ -93,9 +93,8 @@ def start_watching(sources: list[str], gallery: Path) -> psutil.Popen:
     return psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
-def live(clip: Path, gallery: Path, *, cameras: int, passes: int) -> None:
-    programme = Programme.of(clip, FULL_HD)
-    loops = max(4, round(len(programme.busy) * (1 / BUSY_SHARE - 1) / QUIET_LOOP))
+def live(programme: Programme, gallery: Path, *, cameras: int, passes: int, share: float) -> None:
+    loops = max(4, round(len(programme.busy) * (1 / share - 1) / QUIET_LOOP))
     began: dict[str, float] = {}
     used: list[float] = []
     finished = threading.Barrier(cameras + 1)
@@ -139,46 +138,29 @@ def live(clip: Path, gallery: Path, *, cameras: int, passes: int) -> None:
     behind = watcher.stderr.read().decode().count("behind")
     busy = passes * len(programme.busy) / RATE / seconds
     print(f"{cameras} x 1080p at {RATE} fps, busy {busy:.0%} of the time")
-    print(f"{len(delays)} events for {cameras * passes} passes, and {behind} warnings of dropped frames")
+    print(f"{len(delays)} events for {cameras * passes} passes, and {behind} cameras that dropped frames")
     print(
         f"from a walk's last frame to its event: median {median(delays):.1f} s, longest {max(delays):.1f} s"
     )
     print(f"{cores:.2f} cores and {memory / 1e6:.0f} MB")
 
 
-def memory(clip: Path, gallery: Path, *, hours: float, passes: int) -> None:
-    programme = Programme.of(clip, SMALL)
-    loops = round((hours * 3600 * RATE / passes - len(programme.busy)) / QUIET_LOOP)
-    watcher = start_watching(["-"], gallery)
-
-    def feed() -> None:
-        with suppress(BrokenPipeError), watcher.stdin:
-            programme.send(programme.packets(passes=passes, loops=loops), watcher.stdin)
-
-    threading.Thread(target=feed).start()
-    sizes = [(json.loads(line)["start"] / 3600, watcher.memory_info().rss) for line in watcher.stdout]
-    print(f"{len(sizes)} events for {passes} passes in {hours:g} hours; exit status {watcher.wait()}")
-    for hour, size in {int(moment) + 1: size for moment, size in sizes}.items():
-        print(f"hour {hour}: {size / 1e6:.0f} MB")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("clip", type=Path)
-    parser.add_argument("part", choices=["delay", "cameras", "memory"])
-    parser.add_argument("--passes", type=int, help="for each camera; by default 3, or 96 for memory")
-    parser.add_argument("--hours", type=float, default=8)
+    parser.add_argument("--cameras", type=int, default=1)
+    parser.add_argument("--passes", type=int, default=3, help="for each camera")
     parser.add_argument(
-        "--people", default=Path(__file__).parents[1] / "sample_videos/people", help="to enrol"
+        "--busy", type=float, default=0.2, help="the share of the time that someone is in view"
     )
+    parser.add_argument("--crf", type=int, default=21, help="higher is more compressed")
+    parser.add_argument("--people", default=PEOPLE, help="to enrol")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         gallery = Path(scratch, "people.db")
         gaitpipe.enroll(args.people, gallery, jobs=1)
-        if args.part == "memory":
-            memory(args.clip, gallery, hours=args.hours, passes=args.passes or 96)
-        else:
-            live(args.clip, gallery, cameras=1 if args.part == "delay" else 4, passes=args.passes or 3)
+        programme = Programme.of(args.clip, FULL_HD, crf=args.crf)
+        live(programme, gallery, cameras=args.cameras, passes=args.passes, share=args.busy)
 
 
 if __name__ == "__main__":

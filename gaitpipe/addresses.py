@@ -1,10 +1,15 @@
-"""A camera's address: as it is opened, with its password, and as it is shown, without."""
+"""The address of a camera or a broker: as it is opened, with its password, and as it is shown, without."""
 
 import os
 import re
-from urllib.parse import quote
+import string
+from dataclasses import dataclass, field
+from typing import Self
+from urllib.parse import quote, unquote, urlsplit
 
-PASSWORD_VARIABLE = "GAITPIPE_CAMERA_PASSWORD"
+from .errors import GaitpipeError
+
+_PORTS = {"http": 80, "https": 443, "rtsp": 554, "rtsps": 322, "mqtt": 1883, "mqtts": 8883}
 
 # A password ends at the last @, since people paste passwords that hold @, / or #. The scheme may be missing.
 _LOGIN = re.compile(
@@ -17,35 +22,59 @@ _SECRET_PARAMETER = re.compile(
 )
 
 
+@dataclass(frozen=True, repr=False)
+class Address:
+    scheme: str
+    host: str
+    port: int
+    origin: str
+    """The scheme, host and port as they were written."""
+    target: str
+    """The path and the query, which may hold a secret."""
+    user: str | None = None
+    passwords: list[str] = field(default_factory=list)
+    """What the password may be, the likeliest first. Nothing says whether `%40` in an address is an `@`."""
+
+    @classmethod
+    def parse(cls, text: str, *variables: str) -> Self:
+        """An address with a user but no password gets it from the first of the `variables` that is set."""
+        login = _LOGIN.match(text)
+        try:
+            parts = urlsplit(login["scheme"] + text[login.end() :] if login else text, allow_fragments=False)
+            host, port = parts.hostname or "", parts.port or _PORTS[parts.scheme]
+            if not re.fullmatch(r"[\w.:%-]+", host.encode("idna").decode()) or _is_ambiguous(login):
+                raise ValueError
+        except ValueError:
+            raise GaitpipeError(
+                f"{public(text)} has no clear host and port. Check it, and write an @ after the host as %40.",
+                "bad_address",
+            ) from None
+        target = quote(f"{parts.path}?{parts.query}".removesuffix("?"), string.punctuation, errors="replace")
+        plain = parts.scheme, host, port, f"{parts.scheme}://{parts.netloc}", target
+        if login is None:
+            return cls(*plain)
+        typed = login["password"]
+        stored = next(filter(None, map(os.environ.get, variables)), "")
+        passwords = dict.fromkeys([typed, unquote(typed)] if typed else [stored])
+        return cls(*plain, unquote(login["user"]), list(passwords))
+
+    @property
+    def is_secure(self) -> bool:
+        return self.scheme.endswith("s")
+
+
 def public(address: str) -> str:
     """Return the address without its login and its secret parameters.
 
     >>> public("rtsp://admin:secret@camera/live?channel=1&token=abc")
     'rtsp://camera/live?channel=1&token=***'
     """
-    if login := _login(address):
-        address = login["scheme"] + address[login.end() :]
+    if login := _LOGIN.match(address):
+        address = login["scheme"] + ("***" if _is_ambiguous(login) else address[login.end() :])
     return _SECRET_PARAMETER.sub(r"\1***", address)
 
 
-def with_password(address: str, name: str | None) -> str:
-    """Return the address to open. One with a user but no password gets the password from the environment.
-
-    The camera that has the `name` "front-door" looks in `GAITPIPE_CAMERA_PASSWORD_FRONT_DOOR` first.
-    """
-    login = _login(address)
-    if login is None:
-        return address
-    if login["password"]:
-        password = quote(login["password"], safe="%")
-    else:
-        own = f"{PASSWORD_VARIABLE}_{(name or '').upper().replace('-', '_')}"
-        password = quote(os.environ.get(own) or os.environ.get(PASSWORD_VARIABLE, ""), safe="")
-    user = quote(login["user"], safe="%")
-    return f"{address[: login.end('scheme')]}{user}:{password}@{address[login.end() :]}"
-
-
-def _login(address: str) -> re.Match[str] | None:
-    login = _LOGIN.match(address)
-    # In `camera:80/video?password=a@b`, what follows the colon is a port, a path and a query.
-    return None if login and re.match(r"\d+/[^@]*\?[^@]*=", login["password"] or "") else login
+def _is_ambiguous(login: re.Match[str] | None) -> bool:
+    """In `camera:80/video?password=a@b`, a secret may lie on either side of the @."""
+    password = (login and login["password"]) or ""
+    return bool(re.match(r"\d+/", password) and _SECRET_PARAMETER.search(password))

@@ -2,18 +2,19 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from os import PathLike, fspath
+from pathlib import Path
 
 from ..batch import AnyPath, Inputs, Runner
+from ..gallery import DEFAULT_DAYS
 from ..identification import DEFAULT_FALSE_MATCH_RATE
-from ..live.keeping import DEFAULT_DAYS
-from ..methods import AUTO, Method
+from ..methods import AUTO, AnyMethod
 from ..pipeline import Pipeline
 from ..progress import Notice
 from ..usecases.group import Grouped
 from ..usecases.group import group as grouping
-from ..usecases.watch import GOOD_NEWS, Event
-from ..usecases.watch import watch as watching
+from ..usecases.watch import GOOD_NEWS, Event, Watch, Watching
 from .recognition import _USUAL, _results
 
 
@@ -38,11 +39,16 @@ def watch(
     sources: AnyPath | Sequence[AnyPath],
     gallery: AnyPath,
     *,
-    method: Method | str = AUTO,
+    method: AnyMethod = AUTO,
     top: int = 3,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
+    log_days: float = DEFAULT_DAYS,
     keep: AnyPath | None = None,
     keep_days: float = DEFAULT_DAYS,
+    keep_pictures: bool = False,
+    since: datetime | None = None,
+    trust: Sequence[AnyPath] = (),
+    mqtt: str | None = None,
     pipeline: Pipeline = _USUAL,
     stop: threading.Event | None = None,
 ) -> Iterator[Event]:
@@ -50,18 +56,27 @@ def watch(
 
     Args:
         sources: RTSP or HTTP addresses, camera devices, folders or `-`, each with an optional `NAME=`.
+        log_days: How long the gallery keeps each event. With 0 it keeps none.
         keep: A folder in which to keep each walk for `keep_days`. By default nothing is kept.
+        keep_pictures: Keep a picture of the walker beside each kept walk.
+        since: Skip what a folder holds from before this time.
+        trust: Certificates to accept of a camera or broker, as PEM files or SHA-256 fingerprints.
+        mqtt: The address of a broker to publish to.
     """
-    several = [sources] if isinstance(sources, str | PathLike) else sources
-    work = watching(
-        [fspath(source) for source in several],
-        gallery,
-        pipeline=pipeline,
+    watching = Watching(
+        sources=[fspath(each) for each in ([sources] if isinstance(sources, str | PathLike) else sources)],
         method=method,
         false_match_rate=false_match_rate,
         top=top,
-        keep=keep,
+        log_days=log_days,
+        keep=None if keep is None else Path(keep),
         keep_days=keep_days,
-        stop=stop,
+        keep_pictures=keep_pictures,
+        since=since,
+        trust=[fspath(each) for each in trust],
+        mqtt=mqtt,
     )
+    cameras = Watch(watching, Path(gallery), pipeline)
+    cameras.check_something_is_there()
+    work = cameras.run(stop)
     return _results(item for item in work if not (isinstance(item, Notice) and item.code in GOOD_NEWS))

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from ..errors import GaitpipeError
-from . import gallery, options, terminal
+from . import devices, gallery, options, terminal
 from .enroll import enroll
 from .evaluate import evaluate
 from .export import export
@@ -52,6 +52,7 @@ for command in (
 ):
     app.command()(options.expanded(command))
 app.add_typer(gallery.app, name="gallery")
+app.add_typer(devices.app, name="devices")
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,51 +1,80 @@
 """`gaitpipe serve`."""
 
-import signal
+import threading
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from ..devices import CODE_MINUTES
 from . import options, terminal
+from .watch import stopping_by, teller
 
 if TYPE_CHECKING:
     from ..batch import Runner
+    from ..usecases.watch import Watching
+
+Port = Annotated[
+    int | None,
+    Option("--port", metavar="N", min=0, max=65535, help="By default a free one, or 8443 for other devices."),
+]
+Host = Annotated[
+    str | None,
+    Option(
+        "--host", metavar="ADDRESS", help="Listen here for other devices. It needs --tls-cert or --proxy."
+    ),
+]
+TlsCert = Annotated[Path | None, Option("--tls-cert", metavar="FILE", help="The app's certificate, as PEM.")]
+TlsKey = Annotated[Path | None, Option("--tls-key", metavar="FILE", help="Its key, unless that file has it.")]
+Proxy = Annotated[
+    str | None,
+    Option("--proxy", metavar="URL", help="The https:// address at which your proxy serves the app."),
+]
+ProxyFrom = Annotated[
+    str | None,
+    Option("--proxy-from", metavar="ADDRESS", help="The proxy's IP address or network, if it is elsewhere."),
+]
+Watched = Annotated[list[str] | None, Option("--watch", metavar="SOURCE", help="A camera. May be repeated.")]
 
 
 def serve(
     gallery: options.GalleryFile,
-    port: Annotated[
-        int,
-        Option("--port", metavar="N", min=0, max=65535, help="The port to listen on. 0 takes a free one."),
-    ] = 0,
+    watch: Watched = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the link.")] = False,
-    watch: Annotated[
-        list[str] | None,
-        Option(
-            "--watch", metavar="SOURCE", help="A camera for the Live page, as for `watch`. May be repeated."
-        ),
-    ] = None,
-    keep: Annotated[
-        Path | None,
-        Option(
-            "--keep", metavar="DIR", help="Keep the cameras' walks for a week, so that they can be named."
-        ),
-    ] = None,
+    port: Port = None,
+    host: Host = None,
+    tls_cert: TlsCert = None,
+    tls_key: TlsKey = None,
+    proxy: Proxy = None,
+    proxy_from: ProxyFrom = None,
     *,
+    watching: "Watching",
     local_runner: "Runner",
+    style: terminal.Style,
 ) -> None:
-    """Open an app in the browser to enrol, identify, sort and look after a gallery.
+    """Open an app in the browser to enrol, identify and look after a gallery, and do all that `watch` does.
 
-    The gallery is created if need be. The app listens on this machine only, and answers only its own link.
+    The gallery is created if need be. By default the app listens on this machine only, and answers only its
+    own link. Events are printed only with --json or --csv.
     """
+    from ..web.reach import Reach
     from ..web.server import serve
-    from ..web.service import Settings
+    from ..web.settings import Settings
+
+    reach = Reach(host=host, port=port, certificate=tls_cert, key=tls_key, proxy=proxy, proxy_from=proxy_from)
 
     def announce(link: str) -> None:
-        terminal.say(link)
-        terminal.note("The app is at that link. Keep it to yourself. Ctrl-C stops the app.")
+        (terminal.say if style == "table" else terminal.note)(link)
+        use = f"pairs one device, within {CODE_MINUTES} minutes" if reach.is_remote else "opens the app"
+        terminal.note(f"That link {use}. Keep it to yourself. Ctrl-C stops the app.")
 
-    # A service manager's request to stop is as ordinary an end as Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    settings = Settings(gallery=gallery, runner=local_runner, watch=watch or (), keep=keep)
-    serve(settings, port=port, browser=not no_browser, announce=announce)
+    settings = Settings(
+        gallery=gallery,
+        runner=local_runner,
+        watching=replace(watching, sources=[*watching.sources, *(watch or ())]),
+        tell=teller(None if style == "table" else style),
+    )
+    stop = threading.Event()
+    with stopping_by(stop.set):
+        serve(settings, reach, browser=not (no_browser or reach.is_remote), announce=announce, stop=stop)

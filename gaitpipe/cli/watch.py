@@ -1,105 +1,195 @@
-"""`gaitpipe watch`."""
+"""`gaitpipe watch`, and the options that `serve` shares with it."""
 
+import os
 import signal
+import sys
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, BadParameter, Option
 
+from ..errors import GaitpipeError
 from ..progress import Notice
-from . import options, terminal
+from . import config, options, terminal
 from .identify import Top
 
 if TYPE_CHECKING:
     from ..pipeline import Pipeline
-    from ..usecases.watch import Event
+    from ..usecases.watch import Event, Watching
 
-DEFAULT_KEEP_DAYS = 7.0
+DEFAULT_DAYS = 7.0
 
 Sources = Annotated[
-    list[str],
-    typer.Argument(
-        metavar="SOURCE...",
-        help="rtsp:// or http(s):// addresses, camera devices, folders that a recorder writes into, "
+    list[str] | None,
+    Argument(
+        metavar="[SOURCE]...",
+        help="rtsp(s):// or http(s):// addresses, camera devices, folders that a recorder writes into, "
         "or - for standard input. Write NAME=SOURCE to name a camera.",
     ),
 ]
-Keep = Annotated[
-    Path | None, typer.Option("--keep", metavar="DIR", help="Keep each walk's silhouettes here for a while.")
+Config = Annotated[
+    Path | None,
+    Option(
+        "--config",
+        metavar="FILE",
+        is_eager=True,
+        callback=config.set_defaults,
+        help="These options as TOML, with each camera's own.",
+    ),
 ]
-KeepDays = Annotated[float, typer.Option("--keep-days", metavar="DAYS", help="When kept walks are deleted.")]
+Since = Annotated[
+    str | None,
+    Option(
+        "--since", metavar="TIME", help="Skip what a folder holds from before then: 2026-03-14T09:00, or now."
+    ),
+]
+Trusted = Annotated[
+    list[str] | None,
+    Option(
+        "--trust",
+        metavar="CERTIFICATE",
+        help="Accept a camera or broker that has this certificate: a PEM file or a SHA-256 fingerprint.",
+    ),
+]
+Mqtt = Annotated[
+    str | None,
+    Option("--mqtt", metavar="ADDRESS", help="Publish events to mqtt://HOST:PORT, for Home Assistant."),
+]
+LogDays = Annotated[
+    float, Option("--log-days", metavar="DAYS", help="How long the gallery keeps events. 0 keeps none.")
+]
+Keep = Annotated[
+    Path | None, Option("--keep", metavar="DIR", help="Keep each walk's silhouettes here for a while.")
+]
+KeepDays = Annotated[float, Option("--keep-days", metavar="DAYS", help="When kept walks are deleted.")]
+KeepPictures = Annotated[bool, Option("--keep-pictures", help="Keep a picture beside each kept walk.")]
 
 
-def watch(
-    sources: Sources,
-    gallery: options.GalleryFile,
+def _watching(
+    sources: Sources = None,
+    config_file: Config = None,
+    since: Since = None,
+    trust: Trusted = None,
+    mqtt: Mqtt = None,
+    log_days: LogDays = DEFAULT_DAYS,
+    keep: Keep = None,
+    keep_days: KeepDays = DEFAULT_DAYS,
+    keep_pictures: KeepPictures = False,
     method: options.MethodName = options.DEFAULT_METHOD,
     parameters: options.Parameters = None,
     top: Top = 3,
     false_match_rate: options.FalseMatchRate = options.DEFAULT_FALSE_MATCH_RATE,
-    keep: Keep = None,
-    keep_days: KeepDays = DEFAULT_KEEP_DAYS,
-    *,
-    pipeline: "Pipeline",
-    style: terminal.Style,
+) -> "Watching":
+    from ..methods import resolve_method
+    from ..usecases.watch import Watching
+
+    more, setups = config.cameras_in(config_file) if config_file else ([], {})
+    return Watching(
+        sources=[*more, *(sources or ())],
+        setups=setups,
+        method=resolve_method(method, options.parse_parameters(parameters)),
+        false_match_rate=false_match_rate,
+        top=top,
+        log_days=log_days,
+        keep=keep,
+        keep_days=keep_days,
+        keep_pictures=keep_pictures,
+        since=None if since is None else _time(since),
+        trust=trust or (),
+        mqtt=mqtt,
+    )
+
+
+options.GROUPS["watching"] = _watching
+
+
+def watch(
+    gallery: options.GalleryFile, *, watching: "Watching", pipeline: "Pipeline", style: terminal.Style
 ) -> None:
     """Name whoever walks past live cameras, with a line for each pass.
 
     It runs until it is stopped. An address with a user but no password gets the password from the
-    environment variable GAITPIPE_CAMERA_PASSWORD.
+    environment variable GAITPIPE_CAMERA_PASSWORD, or for a broker from GAITPIPE_MQTT_PASSWORD.
     """
-    with _stop_on_signal() as stop, terminal.Listing(style=style) as listing:
-        from ..methods import resolve_method
-        from ..usecases.watch import watch
+    from ..usecases.watch import Watch
 
-        work = watch(
-            sources,
-            gallery,
-            pipeline=pipeline,
-            method=resolve_method(method, options.parse_parameters(parameters)),
-            false_match_rate=false_match_rate,
-            top=top,
-            keep=keep,
-            keep_days=keep_days,
-            stop=stop,
-        )
-        with closing(work):
+    stop = threading.Event()
+    with stopping_by(stop.set):
+        cameras, tell = Watch(watching, gallery, pipeline), teller(style)
+        cameras.check_something_is_there()
+        with closing(cameras.run(stop)) as work:
             for item in work:
-                if isinstance(item, Notice):
-                    _tell(item)
-                elif style == "table":
-                    terminal.say(_line(item))
-                else:
-                    listing.add(item.record())
+                tell(item)
 
 
-def _tell(notice: Notice) -> None:
+def teller(style: terminal.Style | None) -> Callable[["Event | Notice"], None]:
+    """Return what prints each notice, and each event unless there is no `style`."""
     from ..usecases.watch import GOOD_NEWS
 
-    if notice.code in GOOD_NEWS:
-        terminal.note(notice.message)
-    else:
-        terminal.show(notice)
+    if style and sys.stdout is None:
+        raise GaitpipeError("The events can't be printed, since standard output is closed.")
+    listing = terminal.Listing(style=style or "table")
+
+    def tell(item: "Event | Notice") -> None:
+        if isinstance(item, Notice):
+            (terminal.note if item.code in GOOD_NEWS else terminal.show)(item)
+        elif style:
+            with _whole_lines():
+                terminal.say(_line(item)) if style == "table" else listing.add(item.record())
+
+    return tell
 
 
 @contextmanager
-def _stop_on_signal() -> Iterator[threading.Event]:
-    """Being stopped is how watching ends, so it is no failure."""
-    stop = threading.Event()
-    earlier = {each: signal.signal(each, lambda *_: stop.set()) for each in (signal.SIGINT, signal.SIGTERM)}
+def stopping_by(stop: Callable[[], object]) -> Iterator[None]:
+    """Ctrl-C, a service manager and the closing of the terminal are how a service ends, and no failure."""
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # Under nohup, a closed terminal is to be ignored.
+    heeded = [each for each in numbers if each.name != "SIGHUP" or signal.getsignal(each) != signal.SIG_IGN]
+    earlier = {each: signal.signal(each, lambda *_: stop()) for each in heeded}
     try:
-        yield stop
+        yield
     finally:
         for number, handler in earlier.items():
             signal.signal(number, handler)
 
 
+@contextmanager
+def _whole_lines() -> Iterator[None]:
+    """Take back the half line that a full disk leaves, or the next run's first would be glued to it."""
+    try:
+        output = os.dup(sys.stdout.fileno())
+    except OSError:
+        yield
+        return
+    size = os.fstat(output).st_size
+    try:
+        yield
+    except GaitpipeError:
+        with suppress(OSError):
+            os.ftruncate(output, size)
+        raise
+    finally:
+        os.close(output)
+
+
+def _time(text: str) -> datetime:
+    try:
+        return (datetime.now() if text == "now" else datetime.fromisoformat(text)).astimezone()
+    except (ValueError, OverflowError) as error:
+        raise BadParameter(
+            f"{text!r} is not a time, such as 2026-03-14, 2026-03-14T09:00 or now.", param_hint="--since"
+        ) from error
+
+
 def _line(event: "Event") -> str:
     result = event.result
-    when = (
-        f"{result.time[:10]} {result.time[11:19]}" if result.time else terminal.span(result.start, result.end)
-    )
-    return f"{when}  {result.source}  {result.direction:<6}  {result.subject or f'unknown ({result.code})'}"
+    name = result.subject or f"unknown ({result.code})"
+    who = f"{event.camera}  {event.movement or result.direction:<6}  {name}"
+    if result.time:
+        return f"{datetime.fromisoformat(result.time).astimezone():%Y-%m-%d %H:%M:%S}  {who}"
+    return f"{'undated':<19}  {who}  {result.source} {terminal.span(result.start, result.end)}"

@@ -3,7 +3,8 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from pathlib import Path
 from threading import Condition, Thread
@@ -12,12 +13,17 @@ from typing import Any, NamedTuple
 import av
 from av.container import InputContainer
 
-from ..stages.decode import UnreadableError
 from ..stages.decode.track import VideoTrack
 from ..stages.decode.wall_clock import time_in_metadata
-from .source import DECODER_THREADS
+from ..stages.reason import Reason, ReasonedError
+from .camera import Camera
+from .status import CONNECTED
 
-MOST_DELAY = 5.0
+PROMPTLY = {"analyzeduration": "1000000"}
+"""FFmpeg would otherwise study a stream for five seconds before it gives the first frame."""
+STALL = 2.5
+"""Seconds without a packet after which a camera counts as stalled."""
+MOST_DELAY = 8.0
 """Seconds that a live packet may wait. Then all that wait are dropped, and the analysis starts from now."""
 _MOST_BYTES = 64_000_000
 _MOST_PACKETS = 1000
@@ -27,6 +33,19 @@ _FASTER_THAN_LIFE = 1.5
 """A pipe that delivers footage this many times faster than it plays carries a recording."""
 _FASTEST_CAMERA = 60
 """Frames a second, for judging a pipe that states no rate."""
+_DECODER_THREADS = 2
+"""Each further thread would hold back one more frame, and cameras share the cores among them anyway."""
+_CONNECTED = Reason(CONNECTED, "connected.")
+_STALLED = Reason("stalled", "stalled: its pictures have stopped coming. Waiting for more.")
+
+
+class Opened(NamedTuple):
+    container: InputContainer
+    is_file: bool = False
+    """Whether it has an end, and is to be read only once."""
+
+
+Connect = Callable[[], AbstractContextManager[Opened]]
 
 
 class Arrival(NamedTuple):
@@ -41,7 +60,7 @@ class Feed:
     track: VideoTrack
     """Is there once the first packet is."""
 
-    def __init__(self, connect: Callable[[], InputContainer], *, fps: float | None, piped: bool) -> None:
+    def __init__(self, connect: Connect, camera: Camera, *, piped: bool) -> None:
         self.is_file = False
         self.is_recording = False
         self.created: datetime | None = None
@@ -49,21 +68,27 @@ class Feed:
         """When FFmpeg had finished its first look at the stream, by `time.monotonic`."""
         self.dropped = 0
         self.ended = False
-        self.failure: str | None = None
+        self.failure: Reason | None = None
         """Why it ended, unless the other side simply had no more."""
-        self._piped = piped
+        self._camera, self._piped = camera, piped
         self._waiting: deque[Arrival] = deque()
         self._bytes = 0
         self._changed = Condition()
         self._closed = False
         self._key_wait_ends = -math.inf
         # Nothing can interrupt the reading of a silent pipe, so this thread must not keep the program alive.
-        self._thread = Thread(target=self._run, args=(connect, fps), daemon=True)
+        self._thread = Thread(target=self._run, args=(connect,), daemon=True)
         self._thread.start()
 
     @property
     def exhausted(self) -> bool:
         return self.ended and not self._waiting
+
+    @property
+    def delay(self) -> float:
+        """Seconds for which the oldest packet has waited for the analysis."""
+        with self._changed:
+            return time.monotonic() - self._waiting[0].moment if self._waiting else 0
 
     def take(self, timeout: float) -> Arrival | None:
         with self._changed:
@@ -81,18 +106,27 @@ class Feed:
             self._changed.notify_all()
         self._thread.join(timeout=0.5)
 
-    def _run(self, connect: Callable[[], InputContainer], fps: float | None) -> None:
+    def _run(self, connect: Connect) -> None:
+        pipeline = self._camera.pipeline
         try:
-            with connect() as container:
-                self.track = VideoTrack(container, Path("the stream"), fps=fps, threads=DECODER_THREADS)
-                self.is_file = self.is_recording = (container.size or 0) > 0
-                self.created = time_in_metadata(container.metadata)
+            with connect() as (container, self.is_file):
+                self.is_recording, self.created = self.is_file, time_in_metadata(container.metadata)
+                self.track = VideoTrack(
+                    container,
+                    Path("the stream"),
+                    fps=pipeline.fps,
+                    threads=_DECODER_THREADS,
+                    analysed=pipeline.framing,
+                    live=True,
+                )
                 self._receive(container)
-        except (av.FFmpegError, OSError) as error:
-            # The error's full text holds the address, with its password.
-            self.failure = "it did not answer in time" if isinstance(error, av.ExitError) else error.strerror
-        except UnreadableError as error:
+        except ReasonedError as error:
             self.failure = error.reason
+        except (av.FFmpegError, OSError) as error:
+            self.failure = Reason("disconnected", f"it can't be read ({error.strerror})")
+        except Exception as error:
+            # Only the kind is told, since a library's own words might hold the address with its password.
+            self.failure = Reason("crashed", f"reading it failed ({type(error).__name__})")
         finally:
             with self._changed:
                 self.ended = True
@@ -102,7 +136,7 @@ class Feed:
         footage = reading = 0.0
         stamp = None
         self.opened = resumed = time.monotonic()
-        for packet in container.demux(self.track.stream):
+        for packet in self._packets(container):
             if self._closed:
                 return
             if not packet.size:
@@ -115,6 +149,14 @@ class Feed:
             self._put(arrival)
             resumed = time.monotonic()
 
+    def _packets(self, container: InputContainer) -> Iterator["av.Packet[Any]"]:
+        while not self._closed:
+            # A webcam on macOS says "try again" whenever its next picture isn't ready.
+            with suppress(BlockingIOError):
+                yield from container.demux(self.track.stream)
+                return
+            time.sleep(1 / _FASTEST_CAMERA / 2)
+
     def _duration(self, packet: "av.Packet[Any]", earlier_stamp: int | None) -> float:
         if self.track.has_stamps and packet.dts is not None and earlier_stamp is not None:
             return min(max((packet.dts - earlier_stamp) * self.track.time_base, 0), 1)
@@ -123,11 +165,13 @@ class Feed:
     def _put(self, arrival: Arrival) -> None:
         with self._changed:
             if self.is_recording:
+                self._camera.set_state(_CONNECTED)
                 self._changed.wait_for(lambda: self._closed or not self._is_full())
-            elif self._is_full() or (self._waiting and arrival.moment - self._waiting[0].moment > MOST_DELAY):
+            elif self._is_full() or self.delay > MOST_DELAY:
                 self.dropped += len(self._waiting)
                 self._waiting.clear()
                 self._bytes, self._key_wait_ends = 0, arrival.moment + _LONGEST_KEY_WAIT
+            self._camera.set_state(_CONNECTED, STALL, _STALLED)
             if arrival.moment < self._key_wait_ends and not arrival.packet.is_keyframe:
                 self.dropped += 1
                 return

@@ -1,70 +1,176 @@
-"""Watch a folder that one camera's recorder writes videos into."""
+"""Watch a folder that a recorder writes the videos of one camera, or of several, into."""
 
-from collections import deque
-from contextlib import closing
-from dataclasses import dataclass
+import math
+import time
+from collections.abc import Callable, Container
+from contextlib import closing, suppress
+from datetime import datetime, timedelta
+from functools import cache
 from pathlib import Path
 from threading import Event
 
-from ..errors import GaitpipeError
-from ..pipeline import Pipeline
-from ..stages.reason import StoppedError
-from ..stages.walk import Walk
-from .arrivals import Arrivals, Video
-from .chain import Chain, StillGrowingError
+import av
+
+from ..progress import check_cancelled
+from ..stages.decode import UnreadableError
+from ..stages.decode.track import open_container
+from ..stages.decode.wall_clock import recorded_at
+from ..stages.reason import Reason
+from .camera import Camera
 from .journal import Journal
-from .source import Report, Source
+from .listing import Listing
+from .source import Pass, Report, Source
+from .status import CONNECTED
+from .timeline import Timeline
+from .video import Video
 
-LEAD_IN = 15.0
-"""Seconds that are read again before a new video, if a pass may have begun in those before it."""
+PAUSE = 0.25
+_REST = 20
+"""The seconds between looks at the folder, and at least how many times a look's own time they are."""
+_PATIENCE = 60.0
+"""Seconds for which a look at the folder vouches for its state."""
+_FORGET_EVERY = 24 * 3600
+_MOST_CAMERAS = 64
+_ZONES = 26 * 3600
+"""Seconds by which the time in a path may be wrong, if it is in another zone than it seems."""
+
+_WATCHING = Reason(CONNECTED, "watching for videos.")
+_GONE = Reason("disconnected", "the folder is not there, or its disk is not mounted. Waiting for it.")
+_HUNG = Reason("stalled", "the folder doesn't answer. Check its disk or its network share.")
+_STOPPED = Reason("stalled", "it was recording all the time, but its videos have stopped coming.")
+_ONLY_FRAMES = Reason("only_frames", "the folder holds only pictures. Have the recorder write videos.")
+_TAKEN = Reason(
+    "taken", "another gaitpipe is watching this folder, and logs its passes. Waiting for its turn."
+)
 
 
-@dataclass(frozen=True)
 class Recordings(Source):
-    folder: Path
-    journal: Path
+    def __init__(
+        self,
+        name: str,
+        folder: Path,
+        new_camera: Callable[[str], Camera],
+        *,
+        set_up: Container[str],
+        journal: Path,
+        since: datetime | None,
+    ) -> None:
+        """`set_up` has the names of the cameras that have settings of their own."""
+        self.name, self.folder = name, folder
+        self._new_camera, self._set_up, self._journal_file, self._since = new_camera, set_up, journal, since
+        self._own = new_camera(name)
+        self._cameras: dict[str, Camera] = {}
+        """By what the paths call them."""
 
-    def run(self, pipeline: Pipeline, report: Report, stop: Event) -> None:
-        def tell(code: str, message: str) -> None:
-            report(self.notice(code, message))
+    @property
+    def cameras(self) -> list[Camera]:
+        return list(dict.fromkeys(self._cameras.values())) or [self._own]
 
-        with (
-            closing(Journal(self.journal, self.folder)) as journal,
-            closing(Arrivals(self.folder, journal, tell=tell, stop=stop)) as arrivals,
-        ):
-            tell("connected", "watching for videos.")
-            upcoming: deque[tuple[Video, float]] = deque()
+    def run(self, report: Report, stop: Event) -> None:
+        def report_and_wait(found: Pass) -> None:
+            began = found.walk.time
+            if not (self._since and began and datetime.fromisoformat(began) < self._since):
+                report(found, self._look_if_due)
+
+        def look() -> None:
+            check_cancelled(stop)
+            self._look_if_due()
+
+        with closing(Journal(self._journal_file, self.folder)) as self._journal:
+            while not self._journal.claim():
+                self._own.set_state(_TAKEN)
+                stop.wait(PAUSE)
+                check_cancelled(stop)
+            self._listing = Listing(self.folder)
+            self._timeline = Timeline(self._journal, self._camera_of, report=report_and_wait, look=look)
+            self._next_look = self._next_forgetting = -math.inf
+            self._device: int | None = None
+            self._is_backlog = True
             while True:
-                if not upcoming and (video := arrivals.next()):
-                    upcoming += [*_lead_in(video, arrivals, journal), (video, 0)]
-                chain = Chain(upcoming, arrivals, journal, pipeline, tell=tell, stop=stop)
-                try:
-                    _follow(chain, pipeline, report)
-                except StillGrowingError:
-                    # The pass that the cut ran through is dropped, and found whole when these are read again.
-                    arrivals.give_back([*chain.unfinished, upcoming.pop()[0]])
-                except StoppedError as error:
-                    raise GaitpipeError(f"{self.name}: {error.reason}", error.reason.code) from None
+                look()
+                if not self._timeline.step():
+                    stop.wait(PAUSE)
 
+    def _look_if_due(self) -> None:
+        if (began := time.monotonic()) < self._next_look:
+            return
+        state = self._look()
+        pause = max(PAUSE, min(_REST * (time.monotonic() - began), _PATIENCE / _REST))
+        self._next_look = time.monotonic() + pause
+        for camera in self.cameras:
+            labels = [label for label, each in self._cameras.items() if each is camera]
+            has_stopped = state is _WATCHING and labels and all(map(self._timeline.is_overdue, labels))
+            camera.set_state(_STOPPED if has_stopped else state, _PATIENCE, _HUNG)
 
-def _follow(chain: Chain, pipeline: Pipeline, report: Report) -> None:
-    for found in pipeline.stream(chain):
-        if not isinstance(found, Walk):
-            report(found)
-        elif walk := chain.claim(found):
-            report(walk)
-            chain.note(found)
-    chain.finish()
+    def _look(self) -> Reason:
+        try:
+            changed, device = self._listing.look(), self.folder.stat().st_dev
+        except (FileNotFoundError, NotADirectoryError):
+            return _GONE
+        except OSError as error:
+            return Reason("disconnected", f"the folder can't be read ({error.strerror}). Waiting for it.")
+        if changed:
+            self._take([Video.of(*each, self.folder, backlog=self._is_backlog) for each in changed.items()])
+        self._is_backlog = False
+        if refused := self._listing.refused:
+            self.cameras[0].warn(
+                Reason("unreadable", f"{refused.filename} can't be read ({refused.strerror}).")
+            )
+        if not self._listing.has_videos:
+            # Unmounting a disk leaves an empty folder of another disk under the same name.
+            if self._device not in (None, device):
+                return _GONE
+            return _ONLY_FRAMES if self._listing.has_frames else _WATCHING
+        self._device = device
+        if time.monotonic() >= self._next_forgetting:
+            self._journal.forget_old(self._listing.paths())
+            self._next_forgetting = time.monotonic() + _FORGET_EVERY
+        return _WATCHING
 
+    def _take(self, videos: list[Video]) -> None:
+        newest = {video.camera: video for video in sorted(videos, key=lambda each: each.version.modified)}
+        self._name_cameras([*self._cameras, *sorted(newest.keys() - self._cameras.keys())][:_MOST_CAMERAS])
+        for video in newest.values():
+            self._show(video)
+        present = cache(self._listing.paths)
+        unread = (each for each in videos if not self._journal.has_read(each.path, each.version, present))
+        self._timeline.add(each for each in unread if not self._is_too_old(each))
 
-def _lead_in(video: Video, arrivals: Arrivals, journal: Journal) -> list[tuple[Video, float]]:
-    """Return the videos to read again, in order, each with the time to start from."""
-    lead_in: list[tuple[Video, float]] = []
-    wanted = LEAD_IN
-    for path in arrivals.before(video.path):
-        read = journal.read.get(path)
-        if wanted <= 0 or read is None or not read.moving:
-            break
-        lead_in.insert(0, (Video(path, read.version), max(read.seconds - wanted, 0)))
-        wanted -= read.seconds
-    return lead_in
+    def _name_cameras(self, labels: list[str]) -> None:
+        """The folder's name serves for its only camera. Several are called NAME/door, NAME/yard and so on."""
+        known, several = {camera.name: camera for camera in self.cameras}, len(set(labels) - {""}) > 1
+        cameras = dict.fromkeys(labels, self._own)
+        for label in filter(None, labels):
+            if several or f"{self.name}/{label}" in self._set_up:
+                cameras[label] = known.get(name := f"{self.name}/{label}") or self._new_camera(name)
+        self._cameras = cameras
+
+    def _camera_of(self, video: Video) -> Camera:
+        return self._cameras.get(video.camera) or self.cameras[0]
+
+    def _show(self, video: Video) -> None:
+        """Give a camera a picture at once, since all its videos may have been read before."""
+        camera = self._camera_of(video)
+        if camera.latest is None:
+            # Whatever is wrong with the video is told when its turn comes.
+            with suppress(Exception):
+                footage = camera.pipeline.open(video.path)
+                camera.see(next(iter(footage)), footage.recorded)
+
+    def _is_too_old(self, video: Video) -> bool:
+        """A video is opened only if neither its path nor its last change settles that."""
+        if self._since is None:
+            return False
+        since, changed = self._since.timestamp(), video.version.modified / 1e9
+        if video.start is not None and abs(video.start - since) > _ZONES:
+            return video.start < since
+        if changed < since:
+            return video.start is None or video.start < since
+        with (
+            suppress(av.FFmpegError, UnreadableError),
+            open_container(f"file:{video.path.absolute()}", {"protocol_whitelist": "file"}) as container,
+        ):
+            seconds = (container.duration or 0) / av.time_base
+            began = recorded_at(video.path, container.metadata, seconds)
+            return bool(began and seconds and began + timedelta(seconds=seconds) < self._since)
+        return False

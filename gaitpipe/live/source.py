@@ -1,39 +1,58 @@
 """What every live source provides."""
 
+import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from threading import Event
+from typing import Protocol
 
-from ..pipeline import Pipeline
-from ..progress import Notice
-from ..stages.gait.refusal import Refusal
 from ..stages.walk import Walk
+from .camera import Camera
 
-DECODER_THREADS = 2
-"""Each further thread would hold back one more frame, and cameras share the cores among them anyway."""
-
-
-class CameraNotice(Notice):
-    camera: str
-    """The name of the source that it is about."""
+_LIVE_WITHIN = timedelta(minutes=5)
+"""A pass that is found later than this is history, and must not set off anything that acts on arrivals."""
 
 
-Finding = Walk | Refusal | Notice
-Report = Callable[[Finding], None]
-"""Returns once the finding has been dealt with, or raises `CancelledError` if it never will be."""
+@dataclass(frozen=True, eq=False)
+class Pass:
+    """One person going by one camera."""
+
+    camera: Camera
+    walk: Walk
+    portrait: bytes | None = None
+    backlog: bool = False
+    """Whether it was in a video that was there before watching began."""
+    key: str = field(default_factory=secrets.token_hex)
+    """Is the same if the pass is reported again, after a run that was killed."""
+    dealt_with: Event = field(default_factory=Event)
+
+    @property
+    def is_live(self) -> bool:
+        now = datetime.now().astimezone()
+        began = datetime.fromisoformat(self.walk.time) if self.walk.time else now
+        return not self.backlog and now - began < _LIVE_WITHIN
 
 
-@dataclass(frozen=True)
+class Report(Protocol):
+    def __call__(self, found: Pass, meanwhile: Callable[[], None] | None = None, /) -> None:
+        """Queue a pass. Given something to do `meanwhile`, also wait until it has been dealt with.
+
+        Raises:
+            CancelledError: It never will be.
+        """
+
+
 class Source(ABC):
     name: str
-    """Stands for the camera in events, messages and the gallery. It never holds a password."""
+    can_restart = True
+
+    @property
+    @abstractmethod
+    def cameras(self) -> Sequence[Camera]:
+        """At least one. A recorder's folder may come to hold more."""
 
     @abstractmethod
-    def run(self, pipeline: Pipeline, report: Report, stop: Event) -> None:
-        """Report whatever is found until the source ends or `stop` is set."""
-
-    def notice(self, code: str, message: str) -> CameraNotice:
-        notice = CameraNotice(code, f"{self.name}: {message}")
-        notice.camera = self.name
-        return notice
+    def run(self, report: Report, stop: Event) -> None:
+        """Report each pass until the source ends or `stop` is set."""

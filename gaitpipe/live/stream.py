@@ -1,83 +1,102 @@
 """Watch a camera, a device or a pipe, and connect again whenever it is lost."""
 
-import hashlib
+import secrets
 import time
-from collections.abc import Callable
+from collections import deque
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from threading import Event
 
-from av.container import InputContainer
-
 from ..errors import GaitpipeError
-from ..pipeline import Pipeline
-from ..stages.decode import UnreadableError
-from ..stages.reason import StoppedError
+from ..stages.reason import Reason
 from ..stages.walk import Walk
-from .feed import Feed
+from .camera import Camera
+from .feed import Connect, Feed
+from .login import PASSWORD_REFUSED
 from .reception import Reception
-from .source import Report, Source
+from .source import Pass, Report, Source
+from .status import ENDED
+from .trace import Trace
 
 FIRST_RETRY = 1.0
 LONGEST_RETRY = 30.0
 """Seconds before connecting again. The wait doubles with each failure."""
+LOGIN_RETRY = 900.0
+"""Seconds before a refused password is tried again. Cameras lock a computer out after a few tries."""
 _SOUND_CONNECTION = 5.0
 """Seconds of footage after which a connection counts as having worked, and the wait starts afresh."""
+_CUT_SHORT = 1.5
+"""Seconds. A walk that ends within this of a break in the footage may go on after it."""
+_REMEMBERED = 24
 
 
-@dataclass(frozen=True)
 class Stream(Source):
-    connect: Callable[[], InputContainer] = field(repr=False)
-    piped: bool = False
-    """A pipe can be read only once."""
+    def __init__(self, camera: Camera, connect: Connect, *, piped: bool = False) -> None:
+        self.name, self._camera, self._connect = camera.name, camera, connect
+        self.can_restart = not piped
+        self._first_frame: float | None = None
+        self._reached = 0.0
+        self._breaks: deque[float] = deque(maxlen=_REMEMBERED)
+        self._reported: deque[Trace] = deque(maxlen=_REMEMBERED)
 
-    def run(self, pipeline: Pipeline, report: Report, stop: Event) -> None:
-        def tell(code: str, message: str) -> None:
-            report(self.notice(code, message))
+    @property
+    def cameras(self) -> list[Camera]:
+        return [self._camera]
 
-        first_frame = None
-        pause, reached = FIRST_RETRY, 0.0
+    def run(self, report: Report, stop: Event) -> None:
+        pause = FIRST_RETRY
         while not stop.is_set():
-            with closing(Feed(self.connect, fps=pipeline.fps, piped=self.piped)) as feed:
-                reception = Reception(feed, tell=tell, stop=stop)
+            with closing(Feed(self._connect, self._camera, piped=not self.can_restart)) as feed:
+                reception = Reception(feed, self._camera, self._breaks, stop)
                 if had_pictures := reception.wait():
-                    now = time.monotonic()
-                    first_frame = first_frame or now
-                    reception.start = max(now - first_frame, reached)
-                    tell("connected", "connected.")
-                    self._follow(reception, pipeline, report)
-                    reached = reception.time
+                    self._follow(reception, report)
             if stop.is_set():
                 return
-            if self.piped and not had_pictures:
+            cause = feed.failure or Reason("disconnected", "it sent no more")
+            if not (self.can_restart or had_pictures):
                 raise GaitpipeError(
-                    f"{self.name} holds no video that can be read ({feed.failure or 'it is empty'}). "
+                    f"it holds no video that can be read ({feed.failure or 'it is empty'}). "
                     "Send a format that can be streamed, such as MPEG-TS or Matroska.",
                     "unreadable",
                 )
-            if self.piped or (feed.is_file and had_pictures):
-                tell(
-                    "ended",
-                    f"the video was cut off ({feed.failure})." if feed.failure else "the video ended.",
-                )
+            if not self.can_restart or (feed.is_file and had_pictures):
+                ending = f"the video was cut off: {cause}." if feed.failure else "the video ended."
+                self._camera.set_state(Reason(ENDED, ending))
                 return
             if reception.time - reception.start > _SOUND_CONNECTION:
                 pause = FIRST_RETRY
-            problem = "the connection was lost" if had_pictures else "it can't be opened"
-            cause = feed.failure or "it sent no more"
-            tell("disconnected", f"{problem} ({cause}). Reconnecting in {pause:g} s.")
-            stop.wait(pause)
+            wait = LOGIN_RETRY if cause.code == PASSWORD_REFUSED else pause
+            problem = f"the connection was lost: {cause}" if had_pictures else cause
+            self._camera.set_state(Reason(cause.code, f"{problem.rstrip('.')}. Reconnecting in {wait:g} s."))
+            stop.wait(wait)
             pause = min(2 * pause, LONGEST_RETRY)
 
-    def _follow(self, reception: Reception, pipeline: Pipeline, report: Report) -> None:
+    def _follow(self, reception: Reception, report: Report) -> None:
+        now = time.monotonic()
+        self._first_frame = self._first_frame or now
+        reception.start = max(now - self._first_frame, self._reached)
         # A gallery tells walks apart by their clip's digest and their times, which start again with each run.
-        digest = hashlib.sha256(f"{self.name} {time.time_ns()}".encode()).hexdigest()
+        digest, camera = secrets.token_hex(), self._camera
         while reception.wait():
-            try:
-                for found in pipeline.stream(pipeline.framing.of(reception)):
-                    if isinstance(found, Walk):
-                        found = replace(found, source=self.name, digest=digest)
-                    report(found)
-            except (StoppedError, UnreadableError) as error:
-                # The settings don't suit this camera, and would suit it no better after another try.
-                raise GaitpipeError(f"{self.name}: {error.reason}", error.reason.code) from None
+            for found in camera.pipeline.stream(reception):
+                if not isinstance(found, Walk):
+                    camera.count(found)
+                elif not self._goes_on(Trace.of(found)):
+                    report(
+                        Pass(camera, replace(found, source=self.name, digest=digest), camera.portrait(found))
+                    )
+        self._reached = reception.time
+        self._breaks.append(reception.time)
+
+    def _goes_on(self, trace: Trace) -> bool:
+        """Whether this is the rest of a pass that a break cut short, and that has been reported."""
+        for earlier in self._reported:
+            was_cut = any(
+                abs(each - earlier.end) < _CUT_SHORT and each <= trace.start for each in self._breaks
+            )
+            if was_cut and earlier.mismatch(trace, paused=True) <= 1:
+                self._reported.remove(earlier)
+                self._reported.append(trace)
+                return True
+        self._reported.append(trace)
+        return False

@@ -1,56 +1,77 @@
-"""Run several sources at once, and pass on their findings one at a time."""
+"""Run several sources at once, so that none is held up or stopped by another's trouble."""
 
-from collections.abc import Generator, Sequence
+import logging
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Event
 
-from ..pipeline import Pipeline
-from ..progress import CancelledError
-from .source import Finding, Source
+from ..errors import GaitpipeError
+from ..progress import CancelledError, check_cancelled
+from ..stages.reason import Reason, ReasonedError
+from .source import Pass, Source
 
-_TICK = 0.25
+RESTART = 30.0
+"""Seconds before a source that has failed is started again."""
+TICK = 0.25
 """Seconds."""
+_MOST_WAITING = 100
+"""Passes that may wait, as for a gallery that is away, before their cameras have to."""
+
+_log = logging.getLogger(__name__)
 
 
-def findings(
-    sources: Sequence[Source], pipeline: Pipeline, stop: Event | None
-) -> Generator[tuple[Source, Finding] | None, None, None]:
-    """Yield each finding with its source, and None a few times a second while there is none.
+def passes(sources: Sequence[Source], stop: Event) -> Generator[Pass | None, None, None]:
+    """Yield each pass, and None a few times a second while there is none.
 
-    A source waits until the next finding is asked for. So it knows that its own has been dealt with, and
-    findings never pile up. If one source fails, all stop and its error is raised.
+    Raises:
+        GaitpipeError: Every source has ended, and one of them by failing.
     """
-    inbox: SimpleQueue[tuple[Source, Finding, Event]] = SimpleQueue()
-    stopping, abandoned = Event(), Event()
+    inbox: SimpleQueue[Pass] = SimpleQueue()
+    stopping = Event()
+    abandoned = Event()
 
-    def run(source: Source) -> None:
-        def report(finding: Finding) -> None:
-            dealt_with = Event()
-            inbox.put((source, finding, dealt_with))
-            while not dealt_with.wait(_TICK):
-                if abandoned.is_set():
-                    raise CancelledError
+    def report(found: Pass, meanwhile: Callable[[], None] | None = None) -> None:
+        while inbox.qsize() >= _MOST_WAITING:
+            if abandoned.wait(TICK):
+                raise CancelledError
+        inbox.put(found)
+        while meanwhile and not found.dealt_with.wait(TICK):
+            check_cancelled(abandoned)
+            meanwhile()
 
-        with suppress(CancelledError):
-            source.run(pipeline, report, stopping)
+    def keep_running(source: Source) -> Reason | None:
+        while not stopping.is_set():
+            try:
+                source.run(report, stopping)
+                return None
+            except CancelledError:
+                return None
+            except ReasonedError as error:
+                problem = error.reason
+            except Exception as error:
+                _log.exception("Watching %s failed", source.name)
+                problem = Reason("crashed", f"watching it failed ({error!r}). Please report this as a bug.")
+            for camera in source.cameras:
+                camera.set_state(problem)
+            if not source.can_restart:
+                return problem.about(source.name)
+            stopping.wait(RESTART)
+        return None
 
     with ThreadPoolExecutor(len(sources), thread_name_prefix="gaitpipe-source") as threads:
         try:
-            runs = [threads.submit(run, source) for source in sources]
-            while not all(each.done() for each in runs):
-                if (stop and stop.is_set()) or any(each.done() and each.exception() for each in runs):
+            runs = [threads.submit(keep_running, source) for source in sources]
+            while not (all(each.done() for each in runs) and inbox.empty()):
+                if stop.is_set():
                     stopping.set()
                 try:
-                    source, finding, dealt_with = inbox.get(timeout=_TICK)
+                    found = inbox.get(timeout=TICK)
                 except Empty:
-                    yield None
-                else:
-                    yield source, finding
-                    dealt_with.set()
+                    found = None
+                yield found
         finally:
             stopping.set()
             abandoned.set()
-    for each in runs:
-        each.result()
+    if not stop.is_set() and (failure := next(filter(None, (each.result() for each in runs)), None)):
+        raise GaitpipeError(failure)

@@ -13,15 +13,16 @@ from starlette.types import ASGIApp
 
 from .. import __version__
 from ..errors import GaitpipeError
-from . import api, pages
-from .guard import Guard
+from . import access, api, pages
+from .guard import Guard, Pairing
 from .service import Service
 
 _CONFLICTS = ("consent_needed", "name_taken", "enrolled_as_another", "several_folders")
 _STATUSES = {"too_large": 413, "gallery_changed": 412} | dict.fromkeys(_CONFLICTS, 409)
 
 
-def create_app(service: Service, token: str) -> ASGIApp:
+def create_app(service: Service, entry: str | Pairing) -> ASGIApp:
+    """`entry` is the token of the app's link, or says that devices are paired."""
     app = FastAPI(
         title="gaitpipe",
         version=__version__,
@@ -34,12 +35,13 @@ def create_app(service: Service, token: str) -> ASGIApp:
     app.state.service = service
     app.include_router(api.router)
     app.include_router(pages.router)
+    app.include_router(access.router)
     # On Windows the registry may call scripts plain text, which browsers refuse to run.
     mimetypes.add_type("text/javascript", ".js")
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (GaitpipeError, RequestValidationError, HTTPException, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _explain)
-    return Guard(app, token)
+    return Guard(app, entry)
 
 
 def _explain(request: Request, error: Exception) -> Response:

@@ -113,7 +113,9 @@ def live(page: Page, service: App, day: date | None = None, everything: bool = F
 
 @router.get("/review")
 def review(page: Page, service: App, day: date | None = None) -> Response:
-    return page.draw("review", review=review_day(service, day), keeping=service.settings.keep is not None)
+    return page.draw(
+        "review", review=review_day(service, day), keeping=service.settings.watching.keep is not None
+    )
 
 
 @router.get("/jobs/{job_id}")

@@ -1,35 +1,43 @@
-"""Run the app on this machine's loopback address."""
+"""Run the app."""
 
 import secrets
-import socket
 import threading
 import webbrowser
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import uvicorn
 
-from ..errors import GaitpipeError
+from ..devices import Devices
 from ..gallery import Gallery
 from ..output.files import write_text
 from .app import create_app
-from .service import Service, Settings
+from .guard import Pairing
+from .reach import Reach
+from .service import Service
+from .settings import Settings
 from .workspace import workspace
 
-_HOST = "127.0.0.1"
 _PATIENCE_AT_STOP = 2
 """Seconds that requests get to finish. An upload could otherwise hold the app open for ever."""
 
 
-def serve(settings: Settings, *, port: int, browser: bool, announce: Callable[[str], None]) -> None:
-    """Serve until interrupted. `announce` gets the link once it works. Port 0 takes any free one."""
-    with suppress(KeyboardInterrupt), _listen(port) as listener:
+def serve(
+    settings: Settings, reach: Reach, *, browser: bool, announce: Callable[[str], None], stop: threading.Event
+) -> None:
+    """Serve until `stop` is set. `announce` gets the link once it works."""
+
+    class Server(uvicorn.Server):
+        async def on_tick(self, counter: int) -> bool:
+            return await super().on_tick(counter) or stop.is_set()
+
+    with reach.listen() as listener:
         Gallery.create_or_open(settings.gallery).close()
         with workspace(settings.gallery) as folder, closing(Service(settings, folder)) as service:
-            token = secrets.token_hex(24)
+            devices, token = Devices(settings.gallery), secrets.token_hex(24)
             config = uvicorn.Config(
-                create_app(service, token),
+                create_app(service, Pairing(devices, reach) if reach.is_remote else token),
                 # The access log would repeat the token, and the names of uploaded files.
                 access_log=False,
                 log_level="warning",
@@ -38,21 +46,15 @@ def serve(settings: Settings, *, port: int, browser: bool, announce: Callable[[s
                 ws="none",
                 proxy_headers=False,
                 timeout_graceful_shutdown=_PATIENCE_AT_STOP,
+                ssl_certfile=reach.certificate,
+                ssl_keyfile=reach.key,
+                ssl_ciphers="ECDHE+AESGCM:ECDHE+CHACHA20",
             )
-            link = f"http://{_HOST}:{listener.getsockname()[1]}/{token}/"
-            announce(link)
+            path = f"pair?code={devices.new_code()}" if reach.is_remote else f"{token}/"
+            announce(link := f"{reach.origin(listener)}/{path}")
             if browser:
                 _open_in_browser(link, folder)
-            uvicorn.Server(config).run([listener])
-
-
-def _listen(port: int) -> socket.socket:
-    try:
-        return socket.create_server((_HOST, port))
-    except OSError as error:
-        raise GaitpipeError(
-            f"Port {port} can't be used: {error.strerror}. Choose another port.", "port_taken"
-        ) from error
+            Server(config).run([listener])
 
 
 def _open_in_browser(link: str, folder: Path) -> None:

@@ -1,15 +1,14 @@
 """Everything that one running app holds, beside a gallery that others may change."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
 
-from ..batch import Runner
 from ..errors import GaitpipeError
 from ..gallery import Entry, Gallery, normalise_name
+from ..methods import resolve_method
 from ..stages.walk import Walk
 from ..usecases.review import Review
 from . import wording
@@ -21,20 +20,11 @@ from .jobs import Job, Jobs
 from .reading import JobRunner
 from .records import JobRecord
 from .roster import Roster
+from .settings import Settings
 from .work import WORK
 
 _TIDY_EVERY = 1
 """Seconds between looks for another program's changes, and for whatever has expired."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    gallery: Path
-    runner: Runner = field(default_factory=Runner)
-    watch: Sequence[str] = ()
-    """The sources whose events make the live log."""
-    keep: Path | None = None
-    """Where those sources' unknown walks are kept. By default they are not."""
 
 
 class Service:
@@ -42,12 +32,13 @@ class Service:
         self.settings, self.workspace = settings, workspace
         self.jobs = Jobs(workspace)
         self.checker = Checker(settings.gallery)
-        self.review = Review()
+        watching = settings.watching
+        self.review = Review(resolve_method(watching.method), false_match_rate=watching.false_match_rate)
         self.glance = lru_cache(maxsize=10_000)(self._glance)
         self._lock = threading.Lock()
         with self.gallery() as gallery:
             self._roster = Roster(gallery)
-        self.cameras = Cameras(settings.watch, settings.gallery, settings.runner.pipeline, keep=settings.keep)
+        self.cameras = Cameras(settings)
         self._closing = threading.Event()
         self._tidier = threading.Thread(target=self._tidy)
         self._tidier.start()

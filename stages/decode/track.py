@@ -39,7 +39,7 @@ _ON_TIME = 0.1
 _ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 
-def open_container(url: str, options: dict[str, str], **settings: Any) -> InputContainer:
+def open_container(url: Any, options: dict[str, str], **settings: Any) -> InputContainer:
     """`options` are FFmpeg's, and say which protocols it may use. `settings` go to `av.open`."""
     # FFmpeg would take a clock that was set back for a counter that has wrapped, and add 26 hours.
     options = {"format_whitelist": FORMATS, "correct_ts_overflow": "0", **options}

@@ -9,18 +9,13 @@ from ...gallery import Gallery, Sighting, normalise_name
 from ...stages.reason import Reason
 from ...usecases.review import Change, Group, read_picture, unreviewed
 from .. import wording
+from ..cameras import CameraRecord
 from ..records import AnswerRecord, Problem, Record
 from .common import App, Changing, Csv, Jpeg, Zip, scene, silhouette_strip, silhouettes_zip, spreadsheet
 
 router = APIRouter(tags=["events"])
 
 Events = Annotated[list[int], Body(embed=True, min_length=1)]
-
-
-class CameraRecord(Record):
-    name: str
-    problem: Problem | None
-    """What keeps it from being watched just now."""
 
 
 class EventRecord(Record):
@@ -130,9 +125,7 @@ def live_log(service: App, day: date | None = None) -> LogRecord:
     cameras, day = service.cameras, day or date.today()
     with service.gallery() as gallery:
         return LogRecord(
-            cameras=[
-                CameraRecord(name=name, problem=Problem.of(each)) for name, each in cameras.problems.items()
-            ],
+            cameras=cameras.records(),
             warnings=[Problem(code=each.code, message=each) for each in cameras.warnings],
             day=day,
             days=sorted({date.today(), *gallery.days()}, reverse=True),

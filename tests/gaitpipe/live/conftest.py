@@ -1,11 +1,33 @@
+import shutil
+
 import pytest
 
-from gaitpipe.live import arrivals, chain, stream
+from gaitpipe.live import mqtt, recordings, stream, timeline, together
+from gaitpipe.walkfile import load_walk
+from tests.gaitpipe.live.rig import Hall
 
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr(arrivals, "SETTLE", 0.2)
-    monkeypatch.setattr(chain, "NEXT_FILE_WAIT", 0.2)
+    monkeypatch.setattr(timeline, "SETTLE", 0.1)
+    monkeypatch.setattr(timeline, "NEXT_FILE_WAIT", 0.1)
+    monkeypatch.setattr(recordings, "PAUSE", 0.02)
+    monkeypatch.setattr(together, "TICK", 0.02)
     monkeypatch.setattr(stream, "FIRST_RETRY", 0.1)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(mqtt, "FIRST_RETRY", 0.05)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "recorder").mkdir()
+    return tmp_path / "recorder"
+
+
+@pytest.fixture
+def gallery(enrolled, tmp_path):
+    return shutil.copy(enrolled, tmp_path / "people.db")
+
+
+@pytest.fixture
+def hall(folder, gallery, walks):
+    return Hall(folder, gallery, load_walk(walks / "probes/walker-a/walk-1.npz"))

@@ -4,13 +4,18 @@ import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
-from gaitpipe.live.sources import parse_sources
-from gaitpipe.live.together import findings
+from gaitpipe.live.network import Trust
+from gaitpipe.live.sources import Sources
+from gaitpipe.live.together import passes
 from gaitpipe.pipeline import Pipeline
 from gaitpipe.progress import Notice
+from gaitpipe.stages.gait.reasons import too_short
+from gaitpipe.stages.gait.refusal import Refusal
 from gaitpipe.stages.walk import Walk
+from gaitpipe.usecases.watch import Event, Watch, Watching
 from tests.gaitpipe.fakes import made_up_walk, wait_until
 from tests.stages.decode.clips import write_video
 
@@ -22,15 +27,15 @@ def empty(count, *, width=96):
     return [np.full((64, width), 90, np.uint8) for _ in range(count)]
 
 
-def crossing(*, width=96):
+def crossing(*, width=96, top=16):
     pictures = empty(CROSSING, width=width)
     for index, picture in enumerate(pictures):
-        picture[16:48, 2 * index : 2 * index + 16] = 240
+        picture[top : top + 32, 2 * index : 2 * index + 16] = 240
     return pictures
 
 
-def one_pass():
-    return empty(10) + crossing() + empty(20)
+def one_pass(**settings):
+    return empty(10) + crossing(**settings) + empty(20)
 
 
 def record(path, pictures, **settings):
@@ -38,24 +43,39 @@ def record(path, pictures, **settings):
     return write_video(path, pictures, options={"preset": "ultrafast", "g": "10", "crf": "10"}, **settings)
 
 
+def put(path, pictures):
+    """As a recorder that shows a file only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return record(path.with_name(f".{path.name}"), pictures).replace(path)
+
+
 @dataclass(frozen=True, kw_only=True)
 class BlockPipeline(Pipeline):
+    """A crossing of fewer than `least` frames is refused as too short."""
+
+    least: int = 6
+
     def stream(self, footage, diagnostics=None):
-        times, size = [], None
+        seen, size = {}, None
         for time, picture in footage:
             if self.on_frame:
                 self.on_frame(time)
+            if seen and time - max(seen) > 0.2:
+                yield self._judge(seen, size, footage)
+                seen = {}
+            size = picture.shape[::-1]
             if picture.max() > 200:
-                times, size = [*times, time], picture.shape[::-1]
-            elif times and time - times[-1] > 0.2:
-                yield from self._walk(times, size, footage)
-                times = []
-        yield from self._walk(times, size, footage)
+                seen[time] = cv2.boundingRect((picture > 200).astype(np.uint8))
+        if seen:
+            yield self._judge(seen, size, footage)
 
-    def _walk(self, times, size, footage):
-        if len(times) > 5:
-            walk = made_up_walk(frames=len(times), picture_size=size)
-            yield self._noted(replace(walk, times=np.array(times)), footage)
+    def _judge(self, seen, size, footage):
+        times, boxes = np.array(list(seen)), np.array(list(seen.values()), float)
+        if len(seen) < self.least:
+            return Refusal(too_short(np.ptp(times)), times[0], times[-1], times[0], tuple(boxes[0]))
+        walk = made_up_walk(frames=len(seen), picture_size=size, mirrored=bool(boxes[-1, 0] < boxes[0, 0]))
+        recorded = footage.recorded.isoformat() if footage.recorded else ""
+        return replace(walk, times=times, boxes=boxes, recorded=recorded)
 
 
 class Log:
@@ -83,6 +103,10 @@ class Log:
 
     def wait_for_notice(self, code, count=1):
         wait_until(lambda: self.codes.count(code) >= count)
+        return [notice for notice in self.of(Notice) if notice.code == code][count - 1]
+
+    def wait_for_state(self, code, camera=0):
+        wait_until(lambda: self.cameras()[camera].state.code == code)
 
 
 @contextmanager
@@ -108,7 +132,58 @@ def logged(work):
         raise log.error
 
 
-def watching(*texts, journal=None, pipeline=None):
-    sources = parse_sources(list(map(str, texts)), journal=journal)
-    pipeline = pipeline or BlockPipeline(threads=1)
-    return logged(lambda stop: (found[1] for found in findings(sources, pipeline, stop) if found))
+@contextmanager
+def watching(*texts, journal=None, pipeline=None, trust=(), **settings):
+    """Run the sources without a gallery. The log gets their passes, walks and notices."""
+    settings = {"setups": {}, "pipeline": pipeline or BlockPipeline(), "trust": Trust(trust)} | settings
+    sources = Sources(journal=journal, **settings).parse(*map(str, texts))
+
+    def cameras():
+        return [camera for source in sources for camera in source.cameras]
+
+    def work(stop):
+        for found in passes(sources, stop):
+            yield from (notice for camera in cameras() for notice in camera.news())
+            if found:
+                yield from (found, found.walk)
+                found.dealt_with.set()
+        yield from (notice for camera in cameras() for notice in camera.news())
+
+    with logged(work) as log:
+        log.cameras = cameras
+        yield log
+
+
+@dataclass(frozen=True, kw_only=True)
+class Casting(BlockPipeline):
+    """Each crossing of the block stands for one real walk."""
+
+    walk: Walk
+
+    def stream(self, footage):
+        for found in super().stream(footage):
+            times = np.linspace(found.start, found.end, len(self.walk.times))
+            boxes = found.boxes[np.searchsorted(found.times, times - 1e-9)]
+            yield replace(self.walk, times=times, boxes=boxes, picture_size=(96, 64), recorded=found.recorded)
+
+
+class Hall:
+    """A folder called "door", past which one enrolled person walks whenever asked."""
+
+    def __init__(self, folder, gallery, walk):
+        self.folder, self.gallery, self.pipeline = folder, gallery, Casting(walk=walk)
+
+    @contextmanager
+    def watching(self, **options):
+        self.watch = Watch(Watching(sources=[f"door={self.folder}"], **options), self.gallery, self.pipeline)
+        with logged(self.watch.run) as self.log:
+            wait_until(lambda: self.watch.cameras[0].state.code == "connected")
+            yield self.log
+
+    def film(self, name=None):
+        put(self.folder / (name or f"{len(list(self.folder.iterdir()))}.mp4"), one_pass())
+
+    def next_event(self, name=None):
+        count = len(self.log.of(Event))
+        self.film(name)
+        return self.log.wait_for(count + 1, Event)[-1]

@@ -1,6 +1,9 @@
-"""Cameras on loopback: a small HTTP server, and MediaMTX for RTSP."""
+"""Servers on loopback: a small one for HTTP, MediaMTX for RTSP, and Mosquitto."""
 
+import os
+import shutil
 import socket
+import ssl
 import subprocess
 import threading
 import time
@@ -8,17 +11,26 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import av
+import pytest
 
 from tests.gaitpipe.fakes import wait_until
 
 USER, PASSWORD = "viewer", "hunter2"
+
+MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+
+needs_mediamtx = pytest.mark.skipif(not shutil.which("mediamtx"), reason="needs the RTSP server `mediamtx`")
+needs_mosquitto = pytest.mark.skipif(not MOSQUITTO, reason="needs the MQTT broker `mosquitto`")
+needs_openssl = pytest.mark.skipif(
+    not shutil.which("openssl"), reason="needs `openssl` to make a certificate"
+)
 
 MEDIAMTX_SETTINGS = """
 logLevel: error
 rtsp: yes
 rtspAddress: 127.0.0.1:{port}
 rtspTransports: [tcp]
-rtspEncryption: "no"
+rtspAuthMethods: [digest]
 rtmp: no
 hls: no
 webrtc: no
@@ -28,19 +40,43 @@ metrics: no
 pprof: no
 playback: no
 authInternalUsers:
-- {{user: {user}, pass: {password}, permissions: [{{action: publish}}, {{action: read}}]}}
+- {{user: any, permissions: [{{action: publish}}]}}
+- {{user: {user}, pass: {password}, permissions: [{{action: read}}]}}
 paths:
   door:
 """
+MEDIAMTX_TLS = """
+rtspEncryption: optional
+rtspsAddress: 127.0.0.1:{port}
+rtspServerCert: {certificate}
+rtspServerKey: {certificate}
+"""
+
+
+def self_signed(file, name="IP:127.0.0.1"):
+    """Write a certificate for `name` and its key into one file."""
+    command = [
+        "openssl",
+        "req",
+        "-x509",
+        "-nodes",
+        "-newkey",
+        "ec",
+        "-pkeyopt",
+        "ec_paramgen_curve:prime256v1",
+    ]
+    command += ["-subj", "/CN=camera", "-addext", f"subjectAltName={name}", "-keyout", "-", "-out", "-"]
+    file.write_bytes(subprocess.run(command, capture_output=True, check=True).stdout)
+    return file
 
 
 @contextmanager
-def http_camera(answer):
+def http_camera(answer, certificate=None):
     """Yield the server's host and port. `answer(request)` is called for each request."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            with suppress(ConnectionError):
+            with suppress(OSError):
                 answer(self)
 
         def send(self, data=b"", status=200, **headers):
@@ -54,6 +90,11 @@ def http_camera(answer):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+        server.handle_error = lambda *_: None
         threading.Thread(target=server.serve_forever, args=(0.05,)).start()
         try:
             yield f"127.0.0.1:{server.server_port}"
@@ -67,20 +108,39 @@ def free_port():
 
 
 @contextmanager
-def rtsp_camera(folder, port, clip):
-    """Play `clip` over and over at its own pace. The server is killed when the block ends."""
-    settings = folder / "mediamtx.yml"
-    settings.write_text(MEDIAMTX_SETTINGS.format(port=port, user=USER, password=PASSWORD))
-    address, stop = f"rtsp://{USER}:{PASSWORD}@127.0.0.1:{port}/door", threading.Event()
-    publisher = threading.Thread(target=_publish, args=(clip, address, stop))
-    with subprocess.Popen(["mediamtx", settings], cwd=folder, stdout=subprocess.DEVNULL) as server:
+def running(command, port, folder):
+    """Yield a server's process once it listens. It is killed when the block ends."""
+    with subprocess.Popen(
+        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as server:
         try:
-            wait_until(lambda: _listens(port))
-            publisher.start()
-            yield
+            wait_until(lambda: server.poll() is not None or _listens(port))
+            assert server.poll() is None, f"{command[0]} did not start"
+            yield server
         finally:
             server.kill()
-            stop.set()
+
+
+def broker(folder, port, *settings):
+    lines = [f"listener {port} 127.0.0.1", "user root", *(settings or ["allow_anonymous true"])]
+    (folder / "mosquitto.conf").write_text("\n".join([*lines, ""]))
+    return running([MOSQUITTO, "-c", folder / "mosquitto.conf"], port, folder)
+
+
+@contextmanager
+def rtsp_camera(folder, port, clip, *, tls=None):
+    """Play `clip` over and over at its own pace, and yield the server. `tls` is a port and a certificate."""
+    settings = MEDIAMTX_SETTINGS.format(port=port, user=USER, password=PASSWORD)
+    settings += MEDIAMTX_TLS.format(port=tls[0], certificate=tls[1]) if tls else ""
+    (folder / "mediamtx.yml").write_text(settings)
+    stop = threading.Event()
+    publisher = threading.Thread(target=_publish, args=(clip, f"rtsp://127.0.0.1:{port}/door", stop))
+    try:
+        with running(["mediamtx", folder / "mediamtx.yml"], port, folder) as server:
+            publisher.start()
+            yield server
+    finally:
+        stop.set()
     publisher.join()
 
 

@@ -1,40 +1,42 @@
-from urllib.parse import unquote, urlsplit
-
 import pytest
 
-from gaitpipe.addresses import public, with_password
+from gaitpipe.addresses import Address, public
 from gaitpipe.errors import GaitpipeError
-from gaitpipe.live.sources import parse_sources
-
-
-@pytest.mark.parametrize("password", ["hunter2", "p@ss/w#rd?", "a:b", "key=1", "123/456"])
-def test_any_password_is_hidden_when_shown_and_whole_when_opened(password):
-    address = f"rtsp://admin:{password}@camera:554/live"
-    assert public(address) == "rtsp://camera:554/live"
-    opened = urlsplit(with_password(address, None))
-    assert (opened.hostname, unquote(opened.password)) == ("camera", password)
+from tests.gaitpipe.live.rig import watching
 
 
 @pytest.mark.parametrize(
-    ("address", "shown"),
+    "password", ["hunter2", "p@ss/w#rd?", "a:b", "key=1", "123/456", "123/a?x=b", "a%55b"]
+)
+def test_any_password_is_hidden_when_shown_and_whole_when_opened(password):
+    text = f"rtsp://admin:{password}@camera:554/live"
+    assert public(text) == "rtsp://camera:554/live"
+    address = Address.parse(text)
+    assert (address.host, address.target, address.passwords[0]) == ("camera", "/live", password)
+    assert password not in repr(address)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
     [
         ("http://camera/video?user=a&pwd=hunter2&rate=5", "http://camera/video?user=a&pwd=***&rate=5"),
         ("rtsp://camera/user=a_password=hunter2_channel=1", "rtsp://camera/user=a_password=***_channel=1"),
         ("http://camera/video?password=hun@ter2", "http://camera/video?password=***"),
-        ("rtsp://camera/live", "rtsp://camera/live"),
+        ("rtsp://[::1]:8554/live", "rtsp://[::1]:8554/live"),
     ],
 )
-def test_secret_parameters_are_hidden(address, shown):
-    assert public(address) == shown
-    assert with_password(address, None) == address
+def test_secret_parameters_are_hidden(text, shown):
+    assert public(text) == shown
+    address = Address.parse(text)
+    assert address.origin + address.target == text
 
 
-def test_the_password_may_be_in_the_environment(monkeypatch):
-    monkeypatch.setenv("GAITPIPE_CAMERA_PASSWORD", "100%")
-    monkeypatch.setenv("GAITPIPE_CAMERA_PASSWORD_FRONT_DOOR", "own")
-    assert with_password("rtsp://admin@camera/", None) == "rtsp://admin:100%25@camera/"
-    assert with_password("rtsp://admin@camera/", "front-door") == "rtsp://admin:own@camera/"
-    assert with_password("rtsp://camera/", "front-door") == "rtsp://camera/"
+def test_the_password_is_taken_from_the_first_variable_that_is_set(monkeypatch):
+    monkeypatch.setenv("SHARED", "100%55")
+    assert Address.parse("rtsp://admin@camera/", "OWN", "SHARED").passwords == ["100%55"]
+    monkeypatch.setenv("OWN", "own")
+    assert Address.parse("rtsp://admin@camera/", "OWN", "SHARED").passwords == ["own"]
+    assert Address.parse("rtsp://camera/", "OWN").passwords == []
 
 
 @pytest.mark.parametrize(
@@ -42,13 +44,15 @@ def test_the_password_may_be_in_the_environment(monkeypatch):
     [
         ["ftp://a:hunter2@127.0.0.1/x"],
         ["a:hunter2@127.0.0.1/x"],
-        ["no-such-folder"],
+        ["http://127.0.0.1:80/video?password=hunter2@hunter2"],
+        ["rtsp://a:hunter2@127.0.0.1:port/x"],
+        ["rtsp://a:hunter2@/x"],
         [__file__],
         ["a=-", "b=-"],
         ["rtsp://a:hunter2@127.0.0.1/x"] * 2,
     ],
 )
-def test_what_cannot_be_watched_is_refused_without_its_password(texts, tmp_path):
-    with pytest.raises(GaitpipeError) as refusal:
-        parse_sources(texts, journal=tmp_path / "journal")
+def test_what_cannot_be_watched_is_refused_without_its_password(texts):
+    with pytest.raises(GaitpipeError) as refusal, watching(*texts):
+        pass
     assert "hunter2" not in str(refusal.value)

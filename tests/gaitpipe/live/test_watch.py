@@ -1,85 +1,80 @@
-"""`watch` as a whole: who is named, what is kept, and how the command starts and stops."""
+"""`watch` as a whole: who is named, what is logged and kept, and how the command starts and stops."""
 
+import io
 import json
-import os
-import shutil
 import signal
 import subprocess
-import time
-from dataclasses import dataclass, replace
-from datetime import datetime
+import sys
+from datetime import UTC, datetime
 
 import av
 import numpy as np
 import pytest
+from PIL import Image
 
-from gaitpipe.cli.watch import DEFAULT_KEEP_DAYS
-from gaitpipe.gallery import Gallery
-from gaitpipe.live.keeping import DEFAULT_DAYS, KeptWalks
-from gaitpipe.stages.walk import Walk
-from gaitpipe.usecases.watch import Event, watch
+import gaitpipe
+from gaitpipe.cli.watch import DEFAULT_DAYS as DAYS_IN_HELP
+from gaitpipe.cli.watch import teller
+from gaitpipe.gallery import DEFAULT_DAYS, Gallery
+from gaitpipe.identification import Result
+from gaitpipe.live.camera import Setup
+from gaitpipe.usecases.watch import Event
 from gaitpipe.walkfile import load_walk
-from tests.gaitpipe.fakes import ROOT, made_up_walk, python, wait_until
-from tests.gaitpipe.live.rig import BlockPipeline, logged, one_pass, record
+from tests.gaitpipe.fakes import ROOT, python, wait_until
+from tests.gaitpipe.live.rig import record
 from tests.gaitpipe.platforms import posix_only
 
 
-@pytest.fixture
-def gallery(enrolled, tmp_path):
-    return shutil.copy(enrolled, tmp_path / "people.db")
+def logged_events(gallery):
+    with Gallery.open(gallery) as opened:
+        return opened.events()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Casting(BlockPipeline):
-    """Each crossing of the block stands for one real walk."""
-
-    walk: Walk
-
-    def stream(self, footage):
-        for found in super().stream(footage):
-            yield replace(self.walk, times=self.walk.times - self.walk.start + found.start)
-
-
-def test_it_follows_the_gallery_and_forgets_whoever_is_erased(gallery, walks, tmp_path):
-    folder, keep = tmp_path / "recorder", tmp_path / "kept"
-    folder.mkdir()
-    pipeline = Casting(walk=load_walk(walks / "probes/walker-a/walk-1.npz"))
-
-    def next_event():
-        count = len(log.of(Event))
-        record(tmp_path / "new.mp4", one_pass()).rename(folder / f"{count}.mp4")
-        return log.wait_for(count + 1, Event)[-1]
-
-    with logged(
-        lambda stop: watch([f"door={folder}"], gallery, pipeline=pipeline, keep=keep, stop=stop)
-    ) as log:
-        first = next_event()
-        assert (first.camera, first.result.subject) == ("door", "walker-a")
-        assert load_walk(first.kept).source == str(folder / "0.mp4")
+def test_it_follows_the_gallery_and_forgets_whoever_is_erased(hall, gallery, tmp_path):
+    keep, setups = tmp_path / "kept", {"door": Setup(directions={"left": "arrived", "right": "arrived"})}
+    with hall.watching(keep=keep, keep_pictures=True, setups=setups):
+        first = hall.next_event()
+        assert (first.camera, first.result.subject, first.movement) == ("door", "walker-a", "arrived")
+        assert load_walk(first.kept).source == str(hall.folder / "0.mp4")
+        (sighting,) = logged_events(gallery)
+        assert (sighting.record(), sighting.dated) == (first.record(), False)
+        assert np.asarray(Image.open(io.BytesIO(sighting.picture.read_bytes()))).max() > 200
 
         with Gallery.open(gallery) as opened:
             enrolled = [opened.walk(entry.id) for entry in opened.entries("walker-a")]
             opened.remove("walker-a")
-            assert "walker-a" not in json.dumps(next_event().record())
-            wait_until(lambda: not list(keep.rglob("walker-a")))
+            assert "walker-a" not in json.dumps(hall.next_event().record())
+            assert not list(keep.rglob("walker-a"))
             opened.add_all("again", enrolled)
-            assert next_event().result.subject == "again"
+            assert hall.next_event().result.subject == "again"
             for name in opened.people():
                 opened.remove(name)
-        assert next_event().result.code == "empty_gallery"
+        assert hall.next_event().result.code == "empty_gallery"
 
 
-def test_kept_walks_expire_but_the_user_s_own_files_stay(tmp_path):
-    kept = KeptWalks(tmp_path)
-    old, fresh, named = (kept.add(made_up_walk(), name) for name in (None, None, "../José"))
-    own = old.with_name("mine.npz")
-    own.write_bytes(old.read_bytes())
-    for path in (old, named, own):
-        os.utime(path, (0, time.time() - 7.1 * 24 * 3600))
-    kept.expire()
-    assert kept.unknown() == [fresh, own]
-    assert not list(tmp_path.rglob("named"))
-    assert DEFAULT_KEEP_DAYS == DEFAULT_DAYS
+def test_a_pass_waits_for_a_gallery_that_is_away(hall, gallery):
+    with hall.watching() as log:
+        away = gallery.rename(gallery.with_name("away.db"))
+        hall.film()
+        log.wait_for_notice("no_gallery")
+        wait_until(lambda: hall.watch.cameras[0].latest)
+        assert not log.of(Event)
+        away.rename(gallery)
+        assert log.wait_for(1, Event)[0].result.subject == "walker-a"
+    assert len(logged_events(gallery)) == 1
+
+
+@pytest.mark.parametrize(("log_days", "count"), [(7, 1), (0, 0)])
+def test_a_pass_that_was_logged_but_not_printed_is_printed_again_and_logged_once(
+    hall, gallery, log_days, count
+):
+    hall.film()
+    for _ in range(2):
+        events = gaitpipe.watch(hall.folder, gallery, pipeline=hall.pipeline, log_days=log_days)
+        assert next(events).result.subject == "walker-a"
+        events.close()
+    assert len(logged_events(gallery)) == count
+    assert DAYS_IN_HELP == DEFAULT_DAYS
 
 
 def as_stream(clip, path, *, quiet):
@@ -100,7 +95,7 @@ def test_the_command_names_a_walker_on_an_open_pipe_and_stops_cleanly(gallery, t
         process.stdin.buffer.write(data)
         process.stdin.flush()
         event = json.loads(process.stdout.readline())
-        process.send_signal(signal.SIGTERM)
+        process.send_signal(signal.SIGHUP)
         assert process.wait(timeout=120) == 0
         assert not process.stdout.read()
         assert "Traceback" not in process.stderr.read()
@@ -110,12 +105,65 @@ def test_the_command_names_a_walker_on_an_open_pipe_and_stops_cleanly(gallery, t
     assert sorted(path.name for path in tmp_path.iterdir()) == ["people.db", "stream.ts"]
 
 
+@posix_only
+def test_half_a_line_is_taken_back_when_the_disk_is_full(tmp_path):
+    program = """
+import resource, signal, types
+from gaitpipe.cli.watch import teller
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))
+tell = teller("json")
+for number in range(3):
+    tell(types.SimpleNamespace(record=lambda: {"pass": number}))
+"""
+    with (
+        (tmp_path / "log").open("a") as file,
+        python("-B", "-c", program, stdout=file, stderr=subprocess.PIPE) as run,
+    ):
+        assert "can't be printed" in run.stderr.read()
+    assert (tmp_path / "log").read_text() == '{"pass": 0}\n'
+
+
+def test_a_closed_output_is_refused_before_any_pass_is_used_up(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    with pytest.raises(gaitpipe.GaitpipeError, match="closed"):
+        teller("json")
+
+
+def test_the_table_gives_local_times_and_marks_the_undated(capsys):
+    filmed = datetime(2025, 3, 14, 9, tzinfo=UTC)
+    for time in ("2025-03-14T14:30:00+05:30", None):
+        result = Result(
+            source="a.mp4",
+            start=1,
+            end=2,
+            time=time,
+            direction="left",
+            decision="match",
+            subject="Ann",
+            method="",
+        )
+        teller("table")(Event("door", None, result))
+    assert capsys.readouterr().out.splitlines() == [
+        f"{filmed.astimezone():%Y-%m-%d %H:%M:%S}  door  left    Ann",
+        "undated              door  left    Ann  a.mp4 1.00-2.00",
+    ]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (["ftp://a:hunter2@127.0.0.1/x"], "can't be watched"),
+        (["no-such-folder"], "can't be watched"),
+        ([], "nothing to watch"),
         (["-", "--start", "5"], "live source"),
         (["-", "--keep", "kept", "--keep-days", "0"], "positive"),
+        (["-", "--log-days", "-1"], "0 days or more"),
+        (["-", "--keep-pictures"], "Give a folder"),
+        (["-", "--since", "yesterday"], "not a time"),
+        (["-", "--trust", "none.pem"], "neither"),
+        (["-", "--trust", __file__], "neither"),
+        (["-", "--mqtt", "tcp://a:hunter2@127.0.0.1"], "no broker"),
     ],
 )
 def test_mistakes_are_refused_before_anything_is_opened(cli, gallery, arguments, cause):
@@ -123,20 +171,3 @@ def test_mistakes_are_refused_before_anything_is_opened(cli, gallery, arguments,
     assert run.status == 2
     assert cause in run.err
     assert "hunter2" not in run.err
-
-
-def test_kept_walks_follow_a_renaming_but_not_an_erasure(tmp_path):
-    with Gallery.in_memory() as gallery:
-        ids = [gallery.add(name, made_up_walk(seed)) for seed, name in enumerate("aabb")]
-        kept = KeptWalks(tmp_path)
-        kept.follow(gallery.entries())
-        first, _ = (kept.add(made_up_walk(), name) for name in "ab")
-        os.utime(first, (0, 1000))
-        gallery.rename("a", "Anna")
-        gallery.move(ids[2], "Anna")
-        gallery.remove("b")
-        # As after a restart.
-        KeptWalks(tmp_path).follow(gallery.entries())
-    assert [path.name for path in tmp_path.glob("*/named/*")] == ["Anna"]
-    (moved,) = tmp_path.rglob("*.npz")
-    assert (moved.name, moved.stat().st_mtime) == (first.name, 1000)

@@ -8,7 +8,8 @@ import uvicorn
 
 from gaitpipe.batch import Runner
 from gaitpipe.web.app import create_app
-from gaitpipe.web.service import Service, Settings
+from gaitpipe.web.service import Service
+from gaitpipe.web.settings import Settings
 from gaitpipe.web.workspace import workspace
 from tests.gaitpipe.web.serving import Client
 
@@ -25,15 +26,15 @@ def start_app(quick, gallery):
     """Call it with any settings to serve the gallery from this process. It returns a client."""
     with ExitStack() as stack:
 
-        def start(**settings):
+        def start(access="secret", **settings):
             folder = stack.enter_context(workspace(gallery))
-            settings = Settings(gallery=gallery, runner=Runner(jobs=1), **settings)
+            settings = Settings(gallery=gallery, **{"runner": Runner(jobs=1)} | settings)
             service = stack.enter_context(closing(Service(settings, folder)))
             listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-            config = uvicorn.Config(create_app(service, "secret"), log_config=None, lifespan="off", ws="none")
+            config = uvicorn.Config(create_app(service, access), log_config=None, lifespan="off", ws="none")
             server = uvicorn.Server(config)
             thread = threading.Thread(target=server.run, args=([listener],))
-            link = f"http://127.0.0.1:{listener.getsockname()[1]}/secret/"
+            link = f"http://127.0.0.1:{listener.getsockname()[1]}/{'secret/' * (access == 'secret')}"
             thread.start()
             stack.callback(thread.join)
             stack.callback(setattr, server, "should_exit", True)

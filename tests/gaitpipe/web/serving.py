@@ -27,10 +27,13 @@ def served(gallery, *options):
     named = os.environ.get("GAITPIPE_COMMAND")
     command = [named] if named else [sys.executable, "-m", "gaitpipe"]
     command += ["serve", "--gallery", gallery, "--no-browser", "--jobs", "1", *options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=gallery.parent) as process:
+    # Where events are printed, the link goes to standard error.
+    errors = subprocess.PIPE if "--json" in options else None
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=errors, text=True, cwd=gallery.parent
+    ) as process:
         try:
-            link = process.stdout.readline().strip()
-            assert link.startswith("http://127.0.0.1:")
+            link = next(line for line in process.stderr or process.stdout if line.startswith("http")).strip()
             yield Served(process, link, gallery)
         finally:
             process.terminate()

@@ -7,8 +7,8 @@ import pytest
 
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.gallery import Gallery
-from gaitpipe.web import jobs, server, uploads
-from gaitpipe.web.service import Settings
+from gaitpipe.web import jobs, uploads
+from gaitpipe.web.reach import Reach
 from gaitpipe.web.workspace import workspace
 from tests.gaitpipe.fakes import ROOT, wait_until
 from tests.gaitpipe.platforms import posix_only
@@ -125,10 +125,9 @@ def test_the_command_listens_on_loopback_and_clears_up_even_after_a_kill(gallery
     assert list(gallery.parent.iterdir()) == [gallery]
 
 
-def test_a_port_in_use_is_a_clear_error(tmp_path):
-    settings = Settings(gallery=tmp_path / "new.db")
+def test_a_port_in_use_is_a_clear_error():
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(GaitpipeError, match="another port"):
-        server.serve(settings, port=taken.getsockname()[1], browser=False, announce=print)
+        Reach(port=taken.getsockname()[1]).listen()
 
 
 def test_the_docs_list_every_route(app):

@@ -4,6 +4,7 @@ import shutil
 from datetime import date
 
 from gaitpipe.gallery import Gallery
+from gaitpipe.usecases.watch import Watching
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.passes import JPEG, log_passes
 from tests.gaitpipe.web.serving import SAMPLES, files_beside
@@ -15,7 +16,7 @@ def events(app):
 
 def test_the_log_follows_the_gallery_and_keeps_nothing_of_strangers(start_app, gallery, tmp_path):
     (tmp_path / "door").mkdir()
-    app = start_app(watch=[str(tmp_path / "door")])
+    app = start_app(watching=Watching(sources=[str(tmp_path / "door")]))
     for name in ("stranger-a", "walker-a"):
         shutil.copyfile(SAMPLES / f"probes/{name}.mp4", tmp_path / f"door/{name}.mp4")
     wait_until(lambda: len(events(app)) == 2)

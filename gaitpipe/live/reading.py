@@ -1,0 +1,230 @@
+"""Read one video, after the end of those that lead into it, so that a pass which spans them is one walk."""
+
+import hashlib
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import lru_cache
+from itertools import takewhile
+from pathlib import Path
+
+from ..inputs import content_digest
+from ..stages.decode import DecodedFrame, Footage, UnreadableError
+from ..stages.decode.continuity import Continuity
+from ..stages.decode.footage import USUAL_RATE
+from ..stages.gait.refusal import Refusal
+from ..stages.reason import Reason
+from ..stages.walk import Walk
+from .camera import Camera
+from .journal import Journal, Noted
+from .listing import Version
+from .source import Pass
+from .trace import Trace
+from .video import Video
+
+SLACK = 5.0
+"""Seconds by which the time in a video's name may be at odds with the end of the one before."""
+_UNDECIDED = 2.5
+"""Seconds. What is last seen so near a video's end may go on in the next."""
+_LEAD_IN = 6.0
+_RUN_UP = 3.0
+"""Seconds that are read again before the next video: at least the first, and the second before any pass."""
+_LONGEST_HELD = 20.0
+"""Seconds. A pass that has lasted so long is judged at once."""
+_JITTER = 0.3
+"""Seconds by which two readings may differ on when something was last seen."""
+_SAME_PICTURE = 0.4
+"""A picture with a smaller mismatch than this is the same as the last one, only compressed again."""
+_RATE_ASSUMED = Reason(
+    "rate_assumed",
+    f"its videos state no frame rate, so {USUAL_RATE:g} a second is assumed. If that is wrong, so are the "
+    "times, and walks may be refused. Set the true rate.",
+)
+
+
+@dataclass
+class Piece:
+    """The part of a video that is read."""
+
+    video: Video
+    recorded: datetime | None
+    timeline: str
+    """Passes can be the same only on one timeline: a camera's, or an undated video's own."""
+    start: float = 0
+    end: float = math.inf
+    offset: float = 0
+    """The reading's time at the video's time 0."""
+
+    def trace(self, walk: Walk) -> Trace:
+        return Trace.of(walk, origin=self.origin)
+
+    @property
+    def origin(self) -> float:
+        """The timeline's time at the reading's time 0."""
+        return (self.recorded.timestamp() if self.recorded else 0) - self.offset
+
+
+class Reading(Footage):
+    """A pass is reported by the reading in which it ends. One that reaches the end is held for the next."""
+
+    def __init__(
+        self,
+        video: Video,
+        camera: Camera,
+        journal: Journal,
+        *,
+        report: Callable[[Pass], None],
+        look: Callable[[], None],
+    ) -> None:
+        """`report` returns once a pass has been dealt with. `look` is called for each frame."""
+        self.video, self.camera, self._journal, self._report, self._look = (
+            video,
+            camera,
+            journal,
+            report,
+            look,
+        )
+        footage = camera.pipeline.open(video.path)
+        self.rate_known = footage.rate_known
+        self._opening = hashlib.sha256(next(iter(footage)).picture.tobytes()).hexdigest()
+        timeline = video.camera if footage.recorded else f"{video.path.name} {video.camera} {self._opening}"
+        self.pieces = [Piece(video, footage.recorded, timeline)]
+        self.held: list[tuple[Walk | Refusal, bytes | None]] = []
+        """Each with its portrait."""
+        self.moving = False
+        self._continuity = Continuity()
+        self._end, self._step = math.inf, 1 / USUAL_RATE
+        self._counted_until = self._lead_from = -math.inf
+        self._met: set[str] = set()
+        """Each pass that was noted before accounts for one walk only, since two people may pass together."""
+
+    @property
+    def length(self) -> float:
+        return self.pieces[-1].end + self._step
+
+    def seam(self, video: Video) -> float | None:
+        """Return the time from which another video goes on where this one ends, if it does."""
+        overlap = 0.0
+        if video.start is not None and self.video.start is not None:
+            overlap = self.video.start + self.length - video.start
+        searches = self.moving and overlap > 0
+        pipeline = replace(self.camera.pipeline, start=max(overlap - SLACK, 0) if searches else 0)
+        with suppress(UnreadableError):
+            frames = iter(pipeline.open(video.path))
+            first = next(frames)
+            best = self._continuity.mismatch(first.picture), first.time
+            for time, picture in takewhile(lambda each: searches and each.time < overlap + SLACK, frames):
+                best = min(best, (self._continuity.mismatch(picture), time))
+            if self.moving and best[0] < _SAME_PICTURE:
+                return best[1] + self._step / 2
+            if overlap < _UNDECIDED and self._continuity.leads_to(first.picture):
+                return 0
+        return None
+
+    def continues(self, earlier: "Reading", seam: float) -> bool:
+        """Take over from the reading before, unless its files have changed. It may be of this very file."""
+        lead = [replace(each) for each in earlier.pieces if each.offset + each.end > earlier._lead_from]
+        for each in lead:
+            each.start = max(each.start, earlier._lead_from - each.offset)
+        own = self.pieces[-1]
+        if grew := earlier.video.path == self.video.path:
+            shorter = lead.pop()
+            own.start, own.offset = shorter.start, shorter.offset
+        if (grew and earlier._opening != self._opening) or any(
+            Version.of(each.video.path) != each.video.version for each in lead
+        ):
+            own.start = own.offset = 0
+            return False
+        if not grew:
+            own.start, own.offset = (
+                seam,
+                earlier._end + earlier._step - seam - (earlier._step / 2 if seam else 0),
+            )
+        self.pieces, self._counted_until = [*lead, own], earlier._counted_until
+        return True
+
+    def run(self) -> None:
+        if not self.rate_known:
+            self.camera.warn(_RATE_ASSUMED)
+        for found in self.camera.pipeline.stream(self):
+            portrait = self.camera.portrait(found) if isinstance(found, Walk) else None
+            if found.end > self._end - _UNDECIDED and found.start > self._end - _LONGEST_HELD:
+                self.held.append((found, portrait))
+            else:
+                self._give(found, portrait)
+        self.moving = self._continuity.moving
+        self._counted_until = min((found.end - _JITTER for found, _ in self.held), default=self._end)
+        self._lead_from = min([self._end - _LEAD_IN, *(found.start - _RUN_UP for found, _ in self.held)])
+        if not (self.moving or self.held):
+            self._continuity = Continuity()
+
+    def release(self) -> None:
+        """Judge what was held by the part that there is."""
+        if self.held:
+            for found, portrait in self.held:
+                self._give(found, portrait)
+            self.held, self._counted_until = [], self._end
+
+    def __iter__(self) -> Iterator[DecodedFrame]:
+        last = -math.inf
+        for piece in self.pieces:
+            footage = replace(self.camera.pipeline, start=piece.start).open(piece.video.path)
+            for time, picture in footage:
+                self._look()
+                if time > piece.end:
+                    break
+                if (frame := DecodedFrame(piece.offset + time, picture)).time > last:
+                    self._step, last = min(frame.time - last, 2 * self._step), frame.time
+                    self._continuity.see(picture)
+                    self.camera.see(frame, piece.recorded and piece.recorded + timedelta(seconds=time))
+                    yield frame
+        self._end, self.damage = last, footage.damage
+        self.pieces[-1].end = last - self.pieces[-1].offset + 1e-6
+
+    def _give(self, found: Walk | Refusal, portrait: bytes | None) -> None:
+        begun = [each for each in self.pieces if each.offset + each.start <= found.end] or self.pieces[:1]
+        touched = [each for each in begun if each.offset + each.end >= found.start] or begun[-1:]
+        if isinstance(found, Walk):
+            self._give_walk(found, portrait, touched)
+        elif found.end > self._counted_until:
+            start, end = touched[0].origin + found.start, touched[0].origin + found.end
+            noted = self._journal.passes(touched[0].timeline, start, end)
+            # The stump of a pass that another video showed whole is no sign of a badly placed camera.
+            if not any(each.trace.start < end and start < each.trace.end for each in noted):
+                self.camera.count(found)
+
+    def _give_walk(self, walk: Walk, portrait: bytes | None, touched: list[Piece]) -> None:
+        """The pass is noted before it is reported, so that after a kill it comes again with the same key."""
+        journal, first = self._journal, touched[0]
+        traces = [(piece.timeline, piece.trace(walk)) for piece in touched]
+        matches = [
+            (mismatch, noted.key, noted.done)
+            for timeline, trace in traces
+            for noted in journal.passes(timeline, trace.start, trace.end)
+            if noted.key not in self._met and (mismatch := noted.trace.mismatch(trace)) <= 1
+        ]
+        _, key, done = min(matches, default=(0, journal.new_key(*traces[0]), False))
+        self._met.add(key)
+        for timeline, trace in traces:
+            journal.note(timeline, Noted(key, done, trace))
+        if not done:
+            own = replace(
+                walk,
+                times=walk.times - first.offset,
+                source=str(first.video.path),
+                recorded=first.recorded.isoformat() if first.recorded else "",
+                digest=_digest(first.video.path, first.video.version),
+            )
+            self._report(Pass(self.camera, own, portrait, touched[-1].video.backlog, key))
+            journal.note_done(key)
+
+
+@lru_cache(maxsize=16)
+def _digest(path: Path, _: Version) -> str:
+    """A long video may hold many walks, and is hashed only once."""
+    try:
+        return content_digest(path)
+    except UnreadableError:
+        return ""

@@ -1,0 +1,214 @@
+"""Read a folder's videos in the order in which they were filmed, and join those that follow on."""
+
+import math
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from ..progress import CancelledError
+from ..stages.reason import Reason, ReasonedError
+from .camera import Camera
+from .journal import Journal
+from .listing import Version
+from .reading import SLACK, Reading
+from .source import Pass
+from .video import Video
+
+SETTLE = 2.0
+"""Seconds for which a file must stay the same to count as complete."""
+GROWING = 10.0
+"""Seconds after which a file that keeps growing is read as far as it goes. Large ones wait longer."""
+_BYTES_A_SECOND = 20e6
+NEXT_FILE_WAIT = 2.0
+"""Seconds to wait for a recorder to begin its next file, before a pass that was cut short is judged."""
+REST_OF_FILE_WAIT = 15.0
+"""The same for the rest of a file that is cut off."""
+_LONGEST_WAIT = 75.0
+"""The same for a next file that is known to be on its way."""
+COMPLAINT_WAIT = 60.0
+"""Seconds for which a broken file must stay the same, to show that it is not simply being written."""
+_CHANCES = 4
+"""So many of the next videos are tried for the one that follows on."""
+_HORIZON = 200
+"""The videos at the head of the queue among which those are sought."""
+_MOST_TAILS = 64
+UNBROKEN = 600.0
+"""Seconds. A recorder that has gone on without a break for so long is expected to keep doing so."""
+
+
+@dataclass
+class _Waiting:
+    video: Video
+    changed: float = field(default_factory=time.monotonic)
+    noticed: float = field(default_factory=time.monotonic)
+
+    def is_ready(self) -> bool:
+        now, patience = time.monotonic(), GROWING + self.video.version.size / _BYTES_A_SECOND
+        return now - self.changed >= SETTLE or now - self.noticed >= patience
+
+
+@dataclass(eq=False)
+class _Tail:
+    """A reading that another may still continue."""
+
+    reading: Reading
+    release_at: float
+    """When what it holds is judged, unless a video that may follow is waiting."""
+    chances: int = _CHANCES
+    tried: set[Video] = field(default_factory=set)
+    made: float = field(default_factory=time.monotonic)
+
+    def __post_init__(self) -> None:
+        self.video = self.reading.video
+        self.is_loose = self.reading.moving or bool(self.reading.held)
+        """Whether a pass may run over its end."""
+
+    def shares_line_with(self, video: Video) -> bool:
+        """Undated videos have only the order of their paths, whatever their folders."""
+        dated = video.start is not None
+        return dated == (self.video.start is not None) and (not dated or video.camera == self.video.camera)
+
+    def may_lead_to(self, video: Video) -> bool:
+        if video.path == self.video.path:
+            return video.version.size > self.video.version.size
+        if not (self.is_loose and self.shares_line_with(video)):
+            return False
+        start = self.video.start
+        return (
+            start is None or video.start is None or start <= video.start < start + self.reading.length + SLACK
+        )
+
+
+class Timeline:
+    def __init__(
+        self,
+        journal: Journal,
+        camera_of: Callable[[Video], Camera],
+        *,
+        report: Callable[[Pass], None],
+        look: Callable[[], None],
+    ) -> None:
+        """`report` and `look` are those of each `Reading`."""
+        self._journal, self._camera_of, self._report, self._look = journal, camera_of, report, look
+        self._queue: dict[Path, _Waiting] = {}
+        self._tails: list[_Tail] = []
+        self._broken: dict[Path, tuple[Video, Reason, float]] = {}
+        """Each with what is wrong, and when to say so."""
+        self._runs: dict[str, tuple[float, float, float]] = {}
+        """For each camera, the Unix times between which it recorded without a break, and a video's length."""
+
+    def add(self, videos: Iterable[Video]) -> None:
+        for video in videos:
+            earlier = self._queue.get(video.path)
+            self._queue[video.path] = _Waiting(
+                video, noticed=earlier.noticed if earlier else time.monotonic()
+            )
+            self._broken.pop(video.path, None)
+        self._queue = dict(sorted(self._queue.items(), key=lambda item: item[1].video.order))
+
+    def is_overdue(self, camera: str) -> bool:
+        """Whether a camera that records all the time has stopped."""
+        began, ended, length = self._runs.get(camera, (0, 0, 0))
+        is_waiting = any(each.video.camera == camera for each in self._queue.values())
+        return (
+            ended - began >= UNBROKEN and time.time() > ended + 2 * length + _LONGEST_WAIT and not is_waiting
+        )
+
+    def step(self) -> bool:
+        """Read one video, if any is ready."""
+        self._complain(lambda _, due: time.monotonic() >= due)
+        for tail in self._tails:
+            head = islice(self._queue.values(), _HORIZON)
+            successors = list(islice((each for each in head if tail.may_lead_to(each.video)), tail.chances))
+            untried = [each for each in successors if each.video not in tail.tried]
+            for each in filter(_Waiting.is_ready, untried):
+                tail.tried.add(video := each.video)
+                if (seam := 0 if video.path == tail.video.path else tail.reading.seam(video)) is not None:
+                    self._read(video, tail, seam)
+                    return True
+            is_awaited = any(each.video not in tail.tried for each in untried)
+            if time.monotonic() >= (tail.made + _LONGEST_WAIT if is_awaited else tail.release_at):
+                tail.reading.release()
+        if ready := next(filter(_Waiting.is_ready, self._queue.values()), None):
+            self._read(ready.video)
+        return ready is not None
+
+    def _read(self, video: Video, tail: _Tail | None = None, seam: float = 0) -> None:
+        del self._queue[video.path]
+        if Version.of(video.path) is None:
+            return
+        try:
+            reading = Reading(
+                video, self._camera_of(video), self._journal, report=self._report, look=self._look
+            )
+            joined = tail if tail and reading.continues(tail.reading, seam) else None
+            self._pass_by(video, joined)
+            reading.run()
+        except Exception as error:
+            if isinstance(error, CancelledError) or getattr(error, "code", None) == "bad_journal":
+                raise
+            # It stays unfinished, so that it is tried again after a restart.
+            problem = error.reason if isinstance(error, ReasonedError) else Reason("crashed", repr(error))
+            self._note_broken(
+                video, problem if video.path.name in problem else problem.about(video.path.name)
+            )
+            return
+        if joined:
+            self._tails.remove(joined)
+            still_read = {piece.video.path for piece in reading.pieces}
+            self._finish(piece.video for piece in joined.reading.pieces if piece.video.path not in still_read)
+        # A recorder that has finished a later video is done with this camera's earlier ones.
+        self._complain(lambda broken, _: broken.camera == video.camera and not reading.damage)
+        if reading.damage:
+            self._note_broken(video, Reason("damaged_video", f"{video.path.name}: {reading.damage}"))
+        latest = _Tail(reading, time.monotonic() + self._patience(reading))
+        # Uploads may arrive in any order. The rest of a pass that came first is read again.
+        if early := [each.video for each in self._tails if each.video.order > video.order]:
+            self.add(each for each in early if latest.may_lead_to(each) and each.path not in self._queue)
+        self._tails.append(latest)
+        if not latest.is_loose:
+            self._finish(piece.video for piece in reading.pieces)
+
+    def _pass_by(self, video: Video, joined: _Tail | None) -> None:
+        """Close the tails that this video leaves behind."""
+        for index, tail in enumerate(reversed(self._tails.copy())):
+            if tail is not joined:
+                tail.chances -= tail.shares_line_with(video)
+                if not tail.chances or index >= _MOST_TAILS or tail.video.path == video.path:
+                    tail.reading.release()
+                    self._tails.remove(tail)
+                    self._finish(piece.video for piece in tail.reading.pieces if tail.is_loose)
+                elif tail.shares_line_with(video):
+                    tail.release_at = -math.inf
+
+    def _patience(self, reading: Reading) -> float:
+        """Return the seconds to wait for more, and note how long the camera has been recording."""
+        video, recorded, is_unbroken = reading.video, reading.pieces[-1].recorded, False
+        if recorded:
+            start, (began, ended, _) = recorded.timestamp(), self._runs.get(video.camera, (0, 0, 0))
+            is_unbroken = start < ended + SLACK
+            run = began if is_unbroken else start, max(ended, start + reading.length), reading.length
+            self._runs[video.camera] = run
+            # Frigate shows each file only once it is whole, so the next comes a file's length later.
+            if is_unbroken and reading.moving and abs(time.time() - run[1]) < _LONGEST_WAIT:
+                return min(reading.length + REST_OF_FILE_WAIT, _LONGEST_WAIT)
+        if any(each.video.camera == video.camera and each.is_ready() for each in self._queue.values()):
+            return 0
+        return REST_OF_FILE_WAIT if reading.damage else NEXT_FILE_WAIT * reading.moving
+
+    def _finish(self, videos: Iterable[Video]) -> None:
+        for video in videos:
+            self._journal.finish(video.path, video.version)
+
+    def _note_broken(self, video: Video, problem: Reason) -> None:
+        if Version.of(video.path) == video.version:
+            age = min(max(time.time() - video.version.modified / 1e9, 0), COMPLAINT_WAIT)
+            self._broken[video.path] = video, problem, time.monotonic() + COMPLAINT_WAIT - age
+
+    def _complain(self, is_due: Callable[[Video, float], bool]) -> None:
+        for video, problem, due in list(self._broken.values()):
+            if is_due(video, due):
+                del self._broken[video.path]
+                self._camera_of(video).warn(problem, video.path)

@@ -1,0 +1,96 @@
+"""Where the app listens. Other devices may reach it only over TLS, its own or a proxy's."""
+
+import ipaddress
+import re
+import socket
+import ssl
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import GaitpipeError
+
+LOOPBACK = "127.0.0.1"
+_REMOTE_PORT = 8443
+"""A device's bookmark needs the same port at every start."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reach:
+    host: str | None = None
+    port: int | None = None
+    certificate: Path | None = None
+    key: Path | None = None
+    proxy: str | None = None
+    """The address at which browsers reach the proxy."""
+    proxy_from: str | None = None
+    """The IP address or network from which the proxy connects. Nothing else is answered."""
+
+    def __post_init__(self) -> None:
+        if self.proxy and not re.fullmatch(r"https://[\w.:\[\]-]+/?", self.proxy):
+            raise GaitpipeError(
+                "Give the proxy's address as https://HOST or https://HOST:PORT, with no path."
+            )
+        if (self.key and not self.certificate) or (self.proxy_from and not self.proxy):
+            raise GaitpipeError("A key needs its certificate, and a proxy's own address needs its URL.")
+        if self.certificate:
+            _check_certificate(self.certificate, self.key)
+        elif self.host not in (None, LOOPBACK, "localhost") and not self.proxy:
+            raise GaitpipeError(
+                f"The app would send names and pictures unencrypted from {self.host}. "
+                "Give a TLS certificate and its key, or name the proxy that does the TLS.",
+                "needs_tls",
+            )
+        try:
+            self.admits(LOOPBACK)
+        except ValueError as error:
+            raise GaitpipeError(f"{error}. Write the proxy's as 192.168.1.5 or 172.17.0.0/16.") from error
+        if self.proxy and not (self.certificate or self.proxy_from or _is_loopback(self.host or LOOPBACK)):
+            raise GaitpipeError(
+                f"Anyone could bypass the proxy at {self.host}. Give the address that it connects from.",
+                "needs_proxy_address",
+            )
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether browsers sign in by pairing, and not by a link that is new at every start."""
+        return bool(self.certificate or self.proxy)
+
+    @property
+    def proxy_origin(self) -> str | None:
+        return self.proxy and self.proxy.lower().removesuffix("/").removesuffix(":443")
+
+    def admits(self, peer: str) -> bool:
+        return not self.proxy_from or ipaddress.ip_address(peer) in ipaddress.ip_network(self.proxy_from)
+
+    def listen(self) -> socket.socket:
+        host = self.host or LOOPBACK
+        port = self.port if self.port is not None else _REMOTE_PORT if self.is_remote else 0
+        try:
+            return socket.create_server(
+                (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+            )
+        except OSError as error:
+            raise GaitpipeError(
+                f"Port {port} of {host} can't be used: {error.strerror}. Choose another port or address.",
+                "port_taken",
+            ) from error
+
+    def origin(self, listener: socket.socket) -> str:
+        """Where a browser finds the app."""
+        host = self.host or LOOPBACK
+        host = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        return self.proxy_origin or f"http{'s' * self.is_remote}://{host}:{listener.getsockname()[1]}"
+
+
+def _is_loopback(host: str) -> bool:
+    return bool(re.fullmatch(r"localhost|::1|127(\.\d+){3}", host))
+
+
+def _check_certificate(certificate: Path, key: Path | None) -> None:
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
+    except OSError as error:
+        raise GaitpipeError(
+            f"{certificate} and {key or 'the key in it'} can't be used ({error.strerror}). "
+            "Give a PEM certificate and its own key, without a passphrase."
+        ) from error

@@ -1,0 +1,103 @@
+import re
+import shlex
+import textwrap
+
+import pytest
+
+from gaitpipe.usecases import watch
+from gaitpipe.web import server
+from tests.gaitpipe.fakes import ROOT
+
+
+class StartedError(Exception):
+    pass
+
+
+@pytest.fixture
+def start(cli, gallery, tmp_path, monkeypatch):
+    """Gives the cameras, the options and the reach with which a command would start, from a file's text."""
+
+    def started(text, command, *options):
+        def run(self, stop):
+            raise StartedError(self.cameras, given[0], None)
+
+        def serve(settings, reach, **_):
+            cameras = watch.Watch(settings.watching, settings.gallery, settings.runner.pipeline).cameras
+            raise StartedError(cameras, settings.watching, reach)
+
+        given, make = [], watch.Watch.__init__
+        monkeypatch.setattr(
+            watch.Watch, "__init__", lambda self, *own: given.append(own[0]) or make(self, *own)
+        )
+        monkeypatch.setattr(watch.Watch, "run", run)
+        monkeypatch.setattr(server, "serve", serve)
+        (tmp_path / "gaitpipe.toml").write_text(textwrap.dedent(text), encoding="utf-8-sig")
+        try:
+            return cli(command, "--config", tmp_path / "gaitpipe.toml", *options)
+        except StartedError as error:
+            return error.args
+
+    return started
+
+
+@pytest.mark.parametrize("command", ["watch", "serve"])
+def test_a_file_gives_the_options_and_each_camera_s_own(start, command, folder):
+    text = """
+        gallery = "people.db"
+        log_days = 2
+        keep = "kept"
+        keep-days = 3
+        since = 2025-03-14T09:00:00Z
+        crop = [0, 0, 320, 240]
+        json = true
+        port = 8000
+        [cameras.door]
+        source = "rtsp://viewer@127.0.0.1/door"
+        rotate = 90
+        aspect = "16:9"
+        directions = { left = "arrived" }
+        [cameras.yard]
+        source = "recorder"
+        crop = "8,8,64,64"
+    """
+    (door, yard, _), options, _ = start(text, command, "--keep-days", "5", "more=-")
+    assert (door.name, door.pipeline.rotate, door.pipeline.crop) == ("door", 90, (0, 0, 320, 240))
+    assert (door.pipeline.aspect, door.directions) == (16 / 9, {"left": "arrived"})
+    assert (yard.pipeline.rotate, yard.pipeline.crop, yard.directions) == (0, (8, 8, 64, 64), {})
+    assert (options.log_days, options.keep, options.keep_days) == (2, folder.with_name("kept"), 5)
+    assert (options.sources[1], options.since.timestamp()) == (f"yard={folder}", 1741942800)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("log-dais = 3", "Did you mean log-days?"),
+        ("[cameras.door]\nsource = '-'\ncorp = [0, 0, 99, 99]", "cameras.door.corp is no setting"),
+        ("[cameras.door]\nsource = '-'\ndirections.lfet = 'in'", "Did you mean left?"),
+        ("[cameras.door]\nrotate = 90", "needs a source"),
+        ("[cameras.door]\nsource = '-'\n[cameras.'dor/yard']", "needs a source"),
+        ("[cameras.door]\nsource = '-'\nrotate = 45", "door: a picture can be rotated"),
+        ("[cameras.door]\nsource = '-'\ncrop = [1, 2]", "cameras.door.crop"),
+        ("[[cameras]]\nsource = 'rtsp://a:hunter2@127.0.0.1'", "must be a table"),
+        ("top = 'many'", "--top"),
+        ("mqtt = mqtt://a:hunter2@127.0.0.1", "not TOML"),
+    ],
+)
+def test_a_mistake_in_the_file_is_an_error_that_names_it(start, gallery, text, cause):
+    run = start(text, "watch", "--gallery", gallery)
+    assert run.status == 2
+    assert cause in run.err
+    assert "hunter2" not in run.err
+
+
+def test_the_manual_s_unit_starts_with_the_manual_s_file(start):
+    manual = (ROOT / "docs/cameras.md").read_text(encoding="utf-8")
+    (text,), (line,) = (
+        re.findall(r"```toml\n(.*?)```", manual, re.DOTALL),
+        re.findall("ExecStart=(.*)", manual),
+    )
+    _, command, option, _, *others = shlex.split(line)
+    cameras, options, reach = start(text.replace("/var/lib/gaitpipe/", ""), command, *others)
+    assert (option, [camera.name for camera in cameras]) == ("--config", ["door", "frigate"])
+    assert options.mqtt
+    assert reach.is_remote

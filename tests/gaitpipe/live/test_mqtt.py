@@ -1,0 +1,162 @@
+import json
+import re
+import shutil
+import subprocess
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+import jinja2
+import pytest
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+
+from gaitpipe.gallery import Gallery
+from gaitpipe.live import mqtt
+from tests.gaitpipe.fakes import wait_until
+from tests.gaitpipe.live import servers
+from tests.gaitpipe.live.servers import PASSWORD, USER, broker, free_port, self_signed
+
+pytestmark = servers.needs_mosquitto
+
+
+class Heard(list):
+    def on(self, topic):
+        return [message.payload.decode() for message in self.copy() if message.topic == topic]
+
+    @property
+    def standing(self):
+        """The latest message of each topic, unless it was cleared."""
+        latest = {message.topic: message.payload.decode() for message in self.copy()}
+        return {topic: payload for topic, payload in latest.items() if payload}
+
+    def entity(self, name):
+        """Wait for the discovery message that has this name, and return its topic and content."""
+
+        def find():
+            configs = (
+                (topic, json.loads(text)) for topic, text in self.standing.items() if "/config" in topic
+            )
+            return next((each for each in configs if each[1]["name"] == name), None)
+
+        return wait_until(find)
+
+
+@contextmanager
+def listening(port):
+    """Hear everything, beginning with all that is retained."""
+    heard, client = Heard(), Client(CallbackAPIVersion.VERSION2)
+    client.on_message = lambda _client, _data, message: heard.append(message)
+    client.connect("127.0.0.1", port)
+    client.subscribe("#")
+    client.publish("test/ready", "yes")
+    client.loop_start()
+    try:
+        wait_until(lambda: heard.on("test/ready"))
+        yield heard
+    finally:
+        client.disconnect()
+        client.loop_stop()
+        # Its sockets are closed only as it is collected, which must not be left to a later test.
+        client.__del__()
+
+
+@pytest.fixture
+def port(monkeypatch):
+    monkeypatch.setattr(mqtt, "GALLERY_CHECK", 0.05)
+    monkeypatch.setattr(mqtt, "FRESH", 600)
+    return free_port()
+
+
+def test_home_assistant_discovers_cameras_and_people_and_hears_only_live_passes(hall, port, tmp_path):
+    hall.film("20250314T090000Z.mp4")
+    with broker(tmp_path, port), listening(port) as heard:
+        with hall.watching(mqtt=f"mqtt://127.0.0.1:{port}"):
+            (camera_topic, camera), (person_topic, person) = map(heard.entity, ["door", "walker-a last seen"])
+
+            def last_seen():
+                payload = json.loads(wait_until(lambda: heard.on(person["state_topic"]))[-1])
+                return datetime.fromisoformat(
+                    jinja2.Template(person["value_template"]).render(value_json=payload)
+                )
+
+            wait_until(lambda: heard.on("gaitpipe/late"))
+            assert last_seen() == datetime(2025, 3, 14, 9, tzinfo=UTC)
+            assert not heard.on("gaitpipe/events") + heard.on(camera["state_topic"])
+
+            event = hall.next_event()
+            (passed,) = map(json.loads, wait_until(lambda: heard.on(camera["state_topic"])))
+            assert (passed["event_type"], passed["subject"]) == ("named", "walker-a")
+            assert passed["event_type"] in camera["event_types"]
+            assert list(map(json.loads, heard.on("gaitpipe/events"))) == [event.record()]
+            assert heard.standing[heard.entity("door state")[1]["state_topic"]] == "connected"
+            assert heard.on(camera["availability_topic"]) == ["online"]
+        wait_until(lambda: heard.on("gaitpipe/status") == ["online", "offline"])
+        with listening(port) as later:
+            assert {camera_topic, person_topic, person["state_topic"]} <= later.standing.keys()
+            assert not {"gaitpipe/events", "gaitpipe/late", camera["state_topic"]} & later.standing.keys()
+    assert re.fullmatch(r"homeassistant/event/[\w-]+/[\w-]+/config", camera_topic, re.ASCII)
+    assert re.fullmatch(r"homeassistant/sensor/[\w-]+/[\w-]+/config", person_topic, re.ASCII)
+    assert (person["device_class"], person["device"]) == ("timestamp", camera["device"])
+    assert person["unique_id"] != camera["unique_id"]
+
+
+@pytest.mark.parametrize("while_running", [True, False])
+def test_an_erased_person_s_retained_topics_are_cleared(hall, port, tmp_path, while_running):
+    def erase():
+        with Gallery.open(hall.gallery) as gallery:
+            gallery.remove("walker-a")
+
+    with broker(tmp_path, port), listening(port) as heard:
+        with hall.watching(mqtt=f"mqtt://127.0.0.1:{port}/home", log_days=0):
+            topic, person = heard.entity("walker-a last seen")
+            hall.next_event()
+            wait_until(lambda: heard.on(person["state_topic"]))
+            if while_running:
+                erase()
+                wait_until(lambda: topic not in heard.standing)
+        if not while_running:
+            erase()
+            with hall.watching(mqtt=f"mqtt://127.0.0.1:{port}/home"):
+                wait_until(lambda: not {topic, person["state_topic"]} & heard.standing.keys())
+        with listening(port) as later:
+            assert person["state_topic"] not in later.standing
+            assert "walker-a" not in repr(later.standing)
+            assert "walker-b" in repr(later.standing)
+
+
+def test_a_broker_that_is_down_holds_nothing_up_and_gets_no_stale_pass_as_live(
+    hall, port, tmp_path, monkeypatch
+):
+    with hall.watching(mqtt=f"mqtt://127.0.0.1:{port}") as log:
+        with broker(tmp_path, port), listening(port) as heard:
+            heard.entity("door")
+        wait_until(lambda: hall.watch.broker.state.code == "broker_offline")
+        monkeypatch.setattr(mqtt, "FRESH", 0)
+        missed = hall.next_event()
+        monkeypatch.setattr(mqtt, "FRESH", 600)
+        with broker(tmp_path, port), listening(port) as heard:
+            heard.entity("door")
+            fresh = hall.next_event()
+            wait_until(lambda: heard.on("gaitpipe/events"))
+            assert heard.standing["gaitpipe/status"] == "online"
+    assert [json.loads(each)["source"] for each in heard.on("gaitpipe/events")] == [fresh.result.source]
+    assert missed.result.source != fresh.result.source
+    assert "broker_offline" in log.codes
+
+
+@servers.needs_openssl
+@pytest.mark.skipif(not shutil.which("mosquitto_passwd"), reason="needs `mosquitto_passwd`")
+def test_the_broker_s_password_and_certificate_are_taken_as_a_camera_s(hall, port, tmp_path, monkeypatch):
+    pem, logins = self_signed(tmp_path / "broker.pem"), tmp_path / "logins"
+    subprocess.run(["mosquitto_passwd", "-c", "-b", logins, USER, PASSWORD], check=True)
+    address = f"mqtts://{USER}@127.0.0.1:{port}"
+    with broker(tmp_path, port, f"password_file {logins}", f"certfile {pem}", f"keyfile {pem}"):
+        for password, trust, said in [
+            (PASSWORD, [], "not trusted"),
+            ("letmein", [str(pem)], "refuses the login"),
+            (PASSWORD, [str(pem)], "MQTT: connected"),
+        ]:
+            monkeypatch.setenv("GAITPIPE_MQTT_PASSWORD", password)
+            with hall.watching(mqtt=address, trust=trust) as log:
+                wait_until(lambda: said in repr(log.items))  # noqa: B023
+            assert password not in repr(log.items)
