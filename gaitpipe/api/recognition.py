@@ -157,13 +157,15 @@ def export_walks(
     *,
     stages: bool = False,
     layout: Layout = "walks",
+    size: int | str = 64,
     pipeline: Pipeline = _USUAL,
     jobs: int | None = None,
 ) -> list[Exported]:
     """Write each walk's silhouettes under `out`, and `index.html`, which shows how they were found."""
     from ..usecases.export import export
 
-    return list(_results(export(inputs, Path(out), Runner(pipeline, jobs), stages=stages, layout=layout)))
+    work = export(inputs, Path(out), Runner(pipeline, jobs), stages=stages, layout=layout, size=size)
+    return list(_results(work))
 
 
 def _results(work: Iterable[Item | Notice]) -> Iterator[Item]:

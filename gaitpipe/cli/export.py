@@ -19,6 +19,9 @@ def export(
         Literal["walks", "opengait"],
         Option(help="walks mirrors the input's folders; opengait writes subject/type/view/*.png."),
     ] = "walks",
+    size: Annotated[
+        str, Option("--size", metavar="SIZE", help="Such as 128 or 64x44, or `found` for unaligned masks.")
+    ] = "64",
     stages: Annotated[
         bool, Option("--stages", help="Also write what each stage made of each frame.")
     ] = False,
@@ -30,9 +33,9 @@ def export(
     from ..export import PAGE
     from ..usecases.export import export
 
-    failed = False
+    work, failed = export(inputs, out, local_runner, stages=stages, layout=layout, size=size), False
     with terminal.Listing("Clip", "Seconds", "Result", style=style) as listing:
-        for done in terminal.results(export(inputs, out, local_runner, stages=stages, layout=layout)):
+        for done in terminal.results(work):
             outcome = done.outcome
             record = {"source": outcome.source, "start": None, "end": None, "folder": None}
             record |= {"reason": outcome.reason, "code": outcome.code, "damage": outcome.damage}

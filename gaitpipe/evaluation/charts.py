@@ -9,10 +9,15 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.patheffects import Normal
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
 from ..methods.parameters import as_text
+from ..reports.labels import legible
 from ..stages.arrays import Floats
 
 _PENS: list[dict[str, Any]] = [
@@ -68,7 +73,10 @@ def rendered(draw: Drawing, file_format: str, creator: str = "gaitpipe") -> byte
     file = io.BytesIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-        draw().savefig(file, format=file_format, metadata={"Creator": creator, **_UNDATED[file_format]})
+        figure = draw()
+        if file_format == "pdf":
+            _find_fonts(figure)
+        figure.savefig(file, format=file_format, metadata={"Creator": creator, **_UNDATED[file_format]})
     return file.getvalue()
 
 
@@ -144,6 +152,20 @@ def confusion_chart(label: str, counts: Floats, people: Sequence[str]) -> Figure
                 column, row, counts[row, column], color=colour, size=size, ha="center", va="center_baseline"
             )
     return figure
+
+
+def _find_fonts(figure: Figure) -> None:
+    """Draw what the usual font lacks, such as Chinese, in an installed font, or else as code points."""
+    for axis in figure.findobj(Axis):
+        names = [label.get_text() for label in axis.get_ticklabels()]
+        if (shown := [legible(name)[0] for name in names]) != names:
+            axis.set_ticklabels(shown)
+    for text in figure.findobj(Text):
+        shown_text, font_file = legible(text.get_text())
+        text.set_text(shown_text)
+        if font_file != legible("")[1]:
+            # As outlines, since not every kind of font can be embedded.
+            text.set(font=FontProperties(fname=font_file, size=text.get_fontsize()), path_effects=[Normal()])
 
 
 def _chart(across: str, up: str) -> tuple[Figure, Axes]:

@@ -17,8 +17,8 @@ _ORDER = 4
 """Differences of this order between frames leave little of the smooth movement."""
 _RUN = 12
 """Frames in a row that must flicker alike."""
-_SAME = 0.9
-"""Their mean correlation. Real walks of one person reach 0.8, and aligned copies 0.95 or more."""
+_SAME = 0.92
+"""Their mean correlation. One person's walks reach 0.76, or 0.84 if synthetic, and aligned copies 0.96."""
 
 
 def copies(walks: Sequence[Walk]) -> Iterator[tuple[int, int]]:

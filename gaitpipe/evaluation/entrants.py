@@ -5,17 +5,19 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from ..errors import GaitpipeError
 from ..methods import AUTO, Method, resolve_method
 from ..methods.parameters import with_parameters
-from ..methods.registry import Part, templates
+from ..methods.registry import Part, recognizers, templates
 from ..methods.selection import expanded, sweep
 from .outside import FeatureTable, Results, ScoreMatrix, is_results, read_results
 
 _LABELLED = re.compile(r"([^=/\\*?\[]+)=(.+)")
 _FILE_AND_RECOGNIZER = re.compile(r"(.+?\.(?:npz|csv))\+(.+)", re.IGNORECASE)
+_WHOLE_METHODS = re.compile(r"papers$|all$|[\w-]+\+")
 
 
 @dataclass(frozen=True)
@@ -83,46 +85,39 @@ def entrants(
 
 def _is_pair(given: Any) -> bool:
     """Whether a tuple is one method's template and recognizer, and not two methods."""
-    if not (isinstance(given, tuple) and len(given) == 2):
-        return False
-    first, second = given
-    is_template = (
-        first in templates() if isinstance(first, str) else callable(first) and not hasattr(first, "fit")
-    )
-    return is_template and (
-        hasattr(second, "fit") or (isinstance(second, str) and "+" not in second and second != AUTO)
-    )
+    match given:
+        case tuple([first, second]) if not hasattr(first, "fit"):
+            is_template = first in templates() if isinstance(first, str) else callable(first)
+            return is_template or (isinstance(second, str) and second in recognizers())
+    return False
 
 
 def _resolved(method: Any, given: Sequence[Results]) -> Sequence[Method | ScoreMatrix]:
     if isinstance(method, str) and (found := _FILE_AND_RECOGNIZER.fullmatch(method)):
         method = found.groups()
-    if isinstance(method, tuple) and len(method) == 2 and is_results(method[0]):
-        return [_on([read_results(method[0])], method[1])]
-    if is_results(method):
-        return [_on([read_results(method)], AUTO)]
-    return [_on(given, method)] if given else expanded(method)
+    source, recognizer = method if isinstance(method, tuple) and len(method) == 2 else (method, AUTO)
+    if is_results(source):
+        results = read_results(source)
+        return [_on([results], recognizer, Path(results.name).name)]
+    if given:
+        return [_on(given, method, given[0].template or Path(given[0].name).name)]
+    return expanded(method)
 
 
-def _on(results: Sequence[Results], recognizer: Any) -> Method | ScoreMatrix:
-    """The method that gives `results` to a recognizer. `auto` stands for the usual one."""
+def _on(results: Sequence[Results], recognizer: Any, name: str) -> Method | ScoreMatrix:
+    """The method that gives `results` to a recognizer. `auto` stands for the one that suits them."""
     first = results[0]
     if isinstance(first, ScoreMatrix) and recognizer == AUTO and len(results) == 1:
         return first
-    if not (isinstance(first, FeatureTable) and all(isinstance(each, FeatureTable) for each in results)):
-        raise GaitpipeError(
-            "A matrix of scores goes with no recognizer, and no other file.", "no_such_method"
-        )
-    name = first.template or os.path.basename(first.name)  # noqa: PTH119
+    if any(isinstance(each, ScoreMatrix) for each in results):
+        raise GaitpipeError("A matrix of scores goes with no recognizer or other file.", "no_such_method")
     if isinstance(recognizer, str):
-        recognizer = recognizer.removeprefix(f"{name.partition(' ')[0]}+")
-        recognizer = "nn" if recognizer == AUTO != name else recognizer
-    if isinstance(recognizer, Method) or (
-        isinstance(recognizer, str) and re.match(r"papers$|all$|[\w-]+\+", recognizer)
-    ):
+        recognizer = recognizer.removeprefix(f"{first.template.partition(' ')[0]}+")
+    if isinstance(recognizer, Method) or _WHOLE_METHODS.match(str(recognizer)):
         raise GaitpipeError(
-            f"{first.name} holds features, and no walks. Name only a recognizer, such as nn.",
-            "no_such_method",
+            f"{first.name} holds only features. Name only a recognizer, such as nn.", "no_such_method"
         )
+    if recognizer == AUTO and first.template != AUTO:
+        recognizer = "nn"
     method = resolve_method((Part(name, _Made(results)), recognizer))
-    return replace(method, name=AUTO) if method.name == f"{AUTO}+{AUTO}" else method
+    return replace(method, name=name) if recognizer == AUTO else method

@@ -14,7 +14,8 @@ def relevant_ranks(scores: Floats, relevant: Flags) -> Floats:
     A tie with another item counts against them, and one without a score has an infinite rank.
     """
     own, others = np.sort(scores[relevant])[::-1], scores[~relevant]
-    ahead = (others >= own[:, None]).sum(axis=1)
+    rivals = np.sort(others[others >= own.min(initial=np.inf)])
+    ahead = len(rivals) - np.searchsorted(rivals, own)
     return np.where(np.isfinite(own), ahead + np.arange(1, len(own) + 1), np.inf)
 
 

@@ -32,6 +32,8 @@ class Results:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.template = ""
+        """The one that made the features, if the file says."""
         self.contents: dict[Clip, Content] = {}
         self.failures: dict[Clip, Reason] = {}
         """Why a clip has no walk."""

@@ -18,6 +18,7 @@ from ..reports.inspection import ClipPictures, InspectionPage, clip_pictures
 from .files import remove_stages, remove_walks, saving_stages, write_walks
 from .places import Layout, Place, Places
 from .replay import refusal_views, replay, walk_views
+from .sizes import Shape, shape_of
 
 LAYOUTS: tuple[Layout, ...] = get_args(Layout)
 PAGE = "index.html"
@@ -37,6 +38,7 @@ def export_clips(
     *,
     stages: bool = False,
     layout: Layout = "walks",
+    size: int | str = 64,
     jobs: int | None = None,
     cancel: Event | None = None,
 ) -> Iterator[Exported]:
@@ -45,6 +47,7 @@ def export_clips(
     Args:
         stages: Also write what each stage made of every frame.
         layout: `walks` mirrors the input's folders; `opengait` writes `subject/type/view/*.png`.
+        size: Of the silhouettes, such as `128` or `64x44`. `found` leaves each mask where it was.
         jobs: How many processes to use; by default, one for each usable core.
     """
     if layout not in LAYOUTS:
@@ -54,42 +57,32 @@ def export_clips(
             "The opengait layout can't hold the stages, since OpenGait takes every PNG for a silhouette. "
             "Export them to another folder, in the walks layout."
         )
+    shape = shape_of(size)
     with exclusive(out, cancel):
-        yield from _export(clips, out, pipeline, stages=stages, layout=layout, jobs=jobs, cancel=cancel)
-
-
-def _export(
-    clips: Iterable[Clip],
-    out: Path,
-    pipeline: Pipeline,
-    *,
-    stages: bool,
-    layout: Layout,
-    jobs: int | None,
-    cancel: Event | None,
-) -> Iterator[Exported]:
-    check_replaceable(out / PAGE)
-    register = Places(out, layout, reserved=PAGE)
-    places, vacated = register.claim(clips), register.vacated()
-    page = InspectionPage()
-    work = [_Job(clip.path.absolute(), out.absolute(), place, stages) for clip, place in places.items()]
-    with closing(map_clips(_export_clip, work, pipeline, jobs=jobs, cancel=cancel)) as results:
-        for (clip, place), result in zip(places.items(), results, strict=True):
-            source = str(clip.path)
-            if isinstance(result, Failure):
-                outcome, pictures = result.outcome(source), ClipPictures()
-            else:
-                outcome, pictures = with_source(result[0], source), result[1]
-            # A clip that was renamed, or moved to another person, must not stay under its old name too.
-            if outcome.walks and (
-                old := vacated.pop((outcome.walks[0].digest, outcome.walks[0].start), None)
-            ):
-                remove_stages(out / old.home / "stages")
-                remove_walks(out, old)
-            folders = place.walk_folders(outcome.walks)
-            page.add(outcome, pictures, folders)
-            yield Exported(outcome, tuple(out / folder for folder in folders))
-    page.write(out / PAGE)
+        check_replaceable(out / PAGE)
+        register = Places(out, layout, reserved=PAGE)
+        places, vacated = register.claim(clips), register.vacated()
+        page = InspectionPage()
+        work = [
+            _Job(clip.path.absolute(), out.absolute(), place, stages, shape) for clip, place in places.items()
+        ]
+        with closing(map_clips(_export_clip, work, pipeline, jobs=jobs, cancel=cancel)) as results:
+            for (clip, place), result in zip(places.items(), results, strict=True):
+                source = str(clip.path)
+                if isinstance(result, Failure):
+                    outcome, pictures = result.outcome(source), ClipPictures()
+                else:
+                    outcome, pictures = with_source(result[0], source), result[1]
+                # A clip that was renamed, or moved to another person, must not stay under its old name too.
+                if outcome.walks and (
+                    old := vacated.pop((outcome.walks[0].digest, outcome.walks[0].start), None)
+                ):
+                    remove_stages(out / old.home / "stages")
+                    remove_walks(out, old)
+                folders = place.walk_folders(outcome.walks)
+                page.add(outcome, pictures, folders)
+                yield Exported(outcome, tuple(out / folder for folder in folders))
+        page.write(out / PAGE)
 
 
 @dataclass(frozen=True)
@@ -98,6 +91,7 @@ class _Job:
     out: Path
     place: Place
     stages: bool
+    shape: Shape
 
 
 def _export_clip(job: _Job, pipeline: Pipeline) -> tuple[Outcome, ClipPictures]:
@@ -106,7 +100,7 @@ def _export_clip(job: _Job, pipeline: Pipeline) -> tuple[Outcome, ClipPictures]:
     if outcome.unreadable:
         # An earlier export may be all that is left of this clip, so it stays.
         return outcome, ClipPictures()
-    write_walks(outcome.walks, job.out, job.place)
+    write_walks(outcome.walks, job.out, job.place, job.shape)
 
     pipeline = pipeline.corrected(outcome)
     stage_folder = job.out / job.place.home / "stages"

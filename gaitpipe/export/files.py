@@ -14,9 +14,10 @@ from ..stages.frame import Frame
 from ..stages.walk import Walk
 from ..walkfile import encode_walk
 from .places import Place
+from .sizes import Shape, pictures
 
 
-def write_walks(walks: Sequence[Walk], out: Path, place: Place) -> None:
+def write_walks(walks: Sequence[Walk], out: Path, place: Place, shape: Shape) -> None:
     # Stop before anything is removed if a user's own frames would be mixed in with the new ones.
     for folder in place.earlier_folders(out):
         for file in [*folder.glob("[0-9]*.png"), folder / EXPORTED_WALK]:
@@ -29,7 +30,7 @@ def write_walks(walks: Sequence[Walk], out: Path, place: Place) -> None:
         write_bytes(folder / EXPORTED_WALK, encode_walk(walk))
         # OpenGait sorts names as text.
         digits = max(len(str(len(walk.masks))), 4)
-        for number, silhouette in enumerate(walk.silhouettes, start=1):
+        for number, silhouette in enumerate(pictures(walk, shape), start=1):
             _write_png(folder / f"{number:0{digits}}.png", silhouette)
         # OpenGait would take any other PNG for a silhouette.
         if place.layout == "walks":

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
+import numpy as np
+
 from ..errors import GaitpipeError
 from ..inputs import EXPORTED_WALK, Clip, content_digest
 from ..output.files import check_replaceable, write_text
@@ -21,8 +23,10 @@ from ..walkfile import WalkFormatError, load_walk
 
 Layout = Literal["walks", "opengait"]
 
-_VIEWS = {"toward": "000", "sideways": "090", "away": "180"}
-"""Degrees, as CASIA-B counts them."""
+_VIEWS = {"toward": ("000", "045"), "sideways": ("090", "090"), "away": ("180", "135")}
+"""Degrees, as CASIA-B counts them, for a straight and a slanting path."""
+_SLANTING_STRIDE = 0.3
+"""Body heights a cycle across the picture. Frontal walks show under 0.15, and diagonal ones over 0.5."""
 _CASIA_B_VIDEO = re.compile(r"(\d{3})-([a-z]{2}-\d{2})-(\d{3})")
 
 
@@ -37,9 +41,7 @@ class Place:
             return [self.home / f"walk-{number}" for number in range(1, len(walks) + 1)]
         subject, kind, *view = self.home.parts
         return [
-            PurePosixPath(
-                subject, kind if number == 1 else f"{kind}+{number}", *view or [_VIEWS[walk.heading]]
-            )
+            PurePosixPath(subject, kind if number == 1 else f"{kind}+{number}", *view or [_view(walk)])
             for number, walk in enumerate(walks, start=1)
         ]
 
@@ -49,7 +51,8 @@ class Place:
             return sorted((out / self.home).glob("walk-[0-9]*/"))
         subject, kind, *view = self.home.parts
         kinds = [out / subject / kind, *(out / subject).glob(f"{glob.escape(kind)}+[0-9]*")]
-        return [each / name for each in kinds for name in view or _VIEWS.values() if (each / name).is_dir()]
+        names = view or sorted({name for pair in _VIEWS.values() for name in pair})
+        return [each / name for each in kinds for name in names if (each / name).is_dir()]
 
 
 class Places:
@@ -114,6 +117,15 @@ class Places:
         sources = {PurePosixPath(home): source for source, home in register["homes"].items()}
         # An export may have come from elsewhere, and must not lead anything to be written outside it.
         return {home: source for home, source in sources.items() if _stays_inside(home)}
+
+
+def _view(walk: Walk) -> str:
+    left, _, width, height = walk.boxes.T
+    middle, scale = left + width / 2, np.median(height)
+    stride, _ = line = np.polyfit(walk.phase, middle / scale, 1)
+    # A box that only jumps to and fro goes nowhere.
+    jitter = np.std(middle / scale - np.polyval(line, walk.phase))
+    return _VIEWS[walk.heading][bool(abs(stride) - 3 * jitter / walk.cycles > _SLANTING_STRIDE)]
 
 
 def _subject_and_type(clip: Clip) -> PurePosixPath:

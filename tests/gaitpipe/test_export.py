@@ -1,5 +1,5 @@
 import shutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pytest
@@ -91,6 +91,32 @@ def test_a_video_gives_silhouettes_a_gei_and_a_sheet(clip, out):
     assert np.asarray(Image.open(out / "hall/walk-1-gei.png")) == pytest.approx(gei, abs=0.51)
     assert np.array_equal(np.asarray(Image.open(out / "hall/walk-1-sheet.png"))[:64, 66:130], frames[1])
     assert_reads_back(out, [exported])
+
+
+@pytest.mark.parametrize(("size", "shape"), [(128, (128, 128)), ("64x44", (64, 44)), ("found", None)])
+def test_masks_come_at_any_size_or_as_they_were_found(clip, out, size, shape):
+    (done,) = export([clip], out, size=size)
+    (walk,), picture = done.outcome.walks, np.asarray(Image.open(done.folders[0] / "0003.png"))
+    if size == "found":
+        assert Image.fromarray(picture > 127).getbbox()[:2] == pytest.approx(walk.boxes[2, :2], abs=4)
+    else:
+        assert picture.shape == shape
+        margin = (64 - 64 * shape[1] // shape[0]) // 2
+        usual = walk.silhouettes[2, :, margin : 64 - margin].astype(int)
+        assert np.abs(Image.fromarray(picture).resize(usual.shape[::-1]) - usual).mean() < 5
+
+
+@pytest.mark.parametrize(
+    ("heading", "stride", "view"),
+    [("toward", 0.1, "000"), ("toward", 0.6, "045"), ("away", -0.6, "135"), ("away", 0, "180")],
+)
+def test_a_slanting_walk_is_not_filed_with_the_frontal_ones(tmp_path, out, heading, stride, view):
+    walk = made_up_walk(heading=heading)
+    boxes = np.array([(200 + 80 * stride * phase, 0, 30, 80) for phase in walk.phase])
+    save_walk(replace(walk, boxes=boxes), tmp_path / "in/fyc/45_1.npz")
+    for _ in range(2):
+        (done,) = export([tmp_path / "in"], out, layout="opengait")
+    assert done.folders == (out / "fyc/45_1" / view,)
 
 
 def test_the_page_shows_every_stage_of_a_walk(clip, out):

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.font_manager import findfont, get_font
 from scipy import stats
 
 import gaitpipe
@@ -106,6 +107,16 @@ def test_text_stays_text_in_latex():
     assert r"{[}a]+b n\_components=3 &" in latex
     assert r"\emph{50\%\_\{x\}}" in latex
     assert r"\textbackslash{}input \textasciitilde{}\#  \$\&\textasciicircum{}" in latex
+
+
+def test_a_pdf_never_draws_a_name_as_empty_boxes():
+    figure = charts.confusion_chart("王", np.eye(2, 3, dtype=int), ["王伟", "李娜"])
+    charts.rendered(lambda: figure, "pdf")
+    texts = [figure.axes[0].xaxis.label, *figure.axes[0].get_yticklabels()]
+    assert len({text.get_text() for text in texts}) == 3
+    for text in texts:
+        font = get_font(findfont(text.get_fontproperties()))
+        assert all(font.get_char_index(ord(character)) for character in text.get_text())
 
 
 def test_many_methods_are_shared_among_charts_with_the_best_first():
