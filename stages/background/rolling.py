@@ -2,11 +2,12 @@
 
 from collections import deque
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, islice
 
 import numpy as np
 
 from ..frame import Frame
+from .layers import laid_over
 from .model import BackgroundModel, build_model
 
 LOOK_AHEAD = 6.0
@@ -33,7 +34,11 @@ REFRESH_FRAMES = 18
 
 
 def median_background(frames: Iterator[Frame], look_ahead: float = LOOK_AHEAD) -> Iterator[Frame]:
-    for _, shot in groupby(frames, key=lambda frame: frame.shot):
+    for number, (_, shot) in enumerate(groupby(frames, key=lambda frame: frame.shot)):
+        # A cut's first frame goes on at once, as its own background, so that no walk waits for the warm-up.
+        for frame in islice(shot, 1 if number else 0):
+            frame.background = laid_over(frame, frame.picture, frame.to_scene)
+            yield frame
         model: BackgroundModel | None = None
         earlier: deque[Frame] = deque()
         expiry, served = -np.inf, 0

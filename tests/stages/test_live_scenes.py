@@ -62,6 +62,13 @@ def test_a_walk_is_given_within_three_seconds(stops, arrival):
     assert walk.period == pytest.approx(actor.person.period, rel=0.06)
 
 
+def test_a_walk_that_a_cut_ends_is_given_at_once():
+    before = list(pictures_of(Scene([walker(3, [(-2.9, 0.0), (2.0, 0.0)])])))
+    feed = Feed([*before, *pictures_of(Scene([], seed=5, duration=4))])
+    next(walks_in(feed))
+    assert feed.time < len(before) / FPS + 0.5
+
+
 def test_the_picture_may_change_its_size_and_lose_its_bars():
     boxed = [np.pad(picture, ((40, 40), (0, 0))) for picture in pictures_of(Scene([walker()]))]
     smaller = pictures_of(Scene([walker()], Camera((200, 70), coverage=2.2)))
