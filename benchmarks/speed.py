@@ -24,27 +24,19 @@ from gaitpipe.simulator.dataset import Simulation, render
 from gaitpipe.stages.walk import Walk
 
 from .real_clips import at_full_hd, time_clips
-from .timing import bare_decoding, in_turn, peak_megabytes, repeated
+from .timing import in_turn, peak_megabytes, repeated
 
 FULL_HD = Camera((1920, 1080), distance=9, coverage=4.2)
 GAITPIPE = [sys.executable, "-m", "gaitpipe"]
 
 
-def film(path: Path, walker: Walker, seconds: float) -> Path:
-    if not path.exists():
-        scene = Scene([walker], FULL_HD, duration=seconds, noise=2.1)
+def busy_clip(folder: Path, seconds: int = 60) -> Path:
+    if not (path := folder / f"busy-{seconds}.mp4").exists():
+        scene = Scene([Walker(Person(), [(-3.0, 0.0), (3.0, 0.0)] * 8)], FULL_HD, duration=seconds, noise=2.1)
         # Later runs use it again, so it must not be there half made.
         write_video((take.picture for take in scene.film(30)), path.with_suffix(".draft"), fps=30, crf=20)
         path.with_suffix(".draft").rename(path)
     return path
-
-
-def busy_clip(folder: Path, seconds: int = 60) -> Path:
-    return film(folder / f"busy-{seconds}.mp4", Walker(Person(), [(-3.0, 0.0), (3.0, 0.0)] * 8), seconds)
-
-
-def quiet_clip(folder: Path) -> Path:
-    return film(folder / "quiet.mp4", Walker(Person(), [(-4.6, 0.0), (4.6, 0.0)], start=25), 60)
 
 
 def opencv_recipe(clip: Path) -> None:
@@ -58,14 +50,6 @@ def opencv_recipe(clip: Path) -> None:
 
 def run(*command: object) -> None:
     subprocess.run(list(map(str, command)), check=True, capture_output=True)
-
-
-def throughput(folder: Path) -> None:
-    busy, quiet = busy_clip(folder), quiet_clip(folder)
-    for name, clip in (("walker always in view", busy), ("90% empty", quiet)):
-        bare, ours = in_turn(partial(bare_decoding, clip), partial(gaitpipe.find_walks, clip))
-        rate = clip.stat().st_size * 8 / 60e6
-        print(f"{name} ({rate:.1f} Mbit/s): {bare / ours:.2f}x bare decoding ({1800 / bare:.0f} fps)")
 
 
 def recipe(folder: Path) -> None:
@@ -149,7 +133,7 @@ def scale(folder: Path) -> None:
     print(f"10,000 people against 1,000: search {search:.1f}x, memory {peak:.1f}x, enrol {enrolment:.2f}x")
 
 
-MEASURES = {each.__name__: each for each in (throughput, recipe, jobs, memory, start_up, scale)}
+MEASURES = {each.__name__: each for each in (recipe, jobs, memory, start_up, scale)}
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""What the speed benchmarks share: baselines, timing in turn and peak memory."""
+"""What the speed benchmarks share: long clips, timing in turn and peak memory."""
 
 import subprocess
 import sys
@@ -30,13 +30,6 @@ def joined(pieces: Sequence[Path], path: Path) -> Path:
 
 def repeated(clip: Path, times: int) -> Path:
     return joined([clip] * times, clip.with_stem(f"{clip.stem}-x{times}"))
-
-
-def bare_decoding(clip: Path) -> None:
-    with av.open(clip) as container:
-        container.streams.video[0].thread_type = "AUTO"
-        for _ in container.decode(video=0):
-            pass
 
 
 def in_turn(*jobs: Callable[[], object], rounds: int = 3) -> list[float]:

@@ -83,7 +83,7 @@ class VideoTrack:
         self.decoder = Decoder(codec, threads=threads, is_spare=self._is_spare)
         self._path, self._live, self._colour, self._levels = path, live, colour, levels
         self._straightener: Straightener | None = None
-        self.pixel_aspect = float(self.stream.sample_aspect_ratio or 1)
+        self._pixel_aspect = float(self.stream.sample_aspect_ratio or 1)
         self.time_base = float(self.stream.time_base or 0)
 
         name = format_name(container)
@@ -118,7 +118,9 @@ class VideoTrack:
         decoded as they are taken, so take them all before the next packet.
         """
         if self._skipper is None:
-            yield from (Stamped(self.stamp(frame), self._picture(frame)) for frame in self.decode(packet))
+            yield from (
+                Stamped(self._stamp(frame), self._picture(frame)) for frame in self.decoder.decode(packet)
+            )
             return
         last = None
         for ticks, frame in self._skipper.frames(packet):
@@ -128,9 +130,6 @@ class VideoTrack:
             late = 0 if ticks is None or newest is None else (newest - ticks) * self.time_base
             self.held = late if 0 < late <= LONGEST_STRETCH else 0
             yield Stamped(None if ticks is None else ticks * self.time_base, picture)
-
-    def decode(self, packet: Packet | None) -> list[av.VideoFrame]:
-        return self.decoder.decode(packet)
 
     def _picture(self, frame: av.VideoFrame) -> Gray:
         straighten = self._straightener
@@ -148,7 +147,7 @@ class VideoTrack:
 
     def _straightener_for(self, first: av.VideoFrame) -> Straightener:
         straighten = Straightener(
-            first, pixel_aspect=self.pixel_aspect, colour=self._colour, levels=self._levels
+            first, pixel_aspect=self._pixel_aspect, colour=self._colour, levels=self._levels
         )
         check_size(self._path, *straighten.size)
         return straighten
@@ -162,7 +161,7 @@ class VideoTrack:
         on_time = max(abs(number - round(number)), abs(packet.duration * frames_a_tick - 1)) < _ON_TIME
         return on_time and round(number) % self._stride != 0
 
-    def stamp(self, frame: av.VideoFrame) -> float | None:
+    def _stamp(self, frame: av.VideoFrame) -> float | None:
         """Return the frame's timestamp in seconds."""
         ticks = frame.dts if self._by_decoding else frame.pts
         return ticks * self.time_base if self.has_stamps and ticks is not None else None
