@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path, PurePath
@@ -16,8 +17,10 @@ from .schema import FORMAT_VERSION, NEW_GALLERY, SCHEMAS, as_current, derived_id
 APPLICATION_ID = int.from_bytes(b"GAIT")
 PATIENCE = 60
 """Seconds to wait for another process to finish with the file."""
-LITTLE_PATIENCE = 0.2
+_LITTLE_PATIENCE = 0.2
 """The same, for work that can as well be done later."""
+_GLANCE = 0.004
+"""Seconds of one try for the lock."""
 
 _SETTINGS = (
     "trusted_schema = OFF",
@@ -69,6 +72,7 @@ class Database:
         self._connection.create_function("derived_id", 1, derived_id, deterministic=True)
         self._connection.create_function("name_key", 1, name_key, deterministic=True)
         self._is_current = False
+        self._patience: float = PATIENCE
         try:
             self._prepare_schema(create=create)
         except BaseException:
@@ -107,7 +111,10 @@ class Database:
     def transaction(self) -> Iterator[None]:
         """Make changes all together or not at all, as the only writer. Transactions may be nested."""
         nested = self.in_transaction
-        self.query("SAVEPOINT part" if nested else "BEGIN IMMEDIATE")
+        if nested:
+            self.query("SAVEPOINT part")
+        else:
+            self._begin()
         try:
             yield
             self.query("RELEASE part" if nested else "COMMIT")
@@ -121,12 +128,8 @@ class Database:
     @contextmanager
     def if_possible(self) -> Iterator[None]:
         """For work that can wait: a gallery that is read-only, busy or on a full disk is still read."""
-        self._wait_at_most(LITTLE_PATIENCE)
-        try:
-            with suppress(GaitpipeError):
-                yield
-        finally:
-            self._wait_at_most(PATIENCE)
+        with self._waiting_at_most(_LITTLE_PATIENCE), suppress(GaitpipeError):
+            yield
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
@@ -155,17 +158,21 @@ class Database:
             ):
                 self.query(statement)
 
-    def rewrite(self, *tables: str) -> None:
-        """Write tables afresh. Deleted rows are zeroed, but copies remain where SQLite once moved them."""
+    def scrub(self) -> None:
+        """Write afresh the tables that `state.unscrubbed` asks for: with 1 the small ones, with 2 all.
+
+        Deleted rows are zeroed, but copies of them remain where SQLite once moved them between pages.
+        """
         self.query("PRAGMA foreign_keys = OFF")
         try:
             with self.transaction():
-                for table in tables:
+                (level,) = self.query("SELECT unscrubbed FROM state")[0]
+                for table in ["people", "walks"] * (level > 0) + ["events"] * (level > 1):
                     self.query(f"CREATE TEMP TABLE copy AS SELECT * FROM {table}")
                     self.query(f"DELETE FROM {table}")
                     self.query(f"INSERT INTO {table} SELECT * FROM copy")
                     self.query("DROP TABLE copy")
-                self.query("UPDATE state SET unscrubbed = FALSE")
+                self.query("UPDATE state SET unscrubbed = 0")
         finally:
             self.query("PRAGMA foreign_keys = ON")
 
@@ -184,8 +191,26 @@ class Database:
     def damaged(self, detail: object) -> GaitpipeError:
         return GaitpipeError(f"{self.label} {_DAMAGED.format(detail)}")
 
-    def _wait_at_most(self, seconds: float) -> None:
-        self.query(f"PRAGMA busy_timeout = {round(seconds * 1000)}")
+    def _begin(self) -> None:
+        """SQLite soon tries only ten times a second, and so misses the gaps between another's changes."""
+        deadline = time.monotonic() + self._patience
+        with self._waiting_at_most(_GLANCE):
+            while not self.in_transaction:
+                try:
+                    self.query("BEGIN IMMEDIATE")
+                except GaitpipeError as error:
+                    if error.code != "gallery_busy" or time.monotonic() > deadline:
+                        raise
+
+    @contextmanager
+    def _waiting_at_most(self, seconds: float) -> Iterator[None]:
+        usual, self._patience = self._patience, seconds
+        try:
+            self.query(f"PRAGMA busy_timeout = {round(seconds * 1000)}")
+            yield
+        finally:
+            self._patience = usual
+            self.query(f"PRAGMA busy_timeout = {round(usual * 1000)}")
 
     def _prepare_file(self, path: Path, *, create: bool) -> None:
         if create:

@@ -222,8 +222,8 @@ class Gallery(Log):
     def _erase(self, column: str, number: int) -> None:
         """Delete enrolled walks, with the events that they came from, whatever name those were given."""
         self._database.query(f"DELETE FROM events WHERE {_EVENTS_OF_WALKS.format(column)}", number)
+        self._database.query("UPDATE state SET unscrubbed = max(unscrubbed, 1 + (changes() > 0))")
         self._database.query(f"DELETE FROM walks WHERE {column} = ?", number)
-        self._database.query("UPDATE state SET unscrubbed = TRUE")
 
     def _retire_if_walkless(self, entry: Entry, fate: Fate) -> None:
         if not self._entries("person = ?", entry.person):
@@ -231,12 +231,14 @@ class Gallery(Log):
 
     def _retire(self, person: Person, fate: Fate, heir: Person | None = None) -> None:
         """Delete a person who has no walks left. Those who were merged into them share their fate."""
-        if fate == "withdrawn":
+        if fate == "erased":
+            self._database.query("UPDATE state SET unscrubbed = 2")
+        elif fate == "withdrawn":
             self._database.query(
                 "UPDATE events SET person = NULL, confirmed = FALSE WHERE person = ?", person.id
             )
         self._database.query("DELETE FROM people WHERE id = ?", person.id)
-        self._database.query("INSERT INTO departed VALUES (?1, '', ?1)", person.id)
+        self._database.query("INSERT INTO departed VALUES (?, ?, ?)", person.id, fate, person.id)
         self._database.query(
             "UPDATE departed SET fate = ?, heir = ? WHERE heir = ?", fate, heir and heir.id, person.id
         )

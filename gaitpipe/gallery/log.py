@@ -48,7 +48,7 @@ class Log(Store):
 
     def events(self, day: date | None = None, *, after: int = 0) -> list[Sighting]:
         """Return the events of one local day or of all, the oldest first, whose ids are above `after`."""
-        return self._sightings(f"events.expires > ?1 AND {_during(day)} AND id > {as_id(int(after))}")
+        return self._sightings(f"events.expires > :now AND {_during(day)} AND id > {as_id(int(after))}")
 
     def event(self, event_id: int) -> Sighting:
         for found in self._sightings(f"id = {as_id(int(event_id))}"):
@@ -59,12 +59,12 @@ class Log(Store):
 
     def days(self) -> list[date]:
         """Return the days that have events, the latest first."""
-        select = f"SELECT DISTINCT CAST(time / {_QUARTER_HOUR} AS INT) FROM events WHERE expires > ?1"
+        select = f"SELECT DISTINCT CAST(time / {_QUARTER_HOUR} AS INT) FROM events WHERE expires > :now"
         return sorted({_local(each * _QUARTER_HOUR).date() for (each,) in self._log_rows(select)})[::-1]
 
     def last_seen(self) -> dict[int, Sighting]:
         """Return each person's latest event, by their id."""
-        latest = "SELECT id FROM events WHERE person = people.id AND expires > ?1 ORDER BY time DESC"
+        latest = "SELECT id FROM events WHERE person = people.id AND expires > :now ORDER BY time DESC"
         sightings = self._sightings(f"id IN (SELECT ({latest} LIMIT 1) FROM people)")
         return {each.person.id: each for each in sightings if each.person}
 
@@ -111,8 +111,7 @@ class Log(Store):
             if named is not None and not person and self.departed().get(named) == "erased":
                 return None
             if not stored:
-                facts: dict[str, Any] = {"camera": camera, "source": source, "details": details}
-                return Sighting(id=0, time=_local(when), person=person, people=self._by_id(), **facts)
+                return Sighting(0, camera, _local(when), source, person, details, self._by_id())
             if self._database.query("SELECT 1 FROM events WHERE key = ?", hashed):
                 return None
             event_id = self._database.insert(
@@ -127,8 +126,9 @@ class Log(Store):
                     *(event_id, self._claim(retention.keep), filmed.date().isoformat()),
                     *(f"{filmed:%H-%M-%S.%f}-{event_id}", now + retention.keep_days * _DAY, bool(picture)),
                 )
-                self._write_kept(self.event(event_id), walk, picture)
-            return self.event(event_id)
+            sighting = self.event(event_id)
+            _write_kept(sighting, walk, picture)
+        return sighting
 
     def confirm(self, event_ids: Iterable[int], who: Who | None) -> None:
         """Record a user's word on who walked. None says that it was a visitor. Nothing is enrolled."""
@@ -145,15 +145,10 @@ class Log(Store):
             ids = {person.name: person.id for person in self.roster()}
             select = "SELECT details FROM events WHERE id = ? AND NOT confirmed"
             for (stored,) in self._database.query(select, as_id(event_id)):
-                answer = without_names(record, ids)
-                changes = {key: answer[key] for key in answer.keys() - {"start", "end", "time", "direction"}}
+                details = json.dumps(json.loads(stored) | without_names(record, ids))
+                person = ids.get(record.get("subject") or "")
                 self._database.query(
-                    "UPDATE events SET person = ?, details = ? WHERE id = ?",
-                    *(
-                        ids.get(record.get("subject") or ""),
-                        json.dumps(json.loads(stored) | changes),
-                        event_id,
-                    ),
+                    "UPDATE events SET person = ?, details = ? WHERE id = ?", person, details, event_id
                 )
 
     def discard(self, event_ids: Iterable[int]) -> None:
@@ -179,19 +174,20 @@ class Log(Store):
                     sighting.id,
                 )
                 for now in self._sightings(f"id = {sighting.id:d}"):
-                    self._write_kept(now, walk, picture)
+                    _write_kept(now, walk, picture)
 
     def retain(self, retention: Retention, cameras: Sequence[str] = ()) -> None:
         """Apply `retention` to the earlier events of `cameras`, and to the walks in its folder.
 
         A recorder's name also stands for its own cameras, which are called `NAME/...`.
         """
+        lifetime = retention.log_days * _DAY
         with self._logging(sweep=True):
             for camera in cameras:
                 self._database.query(
-                    "UPDATE events SET expires = logged + ?1 "
-                    "WHERE instr(camera || '/', ?2 || '/') = 1 AND expires != logged + ?1 AND expires > ?3",
-                    *(retention.log_days * _DAY, storable(camera), time.time()),
+                    "UPDATE events SET expires = logged + ? "
+                    "WHERE expires != logged + ? AND instr(camera || '/', ?) = 1 AND expires > ?",
+                    *(lifetime, lifetime, f"{storable(camera)}/", time.time()),
                 )
             if retention.keep:
                 self._database.query(
@@ -201,17 +197,11 @@ class Log(Store):
                 )
         self.expire()
 
-    def _write_kept(self, sighting: Sighting, walk: Walk, picture: bytes | None) -> None:
-        if sighting.kept:
-            shelf.write(sighting.kept, encode_walk(replace(walk, source=sighting.source)))
-        if sighting.picture and picture:
-            shelf.write(sighting.picture, picture)
-
     def _sightings(self, condition: str) -> list[Sighting]:
         with self._database.snapshot():
             rows = self._log_rows(
                 "SELECT id, camera, time, source, person, confirmed, details, folder, day, stem, pictured "
-                "FROM events LEFT JOIN kept ON event = id AND NOT discarded AND kept.expires > ?1 "
+                "FROM events LEFT JOIN kept ON event = id AND NOT discarded AND kept.expires > :now "
                 f"WHERE {condition} ORDER BY time, id"
             )
             if not rows:
@@ -223,20 +213,19 @@ class Log(Store):
             number, camera, when, source, named, confirmed, details, folder, day, stem, pictured = row
             person = people.get(named)
             path = folder and f"{os.fsdecode(folder)}/{files.place(day, stem, person)}"
-            return Sighting(
-                id=number,
-                camera=camera,
-                time=_local(when),
-                source=source,
-                person=person,
-                confirmed=bool(confirmed),
-                kept=Path(path + shelf.WALK) if path else None,
-                picture=Path(path + shelf.PICTURE) if pictured else None,
-                details=details,
-                people=people,
-            )
+            kept = Path(path + shelf.WALK) if path else None
+            picture = Path(path + shelf.PICTURE) if pictured else None
+            facts = number, camera, _local(when), source, person, details, people
+            return Sighting(*facts, confirmed=bool(confirmed), kept=kept, picture=picture)
 
         return list(map(sighting, rows))
+
+
+def _write_kept(sighting: Sighting, walk: Walk, picture: bytes | None) -> None:
+    if sighting.kept:
+        shelf.write(sighting.kept, encode_walk(replace(walk, source=sighting.source)))
+    if sighting.picture and picture:
+        shelf.write(sighting.picture, picture)
 
 
 def _during(day: date | None) -> str:

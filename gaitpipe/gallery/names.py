@@ -11,6 +11,7 @@ LONGEST_NAME = 200
 BLANK = "[removed]"
 """Stands in a path for a name that has left the gallery."""
 
+_SEPARATOR = re.compile(r"[ _.-](?=\w)")
 _INVISIBLE = re.compile("[\u034f\u115f\u1160\u2800\u3164\uffa0\ufe00-\ufe0f]")
 """The letters and marks that show nothing, besides Unicode's control and format characters."""
 
@@ -63,9 +64,12 @@ def replacer(name: str, new: str, *, sparing: Iterable[str] = ()) -> Callable[[s
         if key in name_key(other) and len(other) <= LONGEST_NAME
     ]
     pattern = re.compile("|".join([*spared, f"({_in_paths(name)})"]), re.IGNORECASE)
+    first_word = re.compile(re.escape(_SEPARATOR.split(name)[0]), re.IGNORECASE)
 
     def replace(path: str) -> str:
         whole = unicodedata.normalize("NFC", path)
+        if not first_word.search(whole):
+            return path  # Nearly every path ends here, and this search is many times quicker.
         changed = pattern.sub(lambda found: new if found[1] else found[0], whole)
         return path if changed == whole else changed
 
@@ -74,7 +78,7 @@ def replacer(name: str, new: str, *, sparing: Iterable[str] = ()) -> Callable[[s
 
 def _in_paths(name: str) -> str:
     """A pattern for a name as people write it in paths: Ann Lee in `ann_lee2.mp4`, but not Ann in `Annex`."""
-    words = r"[ _.-]?".join(map(re.escape, re.split(r"[ _.-](?=\w)", name)))
+    words = r"[ _.-]?".join(map(re.escape, _SEPARATOR.split(name)))
     if not any(map(str.isalpha, name)):
         # Clips and frames are numbered too, so a number is a name only where it is a whole folder.
         return rf"(?<![^/\\]){words}(?=[/\\])"

@@ -17,7 +17,7 @@ _VISITOR = {"decision": "unknown", "reason": "marked as a visitor", "code": "vis
 _WITHDRAWN = {"decision": "unknown", "reason": "the enrolment that named it was undone", "code": "withdrawn"}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Sighting:
     """One pass of one person, under today's names."""
 
@@ -28,12 +28,13 @@ class Sighting:
     """Local. When it was filmed if it is `dated`, or else when it was logged."""
     source: str
     person: Person | None
+    details: str = field(repr=False)
+    people: Mapping[int, Person] = field(repr=False, compare=False)
+    """Whom the ids in `details` stand for."""
     confirmed: bool = False
     """Whether a user said who it is. Without a person, they said that it is a visitor."""
     kept: Path | None = None
     picture: Path | None = None
-    details: str = field(repr=False)
-    people: Mapping[int, Person] = field(repr=False, compare=False)
 
     @property
     def subject(self) -> str | None:

@@ -14,9 +14,6 @@ from .people import People
 from .schema import TOKEN
 from .shelf import WALK, Shelf
 
-_EXPIRED_WALKS = "FROM kept WHERE expires <= ?1"
-_EXPIRED_EVENTS = "FROM events WHERE expires <= ?1 AND id NOT IN (SELECT event FROM kept)"
-
 
 class Store(People):
     """The part of `Gallery` that opens it and keeps it whole.
@@ -96,14 +93,14 @@ class Store(People):
 
     def expire(self) -> None:
         """Delete the events and kept walks whose time is up. Opening a gallery does this too."""
-        if self._log_rows(f"SELECT 1 {_EXPIRED_WALKS} UNION ALL SELECT 1 {_EXPIRED_EVENTS} LIMIT 1"):
+        now = time.time()
+        walks = f"FROM kept WHERE expires <= {now}"
+        events = f"FROM events WHERE expires <= {now} AND id NOT IN (SELECT event FROM kept)"
+        if self._log_rows(f"SELECT 1 {walks} UNION ALL SELECT 1 {events} LIMIT 1"):
             with self._logging():
-                now = time.time()
-                self._database.query(
-                    f"UPDATE state SET unswept = TRUE WHERE EXISTS (SELECT 1 {_EXPIRED_WALKS})", now
-                )
-                self._database.query(f"DELETE {_EXPIRED_WALKS}", now)
-                self._database.query(f"DELETE {_EXPIRED_EVENTS}", now)
+                self._database.query(f"UPDATE state SET unswept = TRUE WHERE EXISTS (SELECT 1 {walks})")
+                self._database.query(f"DELETE {walks}")
+                self._database.query(f"DELETE {events}")
         if not self._database.in_transaction:
             self._tidy()
 
@@ -120,8 +117,12 @@ class Store(People):
             )
 
     def _log_rows(self, select: str) -> list[Any]:
-        """Query events, which older formats lack. Its one parameter is the time."""
-        return self._database.query(select, time.time()) if self._database.is_current else []
+        """Query events, which older formats lack. `:now` stands for the time."""
+        return (
+            self._database.query(select.replace(":now", repr(time.time())))
+            if self._database.is_current
+            else []
+        )
 
     def _state(self, column: str) -> Any:
         match self._database.read(f"SELECT {column} FROM state"):
@@ -131,7 +132,7 @@ class Store(People):
 
     def _tidy(self) -> None:
         if self._state("unscrubbed"):
-            self._database.rewrite("people", "walks", "events")
+            self._database.scrub()
         if self._state("unswept"):
             # Holding the lock keeps other processes from writing or moving kept walks meanwhile.
             with self._database.transaction():
@@ -169,7 +170,13 @@ class Store(People):
                     with closing(Database(original, create=False)) as other:
                         if other.read("SELECT mark FROM state") == [(self._state("mark"),)]:
                             return False
-            self._database.query("UPDATE state SET home = ?", self._home)
+            # The folders may have moved along. Only this gallery's own files are touched there.
+            with self._database.transaction(), suppress(ValueError):
+                self._database.query("UPDATE state SET home = ?, unswept = TRUE", self._home)
+                for (folder,) in self._database.query("SELECT path FROM folders"):
+                    way = os.path.relpath(os.fsdecode(folder), original.parent)
+                    if os.path.isdir(beside := Path(os.fsdecode(self._home)).parent / way):  # noqa: PTH112
+                        self._add_folder(beside)
         return home is not None
 
     def _claim(self, folder: Path) -> bytes:
@@ -178,6 +185,9 @@ class Store(People):
             self._database.query("DELETE FROM kept")
             self._database.query("DELETE FROM folders")
             self._database.query(f"UPDATE state SET home = ?, mark = {TOKEN}", self._home)
+        return self._add_folder(folder)
+
+    def _add_folder(self, folder: Path) -> bytes:
         path = os.fsencode(os.path.realpath(folder))
         self._database.query("INSERT OR IGNORE INTO folders VALUES (?)", path)
         return path

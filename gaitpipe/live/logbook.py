@@ -10,6 +10,7 @@ from ..identification import Identifier, Result
 from ..methods import Method
 from ..stages.reason import Reason
 from ..stages.walk import Walk
+from .old_kept import adopt_old_kept
 
 _NOBODY = Reason("empty_gallery", "nobody is enrolled yet")
 
@@ -44,6 +45,8 @@ class Logbook:
             self._fit(gallery)
             if self._retained != gallery.identity and (self._retention.keep or gallery.days()):
                 gallery.retain(self._retention, self._cameras)
+                if self._retention.keep:
+                    adopt_old_kept(gallery, self._retention.keep, self._retention.keep_days)
             self._retained = gallery.identity
             gallery.expire()
         return bool(self._roster)
@@ -62,7 +65,7 @@ class Logbook:
         except GaitpipeError as error:
             if error.code in UNAVAILABLE:
                 raise
-            return self._unknown(walk, Reason(error.code, str(error)))
+            return self._unknown(walk, error.reason)
 
     def enter(
         self,

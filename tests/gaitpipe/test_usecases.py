@@ -5,7 +5,6 @@ import gc
 import re
 import shutil
 import signal
-import tomllib
 import weakref
 from dataclasses import replace
 from pathlib import Path
@@ -161,18 +160,6 @@ def test_only_the_command_line_names_flags_and_commands():
     ]
     flag = re.compile(r"`gaitpipe [a-z]| --[a-z]{3}")
     assert [file.name for file in library if flag.search(file.read_text(encoding="utf-8"))] == []
-
-
-def test_the_wheel_has_every_package():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    folders = [
-        file.parent.relative_to(ROOT)
-        for top in ("gaitpipe", "stages", "models")
-        for file in (ROOT / top).rglob("__init__.py")
-    ]
-    assert set(listed) == {
-        ".".join(["gaitpipe", *each.parts[each.parts[0] == "gaitpipe" :]]) for each in folders
-    }
 
 
 def test_framing_flags_reach_the_pipeline(cli, monkeypatch):

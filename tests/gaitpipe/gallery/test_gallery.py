@@ -118,6 +118,18 @@ def test_removal_leaves_no_trace(tmp_path):
         assert len(gallery.samples(Boxes())) == 30
 
 
+def test_removal_leaves_no_copy_where_rows_were_moved_between_pages(tmp_path):
+    """Rows of all sizes come and go, so that SQLite shifts them. Zeroing deleted rows alone fails this."""
+    path, rng = tmp_path / "people.db", np.random.default_rng(0)
+    names = [f"Z{rng.bytes(rng.integers(4, 90)).hex()}" for _ in range(150)]
+    with Gallery.create_or_open(path) as gallery, gallery.changing():
+        for seed, name in enumerate(names):
+            gallery.add(name, made_up_walk(seed, frames=2, source=f"{name}/1.mp4"))
+        for name in names[::2]:
+            gallery.remove(name)
+    assert [name for name in names[::2] if name[:9].encode() in path.read_bytes()] == []
+
+
 def test_samples_are_computed_once_for_each_walk_template_and_version(path, gallery, monkeypatch):
     gallery.samples(Boxes())
     gallery.add("cy", made_up_walk(3))

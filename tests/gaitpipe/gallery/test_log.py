@@ -2,6 +2,7 @@ import os
 import shutil
 import time
 from datetime import date, datetime
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -9,8 +10,10 @@ import pytest
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.gallery import Gallery, Retention
 from gaitpipe.live.logbook import Logbook
+from gaitpipe.live.old_kept import adopt_old_kept
 from gaitpipe.methods import resolve_method
-from gaitpipe.walkfile import load_walk
+from gaitpipe.output.files import write_text
+from gaitpipe.walkfile import load_walk, save_walk
 from tests.gaitpipe.fakes import answer, log_pass, made_up_walk
 
 DAY = 24 * 3600
@@ -200,6 +203,31 @@ def test_a_gallery_and_its_folder_of_kept_walks_can_be_moved(gallery):
         assert moved.kept_walk(1).source == "clip-5.mp4"
         moved.remove("Alma")
     assert list(Path("elsewhere").iterdir()) == []
+
+
+def test_a_gallery_that_is_moved_with_its_kept_walks_still_erases_them(gallery):
+    log_pass(gallery, made_up_walk(5), "Alma", retention=KEEP)
+    gallery.close()
+    Path("new").mkdir()
+    for each in ("people.db", "kept"):
+        shutil.move(each, "new")
+    with Gallery.open("new/people.db") as moved:
+        assert moved.kept_walk(1).source == "clip-5.mp4"
+        moved.remove("Alma")
+    assert list(Path("new/kept").iterdir()) == []
+
+
+def test_the_walks_that_an_older_release_kept_are_taken_over(gallery):
+    for seed, folder in enumerate(["named/Alma", "unknown", "named/Other", "unknown"]):
+        save_walk(made_up_walk(seed + 5), file := Path(f"kept/2026-03-14/{folder}/09-26-5{seed}.000000.npz"))
+        if folder != "unknown":
+            owner = sha256(f"{seed:064x} 0.0".encode()).hexdigest()
+            write_text(file.with_name(".gaitpipe-enrolled"), owner)
+    os.utime(file, (0, 0))
+    adopt_old_kept(gallery, Path("kept"), 7)
+    assert ([each.subject for each in gallery.kept()], gallery.events()) == ([None, "Alma"], [])
+    gallery.remove("Alma")
+    assert (kept_folders(), list(Path("kept").rglob("Alma"))) == (["Other", "unknown"], [])
 
 
 def test_a_kept_walk_that_cannot_be_deleted_is_reported_and_tried_again(gallery, monkeypatch):
