@@ -145,7 +145,8 @@ class Log(Store):
             ids = {person.name: person.id for person in self.roster()}
             select = "SELECT details FROM events WHERE id = ? AND NOT confirmed"
             for (stored,) in self._database.query(select, as_id(event_id)):
-                details = json.dumps(json.loads(stored) | without_names(record, ids))
+                earlier = json.loads(stored)
+                details = json.dumps(earlier | without_names(record, ids) | {"time": earlier.get("time")})
                 person = ids.get(record.get("subject") or "")
                 self._database.query(
                     "UPDATE events SET person = ?, details = ? WHERE id = ?", person, details, event_id

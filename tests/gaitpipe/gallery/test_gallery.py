@@ -118,16 +118,19 @@ def test_removal_leaves_no_trace(tmp_path):
         assert len(gallery.samples(Boxes())) == 30
 
 
-def test_removal_leaves_no_copy_where_rows_were_moved_between_pages(tmp_path):
-    """Rows of all sizes come and go, so that SQLite shifts them. Zeroing deleted rows alone fails this."""
-    path, rng = tmp_path / "people.db", np.random.default_rng(0)
-    names = [f"Z{rng.bytes(rng.integers(4, 90)).hex()}" for _ in range(150)]
-    with Gallery.create_or_open(path) as gallery, gallery.changing():
-        for seed, name in enumerate(names):
-            gallery.add(name, made_up_walk(seed, frames=2, source=f"{name}/1.mp4"))
-        for name in names[::2]:
-            gallery.remove(name)
-    assert [name for name in names[::2] if name[:9].encode() in path.read_bytes()] == []
+@pytest.mark.parametrize(("table", "column"), [("people", "name"), ("walks", "source"), ("events", "source")])
+def test_removal_clears_the_stale_copies_in_pages_that_stay_in_use(path, gallery, table, column):
+    for seed in (5, 6):
+        log_pass(gallery, made_up_walk(seed), "bo")
+    # SQLite leaves such copies only now and then, as it moves rows between pages.
+    tamper(
+        path,
+        f"PRAGMA secure_delete = OFF; UPDATE {table} SET {column} = 'Zebedee, stale, ' || {column} || {column};"
+        f"UPDATE {table} SET {column} = substr({column}, 17, (length({column}) - 16) / 2)",
+    )
+    assert b"Zebedee" in path.read_bytes()
+    gallery.remove("al")
+    assert b"Zebedee" not in path.read_bytes()
 
 
 def test_samples_are_computed_once_for_each_walk_template_and_version(path, gallery, monkeypatch):
