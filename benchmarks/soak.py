@@ -30,8 +30,8 @@ from gaitpipe.gallery import Gallery, Sighting
 BEGINNING = datetime(2025, 3, 14, 9, tzinfo=UTC)
 RECORDED, STREAMED = ("hall", "yard"), ("door", "gate")
 OUTAGE_CHANCE = 0.04
-PATIENCE = 60
-"""Seconds after which a pass counts as lost."""
+PATIENCE = 30
+"""Seconds without any event, after which a pass counts as lost."""
 AHEAD = 12
 """Passes by which a recorder may be ahead of the log."""
 
@@ -42,6 +42,7 @@ class Soak:
         self.gallery, self.tree = work / "people.db", work / "recorder"
         self.listeners = {name: socket.create_server(("127.0.0.1", 0)) for name in STREAMED}
         self.events: list[Sighting] = []
+        self.counts: Counter[str] = Counter()
         self.tally: Counter[str] = Counter()
         self.tree_lock, self.run_lock = threading.Lock(), threading.RLock()
         self.at_kills: list[Counter[str]] = []
@@ -64,24 +65,25 @@ class Soak:
             self.watcher.kill()
             self.watcher.wait()
             self.follow_log()
-            self.at_kills.append(Counter(event.camera for event in self.events))
+            self.at_kills.append(self.counts.copy())
             self.start()
 
     def follow_log(self) -> None:
         with self.run_lock, Gallery.open(self.gallery) as gallery:
             self.events += gallery.events(after=max((event.id for event in self.events), default=0))
+            self.counts = Counter(event.camera for event in self.events)
 
     def logged(self, camera: str) -> int:
-        return sum(event.camera == camera for event in self.events)
+        return self.counts[camera]
 
     def wait_for(self, camera: str, count: int, *, kills: int | None = None) -> None:
         """Given the `kills` so far, stop waiting at the next."""
-        deadline = time.monotonic() + PATIENCE
-        while (
-            self.logged(camera) < count
-            and kills in (None, len(self.at_kills))
-            and time.monotonic() < deadline
-        ):
+        seen, since = len(self.events), time.monotonic()
+        while self.logged(camera) < count and kills in (None, len(self.at_kills)):
+            if seen < (seen := len(self.events)):
+                since = time.monotonic()
+            elif time.monotonic() > since + PATIENCE:
+                return
             time.sleep(0.05)
 
     def record(self, name: str, frame: int, packets: list[bytes]) -> None:

@@ -63,6 +63,12 @@ class Listing:
     def has_frames(self) -> bool:
         return any(contents.pictures > 1 for contents in self._folders.values())
 
+    def forget(self, path: Path) -> None:
+        """Have the next look return this video as new, if it is there."""
+        if contents := self._folders.get(str(path.parent)):
+            contents.videos.pop(path.name, None)
+            contents.stamp = None
+
     def look(self) -> dict[Path, Version]:
         """Return the videos that are new or have changed. Raises if the root can't be listed."""
         earlier, self._folders, self.refused = self._folders, {}, None
@@ -103,7 +109,7 @@ class Listing:
             if name.startswith((".", "incomplete.")) or name in SYSTEM_FOLDERS or self._is_alias(entry):
                 continue
             if entry.is_dir():
-                contents.folders.append(entry.path)
+                contents.folders.append(str(Path(entry)))
             elif name.lower().endswith(VIDEO_SUFFIXES) and (version := Version.of(entry)):
                 contents.videos[name] = version
             contents.pictures += is_picture(name)

@@ -7,8 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import lru_cache
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from ..inputs import content_digest
 from ..stages.decode import DecodedFrame, Footage, UnreadableError
@@ -37,11 +38,22 @@ _JITTER = 0.3
 """Seconds by which two readings may differ on when something was last seen."""
 _SAME_PICTURE = 0.4
 """A picture with a smaller mismatch than this is the same as the last one, only compressed again."""
+_AS_GOOD = 0.1
 _RATE_ASSUMED = Reason(
     "rate_assumed",
     f"its videos state no frame rate, so {USUAL_RATE:g} a second is assumed. If that is wrong, so are the "
     "times, and walks may be refused. Set the true rate.",
 )
+
+
+class Desk(NamedTuple):
+    """What all the readings of one folder work with."""
+
+    journal: Journal
+    report: Callable[[Pass], None]
+    """Returns once the pass has been dealt with."""
+    look: Callable[[], None]
+    """Is called for each frame, so that the folder is still looked after while a long video is read."""
 
 
 @dataclass
@@ -69,27 +81,12 @@ class Piece:
 class Reading(Footage):
     """A pass is reported by the reading in which it ends. One that reaches the end is held for the next."""
 
-    def __init__(
-        self,
-        video: Video,
-        camera: Camera,
-        journal: Journal,
-        *,
-        report: Callable[[Pass], None],
-        look: Callable[[], None],
-    ) -> None:
-        """`report` returns once a pass has been dealt with. `look` is called for each frame."""
-        self.video, self.camera, self._journal, self._report, self._look = (
-            video,
-            camera,
-            journal,
-            report,
-            look,
-        )
+    def __init__(self, video: Video, camera: Camera, desk: Desk) -> None:
+        self.video, self.camera, self._desk = video, camera, desk
         footage = camera.pipeline.open(video.path)
         self.rate_known = footage.rate_known
         self._opening = hashlib.sha256(next(iter(footage)).picture.tobytes()).hexdigest()
-        timeline = video.camera if footage.recorded else f"{video.path.name} {video.camera} {self._opening}"
+        timeline = video.camera if footage.recorded else f"{video.path.resolve()} {self._opening}"
         self.pieces = [Piece(video, footage.recorded, timeline)]
         self.held: list[tuple[Walk | Refusal, bytes | None]] = []
         """Each with its portrait."""
@@ -114,11 +111,12 @@ class Reading(Footage):
         with suppress(UnreadableError):
             frames = iter(pipeline.open(video.path))
             first = next(frames)
-            best = self._continuity.mismatch(first.picture), first.time
-            for time, picture in takewhile(lambda each: searches and each.time < overlap + SLACK, frames):
-                best = min(best, (self._continuity.mismatch(picture), time))
-            if self.moving and best[0] < _SAME_PICTURE:
-                return best[1] + self._step / 2
+            nearby = takewhile(lambda each: searches and each.time < overlap + SLACK, chain([first], frames))
+            mismatches = {time: self._continuity.mismatch(picture) for time, picture in nearby}
+            if (least := min(mismatches.values(), default=math.inf)) < _SAME_PICTURE:
+                # If the walker has just left, every picture of the empty scene fits, so the clock decides.
+                fitting = [time for time, mismatch in mismatches.items() if mismatch <= least + _AS_GOOD]
+                return min(fitting, key=lambda time: abs(time - overlap)) + self._step / 2
             if overlap < _UNDECIDED and self._continuity.leads_to(first.picture):
                 return 0
         return None
@@ -138,10 +136,8 @@ class Reading(Footage):
             own.start = own.offset = 0
             return False
         if not grew:
-            own.start, own.offset = (
-                seam,
-                earlier._end + earlier._step - seam - (earlier._step / 2 if seam else 0),
-            )
+            # A seam within the video lies half a step before the next frame.
+            own.start, own.offset = seam, earlier._end + earlier._step / (2 if seam else 1) - seam
         self.pieces, self._counted_until = [*lead, own], earlier._counted_until
         return True
 
@@ -172,7 +168,7 @@ class Reading(Footage):
         for piece in self.pieces:
             footage = replace(self.camera.pipeline, start=piece.start).open(piece.video.path)
             for time, picture in footage:
-                self._look()
+                self._desk.look()
                 if time > piece.end:
                     break
                 if (frame := DecodedFrame(piece.offset + time, picture)).time > last:
@@ -190,14 +186,14 @@ class Reading(Footage):
             self._give_walk(found, portrait, touched)
         elif found.end > self._counted_until:
             start, end = touched[0].origin + found.start, touched[0].origin + found.end
-            noted = self._journal.passes(touched[0].timeline, start, end)
+            noted = self._desk.journal.passes(touched[0].timeline, start, end)
             # The stump of a pass that another video showed whole is no sign of a badly placed camera.
             if not any(each.trace.start < end and start < each.trace.end for each in noted):
                 self.camera.count(found)
 
     def _give_walk(self, walk: Walk, portrait: bytes | None, touched: list[Piece]) -> None:
         """The pass is noted before it is reported, so that after a kill it comes again with the same key."""
-        journal, first = self._journal, touched[0]
+        journal, first = self._desk.journal, touched[0]
         traces = [(piece.timeline, piece.trace(walk)) for piece in touched]
         matches = [
             (mismatch, noted.key, noted.done)
@@ -217,7 +213,7 @@ class Reading(Footage):
                 recorded=first.recorded.isoformat() if first.recorded else "",
                 digest=_digest(first.video.path, first.video.version),
             )
-            self._report(Pass(self.camera, own, portrait, touched[-1].video.backlog, key))
+            self._desk.report(Pass(self.camera, own, portrait, touched[-1].video.backlog, key))
             journal.note_done(key)
 
 

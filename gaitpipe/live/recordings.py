@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Container
 from contextlib import closing, suppress
 from datetime import datetime, timedelta
@@ -19,6 +20,8 @@ from ..stages.reason import Reason
 from .camera import Camera
 from .journal import Journal
 from .listing import Listing
+from .reading import Desk
+from .rhythm import Rhythm
 from .source import Pass, Report, Source
 from .status import CONNECTED
 from .timeline import Timeline
@@ -60,7 +63,8 @@ class Recordings(Source):
         self._new_camera, self._set_up, self._journal_file, self._since = new_camera, set_up, journal, since
         self._own = new_camera(name)
         self._cameras: dict[str, Camera] = {}
-        """By what the paths call them."""
+        self._rhythms: defaultdict[str, Rhythm] = defaultdict(Rhythm)
+        """Both by what the paths call a camera."""
 
     @property
     def cameras(self) -> list[Camera]:
@@ -78,11 +82,14 @@ class Recordings(Source):
 
         with closing(Journal(self._journal_file, self.folder)) as self._journal:
             while not self._journal.claim():
-                self._own.set_state(_TAKEN)
+                for camera in self.cameras:
+                    camera.set_state(_TAKEN)
                 stop.wait(PAUSE)
                 check_cancelled(stop)
             self._listing = Listing(self.folder)
-            self._timeline = Timeline(self._journal, self._camera_of, report=report_and_wait, look=look)
+            self._timeline = Timeline(
+                Desk(self._journal, report_and_wait, look), self._listing, self._camera_of
+            )
             self._next_look = self._next_forgetting = -math.inf
             self._device: int | None = None
             self._is_backlog = True
@@ -98,9 +105,12 @@ class Recordings(Source):
         pause = max(PAUSE, min(_REST * (time.monotonic() - began), _PATIENCE / _REST))
         self._next_look = time.monotonic() + pause
         for camera in self.cameras:
-            labels = [label for label, each in self._cameras.items() if each is camera]
-            has_stopped = state is _WATCHING and labels and all(map(self._timeline.is_overdue, labels))
-            camera.set_state(_STOPPED if has_stopped else state, _PATIENCE, _HUNG)
+            problems = [self._problem(label) for label, each in self._cameras.items() if each is camera]
+            own = problems[0] if state is _WATCHING and problems and all(problems) else None
+            camera.set_state(own or state, _PATIENCE, _HUNG)
+
+    def _problem(self, label: str) -> Reason | None:
+        return _STOPPED if self._rhythms[label].is_overdue else self._timeline.problem(label)
 
     def _look(self) -> Reason:
         try:
@@ -130,8 +140,9 @@ class Recordings(Source):
     def _take(self, videos: list[Video]) -> None:
         newest = {video.camera: video for video in sorted(videos, key=lambda each: each.version.modified)}
         self._name_cameras([*self._cameras, *sorted(newest.keys() - self._cameras.keys())][:_MOST_CAMERAS])
-        for video in newest.values():
-            self._show(video)
+        for label in newest.keys() & self._cameras.keys():
+            self._rhythms[label].see(each for each in videos if each.camera == label)
+            self._show(newest[label])
         present = cache(self._listing.paths)
         unread = (each for each in videos if not self._journal.has_read(each.path, each.version, present))
         self._timeline.add(each for each in unread if not self._is_too_old(each))

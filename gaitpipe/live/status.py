@@ -37,7 +37,8 @@ class Status:
     def warn(self, warning: Reason, topic: object = None) -> None:
         """Each topic, which is by default the warning's code, comes once an hour at most."""
         now, topic = monotonic(), topic or warning.code
-        self._warned = {each: when for each, when in self._warned.items() if now < when + _REPEAT_AFTER}
+        while self._warned and now > self._warned[oldest := next(iter(self._warned))] + _REPEAT_AFTER:
+            del self._warned[oldest]
         if topic not in self._warned:
             self._warned[topic] = now
             self._warnings.append(warning)

@@ -10,10 +10,8 @@ from pathlib import Path
 from ..progress import CancelledError
 from ..stages.reason import Reason, ReasonedError
 from .camera import Camera
-from .journal import Journal
-from .listing import Version
-from .reading import SLACK, Reading
-from .source import Pass
+from .listing import Listing, Version
+from .reading import SLACK, Desk, Reading
 from .video import Video
 
 SETTLE = 2.0
@@ -34,8 +32,7 @@ _CHANCES = 4
 _HORIZON = 200
 """The videos at the head of the queue among which those are sought."""
 _MOST_TAILS = 64
-UNBROKEN = 600.0
-"""Seconds. A recorder that has gone on without a break for so long is expected to keep doing so."""
+_FAILURES_IN_A_ROW = 3
 
 
 @dataclass
@@ -73,31 +70,23 @@ class _Tail:
     def may_lead_to(self, video: Video) -> bool:
         if video.path == self.video.path:
             return video.version.size > self.video.version.size
-        if not (self.is_loose and self.shares_line_with(video)):
-            return False
-        start = self.video.start
-        return (
-            start is None or video.start is None or start <= video.start < start + self.reading.length + SLACK
-        )
+        return self.is_loose and self.shares_line_with(video) and self.runs_into(video)
+
+    def runs_into(self, video: Video) -> bool:
+        if self.video.start is None or video.start is None:
+            return True
+        return 0 <= video.start - self.video.start < self.reading.length + SLACK
 
 
 class Timeline:
-    def __init__(
-        self,
-        journal: Journal,
-        camera_of: Callable[[Video], Camera],
-        *,
-        report: Callable[[Pass], None],
-        look: Callable[[], None],
-    ) -> None:
-        """`report` and `look` are those of each `Reading`."""
-        self._journal, self._camera_of, self._report, self._look = journal, camera_of, report, look
+    def __init__(self, desk: Desk, listing: Listing, camera_of: Callable[[Video], Camera]) -> None:
+        self._desk, self._listing, self._camera_of = desk, listing, camera_of
         self._queue: dict[Path, _Waiting] = {}
         self._tails: list[_Tail] = []
         self._broken: dict[Path, tuple[Video, Reason, float]] = {}
         """Each with what is wrong, and when to say so."""
-        self._runs: dict[str, tuple[float, float, float]] = {}
-        """For each camera, the Unix times between which it recorded without a break, and a video's length."""
+        self._failures: dict[str, list[Reason]] = {}
+        """For each camera, why its latest videos could not be read."""
 
     def add(self, videos: Iterable[Video]) -> None:
         for video in videos:
@@ -108,13 +97,10 @@ class Timeline:
             self._broken.pop(video.path, None)
         self._queue = dict(sorted(self._queue.items(), key=lambda item: item[1].video.order))
 
-    def is_overdue(self, camera: str) -> bool:
-        """Whether a camera that records all the time has stopped."""
-        began, ended, length = self._runs.get(camera, (0, 0, 0))
-        is_waiting = any(each.video.camera == camera for each in self._queue.values())
-        return (
-            ended - began >= UNBROKEN and time.time() > ended + 2 * length + _LONGEST_WAIT and not is_waiting
-        )
+    def problem(self, camera: str) -> Reason | None:
+        """Why a camera's videos can't be read, if several in a row can't."""
+        failures = self._failures.get(camera, [])
+        return failures[-1] if len(failures) >= _FAILURES_IN_A_ROW else None
 
     def step(self) -> bool:
         """Read one video, if any is ready."""
@@ -122,13 +108,15 @@ class Timeline:
         for tail in self._tails:
             head = islice(self._queue.values(), _HORIZON)
             successors = list(islice((each for each in head if tail.may_lead_to(each.video)), tail.chances))
-            untried = [each for each in successors if each.video not in tail.tried]
-            for each in filter(_Waiting.is_ready, untried):
-                tail.tried.add(video := each.video)
+            for video in [
+                each.video for each in successors if each.is_ready() and each.video not in tail.tried
+            ]:
                 if (seam := 0 if video.path == tail.video.path else tail.reading.seam(video)) is not None:
                     self._read(video, tail, seam)
                     return True
-            is_awaited = any(each.video not in tail.tried for each in untried)
+                if Version.of(video.path):
+                    tail.tried.add(video)
+            is_awaited = any(each.video not in tail.tried for each in successors)
             if time.monotonic() >= (tail.made + _LONGEST_WAIT if is_awaited else tail.release_at):
                 tail.reading.release()
         if ready := next(filter(_Waiting.is_ready, self._queue.values()), None):
@@ -137,12 +125,9 @@ class Timeline:
 
     def _read(self, video: Video, tail: _Tail | None = None, seam: float = 0) -> None:
         del self._queue[video.path]
-        if Version.of(video.path) is None:
-            return
+        is_unbroken = any(each.shares_line_with(video) and each.runs_into(video) for each in self._tails)
         try:
-            reading = Reading(
-                video, self._camera_of(video), self._journal, report=self._report, look=self._look
-            )
+            reading = Reading(video, self._camera_of(video), self._desk)
             joined = tail if tail and reading.continues(tail.reading, seam) else None
             self._pass_by(video, joined)
             reading.run()
@@ -161,9 +146,10 @@ class Timeline:
             self._finish(piece.video for piece in joined.reading.pieces if piece.video.path not in still_read)
         # A recorder that has finished a later video is done with this camera's earlier ones.
         self._complain(lambda broken, _: broken.camera == video.camera and not reading.damage)
+        self._failures.pop(video.camera, None)
         if reading.damage:
             self._note_broken(video, Reason("damaged_video", f"{video.path.name}: {reading.damage}"))
-        latest = _Tail(reading, time.monotonic() + self._patience(reading))
+        latest = _Tail(reading, time.monotonic() + self._patience(reading, is_unbroken=is_unbroken))
         # Uploads may arrive in any order. The rest of a pass that came first is read again.
         if early := [each.video for each in self._tails if each.video.order > video.order]:
             self.add(each for each in early if latest.may_lead_to(each) and each.path not in self._queue)
@@ -183,32 +169,37 @@ class Timeline:
                 elif tail.shares_line_with(video):
                     tail.release_at = -math.inf
 
-    def _patience(self, reading: Reading) -> float:
-        """Return the seconds to wait for more, and note how long the camera has been recording."""
-        video, recorded, is_unbroken = reading.video, reading.pieces[-1].recorded, False
-        if recorded:
-            start, (began, ended, _) = recorded.timestamp(), self._runs.get(video.camera, (0, 0, 0))
-            is_unbroken = start < ended + SLACK
-            run = began if is_unbroken else start, max(ended, start + reading.length), reading.length
-            self._runs[video.camera] = run
-            # Frigate shows each file only once it is whole, so the next comes a file's length later.
-            if is_unbroken and reading.moving and abs(time.time() - run[1]) < _LONGEST_WAIT:
-                return min(reading.length + REST_OF_FILE_WAIT, _LONGEST_WAIT)
+    def _patience(self, reading: Reading, *, is_unbroken: bool) -> float:
+        """Return the seconds to wait for more, before what a reading holds is judged."""
+        video = reading.video
         if any(each.video.camera == video.camera and each.is_ready() for each in self._queue.values()):
             return 0
+        # Frigate shows each file only once it is whole, so the next comes a file's length later.
+        if (
+            is_unbroken
+            and reading.moving
+            and abs(time.time() - reading.length - (video.start or 0)) < _LONGEST_WAIT
+        ):
+            return min(reading.length + REST_OF_FILE_WAIT, _LONGEST_WAIT)
         return REST_OF_FILE_WAIT if reading.damage else NEXT_FILE_WAIT * reading.moving
 
     def _finish(self, videos: Iterable[Video]) -> None:
         for video in videos:
-            self._journal.finish(video.path, video.version)
+            self._desk.journal.finish(video.path, video.version)
 
     def _note_broken(self, video: Video, problem: Reason) -> None:
         if Version.of(video.path) == video.version:
             age = min(max(time.time() - video.version.modified / 1e9, 0), COMPLAINT_WAIT)
             self._broken[video.path] = video, problem, time.monotonic() + COMPLAINT_WAIT - age
+        else:
+            # Its disk may have been away for only a moment, between two looks.
+            self._listing.forget(video.path)
 
     def _complain(self, is_due: Callable[[Video, float], bool]) -> None:
         for video, problem, due in list(self._broken.values()):
             if is_due(video, due):
                 del self._broken[video.path]
                 self._camera_of(video).warn(problem, video.path)
+                if problem.code != "damaged_video":
+                    earlier = self._failures.get(video.camera, [])
+                    self._failures[video.camera] = [*earlier, problem][-_FAILURES_IN_A_ROW:]

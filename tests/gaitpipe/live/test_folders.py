@@ -12,6 +12,7 @@ import pytest
 
 from gaitpipe.live import reading, timeline
 from gaitpipe.live.camera import Setup
+from gaitpipe.live.listing import Listing
 from gaitpipe.live.network import Trust
 from gaitpipe.live.source import Pass
 from gaitpipe.live.sources import Sources
@@ -250,14 +251,53 @@ def test_a_folder_is_missed_even_in_the_middle_of_a_video(folder):
         wait_until(lambda: "disconnected" in states)
 
 
-def test_a_recorder_that_never_paused_is_missed_when_it_stops(folder, monkeypatch):
-    monkeypatch.setattr(timeline, "UNBROKEN", 3)
-    for second in (0, 2):
-        record(folder / f"2025-03-14_09-00-0{second}.mp4", empty(50))
+@pytest.mark.parametrize(
+    ("minutes", "state"), [(range(0, 30, 5), "stalled"), ((0, 5, 7, 20, 25, 30), "connected")]
+)
+def test_a_recorder_that_kept_a_beat_is_missed_when_it_stops(folder, minutes, state):
+    for minute in minutes:
+        os.utime(record(folder / f"2025-03-14_09-{minute:02}-00.mp4", empty(2)), (0, time.time() - 700))
     with watch(folder) as log:
-        log.wait_for_state("stalled")
-        put(folder / f"{datetime.now():%Y-%m-%d_%H-%M-%S}.mp4", empty(50))
+        log.wait_for_state(state)
+        put(folder / "2025-03-14_10-00-00.mp4", empty(2))
         log.wait_for_state("connected")
+
+
+def test_a_camera_whose_videos_all_fail_is_not_said_to_be_watched(folder):
+    for number in range(3):
+        os.utime(record(folder / f"{number}.mp4", empty(2)), (0, 0))
+    with watch(folder, setups={"hall": Setup({"crop": (500, 0, 50, 50)})}) as log:
+        log.wait_for_state("bad_crop")
+
+
+def test_a_video_that_is_away_for_a_moment_between_two_looks_is_not_lost(folder):
+    class Unlucky(BlockPipeline):
+        def open(self, path):
+            if Path(path).name == "2.mp4" and outages:
+                outages.pop()
+                away = folder.rename(folder.with_name("away"))
+                undo.append(lambda: away.rename(folder))
+            return super().open(path)
+
+    outages, undo = [], []
+    record(folder / "1.mp4", one_pass()[:25])
+    with watch(folder, pipeline=Unlucky(least=CROSSING)) as log, pytest.MonkeyPatch.context() as patch:
+        look = Listing.look
+        patch.setattr(Listing, "look", lambda self: (undo and undo.pop()(), look(self))[1])
+        log.wait_for_state("connected")
+        outages.append(1)
+        put(folder / "2.mp4", one_pass()[25:])
+        assert len(log.wait_for(1)[0].times) == CROSSING
+
+
+def test_a_seam_in_the_empty_scene_skips_no_pass(folder):
+    speckled = empty(12)
+    for picture in speckled:
+        picture[:2, :2] = 150
+    record(folder / "2025-03-14_09-00-00.mp4", crossing() + empty(2))
+    record(folder / "2025-03-14_09-00-01.mp4", speckled + crossing() + empty(10))
+    with watch(folder) as log:
+        assert len(before_last(folder, log)) == 2
 
 
 def test_no_trouble_of_one_camera_or_file_stops_another(folder, tmp_path, caplog):
