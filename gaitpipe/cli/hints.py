@@ -23,6 +23,11 @@ _HINTS = {
     "many_people": "`gaitpipe group` sorts a recording's walks by person.",
     "no_protocol": "They are FOLDER and --protocol, or --gallery and --probes.",
     "mixed_masks": "That setting is --no-refine.",
+    "bad_certificate": "See --trust.",
+    "bad_trust": "That is --trust.",
+    "rate_assumed": "See --fps.",
+    "needs_tls": "See --tls-cert, --tls-key and --proxy.",
+    "needs_proxy_address": "See --proxy-from.",
     "scenes_without_report": "Add --report FILE.",
 }
 

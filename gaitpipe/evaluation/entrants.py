@@ -13,7 +13,7 @@ from ..methods import AUTO, Method, resolve_method
 from ..methods.parameters import with_parameters
 from ..methods.registry import Part, recognizers, templates
 from ..methods.selection import expanded, sweep
-from .outside import FeatureTable, Results, ScoreMatrix, is_results, read_results
+from .outside import Results, ScoreMatrix, is_results, read_results
 
 _LABELLED = re.compile(r"([^=/\\*?\[]+)=(.+)")
 _FILE_AND_RECOGNIZER = re.compile(r"(.+?\.(?:npz|csv))\+(.+)", re.IGNORECASE)

@@ -121,7 +121,7 @@ class Gallery(Log):
             self._database.query(
                 "UPDATE people SET name = ?, folded = ? WHERE id = ?", new, name_key(new), person.id
             )
-            self._replace_in_sources(person, new, heir=person)
+            self._replace_in_sources(person, heir=replace(person, name=new))
 
     def move(self, walk_id: int, name: Who) -> Entry:
         """Give one walk to another person, who may be new, and return the walk's entry as it was."""
@@ -231,9 +231,7 @@ class Gallery(Log):
 
     def _retire(self, person: Person, fate: Fate, heir: Person | None = None) -> None:
         """Delete a person who has no walks left. Those who were merged into them share their fate."""
-        if fate == "erased":
-            self._database.query("UPDATE state SET unscrubbed = 2")
-        elif fate == "withdrawn":
+        if fate == "withdrawn":
             self._database.query(
                 "UPDATE events SET person = NULL, confirmed = FALSE WHERE person = ?", person.id
             )
@@ -242,21 +240,38 @@ class Gallery(Log):
         self._database.query(
             "UPDATE departed SET fate = ?, heir = ? WHERE heir = ?", fate, heir and heir.id, person.id
         )
-        self._replace_in_sources(person, heir.name if heir else BLANK, heir=heir)
+        self._replace_in_sources(person, heir)
+        if fate == "erased":
+            self._blank_in_cameras(person.name)
+            self._database.query("UPDATE state SET unscrubbed = 2")
 
-    def _replace_in_sources(self, person: Person, new: str, *, heir: Person | None) -> None:
-        """Take a name that has gone out of every path. In its heir's own paths, `new` stands for it."""
-        own, others = (replacer(person.name, each, sparing=self.people()) for each in (new, BLANK))
+    def _replace_in_sources(self, person: Person, heir: Person | None) -> None:
+        """Take a name that has gone out of every path. In its heir's own paths, their name stands for it."""
+        names = self.people()
+        own = replacer(person.name, heir.name if heir else BLANK, sparing=names)
+        respelt = heir and heir.id == person.id and name_key(heir.name) == name_key(person.name)
+        others = str if respelt else replacer(person.name, BLANK, sparing=names)
         for table in ("walks", "events"):
             for number, whose, source in self._database.query(f"SELECT id, person, source FROM {table}"):
                 if (changed := (own if heir and whose == heir.id else others)(source)) != source:
-                    self._database.query(f"UPDATE {table} SET source = ? WHERE id = ?", changed, number)
-                    if table == "events":
-                        self._database.query("UPDATE kept SET outdated = TRUE WHERE event = ?", number)
-                        continue
-                    # A walk that is damaged must not stand in the way of an erasure.
-                    with suppress(WalkFormatError):
-                        self._store(number, replace(self.walk(number), source=changed))
+                    self._set_source(table, number, changed)
+
+    def _set_source(self, table: str, number: int, source: str) -> None:
+        self._database.query(f"UPDATE {table} SET source = ? WHERE id = ?", source, number)
+        if table == "events":
+            self._database.query("UPDATE kept SET outdated = TRUE WHERE event = ?", number)
+        else:
+            # A walk that is damaged must not stand in the way of an erasure.
+            with suppress(WalkFormatError):
+                self._store(number, replace(self.walk(number), source=source))
+
+    def _blank_in_cameras(self, name: str) -> None:
+        """A camera that has no name of its own is called by its folder's path."""
+        blank = replacer(name, BLANK, sparing=self.people())
+        for table in ("walks", "events"):
+            for (camera,) in self._database.query(f"SELECT DISTINCT camera FROM {table}"):
+                if (changed := blank(camera)) != camera:
+                    self._database.query(f"UPDATE {table} SET camera = ? WHERE camera = ?", changed, camera)
 
     def _entries(self, condition: str, *parameters: object) -> list[Entry]:
         rows = self._database.read(

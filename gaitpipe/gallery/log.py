@@ -201,9 +201,9 @@ class Log(Store):
     def _sightings(self, condition: str) -> list[Sighting]:
         with self._database.snapshot():
             rows = self._log_rows(
-                "SELECT id, camera, time, source, person, confirmed, details, folder, day, stem, pictured "
-                "FROM events LEFT JOIN kept ON event = id AND NOT discarded AND kept.expires > :now "
-                f"WHERE {condition} ORDER BY time, id"
+                "SELECT id, camera, time, source, person, confirmed, json(details), folder, day, stem, "
+                "pictured FROM events LEFT JOIN kept ON event = id AND NOT discarded "
+                f"AND kept.expires > :now WHERE {condition} ORDER BY time, id"
             )
             if not rows:
                 return []
@@ -219,7 +219,10 @@ class Log(Store):
             facts = number, camera, _local(when), source, person, details, people
             return Sighting(*facts, confirmed=bool(confirmed), kept=kept, picture=picture)
 
-        return list(map(sighting, rows))
+        try:
+            return list(map(sighting, rows))
+        except (TypeError, ValueError, OverflowError, OSError) as error:
+            raise self._database.damaged("an event has impossible values") from error
 
 
 def _write_kept(sighting: Sighting, walk: Walk, picture: bytes | None) -> None:

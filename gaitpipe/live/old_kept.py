@@ -6,12 +6,11 @@ from hashlib import sha256
 from pathlib import Path
 
 from ..gallery import Gallery, Retention
-from ..output.files import clear_ours, is_ours
+from ..output.files import LEDGER, is_ours
 from ..walkfile import WalkFormatError, load_walk
 
 _OWNER = ".gaitpipe-enrolled"
 """In a person's folder, a hash of each of their enrolled walks."""
-_OLD_NAME = "??-??-??.??????.npz"
 
 
 def adopt_old_kept(gallery: Gallery, keep: Path, days: float) -> None:
@@ -19,18 +18,21 @@ def adopt_old_kept(gallery: Gallery, keep: Path, days: float) -> None:
     names = {
         sha256(f"{each.digest} {each.start}".encode()).hexdigest(): each.name for each in gallery.entries()
     }
-    for folder in [*keep.glob("????-??-??/unknown"), *keep.glob("????-??-??/named/*")]:
+    for ledger in [*keep.glob(f"????-??-??/unknown/{LEDGER}"), *keep.glob(f"????-??-??/named/*/{LEDGER}")]:
+        folder = ledger.parent
         hashes = (folder / _OWNER).read_text().split() if is_ours(folder / _OWNER) else []
         name = next((names[each] for each in hashes if each in names), None)
-        for file in list(filter(is_ours, folder.glob(_OLD_NAME))):
+        for file in list(filter(is_ours, folder.glob("??-??-??.??????.npz"))):
             left = days - (time.time() - file.stat().st_mtime) / (24 * 3600)
             if left > 0 and hashes and not name:
                 continue
-            with suppress(WalkFormatError, OSError):
+            with suppress(WalkFormatError):
                 if left > 0:
                     walk = load_walk(file)
                     record = {"time": walk.time, "direction": walk.direction, "subject": name}
                     gallery.log(record, walk, camera="", key=str(file), retention=Retention(0, keep, left))
                 file.unlink()
-        if not any(folder.glob(_OLD_NAME)):
-            clear_ours(folder, _OWNER)
+        if {file.name for file in folder.iterdir() if is_ours(file)} <= {_OWNER}:
+            # These would keep the folder, and with it the name, after its last walk has gone.
+            (folder / _OWNER).unlink(missing_ok=True)
+            ledger.unlink(missing_ok=True)

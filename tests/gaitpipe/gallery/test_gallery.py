@@ -125,7 +125,8 @@ def test_removal_clears_the_stale_copies_in_pages_that_stay_in_use(path, gallery
     # SQLite leaves such copies only now and then, as it moves rows between pages.
     tamper(
         path,
-        f"PRAGMA secure_delete = OFF; UPDATE {table} SET {column} = 'Zebedee, stale, ' || {column} || {column};"
+        f"PRAGMA secure_delete = OFF;"
+        f"UPDATE {table} SET {column} = 'Zebedee, stale, ' || {column} || {column};"
         f"UPDATE {table} SET {column} = substr({column}, 17, (length({column}) - 16) / 2)",
     )
     assert b"Zebedee" in path.read_bytes()
@@ -226,6 +227,24 @@ def test_an_erased_name_leaves_other_peoples_paths(gallery, name, before, after)
     gallery.remove(name)
     assert gallery.entries("walker-a")[0].source == gallery.walk(moved).source
     assert gallery.walk(moved).source == after.replace("*", "[removed]")
+
+
+def test_a_cameras_name_loses_a_persons_only_when_they_are_erased(gallery):
+    log_pass(gallery, made_up_walk(5, source="/home/al/door/5.mp4"), "bo", camera="/home/al/door")
+    gallery.rename("al", "Al")
+    assert [(each.camera, each.source) for each in gallery.events()] == [
+        ("/home/al/door", "/home/al/door/5.mp4")
+    ]
+    gallery.remove("Al")
+    assert b"/home/al" not in gallery.path.read_bytes()
+
+
+@pytest.mark.parametrize("change", ["time = 'noon'", "time = 1e300", "details = '{'"])
+def test_a_damaged_event_is_explained(path, gallery, change):
+    log_pass(gallery, made_up_walk(5), "bo")
+    tamper(path, f"UPDATE events SET {change}")
+    with pytest.raises(GaitpipeError, match="is damaged"):
+        gallery.events()
 
 
 def test_a_change_can_depend_on_what_its_maker_saw(path, gallery):

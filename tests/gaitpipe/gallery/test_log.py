@@ -219,7 +219,9 @@ def test_a_gallery_that_is_moved_with_its_kept_walks_still_erases_them(gallery):
 
 def test_the_walks_that_an_older_release_kept_are_taken_over(gallery):
     for seed, folder in enumerate(["named/Alma", "unknown", "named/Other", "unknown"]):
-        save_walk(made_up_walk(seed + 5), file := Path(f"kept/2026-03-14/{folder}/09-26-5{seed}.000000.npz"))
+        save_walk(
+            made_up_walk(seed + 5), file := Path(f"kept/{date.today()}/{folder}/09-26-5{seed}.000000.npz")
+        )
         if folder != "unknown":
             owner = sha256(f"{seed:064x} 0.0".encode()).hexdigest()
             write_text(file.with_name(".gaitpipe-enrolled"), owner)
