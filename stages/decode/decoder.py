@@ -22,10 +22,19 @@ _CODEC_SETTINGS = "extradata", "codec_tag", "width", "height", "pix_fmt", "color
 
 class Decoder:
     def __init__(
-        self, codec: av.VideoCodecContext, *, threads: int, is_spare: Callable[[Packet], bool]
+        self,
+        codec: av.VideoCodecContext,
+        *,
+        threads: int,
+        scout_threads: int,
+        is_spare: Callable[[Packet], bool],
     ) -> None:
-        """A packet that `is_spare` is left out, unless another frame is predicted from it."""
-        self._codec, self._threads, self._is_spare = _set_up(codec, threads), threads, is_spare
+        """A packet that `is_spare` is left out, unless another frame is predicted from it.
+
+        The scout is a second decoder, which is only given key frames.
+        """
+        self._codec, self._is_spare = _set_up(codec, threads), is_spare
+        self._scout_threads = scout_threads
         self.broken = False
         """Whether a frame could not be decoded, or only in part."""
 
@@ -62,7 +71,7 @@ class Decoder:
         for name in _CODEC_SETTINGS:
             if (value := getattr(self._codec, name)) is not None:
                 setattr(scout, name, value)
-        return _set_up(scout, self._threads)
+        return _set_up(scout, self._scout_threads)
 
 
 def _set_up(codec: av.VideoCodecContext, threads: int) -> av.VideoCodecContext:

@@ -9,6 +9,7 @@ import cv2
 from ..arrays import Gray
 from ..reason import Reason
 from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError
+from .repeats import once_for_repeats
 
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 WIDEST = 10
@@ -71,16 +72,13 @@ class _Framed(Footage):
 
     def __iter__(self) -> Iterator[DecodedFrame]:
         start, end = self._framing.start, self._framing.end
-        time, last = start, None
+        time, reshape = start, once_for_repeats(self._framing.reshape)
         for time, picture in self._footage:
             self.recorded = self._footage.recorded
             if end is not None and time > end:
                 break
             if time >= start:
-                # An idle scene repeats one array, by which later steps know it too.
-                if picture is not last:
-                    last, reshaped = picture, self._framing.reshape(picture)
-                yield DecodedFrame(time, reshaped)
+                yield DecodedFrame(time, reshape(picture))
         self.damage = self._footage.damage
         if time < start:
             sentence = f"the clip ends at {time:.1f} s, before the start at {start:g} s. Start earlier."

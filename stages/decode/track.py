@@ -19,6 +19,7 @@ from .framing import Framing
 from .idle import LONGEST_STRETCH, IdleSkipper
 from .levels import Levels
 from .luma import Straightener
+from .repeats import once_for_repeats
 from .sampling import analysis_rate
 
 FORMATS = (
@@ -80,7 +81,9 @@ class VideoTrack:
         self.stream = _choose_stream(container, path)
         codec = self.stream.codec_context
         check_size(path, codec.width, codec.height)
-        self.decoder = Decoder(codec, threads=threads, is_spare=self._is_spare)
+        self.decoder = Decoder(
+            codec, threads=threads, scout_threads=1 if live else threads, is_spare=self._is_spare
+        )
         self._path, self._live, self._colour, self._levels = path, live, colour, levels
         self._straightener: Straightener | None = None
         self._pixel_aspect = float(self.stream.sample_aspect_ratio or 1)
@@ -122,20 +125,20 @@ class VideoTrack:
                 Stamped(self._stamp(frame), self._picture(frame)) for frame in self.decoder.decode(packet)
             )
             return
-        last = None
+        picture_of = once_for_repeats(self._picture)
         for ticks, frame in self._skipper.frames(packet):
-            if frame is not last:
-                last, picture = frame, self._picture(frame)
             newest = ticks if packet is None or packet.dts is None else packet.dts
             late = 0 if ticks is None or newest is None else (newest - ticks) * self.time_base
             self.held = late if 0 < late <= LONGEST_STRETCH else 0
-            yield Stamped(None if ticks is None else ticks * self.time_base, picture)
+            yield Stamped(None if ticks is None else ticks * self.time_base, picture_of(frame))
 
     def _picture(self, frame: av.VideoFrame) -> Gray:
         straighten = self._straightener
         if straighten is None or (self._live and straighten.stored_size != (frame.width, frame.height)):
             straighten = self._straightener = self._straightener_for(frame)
-        return straighten(frame)
+        # A decoder never gives back the memory of frames that were once in use together, so a camera that is
+        # left running takes copies. They also leave the colours behind.
+        return straighten(frame).copy() if self._live else straighten(frame)
 
     def _view(self, framing: Framing, key: av.VideoFrame) -> Gray:
         """No crop can be placed before the first frame has told how the track is turned."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ..arrays import Gray
 from ..decode import DecodedFrame
+from ..decode.repeats import once_for_repeats
 from ..decode.sampling import MAX_RATE, Sampler
 from ..frame import Frame, Pyramid
 from ..geometry import halve
@@ -15,12 +16,10 @@ MAX_PIXELS = 2048 * 1200
 
 def grayscale(footage: Iterable[DecodedFrame]) -> Iterator[Frame]:
     """Repeated frames, and most frames of an unchanging scene, are dropped."""
-    sampler, last = Sampler(), None
+    sampler, pyramid_of = Sampler(), once_for_repeats(_pyramid)
     for time, picture in footage:
         if sampler.is_due(time):
-            # While a scene is idle, a video gives the same array again.
-            if picture is not last:
-                last, (pyramid, scale) = picture, _pyramid(picture)
+            pyramid, scale = pyramid_of(picture)
             if sampler.keeps(time, pyramid.small, pixels=picture.size):
                 yield Frame(time, pyramid, scale)
 
