@@ -26,6 +26,7 @@ UNDO_SECONDS = 3600
 
 _MOST_WALKS = 1000
 """Only so many of the latest unknown walks are grouped or decided again at a time."""
+_OPENED_AT_ONCE = 50
 _AT_ALL = 0.5
 """The pair score that one stranger in three reaches."""
 _POOLED = 4
@@ -91,7 +92,7 @@ class Review:
     ) -> None:
         self._method, self._false_match_rate = method, false_match_rate
         self._fitted: tuple[str, Identifier | None] = "", None
-        self._walks: dict[tuple[int, datetime], Walk] = {}
+        self._walks: dict[tuple[int, datetime], Walk | None] = {}
         self._changes: list[Change] = []
         self._lock = threading.RLock()
 
@@ -106,14 +107,20 @@ class Review:
             self._fitted = revision, identifier
         return identifier
 
-    def prepare(self, gallery: Gallery, stop: threading.Event) -> None:
-        """Open new unknown walks and let go of the rest. Calling this while idle spares the user the wait."""
-        events = unreviewed(gallery)
-        for key in self._walks.copy().keys() - {(event.id, event.time) for event in events}:
+    def prepare(self, gallery: Gallery) -> int:
+        """Open some of the new unknown walks, let go of the old, and return how many are still to open.
+
+        Calling this while idle spares the user the wait.
+        """
+        events = {(event.id, event.time): event for event in unreviewed(gallery)}
+        for key in self._walks.copy().keys() - events.keys():
             self._walks.pop(key, None)
-        for event in reversed(events[-_MOST_WALKS:]):
-            if not stop.is_set():
-                self._opened(gallery, [event])
+        new = [events[key] for key in list(events)[-_MOST_WALKS:] if key not in self._walks]
+        is_first, walks = not self._walks, self._opened(gallery, new[-_OPENED_AT_ONCE:])
+        if is_first:
+            # Grouping imports a large library when it is first used.
+            group_walks(list(walks.values()))
+        return len(new[:-_OPENED_AT_ONCE])
 
     def groups(self, gallery: Gallery, day: date) -> list[Group]:
         """One day's unknown walks by person, in the order in which those first came by."""
@@ -234,17 +241,22 @@ class Review:
         walks = {}
         for event in events:
             # The time tells an event from one with the same id in a gallery that was replaced.
-            if not (walk := self._walks.get((event.id, event.time))):
-                try:
-                    walk = gallery.kept_walk(event.id)
-                except GaitpipeError:
-                    continue
-                describe(walk)
-                # These were needed only for the description, and would double the memory.
-                vars(walk).pop("silhouettes", None)
-                self._walks[event.id, event.time] = walk
-            walks[event.id] = walk
+            key = event.id, event.time
+            self._walks[key] = walk = self._walks.get(key) or _open(gallery, event)
+            if walk:
+                walks[event.id] = walk
         return walks
+
+
+def _open(gallery: Gallery, event: Sighting) -> Walk | None:
+    try:
+        walk = gallery.kept_walk(event.id)
+    except GaitpipeError:
+        return None
+    describe(walk)
+    # These were needed only for the description, and would double the memory.
+    vars(walk).pop("silhouettes", None)
+    return walk
 
 
 def _ways_back(

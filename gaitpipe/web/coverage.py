@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
 from scipy.sparse.csgraph import connected_components
@@ -35,3 +36,9 @@ def count_outfits(walks: Sequence[Glance]) -> int:
         scores = pair_scores([walk.description for walk in walks if walk.direction == direction])
         counts.append(int(connected_components(scores >= _SAME_OUTFIT, directed=False)[0]))
     return max(counts)
+
+
+def latest_outfit_lacks(direction: str, walks: Sequence[Glance]) -> bool:
+    """Whether the outfit of a person's last walk has never been enrolled in this direction."""
+    same_outfit = pair_scores([walk.description for walk in walks])[-1] >= _SAME_OUTFIT
+    return all(walk.direction != direction for walk in compress(walks, same_outfit))

@@ -26,12 +26,13 @@ class Standing:
     person: int | None = None
     """The id of whoever it is enrolled or recognised as. The walk is erased with them."""
     other_way: bool = False
-    """Whether the likeliest person's latest walk goes another way."""
+    """Whether the likeliest person's latest outfit is enrolled only in other directions."""
 
 
 @dataclass(eq=False)
 class FoundWalk:
     walk: Walk
+    file: str
     id: str = field(default_factory=new_id)
     scene: bytes | None = None
     """A JPEG of the walker in the scene. Masks and walk files have none."""

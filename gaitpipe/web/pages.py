@@ -113,9 +113,10 @@ def live(page: Page, service: App, day: date | None = None, everything: bool = F
 
 @router.get("/review")
 def review(page: Page, service: App, day: date | None = None) -> Response:
-    return page.draw(
-        "review", review=review_day(service, day), keeping=service.settings.watching.keep is not None
-    )
+    if service.unprepared:
+        return page.draw("review_soon", tab="review", left=service.unprepared)
+    keeping = service.settings.watching.keep is not None
+    return page.draw("review", review=review_day(service, day), keeping=keeping)
 
 
 @router.get("/jobs/{job_id}")

@@ -69,7 +69,8 @@ class JobRunner(Runner):
         if self.stills and outcome.walks:
             scenes = scene_pictures(outcome.walks, self._pictures(clip, pipeline))
         walks = [
-            FoundWalk(walk, scene=jpeg(scenes[walk]) if walk in scenes else None) for walk in outcome.walks
+            FoundWalk(walk, outcome.source, scene=jpeg(scenes[walk]) if walk in scenes else None)
+            for walk in outcome.walks
         ]
         if not (reason := outcome.reason):
             return ReadClip(replace(outcome, walks=()), walks)

@@ -82,6 +82,8 @@ class FoundRecord(Record):
 
     id: str
     source: str
+    file: str
+    """The upload that held it. A walk file's `source` is the clip that it was made from."""
     start: float
     end: float
     time: str | None
@@ -109,6 +111,7 @@ class FoundRecord(Record):
         return cls(
             id=found.id,
             source=walk.source,
+            file=found.file,
             start=walk.start,
             end=walk.end,
             time=walk.time,

@@ -14,7 +14,7 @@ from ..usecases.review import Review
 from . import wording
 from .cameras import Cameras
 from .checking import Checker
-from .coverage import Glance
+from .coverage import Glance, latest_outfit_lacks
 from .findings import FoundWalk, Standing
 from .jobs import Job, Jobs
 from .reading import JobRunner
@@ -23,6 +23,8 @@ from .roster import Roster
 from .settings import Settings
 from .work import WORK
 
+_LATEST_WALKS = 6
+"""So many of a person's walks are opened to see which ways their latest outfit goes."""
 _TIDY_EVERY = 1
 """Seconds between looks for another program's changes, and for whatever has expired."""
 
@@ -34,6 +36,8 @@ class Service:
         self.checker = Checker(settings.gallery)
         watching = settings.watching
         self.review = Review(resolve_method(watching.method), false_match_rate=watching.false_match_rate)
+        self.unprepared = 0
+        """How many kept walks are still to be opened for the review, as after a restart."""
         self.glance = lru_cache(maxsize=10_000)(self._glance)
         self._lock = threading.Lock()
         with self.gallery() as gallery:
@@ -156,16 +160,21 @@ class Service:
         likeliest = roster.people.get(result.candidates[0].subject) if result else None
         recognised = likeliest[0] if likeliest and result and result.subject else None
         owner = entry or recognised
-        other_way = bool(likeliest and not owner and self.glance(likeliest[-1]).direction != walk.direction)
+        latest = list(map(self.glance, likeliest[-_LATEST_WALKS:])) if likeliest and not owner else []
+        other_way = bool(latest) and latest_outfit_lacks(walk.direction, latest)
         return Standing(roster.revision, entry, result, owner.person if owner else None, other_way)
 
     def _tidy(self) -> None:
         prepared = None
-        while not self._closing.wait(_TIDY_EVERY):
+        while True:
             self.jobs.expire()
+            unprepared = 0
             # The pages report a gallery that can't be read.
             with suppress(GaitpipeError), self.gallery() as gallery:
                 self.now()
                 self.review.changes(gallery)
-                if prepared != (prepared := gallery.log_revision):
-                    self.review.prepare(gallery, self._closing)
+                if prepared != (prepared := gallery.log_revision) or self.unprepared:
+                    unprepared = self.review.prepare(gallery)
+            self.unprepared = unprepared
+            if self._closing.wait(0 if unprepared else _TIDY_EVERY):
+                return

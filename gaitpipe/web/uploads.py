@@ -11,6 +11,7 @@ from ..batch import Runner
 from ..errors import GaitpipeError
 from ..inputs import EXPORTED_WALK, VIDEO_SUFFIXES, WALK_SUFFIX, Clip
 from ..output.files import make_folder
+from ..output.manifest import RECORD
 from ..stages.decode.numbering import is_picture, natural_key
 from ..stages.reason import Reason
 from .workspace import delete
@@ -28,7 +29,7 @@ _LONE_PICTURE = Reason(
 )
 _PASSED_OVER = Reason(
     "passed_over",
-    "This is a hidden file, a system's, or a copy that gaitpipe made. If it is a clip, choose it by itself.",
+    "This is a hidden file, a system's, or one that gaitpipe made. If it is a clip, choose it by itself.",
 )
 
 
@@ -100,7 +101,7 @@ class Uploads:
             if path.parent in found and (is_picture(path.name) or path.name == EXPORTED_WALK):
                 continue
             was_seen = path.parent != self.folder and path.name.lower().endswith(
-                (*VIDEO_SUFFIXES, WALK_SUFFIX)
+                (*VIDEO_SUFFIXES, WALK_SUFFIX, RECORD)
             )
             reasons[path] = _LONE_PICTURE if is_picture(path.name) else _PASSED_OVER if was_seen else None
         paths = sorted({*found, *reasons}, key=lambda path: [natural_key(part) for part in path.parts])

@@ -50,7 +50,9 @@ _UNKNOWN = {
     "poor_quality": _POORLY_SEEN,
     "empty_gallery": "Nobody was enrolled yet.",
 }
-_OTHER_WAY = " The walk last enrolled for {first} goes another way, and each direction is learnt by itself."
+_OTHER_WAY = (
+    " {first}'s latest outfit is enrolled only going another way. Each direction is learnt by itself."
+)
 _REFUSALS = {
     "too_short": "The whole body is seen for too few steps. Film at least six, from farther back if need be.",
     "standing": "Someone stands or moves on the spot. Have them walk several steps in a line.",

@@ -15,7 +15,7 @@ export async function droppedFiles(transfer) {
 }
 
 const folders = (path) => path.split("/").slice(0, -1);
-const foldersAt = (files, depth) => [...new Set(files.map(({ path }) => folders(path)[depth]))].filter(Boolean);
+const foldersAt = (files, depth) => [...new Set(files.map(({ path }) => folders(path)[depth]))].filter(Boolean).sort();
 
 export const topFolders = (files) => foldersAt(files, 0);
 export const innerFolders = (files) => foldersAt(files, 1);

@@ -72,8 +72,9 @@ function showPeople(files) {
   const undecided = several && batches.some(({ question }) => question && !answerTo(question));
   const names = undecided ? [] : several ? topFolders(files) : [fields.name.value];
   // The tick is for all of them, so all are listed.
-  const people = names.join(", ") || "nobody, as these files are not in folders";
-  if (several && !undecided) part("list").textContent = `People: ${people}`;
+  const people = `People: ${names.join(", ") || "nobody"}.`;
+  const loose = listed(files.map(({ path }) => path).filter((path) => !path.includes("/")));
+  if (several && !undecided) part("list").textContent = people + (loose && ` In nobody's folder: ${loose}`);
   part("questions").hidden = part("questions").disabled = !several;
   part("name").hidden = fields.name.disabled = several;
   const known = several ? null : enrolledAs(fields.name.value);

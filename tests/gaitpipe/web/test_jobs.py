@@ -14,7 +14,7 @@ from gaitpipe.gallery import Gallery
 from gaitpipe.pipeline import Outcome, Pipeline
 from gaitpipe.stages.reason import Reason
 from gaitpipe.walkfile import decode_walk, encode_walk, load_walk
-from gaitpipe.web.coverage import Glance, count_outfits
+from gaitpipe.web.coverage import Glance, count_outfits, latest_outfit_lacks
 from gaitpipe.web.wording import why_unknown
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.web.serving import SAMPLES, files_beside, walks_of
@@ -173,10 +173,16 @@ def test_results_follow_the_gallery(app, probe):
         assert "New" not in page
 
 
-def test_an_unknown_walk_is_told_of_clothes_and_of_the_other_direction():
+def test_an_unknown_walk_is_told_of_clothes_and_of_the_direction_that_an_outfit_lacks(probe):
     message = why_unknown(Reason("stranger", ""), ["Ann", "Bo"], other_way=True)
     assert "other clothes" in message
-    assert "last enrolled for Ann goes another way" in message
+    assert "Ann's latest outfit is enrolled only going another way" in message
+
+    old, new = (Glance.of(load_walk(probe(name))) for name in ("walker-a", "walker-b"))
+    walks = [replace(old, direction="left"), replace(old, direction="right"), replace(new, direction="left")]
+    assert latest_outfit_lacks("right", walks)
+    assert not latest_outfit_lacks("left", walks)
+    assert not latest_outfit_lacks("left", walks[:2])
 
 
 def test_discarding_takes_back_an_enrolment_from_here_but_no_other(app, walks, probe):
