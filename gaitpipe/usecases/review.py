@@ -18,7 +18,7 @@ from ..gallery import AlreadyEnrolledError, Entry, Gallery, Person, Sighting
 from ..grouping import group_walks
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
 from ..identification.pairs import describe, pair_scores
-from ..methods import AUTO, Method
+from ..methods import AUTO, Method, resolve_method
 from ..stages.walk import Walk
 
 UNDO_SECONDS = 3600
@@ -90,7 +90,8 @@ class Review:
     def __init__(
         self, method: Method | str = AUTO, *, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
     ) -> None:
-        self._method, self._false_match_rate = method, false_match_rate
+        self.method = resolve_method(method)
+        self._false_match_rate = false_match_rate
         self._fitted: tuple[str, Identifier | None] = "", None
         self._walks: dict[tuple[int, datetime], Walk | None] = {}
         self._changes: list[Change] = []
@@ -101,9 +102,7 @@ class Review:
         revision, identifier = self._fitted
         if revision != (revision := gallery.revision):
             rate = self._false_match_rate
-            identifier = (
-                Identifier(gallery, self._method, false_match_rate=rate) if gallery.people() else None
-            )
+            identifier = Identifier(gallery, self.method, false_match_rate=rate) if gallery.people() else None
             self._fitted = revision, identifier
         return identifier
 

@@ -3,12 +3,13 @@
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
 from ..errors import GaitpipeError
 from ..gallery import Entry, Gallery, normalise_name
-from ..methods import resolve_method
+from ..identification import Result
 from ..stages.walk import Walk
 from ..usecases.review import Review
 from . import wording
@@ -35,7 +36,7 @@ class Service:
         self.jobs = Jobs(workspace)
         self.checker = Checker(settings.gallery)
         watching = settings.watching
-        self.review = Review(resolve_method(watching.method), false_match_rate=watching.false_match_rate)
+        self.review = Review(watching.method, false_match_rate=watching.false_match_rate)
         self.unprepared = 0
         """How many kept walks are still to be opened for the review, as after a restart."""
         self.glance = lru_cache(maxsize=10_000)(self._glance)
@@ -152,17 +153,24 @@ class Service:
                 found.now = self._standing(gallery, found, identify=job.kind != "enrol")
 
     def _standing(self, gallery: Gallery, found: FoundWalk, *, identify: bool) -> Standing:
-        roster, walk, entry = self._roster, found.walk, found.now.entry
+        roster, entry = self._roster, found.now.entry
         if not entry or roster.entries.get(entry.id) != entry:
-            entry = next(iter(gallery.find(walk)), None)
-        identifier = self.review.identifier(gallery) if identify else None
-        result = identifier.identify(walk) if identifier else None
-        likeliest = roster.people.get(result.candidates[0].subject) if result else None
-        recognised = likeliest[0] if likeliest and result and result.subject else None
-        owner = entry or recognised
-        latest = list(map(self.glance, likeliest[-_LATEST_WALKS:])) if likeliest and not owner else []
-        other_way = bool(latest) and latest_outfit_lacks(walk.direction, latest)
-        return Standing(roster.revision, entry, result, owner.person if owner else None, other_way)
+            entry = next(iter(gallery.find(found.walk)), None)
+        standing = Standing(roster.revision, entry, person=entry.person if entry else None)
+        # One damaged walk must not close the pages on which it can be removed.
+        with suppress(GaitpipeError):
+            if identify and (identifier := self.review.identifier(gallery)):
+                return self._identified(standing, found.walk, identifier.identify(found.walk))
+        return standing
+
+    def _identified(self, standing: Standing, walk: Walk, result: Result) -> Standing:
+        likeliest = self._roster.people.get(result.candidates[0].subject)
+        if standing.entry or not likeliest:
+            return replace(standing, result=result)
+        if result.subject:
+            return replace(standing, result=result, person=likeliest[0].person)
+        latest = list(map(self.glance, likeliest[-_LATEST_WALKS:]))
+        return replace(standing, result=result, other_way=latest_outfit_lacks(walk.direction, latest))
 
     def _tidy(self) -> None:
         prepared = None

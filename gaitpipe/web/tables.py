@@ -6,17 +6,16 @@ from pathlib import Path
 
 from ..enrolment.single import Enrolment, LeftOut
 from ..identification import Result
-from ..methods import AUTO
 from ..stages.reason import Reason
 from ..usecases.group import Grouped
 from .findings import FoundWalk, ReadClip
 from .jobs import Job
 
 _NOT_ENROLLED = Reason("not_enrolled", "its enrolment was stopped, or has been undone")
-_NOBODY = Reason("empty_gallery", "nobody is enrolled")
+_NOBODY = Reason("empty_gallery", "the gallery can name nobody")
 
 
-def records(job: Job) -> Iterator[dict[str, object]]:
+def records(job: Job, method: str) -> Iterator[dict[str, object]]:
     for clip in job.clips:
         if job.kind == "enrol":
             yield _enrolment(clip, job).record()
@@ -25,7 +24,7 @@ def records(job: Job) -> Iterator[dict[str, object]]:
                 group = f"group-{found.group:02d}" if found.group else None
                 yield Grouped(found.walk, group, Path(), clip.outcome.damage).record() | {"file": None}
         else:
-            yield from (result.record() for result in _results(clip))
+            yield from (result.record() for result in _results(clip, method))
 
 
 def _enrolment(clip: ReadClip, job: Job) -> Enrolment:
@@ -47,26 +46,26 @@ def _enrolment(clip: ReadClip, job: Job) -> Enrolment:
     )
 
 
-def _results(clip: ReadClip) -> Iterator[Result]:
+def _results(clip: ReadClip, method: str) -> Iterator[Result]:
     outcome = clip.outcome
     if not clip.walks:
         yield Result(
             source=outcome.source,
             decision="unreadable" if outcome.unreadable else "no_walk",
-            method=AUTO,
+            method=method,
             reason=outcome.reason,
             damage=outcome.damage,
             walks=0,
         )
-    for result in map(_result, clip.walks):
+    for result in (_result(found, method) for found in clip.walks):
         yield replace(
             result, damage=outcome.damage, file=None if result.source == outcome.source else outcome.source
         )
 
 
-def _result(found: FoundWalk) -> Result:
+def _result(found: FoundWalk, method: str) -> Result:
     """The user's word outweighs the matcher's."""
     if not (result := found.now.result):
-        return Result(source=found.walk.source, decision="unknown", method=AUTO, reason=_NOBODY)
+        return Result(source=found.walk.source, decision="unknown", method=method, reason=_NOBODY)
     entry = found.now.entry
     return replace(result, decision="match", subject=entry.name, reason=None) if entry else result

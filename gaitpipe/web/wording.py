@@ -47,6 +47,7 @@ _UNKNOWN = {
     "other_look": "This is unlike the enrolled walks. It may be other clothes, another camera or a stranger.",
     "stranger": "This is a stranger, or someone enrolled who wears other clothes or carries a bag.",
     "too_close": "This is too much like both {first} and {second} to choose between them.",
+    "unconfirmed": "The chosen method picks {first}, but the default one doesn't confirm it.",
     "poor_quality": _POORLY_SEEN,
     "empty_gallery": "Nobody was enrolled yet.",
 }

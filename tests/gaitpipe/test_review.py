@@ -1,3 +1,4 @@
+import random
 import shutil
 from dataclasses import replace
 from datetime import date
@@ -85,12 +86,17 @@ def test_correcting_a_name_unlearns_the_walk_and_whatever_it_led_to(gallery, log
     assert everything(gallery) == before
 
 
-def test_a_correction_and_then_the_mistake_can_both_be_undone(gallery, log, probe):
-    ids, review = log(probe("stranger-a")), Review()
-    before = everything(gallery)
-    for change in reversed([review.confirm(gallery, ids, name) for name in ("walker-a", "walker-b")]):
+@pytest.mark.parametrize("seed", range(3))
+def test_any_changes_undone_in_turn_leave_all_as_it_was(gallery, log, probe, seed):
+    rng, review = random.Random(seed), Review()
+    ids = log(*map(probe, ["stranger-a", "stranger-a", "stranger-a", "walker-a", "walker-b"]))
+    history = []
+    for _ in range(5):
+        before, name = everything(gallery), rng.choice(["walker-a", "walker-c", None])
+        history.append((before, review.confirm(gallery, rng.sample(ids, rng.randint(1, 2)), name)))
+    for before, change in reversed(history):
         review.undo(gallery, change.id)
-    assert everything(gallery) == before
+        assert everything(gallery) == before
 
 
 def test_undoing_an_earlier_change_leaves_what_was_said_since(gallery, log, probe):

@@ -73,7 +73,7 @@ def download_results(job_id: str, service: App) -> Csv:
     """A job's results as they are now, with the columns of `enroll`, `identify` or `group` with `--csv`."""
     service.now()
     job = service.jobs[job_id]
-    return spreadsheet(tables.records(job), f"{job.kind}-results")
+    return spreadsheet(tables.records(job, service.review.method.name), f"{job.kind}-results")
 
 
 @router.post("/{job_id}/cancel", status_code=204)

@@ -1,6 +1,6 @@
 // Call the app's JSON API. A failure becomes an Error whose message is meant for the user.
 
-const UNREACHABLE = "The app doesn't answer. Start gaitpipe again, and open its new link.";
+const UNREACHABLE = "The app doesn't answer. Check that gaitpipe is still running.";
 
 // With `expected`, a revision or identity of the gallery, a change is refused if the gallery has lost it.
 export async function call(method, path, body, { expected, ...options } = {}) {

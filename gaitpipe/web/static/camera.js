@@ -1,7 +1,9 @@
 // Record a clip with the browser's camera.
 
+const PART_MILLISECONDS = 500;
 const dialog = document.getElementById("camera");
 const preview = dialog.querySelector("video");
+const size = dialog.querySelector("small");
 const [record, cancel] = dialog.querySelectorAll("button");
 
 // Resolves to a File, or to null if the user closes the dialog first.
@@ -19,19 +21,28 @@ export async function recordClip() {
   const file = await new Promise((resolve) => {
     record.onclick = () => {
       if (recorder.state === "recording") return recorder.stop();
-      recorder.start();
+      recorder.start(PART_MILLISECONDS);
       showRecording(true);
     };
-    recorder.ondataavailable = ({ data }) => resolve(new File([data], fileName(data.type)));
+    const parts = [];
+    recorder.ondataavailable = ({ data }) => {
+      parts.push(data);
+      // A slow computer takes a while to start, and until then there is only a header.
+      const kilobytes = Math.floor(new Blob(parts).size / 1000);
+      size.textContent = kilobytes ? `${kilobytes.toLocaleString()} kB recorded` : "Starting…";
+    };
+    recorder.onstop = () => resolve(new File(parts, fileName(parts[0]?.type ?? "")));
     cancel.onclick = dialog.oncancel = () => resolve(null);
   });
   removeEventListener("beforeunload", warn);
+  recorder.ondataavailable = null;
   dialog.close();
   stream.getTracks().forEach((track) => track.stop());
   return file;
 }
 
 function showRecording(recording) {
+  size.textContent = "";
   dialog.classList.toggle("recording", recording);
   record.textContent = recording ? "Stop and use it" : "Start recording";
 }

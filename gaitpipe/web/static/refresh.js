@@ -20,7 +20,14 @@ async function redraw() {
   // A page that takes the place of a problem needs its own scripts.
   if (!page.dataset.revision && fresh.dataset.revision) return location.reload();
   morph(page, fresh);
+  pinAddress();
   document.dispatchEvent(new Event("refreshed"));
+}
+
+// A page that chose what to show keeps to its choice, or it might change under the user's hand.
+function pinAddress() {
+  const address = page.querySelector("[data-address]")?.dataset.address;
+  if (address && !location.search) history.replaceState(null, "", address);
 }
 
 async function fetchPage() {
@@ -43,6 +50,7 @@ async function poll() {
   }
 }
 
+pinAddress();
 setTimeout(poll, POLL_MILLISECONDS);
 // Another tab may have changed the results while the user was away.
 addEventListener("focus", refresh);

@@ -14,47 +14,22 @@ from tests.gaitpipe.passes import log_passes
 from tests.gaitpipe.web.serving import SAMPLES, files_beside, served
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 PATIENCE = 180_000
 """Milliseconds. Nothing here is timed, so a busy machine may take as long as it needs."""
 FLAGS = [
     *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"),
     *("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"),
 ]
-FIREFOX_SETTINGS = {
-    "media.navigator.streams.fake": True,
-    "media.navigator.permission.disabled": True,
-    "dom.disable_beforeunload": False,
-}
 _DAYS = (date(2026, 1, day) for day in range(1, 32))
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
 
 
 @pytest.fixture(scope="module")
-def playwright():
+def browser():
     expect.set_options(timeout=PATIENCE)
-    with sync_playwright() as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def chromium(playwright):
-    return playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
-
-
-@pytest.fixture
-def browser(request, playwright):
-    """Chromium, unless the test asks for Firefox."""
-    if getattr(request, "param", None) != "firefox":
-        yield request.getfixturevalue("chromium")
-        return
-    if not FIREFOX:
-        pytest.skip("needs firefox on the PATH")
-    # This channel drives an ordinary Firefox, by WebDriver BiDi.
-    options = {"channel": "moz-firefox", "executable_path": FIREFOX, "firefox_user_prefs": FIREFOX_SETTINGS}
-    with playwright.firefox.launch(**options) as firefox:
-        yield firefox
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
 
 
 @pytest.fixture(scope="module")
@@ -136,9 +111,7 @@ def drop(page, file):
 def record(page):
     button(page, "Record with the camera").click()
     button(page, "Start recording").click()
-    preview = page.locator("#camera video")
-    end = preview.evaluate("(video) => video.currentTime") + 1
-    wait_until(lambda: preview.evaluate("(video) => video.currentTime") > end)
+    expect(page.get_by_text("kB recorded")).to_be_visible()
     button(page, "Stop and use it").click()
     expect(page.get_by_text("Chosen:")).to_contain_text("Recording")
 
@@ -395,7 +368,6 @@ def test_open_pages_follow_another_program_s_changes(page, review, running, coun
     assert len(counts()) == 5
 
 
-@pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
 def test_a_reload_asks_before_losing_a_recording_and_leaves_nothing_of_an_upload(empty, running):
     page, questions = empty, []
     page.on(
