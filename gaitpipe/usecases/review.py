@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from ..gallery import AlreadyEnrolledError, Entry, Gallery, Person, Sighting
 from ..grouping import group_walks
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
 from ..identification.pairs import describe, pair_scores
-from ..methods import AUTO, Method, resolve_method
+from ..methods import AUTO, AnyMethod, resolve_method
 from ..stages.walk import Walk
 
 UNDO_SECONDS = 3600
@@ -88,7 +89,7 @@ class Review:
     """Holds the unknown walks in memory between calls, and the changes that can still be undone."""
 
     def __init__(
-        self, method: Method | str = AUTO, *, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
+        self, method: AnyMethod = AUTO, *, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
     ) -> None:
         self.method = resolve_method(method)
         self._false_match_rate = false_match_rate
@@ -238,7 +239,7 @@ class Review:
     def _opened(self, gallery: Gallery, events: Sequence[Sighting]) -> dict[int, Walk]:
         """Each event's kept walk, by the event's id. One that has just gone, or is damaged, is left out."""
         walks = {}
-        for event in events:
+        for event in filter(attrgetter("kept"), events):
             # The time tells an event from one with the same id in a gallery that was replaced.
             key = event.id, event.time
             self._walks[key] = walk = self._walks.get(key) or _open(gallery, event)
