@@ -36,7 +36,7 @@ def browser():
 def running(tmp_path_factory):
     folder = tmp_path_factory.mktemp("app")
     (folder / "door").mkdir()
-    with served(folder / "people.db", "--watch", "door", "--keep", "kept") as app:
+    with served(folder / "people.db", "--watch", "door", "--keep", "kept", "--keep-pictures") as app:
         yield app
 
 
@@ -275,6 +275,8 @@ def test_live_events_come_by_themselves_and_an_unknown_can_be_named(page, runnin
     expect(page.get_by_text("Nobody has walked by yet")).to_be_visible()
     shutil.copyfile(SAMPLES / "probes/stranger-a.mp4", running.gallery.parent / "door/1.mp4")
     stranger = page.locator(".event", has_text="Unknown")
+    stranger.scroll_into_view_if_needed()
+    expect(stranger.get_by_alt_text("The walker", exact=True)).not_to_have_js_property("naturalWidth", 0)
     stranger.get_by_text("Name", exact=True).click()
     stranger.get_by_label("Who is this?").fill("New")
     stranger.get_by_label("has agreed").check()
