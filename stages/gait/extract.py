@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import chain
 
 from ..frame import Frame
-from ..tracking.tracker import LONGEST, Track, Tracker
+from ..tracking.track import Track
+from ..tracking.tracker import LONGEST, Tracker
 from ..walk import Walk
 from .refusal import Refusal
 from .second_person import Presence
@@ -17,7 +18,7 @@ def extract_walks(frames: Iterable[Frame], *, masks: bool) -> Iterator[Walk | Re
     tracker = Tracker()
     earlier: list[Presence] = []
     for track in tracker.follow(frames):
-        findings = _findings(track, masks=masks)
+        findings = validate(track, masks=masks)
         for each in findings:
             if isinstance(each, Walk):
                 others = chain(earlier, _still_in_view(tracker.active, each, masks=masks))
@@ -31,10 +32,5 @@ def extract_walks(frames: Iterable[Frame], *, masks: bool) -> Iterator[Walk | Re
 def _still_in_view(tracks: Iterable[Track], walk: Walk, *, masks: bool) -> Iterator[Presence]:
     """These are judged by what has been seen so far, so that no walk waits for them."""
     for track in tracks:
-        if track.detections[0].time <= walk.end and walk.start <= track.last.time:
-            yield from Presence.of(_findings(track, masks=masks))
-
-
-def _findings(track: Track, *, masks: bool) -> list[Walk | Refusal]:
-    """A flicker of a few frames is not worth a refusal."""
-    return list(validate(track, masks=masks)) if track.established or track.past_limit else []
+        if track.first.time <= walk.end and walk.start <= track.last.time:
+            yield from Presence.of(validate(track, masks=masks))

@@ -9,31 +9,23 @@ from .normalise import LEGS, SIZE, UPPER_BODY
 
 NARROWEST = 0.56
 """Body heights. A walker is slimmer than this when the legs pass, but a bicycle's wheels never meet."""
-WIDEST = 0.2
-"""Body heights. A walker is wider than this at times, unlike a pole or the edge of a door."""
-AREAS = (0.05, 0.33)
-"""Over the height squared. Real walkers have 0.13 to 0.26, and half of that in half-width video."""
+SLIM_POSES = 15
+"""The percentage of the frames that must be so slim. One broken frame could be."""
 SQUEEZED_AREA = 0.105
-"""Nobody is this thin unless the video is squeezed."""
-THIN_AREA = 0.128
-"""Under this, the video may be squeezed or the walker very thin. From the side, the stride tells which."""
+"""Over the height squared. Real walkers have 0.13 to 0.26, and half of that in half-width video."""
 LIVELIER = 1.5
 """One end of a body is its legs if it changes this many times as much as the other."""
-PERCENTILES = (15, 85)
-"""Used for the narrowest and widest pose, since one broken frame could set the true extremes."""
 
 
 def misshapen(silhouettes: Gray, *, frontal: bool) -> Reason | None:
     """What is wrong with the shape of (n, 64, 64) silhouettes, if it isn't a walker's."""
-    narrowest, widest = np.percentile(_widths(silhouettes), PERCENTILES)
-    area = np.median(areas(silhouettes))
-    if narrowest > NARROWEST or not AREAS[0] < area < AREAS[1]:
+    if np.percentile(_widths(silhouettes), SLIM_POSES) > NARROWEST:
         return reasons.NOT_A_PERSON
     change = silhouettes.std(axis=0, dtype=np.float32).mean(axis=1)
     # From the front the legs change so little that a flickering head may outdo them.
     if not frontal and change[::-1][LEGS].mean() > LIVELIER * change[::-1][UPPER_BODY].mean():
         return reasons.UPSIDE_DOWN
-    if area < SQUEEZED_AREA or widest < WIDEST:
+    if np.median(areas(silhouettes)) < SQUEEZED_AREA:
         has_legs = change[LEGS].mean() > LIVELIER * change[UPPER_BODY].mean()
         return reasons.SQUEEZED if has_legs else reasons.NOT_A_PERSON
     return None

@@ -8,8 +8,9 @@ other way as it leaves. Angles are in degrees, and positive where the head lies 
 import numpy as np
 
 from ..arrays import Floats, Gray
-from .cycle import trend_and_beat
+from .cycle import trend
 from .normalise import COLUMNS, LEGS, column_shares
+from .passes import SHORTEST_DISTANCE
 
 LEGS_BELOW_MIDDLE = 0.34
 """Body heights from the body's centroid down to the legs'."""
@@ -23,14 +24,8 @@ SWEEP_ONSET = (9, 14)
 LEAN_ONSET = (6, 9)
 """Of the lean that remains. Posture and a heavy bag come to less, since a body has to balance."""
 
-POSTURE = 8
-"""The most by which the body's lean and the path's slope differ when the camera's roll causes both."""
-HIGHEST_CAMERA = 5
-"""Body heights. A walker who comes closer sinks by the camera's height times what they grow."""
-POSTURE_SHARE, POSTURE_SHARE_IN_DEPTH = 0.75, 0.5
-"""A second limit on that difference, as a share of the slope: tighter if travel in depth may cause it."""
-SHORTEST_PATH = 0.6
-"""Body heights across the picture. A shorter path has no slope to speak of."""
+POSTURE = 0.75
+"""The share of the path's slope by which the body's lean may differ from it, if a roll causes both."""
 STEEPEST = 35
 """No more than this is undone at a time."""
 
@@ -51,11 +46,11 @@ def maps_to_upright(
     x -= x.mean() if middle is None else middle
     sweep = _fade_in(np.ptp(lean), SWEEP_ONSET)
 
-    if np.ptp(x) > SHORTEST_PATH * np.median(boxes[:, 3]) > 0:
+    if np.ptp(x) > SHORTEST_DISTANCE * np.median(boxes[:, 3]) > 0:
         # In the picture's middle the lens adds no lean, so what is seen there is posture and roll.
         at_middle = np.polyfit(x, lean, 1)[1]
         shear = sweep * (lean - at_middle)
-        roll = _roll(x, y, boxes[:, 3], lean=float(np.mean(lean - shear)))
+        roll = _roll(x, y, lean=float(np.mean(lean - shear)))
     else:
         # Nothing tells where the picture's middle was passed, so the posture can't be told from the lens.
         shear, roll = sweep * lean, 0
@@ -64,12 +59,10 @@ def maps_to_upright(
     return _undoing(roll, shear) if roll or shear.any() else None
 
 
-def _roll(x: Floats, y: Floats, heights: Floats, *, lean: float) -> float:
+def _roll(x: Floats, y: Floats, *, lean: float) -> float:
     """The path's slope, if the body leans with it. On a hill or below a high camera, it stays upright."""
-    sinking, growth = np.polyfit(x, np.column_stack([y, heights]), 1)[0]
-    slope = float(np.degrees(np.arctan(sinking)))
-    share = POSTURE_SHARE_IN_DEPTH if abs(sinking) < HIGHEST_CAMERA * abs(growth) else POSTURE_SHARE
-    return slope * _fade_in(slope, ROLL_ONSET) if abs(lean - slope) < min(POSTURE, share * abs(slope)) else 0
+    slope = float(np.degrees(np.arctan(np.polyfit(x, y, 1)[0])))
+    return slope * _fade_in(slope, ROLL_ONSET) if abs(lean - slope) < POSTURE * abs(slope) else 0
 
 
 def _steady_lean(silhouettes: Gray, phase: Floats) -> Floats:
@@ -78,7 +71,7 @@ def _steady_lean(silhouettes: Gray, phase: Floats) -> Floats:
     Over a cycle a walker's weight lies above their legs, however they hold their back and head.
     """
     offset = (column_shares(silhouettes) - column_shares(silhouettes[:, LEGS])) @ COLUMNS
-    mean, change, _ = trend_and_beat(phase, np.degrees(np.arctan(offset / LEGS_BELOW_MIDDLE))[:, None])
+    mean, change = trend(phase, np.degrees(np.arctan(offset / LEGS_BELOW_MIDDLE))[:, None])
     lean: Floats = mean + change * (phase - phase.mean())
     return lean
 

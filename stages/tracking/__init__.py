@@ -1,1 +1,1 @@
-"""Link the bodies in successive frames into tracks."""
+"""Link the bodies in successive frames into tracks, each of which shows one person."""

@@ -14,10 +14,17 @@ from ..segment.edges import GRAZE, Cut, edge_contact
 
 TALLEST_MASK = 128
 """Pixels. At twice a silhouette's height, a mask loses nothing that is used and stays small."""
+NEAREST = 3
+"""Body heights: about the least distance from which a camera sees a walker whole.
+
+Someone who comes closer grows at their speed over their distance, so this turns growth into a rough speed.
+"""
 
 
 @dataclass(frozen=True)
 class Detection:
+    """One body in one frame."""
+
     time: float
     box: Box
     """In the source's pixels."""
@@ -31,6 +38,7 @@ class Detection:
     nearly_whole: bool
     """Whether nothing touches the edge, or so little that it may be only a toe or the crown."""
     crowding: float
+    """From 0 to 1: how likely the refiner finds it to be several people who overlap."""
     shades: Floats
     """The greys of the trunk and the legs, relative to the picture's."""
     view: tuple[float, float]
@@ -66,6 +74,10 @@ class Detection:
     def area(self) -> float:
         """The body's own, in square pixels of the scene."""
         return cv2.mean(self.mask)[0] / 255 * self.place.area
+
+
+def times_of(detections: Sequence[Detection]) -> Floats:
+    return np.array([detection.time for detection in detections])
 
 
 def duration(detections: Sequence[Detection]) -> float:

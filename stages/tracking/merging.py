@@ -4,45 +4,77 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from .detection import Detection
-from .track import Track
+from .overlap import is_overlap
+from .track import ESTABLISHED, GATE, LONGEST_WAIT, State, Track
 
-INSIDE = 0.6
-"""The share of a track's expected box that a body must cover to have taken it in."""
+MOSTLY = 0.6
+"""A box lies in another if this share of it does."""
 LOWEST_MEMBER = 0.4
 """A track that is lower than this beside the merged body is too far behind it to spoil its outline."""
 TALLEST_MEMBER = 0.75
 """One of the people is at least this tall beside the merged body. Pieces of a broken mask are all lower."""
 BRISK_PASS = 0.5
-"""Body heights a second between two people who come out on known sides. Slower ones could change places."""
-APART_REACH = 0.3
-"""Body heights to each side of a crowd within which a second body shows that it has come apart."""
-NEARBY = 0.5
-"""The share of that second body that must lie within the reach."""
+"""Body heights a second. Two people who pass each other faster than this come out on known sides."""
+CLEARLY = 0.5
+"""A body whose mismatch with a crossing walker is below this has come out of the crossing."""
 
 
-def merging(detection: Detection, expected: Sequence[Track]) -> list[Track]:
-    """The walkers who have run together in this body, if there are several among those `expected` in it."""
+def find_merged(detections: Sequence[Detection], tracks: Sequence[Track]) -> list[bool]:
+    """Which of one frame's detections are several people. The tracks that ran into them change state."""
+    expected = [
+        (track, track.expected(detections[0].time))
+        for track in tracks
+        if track.established and track.state in (State.FOLLOWED, State.CROSSING)
+    ]
+    groups = [
+        _members(detection, [track for track, box in expected if box.share_within(detection.place) > MOSTLY])
+        for detection in detections
+    ]
+    for detection, members in zip(detections, groups, strict=True):
+        for track in members:
+            track.state = State.CROSSING if _pass_briskly(members, detection) else State.LOST
+    return [
+        bool(members) or (_still_merged(detection, detections, tracks) and not _emerges(detection, tracks))
+        for detection, members in zip(detections, groups, strict=True)
+    ]
+
+
+def _members(detection: Detection, inside: Sequence[Track]) -> list[Track]:
+    """The walkers who have run together in this body, if there are several among the tracks `inside` it."""
     height = detection.place.height
-    inside = [each for each in expected if each.last.place.height > LOWEST_MEMBER * height and _is_in(each)]
-    if len(inside) < 2 or max(each.last.place.height for each in inside) < TALLEST_MEMBER * height:
-        return []
-    return inside
+    members = [each for each in inside if each.last.place.height > LOWEST_MEMBER * height]
+    several = any(_seen_together(first, second) for first, second in combinations(members, 2))
+    return (
+        members
+        if several and any(each.last.place.height >= TALLEST_MEMBER * height for each in members)
+        else []
+    )
 
 
-def _is_in(track: Track) -> bool:
-    """Someone who enters the picture often shows as a leg and a head first, which are not two people."""
-    return not all(each.cut == "side" for each in track.detections)
+def _seen_together(first: Track, second: Track) -> bool:
+    """Two people are in view at once. A pole that cuts one body in two ends a track as the next begins."""
+    return min(first.last.time, second.last.time) - max(first.first.time, second.first.time) >= ESTABLISHED
 
 
-def pass_briskly(tracks: Sequence[Track], merged: Detection) -> bool:
+def _pass_briskly(members: Sequence[Track], merged: Detection) -> bool:
     least = BRISK_PASS * merged.place.height
-    return all(abs(a.velocity[0] - b.velocity[0]) > least for a, b in combinations(tracks, 2))
+    return all(abs(a.velocity[0] - b.velocity[0]) > least for a, b in combinations(members, 2))
 
 
-def still_merged(detection: Detection, detections: Sequence[Detection], tracks: Sequence[Track]) -> bool:
-    """People who ran together count as one crowd until they are seen apart, though one may hide the other."""
+def _still_merged(detection: Detection, detections: Sequence[Detection], tracks: Sequence[Track]) -> bool:
+    """People who ran together stay so until a second body shows beside them, since one may hide the other.
+
+    But if the refiner has long seen only one, the other has left unnoticed, as behind a sign.
+    """
     for each in tracks:
-        if detection.time < each.merged_until and each.mismatch(detection) < 1:
-            around = each.last.place.grown(APART_REACH * each.last.place.height, 0)
-            return sum(other.place.share_within(around) > NEARBY for other in detections) < 2
+        if each.state is State.MERGED and each.mismatch(detection) < 1:
+            last_two = next((seen for seen in reversed(each.detections) if is_overlap(seen)), each.first)
+            if detection.time - last_two.time > LONGEST_WAIT:
+                return False
+            around = each.last.place.grown(GATE * each.last.place.height, 0)
+            return sum(other.place.share_within(around) > MOSTLY for other in detections) < 2
     return False
+
+
+def _emerges(detection: Detection, tracks: Sequence[Track]) -> bool:
+    return any(each.state is State.CROSSING and each.mismatch(detection) < CLEARLY for each in tracks)

@@ -1,58 +1,59 @@
-"""One body's detections, and what they predict."""
+"""One body's detections, the state that it is in, and where it is expected next."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from statistics import median
 
 import numpy as np
 
 from ..geometry import Box
 from .detection import Detection, duration
-from .pace import pace, window_start
+from .stops import CRAWL, StopDetector
 
 MAX_AGE = 0.45
 """Seconds that a body may go unseen. It spans a frame of an idle scene, or of very slow motion."""
+LONGEST_WAIT = 1.6
+"""Seconds that it takes to pass behind a pillar or another person. No unseen track is kept for longer."""
 ESTABLISHED = 0.2
 """Seconds after which a track is more than a flicker."""
 RECENT = 12
 """Detections over which velocity and looks are judged: about a step, which evens out the body's sway."""
-NEAR_DISTANCE, NEAR_GROWTH = 0.3, 1.3
-"""Body heights off the prediction, and the log of the change in height, that are allowed between frames.
-
-The second is wide because a broken mask may be a third of the body.
-"""
-FAR_DISTANCE, FAR_GROWTH, FAR_SHADE = 0.35, 0.15, 0.15
-"""The same after a longer gap, when it could be somebody else, and the change in the greys of the clothes."""
+GATE = 0.3
+"""Body heights by which a body may be off its expected place."""
+GROWTH_GATE = 1.3
+"""The most that the logarithm of its height may change. A broken mask may be a third of the body."""
+SAME_LOOKS = 0.15
+"""After a wait it could be somebody else, so its height and the greys of its clothes must agree this well."""
 PARTLY_HIDDEN = 0.8
 """A body with less than this share of its usual area is partly hidden. Steps change it by about a tenth."""
-CRAWL = 0.06
-"""Body heights a second. It is less than a walk that is played eight times slower."""
-BRISK = 1.0
-STOPPED = 0.07
-"""A walker has stopped below this share of their quickest pace, which counts as at most `BRISK`.
 
-It must stay under an eighth, or a ramp into slow motion would be taken for a stop.
-"""
-PACE_INTERVAL = 0.2
-"""Seconds between measurements of the pace. Each costs as much as linking a frame."""
+
+class State(Enum):
+    FOLLOWED = auto()
+    """One person, in view."""
+    HIDDEN = auto()
+    """They vanished in mid-picture, and are expected on the other side of whatever hides them."""
+    CROSSING = auto()
+    """They overlap someone who passes quickly, and are expected to come out again."""
+    LOST = auto()
+    """They overlap someone who goes at a like pace. The two could change places, so the track ends."""
+    MERGED = auto()
+    """Several people who overlap, followed as one body."""
+    PAST_LIMIT = auto()
+    """Nobody: the track only marks a stretch with too many bodies in view to follow."""
+
+
+_PATIENCE = {State.FOLLOWED: MAX_AGE, State.MERGED: MAX_AGE, State.LOST: 0}
 
 
 @dataclass(eq=False)
 class Track:
-    id: int
     detections: list[Detection]
-    crowded: bool = False
-    """Whether this follows several people who overlap."""
-    past_limit: bool = False
-    """Whether this stands for a stretch with too many bodies in view, in which nobody is followed."""
-    max_age: float = MAX_AGE
-    hidden: bool = False
-    """Whether the walker has gone behind something, and is expected on its other side."""
-    merged_until: float = -math.inf
-    """Until this time, a crowded track stays so unless its people are seen apart."""
+    state: State = State.FOLLOWED
     velocity: tuple[float, float] = (0, 0)
-    _quickest: float = 0
-    _paced_at: float = -math.inf
+    """Pixels a second, to the right and down."""
+    stops: StopDetector = field(default_factory=StopDetector)
 
     @property
     def first(self) -> Detection:
@@ -66,60 +67,44 @@ class Track:
     def established(self) -> bool:
         return duration(self.detections) >= ESTABLISHED
 
-    @property
-    def usual_area(self) -> float:
-        return median(each.area for each in self.detections[-4 * RECENT :])
+    def is_overdue(self, time: float) -> bool:
+        return time - self.last.time > _PATIENCE.get(self.state, LONGEST_WAIT)
 
     def add(self, detection: Detection) -> None:
         self.detections.append(detection)
-        self.max_age, self.hidden = MAX_AGE, False
+        if self.state in (State.HIDDEN, State.CROSSING):
+            self.state = State.FOLLOWED
         self._measure_velocity()
 
     def expected(self, time: float) -> Box:
-        last = self.last
-        elapsed = time - last.time
-        return last.place.mapped(1, self.velocity[0] * elapsed, self.velocity[1] * elapsed)
+        elapsed = time - self.last.time
+        return self.last.place.mapped(1, self.velocity[0] * elapsed, self.velocity[1] * elapsed)
 
     def mismatch(self, detection: Detection) -> float:
-        """Below 1 if the detection may continue this track."""
-        last, expected, seen = self.last, self.expected(detection.time), detection.place
-        x = last.x + expected.left - last.place.left
+        """The cost of continuing this track with the detection. At 1 or more, it can't be the same body."""
+        last, seen = self.detections[-1], detection.place
+        elapsed, reach = detection.time - last.time, GATE * max(last.place.height, seen.height)
+        across = abs(last.x + self.velocity[0] * elapsed - detection.x) / reach
+        if across >= 1:
+            return across  # Most pairs are far apart, and this spares them the rest.
+        expected = self.expected(detection.time)
         # A mask that has lost its head still has its feet in the right place, and the other way round.
-        rise = min(abs(seen.top - expected.top), abs(seen.bottom - expected.bottom))
-        distance = math.hypot(detection.x - x, rise) / max(expected.height, seen.height)
-        growth = abs(math.log(seen.height / expected.height))
-        if detection.time - last.time <= MAX_AGE:
-            return max(distance / NEAR_DISTANCE, growth / NEAR_GROWTH)
-        if (misplaced := max(distance / FAR_DISTANCE, growth / FAR_GROWTH)) >= 1:
-            return misplaced
+        down = min(abs(seen.top - expected.top), abs(seen.bottom - expected.bottom)) / reach
+        distance, growth = math.hypot(across, down), abs(math.log(seen.height / expected.height))
+        if elapsed <= MAX_AGE:
+            return max(distance, growth / GROWTH_GATE)
         shades = np.median([each.shades for each in self.detections[-RECENT:]], axis=0)
-        return max(misplaced, float(np.abs(detection.shades - shades).max()) / FAR_SHADE)
+        return max(distance, growth / SAME_LOOKS, float(np.abs(detection.shades - shades).max()) / SAME_LOOKS)
 
-    def hide(self, max_age: float) -> None:
-        """Wait for a walker who vanished in mid-picture. Their last, partial masks would mislead the wait."""
-        if self.crowded or not self.established or self.last.cut:
-            return
-        if abs(self.velocity[0]) > CRAWL * self.last.place.height:
-            least = PARTLY_HIDDEN * self.usual_area
-            while self.last.area < least:
+    def hide(self) -> None:
+        """Wait for a body that has vanished, if it was travelling and didn't leave the picture."""
+        if self.established and not self.last.cut and abs(self.velocity[0]) > CRAWL * self.last.place.height:
+            # As it went out of sight its masks shrank and lagged, which would mislead the wait.
+            usual_area = median(each.area for each in self.detections[-4 * RECENT :])
+            while self.last.area < PARTLY_HIDDEN * usual_area:
                 self.detections.pop()
             self._measure_velocity()
-            self.max_age, self.hidden = max_age, True
-
-    def split_at_stop(self) -> list[Detection]:
-        """If the walker has stopped, take off and return the detections that are surely of them standing."""
-        if self.crowded or self.last.time - self._paced_at < PACE_INTERVAL:
-            return []
-        self._paced_at = self.last.time
-        if (start := window_start(self.detections, -1)) < 0:
-            return []
-        now = pace(self.detections[start:])
-        self._quickest = min(max(self._quickest, now), BRISK)
-        if self._quickest < CRAWL or now > STOPPED * self._quickest:
-            return []
-        middle = (start + len(self.detections)) // 2
-        self.detections, standing = self.detections[:middle], self.detections[middle:]
-        return standing
+            self.state = State.HIDDEN
 
     def _measure_velocity(self) -> None:
         earlier, last = self.detections[max(len(self.detections) - 1 - RECENT, 0)], self.last

@@ -6,8 +6,8 @@ import pytest
 
 from gaitpipe.stages.background.median import median, median_where_seen
 from gaitpipe.stages.frame import Pyramid
-from gaitpipe.stages.gait.cycle import find_cycle
 from gaitpipe.stages.gait.normalise import normalise
+from gaitpipe.stages.gait.tempo import Expectation, fit_tempo
 from gaitpipe.stages.geometry import Box, scaling
 from gaitpipe.stages.preprocess.exposure import tone_table
 from gaitpipe.stages.segment.blobs import find_blobs
@@ -70,9 +70,17 @@ def test_the_phase_follows_a_wandering_pace():
     cycle = rendered_walk(0).silhouettes[:12]
     times = np.arange(400) / 20
     phase = times / 1.1 + 0.2 * np.sin(times / 2.5)
-    rhythm = find_cycle(times, cycle[np.round(12 * phase).astype(int) % 12], frontal=False)
-    assert np.abs((rhythm.phase - phase + 0.25) % 0.5 - 0.25).max() < 0.1
-    assert rhythm.regularity > 0.8
+    tempo = fit_tempo(times, cycle[np.round(12 * phase).astype(int) % 12], Expectation())
+    assert np.abs((tempo.phase - phase + 0.25) % 0.5 - 0.25).max() < 0.1
+    assert tempo.regularity > 0.8
+    assert tempo.sure
+
+
+@pytest.mark.parametrize("count", [7, 9, 12, 20, 60])
+def test_poses_in_no_order_seldom_give_a_sure_tempo_however_well_they_fit(count):
+    poses, rng = rendered_walk(0).silhouettes, np.random.default_rng(count)
+    tempi = [fit_tempo(np.arange(count) / 10, rng.choice(poses, count), Expectation()) for _ in range(40)]
+    assert np.mean([tempo.sure for tempo in tempi]) < 0.2
 
 
 def test_reading_ahead_keeps_order_and_errors():

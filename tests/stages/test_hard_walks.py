@@ -146,6 +146,11 @@ def behind_a_desk(mask):
     return np.where(np.arange(len(mask))[:, None] < 97, mask, 0).astype(np.uint8)
 
 
+def behind_a_low_wall(mask):
+    """It hides the feet and half of the shins."""
+    return np.where(np.arange(len(mask))[:, None] < 116, mask, 0).astype(np.uint8)
+
+
 def head_alone(mask):
     rows = np.flatnonzero(mask.any(axis=1))
     head = np.where(np.arange(len(mask))[:, None] < rows[0] + 12, mask, 0).astype(np.uint8)
@@ -160,10 +165,46 @@ def head_alone(mask):
         (lambda mask: np.rot90(mask, 3), "on_its_side"),
         (lambda mask: np.rot90(mask, 2), "upside_down"),
         (behind_a_desk, "legs_hidden"),
+        (behind_a_low_wall, "legs_hidden"),
     ],
 )
 def test_what_is_not_a_whole_upright_walker_gets_its_true_reason(alter, code):
     assert found_in([alter(mask) for mask in masks_of(walker(1, PATH))]) == code
+
+
+def test_the_few_whole_frames_of_a_body_that_the_edge_cuts_are_no_low_frame_rate():
+    masks = masks_of(walker(1, PATH), np.arange(75) / 25)
+    soles = max(np.flatnonzero(mask.any(axis=1))[-1] for mask in masks)
+    bobbing = [mask[: soles - 8] if index % 7 else mask[12 : soles + 4] for index, mask in enumerate(masks)]
+    assert found_in(bobbing, fps=25) == "feet_out_of_frame"
+
+
+def test_a_body_that_shrinks_faster_than_anyone_walks_away_is_no_walk():
+    masks = masks_of(walker(1, TOWARD[::-1]), np.arange(40) / 25)
+
+    def crouched(mask, scale):
+        return cv2.warpAffine(mask, cv2.getRotationMatrix2D((120, 90), 0, scale), mask.shape[::-1])
+
+    assert len(found_in(masks, fps=25)) == 1
+    assert found_in(list(map(crouched, masks, np.geomspace(1, 0.5, 40))), fps=25) == "too_fast"
+
+
+def test_steady_legs_under_a_trunk_that_is_broken_in_every_frame_are_no_walk():
+    masks, rng = masks_of(walker(1, TOWARD)), np.random.default_rng(0)
+    for mask in masks:
+        left, top, width, height = cv2.boundingRect(mask)
+        chest = mask[top + 2 : top + height // 2, left : left + width]
+        chest[rng.random(len(chest)) < 0.6, :] = 0
+        chest[:, width // 2] = 255
+    assert found_in(masks) == "broken_masks"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_period_is_not_doubled_where_only_every_other_step_shows(seed):
+    actor = Walker(person(seed).at_pace(1.25), [(-1.0, -3.0), (1.0, 2.0)])
+    camera = Camera((240, 240), distance=14, height=6, coverage=5)
+    (walk,) = found_in(masks_of(actor, np.arange(0, actor.end, 0.1), camera), fps=12)
+    assert walk.period * 1.2 == pytest.approx(actor.person.period, rel=0.05)
 
 
 def test_a_long_shadow_does_not_hide_that_the_picture_lies_on_its_side():
