@@ -11,7 +11,7 @@ from .arrays import Floats, Gray
 from .display import walk_html
 from .gait.normalise import normalise, stand_upright
 
-EXTRACTOR_VERSION = 2
+EXTRACTOR_VERSION = 3
 """Raised whenever the stages would find different masks in the same clip."""
 
 MAX_MASK_SIDE, MAX_MASK_PIXELS = 16_384, 2**28

@@ -58,7 +58,8 @@ class Steps:
         """Why these are not the steps of a walk, if they aren't."""
         travel, tempo, striding = self.travel, self.tempo, self.stride > VISIBLE_STRIDE
         gliding = striding and self._glides()
-        if (gliding or not (striding or travel.in_place)) and np.median(areas(self.silhouettes)) < THIN_AREA:
+        full_stride = travel.in_place or (striding and not gliding)
+        if not full_stride and np.median(areas(self.silhouettes)) < THIN_AREA:
             return reasons.SQUEEZED
         if self.stride > LONGEST_STRIDE or travel.speed > FASTEST:
             # Lengths are in the body's own heights, so one that lacks its legs also seems to race.
@@ -76,7 +77,10 @@ class Steps:
         return FEWEST_FRONTAL_CYCLES if self.travel.frontal and not self.travel.in_place else 0
 
     def _glides(self) -> bool:
-        """Whether the legs open too little for the stride, and their lowest part doesn't stay on the spot."""
+        """Whether the legs open too little for the stride, and their lowest part doesn't stay on the spot.
+
+        Without a clear rhythm the period may be wrong, and then so is the stride.
+        """
         return bool(
             self.tempo.regularity > CLEAR_RHYTHM
             and leg_width(self.silhouettes).std() < LEAST_SPREAD * self.stride
@@ -89,9 +93,8 @@ class Steps:
         places = lag * np.copysign(self.stride, self.travel.across) * phase
         # A foot stays down for over half a cycle, so an eighth later it is mostly still there.
         later = np.searchsorted(phase, phase + 1 / 8)
-        return sum(
-            np.minimum(
-                np.interp(COLUMNS + places[then] - places[now], COLUMNS, soles[now]), soles[then]
-            ).sum()
-            for now, then in enumerate(later[later < len(phase)])
-        )
+        overlap = 0.0
+        for now, then in enumerate(later[later < len(phase)]):
+            left_behind = np.interp(COLUMNS + places[then] - places[now], COLUMNS, soles[now])
+            overlap += np.minimum(left_behind, soles[then]).sum()
+        return overlap

@@ -126,6 +126,7 @@ def fit_tempo(times: Floats, silhouettes: Gray, expected: Expectation) -> Tempo:
     times, signals = times - times.mean(), leg_signals(silhouettes)
     rate = _likeliest_rate(times, signals, expected)
     phase = _sharpened(rate, times, signals, frontal=expected.frontal) * times
+    # The clearest of the three rhythms is the one to follow, and to judge the fit by.
     by_cycle, by_step = (fit(times, signals, phase, [harmonic]).explained for harmonic in (1, 2))
     _, clearest, harmonic = max(
         (by_step[WIDTH], WIDTH, 2), (by_cycle[WIDTH], WIDTH, 1), (by_cycle[BALANCE], BALANCE, 1)
@@ -158,11 +159,10 @@ def _likeliest_rate(times: Floats, signals: Floats, expected: Expectation) -> fl
 def _sharpened(rate: float, times: Floats, signals: Floats, *, frontal: bool) -> float:
     """Unequal steps pull one sinusoid off a short walk's rate, so search closely with both harmonics."""
     cycles = np.ptp(times) * rate
-    rates = rate * (1 + RESOLUTION * np.arange(-1, 1 + RESOLUTION / 2, RESOLUTION) / max(cycles, 1))
+    rates = rate * (1 + np.linspace(-RESOLUTION, RESOLUTION, 21) / max(cycles, 1))
     # Within one cycle, the first harmonic would suit any rate.
-    explained = fit(
-        times, signals, np.outer(rates, times), (1, 2) if frontal or cycles >= 1 else (2,)
-    ).explained
+    harmonics = (1, 2) if frontal or cycles >= 1 else (2,)
+    explained = fit(times, signals, np.outer(rates, times), harmonics).explained
     return float(rates[np.argmax(explained[:, BALANCE if frontal else WIDTH])])
 
 
