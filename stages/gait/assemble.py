@@ -10,7 +10,7 @@ from ..tracking.detection import Detection, duration, times_of
 from ..walk import Walk
 from . import reasons
 from .normalise import normalise
-from .passes import SHORTEST_DISTANCE, USUAL_SPEED, Pass
+from .passes import SHORTEST_DISTANCE, Pass
 from .quality import rate, sound_trunks, trunk_agreement
 from .refusal import Refusal
 from .shape import misshapen
@@ -57,8 +57,7 @@ def _walk(travel: Pass, seen: Sequence[Detection]) -> Walk | Reason:
     too_short = out_of_frame(seen) or reasons.too_short(duration(travel.detections))
     if len(travel.detections) <= UNKNOWNS:
         return too_short
-    # A slow body needs fewer frames a second.
-    if _interval(travel.detections) * min(travel.speed / USUAL_SPEED, 1) > LONGEST_INTERVAL:
+    if _interval(travel.detections) > LONGEST_INTERVAL * travel.slowdown:
         return out_of_frame(seen) or _why_sparse(seen)
 
     silhouettes = np.stack([normalise(detection.mask) for detection in travel.detections])

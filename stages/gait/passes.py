@@ -64,6 +64,11 @@ class Pass:
         return float(np.hypot(self.across, self.closer))
 
     @property
+    def slowdown(self) -> float:
+        """How many times slower than usual a slow pass plays, if its strides are of the usual length."""
+        return max(USUAL_SPEED / self.speed, 1) if self.kind == "slow" else 1
+
+    @property
     def heading(self) -> Heading:
         if abs(self.closer) < SIDEWAYS * abs(self.across):
             return "sideways"

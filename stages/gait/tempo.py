@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import Floats, Gray
 from ..tracking.detection import duration, times_of
 from .cycle import BALANCE, USUAL_PERIOD, WIDTH, aligned, fit, leg_signals
-from .passes import LONGEST_STRIDE, USUAL_SPEED, Pass
+from .passes import LONGEST_STRIDE, Pass
 from .smoothing import gaussian
 
 SHORTEST_PERIOD = 0.36
@@ -61,10 +61,8 @@ class Expectation(NamedTuple):
             seconds = duration(travel.detections)
             likely = SHORTEST_PERIOD, max(seconds / CROPPED_CYCLES, USUAL_PERIOD)
             return cls(likely, max(seconds / FEWEST_CYCLES, USUAL_PERIOD), *view)
-        # In slow motion the strides are of the usual length, so the period grows as the speed falls.
-        slowdown = max(USUAL_SPEED / travel.speed, 1) if travel.kind == "slow" else 1
         longest = max(LONGEST_STRIDE / travel.speed, 2 * USUAL_PERIOD)
-        return cls((USUAL_PERIOD, slowdown * USUAL_PERIOD), longest, *view)
+        return cls((USUAL_PERIOD, travel.slowdown * USUAL_PERIOD), longest, *view)
 
 
 @dataclass(frozen=True)

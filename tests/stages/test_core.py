@@ -48,6 +48,14 @@ def test_each_walk_comes_out_of_endless_footage_within_a_second_of_its_end(one_p
         assert 0 < footage.time - walk.end <= 1
 
 
+@pytest.mark.parametrize("rate_known", [True, False])
+def test_a_walk_at_a_guessed_frame_rate_is_not_in_real_time(one_pass, rate_known):
+    footage = Masks(one_pass)
+    footage.rate_known = rate_known
+    (walk,) = Pipeline().stream(footage)
+    assert walk.real_time == rate_known
+
+
 def test_a_second_person_is_noticed_however_much_else_was_refused(one_pass, monkeypatch):
     def with_someone_whose_feet_are_cut(mask):
         return np.vstack([mask, np.zeros_like(mask), mask[:95]])
