@@ -24,17 +24,15 @@ NOTABLE_FRAMES = 5
 GLANCE = 0.15
 """Seconds between looks at the shape of the motion. More often would only cost time."""
 CORE = 0.5
-"""Of the greatest depth within the motion. A trunk lies deeper than this, unlike limbs and long shadows."""
+"""A trunk's pixels lie this far from the motion's edge, beside the farthest. Limbs and shadows don't."""
 LYING = 1.5
 """The least width over height of a trunk in a picture that lies on its side."""
 LYING_TRAVEL = 1.5
 """The lengths that such a trunk must travel up or down the picture, which cars and shadows seldom do."""
-LYING_STEP = 1.0
-"""The most lengths that it moves between two looks. A longer jump is to some other thing."""
 
 
 class Diagnostics:
-    """A stage that changes nothing."""
+    """A stage that passes every frame on unchanged, and remembers what it saw."""
 
     def __init__(self) -> None:
         self._panned = False
@@ -90,7 +88,7 @@ class _LyingBody:
         if not blobs or (box := blobs[0].box).width < LYING * box.height:
             return
         first, last = self._ends or (box, box)
-        if math.dist(box.middle, last.middle) > LYING_STEP * box.width:
-            first = box
+        if math.dist(box.middle, last.middle) > box.width:
+            first = box  # A jump of more than its own length is to some other thing.
         across, down = (abs(now - then) for now, then in zip(box.middle, first.middle, strict=True))
         self.seen, self._ends = down > max(LYING_TRAVEL * box.width, across), (first, box)
