@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from .stages.decode import Footage
 from .stages.gait.diagnostics import Diagnostics
+from .stages.gait.reasons import TOO_CROWDED
 from .stages.gait.refusal import Refusal
 from .stages.reason import Reason, StoppedError, code_of
 from .stages.walk import Walk
@@ -54,7 +55,7 @@ def collect(
                 walks.append(found)
                 continue
             refusals = sorted([*refusals, found], key=lambda each: -each.prominence)[:MOST_REFUSALS]
-            if crowd is None and found.code == "too_crowded":
+            if crowd is None and found.code == TOO_CROWDED.code:
                 crowd = found.reason
     except StoppedError as error:
         stopped = error.reason

@@ -40,7 +40,7 @@ BROKEN = Reason(
 )
 LEGS_HIDDEN = Reason(
     "legs_hidden",
-    "the legs are hidden: the body moves along, but no steps show. "
+    "the legs or feet are hidden: the body moves along, but its steps don't show in full. "
     "Film where no desk, wall or long garment covers them",
 )
 SQUEEZED = Reason(

@@ -35,7 +35,9 @@ def validate(track: Track, *, masks: bool) -> list[Finding]:
     if not (stretches := stretches_alone(seen)):
         # The refiner often takes a body without legs for two people.
         codes = {each.code for each in _findings(seen, seen, masks=masks) if isinstance(each, Refusal)}
-        return [Refusal.of(reasons.LEGS_HIDDEN if codes == {"legs_hidden"} else reasons.OVERLAP, seen)]
+        return [
+            Refusal.of(reasons.LEGS_HIDDEN if codes == {reasons.LEGS_HIDDEN.code} else reasons.OVERLAP, seen)
+        ]
     return [each for stretch in stretches for each in _findings(stretch, seen, masks=masks)]
 
 
