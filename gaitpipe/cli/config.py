@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _CAMERAS = "cameras"
 _DIRECTIONS = ("left", "right", "toward", "away")
 _CAMERA_KEYS = ("source", "directions", "crop", "rotate", "aspect", "fps", "background")
-_NO_PATH = re.compile(r"-$|.*://|device:|(?i:sha256:)?[0-9A-Fa-f:]{64,}$")
+_NO_PATH = re.compile(r"-$|.*://|.*:.*@|device:|(?i:sha256:)?[0-9A-Fa-f:]{64,}$")
 """A source or a trusted certificate that is neither a folder nor a file."""
 
 
@@ -33,15 +33,12 @@ def set_defaults(context: typer.Context, file: Path | None) -> Path | None:
     known = {
         each.opts[0][2:]: each for each in root.commands["serve"].params if each.opts[0].startswith("--")
     }
-    del known["config"], known["watch"]
+    del known["config"]
     table = {key.replace("_", "-"): value for key, value in _read(file).items()}
     _check_keys(file, table, [*known, _CAMERAS])
     context.default_map = {}
-    for key in table.keys() - {_CAMERAS}:
-        option, value = known[key], table[key]
-        if isinstance(value, dict):
-            value = [f"{name}={setting}" for name, setting in value.items()]
-        texts = [str(each) for each in (value if isinstance(value, list) else [value])]
+    for key in table.keys() - {_CAMERAS, "watch"}:
+        option, texts = known[key], _texts(table[key])
         if option.metavar in ("FILE", "DIR", "CERTIFICATE"):
             texts = [_beside(file, each) for each in texts]
         context.default_map[str(option.name)] = texts if option.multiple else ",".join(texts)
@@ -52,33 +49,40 @@ def cameras_in(file: Path) -> tuple[list[str], dict[str, "Setup"]]:
     """Return the file's sources as NAME=SOURCE, and each camera's own settings."""
     from ..live.camera import Setup
 
-    cameras = _read(file).get(_CAMERAS, {})
-    sources, setups = [], {}
-    for name, table in _table(file, _CAMERAS, cameras).items():
+    whole, sources, setups = _read(file), [], {}
+    for text in _texts(whole.get("watch", [])):
+        source = re.sub(r"^[\w-]+=", "", text)
+        sources.append(text.removesuffix(source) + _beside(file, source))
+    for name, table in _table(file, _CAMERAS, whole.get(_CAMERAS, {})).items():
         where = f"{_CAMERAS}.{name}"
         _check_keys(file, _table(file, where, table), _CAMERA_KEYS, f"{where}.")
         directions = _table(file, f"{where}.directions", table.get("directions", {}))
         _check_keys(file, directions, _DIRECTIONS, f"{where}.directions.")
-        if "source" in table and re.fullmatch(r"[\w-]+", name):
+        if "source" in table:
+            if not re.fullmatch(r"[\w-]+", name):
+                raise _mistake(
+                    file, f"{where} has a source, so its name may have only letters, digits, - and _."
+                )
             sources.append(f"{name}={_beside(file, str(table['source']))}")
-        elif "source" in table or name.partition("/")[0] not in cameras.keys() - {name}:
-            raise _mistake(
-                file,
-                f"[{where}] needs a source, and a name of letters, digits, - and _. "
-                "Only a camera in another's folder is called FOLDER/CAMERA, and has no source.",
-            )
         changes = {key: _setting(file, where, key, table[key]) for key in _CAMERA_KEYS[2:] if key in table}
         setups[name] = Setup(changes, {direction: str(word) for direction, word in directions.items()})
     return sources, setups
 
 
 def _setting(file: Path, where: str, key: str, value: object) -> object:
-    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    text = ",".join(_texts(value))
     parsers: dict[str, Any] = {"crop": options.parse_box, "aspect": options.parse_ratio, "rotate": int}
     try:
         return _beside(file, text) if key == "background" else parsers.get(key, float)(text)
     except (ValueError, typer.BadParameter) as error:
         raise _mistake(file, f"{where}.{key} can't be {text}: {error}") from error
+
+
+def _texts(value: object) -> list[str]:
+    """A value as it would be typed on the command line, once for each time that its option would be."""
+    if isinstance(value, dict):
+        return [f"{name}={setting}" for name, setting in value.items()]
+    return [str(each) for each in (value if isinstance(value, list) else [value])]
 
 
 def _read(file: Path) -> dict[str, Any]:

@@ -18,7 +18,6 @@ from .network import Trust, dial, explain
 _NOTHING_ELSE = {"protocol_whitelist": "none"} | PROMPTLY
 _NOT_VIDEO = {
     "text/html": "a web page, not a video. Give the address of the camera's stream",
-    "image/": "a single still picture (a snapshot), not a video. Give the camera's MJPEG or RTSP stream",
     "mpegurl": "an HLS playlist, which leads to other addresses. Give its RTSP, MJPEG or MPEG-TS stream",
 }
 """For a part of a content type, what it stands for."""
@@ -37,7 +36,7 @@ def open_http(address: Address, trust: Trust) -> Iterator[Opened]:
                 options = _NOTHING_ELSE | {"analyzeduration": "1"}
                 yield Opened(stack.enter_context(open_container(body, options, format="mjpeg")))
                 return
-            _check_is_video(kind, beginning, is_file=response.length is not None)
+            _check_is_video(kind, beginning)
             is_file = bool(response.length)
             if is_file and beginning[4:8] == b"ftyp":
                 # An MP4 file may have its index at the end.
@@ -74,12 +73,11 @@ def _get(address: Address, trust: Trust, stack: ExitStack) -> HTTPResponse:
     return response
 
 
-def _check_is_video(kind: str, beginning: bytes, *, is_file: bool) -> None:
+def _check_is_video(kind: str, beginning: bytes) -> None:
     if beginning.startswith(b"#EXTM3U"):
         kind = "mpegurl"
     for part, what in _NOT_VIDEO.items():
-        # JPEG pictures that follow each other without end are a stream.
-        if part in kind and (is_file or part != "image/"):
+        if part in kind:
             raise GaitpipeError(f"it sends {what}", "not_video")
 
 

@@ -27,7 +27,7 @@ from .status import CONNECTED, CONNECTING, Status
 PASSWORD_VARIABLE = "GAITPIPE_MQTT_PASSWORD"
 FIRST_RETRY = 1.0
 _LONGEST_RETRY = 30.0
-FRESH = 5.0
+FRESH = 10.0
 """Seconds for which an event may wait for the broker, and still be published as happening now."""
 _KEEP_ALIVE = 20
 _TICK = 0.1
@@ -81,8 +81,8 @@ class Publisher(Status):
                 self._connect(client)
                 pause = FIRST_RETRY
                 self._serve(client)
-            except (OSError, GaitpipeError) as error:
-                cause = network.explain(error, self._address) if isinstance(error, OSError) else error.reason
+            except (OSError, ValueError, GaitpipeError) as error:
+                cause = network.explain(error, self._address) if isinstance(error, OSError) else error
                 self.set_state(Reason("broker_offline", f"offline: {cause}. The cameras go on without it."))
             finally:
                 if connection := client.socket():
@@ -162,6 +162,7 @@ class Publisher(Status):
                 self._people = {person.id: person for person in gallery.roster()}
                 latest = gallery.last_seen().items()
                 self._seen |= {who: sighting(each.time, each.record()) for who, each in latest if each.dated}
+                self._seen = {who: seen for who, seen in self._seen.items() if who in self._people}
                 self._revisions = revisions
 
     def _update_retained(self, client: Client) -> None:
@@ -170,11 +171,12 @@ class Publisher(Status):
         wanted = {topic: payload for camera in ready for topic, payload in topics.of_camera(camera).items()}
         for person in (self._people or {}).values():
             seen = topics.seen(person.id)
-            wanted |= topics.of_person(person) | {
-                seen: self._seen.get(person.id) or self._retained.get(seen, "")
-            }
+            wanted |= topics.of_person(person)
+            wanted[seen] = self._seen.get(person.id) or self._retained.get(seen, "")
+        # A folder's cameras are known only once it has been looked at.
+        knows_people, knows_cameras = self._people is not None, len(ready) == len(cameras)
         for topic in self._retained.keys() - wanted.keys():
-            if self._people is not None if topics.is_about_a_person(topic) else len(ready) == len(cameras):
+            if knows_people if topics.is_about_a_person(topic) else knows_cameras:
                 wanted[topic] = ""
         for topic, payload in wanted.items():
             if payload != self._retained.get(topic, ""):

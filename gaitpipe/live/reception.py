@@ -75,7 +75,7 @@ class Reception(Footage):
                 self._camera.warn(_BEHIND)
                 continue
             passed, frame = self.time, DecodedFrame(self.time, framing.reshape(decoded.picture))
-            self._camera.see(frame, recorded + timedelta(seconds=self.time))
+            self._camera.see(frame, recorded and recorded + timedelta(seconds=self.time))
             yield frame
 
     def _pictures(self) -> Iterator[Stamped]:
@@ -105,11 +105,11 @@ class Reception(Footage):
             self._breaks.append(self.time)
         self._dropped = self._feed.dropped
 
-    def _date(self) -> datetime:
+    def _date(self) -> datetime | None:
         """Return when time 0 was. A camera's clock drifts, so a live picture is dated by its arrival."""
         if self._feed.is_recording and self._feed.created:
             return self._feed.created - timedelta(seconds=self.start)
-        if self._feed.is_recording and self.recorded:
+        if self._feed.is_file or (self._feed.is_recording and self.recorded):
             return self.recorded
         age = time.monotonic() - self._arrived + self._feed.track.held
         return datetime.now().astimezone() - timedelta(seconds=age + self.time)

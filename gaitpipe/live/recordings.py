@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 from datetime import datetime, timedelta
 from functools import cache
@@ -54,7 +54,7 @@ class Recordings(Source):
         folder: Path,
         new_camera: Callable[[str], Camera],
         *,
-        set_up: Container[str],
+        set_up: Collection[str],
         journal: Path,
         since: datetime | None,
     ) -> None:
@@ -155,6 +155,12 @@ class Recordings(Source):
             if several or f"{self.name}/{label}" in self._set_up:
                 cameras[label] = known.get(name := f"{self.name}/{label}") or self._new_camera(name)
         self._cameras = cameras
+        for name in self._set_up:
+            if name.startswith(f"{self.name}/") and name.removeprefix(f"{self.name}/") not in cameras:
+                found = ", ".join(filter(None, labels)) or "only one camera"
+                self.cameras[0].warn(
+                    Reason("no_such_camera", f"{name} has settings but no videos. Found: {found}."), name
+                )
 
     def _camera_of(self, video: Video) -> Camera:
         return self._cameras.get(video.camera) or self.cameras[0]

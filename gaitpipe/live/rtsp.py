@@ -10,9 +10,9 @@ import select
 import socket
 import ssl
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from email.parser import BytesHeaderParser
+from threading import Thread
 from time import monotonic
 
 import av
@@ -41,19 +41,13 @@ _LONGEST_MESSAGE = 1 << 17
 @contextmanager
 def open_rtsp(address: Address, trust: network.Trust) -> Iterator[Opened]:
     try:
-        with (
-            network.dial(address, trust) as camera,
-            socket.create_server(("127.0.0.1", 0)) as listener,
-            ThreadPoolExecutor(1) as thread,
-        ):
+        with network.dial(address, trust) as camera, socket.create_server(("127.0.0.1", 0)) as listener:
             local = f"rtsp://127.0.0.1:{listener.getsockname()[1]}/{secrets.token_hex(16)}"
-            relayed = thread.submit(_Relay(camera, address, local).run, listener)
-            try:
-                with open_container(local, _OPTIONS, timeout=2 * network.TIMEOUT) as container:
-                    yield Opened(container)
-            finally:
-                # Whatever stopped the relay is the true cause of FFmpeg's error.
-                relayed.result()
+            with (
+                closing(_Relay(listener, camera, address, local)),
+                open_container(local, _OPTIONS, timeout=2 * network.TIMEOUT) as container,
+            ):
+                yield Opened(container)
     except av.FFmpegError as error:
         raise GaitpipeError(f"its stream can't be read ({error.strerror})", "disconnected") from None
     except OSError as error:
@@ -61,13 +55,28 @@ def open_rtsp(address: Address, trust: network.Trust) -> Iterator[Opened]:
 
 
 class _Relay:
-    def __init__(self, camera: socket.socket, address: Address, local: str) -> None:
+    def __init__(self, listener: socket.socket, camera: socket.socket, address: Address, local: str) -> None:
         self._camera, self._login = camera, Login(address)
         self._local, self._remote = local.encode(), (address.origin + address.target).encode()
         self._request = b""
         """The latest, which is sent again if the camera asks for a login."""
+        self._failure: Exception | None = None
+        self._thread = Thread(target=self._run, args=(listener,), daemon=True)
+        self._thread.start()
 
-    def run(self, listener: socket.socket) -> None:
+    def close(self) -> None:
+        """Raise whatever stopped the relay, since that is the true cause of FFmpeg's error."""
+        self._thread.join()
+        if self._failure:
+            raise self._failure
+
+    def _run(self, listener: socket.socket) -> None:
+        try:
+            self._relay(listener)
+        except Exception as error:
+            self._failure = error
+
+    def _relay(self, listener: socket.socket) -> None:
         listener.settimeout(network.TIMEOUT)
         with listener, listener.accept()[0] as decoder:
             listener.close()

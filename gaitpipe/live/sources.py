@@ -58,6 +58,8 @@ class Sources:
         sources = list(map(self._parse, texts))
         # A mistake in a camera's settings must show now, and not when its first video comes.
         for name in self.setups:
+            if not any(f"{name}/".startswith(f"{each.name}/") for each in sources):
+                raise GaitpipeError(f"{name} has settings, but needs a source. Check its name.", "bad_source")
             self._camera(name, name)
         repeated = [name for name, count in Counter(each.name for each in sources).items() if count > 1]
         pipes = [each.name for each in sources if not each.can_restart]

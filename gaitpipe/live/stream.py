@@ -28,6 +28,9 @@ _SOUND_CONNECTION = 5.0
 _CUT_SHORT = 1.5
 """Seconds. A walk that ends within this of a break in the footage may go on after it."""
 _REMEMBERED = 24
+_SNAPSHOT = Reason(
+    "not_video", "it sends a single still picture (a snapshot), not a video. Give its MJPEG or RTSP stream"
+)
 
 
 class Stream(Source):
@@ -53,6 +56,8 @@ class Stream(Source):
             if stop.is_set():
                 return
             cause = feed.failure or Reason("disconnected", "it sent no more")
+            if self.can_restart and had_pictures and not feed.failure and reception.time == reception.start:
+                cause, had_pictures = _SNAPSHOT, False
             if not (self.can_restart or had_pictures):
                 raise GaitpipeError(
                     f"it holds no video that can be read ({feed.failure or 'it is empty'}). "

@@ -87,7 +87,7 @@ class Watch:
     """Mistakes in the arguments are raised as it is made, before any source is opened."""
 
     def __init__(self, watching: Watching, gallery: Path, pipeline: Pipeline) -> None:
-        if not watching.sources:
+        if not (watching.sources or watching.setups):
             raise GaitpipeError("There is nothing to watch. Give a camera or a folder.", "bad_source")
         trust = Trust(watching.trust)
         self._sources = Sources(
@@ -202,6 +202,8 @@ class Watch:
                 self._note_away(error)
                 return
             self.gallery.warn(error.reason)
+        except Exception as error:
+            self.gallery.warn(Notice("crashed", f"preparing the gallery failed ({error!r})."))
         if self.gallery.state.code in UNAVAILABLE:
             self.gallery.set_state(Notice(CONNECTED, "the gallery is back."))
 

@@ -51,6 +51,7 @@ def test_a_file_gives_the_options_and_each_camera_s_own(start, command, folder):
         crop = [0, 0, 320, 240]
         json = true
         port = 8000
+        watch = ["porch=elsewhere"]
         [cameras.door]
         source = "rtsp://viewer@127.0.0.1/door"
         rotate = 90
@@ -60,12 +61,13 @@ def test_a_file_gives_the_options_and_each_camera_s_own(start, command, folder):
         source = "recorder"
         crop = "8,8,64,64"
     """
-    (door, yard, _), options, _ = start(text, command, "--keep-days", "5", "more=-")
+    (porch, door, yard, _), options, _ = start(text, command, "--keep-days", "5", "more=-")
+    assert (porch.name, options.sources[0]) == ("porch", f"porch={folder.with_name('elsewhere')}")
     assert (door.name, door.pipeline.rotate, door.pipeline.crop) == ("door", 90, (0, 0, 320, 240))
     assert (door.pipeline.aspect, door.directions) == (16 / 9, {"left": "arrived"})
     assert (yard.pipeline.rotate, yard.pipeline.crop, yard.directions) == (0, (8, 8, 64, 64), {})
     assert (options.log_days, options.keep, options.keep_days) == (2, folder.with_name("kept"), 5)
-    assert (options.sources[1], options.since.timestamp()) == (f"yard={folder}", 1741942800)
+    assert (options.sources[2], options.since.timestamp()) == (f"yard={folder}", 1741942800)
 
 
 @pytest.mark.parametrize(
@@ -79,6 +81,7 @@ def test_a_file_gives_the_options_and_each_camera_s_own(start, command, folder):
         ("[cameras.door]\nsource = '-'\nrotate = 45", "door: a picture can be rotated"),
         ("[cameras.door]\nsource = '-'\ncrop = [1, 2]", "cameras.door.crop"),
         ("[[cameras]]\nsource = 'rtsp://a:hunter2@127.0.0.1'", "must be a table"),
+        ("[cameras.door]\nsource = 'a:hunter2@127.0.0.1/live'", "can't be watched"),
         ("top = 'many'", "--top"),
         ("mqtt = mqtt://a:hunter2@127.0.0.1", "not TOML"),
     ],

@@ -101,7 +101,8 @@ def test_cameras_under_one_tree_each_have_their_timeline_and_settings(folder, na
     for name, part in zip(names, [one_pass()[:25], one_pass()[25:]] * 2, strict=True):
         record(folder / f"{name}.mp4", part)
     setups = {"hall": Setup(directions={"right": "left home"}), "hall/yard": Setup({"crop": (0, 8, 80, 48)})}
-    with watch(folder, pipeline=WHOLE, setups=setups) as log:
+    with watch(folder, pipeline=WHOLE, setups=setups | {"hall/yrad": Setup()}) as log:
+        assert "door, yard" in log.wait_for_notice("no_such_camera")
         assert len(before_last(folder, log)) == 2
     sizes = {each.camera.name: each.walk.picture_size for each in log.of(Pass)[:2]}
     assert sizes == {"hall/door": (96, 64), "hall/yard": (80, 48)}

@@ -34,6 +34,9 @@ def jpeg(picture):
     return file.getvalue()
 
 
+SNAPSHOT = jpeg(empty(1)[0])
+
+
 def part(picture):
     return b"--frame\r\nContent-Type: image/jpeg\r\n\r\n%b\r\n" % jpeg(picture)
 
@@ -189,7 +192,12 @@ def test_a_silent_camera_is_never_said_to_be_watched(monkeypatch):
         ({"status": 302, "Location": "http://ELSEWHERE/"}, "redirected", "redirects"),
         ({"data": b"#EXTM3U\n#EXTINF:1,\nhttp://ELSEWHERE/a.ts\n"}, "not_video", "playlist"),
         ({"data": b"<html>", "Content_Type": "text/html"}, "not_video", "web page"),
-        ({"data": b"\xff\xd8", "Content_Type": "image/jpeg", "Content_Length": "2"}, "not_video", "still"),
+        (
+            {"data": SNAPSHOT, "Content_Type": "image/jpeg", "Content_Length": len(SNAPSHOT)},
+            "not_video",
+            "still",
+        ),
+        ({"data": SNAPSHOT, "Content_Type": "image/jpeg"}, "not_video", "still"),
         ({"data": b"hello" * 100}, "not_video", "no video"),
         ({"status": 404}, "no_such_stream", "path"),
         ({"status": 401, "WWW_Authenticate": "Basic"}, "password_refused", "user's name"),
@@ -217,6 +225,7 @@ def test_a_file_on_a_server_is_read_once(tmp_path, name):
     ):
         log.wait_for_notice("ended")
     assert [(walk.start, walk.end) for walk in log.walks] == [pytest.approx((0.4, 1.56))]
+    assert log.walks[0].time is None
 
 
 def test_mjpeg_may_state_a_length_and_put_its_boundaries_last():
