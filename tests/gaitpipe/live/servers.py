@@ -43,7 +43,7 @@ authInternalUsers:
 - {{user: any, permissions: [{{action: publish}}]}}
 - {{user: {user}, pass: {password}, permissions: [{{action: read}}]}}
 paths:
-  door:
+  door: {door}
 """
 MEDIAMTX_TLS = """
 rtspEncryption: optional
@@ -128,9 +128,9 @@ def broker(folder, port, *settings):
 
 
 @contextmanager
-def rtsp_camera(folder, port, clip, *, tls=None):
+def rtsp_camera(folder, port, clip, *, tls=None, door=""):
     """Play `clip` over and over at its own pace, and yield the server. `tls` is a port and a certificate."""
-    settings = MEDIAMTX_SETTINGS.format(port=port, user=USER, password=PASSWORD)
+    settings = MEDIAMTX_SETTINGS.format(port=port, user=USER, password=PASSWORD, door=door)
     settings += MEDIAMTX_TLS.format(port=tls[0], certificate=tls[1]) if tls else ""
     (folder / "mediamtx.yml").write_text(settings)
     stop = threading.Event()

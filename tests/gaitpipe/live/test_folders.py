@@ -21,6 +21,7 @@ from gaitpipe.live.video import camera_in_path
 from gaitpipe.stages.decode.wall_clock import time_in_path
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.live.rig import CROSSING, BlockPipeline, crossing, empty, one_pass, put, record, watching
+from tests.gaitpipe.live.servers import free_port, needs_mediamtx, rtsp_camera
 
 WHOLE = BlockPipeline(least=CROSSING - 2)
 
@@ -353,3 +354,17 @@ def test_passes_without_a_walk_are_counted_once_each(folder):
         log.wait_for(1)
     assert [(why.code, count) for why, count in log.cameras()[0].unusable()] == [("too_short", 2)]
     assert log.codes.count("unusable_pass") == 1
+
+
+@needs_mediamtx
+def test_what_mediamtx_records_gives_each_pass_once_at_its_time(folder, tmp_path):
+    clip, began = record(tmp_path / "pass.mp4", one_pass()), datetime.now(UTC)
+    recording = (
+        f"{{record: yes, recordSegmentDuration: 1s, recordPath: '{folder}/%path/%Y-%m-%d_%H-%M-%S-%f'}}"
+    )
+    with watch(folder, pipeline=WHOLE) as log, rtsp_camera(tmp_path, free_port(), clip, door=recording):
+        walks = log.wait_for(2)[:2]
+    first, second = (datetime.fromisoformat(walk.time) for walk in walks)
+    assert began < first < second < datetime.now(UTC)
+    assert [len(walk.times) for walk in walks] == [CROSSING, CROSSING]
+    assert {each.camera.name for each in log.of(Pass)} == {"hall"}
