@@ -96,7 +96,7 @@ def _why_sparse(seen: Sequence[Detection]) -> Reason:
 def _walk_of(steps: Steps, quality: float) -> Walk:
     chosen = np.unique(np.floor(steps.tempo.phase * MOST_FRAMES_A_CYCLE), return_index=True)[1]
     detections, phase = [steps.travel.detections[index] for index in chosen], steps.tempo.phase[chosen]
-    width, height = detections[0].view
+    width, height = detections[0].picture_size
     boxes = np.array([detection.box for detection in detections], np.float32)
     return Walk(
         times=times_of(detections),
@@ -108,5 +108,5 @@ def _walk_of(steps: Steps, quality: float) -> Walk:
         quality=quality,
         real_time=steps.tempo.real_time,
         to_upright=maps_to_upright(steps.silhouettes[chosen], phase, boxes, middle=width / 2),
-        picture_size=(round(width), round(height)),
+        picture_size=(width, height),
     )

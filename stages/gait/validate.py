@@ -33,11 +33,7 @@ def validate(track: Track, *, masks: bool) -> list[Finding]:
     if track.state is State.MERGED:
         return [Refusal.of(reasons.OVERLAP, seen)]
     if not (stretches := stretches_alone(seen)):
-        # The refiner often takes a body without legs for two people.
-        codes = {each.code for each in _findings(seen, seen, masks=masks) if isinstance(each, Refusal)}
-        return [
-            Refusal.of(reasons.LEGS_HIDDEN if codes == {reasons.LEGS_HIDDEN.code} else reasons.OVERLAP, seen)
-        ]
+        return [Refusal.of(reasons.LEGS_HIDDEN if _is_half_a_body(seen) else reasons.OVERLAP, seen)]
     return [each for stretch in stretches for each in _findings(stretch, seen, masks=masks)]
 
 
@@ -58,6 +54,12 @@ def _findings(stretch: Sequence[Detection], seen: Sequence[Detection], *, masks:
         standing = Refusal.of(out_of_frame(seen) or reasons.STANDING, whole)
         found.append(_treadmill_walk(sound, seen, found) or standing)
     return found
+
+
+def _is_half_a_body(seen: Sequence[Detection]) -> bool:
+    """The refiner often takes a body without legs for two people who overlap."""
+    findings = _findings(seen, seen, masks=False)
+    return any(isinstance(each, Refusal) and each.reason is reasons.LEGS_HIDDEN for each in findings)
 
 
 def _whole(detections: Sequence[Detection]) -> list[Detection]:

@@ -42,7 +42,9 @@ class Detection:
     shades: Floats
     """The greys of the trunk and the legs, relative to the picture's."""
     view: tuple[float, float]
-    """The picture's width and height, in the source's pixels."""
+    """The width and height of what the camera sees, in the source's pixels."""
+    picture_size: tuple[int, int]
+    """The same with any black bars: the picture that `box` lies in."""
     coarseness: float
     """The source's pixels to one that the stages worked on."""
 
@@ -56,6 +58,7 @@ class Detection:
         (a, b, c), (d, e, f), _ = frame.to_scene.tolist()
         place = box.mapped(a, b * box.middle[1] + c, d * x + f + (e - a) * box.top).mapped(frame.scale)
         cut, contact = edge_contact(body, (height, width))
+        view = width * frame.scale, height * frame.scale
         return cls(
             time=frame.time,
             box=frame.in_source(box),
@@ -66,7 +69,8 @@ class Detection:
             nearly_whole=contact < GRAZE,
             crowding=body.crowding,
             shades=_shades(body, frame),
-            view=(width * frame.scale, height * frame.scale),
+            view=view,
+            picture_size=(round(view[0] + 2 * frame.origin[0]), round(view[1] + 2 * frame.origin[1])),
             coarseness=frame.scale,
         )
 

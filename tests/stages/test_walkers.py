@@ -65,6 +65,14 @@ def test_frames_cut_by_the_edge_do_not_count(film):
     assert (left + width).max() < 324
 
 
+def test_the_picture_that_boxes_lie_in_includes_black_bars(tmp_path):
+    takes = Scene([walker(0, [(-1.5, 0.0), (1.5, 0.0)])]).film(12)
+    write_video((np.pad(take.picture, ((16, 16), (48, 48))) for take in takes), tmp_path / "a.mp4", fps=12)
+    (walk,) = Pipeline().run(tmp_path / "a.mp4").walks
+    assert walk.picture_size == (416, 272)
+    assert np.mean(walk.boxes[:, 0] + walk.boxes[:, 2] / 2) == pytest.approx(208, abs=12)
+
+
 def test_turning_round_starts_a_new_walk(film):
     actor = walker(8, [(-1.9, 0.0), (1.8, 0.0), (-1.9, 0.2)])
     there, back = film(Scene([actor])).run().walks
