@@ -10,12 +10,19 @@ import cv2
 
 from ..pipeline import Pipeline
 from ..stages.decode import DecodedFrame
+from ..stages.decode.footage import USUAL_RATE
 from ..stages.gait.reasons import NOT_WALKING
 from ..stages.gait.refusal import Refusal
 from ..stages.reason import Reason
 from ..stages.walk import Walk
 from .portraits import Portraits
 from .status import Status
+
+RATE_ASSUMED = Reason(
+    "rate_assumed",
+    f"its video states no frame rate, so {USUAL_RATE:g} a second is assumed. If that is wrong, so are the "
+    "times, and walks may be refused. Set the true rate.",
+)
 
 _SHORTEST_PASS = 1.0
 """Seconds. Anything briefer that gives no walk is not counted as a pass."""

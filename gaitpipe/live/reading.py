@@ -16,9 +16,8 @@ from ..stages.decode import DecodedFrame, Footage, UnreadableError
 from ..stages.decode.continuity import Continuity
 from ..stages.decode.footage import USUAL_RATE
 from ..stages.gait.refusal import Refusal
-from ..stages.reason import Reason
 from ..stages.walk import Walk
-from .camera import Camera
+from .camera import RATE_ASSUMED, Camera
 from .journal import Journal, Noted
 from .listing import Version
 from .source import Pass
@@ -39,11 +38,7 @@ _JITTER = 0.3
 _SAME_PICTURE = 0.4
 """A picture with a smaller mismatch than this is the same as the last one, only compressed again."""
 _AS_GOOD = 0.1
-_RATE_ASSUMED = Reason(
-    "rate_assumed",
-    f"its videos state no frame rate, so {USUAL_RATE:g} a second is assumed. If that is wrong, so are the "
-    "times, and walks may be refused. Set the true rate.",
-)
+"""Mismatches that differ by less than this differ only by noise."""
 
 
 class Desk(NamedTuple):
@@ -143,7 +138,7 @@ class Reading(Footage):
 
     def run(self) -> None:
         if not self.rate_known:
-            self.camera.warn(_RATE_ASSUMED)
+            self.camera.warn(RATE_ASSUMED)
         for found in self.camera.pipeline.stream(self):
             portrait = self.camera.portrait(found) if isinstance(found, Walk) else None
             if found.end > self._end - _UNDECIDED and found.start > self._end - _LONGEST_HELD:

@@ -10,9 +10,10 @@ from threading import Event
 from ..stages.decode import DecodedFrame, Footage
 from ..stages.decode.clock import Clock, Stamped, timed
 from ..stages.decode.continuity import Continuity
+from ..stages.decode.repeats import once_for_repeats
 from ..stages.reason import Reason
 from . import feed as feeds
-from .camera import Camera
+from .camera import RATE_ASSUMED, Camera
 
 BUSY_STALL = 8.0
 """Seconds to wait for a stalled camera in which somebody was moving, before their walk is judged as it is."""
@@ -22,6 +23,8 @@ _THINNED_STEP = 0.095
 """Seconds from frame to frame meanwhile. Gait can still be read at that rate."""
 _FIRST_RUSH = 0.1
 """Seconds within which the frames that FFmpeg read while opening the stream all seem to arrive."""
+_FIRST_BURST = 3.0
+"""Seconds of footage that a live pipe may hold at the start, and then seem to be a recording."""
 _STOP_CHECK = 0.2
 """Seconds."""
 _BEHIND = Reason(
@@ -66,7 +69,7 @@ class Reception(Footage):
 
     def __iter__(self) -> Iterator[DecodedFrame]:
         self._clock = self._clock or Clock(interval=self._feed.track.interval)
-        framing, passed = self._camera.pipeline.framing, -math.inf
+        reshape, passed = once_for_repeats(self._camera.pipeline.framing.reshape), -math.inf
         for decoded in timed(self._pictures(), self._clock):
             self.time = self.start + decoded.time
             recorded = self.recorded = self._date()
@@ -74,7 +77,9 @@ class Reception(Footage):
             if is_live and self.time - passed < _THINNED_STEP and self._feed.delay > BEHIND:
                 self._camera.warn(_BEHIND)
                 continue
-            passed, frame = self.time, DecodedFrame(self.time, framing.reshape(decoded.picture))
+            if self._feed.is_recording and not self._feed.track.rate_known and decoded.time > _FIRST_BURST:
+                self._camera.warn(RATE_ASSUMED)
+            passed, frame = self.time, DecodedFrame(self.time, reshape(decoded.picture))
             self._camera.see(frame, recorded and recorded + timedelta(seconds=self.time))
             yield frame
 

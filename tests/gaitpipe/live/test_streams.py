@@ -1,4 +1,5 @@
 import base64
+import errno
 import hashlib
 import io
 import re
@@ -10,10 +11,11 @@ from contextlib import contextmanager
 from datetime import datetime
 from itertools import pairwise
 
+import av
 import pytest
 from PIL import Image
 
-from gaitpipe.live import feed, network, reception
+from gaitpipe.live import feed, network, reception, sources
 from gaitpipe.progress import Notice
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.live import servers
@@ -338,3 +340,42 @@ def test_a_library_s_error_restarts_only_that_camera(stream, monkeypatch, caplog
         log.wait_for(1)
     assert "ZeroDivisionError" in caplog.text
     assert any("ZeroDivisionError" in notice for notice in log.of(Notice))
+
+
+def test_a_recording_that_states_no_rate_is_said_to_be_guessed_at(folder):
+    data = b"".join(map(jpeg, one_pass() * 2))
+    (folder / "1.mjpeg").write_bytes(data)
+    with (
+        http_camera(lambda request: request.send(data, Content_Length=len(data))) as host,
+        watching(folder, f"http://{host}/", journal=folder.parent / "journal") as log,
+    ):
+        log.wait_for_notice("rate_assumed", 2)
+
+
+def test_a_mac_s_camera_is_asked_for_a_rate_that_it_has_and_may_say_try_again(tmp_path, monkeypatch):
+    class Webcam:
+        def __init__(self, name, options, format):
+            asked.append((name, options["framerate"], format))
+            self.container, self.packets = av.open(record(tmp_path / "pass.ts", one_pass())), None
+
+        def demux(self, stream):
+            self.packets = self.packets or self.container.demux(stream)
+            if packet := next(self.packets, None):
+                yield packet
+                raise av.BlockingIOError(errno.EAGAIN, "Resource temporarily unavailable")
+
+        def __getattr__(self, name):
+            return getattr(self.container, name)
+
+        def __enter__(self):
+            return self
+
+        def __exit__(self, *_):
+            self.container.close()
+
+    asked = []
+    monkeypatch.setattr(sources, "_DEVICE_FORMAT", "avfoundation")
+    monkeypatch.setattr(sources, "open_container", Webcam)
+    with watching("device:0") as log:
+        assert len(log.wait_for(1)[0].times) == CROSSING
+    assert asked == [("0", "30", "avfoundation")]
