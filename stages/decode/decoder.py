@@ -57,10 +57,11 @@ class Decoder:
     def key_frames(self, packets: Sequence[Packet]) -> dict[int | None, av.VideoFrame]:
         """Return by their timestamps the frames that these packets give alone. `decode` is not disturbed."""
         frames = []
-        with suppress(av.FFmpegError):
+        # PyAV gives a ValueError for a codec's tag that isn't text. Such a track is simply decoded in full.
+        with suppress(av.FFmpegError, ValueError):
+            self._scout.flush_buffers()
             for packet in (*packets, None):
                 frames += self._scout.decode(packet)
-        self._scout.flush_buffers()
         # With intra refresh, packets are marked as key frames though they hold no whole picture.
         return {each.pts: each for each in frames if each.pict_type == PictureType.I and not each.is_corrupt}
 

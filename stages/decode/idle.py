@@ -13,7 +13,7 @@ from .stillness import Stillness
 
 SHORTEST_STRETCH = 0.9
 """Seconds. Key frames that come sooner after another, as in MJPEG, aren't looked at."""
-LONGEST_STRETCH = 2.2
+LONGEST_STRETCH = 2.1
 """Seconds. Crossing a picture takes longer, so with key frames this close, one of them shows each pass."""
 LIVE_SETTLING = 3.0
 """Seconds of stillness before a live camera's packets are held. By then the last walk has been reported."""

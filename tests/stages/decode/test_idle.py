@@ -44,6 +44,7 @@ def really_decoded(path, *, threads=1, framing=Framing()):  # noqa: B008
     given = {round(time * FPS): picture for time, picture in footage}
     assert footage.damage is None
     assert (min(given), max(given)) == (min(every), max(every))
+    assert {picture.shape for picture in given.values()} == {every[0].shape}
     assert np.diff(list(given)).max() <= 4
     return {number for number, picture in given.items() if np.array_equal(picture, every[number])}
 
@@ -56,6 +57,7 @@ def numbers(start, end):
     ("name", "encoding", "threads"),
     [
         ("plain.ts", h264("bframes=0"), 1),
+        ("turned.mp4", h264() | {"configure": lambda stream: stream.set_display_rotation(90)}, 16),
         ("reordered.mp4", h264(), 3),
         ("hevc.mp4", {"codec": "libx265", "options": {"g": "20", "preset": "ultrafast", "crf": "9"}}, 2),
         ("vp9.webm", {"codec": "libvpx-vp9", "options": {"g": "20", "deadline": "realtime", "crf": "20"}}, 1),
