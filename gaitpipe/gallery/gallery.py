@@ -30,6 +30,7 @@ _ENTRY_TYPES = (int, str, str, str, float, float, float, str, int, str)
 _HEADINGS = get_args(Heading)
 _SAMPLES_A_COMMIT = 256
 _EVENTS_OF_WALKS = "(digest, start_time) IN (SELECT digest, start_time FROM walks WHERE {} = ?)"
+"""Picks the events whose own walks have been enrolled, given a column that picks those walks."""
 
 
 class AlreadyEnrolledError(GaitpipeError):
@@ -99,25 +100,24 @@ class Gallery(Log):
     def withdraw(self, walk_ids: Iterable[int]) -> None:
         """Undo enrolments. If a person goes with them, their events and kept walks become unknown."""
         with self.changing():
-            for entry in [
-                entry for each in set(walk_ids) for entry in self._entries("walks.id = ?", as_id(each))
-            ]:
-                with self._revising():
-                    self._database.query("DELETE FROM walks WHERE id = ?", entry.id)
-                    self._retire_if_walkless(entry, "withdrawn")
+            for walk_id in walk_ids:
+                for entry in self._entries("walks.id = ?", as_id(walk_id)):
+                    with self._revising():
+                        self._database.query("DELETE FROM walks WHERE id = ?", entry.id)
+                        self._retire_if_walkless(entry, "withdrawn")
 
     def rename(self, old: Who, new: str) -> None:
         """Rename a person. A name that is taken is refused, since that would merge two people."""
         new = normalise_name(new)
         with self._revising():
             person = self._enrolled(old)
-            for other in self._people("folded = ? AND id != ?", name_key(new), person.id):
-                if new != person.name:
-                    raise GaitpipeError(
-                        f"{self._database.label} already has {other.name!r}. "
-                        "Choose another name, or merge the two.",
-                        "name_taken",
-                    )
+            namesakes = self._people("folded = ? AND id != ?", name_key(new), person.id)
+            if namesakes and new != person.name:
+                raise GaitpipeError(
+                    f"{self._database.label} already has {namesakes[0].name!r}. "
+                    "Choose another name, or merge the two.",
+                    "name_taken",
+                )
             self._database.query(
                 "UPDATE people SET name = ?, folded = ? WHERE id = ?", new, name_key(new), person.id
             )
@@ -197,9 +197,8 @@ class Gallery(Log):
         with self._revising(sweep=False):
             person = self._enrolled_or_new(who)
             if isinstance(who, Person) and who.name != person.name:
-                walk = replace(
-                    walk, source=replacer(who.name, person.name, sparing=self.people())(walk.source)
-                )
+                renamed = replacer(who.name, person.name, sparing=self.people())
+                walk = replace(walk, source=renamed(walk.source))
             walk_id = self._database.insert(
                 "INSERT INTO walks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 *(person.id, storable(walk.source), digest_of(walk), walk.start, walk.end),
@@ -222,6 +221,7 @@ class Gallery(Log):
     def _erase(self, column: str, number: int) -> None:
         """Delete enrolled walks, with the events that they came from, whatever name those were given."""
         self._database.query(f"DELETE FROM events WHERE {_EVENTS_OF_WALKS.format(column)}", number)
+        # The table of events is large, so it is scrubbed only if it has just lost a row.
         self._database.query("UPDATE state SET unscrubbed = max(unscrubbed, 1 + (changes() > 0))")
         self._database.query(f"DELETE FROM walks WHERE {column} = ?", number)
 
@@ -280,15 +280,13 @@ class Gallery(Log):
             f"WHERE {condition} ORDER BY walks.id",
             *parameters,
         )
-        for row in rows:
-            if tuple(map(type, row[:-3])) != _ENTRY_TYPES or row[7] not in _HEADINGS or not 0 <= row[6] <= 1:
-                raise self._database.damaged(f"walk {row[0]} has impossible values")
-        return [
-            Entry(
-                *row, refined=None if refined is None else bool(refined), person=person, learnt=bool(learnt)
-            )  # type: ignore[misc]
-            for *row, refined, person, learnt in rows
-        ]
+        entries = []
+        for *facts, refined, person, learnt in rows:
+            if tuple(map(type, facts)) != _ENTRY_TYPES or facts[7] not in _HEADINGS or not 0 <= facts[6] <= 1:
+                raise self._database.damaged(f"walk {facts[0]} has impossible values")
+            facts += [None if refined is None else bool(refined), person, bool(learnt)]
+            entries.append(Entry(*facts))
+        return entries
 
     def _entry(self, walk_id: int) -> Entry:
         if entries := self._entries("walks.id = ?", as_id(walk_id)):

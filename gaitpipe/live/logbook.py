@@ -1,5 +1,6 @@
 """Name each camera's walks by a gallery that other programs may change at any time, and log them there."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -69,6 +70,10 @@ class Logbook:
             if error.code in UNAVAILABLE:
                 raise
             return self._unknown(walk, error.reason)
+        except Exception as error:
+            # All cameras share the thread that names their walks, so one odd walk must not end it.
+            logging.getLogger(__name__).exception("Naming a walk failed")
+            return self._unknown(walk, Reason("crashed", f"naming it failed ({error!r})"))
 
     def enter(
         self,

@@ -263,3 +263,9 @@ def test_a_logbook_follows_a_replaced_gallery_and_waits_for_one_that_is_away(enr
         book.name(walk)
     Gallery.create_or_open(path).close()
     assert (book.prepare(), book.name(walk).code) == (False, "empty_gallery")
+
+
+def test_a_library_error_in_naming_makes_one_walk_unknown(enrolled, monkeypatch):
+    book = Logbook(enrolled, resolve_method("auto"), false_match_rate=0.01, top=3, retention=Retention())
+    monkeypatch.setattr("gaitpipe.identification.Identifier.identify", lambda *_, **__: 1 / 0)
+    assert book.name(made_up_walk()).code == "crashed"
