@@ -12,7 +12,7 @@ from ..enrolment.single import Enrolment
 from ..errors import GaitpipeError
 from ..gallery import Gallery
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Result
-from ..methods import AUTO, Method
+from ..methods import AUTO, AnyMethod
 from ..pipeline import Outcome, Pipeline
 from ..processing import Processed
 from ..progress import Notice
@@ -84,7 +84,7 @@ def identify(
     inputs: Inputs,
     gallery: Gallery | AnyPath,
     *,
-    method: Method | str = AUTO,
+    method: AnyMethod = AUTO,
     top: int = 3,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     same_person: bool = False,
@@ -118,7 +118,7 @@ def verify(
     gallery: Gallery | AnyPath,
     name: str,
     *,
-    method: Method | str = AUTO,
+    method: AnyMethod = AUTO,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     same_person: bool = False,
     pipeline: Pipeline = _USUAL,

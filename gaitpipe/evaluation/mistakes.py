@@ -1,5 +1,6 @@
 """The probes that a method got most wrong, beside their own person and the one they were taken for."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from ..stages.arrays import Gray
 from .extraction import Extraction
 from .figures import Search
 
-MOST_SHOWN = 12
+_MOST_SHOWN, _MOST_OF_ONE_PERSON = 12, 3
 _MOST_COMPARED = 16
 """Of a person's enrolled clips, in the search for the one to show."""
 
@@ -29,7 +30,11 @@ def worst_mistakes(
     wrong = [each for each in searches if each.enrolled and each.counts and 1 < each.rank < np.inf]
     # A clip that fails in several galleries is shown once, at its worst.
     worst = {each.probe: each for each in sorted(wrong, key=lambda each: each.rank)}
-    for search in sorted(worst.values(), key=lambda each: -each.rank)[:MOST_SHOWN]:
+    by_person = defaultdict(list)
+    for search in reversed(worst.values()):
+        by_person[search.person].append(search)
+    shown = [search for own in by_person.values() for search in own[:_MOST_OF_ONE_PERSON]]
+    for search in sorted(shown, key=lambda each: -each.rank)[:_MOST_SHOWN]:
         taken_for = people[search.rival]
         yield Mistake(search, taken_for, _outlines(search, taken_for, extraction) if extraction else ())
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import GaitpipeError
 from ..gallery import Gallery, normalise_name
-from ..methods import AUTO, Method, resolve_method
+from ..methods import AUTO, AnyMethod, resolve_method
 from ..models.recognizer import Array
 from ..pipeline import Outcome
 from ..stages.walk import Walk
@@ -30,7 +30,7 @@ class Identifier:
     def __init__(
         self,
         gallery: Gallery,
-        method: Method | str = AUTO,
+        method: AnyMethod = AUTO,
         *,
         false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     ) -> None:
@@ -38,7 +38,7 @@ class Identifier:
             raise GaitpipeError(
                 f"The false match rate must be between 0 and 1, not {false_match_rate}. 1% is 0.01."
             )
-        self.method = resolve_method(method) if isinstance(method, str) else method
+        self.method = resolve_method(method)
         self._false_match_rate = false_match_rate
         self._origin = Origin(gallery)
         self._snapshot = Snapshot.of(gallery, self.method)

@@ -12,7 +12,7 @@ from ..gallery import Gallery
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
 from ..identification.outliers import outliers
 from ..inputs import Clip
-from ..methods import AUTO, Method, resolve_method
+from ..methods import AUTO, AnyMethod, resolve_method
 from ..output.destinations import check_output_file, check_output_folder, check_suffix
 from ..output.files import remove_abandoned_drafts
 from ..pipeline import Outcome, Pipeline
@@ -47,7 +47,7 @@ def identify(
     runner: Runner,
     *,
     name: str | None = None,
-    method: Method | str = AUTO,
+    method: AnyMethod = AUTO,
     top: int = 3,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     same_person: bool = False,
@@ -63,7 +63,7 @@ def identify(
         scenes: Show each walker in a frame of the video on that page.
         annotate: A folder for a copy of each video, with outlines and names.
     """
-    method = resolve_method(method) if isinstance(method, str) else method
+    method = resolve_method(method)
     _check_destinations(report, annotate, scenes=scenes)
     clips = runner.clips(inputs)
     with ExitStack() as stack:

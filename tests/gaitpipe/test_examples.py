@@ -1,6 +1,7 @@
 """Run the examples in the README and the docs: each page's in order, beside a copy of the sample videos.
 
 Python blocks run whole. In shell blocks, the `gaitpipe` commands run, except those that need a cluster.
+A block that opens with a comment such as `# mine.py` is saved as that file instead.
 To leave a block out, put `<!-- not run: the reason -->` on the line before it.
 """
 
@@ -18,6 +19,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(
     r"^(?P<left_out><!-- not run.*\n)?```(?P<language>\w*)\n(?P<code>(?s:.*?))^```", re.MULTILINE
 )
+FILE = re.compile(r"# (\w+\.(?:py|toml))\n")
 SHELLS = {"sh", "bash", "shell", "console"}
 
 
@@ -44,7 +46,7 @@ def expanded(arguments):
 
 def examples(page):
     for block in BLOCK.finditer(page.read_text(encoding="utf-8")):
-        if not block["left_out"] and block["language"] == "python":
+        if FILE.match(block["code"]) or (not block["left_out"] and block["language"] == "python"):
             yield block["code"]
         elif not block["left_out"] and block["language"] in SHELLS:
             yield from commands(block["code"])
@@ -55,11 +57,18 @@ def test_the_examples_work(page, cli):
     shutil.copytree(ROOT / "sample_videos", "sample_videos")
     names = {"__name__": "__main__"}
     for example in examples(page):
-        if isinstance(example, str):
+        if isinstance(example, str) and (file := FILE.match(example)):
+            Path(file[1]).write_text(example, encoding="utf-8")
+        elif isinstance(example, str):
             exec(compile(example, f"an example in {page.name}", "exec"), names)
         else:
             run = cli(*expanded(example))
             assert run.status == 0, f"gaitpipe {shlex.join(example)}\n{run.out}{run.err}"
+
+
+def test_the_tutorial_adds_a_template_and_a_classifier_in_under_15_lines():
+    (mine,) = (each for each in examples(ROOT / "docs/tutorial.md") if str(each).startswith("# mine.py"))
+    assert len(mine.splitlines()) < 15
 
 
 def test_examples_are_found_however_they_are_written(tmp_path):

@@ -2,7 +2,6 @@ import pickle
 import re
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -173,10 +172,32 @@ def test_too_large_a_gallery_is_refused_with_the_limit():
         method.fit(np.zeros((2001, 1, 1)), np.arange(2001))
 
 
-def test_the_manuals_plugin_is_listed_and_works(install):
-    section = MANUAL.read_text(encoding="utf-8").partition("## Adding a template or a recognizer")[2]
-    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", section, re.DOTALL))
-    install("widths", blocks["python"], tomllib.loads(blocks["toml"])["project"]["entry-points"])
+PLUGIN = """
+from dataclasses import dataclass
+import numpy as np
+from gaitpipe.models.base import BaseRecognizer
+
+@dataclass(frozen=True)
+class Widths:
+    bands: int = 16
+
+    def __call__(self, walk):
+        return [[band.mean() for band in np.array_split(walk.silhouettes.mean(axis=(0, 2)), self.bands)]]
+
+class NearestMean(BaseRecognizer):
+    "The distance to each person's mean sample."
+
+    def _fit(self, X, labels):
+        self.means_ = np.array([X[labels == label].mean(axis=0) for label in np.unique(labels)])
+
+    def _similarity(self, X):
+        return -np.linalg.norm(X[:, np.newaxis] - self.means_, axis=2)
+"""
+
+
+def test_a_plugin_is_listed_and_works(install):
+    points = {"templates": {"widths": "widths:Widths"}, "recognizers": {"mean": "widths:NearestMean"}}
+    install("widths", PLUGIN, {f"gaitpipe.{group}": each for group, each in points.items()})
 
     listed = {each.name: each for each in [*list_templates(), *list_recognizers()]}
     assert listed["widths"].parameters == {"bands": 16}
