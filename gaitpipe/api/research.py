@@ -8,7 +8,8 @@ from pathlib import Path
 from ..batch import AnyPath, Inputs, Runner
 from ..evaluation import Evaluation, Plan
 from ..evaluation.features import Features
-from ..evaluation.plan import Source, conditions, sources
+from ..evaluation.plan import conditions
+from ..evaluation.sources import Source, as_list
 from ..identification import DEFAULT_FALSE_MATCH_RATE
 from ..methods import AUTO
 from ..methods.method import Half
@@ -65,9 +66,9 @@ def evaluate(
         folder=folder,
         protocol=None if protocol is None else os.fspath(protocol),
         folds=folds,
-        gallery=sources(gallery),
+        gallery=as_list(gallery),
         probes=conditions(probes, are_patterns=folder is not None),
-        training=sources(training),
+        training=as_list(training),
         name_from=name_from,
         strangers=strangers,
         rank_clips=rank_clips,

@@ -4,18 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 
+from ..errors import GaitpipeError
 from ..gallery import Gallery
 from ..identification import Identifier
 from ..methods import Method
 from ..stages.reason import Reason
+from ..stages.walk import Walk
 from .extraction import Extraction
 from .protocol import NamedClip, Probe, Split
 
 Answer = tuple[str | None, Reason | None]
 """A name, or the reason for none."""
-
-_NO_WALK = Reason("no_walk", "the clip has no usable walk")
-_NOBODY_ENROLLED = Reason("no_gallery", "none of the gallery's clips has a usable walk")
 
 
 class Answers:
@@ -35,16 +34,24 @@ class Answers:
 
     def of(self, method: Method, false_match_rate: float) -> Iterator[dict[tuple[Split, Probe], Answer]]:
         """Yield the answers for each of `probes` in all its galleries, so that its clip is unpacked once."""
-        identifiers = {
-            split: Identifier(gallery, method, false_match_rate=false_match_rate)
-            for split, gallery in self._galleries.items()
-            if gallery.people()
-        }
+        identifiers = {split: _fitted(each, method, false_match_rate) for split, each in self._galleries.items()}
         for probe, splits in self.probes.items():
             walk = self._extraction.longest_walk(probe)
-            results = {s: identifiers[s].identify(walk) for s in splits if walk and s in identifiers}
-            none: Answer = None, _NOBODY_ENROLLED if walk else _NO_WALK
-            yield {
-                (split, probe): (result.subject, result.reason) if (result := results.get(split)) else none
-                for split in splits
-            }
+            yield {(split, probe): _answer(identifiers[split], walk) for split in splits}
+
+
+def _fitted(gallery: Gallery, method: Method, false_match_rate: float) -> Identifier | Reason:
+    """A method that can't give names in this gallery still has its ranks."""
+    try:
+        return Identifier(gallery, method, false_match_rate=false_match_rate)
+    except GaitpipeError as error:
+        return error.reason
+
+
+def _answer(identifier: Identifier | Reason, walk: Walk | None) -> Answer:
+    if walk is None:
+        return None, Reason("no_walk", "the clip has no usable walk")
+    if isinstance(identifier, Reason):
+        return None, identifier
+    result = identifier.identify(walk)
+    return result.subject, result.reason

@@ -3,17 +3,21 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..errors import GaitpipeError
+from ..inputs import Clip
 from ..methods import AUTO, Method, resolve_method
 from ..methods.parameters import with_parameters
 from ..methods.registry import Part, recognizers, templates
 from ..methods.selection import expanded, sweep
-from .outside import Results, ScoreMatrix, is_results, read_results
+from ..models.recognizer import Array
+from ..stages.reason import Reason
+from .protocol import Span
+from .outside import FeatureTable, Results, ScoreMatrix, is_results, read_results
 
 _LABELLED = re.compile(r"([^=/\\*?\[]+)=(.+)")
 _FILE_AND_RECOGNIZER = re.compile(r"(.+?\.(?:npz|csv))\+(.+)", re.IGNORECASE)
@@ -36,6 +40,22 @@ class Entrant:
             return [self.method]
         template = self.method.parts["template"].target
         return template.tables if isinstance(template, _Made) else []
+
+    def samples(self, clip: Clip) -> list[tuple[Span, Array]]:
+        """Those of each of a clip's walks, from its `results`."""
+        tables = [each for each in self.results if clip in each.contents] or self.results
+        return tables[0].walks(clip) if isinstance(tables[0], FeatureTable) else []
+
+    def gaps(self, clips: Sequence[Clip]) -> Iterator[Reason]:
+        """Warn of the clips that its `results` say nothing of."""
+        results = self.results
+        missing = [clip for clip in clips if results and not any(each.find(clip) for each in results)]
+        if missing and len(missing) == len(clips):
+            names = f"It names them like {next(iter(results[0].contents)).relative}, not {clips[0].relative}."
+            raise GaitpipeError(f"{results[0].name} has none of the clips. {names}", "bad_results")
+        if missing:
+            message = f"{results[0].name} lacks {len(missing):,} of the clips, such as {missing[0].path}"
+            yield Reason("missing_clips", f"{message}. They count as clips without a walk.")
 
 
 class _Made:

@@ -5,8 +5,8 @@ import os
 import zipfile
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -45,25 +45,21 @@ class Results:
         if clip in self.contents:
             return clip
         whole = Clip(clip.path, clip.path.absolute())
+        above = len(whole.relative.parts) - len(clip.relative.parts)
         for parts in (whole.relative.parts, path_parts(whole)):
-            shortest = len(clip.relative.parts) - len(whole.relative.parts) + len(parts)
-            for start in range(len(parts)):
-                tail = tuple(without_suffix(parts[start:]))
-                found = [
-                    each
-                    for each in self._by_tail.get(tail, ())
-                    if len(tail) >= min(shortest, len(self._paths[each]))
-                ]
-                if len(found) == 1:
-                    return found[0]
+            for start, tail in _tails(parts):
+                # A tail that has lost the person's folder is enough only if it is all that we have.
+                match self._by_tail.get(tail):
+                    case [found] if start <= above or len(tail) == len(self._paths[found]):
+                        return found
         return None
 
     @cached_property
     def _by_tail(self) -> dict[tuple[str, ...], list[Clip]]:
         clips = defaultdict(list)
         for clip, parts in self._paths.items():
-            for start in range(len(parts)):
-                clips[tuple(without_suffix(parts[start:]))].append(clip)
+            for _, tail in _tails(parts):
+                clips[tail].append(clip)
         return clips
 
     def _clips(self, paths: Sequence[str], people: Sequence[str], *, rooted: bool = False) -> list[Clip]:
@@ -91,19 +87,15 @@ class Results:
         if values.ndim not in dimensions or not values.size:
             raise self._refuse(f"{key} has the shape {values.shape}, and must be {shape}")
         if (bad := np.flatnonzero(~np.isfinite(values).reshape(len(values), -1).all(axis=1))).size:
-            raise self._refuse(
-                f"row {bad[0] + 1} of {key}, counting from 1, has a value that is no finite number"
-            )
+            raise self._refuse(f"row {bad[0] + 1} of {key}, counting from 1, is not all finite numbers")
         return values
 
-    def _texts(self, columns: Columns, keys: Sequence[str], count: int) -> list[str]:
+    def _texts(self, columns: Columns, count: int, *keys: str) -> list[str]:
         """The first of these columns that is there, or else empty texts."""
         if not (key := next((key for key in keys if key in columns), None)):
             return [""] * count
         if (values := np.asarray(columns[key])).shape != (count,):
-            raise self._refuse(
-                f"{key} has the shape {values.shape}, and must be ({count},): one for each row"
-            )
+            raise self._refuse(f"{key} has the shape {values.shape}, and must be ({count},)")
         return [
             (each.decode(errors="replace") if isinstance(each, bytes) else str(each)).strip()
             for each in values.tolist()
@@ -116,19 +108,10 @@ class FeatureTable(Results):
     def __init__(self, name: str, columns: Columns) -> None:
         super().__init__(name)
         self._X = self._numbers(columns, "X", (2, 3), "(samples, features) or (samples, rows, columns)")
-        people, sources, paths, recordings, starts, ends, accompanied, templates = (
-            self._texts(columns, keys.split(), len(self._X))
-            for keys in (
-                "y person",
-                "clip",
-                "path",
-                "recording groups",
-                "start",
-                "end",
-                "accompanied",
-                "template",
-            )
-        )
+        column = partial(self._texts, columns, len(self._X))
+        people, recordings = column("y", "person"), column("recording", "groups")
+        sources, paths, starts, ends = map(column, ("clip", "path", "start", "end"))
+        accompanied, templates = column("accompanied"), column("template")
         self.template = templates[0] if len(set(templates)) == 1 else ""
         if nameless := [row for row, each in enumerate(zip(people, sources, strict=True)) if not any(each)]:
             raise self._refuse(f"row {nameless[0] + 1} has neither a person, in y, nor a clip")
@@ -149,7 +132,9 @@ class FeatureTable(Results):
                 raise self._refuse(f"row {row + 1} has a start or an end that is no number") from error
             # A recording's number means nothing in another file, but its name and first sample do.
             first = hashlib.sha256(f"{people[row]} {sources[row]!a}".encode() + self._X[row].tobytes())
-            digest = digests.setdefault(recordings[row] or clip, first.hexdigest())
+            # Our own files number all recordings in one run, and others may start again for each person.
+            recording = (recordings[row] or clip, None if paths[row] else clip.first_folder)
+            digest = digests.setdefault(recording, first.hexdigest())
             self.contents[clip] = Content(digest, tuple(self._rows[clip]))
             if accompanied[row] == "True":
                 self.accompanied.add(clip)
@@ -172,7 +157,8 @@ class ScoreMatrix(Results):
         self._sign = 1 if key == "scores" else -1
         if missing := [side for side in ("probes", "gallery") if side not in columns]:
             raise self._refuse(f"it lacks the key {missing[0]}, which names the clips of its {key}")
-        probes, gallery = map(self._texts, (columns, columns), (["probes"], ["gallery"]), self._values.shape)
+        rows, width = self._values.shape
+        probes, gallery = self._texts(columns, rows, "probes"), self._texts(columns, width, "gallery")
         paths = [*probes, *gallery]
         if not any("/" in path.replace("\\", "/") for path in paths):
             sides = {"probe": probes, "gallery": gallery}
@@ -204,12 +190,12 @@ def is_results(given: object) -> bool:
     return isinstance(given, Features)
 
 
-def read_results(given: Any, side: str = "") -> Results:
-    """Read a file, a `Features`, or a mapping with the keys of an `.npz` file. `side` names those two."""
+def read_results(given: Any, place: str = "") -> Results:
+    """Read a file, a `Features`, or a mapping with the keys of an `.npz` file. `place` names those two."""
     if isinstance(given, Features):
-        name, columns = side or "features", given.arrays()
+        name, columns = place or "features", given.arrays()
     elif isinstance(given, Mapping):
-        name, columns = side or ("features" if "X" in given else "scores"), dict(given)
+        name, columns = place or ("features" if "X" in given else "scores"), dict(given)
     else:
         name, columns = os.fspath(given), _read(Path(given))
     if "X" in columns:
@@ -239,8 +225,10 @@ def _read_csv(path: Path) -> dict[str, Any]:
     """Without a column that names the person or the clip, it is a matrix with its clips along two edges."""
     import pandas as pd
 
-    options = {"encoding": "utf-8-sig", "keep_default_na": False}
+    options = {"encoding": "utf-8-sig", "keep_default_na": False, "skipinitialspace": True}
     header = pd.read_csv(path, header=None, nrows=1, dtype=str, **options).iloc[0].tolist()
+    if len(header) < 2:
+        raise ValueError("it needs several columns, with commas between them")
     is_table = not {"person", "y", "clip"}.isdisjoint(header)
     # pandas writes its index in a column without a name.
     named = [index for index, key in enumerate(header) if key in (*FACTS, "y", "")] if is_table else [0]
@@ -257,6 +245,13 @@ def _read_csv(path: Path) -> dict[str, Any]:
     if 1 < len(rows) < numbers.shape[1] and len(set(rows.values())) == 1:
         numbers = numbers.reshape(len(numbers), len(rows), -1)
     return {"X": numbers.astype(np.float32), **texts}
+
+
+def _tails(parts: Sequence[str]) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """Each ending of a path, the longest first, with and without a suffix. Its start comes with it."""
+    for start in range(len(parts)):
+        for tail in dict.fromkeys([tuple(parts[start:]), tuple(without_suffix(parts[start:]))]):
+            yield start, tail
 
 
 def _numbered(people: Sequence[str], recordings: Sequence[str]) -> list[str]:

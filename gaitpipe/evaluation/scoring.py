@@ -46,15 +46,14 @@ class Recognition:
         """
         classes = np.arange(len(gallery)) if by_clip else people
         known = [index for index, each in enumerate(gallery) if self._samples(each)]
-        recognizer = (
-            self._fit([gallery[index] for index in known], people[known], classes[known]) if known else None
-        )
+        clips = [gallery[index] for index in known]
+        recognizer = self._fit(clips, people[known], classes[known]) if known else None
         # Other people's code sees one probe at a time, so that it can't learn from the rest.
         step = _PROBES_AT_ONCE if self._method.recognizer.is_built_in else 1
         for first in range(0, len(probes), step):
             batch = [self._longest(probe) for probe in probes[first : first + step]]
             rows = iter(self._similarity(recognizer, [each for each in batch if each is not None]))
-            for probe, samples in zip(probes[first:], batch, strict=False):
+            for probe, samples in zip(probes[first : first + step], batch, strict=True):
                 scores = None if samples is None else np.full(classes.max(initial=-1) + 1, -np.inf)
                 if recognizer and scores is not None:
                     scores[recognizer.classes_] = next(rows)
@@ -114,7 +113,8 @@ class ReadyScores:
         known = np.array([column is not None for column in columns], bool)
         present = np.array([column for column in columns if column is not None], int)
         for probe in probes:
-            if (row := matrix.index(probe.clip, matrix.probes)) is None:
+            # A matrix knows whole clips, so one pass of a clip would only meet itself.
+            if probe.walk is not None or (row := matrix.index(probe.clip, matrix.probes)) is None:
                 yield None
                 continue
             scores = np.full(classes.max(initial=-1) + 1, -np.inf)

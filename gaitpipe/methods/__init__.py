@@ -9,11 +9,10 @@ from .method import (
     resolve_method,
     resolve_template,
 )
-from .selection import PAPER_REDUCERS, comparison_methods
+from .selection import comparison_methods
 
 __all__ = [
     "AUTO",
-    "PAPER_REDUCERS",
     "AnyMethod",
     "Method",
     "comparison_methods",

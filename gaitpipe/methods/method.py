@@ -50,11 +50,6 @@ class Method:
         """The name with the parameters that were set, such as `fourier+gpca k=8`."""
         return with_parameters(self.name, self.parameters)
 
-    @property
-    def key(self) -> str:
-        """Text that differs whenever the method or one of its parameters does."""
-        return f"{self.name} {self.template!r} {dict(self.recognizer_options)!r}"
-
     def new_recognizer(self) -> Recognizer:
         """Return one that is yet to be fitted."""
         recognizer: Recognizer = self.recognizer.make(dict(self.recognizer_options))

@@ -1,14 +1,16 @@
 """Measure how well methods recognise the people in labelled clips."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..batch import Runner
 from ..errors import GaitpipeError
 from ..evaluation import Evaluation, Plan, tables
-from ..evaluation.comparison import compare
+from ..evaluation.comparison import Bench
 from ..evaluation.entrants import entrants
+from ..evaluation.sources import Sources
 from ..identification import DEFAULT_FALSE_MATCH_RATE
 from ..methods import AUTO
 from ..output.destinations import check_output_file, check_suffix
@@ -75,12 +77,15 @@ def evaluate(
         )
     outputs = outputs or Outputs()
     outputs.check()
-    with plan.opened(runner) as layout:
-        chosen = entrants(methods, parameters, layout.results)
-        yield from layout.warnings
-        evaluation = compare(layout, chosen, runner, false_match_rate, every_score=bool(outputs.scores))
+    with ExitStack() as stack:
+        sources = Sources(runner, stack, plan.name_from)
+        protocol = plan.applied(sources)
+        chosen = entrants(methods, parameters, sources.results)
+        yield from sources.warnings
+        bench = Bench(protocol, sources, chosen, runner, stack, short=plan.short)
+        evaluation = bench.compare(false_match_rate, every_score=bool(outputs.scores))
 
-    yield from (each for each in evaluation.warnings if each not in layout.warnings)
+    yield from (each for each in evaluation.warnings if each not in sources.warnings)
     for source, damage in evaluation.damage.items():
         yield from damage_notice(source, damage)
     for source, reason in evaluation.failures.items():

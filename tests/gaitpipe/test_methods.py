@@ -108,17 +108,6 @@ def test_parameters_reach_their_part_whether_typed_or_text():
     assert resolve_method("gei+lda", {"n_components": "none"}).recognizer_options == (("n_components", None),)
 
 
-def test_the_key_tells_methods_and_parameters_apart_and_survives_a_trip_to_a_worker():
-    methods = [
-        resolve_method("fourier+pca"),
-        resolve_method("fourier+kpca"),
-        resolve_method("fourier+pca", {"k": 6}),
-        resolve_method("fourier+pca", {"n_components": 6}),
-    ]
-    assert len({method.key for method in methods}) == 4
-    assert [method.key for method in pickle.loads(pickle.dumps(methods))] == [each.key for each in methods]
-
-
 def test_each_fit_makes_a_new_recognizer():
     method = resolve_method("gei+nn")
     first, second = method.fit(np.eye(2), np.arange(2)), method.fit(np.eye(3), np.arange(3))

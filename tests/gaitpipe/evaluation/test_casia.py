@@ -1,3 +1,4 @@
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -11,6 +12,7 @@ from gaitpipe.batch import Runner
 from gaitpipe.evaluation import Plan
 from gaitpipe.evaluation.protocol import Content
 from gaitpipe.evaluation.report import write_report
+from gaitpipe.evaluation.sources import Sources
 from gaitpipe.simulator import Camera, Outfit, Person, Walker
 from gaitpipe.simulator.drawing import fill
 from gaitpipe.stages.walk import Walk
@@ -134,6 +136,6 @@ def test_which_clips_each_protocol_takes(protocol, clips, expected):
         return {each.condition: takes(p for p in probes if p.condition == each.condition) for each in probes}
 
     tree = write_clips(Path("tree"), {f"{clip}.avi": "" for clip in clips})
-    with Plan(folder=tree, protocol=protocol).opened(Runner()) as layout:
-        splits = layout.protocol.splits({clip: Content(str(clip.path)) for clip in layout.protocol.clips})
+    found = Plan(folder=tree, protocol=protocol).applied(Sources(Runner(), ExitStack(), None))
+    splits = found.splits({clip: Content(str(clip.path)) for clip in found.clips})
     assert [(takes(split.gallery), by_condition(split.probes)) for split in splits] == expected

@@ -206,6 +206,17 @@ def test_the_real_answers_are_those_of_identify():
     assert figures.named.hits + figures.misnamed.hits + sum(figures.unnamed.values()) == 7
 
 
+def test_the_report_shows_a_failed_probe_beside_whom_it_was_taken_for():
+    Path("probes/walker-a").rename("probes/walker-b/mislabelled")
+    evaluation = gaitpipe.evaluate(gallery="people", probes="probes", methods="gei+nn", report="report.html")
+    (mistake,) = evaluation.mistakes["all"]
+    tested, own, other = (outline.astype(int) for outline in mistake.outlines)
+    assert np.abs(tested - other).sum() < np.abs(tested - own).sum()
+    page = Path("report.html").read_text(encoding="utf-8")
+    assert "<strong>walker-b</strong> was taken for <strong>walker-a</strong>" in page
+    assert page.count("data:image/webp") == 3
+
+
 def test_a_stranger_who_gets_a_name_is_counted():
     Path("probes/walker-a").rename("probes/stranger-b")
     (figures,) = gaitpipe.evaluate(gallery="people", probes="probes").methods[0].conditions

@@ -140,6 +140,7 @@ def test_bad_results_are_named_by_row_key_or_shape(cli, change, message):
         ("person,f0,f1\na,1,2\na,1,2,3\n", (), "line 3"),
         ("person,f0,f1\na,1\n", (), "2 columns"),
         ("", (), "can't be read"),
+        ("person;f0\na;1,5\n", (), "with commas between them"),
         ("person,f0\na,1\na,2\n", ("--method", "gei+nn"), "Name only a recognizer"),
         ("person,f0\na,1\na,2\n", ("--method", "other.csv"), "has none of the clips"),
     ],
