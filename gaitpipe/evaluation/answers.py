@@ -34,7 +34,9 @@ class Answers:
 
     def of(self, method: Method, false_match_rate: float) -> Iterator[dict[tuple[Split, Probe], Answer]]:
         """Yield the answers for each of `probes` in all its galleries, so that its clip is unpacked once."""
-        identifiers = {split: _fitted(each, method, false_match_rate) for split, each in self._galleries.items()}
+        identifiers = {
+            split: _fitted(each, method, false_match_rate) for split, each in self._galleries.items()
+        }
         for probe, splits in self.probes.items():
             walk = self._extraction.longest_walk(probe)
             yield {(split, probe): _answer(identifiers[split], walk) for split in splits}

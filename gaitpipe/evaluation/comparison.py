@@ -1,7 +1,7 @@
 """Run methods under a protocol, on walks that are found once."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache, cached_property
@@ -26,10 +26,10 @@ from .extraction import Extraction, file_content
 from .figures import Search, summarise
 from .measurements import MethodResult, best_row
 from .mistakes import worst_mistakes
-from .outside import FeatureTable, Results, ScoreMatrix
-from .sources import Sources
+from .outside import Results, ScoreMatrix
 from .protocol import NamedClip, Protocol, Span, shared_recordings
 from .scoring import ReadyScores, Recognition, Walks, learns_a_space
+from .sources import Sources
 
 Item = TypeVar("Item")
 

@@ -16,8 +16,8 @@ from ..methods.registry import Part, recognizers, templates
 from ..methods.selection import expanded, sweep
 from ..models.recognizer import Array
 from ..stages.reason import Reason
-from .protocol import Span
 from .outside import FeatureTable, Results, ScoreMatrix, is_results, read_results
+from .protocol import Span
 
 _LABELLED = re.compile(r"([^=/\\*?\[]+)=(.+)")
 _FILE_AND_RECOGNIZER = re.compile(r"(.+?\.(?:npz|csv))\+(.+)", re.IGNORECASE)

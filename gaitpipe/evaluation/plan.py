@@ -125,8 +125,13 @@ class Plan:
 def conditions(probes: Any, *, are_patterns: bool) -> dict[str, list[Source]]:
     """Name each condition by its label, or else by its pattern or folder. One folder alone is `all`."""
     # A mapping gives labels to patterns, paths and results, but people to arrays of masks.
-    has_labels = isinstance(probes, Mapping) and not is_results(probes) and all(
-        isinstance(each, str | os.PathLike) or is_results(each) for each in chain(*map(as_list, probes.values()))
+    has_labels = (
+        isinstance(probes, Mapping)
+        and not is_results(probes)
+        and all(
+            isinstance(each, str | os.PathLike) or is_results(each)
+            for each in chain(*map(as_list, probes.values()))
+        )
     )
     pairs = labelled(probes if has_labels else as_list(probes))
     found: defaultdict[str, list[Source]] = defaultdict(list)

@@ -1,4 +1,3 @@
-import pickle
 import re
 import subprocess
 import sys
