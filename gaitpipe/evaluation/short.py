@@ -7,13 +7,11 @@ from ..batch.given import GivenClip, frames_digest
 from ..inputs import Clip
 from ..pipeline import Pipeline
 from ..stages.decode.array import FrameArray
-from ..stages.gait.cycle import USUAL_PERIOD, find_cycle
+from ..stages.gait.cycle import USUAL_PERIOD
 from ..stages.gait.in_place import sole_slide
 from ..stages.gait.normalise import normalise
+from ..stages.gait.tempo import UNKNOWNS, Expectation, fit_tempo
 from ..stages.walk import Walk
-
-_FEWEST_FOR_A_CYCLE = 7
-"""Frames. With fewer, the walker is taken to go at the usual pace."""
 
 
 def unchecked_walk(clip: Clip, pipeline: Pipeline) -> Walk | None:
@@ -32,8 +30,8 @@ def unchecked_walk(clip: Clip, pipeline: Pipeline) -> Walk | None:
     boxes = [cv2.boundingRect((frame.picture > 127).astype(np.uint8)) for frame in seen]
     masks = tuple(each.picture[y : y + h, x : x + w] for each, (x, y, w, h) in zip(seen, boxes, strict=True))
     silhouettes, phase = np.stack(list(map(normalise, masks))), times / USUAL_PERIOD
-    if len(seen) >= _FEWEST_FOR_A_CYCLE:
-        phase = find_cycle(times, silhouettes, frontal=False).phase
+    if len(seen) > UNKNOWNS:
+        phase = fit_tempo(times, silhouettes, Expectation()).phase
     return Walk(
         times=times,
         boxes=np.array(boxes, np.float64),
