@@ -4,7 +4,7 @@ A gait cycle is two steps. Phases are counted in cycles, and harmonic 2 of a pha
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -83,9 +83,3 @@ def _least_squares(terms: Floats, signals: Floats) -> tuple[Floats, Floats]:
     transposed = terms.swapaxes(-1, -2)
     weights = np.linalg.solve(transposed @ terms + _TINY * np.eye(terms.shape[-1]), transposed @ signals)
     return weights, np.mean((signals - terms @ weights) ** 2, axis=-2)
-
-
-def find_cycle(times: Floats, silhouettes: Gray, *, frontal: bool) -> Any:
-    from .tempo import Expectation, fit_tempo
-
-    return fit_tempo(times, silhouettes, Expectation(frontal=frontal))
