@@ -17,6 +17,7 @@ _IN_USE = 120.0
 """Seconds after a change for which a folder is listed at every look, since its files may still grow."""
 _RELIST = 30.0
 """Seconds between listings of any other folder that seems unchanged."""
+_FRIGATE = {"recordings", "clips", "exports"}
 
 
 class Version(NamedTuple):
@@ -104,6 +105,9 @@ class Listing:
             entries = {entry.name: entry for entry in listing}
         if IGNORE_MARKER in entries and folder != str(self._root):
             return contents
+        # Beside its recordings, Frigate keeps previews and exports, which show the same passes again.
+        if entries.keys() >= _FRIGATE:
+            entries = {"recordings": entries["recordings"]}
         for name, entry in entries.items():
             # ZoneMinder calls a video "incomplete" until it is done.
             if name.startswith((".", "incomplete.")) or name in SYSTEM_FOLDERS or self._is_alias(entry):

@@ -4,7 +4,7 @@ import sqlite3
 import sys
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path, PurePath
 
@@ -108,6 +108,17 @@ def test_cameras_under_one_tree_each_have_their_timeline_and_settings(folder, na
     sizes = {each.camera.name: each.walk.picture_size for each in log.of(Pass)[:2]}
     assert sizes == {"hall/door": (96, 64), "hall/yard": (80, 48)}
     assert all(camera.preview() and camera.directions == {"right": "left home"} for camera in log.cameras())
+
+
+def test_links_and_a_recorder_s_own_copies_are_passed_over(folder):
+    clip = record(folder / "recordings/2025-03-14/09/door/00.00.mp4", one_pass())
+    for name in ("exports/door.mp4", "clips/previews/door/1.mp4", "recordings/incomplete.mp4"):
+        record(folder / name, one_pass())
+    with suppress(OSError):
+        (folder / "recordings/latest.mp4").symlink_to(clip)
+        (folder / "recordings/loop").symlink_to(folder.parent)
+    with watch(folder) as log:
+        assert before_last(folder / "recordings", log) == [("00.00.mp4", 0.4, CROSSING)]
 
 
 def test_other_files_may_lie_between_the_halves_of_a_pass(folder):
