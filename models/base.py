@@ -1,7 +1,8 @@
 """Input checks and prediction, shared by the recognizers."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -9,6 +10,14 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .recognizer import Array, NotMatricesError, TooLittleDataError
+
+Estimator = TypeVar("Estimator")
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def parameterised(estimator: type[Estimator]) -> type[Estimator]:
+    """Make the class's fields the arguments of its constructor, which is how scikit-learn finds them."""
+    return dataclass(kw_only=True, eq=False, repr=False)(estimator)
 
 
 class BaseRecognizer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]

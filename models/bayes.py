@@ -11,7 +11,7 @@ from pgmpy.parameter_estimator import DiscreteBayesianEstimator
 from scipy.special import log_softmax
 from sklearn.utils import check_scalar
 
-from .base import BaseRecognizer
+from .base import BaseRecognizer, parameterised
 from .discretise import maximum_variance_cuts
 from .eigen import check_positive
 from .recognizer import Array
@@ -20,6 +20,7 @@ from .regions import HEIGHT, Bands, BodyRegions, Features
 PERSON = "E"
 
 
+@parameterised
 class BayesianVote(BaseRecognizer):
     """A vote among seven Bayesian networks, one a body region.
 
@@ -30,9 +31,8 @@ class BayesianVote(BaseRecognizer):
 
     needs_two_people = True
 
-    def __init__(self, *, bins: int = 5, smoothing: float = 0.5) -> None:
-        self.bins = bins
-        self.smoothing = smoothing
+    bins: int = 5
+    smoothing: float = 0.5
 
     def votes(self, X: Array) -> dict[str, Array]:
         """Return the (n,) labels that each region voted for, by the region's name."""

@@ -4,6 +4,7 @@ from typing import Any
 
 from sklearn.decomposition import KernelPCA
 
+from .base import parameterised
 from .eigen import capped, check_count
 from .kernel_function import Kernel, KernelName
 from .linear import fit_lda
@@ -11,15 +12,13 @@ from .nearest import SubspaceRecognizer
 from .recognizer import Array
 
 
+@parameterised
 class KPCA(SubspaceRecognizer):
     """Kernel PCA, then nearest neighbour."""
 
-    def __init__(
-        self, *, n_components: int = 100, kernel: KernelName = "rbf", sigma: float | None = None
-    ) -> None:
-        self.n_components = n_components
-        self.kernel = kernel
-        self.sigma = sigma
+    n_components: int = 100
+    kernel: KernelName = "rbf"
+    sigma: float | None = None
 
     def _learn(self, X: Array, labels: Array) -> None:
         self.kpca_ = _fit_kpca(X, Kernel(self.kernel, self.sigma, X), self.n_components)
@@ -29,25 +28,17 @@ class KPCA(SubspaceRecognizer):
         return projected
 
 
+@parameterised
 class KLDA(SubspaceRecognizer):
     """Kernel PCA, then LDA, then nearest neighbour."""
 
     needs_two_people = needs_repeats = True
 
-    def __init__(
-        self,
-        *,
-        n_components: int | None = None,
-        pca_components: int = 100,
-        shrinkage: float = 0.5,
-        kernel: KernelName = "rbf",
-        sigma: float | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.pca_components = pca_components
-        self.shrinkage = shrinkage
-        self.kernel = kernel
-        self.sigma = sigma
+    n_components: int | None = None
+    pca_components: int = 100
+    shrinkage: float = 0.5
+    kernel: KernelName = "rbf"
+    sigma: float | None = None
 
     def _learn(self, X: Array, labels: Array) -> None:
         check_count(self.pca_components, "pca_components")

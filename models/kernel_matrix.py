@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .base import parameterised
 from .eigen import capped, check_count, leading_eigenvectors, shrunk
 from .kernel_function import Kernel, KernelName
 from .matrix import discriminant_row_axes
@@ -19,17 +20,15 @@ NEGLIGIBLE = 1e-7
 ROWS_AT_ONCE = 4096
 
 
+@parameterised
 class KPCA2D(SubspaceRecognizer):
     """Kernel two-dimensional PCA, in which every row is a kernel sample, then nearest neighbour."""
 
     needs_matrices = True
 
-    def __init__(
-        self, *, n_components: int = 32, kernel: KernelName = "rbf", sigma: float | None = None
-    ) -> None:
-        self.n_components = n_components
-        self.kernel = kernel
-        self.sigma = sigma
+    n_components: int = 32
+    kernel: KernelName = "rbf"
+    sigma: float | None = None
 
     def _learn(self, X: Array, labels: Array) -> None:
         self.rows_ = RowEmbedding(X, self.kernel, self.sigma, self.n_components)
@@ -38,25 +37,17 @@ class KPCA2D(SubspaceRecognizer):
         return self.rows_(X)
 
 
+@parameterised
 class KLDA2D(SubspaceRecognizer):
     """Kernel two-dimensional PCA, then two-dimensional LDA, then nearest neighbour."""
 
     needs_matrices = needs_two_people = needs_repeats = True
 
-    def __init__(
-        self,
-        *,
-        n_components: int = 16,
-        pca_components: int = 32,
-        shrinkage: float = 0.1,
-        kernel: KernelName = "rbf",
-        sigma: float | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.pca_components = pca_components
-        self.shrinkage = shrinkage
-        self.kernel = kernel
-        self.sigma = sigma
+    n_components: int = 16
+    pca_components: int = 32
+    shrinkage: float = 0.1
+    kernel: KernelName = "rbf"
+    sigma: float | None = None
 
     def _learn(self, X: Array, labels: Array) -> None:
         check_count(self.pca_components, "pca_components")

@@ -8,6 +8,7 @@ from typing import Any
 from sklearn import decomposition
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from .base import parameterised
 from .eigen import capped, check_count, check_shrinkage
 from .nearest import SubspaceRecognizer
 from .recognizer import Array
@@ -16,11 +17,11 @@ LARGEST_EXACT_PCA = 1000
 """Beyond this many samples and features, a randomised solver is much quicker and nearly as exact."""
 
 
+@parameterised
 class PCA(SubspaceRecognizer):
     """Principal component analysis, then nearest neighbour."""
 
-    def __init__(self, *, n_components: int = 100) -> None:
-        self.n_components = n_components
+    n_components: int = 100
 
     def _learn(self, X: Array, labels: Array) -> None:
         self.pca_ = fit_pca(X, self.n_components)
@@ -30,6 +31,7 @@ class PCA(SubspaceRecognizer):
         return projected
 
 
+@parameterised
 class LDA(SubspaceRecognizer):
     """Linear discriminant analysis of the principal components, then nearest neighbour.
 
@@ -39,12 +41,9 @@ class LDA(SubspaceRecognizer):
 
     needs_two_people = needs_repeats = True
 
-    def __init__(
-        self, *, n_components: int | None = None, pca_components: int = 100, shrinkage: float = 0.5
-    ) -> None:
-        self.n_components = n_components
-        self.pca_components = pca_components
-        self.shrinkage = shrinkage
+    n_components: int | None = None
+    pca_components: int = 100
+    shrinkage: float = 0.5
 
     def _learn(self, X: Array, labels: Array) -> None:
         check_count(self.pca_components, "pca_components")

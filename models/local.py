@@ -4,6 +4,7 @@ import numpy as np
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.neighbors import kneighbors_graph
 
+from .base import parameterised
 from .eigen import check_count, check_positive, graph_scatter, leading_eigenvectors, shrunk
 from .kernel_function import Kernel, KernelName
 from .linear import fit_pca
@@ -11,21 +12,14 @@ from .nearest import SubspaceRecognizer
 from .recognizer import Array
 
 
+@parameterised
 class LPP(SubspaceRecognizer):
     """Locality preserving projections of the principal components, then nearest neighbour."""
 
-    def __init__(
-        self,
-        *,
-        n_components: int = 50,
-        pca_components: int = 100,
-        n_neighbors: int = 4,
-        shrinkage: float = 0.5,
-    ) -> None:
-        self.n_components = n_components
-        self.pca_components = pca_components
-        self.n_neighbors = n_neighbors
-        self.shrinkage = shrinkage
+    n_components: int = 50
+    pca_components: int = 100
+    n_neighbors: int = 4
+    shrinkage: float = 0.5
 
     def _learn(self, X: Array, labels: Array) -> None:
         check_count(self.pca_components, "pca_components")
@@ -43,6 +37,7 @@ class LPP(SubspaceRecognizer):
         return projected
 
 
+@parameterised
 class LFDA(SubspaceRecognizer):
     """Local Fisher discriminant analysis of the principal components, then nearest neighbour.
 
@@ -51,18 +46,10 @@ class LFDA(SubspaceRecognizer):
 
     needs_two_people = needs_repeats = True
 
-    def __init__(
-        self,
-        *,
-        n_components: int | None = None,
-        pca_components: int = 100,
-        n_neighbors: int = 4,
-        shrinkage: float = 0.5,
-    ) -> None:
-        self.n_components = n_components
-        self.pca_components = pca_components
-        self.n_neighbors = n_neighbors
-        self.shrinkage = shrinkage
+    n_components: int | None = None
+    pca_components: int = 100
+    n_neighbors: int = 4
+    shrinkage: float = 0.5
 
     def _learn(self, X: Array, labels: Array) -> None:
         check_count(self.pca_components, "pca_components")
@@ -82,6 +69,7 @@ class LFDA(SubspaceRecognizer):
         return projected
 
 
+@parameterised
 class KLFDA(SubspaceRecognizer):
     """Kernel local Fisher discriminant analysis, then nearest neighbour.
 
@@ -90,20 +78,11 @@ class KLFDA(SubspaceRecognizer):
 
     needs_two_people = needs_repeats = True
 
-    def __init__(
-        self,
-        *,
-        n_components: int | None = None,
-        n_neighbors: int = 4,
-        epsilon: float = 1e-5,
-        kernel: KernelName = "rbf",
-        sigma: float | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.n_neighbors = n_neighbors
-        self.epsilon = epsilon
-        self.kernel = kernel
-        self.sigma = sigma
+    n_components: int | None = None
+    n_neighbors: int = 4
+    epsilon: float = 1e-5
+    kernel: KernelName = "rbf"
+    sigma: float | None = None
 
     def _learn(self, X: Array, labels: Array) -> None:
         check_positive(self.epsilon, "epsilon")

@@ -2,18 +2,19 @@
 
 import numpy as np
 
+from .base import parameterised
 from .eigen import check_count, leading_eigenvectors, row_scatter, shrunk
 from .nearest import SubspaceRecognizer
 from .recognizer import Array
 
 
+@parameterised
 class PCA2D(SubspaceRecognizer):
     """Two-dimensional PCA of each matrix's rows, then nearest neighbour."""
 
     needs_matrices = True
 
-    def __init__(self, *, n_components: int = 16) -> None:
-        self.n_components = n_components
+    n_components: int = 16
 
     def _learn(self, X: Array, labels: Array) -> None:
         self.axes_ = principal_row_axes(X, self.n_components)
@@ -22,14 +23,14 @@ class PCA2D(SubspaceRecognizer):
         return X @ self.axes_
 
 
+@parameterised
 class LDA2D(SubspaceRecognizer):
     """Two-dimensional LDA of each matrix's rows, then nearest neighbour."""
 
     needs_matrices = needs_two_people = needs_repeats = True
 
-    def __init__(self, *, n_components: int = 16, shrinkage: float = 0.1) -> None:
-        self.n_components = n_components
-        self.shrinkage = shrinkage
+    n_components: int = 16
+    shrinkage: float = 0.1
 
     def _learn(self, X: Array, labels: Array) -> None:
         self.axes_ = discriminant_row_axes(X, labels, self.n_components, self.shrinkage)
@@ -38,6 +39,7 @@ class LDA2D(SubspaceRecognizer):
         return X @ self.axes_
 
 
+@parameterised
 class GPCA(SubspaceRecognizer):
     """Generalised PCA, which projects rows and columns alike, then nearest neighbour.
 
@@ -46,9 +48,8 @@ class GPCA(SubspaceRecognizer):
 
     needs_matrices = True
 
-    def __init__(self, *, n_components: int = 24, rounds: int = 7) -> None:
-        self.n_components = n_components
-        self.rounds = rounds
+    n_components: int = 24
+    rounds: int = 7
 
     def _learn(self, X: Array, labels: Array) -> None:
         self.left_, self.right_ = two_sided_axes(X, self.n_components, self.rounds)

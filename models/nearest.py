@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.preprocessing import normalize
 
-from .base import ProjectingRecognizer, flatten
+from .base import ProjectingRecognizer, flatten, parameterised
 from .recognizer import Array
 
 
@@ -26,6 +26,7 @@ class SubspaceRecognizer(ProjectingRecognizer):
         return -nearest
 
 
+@parameterised
 class NearestNeighbour(SubspaceRecognizer):
     """Nearest neighbour, by straight-line distance. Works from one sample of one person.
 
@@ -34,8 +35,7 @@ class NearestNeighbour(SubspaceRecognizer):
 
     needs_variety = False
 
-    def __init__(self, *, metric: Literal["euclidean", "cosine"] = "euclidean") -> None:
-        self.metric = metric
+    metric: Literal["euclidean", "cosine"] = "euclidean"
 
     @property
     def learns_a_space(self) -> bool:

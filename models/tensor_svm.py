@@ -8,12 +8,13 @@ from scipy.stats import rankdata
 from sklearn.svm import SVC
 from sklearn.utils import check_scalar
 
-from .base import ProjectingRecognizer, flatten
+from .base import ProjectingRecognizer, flatten, parameterised
 from .kernel_function import Kernel, KernelName
 from .matrix import two_sided_axes
 from .recognizer import Array
 
 
+@parameterised
 class TensorSVM(ProjectingRecognizer):
     """Tensor PCA of a wavelet's low band, then a support vector machine for each person.
 
@@ -22,26 +23,14 @@ class TensorSVM(ProjectingRecognizer):
 
     needs_matrices = needs_two_people = True
 
-    def __init__(
-        self,
-        *,
-        n_components: int = 16,
-        wavelet: str = "haar",
-        level: int = 1,
-        equalise: bool = False,
-        rounds: int = 7,
-        C: float = 100.0,
-        kernel: KernelName = "rbf",
-        sigma: float | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.wavelet = wavelet
-        self.level = level
-        self.equalise = equalise
-        self.rounds = rounds
-        self.C = C
-        self.kernel = kernel
-        self.sigma = sigma
+    n_components: int = 16
+    wavelet: str = "haar"
+    level: int = 1
+    equalise: bool = False
+    rounds: int = 7
+    C: float = 100.0
+    kernel: KernelName = "rbf"
+    sigma: float | None = None
 
     def _learn(self, X: Array, labels: Array) -> None:
         check_scalar(self.level, "level", Integral, min_val=0, max_val=16)

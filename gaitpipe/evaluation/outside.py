@@ -117,7 +117,9 @@ class FeatureTable(Results):
             raise self._refuse(f"row {nameless[0] + 1} has neither a person, in y, nor a clip")
         if not any(sources):
             sources = _numbered(people, recordings)
-        lost = np.asarray(columns.get("failures", ())).reshape(-1, 4).tolist()
+        # Each clip without a walk has a row of its path, its person, and its reason's code and message.
+        failures = np.asarray(columns.get("failures", ()), str)
+        lost = failures.tolist() if failures.shape[1:] == (4,) else []
         clips = self._clips(
             [*(paths if all(paths) else sources), *(each[0] for each in lost)],
             [*people, *(each[1] for each in lost)],
