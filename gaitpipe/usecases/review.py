@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
+from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 
@@ -30,6 +31,8 @@ _MOST_WALKS = 1000
 _OPENED_AT_ONCE = 50
 _AT_ALL = 0.5
 """The pair score that one stranger in three reaches."""
+_ALIKE = 2.0
+"""From this pair score on, a way there and a way back are joined even if their likeliest people differ."""
 _POOLED = 4
 """A suggestion rests on so many of a group's walks."""
 
@@ -125,25 +128,26 @@ class Review:
     def groups(self, gallery: Gallery, day: date) -> list[Group]:
         """One day's unknown walks by person, in the order in which those first came by."""
         events = unreviewed(gallery, day)[-_MOST_WALKS:]
-        opened = self._opened(gallery, events)
-        events, walks = [event for event in events if event.id in opened], list(opened.values())
+        walks = self._opened(gallery, events)
+        identifier = self.identifier(gallery)
+
+        def typical(group: list[Sighting]) -> list[Walk]:
+            return [walks[event.id] for event in group[:: 1 + (len(group) - 1) // _POOLED]]
+
+        def judged(group: list[Sighting]) -> Group:
+            return Group(group, identifier.identify_pooled(typical(group)) if identifier else None)
+
         numbered = defaultdict(list)
-        for index, number in enumerate(group_walks(walks)):
-            numbered[number or -1 - index].append(index)
-        members = list(numbered.values())
-        if not (identifier := self.identifier(gallery)):
-            return [Group([events[index] for index in group], None) for group in members]
-
-        def likeness(group: list[int]) -> Result:
-            spread = group[:: 1 + (len(group) - 1) // _POOLED]
-            return identifier.identify_pooled([walks[index] for index in spread])
-
-        results = list(map(likeness, members))
-        for first, second in _ways_back(walks, members, [each.candidates[0].subject for each in results]):
-            members[first], members[second] = sorted(members[first] + members[second]), []
-            results[first] = likeness(members[first])
-        joined = zip(members, results, strict=True)
-        return [Group([events[index] for index in group], result) for group, result in joined if group]
+        numbers = dict(zip(walks, group_walks(list(walks.values())), strict=True))
+        for event in (event for event in events if event.id in walks):
+            numbered[numbers[event.id] or -event.id].append(event)
+        groups = dict(enumerate(map(judged, numbered.values())))
+        for first, second, score in _ways_back([typical(group.events) for group in groups.values()]):
+            likeliest = groups[first].suggestions[:1]
+            if score >= _ALIKE or (likeliest and likeliest == groups[second].suggestions[:1]):
+                both = groups[first].events + groups.pop(second).events
+                groups[first] = judged(sorted(both, key=attrgetter("time", "id")))
+        return list(groups.values())
 
     def confirm(self, gallery: Gallery, event_ids: Sequence[int], name: str | None) -> Change:
         """Say whose events these are, whatever the log calls them. With no name, they are a visitor's.
@@ -254,35 +258,31 @@ def _open(gallery: Gallery, event: Sighting) -> Walk | None:
     except GaitpipeError:
         return None
     describe(walk)
-    # These were needed only for the description, and would double the memory.
+    # These would double the memory, and are seldom needed again.
     vars(walk).pop("silhouettes", None)
     return walk
 
 
-def _ways_back(
-    walks: Sequence[Walk], members: Sequence[Sequence[int]], likeliest: Sequence[str]
-) -> list[tuple[int, int]]:
-    """The pairs of groups that are one person's way there and way back, which look too unlike to be grouped.
+def _ways_back(groups: Sequence[Sequence[Walk]]) -> list[tuple[int, int, float]]:
+    """The pairs of groups that may be one person's way there and way back, each with its mean pair score.
 
-    Each must be the other's best match among the groups that share no direction with it, and the gallery
-    must agree on who is likeliest.
+    Those look too unlike to be grouped by gait alone. Each must be the other's best match among the groups
+    that share no direction with it.
     """
-    if len(members) < 2:
+    if len(groups) < 2:
         return []
-    shares = np.zeros((len(members), len(walks)))
-    for row, group in zip(shares, members, strict=True):
-        row[group] = 1 / len(group)
+    walks, sizes = list(chain(*groups)), np.array(list(map(len, groups)))
+    shares = np.repeat(np.diag(1 / sizes), sizes, axis=1)
     scores = pair_scores([describe(walk) for walk in walks])
     np.fill_diagonal(scores, 0)
     directions = np.array([walk.direction for walk in walks])
     apart = shares @ (directions[:, None] == directions) @ shares.T == 0
-    best = np.where(apart, shares @ scores @ shares.T, -np.inf).argmax(axis=1).tolist()
-    return [
-        (first, second)
-        for first, second in enumerate(best)
-        if first < second and best[second] == first and apart[first, second]
-        if likeliest[first] == likeliest[second]
-    ]
+    means = np.where(apart, shares @ scores @ shares.T, -np.inf)
+    best = means.argmax(axis=1).tolist()
+    mutual = (
+        (first, second) for first, second in enumerate(best) if first < second and best[second] == first
+    )
+    return [(first, second, means[first, second]) for first, second in mutual if apart[first, second]]
 
 
 def _name(gallery: Gallery, walks: Mapping[int, Walk], name: str, change: Change) -> None:

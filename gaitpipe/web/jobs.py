@@ -33,7 +33,7 @@ _log = logging.getLogger(__name__)
 
 
 class Job:
-    """One thread adds to a job's lists while others read them, so a list that loses items is replaced."""
+    """One thread adds to a job's clips while others read or remove them, so that list is never replaced."""
 
     def __init__(self, kind: Kind, workspace: Path, *, name: str | None, agreed: bool) -> None:
         self.id = new_id()
@@ -88,15 +88,17 @@ class Job:
 
     def forget(self, walks: Collection[FoundWalk]) -> None:
         """Delete walks and their pictures. A clip's line goes with its last walk."""
-        self.clips = [clip for clip in self.clips if not clip.walks or set(clip.walks) - set(walks)]
-        for clip in self.clips:
+        for clip in [clip for clip in self.clips if any(found in walks for found in clip.walks)]:
             clip.walks = [found for found in clip.walks if found not in walks]
+            if not clip.walks:
+                self.clips.remove(clip)
         for found in walks:
             found.delete_pictures()
 
     def erase_folder(self, name: str) -> None:
         self.erased_folders.add(name)
-        self.clips = [clip for clip in self.clips if clip.meant_for != name]
+        for clip in [clip for clip in self.clips if clip.meant_for == name]:
+            self.clips.remove(clip)
         self.uploads.delete_folder(name)
 
     def end(self, state: State) -> None:

@@ -33,6 +33,7 @@ class JobRunner(Runner):
         if inputs != self.job.uploads.folder:
             return super().clips(inputs, out=out)
         clips = (clip for clip, reason in self.job.uploads.survey().items() if not reason)
+        clips = (clip for clip in clips if clip.first_folder not in self.job.erased_folders)
         return [replace(clip, first_folder=self.job.name_now(clip.first_folder)) for clip in clips]
 
     def read(self, clips: Sequence[Clip], label: str) -> Generator[Outcome, None, None]:

@@ -1,5 +1,7 @@
 """Who is enrolled at one revision of the gallery."""
 
+from hashlib import sha256
+
 from ..gallery import Entry, Gallery
 
 
@@ -16,3 +18,10 @@ class Roster:
     def portrait(self, name: str) -> int:
         """The walk that stands for a person: their best from the side."""
         return max(self.people[name], key=lambda entry: (entry.heading == "sideways", entry.quality)).id
+
+    def mark(self, name: str) -> str:
+        """A token that changes with anything about this person, but not with anyone else."""
+        return sha256(ascii(self.people[name]).encode()).hexdigest()[:16]
+
+    def has_token(self, token: str) -> bool:
+        return token in (self.revision, self.identity) or token in map(self.mark, self.people)

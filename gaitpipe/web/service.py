@@ -84,11 +84,11 @@ class Service:
 
     @contextmanager
     def changing(self, expected: str | None = None) -> Iterator[Gallery]:
-        """Change the gallery, unless it has lost the `expected` revision or identity that a page showed."""
-        self.now()
+        """Change the gallery, unless it has lost the `expected` token, which stands for what a page showed."""
+        roster = self.now()
+        if expected and not roster.has_token(expected):
+            raise GaitpipeError(wording.PAGE_WAS_STALE, "gallery_changed")
         with self.gallery() as gallery:
-            if expected not in (None, gallery.revision, gallery.identity):
-                raise GaitpipeError(wording.PAGE_WAS_STALE, "gallery_changed")
             yield gallery
         self.now()
 

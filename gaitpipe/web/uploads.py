@@ -122,8 +122,8 @@ class Uploads:
 
     def delete_folder(self, name: str) -> None:
         folder = self.folder / name
-        self._stored = {path for path in self._stored.copy() if folder not in path.parents}
-        self._empty_folders = {path for path in self._empty_folders.copy() if not path.is_relative_to(folder)}
+        for paths in (self._stored, self._empty_folders):
+            paths.difference_update([path for path in paths.copy() if path.is_relative_to(folder)])
         delete(folder)
 
     def _clip(self, path: Path) -> Clip:

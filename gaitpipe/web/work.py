@@ -60,7 +60,7 @@ def try_simulated_walkers(gallery: Gallery, runner: JobRunner) -> None:
     job, folder = runner.job, runner.job.uploads.folder / SIMULATED
     truths = list(job.progress(render(_SIMULATION, folder), "Drawing walkers", _SIMULATION.clip_count))
     list(enroll(folder / "people", gallery, replace(runner, stills=False)))
-    job.clips = []
+    job.clips.clear()
     identify_uploads(gallery, runner, [folder / each.file for each in truths if "probes/" in each.file])
 
 

@@ -49,9 +49,10 @@ def enrol_walks(
         service.check_consent([name], agreed=agreed)
         outcomes = enrol_chosen(gallery, name, [found.walk for found in walks])
         for found, outcome in zip(walks, outcomes, strict=True):
-            found.meant_for, found.left_out = name, outcome if isinstance(outcome, Reason) else None
-            if isinstance(outcome, int):
-                found.added = (outcome,)
+            if isinstance(outcome, Reason):
+                found.meant_for, found.left_out = name, outcome
+            elif outcome:
+                found.added, found.left_out = (outcome,), None
     return [FoundRecord.of(found, job) for found, job in walks.items()]
 
 

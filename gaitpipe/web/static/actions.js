@@ -2,7 +2,7 @@
 //   data-api      the method and the path
 //   data-with     the id of another form, whose fields are sent too
 //   data-confirm  a question to ask first, where {name} stands for the field called name
-//   data-exact    that the gallery must still be just as the page shows it
+//   data-expect   a token that the gallery must still have, if not just its identity
 //   data-done     what to say afterwards
 //   data-then     the page to go to afterwards, where {id} stands for the id in the answer
 
@@ -23,7 +23,7 @@ document.addEventListener("submit", async (event) => {
   // The page may refresh behind the question, so what the user saw is noted first.
   const forms = [form, document.getElementById(action.with)].filter(Boolean);
   const body = values(forms);
-  const expected = "exact" in action ? page.dataset.revision : page.dataset.identity;
+  const expected = action.expect ?? page.dataset.identity;
   if (forms[1] && !Object.keys(values([forms[1]])).length) return tell("Tick a walk first.", { problem: true });
   const question = action.confirm?.replace(/\{(\w+)\}/g, (whole, field) => body[field] ?? whole);
   if (question && !(await confirmed(question, button.textContent))) return;

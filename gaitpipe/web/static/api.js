@@ -2,7 +2,7 @@
 
 const UNREACHABLE = "The app doesn't answer. Check that gaitpipe is still running.";
 
-// With `expected`, a revision or identity of the gallery, a change is refused if the gallery has lost it.
+// With `expected`, one of the gallery's tokens, a change is refused if the gallery has lost it.
 export async function call(method, path, body, { expected, ...options } = {}) {
   const response = await fetch(path, {
     method,

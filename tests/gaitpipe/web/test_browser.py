@@ -369,6 +369,14 @@ def test_open_pages_follow_another_program_s_changes(page, review, running, coun
     expect(page.locator("#toast")).to_contain_text("nothing was done")
     assert len(counts()) == 5
 
+    expect(page.get_by_role("heading", level=1)).to_have_text("A")
+    button(page, "Erase this person").click()
+    with Gallery.open(running.gallery) as gallery:
+        gallery.rename("walker-d", "D")
+    confirm(page, "Erase this person")
+    expect(page.locator(".person")).to_have_count(4)
+    assert "A" not in counts(), "a change to somebody else holds up nothing"
+
 
 def test_a_reload_asks_before_losing_a_recording_and_leaves_nothing_of_an_upload(empty, running):
     page, questions = empty, []

@@ -291,6 +291,17 @@ def test_erasing_a_person_spares_other_people_s_jobs_and_results(app, gallery, p
     assert "walker-a" not in app.get("api/jobs").text + app.get("api/people").text
 
 
+def test_clips_that_arrive_after_an_erasure_don_t_bring_the_person_back(app, probe):
+    job = app.prepare("enrol", {"walker-a/1.npz": probe("walker-a"), "walker-b/1.npz": probe("walker-b")})
+    app.do("people/erase", names=["walker-a"])
+    app.put(
+        f"api/jobs/{job}/files", params={"path": "walker-a/2.npz"}, content=probe("walker-a").read_bytes()
+    )
+    app.do(f"jobs/{job}/start")
+    assert [clip["source"] for clip in app.finished(job)["clips"]] == ["walker-b/1.npz"]
+    assert "walker-a" not in app.people()
+
+
 def test_a_replaced_gallery_is_noticed_and_a_stale_page_changes_nothing(app, gallery, probe, tmp_path):
     job, seen = app.run("identify", {"1.npz": probe("walker-a")}), app.get("api/revision").json()
     with Gallery.create_or_open(tmp_path / "other.db") as other:
