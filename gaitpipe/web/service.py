@@ -84,7 +84,7 @@ class Service:
 
     @contextmanager
     def changing(self, expected: str | None = None) -> Iterator[Gallery]:
-        """Change the gallery, unless it has lost the `expected` token, which stands for what a page showed."""
+        """Change the gallery, unless it has lost `expected`, the token of what a page showed."""
         roster = self.now()
         if expected and not roster.has_token(expected):
             raise GaitpipeError(wording.PAGE_WAS_STALE, "gallery_changed")
