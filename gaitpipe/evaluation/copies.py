@@ -26,7 +26,8 @@ def copies(walks: Sequence[Walk]) -> Iterator[tuple[int, int]]:
     flickers = [_flicker(walk) for walk in walks]
     for first, second in combinations(range(len(walks)), 2):
         alike = flickers[first] @ flickers[second].T
-        if walks[first].digest != walks[second].digest and min(alike.shape) >= _RUN:
+        one_recording = walks[first].digest and walks[first].digest == walks[second].digest
+        if not one_recording and min(alike.shape) >= _RUN:
             runs = np.lib.stride_tricks.sliding_window_view(alike, (_RUN, _RUN))
             if np.einsum("abii->ab", runs).max() > _SAME * _RUN:
                 yield first, second
