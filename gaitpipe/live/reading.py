@@ -7,11 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import lru_cache
-from itertools import chain, takewhile
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from ..inputs import content_digest
+from ..stages.arrays import Gray
 from ..stages.decode import DecodedFrame, Footage, UnreadableError
 from ..stages.decode.continuity import Continuity
 from ..stages.decode.footage import USUAL_RATE
@@ -33,6 +34,8 @@ _RUN_UP = 3.0
 """Seconds that are read again before the next video: at least the first, and the second before any pass."""
 _LONGEST_HELD = 20.0
 """Seconds. A pass that has lasted so long is judged at once."""
+_OPENING = 4
+"""The frames that show how much moves as a video begins."""
 _JITTER = 0.3
 """Seconds by which two readings may differ on when something was last seen."""
 _SAME_PICTURE = 0.4
@@ -87,6 +90,7 @@ class Reading(Footage):
         """Each with its portrait."""
         self.moving = False
         self._continuity = Continuity()
+        self._last: Gray | None = None
         self._end, self._step = math.inf, 1 / USUAL_RATE
         self._counted_until = self._lead_from = -math.inf
         self._met: set[str] = set()
@@ -105,16 +109,24 @@ class Reading(Footage):
         pipeline = replace(self.camera.pipeline, start=max(overlap - SLACK, 0) if searches else 0)
         with suppress(UnreadableError):
             frames = iter(pipeline.open(video.path))
-            first = next(frames)
-            nearby = takewhile(lambda each: searches and each.time < overlap + SLACK, chain([first], frames))
+            opening = list(islice(frames, _OPENING))
+            nearby = takewhile(lambda each: searches and each.time < overlap + SLACK, chain(opening, frames))
             mismatches = {time: self._continuity.mismatch(picture) for time, picture in nearby}
             if (least := min(mismatches.values(), default=math.inf)) < _SAME_PICTURE:
                 # If the walker has just left, every picture of the empty scene fits, so the clock decides.
                 fitting = [time for time, mismatch in mismatches.items() if mismatch <= least + _AS_GOOD]
                 return min(fitting, key=lambda time: abs(time - overlap)) + self._step / 2
-            if overlap < _UNDECIDED and self._continuity.leads_to(first.picture):
+            if overlap < _UNDECIDED and self._runs_on_into(opening):
                 return 0
         return None
+
+    def _runs_on_into(self, opening: list[DecodedFrame]) -> bool:
+        """The seam must fit the movement on both sides, or any video of the empty scene would do."""
+        backward = Continuity()
+        for frame in reversed(opening):
+            backward.see(frame.picture)
+        fits_backward = not self.moving or (self._last is not None and backward.leads_to(self._last))
+        return fits_backward and self._continuity.leads_to(opening[0].picture)
 
     def continues(self, earlier: "Reading", seam: float) -> bool:
         """Take over from the reading before, unless its files have changed. It may be of this very file."""
@@ -149,7 +161,7 @@ class Reading(Footage):
         self._counted_until = min((found.end - _JITTER for found, _ in self.held), default=self._end)
         self._lead_from = min([self._end - _LEAD_IN, *(found.start - _RUN_UP for found, _ in self.held)])
         if not (self.moving or self.held):
-            self._continuity = Continuity()
+            self._continuity, self._last = Continuity(), None
 
     def release(self) -> None:
         """Judge what was held by the part that there is."""
@@ -169,6 +181,7 @@ class Reading(Footage):
                 if (frame := DecodedFrame(piece.offset + time, picture)).time > last:
                     self._step, last = min(frame.time - last, 2 * self._step), frame.time
                     self._continuity.see(picture)
+                    self._last = picture
                     self.camera.see(frame, piece.recorded and piece.recorded + timedelta(seconds=time))
                     yield frame
         self._end, self.damage = last, footage.damage

@@ -131,6 +131,15 @@ def test_other_files_may_lie_between_the_halves_of_a_pass(folder):
         assert "1c.mp4" in log.wait_for_notice("unreadable")
 
 
+def test_a_video_of_the_empty_scene_is_not_taken_for_the_rest_of_a_quick_pass(folder):
+    quick = empty(10) + crossing()[::4] + empty(10)
+    record(folder / "1.mp4", quick[:14])
+    record(folder / "1b.mp4", empty(10))
+    record(folder / "2.mp4", quick[14:])
+    with watch(folder) as log:
+        assert before_last(folder, log) == [("1.mp4", 0.4, 8)]
+
+
 def test_files_that_do_not_follow_on_are_not_joined(folder):
     record(folder / "1.mp4", crossing())
     record(folder / "2.mp4", crossing())
