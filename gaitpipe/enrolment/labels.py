@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from ..batch.given import GivenClip
 from ..errors import GaitpipeError
 from ..gallery import normalise_name
 from ..inputs import IGNORE_MARKER, Clip
@@ -63,7 +64,7 @@ def _label(clip: Clip, namer: Callable[[Clip], str]) -> Labelled:
     try:
         return Labelled(clip, normalise_name(namer(clip)))
     except GaitpipeError as error:
-        if not os.path.lexists(clip.path):
+        if not (isinstance(clip, GivenClip) or os.path.lexists(clip.path)):
             return Labelled(clip, None, Reason("missing", "It does not exist. Check the path."))
         return Labelled(clip, None, Reason("no_name", str(error)))
 

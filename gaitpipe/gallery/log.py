@@ -106,6 +106,11 @@ class Log(Store):
         camera, source, named = storable(camera), storable(walk.source), ids.get(record.get("subject") or "")
         hashed = None if key is None else hashlib.sha256(storable(key).encode()).digest()[:16]
         stored = retention.log_days or retention.keep
+        if retention.keep:
+            # This is committed first, or nothing would lead a sweep to the file of a pass that a kill undid.
+            with self._database.transaction():
+                self._database.upgrade()
+                self._claim(retention.keep)
         with self._logging() if stored else self._database.snapshot():
             person = None if named is None else self.person(named)
             if named is not None and not person and self.departed().get(named) == "erased":

@@ -64,7 +64,8 @@ def checked(path, allowed):
         if any((path.parent / camera).exists() for camera in CAMERAS):
             for camera in CAMERAS:
                 gallery.retain(Retention(keep=path.parent / camera))
-        assert {file for file in path.parent.glob("*/**/*") if file.is_file()} == real.files()
+        strays = {file for file in path.parent.glob("*/**/*") if file.is_file()} ^ real.files()
+        assert not strays, strays
     return model
 
 

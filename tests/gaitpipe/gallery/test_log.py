@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from gaitpipe.errors import GaitpipeError
-from gaitpipe.gallery import Gallery, Retention
+from gaitpipe.gallery import Gallery, Retention, shelf
 from gaitpipe.live.logbook import Logbook
 from gaitpipe.live.old_kept import adopt_old_kept
 from gaitpipe.methods import resolve_method
@@ -269,3 +269,15 @@ def test_a_library_error_in_naming_makes_one_walk_unknown(enrolled, monkeypatch)
     book = Logbook(enrolled, resolve_method("auto"), false_match_rate=0.01, top=3, retention=Retention())
     monkeypatch.setattr("gaitpipe.identification.Identifier.identify", lambda *_, **__: 1 / 0)
     assert book.name(made_up_walk()).code == "crashed"
+
+
+def test_the_file_of_a_first_pass_that_was_never_logged_is_swept_up(gallery, monkeypatch):
+    def write_and_stop(path, data, write=shelf.write):
+        write(path, data)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(shelf, "write", write_and_stop)
+    with pytest.raises(KeyboardInterrupt):
+        log_pass(gallery, made_up_walk(5), "Alma", retention=KEEP)
+    gallery.remove("Alma")
+    assert list(Path("kept").iterdir()) == []
