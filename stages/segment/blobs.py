@@ -12,13 +12,15 @@ from ..geometry import Box
 from .morphology import SQUARE
 
 MOST_PIECES = 100
-"""Only the largest are looked at, which bounds the work in rain or foliage."""
+"""The most pieces of a mask, or crops of a search, that are looked at. It bounds the work in rain."""
 WALKER_HEIGHT = 28
 """Pixels. Anything lower is far too small for a walk, even allowing for a stride and a poor mask."""
 LOWEST = 14
 """Pixels. Anything lower is a speck."""
 MOSTLY, PART_OF = 0.5, 0.75
 """Shares of one box within another: the two are at one place, or the first is a part of the second."""
+NEARBY = 0.15
+"""Body heights around a clean mask within which things are its own, such as its shadow or its next step."""
 REACH = 0.28
 """The widest gap between two pieces of a body, as a share of its height. Grey clothes leave wide ones."""
 REACH_ACROSS = 0.35

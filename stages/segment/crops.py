@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Gray
 from ..frame import Body, Frame
 from ..geometry import Box, scaling
-from .blobs import LOWEST, PART_OF, find_blobs
+from .blobs import LOWEST, NEARBY, PART_OF, find_blobs
 from .refiner import BEYOND_THE_EDGE, BODY_HEIGHT, CROP_SIZE, WIDTH_STEP, Refiner
 
 NARROWEST = 48
@@ -20,10 +20,8 @@ MARGIN = 8
 """Pixels of the crop on each side of a body, for the next step and for an error in the prediction."""
 SCALE_TOLERANCE = 0.13
 """The share by which a crop's scale may be off. The refiner was trained mostly within this."""
-EXTENSION = 0.3
-"""The share of its height that is added to a body where it runs out of its crop."""
 PIECE_REACH = 0.12
-"""The widest gap between pieces of one refined mask, as a share of its height. The refiner leaves few."""
+"""The widest gap between pieces of one refined mask, as a share of its height. More joins neighbours."""
 SMALLEST_AREA = 60
 """Pixels of the crop. A whole body has about 1,300."""
 SLIMMEST = 0.115
@@ -49,11 +47,11 @@ def is_to_scale(body: Box, view: Box) -> bool:
 
 
 def whole_of(body: Box, view: Box) -> Box:
-    """`body`, extended on each side where it runs out of the view."""
-    half_pixel, more = view.height / CROP_SIZE[1] / 2, EXTENSION * body.height
+    """`body`, extended on each side where it runs out of the view, and farther up or down than sideways."""
+    half_pixel, more = view.height / CROP_SIZE[1] / 2, NEARBY * body.height
     inner = view.grown(-half_pixel, -half_pixel)
-    left, right = more / 2 * (body.left < inner.left), more / 2 * (body.right > inner.right)
-    top, bottom = more * (body.top < inner.top), more * (body.bottom > inner.bottom)
+    left, right = more * (body.left < inner.left), more * (body.right > inner.right)
+    top, bottom = 2 * more * (body.top < inner.top), 2 * more * (body.bottom > inner.bottom)
     return Box(body.left - left, body.top - top, body.width + left + right, body.height + top + bottom)
 
 

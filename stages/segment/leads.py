@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from ..frame import Body, Frame
 from ..geometry import Box
-from .blobs import LOWEST, MOSTLY, WALKER_HEIGHT, find_blobs
+from .blobs import LOWEST, MOSTLY, NEARBY, WALKER_HEIGHT, find_blobs
 
 LEADS_A_SEARCH = 6
 """More would find a large group sooner, but cost more in rain or leaves."""
-NEARBY = 0.15
-"""Body heights around a body within which motion is its own: its shadow, or its next step."""
+SHORT_PAUSE = 0.075
+"""Seconds between looks at what may soon be a walker: motion in an empty scene, or a small body."""
 PAUSE, LONGEST_PAUSE = 0.3, 2.4
 """Seconds before looking again where nothing was new. For an empty lead, the pause doubles each time."""
 

@@ -7,17 +7,13 @@ from itertools import groupby
 
 from ..frame import Body, Frame
 from ..geometry import Box
-from .blobs import MOSTLY, PART_OF, WALKER_HEIGHT
+from .blobs import MOST_PIECES, MOSTLY, PART_OF, WALKER_HEIGHT
 from .crops import is_to_scale, start_look, view_of, whole_of, without_reflection
 from .edges import edge_contact
-from .leads import PAUSE, Leads
+from .leads import PAUSE, SHORT_PAUSE, Leads
 from .refiner import Refiner
 from .targets import Target, is_usable
 
-SEARCH_WHEN_EMPTY = 0.075
-"""Seconds between searches for newcomers while nobody is in view. With somebody in view, it is `PAUSE`."""
-MOST_LOOKS = 80
-"""The most crops for the known bodies of one frame, and for its search. It bounds the work in a crowd."""
 RETRIES = 3
 """How many larger crops a body gets if it runs out of each. A body at the wrong scale gets only one more."""
 AROUND = 0.9
@@ -57,7 +53,7 @@ def _refine_shot(frames: Iterator[Frame], refiner: Refiner) -> Iterator[Frame]:
                 if not search.has_found(box):
                     leads.dismiss(box, frame.time)
             busy = not all(map(_is_small, search.found))
-            next_search = frame.time + (PAUSE if busy else SEARCH_WHEN_EMPTY)
+            next_search = frame.time + (PAUSE if busy else SHORT_PAUSE)
 
         targets = [Target.of(body, frame, due) for body in search.found]
         targets += [target for target in waiting if not search.has_found(target.body.box)]
@@ -68,7 +64,10 @@ def _refine_shot(frames: Iterator[Frame], refiner: Refiner) -> Iterator[Frame]:
 
 
 class _Search:
-    """Collects the bodies of one frame, apart from those that are `waiting` with an earlier mask."""
+    """Collects the bodies of one frame, apart from those that are `waiting` with an earlier mask.
+
+    Now and then a search is `thorough`: it also looks for newcomers, and checks known bodies for reflections.
+    """
 
     def __init__(self, frame: Frame, refiner: Refiner, waiting: Sequence[Body], *, thorough: bool) -> None:
         self._frame, self._refiner, self.waiting = frame, refiner, waiting
@@ -79,7 +78,7 @@ class _Search:
         """Add the bodies at `boxes`. Those of `known` bodies are exact enough for narrow crops."""
         looks = 0
         for tries in range(RETRIES + 1):
-            boxes = [box for box in boxes if not self._accounts_for(box)][: MOST_LOOKS - looks]
+            boxes = [box for box in boxes if not self._accounts_for(box)][: MOST_PIECES - looks]
             looks += len(boxes)
             exact = known and not tries
             views = [view_of(box, snug=exact) for box in boxes]
@@ -109,7 +108,6 @@ class _Search:
         )
 
     def _add(self, body: Body, *, as_expected: bool) -> None:
-        """A body that is as tall as expected is checked for a reflection only now and then."""
         entering = edge_contact(body, self._frame.picture.full.shape)[0] == "side"
         if not (as_expected or entering or _is_small(body)):
             body = without_reflection(body, self._frame, self._refiner)

@@ -12,12 +12,10 @@ from ..arrays import Gray
 from ..decode.sampling import count_changes
 from ..frame import Body, Frame
 from ..geometry import Box
-from .blobs import PART_OF, WALKER_HEIGHT
+from .blobs import NEARBY, PART_OF, WALKER_HEIGHT
 from .edges import GRAZE, edge_contact
-from .leads import NEARBY, PAUSE
+from .leads import PAUSE, SHORT_PAUSE
 
-SMOOTHING = 0.5
-"""The weight of the latest move in the velocity. Swinging legs make single moves uneven."""
 NARROWING = 0.25
 """Body heights a second by which a crop narrows, slowly enough to have room for the next stride."""
 LONGEST_WAIT = 0.6
@@ -48,9 +46,10 @@ class Target:
         if before and predicted.share_within(box):
             elapsed = frame.time - before.time
             (x, y), (expected_x, expected_y) = box.middle, predicted.middle
+            # Swinging legs make single moves uneven, so the latest is averaged with the velocity so far.
             velocity = (
-                before.velocity[0] + SMOOTHING * (x - expected_x) / elapsed,
-                before.velocity[1] + SMOOTHING * (y - expected_y) / elapsed,
+                before.velocity[0] + (x - expected_x) / elapsed / 2,
+                before.velocity[1] + (y - expected_y) / elapsed / 2,
             )
             width = max(width, before.width - NARROWING * box.height * elapsed)
             if before.home.contains(x, y):
@@ -72,7 +71,9 @@ class Target:
         return moved.grown((self.width - box.width) / 2, 0)
 
     def can_wait(self, frame: Frame) -> bool:
-        """Whether the last mask will do: the body is in place, and is unchanged or unusable."""
+        """Whether the last mask will do: the body is small, or is in place and unchanged or unusable."""
+        if self.body.box.height < WALKER_HEIGHT and frame.time - self.time < SHORT_PAUSE:
+            return True
         stayed = self.time - self.arrived
         if stayed < PAUSE or frame.time - self.time >= min(stayed, LONGEST_WAIT):
             return False
