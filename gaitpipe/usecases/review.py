@@ -32,7 +32,7 @@ _OPENED_AT_ONCE = 50
 _AT_ALL = 0.5
 """The pair score that one stranger in three reaches."""
 _ALIKE = 2.0
-"""From this pair score on, a way there and a way back are joined even if their likeliest people differ."""
+"""The mean pair score at which two groups are shown as one. One pair of strangers in 100 reaches it."""
 _POOLED = 4
 """A suggestion rests on so many of a group's walks."""
 
@@ -141,13 +141,14 @@ class Review:
         numbers = dict(zip(walks, group_walks(list(walks.values())), strict=True))
         for event in (event for event in events if event.id in walks):
             numbered[numbers[event.id] or -event.id].append(event)
-        groups = dict(enumerate(map(judged, numbered.values())))
-        for first, second, score in _ways_back([typical(group.events) for group in groups.values()]):
-            likeliest = groups[first].suggestions[:1]
-            if score >= _ALIKE or (likeliest and likeliest == groups[second].suggestions[:1]):
-                both = groups[first].events + groups.pop(second).events
-                groups[first] = judged(sorted(both, key=attrgetter("time", "id")))
-        return list(groups.values())
+        parts = list(map(judged, numbered.values()))
+        likeliest = [part.suggestions[0] if identifier else "" for part in parts]
+        return [
+            judged(sorted(chain(*(parts[each].events for each in own)), key=attrgetter("time", "id")))
+            if len(own) > 1
+            else parts[own[0]]
+            for own in _joined([typical(part.events) for part in parts], likeliest)
+        ]
 
     def confirm(self, gallery: Gallery, event_ids: Sequence[int], name: str | None) -> Change:
         """Say whose events these are, whatever the log calls them. With no name, they are a visitor's.
@@ -263,26 +264,35 @@ def _open(gallery: Gallery, event: Sighting) -> Walk | None:
     return walk
 
 
-def _ways_back(groups: Sequence[Sequence[Walk]]) -> list[tuple[int, int, float]]:
-    """The pairs of groups that may be one person's way there and way back, each with its mean pair score.
+def _joined(parts: Sequence[Sequence[Walk]], likeliest: Sequence[str]) -> list[list[int]]:
+    """Which groups to show as one. The user checks them, so they can be joined on less than usual.
 
-    Those look too unlike to be grouped by gait alone. Each must be the other's best match among the groups
-    that share no direction with it.
+    Two are joined if each is the other's best match: first among those that share a direction, and then among
+    the rest. People look less like themselves on the way back, so there it is enough that the gallery agrees
+    on who is likeliest.
     """
-    if len(groups) < 2:
-        return []
-    walks, sizes = list(chain(*groups)), np.array(list(map(len, groups)))
-    shares = np.repeat(np.diag(1 / sizes), sizes, axis=1)
-    scores = pair_scores([describe(walk) for walk in walks])
+    joined = [[number] for number in range(len(parts))]
+    if len(parts) < 2:
+        return joined
+    walks, part_of = list(chain(*parts)), np.repeat(np.arange(len(parts)), list(map(len, parts)))
+    scores, directions = pair_scores(list(map(describe, walks))), np.array([walk.direction for walk in walks])
     np.fill_diagonal(scores, 0)
-    directions = np.array([walk.direction for walk in walks])
-    apart = shares @ (directions[:, None] == directions) @ shares.T == 0
-    means = np.where(apart, shares @ scores @ shares.T, -np.inf)
-    best = means.argmax(axis=1).tolist()
-    mutual = (
-        (first, second) for first, second in enumerate(best) if first < second and best[second] == first
-    )
-    return [(first, second, means[first, second]) for first, second in mutual if apart[first, second]]
+    for way_back in (False, True):
+        count = None
+        while count != (count := len(joined)):
+            members = np.array([np.isin(part_of, own) for own in joined])
+            shares = members / members.sum(axis=1, keepdims=True)
+            apart = shares @ (directions[:, None] == directions) @ shares.T == 0
+            means = np.where(apart == way_back, shares @ scores @ shares.T, -np.inf)
+            np.fill_diagonal(means, -np.inf)
+            best = means.argmax(axis=1)
+            for first, second in enumerate(best):
+                if first < second and best[second] == first and np.isfinite(score := means[first, second]):
+                    names = {likeliest[each] for each in joined[first] + joined[second]}
+                    if score >= _ALIKE or (way_back and len(names) == 1 and all(names)):
+                        joined[first], joined[second] = joined[first] + joined[second], []
+            joined = [own for own in joined if own]
+    return joined
 
 
 def _name(gallery: Gallery, walks: Mapping[int, Walk], name: str, change: Change) -> None:
