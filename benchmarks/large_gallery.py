@@ -1,19 +1,21 @@
 """How often strangers are named as a gallery of synthetic people grows: python -m benchmarks.large_gallery
 
-Everyone passes one camera from the side, and is enrolled with two walks. None of them was used to fit the
-calibration. Small galleries are drawn several times, so that each size meets about as many strangers' walks.
+Everyone passes one camera from the side, and is enrolled with two walks.
+Small galleries are drawn several times, so that each size meets about as many strangers' walks.
 """
 
 import argparse
-from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
-from training.calibration_data import Site, somebody
+from training.embedding_data import film
+from training.people.population import simulated_person
+from training.people.sites import Site, Viewpoint
 
-from .accuracy import Take, Trial, cell
+from .trials import Take, Trial, print_table
 
-SIZES = (1, 3, 10, 30, 50, 51, 100, 300, 1000)
+SIZES = (1, 3, 10, 30, 100, 300, 1000)
 GALLERIES = 20
 """Of each size, at most."""
 
@@ -22,23 +24,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--strangers", type=int, default=2000)
     count = parser.parse_args().strangers
-    rng, site = np.random.default_rng(12345), Site()
+    rng = np.random.default_rng(12345)
+    camera = Viewpoint.random(rng, view="side", stretch=0)
 
     def walks(name: str, number: int) -> list[Take]:
-        person, outfit = somebody(rng)
-        return [Take(name, site.film(rng, person, outfit)) for _ in range(number)]
+        someone, site = simulated_person(rng), Site((camera,) * number, (None, None))
+        one_outfit = replace(someone, outfits=someone.outfits[:1] * 2)
+        return [Take(name, str(n), each.walk) for n, each in enumerate(film(one_outfit, site, rng))]
 
     people = [walks(f"walker-{number}", 3) for number in range(max(SIZES))]
-    strangers = [walks(f"stranger-{number}", 1) for number in range(count)]
-    print("people | named, strangers named")
+    strangers = [walks(f"stranger-{number}", 1)[0] for number in range(count)]
+    trials = []
     for size in SIZES:
-        galleries, counts = min(len(people) // size, GALLERIES), Counter()
+        galleries = min(len(people) // size, GALLERIES)
         for number in range(galleries):
             chosen = people[number * size : (number + 1) * size]
-            probes = [takes[2:] for takes in chosen] + strangers[number::galleries]
-            trial = Trial([take for takes in chosen for take in takes[:2]])
-            counts += trial.count({(takes[0].person, "probe"): takes for takes in probes})
-        print(size, cell(counts, "named", "accepted"), sep=" | ", flush=True)
+            enrolled = [take for takes in chosen for take in takes[:2]]
+            probes = [takes[2] for takes in chosen] + strangers[number::galleries]
+            trials.append(Trial("synthetic", "synthetic people", str(size), enrolled, probes))
+    print_table([(trial, trial.count()) for trial in trials])
 
 
 if __name__ == "__main__":

@@ -1,25 +1,25 @@
 """Count the strangers named when they share an odd condition: python -m benchmarks.odd_conditions FOLDER
 
-FOLDER is as for accuracy.py. Real side walks are altered. One person is enrolled in the odd condition, alone
-or among nine in ordinary conditions, and the others come as strangers in the odd one.
+trials.py says what FOLDER holds. Real side walks are altered. One person is enrolled in the odd
+condition, alone or among nine in ordinary conditions, and the others come as strangers in the odd one.
 """
 
 import argparse
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from gaitpipe import Pipeline, Walk
+from gaitpipe import Walk
 
-from .accuracy import Clips, Take, Trial, cell, matching, read, takes_of
+from .trials import Take, Trial, matching, people_in, print_table, read
 
 SETS = {"kth": ("d1-[12]", "d1-3"), "casia-c": ("fn0[01]", "fn02")}
 """The clips to enrol, which strangers also come with, and the enrolled person's own probe."""
 PEOPLE, ODD_ONES = 20, 8
+COLUMNS = ("alone", "among ten", "verify among ten")
 MARGINS = ((16, 4), (16, 16))
 """Around the 64x64 silhouettes, so that the body spans rows 16 to 80 around column 48."""
 
@@ -29,7 +29,10 @@ Alteration = Callable[[Walk], Walk]
 def drawn(change: Callable[[np.ndarray], np.ndarray]) -> Alteration:
     def alter(walk: Walk) -> Walk:
         masks = tuple(change(np.pad(each, MARGINS)) for each in walk.silhouettes)
-        kept = {name: getattr(walk, name) for name in ("times", "boxes", "phase", "heading", "quality")}
+        kept = {
+            name: getattr(walk, name)
+            for name in ("times", "boxes", "phase", "heading", "quality", "real_time")
+        }
         return Walk(masks=masks, mirrored=False, **kept)
 
     return alter
@@ -65,8 +68,8 @@ CONDITIONS: dict[str, Alteration] = {
     "half width": widened(0.5),
     "three-quarter width": widened(0.75),
     "stretched by a third": widened(1.33),
-    "half speed": lambda walk: replace(walk, times=2 * walk.times),
-    "one and a half speed": lambda walk: replace(walk, times=walk.times / 1.5),
+    "half speed": lambda walk: replace(walk, times=2 * walk.times, real_time=True),
+    "one and a half speed": lambda walk: replace(walk, times=walk.times / 1.5, real_time=True),
     "cloak": covered(0.93),
     "long coat": covered(0.7),
     "stiff skirt": drawn(lambda mask: cv2.fillConvexPoly(mask, SKIRT, 255)),
@@ -83,37 +86,33 @@ CONDITIONS: dict[str, Alteration] = {
 }
 
 
-def count(clips: Clips, patterns: tuple[str, str], alter: Alteration, method: str) -> list[Counter[str]]:
-    """For a gallery of one, a search of ten, and a claim among ten."""
-    enrolled, own = patterns
-    people = sorted({take.person for take in takes_of(matching(clips, own))})[:PEOPLE]
-    odd = {
-        key: [Take(take.person, alter(take.walk)) for take in takes]
-        for key, takes in matching(clips, f"{enrolled} {own}", people).items()
-    }
-    alone, search, claim = Counter(), Counter(), Counter()
-    for person in people[:ODD_ONES]:
-        theirs, others = takes_of(matching(odd, enrolled, [person])), [p for p in people if p != person]
-        probe = matching(odd, own, [person])
-        alone += Trial(theirs, method).count(probe | matching(odd, enrolled, others))
-        trial = Trial(theirs + takes_of(matching(clips, enrolled, others[:9])), method)
-        probes = probe | matching(odd, enrolled, others[9:])
-        search += trial.count(probes)
-        claim += trial.count(probes, claim=person)
-    return [alone, search, claim]
+def odd_trials(data: dict[str, list[Take]], *, every: int = 1) -> Iterator[Trial]:
+    """Each of a few people is the odd one in turn, or only `every` so many of them."""
+    for name, (enrolled, own) in SETS.items():
+        people = [each for each in people_in(data[name], own) if matching(data[name], enrolled, [each])][
+            :PEOPLE
+        ]
+        for number, (condition, alter) in enumerate(CONDITIONS.items()):
+            odd = [
+                each._replace(walk=alter(each.walk))
+                for each in matching(data[name], f"{enrolled} {own}", people)
+            ]
+            for person in people[number % every : ODD_ONES : every]:
+                others = [each for each in people if each != person]
+                theirs, probe = matching(odd, enrolled, [person]), matching(odd, own, [person])
+                yield Trial(name, condition, COLUMNS[0], theirs, probe + matching(odd, enrolled, others))
+                ten = (
+                    theirs + matching(data[name], enrolled, others[:9]),
+                    probe + matching(odd, enrolled, others[9:]),
+                )
+                yield Trial(name, condition, COLUMNS[1], *ten)
+                yield Trial(name, condition, COLUMNS[2], *ten, claim=person)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--method", default="auto")
-    arguments = parser.parse_args()
-    data = {name: read(arguments.folder / name, Pipeline()) for name in SETS}
-    print("named, strangers named | alone | among ten | verify among ten")
-    for name, alter in CONDITIONS.items():
-        found = [count(data[each], SETS[each], alter, arguments.method) for each in SETS]
-        totals = (sum(counts, Counter()) for counts in zip(*found, strict=True))
-        print(name, *(cell(total, "named", "accepted") for total in totals), sep=" | ", flush=True)
+    print_table([(trial, trial.count()) for trial in odd_trials(read(parser.parse_args().folder))])
 
 
 if __name__ == "__main__":

@@ -1,35 +1,71 @@
-"""The impostor distribution: how one walk scores against people whom it does not belong to."""
+"""Turn likeness into a z-score among impostors, so that it means the same in any conditions.
 
+Walks that differ in view or clothes are all less alike, whoever's they are. Walks that share an odd condition
+are all more alike, since it hides what tells people apart. So each pair is measured against what an impostor
+would have scored in its place.
+"""
+
+import tomllib
 from dataclasses import dataclass
-from typing import Self
+from functools import cache
+from pathlib import Path
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
+from .comparison import Comparison
 from .recognizer import Array
 
+FILE = Path(__file__).with_name("calibration.toml")
 
-@dataclass(frozen=True)
-class Impostors:
-    """Student's t distribution of impostor scores."""
 
-    mean: float
+@dataclass(frozen=True, kw_only=True)
+class Calibration:
+    """`training/calibration.py` chooses these. It tries several values at once, as arrays that broadcast."""
+
+    offset: float
+    probe_level: float
+    enrolled_level: float
+    view_drop: float
+    distrust: float
+    """An impostor's likeness is linear in each walk's level, the gap between the views, and the lack of trust."""
+    relevance: float
+    """How fast a cohort walk's weight falls as its conditions differ from those of the enrolled walk."""
+    prior_weight: float
+    """The network's estimate of an impostor's likeness counts as much as this many people of the cohort."""
+    t_norm: float
+    z_norm: float
+    """The weights of the cohort's likeness to the probe, and to the enrolled walk."""
     spread: float
-    freedom: float
+    widening: float
+    ceiling: float
+    """Impostors have this spread where their likeness reaches `ceiling`. Below it, they draw together."""
+    narrowing: float
+    trust_power: float
+    """The spread falls with the gap between the views, and rises with the trust."""
+    temperature: float
+    """A person's walks that score within about this much of their best all count."""
 
-    @classmethod
-    def of(cls, cohort: Array) -> Self:
-        """Predict one more impostor score from a `cohort` of two or more, knowing nothing else."""
-        spread = float(cohort.std(ddof=1) * np.sqrt(1 + 1 / len(cohort)))
-        return cls(float(cohort.mean()), max(spread, float(np.finfo(np.float32).tiny)), len(cohort) - 1)
+    def z_scores(self, pairs: Comparison, correction: Array | float = 0) -> Array:
+        """`correction` is what a cohort adds to the `prior_mean`."""
+        mean = self.prior_mean(pairs) + correction
+        logarithm = self.widening * np.minimum(mean - self.ceiling, 0) - self.narrowing * pairs.view_gap
+        spread = self.spread * np.exp(logarithm + pairs.log_spread) * pairs.trust**self.trust_power
+        z_scores: Array = (pairs.likeness - mean) / spread
+        return z_scores
 
-    def threshold(self, rate: float, *, chances: int) -> float:
-        """The score that the best of `chances` impostor scores passes with probability `rate`."""
-        each = -np.expm1(np.log1p(-rate) / chances)
-        return self.mean - self.spread * float(stdtrit(self.freedom, each))
+    def prior_mean(self, pairs: Comparison) -> Array:
+        """How alike two different people would be, by the conditions of their walks alone."""
+        level = self.probe_level * pairs.probe_level + self.enrolled_level * pairs.enrolled_level
+        mean: Array = self.offset + level - self.view_drop * pairs.view_gap + self.distrust * (1 - pairs.trust)
+        return mean
 
 
-def rarity(z_scores: Array, freedom: float) -> Array:
-    """Minus the base-10 logarithm of the chance that an impostor reaches each z-score: 2 is 1 in 100."""
-    rarities: Array = -np.log10(np.maximum(stdtr(freedom, -z_scores), np.finfo(float).tiny))
-    return rarities
+@cache
+def shipped() -> Calibration:
+    return Calibration(**tomllib.loads(FILE.read_text("utf-8")))
+
+
+def threshold(rate: float, *, chances: int = 1) -> float:
+    """The z-score that the best of `chances` impostors passes with probability `rate`."""
+    return -NormalDist().inv_cdf(-np.expm1(np.log1p(-rate) / chances))

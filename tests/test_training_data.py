@@ -6,9 +6,12 @@ from gaitpipe.simulator import Outfit, Person
 from gaitpipe.simulator.pose import walking
 from gaitpipe.simulator.skeleton import orientations
 from gaitpipe.stages.segment.refiner import CROP_SIZE
-from training.embedding_data import LEVELS, film, record_of
+from gaitpipe.stages.templates.embedding import cropped
+from tests.filming import rendered_walk
+from training.embedding_data import RECORD, WALKS, examples, film
 from training.people.motion import Motion
 from training.people.population import simulated_person
+from training.people.sites import Site
 from training.refiner_data import render_crop
 from training.samples import Samples
 
@@ -22,15 +25,27 @@ def test_crops():
 
 
 def test_walks():
-    def rendered():
-        rng = np.random.default_rng(0)
-        someone = simulated_person(rng)
-        return record_of(someone, film(someone, rng))
+    def rendered(seed):
+        rng = np.random.default_rng(seed)
+        return [take.walk for take in film(simulated_person(rng), Site.random(rng, walks=WALKS), rng)]
 
-    record = rendered()
-    assert record.tobytes() == rendered().tobytes()
-    assert 0.1 < record["planes"][:, 0].mean() / LEVELS < 0.4
-    assert np.all((record["periods"] > 0.7) & (record["periods"] < 1.8))
+    walks = [walk for seed in range(8) for walk in rendered(seed)]
+    assert np.array_equal(walks[0].silhouettes, rendered(0)[0].silhouettes)
+    assert all(0.1 < walk.silhouettes.mean() / 255 < 0.4 and 0.7 < walk.period < 1.9 for walk in walks)
+    assert {walk.heading for walk in walks} == {"sideways", "toward", "away"}
+
+
+def test_everyone_who_passes_an_odd_camera_is_changed_alike():
+    walk, records = rendered_walk(0), np.zeros(2, RECORD)
+    records["frames"], records["periods"], records["cameras"] = (
+        cropped(walk.silhouettes[:11]),
+        1,
+        (0, 1, 0, 3),
+    )
+    for seed in range(20):
+        found = examples(records, np.random.default_rng(seed), odd_share=2)
+        first, second, third, _, fifth, *_ = ((each.silhouettes.tobytes(), each.period) for each in found)
+        assert first == third == fifth != second
 
 
 def test_a_motion_gives_back_the_bones_that_it_was_fitted_to():
@@ -43,4 +58,6 @@ def test_a_motion_gives_back_the_bones_that_it_was_fitted_to():
 def test_kept_samples_are_those_of_the_seed_and_count_asked_for(tmp_path):
     for seed, count in ((0, 3), (1, 3), (0, 502), (0, 2)):
         samples = Samples(np.array, tmp_path, count=count, seed=seed, jobs=1)
-        assert samples[range(len(samples))].tolist() == [[seed, index] for index in range(count)]
+        assert [samples[index].tolist() for index in range(len(samples))] == [
+            [seed, index] for index in range(count)
+        ]

@@ -1,6 +1,10 @@
-"""Train the gait embedding: python -m training.embedding RUN --data FOLDER --public FOLDER [--real FOLDER]"""
+"""Train the gait network: python -m training.embedding RUN --data FOLDER --public FOLDER [--start NETWORK]
+
+First the encoder learns to tell people apart. Then, with the encoder fixed, the judge learns when it fails.
+"""
 
 import pickle
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -10,97 +14,79 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gaitpipe.stages.arrays import Floats, Gray
-from gaitpipe.stages.templates.embedding import FEATURES, INPUT, ONCE_A_CYCLE, POSES, pooled, timing_plane
+from gaitpipe.learning.batches import batch
+from gaitpipe.learning.loop import DEVICE, export, fast_arithmetic, load
+from gaitpipe.learning.losses import ranking_loss
+from gaitpipe.learning.network import HIDDEN, Encoder, GaitNetwork
+from gaitpipe.stages.templates.embedding import INPUT
 
-from .common import DEVICE, begin, export, optimise, parser, precision
-from .embedding_data import CONDITIONS, FRAMES, LEVELS, TRAITS, WALKS, render_person
-from .embedding_network import HIDDEN, PARTS, WHOLE_PARTS, Encoder, Shipped
-from .embedding_scores import RealWalks
+from .common import begin, parser, train
+from .embedding_data import CONDITIONS, KINDS, PEOPLE, TRAITS, WALKS, examples, render_site
+from .embedding_judge import train_judge
 from .people.population import Population
 from .samples import Samples
 
-KINDS = 2
-"""Of body. Samples take turns."""
-PEOPLE = 20
-"""Of each kind, in a batch."""
-UNTIMED_SHARE = 0.2
-"""Of the walks, whose period is withheld, as that of slowed footage must be."""
-TEMPERATURE = 0.09
+SITES, PEOPLE_A_SITE = 8, 3
+"""In a batch, for each kind of body. Fewer and larger sites show too few cameras at a time to learn from."""
+ODD_SHARE = 0.06
+"""Of the cameras. It is low, since the encoder learns little from a walk whose walker is hidden."""
+SAME_CAMERA_WEIGHT = 0.4
+"""Pairs from one camera are easy, and teach details that no other camera shows."""
+SAME_OUTFIT_WEIGHT = 1.5
+TRAITS_WEIGHT, CONDITIONS_WEIGHT = 6, 2
 
 
-def network_input(records: Gray, rng: Generator) -> tuple[Tensor, Tensor]:
-    """The planes and the poses of each walk in these records."""
-    count = len(records) * WALKS
-    periods = np.where(rng.random(count) < UNTIMED_SHARE, np.nan, records["periods"].ravel())
-    timing = np.stack([timing_plane(None if np.isnan(period) else period) for period in periods])
-    planes = np.concatenate(
-        [
-            np.concatenate(records["planes"]),
-            (LEVELS * timing[:, None]).round().clip(-127, 127).astype(np.int8),
-        ],
-        axis=1,
-    )
-    planes[:, ONCE_A_CYCLE] *= rng.choice(np.array([-1, 1], np.int8), (count, 1, 1, 1))
-    chosen = ((rng.random((count, 1)) + np.arange(POSES)) * FRAMES / POSES).astype(int)
-    person, walk = np.divmod(np.arange(count)[:, None], WALKS)
-    poses = records["frames"][person, walk, chosen]
-    planes, poses = (torch.from_numpy(each).to(DEVICE, precision()).div_(LEVELS) for each in (planes, poses))
-    return planes, poses
-
-
-def contrastive(parts: Tensor, pairs: Tensor) -> Tensor:
-    """In each part, two walks of a person should be nearer to each other than to anyone else's.
-
-    `parts` is (kinds, walks, parts, features), person by person. `pairs` is (kinds, people, WALKS, WALKS),
-    and says how much each pair of a person's walks counts.
-    """
-    unit = functional.normalize(parts, dim=-1).permute(2, 0, 1, 3)
-    similarity = unit / TEMPERATURE @ unit.mT
-    person = torch.arange(PEOPLE * WALKS, device=DEVICE) // WALKS
-    rivals = (similarity.exp() * (person != person[:, None])).sum(dim=-1).log()
-    own = unit.unflatten(2, (PEOPLE, WALKS))
-    losses = functional.softplus(rivals.unflatten(2, (PEOPLE, WALKS))[..., None] - own / TEMPERATURE @ own.mT)
-    return (losses.mean(dim=0) * pairs).sum() / pairs.sum()
-
-
-def identity_loss(parts: Tensor, conditions: Tensor) -> Tensor:
-    """Half of the whole walker's numbers must ignore clothes, and the other half may count them in."""
+def pair_weights(obliquity: Tensor, cameras: Tensor) -> Tensor:
+    """(..., WALKS, WALKS): how much each pair of a person's walks counts."""
     walk = torch.arange(WALKS, device=DEVICE)
-    others, same_outfit = walk != walk[:, None], walk // 2 == walk[:, None] // 2
-    view = 90 * conditions[..., CONDITIONS.index("obliquity")]
-    gap = (view[..., None] - view[..., None, :]).abs()
+    gap = 90 * (obliquity[..., None] - obliquity[..., None, :]).abs()
     # The side and the front have little in common, and to force them together would discard what each shows.
-    any_view = others * torch.exp(-((gap / 75) ** 2))
-    like_view = others * torch.exp(-((gap / 25) ** 2))
-    whole, rows, local, outline = parts.split(PARTS, dim=2)
-    undressed, dressed = whole.reshape(KINDS, -1, 2, 1, WHOLE_PARTS * FEATURES // 2).unbind(dim=2)
-    return (
-        0.7 * contrastive(undressed, any_view)
-        + 0.5 * contrastive(dressed, any_view * same_outfit)
-        + 1.5 * contrastive(rows, any_view)
-        + 3 * contrastive(local, any_view * (1 + same_outfit))
-        + contrastive(outline, like_view)
-    )
+    # Between them lie the changes of view that can be learnt.
+    by_view = torch.exp(-((gap / 75) ** 2)) * (1 + 0.5 * torch.exp(-(((gap - 40) / 20) ** 2)))
+    by_camera = torch.where(cameras[..., None] == cameras[..., None, :], SAME_CAMERA_WEIGHT, 1)
+    by_outfit = torch.where(walk // 2 == walk[:, None] // 2, SAME_OUTFIT_WEIGHT, 1)
+    return (walk != walk[:, None]) * by_view * by_camera * by_outfit
 
 
-def embedded(model: Shipped, inputs: Floats) -> Floats:
-    """(walks, parts, features), from (walks, draws, *INPUT)."""
-    with torch.no_grad(), torch.autocast(DEVICE.type, precision(), enabled=precision() != torch.float32):
-        outputs = [
-            model(chunk.flatten(0, 1).to(DEVICE)).cpu() for chunk in torch.from_numpy(inputs).split(16)
-        ]
-    return np.stack([pooled(draws) for draws in torch.cat(outputs).unflatten(0, inputs.shape[:2]).numpy()])
+def encoder_task(encoder: Encoder, sites: Samples) -> tuple[nn.Module, Callable[[Generator], Tensor]]:
+    """What to train, and its loss."""
+    traits = [
+        np.concatenate([shard["traits"][kind::KINDS] for shard in sites.shards]) for kind in range(KINDS)
+    ]
+    usual, scale = (np.stack([each(kind, axis=(0, 1)) for kind in traits]) for each in (np.mean, np.std))
+    # Guessing the traits and conditions is only a teaching aid: it gives a richer signal than pairs do.
+    guess = nn.Linear(HIDDEN, KINDS * TRAITS + len(CONDITIONS))
+
+    def loss(rng: Generator) -> Tensor:
+        chosen = KINDS * rng.choice(len(sites) // KINDS, (KINDS, SITES)) + np.arange(KINDS)[:, None]
+        groups = [sites[site][rng.choice(PEOPLE, PEOPLE_A_SITE, replace=False)] for site in chosen.ravel()]
+        walks = [walk for group in groups for walk in examples(group, rng, odd_share=ODD_SHARE)]
+        with fast_arithmetic():
+            parts, hidden = (each.unflatten(0, (KINDS, -1, WALKS)) for each in encoder(batch(walks, rng)))
+
+        records = np.concatenate(groups).reshape(KINDS, -1)
+        standardised = (records["traits"] - usual[:, None]) / (scale[:, None] + 1e-6)
+        truth, conditions, cameras = (
+            torch.tensor(each.copy(), device=DEVICE)
+            for each in (standardised, records["conditions"], records["cameras"])
+        )
+        *by_kind, seen = guess(hidden).split([TRAITS] * KINDS + [len(CONDITIONS)], dim=-1)
+        guessed = torch.stack([each[kind] for kind, each in enumerate(by_kind)])
+        return (
+            ranking_loss(parts, pair_weights(conditions[..., CONDITIONS.index("obliquity")], cameras))
+            + TRAITS_WEIGHT * (guessed - truth[:, :, None]).square().mean()
+            + CONDITIONS_WEIGHT * functional.mse_loss(seen, conditions)
+        )
+
+    return nn.ModuleList([encoder, guess]), loss
 
 
 def main() -> None:
-    options = parser(__doc__, samples=14_000, steps=4_500)
+    options = parser(__doc__, samples=2_400, steps=12_000)
     options.add_argument(
         "--public", type=Path, required=True, help="holds ansur2, makehuman and walking-markers"
     )
-    options.add_argument(
-        "--real", type=Path, help="holds walk files to report scores on, as SET/PERSON/CLIP/*.npz"
-    )
+    options.add_argument("--start", type=Path, help="a network to go on from, such as the shipped one")
     arguments = options.parse_args()
     begin(arguments)
 
@@ -108,47 +94,16 @@ def main() -> None:
     if not population.exists():
         arguments.data.mkdir(parents=True, exist_ok=True)
         population.write_bytes(pickle.dumps(Population.read(arguments.public)))
-    render = partial(render_person, population)
-    people = Samples(
-        render, arguments.data, count=arguments.samples, seed=arguments.seed, jobs=arguments.jobs
-    )
-    traits = np.concatenate([shard["traits"] for shard in people.shards])
-    for kind in range(KINDS):
-        traits[kind::KINDS] -= traits[kind::KINDS].mean(axis=0)
-        traits[kind::KINDS] /= traits[kind::KINDS].std(axis=0) + 1e-6
+    render = partial(render_site, population)
+    sites = Samples(render, arguments.data, count=arguments.samples, seed=arguments.seed, jobs=arguments.jobs)
 
-    # Guessing the traits and conditions is only a teaching aid: it gives a richer signal than pairs do.
-    encoder, guess = Encoder(), nn.Linear(HIDDEN, KINDS * TRAITS + len(CONDITIONS))
-
-    def loss(rng: Generator) -> Tensor:
-        chosen = np.stack(
-            [KINDS * rng.choice(len(people) // KINDS, PEOPLE, replace=False) + k for k in range(KINDS)]
-        )
-        records = people[chosen.ravel()]
-        parts, hidden = encoder(*network_input(records, rng))
-        with torch.autocast(DEVICE.type, enabled=False):
-            conditions = torch.tensor(records["conditions"].copy(), device=DEVICE).unflatten(
-                0, (KINDS, PEOPLE)
-            )
-            guesses = guess(hidden.float()).unflatten(0, (KINDS, PEOPLE, WALKS))
-            *by_kind, seen = guesses.split([TRAITS] * KINDS + [len(CONDITIONS)], dim=-1)
-            guessed = torch.stack([each[kind] for kind, each in enumerate(by_kind)])
-            truth = torch.tensor(traits[chosen], device=DEVICE)[:, :, None]
-            return (
-                identity_loss(parts.unflatten(0, (KINDS, -1)), conditions)
-                + 6 * (guessed - truth).square().mean()
-                + 2 * functional.mse_loss(seen, conditions)
-            )
-
-    model, real = Shipped(encoder), RealWalks.read(arguments.real) if arguments.real else None
-    optimise(
-        nn.ModuleList([encoder, guess]),
-        loss,
-        arguments,
-        rate=4e-3,
-        scores=lambda: real.scores(embedded(model, real.inputs)) if real else {},
-    )
-    export(model, INPUT, arguments.run)
+    network = GaitNetwork()
+    if arguments.start:
+        load(network, arguments.start)
+    model, loss = encoder_task(network.encoder, sites)
+    train(model, loss, arguments.run / "encoder", steps=arguments.steps, rate=3e-3, seed=arguments.seed)
+    train_judge(network, sites, arguments.run / "judge", seed=arguments.seed)
+    export(network, INPUT, arguments.run / "network.onnx")
 
 
 if __name__ == "__main__":

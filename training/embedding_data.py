@@ -1,50 +1,57 @@
-"""Synthetic walks for the embedding: one person in two outfits, from any angle, with faulty masks."""
+"""Synthetic walks for the embedding: people who share a site, each in two outfits, with faulty masks."""
 
 import pickle
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
 
-from gaitpipe.simulator import Camera, Outfit, Person
+from gaitpipe.learning.example import Example
+from gaitpipe.simulator import Outfit, Person
 from gaitpipe.simulator.camera import place
 from gaitpipe.simulator.drawing import fill
 from gaitpipe.simulator.figure import POINTS_A_PIECE, Figure
 from gaitpipe.simulator.skeleton import ANKLE_HEIGHT, RIGHT, UP, Bone, jointed
 from gaitpipe.stages.arrays import Floats, Gray
 from gaitpipe.stages.gait.cycle import aligned, leg_signals
-from gaitpipe.stages.templates.embedding import HARMONIC_PLANES, PICTURE, cropped, harmonics
+from gaitpipe.stages.gait.upright import maps_to_upright
+from gaitpipe.stages.templates.embedding import PICTURE, cropped
 from gaitpipe.stages.walk import Walk
 
-from .people.faults import spoilt
 from .people.loose import loose_pieces
+from .people.oddities import random_oddity
 from .people.population import Population, Someone
+from .people.sites import Site, Viewpoint
 
+PEOPLE = 12
+"""At each site."""
+KINDS = 2
+"""Of body. Sites take turns: figures, then meshes."""
 WALKS = 4
 """The first two are in one outfit, and the last two in another."""
 FRAMES = 11
-"""Over one cycle. With an odd count, the second step's poses fall between the first's."""
+"""Over one cycle, as at 10 frames a second. The second step's poses fall between the first's."""
 BODY, MARGIN = 112, 4
 CANVAS = (92, BODY + 2 * MARGIN)
 """Pixels."""
 CONDITIONS = ("obliquity", "receding", "elevation", "backpack", "carrying", "coat", "bulk")
 """What a walk was filmed under, each on a scale of about 1."""
-LEVELS = 100
-"""Stored integers to one unit of a plane."""
 TRAITS = 160
 """Room for a person's traits, of which each kind of body uses some."""
 
 RECORD = np.dtype(
     [
-        ("planes", np.int8, (WALKS, HARMONIC_PLANES, *PICTURE)),
-        ("frames", np.int8, (WALKS, FRAMES, *PICTURE)),
+        ("frames", np.uint8, (WALKS, FRAMES, *PICTURE)),
+        ("phases", np.float32, (WALKS, FRAMES)),
         ("periods", np.float32, WALKS),
         ("conditions", np.float32, (WALKS, len(CONDITIONS))),
+        ("cameras", np.uint8, WALKS),
         ("traits", np.float32, TRAITS),
     ]
 )
+"""Of one person."""
 
 
 @dataclass(frozen=True)
@@ -54,28 +61,35 @@ class Filmed:
     conditions: dict[str, float]
 
 
-def render_person(population: Path, seed: tuple[int, int]) -> Gray:
-    """A `RECORD`, from a pickled `Population`. People with an even index are figures, and the rest meshes."""
+def render_site(population: Path, seed: tuple[int, int]) -> Gray:
+    """(PEOPLE,) of `RECORD`, from a pickled `Population`."""
     rng = np.random.default_rng(seed)
-    someone = _unpickled(population).someone(rng, mesh=seed[1] % 2 == 1, overcoat=seed[1] % 3 == 2)
-    return record_of(someone, film(someone, rng))
+    site, records = Site.random(rng, walks=WALKS), np.zeros(PEOPLE, RECORD)
+    for record in records:
+        someone = _unpickled(population).someone(rng, mesh=seed[1] % KINDS == 1, uniforms=site.uniforms)
+        filmed, traits = film(someone, site, rng), someone.traits()
+        record["traits"][: len(traits)] = traits
+        record["frames"] = [cropped(take.walk.silhouettes) for take in filmed]
+        record["cameras"] = [site.viewpoints.index(each) for each in site.viewpoints]
+        record["phases"] = [take.walk.phase for take in filmed]
+        record["periods"] = [take.walk.period for take in filmed]
+        record["conditions"] = [[take.conditions[name] for name in CONDITIONS] for take in filmed]
+    return records
 
 
-def record_of(someone: Someone, filmed: list[Filmed]) -> Gray:
-    record, traits, walks = np.zeros((), RECORD), someone.traits(), [take.walk for take in filmed]
-    record["traits"][: len(traits)] = traits
-    record["periods"] = [walk.period for walk in walks]
-    record["conditions"] = [[take.conditions[name] for name in CONDITIONS] for take in filmed]
-    planes = np.stack([harmonics(walk.silhouettes, walk.phase) for walk in walks])
-    record["planes"] = np.clip(planes * LEVELS, -127, 127).round()
-    in_step_order = np.stack([cropped(walk.silhouettes[np.argsort(walk.phase % 0.5)]) for walk in walks])
-    record["frames"] = (in_step_order * np.float32(LEVELS / 255)).round()
-    return record
+def examples(records: Gray, rng: Generator, *, odd_share: float) -> list[Example]:
+    """The walks of some people of one site, person by person. Some cameras are made odd for all."""
+    cameras = records["cameras"][0]
+    oddities = {each: [random_oddity(rng) for _ in range(rng.binomial(2, odd_share / 2))] for each in cameras}
+    return [
+        reduce(lambda example, oddity: oddity(example), oddities[camera], Example(*walk))
+        for record in records
+        for camera, *walk in zip(cameras, record["frames"], record["phases"], record["periods"], strict=True)
+    ]
 
 
-def film(someone: Someone, rng: Generator) -> list[Filmed]:
-    stretch = rng.normal(0.02, 0.04)  # pixels are not always square
-    return [_film(someone, index // 2, rng, stretch + rng.normal(0, 0.018)) for index in range(WALKS)]
+def film(someone: Someone, site: Site, rng: Generator) -> list[Filmed]:
+    return [_film(someone, index // 2, viewpoint, rng) for index, viewpoint in enumerate(site.viewpoints)]
 
 
 @cache
@@ -84,8 +98,8 @@ def _unpickled(path: Path) -> Population:
     return population
 
 
-def _film(someone: Someone, day: int, rng: Generator, stretch: float) -> Filmed:
-    pace = np.exp(rng.normal(0, 0.045 if rng.random() < 0.65 else 0.16))
+def _film(someone: Someone, day: int, viewpoint: Viewpoint, rng: Generator) -> Filmed:
+    pace = viewpoint.pace * np.exp(rng.normal(0, 0.035 if rng.random() < 0.7 else 0.15))
     person, motion = someone.on_a_walk(rng, pace=pace, variation=rng.uniform(0.6, 1.5))
     outfit, mesh = _worn(rng, someone.outfits[day]), someone.meshes[day] if someone.meshes else None
     phase = rng.random() + (np.arange(FRAMES) + rng.normal(0, 0.1, FRAMES)) / FRAMES
@@ -102,47 +116,60 @@ def _film(someone: Someone, day: int, rng: Generator, stretch: float) -> Filmed:
     # Walks are mirrored to head right, which swaps the sides of those who went left.
     points[..., RIGHT] *= rng.choice((-1, 1))
 
-    view = rng.choice(["side", "oblique", "frontal"], p=(0.48, 0.43, 0.09))
-    facings = {"side": rng.normal(0, 6), "oblique": rng.uniform(20, 70), "frontal": rng.normal(90, 5)}
-    facing = facings[view] * rng.choice((-1, 1))
-    distance = np.exp(rng.uniform(np.log(3.5), np.log(16)))
-    height = rng.uniform(0.8, 2.0) + distance * rng.uniform(0, 0.45) * (rng.random() < 0.3)
-    camera = Camera(distance=distance, height=height, roll=rng.normal(0, 1.3))
-    along = (rng.permutation(FRAMES) / FRAMES - rng.uniform(0.3, 0.7)) * distance * rng.uniform(0.2, 0.6)
+    way = rng.choice((-1, 1))
+    viewpoint = replace(viewpoint, camera=replace(viewpoint.camera, roll=way * viewpoint.camera.roll))
+    camera, facing = viewpoint.camera, way * rng.normal(viewpoint.facing, 4)
+    along = (np.arange(FRAMES) / FRAMES - rng.uniform(0.35, 0.65)) * camera.distance * viewpoint.sweep
+    # A real walk has several cycles, so a pose isn't tied to a place. Only a wide lens needs them in order.
+    along = along if viewpoint.fisheye else rng.permutation(along)
     spots = np.outer(along, (np.cos(np.radians(facing)), -np.sin(np.radians(facing))))
-    x, y, _ = np.moveaxis(camera.project(place(points * person.stature, spots, facing)), -1, 0).copy()
-
-    top, scale = y.min(axis=1, keepdims=True), BODY / np.ptp(y, axis=1, keepdims=True)
-    x = (x - (x.min(axis=1, keepdims=True) + x.max(axis=1, keepdims=True)) / 2) * scale * (1 + stretch)
-    points = np.stack([x + CANVAS[0] / 2, (y - top) * scale + MARGIN], axis=-1, dtype=np.float32)
+    points, boxes = _framed(place(points * person.stature, spots, facing), viewpoint)
     corners, hulls = np.split(points, [vertices.shape[1]], axis=1)
     masks = np.stack([fill(frame.reshape(-1, POINTS_A_PIECE, 2), CANVAS) for frame in hulls])
     if mesh:
         from .people.triangles import fill_triangles  # only meshes need numba
 
         fill_triangles(masks, np.ascontiguousarray(corners), mesh.faces)
+    masks = viewpoint.faults.spoil(masks, rng, margin=MARGIN)
 
     walk = Walk(
         times=phase * person.period * rng.normal(1, 0.012),
-        boxes=np.tile((0, 0, *CANVAS), (FRAMES, 1)),
-        masks=tuple(spoilt(masks, rng, margin=MARGIN)),
+        boxes=boxes,
+        masks=tuple(masks),
         phase=phase,
-        heading="sideways" if view == "side" else "away" if facing > 0 else "toward",
+        heading="sideways" if viewpoint.view == "side" else "away" if facing > 0 else "toward",
         mirrored=False,
         quality=1,
     )
-    phase = aligned(phase, along, leg_signals(walk.silhouettes), frontal=view == "frontal")
+    if viewpoint.fisheye:
+        walk = replace(walk, to_upright=maps_to_upright(walk.silhouettes, phase, boxes, middle=0))
+    phase = aligned(phase, along, leg_signals(walk.silhouettes), frontal=viewpoint.view == "frontal")
     walk.phase[:] = phase + rng.normal(0, 0.004) + rng.normal(0, 0.005, FRAMES)
     conditions = {
         "obliquity": 1 - abs(abs(facing) - 90) / 90,
         "receding": np.sin(np.radians(facing)),
-        "elevation": np.degrees(np.arctan2(height - camera.aim, distance)) / 30,
+        "elevation": np.degrees(np.arctan2(camera.height - camera.aim, camera.distance)) / 30,
         "backpack": outfit.bag == "backpack",
         "carrying": outfit.bag in ("hand", "shoulder"),
         "coat": np.clip(outfit.hem / 0.3, 0, 1),
         "bulk": np.clip(outfit.top_slack / 0.03, 0, 1),
     }
     return Filmed(walk, outfit, conditions)
+
+
+def _framed(world: Floats, viewpoint: Viewpoint) -> tuple[Floats, Floats]:
+    """Each frame's (points, 2) on the canvas, and its box about the middle of the camera's picture."""
+    camera = viewpoint.camera
+    x, y, _ = np.moveaxis(camera.project(world), -1, 0).astype(np.float32, order="C")
+    x, y = x - camera.size[0] / 2, y - camera.size[1] / 2
+    if viewpoint.fisheye:
+        tangent = np.hypot(x, y) * camera.coverage / camera.size[1] / camera.distance + 1e-6
+        shrinking = 1 + viewpoint.fisheye * (np.arctan(tangent) / tangent - 1)
+        x, y = x * shrinking, y * shrinking
+    boxes = np.column_stack([x.min(axis=1), y.min(axis=1), np.ptp(x, axis=1), np.ptp(y, axis=1)])
+    left, top, width, height = boxes.T[..., None]
+    x = (x - left - width / 2) * (BODY / height * (1 + viewpoint.stretch)) + CANVAS[0] / 2
+    return np.stack([x, (y - top) * (BODY / height) + MARGIN], axis=-1, dtype=np.float32), boxes
 
 
 def _worn(rng: Generator, outfit: Outfit) -> Outfit:

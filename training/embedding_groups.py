@@ -1,7 +1,7 @@
 """Rank-1 of the shipped embedding by sex, build and dress: python -m training.embedding_groups PUBLIC_FOLDER
 
 The people are synthetic, and none was trained on. Each is enrolled with two walks in one outfit, and
-probed with two in another, each from any direction.
+probed with two in another, at a site that each gallery has to itself.
 """
 
 import argparse
@@ -12,11 +12,12 @@ import numpy as np
 
 from gaitpipe.models.fusion import FusedMatcher
 from gaitpipe.simulator import Outfit
-from gaitpipe.stages.templates.embedding import Embedding
+from gaitpipe.stages.templates.signature import Signature
 
-from .embedding_data import film
+from .embedding_data import WALKS, film
 from .people.population import Population
 from .people.proportions import Build
+from .people.sites import Site
 
 GALLERY = 100
 """People in each."""
@@ -40,16 +41,17 @@ def main() -> None:
     parser.add_argument("public", type=Path, help="holds ansur2, makehuman and walking-markers")
     parser.add_argument("--galleries", type=int, default=6)
     arguments = parser.parse_args()
-    population, template = Population.read(arguments.public), Embedding()
+    population, template = Population.read(arguments.public), Signature()
 
     outcomes = defaultdict(list)
     for gallery in range(arguments.galleries):
         samples, probe_groups = [], []
+        site = Site.random(np.random.default_rng([SEED, gallery]), walks=WALKS)
         for index in range(GALLERY):
             rng = np.random.default_rng([SEED, gallery, index])
-            someone = population.someone(rng, mesh=True, overcoat=index % 3 == 2)
-            takes = film(someone, rng)
-            samples.append([template.parts(take.walk) for take in takes])
+            someone = population.someone(rng, mesh=True, uniforms=(None, None))
+            takes = film(someone, site, rng)
+            samples.append([template(take.walk)[0] for take in takes])
             assert someone.build, "every mesh has a build"
             probe_groups += [groups(someone.build, take.outfit) for take in takes[2:]]
         enrolled, probes = (np.concatenate(half) for half in np.split(np.array(samples), 2, axis=1))

@@ -1,13 +1,16 @@
 """Train the mask refiner: python -m training.refiner RUN --data FOLDER"""
 
+import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
+from gaitpipe.learning.loop import DEVICE, export, fast_arithmetic
+from gaitpipe.learning.network import convolution
 from gaitpipe.stages.segment.refiner import CROP_SIZE, refiner_input
 
-from .common import DEVICE, begin, convolution, export, optimise, parser
+from .common import begin, parser, train
 from .refiner_data import render_crop
 from .refiner_graph import fold_outer_layers
 from .samples import Samples
@@ -53,16 +56,19 @@ def main() -> None:
     model = Refiner()
 
     def loss(rng: Generator) -> Tensor:
-        batch = crops[rng.integers(len(crops), size=BATCH)]
+        batch = np.stack([crops[index] for index in rng.integers(len(crops), size=BATCH)])
         batch[::2] = batch[::2, ..., ::-1]
         planes = torch.from_numpy(refiner_input(batch[:, 0], batch[:, 1])).to(DEVICE)
-        body, touching = model(planes.contiguous(memory_format=torch.channels_last)).float().unbind(1)
+        with fast_arithmetic():
+            body, touching = model(planes.contiguous(memory_format=torch.channels_last)).float().unbind(1)
         true_body, true_touching = (torch.from_numpy(batch[:, 2:]).to(DEVICE) / 255).unbind(1)
         touching_loss = functional.binary_cross_entropy_with_logits(touching, true_touching, true_body)
         return functional.binary_cross_entropy_with_logits(body, true_body) + 0.2 * touching_loss
 
-    optimise(model, loss, arguments, rate=5e-3)
-    export(nn.Sequential(model, nn.Sigmoid()), (3, *CROP_SIZE[::-1]), arguments.run)
+    train(model, loss, arguments.run, steps=arguments.steps, rate=5e-3, seed=arguments.seed)
+    export(
+        nn.Sequential(model, nn.Sigmoid()), (3, *CROP_SIZE[::-1]), arguments.run / "network.onnx", folded=True
+    )
     fold_outer_layers(arguments.run / "network.onnx")
 
 

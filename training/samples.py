@@ -1,7 +1,7 @@
 """Rendered samples, kept on disk for later runs."""
 
 import multiprocessing
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
@@ -9,7 +9,7 @@ import numpy as np
 
 from gaitpipe.stages.arrays import Gray
 
-SHARD = 500
+SHARD = 100
 """Samples in a file. An interrupted run loses at most one file's work."""
 
 
@@ -37,5 +37,6 @@ class Samples:
     def __len__(self) -> int:
         return sum(map(len, self.shards))
 
-    def __getitem__(self, indices: Iterable[int]) -> Gray:
-        return np.concatenate([self.shards[index // SHARD][index % SHARD, None] for index in indices])
+    def __getitem__(self, index: int) -> Gray:
+        sample: Gray = self.shards[index // SHARD][index % SHARD]
+        return sample

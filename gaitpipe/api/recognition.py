@@ -18,6 +18,7 @@ from ..processing import Processed
 from ..progress import Notice
 from ..stages.walk import Walk
 from ..usecases.enroll import enroll as enrolling
+from ..usecases.identify import Question
 from ..usecases.identify import identify as identifying
 from ..usecases.process import process as processing
 
@@ -88,6 +89,7 @@ def identify(
     top: int = 3,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     same_person: bool = False,
+    closed_set: bool = False,
     pipeline: Pipeline = _USUAL,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -99,17 +101,16 @@ def identify(
         top: How many candidates to give.
         false_match_rate: The share of strangers' walks that may get a name.
         same_person: All the walks are one person's, and get one result together.
+        closed_set: Every walker is enrolled, as in published experiments, so the likest is always named.
     """
-    runner = Runner(pipeline, jobs, scheduler)
-    work = identifying(
-        inputs,
-        gallery,
-        runner,
+    question = Question(
         method=method,
         top=top,
         false_match_rate=false_match_rate,
         same_person=same_person,
+        closed_set=closed_set,
     )
+    work = identifying(inputs, gallery, Runner(pipeline, jobs, scheduler), question)
     return [answer.result for answer in _results(work)]
 
 
@@ -126,16 +127,8 @@ def verify(
     scheduler: str | None = None,
 ) -> list[Result]:
     """Like `identify`, but ask only whether each walk is `name`'s."""
-    runner = Runner(pipeline, jobs, scheduler)
-    work = identifying(
-        inputs,
-        gallery,
-        runner,
-        name=name,
-        method=method,
-        false_match_rate=false_match_rate,
-        same_person=same_person,
-    )
+    question = Question(name=name, method=method, false_match_rate=false_match_rate, same_person=same_person)
+    work = identifying(inputs, gallery, Runner(pipeline, jobs, scheduler), question)
     return [answer.result for answer in _results(work)]
 
 

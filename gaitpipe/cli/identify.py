@@ -23,6 +23,9 @@ Annotate = Annotated[
 SamePerson = Annotated[
     bool, typer.Option("--same-person", help="All the walks are one person's: give one answer for them all.")
 ]
+ClosedSet = Annotated[
+    bool, typer.Option("--closed-set", help="Every walker is enrolled: always give the likeliest name.")
+]
 Scenes = Annotated[
     bool, typer.Option("--scenes", help="Show each walker in a frame of the video in the report.")
 ]
@@ -38,6 +41,7 @@ def identify(
     top: Top = 3,
     false_match_rate: options.FalseMatchRate = options.DEFAULT_FALSE_MATCH_RATE,
     same_person: SamePerson = False,
+    closed_set: ClosedSet = False,
     report: options.Report = None,
     scenes: Scenes = False,
     annotate: Annotate = None,
@@ -47,22 +51,18 @@ def identify(
 ) -> None:
     """Name each walker, or say that they are unknown."""
     from ..methods import resolve_method
-    from ..usecases.identify import identify
+    from ..usecases.identify import Question, identify
 
-    chosen = resolve_method(method, options.parse_parameters(parameters))
-    work = identify(
-        inputs,
-        gallery,
-        runner,
-        top=top,
-        method=chosen,
+    question = Question(
+        method=resolve_method(method, options.parse_parameters(parameters)),
         false_match_rate=false_match_rate,
         same_person=same_person,
-        report=report,
-        scenes=scenes,
-        annotate=annotate,
+        top=top,
+        closed_set=closed_set,
     )
-    _print(work, style)
+    _print(
+        identify(inputs, gallery, runner, question, report=report, scenes=scenes, annotate=annotate), style
+    )
 
 
 def verify(
@@ -85,22 +85,17 @@ def verify(
     The answer is each walk's decision. The exit status tells only whether every input gave a walk.
     """
     from ..methods import resolve_method
-    from ..usecases.identify import identify
+    from ..usecases.identify import Question, identify
 
-    chosen = resolve_method(method, options.parse_parameters(parameters))
-    work = identify(
-        inputs,
-        gallery,
-        runner,
-        name=name,
-        method=chosen,
+    question = Question(
+        method=resolve_method(method, options.parse_parameters(parameters)),
         false_match_rate=false_match_rate,
         same_person=same_person,
-        report=report,
-        scenes=scenes,
-        annotate=annotate,
+        name=name,
     )
-    _print(work, style)
+    _print(
+        identify(inputs, gallery, runner, question, report=report, scenes=scenes, annotate=annotate), style
+    )
 
 
 def _print(work: Iterable["Answer | Notice"], style: terminal.Style) -> None:

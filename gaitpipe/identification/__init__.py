@@ -1,7 +1,7 @@
 """From a walk to a name, or to `unknown`."""
 
-from .decision import DEFAULT_FALSE_MATCH_RATE
 from .identifier import Identifier
+from .matcher import DEFAULT_FALSE_MATCH_RATE
 from .result import Candidate, Decision, Result
 
 __all__ = ["DEFAULT_FALSE_MATCH_RATE", "Candidate", "Decision", "Identifier", "Result"]

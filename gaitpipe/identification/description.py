@@ -1,31 +1,33 @@
-"""What the default method and its calibration need to know of a walk."""
+"""What the matcher needs to know of a walk."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Self
 from weakref import WeakKeyDictionary
-
-import numpy as np
 
 from ..gallery import Entry, Gallery
 from ..methods import Method, resolve_method
+from ..models.comparison import trust_of
 from ..models.recognizer import Array
 from ..stages.walk import Walk
-from .measures import GAIT, PLACEMENT, Measures
+
+LEAST_MATCHABILITY = 0.12
+"""Below this lie masks that hardly show a person. Small or ragged ones above it are matched well."""
 
 
 @dataclass(frozen=True, slots=True)
 class Description:
     sample: Array
     """The default template's one sample."""
-    measures: Array
-    placement: Array
+    quality: float
 
-    @classmethod
-    def of(cls, samples: Array, measures: Array) -> Self:
-        """From the output of the default template and of `Measures`."""
-        return cls(samples[0], measures[0, GAIT], measures[0, PLACEMENT])
+    @property
+    def matchability(self) -> float:
+        """From 0 to 1: the quality of the masks, times how far the network trusts what they show."""
+        return self.quality * float(trust_of(self.sample).mean())
+
+    @property
+    def is_poor(self) -> bool:
+        return self.matchability < LEAST_MATCHABILITY
 
 
 _described: WeakKeyDictionary[Walk, Description] = WeakKeyDictionary()
@@ -39,23 +41,11 @@ def default_method() -> Method:
 
 def describe(walk: Walk) -> Description:
     if walk not in _described:
-        _described[walk] = Description.of(default_method().template(walk), Measures()(walk))
+        _described[walk] = Description(default_method().template(walk)[0], walk.quality)
     return _described[walk]
 
 
 def describe_enrolled(gallery: Gallery) -> list[tuple[Entry, Description]]:
     """Describe every enrolled walk, from the gallery's stored templates where it has them."""
-    measures = {entry.id: samples for entry, samples in gallery.samples(Measures())}
-    return [
-        (entry, Description.of(samples, measures[entry.id]))
-        for entry, samples in gallery.samples(default_method().template)
-        if entry.id in measures
-    ]
-
-
-def raw_scores(walks: Sequence[Description]) -> Array:
-    """(n, n) scores of the default method between single walks, uncalibrated."""
-    samples = np.array([walk.sample for walk in walks])
-    scores = default_method().fit(samples, np.arange(len(walks))).similarity(samples)
-    symmetric: Array = (scores + scores.T) / 2
-    return symmetric
+    stored = gallery.samples(default_method().template)
+    return [(entry, Description(samples[0], entry.quality)) for entry, samples in stored]

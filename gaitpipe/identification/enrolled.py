@@ -1,16 +1,17 @@
-"""A gallery's walks as one method's samples."""
+"""A gallery as it was when a method was fitted on it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import compress
-from typing import Protocol, Self, runtime_checkable
+from collections.abc import Sequence
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from ..errors import GaitpipeError
-from ..gallery import Entry, Gallery
-from ..methods import Method
+from ..gallery import Gallery, name_key, normalise_name
+from ..methods import AUTO, Method
 from ..models.recognizer import Array, Recognizer
+from ..stages.walk import Walk
+from .description import describe_enrolled
+from .matcher import OpenSetMatcher, finite
 
 
 @runtime_checkable
@@ -20,53 +21,39 @@ class Voter(Protocol):
     def votes(self, X: Array) -> dict[str, Array]: ...
 
 
-@dataclass(frozen=True)
-class Fitted:
-    """A recognizer, and the names of its classes."""
-
-    recognizer: Recognizer
-    subjects: list[str]
-
-    def scores(self, samples: Array) -> Array:
-        """One for each subject, from all the samples of one walk."""
-        scores: Array = finite(self.recognizer.similarity(samples)).mean(axis=0)
-        return scores
-
-    def votes(self, samples: Array) -> dict[str, str] | None:
-        """Whom each region chose most often, if the recognizer votes."""
-        if not isinstance(self.recognizer, Voter):
-            return None
-        votes = self.recognizer.votes(samples)
-        return {region: self.subjects[np.bincount(labels).argmax()] for region, labels in votes.items()}
-
-
-@dataclass(frozen=True)
 class Enrolled:
-    method: Method
-    walks: list[tuple[Entry, Array]]
-
-    @classmethod
-    def of(cls, gallery: Gallery, method: Method) -> Self:
+    def __init__(self, gallery: Gallery, method: Method, false_match_rate: float) -> None:
+        self.revision, self._method = gallery.revision, method
         if method.recognizer.max_walks:
             method.check_size(len(gallery.entries()))
-        return cls(method, gallery.samples(method.template))
+        own = {} if method.name == AUTO else {e.id: each for e, each in gallery.samples(method.template)}
+        # Another process may have changed the gallery between the two readings.
+        walks = [walk for walk in describe_enrolled(gallery) if method.name == AUTO or walk[0].id in own]
+        if not walks:
+            raise GaitpipeError(f"Nobody is enrolled in {gallery.path or 'the gallery'}.", "empty_gallery")
+        self.matcher = OpenSetMatcher([(entry.name, walk) for entry, walk in walks], false_match_rate)
+        self._recognizer: Recognizer | None = None
+        if own:
+            numbers = {name: number for number, name in enumerate(self.matcher.subjects)}
+            labels = [numbers[entry.name] for entry, _ in walks for _ in own[entry.id]]
+            samples = np.concatenate([own[entry.id] for entry, _ in walks])
+            self._recognizer = method.fit(samples, np.array(labels))
 
-    def subjects(self) -> list[str]:
-        return sorted({entry.name for entry, _ in self.walks})
+    def number_of(self, name: str) -> int:
+        """A name's place among the subjects. Its case matters only where two names differ in nothing else."""
+        subjects = self.matcher.subjects
+        alike = [each for each in subjects if name_key(each) == name_key(name)]
+        if not (found := [each for each in alike if each == normalise_name(name)] or alike):
+            raise GaitpipeError(f"Nobody called {name!r} is enrolled.", "no_such_person")
+        return subjects.index(found[0])
 
-    def only(self, chosen: Iterable[bool]) -> "Enrolled":
-        return Enrolled(self.method, list(compress(self.walks, chosen)))
-
-    def fit(self) -> Fitted:
-        subjects = self.subjects()
-        numbers = {name: number for number, name in enumerate(subjects)}
-        labels = [numbers[entry.name] for entry, samples in self.walks for _ in range(len(samples))]
-        samples = np.concatenate([samples for _, samples in self.walks])
-        return Fitted(self.method.fit(samples, np.array(labels)), subjects)
-
-
-def finite(scores: Array) -> Array:
-    """Refuse NaN, which fails every comparison and so would pass as not below the threshold."""
-    if not np.isfinite(scores).all():
-        raise GaitpipeError("The method gave scores that are not numbers. Check its parameters.")
-    return scores
+    def own_scores(self, walks: Sequence[Walk]) -> tuple[Array, dict[str, str] | None] | None:
+        """For a method other than the default: its mean scores, and whom each region chose if it votes."""
+        if self._recognizer is None:
+            return None
+        samples = [self._method.template(walk) for walk in walks]
+        scores = np.mean([finite(self._recognizer.similarity(each)).mean(axis=0) for each in samples], axis=0)
+        if not isinstance(self._recognizer, Voter):
+            return scores, None
+        votes, subjects = self._recognizer.votes(np.concatenate(samples)), self.matcher.subjects
+        return scores, {region: subjects[np.bincount(labels).argmax()] for region, labels in votes.items()}

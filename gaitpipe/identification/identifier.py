@@ -1,30 +1,33 @@
 """Score walks against a gallery and say whose they are."""
 
+import sqlite3
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 import numpy as np
 
 from ..errors import GaitpipeError
-from ..gallery import Gallery, normalise_name
+from ..gallery import Gallery
 from ..methods import AUTO, AnyMethod, resolve_method
 from ..models.recognizer import Array
 from ..pipeline import Outcome
 from ..stages.walk import Walk
-from . import doubts
-from .decision import DEFAULT_FALSE_MATCH_RATE, Question, Verdict
+from .description import describe
+from .doubts import UNCONFIRMED, reason_for
+from .enrolled import Enrolled
+from .matcher import DEFAULT_FALSE_MATCH_RATE
 from .result import Candidate, Result
-from .snapshot import Origin, Snapshot
 
 
 class Identifier:
-    """A method fitted on a gallery as it is now. The gallery may be closed afterwards.
+    """A method fitted on a gallery. The gallery may be closed afterwards.
 
-    People enrolled later are not known to it, and make it `stale`. If anyone is erased or renamed, it fits
-    itself again before it answers, so that it never gives a name that the gallery has dropped.
+    If the gallery's people or walks change, it fits itself again before its next answer.
 
     Args:
         false_match_rate: The share of strangers' walks that may get a name.
+        closed_set: Take every walker to be enrolled, and always name the likest person.
     """
 
     def __init__(
@@ -33,16 +36,16 @@ class Identifier:
         method: AnyMethod = AUTO,
         *,
         false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
+        closed_set: bool = False,
     ) -> None:
         if not 0 < false_match_rate < 1:
             raise GaitpipeError(
                 f"The false match rate must be between 0 and 1, not {false_match_rate}. 1% is 0.01."
             )
         self.method = resolve_method(method)
-        self._false_match_rate = false_match_rate
-        self._origin = Origin(gallery)
-        self._snapshot = Snapshot.of(gallery, self.method)
-        self._checked_revision = self._snapshot.revision
+        self._false_match_rate, self._closed_set = false_match_rate, closed_set
+        self._gallery = gallery.path.absolute() if gallery.path else gallery
+        self._enrolled = Enrolled(gallery, self.method, false_match_rate)
 
     @property
     def subjects(self) -> list[str]:
@@ -52,11 +55,17 @@ class Identifier:
     @property
     def stale(self) -> bool:
         """Whether the gallery's people or walks have changed since it was fitted."""
-        return self._origin.revision() not in (None, self._snapshot.revision)
+        try:
+            with self._opened() as gallery:
+                return gallery.revision != self._enrolled.revision
+        except sqlite3.ProgrammingError:  # A gallery in memory has been closed, or is another thread's.
+            return False
 
     def scores(self, walk: Walk) -> Array:
         """How alike the walk is to each of `subjects`."""
-        return self._current().scores(walk)
+        enrolled = self._current()
+        own = enrolled.own_scores([walk])
+        return own[0] if own else enrolled.matcher.decide([describe(walk)]).scores
 
     def identify(self, walk: Walk, *, top: int = 3) -> Result:
         return self._result([walk], top=top)
@@ -93,47 +102,54 @@ class Identifier:
             for result in results
         ]
 
-    def _current(self) -> Snapshot:
-        revision = self._origin.revision()
-        if revision not in (None, self._checked_revision):
-            with self._origin.opened() as gallery:
-                if not self._snapshot.is_still_in(gallery):
-                    self._snapshot = Snapshot.of(gallery, self.method)
-            self._checked_revision = revision
-        return self._snapshot
+    def _opened(self) -> AbstractContextManager[Gallery]:
+        """A file is opened afresh, so that this works from any thread and after closing."""
+        return (
+            nullcontext(self._gallery) if isinstance(self._gallery, Gallery) else Gallery.open(self._gallery)
+        )
+
+    def _current(self) -> Enrolled:
+        if self.stale:
+            with self._opened() as gallery:
+                self._enrolled = Enrolled(gallery, self.method, self._false_match_rate)
+        return self._enrolled
 
     def _result(self, walks: Sequence[Walk], *, top: int = 1, claim: str | None = None) -> Result:
         if not walks:
             raise GaitpipeError("There are no walks to pool. Give at least one.")
-        snapshot = self._current()
-        subjects = snapshot.matcher.subjects
-        if claim is not None and (claim := normalise_name(claim)) not in subjects:
-            raise GaitpipeError(f"Nobody called {claim!r} is enrolled.", "no_such_person")
+        enrolled, claimed = self._current(), claim is not None
         # A poor walk adds only noise to better ones.
-        walks = [walk for walk in walks if walk.quality >= doubts.LOWEST_QUALITY] or walks
-        quality = max(walk.quality for walk in walks)
+        walks = [walk for walk in walks if not describe(walk).is_poor] or walks
 
-        comparison = snapshot.compare(walks)
-        scores, votes = snapshot.own_scores(walks) or (comparison.scores, None)
-        ranked = np.argsort(-scores, kind="stable")[: max(top, 1)].tolist()
-        shown = ranked if claim is None else [subjects.index(claim)]
-        question = Question(shown[0], claim is not None, self._false_match_rate)
-        verdict = question.decide_by(scores, comparison) if snapshot.other else question.decide(comparison)
-        if quality < doubts.LOWEST_QUALITY:
-            verdict = Verdict(verdict.threshold, doubts.poor_quality(quality))
+        # Another method proposes, and the network's calibration says whether a stranger could do as well.
+        own = enrolled.own_scores(walks)
+        proposed = None if own is None else int(own[0].argmax())
+        asked = proposed if claim is None else enrolled.number_of(claim)
+        verdict = enrolled.matcher.decide([describe(walk) for walk in walks], asked, claimed=claimed)
+        scores, votes = own or (verdict.scores, None)
+        doubt = "someone_else" if proposed not in (None, asked) else verdict.doubt
+        if self._closed_set and not claimed:
+            reason = None
+        elif doubt == "someone_else" and not claimed:
+            reason = UNCONFIRMED
+        else:
+            reason = doubt and reason_for(doubt, walks[0], claimed=claimed)
+
+        subjects = enrolled.matcher.subjects
+        shown = [verdict.subject] if claimed else np.argsort(-scores, kind="stable")[: max(top, 1)].tolist()
         return Result(
             source=walks[0].source,
             start=walks[0].start,
             end=walks[0].end,
             time=walks[0].time,
             direction=walks[0].direction,
-            decision="unknown" if verdict.doubt else "match",
-            subject=None if verdict.doubt else subjects[shown[0]],
+            decision="unknown" if reason else "match",
+            subject=None if reason else subjects[verdict.subject],
             candidates=tuple(Candidate(subjects[index], float(scores[index])) for index in shown),
-            threshold=verdict.threshold,
+            threshold=None if own or self._closed_set else verdict.threshold,
             method=self.method.name,
-            reason=verdict.doubt,
-            quality=quality,
+            reason=reason,
+            quality=max(walk.quality for walk in walks),
             votes=votes,
             walks=len(walks),
         )

@@ -1,104 +1,122 @@
-"""Score walks with the default method, and say what an impostor would have scored in their place."""
+"""Decide whose some walks are. Every name that gaitpipe gives is decided here, on arrays alone."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
-from ..models.calibration import Impostors
+from ..errors import GaitpipeError
+from ..models.calibration import threshold
+from ..models.comparison import view_gaps
+from ..models.fusion import FusedMatcher
 from ..models.recognizer import Array
-from .calibration import Cohort, Conditions, Norms, shared_deviation, shipped, view_gap
-from .description import Description, default_method
-from .enrolled import finite
+from .description import Description
 
-_NORMS_WALKS = 32
-"""The usual score between a gallery's people is measured on at most this many walks."""
+DEFAULT_FALSE_MATCH_RATE = 0.01
+_NEAR_MISS_RATE = 0.15
+"""A miss is near if no more than this share of strangers score as high."""
+_MARGIN = 0.5
+"""By so much the best z-score must lead the next."""
+
+_POOLING_TEMPERATURE = 0.5
+_OTHER_VIEW = 15 / 90
+"""The view gap from which two walks are said to be from different views."""
+_PROBES_AT_ONCE = 64
+_NEVER = -1e3
+"""A z-score that counts for nothing beside any real one."""
+
+Doubt = Literal[
+    "poor_quality", "someone_else", "too_close", "other_view", "near_miss", "other_look", "stranger"
+]
 
 
-class Matcher:
-    """The default method fitted on some people's walks, with its calibration."""
+@dataclass(frozen=True)
+class Verdict:
+    scores: Array
+    """(subjects,) z-scores among impostors."""
+    subject: int
+    """The one who was asked about, or else the likest."""
+    threshold: float
+    doubt: Doubt | None
+    """Why they can't be named. None for a match."""
 
-    def __init__(self, walks: Sequence[tuple[str, Description]]) -> None:
-        self.calibration = shipped()
-        self.subjects = sorted({name for name, _ in walks})
+
+class OpenSetMatcher:
+    """Some people's walks, and the question of whether another walk is one of theirs or a stranger's.
+
+    Args:
+        walks: Each with its walker's name.
+        false_match_rate: The share of strangers' walks that may get a name: the FPIR of a search.
+    """
+
+    def __init__(
+        self, walks: Iterable[tuple[str, Description]], false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
+    ) -> None:
+        names, descriptions = zip(*walks, strict=True)
+        self.subjects: list[str] = sorted(set(names))
         numbers = {name: number for number, name in enumerate(self.subjects)}
-        self._labels = np.array([numbers[name] for name, _ in walks])
-        self._samples = [walk.sample for _, walk in walks]
-        self._conditions = self.calibration.conditions(np.array([walk.measures for _, walk in walks]))
-        self._recognizer = default_method().fit(np.array(self._samples), self._labels)
+        self._labels = np.array([numbers[name] for name in names])
+        self._samples = np.array([each.sample for each in descriptions])
+        self._recognizer = FusedMatcher().fit(self._samples, self._labels)
+        self._rate = false_match_rate
 
-    def scores(self, samples: Sequence[Array]) -> Array:
-        """(samples, subjects)"""
-        return finite(self._recognizer.similarity(np.array(samples)))
+    def threshold(self, *, claimed: bool = False, rate: float | None = None) -> float:
+        """A stranger has a chance against everyone in a search, but only one against a claim."""
+        return threshold(rate or self._rate, chances=1 if claimed else len(self.subjects))
 
-    def compare(self, probes: Sequence[Description]) -> "Comparison":
-        """Compare one or more walks of one person with everyone."""
-        measures = np.array([probe.measures for probe in probes])
-        scores = self.calibration.pool(self.scores([probe.sample for probe in probes]))
-        return Comparison(self, scores, measures, self.calibration.conditions(measures))
+    def scores(self, probes: Sequence[Description]) -> Array:
+        """(probes, subjects)"""
+        return np.concatenate([self._recognizer.by_person(each) for each in self._by_walk(probes)])
 
-    @cached_property
-    def norms(self) -> Norms:
-        people = len(self.subjects)
-        walks = np.argsort(self._labels, kind="stable")[:: -(-len(self._labels) // _NORMS_WALKS)]
-        scores = self.scores([self._samples[walk] for walk in walks])
-        totals = scores.sum(axis=1) - scores[np.arange(len(walks)), self._labels[walks]]
-        # The median isn't moved by a few people in odd conditions.
-        usual = float(np.median(totals)) / max(people - 1, 1)
-        return self.calibration.norms(usual, self._conditions, people=people)
+    def left_out_scores(self, walks: Sequence[Description], numbers: Sequence[int]) -> Array:
+        """The `scores` of the enrolled walks with these `numbers`, each without its match to itself."""
+        by_walk = np.concatenate(list(self._by_walk(walks)))
+        by_walk[np.array(numbers)[:, None] == self._recognizer.order_] = _NEVER
+        return self._recognizer.by_person(by_walk)
 
-    def candidacy(self, comparison: "Comparison", subject: int) -> "Candidacy":
-        """Set each probe against the subject's walk whose conditions are most like its own."""
-        calibration, own = self.calibration, np.flatnonzero(self._labels == subject)
-        differences = comparison.conditions.position[:, None] - self._conditions.position[own]
-        walks = own[np.sum(differences**2, axis=2).argmin(axis=1)]
-        probes, enrolled = comparison.conditions, self._conditions[walks]
-        gaps, likeness = view_gap(probes, enrolled), self.scores([self._samples[walk] for walk in walks])
-        weights = calibration.relevance(likeness, gaps, self.norms)
-        weights[subject] = 0
-        prior_mean = float(calibration.pool(calibration.prior_mean(probes, enrolled, self.norms)))
-        deviation = float(shared_deviation(probes, enrolled, self.norms).mean())
-        return Candidacy(comparison, prior_mean, weights, deviation, len(own), float(gaps.min()))
+    def decide(
+        self, probes: Sequence[Description], subject: int | None = None, *, claimed: bool = False
+    ) -> Verdict:
+        """Are these walks, which are all one person's, the `subject`'s? By default that is the likest person.
+
+        Args:
+            claimed: Whether the subject was named beforehand, rather than found by a search of everyone.
+        """
+        # A soft maximum lets one telling walk decide, yet gives a stranger little for trying often.
+        heated = np.logaddexp.reduce(self.scores(probes) / _POOLING_TEMPERATURE) - np.log(len(probes))
+        scores = _POOLING_TEMPERATURE * heated
+        subject = int(scores.argmax()) if subject is None else subject
+        return Verdict(
+            scores, subject, self.threshold(claimed=claimed), self._doubt(probes, scores, subject, claimed)
+        )
+
+    def _doubt(
+        self, probes: Sequence[Description], scores: Array, subject: int, claimed: bool
+    ) -> Doubt | None:
+        if all(probe.is_poor for probe in probes):
+            return "poor_quality"
+        score, rival = scores[subject], np.delete(scores, subject).max(initial=_NEVER)
+        if max(score, rival) > self.threshold(claimed=claimed):
+            if abs(score - rival) < _MARGIN:
+                return "too_close"
+            return None if score > rival else "someone_else"
+        samples = np.array([probe.sample for probe in probes])
+        if view_gaps(samples, self._samples[self._labels == subject]).min() > _OTHER_VIEW:
+            return "other_view"
+        if score > self.threshold(claimed=claimed, rate=_NEAR_MISS_RATE):
+            return "near_miss"
+        # Even in other clothes, an enrolled person seldom scores below the mean for impostors.
+        return "other_look" if score > 0 else "stranger"
+
+    def _by_walk(self, probes: Sequence[Description]) -> Iterator[Array]:
+        for first in range(0, len(probes), _PROBES_AT_ONCE):
+            samples = np.array([probe.sample for probe in probes[first : first + _PROBES_AT_ONCE]])
+            yield finite(self._recognizer.by_walk(self._recognizer.compare(samples)))
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """Of one person's walks, the probes, with a gallery."""
-
-    matcher: Matcher
-    gait_scores: Array
-    """(subjects,) pooled over the probes."""
-    measures: Array
-    conditions: Conditions
-    bonus: Array | float = 0
-    """For evidence other than gait. It is left out of the cohort, so that it can't lower a threshold."""
-
-    @property
-    def scores(self) -> Array:
-        return self.gait_scores + self.bonus
-
-    def candidate(self, subject: int) -> "Candidacy":
-        return self.matcher.candidacy(self, subject)
-
-
-@dataclass(frozen=True)
-class Candidacy:
-    """What the calibration knows of some probes and one enrolled person, apart from their score."""
-
-    comparison: Comparison
-    prior_mean: float
-    weights: Array
-    """(subjects,) of everyone as this person's cohort."""
-    deviation: float
-    walks: int
-    """How many this person has enrolled."""
-    view_gap: float
-    """From the probe to this person's likest walk. Of several probes, the least."""
-
-    def impostors(self, without: Collection[int] = ()) -> Impostors:
-        """How the probes would score against this person if they were not theirs."""
-        matcher, left_out = self.comparison.matcher, np.array(list(without), int)
-        scores, weights = (np.delete(each, left_out) for each in (self.comparison.gait_scores, self.weights))
-        cohort = Cohort(scores, weights, self.deviation)
-        return matcher.calibration.impostors(self.prior_mean, cohort, matcher.norms, walks=self.walks)
+def finite(scores: Array) -> Array:
+    """Refuse NaN, which fails every comparison and so would pass as not below the threshold."""
+    if not np.isfinite(scores).all():
+        raise GaitpipeError("The method gave scores that are not numbers. Check its parameters.")
+    return scores

@@ -10,19 +10,19 @@ from itertools import combinations, compress
 
 import numpy as np
 
-from ..gallery import Gallery, normalise_name
+from ..gallery import Gallery
 from ..models.recognizer import Array
 from ..stages.reason import Reason
 from ..stages.walk import Walk
 from .description import Description, describe, describe_enrolled
-from .doubts import LOWEST_QUALITY
-from .pairs import linked_groups, pair_z_scores, similar_views
-from .rivals import Rivals
+from .doubts import reason_for
+from .matcher import OpenSetMatcher
+from .pairs import linked_groups, pair_scores, similar_views
 
-_SAME_PERSON = 2.5
-"""The pair z-score that links two walks. Lower lets more passers-by in, and higher drops more true passes."""
+_SAME_PERSON = 1.5
+"""The pair score that links two walks. Lower lets more passers-by in, and higher drops more true passes."""
 _CLEARLY_CLOSER = 1.0
-"""Of two groups that can't both be the person, one must be so many spreads closer to the other walks."""
+"""Of two groups that can't both be the person, one must have a pair score so much higher with the rest."""
 _PLAINLY = 0.001
 """The false match rate at which a walk must pass for another enrolled person's to be left out."""
 _ENROLLED_WALKS = 30
@@ -42,7 +42,9 @@ _MANY_PEOPLE = Reason(
 
 def outliers(gallery: Gallery, name: str, walks: Sequence[Walk]) -> list[Reason | None]:
     """For each of one person's new walks, why it should be left out, or None to enrol it."""
-    reasons = [_too_poor(walk) for walk in walks]
+    reasons = [
+        reason_for("poor_quality", walk, claimed=False) if describe(walk).is_poor else None for walk in walks
+    ]
     new = [index for index, reason in enumerate(reasons) if reason is None]
     entries = gallery.entries(name)
     known = [walks[index] for index in new] + [gallery.walk(entry.id) for entry in entries[-_ENROLLED_WALKS:]]
@@ -50,9 +52,9 @@ def outliers(gallery: Gallery, name: str, walks: Sequence[Walk]) -> list[Reason 
         return reasons
 
     descriptions = [describe(walk) for walk in known]
-    z_scores = pair_z_scores(descriptions)
-    groups = linked_groups(z_scores, _SAME_PERSON)
-    doubted = _passers_by(groups, z_scores, _comparable(known, descriptions))
+    scores = pair_scores(descriptions)
+    groups = linked_groups(scores, _SAME_PERSON)
+    doubted = _passers_by(groups, scores, _comparable(known, descriptions))
     doubted = _enrolled_as_others(gallery, name, groups, descriptions) | doubted
 
     found = [doubted.get(group) for group in groups[: len(new)]]
@@ -66,16 +68,6 @@ def outliers(gallery: Gallery, name: str, walks: Sequence[Walk]) -> list[Reason 
     return reasons
 
 
-def _too_poor(walk: Walk) -> Reason | None:
-    if walk.quality >= LOWEST_QUALITY:
-        return None
-    return Reason(
-        "poor_quality",
-        f"its quality is too poor to be matched ({walk.quality:.2f}, and {LOWEST_QUALITY} is needed). "
-        "Film more steps, closer, against a background unlike the clothes",
-    )
-
-
 def _comparable(walks: Sequence[Walk], descriptions: Sequence[Description]) -> Array:
     """(n, n): which walks are from one clip, in one direction and from one view."""
     clips, directions = (
@@ -86,17 +78,17 @@ def _comparable(walks: Sequence[Walk], descriptions: Sequence[Description]) -> A
     return comparable & similar_views(descriptions)
 
 
-def _passers_by(groups: Array, z_scores: Array, comparable: Array) -> dict[int, Reason]:
+def _passers_by(groups: Array, scores: Array, comparable: Array) -> dict[int, Reason]:
     """Where two groups are plainly two people, doubt the smaller, or else the one less like the rest."""
     doubted: dict[int, Reason] = {}
     for pair in combinations(np.unique(groups).tolist(), 2):
         first, second = (groups == group for group in pair)
-        between = z_scores[np.outer(first, second) & comparable]
+        between = scores[np.outer(first, second) & comparable]
         if not between.size or between.mean() >= _SAME_PERSON:
             continue
         lead, rest = first.sum() - second.sum(), ~(first | second)
         if not lead and rest.any():
-            closer = z_scores[first][:, rest].max() - z_scores[second][:, rest].max()
+            closer = scores[first][:, rest].max() - scores[second][:, rest].max()
             lead = np.sign(closer) * (abs(closer) >= _CLEARLY_CLOSER)
         if lead:
             doubted[pair[int(lead > 0)]] = _PASSER_BY
@@ -114,18 +106,16 @@ def _enrolled_as_others(
     """
     if len(numbers := np.unique(groups).tolist()) < 2:
         return {}
-    others = [
-        (entry, walk) for entry, walk in describe_enrolled(gallery) if entry.name != normalise_name(name)
-    ]
+    person = gallery.person(name)
+    others = [(e.name, walk) for e, walk in describe_enrolled(gallery) if not person or e.person != person.id]
     if not others:
         return {}
-    rivals = Rivals(others, descriptions, _PLAINLY)
-    found = [rivals.of(walk) for walk in descriptions]
+    matcher = OpenSetMatcher(others, _PLAINLY)
+    verdicts = [matcher.decide([walk]) for walk in descriptions]
+    found = [None if verdict.doubt else matcher.subjects[verdict.subject] for verdict in verdicts]
     doubted = {}
     for number in numbers:
-        names = {
-            rival.name if rival and rival.passes else None for rival in compress(found, groups == number)
-        }
+        names = set(compress(found, groups == number))
         if len(names) == 1 and (other := names.pop()):
             doubted[number] = Reason(
                 "someone_else",

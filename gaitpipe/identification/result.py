@@ -12,7 +12,7 @@ Decision = Literal["match", "unknown", "no_walk", "unreadable"]
 class Candidate:
     subject: str
     score: float
-    """Higher is more alike."""
+    """Higher is more alike. Under `auto`, it is a z-score among impostors."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +31,7 @@ class Result:
     candidates: tuple[Candidate, ...] = ()
     """The most alike first."""
     threshold: float | None = None
-    """The score needed for a match. None if there is no walk, or no score could be enough."""
+    """The score needed for a match. Only `auto` has one, and not in a closed set."""
     method: str
     reason: Reason | None = None
     """Why there is no match."""
@@ -53,6 +53,6 @@ class Result:
         return asdict(self) | {"candidates": candidates, "code": self.code}
 
     def _repr_html_(self) -> str:
-        from ..reports.notebook import result_html
+        from .notebook import result_html
 
         return result_html(self.record())

@@ -1,29 +1,21 @@
 """Look at a gallery's own walks: who resembles whom, which walks are odd, and who needs more clips."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, compress
+from itertools import combinations, compress, groupby
+from typing import NamedTuple
 
 import numpy as np
 
 from ..gallery import Entry, Gallery
 from ..stages.reason import Reason, code_of
-from .decision import DEFAULT_FALSE_MATCH_RATE
 from .description import Description, describe_enrolled
-from .doubts import LOWEST_QUALITY
-from .matcher import Matcher
-from .outliers import outliers
-from .pairs import linked_groups, pair_z_scores, similar_views
-from .rivals import Rival, Rivals
+from .matcher import OpenSetMatcher
+from .pairs import linked_groups, pair_scores, similar_views
 
-__all__ = ["LookAlike", "PersonReport", "check_gallery", "look_alikes", "outliers"]
-
-_FOLDS = 5
 _LINKED = 0.5
-"""The pair z-score that links two of one person's walks. Most walks in opposite directions reach it."""
-_ONE_GROUP = 1.5
-"""The mean pair z-score that joins two groups of a person's walks. Few strangers reach it."""
+"""The pair score that links two of one person's walks. Most walks in opposite directions reach it."""
 
 _Walks = Sequence[tuple[Entry, Description]]
 
@@ -54,52 +46,60 @@ class PersonReport:
         return code_of(self.advice)
 
 
+class _Rival(NamedTuple):
+    """The other person whom an enrolled walk is likest."""
+
+    passes: bool
+    """Whether the score is enough to be given their name."""
+    score: float
+    name: str
+
+
 def look_alikes(gallery: Gallery, walk_ids: Collection[int]) -> list[LookAlike]:
     """Which of these newly enrolled walks look like somebody else in the gallery."""
     wanted = set(walk_ids)
     enrolled = describe_enrolled(gallery) if wanted else []
-    if not (new := [(entry, walk) for entry, walk in enrolled if entry.id in wanted]):
-        return []
-    rivals = Rivals(enrolled, [walk for _, walk in new], DEFAULT_FALSE_MATCH_RATE)
-    found = ((entry, rivals.of(walk, entry.name)) for entry, walk in new)
-    return [LookAlike(entry, rival.name, rival.score) for entry, rival in found if rival and rival.passes]
+    new = [number for number, (entry, _) in enumerate(enrolled) if entry.id in wanted]
+    return [
+        LookAlike(enrolled[number][0], rival.name, rival.score)
+        for number, (rival, _) in zip(new, _left_out(enrolled, new), strict=True)
+        if rival and rival.passes
+    ]
 
 
 def check_gallery(gallery: Gallery) -> list[PersonReport]:
     """How well the default method tells the enrolled apart, a person at a time."""
-    if not (enrolled := sorted(describe_enrolled(gallery), key=lambda walk: walk[0].name)):
-        return []
-    recognised = Counter(entry.name for entry, first in _cross_validate(enrolled) if first == entry.name)
-    rivals = Rivals(enrolled, [walk for _, walk in enrolled], DEFAULT_FALSE_MATCH_RATE)
-    people = defaultdict(list)
-    for entry, walk in enrolled:
-        people[entry.name].append((entry, walk))
-    return [
-        _report(walks, [rivals.of(walk, name) for _, walk in walks], recognised[name])
-        for name, walks in people.items()
-    ]
+    enrolled = sorted(describe_enrolled(gallery), key=lambda walk: walk[0].name)
+    outcomes = zip(enrolled, _left_out(enrolled, range(len(enrolled))), strict=True)
+    reports = []
+    for _, own in groupby(outcomes, key=lambda outcome: outcome[0][0].name):
+        walks, rivals, recognised = zip(*((walk, *outcome) for walk, outcome in own), strict=True)
+        reports.append(_report(walks, rivals, sum(recognised)))
+    return reports
 
 
-def _cross_validate(enrolled: _Walks) -> Iterator[tuple[Entry, str]]:
-    """Whom each walk ranks first in a fit without it. A person's walks must be adjacent."""
-    for fold in range(_FOLDS):
-        held = enrolled[fold::_FOLDS]
-        rest = [
-            (entry.name, walk) for number, (entry, walk) in enumerate(enrolled) if number % _FOLDS != fold
-        ]
-        if held and rest:
-            matcher = Matcher(rest)
-            for entry, walk in held:
-                yield entry, matcher.subjects[matcher.scores([walk.sample]).argmax()]
+def _left_out(enrolled: _Walks, numbers: Sequence[int]) -> Iterator[tuple[_Rival | None, bool]]:
+    """For each of the enrolled walks with these numbers: its rival, and whether its owner ranks first."""
+    if not numbers:
+        return
+    matcher = OpenSetMatcher((entry.name, walk) for entry, walk in enrolled)
+    owners = {name: number for number, name in enumerate(matcher.subjects)}
+    by_walk = matcher.left_out_scores([enrolled[number][1] for number in numbers], numbers)
+    for number, scores in zip(numbers, by_walk, strict=True):
+        owner = owners[enrolled[number][0].name]
+        recognised, scores[owner] = bool(scores.argmax() == owner), -np.inf
+        best = int(scores.argmax())
+        rival = _Rival(bool(scores[best] > matcher.threshold()), float(scores[best]), matcher.subjects[best])
+        yield None if best == owner else rival, recognised
 
 
-def _report(walks: _Walks, rivals: Sequence[Rival | None], recognised: int) -> PersonReport:
+def _report(walks: _Walks, rivals: Sequence[_Rival | None], recognised: int) -> PersonReport:
     entries = [entry for entry, _ in walks]
-    nearest = max(filter(None, rivals), key=lambda rival: (rival.passes, rival.score), default=None)
+    nearest = max(filter(None, rivals), default=None)
     passing = [rival.name if rival and rival.passes else None for rival in rivals]
     apart = _apart([walk for _, walk in walks], passing)
     second_group = _second_group(walks)
-    poor = [entry.quality < LOWEST_QUALITY for entry in entries]
+    poor = [walk.is_poor for _, walk in walks]
 
     def listed(chosen: Sequence[bool]) -> str:
         ids = [str(entry.id) for entry in compress(entries, chosen)]
@@ -147,7 +147,7 @@ def _apart(walks: Sequence[Description], passing: Sequence[str | None]) -> list[
     if len(walks) < 2:
         return [False]
     # Each walk is linked to itself.
-    linked = (pair_z_scores(walks) >= _LINKED).sum(axis=1) > 1
+    linked = (pair_scores(walks) >= _LINKED).sum(axis=1) > 1
     return [not own and bool(linked.any() or rival) for own, rival in zip(linked, passing, strict=True)]
 
 
@@ -155,7 +155,7 @@ def _second_group(walks: _Walks) -> list[bool]:
     """If one person's walks form two groups that no change of view explains, which are in the smaller."""
     descriptions = [walk for _, walk in walks]
     if len(walks) >= 4:
-        groups = linked_groups(pair_z_scores(descriptions), _ONE_GROUP)
+        groups = linked_groups(pair_scores(descriptions), _LINKED)
         headings = np.array([entry.heading for entry, _ in walks])
         comparable = similar_views(descriptions) & (headings[:, None] == headings)
         largest_first = [group for group, size in Counter(groups.tolist()).most_common() if size > 1]

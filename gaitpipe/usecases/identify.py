@@ -41,38 +41,53 @@ class Answer:
     result: Result
 
 
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """What to ask of each walk."""
+
+    name: str | None = None
+    """Ask only whether it is this person's."""
+    method: AnyMethod = AUTO
+    top: int = 3
+    false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
+    same_person: bool = False
+    """Pool all the walks into one answer."""
+    closed_set: bool = False
+    """Take every walker to be enrolled."""
+
+
+_WHO_IS_IT = Question()
+
+
 def identify(
     inputs: Inputs,
     gallery: Gallery | AnyPath,
     runner: Runner,
+    question: Question = _WHO_IS_IT,
     *,
-    name: str | None = None,
-    method: AnyMethod = AUTO,
-    top: int = 3,
-    false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
-    same_person: bool = False,
     report: Path | None = None,
     scenes: bool = False,
     annotate: Path | None = None,
 ) -> Iterator[Answer | Notice]:
-    """Yield an answer for each walk. With a `name`, ask only whether it is that person's.
+    """Yield an answer for each walk.
 
     Args:
-        same_person: Pool all the walks into one answer.
         report: Where to write a page of the answers, after the last.
         scenes: Show each walker in a frame of the video on that page.
         annotate: A folder for a copy of each video, with outlines and names.
     """
-    method = resolve_method(method)
+    method = resolve_method(question.method)
     _check_destinations(report, annotate, scenes=scenes)
     clips = runner.clips(inputs)
     with ExitStack() as stack:
-        opened = yield from open_gallery(gallery, runner, stack, expected=name)
-        identifier = Identifier(opened, method, false_match_rate=false_match_rate)
+        opened = yield from open_gallery(gallery, runner, stack, expected=question.name)
+        identifier = Identifier(
+            opened, method, false_match_rate=question.false_match_rate, closed_set=question.closed_set
+        )
         page = _page(opened) if report else None
         refined = {entry.refined for entry in opened.entries()}
         read = zip(clips, stack.enter_context(closing(runner.read(clips, "Identifying"))), strict=True)
-        for each in (_pooled if same_person else _separate)(read, identifier, top=top, name=name):
+        for each in (_pooled if question.same_person else _separate)(read, identifier, question):
             yield from damage_notice(each.outcome.source, each.outcome.damage)
             refined |= {walk.refined for walk in each.outcome.walks}
             yield from each.answers
@@ -100,16 +115,16 @@ class _Answered(NamedTuple):
 
 
 def _separate(
-    read: Iterable[tuple[Clip, Outcome]], identifier: Identifier, *, top: int, name: str | None
+    read: Iterable[tuple[Clip, Outcome]], identifier: Identifier, question: Question
 ) -> Iterator[_Answered]:
     for clip, outcome in read:
-        results = identifier.results(outcome, top=top, name=name)
+        results = identifier.results(outcome, top=question.top, name=question.name)
         answers = [Answer(clip, *pair) for pair in zip(outcome.walks or [None], results, strict=True)]
         yield _Answered(clip, outcome, results, answers)
 
 
 def _pooled(
-    read: Iterable[tuple[Clip, Outcome]], identifier: Identifier, *, top: int, name: str | None
+    read: Iterable[tuple[Clip, Outcome]], identifier: Identifier, question: Question
 ) -> Iterator[_Answered]:
     """Answer for each clip without a walk, and then once for all the walks of the others."""
     read = list(read)
@@ -121,11 +136,13 @@ def _pooled(
         if outcome.walks:
             usable.append((clip, outcome))
         else:
-            yield from _separate([(clip, outcome)], identifier, top=top, name=name)
+            yield from _separate([(clip, outcome)], identifier, question)
     if not (walks := _distinct(walk for _, outcome in usable for walk in outcome.walks)):
         return
     result = (
-        identifier.identify_pooled(walks, top=top) if name is None else identifier.verify_pooled(walks, name)
+        identifier.identify_pooled(walks, top=question.top)
+        if question.name is None
+        else identifier.verify_pooled(walks, question.name)
     )
     for number, (clip, outcome) in enumerate(usable):
         answers = [] if number else [Answer(clip, outcome.walks[0], result)]

@@ -9,14 +9,14 @@ import numpy as np
 from ..arrays import Floats, Gray
 from ..network import Network, weights_digest
 from ..walk import Walk
+from .phase import fold
 
 PICTURE = (64, 48)
 """The rows and columns of a silhouette that the network sees."""
 HARMONIC_PLANES = 7
-ONCE_A_CYCLE = [1, 4]
-"""The harmonic planes that change sign if the cycle starts on the other foot."""
-POSES = 6
-"""Single silhouettes that the network sees at once. They show the limbs, which the mean blurs."""
+POSES = 7
+"""Single silhouettes that the network sees, in order through one cycle. They show the limbs, which the mean
+blurs. With an odd count, the second step's poses fall between the first's."""
 INPUT = (HARMONIC_PLANES + 1 + POSES, *PICTURE)
 """The harmonic planes, the timing plane and the poses."""
 DRAWS = 4
@@ -33,6 +33,8 @@ _USUAL_PERIOD = 1.1
 """Seconds."""
 _EXTREME = 1.25
 """The timing plane is clipped here, at about 1.5 times or two thirds of the usual period."""
+ORDINARY_PERIODS = (0.87, 1.55)
+"""Seconds. Any other period says more of the frame rate than of the walker, so it is withheld."""
 _KNOWN = 0.3
 """The level that tells a usual period from an unknown one."""
 _per_thread = threading.local()
@@ -41,7 +43,7 @@ _per_thread = threading.local()
 def cropped(silhouettes: Gray) -> Gray:
     """(n, 64, 48): the outer columns are nearly always empty."""
     margin = (silhouettes.shape[2] - PICTURE[1]) // 2
-    return silhouettes[:, :, margin:-margin]
+    return silhouettes[:, :, margin : margin + PICTURE[1]]
 
 
 def harmonics(silhouettes: Gray, phase: Floats) -> Floats:
@@ -68,23 +70,21 @@ def timing_plane(period: float | None) -> Floats:
     return plane
 
 
+def network_input(silhouettes: Gray, phase: Floats, period: float | None, draw: float) -> Floats:
+    """The network's `INPUT`. Each `draw` from 0 to 1 has other poses, and half start on the other foot."""
+    planes = np.empty(INPUT, np.float32)
+    planes[:HARMONIC_PLANES] = harmonics(silhouettes, phase + 0.5 * (draw >= 0.5))
+    planes[HARMONIC_PLANES] = timing_plane(period)
+    planes[-POSES:] = cropped(silhouettes[fold(phase - draw / POSES, length=POSES).argmax(axis=1)])
+    planes[-POSES:] /= 255
+    return planes
+
+
 def network_inputs(walk: Walk) -> Floats:
-    """(DRAWS, *INPUT). Each draw has other poses, spread through a step."""
-    inputs = np.empty((DRAWS, *INPUT), np.float32)
-    inputs[:, :HARMONIC_PLANES] = harmonics(walk.silhouettes, walk.phase)
-    inputs[::2, ONCE_A_CYCLE] *= -1  # which step comes first is arbitrary
-    inputs[:, HARMONIC_PLANES] = timing_plane(walk.period if walk.real_time else None)
-    in_step_order = np.argsort(walk.phase % 0.5)
-    ranks = np.linspace(0, len(in_step_order), POSES * DRAWS, endpoint=False).astype(int)
-    inputs[:, -POSES:] = cropped(walk.silhouettes)[in_step_order[ranks].reshape(POSES, DRAWS).T] / 255
-    return inputs
-
-
-def pooled(outputs: Floats) -> Floats:
-    """(parts, FEATURES), each part of unit length, from the network's output for each draw."""
-    parts = outputs.mean(axis=0)
-    unit: Floats = parts / np.linalg.norm(parts, axis=1, keepdims=True)
-    return unit
+    """(DRAWS, *INPUT)"""
+    shortest, longest = ORDINARY_PERIODS
+    period = walk.period if walk.real_time and shortest < walk.period < longest else None
+    return np.stack([network_input(walk.silhouettes, walk.phase, period, n / DRAWS) for n in range(DRAWS)])
 
 
 @dataclass(frozen=True)
@@ -95,14 +95,17 @@ class Embedding:
     """Ties the templates that a gallery has stored to the network that made them."""
 
     def __call__(self, walk: Walk) -> Floats:
-        parts = self.parts(walk)
-        vector: Floats = parts.reshape(1, -1) / np.linalg.norm(parts)
+        parts = self.described(walk)[:-1]
+        weighted = parts[:, :-1] * parts[:, -1:]
+        vector: Floats = weighted.reshape(1, -1) / np.linalg.norm(weighted)
         return vector
 
-    def parts(self, walk: Walk) -> Floats:
-        """(parts, FEATURES). A few describe the whole walker, and each of the rest a band of the body."""
+    def described(self, walk: Walk) -> Floats:
+        """(parts + 1, FEATURES + 1). Each part is a unit vector and its trust. The conditions come last."""
         network = _network(self.weights)
-        return pooled(np.stack([network(planes) for planes in network_inputs(walk)]))
+        mean: Floats = np.mean([network(planes) for planes in network_inputs(walk)], axis=0)
+        mean[:-1, :-1] /= np.linalg.norm(mean[:-1, :-1], axis=1, keepdims=True)
+        return mean
 
 
 def _network(digest: str) -> Network:

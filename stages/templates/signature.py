@@ -9,9 +9,9 @@ from .embedding import Embedding
 
 @dataclass(frozen=True)
 class Signature:
-    """Gives (1, parts, features): the embedding, with its parts kept apart to be compared one by one."""
+    """Gives (1, parts + 1, features + 1): all that the network says of a walk, part by part."""
 
     embedding: Embedding = field(default_factory=Embedding, init=False)
 
     def __call__(self, walk: Walk) -> Floats:
-        return self.embedding.parts(walk)[None]
+        return self.embedding.described(walk)[None]

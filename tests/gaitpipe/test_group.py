@@ -4,12 +4,10 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-import pytest
-
 from gaitpipe.gallery import Gallery
-from gaitpipe.grouping import cluster, group_walks
+from gaitpipe.grouping import group_walks
 from gaitpipe.walkfile import load_walk, save_walk
+from tests.filming import rendered_walk
 from tests.gaitpipe.fakes import ROOT
 from tests.gaitpipe.pages import Page
 
@@ -72,13 +70,8 @@ def test_walks_at_one_time_in_one_clip_are_never_one_person(walks):
     assert (group_walks([]), group_walks([one])) == ([], [None])
 
 
-@pytest.mark.parametrize(("rival", "joined"), [(-1.0, True), (1.2, False)])
-def test_someone_walking_back_is_joined_only_if_nobody_else_comes_close(rival, joined):
-    # The first two go right and the others left. The first and third are one person.
-    z_scores = np.full((4, 4), rival)
-    z_scores[0, 2] = z_scores[2, 0] = 1.5
-    labels = cluster(z_scores, ["right", "right", "left", "left"], np.zeros((4, 4), bool))
-    assert (labels[0] == labels[2], len(set(labels))) == (joined, 4 - joined)
+def test_people_who_each_passed_once_are_never_put_together():
+    assert group_walks([rendered_walk(who) for who in range(30)]) == [None] * 30
 
 
 def test_another_run_leaves_renamed_groups_alone_and_keeps_the_page(cli, walks):

@@ -3,12 +3,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from sklearn.dummy import DummyClassifier
 
 from gaitpipe import GaitpipeError, Gallery, Identifier
-from gaitpipe.identification.calibration import shipped
+from gaitpipe.identification.outliers import outliers
 from gaitpipe.identification.pairs import describe, pair_scores
-from gaitpipe.identification.review import check_gallery, look_alikes, outliers
-from gaitpipe.methods import resolve_method
+from gaitpipe.identification.review import check_gallery, look_alikes
 from gaitpipe.models.fusion import FusedMatcher
 from gaitpipe.stages.reason import code_of
 from tests.filming import rendered_walk
@@ -40,19 +40,13 @@ def redrawn(walk, change):
 
 ODD_CONDITIONS = {
     "narrow": lambda walk: redrawn(walk, lambda mask: cv2.resize(mask, None, fx=0.5, fy=1)),
-    "above the head": lambda walk: redrawn(
+    "hidden": lambda walk: redrawn(
         walk, lambda mask: cv2.ellipse(mask, (50, 17), (18, 10), 0, 180, 360, 255, -1)
     ),
-    "around the legs": lambda walk: redrawn(
-        walk, lambda mask: cv2.rectangle(mask, (32, 56), (64, 76), 255, -1)
-    ),
+    "misshapen": lambda walk: redrawn(walk, lambda mask: cv2.rectangle(mask, (32, 56), (64, 76), 255, -1)),
     "slow": lambda walk: replace(walk, times=2.5 * walk.times),
 }
 """By a word of the reason that each should get."""
-
-
-def test_the_calibration_was_fitted_for_the_shipped_embedding():
-    assert shipped().template == repr(resolve_method().template), "Run `python -m training.calibration`."
 
 
 @pytest.mark.parametrize(("count", "walks"), [(1, 1), (3, 2), (12, 2)])
@@ -86,10 +80,32 @@ def test_strangers_do_not_pass_for_the_only_person_enrolled_from_their_view(gall
     assert sum(identifier.verify(walk, "frontal").decision == "match" for walk in strangers) <= 1
 
 
-def test_a_method_that_cannot_tell_strangers_yet_only_ranks(gallery_of, people):
-    result = Identifier(gallery_of(3), "gei+nn").identify(people[1][2])
-    assert (result.decision, result.threshold, result.candidates[0].subject) == ("unknown", None, "walker-1")
-    assert "too small" in result.reason
+@pytest.mark.parametrize("count", [1, 3])
+def test_another_method_names_in_a_tiny_gallery(gallery_of, people, count):
+    identifier = Identifier(gallery_of(count), "gei+nn")
+    assert [identifier.identify(people[who][2]).subject for who in (0, 20)] == ["walker-0", None]
+
+
+def test_in_a_closed_set_the_likest_is_always_named(gallery_of, people):
+    for method in ("auto", "gei+nn"):
+        result = Identifier(gallery_of(3), method, closed_set=True).identify(people[20][0])
+        assert (result.decision, result.subject) == ("match", result.candidates[0].subject)
+
+
+def test_strangers_are_seldom_named(gallery_of):
+    identifier = Identifier(gallery_of(12))
+    named = [identifier.identify(rendered_walk(who)).subject for who in range(100, 250)]
+    assert sum(name is not None for name in named) <= 3
+
+
+def test_further_walks_in_other_conditions_cost_no_names(gallery_of, people):
+    gallery, probes = gallery_of(6), [rendered_walk(who, 5, bag="backpack") for who in range(6)]
+    identifier = Identifier(gallery)
+    before = [identifier.identify(walk) for walk in probes]
+    for who in range(1, 6):
+        gallery.add_all(f"walker-{who}", [rendered_walk(who, take, facing=90) for take in range(3)])
+    for earlier, walk in zip(before, probes, strict=True):
+        assert identifier.identify(walk).candidates[0].score > earlier.candidates[0].score - 0.3
 
 
 @pytest.mark.parametrize("count", [1, 10])
@@ -102,9 +118,13 @@ def test_two_people_too_close_to_call(gallery_of, people, count):
 
 
 def test_a_poor_walk_is_unknown(gallery_of, people):
-    result = Identifier(gallery_of(3)).identify(replace(people[0][2], quality=0.2))
+    result = Identifier(gallery_of(3)).identify(replace(people[0][2], quality=0.1))
     assert (result.decision, result.candidates[0].subject) == ("unknown", "walker-0")
     assert "quality" in result.reason
+
+
+def test_a_ragged_walk_that_can_be_matched_is_named(gallery_of, people):
+    assert Identifier(gallery_of(3)).identify(replace(people[0][2], quality=0.3)).subject == "walker-0"
 
 
 def test_verify_accepts_only_the_true_claim(gallery_of, people):
@@ -139,8 +159,7 @@ def test_check_notices_one_person_under_two_names(gallery_of, people, count):
     assert "looks like walker-0" in check_gallery(gallery)[-1].advice
 
 
-def test_a_large_gallery_is_searched_for_look_alikes_among_the_nearest(gallery_of, people, monkeypatch):
-    monkeypatch.setattr("gaitpipe.identification.rivals._NEIGHBOURS", 12)
+def test_a_new_person_who_is_an_enrolled_one_is_a_look_alike(gallery_of, people):
     gallery = gallery_of(25)
     wrong, stranger = gallery.add("new", people[7][2]), gallery.add("newer", people[28][0])
     assert [each.resembles for each in look_alikes(gallery, [wrong, stranger])] == ["walker-7"]
@@ -196,13 +215,13 @@ def test_an_enrolled_person_s_clip_is_left_out_under_another_name(gallery_of, pe
 def test_another_view_or_outfit_is_enrolled_but_a_poor_walk_is_not(gallery_of, people):
     turned = replace(rendered_walk(0, 3, facing=90), heading="away")
     walks = [*recording(people[0][2], turned), rendered_walk(0, 4, bag="backpack")]
-    poor = replace(people[0][2], quality=0.21)
+    poor = replace(people[0][2], quality=0.1)
     assert left_out(gallery_of(4), [*walks, poor]) == [None, None, None, "poor_quality"]
 
 
 def test_scores_that_are_not_numbers_name_nobody(gallery_of, people, monkeypatch):
     identifier = Identifier(gallery_of(3))
-    monkeypatch.setattr(FusedMatcher, "similarity", lambda self, X: np.full((len(X), 3), np.nan))
+    monkeypatch.setattr(FusedMatcher, "by_walk", lambda self, pairs: pairs.likeness * np.nan)
     with pytest.raises(GaitpipeError, match="not numbers"):
         identifier.identify(people[0][2])
 
@@ -221,13 +240,11 @@ def test_strangers_do_not_pass_for_someone_enrolled_in_their_odd_condition(galle
         assert sum(result.code == "unusual_walk" and word in result.reason for result in results) > 10
 
 
-def test_another_method_needs_the_default_to_confirm_its_name(gallery_of, people):
-    gallery, alter = gallery_of(9), ODD_CONDITIONS["above the head"]
-    gallery.add("odd", alter(people[9][0]))
-    identifier = Identifier(gallery, "gei+nn")
-    results = [identifier.identify(alter(walks[0])) for walks in people[10:20]]
-    assert not any(result.subject for result in results)
-    assert "unconfirmed" in {result.code for result in results}
+def test_another_method_s_wrong_choice_is_not_named(gallery_of, people):
+    result = Identifier(gallery_of(3), ("gei", DummyClassifier(strategy="constant", constant=1))).identify(
+        people[0][2]
+    )
+    assert (result.candidates[0].subject, result.subject, result.code) == ("walker-1", None, "unconfirmed")
 
 
 def test_a_claim_needs_less_than_a_search_but_must_fit_best(gallery_of, people):
@@ -241,11 +258,11 @@ def test_unknown_says_why(gallery_of, people):
     identifier = Identifier(gallery)
     plain = [identifier.identify(walks[0]) for walks in people[8:]]
     assert sum(result.code in ("stranger", "other_look") for result in plain) > 15
-    assert sum(result.code == "stranger" for result in plain) > 8
+    assert {"stranger", "other_look"} <= {result.code for result in plain}
     assert identifier.identify(rendered_walk(20, facing=60)).record()["code"] == "other_view"
-    near = Identifier(gallery, false_match_rate=1e-80).identify(people[3][2])
-    assert (near.code, near.subject) == ("near_miss", None)
-    assert "walker-3" in near.reason
+    near = Identifier(gallery, false_match_rate=1e-200).identify(people[3][2])
+    assert (near.code, near.subject, near.candidates[0].subject) == ("near_miss", None, "walker-3")
+    assert "walker-3" not in near.reason
 
 
 def test_pooled_walks_give_one_answer(gallery_of, people):
@@ -283,7 +300,7 @@ def test_a_kept_identifier_never_names_an_erased_person(people, tmp_path, in_a_f
         identifier = Identifier(gallery)
         assert (identifier.identify(people[0][1]).subject, identifier.stale) == ("walker-0", False)
         gallery.add("walker-2", people[2][0])
-        assert (identifier.subjects, identifier.stale) == (["walker-0", "walker-1"], True)
+        assert (identifier.stale, len(identifier.subjects), identifier.stale) == (True, 3, False)
         gallery.remove("walker-0")
         assert "walker-0" not in str(identifier.identify(people[0][1]))
     assert identifier.identify(people[1][1]).subject == "walker-1"

@@ -17,6 +17,7 @@ from .proportions import Build, Survey
 
 _RECORDED_SHARE = 0.65
 _SURVEYED_FIGURES = 0.5
+_OVERCOATS = 0.25
 _POSTURE = {BACK: 3.0, CHEST: 0.5, THIGH: 2.5, SHANK: 2.5, FOOT: 1.5}
 """Degrees of pitch, set by eye: real walkers are more upright, and their legs reach further ahead."""
 _BODY_FIELDS = [field.name for field in fields(Person)].index("lean")
@@ -66,13 +67,11 @@ class Population:
             Tailor.read(folder / "makehuman"),
         )
 
-    def someone(self, rng: Generator, *, mesh: bool, overcoat: bool) -> Someone:
-        """With `overcoat`, the second outfit is the hardest change: a coat that hides the body's shape."""
+    def someone(self, rng: Generator, *, mesh: bool, uniforms: tuple[Outfit | None, ...]) -> Someone:
+        """Each of the two `uniforms` that isn't None replaces an outfit of their own."""
         plain = simulated_person(rng)
-        if overcoat:
-            slack, hem, flare, collar = rng.uniform((0.016, 0.04, 0.015, 0), (0.042, 0.36, 0.06, 0.024))
-            coat = replace(plain.outfits[1], top_slack=slack, drape=1, hem=hem, flare=flare, collar=collar)
-            plain = replace(plain, outfits=(plain.outfits[0], coat))
+        first, second = (shared or own for shared, own in zip(uniforms, plain.outfits, strict=True))
+        plain = replace(plain, outfits=(first, second))
         gait = self.recordings.someone(rng) if rng.random() < _RECORDED_SHARE else None
         if not mesh and rng.random() > _SURVEYED_FIGURES:
             return replace(plain, gait=gait)
@@ -86,4 +85,10 @@ def simulated_person(rng: Generator) -> Someone:
     person, first, second = Person.random(rng), Outfit.random(rng), Outfit.random(rng)
     kept = ("trouser_slack", "trouser_cuff", "shoe_bulk", "hat") if rng.random() < 0.5 else ()
     second = replace(second, **{name: getattr(first, name) for name in kept})
-    return Someone(person, (first, second))
+    return Someone(person, (first, in_an_overcoat(second, rng) if rng.random() < _OVERCOATS else second))
+
+
+def in_an_overcoat(outfit: Outfit, rng: Generator) -> Outfit:
+    """The hardest change of dress: a coat that hides the body's shape."""
+    slack, hem, flare, collar = rng.uniform((0.016, 0.04, 0.015, 0), (0.042, 0.36, 0.06, 0.024))
+    return replace(outfit, top_slack=slack, drape=1, hem=hem, flare=flare, collar=collar)

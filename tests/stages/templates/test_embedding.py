@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -28,14 +29,15 @@ def test_people_are_recognised_through_a_change(change):
 @pytest.mark.parametrize("phase", [np.arange(0, 2, 0.04), [0.1, 0.15]], ids=["long", "two-frames"])
 def test_any_walk_gives_parts_of_unit_length(make_walk, phase):
     samples = Signature()(make_walk(phase))
-    assert (samples.dtype, samples.shape[::2]) == (np.float32, (1, FEATURES))
-    np.testing.assert_allclose(np.linalg.norm(samples, axis=2), 1, atol=1e-5)
+    assert (samples.dtype, samples.shape[::2]) == (np.float32, (1, FEATURES + 1))
+    np.testing.assert_allclose(np.linalg.norm(samples[0, :-1, :-1], axis=1), 1, atol=1e-5)
+    assert ((samples[0, :-1, -1] >= 0) & (samples[0, :-1, -1] <= 1)).all()
 
 
 def test_new_weights_are_run_under_their_own_digest(make_walk, tmp_path, monkeypatch):
     def network_that_gives_its_weights(name):
         weights = np.fromfile(tmp_path / f"{name}.onnx", np.float32)
-        return lambda planes: weights[None]
+        return lambda planes: np.array([[*weights, 1], [0, 0, 0]], np.float32)
 
     monkeypatch.setattr(network, "WEIGHTS", tmp_path)
     monkeypatch.setattr(embedding, "Network", network_that_gives_its_weights)
@@ -46,6 +48,15 @@ def test_new_weights_are_run_under_their_own_digest(make_walk, tmp_path, monkeyp
         assert templates[-1](walk).tolist() == [weights.tolist()]
     assert templates[0] != templates[1]
     assert templates[0](walk).tolist() == [[1, 0]]
+
+
+def test_a_hidden_part_is_trusted_less():
+    walk = rendered_walk(0)
+    hooded = replace(
+        walk, masks=tuple(cv2.circle(each.copy(), (32, 7), 11, 255, -1) for each in walk.silhouettes)
+    )
+    plain, hidden = (Signature()(each)[0, :-1, -1].mean() for each in (walk, hooded))
+    assert hidden < 0.75 * plain
 
 
 def test_the_pace_of_slowed_footage_does_not_count():

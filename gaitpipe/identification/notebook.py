@@ -1,9 +1,12 @@
-"""Show results in a notebook, as HTML that takes the notebook's own fonts and colours."""
+"""Show a result in a notebook, as HTML that takes the notebook's own fonts and colours."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from .page import render
+from jinja2 import Template
+
+_PAGE = Template(Path(__file__).with_suffix(".html").read_text("utf-8"), autoescape=True)
 
 
 def result_html(record: Mapping[str, Any]) -> str:
@@ -16,4 +19,4 @@ def result_html(record: Mapping[str, Any]) -> str:
     low, high = min(values, default=0), max(values, default=0)
     # Scores have no natural zero, so they are dots on a line, not bars.
     dots = [(name, score, needed, (score - low) / (high - low or 1)) for name, score, needed in scores]
-    return str(render("notebook_result.html", result=record, dots=dots))
+    return _PAGE.render(result=record, dots=dots)

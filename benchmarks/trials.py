@@ -1,0 +1,188 @@
+"""The galleries and probes that identification is measured on, and that its calibration is chosen by.
+
+A data folder holds kth/PERSON/dSCENE-PASS.mp4, casia-a/PERSON/VIEW_N/ and casia-c/PERSON/SEQUENCE/, or the
+walk files that `gaitpipe process` makes of them.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import gaitpipe
+from gaitpipe import Pipeline, Walk
+from gaitpipe.identification.description import describe
+from gaitpipe.identification.matcher import OpenSetMatcher
+
+SETS = ("kth", "casia-a", "casia-c")
+DRAWS = 4
+"""Random orders of each case's people."""
+
+
+class Take(NamedTuple):
+    """The longest walk of one clip."""
+
+    person: str
+    clip: str
+    walk: Walk
+
+
+class Case(NamedTuple):
+    name: str
+    data: str
+    gallery: str
+    """Patterns of clip names, separated by spaces, as are the next two."""
+    probes: str
+    first: str = ""
+    """The clips that the first person is enrolled with, if not those of `gallery`."""
+
+
+PLAIN = (
+    Case("KTH same scene", "kth", "d[14]-[12]", "d[14]-[34]"),
+    Case("KTH indoors", "kth", "d1-?", "d4-?"),
+    Case("KTH other clothes", "kth", "d[14]-?", "d3-?"),
+    Case("KTH diagonal", "kth", "d1-?", "d2-?"),
+    Case("CASIA-A side", "casia-a", "00_[12]", "00_[34]"),
+    Case("CASIA-A frontal", "casia-a", "90_[12]", "90_[34]"),
+    Case("CASIA-A frontal, the other way", "casia-a", "90_[13]", "90_[24]"),
+    Case("CASIA-A side to 45°", "casia-a", "00_?", "45_?"),
+    Case("CASIA-A side to frontal", "casia-a", "00_?", "90_?"),
+    Case("CASIA-C normal", "casia-c", "fn0[01]", "fn0[23]"),
+    Case("CASIA-C pace", "casia-c", "fn0[01]", "f[sq]0?"),
+    Case("CASIA-C bag", "casia-c", "fn0[01]", "fb0?"),
+)
+TAUGHT = (
+    Case("KTH indoors, taught", "kth", "d1-? d4-1", "d4-[234]"),
+    Case("KTH other clothes, taught", "kth", "d[14]-? d3-1", "d3-[234]"),
+    Case("KTH diagonal, taught", "kth", "d1-? d2-1", "d2-[234]"),
+    Case("CASIA-A 45°, taught", "casia-a", "00_? 45_1", "45_[234]"),
+    Case("CASIA-A all views", "casia-a", "*_[12]", "*_[34]"),
+)
+"""Everyone has confirmed a walk in the probes' conditions."""
+ONE_APART = (
+    Case("One taught other clothes", "kth", "d1-[12]", "d3-[234]", first="d1-[12] d3-1"),
+    Case("One taught the diagonal", "kth", "d1-[12]", "d2-[234]", first="d1-[12] d2-1"),
+    Case("One frontal, the rest side", "casia-a", "00_[12]", "90_[34]", first="90_[12]"),
+    Case("One at 45°, the rest side", "casia-a", "00_[12]", "45_[34]", first="45_[12]"),
+    Case("One side, the rest frontal", "casia-a", "90_[12]", "00_[34]", first="00_[12]"),
+    Case("One side, the rest in all views", "casia-a", "*_[12]", "00_[34]", first="00_[12]"),
+)
+"""One of eight people is enrolled otherwise than the rest, and strangers come as that one does."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    data: str
+    row: str
+    column: str
+    """Trials that share a row and a column are counted together."""
+    enrolled: Sequence[Take]
+    probes: Sequence[Take]
+    claim: str | None = None
+
+    def count(self, *, pooled: bool = False) -> Counter[str]:
+        """What the default method answers. If `pooled`, each person's probes get one answer."""
+        matcher = OpenSetMatcher((take.person, describe(take.walk)) for take in self.enrolled)
+        asked = matcher.subjects.index(self.claim) if self.claim else None
+
+        def answer(walks: list[Walk]) -> tuple[str, bool]:
+            verdict = matcher.decide([*map(describe, walks)], asked, claimed=asked is not None)
+            return matcher.subjects[verdict.subject], verdict.doubt is None
+
+        return self.tally(answer, pooled=pooled)
+
+    def tally(
+        self, answer: Callable[[list[Walk]], tuple[str, bool]], *, pooled: bool = False
+    ) -> Counter[str]:
+        """`answer` says who is first for some walks, and whether they are named."""
+        questions: dict[tuple[str, str], list[Walk]] = {}
+        for take in self.probes:
+            questions.setdefault((take.person, "" if pooled else take.clip), []).append(take.walk)
+        counts: Counter[str] = Counter()
+        for (person, _), walks in questions.items():
+            first, named = answer(walks)
+            if person in self.known:
+                right = first == person
+                counts.update(known=1, first=right, named=named and right, misnamed=named and not right)
+            else:
+                counts.update(strangers=1, accepted=named)
+        return counts
+
+    @property
+    def known(self) -> set[str]:
+        """Those whose walks should get a name."""
+        return {self.claim} if self.claim else {take.person for take in self.enrolled}
+
+
+def read(folder: Path, pipeline: Pipeline | None = None) -> dict[str, list[Take]]:
+    data = {}
+    for name in SETS:
+        found = []
+        for outcome in gaitpipe.examine(folder / name, pipeline=pipeline or Pipeline()):
+            person, clip = Path(outcome.source).relative_to(folder / name).parts[:2]
+            found += [Take(person, Path(clip).stem, walk) for walk in outcome.walks]
+        found.sort(key=lambda take: (take.person, take.clip, take.walk.cycles))
+        data[name] = list({(take.person, take.clip): take for take in found}.values())
+    return data
+
+
+def matching(takes: Sequence[Take], patterns: str, people: Sequence[str] | None = None) -> list[Take]:
+    return [
+        take
+        for take in takes
+        if (people is None or take.person in people)
+        and any(fnmatch(take.clip, pattern) for pattern in patterns.split())
+    ]
+
+
+def people_in(takes: Sequence[Take], patterns: str) -> list[str]:
+    return sorted({take.person for take in matching(takes, patterns)})
+
+
+def trial_of(case: Case, takes: Sequence[Take], column: str, people: Sequence[str]) -> Trial:
+    """`people` are enrolled, and all the others are strangers."""
+    enrolled = matching(takes, case.first or case.gallery, people[:1]) + matching(
+        takes, case.gallery, people[1:]
+    )
+    probed = [each for each in people_in(takes, case.gallery) if not (case.first and each in people[1:])]
+    return Trial(case.data, case.name, column, enrolled, matching(takes, case.probes, probed))
+
+
+def ordinary_trials(data: dict[str, list[Take]]) -> Iterator[Trial]:
+    rng = np.random.default_rng(0)
+    for case in (*PLAIN, *TAUGHT):
+        takes = data[case.data]
+        people = people_in(takes, case.gallery)
+        yield trial_of(case, takes, "everyone", people)
+        for draw in range(DRAWS):
+            order, half = rng.permutation(people).tolist(), len(people) // 2
+            yield from (trial_of(case, takes, "half", each) for each in (order[:half], order[half:]))
+            yield trial_of(case, takes, "three", order[:3])
+            yield from (trial_of(case, takes, "one", [each]) for each in people[draw :: 2 * DRAWS])
+    for case in ONE_APART:
+        people = people_in(data[case.data], case.first)
+        for first in range(len(people)):
+            yield trial_of(case, data[case.data], "eight", np.roll(people, -first)[:8].tolist())
+
+
+def cell(counts: Counter[str]) -> str:
+    """The share of enrolled people's probes that were named, and then of strangers' if there were any."""
+    strangers = f", {counts['accepted'] / counts['strangers']:.1%}" if counts["strangers"] else ""
+    return f"{counts['named'] / max(counts['known'], 1):.0%}{strangers}"
+
+
+def print_table(counted: Sequence[tuple[Trial, Counter[str]]]) -> None:
+    cells: dict[str, dict[str, Counter[str]]] = {}
+    for trial, counts in counted:
+        cells.setdefault(trial.row, {}).setdefault(trial.column, Counter()).update(counts)
+    columns = list(dict.fromkeys(trial.column for trial, _ in counted))
+    print("named, strangers named", *columns, "rank-1 among everyone", sep=" | ")
+    for row, found in cells.items():
+        first = [f"{each['first'] / each['known']:.0%}"] if (each := found.get("everyone")) else []
+        print(row, *(cell(found[column]) if column in found else "" for column in columns), *first, sep=" | ")
+    total = sum((counts for _, counts in counted), Counter())
+    print(f"In all: {cell(total)}; {total['misnamed']} of {total['known']} misnamed\n", flush=True)

@@ -1,0 +1,1 @@
+"""Training the gait network. Only this package needs PyTorch."""
