@@ -39,7 +39,7 @@ class Calibration:
     spread: float
     widening: float
     ceiling: float
-    """Impostors have this spread where their likeness reaches `ceiling`. Below it, they draw together."""
+    """Impostors have this spread once their likeness reaches `ceiling`, and draw together below."""
     narrowing: float
     trust_power: float
     """The spread falls with the gap between the views, and rises with the trust."""
@@ -57,7 +57,9 @@ class Calibration:
     def prior_mean(self, pairs: Comparison) -> Array:
         """How alike two different people would be, by the conditions of their walks alone."""
         level = self.probe_level * pairs.probe_level + self.enrolled_level * pairs.enrolled_level
-        mean: Array = self.offset + level - self.view_drop * pairs.view_gap + self.distrust * (1 - pairs.trust)
+        mean: Array = (
+            self.offset + level - self.view_drop * pairs.view_gap + self.distrust * (1 - pairs.trust)
+        )
         return mean
 
 

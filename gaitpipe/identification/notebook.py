@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Template
 
-_PAGE = Template(Path(__file__).with_suffix(".html").read_text("utf-8"), autoescape=True)
+_PAGE: Template = Template(Path(__file__).with_suffix(".html").read_text("utf-8"), autoescape=True)
 
 
 def result_html(record: Mapping[str, Any]) -> str:

@@ -43,7 +43,7 @@ ODD_CONDITIONS = {
     "hidden": lambda walk: redrawn(
         walk, lambda mask: cv2.ellipse(mask, (50, 17), (18, 10), 0, 180, 360, 255, -1)
     ),
-    "misshapen": lambda walk: redrawn(walk, lambda mask: cv2.rectangle(mask, (32, 56), (64, 76), 255, -1)),
+    "misshapen": lambda walk: redrawn(walk, lambda mask: cv2.rectangle(mask, (22, 54), (42, 79), 255, -1)),
     "slow": lambda walk: replace(walk, times=2.5 * walk.times),
 }
 """By a word of the reason that each should get."""

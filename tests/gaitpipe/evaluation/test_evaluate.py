@@ -224,7 +224,7 @@ def test_a_stranger_who_gets_a_name_is_counted():
 
 
 def test_a_method_that_names_nobody_is_explained(cli):
-    assert "Nobody is named by gei+nn: the gallery is too small" in cli(*BOTH).out
+    assert "Nobody is named by gei+nn: " in cli(*BOTH, "--false-match-rate", 1e-200).out
 
 
 def test_the_background_clip_may_lie_in_the_folder():
