@@ -28,7 +28,7 @@ class Calibration:
     enrolled_level: float
     view_drop: float
     distrust: float
-    """An impostor's likeness is linear in each walk's level, the gap between the views, and the lack of trust."""
+    """An impostor's likeness is linear in each walk's level, the view gap and the lack of trust."""
     relevance: float
     """How fast a cohort walk's weight falls as its conditions differ from those of the enrolled walk."""
     prior_weight: float
