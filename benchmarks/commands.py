@@ -37,7 +37,7 @@ features people --out features.csv
 evaluate people
 gallery remove 1 --gallery people.db
 """
-PAGES = "", "person/1", "enrol", "identify", "sort", "live", "review", "api/live/log.csv"
+PAGES = "", "person/{}", "enrol", "identify", "sort", "live", "review", "api/live/log.csv"
 GAITPIPE = [sys.executable, "-m", "gaitpipe"]
 
 
@@ -54,6 +54,8 @@ def timings(walks: Sequence[Walk], people: int, folder: Path) -> Iterator[tuple[
         if command.startswith("enroll"):
             log_events(folder / "people.db", walks[0], people * EVENTS_EACH)
 
+    with gaitpipe.Gallery.open(folder / "people.db") as gallery:
+        person = gallery.roster()[0].id
     serve = [*GAITPIPE, "serve", "--gallery", "people.db", "--no-browser"]
     with psutil.Popen(serve, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -61,7 +63,7 @@ def timings(walks: Sequence[Walk], people: int, folder: Path) -> Iterator[tuple[
             with httpx.Client(base_url=link, timeout=600, trust_env=False, follow_redirects=True) as client:
                 for page in PAGES:
                     before = sum(server.cpu_times()[:2])
-                    client.get(page).raise_for_status()
+                    client.get(page.format(person)).raise_for_status()
                     yield f"page /{page}", sum(server.cpu_times()[:2]) - before
         finally:
             server.terminate()

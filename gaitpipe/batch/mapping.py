@@ -10,7 +10,7 @@ from threading import Event
 from typing import TypeVar
 
 from ..errors import GaitpipeError
-from ..inputs import Clip
+from ..inputs import WALK_SUFFIX, Clip
 from ..pipeline import Outcome, Pipeline
 from ..progress import CancelledError, check_cancelled
 from ..stages.reason import Reason
@@ -45,6 +45,9 @@ def read_clips(
 ) -> Generator[Outcome, None, None]:
     """Yield the outcome of each clip, in order. The options are those of `map_clips`."""
     paths = [clip.path for clip in clips]
+    if jobs is None and all(path.suffix.lower() == WALK_SUFFIX for path in paths):
+        # A worker takes as long to start as hundreds of walk files take to load.
+        jobs = 1
     absolute = [path.absolute() for path in paths]
     with closing(
         map_clips(read_clip, absolute, pipeline, jobs=jobs, scheduler=scheduler, cancel=cancel)

@@ -10,7 +10,8 @@ import pytest
 from gaitpipe.batch import local, read_clips
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.inputs import find_clips
-from tests.gaitpipe.fakes import FakePipeline, python, runs, wait_until, write_clips
+from gaitpipe.walkfile import encode_walk
+from tests.gaitpipe.fakes import FakePipeline, made_up_walk, python, runs, wait_until, write_clips
 from tests.gaitpipe.platforms import posix_only
 
 UNGUARDED_SCRIPT = """
@@ -57,6 +58,14 @@ def test_any_number_of_jobs_gives_the_same_outcomes_in_order(tmp_path, monkeypat
 def test_one_clip_needs_no_pool(tmp_path):
     list(read(write_clips(tmp_path, [1]), jobs=4))
     assert runs(tmp_path / "0.mp4") == [os.getpid()]
+
+
+def test_walk_files_need_no_pool(tmp_path, monkeypatch):
+    monkeypatch.setattr(local, "usable_cores", lambda: 4)
+    monkeypatch.delattr(local, "LocalWorkers")
+    for name in ("a.npz", "b.npz"):
+        (tmp_path / name).write_bytes(encode_walk(made_up_walk()))
+    assert [len(outcome.walks) for outcome in read(tmp_path)] == [1, 1]
 
 
 def test_a_dying_worker_costs_one_clip(tmp_path):
