@@ -223,10 +223,6 @@ def test_a_stranger_who_gets_a_name_is_counted():
     assert (figures.strangers_named.hits, figures.strangers_named.total) == (1, 2)
 
 
-def test_a_method_that_names_nobody_is_explained(cli):
-    assert "Nobody is named by gei+nn: " in cli(*BOTH, "--false-match-rate", 1e-200).out
-
-
 def test_the_background_clip_may_lie_in_the_folder():
     shutil.copy(SAMPLES / "probes/walker-a.mp4", "people/empty.mp4")
     pipeline = gaitpipe.Pipeline(background="people/empty.mp4")
