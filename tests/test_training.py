@@ -1,0 +1,59 @@
+"""The scripts that make the shipped networks and their calibration."""
+
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks.trials import Take, Trial
+from gaitpipe.models import fusion
+from gaitpipe.models.calibration import Calibration
+from gaitpipe.simulator import Person
+from gaitpipe.simulator.skeleton import UP, Bone, rotation
+from tests.filming import rendered_walk
+from training import calibration
+from training.people.anny_shapes import BONES
+from training.people.meshes import Mesh
+
+
+def test_the_calibration_is_drawn_from_a_start_that_names_strangers_to_one_that_does_not(monkeypatch):
+    takes = [[Take(f"walker-{who}", str(n), rendered_walk(who, n)) for n in range(2)] for who in range(24)]
+    trial = Trial("synthetic", "side", "half", [own[0] for own in takes[:8]], [own[1] for own in takes])
+    monkeypatch.setattr(calibration, "START", calibration.START | {"offset": 0.05, "spread": 0.05})
+
+    def counts(settings):
+        monkeypatch.setattr(fusion, "shipped", lambda: Calibration(**settings))
+        return trial.count()
+
+    before, after = counts(calibration.START), counts(calibration.choose([trial]))
+    assert before["accepted"] > 3
+    assert (after["accepted"], after["named"]) == (0, 8)
+
+
+def test_a_mesh_follows_its_bones_and_keeps_them_joined():
+    hip, knee = np.array([0, Person.hip_height, 0.05]), np.array([0, Person.hip_height - 0.25, 0.05])
+    rest = dict.fromkeys(BONES, Bone(np.zeros(3), np.eye(3)))
+    rest |= {"thigh+1": Bone(hip, np.eye(3)), "shank+1": Bone(knee, np.eye(3))}
+    # The one vertex lies a little below the knee, and is moved by the shank alone.
+    skinning = np.zeros((1, len(BONES), 4), np.float32)
+    skinning[0, BONES.index("shank+1")] = 0, -0.1, 0, 1
+    mesh, kick = Mesh(rest, skinning.reshape(1, -1), np.zeros((0, 3), int)), rotation(2, np.array([0, 90]))
+    axes = dict.fromkeys(BONES, np.stack([np.eye(3)] * 2)) | {"thigh+1": kick}
+    standing, kicking = mesh.vertices(mesh.jointed(axes))[:, 0]
+    assert standing == pytest.approx(knee - 0.1 * np.eye(3)[UP], abs=1e-5)
+    assert np.abs(kicking) == pytest.approx([0.25, hip[UP] - 0.1, 0.05], abs=1e-5)
+
+
+def test_folding_the_refiner_s_outer_layers_keeps_its_masks(tmp_path):
+    torch = pytest.importorskip("torch", reason="training needs PyTorch")
+    from gaitpipe.learning.loop import export
+    from training.refiner import Refiner
+    from training.refiner_graph import fold_outer_layers
+
+    torch.manual_seed(0)
+    model, planes = torch.nn.Sequential(Refiner(), torch.nn.Sigmoid()), 20 * torch.randn(1, 3, 112, 80)
+    model(planes)  # This gives each layer statistics of its own, as training would.
+    export(model, (3, 112, 80), tmp_path / "network.onnx", folded=True)
+    fold_outer_layers(tmp_path / "network.onnx")
+    network = cv2.dnn.readNetFromONNX(str(tmp_path / "network.onnx"))
+    network.setInput(planes.numpy())
+    np.testing.assert_allclose(network.forward(), model(planes).detach().numpy(), atol=1e-4)
