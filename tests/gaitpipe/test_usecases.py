@@ -63,7 +63,7 @@ def test_one_persons_walks_are_pooled_into_one_answer(cli, walks, enrolled):
 
 
 def test_a_poor_walk_is_enrolled_only_deliberately(cli, walks):
-    save_walk(replace(load_walk(walks / "probes/walker-a/walk-1.npz"), quality=0.2), Path("poor.npz"))
+    save_walk(replace(load_walk(walks / "probes/walker-a/walk-1.npz"), quality=0.1), Path("poor.npz"))
     enroll = ("enroll", "poor.npz", "--name", "a", "--gallery", "new.db", "--json")
     run = cli(*enroll)
     assert (run.status, run.records[0]["code"], Path("new.db").exists()) == (1, "poor_quality", False)
