@@ -1,8 +1,8 @@
 """Open a container with FFmpeg and decode its video track. Files and live streams both do this."""
 
 import math
+import weakref
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -81,8 +81,13 @@ class VideoTrack:
         self.stream = _choose_stream(container, path)
         codec = self.stream.codec_context
         check_size(path, codec.width, codec.height)
+        # If the decoders held the track, their frames would be freed only by a full garbage collection.
+        track = weakref.proxy(self)
         self.decoder = Decoder(
-            codec, threads=threads, scout_threads=1 if live else threads, is_spare=self._is_spare
+            codec,
+            threads=threads,
+            scout_threads=1 if live else threads,
+            is_spare=lambda packet: track._is_spare(packet),
         )
         self._path, self._live, self._colour, self._levels = path, live, colour, levels
         self._straightener: Straightener | None = None
@@ -107,7 +112,7 @@ class VideoTrack:
             self._stride = math.ceil(1 / self.interval / analysis_rate(width * height))
             self._skipper = IdleSkipper(
                 self.decoder,
-                partial(self._view, analysed),
+                lambda key: track._view(analysed, key),
                 time_base=self.time_base,
                 live=live,
             )

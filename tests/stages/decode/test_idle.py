@@ -1,5 +1,6 @@
 """An idle scene costs only its key frames, and whatever happens in it is decoded exactly."""
 
+import gc
 from pathlib import Path
 
 import cv2
@@ -121,6 +122,17 @@ def test_the_walk_after_an_idle_scene_is_that_of_a_full_decoding(tmp_path):
     (walk,), (full,) = Pipeline().run(path).walks, Pipeline().stream(open_footage(path))
     assert np.array_equal(walk.times, full.times)
     assert np.abs(walk.silhouettes.mean(axis=0) - full.silhouettes.mean(axis=0)).mean() < 1.5
+
+
+def test_a_track_is_freed_without_a_garbage_collection(tmp_path):
+    path = write_video(tmp_path / "a.mp4", hallway(6), rate=FPS, **h264())
+    gc.collect()
+    gc.disable()
+    try:
+        assert list(open_footage(path, analysed=Framing()))
+        assert not any(type(each) is VideoTrack for each in gc.get_objects())
+    finally:
+        gc.enable()
 
 
 def test_the_pictures_do_not_depend_on_the_threads(tmp_path):
