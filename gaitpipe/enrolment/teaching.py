@@ -18,8 +18,8 @@ MOST_TAUGHT = 4
 """Walks that one confirmation adds."""
 MOST_LEARNT = 40
 """Walks that confirmations may add to one person in all: some twenty outfits, there and back."""
-NEAR_DUPLICATE = 6.0
-"""The pair score from which one walk stands in for another. One pair of strangers in a million reaches it."""
+NEAR_DUPLICATE = 4.0
+"""The pair score from which one walk stands in for another. Another outfit or view stays well below it."""
 
 _CHANCE = 2.0
 """A lower pair score shows no likeness at all."""

@@ -19,7 +19,7 @@ from ..errors import GaitpipeError
 from ..gallery import AlreadyEnrolledError, Entry, Gallery, Person, Sighting
 from ..grouping import group_walks
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
-from ..identification.pairs import describe, pair_scores
+from ..identification.pairs import describe, linked_groups, pair_scores
 from ..methods import AUTO, AnyMethod, resolve_method
 from ..stages.walk import Walk
 
@@ -30,9 +30,9 @@ _MOST_WALKS = 1000
 """Only so many of the latest unknown walks are grouped or decided again at a time."""
 _OPENED_AT_ONCE = 50
 _AT_ALL = 0.5
-"""The pair score that one stranger in three reaches."""
+"""The pair score that at most one stranger in three reaches."""
 _ALIKE = 2.0
-"""The mean pair score at which two groups are shown as one. One pair of strangers in 100 reaches it."""
+"""The mean pair score at which two groups are shown as one. It is lenient, since the user checks them."""
 _POOLED = 4
 """A suggestion rests on so many of a group's walks."""
 
@@ -141,14 +141,11 @@ class Review:
         numbers = dict(zip(walks, group_walks(list(walks.values())), strict=True))
         for event in (event for event in events if event.id in walks):
             numbered[numbers[event.id] or -event.id].append(event)
-        parts = list(map(judged, numbered.values()))
-        likeliest = [part.suggestions[0] if identifier else "" for part in parts]
-        return [
-            judged(sorted(chain(*(parts[each].events for each in own)), key=attrgetter("time", "id")))
-            if len(own) > 1
-            else parts[own[0]]
-            for own in _joined([typical(part.events) for part in parts], likeliest)
-        ]
+        parts = list(numbered.values())
+        joined = defaultdict(list)
+        for number, part in zip(_join(list(map(typical, parts))), parts, strict=True):
+            joined[number] += part
+        return [judged(sorted(group, key=attrgetter("time", "id"))) for group in joined.values()]
 
     def confirm(self, gallery: Gallery, event_ids: Sequence[int], name: str | None) -> Change:
         """Say whose events these are, whatever the log calls them. With no name, they are a visitor's.
@@ -264,35 +261,16 @@ def _open(gallery: Gallery, event: Sighting) -> Walk | None:
     return walk
 
 
-def _joined(parts: Sequence[Sequence[Walk]], likeliest: Sequence[str]) -> list[list[int]]:
-    """Which groups to show as one. The user checks them, so they can be joined on less than usual.
-
-    Two are joined if each is the other's best match: first among those that share a direction, and then among
-    the rest. People look less like themselves on the way back, so there it is enough that the gallery agrees
-    on who is likeliest.
-    """
-    joined = [[number] for number in range(len(parts))]
+def _join(parts: Sequence[Sequence[Walk]]) -> list[int]:
+    """A number for each group, shared by those to show as one, such as a person's way there and way back."""
     if len(parts) < 2:
-        return joined
-    walks, part_of = list(chain(*parts)), np.repeat(np.arange(len(parts)), list(map(len, parts)))
-    scores, directions = pair_scores(list(map(describe, walks))), np.array([walk.direction for walk in walks])
+        return [0] * len(parts)
+    sizes = np.array(list(map(len, parts)))
+    shares = np.repeat(np.diag(1 / sizes), sizes, axis=1)
+    scores = pair_scores(list(map(describe, chain(*parts))))
     np.fill_diagonal(scores, 0)
-    for way_back in (False, True):
-        count = None
-        while count != (count := len(joined)):
-            members = np.array([np.isin(part_of, own) for own in joined])
-            shares = members / members.sum(axis=1, keepdims=True)
-            apart = shares @ (directions[:, None] == directions) @ shares.T == 0
-            means = np.where(apart == way_back, shares @ scores @ shares.T, -np.inf)
-            np.fill_diagonal(means, -np.inf)
-            best = means.argmax(axis=1)
-            for first, second in enumerate(best):
-                if first < second and best[second] == first and np.isfinite(score := means[first, second]):
-                    names = {likeliest[each] for each in joined[first] + joined[second]}
-                    if score >= _ALIKE or (way_back and len(names) == 1 and all(names)):
-                        joined[first], joined[second] = joined[first] + joined[second], []
-            joined = [own for own in joined if own]
-    return joined
+    numbers: list[int] = linked_groups(shares @ scores @ shares.T, _ALIKE).tolist()
+    return numbers
 
 
 def _name(gallery: Gallery, walks: Mapping[int, Walk], name: str, change: Change) -> None:

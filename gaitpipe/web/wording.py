@@ -51,9 +51,7 @@ _UNKNOWN = {
     "poor_quality": _POORLY_SEEN,
     "empty_gallery": "Nobody was enrolled yet.",
 }
-_OTHER_WAY = (
-    " {first}'s latest outfit is enrolled only going another way. Each direction is learnt by itself."
-)
+_OTHER_WAY = " {first}'s latest outfit seems enrolled only going another way. Each way is learnt apart."
 _REFUSALS = {
     "too_short": "The whole body is seen for too few steps. Film at least six, from farther back if need be.",
     "standing": "Someone stands or moves on the spot. Have them walk several steps in a line.",

@@ -58,14 +58,16 @@ def test_a_day_s_unknown_walks_are_grouped_and_nothing_is_named(gallery, log, pr
     assert not any(gallery.event(each).person for each in ids)
 
 
-def test_a_person_s_ways_there_and_back_are_shown_as_one_group(gallery, log, monkeypatch):
+def test_groups_are_shown_as_one_only_if_they_are_alike_whoever_is_likeliest(
+    gallery, log, probe, monkeypatch
+):
     monkeypatch.setattr(reviewing, "group_walks", lambda walks: [None] * len(walks))
-    entries = [entry for name in ("walker-b", "walker-c") for entry in gallery.entries(name)]
-    walks = [gallery.walk(entry.id) for entry in entries]
-    assert walks[0].direction != walks[1].direction
-    ids = log(*walks, walks[0], subject=None)
+    for name in gallery.people()[1:]:
+        gallery.remove(name)
+    stranger = probe("stranger-a")
+    ids = log(stranger, probe("walker-b"), probe("walker-c"), stranger, subject=None)
     groups = Review().groups(gallery, date.today())
-    assert [[event.id for event in group.events] for group in groups] == [[*ids[:2], ids[4]], ids[2:4]]
+    assert [[event.id for event in group.events] for group in groups] == [ids[::3], ids[1:2], ids[2:3]]
 
 
 def test_confirming_teaches_names_and_decides_again_and_all_is_undone(gallery, log, probe):

@@ -176,7 +176,7 @@ def test_results_follow_the_gallery(app, probe):
 def test_an_unknown_walk_is_told_of_clothes_and_of_the_direction_that_an_outfit_lacks(probe):
     message = why_unknown(Reason("stranger", ""), ["Ann", "Bo"], other_way=True)
     assert "other clothes" in message
-    assert "Ann's latest outfit is enrolled only going another way" in message
+    assert "Ann's latest outfit seems enrolled only going another way" in message
 
     old, new = (Glance.of(load_walk(probe(name))) for name in ("walker-a", "walker-b"))
     walks = [replace(old, direction="left"), replace(old, direction="right"), replace(new, direction="left")]
