@@ -142,7 +142,7 @@ class Review:
         for event in (event for event in events if event.id in walks):
             numbered[numbers[event.id] or -event.id].append(event)
         parts = list(numbered.values())
-        joined = defaultdict(list)
+        joined: defaultdict[int, list[Sighting]] = defaultdict(list)
         for number, part in zip(_join(list(map(typical, parts))), parts, strict=True):
             joined[number] += part
         return [judged(sorted(group, key=attrgetter("time", "id"))) for group in joined.values()]
