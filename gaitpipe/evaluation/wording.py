@@ -161,7 +161,7 @@ def notes(evaluation: Measurements) -> list[str]:
         lines.append(f"{', '.join(trained)} learnt from {evaluation.training_people} other people.")
     if evaluation.unchecked:
         lines.append(f"Sequences that are scored although no walk was found in them: {evaluation.unchecked}.")
-    return lines + _why_nobody_is_named(evaluation)
+    return lines
 
 
 def percent(share: float | None, *, sign: str = "%") -> str:
@@ -171,16 +171,6 @@ def percent(share: float | None, *, sign: str = "%") -> str:
 def interval(rate: Rate) -> str:
     low, high = rate.interval
     return f"{100 * low:.0f}-{100 * high:.0f}"
-
-
-def _why_nobody_is_named(evaluation: Measurements) -> list[str]:
-    """Explain the methods that give no name at all, where one reason covers every walk."""
-    silent: dict[str, dict[str, None]] = {}
-    for result in evaluation.methods:
-        reasons = {search.reason for search in result.searches if search.has_walk}
-        if len(reasons) == 1 and (reason := reasons.pop()):
-            silent.setdefault(reason, {})[result.label] = None
-    return [f"Nobody is named by {', '.join(names)}: {why.rstrip('.')}." for why, names in silent.items()]
 
 
 def _counted(rate: Rate | None) -> str:
