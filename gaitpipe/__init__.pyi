@@ -9,6 +9,7 @@ from .api.recognition import process as process
 from .api.recognition import verify as verify
 from .api.research import evaluate as evaluate
 from .api.research import features as features
+from .api.research import train as train
 from .enrolment.single import Enrolment as Enrolment
 from .errors import GaitpipeError as GaitpipeError
 from .evaluation import Evaluation as Evaluation
@@ -18,6 +19,7 @@ from .identification import Candidate as Candidate
 from .identification import Identifier as Identifier
 from .identification import Result as Result
 from .methods import resolve_method as resolve_method
+from .methods.own_network import use_network as use_network
 from .pipeline import Outcome as Outcome
 from .pipeline import Pipeline as Pipeline
 from .stages.walk import Walk as Walk

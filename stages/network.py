@@ -1,6 +1,8 @@
-"""Run the small ONNX networks that ship with gaitpipe."""
+"""Run ONNX networks: the small ones that ship with gaitpipe, and the user's own."""
 
 import hashlib
+import threading
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -9,18 +11,49 @@ import numpy as np
 from .arrays import Floats
 
 WEIGHTS = Path(__file__).parent / "weights"
+_per_thread = threading.local()
 
 
 def weights_digest(name: str) -> str:
-    return hashlib.sha256((WEIGHTS / f"{name}.onnx").read_bytes()).hexdigest()[:12]
+    return shipped_weights(name).digest
+
+
+class Weights:
+    """An ONNX file as it was when it was read, so that its digest is always that of what runs."""
+
+    def __init__(self, content: bytes) -> None:
+        self.content, self.digest = content, hashlib.sha256(content).hexdigest()[:12]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Weights) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __repr__(self) -> str:
+        return repr(self.digest)
+
+    def run(self, planes: Floats) -> Floats:
+        """Run one sample on this thread's copy of the network."""
+        loaded: dict[str, Network] = vars(_per_thread)
+        if self.digest not in loaded:
+            loaded[self.digest] = Network(self)
+        return loaded[self.digest](planes)
+
+
+@cache
+def shipped_weights(name: str) -> Weights:
+    return Weights((WEIGHTS / f"{name}.onnx").read_bytes())
 
 
 class Network:
     """Holds working buffers, so each thread needs its own."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, weights: Weights | str) -> None:
+        """Text is the name of a shipped network."""
+        content = (shipped_weights(weights) if isinstance(weights, str) else weights).content
         # OpenCV can't open every path on Windows, so it gets the bytes.
-        self._net = cv2.dnn.readNetFromONNX(np.fromfile(WEIGHTS / f"{name}.onnx", np.uint8))
+        self._net = cv2.dnn.readNetFromONNX(np.frombuffer(content, np.uint8))
 
     def __call__(self, planes: Floats) -> Floats:
         """Run one sample, (channels, height, width) float32."""

@@ -1,9 +1,10 @@
-"""The calls that compare methods and export their features."""
+"""The calls that compare methods, export their features and train the network."""
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from ..batch import AnyPath, Inputs, Runner
 from ..evaluation import Evaluation, Plan
@@ -18,6 +19,10 @@ from ..progress import Notice, Progress, silent
 from ..usecases.evaluate import Outputs
 from ..usecases.evaluate import evaluate as evaluating
 from ..usecases.features import features as extracting
+from ..usecases.train import STEPS, Training
+from ..usecases.train import train as train_on
+
+Item = TypeVar("Item")
 
 _USUAL = Pipeline()
 
@@ -110,11 +115,36 @@ def features(
         short: Take every sequence of masks, even if no walk is found in it.
     """
     runner = Runner(pipeline, jobs, scheduler)
-    for item in extracting(
+    work = extracting(
         inputs, runner, template=template, parameters=parameters, name=name, name_from=name_from, short=short
-    ):
+    )
+    return _result(work)
+
+
+def train(
+    inputs: Inputs,
+    out: AnyPath,
+    *,
+    steps: int = STEPS,
+    held_out: int | None = None,
+    name_from: str | None = None,
+    pipeline: Pipeline = _USUAL,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> Training:
+    """Go on training the network in use with a folder of clips for each person, and write it to `out`.
+
+    Args:
+        held_out: How many people to keep back, to calibrate and test on. By default a fifth, and at least 3.
+    """
+    runner = Runner(pipeline, jobs, progress=progress)
+    return _result(train_on(inputs, Path(out), runner, steps=steps, held_out=held_out, name_from=name_from))
+
+
+def _result(work: Iterable[Item | Notice]) -> Item:
+    for item in work:
         if isinstance(item, Notice):
-            warnings.warn(item.message, stacklevel=2)
+            warnings.warn(item.message, stacklevel=3)
         else:
             found = item
     return found

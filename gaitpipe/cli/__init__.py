@@ -24,6 +24,7 @@ from .methods import methods
 from .process import process
 from .serve import serve
 from .simulate import simulate
+from .train import train
 from .watch import watch
 
 app = typer.Typer(
@@ -35,6 +36,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
+_MATCHING = (serve, group, enroll, identify, verify, watch, evaluate, features, train)
 for command in (
     serve,
     process,
@@ -47,10 +49,12 @@ for command in (
     export,
     evaluate,
     features,
+    train,
     methods,
     simulate,
 ):
-    app.command()(options.expanded(command))
+    expanded = options.expanded(command)
+    app.command()(options.with_network(expanded) if command in _MATCHING else expanded)
 app.add_typer(gallery.app, name="gallery")
 app.add_typer(devices.app, name="devices")
 

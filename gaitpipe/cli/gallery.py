@@ -122,6 +122,7 @@ def backup(
 
 
 @app.command()
+@options.with_network
 @options.expanded
 def check(gallery: options.GalleryFileOrFolder, *, style: terminal.Style) -> None:
     """Report how well the people separate, which walks are odd, and who needs more clips."""

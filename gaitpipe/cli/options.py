@@ -67,6 +67,10 @@ MethodName = Annotated[
     str,
     Option("--method", metavar="M", help="auto, or TEMPLATE+RECOGNIZER. Either may be FILE.py:NAME."),
 ]
+Network = Annotated[
+    Path | None,
+    Option("--network", metavar="FILE", help="Match walks with this ONNX network, not the shipped one."),
+]
 Parameters = Annotated[
     list[str] | None,
     Option("--param", metavar="KEY=VALUE", help="Set a parameter of the method. May be repeated."),
@@ -208,6 +212,26 @@ def expanded(command: Callable[..., object]) -> Callable[..., object]:
         for name in own
         for each in (members[name].values() if name in groups else [own[name]])
     ]
+    return _presented(call, command, parameters)
+
+
+def with_network(command: Callable[..., object]) -> Callable[..., object]:
+    """Give a command that matches walks the option `--network`, which holds for all that it does."""
+
+    def call(network: Path | None, **options: object) -> object:
+        from ..methods.own_network import use_network
+
+        with use_network(network):
+            return command(**options)
+
+    option = inspect.Parameter("network", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Network)
+    return _presented(call, command, [*inspect.signature(command).parameters.values(), option])
+
+
+def _presented(
+    call: Callable[..., object], command: Callable[..., object], parameters: list[inspect.Parameter]
+) -> Callable[..., object]:
+    """Make `call` look to typer like `command` with these `parameters`."""
     call.__name__, call.__doc__ = command.__name__, command.__doc__
     call.__annotations__ = {each.name: each.annotation for each in parameters}
     call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

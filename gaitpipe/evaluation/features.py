@@ -41,6 +41,7 @@ class Features:
     """The clips that gave no walk, and why."""
     extras: dict[str, Array] = field(repr=False)
     """What else an evaluation needs to give the figures that the clips would."""
+    provenance: dict[str, str] = field(default_factory=provenance, repr=False)
 
     @property
     def y(self) -> Array:
@@ -61,7 +62,7 @@ class Features:
 
     def arrays(self) -> dict[str, Array]:
         """Return what a `.npz` file holds."""
-        others = {"feature_names": self.feature_names, **provenance()}
+        others = {"feature_names": self.feature_names, **self.provenance}
         return {"X": self.X, "y": self.y, **self.facts, **self.extras} | {
             k: np.array(others[k]) for k in others
         }

@@ -1,13 +1,13 @@
 """What the matcher needs to know of a walk."""
 
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from ..gallery import Entry, Gallery
-from ..methods import Method, resolve_method
 from ..models.comparison import trust_of
 from ..models.recognizer import Array
+from ..stages.templates.embedding import weights_in_use
+from ..stages.templates.signature import Signature
 from ..stages.walk import Walk
 
 LEAST_MATCHABILITY = 0.12
@@ -19,6 +19,8 @@ class Description:
     sample: Array
     """The default template's one sample."""
     quality: float
+    network: str = field(default_factory=lambda: weights_in_use().digest)
+    """The digest of the weights that gave the sample."""
 
     @property
     def matchability(self) -> float:
@@ -34,18 +36,16 @@ _described: WeakKeyDictionary[Walk, Description] = WeakKeyDictionary()
 """For as long as each walk lives, since it may be put to many galleries or methods."""
 
 
-@cache
-def default_method() -> Method:
-    return resolve_method()
+def describe(walk: Walk, template: Signature | None = None) -> Description:
+    """Without a `template`, by the network that is in use."""
+    template, known = template or Signature(), _described.get(walk)
+    if known is None or known.network != template.network:
+        known = _described[walk] = Description(template(walk)[0], walk.quality, template.network)
+    return known
 
 
-def describe(walk: Walk) -> Description:
-    if walk not in _described:
-        _described[walk] = Description(default_method().template(walk)[0], walk.quality)
-    return _described[walk]
-
-
-def describe_enrolled(gallery: Gallery) -> list[tuple[Entry, Description]]:
+def describe_enrolled(gallery: Gallery, template: Signature | None = None) -> list[tuple[Entry, Description]]:
     """Describe every enrolled walk, from the gallery's stored templates where it has them."""
-    stored = gallery.samples(default_method().template)
-    return [(entry, Description(samples[0], entry.quality)) for entry, samples in stored]
+    template = template or Signature()
+    stored = gallery.samples(template)
+    return [(entry, Description(samples[0], entry.quality, template.network)) for entry, samples in stored]

@@ -9,6 +9,7 @@ from ..errors import GaitpipeError
 from ..gallery import Gallery, name_key, normalise_name
 from ..methods import AUTO, Method
 from ..models.recognizer import Array, Recognizer
+from ..stages.templates.signature import Signature
 from ..stages.walk import Walk
 from .description import describe_enrolled
 from .matcher import OpenSetMatcher, finite
@@ -22,13 +23,16 @@ class Voter(Protocol):
 
 
 class Enrolled:
-    def __init__(self, gallery: Gallery, method: Method, false_match_rate: float) -> None:
+    def __init__(
+        self, gallery: Gallery, method: Method, false_match_rate: float, signature: Signature
+    ) -> None:
         self.revision, self._method = gallery.revision, method
         if method.recognizer.max_walks:
             method.check_size(len(gallery.entries()))
         own = {} if method.name == AUTO else {e.id: each for e, each in gallery.samples(method.template)}
         # Another process may have changed the gallery between the two readings.
-        walks = [walk for walk in describe_enrolled(gallery) if method.name == AUTO or walk[0].id in own]
+        described = describe_enrolled(gallery, signature)
+        walks = [walk for walk in described if method.name == AUTO or walk[0].id in own]
         if not walks:
             raise GaitpipeError(f"Nobody is enrolled in {gallery.path or 'the gallery'}.", "empty_gallery")
         self.matcher = OpenSetMatcher([(entry.name, walk) for entry, walk in walks], false_match_rate)

@@ -12,6 +12,7 @@ from ..gallery import Gallery
 from ..methods import AUTO, AnyMethod, resolve_method
 from ..models.recognizer import Array
 from ..pipeline import Outcome
+from ..stages.templates.signature import Signature
 from ..stages.walk import Walk
 from .description import describe
 from .doubts import UNCONFIRMED, reason_for
@@ -45,7 +46,9 @@ class Identifier:
         self.method = resolve_method(method)
         self._false_match_rate, self._closed_set = false_match_rate, closed_set
         self._gallery = gallery.path.absolute() if gallery.path else gallery
-        self._enrolled = Enrolled(gallery, self.method, false_match_rate)
+        # It keeps to the network that is in use now, so it never compares one's samples with another's.
+        self._signature = Signature()
+        self._enrolled = Enrolled(gallery, self.method, false_match_rate, self._signature)
 
     @property
     def subjects(self) -> list[str]:
@@ -65,7 +68,7 @@ class Identifier:
         """How alike the walk is to each of `subjects`."""
         enrolled = self._current()
         own = enrolled.own_scores([walk])
-        return own[0] if own else enrolled.matcher.decide([describe(walk)]).scores
+        return own[0] if own else enrolled.matcher.decide([describe(walk, self._signature)]).scores
 
     def identify(self, walk: Walk, *, top: int = 3) -> Result:
         return self._result([walk], top=top)
@@ -111,7 +114,7 @@ class Identifier:
     def _current(self) -> Enrolled:
         if self.stale:
             with self._opened() as gallery:
-                self._enrolled = Enrolled(gallery, self.method, self._false_match_rate)
+                self._enrolled = Enrolled(gallery, self.method, self._false_match_rate, self._signature)
         return self._enrolled
 
     def _result(self, walks: Sequence[Walk], *, top: int = 1, claim: str | None = None) -> Result:
@@ -119,13 +122,14 @@ class Identifier:
             raise GaitpipeError("There are no walks to pool. Give at least one.")
         enrolled, claimed = self._current(), claim is not None
         # A poor walk adds only noise to better ones.
-        walks = [walk for walk in walks if not describe(walk).is_poor] or walks
+        walks = [walk for walk in walks if not describe(walk, self._signature).is_poor] or walks
 
         # Another method proposes, and the network's calibration says whether a stranger could do as well.
         own = enrolled.own_scores(walks)
         proposed = None if own is None else int(own[0].argmax())
         asked = proposed if claim is None else enrolled.number_of(claim)
-        verdict = enrolled.matcher.decide([describe(walk) for walk in walks], asked, claimed=claimed)
+        probes = [describe(walk, self._signature) for walk in walks]
+        verdict = enrolled.matcher.decide(probes, asked, claimed=claimed)
         scores, votes = own or (verdict.scores, None)
         doubt = "someone_else" if proposed not in (None, asked) else verdict.doubt
         if self._closed_set and not claimed:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import onnx
@@ -89,7 +90,7 @@ def export(model: nn.Module, shape: tuple[int, ...], file: Path, *, folded: bool
         )
 
 
-def load(model: nn.Module, file: Path) -> None:
+def load(model: nn.Module, file: Path | BinaryIO) -> None:
     """Give `model` the weights of a file that `export` wrote."""
     graph = onnx.load(file).graph
     weights = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in graph.initializer}

@@ -1,13 +1,12 @@
 """A learnt description of a walk, part by part, that changes little with view, pace, clothes and bags."""
 
-import threading
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
 from ..arrays import Floats, Gray
-from ..network import Network, weights_digest
+from ..network import Weights, shipped_weights
 from ..walk import Walk
 from .phase import fold
 
@@ -37,7 +36,13 @@ ORDINARY_PERIODS = (0.87, 1.55)
 """Seconds. Any other period says more of the frame rate than of the walker, so it is withheld."""
 _KNOWN = 0.3
 """The level that tells a usual period from an unknown one."""
-_per_thread = threading.local()
+
+chosen_weights: list[Weights] = []
+"""The user's own networks, of which the last is in use. All threads share the choice."""
+
+
+def weights_in_use() -> Weights:
+    return chosen_weights[-1] if chosen_weights else shipped_weights("embedding")
 
 
 def cropped(silhouettes: Gray) -> Gray:
@@ -80,10 +85,14 @@ def network_input(silhouettes: Gray, phase: Floats, period: float | None, draw: 
     return planes
 
 
+def believable_period(walk: Walk) -> float | None:
+    shortest, longest = ORDINARY_PERIODS
+    return walk.period if walk.real_time and shortest < walk.period < longest else None
+
+
 def network_inputs(walk: Walk) -> Floats:
     """(DRAWS, *INPUT)"""
-    shortest, longest = ORDINARY_PERIODS
-    period = walk.period if walk.real_time and shortest < walk.period < longest else None
+    period = believable_period(walk)
     return np.stack([network_input(walk.silhouettes, walk.phase, period, n / DRAWS) for n in range(DRAWS)])
 
 
@@ -91,7 +100,7 @@ def network_inputs(walk: Walk) -> Floats:
 class Embedding:
     """A network's description of a walk, as one vector of unit length."""
 
-    weights: str = field(default_factory=lambda: weights_digest("embedding"), init=False)
+    weights: Weights = field(default_factory=weights_in_use, init=False)
     """Ties the templates that a gallery has stored to the network that made them."""
 
     def __call__(self, walk: Walk) -> Floats:
@@ -102,19 +111,6 @@ class Embedding:
 
     def described(self, walk: Walk) -> Floats:
         """(parts + 1, FEATURES + 1). Each part is a unit vector and its trust. The conditions come last."""
-        network = _network(self.weights)
-        mean: Floats = np.mean([network(planes) for planes in network_inputs(walk)], axis=0)
+        mean: Floats = np.mean([self.weights.run(planes) for planes in network_inputs(walk)], axis=0)
         mean[:-1, :-1] /= np.linalg.norm(mean[:-1, :-1], axis=1, keepdims=True)
         return mean
-
-
-def _network(digest: str) -> Network:
-    """This thread's copy of the network whose weights have this digest."""
-    loaded: dict[str, Network] = vars(_per_thread)
-    if digest not in loaded:
-        if digest != weights_digest("embedding"):
-            raise RuntimeError(
-                "The embedding's weights changed while in use. Start again to use the new ones."
-            )
-        loaded[digest] = Network("embedding")
-    return loaded[digest]

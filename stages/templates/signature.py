@@ -13,5 +13,10 @@ class Signature:
 
     embedding: Embedding = field(default_factory=Embedding, init=False)
 
+    @property
+    def network(self) -> str:
+        """The digest of its weights."""
+        return self.embedding.weights.digest
+
     def __call__(self, walk: Walk) -> Floats:
         return self.embedding.described(walk)[None]

@@ -4,8 +4,6 @@ import cv2
 import numpy as np
 import pytest
 
-from gaitpipe.stages import network
-from gaitpipe.stages.templates import embedding
 from gaitpipe.stages.templates.embedding import FEATURES, Embedding, harmonics
 from gaitpipe.stages.templates.signature import Signature
 from tests.filming import rendered_walk
@@ -32,22 +30,6 @@ def test_any_walk_gives_parts_of_unit_length(make_walk, phase):
     assert (samples.dtype, samples.shape[::2]) == (np.float32, (1, FEATURES + 1))
     np.testing.assert_allclose(np.linalg.norm(samples[0, :-1, :-1], axis=1), 1, atol=1e-5)
     assert ((samples[0, :-1, -1] >= 0) & (samples[0, :-1, -1] <= 1)).all()
-
-
-def test_new_weights_are_run_under_their_own_digest(make_walk, tmp_path, monkeypatch):
-    def network_that_gives_its_weights(name):
-        weights = np.fromfile(tmp_path / f"{name}.onnx", np.float32)
-        return lambda planes: np.array([[*weights, 1], [0, 0, 0]], np.float32)
-
-    monkeypatch.setattr(network, "WEIGHTS", tmp_path)
-    monkeypatch.setattr(embedding, "Network", network_that_gives_its_weights)
-    walk, templates = make_walk(np.arange(0, 2, 0.04)), []
-    for weights in np.eye(2, dtype=np.float32):
-        weights.tofile(tmp_path / "embedding.onnx")
-        templates.append(Embedding())
-        assert templates[-1](walk).tolist() == [weights.tolist()]
-    assert templates[0] != templates[1]
-    assert templates[0](walk).tolist() == [[1, 0]]
 
 
 def test_a_hidden_part_is_trusted_less():

@@ -1,0 +1,93 @@
+"""Go on from a trained network with a few real people's walks, without unlearning what to distrust."""
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional
+
+from ..errors import GaitpipeError
+from ..stages.arrays import Floats
+from ..stages.network import Weights
+from ..stages.templates.embedding import HARMONIC_PLANES, INPUT, PICTURE, POSES
+from .batches import batch
+from .example import Example
+from .loop import DEVICE, export, fast_arithmetic, load, optimise
+from .losses import ranking_loss
+from .network import GaitNetwork
+
+PEOPLE, WALKS = 10, 4
+"""In a batch."""
+RATE = 5e-4
+_COVERED_WALKS = 6
+"""Walks in each batch that are also shown partly covered, since real data seldom has odd conditions."""
+_JUDGE_WEIGHT = 100
+
+
+class Tuning:
+    def __init__(self, start: Weights) -> None:
+        # Its normalisations stay as they are, since a few people can't speak for all.
+        self._network = GaitNetwork().eval()
+        try:
+            load(self._network, BytesIO(start.content))
+        except RuntimeError as error:
+            raise GaitpipeError(
+                "Training can go on only from the shipped network, or one that it has written.", "bad_network"
+            ) from error
+        self._teacher = deepcopy(self._network).to(DEVICE, memory_format=torch.channels_last)
+
+    def run(self, people: Sequence[Sequence[Example]], checkpoint: Path, steps: int) -> Iterator[int]:
+        """Train from the `checkpoint`, if there is one, and yield the number of each step."""
+        work = optimise(
+            self._network, lambda rng: self._loss(people, rng), checkpoint, steps=steps, rate=RATE, decay=0
+        )
+        return (step for step, _ in work)
+
+    def shift(self, shifts: Floats) -> None:
+        """Add these to the conditions that the network gives."""
+        self._network.shifts += self._network.shifts.new_tensor(shifts)
+
+    def save(self, file: Path) -> None:
+        export(self._network, INPUT, file)
+
+    def _loss(self, people: Sequence[Sequence[Example]], rng: Generator) -> Tensor:
+        chosen = [people[each] for each in rng.permutation(len(people))[:PEOPLE]]
+        picks = np.array([np.resize(rng.permutation(len(walks)), WALKS) for walks in chosen])
+        examples = [_excerpt(walks[n], rng) for walks, row in zip(chosen, picks, strict=True) for n in row]
+        plain = batch(examples, rng)
+        planes = torch.cat([plain, _covered(plain[rng.integers(len(plain), size=_COVERED_WALKS)], rng)])
+        with fast_arithmetic():
+            output = self._network(planes).float()
+            with torch.no_grad():
+                earlier = self._teacher(planes).float()
+
+        parts = output[: len(plain), :-1, :-1].unflatten(0, (1, -1, WALKS))
+        pairs = torch.tensor(picks[None, :, None] != picks[None, ..., None], device=DEVICE)
+        trust, conditions = np.s_[:, :-1, -1], np.s_[:, -1]
+        drift = sum(functional.mse_loss(output[each], earlier[each]) for each in (trust, conditions))
+        return ranking_loss(parts, pairs) + _JUDGE_WEIGHT * drift
+
+
+def _excerpt(example: Example, rng: Generator) -> Example:
+    """One or two cycles of a walk, from anywhere in it."""
+    silhouettes, phase, period = example
+    cycles = rng.uniform(1, 2)
+    first = rng.uniform(phase[0], max(phase[0], phase[-1] - cycles))
+    kept = (phase >= first) & (phase <= first + cycles)
+    return Example(silhouettes[kept], phase[kept], period) if kept.sum() >= POSES else example
+
+
+def _covered(planes: Tensor, rng: Generator) -> Tensor:
+    """Each walk gets a still block, which either joins its outline, as a hood does, or hides it."""
+    pictures = [0, *range(-POSES, 0)]
+    for walk in planes:
+        centre, reach = rng.uniform(0.1, 0.9, 2) * PICTURE, rng.uniform(6, 16, 2)
+        rows, columns = map(slice, np.maximum(centre - reach, 0).astype(int), (centre + reach).astype(int))
+        walk[1:HARMONIC_PLANES, rows, columns] = 0
+        walk[pictures, rows, columns] = float(rng.integers(2))
+    return planes
