@@ -55,7 +55,7 @@ class IdleSkipper:
         self._time_base, self._live = time_base, live
         self._stillness = Stillness()
         self._stretches: list[_Stretch] = []
-        self._still_for = 0.0
+        self._still_for = math.inf
         """Seconds for which nothing has happened."""
         self._busy_run = 0
         """Stretches in a row in which something has."""
@@ -97,7 +97,7 @@ class IdleSkipper:
                     self._busy_at, stretch.held = ticks, False
                     self._stretches.clear()
             if self._live:
-                stretch.held = self._still_for >= LIVE_SETTLING
+                stretch.held &= self._still_for >= LIVE_SETTLING
 
     def _judge(self) -> Frames:
         """Give or skip every stretch that has ended."""
