@@ -102,7 +102,7 @@ def test_each_walker_is_marked_only_where_and_while_seen(tmp_path):
 @pytest.mark.parametrize("height", [60, 112])
 def test_a_label_never_covers_a_head_near_the_top_of_the_picture(height):
     walk = replace(block_walk(40, [0.0, 0.1]), boxes=np.tile([40.0, 4, 30, height], (2, 1)))
-    Tag(walk, MATCH).draw(picture := scene(), 0)
+    Tag(walk, NAMED, label_text(MATCH)).draw(picture := scene(), 0)
     assert (picture[7:25, 43:67] == BLUE).all()
     picture[2 : height + 6, 38:72] = 0
     assert (picture == NAMED).all(axis=2).sum() > 100

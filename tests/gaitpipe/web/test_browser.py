@@ -348,7 +348,7 @@ def test_review_on_a_phone_with_large_text(page, review):
 def test_open_pages_follow_another_program_s_changes(page, review, running, counts, tmp_path):
     with Gallery.open(running.gallery) as gallery:
         gallery.rename("walker-b", "B")
-    expect(page.get_by_role("heading", name="Is this B?")).to_be_visible()
+    expect(page.get_by_role("heading", name="Is this B?").first).to_be_visible()
 
     page.goto("enrol")
     page.get_by_placeholder("Their name").fill("b")
