@@ -89,6 +89,7 @@ class Log(Store):
         retention: Retention = Retention(),
         picture: bytes | None = None,
         roster: Sequence[Person] | None = None,
+        logged: float | None = None,
     ) -> Sighting | None:
         """Log a pass, and keep its walk if `retention` says so. Returns None if it must not be reported.
 
@@ -99,9 +100,10 @@ class Log(Store):
             key: Any text that only this pass has.
             picture: A JPEG to keep beside the walk.
             roster: The people as they were when the walk was identified.
+            logged: The timestamp from which its days are counted. By default it is now.
         """
         ids = {person.name: person.id for person in (self.roster() if roster is None else roster)}
-        details, now = json.dumps(without_names(record, ids)), time.time()
+        details, now = json.dumps(without_names(record, ids)), time.time() if logged is None else logged
         when = datetime.fromisoformat(record["time"]).timestamp() if record.get("time") else now
         camera, source, named = storable(camera), storable(walk.source), ids.get(record.get("subject") or "")
         hashed = None if key is None else hashlib.sha256(storable(key).encode()).digest()[:16]

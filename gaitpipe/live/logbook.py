@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -48,9 +47,7 @@ class Logbook:
             if self._retained != gallery.identity and (self._retention.keep or gallery.days()):
                 gallery.retain(self._retention, self._cameras)
                 if self._retention.keep:
-                    # Whatever can't be taken over now is tried again at the next start.
-                    with suppress(OSError):
-                        adopt_old_kept(gallery, self._retention.keep, self._retention.keep_days)
+                    adopt_old_kept(gallery, self._retention.keep, self._retention.keep_days)
             self._retained = gallery.identity
             gallery.expire()
         return bool(self._roster)

@@ -1,12 +1,13 @@
 """Take over the walks that were kept before galleries recorded them, or they would never be deleted."""
 
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
 from ..gallery import Gallery, Retention
-from ..output.files import LEDGER, is_ours
+from ..output.files import LEDGER, is_ours, safe_name
 from ..walkfile import WalkFormatError, load_walk
 
 _OWNER = ".gaitpipe-enrolled"
@@ -14,25 +15,47 @@ _OWNER = ".gaitpipe-enrolled"
 
 
 def adopt_old_kept(gallery: Gallery, keep: Path, days: float) -> None:
-    """Walks that bear a name from another gallery are left alone until their time is up."""
+    """Walks that may bear a name from another gallery are left alone until their time is up."""
     names = {
         sha256(f"{each.digest} {each.start}".encode()).hexdigest(): each.name for each in gallery.entries()
     }
-    for ledger in [*keep.glob(f"????-??-??/unknown/{LEDGER}"), *keep.glob(f"????-??-??/named/*/{LEDGER}")]:
-        folder = ledger.parent
-        hashes = (folder / _OWNER).read_text().split() if is_ours(folder / _OWNER) else []
-        name = next((names[each] for each in hashes if each in names), None)
-        for file in list(filter(is_ours, folder.glob("??-??-??.??????.npz"))):
-            left = days - (time.time() - file.stat().st_mtime) / (24 * 3600)
-            if left > 0 and hashes and not name:
-                continue
-            with suppress(WalkFormatError):
-                if left > 0:
-                    walk = load_walk(file)
-                    record = {"time": walk.time, "direction": walk.direction, "subject": name}
-                    gallery.log(record, walk, camera="", key=str(file), retention=Retention(0, keep, left))
-                file.unlink()
-        if {file.name for file in folder.iterdir() if is_ours(file)} <= {_OWNER}:
-            # These would keep the folder, and with it the name, after its last walk has gone.
-            (folder / _OWNER).unlink(missing_ok=True)
-            ledger.unlink(missing_ok=True)
+    ledgers = [*keep.glob(f"????-??-??/unknown/{LEDGER}"), *keep.glob(f"????-??-??/named/*/{LEDGER}")]
+    # Whatever can't be taken over now is tried again at the next start.
+    with suppress(OSError):
+        folders = {ledger.parent: _holders(ledger.parent, names) for ledger in ledgers}
+        # Such a folder served one gallery. If that is this one, a name that has gone was erased from it.
+        has_erased = any(map(any, folders.values())) and "erased" in gallery.departed().values()
+        for folder, holders in folders.items():
+            name = _owner(folder, holders)
+            is_orphan = bool(holders) and not name
+            for file in list(filter(is_ours, folder.glob("??-??-??.??????.npz"))):
+                if time.time() - file.stat().st_mtime > days * 24 * 3600 or (is_orphan and has_erased):
+                    file.unlink()
+                elif not is_orphan:
+                    _adopt(gallery, file, name, Retention(0, keep, days))
+            if {file.name for file in folder.iterdir() if is_ours(file)} <= {_OWNER}:
+                for note in (_OWNER, LEDGER):
+                    (folder / note).unlink(missing_ok=True)
+                # An empty folder would still tell the name.
+                with suppress(OSError):
+                    folder.rmdir()
+
+
+def _holders(folder: Path, names: Mapping[str, str]) -> set[str | None]:
+    """Who now has the walks with which the folder's person was enrolled. None stands for nobody."""
+    return set(map(names.get, (folder / _OWNER).read_text().split())) if is_ours(folder / _OWNER) else set()
+
+
+def _owner(folder: Path, holders: set[str | None]) -> str | None:
+    """Someone who was given only some of a person's walks is not that person."""
+    return next(
+        (name for name in holders if name and (len(holders) == 1 or safe_name(name) == folder.name)), None
+    )
+
+
+def _adopt(gallery: Gallery, file: Path, name: str | None, retention: Retention) -> None:
+    with suppress(WalkFormatError):
+        walk, logged = load_walk(file), file.stat().st_mtime
+        record = {"time": walk.time, "direction": walk.direction, "subject": name}
+        gallery.log(record, walk, camera="", key=f"{file.name} {logged}", retention=retention, logged=logged)
+        file.unlink()

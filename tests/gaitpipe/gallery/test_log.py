@@ -222,6 +222,7 @@ def test_the_walks_that_an_older_release_kept_are_taken_over(gallery):
         save_walk(
             made_up_walk(seed + 5), file := Path(f"kept/{date.today()}/{folder}/09-26-5{seed}.000000.npz")
         )
+        os.utime(file, (time.time() - seed,) * 2)
         if folder != "unknown":
             owner = sha256(f"{seed:064x} 0.0".encode()).hexdigest()
             write_text(file.with_name(".gaitpipe-enrolled"), owner)
@@ -230,6 +231,37 @@ def test_the_walks_that_an_older_release_kept_are_taken_over(gallery):
     assert ([each.subject for each in gallery.kept()], gallery.events()) == ([None, "Alma"], [])
     gallery.remove("Alma")
     assert (kept_folders(), list(Path("kept").rglob("Alma"))) == (["Other", "unknown"], [])
+
+
+def keep_as_released(seed, name, enrolled, *, days_ago=0):
+    """`enrolled` are the seeds of the person's walks in the gallery."""
+    save_walk(made_up_walk(seed), file := Path(f"kept/2026-03-14/named/{name}/09-26-5{seed}.000000.npz"))
+    hashes = (sha256(f"{each:064x} 0.0".encode()).hexdigest() for each in enrolled)
+    write_text(file.with_name(".gaitpipe-enrolled"), "\n".join(hashes))
+    os.utime(file, (time.time() - days_ago * DAY,) * 2)
+
+
+@pytest.mark.parametrize("erased", [False, True])
+def test_old_kept_walks_do_not_follow_a_walk_that_was_moved(gallery, erased):
+    gallery.move(gallery.add("Alma", made_up_walk(2)), "Bert")
+    keep_as_released(5, "Alma", [2, 0])
+    keep_as_released(6, "Bert", [1])
+    gallery.rename("Bert", "Cleo")
+    if erased:
+        gallery.remove("Alma")
+    adopt_old_kept(gallery, Path("kept"), 7)
+    assert sorted(each.subject for each in gallery.kept()) == kept_folders() == ["Alma", "Cleo"][erased:]
+    assert list(Path("kept").rglob("Bert")) == []
+    assert len(list(Path("kept").rglob("Alma"))) == (not erased)
+
+
+def test_old_kept_walks_keep_their_day_and_get_no_longer_to_live(gallery, wait):
+    keep_as_released(5, "Alma", [0], days_ago=5)
+    adopt_old_kept(gallery, Path("kept"), 7)
+    assert gallery.kept()[0].time.date() == date.fromtimestamp(time.time() - 5 * DAY)
+    wait(3)
+    gallery.retain(KEEP)
+    assert kept_folders() == []
 
 
 def test_a_kept_walk_that_cannot_be_deleted_is_reported_and_tried_again(gallery, monkeypatch):
