@@ -1,7 +1,6 @@
 """An event as the log stores it. Its details refer to people by id, and get their names when read."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -11,7 +10,6 @@ from typing import Any
 
 from .people import Person
 
-_MENTION = re.compile("\x1f([0-9]+)\x1f")
 _NAMED = {"decision": "match", "reason": None, "code": None}
 _VISITOR = {"decision": "unknown", "reason": "marked as a visitor", "code": "visitor"}
 _WITHDRAWN = {"decision": "unknown", "reason": "the enrolment that named it was undone", "code": "withdrawn"}
@@ -61,12 +59,11 @@ class Sighting:
             # Of two candidates who have been merged, the likelier one stays.
             if person := people.get(each["subject"]):
                 candidates.setdefault(person, each | {"subject": person.name})
-        votes, reason = answer["votes"], answer["reason"]
+        votes = answer["votes"]
         return answer | {
             "source": self.source,
             "subject": self.subject,
             "candidates": list(candidates.values()),
-            "reason": reason and _MENTION.sub(lambda found: self._name(int(found[1])), reason),
             "votes": votes and {region: self._name(vote) for region, vote in votes.items()},
             "camera": self.camera,
             "kept": self.kept and str(self.kept),
@@ -85,16 +82,13 @@ class Sighting:
 
 
 def without_names(record: Mapping[str, Any], ids: Mapping[str, int]) -> dict[str, Any]:
-    """Return a result's record as a sighting's details hold it, given each name's id."""
-    reason, votes = record.get("reason"), record.get("votes")
-    if reason and (named := sorted((name for name in ids if name in reason), key=len, reverse=True)):
-        mention = rf"(?<!\w)(?<![0-9]\.)({'|'.join(map(re.escape, named))})(?!\w|\.[0-9])"
-        reason = re.sub(mention, lambda found: f"\x1f{ids[found[0]]}\x1f", reason)
+    """Return a result's record as a sighting's details hold it, given each name's id. No reason has a name."""
+    votes = record.get("votes")
     return {
         **record,
         "source": None,
         "subject": None,
         "candidates": [each | {"subject": ids.get(each["subject"])} for each in record.get("candidates", ())],
-        "reason": reason,
+        "reason": record.get("reason"),
         "votes": votes and {region: ids.get(name) for region, name in votes.items()},
     }

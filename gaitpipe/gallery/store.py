@@ -74,13 +74,9 @@ class Store(People):
         return str(self._state("identity"))
 
     @contextmanager
-    def changing(self, expected: str | None = None) -> Iterator[None]:
-        """Make several changes all together or not at all, and only if the revision is still `expected`."""
+    def changing(self) -> Iterator[None]:
+        """Make several changes all together or not at all."""
         with self._database.transaction():
-            if expected is not None and expected != self.revision:
-                raise GaitpipeError(
-                    f"{self._database.label} has changed meanwhile. Look at it again.", "gallery_changed"
-                )
             yield
         if not self._database.in_transaction:
             try:

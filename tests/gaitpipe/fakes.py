@@ -46,7 +46,7 @@ def answer(walk, name, likeliest):
         subject=name,
         candidates=tuple(Candidate(each, 1 / rank) for rank, each in enumerate(likeliest, start=1)),
         method="auto",
-        reason=None if name else Reason("ambiguous", f"{' and '.join(likeliest)} are too close to call"),
+        reason=None if name else Reason("ambiguous", "two people are too close to call"),
     ).record()
 
 

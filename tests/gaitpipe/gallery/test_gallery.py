@@ -247,16 +247,14 @@ def test_a_damaged_event_is_explained(path, gallery, change):
         gallery.events()
 
 
-def test_a_change_can_depend_on_what_its_maker_saw(path, gallery):
+def test_a_gallery_that_is_replaced_by_a_like_one_has_another_revision(path, gallery):
     seen = gallery.revision
     gallery.close()
     path.unlink()
     with Gallery.create_or_open(path) as other:
         for seed, name in enumerate(["cy", "di", "ed"]):
             other.add(name, made_up_walk(seed))
-        with pytest.raises(GaitpipeError, match="has changed"), other.changing(expected=seen):
-            other.remove_walk(1)
-        assert len(other.entries()) == 3
+        assert other.revision != seen
 
 
 def test_erasing_one_walk_leaves_most_of_the_file_untouched(path, gallery):

@@ -72,11 +72,10 @@ def test_by_default_nothing_of_a_strangers_walk_is_stored(gallery):
 def test_names_in_other_peoples_events_follow_the_gallery(gallery):
     event = log_pass(gallery, made_up_walk(5), None).id
     gallery.rename("Alma", "Cleo")
-    assert gallery.event(event).record()["reason"] == "Cleo and Bert are too close to call"
+    assert gallery.event(event).record()["candidates"][0]["subject"] == "Cleo"
     gallery.merge("Cleo", "Bert")
     assert gallery.event(event).record()["candidates"] == [{"subject": "Bert", "score": 1}]
     gallery.remove("Bert")
-    assert gallery.event(event).record()["reason"] == "someone and someone are too close to call"
     assert gallery.event(event).record()["candidates"] == []
 
 
