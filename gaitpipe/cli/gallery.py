@@ -61,6 +61,10 @@ def remove(
                 )
             entry = opened.remove_walk(walk)
             terminal.note(f"Erased walk {entry.id} of {entry.name}, from {entry.source}.")
+            if not opened.person(entry.person):
+                terminal.note(
+                    f"It was their last, so {entry.name} is erased, with their events and kept walks."
+                )
         elif name is not None:
             terminal.note(f"Erased {name} and {terminal.count(opened.remove(name), 'walk')}.")
 
@@ -90,7 +94,11 @@ def move(
 
     with Gallery.open(gallery) as opened:
         entry = opened.move(walk, name)
-    terminal.note(f"Moved walk {entry.id} from {entry.name} to {name}.")
+        terminal.note(f"Moved walk {entry.id} from {entry.name} to {name}.")
+        if not opened.person(entry.person):
+            terminal.note(
+                f"It was their last, so {entry.name} is no longer enrolled, and their events are unknown."
+            )
 
 
 @app.command()

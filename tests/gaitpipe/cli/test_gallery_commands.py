@@ -153,6 +153,15 @@ def test_rename_and_remove(cli):
     assert walks_of_each(cli) == {"walker-c": 1, "walker-d": 2, "walker-e": 2, "z": 2}
 
 
+@pytest.mark.usefixtures("own_gallery")
+@pytest.mark.parametrize(
+    "command", [lambda walk: ("remove", "--walk", walk), lambda walk: ("move", walk, "z")]
+)
+def test_it_is_said_when_a_person_goes_with_their_last_walk(cli, command):
+    notes = [cli("gallery", *command(walk), *GALLERY).err for walk in (1, 2)]
+    assert ["their last, so walker-a" in each for each in notes] == [False, True]
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
