@@ -82,7 +82,7 @@ class Sighting:
 
 
 def without_names(record: Mapping[str, Any], ids: Mapping[str, int]) -> dict[str, Any]:
-    """Return a result's record as a sighting's details hold it, given each name's id. No reason has a name."""
+    """Return a result's record as a sighting's details hold it, given each name's id. Reasons hold none."""
     votes = record.get("votes")
     return {
         **record,

@@ -3,12 +3,14 @@
 import logging
 import threading
 from collections import deque
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime
 from typing import Self
 
 from ..errors import GaitpipeError
+from ..gallery import Gallery
 from ..live.camera import Camera
+from ..live.old_kept import adopt_old_kept
 from ..live.status import CONNECTED, CONNECTING, ENDED
 from ..progress import Notice
 from ..stages.reason import Reason
@@ -75,7 +77,7 @@ class Cameras:
         self._tell, self._stop = settings.tell, threading.Event()
         self._warnings: deque[Reason] = deque(maxlen=_WARNINGS_SHOWN)
         self._watch = None
-        self._thread = threading.Thread(target=self._follow)
+        self._thread = threading.Thread(target=self._follow, args=[settings])
         if settings.watching.sources or settings.watching.mqtt:
             self._watch = Watch(settings.watching, settings.gallery, settings.runner.pipeline)
         self._thread.start()
@@ -106,8 +108,12 @@ class Cameras:
     def _cameras(self) -> list[Camera]:
         return self._watch.cameras if self._watch else []
 
-    def _follow(self) -> None:
+    def _follow(self, settings: Settings) -> None:
         if self._watch is None:
+            if keep := settings.watching.keep:
+                # Watching would have done this. The pages report a gallery that can't be read.
+                with suppress(GaitpipeError), Gallery.open(settings.gallery) as gallery:
+                    adopt_old_kept(gallery, keep, settings.watching.keep_days)
             return
         try:
             with closing(self._watch.run(self._stop)) as items:

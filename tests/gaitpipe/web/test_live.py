@@ -1,10 +1,12 @@
 import csv
 import io
+import os
 import shutil
 from datetime import date
 
 from gaitpipe.gallery import Gallery
 from gaitpipe.usecases.watch import Watching
+from gaitpipe.walkfile import load_walk, save_walk
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.passes import JPEG, log_passes
 from tests.gaitpipe.web.serving import SAMPLES, files_beside
@@ -30,6 +32,18 @@ def test_the_log_follows_the_gallery_and_keeps_nothing_of_strangers(start_app, g
     with Gallery.open(gallery) as opened:
         opened.remove("=1+1")
     assert [event["subject"] for event in events(app)] == [None]
+
+
+def test_an_older_releases_kept_walks_are_reviewed_and_expire_without_a_camera(start_app, probe, tmp_path):
+    files = [tmp_path / f"kept/2026-03-14/unknown/09-26-5{second}.000000.npz" for second in range(2)]
+    for file in files:
+        save_walk(load_walk(probe("stranger-a")), file)
+    os.utime(files[0], (0, 0))
+    app = start_app(watching=Watching(keep=tmp_path / "kept"))
+    wait_until(lambda: not any(file.exists() for file in files))
+    (group,) = app.get("api/review").json()["groups"]
+    assert f"Is this {group['suggestions'][0]}?" in app.get("review").text
+    assert len(list(tmp_path.glob("kept/*/unknown/*.npz"))) == 1
 
 
 def test_a_suggestion_is_a_name_only_once_it_is_confirmed(app, gallery, probe, tmp_path):
