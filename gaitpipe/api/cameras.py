@@ -42,7 +42,7 @@ def watch(
     method: AnyMethod = AUTO,
     top: int = 3,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
-    log_days: float = DEFAULT_DAYS,
+    log_days: float | None = None,
     keep: AnyPath | None = None,
     keep_days: float = DEFAULT_DAYS,
     keep_pictures: bool = False,
@@ -56,7 +56,8 @@ def watch(
 
     Args:
         sources: RTSP or HTTP addresses, camera devices, folders or `-`, each with an optional `NAME=`.
-        log_days: How long the gallery keeps each event. With 0 it keeps none.
+        log_days: How long the gallery keeps these cameras' events, earlier ones too. With 0 it keeps none.
+            By default it keeps new ones for 7 days.
         keep: A folder in which to keep each walk for `keep_days`. By default nothing is kept.
         keep_pictures: Keep a picture of the walker beside each kept walk.
         since: Skip what a folder holds from before this time.

@@ -60,7 +60,8 @@ Mqtt = Annotated[
     Option("--mqtt", metavar="ADDRESS", help="Publish events to mqtt://HOST:PORT, for Home Assistant."),
 ]
 LogDays = Annotated[
-    float, Option("--log-days", metavar="DAYS", help="How long the gallery keeps events. 0 keeps none.")
+    float | None,
+    Option("--log-days", metavar="DAYS", help="How long events stay: 7 by default. 0 keeps none."),
 ]
 Keep = Annotated[
     Path | None, Option("--keep", metavar="DIR", help="Keep each walk's silhouettes here for a while.")
@@ -75,7 +76,7 @@ def _watching(
     since: Since = None,
     trust: Trusted = None,
     mqtt: Mqtt = None,
-    log_days: LogDays = DEFAULT_DAYS,
+    log_days: LogDays = None,
     keep: Keep = None,
     keep_days: KeepDays = DEFAULT_DAYS,
     keep_pictures: KeepPictures = False,

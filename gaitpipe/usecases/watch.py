@@ -46,7 +46,7 @@ class Watching:
     method: AnyMethod = AUTO
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
     top: int = 3
-    log_days: float = DEFAULT_DAYS
+    log_days: float | None = None
     keep: Path | None = None
     keep_days: float = DEFAULT_DAYS
     keep_pictures: bool = False
@@ -61,7 +61,7 @@ class Watching:
 
     @property
     def retention(self) -> Retention:
-        return Retention(self.log_days, self.keep, self.keep_days)
+        return Retention(DEFAULT_DAYS if self.log_days is None else self.log_days, self.keep, self.keep_days)
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,8 @@ class Watch:
             false_match_rate=watching.false_match_rate,
             top=watching.top,
             retention=watching.retention,
-            cameras=[source.name for source in self._sources],
+            # Forgetting the option for one run must not cut a longer log short.
+            cameras=[] if watching.log_days is None else [source.name for source in self._sources],
         )
         self._next_check = -math.inf
 

@@ -15,12 +15,12 @@ from PIL import Image
 import gaitpipe
 from gaitpipe.cli.watch import DEFAULT_DAYS as DAYS_IN_HELP
 from gaitpipe.cli.watch import teller
-from gaitpipe.gallery import DEFAULT_DAYS, Gallery
+from gaitpipe.gallery import DEFAULT_DAYS, Gallery, Retention
 from gaitpipe.identification import Result
 from gaitpipe.live.camera import Setup
 from gaitpipe.usecases.watch import Event
 from gaitpipe.walkfile import load_walk
-from tests.gaitpipe.fakes import ROOT, python, wait_until
+from tests.gaitpipe.fakes import ROOT, log_pass, python, wait_until
 from tests.gaitpipe.live.rig import record
 from tests.gaitpipe.platforms import posix_only
 
@@ -75,6 +75,16 @@ def test_a_pass_that_was_logged_but_not_printed_is_printed_again_and_logged_once
         events.close()
     assert len(logged_events(gallery)) == count
     assert DAYS_IN_HELP == DEFAULT_DAYS
+
+
+@pytest.mark.parametrize(("options", "count"), [({}, 2), ({"log_days": 7}, 1)])
+def test_a_long_log_is_cut_short_only_when_that_is_asked_for(hall, gallery, options, count):
+    walk, logged = hall.pipeline.walk, datetime.now().timestamp() - 30 * 24 * 3600
+    with Gallery.open(gallery) as opened:
+        log_pass(opened, walk, None, camera="door", retention=Retention(365), logged=logged)
+    with hall.watching(**options):
+        hall.next_event()
+    assert len(logged_events(gallery)) == count
 
 
 def as_stream(clip, path, *, quiet):
