@@ -10,8 +10,8 @@ _APPLE_TAG = "com.apple.quicktime.creationdate"
 """Unlike `creation_time`, it keeps the time zone and survives export."""
 _YEARS = range(2001, 2100)
 """A clock that was never set says 1904, 1970 or 2000."""
-_AGREEMENT = timedelta(seconds=15)
-"""How closely a file's last change must match its end, to confirm its time."""
+_EARLY, _LATE = timedelta(seconds=15), timedelta(seconds=75)
+"""How near its end a file's last change must be, to confirm its time. Motion closes it a minute later."""
 _ZONE_STEP, _FARTHEST_ZONES, _ROUNDING = timedelta(minutes=15), timedelta(hours=26), timedelta(seconds=2)
 
 _DATE = r"(?<!\d)(?P<year>20\d\d)[-_./Y]?(?P<month>\d\d)[-_./M]?(?P<day>\d\d)D?"
@@ -27,8 +27,8 @@ _IN_NAME = re.compile(rf"(?=[^/]*$){_DATE}(?:[-_.T ]{{0,3}}| at ){_TIME}{_FRACTI
 _IN_FOLDERS = [
     re.compile(layout)
     for layout in (
-        # motionEye and Dahua: 2026-03-14/08-02-17.mp4. A name such as 000123 is a counter.
-        rf"{_DATE}/(?:[^/]+/)*(?:[^/]*?[^/\d])??(?!00\d{{4}}|\d+-video){_TIME}(?!\d)[^/]*$",
+        # motionEye and Dahua: 2026-03-14/08-02-17.mp4. 000123 and GoPro's GX010123 are counters.
+        rf"{_DATE}/(?:[^/]+/)*(?:[^/]*?[-_. ])??(?!00\d{{4}}|\d+-video){_TIME}(?!\d)[^/]*$",
         # Wyze, Yi and Xiaomi: 20260314/08/02.mp4 and 2026Y03M14D08H/02M17S.mp4.
         r"(?<!\d)(?P<year>20\d\d)(?P<month>\d\d)(?P<day>\d\d)/(?P<hour>\d\d)/(?P<minute>\d\d)\.\w+$",
         rf"{_DATE}/?(?P<hour>\d\d)H?/(?P<minute>\d\d)[-_.M](?P<second>\d\d)(?!\d)[^/]*$",
@@ -52,7 +52,7 @@ def recorded_at(path: Path, metadata: Mapping[str, str], seconds: float | None) 
     # A name may be in UTC, as in a container, or in the hour that comes twice as the clocks go back.
     naive = named.replace(tzinfo=None)
     readings = [named, naive.replace(fold=1).astimezone(), naive.replace(tzinfo=UTC)]
-    if confirmed := [each for each in readings if written and abs(each - written) < _AGREEMENT]:
+    if confirmed := [each for each in readings if written and -_EARLY < written - each < _LATE]:
         return confirmed[0]
     # Metadata that differs by more than a time zone gives the end, or the moment of a later conversion.
     return tagged if tagged and (_APPLE_TAG in metadata or _differ_by_zone(tagged, named)) else named
