@@ -13,8 +13,10 @@ _PORTS = {"http": 80, "https": 443, "rtsp": 554, "rtsps": 322, "mqtt": 1883, "mq
 
 # A password ends at the last @, since people paste passwords that hold @, / or #. The scheme may be missing.
 _LOGIN = re.compile(
-    r"(?P<scheme>[^:]*:[/\\]+|(?![^:]*:/))(?P<user>[^:/?]*)(?::(?P<password>.*))?@", re.DOTALL
+    r"(?P<scheme>[^:]*:[/\\]+|\w+//|(?![^:]*:/))(?P<user>[^:/?]*)(?::(?P<password>.*))?@", re.DOTALL
 )
+# What stands in the place of a port, and is none, is a password whose @ was forgotten.
+_NO_PORT = re.compile(r"^([^:]*://[^:/?\[]*:)(?!\d*(?:[/?]|\Z)).*", re.DOTALL)
 # Some cameras take the password as a parameter, and one family separates its parameters with underscores.
 _SECRET_PARAMETER = re.compile(
     r"((?:pass|passw[a-z]*|pwd?|psw|loginpas|token|secret|key|auth|signature|[?&]p)=).*?(?=&|_channel=|\Z)",
@@ -71,7 +73,7 @@ def public(address: str) -> str:
     """
     if login := _LOGIN.match(address):
         address = login["scheme"] + ("***" if _is_ambiguous(login) else address[login.end() :])
-    return _SECRET_PARAMETER.sub(r"\1***", address)
+    return _SECRET_PARAMETER.sub(r"\1***", _NO_PORT.sub(r"\1***", address))
 
 
 def _is_ambiguous(login: re.Match[str] | None) -> bool:

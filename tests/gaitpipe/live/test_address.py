@@ -47,6 +47,8 @@ def test_the_password_is_taken_from_the_first_variable_that_is_set(monkeypatch):
         ["http://127.0.0.1:80/video?password=hunter2@hunter2"],
         ["rtsp://a:hunter2@127.0.0.1:port/x"],
         ["rtsp://a:hunter2@/x"],
+        ["rtsp://a:hunter2127.0.0.1/x"],
+        ["rtsp//a:hunter2@127.0.0.1/x"],
         [__file__],
         ["a=-", "b=-"],
         ["rtsp://a:hunter2@127.0.0.1/x"] * 2,
