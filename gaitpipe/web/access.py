@@ -35,11 +35,7 @@ Paired = Annotated[Devices, Depends(_devices)]
 def health(service: App) -> Response:
     """Anyone who reaches the port may ask, so it holds only codes and counts. Cameras are in Live's order."""
     cameras = [
-        {
-            "state": each.state,
-            "pictured": each.pictured and each.pictured.isoformat(timespec="seconds"),
-            "unusable": {why.code: why.passes for why in each.unusable},
-        }
+        {"state": each.state, "unusable": {why.code: why.passes for why in each.unusable}}
         for each in service.cameras.records()
     ]
     troubles = [each.code for each in service.cameras.troubles]

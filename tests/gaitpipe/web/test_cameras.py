@@ -56,6 +56,8 @@ def test_live_shows_each_folder_s_state_picture_and_unusable_passes(watch, tmp_p
 
     unwell = health(app)
     assert (unwell.status_code, unwell.json()["cameras"][0]["unusable"]) == (503, {"too_short": 2})
+    # The time of a recorder's latest picture would tell anyone when somebody was last there.
+    assert unwell.json()["cameras"][0].keys() == {"state", "unusable"}
     assert not any(name in unwell.text for name in ("porch", "yard", "walker"))
     (tmp_path / "yard").mkdir()
     wait_for(app, "connected", "connected")
