@@ -5,17 +5,12 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import closing, suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from threading import Event
 
-import av
-
 from ..progress import check_cancelled
-from ..stages.decode import UnreadableError
-from ..stages.decode.track import open_container
-from ..stages.decode.wall_clock import recorded_at
 from ..stages.reason import Reason
 from .camera import Camera
 from .journal import Journal
@@ -175,19 +170,10 @@ class Recordings(Source):
                 camera.see(next(iter(footage)), footage.recorded)
 
     def _is_too_old(self, video: Video) -> bool:
-        """A video is opened only if neither its path nor its last change settles that."""
+        """Any that its path and its last change leave in doubt is read, and judged pass by pass."""
         if self._since is None:
             return False
-        since, changed = self._since.timestamp(), video.version.modified / 1e9
+        since = self._since.timestamp()
         if video.start is not None and abs(video.start - since) > _ZONES:
             return video.start < since
-        if changed < since:
-            return video.start is None or video.start < since
-        with (
-            suppress(av.FFmpegError, UnreadableError),
-            open_container(f"file:{video.path.absolute()}", {"protocol_whitelist": "file"}) as container,
-        ):
-            seconds = (container.duration or 0) / av.time_base
-            began = recorded_at(video.path, container.metadata, seconds)
-            return bool(began and seconds and began + timedelta(seconds=seconds) < self._since)
-        return False
+        return max(video.version.modified / 1e9, video.start or 0) < since
