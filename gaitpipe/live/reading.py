@@ -60,20 +60,19 @@ class Piece:
 
     video: Video
     recorded: datetime | None
-    timeline: str
-    """Passes can be the same only on one timeline: a camera's, or an undated video's own."""
+    opening: str
+    """A digest of its first picture, which tells a video that has grown from one that was replaced."""
     start: float = 0
     end: float = math.inf
     offset: float = 0
     """The reading's time at the video's time 0."""
 
-    def trace(self, walk: Walk) -> Trace:
-        return Trace.of(walk, origin=self.origin)
-
-    @property
-    def origin(self) -> float:
-        """The timeline's time at the reading's time 0."""
-        return (self.recorded.timestamp() if self.recorded else 0) - self.offset
+    def origins(self) -> Iterator[tuple[str, float]]:
+        """Yield each timeline on which a pass may come again, with its time at the reading's time 0."""
+        if self.recorded:
+            yield self.video.camera, self.recorded.timestamp() - self.offset
+        # A dated video needs its own too, since a date that rests on its last change shifts as it grows.
+        yield f"{self.video.path.resolve()} {self.opening}", -self.offset
 
 
 class Reading(Footage):
@@ -83,9 +82,8 @@ class Reading(Footage):
         self.video, self.camera, self._desk = video, camera, desk
         footage = camera.pipeline.open(video.path)
         self.rate_known = footage.rate_known
-        self._opening = hashlib.sha256(next(iter(footage)).picture.tobytes()).hexdigest()
-        timeline = video.camera if footage.recorded else f"{video.path.resolve()} {self._opening}"
-        self.pieces = [Piece(video, footage.recorded, timeline)]
+        opening = hashlib.sha256(next(iter(footage)).picture.tobytes()).hexdigest()
+        self.pieces = [Piece(video, footage.recorded, opening)]
         self.held: list[tuple[Walk | Refusal, bytes | None]] = []
         """Each with its portrait."""
         self.moving = False
@@ -137,7 +135,7 @@ class Reading(Footage):
         if grew := earlier.video.path == self.video.path:
             shorter = lead.pop()
             own.start, own.offset = shorter.start, shorter.offset
-        if (grew and earlier._opening != self._opening) or any(
+        if (grew and earlier.pieces[-1].opening != own.opening) or any(
             Version.of(each.video.path) != each.video.version for each in lead
         ):
             own.start = own.offset = 0
@@ -193,8 +191,9 @@ class Reading(Footage):
         if isinstance(found, Walk):
             self._give_walk(found, portrait, touched)
         elif found.end > self._counted_until:
-            start, end = touched[0].origin + found.start, touched[0].origin + found.end
-            noted = self._desk.journal.passes(touched[0].timeline, start, end)
+            timeline, origin = next(touched[0].origins())
+            start, end = origin + found.start, origin + found.end
+            noted = self._desk.journal.passes(timeline, start, end)
             # The stump of a pass that another video showed whole is no sign of a badly placed camera.
             if not any(each.trace.start < end and start < each.trace.end for each in noted):
                 self.camera.count(found)
@@ -202,7 +201,9 @@ class Reading(Footage):
     def _give_walk(self, walk: Walk, portrait: bytes | None, touched: list[Piece]) -> None:
         """The pass is noted before it is reported, so that after a kill it comes again with the same key."""
         journal, first = self._desk.journal, touched[0]
-        traces = [(piece.timeline, piece.trace(walk)) for piece in touched]
+        traces = [
+            (line, Trace.of(walk, origin=origin)) for each in touched for line, origin in each.origins()
+        ]
         matches = [
             (mismatch, noted.key, noted.done)
             for timeline, trace in traces

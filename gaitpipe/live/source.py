@@ -11,7 +11,7 @@ from typing import Protocol
 from ..stages.walk import Walk
 from .camera import Camera
 
-_LIVE_WITHIN = timedelta(minutes=5)
+LIVE_WITHIN = timedelta(minutes=5)
 """A pass that is found later than this is history, and must not set off anything that acts on arrivals."""
 
 
@@ -23,7 +23,7 @@ class Pass:
     walk: Walk
     portrait: bytes | None = None
     backlog: bool = False
-    """Whether it was in a video that was there before watching began."""
+    """Whether it was in a video that was there before watching began, or was old when it came."""
     key: str = field(default_factory=secrets.token_hex)
     """Is the same if the pass is reported again, after a run that was killed."""
     dealt_with: Event = field(default_factory=Event)
@@ -32,7 +32,7 @@ class Pass:
     def is_live(self) -> bool:
         now = datetime.now().astimezone()
         began = datetime.fromisoformat(self.walk.time) if self.walk.time else now
-        return not self.backlog and now - began < _LIVE_WITHIN
+        return not self.backlog and now - began < LIVE_WITHIN
 
 
 class Report(Protocol):

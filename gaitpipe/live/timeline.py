@@ -1,6 +1,5 @@
 """Read a folder's videos in the order in which they were filmed, and join those that follow on."""
 
-import math
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -63,9 +62,9 @@ class _Tail:
         """Whether a pass may run over its end."""
 
     def shares_line_with(self, video: Video) -> bool:
-        """Undated videos have only the order of their paths, whatever their folders."""
-        dated = video.start is not None
-        return dated == (self.video.start is not None) and (not dated or video.camera == self.video.camera)
+        """Videos that nothing dates have only the order of their paths, whatever their folders."""
+        is_alike = (video.start is None) == (self.video.start is None)
+        return is_alike and (video.camera == self.video.camera or not self.reading.pieces[-1].recorded)
 
     def may_lead_to(self, video: Video) -> bool:
         if video.path == self.video.path:
@@ -105,6 +104,7 @@ class Timeline:
     def step(self) -> bool:
         """Read one video, if any is ready."""
         self._complain(lambda _, due: time.monotonic() >= due)
+        ready = next((each.video for each in self._queue.values() if each.is_ready()), None)
         for tail in self._tails:
             head = islice(self._queue.values(), _HORIZON)
             successors = list(islice((each for each in head if tail.may_lead_to(each.video)), tail.chances))
@@ -117,10 +117,12 @@ class Timeline:
                 if Version.of(video.path):
                     tail.tried.add(video)
             is_awaited = any(each.video not in tail.tried for each in successors)
-            if time.monotonic() >= (tail.made + _LONGEST_WAIT if is_awaited else tail.release_at):
+            is_overtaken = ready and not is_awaited and tail.shares_line_with(ready)
+            due = tail.made + _LONGEST_WAIT if is_awaited else tail.release_at
+            if is_overtaken or time.monotonic() >= due:
                 tail.reading.release()
-        if ready := next(filter(_Waiting.is_ready, self._queue.values()), None):
-            self._read(ready.video)
+        if ready:
+            self._read(ready)
         return ready is not None
 
     def _read(self, video: Video, tail: _Tail | None = None, seam: float = 0) -> None:
@@ -166,20 +168,12 @@ class Timeline:
                     tail.reading.release()
                     self._tails.remove(tail)
                     self._finish(piece.video for piece in tail.reading.pieces if tail.is_loose)
-                elif tail.shares_line_with(video):
-                    tail.release_at = -math.inf
 
     def _patience(self, reading: Reading, *, is_unbroken: bool) -> float:
         """Return the seconds to wait for more, before what a reading holds is judged."""
-        video = reading.video
-        if any(each.video.camera == video.camera and each.is_ready() for each in self._queue.values()):
-            return 0
         # Frigate shows each file only once it is whole, so the next comes a file's length later.
-        if (
-            is_unbroken
-            and reading.moving
-            and abs(time.time() - reading.length - (video.start or 0)) < _LONGEST_WAIT
-        ):
+        age = time.time() - reading.length - (reading.video.start or 0)
+        if is_unbroken and reading.moving and abs(age) < _LONGEST_WAIT:
             return min(reading.length + REST_OF_FILE_WAIT, _LONGEST_WAIT)
         return REST_OF_FILE_WAIT if reading.damage else NEXT_FILE_WAIT * reading.moving
 

@@ -36,15 +36,20 @@ class Trace(NamedTuple):
         return cls(walk.direction, origin + walk.start, origin + walk.end, *feet.ravel().tolist())
 
     def mismatch(self, other: "Trace", *, paused: bool = False) -> float:
-        """At most 1 if the later of the two begins where the earlier walker would then have been.
+        """At most 1 if the later of the two begins where the earlier walker then was, or ends with them.
 
         Args:
             paused: The footage between them was held up, so that only the place counts and not the time.
         """
         one, two = sorted([self, other], key=lambda each: each.start)
         # Points are complex numbers here, so that dividing by the way gives the share along it and beside it.
-        first = complex(one.first_x, one.first_y)
-        way = (complex(one.last_x, one.last_y) - first) or 1
+        first, last = complex(one.first_x, one.first_y), complex(one.last_x, one.last_y)
+        # Perspective makes the pace across the picture too uneven to place the end of a walk by its middle.
+        if abs(complex(two.last_x, two.last_y) - last) <= _OFF_COURSE and (
+            (apart := abs(two.end - one.end) / _CLOCK_ERROR) <= 1
+        ):
+            return apart
+        way = (last - first) or 1
         share = (complex(two.first_x, two.first_y) - first) / way
         on_course = one.direction == two.direction and abs(share.imag * way) <= _OFF_COURSE
         if not on_course or two.start - one.end > LONGEST_GAP:

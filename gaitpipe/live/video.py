@@ -1,14 +1,17 @@
 """Place a recorder's video on a timeline: which camera filmed it, and when."""
 
 import re
+import time
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path, PurePath
 from typing import Self
 
 from ..stages.decode.numbering import natural_key
 from ..stages.decode.wall_clock import time_in_path
 from .listing import Version
+from .source import LIVE_WITHIN
 
 _STAMP = re.compile(
     r"(?:(?<![^-_ ])\d{2,}-(?=\d{14}))?"  # Motion puts the event's number before the time.
@@ -18,9 +21,16 @@ _STAMP = re.compile(
 """A date, a time or both, as far as they are part of a name."""
 _NO_CAMERA = re.compile(
     r"(?i)(?<![^\W_])(?:(?:rec[ms]?|(?:mp4)?record(?:ing)?s?|events?|videos?|clips?|dav|vid|img|mov|main|sub|[ap])\d*"
-    r"|(?:md)?alarm|motion|normal|schedule|continuous|manual|person|[0-9a-f]{8}[-0-9a-f]*)(?![^\W_])"
+    r"|(?:md)?alarm|motion|normal|schedule|continuous|manual|person|[0-9a-f]{8}[-0-9a-f]*"
+    r"|dcim|\d{3}media|\d\dhour)(?![^\W_])"
 )
 """Words by which a recorder tells one camera's videos apart."""
+_WHOLE_NAME = re.compile(
+    r"20\d\d-\d\d-\d\d/\d\d/([^/]+)/\d\d\.\d\d\.\w+$"  # Frigate's cameras.
+    r"|(\d+)(?:/\d\d){6}/\d+-video"  # The monitors of ZoneMinder's deep scheme.
+    r"|(?<![^/])(\d+(?:\.\d+){3}|(?=\d*[a-f])[0-9a-f]{12})/"  # IP and hardware addresses.
+)
+"""A folder that names a camera, however much it looks like a time or a recorder's word."""
 _AFTER_STAMP = re.compile(r"[-_ ]+([^\W\d_]{2,}(?:[-_ ][^\W\d_]+)*\d{0,2})(?:[-_ ]\d+)?")
 
 
@@ -36,9 +46,10 @@ class Video:
 
     @classmethod
     def of(cls, path: Path, version: Version, root: Path, *, backlog: bool = False) -> Self:
-        time = time_in_path(path)
-        camera = camera_in_path(path.relative_to(root), dated=time is not None)
-        return cls(path, version, camera, time.timestamp() if time else None, backlog)
+        began = time_in_path(path)
+        camera = camera_in_path(path.relative_to(root), dated=began is not None)
+        is_old = began is None and time.time() - version.modified / 1e9 > LIVE_WITHIN.total_seconds()
+        return cls(path, version, camera, began.timestamp() if began else None, backlog or is_old)
 
     @cached_property
     def order(self) -> tuple[bool, float, list[object]]:
@@ -52,9 +63,11 @@ def camera_in_path(relative: PurePath, *, dated: bool) -> str:
     >>> camera_in_path(PurePath("2026-03-14/09/door/59.55.mp4"), dated=True)
     'door'
     """
-    words = []
-    for folder, below in zip(relative.parts, relative.parts[1:], strict=False):
-        if not folder.isdigit():
+    words, known = [], _WHOLE_NAME.search(relative.as_posix())
+    for folder, below in pairwise(relative.parts):
+        if known and folder in known.groups():
+            words.append(folder)
+        elif not folder.isdigit():
             words.append(_label(folder))
         # A number above a day is a monitor's. One below it is a channel's, or else an hour's or an event's.
         elif len(folder) <= 3 and (

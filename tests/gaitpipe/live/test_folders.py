@@ -62,6 +62,14 @@ def before_last(folder, log):
         ("door-1773475337.mp4", "door"),
         ("door/monday.mp4", "door"),
         ("17/clip.mp4", ""),
+        ("12/26/03/14/09/00/00/7-video.mp4", "12"),
+        ("recordings/2026-03-14/09/video1/59.55.mp4", "video1"),
+        ("2026-03-14/09/cam_10_11/59.55.mp4", "cam_10_11"),
+        ("2026-03-14/09/02/59.55.mp4", "02"),
+        ("192.168.10.21/2026-03-14_09-00-00-123456.mp4", "192.168.10.21"),
+        ("607ea4123456/2026031409/05M00S_1773479100.mp4", "607ea4123456"),
+        ("2026-03-14/001/dav/09hour/09.00.00-09.05.00[R][0@0][0].mp4", "001"),
+        ("DCIM/101MEDIA/2026_0314_090000_001.MP4", ""),
     ],
 )
 def test_the_camera_is_what_a_path_says_besides_the_time(path, camera):
@@ -140,6 +148,14 @@ def test_a_video_of_the_empty_scene_is_not_taken_for_the_rest_of_a_quick_pass(fo
         assert before_last(folder, log) == [("1.mp4", 0.4, 8)]
 
 
+def test_a_pass_that_was_held_comes_before_those_of_a_later_video(folder, monkeypatch):
+    monkeypatch.setattr(timeline, "NEXT_FILE_WAIT", 600)
+    record(folder / "1.mp4", crossing())
+    with watch(folder) as log:
+        wait_until(lambda: (frame := log.cameras()[0].latest) and frame.time > 1)
+        assert before_last(folder, log) == [("1.mp4", 0, CROSSING)]
+
+
 def test_files_that_do_not_follow_on_are_not_joined(folder):
     record(folder / "1.mp4", crossing())
     record(folder / "2.mp4", crossing())
@@ -156,6 +172,55 @@ def test_overlapping_clips_give_each_pass_once_and_whole(folder, first_ends, sec
     record(folder / f"2025-03-14_09-00-0{second_begins // 25}b.mp4", pictures[second_begins:])
     with watch(folder, pipeline=WHOLE) as log:
         assert [frames for _, _, frames in before_last(folder, log)] == [CROSSING, CROSSING]
+
+
+def test_the_end_of_a_walk_that_nears_the_camera_is_no_second_pass(folder):
+    nearing = empty(150)
+    for index, picture in enumerate(nearing):
+        left = round(80 * (index / 150) ** 3)
+        picture[16:48, left : left + 16] = 240
+    pictures = empty(10) + nearing + empty(80)
+    record(folder / "2025-03-14_09-00-00.mp4", pictures)
+    record(folder / "2025-03-14_09-00-04.mp4", pictures[100:])
+    with watch(folder) as log:
+        assert before_last(folder, log) == [("2025-03-14_09-00-00.mp4", 0.4, 150)]
+
+
+def zoneminder_event(folder, monitor, event, pictures, *, closed):
+    """Only its last change dates it. That is `closed` seconds after noon."""
+    path = folder / f"{monitor}/2025-03-14/{event}/{event}-video.mp4"
+    hidden = record(path.with_name(f".{path.name}"), pictures)
+    os.utime(hidden, (0, datetime(2025, 3, 14, 12).timestamp() + closed))
+    hidden.replace(path)
+
+
+def test_a_pass_is_not_repeated_when_its_video_grows_and_seems_to_have_begun_at_another_time(folder):
+    for pictures, closed in [(one_pass(), 2.4), (one_pass() + empty(40), 8)]:
+        zoneminder_event(folder, 1, 7, pictures, closed=closed)
+        with watch(folder) as log:
+            passes = before_last(folder, log)
+        assert len(passes) == (closed < 8)
+
+
+def test_one_monitor_s_event_has_no_other_s_read_again(folder, monkeypatch):
+    read, run = [], reading.Reading.run
+    monkeypatch.setattr(reading.Reading, "run", lambda self: (read.append(self.video.path.stem), run(self)))
+    zoneminder_event(folder, 2, 7, one_pass(), closed=0)
+    with watch(folder) as log:
+        log.wait_for(1)
+        zoneminder_event(folder, 1, 8, crossing(), closed=60)
+        log.wait_for(2)
+        before_last(folder, log)
+    assert read.count("7-video") == 1
+
+
+def test_an_old_undated_video_is_no_news_even_if_its_disk_comes_late(folder):
+    with watch(folder) as log:
+        log.wait_for_state("connected")
+        os.utime(old := record(folder / ".1.mp4", one_pass()), (0, time.time() - 3600))
+        old.replace(folder / "1.mp4")
+        before_last(folder, log)
+    assert [each.is_live for each in log.of(Pass)] == [False, True]
 
 
 @pytest.mark.parametrize("least", [6, CROSSING])
