@@ -22,7 +22,7 @@ _STAMP = re.compile(
 _NO_CAMERA = re.compile(
     r"(?i)(?<![^\W_])(?:(?:rec[ms]?|(?:mp4)?record(?:ing)?s?|events?|videos?|clips?|dav|vid|img|mov|main|sub|[ap])\d*"
     r"|(?:md)?alarm|motion|normal|schedule|continuous|manual|person|[0-9a-f]{8}[-0-9a-f]*"
-    r"|dcim|\d{3}media|\d\dhour)(?![^\W_])"
+    r"|(?-i:[A-F][0-9A-F]{3})|dcim|\d{3}media|\d\dhour)(?![^\W_])"
 )
 """Words by which a recorder tells one camera's videos apart."""
 _WHOLE_NAME = re.compile(
