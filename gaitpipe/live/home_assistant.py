@@ -12,6 +12,8 @@ from ..gallery import Person
 from .camera import Camera
 
 ONLINE, OFFLINE = "online", "offline"
+NOT_SEEN = json.dumps({"time": None})
+"""Makes a sensor's state unknown. An empty message would leave it as it is."""
 _DISCOVERY = "homeassistant"
 _EVENT_ATTRIBUTES = ("subject", "direction", "movement", "time", "code")
 

@@ -21,7 +21,7 @@ from ..gallery import Gallery, Person
 from ..stages.reason import Reason
 from . import network
 from .camera import Camera
-from .home_assistant import OFFLINE, ONLINE, Topics, sighting
+from .home_assistant import NOT_SEEN, OFFLINE, ONLINE, Topics, sighting
 from .status import CONNECTED, CONNECTING, Status
 
 PASSWORD_VARIABLE = "GAITPIPE_MQTT_PASSWORD"
@@ -58,6 +58,7 @@ class Publisher(Status):
         self._outbox: deque[_Outgoing] = deque(maxlen=1000)
         self._people: dict[int, Person] | None = None
         self._seen: dict[int, str] = {}
+        self._in_log: set[int] = set()
         self._revisions: object = None
         self._retained: dict[str, str] = {}
         self._closing = Event()
@@ -151,8 +152,8 @@ class Publisher(Status):
             client.publish(topic, payload, qos=1)
 
     def _note_seen(self, person: int, when: datetime, record: Mapping[str, Any]) -> None:
-        earlier = self._seen.get(person)
-        if earlier is None or when >= datetime.fromisoformat(json.loads(earlier)["time"]):
+        earlier = self._seen.get(person, NOT_SEEN)
+        if earlier == NOT_SEEN or when >= datetime.fromisoformat(json.loads(earlier)["time"]):
             self._seen[person] = sighting(when, record)
 
     def _follow_gallery(self) -> None:
@@ -160,10 +161,12 @@ class Publisher(Status):
         with suppress(GaitpipeError), Gallery.open(self._gallery) as gallery:
             if (revisions := (gallery.revision, gallery.log_revision)) != self._revisions:
                 self._people = {person.id: person for person in gallery.roster()}
-                latest = gallery.last_seen().items()
-                self._seen |= {who: sighting(each.time, each.record()) for who, each in latest if each.dated}
+                log = gallery.last_seen()
+                # Their last event has expired, or a user has said that it was somebody else.
+                self._seen |= dict.fromkeys(self._in_log - log.keys(), NOT_SEEN)
+                self._seen |= {who: sighting(one.time, one.record()) for who, one in log.items() if one.dated}
                 self._seen = {who: seen for who, seen in self._seen.items() if who in self._people}
-                self._revisions = revisions
+                self._revisions, self._in_log = revisions, set(log)
 
     def _update_retained(self, client: Client) -> None:
         topics, cameras = self._topics, self._cameras()

@@ -124,6 +124,21 @@ def test_an_erased_person_s_retained_topics_are_cleared(hall, port, tmp_path, wh
             assert "walker-b" in repr(later.standing)
 
 
+def test_a_sighting_that_the_user_corrects_is_taken_back(hall, port, tmp_path):
+    def last_seen():
+        return json.loads(heard.standing.get(person["state_topic"], "{}"))
+
+    with broker(tmp_path, port), listening(port) as heard, hall.watching(mqtt=f"mqtt://127.0.0.1:{port}"):
+        _, person = heard.entity("walker-a last seen")
+        hall.next_event()
+        wait_until(last_seen)
+        with Gallery.open(hall.gallery) as gallery:
+            gallery.confirm([each.id for each in gallery.events()], None)
+        wait_until(lambda: last_seen() == {"time": None})
+        hall.next_event()
+        wait_until(lambda: last_seen()["time"])
+
+
 def test_a_broker_that_is_down_holds_nothing_up_and_gets_no_stale_pass_as_live(
     hall, port, tmp_path, monkeypatch
 ):
