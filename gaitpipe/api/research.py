@@ -19,7 +19,7 @@ from ..progress import Notice, Progress, silent
 from ..usecases.evaluate import Outputs
 from ..usecases.evaluate import evaluate as evaluating
 from ..usecases.features import features as extracting
-from ..usecases.train import STEPS, Training
+from ..usecases.train import Training
 from ..usecases.train import train as train_on
 
 Item = TypeVar("Item")
@@ -125,7 +125,7 @@ def train(
     inputs: Inputs,
     out: AnyPath,
     *,
-    steps: int = STEPS,
+    steps: int | None = None,
     held_out: int | None = None,
     name_from: str | None = None,
     pipeline: Pipeline = _USUAL,
@@ -135,6 +135,7 @@ def train(
     """Go on training the network in use with a folder of clips for each person, and write it to `out`.
 
     Args:
+        steps: How many batches to learn from. By default, 20 for each person.
         held_out: How many people to keep back, to calibrate and test on. By default a fifth, and at least 3.
     """
     runner = Runner(pipeline, jobs, progress=progress)

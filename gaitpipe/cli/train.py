@@ -11,14 +11,13 @@ from . import options, terminal
 if TYPE_CHECKING:
     from ..batch import Runner
 
-DEFAULT_STEPS = 400
 _HELD_OUT_HELP = "People kept back to calibrate and test on. By default a fifth, and at least 3."
 
 
 def train(
     folder: Annotated[Path, Argument(metavar="FOLDER", help="Holds a folder of clips for each person.")],
     out: Annotated[Path, Option(metavar="NETWORK", help="The .onnx file to write.")],
-    steps: Annotated[int, Option(metavar="N", min=1, help="Batches to learn from.")] = DEFAULT_STEPS,
+    steps: Annotated[int | None, Option(metavar="N", min=1, help="By default, 20 for each person.")] = None,
     held_out: Annotated[int | None, Option(metavar="N", help=_HELD_OUT_HELP)] = None,
     name_from: options.NameFrom = None,
     *,

@@ -18,6 +18,10 @@ _GALLERIES = 6
 """Each enrols another walk of every person, and is searched with the rest."""
 _FOLDS = 3
 """The people are strangers in turn, a third of them at a time."""
+_CAUTION = 0.5
+"""A few people seldom include a look-alike, so the log spread grows by this, divided by their number."""
+_VIEW_GAPS = (0.05, 0.35)
+"""The bounds between pairs from one view, from near views and from far ones."""
 _SPARE_WIDENING = 0.01
 
 
@@ -45,8 +49,10 @@ def calibration_shifts(before: People, after: People) -> Array:
     """What to add to the conditions in `after`. A few people can justify more caution, but never less."""
     calibration, (walk, *_) = shipped(), next(iter(after.values()))
     shifts = np.zeros_like(walk.sample[-1])
-    rise = _strangers_excess(after) - _strangers_excess(before)
-    shifts[LEVEL] = max(rise, 0) / (calibration.probe_level + calibration.enrolled_level)
+    shifts[LEVEL] = max(_strangers_rise(before, after), 0) / (
+        calibration.probe_level + calibration.enrolled_level
+    )
+    shifts[SPREAD] = _CAUTION / len(after)
     while True:
         scores = _strangers_scores(shifted(after, shifts))
         if (highest := np.quantile(scores, 1 - DEFAULT_FALSE_MATCH_RATE, method="higher")) <= 1:
@@ -61,12 +67,19 @@ def shifted(people: People, shifts: Array) -> People:
     return {name: [moved(walk) for walk in walks] for name, walks in people.items()}
 
 
-def _strangers_excess(people: People) -> float:
-    """How much liker different people are, on average, than their conditions foretell."""
-    walks = [(name, each[n].sample) for name, each in people.items() for n in set(_spread(len(each)))]
-    names, samples = map(np.array, zip(*walks, strict=True))
-    pairs = compare(samples, samples)
-    return float((pairs.likeness - shipped().prior_mean(pairs))[names[:, None] != names].mean())
+def _strangers_rise(before: People, after: People) -> float:
+    """How much liker strangers have become, beyond what the conditions foretell, at the worst gap in view.
+
+    Training draws views together, so strangers can grow alike across views while they part within one.
+    """
+    chosen = [(name, n) for name, walks in before.items() for n in set(_spread(len(walks)))]
+    samples = (np.array([people[name][n].sample for name, n in chosen]) for people in (before, after))
+    old, new = (compare(each, each) for each in samples)
+    rise = new.likeness - shipped().prior_mean(new) - (old.likeness - shipped().prior_mean(old))
+    names = np.array([name for name, _ in chosen])
+    strangers = names[:, None] != names
+    gaps = np.digitize(old.view_gap[strangers], _VIEW_GAPS)
+    return max(float(rise[strangers][gaps == gap].mean()) for gap in set(gaps))
 
 
 def _strangers_scores(people: People) -> Array:

@@ -5,6 +5,7 @@ from copy import deepcopy
 from io import BytesIO
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
@@ -14,7 +15,7 @@ from torch.nn import functional
 from ..errors import GaitpipeError
 from ..stages.arrays import Floats
 from ..stages.network import Weights
-from ..stages.templates.embedding import HARMONIC_PLANES, INPUT, PICTURE, POSES
+from ..stages.templates.embedding import INPUT, PICTURE, POSES
 from .batches import batch
 from .example import Example
 from .loop import DEVICE, export, fast_arithmetic, load, optimise
@@ -24,9 +25,9 @@ from .network import GaitNetwork
 PEOPLE, WALKS = 10, 4
 """In a batch."""
 RATE = 5e-4
-_COVERED_WALKS = 6
-"""Walks in each batch that are also shown partly covered, since real data seldom has odd conditions."""
-_JUDGE_WEIGHT = 100
+_ODD_WALKS = 8
+"""In each batch, since real data seldom has odd conditions. What the network says of them must not change."""
+_JUDGE_WEIGHT, _ODD_WEIGHT = 100, 10
 
 
 class Tuning:
@@ -59,18 +60,21 @@ class Tuning:
         chosen = [people[each] for each in rng.permutation(len(people))[:PEOPLE]]
         picks = np.array([np.resize(rng.permutation(len(walks)), WALKS) for walks in chosen])
         examples = [_excerpt(walks[n], rng) for walks, row in zip(chosen, picks, strict=True) for n in row]
-        plain = batch(examples, rng)
-        planes = torch.cat([plain, _covered(plain[rng.integers(len(plain), size=_COVERED_WALKS)], rng)])
+        odd = [_made_odd(examples[n], rng) for n in rng.integers(len(examples), size=_ODD_WALKS)]
+        planes = batch(examples + odd, rng)
         with fast_arithmetic():
             output = self._network(planes).float()
             with torch.no_grad():
                 earlier = self._teacher(planes).float()
 
-        parts = output[: len(plain), :-1, :-1].unflatten(0, (1, -1, WALKS))
+        parts = output[: len(examples), :-1, :-1].unflatten(0, (1, -1, WALKS))
         pairs = torch.tensor(picks[None, :, None] != picks[None, ..., None], device=DEVICE)
         trust, conditions = np.s_[:, :-1, -1], np.s_[:, -1]
         drift = sum(functional.mse_loss(output[each], earlier[each]) for each in (trust, conditions))
-        return ranking_loss(parts, pairs) + _JUDGE_WEIGHT * drift
+        kept = functional.cosine_similarity(
+            *(each[len(examples) :, :-1, :-1] for each in (output, earlier)), -1
+        )
+        return ranking_loss(parts, pairs) + _JUDGE_WEIGHT * drift + _ODD_WEIGHT * (1 - kept.mean())
 
 
 def _excerpt(example: Example, rng: Generator) -> Example:
@@ -82,12 +86,15 @@ def _excerpt(example: Example, rng: Generator) -> Example:
     return Example(silhouettes[kept], phase[kept], period) if kept.sum() >= POSES else example
 
 
-def _covered(planes: Tensor, rng: Generator) -> Tensor:
-    """Each walk gets a still block, which either joins its outline, as a hood does, or hides it."""
-    pictures = [0, *range(-POSES, 0)]
-    for walk in planes:
-        centre, reach = rng.uniform(0.1, 0.9, 2) * PICTURE, rng.uniform(6, 16, 2)
+def _made_odd(example: Example, rng: Generator) -> Example:
+    """Stretched and tilted, or with a still block that joins the outline, as a hood does, or hides it."""
+    silhouettes, side = example.silhouettes.copy(), PICTURE[0]
+    if rng.random() < 0.5:
+        warp = cv2.getRotationMatrix2D((side / 2, side / 2), rng.normal(0, 7), 1)
+        warp[0] = (stretch := rng.uniform(0.5, 1.5)) * warp[0] + [0, 0, (1 - stretch) * side / 2]
+        silhouettes[:] = [cv2.warpAffine(each, warp, (side, side)) for each in silhouettes]
+    else:
+        centre, reach = rng.uniform((0.1, 0.25), (0.9, 0.75)) * side, rng.uniform(6, 16, 2)
         rows, columns = map(slice, np.maximum(centre - reach, 0).astype(int), (centre + reach).astype(int))
-        walk[1:HARMONIC_PLANES, rows, columns] = 0
-        walk[pictures, rows, columns] = float(rng.integers(2))
-    return planes
+        silhouettes[:, rows, columns] = rng.choice((0, 255))
+    return example._replace(silhouettes=silhouettes)

@@ -23,7 +23,8 @@ from ..stages.templates.embedding import believable_period, weights_in_use
 from ..stages.walk import Walk
 from .galleries import damage_notice
 
-STEPS = 400
+_STEPS_A_PERSON = 20
+"""With many more, the network learns its people by heart, and takes others for each other."""
 _FEWEST_PEOPLE = 3
 """To train on, and to hold out."""
 
@@ -41,7 +42,7 @@ def train(
     out: Path,
     runner: Runner,
     *,
-    steps: int = STEPS,
+    steps: int | None = None,
     held_out: int | None = None,
     name_from: str | None = None,
 ) -> Iterator[Training | Notice]:
@@ -50,21 +51,22 @@ def train(
         raise GaitpipeError("Training needs PyTorch and ONNX: pip install 'gaitpipe[train]'", "no_pytorch")
     from ..learning.tuning import Tuning
 
-    if steps < 1:
-        raise GaitpipeError(f"Training takes at least one step, not {steps}.", "bad_parameter")
+    if steps is not None and steps < 1:
+        raise GaitpipeError(f"Training takes at least one step, not {steps}.", "bad_steps")
     check_suffix(out, (".onnx",))
     check_output_file(out)
     tuning = Tuning(weights_in_use())
     people = yield from _walks_by_person(inputs, runner, name_from)
-    pupils, judges = _split(list(people), held_out)
+    taught, tested = _split(list(people), held_out)
+    steps = steps or _STEPS_A_PERSON * len(taught)
 
     def described() -> People:
         return {
-            name: [*map(describe, people[name])] for name in runner.progress(judges, "Testing", len(judges))
+            name: [*map(describe, people[name])] for name in runner.progress(tested, "Testing", len(tested))
         }
 
     before = described()
-    examples = [[Example(w.silhouettes, w.phase, believable_period(w)) for w in people[n]] for n in pupils]
+    examples = [[Example(w.silhouettes, w.phase, believable_period(w)) for w in people[n]] for n in taught]
     checkpoint = out.with_name(f".{out.name}.training") / f"{_fingerprint(examples, steps)}.pt"
     make_folder(checkpoint.parent)
     label, work = "Resuming" if checkpoint.exists() else "Training", tuning.run(examples, checkpoint, steps)
@@ -79,7 +81,7 @@ def train(
         tuning.shift(shifts)
         tuning.save(draft)
     shutil.rmtree(checkpoint.parent)
-    result = Training(pupils, judges, Trial.of(before), Trial.of(shifted(after, shifts)))
+    result = Training(taught, tested, Trial.of(before), Trial.of(shifted(after, shifts)))
     if result.after.rank1 < result.before.rank1 or result.after.accepted < result.before.accepted:
         yield Notice("no_gain", f"{out} does worse on the held-out people. Evaluate it before you use it.")
     yield result

@@ -12,6 +12,7 @@ from gaitpipe.learning.held_out import Trial, calibration_shifts, shifted
 from gaitpipe.models.comparison import LEVEL, SPREAD
 from gaitpipe.stages.network import WEIGHTS
 from tests.filming import rendered_walk
+from tests.gaitpipe.networks import network
 
 pytestmark = pytest.mark.usefixtures("quick")
 needs_pytorch = pytest.mark.skipif(not find_spec("torch"), reason="PyTorch is not installed")
@@ -46,13 +47,16 @@ def test_calibration_keeps_out_the_strangers_whom_training_made_alike():
 def test_calibration_reins_in_a_network_that_was_too_ready_already():
     lax = described(likeness=2)
     shifts = calibration_shifts(lax, lax)
-    assert (shifts[LEVEL], shifts[SPREAD] > 0) == (0, True)
+    assert shifts[LEVEL] == 0
     assert Trial.of(shifted(lax, shifts)).strangers_accepted <= 0.01
 
 
-def test_calibration_never_loosens():
-    shifts = calibration_shifts(described(likeness=2), described())
+def test_calibration_never_loosens_and_is_warier_the_fewer_people_it_has():
+    before, after = described(likeness=2), described()
+    shifts = calibration_shifts(before, after)
     assert (shifts[LEVEL], shifts.min()) == (0, 0)
+    half = (dict(list(each.items())[:3]) for each in (before, after))
+    assert calibration_shifts(*half)[SPREAD] > shifts[SPREAD] > 0
 
 
 def test_without_pytorch_it_says_what_to_install(cli, monkeypatch):
@@ -62,6 +66,7 @@ def test_without_pytorch_it_says_what_to_install(cli, monkeypatch):
 
 
 @needs_pytorch
+@pytest.mark.filterwarnings("ignore:.*does worse")
 def test_a_stopped_run_resumes_and_ends_as_an_unbroken_one(monkeypatch):
     monkeypatch.setattr("gaitpipe.learning.loop.CHECKPOINT_STEPS", 2)
     labels = []
@@ -97,6 +102,15 @@ def test_the_file_holds_the_calibration_and_can_be_trained_further(monkeypatch):
     usual = describe(walk).sample[-1, SPREAD]
     with gaitpipe.use_network("second.onnx"):
         assert describe(walk).sample[-1, SPREAD] == pytest.approx(usual + 2)
+
+
+@needs_pytorch
+def test_a_network_of_another_build_cannot_be_trained():
+    with (
+        gaitpipe.use_network(network()),
+        pytest.raises(gaitpipe.GaitpipeError, match="only from the shipped"),
+    ):
+        gaitpipe.train(people(), "new.onnx")
 
 
 @needs_pytorch

@@ -6,10 +6,8 @@ import subprocess
 from importlib.metadata import version
 
 from gaitpipe.cli import options
-from gaitpipe.cli.train import DEFAULT_STEPS
 from gaitpipe.identification import DEFAULT_FALSE_MATCH_RATE
 from gaitpipe.methods import AUTO
-from gaitpipe.usecases.train import STEPS
 from tests.gaitpipe.fakes import ROOT, python
 from tests.gaitpipe.platforms import posix_only
 
@@ -66,7 +64,6 @@ def test_identifying_one_clip_imports_nothing_heavy(enrolled):
 def test_the_defaults_are_the_librarys():
     defaults = (options.DEFAULT_METHOD, options.DEFAULT_FALSE_MATCH_RATE)
     assert defaults == (AUTO, DEFAULT_FALSE_MATCH_RATE)
-    assert DEFAULT_STEPS == STEPS
 
 
 def test_version(cli):
