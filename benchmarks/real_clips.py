@@ -23,7 +23,7 @@ LOOPED_SECONDS = 30
 """Long enough for the start, in which the stages wait for the decoder, to matter little."""
 SENSOR_NOISE = 2.5
 """The standard deviation, in greys."""
-HALLWAYS = ((2, 0.94), (2, 0.99), (12, 0.94))
+HALLWAYS = ((1, 0.94), (1, 0.99), (12, 0.94))
 """The seconds between key frames, and the share of the time for which the scene is empty."""
 WORKER = """
 import json, sys, time
@@ -54,7 +54,7 @@ def at_full_hd(clip: Path, folder: Path) -> Iterator[Path]:
 
     for interval, empty in HALLWAYS:
         # The pass begins between two key frames, and the empty scene has two that differ by their noise.
-        visit = chain(repeat(pictures[-1], RATE), pictures, repeat(pictures[-1]))
+        visit = chain(repeat(pictures[-1], RATE // 2), pictures, repeat(pictures[-1]))
         busy_seconds, quiet_seconds = (interval * math.ceil(each / interval) for each in (seconds + 1, 4))
         busy, quiet = (
             _encoded(islice(shown, length * RATE), folder / f"{clip.stem}-{name}-{interval}.mp4", interval)

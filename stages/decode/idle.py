@@ -13,11 +13,11 @@ from .stillness import Stillness
 
 SHORTEST_STRETCH = 0.9
 """Seconds. Key frames that come sooner after another, as in MJPEG, aren't looked at."""
-LONGEST_STRETCH = 2.1
-"""Seconds. Crossing a picture takes longer, so with key frames this close, one of them shows each pass."""
+LONGEST_STRETCH = 1.1
+"""Seconds. A usable pass is in sight for longer, even through a gap, so one of the key frames shows it."""
 LIVE_SETTLING = 3.0
 """Seconds of stillness before a live camera's packets are held. By then the last walk has been reported."""
-_BATCH = 4
+_BATCH = 8
 """Stretches of a recording that are judged together, so that several cores can decode their key frames."""
 _BUSY_PAUSE = 10.0
 """Seconds that are simply decoded after a batch without a still stretch. It spares busy footage the looks."""

@@ -15,6 +15,8 @@ _TALLEST_CLOCK = 1 / 14
 """The share of the picture's height that a burnt-in clock may have."""
 _DIGIT_GAP = np.ones((3, 11), np.uint8)
 """Joins the digits of a clock, in the shrunken picture, into one patch."""
+_CLOCK_JITTER = 2
+"""Pixels by which the end of a clock's patch moves with the shape of its last digit."""
 _MORE_BYTES = 1.25
 """A stretch that needs this many times the bytes of a still one holds some movement."""
 
@@ -24,7 +26,8 @@ class Stillness:
 
     def __init__(self) -> None:
         self._small: Gray = np.zeros((0, 0), np.uint8)
-        self._low_patches: list[Box] = []
+        self._low_patches: tuple[list[Box], list[Box]] = [], []
+        """Those of the last two changes."""
         self._still_bytes = math.inf
 
     def begin(self, picture: Gray) -> None:
@@ -41,7 +44,7 @@ class Stillness:
         return same and coded_bytes <= most_bytes
 
     def _only_a_clock(self, before: Gray, after: Gray) -> bool:
-        """A clock changes the same low patch every time. A walker as low as that is soon somewhere new."""
+        """A clock changes a low patch that always ends at its last digit. A walker as low moves on."""
         changed = changed_pixels(before, after, _CHANGED_GREYS)
         outlines = cv2.findContours(
             cv2.dilate(changed, _DIGIT_GAP), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
@@ -49,5 +52,10 @@ class Stillness:
         boxes = [Box(*cv2.boundingRect(outline)) for outline in outlines[0]]
         patches = [box for box in boxes if cv2.countNonZero(changed[box.window()]) > CHANGED_PIXELS]
         low = [box for box in patches if box.height <= _TALLEST_CLOCK * len(after)]
-        earlier, self._low_patches = self._low_patches, low
-        return low == patches and all(any(box.share_within(other) for other in earlier) for box in low)
+        is_clock = all(_recurs(box, earlier) for box in low for earlier in self._low_patches)
+        self._low_patches = self._low_patches[1], low
+        return low == patches and is_clock
+
+
+def _recurs(box: Box, earlier: list[Box]) -> bool:
+    return any(box.share_within(each) and abs(box.right - each.right) <= _CLOCK_JITTER for each in earlier)

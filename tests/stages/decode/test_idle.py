@@ -17,6 +17,7 @@ from tests.stages.decode.clips import write_video
 
 FPS = 10
 BACKDROP = Scene([], Camera((192, 144))).backdrop()
+STEADY_BYTES = "nal-hrd=cbr:bitrate=400:vbv-maxrate=400:vbv-bufsize=40"
 
 
 def hallway(seconds, *visits, clock=False, height=70):
@@ -34,8 +35,13 @@ def hallway(seconds, *visits, clock=False, height=70):
     return pictures
 
 
-def h264(more="", *, key_seconds=2):
-    return {"options": {"x264-params": f"keyint={key_seconds * FPS}:scenecut=0:{more}", "preset": "veryfast"}}
+def h264(more="", *, key_seconds=1):
+    return {
+        "options": {
+            "x264-params": f"keyint={key_seconds * FPS}:scenecut=0:crf=15:{more}",
+            "preset": "veryfast",
+        }
+    }
 
 
 def really_decoded(path, *, threads=1, framing=Framing()):  # noqa: B008
@@ -60,9 +66,9 @@ def numbers(start, end):
         ("plain.ts", h264("bframes=0"), 1),
         ("turned.mp4", h264() | {"configure": lambda stream: stream.set_display_rotation(90)}, 16),
         ("reordered.mp4", h264(), 3),
-        ("hevc.mp4", {"codec": "libx265", "options": {"g": "20", "preset": "ultrafast", "crf": "9"}}, 2),
-        ("vp9.webm", {"codec": "libvpx-vp9", "options": {"g": "20", "deadline": "realtime", "crf": "20"}}, 1),
-        ("mpeg2.ts", {"codec": "mpeg2video", "options": {"g": "15", "bf": "2", "qmax": "2"}}, 1),
+        ("hevc.mp4", {"codec": "libx265", "options": {"g": "10", "preset": "ultrafast", "crf": "9"}}, 2),
+        ("vp9.webm", {"codec": "libvpx-vp9", "options": {"g": "10", "deadline": "realtime", "crf": "20"}}, 1),
+        ("mpeg2.ts", {"codec": "mpeg2video", "options": {"g": "9", "bf": "2", "qmax": "2"}}, 1),
         ("mjpeg.mkv", {"codec": "mjpeg", "pix_fmt": "yuvj420p", "options": {"qmax": "2"}}, 1),
     ],
 )
@@ -76,8 +82,9 @@ def test_a_visit_is_decoded_exactly_and_the_empty_scene_is_not(tmp_path, name, e
 @pytest.mark.parametrize(
     ("visit", "encoding"),
     [
-        pytest.param((6.5, 7.7), h264(), id="between-two-key-frames"),
-        pytest.param((16.5, 18), h264(), id="after-the-last-key-frame"),
+        pytest.param((6.1, 6.9), h264(), id="between-two-key-frames"),
+        pytest.param((6.4, 7.6), h264(STEADY_BYTES, key_seconds=2), id="at-a-constant-bit-rate"),
+        pytest.param((17.2, 18), h264(), id="after-the-last-key-frame"),
         pytest.param((13, 16), h264(key_seconds=6), id="key-frames-far-apart"),
         pytest.param((10.5, 13.5), h264("open-gop=1:b-adapt=0"), id="open-groups"),
         pytest.param((10.5, 13.5), h264("intra-refresh=1"), id="intra-refresh"),
@@ -113,7 +120,7 @@ def test_a_live_camera_is_held_back_only_once_its_last_walk_is_over(tmp_path):
             for _ in track.pictures(packet)
         ]
     assert all(held == 0 for time, held in delays if 6 < time < 7.9 + 3)
-    assert max(held for time, held in delays if time > 12) == pytest.approx(2)
+    assert max(held for time, held in delays if time > 12) == pytest.approx(1)
 
 
 def test_the_walk_after_an_idle_scene_is_that_of_a_full_decoding(tmp_path):
@@ -136,7 +143,7 @@ def test_a_track_is_freed_without_a_garbage_collection(tmp_path):
 
 
 def test_the_pictures_do_not_depend_on_the_threads(tmp_path):
-    path = write_video(tmp_path / "a.mp4", hallway(30, (5, 12)), rate=FPS, **h264(key_seconds=1))
+    path = write_video(tmp_path / "a.mp4", hallway(30, (5, 12)), rate=FPS, **h264())
     decoded = really_decoded(path, threads=16)
     assert decoded == really_decoded(path, threads=1)
     assert numbers(5, 12) <= decoded
