@@ -332,6 +332,15 @@ def test_review_by_keyboard(page, review):
     assert review() == ["walker-b", False, True, "walker-b", False]
 
 
+def test_every_walk_that_a_click_would_name_is_in_sight(page, running, probe):
+    day, keep = next(_DAYS), running.gallery.parent / "kept"
+    log_passes(running.gallery, [probe("walker-b")] * 8, keep=keep, day=day, subject=None)
+    page.goto(f"review?day={day}")
+    expect(page.locator(".question input:checked:visible")).to_have_count(8)
+    page.keyboard.press("v")
+    expect(page.get_by_text("8 walks marked as a visitor's")).to_be_visible()
+
+
 def test_review_on_a_phone_with_large_text(page, review):
     page.evaluate("document.documentElement.style.fontSize = '24px'")
     for tab in page.get_by_role("navigation").get_by_role("link").all():
@@ -341,7 +350,7 @@ def test_review_on_a_phone_with_large_text(page, review):
     expect(card.get_by_alt_text("The walker", exact=True).first).to_have_js_property("naturalWidth", 30)
     card.get_by_role("checkbox").nth(1).uncheck()
     button(card, "A visitor").click()
-    expect(page.get_by_text("1 walk marked as a visitor's")).to_be_in_viewport()
+    expect(page.locator("#changes > form").get_by_text("1 walk marked as a visitor's")).to_be_in_viewport()
     assert review() == [True, False, False, False, False]
 
 
