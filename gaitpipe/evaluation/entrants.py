@@ -47,8 +47,10 @@ class Entrant:
         return tables[0].walks(clip) if isinstance(tables[0], FeatureTable) else []
 
     def gaps(self, clips: Sequence[Clip]) -> Iterator[Reason]:
-        """Warn of the clips that its `results` say nothing of."""
+        """Warn of the clips that its `results` say nothing of. Two that would share samples are refused."""
         results = self.results
+        if len(results) == 1 and isinstance(results[0], FeatureTable):
+            results[0].check_apart(clips)
         missing = [clip for clip in clips if results and not any(each.find(clip) for each in results)]
         if missing and len(missing) == len(clips):
             names = f"It names them like {next(iter(results[0].contents)).relative}, not {clips[0].relative}."

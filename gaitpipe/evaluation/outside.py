@@ -143,6 +143,16 @@ class FeatureTable(Results):
         for clip, (*_, code, message) in zip(clips[len(self._X) :], lost, strict=True):
             self.contents[clip], self.failures[clip] = Content(str(clip.path)), Reason(code, message)
 
+    def check_apart(self, clips: Sequence[Clip]) -> None:
+        """A probe that was given an enrolled clip's samples would only find itself."""
+        takers: dict[Clip, Clip] = {}
+        for clip in clips:
+            if (own := self.find(clip)) and (first := takers.setdefault(own, clip)) != clip:
+                raise self._refuse(
+                    f"its clip {own.relative} could be {first.path} or {clip.path}. "
+                    "Give it both, under paths that tell them apart"
+                )
+
     def walks(self, clip: Clip) -> list[tuple[Span, Array]]:
         """The samples of each of a clip's walks."""
         own = self.find(clip)
@@ -242,8 +252,11 @@ def _read_csv(path: Path) -> dict[str, Any]:
     texts = {header[index]: body[index].str.replace(r"^'(?=[-+=@])", "", regex=True) for index in named}
     if not is_table:
         return {"scores": numbers, "probes": texts[header[0]], "gallery": header[1:]}
+    keys = [key for index, key in enumerate(header) if index not in named]
+    for row, column in np.argwhere(np.isnan(numbers))[:1]:
+        raise ValueError(f"row {row + 1} of X has no number in the column {keys[column]}")
     # The columns of a matrix are named by row and place, as in `f0_7` and `double_head_x`.
-    rows = Counter(key.partition("_")[0] for index, key in enumerate(header) if index not in named)
+    rows = Counter(key.partition("_")[0] for key in keys)
     if 1 < len(rows) < numbers.shape[1] and len(set(rows.values())) == 1:
         numbers = numbers.reshape(len(numbers), len(rows), -1)
     return {"X": numbers.astype(np.float32), **texts}

@@ -69,6 +69,16 @@ def test_outside_results_meet_built_in_methods_clip_by_clip(cli, walks):
     assert "fewer.npz lacks 1 of the clips" in run.err
 
 
+def test_a_probe_never_gets_the_features_of_an_enrolled_clip_with_a_like_path(cli):
+    X, y, clips = embeddings().values()
+    np.savez("theirs.npz", X=X, clip=clips)
+    for side, rows in (("enrolled", X), ("probed", -X)):
+        np.savez(side, X=rows, y=y, clip=[f"{side}/{clip}" for clip in clips])
+    run = cli("evaluate", "--gallery=enrolled.npz", "--probes=probed.npz", "--method=theirs.npz")
+    assert run.status == 2
+    assert "its clip 000/1 could be enrolled.npz/000/1 or probed.npz/000/1" in run.err
+
+
 def test_a_matrix_is_ranked_as_it_stands(cli):
     scores, people = np.array([[3, 1, 0], [5, 4, 0], [0, 0, 1], [1, 2, 0]]), ["007", "b", "c", "stranger"]
     pd.DataFrame(scores, people, people[:3]).to_csv("scores.csv")
@@ -136,7 +146,7 @@ def test_bad_results_are_named_by_row_key_or_shape(cli, change, message):
 @pytest.mark.parametrize(
     ("text", "arguments", "message"),
     [
-        ("person,f0,f1\na,1,2\na,1,oops\n", (), "row 2 of X"),
+        ("person,f0,f1\na,1,2\na,1,oops\n", (), "row 2 of X has no number in the column f1"),
         ("person,f0,f1\na,1,2\na,1,2,3\n", (), "line 3"),
         ("person,f0,f1\na,1\n", (), "2 columns"),
         ("", (), "can't be read"),
