@@ -65,7 +65,7 @@ class Change:
     """Of the gallery."""
     before: list[Sighting]
     trusted: set[int]
-    """The events whose automatic names owe nothing to this change, nor to the walks that it withdrew."""
+    """The events whose automatic names this change neither led to nor puts in doubt."""
     person: Person | None = None
     """None for a visitor."""
     added: list[Walk] = field(default_factory=list)
@@ -168,7 +168,9 @@ class Review:
                 else:
                     _name(gallery, walks, name, change)
             self._changes.append(change)
+            # Whoever was given one wrong name may have been given more.
             misled = {entry.person for entry in mistaken}
+            misled |= {each.person.id for each in events if each.person and each.person != change.person}
             change.trusted -= {event.id for event in named if event.person and event.person.id in misled}
             if change.added or change.withdrawn:
                 change.recognised = self._decide_again(gallery, change.added, trusted=change.trusted)

@@ -84,6 +84,13 @@ def test_confirming_teaches_names_and_decides_again_and_all_is_undone(gallery, l
     assert len(gallery.kept()) == 4
 
 
+def test_correcting_an_automatic_name_corrects_the_walker_s_other_passes(gallery, log, probe):
+    first, _ = log(*[probe("stranger-a")] * 2, subject="walker-a")
+    log(probe("walker-a"))
+    Review().confirm(gallery, [first], "New")
+    assert names(gallery) == [("New", True), ("New", False), ("walker-a", False)]
+
+
 def test_correcting_a_name_unlearns_the_walk_and_whatever_it_led_to(gallery, log, probe):
     first, _ = log(*[probe("stranger-a")] * 2)
     review = Review()
