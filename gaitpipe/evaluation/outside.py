@@ -96,10 +96,7 @@ class Results:
             return [""] * count
         if (values := np.asarray(columns[key])).shape != (count,):
             raise self._refuse(f"{key} has the shape {values.shape}, and must be ({count},)")
-        return [
-            (each.decode(errors="replace") if isinstance(each, bytes) else str(each)).strip()
-            for each in values.tolist()
-        ]
+        return list(map(_text, values.tolist()))
 
 
 class FeatureTable(Results):
@@ -260,6 +257,13 @@ def _read_csv(path: Path) -> dict[str, Any]:
     if 1 < len(rows) < numbers.shape[1] and len(set(rows.values())) == 1:
         numbers = numbers.reshape(len(numbers), len(rows), -1)
     return {"X": numbers.astype(np.float32), **texts}
+
+
+def _text(value: object) -> str:
+    """None and NaN are how a data frame leaves a cell empty."""
+    if value is None or (isinstance(value, float) and np.isnan(value)):
+        return ""
+    return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
 
 
 def _tails(parts: Sequence[str]) -> Iterator[tuple[int, tuple[str, ...]]]:

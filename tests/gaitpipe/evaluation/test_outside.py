@@ -126,6 +126,7 @@ def test_of_very_many_scores_a_sample_gives_the_error_rate(monkeypatch):
         ({"y": np.zeros(31)}, "y has the shape (31,), and must be (32,)"),
         ({"y": np.zeros(32, object)}, "its key y"),
         ({"y": None, "clip": None}, "row 1 has neither"),
+        ({"y": [1, np.nan] * 16, "clip": None}, "row 2 has neither"),
         ({"X": None, "embeddings": [[0]]}, "none of the keys X, scores and distances, but only y, clip, emb"),
         ({"start": ["soon"] * 32}, "row 1 has a start"),
         ({"X": None, "scores": np.eye(2), "probes": ["a", "b"]}, "lacks the key gallery"),
