@@ -63,7 +63,7 @@ def error_versus_discard(data: Data) -> None:
         takes = [take for take in takes if len(matching(takes, "*", [take.person])) > 1]
         described = [describe(take.walk) for take in takes]
         matcher = OpenSetMatcher(zip((take.person for take in takes), described, strict=True))
-        firsts = matcher.left_out_scores(described, range(len(takes))).argmax(axis=1)
+        firsts = map(np.argmax, matcher.left_out_scores(described, range(len(takes))))
         wrong += [matcher.subjects[first] != take.person for first, take in zip(firsts, takes, strict=True)]
         walks += described
     print(f"errors left of {len(walks)} walks, discarding", *(f"{each:.1%}" for each in DISCARDED), sep=" | ")

@@ -86,18 +86,18 @@ CONDITIONS: dict[str, Alteration] = {
 }
 
 
-def odd_trials(data: dict[str, list[Take]], *, every: int = 1) -> Iterator[Trial]:
-    """Each of a few people is the odd one in turn, or only `every` so many of them."""
+def odd_trials(data: dict[str, list[Take]]) -> Iterator[Trial]:
+    """Each of a few people is the odd one in turn."""
     for name, (enrolled, own) in SETS.items():
         people = [each for each in people_in(data[name], own) if matching(data[name], enrolled, [each])][
             :PEOPLE
         ]
-        for number, (condition, alter) in enumerate(CONDITIONS.items()):
+        for condition, alter in CONDITIONS.items():
             odd = [
                 each._replace(walk=alter(each.walk))
                 for each in matching(data[name], f"{enrolled} {own}", people)
             ]
-            for person in people[number % every : ODD_ONES : every]:
+            for person in people[:ODD_ONES]:
                 others = [each for each in people if each != person]
                 theirs, probe = matching(odd, enrolled, [person]), matching(odd, own, [person])
                 yield Trial(name, condition, COLUMNS[0], theirs, probe + matching(odd, enrolled, others))

@@ -36,6 +36,8 @@ class Calibration:
     t_norm: float
     z_norm: float
     """The weights of the cohort's likeness to the probe, and to the enrolled walk."""
+    fading: float
+    """Whom a walk is like from one view says less and less of whom it is like from another."""
     spread: float
     widening: float
     ceiling: float
@@ -46,9 +48,12 @@ class Calibration:
     temperature: float
     """A person's walks that score within about this much of their best all count."""
 
-    def z_scores(self, pairs: Comparison, correction: Array | float = 0) -> Array:
-        """`correction` is what a cohort adds to the `prior_mean`."""
-        mean = self.prior_mean(pairs) + correction
+    def z_scores(
+        self, pairs: Comparison, of_probe: Array | float = 0, of_enrolled: Array | float = 0
+    ) -> Array:
+        """The last two say by how much each walk's likeness to a cohort exceeds its `prior_mean`."""
+        typicality = self.z_norm * of_enrolled * np.exp(-self.fading * pairs.view_gap)
+        mean = self.prior_mean(pairs) + self.t_norm * of_probe + typicality
         logarithm = self.widening * np.minimum(mean - self.ceiling, 0) - self.narrowing * pairs.view_gap
         spread = self.spread * np.exp(logarithm + pairs.log_spread) * pairs.trust**self.trust_power
         z_scores: Array = (pairs.likeness - mean) / spread

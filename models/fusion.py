@@ -10,10 +10,15 @@ from .recognizer import Array
 
 _COHORT_WALKS = 128
 """A larger gallery lends only so many."""
-_MOST_EXCESS = 0.4
-"""A cohort walk that is liker than expected by more than this is probably the walker's own, and counts as no
-liker. Otherwise a person's walks under another name would hide the match."""
-_TINY = 1e-12
+_EXCESS_RANGE = (-0.35, 0.4)
+"""How far a cohort walk's likeness may count as below or above what was expected. Further below, it was seen
+in quite other conditions. Further above, it is probably the walker's own, and would hide the match."""
+_RIDGE = 4
+"""Directions in which people's own walks vary less than this many times the average are hardly discounted.
+Less names more people from another angle, and fewer in other clothes."""
+_SHRINKAGE = 10
+"""What the gallery teaches of that counts half when it has this many walks beyond each person's first."""
+_ROUNDING, _TINY = 1e-6, 1e-12
 
 
 class FusedMatcher:
@@ -28,8 +33,10 @@ class FusedMatcher:
         self.classes_, labels, self._counts = np.unique(y, return_inverse=True, return_counts=True)
         self.order_ = np.argsort(labels, kind="stable")
         """Which sample of `X` each column of `compare` and `by_walk` is. A person's walks are adjacent."""
-        self._enrolled, labels = np.asarray(X, np.float32)[self.order_], labels[self.order_]
+        samples, labels = np.asarray(X, np.float32)[self.order_], labels[self.order_]
         self._starts = np.cumsum(self._counts) - self._counts
+        self._whitening = self._within_class_whitening(samples[:, :-1, :-1])
+        self._enrolled = self._whitened(samples)
         self._cohort = slice(None, None, -(-len(labels) // _COHORT_WALKS))
         cohort = labels[self._cohort]
         self._same_person = np.float32(1) * (cohort[:, None] == cohort)
@@ -58,12 +65,12 @@ class FusedMatcher:
         return labels
 
     def compare(self, X: Array) -> Comparison:
-        return compare(np.asarray(X, np.float32), self._enrolled)
+        return compare(self._whitened(X), self._enrolled)
 
     def by_walk(self, pairs: Comparison) -> Array:
         """(probes, enrolled walks) z-scores."""
-        settings, of_probe = self._calibration, self._excess(pairs)[..., self._cohort] @ self._weights.mT
-        return settings.z_scores(pairs, settings.t_norm * of_probe + settings.z_norm * self._typicality)
+        of_probe = self._excess(pairs)[..., self._cohort] @ self._weights.mT
+        return self._calibration.z_scores(pairs, of_probe, self._typicality)
 
     def by_person(self, z_scores: Array) -> Array:
         """(probes, people): Stouffer's sum over each person's best walks, allowing for their correlation.
@@ -78,6 +85,22 @@ class FusedMatcher:
         sums: Array = np.add.reduceat(weights * z_scores, self._starts, axis=-1) / np.sqrt(variances)
         return sums
 
+    def _within_class_whitening(self, parts: Array) -> Array:
+        """WCCN: for each part, a map that discounts the ways in which one person's walks differ."""
+        means = np.add.reduceat(parts, self._starts) / self._counts[:, None, None].astype(np.float32)
+        residuals = (parts - means.repeat(self._counts, axis=0)).swapaxes(0, 1)
+        variances, directions = np.linalg.eigh(residuals.mT @ residuals)
+        repeats = max(len(parts) - len(means), 1)
+        floor = _RIDGE * (1 + _SHRINKAGE / repeats) * variances.mean(axis=1, keepdims=True) + _ROUNDING
+        whitening: Array = directions / np.sqrt(1 + variances / floor)[:, None]
+        return whitening
+
+    def _whitened(self, X: Array) -> Array:
+        samples = np.array(X, np.float32)
+        parts = (samples[:, :-1, :-1].swapaxes(0, 1) @ self._whitening).swapaxes(0, 1)
+        samples[:, :-1, :-1] = parts / np.linalg.norm(parts, axis=2, keepdims=True)
+        return samples
+
     def _excess(self, pairs: Comparison) -> Array:
-        excess: Array = np.minimum(pairs.likeness - self._calibration.prior_mean(pairs), _MOST_EXCESS)
+        excess: Array = np.clip(pairs.likeness - self._calibration.prior_mean(pairs), *_EXCESS_RANGE)
         return excess

@@ -10,7 +10,6 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from benchmarks.odd_conditions import COLUMNS, odd_trials
@@ -22,22 +21,25 @@ from gaitpipe.models.calibration import Calibration, threshold
 from gaitpipe.models.recognizer import Array
 
 START = {
-    "offset": 0.3, "probe_level": 1, "enrolled_level": 0.2, "view_drop": 0.2, "distrust": 0.8,
-    "relevance": 20, "prior_weight": 8, "t_norm": 1.6, "z_norm": 1,
-    "spread": 0.3, "widening": 1.8, "ceiling": 0.6, "narrowing": 1, "trust_power": 0.8, "temperature": 0.4,
+    "offset": 0.35, "probe_level": 1, "enrolled_level": 0.3, "view_drop": 0.1, "distrust": 0.6,
+    "relevance": 20, "prior_weight": 10, "t_norm": 2, "z_norm": 1, "fading": 3,
+    "spread": 0.25, "widening": 1, "ceiling": 0.6, "narrowing": 1, "trust_power": 0.3, "temperature": 0.4,
 }  # fmt: skip
 PULL = 0.004
 """Toward `START`, for each squared logarithm of a ratio. It settles what the trials leave open."""
-STRANGER_PRICE = 2
-"""One point more of strangers named, over all the trials, must gain so many points of enrolled people."""
+FIRST_WORTH = 0.5
+"""Of ranking the right person first, which is what the review suggests, beside 1 for naming them."""
+STRANGER_PRICE = 1.5
+"""One point more of wrong names, over all the trials, must gain so many points of right ones."""
 ORDINARY_LIMIT, ODD_LIMIT, LIMIT_PRICE = 0.025, 0.015, 30
 """Beyond this share of strangers named in any one kind of trial, the price is far higher. The ordinary kinds
 have few people each, so one pair of look-alikes is enough for 2%."""
 COLUMN_WEIGHTS = {"one": 0.3, "three": 0.3} | dict.fromkeys(COLUMNS, 0.1)
 """Of the share named in tiny galleries and odd conditions, beside 1 for the others."""
+ROUNDS, RATE = 70, 0.06
 SHARPNESS = (4, 10)
-"""The threshold is a slope in each round, so that there is a gradient to follow."""
-_STEP = 0.01
+"""The threshold is a slope, so that there is a gradient to follow. It steepens from round to round."""
+_STEP = 0.003
 
 
 class Prepared:
@@ -63,13 +65,15 @@ class Prepared:
         self.totals = np.array([self._known.sum(), (~self._known).sum()])
 
     def named(self, settings: Calibration, sharpness: float) -> Array:
-        """(2, settings): about how many of the enrolled get their name, and how many strangers get any."""
+        """(4, settings): about how many probes are first, named, misnamed, and strangers' that are named."""
         matcher = self._matcher.calibrate(settings)
         scores = matcher.by_person(matcher.by_walk(self._pairs))[..., self._asked]
         best = scores.max(axis=-1)
         passing = expit(sharpness * (best - self._threshold))
         lead = (scores * self._own).sum(axis=-1) - np.where(self._own, -np.inf, scores).max(axis=-1)
-        return np.array([(passing * expit(sharpness * lead)) @ self._known, passing @ ~self._known])
+        first = expit(sharpness * lead)
+        enrolled = np.array([first, passing * first, passing * (1 - first)]) @ self._known
+        return np.vstack([enrolled, passing @ ~self._known])
 
 
 def choose(trials: Sequence[Trial]) -> dict[str, float]:
@@ -83,23 +87,32 @@ def choose(trials: Sequence[Trial]) -> dict[str, float]:
     ]
     start = np.array(list(START.values()))
 
-    def cost_and_gradient(logarithms: Array, sharpness: float) -> tuple[float, Array]:
+    def gradient(logarithms: Array, sharpness: float) -> Array:
         tried = logarithms + _STEP * np.vstack([np.zeros(len(start)), np.eye(len(start))])
         values = (start * np.exp(tried)).astype(np.float32).T[..., None, None]
         settings = Calibration(**dict(zip(START, values, strict=True)))
-        named, accepted = members @ np.stack([each.named(settings, sharpness) for each in prepared], axis=1)
+        first, named, misnamed, accepted = members @ np.stack(
+            [each.named(settings, sharpness) for each in prepared], axis=1
+        )
         rates = (accepted / np.maximum(strangers, 1)[:, None])[strangers > 0]
         costs = (
-            np.average(1 - named / known[:, None], axis=0, weights=weights)
+            np.average(
+                (STRANGER_PRICE * misnamed - named - FIRST_WORTH * first) / known[:, None],
+                axis=0,
+                weights=weights,
+            )
             + (STRANGER_PRICE * rates + LIMIT_PRICE * np.maximum(rates - limits, 0)).mean(axis=0)
             + PULL * np.sum(tried**2, axis=1)
         )
-        return costs[0], (costs[1:] - costs[0]) / _STEP
+        slopes: Array = (costs[1:] - costs[0]) / _STEP
+        return slopes
 
-    logarithms = np.zeros(len(start))
-    for sharpness in SHARPNESS:
-        options = {"maxfun": 45, "maxls": 5}
-        logarithms = minimize(cost_and_gradient, logarithms, sharpness, "L-BFGS-B", True, options=options).x
+    # Adam copes with the cost's many small steps, at which a line search stops.
+    logarithms = mean = square = np.zeros(len(start))
+    for number, sharpness in enumerate(np.linspace(*SHARPNESS, ROUNDS).tolist()):
+        slopes = gradient(logarithms, sharpness)
+        mean, square = 0.7 * mean + 0.3 * slopes, 0.9 * square + 0.1 * slopes**2
+        logarithms = logarithms - RATE * (1 - number / ROUNDS) * mean / (np.sqrt(square) + 1e-9)
     return {
         name: float(f"{value:.3g}") for name, value in zip(START, start * np.exp(logarithms), strict=True)
     }
@@ -113,7 +126,7 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     data = read(arguments.folder)
-    ordinary, odd = list(ordinary_trials(data)), list(odd_trials(data, every=2))
+    ordinary, odd = list(ordinary_trials(data)), list(odd_trials(data))
     if not arguments.hold_out:
         lines = [f"{name} = {value}" for name, value in choose(ordinary + odd).items()]
         calibration.FILE.write_text("\n".join(["# Written by training/calibration.py.", *lines, ""]), "utf-8")

@@ -47,7 +47,7 @@ class Enrolled:
         """A name's place among the subjects. Its case matters only where two names differ in nothing else."""
         subjects = self.matcher.subjects
         alike = [each for each in subjects if name_key(each) == name_key(name)]
-        if not (found := [each for each in alike if each == normalise_name(name)] or alike):
+        if len(found := [each for each in alike if each == normalise_name(name)] or alike) != 1:
             raise GaitpipeError(f"Nobody called {name!r} is enrolled.", "no_such_person")
         return subjects.index(found[0])
 

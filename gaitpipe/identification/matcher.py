@@ -16,13 +16,15 @@ from .description import Description
 DEFAULT_FALSE_MATCH_RATE = 0.01
 _NEAR_MISS_RATE = 0.15
 """A miss is near if no more than this share of strangers score as high."""
+_STRANGER_RATE = 0.9
+"""Even in other clothes, an enrolled person seldom scores so low that this share of strangers beat them."""
 _MARGIN = 0.5
 """By so much the best z-score must lead the next."""
 
 _POOLING_TEMPERATURE = 0.5
 _OTHER_VIEW = 15 / 90
 """The view gap from which two walks are said to be from different views."""
-_PROBES_AT_ONCE = 64
+_PROBES_AT_ONCE = 16
 _NEVER = -1e3
 """A z-score that counts for nothing beside any real one."""
 
@@ -69,11 +71,13 @@ class OpenSetMatcher:
         """(probes, subjects)"""
         return np.concatenate([self._recognizer.by_person(each) for each in self._by_walk(probes)])
 
-    def left_out_scores(self, walks: Sequence[Description], numbers: Sequence[int]) -> Array:
-        """The `scores` of the enrolled walks with these `numbers`, each without its match to itself."""
-        by_walk = np.concatenate(list(self._by_walk(walks)))
-        by_walk[np.array(numbers)[:, None] == self._recognizer.order_] = _NEVER
-        return self._recognizer.by_person(by_walk)
+    def left_out_scores(self, walks: Sequence[Description], numbers: Sequence[int]) -> Iterator[Array]:
+        """The `scores` of each enrolled walk with these `numbers`, without its match to itself."""
+        columns = np.argsort(self._recognizer.order_)[list(numbers)]
+        batches = np.split(columns, range(_PROBES_AT_ONCE, len(columns), _PROBES_AT_ONCE))
+        for own, by_walk in zip(batches, self._by_walk(walks), strict=True):
+            by_walk[np.arange(len(own)), own] = _NEVER
+            yield from self._recognizer.by_person(by_walk)
 
     def decide(
         self, probes: Sequence[Description], subject: int | None = None, *, claimed: bool = False
@@ -97,7 +101,7 @@ class OpenSetMatcher:
         if all(probe.is_poor for probe in probes):
             return "poor_quality"
         score, rival = scores[subject], np.delete(scores, subject).max(initial=_NEVER)
-        if max(score, rival) > self.threshold(claimed=claimed):
+        if score > self.threshold(claimed=claimed) or rival > self.threshold():
             if abs(score - rival) < _MARGIN:
                 return "too_close"
             return None if score > rival else "someone_else"
@@ -106,8 +110,7 @@ class OpenSetMatcher:
             return "other_view"
         if score > self.threshold(claimed=claimed, rate=_NEAR_MISS_RATE):
             return "near_miss"
-        # Even in other clothes, an enrolled person seldom scores below the mean for impostors.
-        return "other_look" if score > 0 else "stranger"
+        return "other_look" if score > self.threshold(claimed=claimed, rate=_STRANGER_RATE) else "stranger"
 
     def _by_walk(self, probes: Sequence[Description]) -> Iterator[Array]:
         for first in range(0, len(probes), _PROBES_AT_ONCE):

@@ -14,7 +14,7 @@ from .description import Description, describe_enrolled
 from .matcher import OpenSetMatcher
 from .pairs import linked_groups, pair_scores, similar_views
 
-_LINKED = 0.5
+_LINKED = 0.8
 """The pair score that links two of one person's walks. Most walks in opposite directions reach it."""
 
 _Walks = Sequence[tuple[Entry, Description]]

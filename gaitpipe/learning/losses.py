@@ -7,7 +7,7 @@ from torch.nn import functional
 from .network import BANDS, SOURCES, WHOLE_PARTS
 
 _TEMPERATURE = 0.075
-_SOURCE_WEIGHTS = {"harmonics": 1, "poses": 1, "motion": 1.3, "merged": 1.2, "deep": 1.5}
+_SOURCE_WEIGHTS = {"harmonics": 1, "poses": 1, "merged": 1.2, "deep": 1.5}
 _WHOLE_WEIGHT = 0.7
 
 

@@ -8,8 +8,9 @@ from ..models.comparison import SPREAD
 from ..stages.templates.embedding import FEATURES, HARMONIC_PLANES, PICTURE, POSES
 
 BANDS = 8
-SOURCES = ("harmonics", "poses", "motion", "merged", "deep")
-"""The maps whose level bands are described, each band as one part."""
+SOURCES = ("harmonics", "poses", "merged", "deep")
+"""The maps whose level bands are described, each band as one part. The motion map only feeds the deep one:
+its own bands carry over to real people worst."""
 WHOLE_PARTS = 2
 PARTS = len(SOURCES) * BANDS + WHOLE_PARTS
 HIDDEN = 320
@@ -81,7 +82,7 @@ class Encoder(nn.Module):
             nn.ReLU(),
         )
         fine = [nn.Sequential(convolution(64, 32, size=1), Bands(32 * 2 * 12)) for _ in range(3)]
-        self.bands = nn.ModuleList([*fine[:2], Bands(128 * 6), fine[2], Bands(128 * 6)])
+        self.bands = nn.ModuleList([*fine, Bands(128 * 6)])
         self.whole = nn.Linear(HIDDEN, WHOLE_PARTS * FEATURES, bias=False)
         self.centred = nn.BatchNorm1d(PARTS * FEATURES, momentum=0.03, affine=False)
 
@@ -95,7 +96,7 @@ class Encoder(nn.Module):
         deep = self.deep(self.shrunk(merged) + self.moving(motion))
         hidden = self.hidden(deep)
 
-        maps = harmonics, poses, motion, merged, deep
+        maps = harmonics, poses, merged, deep
         parts = [*(bands(each) for bands, each in zip(self.bands, maps, strict=True)), self.whole(hidden)]
         return self.centred(torch.cat(parts, dim=1).float()).reshape(-1, PARTS, FEATURES), hidden.float()
 

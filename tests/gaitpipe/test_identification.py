@@ -105,7 +105,7 @@ def test_further_walks_in_other_conditions_cost_no_names(gallery_of, people):
     for who in range(1, 6):
         gallery.add_all(f"walker-{who}", [rendered_walk(who, take, facing=90) for take in range(3)])
     for earlier, walk in zip(before, probes, strict=True):
-        assert identifier.identify(walk).candidates[0].score > earlier.candidates[0].score - 0.3
+        assert identifier.identify(walk).candidates[0].score > 0.9 * earlier.candidates[0].score
 
 
 @pytest.mark.parametrize("count", [1, 10])

@@ -58,6 +58,15 @@ def test_only_a_cohort_in_the_same_conditions_shows_that_everyone_is_alike():
     assert elsewhere == pytest.approx(alone, abs=0.01)
 
 
+def test_what_varies_within_the_enrolled_is_discounted():
+    rng = np.random.default_rng(1)
+    centres, nuisance = rng.normal(0, 1, (20, PARTS, FEATURES)), rng.normal(0, 1, (PARTS, FEATURES))
+    there, back = described(centres + nuisance), described(centres - nuisance)
+    X, labels = np.concatenate([there, back[1:]]), np.r_[:20, 1:20]
+    taught, untaught = (FusedMatcher().fit(X[:count], labels[:count]) for count in (39, 20))
+    assert taught.compare(back[:1]).likeness[0, 0] > untaught.compare(back[:1]).likeness[0, 0] + 0.5
+
+
 def test_enrolling_a_walk_again_adds_no_evidence():
     centres, X, labels = people(5, 1)
     once, often = (FusedMatcher().fit(np.tile(X, (n, 1, 1)), np.tile(labels, n)) for n in (1, 6))
