@@ -31,7 +31,7 @@ FIRST_WORTH = 0.5
 """Of ranking the right person first, which is what the review suggests, beside 1 for naming them."""
 STRANGER_PRICE = 1.5
 """One point more of wrong names, over all the trials, must gain so many points of right ones."""
-ORDINARY_LIMIT, ODD_LIMIT, LIMIT_PRICE = 0.025, 0.015, 30
+ORDINARY_LIMIT, ODD_LIMIT, LIMIT_PRICE = 0.02, 0.015, 35
 """Beyond this share of strangers named in any one kind of trial, the price is far higher. The ordinary kinds
 have few people each, so one pair of look-alikes is enough for 2%."""
 COLUMN_WEIGHTS = {"one": 0.3, "three": 0.3} | dict.fromkeys(COLUMNS, 0.1)
