@@ -105,7 +105,7 @@ def _walks_by_person(
     for each in named:
         clip, content = each.clip, found.contents[each.clip]
         if clip in found.accompanied:
-            yield Notice("second_person", f"{clip.path} is left out, since two people walk in it at once.")
+            yield Notice("accompanied", f"{clip.path} is left out, since two people walk in it at once.")
             continue
         for span, walk in zip(content.walks, found.walks(clip), strict=True):
             if (key := (content.digest, span)) not in owners:
