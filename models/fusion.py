@@ -35,7 +35,7 @@ class FusedMatcher:
         """Which sample of `X` each column of `compare` and `by_walk` is. A person's walks are adjacent."""
         samples, labels = np.asarray(X, np.float32)[self.order_], labels[self.order_]
         self._starts = np.cumsum(self._counts) - self._counts
-        self._whitening = self._within_class_whitening(samples[:, :-1, :-1])
+        self._nuisance = self._within_class_directions(samples[:, :-1, :-1])
         self._enrolled = self._whitened(samples)
         self._cohort = slice(None, None, -(-len(labels) // _COHORT_WALKS))
         cohort = labels[self._cohort]
@@ -85,19 +85,21 @@ class FusedMatcher:
         sums: Array = np.add.reduceat(weights * z_scores, self._starts, axis=-1) / np.sqrt(variances)
         return sums
 
-    def _within_class_whitening(self, parts: Array) -> Array:
-        """WCCN: for each part, a map that discounts the ways in which one person's walks differ."""
+    def _within_class_directions(self, parts: Array) -> Array:
+        """WCCN: for each part, the ways in which one person's walks differ, each scaled by its discount."""
         means = np.add.reduceat(parts, self._starts) / self._counts[:, None, None].astype(np.float32)
         residuals = (parts - means.repeat(self._counts, axis=0)).swapaxes(0, 1)
-        variances, directions = np.linalg.eigh(residuals.mT @ residuals)
-        repeats = max(len(parts) - len(means), 1)
-        floor = _RIDGE * (1 + _SHRINKAGE / repeats) * variances.mean(axis=1, keepdims=True) + _ROUNDING
-        whitening: Array = directions / np.sqrt(1 + variances / floor)[:, None]
-        return whitening
+        _, singular_values, directions = np.linalg.svd(residuals, full_matrices=False)
+        variances, repeats = singular_values**2, max(len(parts) - len(means), 1)
+        average = variances.sum(axis=1, keepdims=True) / parts.shape[2]
+        kept = 1 / np.sqrt(1 + variances / (_RIDGE * (1 + _SHRINKAGE / repeats) * average + _ROUNDING))
+        scaled: Array = directions * np.sqrt(1 - kept)[..., None]
+        return scaled
 
     def _whitened(self, X: Array) -> Array:
         samples = np.array(X, np.float32)
-        parts = (samples[:, :-1, :-1].swapaxes(0, 1) @ self._whitening).swapaxes(0, 1)
+        parts = samples[:, :-1, :-1].swapaxes(0, 1)
+        parts = (parts - parts @ self._nuisance.mT @ self._nuisance).swapaxes(0, 1)
         samples[:, :-1, :-1] = parts / np.linalg.norm(parts, axis=2, keepdims=True)
         return samples
 
