@@ -54,7 +54,7 @@ class Group:
     @property
     def is_likely(self) -> bool:
         """Whether the first suggestion is more than a guess."""
-        return self.likeness is not None and self.likeness.code in (None, "near_miss")
+        return self.likeness is not None and self.likeness.code is None
 
 
 @dataclass

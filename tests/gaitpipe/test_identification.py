@@ -92,8 +92,9 @@ def test_in_a_closed_set_the_likest_is_always_named(gallery_of, people):
         assert (result.decision, result.subject) == ("match", result.candidates[0].subject)
 
 
-def test_strangers_are_seldom_named(gallery_of):
-    identifier = Identifier(gallery_of(12))
+@pytest.mark.parametrize("count", [12, 30])
+def test_strangers_are_seldom_named(gallery_of, count):
+    identifier = Identifier(gallery_of(count))
     named = [identifier.identify(rendered_walk(who)).subject for who in range(100, 250)]
     assert sum(name is not None for name in named) <= 3
 
