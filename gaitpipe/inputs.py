@@ -68,7 +68,7 @@ def find_clips(inputs: Iterable[Path], *, exclude: Iterable[str | os.PathLike[st
     Args:
         exclude: Files and folders to pass over in searches, such as the output folder.
     """
-    excluded = {_real(Path(path)) for path in exclude}
+    excluded = {real_path(Path(path)) for path in exclude}
     clips: dict[Path, Clip] = {}
     for root in map(without_password, _expanded(inputs) if os.name == "nt" else inputs):
         found = list(_Search(root, excluded).folder(root)) if os.path.isdir(root) else []  # noqa: PTH112
@@ -99,7 +99,7 @@ class _Search:
 
     def __init__(self, root: Path, excluded: set[Path]) -> None:
         self._root = root
-        self._real_root = _real(root)
+        self._real_root = real_path(root)
         self._excluded = excluded
         self._visited = {self._real_root}
 
@@ -132,11 +132,11 @@ class _Search:
             if is_folder[name]:
                 if self._enters(path):
                     yield from self.folder(path)
-            elif not self._excluded or _real(path) not in self._excluded:
+            elif not self._excluded or real_path(path) not in self._excluded:
                 yield path
 
     def _enters(self, folder: Path) -> bool:
-        real = _real(folder)
+        real = real_path(folder)
         # What a link inside the tree leads to is found under its own name; a link above the tree is a loop.
         if folder.is_symlink() and (
             real.is_relative_to(self._real_root) or self._real_root.is_relative_to(real)
@@ -211,7 +211,7 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return False
 
 
-def _real(path: Path) -> Path:
+def real_path(path: Path) -> Path:
     # Unlike Path.resolve, this doesn't raise on a link to itself.
     return Path(os.path.realpath(path))
 

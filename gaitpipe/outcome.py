@@ -1,7 +1,7 @@
 """What came of looking for walks in one clip."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .stages.decode import Footage
 from .stages.gait.diagnostics import Diagnostics
@@ -40,6 +40,11 @@ class Outcome:
     @property
     def code(self) -> str | None:
         return code_of(self.reason)
+
+    def credited_to(self, source: str) -> "Outcome":
+        """The same under another name. A stored walk stays credited to the video that it came from."""
+        walks = (replace(w, source=source) if w.source in ("", self.source) else w for w in self.walks)
+        return replace(self, source=source, walks=tuple(walks))
 
 
 def collect(

@@ -14,16 +14,17 @@ from ..gallery import Gallery
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Result
 from ..methods import AUTO, AnyMethod
 from ..pipeline import Outcome, Pipeline
-from ..processing import Processed
 from ..progress import Notice
 from ..stages.walk import Walk
 from ..usecases.enroll import enroll as enrolling
 from ..usecases.identify import Question
 from ..usecases.identify import identify as identifying
+from ..usecases.process import Processed
 from ..usecases.process import process as processing
 
 if TYPE_CHECKING:
-    from ..export import Exported, Layout
+    from ..export.places import Layout
+    from ..usecases.export import Exported
 
 Item = TypeVar("Item")
 

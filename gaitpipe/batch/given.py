@@ -32,14 +32,14 @@ class GivenClip(Clip):
     def read(self, pipeline: Pipeline) -> Outcome:
         source, given, diagnostics = str(self.path), self.load(), Diagnostics()
         if isinstance(given, Walk):
-            return Outcome(source, (given if given.source else replace(given, source=source),))
+            return Outcome("", (given,)).credited_to(source)
         try:
             footage = pipeline.framing.of(FrameArray(self.path, given, fps=pipeline.fps))
             outcome = collect(pipeline.stream(footage, diagnostics), footage, diagnostics, source=source)
         except UnreadableError as error:
             return Outcome(source, reason=error.reason, unreadable=True)
-        origin: dict[str, Any] = {"source": source, "digest": frames_digest(given)}
-        return replace(outcome, walks=tuple(replace(walk, **origin) for walk in outcome.walks))
+        digest = frames_digest(given)
+        return replace(outcome, walks=tuple(replace(w, source=source, digest=digest) for w in outcome.walks))
 
 
 def frames_digest(frames: Iterable[Frames]) -> str:
@@ -73,11 +73,8 @@ def _numbered(given: Any, person: str | None, place: str) -> list[Clip]:
             f"A {type(odd[0]).__name__} is no clip in memory. Give only paths, or only arrays and walks.",
             "bad_input",
         )
-    names = [Path(person or "", f"clip-{index + 1}") for index in range(len(several))]
-    return [
-        GivenClip(place / name, name, person, load=partial(several.__getitem__, index))
-        for index, name in enumerate(names)
-    ]
+    named = {Path(person or "", f"clip-{number}"): each for number, each in enumerate(several, start=1)}
+    return [GivenClip(place / name, name, person, load=partial(named.__getitem__, name)) for name in named]
 
 
 def _is_one_clip(given: object) -> bool:

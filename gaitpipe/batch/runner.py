@@ -1,22 +1,46 @@
 """How a use case finds and reads its clips: with which settings, where, and who is told of its progress."""
 
-from collections.abc import Generator, Iterable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from threading import Event
+from typing import Any, TypeVar
+
+import cv2
 
 from ..errors import GaitpipeError
-from ..inputs import Clip, find_clips
+from ..inputs import WALK_SUFFIX, Clip, find_clips
 from ..output.destinations import is_annotated_copy, prepare_output_folder
 from ..pipeline import Outcome, Pipeline
-from ..progress import Progress, silent
+from ..progress import CancelledError, Item, Progress, check_cancelled, silent
+from ..stages.reason import Reason
 from .given import Given, GivenClip, paths_or_given
-from .mapping import read_clips
+from .reading import read_clip
+from .workers import ClusterWorkers, LocalWorkers, usable_cores
 
 AnyPath = str | PathLike[str]
 Inputs = AnyPath | Iterable[AnyPath] | Given | Mapping[str, Given]
+Result = TypeVar("Result")
+Task = Callable[[Item, Pipeline], Result]
+
+_LOOK_AHEAD = 8
+"""Clips queued for each worker: enough to work on behind a long clip, few enough to bound memory."""
+_CANCEL_CHECK = 0.25
+"""Seconds between looks at whether the run was cancelled, while a worker is busy."""
+_DIED = Reason(
+    "worker_died",
+    "The process working on this clip died, perhaps for lack of memory. "
+    "Try fewer jobs, or convert the clip to H.264.",
+)
+
+
+class Failure(Outcome):
+    """Stands in for the result of a clip whose work crashed."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +69,82 @@ class Runner:
 
     def read(self, clips: Sequence[Clip], label: str) -> Generator[Outcome, None, None]:
         """Yield the outcome of each clip, in order. `label` names the work for whoever shows its progress."""
-        files = [clip for clip in clips if not isinstance(clip, GivenClip)]
-        outcomes = read_clips(
-            files, self.pipeline, jobs=self.jobs, scheduler=self.scheduler, cancel=self.cancel
-        )
-        with closing(outcomes):
-            each = (c.read(self.pipeline) if isinstance(c, GivenClip) else next(outcomes) for c in clips)
+        paths = [clip.path.absolute() for clip in clips if not isinstance(clip, GivenClip)]
+        # A worker takes as long to start as hundreds of walk files take to load.
+        alone = self.jobs is None and all(path.suffix.lower() == WALK_SUFFIX for path in paths)
+        with closing((replace(self, jobs=1) if alone else self).map(read_clip, paths)) as outcomes:
+            each = (
+                c.read(self.pipeline) if isinstance(c, GivenClip) else next(outcomes).credited_to(str(c.path))
+                for c in clips
+            )
             yield from self.progress(each, label, len(clips))
+
+    def map(self, task: Task[Item, Result], items: Sequence[Item]) -> Generator[Result | Failure, None, None]:
+        """Yield `task(item, pipeline)` for each item, in order. Paths in the items must be absolute.
+
+        A `GaitpipeError` from a task ends the run. Any other error, or the death of its worker, gives a
+        `Failure` for that item alone. A task may be run again if its worker dies.
+        """
+        if self.jobs is not None and self.jobs < 1:
+            raise GaitpipeError(f"The number of jobs must be at least 1, not {self.jobs}.")
+        count = min(len(items), self.jobs or usable_cores()) if len(items) > 1 else 1
+        if not items or (count == 1 and self.scheduler is None):
+            pipeline = replace(self.pipeline, on_frame=self._each_frame) if self.cancel else self.pipeline
+            for item in items:
+                check_cancelled(self.cancel)
+                yield _attempt(task, item, pipeline)
+            return
+
+        workers = LocalWorkers(count) if self.scheduler is None else ClusterWorkers(self.scheduler)
+        with closing(workers):
+            threads = self.pipeline.threads or workers.threads
+            background = self.pipeline.background and Path(self.pipeline.background).absolute()
+            pipeline = replace(self.pipeline, threads=threads, background=background, on_frame=None)
+            waiting: deque[Callable[[float], Result | Failure]] = deque()
+            for item in items:
+                waiting.append(workers.start(partial(_attempt_in_worker, task, item, pipeline)))
+                if len(waiting) >= _LOOK_AHEAD * workers.count:
+                    yield self._result(waiting.popleft())
+            while waiting:
+                yield self._result(waiting.popleft())
+
+    def _each_frame(self, time: float) -> None:
+        check_cancelled(self.cancel)
+        if self.pipeline.on_frame:
+            self.pipeline.on_frame(time)
+
+    def _result(self, wait: Callable[[float], Result | Failure]) -> Result | Failure:
+        with suppress(BrokenExecutor):
+            while True:
+                check_cancelled(self.cancel)
+                with suppress(TimeoutError):
+                    return wait(_CANCEL_CHECK)
+        return Failure("", reason=_DIED, unreadable=True)
+
+
+def read_clips(clips: Iterable[Clip], pipeline: Pipeline, **options: Any) -> Generator[Outcome, None, None]:
+    """Yield the outcome of each clip, in order. The options are the other fields of a `Runner`."""
+    return Runner(pipeline, **options).read(list(clips), "Reading")
+
+
+def map_clips(
+    task: Task[Item, Result], items: Iterable[Item], pipeline: Pipeline, **options: Any
+) -> Generator[Result | Failure, None, None]:
+    """As `Runner.map`. The options are the other fields of a `Runner`."""
+    return Runner(pipeline, **options).map(task, list(items))
+
+
+def _attempt(task: Task[Item, Result], item: Item, pipeline: Pipeline) -> Result | Failure:
+    try:
+        return task(item, pipeline)
+    except (CancelledError, GaitpipeError):
+        raise
+    except Exception as error:
+        cause = f"Working on this clip failed unexpectedly ({type(error).__name__}: {error})."
+        remedy = "Try converting it to H.264, and please report this as a bug."
+        return Failure("", reason=Reason("crashed", f"{cause} {remedy}"), unreadable=True)
+
+
+def _attempt_in_worker(task: Task[Item, Result], item: Item, pipeline: Pipeline) -> Result | Failure:
+    cv2.setNumThreads(pipeline.threads)
+    return _attempt(task, item, pipeline)

@@ -30,7 +30,7 @@ def export(
     style: terminal.Style,
 ) -> None:
     """Write silhouettes, and a page that shows what was seen."""
-    from ..export import PAGE
+    from ..export.places import PAGE
     from ..usecases.export import export
 
     work, failed = export(inputs, out, local_runner, stages=stages, layout=layout, size=size), False

@@ -11,7 +11,7 @@ from .hints import with_hint
 
 if TYPE_CHECKING:
     from ..batch import Runner
-    from ..processing import Processed
+    from ..usecases.process import Processed
 
 
 def process(

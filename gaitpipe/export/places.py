@@ -2,26 +2,27 @@
 
 import glob
 import json
-import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from functools import partial
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from ..errors import GaitpipeError
-from ..inputs import EXPORTED_WALK, Clip, content_digest
+from ..inputs import EXPORTED_WALK, Clip, content_digest, real_path
 from ..output.files import check_replaceable, write_text
-from ..output.folders import Folders, location, mirrored
+from ..output.folders import Folder, assign_folders, location, mirrored
 from ..output.manifest import REGISTER
 from ..stages.decode import UnreadableError
 from ..stages.walk import Walk
 from ..walkfile import WalkFormatError, load_walk
 
 Layout = Literal["walks", "opengait"]
+PAGE = "index.html"
 
 _VIEWS = {"toward": ("000", "045"), "sideways": ("090", "090"), "away": ("180", "135")}
 """Degrees, as CASIA-B counts them, for a straight and a slanting path."""
@@ -32,91 +33,84 @@ _CASIA_B_VIDEO = re.compile(r"(\d{3})-([a-z]{2}-\d{2})-(\d{3})")
 
 @dataclass(frozen=True)
 class Place:
-    home: PurePosixPath
-    """Relative to the export. For opengait it is subject/type, and the view if the input names one."""
+    out: Path
     layout: Layout
+    home: Folder
+    """For opengait it is subject/type, and the view if the input names one."""
 
-    def walk_folders(self, walks: Sequence[Walk]) -> list[PurePosixPath]:
+    @property
+    def stages(self) -> Path:
+        return self.out / self.home / "stages"
+
+    def walk_folders(self, walks: Sequence[Walk]) -> list[Folder]:
         if self.layout == "walks":
             return [self.home / f"walk-{number}" for number in range(1, len(walks) + 1)]
         subject, kind, *view = self.home.parts
         return [
-            PurePosixPath(subject, kind if number == 1 else f"{kind}+{number}", *view or [_view(walk)])
+            Folder(subject, kind if number == 1 else f"{kind}+{number}", *view or [_view(walk)])
             for number, walk in enumerate(walks, start=1)
         ]
 
-    def earlier_folders(self, out: Path) -> list[Path]:
+    def earlier_folders(self) -> list[Path]:
         """The walk folders that are there now."""
         if self.layout == "walks":
-            return sorted((out / self.home).glob("walk-[0-9]*/"))
+            return sorted((self.out / self.home).glob("walk-[0-9]*/"))
         subject, kind, *view = self.home.parts
-        kinds = [out / subject / kind, *(out / subject).glob(f"{glob.escape(kind)}+[0-9]*")]
+        kinds = [self.out / subject / kind, *(self.out / subject).glob(f"{glob.escape(kind)}+[0-9]*")]
         names = view or sorted({name for pair in _VIEWS.values() for name in pair})
         return [each / name for each in kinds for name in names if (each / name).is_dir()]
 
 
-class Places:
-    """The home of each clip in an export, which its register remembers from run to run."""
+def claim_places(
+    clips: Sequence[Clip], out: Path, layout: Layout
+) -> tuple[dict[Clip, Place], dict[tuple[str, float], Place]]:
+    """Return each clip's place, and by the digest and start of their first walk, those of clips now gone."""
+    sources, place = _read_register(out, layout), partial(Place, out.absolute(), layout)
 
-    def __init__(self, out: Path, layout: Layout, *, reserved: str) -> None:
-        self._out, self._layout = out, layout
-        self._sources = self._read_register()
-        """The location of the clip in each home."""
-        self._folders = Folders(self._sources, self._came_from, may_nest=False, reserved=[reserved])
-
-    def claim(self, clips: Iterable[Clip]) -> dict[Clip, Place]:
-        """Place the clips, but for the export's own walks, which a search of the output folder finds."""
-        own = {os.path.realpath(folder) for home in self._sources for folder in self._walk_folders(home)}
-        clips = list(clips)
-        new = [clip for clip in clips if not _is_among(clip.path, own)]
-        if clips and not new:
-            raise GaitpipeError(f"These walks are the export in {self._out}. Choose another output folder.")
-        homes = {source: home for home, source in self._sources.items()}
-        wish = mirrored if self._layout == "walks" else _subject_and_type
-        places = {}
-        for clip in new:
-            home = self._folders.claim(clip, homes.get(location(clip)) or wish(clip))
-            self._sources[home], places[clip] = location(clip), Place(home, self._layout)
-        register = {source: home.as_posix() for home, source in self._sources.items()}
-        write_text(self._out / REGISTER, json.dumps({"layout": self._layout, "homes": register}, indent=1))
-        return places
-
-    def vacated(self) -> dict[tuple[str, float], Place]:
-        """The places of clips that have gone, by the digest and start of their first walk."""
-        places = {}
-        for home in self._folders.vacated():
-            with suppress(WalkFormatError):
-                if walks := [load_walk(folder / EXPORTED_WALK) for folder in self._walk_folders(home)]:
-                    places[walks[0].digest, min(walk.start for walk in walks)] = Place(home, self._layout)
-        return places
-
-    def _walk_folders(self, home: PurePosixPath) -> list[Path]:
-        return Place(home, self._layout).earlier_folders(self._out)
-
-    def _came_from(self, home: PurePosixPath, clip: Clip) -> bool:
-        if not (folders := self._walk_folders(home)):
+    def came_from(home: Folder, clip: Clip) -> bool:
+        if not (folders := place(home).earlier_folders()):
             return True  # There is nothing to lose in a home without walks.
-        try:
+        with suppress(UnreadableError, WalkFormatError):
             digest = load_walk(folders[0] / EXPORTED_WALK).digest
             stored = clip.path / EXPORTED_WALK if clip.path.is_dir() else clip.path
             return digest == content_digest(clip.path) or digest == load_walk(stored).digest
-        except (UnreadableError, WalkFormatError):
-            return False
+        return False
 
-    def _read_register(self) -> dict[PurePosixPath, str]:
-        file = self._out / REGISTER
-        check_replaceable(file)
-        if not file.exists():
-            return {}
-        register = json.loads(file.read_bytes())
-        if register["layout"] != self._layout:
-            raise GaitpipeError(
-                f"{self._out} holds an export in the {register['layout']} layout. "
-                "Use that layout, or choose another output folder."
-            )
-        sources = {PurePosixPath(home): source for source, home in register["homes"].items()}
-        # An export may have come from elsewhere, and must not lead anything to be written outside it.
-        return {home: source for home, source in sources.items() if _stays_inside(home)}
+    # A search finds the export's own walks if the input is the output folder.
+    own = {real_path(folder) for home in sources for folder in place(home).earlier_folders()}
+    paths = {clip: clip.path.parent if clip.path.name == EXPORTED_WALK else clip.path for clip in clips}
+    new = [clip for clip, path in paths.items() if real_path(path) not in own]
+    if clips and not new:
+        raise GaitpipeError(f"These walks are the export in {out}. Choose another output folder.")
+    known = {source: home for home, source in sources.items()}
+    wish = mirrored if layout == "walks" else _subject_and_type
+    wanted = {clip: known.get(location(clip)) or wish(clip) for clip in new}
+    homes, left = assign_folders(wanted, sources, came_from, may_nest=False, reserved=[Folder(PAGE)])
+
+    sources |= {home: location(clip) for clip, home in homes.items()}
+    register = {source: str(home) for home, source in sources.items()}
+    write_text(out / REGISTER, json.dumps({"layout": layout, "homes": register}, indent=1))
+    vacated = {}
+    for old in map(place, left):
+        with suppress(WalkFormatError):
+            if walks := [load_walk(folder / EXPORTED_WALK) for folder in old.earlier_folders()]:
+                vacated[walks[0].digest, min(walk.start for walk in walks)] = old
+    return {clip: place(home) for clip, home in homes.items()}, vacated
+
+
+def _read_register(out: Path, layout: Layout) -> dict[Folder, str]:
+    """The location of the clip in each home."""
+    check_replaceable(file := out / REGISTER)
+    if not file.exists():
+        return {}
+    register = json.loads(file.read_bytes())
+    if register["layout"] != layout:
+        raise GaitpipeError(
+            f"{out} holds an export in the {register['layout']} layout. "
+            "Use that layout, or choose another output folder."
+        )
+    # An export may have come from elsewhere, and must not lead anything to be written outside it.
+    return {Folder(home): source for source, home in register["homes"].items() if _stays_inside(Path(home))}
 
 
 def _view(walk: Walk) -> str:
@@ -128,20 +122,16 @@ def _view(walk: Walk) -> str:
     return _VIEWS[walk.heading][bool(abs(stride) - 3 * jitter / walk.cycles > _SLANTING_STRIDE)]
 
 
-def _subject_and_type(clip: Clip) -> PurePosixPath:
+def _subject_and_type(clip: Clip) -> Folder:
     parts = mirrored(clip).parts
     if named := _CASIA_B_VIDEO.fullmatch(parts[-1]):
-        return PurePosixPath(*named.groups())
+        return Folder(*named.groups())
     # A plus sign marks a clip's later walks.
     subject, *rest = parts[0], *(part.replace("+", "_") for part in parts[1:])
     if len(rest) == 2 and re.fullmatch(r"[0-9]{2,3}", rest[1]):
-        return PurePosixPath(subject, *rest)
-    return PurePosixPath(subject, "-".join(rest) or "walk")
+        return Folder(subject, *rest)
+    return Folder(subject, "-".join(rest) or "walk")
 
 
-def _is_among(path: Path, folders: set[str]) -> bool:
-    return os.path.realpath(path.parent if path.name == EXPORTED_WALK else path) in folders
-
-
-def _stays_inside(home: PurePosixPath) -> bool:
-    return bool(home.parts) and not Path(home).anchor and ".." not in Path(home).parts
+def _stays_inside(home: Path) -> bool:
+    return bool(home.parts) and not home.anchor and ".." not in home.parts

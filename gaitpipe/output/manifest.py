@@ -2,11 +2,14 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
+from ..stages.reason import Reason, code_of
 from .files import is_ours, write_text
+from .folders import Folder
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -15,7 +18,7 @@ REGISTER = ".gaitpipe-export"
 RECORD = "outcome.json"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class WalkRecord:
     file: str
     """The walk file's name in the record's folder."""
@@ -37,7 +40,7 @@ class Record:
     """Of its content. None if it is unreadable, which is never final: every run tries it again."""
     fingerprint: str
     """Of the settings and the extractor."""
-    status: Literal["walks", "no_walk", "unreadable"]
+    status: Literal["walks", "no_walk", "unreadable"] = "unreadable"
     reason: str | None = None
     code: str | None = None
     """The reason's."""
@@ -47,18 +50,22 @@ class Record:
     def save(self, folder: Path) -> None:
         _write_json(folder / RECORD, asdict(self))
 
-    @classmethod
-    def load(cls, folder: Path) -> Self | None:
-        """Return the record in a clip's folder, if this format's `save` wrote it and it is unchanged."""
-        if not is_ours(folder / RECORD):
-            return None
-        try:
-            fields = json.loads((folder / RECORD).read_bytes())
-            if fields.pop("format") != FORMAT_VERSION:
-                return None
-            return cls(**fields | {"walks": tuple(WalkRecord(**walk) for walk in fields["walks"])})
-        except (KeyError, TypeError, ValueError):
-            return None
+    def failed(self, reason: Reason | None) -> Self:
+        """The record of the same input when it can't be read."""
+        blank = replace(self, digest=None, status="unreadable", damage=None, walks=())
+        return replace(blank, reason=reason, code=code_of(reason))
+
+
+def records_in(out: Path) -> dict[Folder, Record]:
+    """The records of this format that earlier runs have saved, and that are unchanged."""
+    records = {}
+    for file in filter(is_ours, sorted(out.rglob(RECORD))):
+        with suppress(KeyError, TypeError, ValueError):
+            fields = json.loads(file.read_bytes())
+            if fields.pop("format") == FORMAT_VERSION:
+                fields["walks"] = tuple(WalkRecord(**walk) for walk in fields["walks"])
+                records[Folder(file.parent.relative_to(out).as_posix())] = Record(**fields)
+    return records
 
 
 def write_manifest(out: Path, records: Iterable[Record]) -> None:

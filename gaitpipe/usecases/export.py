@@ -1,12 +1,31 @@
 """Write out silhouettes, and a page that shows how they were found."""
 
 from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import get_args
 
-from ..batch import Inputs, Runner
-from ..export import Exported, Layout, export_clips
+from ..batch import Failure, Inputs, Runner
+from ..batch.reading import read_stored
+from ..errors import GaitpipeError
+from ..export.files import Shape, remove_stages, remove_walks, saving_stages, shape_of, write_walks
+from ..export.places import PAGE, Layout, Place, claim_places
+from ..export.replay import refusal_views, replay, walk_views
+from ..output.destinations import exclusive
+from ..output.files import check_replaceable
+from ..pipeline import Outcome, Pipeline
 from ..progress import Notice
+from ..reports.inspection import ClipPictures, InspectionPage, clip_pictures
 from .galleries import damage_notice
+
+
+@dataclass(frozen=True)
+class Exported:
+    outcome: Outcome
+    folders: tuple[Path, ...] = ()
+    """The folder of silhouettes of each of the outcome's walks."""
 
 
 def export(
@@ -18,18 +37,53 @@ def export(
     layout: Layout = "walks",
     size: int | str = 64,
 ) -> Iterator[Exported | Notice]:
-    """Yield each clip's export. The options are those of `export_clips`."""
-    clips = runner.clips(inputs, out=out)
-    work = export_clips(
-        clips,
-        out,
-        runner.pipeline,
-        stages=stages,
-        layout=layout,
-        size=size,
-        jobs=runner.jobs,
-        cancel=runner.cancel,
-    )
-    for done in runner.progress(work, "Exporting", len(clips)):
-        yield from damage_notice(done.outcome.source, done.outcome.damage)
-        yield done
+    """Export each clip into `out`, yielding in order. `out/index.html` is written after the last.
+
+    Args:
+        stages: Also write what each stage made of every frame.
+        layout: `walks` mirrors the input's folders; `opengait` writes `subject/type/view/*.png`.
+        size: Of the silhouettes, such as `128` or `64x44`. `found` leaves each mask where it was.
+    """
+    if layout not in (layouts := get_args(Layout)):
+        raise GaitpipeError(f"There is no layout called {layout!r}. Choose from {', '.join(layouts)}.")
+    if stages and layout == "opengait":
+        raise GaitpipeError(
+            "The opengait layout can't hold the stages, since OpenGait takes every PNG for a silhouette. "
+            "Export them to another folder, in the walks layout."
+        )
+    task = partial(_export_clip, stages=stages, shape=shape_of(size))
+    clips, page = runner.clips(inputs, out=out), InspectionPage()
+    with exclusive(out, runner.cancel):
+        check_replaceable(out / PAGE)
+        places, vacated = claim_places(clips, out, layout)
+        with closing(runner.map(task, [(clip.path.absolute(), places[clip]) for clip in places])) as results:
+            for clip, done in zip(places, runner.progress(results, "Exporting", len(places)), strict=True):
+                outcome, pictures = (done, ClipPictures()) if isinstance(done, Failure) else done
+                outcome = outcome.credited_to(str(clip.path))
+                # A clip that was renamed, or moved to another person, must not stay under its old name too.
+                if (walks := outcome.walks) and (old := vacated.pop((walks[0].digest, walks[0].start), None)):
+                    remove_stages(old)
+                    remove_walks(old)
+                folders = places[clip].walk_folders(walks)
+                page.add(outcome, pictures, folders)
+                yield from damage_notice(outcome.source, outcome.damage)
+                yield Exported(outcome, tuple(out / folder for folder in folders))
+        page.write(out / PAGE)
+
+
+def _export_clip(
+    job: tuple[Path, Place], pipeline: Pipeline, *, stages: bool, shape: Shape
+) -> tuple[Outcome, ClipPictures]:
+    path, place = job
+    outcome = (stored := read_stored(path)) or pipeline.run(path)
+    if outcome.unreadable:
+        # An earlier export may be all that is left of this clip, so it stays.
+        return outcome, ClipPictures()
+    write_walks(outcome.credited_to(str(path)).walks, place, shape)
+    remove_stages(place)
+
+    pipeline = pipeline.corrected(outcome)
+    frames = iter(()) if stored else replay(path, pipeline, bodies=stages)
+    views = walk_views(outcome.walks, saving_stages(frames, place) if stages else frames, exhaust=stages)
+    refusals = [] if outcome.walks else refusal_views(outcome.refusals, path, pipeline)
+    return outcome, clip_pictures(outcome.walks, views, refusals)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..batch import Inputs, Runner
-from ..batch.reading import with_source
 from ..inputs import Clip
 from ..pipeline import Outcome, Pipeline
 from ..progress import check_cancelled
@@ -43,7 +42,7 @@ class JobRunner(Runner):
             runner = replace(runner, pipeline=replace(self.pipeline, on_frame=self._on_frame), cancel=None)
         with closing(runner.read(clips, label)) as outcomes:
             for clip, read in zip(clips, outcomes, strict=True):
-                outcome = with_source(read, self.job.uploads.given_name(clip.path))
+                outcome = read.credited_to(self.job.uploads.given_name(clip.path))
                 self.job.add(clip, self._described(clip, outcome))
                 yield outcome
                 self.job.step = label

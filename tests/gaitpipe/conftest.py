@@ -5,8 +5,6 @@ from pathlib import Path
 import pytest
 
 import gaitpipe
-from gaitpipe.batch import local
-from gaitpipe.batch.reading import with_source
 from gaitpipe.cli import main
 from gaitpipe.inputs import content_digest
 from gaitpipe.pipeline import Pipeline
@@ -22,12 +20,12 @@ def _find_walks_once(pipeline, path):
     key = pipeline.fingerprint, content_digest(Path(path))
     if key not in _outcomes or not _outcomes[key].walks:
         _outcomes[key] = _find_walks(pipeline, path)
-    return with_source(_outcomes[key], str(path))
+    return _outcomes[key].credited_to(str(path))
 
 
 def _hurry(monkeypatch):
     monkeypatch.setattr(Pipeline, "run", _find_walks_once)
-    monkeypatch.setattr(local, "usable_cores", lambda: 1)
+    monkeypatch.setattr("gaitpipe.batch.runner.usable_cores", lambda: 1)
 
 
 @pytest.fixture
@@ -42,7 +40,7 @@ def nothing_is_read(quick, monkeypatch):
     def read_clip(path, pipeline):
         pytest.fail(f"{path} was read")
 
-    monkeypatch.setattr("gaitpipe.batch.mapping.read_clip", read_clip)
+    monkeypatch.setattr("gaitpipe.batch.runner.read_clip", read_clip)
 
 
 @pytest.fixture(scope="session")

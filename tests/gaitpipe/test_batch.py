@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from gaitpipe.batch import local, read_clips
+from gaitpipe.batch import map_clips, read_clips, runner, workers
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.inputs import find_clips
 from gaitpipe.walkfile import encode_walk
@@ -55,14 +55,19 @@ def test_any_number_of_jobs_gives_the_same_outcomes_in_order(tmp_path, monkeypat
     assert [pid == os.getpid() for pid in runs(tmp_path / "0.mp4")] == [True, False]
 
 
+def test_a_function_of_ones_own_is_mapped_and_its_crash_costs_one_item():
+    first, failure, last = map_clips(lambda number, _: 6 // number, iter([2, 0, 3]), FakePipeline(), jobs=1)
+    assert (first, failure.reason.code, last) == (3, "crashed", 2)
+
+
 def test_one_clip_needs_no_pool(tmp_path):
     list(read(write_clips(tmp_path, [1]), jobs=4))
     assert runs(tmp_path / "0.mp4") == [os.getpid()]
 
 
 def test_walk_files_need_no_pool(tmp_path, monkeypatch):
-    monkeypatch.setattr(local, "usable_cores", lambda: 4)
-    monkeypatch.delattr(local, "LocalWorkers")
+    monkeypatch.setattr(runner, "usable_cores", lambda: 4)
+    monkeypatch.delattr(runner, "LocalWorkers")
     for name in ("a.npz", "b.npz"):
         (tmp_path / name).write_bytes(encode_walk(made_up_walk()))
     assert [len(outcome.walks) for outcome in read(tmp_path)] == [1, 1]
@@ -76,7 +81,8 @@ def test_a_dying_worker_costs_one_clip(tmp_path):
 
 
 def test_workers_fill_the_cores_with_one_thread_each_and_bounded_work(tmp_path, monkeypatch):
-    monkeypatch.setattr(local, "usable_cores", lambda: 2)
+    for module in (runner, workers):
+        monkeypatch.setattr(module, "usable_cores", lambda: 2)
     monkeypatch.setenv("OMP_NUM_THREADS", "8")
     outcomes = read(write_clips(tmp_path, ["threads"] * 40))
     assert next(outcomes).reason == "1 1 1"

@@ -9,10 +9,10 @@ import dask
 import psutil
 import pytest
 
-from gaitpipe.batch import read_clips
+from gaitpipe.batch import Runner, read_clips
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.inputs import find_clips
-from gaitpipe.processing import process
+from gaitpipe.usecases.process import process
 from tests.gaitpipe.fakes import FakePipeline, python, runs, wait_until, write_clips
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -53,7 +53,7 @@ def test_every_clip_is_recorded_once_though_a_worker_is_killed(tmp_path, monkeyp
 
     with ThreadPoolExecutor(1) as background:
         killing = background.submit(kill_the_worker)
-        results = list(process(find_clips([Path()]), Path("out"), FakePipeline(), scheduler=scheduler))
+        results = list(process(Path(), Path("out"), Runner(FakePipeline(), scheduler=scheduler)))
         killing.result()
 
     records = json.loads(Path("out/manifest.json").read_bytes())["inputs"]

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gaitpipe.batch import read_clips
+from gaitpipe.batch import Runner, read_clips
 from gaitpipe.errors import GaitpipeError
-from gaitpipe.export import export_clips
 from gaitpipe.inputs import find_clips
 from gaitpipe.pipeline import Pipeline
 from gaitpipe.reports import inspection
 from gaitpipe.reports.pictures import HIGHLIGHT
 from gaitpipe.simulator import Camera, Cyclist, Person, Scene, Walker, write_video
+from gaitpipe.usecases.export import export as exporting
 from gaitpipe.walkfile import save_walk
 from tests.gaitpipe.fakes import FakePipeline, assert_same_walk, made_up_walk, write_clips
 from tests.gaitpipe.pages import Page
@@ -48,7 +48,7 @@ def clip(tmp_path, takes):
 
 
 def export(inputs, out, pipeline=None, *, jobs=1, **options):
-    return list(export_clips(find_clips(inputs), out, pipeline or Pipeline(), jobs=jobs, **options))
+    return list(exporting(inputs, out, Runner(pipeline or Pipeline(), jobs), **options))
 
 
 def export_scripts(folder, orders, out, **options):
@@ -286,7 +286,7 @@ def test_options_that_cannot_work(tmp_path, out, options, message):
     inputs = stored(tmp_path / "in", ["a.npz"])
     export([inputs], out)
     with pytest.raises(GaitpipeError, match=message):
-        list(export_clips(find_clips([inputs]), out, Pipeline(), **options))
+        export([inputs], out, **options)
 
 
 def test_a_clip_moved_to_another_person_leaves_no_walk_under_the_first(tmp_path, out):

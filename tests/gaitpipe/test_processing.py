@@ -4,20 +4,21 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from gaitpipe.batch import Runner
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.inputs import find_clips
-from gaitpipe.processing import process
+from gaitpipe.usecases.process import process
 from gaitpipe.walkfile import load_walk
 from tests.gaitpipe.fakes import FakePipeline, python, runs, wait_until, write_clips
 
 SCRIPT = """
 import sys
 from pathlib import Path
-from gaitpipe.inputs import find_clips
-from gaitpipe.processing import process
+from gaitpipe.batch import Runner
+from gaitpipe.usecases.process import process
 from tests.gaitpipe.fakes import FakePipeline
 
-list(process(find_clips([Path(sys.argv[1])]), Path(sys.argv[2]), FakePipeline(), jobs=1))
+list(process(sys.argv[1], Path(sys.argv[2]), Runner(FakePipeline(), jobs=1)))
 """
 
 
@@ -28,7 +29,7 @@ def out(tmp_path):
 
 def run(out, *inputs, fingerprint="usual", jobs=1):
     """Return whether each clip's result was reused."""
-    results = process(find_clips(inputs, exclude=[out]), out, FakePipeline(fingerprint), jobs=jobs)
+    results = process(inputs, out, Runner(FakePipeline(fingerprint), jobs=jobs))
     return [result.reused for result in results]
 
 

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 import gaitpipe
-from gaitpipe.batch import Runner, mapping
+from gaitpipe.batch import Runner
+from gaitpipe.batch.reading import read_clip
 from gaitpipe.evaluation import Plan
 from gaitpipe.evaluation.figures import Search, summarise
 from gaitpipe.evaluation.protocol import Probe, Split
@@ -91,14 +92,13 @@ def test_cross_validation_never_fits_on_a_probe_or_its_copy(monkeypatch):
 
 
 def test_a_gallery_clip_that_enroll_would_refuse_is_refused(monkeypatch):
-    read_clip = mapping.read_clip
 
     def read_with_company(path, pipeline):
         outcome = read_clip(path, pipeline)
         walks = tuple(replace(walk, accompanied=True) for walk in outcome.walks)
         return replace(outcome, walks=walks) if path.match("walker-a/1/*") else outcome
 
-    monkeypatch.setattr(mapping, "read_clip", read_with_company)
+    monkeypatch.setattr("gaitpipe.batch.runner.read_clip", read_with_company)
     (reason,) = gaitpipe.evaluate(gallery="people", probes="probes", methods="gei+nn").failures.values()
     assert "two people" in reason
 
@@ -112,8 +112,10 @@ def test_walks_that_share_nothing_are_at_chance():
 
 
 def test_all_reads_each_clip_once_and_outlives_methods_that_cannot_be_fitted(cli, monkeypatch):
-    read, read_clip = [], mapping.read_clip
-    monkeypatch.setattr(mapping, "read_clip", lambda path, how: read.append(path) or read_clip(path, how))
+    read = []
+    monkeypatch.setattr(
+        "gaitpipe.batch.runner.read_clip", lambda path, how: read.append(path) or read_clip(path, how)
+    )
     for person in Path("people").iterdir():
         shutil.rmtree(person / "2")
     run = cli(*BOTH[:-1], "all", "--json")

@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 import gaitpipe
-from gaitpipe.batch import mapping
 from gaitpipe.evaluation.patterns import Chooser, Recording
 from gaitpipe.evaluation.protocol import NamedClip
 from gaitpipe.inputs import Clip
@@ -89,7 +88,7 @@ def test_the_passes_in_one_video_are_probed_against_each_other(cli, monkeypatch)
         walks = (made_up_walk(10 * len(passes) + n, start=5.0 * n, digest=str(path)) for n in passes)
         return gaitpipe.Outcome(str(path), tuple(walks))
 
-    monkeypatch.setattr(mapping, "read_clip", read_clip)
+    monkeypatch.setattr("gaitpipe.batch.runner.read_clip", read_clip)
     write_clips(Path("people"), {"a/long.mp4": 3, "b/short.mp4": 2, "c/single.mp4": 1})
     scores = gaitpipe.evaluate("people", methods="gei+nn").scores().query("genuine")
     assert sorted(zip(scores.person, scores["pass"], strict=True)) == [
