@@ -10,7 +10,7 @@ from .api.recognition import verify as verify
 from .api.research import evaluate as evaluate
 from .api.research import features as features
 from .api.research import train as train
-from .enrolment.single import Enrolment as Enrolment
+from .enrolment.clips import Enrolment as Enrolment
 from .errors import GaitpipeError as GaitpipeError
 from .evaluation import Evaluation as Evaluation
 from .evaluation.features import Features as Features

@@ -2,13 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .identification.pairs import Description, describe, linked_groups, pair_scores
+from .identification.description import Description, describe, linked_groups, pair_scores
 from .stages.walk import Walk
 
 SAME_PERSON = 4.0
@@ -18,8 +16,7 @@ People look less like themselves when they walk back, so one person's two direct
 """
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(NamedTuple):
     """What grouping needs of a walk. It is small, so that thousands fit in memory."""
 
     description: Description
@@ -39,28 +36,16 @@ def group_walks(walks: Sequence[Walk]) -> list[int | None]:
 
 
 def group_summaries(walks: Sequence[Summary]) -> list[int | None]:
-    usable = [index for index, walk in enumerate(walks) if not walk.description.is_poor]
-    groups: list[int | None] = [None] * len(walks)
+    usable = {index: walk for index, walk in enumerate(walks) if not walk.description.is_poor}
     if len(usable) < 2:
-        return groups
-    chosen = [walks[index] for index in usable]
-    scores = pair_scores([walk.description for walk in chosen])
+        return [None] * len(walks)
+    descriptions, *facts = zip(*usable.values(), strict=True)
+    clips, starts, ends = map(np.array, facts)
+    at_once = (clips[:, None] == clips) & (clips != "") & (starts[:, None] < ends) & (starts < ends[:, None])
+    scores = pair_scores(descriptions)
     # One pair that can't be one person's must outweigh all the other pairs between two groups.
-    scores[_simultaneous(chosen)] = -scores.size * scores[np.isfinite(scores)].max(initial=SAME_PERSON)
-    labels = linked_groups(scores, SAME_PERSON).tolist()
-    numbers = {
-        label: number for number, (label, size) in enumerate(Counter(labels).most_common(), 1) if size > 1
-    }
-    for index, label in zip(usable, labels, strict=True):
-        groups[index] = numbers.get(label)
-    return groups
-
-
-def _simultaneous(walks: Sequence[Summary]) -> NDArray[np.bool_]:
-    """(n, n): whether two walks are in one clip at one time."""
-    clips = np.array([walk.clip for walk in walks])
-    starts, ends = np.array([(walk.start, walk.end) for walk in walks]).T
-    pairs: NDArray[np.bool_] = (
-        (clips[:, None] == clips) & (clips != "") & (starts[:, None] < ends) & (starts < ends[:, None])
-    )
-    return pairs
+    scores[at_once] = -scores.size * scores[np.isfinite(scores)].max(initial=SAME_PERSON)
+    labels = dict(zip(usable, linked_groups(scores, SAME_PERSON).tolist(), strict=True))
+    largest_first = Counter(labels.values()).most_common()
+    numbers = {label: number for number, (label, size) in enumerate(largest_first, 1) if size > 1}
+    return [numbers.get(labels.get(index)) for index in range(len(walks))]

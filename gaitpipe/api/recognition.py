@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from ..batch import AnyPath, Inputs, Runner
-from ..enrolment.single import Enrolment
+from ..enrolment.clips import Enrolment
 from ..errors import GaitpipeError
 from ..gallery import Gallery
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Result

@@ -42,22 +42,16 @@ def label_clips(
         raise GaitpipeError("Give either a name or a pattern for names, not both.", "name_and_pattern")
     if name is not None:
         return [Labelled(clip, normalise_name(name)) for clip in clips]
+    try:
+        pattern = None if name_from is None else re.compile(name_from)
+    except re.error as error:
+        raise GaitpipeError(f"The pattern {name_from} is not a regular expression: {error}.") from error
     clips = list(clips)
-    if name_from is None:
-        namer = partial(_folder, not_people=_not_people(clips))
-    else:
-        namer = partial(_match, pattern=_compile(name_from))
+    namer = partial(_match, pattern=pattern) if pattern else partial(_folder, not_people=_not_people(clips))
     labelled = [_label(clip, namer) for clip in clips]
     if labelled and not any(each.name for each in labelled):
         raise GaitpipeError(f"{labelled[0].clip.path}: {labelled[0].reason}", code_of(labelled[0].reason))
     return labelled
-
-
-def _compile(name_from: str) -> re.Pattern[str]:
-    try:
-        return re.compile(name_from)
-    except re.error as error:
-        raise GaitpipeError(f"The pattern {name_from} is not a regular expression: {error}.") from error
 
 
 def _label(clip: Clip, namer: Callable[[Clip], str]) -> Labelled:

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..gallery import AlreadyEnrolledError, Entry, Gallery
-from ..identification.description import describe_enrolled
+from ..identification.description import Description, describe, describe_enrolled, pair_scores
 from ..identification.outliers import outliers
-from ..identification.pairs import Description, describe, pair_scores
 from ..models.recognizer import Array
 from ..stages.reason import Reason
 from ..stages.walk import Walk
@@ -35,9 +34,10 @@ def enrol_chosen(gallery: Gallery, name: str, walks: Sequence[Walk]) -> list[int
         return [gallery.add(name, _alone(walks[0]))]
     outcomes: list[int | Reason | None] = []
     with gallery.changing():
-        for walk, doubt in zip(walks, outliers(gallery, name, walks), strict=True):
+        doubts = outliers(gallery, name, walks)
+        for walk in walks:
             try:
-                outcomes.append(doubt or gallery.add(name, _alone(walk)))
+                outcomes.append(doubts.get(walk) or gallery.add(name, _alone(walk)))
             except AlreadyEnrolledError as error:
                 outcomes.append(error.reason)
     return outcomes
@@ -45,9 +45,9 @@ def enrol_chosen(gallery: Gallery, name: str, walks: Sequence[Walk]) -> list[int
 
 def teach(gallery: Gallery, name: str, walks: Sequence[Walk]) -> dict[int, Walk]:
     """Enrol the few of one person's walks that add most to what is known of them, and return them by id."""
-    walks = [walk for walk in walks if not gallery.find(walk)]
-    walks = [walk for walk, doubt in zip(walks, outliers(gallery, name, walks), strict=True) if not doubt]
-    if not walks:
+    new = [walk for walk in walks if not gallery.find(walk)]
+    doubts = outliers(gallery, name, new)
+    if not (walks := [walk for walk in new if walk not in doubts]):
         return {}
     known = [description for _, description in _described(gallery, name)]
     scores = pair_scores([*map(describe, walks), *known])[: len(walks)]

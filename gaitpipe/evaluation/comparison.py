@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..batch import Runner
-from ..enrolment.single import SECOND_PERSON
+from ..enrolment.clips import SECOND_PERSON
 from ..errors import GaitpipeError
 from ..inputs import Clip
 from ..methods import Method

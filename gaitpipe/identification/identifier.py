@@ -3,22 +3,21 @@
 import sqlite3
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ..errors import GaitpipeError
-from ..gallery import Gallery
-from ..methods import AUTO, AnyMethod, resolve_method
-from ..models.recognizer import Array
+from ..gallery import Gallery, name_key, normalise_name
+from ..methods import AUTO, AnyMethod, Method, resolve_method
+from ..models.recognizer import Array, Recognizer
 from ..pipeline import Outcome
 from ..stages.templates.signature import Signature
 from ..stages.walk import Walk
-from .description import describe
+from .description import describe, describe_enrolled
 from .doubts import UNCONFIRMED, reason_for
-from .enrolled import Enrolled
-from .matcher import DEFAULT_FALSE_MATCH_RATE
-from .result import Candidate, Result
+from .matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher, finite
+from .result import Candidate, Result, of_clip
 
 
 class Identifier:
@@ -43,12 +42,12 @@ class Identifier:
             raise GaitpipeError(
                 f"The false match rate must be between 0 and 1, not {false_match_rate}. 1% is 0.01."
             )
-        self.method = resolve_method(method)
-        self._false_match_rate, self._closed_set = false_match_rate, closed_set
+        self.method, self._closed_set = resolve_method(method), closed_set
         self._gallery = gallery.path.absolute() if gallery.path else gallery
         # It keeps to the network that is in use now, so it never compares one's samples with another's.
         self._signature = Signature()
-        self._enrolled = Enrolled(gallery, self.method, false_match_rate, self._signature)
+        self._fit = partial(_Enrolled, self.method, false_match_rate, self._signature)
+        self._enrolled = self._fit(gallery)
 
     @property
     def subjects(self) -> list[str]:
@@ -87,34 +86,18 @@ class Identifier:
 
     def results(self, outcome: Outcome, *, top: int = 3, name: str | None = None) -> list[Result]:
         """One result for each of a clip's walks, or one that says why it has none. With `name`, verifies."""
-        results = [self._result([walk], top=top, claim=name) for walk in outcome.walks] or [
-            Result(
-                source=outcome.source,
-                decision="unreadable" if outcome.unreadable else "no_walk",
-                method=self.method.name,
-                reason=outcome.reason,
-                walks=0,
-            )
-        ]
-        return [
-            replace(
-                result,
-                damage=outcome.damage,
-                file=None if result.source == outcome.source else outcome.source,
-            )
-            for result in results
-        ]
+        results = [self._result([walk], top=top, claim=name) for walk in outcome.walks]
+        return of_clip(outcome, results, self.method.name)
 
     def _opened(self) -> AbstractContextManager[Gallery]:
         """A file is opened afresh, so that this works from any thread and after closing."""
-        return (
-            nullcontext(self._gallery) if isinstance(self._gallery, Gallery) else Gallery.open(self._gallery)
-        )
+        gallery = self._gallery
+        return nullcontext(gallery) if isinstance(gallery, Gallery) else Gallery.open(gallery)
 
-    def _current(self) -> Enrolled:
+    def _current(self) -> "_Enrolled":
         if self.stale:
             with self._opened() as gallery:
-                self._enrolled = Enrolled(gallery, self.method, self._false_match_rate, self._signature)
+                self._enrolled = self._fit(gallery)
         return self._enrolled
 
     def _result(self, walks: Sequence[Walk], *, top: int = 1, claim: str | None = None) -> Result:
@@ -157,3 +140,43 @@ class Identifier:
             votes=votes,
             walks=len(walks),
         )
+
+
+class _Enrolled:
+    """A gallery as it was when a method was fitted on it."""
+
+    def __init__(self, method: Method, rate: float, signature: Signature, gallery: Gallery) -> None:
+        self.revision, self._template = gallery.revision, method.template
+        if method.recognizer.max_walks:
+            method.check_size(len(gallery.entries()))
+        own = {} if method.name == AUTO else {e.id: each for e, each in gallery.samples(method.template)}
+        # Another process may have changed the gallery between the two readings.
+        described = describe_enrolled(gallery, signature)
+        walks = [walk for walk in described if method.name == AUTO or walk[0].id in own]
+        if not walks:
+            raise GaitpipeError(f"Nobody is enrolled in {gallery.path or 'the gallery'}.", "empty_gallery")
+        self.matcher = OpenSetMatcher([(entry.name, walk) for entry, walk in walks], rate)
+        self._recognizer: Recognizer | None = None
+        if own:
+            samples = [own[entry.id] for entry, _ in walks]
+            labels = self.matcher.labels.repeat(list(map(len, samples)))
+            self._recognizer = method.fit(np.concatenate(samples), labels)
+
+    def number_of(self, name: str) -> int:
+        """A name's place among the subjects. Its case matters only where two names differ in nothing else."""
+        subjects = self.matcher.subjects
+        alike = [each for each in subjects if name_key(each) == name_key(name)]
+        if len(found := [each for each in alike if each == normalise_name(name)] or alike) != 1:
+            raise GaitpipeError(f"Nobody called {name!r} is enrolled.", "no_such_person")
+        return subjects.index(found[0])
+
+    def own_scores(self, walks: Sequence[Walk]) -> tuple[Array, dict[str, str] | None] | None:
+        """For a method other than the default: its mean scores, and whom each region chose if it votes."""
+        if self._recognizer is None:
+            return None
+        samples = [self._template(walk) for walk in walks]
+        scores = np.mean([finite(self._recognizer.similarity(each)).mean(axis=0) for each in samples], axis=0)
+        if not hasattr(self._recognizer, "votes"):
+            return scores, None
+        votes, subjects = self._recognizer.votes(np.concatenate(samples)), self.matcher.subjects
+        return scores, {region: subjects[np.bincount(labels).argmax()] for region, labels in votes.items()}

@@ -1,5 +1,6 @@
 """Decide whose some walks are. Every name that gaitpipe gives is decided here, on arrays alone."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -57,10 +58,11 @@ class OpenSetMatcher:
     ) -> None:
         names, descriptions = zip(*walks, strict=True)
         self.subjects: list[str] = sorted(set(names))
-        numbers = {name: number for number, name in enumerate(self.subjects)}
-        self._labels = np.array([numbers[name] for name in names])
-        self._samples = np.array([each.sample for each in descriptions])
-        self._recognizer = FusedMatcher().fit(self._samples, self._labels)
+        self.labels = np.array([bisect_left(self.subjects, name) for name in names])
+        """Each walk's place among the subjects."""
+        samples = np.array([each.sample for each in descriptions])
+        self._recognizer = FusedMatcher().fit(samples, self.labels)
+        self._conditions = samples[:, -1:].copy()
         self._rate = false_match_rate
 
     def threshold(self, *, claimed: bool = False, rate: float | None = None) -> float:
@@ -91,9 +93,8 @@ class OpenSetMatcher:
         heated = np.logaddexp.reduce(self.scores(probes) / _POOLING_TEMPERATURE) - np.log(len(probes))
         scores = _POOLING_TEMPERATURE * heated
         subject = int(scores.argmax()) if subject is None else subject
-        return Verdict(
-            scores, subject, self.threshold(claimed=claimed), self._doubt(probes, scores, subject, claimed)
-        )
+        doubt = self._doubt(probes, scores, subject, claimed)
+        return Verdict(scores, subject, self.threshold(claimed=claimed), doubt)
 
     def _doubt(
         self, probes: Sequence[Description], scores: Array, subject: int, claimed: bool
@@ -106,7 +107,7 @@ class OpenSetMatcher:
                 return "too_close"
             return None if score > rival else "someone_else"
         samples = np.array([probe.sample for probe in probes])
-        if view_gaps(samples, self._samples[self._labels == subject]).min() > _OTHER_VIEW:
+        if view_gaps(samples, self._conditions[self.labels == subject]).min() > _OTHER_VIEW:
             return "other_view"
         if score > self.threshold(claimed=claimed, rate=_NEAR_MISS_RATE):
             return "near_miss"

@@ -10,14 +10,13 @@ from itertools import combinations, compress
 
 import numpy as np
 
-from ..gallery import Gallery
+from ..gallery import Gallery, Who
 from ..models.recognizer import Array
 from ..stages.reason import Reason
 from ..stages.walk import Walk
-from .description import Description, describe, describe_enrolled
+from .description import Description, describe, describe_enrolled, linked_groups, pair_scores, similar_views
 from .doubts import reason_for
 from .matcher import OpenSetMatcher
-from .pairs import linked_groups, pair_scores, similar_views
 
 _SAME_PERSON = 1.5
 """The pair score that links two walks. Lower lets more passers-by in, and higher drops more true passes."""
@@ -40,42 +39,32 @@ _MANY_PEOPLE = Reason(
 )
 
 
-def outliers(gallery: Gallery, name: str, walks: Sequence[Walk]) -> list[Reason | None]:
-    """For each of one person's new walks, why it should be left out, or None to enrol it."""
-    reasons = [
-        reason_for("poor_quality", walk, claimed=False) if describe(walk).is_poor else None for walk in walks
-    ]
-    new = [index for index, reason in enumerate(reasons) if reason is None]
-    entries = gallery.entries(name)
-    known = [walks[index] for index in new] + [gallery.walk(entry.id) for entry in entries[-_ENROLLED_WALKS:]]
+def outliers(gallery: Gallery, who: Who, walks: Sequence[Walk]) -> dict[Walk, Reason]:
+    """Those of one person's new walks that should be left out, each with the reason."""
+    poor = {walk: reason_for("poor_quality", walk, claimed=False) for walk in walks if describe(walk).is_poor}
+    new = [walk for walk in walks if walk not in poor]
+    known = new + [gallery.walk(entry.id) for entry in gallery.entries(who)[-_ENROLLED_WALKS:]]
     if not new or len(known) < 2:
-        return reasons
+        return poor
 
     descriptions = [describe(walk) for walk in known]
     scores = pair_scores(descriptions)
     groups = linked_groups(scores, _SAME_PERSON)
-    doubted = _passers_by(groups, scores, _comparable(known, descriptions))
-    doubted = _enrolled_as_others(gallery, name, groups, descriptions) | doubted
+    doubted = _passers_by(groups, scores, _of_one_way(known) & similar_views(descriptions))
+    doubted = _enrolled_as_others(gallery, who, groups, descriptions) | doubted
 
-    found = [doubted.get(group) for group in groups[: len(new)]]
-    passes = Counter(walks[index].digest for index in new)
-    strays = Counter(
-        walks[i].digest for i, why in zip(new, found, strict=True) if why in (_PASSER_BY, _MANY_PEOPLE)
-    )
-    for index, reason in zip(new, found, strict=True):
-        clip = walks[index].digest
-        reasons[index] = _MANY_PEOPLE if 2 * strays[clip] > passes[clip] > 1 else reason
-    return reasons
+    found = {walk: doubted[group] for walk, group in zip(new, groups, strict=False) if group in doubted}
+    passes = Counter(walk.digest for walk in new)
+    strays = Counter(walk.digest for walk in new if found.get(walk) in (_PASSER_BY, _MANY_PEOPLE))
+    crowded = {walk: _MANY_PEOPLE for walk in new if 2 * strays[walk.digest] > passes[walk.digest] > 1}
+    return found | crowded | poor
 
 
-def _comparable(walks: Sequence[Walk], descriptions: Sequence[Description]) -> Array:
-    """(n, n): which walks are from one clip, in one direction and from one view."""
-    clips, directions = (
-        np.array([walk.digest for walk in walks]),
-        np.array([walk.direction for walk in walks]),
-    )
-    comparable: Array = (clips[:, None] == clips) & (clips != "") & (directions[:, None] == directions)
-    return comparable & similar_views(descriptions)
+def _of_one_way(walks: Sequence[Walk]) -> Array:
+    """(n, n): which walks are from one clip, and in one direction."""
+    clips, directions = np.array([(walk.digest, walk.direction) for walk in walks]).T
+    pairs: Array = (clips[:, None] == clips) & (clips != "") & (directions[:, None] == directions)
+    return pairs
 
 
 def _passers_by(groups: Array, scores: Array, comparable: Array) -> dict[int, Reason]:
@@ -98,7 +87,7 @@ def _passers_by(groups: Array, scores: Array, comparable: Array) -> dict[int, Re
 
 
 def _enrolled_as_others(
-    gallery: Gallery, name: str, groups: Array, descriptions: Sequence[Description]
+    gallery: Gallery, who: Who, groups: Array, descriptions: Sequence[Description]
 ) -> dict[int, Reason]:
     """The groups whose walks all pass for one other enrolled person, unless that holds for every group.
 
@@ -106,7 +95,7 @@ def _enrolled_as_others(
     """
     if len(numbers := np.unique(groups).tolist()) < 2:
         return {}
-    person = gallery.person(name)
+    person = gallery.person(who)
     others = [(e.name, walk) for e, walk in describe_enrolled(gallery) if not person or e.person != person.id]
     if not others:
         return {}

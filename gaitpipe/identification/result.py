@@ -1,8 +1,10 @@
 """The answer for one walk, or for one clip without any."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Literal
 
+from ..outcome import Outcome
 from ..stages.reason import Reason, code_of
 
 Decision = Literal["match", "unknown", "no_walk", "unreadable"]
@@ -53,6 +55,18 @@ class Result:
         return asdict(self) | {"candidates": candidates, "code": self.code}
 
     def _repr_html_(self) -> str:
-        from .notebook import result_html
+        from jinja2 import Template
 
-        return result_html(self.record())
+        page = Template(Path(__file__).with_suffix(".html").read_text("utf-8"), autoescape=True)
+        return str(page.render(result=self))
+
+
+def of_clip(outcome: Outcome, results: list[Result], method: str) -> list[Result]:
+    """The `results` of a clip's walks with what is known of the clip, or one that says why it has none."""
+    source, damage = outcome.source, outcome.damage
+    decision: Decision = "unreadable" if outcome.unreadable else "no_walk"
+    refusal = Result(source=source, decision=decision, method=method, reason=outcome.reason, walks=0)
+    return [
+        replace(each, damage=damage, file=None if each.source == source else source)
+        for each in results or [refusal]
+    ]

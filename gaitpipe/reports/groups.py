@@ -5,17 +5,19 @@ Its pictures lie in each group's own folder, so that deleting the folder of some
 
 import os
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import quote
 
 from PIL import Image
 
+from ..inputs import UNGROUPED
 from ..output.files import clear_ours, writing
 from ..stages.arrays import Gray
+from ..stages.decode import DecodedFrame
 from ..stages.walk import Walk
 from .page import write_page
-from .pictures import LOOP_FRAMES, loop_strip
+from .pictures import loop_strip, scene_pictures
 
 MOST_SHOWN = 48
 """Walks of one group. Each takes about 5 kB."""
@@ -25,53 +27,43 @@ _PICTURES = ".pictures"
 """Hidden, or they would be taken for the frames of a clip."""
 
 
-class _Shown(NamedTuple):
-    source: str
-    start: float
-    end: float
-    time: str | None
-    direction: str
-    period: float
-    loop: str
-    scene: str | None
-
-
 class GroupsPage:
     """Is given one walk at a time, and keeps only small pictures of it."""
 
-    def __init__(self, path: Path, ungrouped_folder: str) -> None:
-        self._path, self._ungrouped_folder = path, ungrouped_folder
+    def __init__(self, path: Path) -> None:
+        self._path = path
         for earlier in list(path.parent.glob(f"*/{_PICTURES}")):
             clear_ours(earlier, "*.webp")
             clear_ours(earlier.parent)
-        self._shown: defaultdict[str | None, list[_Shown]] = defaultdict(list)
-        self._sizes: Counter[str | None] = Counter()
+        self._shown: defaultdict[str, list[dict[str, object]]] = defaultdict(list)
+        self._sizes: Counter[str] = Counter()
 
-    def wants_scene(self, group: str | None) -> bool:
-        return group is not None and self._sizes[group] < MOST_SCENES
-
-    def add(self, group: str | None, walk: Walk, scene: Gray | None = None) -> None:
-        self._sizes[group] += 1
-        if self._sizes[group] <= MOST_SHOWN:
-            loop = self._save(group, "cycle", loop_strip(walk))
-            photograph = None if scene is None else self._save(group, "scene", scene)
-            facts = walk.source, walk.start, walk.end, walk.time, walk.direction, walk.period
-            self._shown[group].append(_Shown(*facts, loop, photograph))
+    def add(self, folder: str, walk: Walk, footage: Iterable[DecodedFrame]) -> None:
+        """With `footage`, a group's first walks are shown in their scene too."""
+        self._sizes[folder] += 1
+        if self._sizes[folder] <= MOST_SHOWN:
+            shown = {
+                key: getattr(walk, key) for key in ("source", "start", "end", "time", "direction", "period")
+            }
+            self._shown[folder].append(shown | {"loop": self._save(folder, "cycle", loop_strip(walk))})
+        if folder != UNGROUPED and self._sizes[folder] <= MOST_SCENES:
+            for scene in scene_pictures([walk], footage).values():
+                self._shown[folder][-1]["scene"] = self._save(folder, "scene", scene)
 
     def write(self) -> None:
+        groups = sorted(self._sizes.keys() - {UNGROUPED}, key=lambda name: (len(name), name))
         write_page(
             self._path,
             "groups.html",
-            groups=sorted(filter(None, self._sizes), key=lambda name: (len(name), name)),
+            groups=groups,
             shown=self._shown,
             sizes=self._sizes,
-            ungrouped_folder=self._ungrouped_folder,
-            loop_frames=LOOP_FRAMES,
+            ungrouped=UNGROUPED,
         )
 
-    def _save(self, group: str | None, kind: str, picture: Gray) -> str:
+    def _save(self, folder: str, kind: str, picture: Gray) -> str:
         """Return the picture's address, relative to the page."""
-        place = f"{group or self._ungrouped_folder}/{_PICTURES}/{kind}-{self._sizes[group]}.webp"
+        place = f"{folder}/{_PICTURES}/{kind}-{self._sizes[folder]}.webp"
         with writing(self._path.parent / place) as draft:
             Image.fromarray(picture).save(draft, quality=70, method=2)
         return quote(os.fsencode(place))

@@ -2,45 +2,31 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 
-from ..gallery import Entry, Gallery
+from ..gallery import Gallery
 from ..identification.result import Result
 from ..stages.arrays import Gray
 from ..stages.decode import DecodedFrame
 from ..stages.walk import Walk
 from .page import picture_uri, write_page
-from .pictures import LOOP_FRAMES, energy_image, loop_strip, scene_pictures
+from .pictures import energy_image, loop_strip, scene_pictures
 
 MOST_CANDIDATES = 10
 _WALKS_COMPARED = 6
 """Of each candidate, to find one that looks like the probe."""
 
 
-@dataclass(frozen=True)
-class _Probe:
-    """Pictures are data URIs, which take a small part of the memory that the walk's masks do."""
-
-    result: Result
-    heading: str = ""
-    period: float = 0
-    loop: str = ""
-    gei: str = ""
-    scene: str | None = None
-    portraits: Sequence[str | None] = ()
-    """One for each candidate shown. None for a person who has left the gallery meanwhile."""
-
-
 class IdentificationPage:
-    """Keeps only small pictures of the walks that it is given."""
+    """Keeps only small pictures of the walks that it is given, as data URIs."""
 
-    def __init__(self, gallery: Gallery) -> None:
-        self._gallery, self._portraits = gallery, _Portraits(gallery)
-        self._probes: list[_Probe] = []
+    def __init__(self, path: Path, gallery: Gallery) -> None:
+        self._path, self._gallery = path, gallery
+        self._enrolled_image = lru_cache(maxsize=4096)(lambda walk_id: energy_image(gallery.walk(walk_id)))
+        self._probes: list[tuple[Result, dict[str, object] | None]] = []
 
     def add(
         self, answers: Sequence[tuple[Walk | None, Result]], footage: Iterable[DecodedFrame] = ()
@@ -48,61 +34,40 @@ class IdentificationPage:
         """Add one clip's results, each with its walk if it has one. With `footage`, scenes are shown too."""
         scenes = scene_pictures([walk for walk, _ in answers if walk], footage)
         for walk, result in answers:
-            if walk is None:
-                self._probes.append(_Probe(result))
-                continue
-            image, shown = energy_image(walk), result.candidates[:MOST_CANDIDATES]
-            probe = _Probe(
-                result,
-                walk.heading,
-                walk.period,
-                loop=picture_uri(loop_strip(walk), lossy=True),
-                gei=picture_uri(image),
-                scene=picture_uri(scenes[walk], lossy=True) if walk in scenes else None,
-                portraits=[self._portraits.nearest(each.subject, walk, image) for each in shown],
-            )
-            self._probes.append(probe)
+            self._probes.append((result, self._shown(walk, result, scenes.get(walk)) if walk else None))
 
-    def write(self, path: Path) -> None:
-        results = [probe.result for probe in self._probes]
+    def write(self) -> None:
+        results = [result for result, _ in self._probes]
+        scores = [each.score for result in results for each in result.candidates[:MOST_CANDIDATES]]
+        scores += [result.threshold for result in results if result.threshold is not None]
+        ends = min(scores, default=0), max(scores, default=0)
         write_page(
-            path,
+            self._path,
             "identification.html",
             probes=self._probes,
-            scale=_Scale(results),
+            # All probes share one axis, in percent. Scores have no natural zero.
+            scale=partial(np.interp, xp=ends, fp=(4, 96)),
             decisions=Counter(result.decision for result in results),
             methods=sorted({result.method for result in results}),
             people=len(self._gallery.people()),
-            loop_frames=LOOP_FRAMES,
         )
 
+    def _shown(self, walk: Walk, result: Result, scene: Gray | None) -> dict[str, object]:
+        image, candidates = energy_image(walk), result.candidates[:MOST_CANDIDATES]
+        return {
+            "heading": walk.heading,
+            "period": walk.period,
+            "loop": picture_uri(loop_strip(walk), lossy=True),
+            "gei": picture_uri(image),
+            "scene": None if scene is None else picture_uri(scene, lossy=True),
+            "portraits": [self._portrait(each.subject, walk, image) for each in candidates],
+        }
 
-class _Portraits:
-    """Enrolled people's GEIs."""
-
-    def __init__(self, gallery: Gallery) -> None:
-        self._gallery = gallery
-        self._image = lru_cache(maxsize=4096)(lambda walk_id: energy_image(gallery.walk(walk_id)))
-
-    def nearest(self, name: str, probe: Walk, probe_image: Gray) -> str | None:
-        def promise(entry: Entry) -> tuple[bool, float]:
-            return entry.heading == probe.heading, entry.quality
-
-        entries = sorted(self._gallery.entries(name), key=promise, reverse=True)[:_WALKS_COMPARED]
-        images = [self._image(entry.id) for entry in entries]
-        if not images:
-            return None
-        return picture_uri(min(images, key=lambda image: np.square(image - probe_image.astype(int)).sum()))
-
-
-class _Scale:
-    """Places a score on the one axis that all probes share, in percent. Scores have no natural zero."""
-
-    def __init__(self, results: Sequence[Result]) -> None:
-        values = [each.score for result in results for each in result.candidates[:MOST_CANDIDATES]]
-        values += [result.threshold for result in results if result.threshold is not None]
-        finite = [value for value in values if np.isfinite(value)]
-        self._ends = min(finite, default=0), max(finite, default=0)
-
-    def __call__(self, score: float) -> float:
-        return round(float(np.interp(score, self._ends, (4, 96))), 1)
+    def _portrait(self, name: str, probe: Walk, image: Gray) -> str | None:
+        """The person's energy image that is most like the probe's. None if they have left the gallery."""
+        entries = sorted(
+            self._gallery.entries(name), key=lambda each: (each.heading != probe.heading, -each.quality)
+        )
+        images = [self._enrolled_image(entry.id) for entry in entries[:_WALKS_COMPARED]]
+        nearest = min(images, key=lambda each: np.square(each - image.astype(int)).sum(), default=None)
+        return None if nearest is None else picture_uri(nearest)

@@ -1,47 +1,33 @@
 """The page that shows, for each clip of an export, what was seen and what was made of it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+import numpy as np
 from markupsafe import Markup
 
 from ..pipeline import Outcome
 from ..stages.arrays import Gray
+from ..stages.gait.cycle import leg_balance, leg_width
 from ..stages.gait.refusal import Refusal
 from ..stages.geometry import Box
-from ..stages.templates.ellipses import Ellipse, key_poses, seven_ellipses
+from ..stages.templates.ellipses import key_poses, seven_ellipses
 from ..stages.walk import Walk
-from .cycle_chart import CycleChart
 from .page import picture_uri, render, write_page
-from .pictures import LOOP_FRAMES, close_up, energy_image, loop_strip, shown_index
+from .pictures import close_up, energy_image, loop_strip, shown_index
 
 DETAIL_BYTES = 12_000_000
 """Once the page is this large, further walks are shown in brief."""
-
-
-@dataclass(frozen=True)
-class Pose:
-    name: str
-    picture: str
-    ellipses: dict[str, Ellipse]
-
-
-@dataclass(frozen=True)
-class WalkPictures:
-    """Pictures are data URIs, which are small enough to pass between processes and to keep."""
-
-    moment: float
-    stages: dict[str, str]
-    loop: str
-    gei: str
-    poses: list[Pose]
-    chart: CycleChart
+_MOST_POINTS = 600
 
 
 @dataclass(frozen=True)
 class ClipPictures:
-    walks: Sequence[WalkPictures] = ()
+    """Pictures are data URIs, which are small enough to pass between processes and to keep."""
+
+    walks: Sequence[dict[str, object]] = ()
     refusals: Sequence[tuple[Refusal | None, str]] = ()
 
 
@@ -88,21 +74,42 @@ class InspectionPage:
             refused=self._refused,
             walks=self._walks,
             in_brief=self._in_brief,
-            loop_frames=LOOP_FRAMES,
         )
 
 
-def _walk_pictures(walk: Walk, views: dict[str, Gray]) -> WalkPictures:
+def _walk_pictures(walk: Walk, views: dict[str, Gray]) -> dict[str, object]:
     index = shown_index(walk)
     mask = walk.masks[index]
     stages = views | {"mask": close_up(mask, Box(0, 0, mask.shape[1], mask.shape[0]))}
     steps = key_poses(walk.silhouettes, walk.phase)
     poses = zip(("Feet apart", "Feet together"), steps[len(steps) // 2], strict=True)
-    return WalkPictures(
-        moment=float(walk.times[index]),
-        stages={name: picture_uri(picture, lossy=True) for name, picture in stages.items()},
-        loop=picture_uri(loop_strip(walk), lossy=True),
-        gei=picture_uri(energy_image(walk)),
-        poses=[Pose(name, picture_uri(pose, lossy=True), seven_ellipses(pose)) for name, pose in poses],
-        chart=CycleChart.of(walk),
-    )
+    return {
+        "moment": float(walk.times[index]),
+        "stages": {name: picture_uri(picture, lossy=True) for name, picture in stages.items()},
+        "loop": picture_uri(loop_strip(walk), lossy=True),
+        "gei": picture_uri(energy_image(walk)),
+        "poses": [(name, picture_uri(pose, lossy=True), seven_ellipses(pose)) for name, pose in poses],
+        "chart": cycle_chart(walk),
+    }
+
+
+def cycle_chart(walk: Walk) -> dict[str, object]:
+    """Lay out the legs' signal for SVG, from 0 to 100 rightward and downward.
+
+    Its `path` is broken where frames were left out. `steps` are the double supports, and `cycles` the left
+    and right of every other cycle.
+    """
+    signal = (leg_width if walk.heading == "sideways" else leg_balance)(walk.silhouettes)
+    across = 100 * (walk.times - walk.start) / (walk.end - walk.start)
+    down = 90 - 80 * (signal - signal.min()) / (np.ptp(signal) or 1)
+    stride = math.ceil(len(across) / _MOST_POINTS)
+    xs, ys = across[::stride], down[::stride]
+    moves = np.where(np.diff(xs, prepend=-np.inf) > 3 * np.median(np.diff(xs)), "M", "L")
+    first, last = walk.phase[[0, -1]]
+    steps = np.arange(math.ceil(2 * first), math.floor(2 * last) + 1) / 2
+    cycles = np.arange(math.floor(first), math.ceil(last), 2)[:, None] + np.array([0, 1])
+    return {
+        "path": "".join(map("{}{:.1f} {:.0f}".format, moves, xs, ys)),
+        "steps": np.interp(steps, walk.phase, across).round(1).tolist(),
+        "cycles": np.interp(cycles, walk.phase, across).round(1).tolist(),
+    }

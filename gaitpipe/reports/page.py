@@ -11,6 +11,7 @@ from PIL import Image
 
 from ..output.files import write_text
 from ..stages.arrays import Gray
+from .pictures import LOOP_FRAMES
 
 
 def write_page(path: Path, template: str, /, **context: object) -> None:
@@ -43,9 +44,6 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["counted"] = _counted
+    templates.filters["counted"] = lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 's'}"
+    templates.globals["loop_frames"] = LOOP_FRAMES
     return templates
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,13 +1,16 @@
 """Small pictures of a walk, and of the frames that it came from."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 import cv2
 import numpy as np
 
+from ..inputs import Clip
+from ..pipeline import Pipeline
 from ..stages.arrays import Gray
-from ..stages.decode import DecodedFrame
+from ..stages.decode import DecodedFrame, UnreadableError
 from ..stages.geometry import Box, halve, scaling, warp
 from ..stages.templates.gei import GaitEnergyImage
 from ..stages.walk import Walk
@@ -61,16 +64,21 @@ def close_up(picture: Gray, box: Box) -> Gray:
     return warp(picture, scaling(zoom, x - zoom * columns / 2, y - zoom * rows / 2), CLOSE_UP, outside=0)
 
 
+def colour_frames(clip: Clip, pipeline: Pipeline) -> Iterator[DecodedFrame]:
+    """Stored walks and masks have no scene to show. The outcome of an unreadable clip says so already."""
+    with suppress(UnreadableError):
+        if not clip.is_stored_walk and not (footage := pipeline.open(clip.path, colour=True)).is_masks:
+            yield from footage
+
+
 def scene_pictures(walks: Sequence[Walk], footage: Iterable[DecodedFrame]) -> dict[Walk, Gray]:
     """The `overview` of each walk's shown frame, with the walker marked."""
     waiting = sorted(((walk, shown_index(walk)) for walk in walks), key=lambda each: -each[0].times[each[1]])
-    pictures = {}
-    for frame in footage:
+    pictures, frames = {}, iter(footage)
+    while waiting and (frame := next(frames, None)):
         while waiting and frame.time >= waiting[-1][0].times[waiting[-1][1]]:
             walk, index = waiting.pop()
             pictures[walk] = overview(frame.picture, Box(*walk.boxes[index].tolist()))
-        if not waiting:
-            break
     return pictures
 
 

@@ -6,9 +6,8 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from ..batch import AnyPath, Inputs, Runner
-from ..enrolment.bulk import enroll_clips
+from ..enrolment.clips import Enrolment, enroll_clips
 from ..enrolment.labels import Labelled, label_clips
-from ..enrolment.single import Enrolment
 from ..gallery import Gallery, normalise_camera
 from ..identification.review import look_alikes
 from ..progress import Notice

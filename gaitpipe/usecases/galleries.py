@@ -7,9 +7,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ..batch import AnyPath, Runner
-from ..enrolment.bulk import enroll_clips
+from ..enrolment.clips import Enrolment, enroll_clips
 from ..enrolment.labels import label_clips
-from ..enrolment.single import Enrolment
 from ..errors import GaitpipeError
 from ..gallery import Gallery, name_key
 from ..progress import Notice

@@ -5,13 +5,13 @@ import os
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Container, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from ..batch import AnyPath, Inputs, Runner
 from ..grouping import Summary, group_summaries
@@ -21,9 +21,7 @@ from ..output.files import check_replaceable, clear_ours, is_ours, safe_name, wr
 from ..pipeline import Outcome
 from ..progress import Notice, check_cancelled
 from ..reports.groups import GroupsPage
-from ..reports.pictures import scene_pictures
-from ..stages.arrays import Gray
-from ..stages.decode import UnreadableError
+from ..reports.pictures import colour_frames
 from ..stages.walk import Walk
 from ..walkfile import decode_walk, encode_walk, save_walk
 from .galleries import damage_notice
@@ -46,27 +44,16 @@ class Grouped:
 
     def record(self) -> dict[str, object]:
         """Plain values, for JSON."""
-        walk = self.walk
-        return {
-            "source": walk.source,
-            "start": walk.start,
-            "end": walk.end,
-            "time": walk.time,
-            "direction": walk.direction,
-            "group": self.group,
-            "file": str(self.file),
-            "damage": self.damage,
-        }
+        facts = {key: getattr(self.walk, key) for key in ("source", "start", "end", "time", "direction")}
+        return facts | {"group": self.group, "file": str(self.file), "damage": self.damage}
 
 
-@dataclass(frozen=True)
-class _Found:
+class _Found(NamedTuple):
     """A walk that waits in a temporary file until all are sorted."""
 
     summary: Summary
-    name: str
-    place: tuple[int, int]
-    """Its offset and length there."""
+    offset: int
+    length: int
     clip: Clip
     outcome: Outcome
     """Without its walks."""
@@ -87,36 +74,40 @@ def group(
         found = yield from _find(clips, runner, spool)
         if not found:
             return
-        earlier, placed = _earlier_copies(out, {each.name for each in found})
+        earlier, placed = _earlier_copies(out, found)
         written = set((out / _SORTED).read_text().split()) if is_ours(out / _SORTED) else set()
-        deleted = {each.name for each in found if _mark_in(each.name) in written} - {*earlier, *placed}
-        if deleted:
+        if deleted := (found.keys() & written) - {*earlier, *placed}:
             yield Notice(
                 "deleted",
                 f"the walks that you deleted from {out} stay out, {len(deleted)} in all. "
                 "To sort them again, use another folder.",
             )
-        found = [each for each in found if each.name not in deleted]
-        numbers = group_summaries([each.summary for each in found])
+        marks = [mark for mark in found if mark not in deleted]
+        numbers = dict(zip(marks, group_summaries([found[mark].summary for mark in marks]), strict=True))
         check_cancelled(runner.cancel)
-        needed = {n for each, n in zip(found, numbers, strict=True) if n and each.name not in placed}
-        folders = dict(zip(sorted(needed), _free_folders(out, leaving=earlier), strict=False))
-        page = GroupsPage(out / PAGE, UNGROUPED)
-        for each, number in zip(found, numbers, strict=True):
-            walk = _load(spool, each)
-            file = placed.get(each.name) or _write(walk, each.name, out, folders[number] if number else None)
-            for old in earlier[each.name] - {file}:
+        needed = sorted({number for mark, number in numbers.items() if number and mark not in placed})
+        folders = dict(zip(needed, _free_folders(out, leaving=earlier), strict=False))
+        page = GroupsPage(out / PAGE)
+        for mark, number in numbers.items():
+            _, offset, length, clip, outcome = found[mark]
+            spool.seek(offset)
+            walk = decode_walk(io.BytesIO(spool.read(length)), name=outcome.source, remedy="Check the disk.")
+            file = placed.get(mark) or _write(walk, mark, out / (folders[number] if number else UNGROUPED))
+            for old in earlier[mark] - {file}:
                 old.unlink()
                 clear_ours(old.parent)
             folder = file.relative_to(out).parts[0]
-            name = None if folder == UNGROUPED else folder
-            page.add(name, walk, _scene(walk, each, runner) if scenes and page.wants_scene(name) else None)
-            yield Grouped(walk, name, file, each.outcome.damage)
+            frames = colour_frames(clip, replace(runner.pipeline.corrected(outcome), start=walk.start))
+            page.add(folder, walk, frames if scenes else ())
+            yield Grouped(walk, None if folder == UNGROUPED else folder, file, outcome.damage)
         page.write()
-        write_text(out / _SORTED, "\n".join(sorted(written | {_mark_in(each.name) for each in found})))
+        write_text(out / _SORTED, "\n".join(sorted(written | found.keys())))
 
 
-def _find(clips: Sequence[Clip], runner: Runner, spool: IO[bytes]) -> Generator[Notice, None, list[_Found]]:
+def _find(
+    clips: Sequence[Clip], runner: Runner, spool: IO[bytes]
+) -> Generator[Notice, None, dict[str, _Found]]:
+    """Return the walks by their marks, which tell each from every other, whatever its clip is called."""
     found: dict[str, _Found] = {}
     with closing(runner.read(clips, "Finding walks")) as outcomes:
         for clip, outcome in zip(clips, outcomes, strict=True):
@@ -125,46 +116,29 @@ def _find(clips: Sequence[Clip], runner: Runner, spool: IO[bytes]) -> Generator[
                 code = "unreadable" if outcome.unreadable else "no_walk"
                 yield Notice(code, f"{outcome.source}: {outcome.reason}")
             for walk in outcome.walks:
-                mark = _mark(walk)
-                if mark in found:
+                content = walk.digest.encode() + walk.times.tobytes() + walk.boxes.tobytes()
+                if (mark := sha256(content).hexdigest()[:10]) in found:
                     # Two copies of one walk would pass for a group.
                     yield Notice("duplicate", f"{clip.path} repeats a walk of {found[mark].clip.path}.")
-                    continue
-                name = f"{safe_name(Path(walk.source).stem)}-{walk.start:.0f}s-{mark}.npz"
-                place = spool.tell(), spool.write(encode_walk(walk))
-                found[mark] = _Found(Summary.of(walk), name, place, clip, replace(outcome, walks=()))
-    return list(found.values())
+                else:
+                    place = spool.tell(), spool.write(encode_walk(walk))
+                    found[mark] = _Found(Summary.of(walk), *place, clip, replace(outcome, walks=()))
+    return found
 
 
-def _mark(walk: Walk) -> str:
-    """Return what tells a walk from every other, whatever its clip is called."""
-    return sha256(walk.digest.encode() + walk.times.tobytes() + walk.boxes.tobytes()).hexdigest()[:10]
-
-
-def _load(spool: IO[bytes], found: _Found) -> Walk:
-    offset, length = found.place
-    spool.seek(offset)
-    return decode_walk(io.BytesIO(spool.read(length)), name=found.name, remedy="Check the disk.")
-
-
-def _earlier_copies(out: Path, names: set[str]) -> tuple[defaultdict[str, set[Path]], dict[str, Path]]:
+def _earlier_copies(out: Path, marks: Container[str]) -> tuple[defaultdict[str, set[Path]], dict[str, Path]]:
     """Return the files of these walks that lie where an earlier run put them, and those placed by the user.
 
     The first are sorted afresh. The others, in a renamed folder or moved by hand, stay as they are.
     """
     earlier, placed = defaultdict(set), {}
-    by_mark = {_mark_in(name): name for name in names}
     for file in sorted(out.glob("*/**/*.npz")):
-        if name := by_mark.get(_mark_in(file.name)):
+        if (mark := file.stem.rpartition("-")[2]) in marks:
             if _OWN_FOLDER.fullmatch(file.parent.relative_to(out).as_posix()) and is_ours(file):
-                earlier[name].add(file)
+                earlier[mark].add(file)
             else:
-                placed[name] = file
+                placed[mark] = file
     return earlier, placed
-
-
-def _mark_in(file_name: str) -> str:
-    return file_name.rpartition("-")[2].removesuffix(".npz")
 
 
 def _free_folders(out: Path, *, leaving: dict[str, set[Path]]) -> Iterator[str]:
@@ -176,19 +150,11 @@ def _free_folders(out: Path, *, leaving: dict[str, set[Path]]) -> Iterator[str]:
             yield folder.name
 
 
-def _write(walk: Walk, name: str, out: Path, folder: str | None) -> Path:
-    if folder is None:
-        write_bytes(out / UNGROUPED / IGNORE_MARKER, UNGROUPED.encode())
-        save_walk(walk, file := out / UNGROUPED / name)
+def _write(walk: Walk, mark: str, folder: Path) -> Path:
+    if folder.name == UNGROUPED:
+        write_bytes(folder / IGNORE_MARKER, UNGROUPED.encode())
     else:
         # Enrolment refuses a walk in company, since it may be the wrong person's. This one is known to fit.
-        save_walk(replace(walk, accompanied=False), file := out / folder / name)
+        walk = replace(walk, accompanied=False)
+    save_walk(walk, file := folder / f"{safe_name(Path(walk.source).stem)}-{walk.start:.0f}s-{mark}.npz")
     return file
-
-
-def _scene(walk: Walk, found: _Found, runner: Runner) -> Gray | None:
-    if not found.clip.is_stored_walk:
-        with suppress(UnreadableError):
-            pipeline = replace(runner.pipeline.corrected(found.outcome), start=walk.start)
-            return scene_pictures([walk], pipeline.open(found.clip.path, colour=True)).get(walk)
-    return None

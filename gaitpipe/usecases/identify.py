@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..batch import AnyPath, Inputs, Runner
 from ..errors import GaitpipeError
@@ -15,16 +15,13 @@ from ..inputs import Clip
 from ..methods import AUTO, AnyMethod, resolve_method
 from ..output.destinations import check_output_file, check_output_folder, check_suffix
 from ..output.files import remove_abandoned_drafts
-from ..pipeline import Outcome, Pipeline
+from ..pipeline import Outcome
 from ..progress import Notice
-from ..stages.decode import DecodedFrame
+from ..reports.pictures import colour_frames
 from ..stages.gait.second_person import has_second_person
 from ..stages.reason import Reason
 from ..stages.walk import Walk
 from .galleries import damage_notice, mixed_masks_notice, open_gallery
-
-if TYPE_CHECKING:
-    from ..reports.identification import IdentificationPage
 
 _NOT_ONE_PERSON = Reason(
     "many_people",
@@ -32,11 +29,9 @@ _NOT_ONE_PERSON = Reason(
 )
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     """A result, and the walk that it is about. A clip without any walk gets one answer."""
 
-    clip: Clip
     walk: Walk | None
     result: Result
 
@@ -56,14 +51,11 @@ class Question:
     """Take every walker to be enrolled."""
 
 
-_WHO_IS_IT = Question()
-
-
 def identify(
     inputs: Inputs,
     gallery: Gallery | AnyPath,
     runner: Runner,
-    question: Question = _WHO_IS_IT,
+    question: Question = Question(),
     *,
     report: Path | None = None,
     scenes: bool = False,
@@ -84,90 +76,63 @@ def identify(
         identifier = Identifier(
             opened, method, false_match_rate=question.false_match_rate, closed_set=question.closed_set
         )
-        page = _page(opened) if report else None
+        page = None
+        if report:
+            from ..reports.identification import IdentificationPage
+
+            page = IdentificationPage(report, opened)
         refined = {entry.refined for entry in opened.entries()}
         read = zip(clips, stack.enter_context(closing(runner.read(clips, "Identifying"))), strict=True)
-        for each in (_pooled if question.same_person else _separate)(read, identifier, question):
-            yield from damage_notice(each.outcome.source, each.outcome.damage)
-            refined |= {walk.refined for walk in each.outcome.walks}
-            yield from each.answers
+        answering = _pooled if question.same_person else _separate
+        for clip, outcome, results, answers in answering(read, identifier, question):
+            yield from damage_notice(outcome.source, outcome.damage)
+            refined |= {walk.refined for walk in outcome.walks}
+            yield from answers
             if page:
-                footage = (
-                    _footage(each.clip, runner.pipeline.corrected(each.outcome))
-                    if scenes and each.outcome.walks
-                    else ()
-                )
-                page.add([(answer.walk, answer.result) for answer in each.answers], footage)
-            if annotate and each.outcome.walks:
-                yield from _annotate(each.clip, each.outcome, each.results, annotate, runner)
+                page.add(answers, colour_frames(clip, runner.pipeline.corrected(outcome)) if scenes else ())
+            if annotate and outcome.walks:
+                yield from _annotate(clip, outcome, results, annotate, runner)
         yield from mixed_masks_notice(refined)
-        if page and report:
-            page.write(report)
+        if page:
+            page.write()
 
 
-class _Answered(NamedTuple):
-    clip: Clip
-    outcome: Outcome
-    results: list[Result]
-    """One for each of the outcome's walks, or one that says why it has none."""
-    answers: list[Answer]
-    """Those of the results that are new."""
+_Read = Iterable[tuple[Clip, Outcome]]
+_Answered = Iterator[tuple[Clip, Outcome, list[Result], list[Answer]]]
+"""Each clip with a result for each of its walks, and an answer for each of those results that is new."""
 
 
-def _separate(
-    read: Iterable[tuple[Clip, Outcome]], identifier: Identifier, question: Question
-) -> Iterator[_Answered]:
+def _separate(read: _Read, identifier: Identifier, question: Question) -> _Answered:
     for clip, outcome in read:
         results = identifier.results(outcome, top=question.top, name=question.name)
-        answers = [Answer(clip, *pair) for pair in zip(outcome.walks or [None], results, strict=True)]
-        yield _Answered(clip, outcome, results, answers)
+        yield clip, outcome, results, list(map(Answer, outcome.walks or [None], results))
 
 
-def _pooled(
-    read: Iterable[tuple[Clip, Outcome]], identifier: Identifier, question: Question
-) -> Iterator[_Answered]:
+def _pooled(read: _Read, identifier: Identifier, question: Question) -> _Answered:
     """Answer for each clip without a walk, and then once for all the walks of the others."""
     read = list(read)
-    mixed = _of_several_people([outcome for _, outcome in read])
-    usable = []
-    for clip, outcome in read:
-        if not mixed.isdisjoint(outcome.walks):
-            outcome = replace(outcome, walks=(), reason=_NOT_ONE_PERSON)
-        if outcome.walks:
-            usable.append((clip, outcome))
-        else:
-            yield from _separate([(clip, outcome)], identifier, question)
-    if not (walks := _distinct(walk for _, outcome in usable for walk in outcome.walks)):
+    with Gallery.in_memory() as scratch:
+        # Walks that enrolment would not take for one person's aren't pooled, however sure the caller is.
+        doubts = outliers(scratch, "anybody", [walk for _, outcome in read for walk in outcome.walks])
+        mixed = {walk for walk, doubt in doubts.items() if doubt.code != "poor_quality"}
+        usable = []
+        for clip, outcome in read:
+            if mixed & set(outcome.walks) or (len(outcome.walks) > 1 and has_second_person(outcome.walks)):
+                outcome = replace(outcome, walks=(), reason=_NOT_ONE_PERSON)
+            if outcome.walks:
+                usable.append((clip, outcome))
+            else:
+                yield from _separate([(clip, outcome)], identifier, question)
+        # A walk that is given twice, as a copy or as its walk file, is no more evidence.
+        walks = [walk for _, outcome in usable for walk in outcome.walks if scratch.add("anybody", walk)]
+    if not walks:
         return
+    name, top = question.name, question.top
     result = (
-        identifier.identify_pooled(walks, top=question.top)
-        if question.name is None
-        else identifier.verify_pooled(walks, question.name)
+        identifier.identify_pooled(walks, top=top) if name is None else identifier.verify_pooled(walks, name)
     )
     for number, (clip, outcome) in enumerate(usable):
-        answers = [] if number else [Answer(clip, outcome.walks[0], result)]
-        yield _Answered(clip, outcome, [result] * len(outcome.walks), answers)
-
-
-def _of_several_people(outcomes: list[Outcome]) -> set[Walk]:
-    """The walks that enrolment would not take for one person's, however sure the caller is."""
-    walks = [walk for outcome in outcomes for walk in outcome.walks]
-    with Gallery.in_memory() as nobody:
-        doubts = zip(walks, outliers(nobody, "anybody", walks), strict=True)
-    at_once = [each.walks for each in outcomes if len(each.walks) > 1 and has_second_person(each.walks)]
-    return {walk for walk, doubt in doubts if doubt and doubt.code != "poor_quality"}.union(*at_once)
-
-
-def _distinct(walks: Iterable[Walk]) -> list[Walk]:
-    """A walk that is given twice, as a copy or as its walk file, is no more evidence."""
-    with Gallery.in_memory() as seen:
-        return [walk for walk in walks if seen.add("anybody", walk) is not None]
-
-
-def _page(gallery: Gallery) -> "IdentificationPage":
-    from ..reports.identification import IdentificationPage
-
-    return IdentificationPage(gallery)
+        yield clip, outcome, [result] * len(outcome.walks), [] if number else [Answer(walks[0], result)]
 
 
 def _check_destinations(report: Path | None, annotate: Path | None, *, scenes: bool) -> None:
@@ -181,10 +146,6 @@ def _check_destinations(report: Path | None, annotate: Path | None, *, scenes: b
         remove_abandoned_drafts(annotate, deep=True)
 
 
-def _footage(clip: Clip, pipeline: Pipeline) -> Iterable[DecodedFrame]:
-    return () if clip.is_stored_walk else pipeline.open(clip.path, colour=True)
-
-
 def _annotate(
     clip: Clip, outcome: Outcome, results: list[Result], out: Path, runner: Runner
 ) -> Iterator[Notice]:
@@ -193,9 +154,7 @@ def _annotate(
 
     try:
         if annotate(clip, outcome, results, out, runner.pipeline) is None:
-            yield Notice(
-                "nothing_to_annotate",
-                f"{outcome.source} holds only silhouettes, so it gets no annotated copy.",
-            )
+            message = f"{outcome.source} holds only silhouettes, so it gets no annotated copy."
+            yield Notice("nothing_to_annotate", message)
     except GaitpipeError as error:
         yield Notice("annotation_failed", str(error))

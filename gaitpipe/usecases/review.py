@@ -19,7 +19,7 @@ from ..errors import GaitpipeError
 from ..gallery import AlreadyEnrolledError, Entry, Gallery, Person, Sighting
 from ..grouping import group_walks
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
-from ..identification.pairs import describe, linked_groups, pair_scores
+from ..identification.description import describe, linked_groups, pair_scores
 from ..methods import AUTO, AnyMethod, resolve_method
 from ..stages.walk import Walk
 
@@ -82,6 +82,21 @@ class Change:
         people = [self.person, *(event.person for event in self.before)]
         return {each.id for each in people if each} | {entry.person for entry, _ in self.withdrawn}
 
+    def teach(self, gallery: Gallery, name: str, walks: Sequence[Walk]) -> None:
+        added = teach(gallery, name, walks)
+        self.added, self.person = list(added.values()), gallery.person(name)
+        if not self.person:
+            raise GaitpipeError(
+                f"{name} is not enrolled, and these walks can't enrol them: none is both kept and clear "
+                "enough. Enrol them from a clip first.",
+                "nothing_to_enrol",
+            )
+        self.withdraw(gallery, surplus(gallery, name, sparing=added))
+
+    def withdraw(self, gallery: Gallery, entries: Sequence[Entry]) -> None:
+        self.withdrawn += [(entry, gallery.walk(entry.id)) for entry in entries]
+        gallery.withdraw([entry.id for entry in entries])
+
 
 def unreviewed(gallery: Gallery, day: date | None = None) -> list[Sighting]:
     """The kept walks that have no name, the oldest first."""
@@ -94,21 +109,18 @@ class Review:
     def __init__(
         self, method: AnyMethod = AUTO, *, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
     ) -> None:
-        self.method = resolve_method(method)
-        self._false_match_rate = false_match_rate
-        self._fitted: tuple[str, Identifier | None] = "", None
+        self.method, self._rate = resolve_method(method), false_match_rate
+        self._identifier: Identifier | None = None
         self._walks: dict[tuple[int, datetime], Walk | None] = {}
         self._changes: list[Change] = []
         self._lock = threading.RLock()
 
     def identifier(self, gallery: Gallery) -> Identifier | None:
-        """Fitted on the gallery as it is now. None if nobody is enrolled."""
-        revision, identifier = self._fitted
-        if revision != (revision := gallery.revision):
-            rate = self._false_match_rate
-            identifier = Identifier(gallery, self.method, false_match_rate=rate) if gallery.people() else None
-            self._fitted = revision, identifier
-        return identifier
+        """None if nobody is enrolled."""
+        if not gallery.people():
+            return None
+        self._identifier = self._identifier or Identifier(gallery, self.method, false_match_rate=self._rate)
+        return self._identifier
 
     def prepare(self, gallery: Gallery) -> int:
         """Open some of the new unknown walks, let go of the old, and return how many are still to open.
@@ -119,33 +131,25 @@ class Review:
         for key in self._walks.copy().keys() - events.keys():
             self._walks.pop(key, None)
         new = [events[key] for key in list(events)[-_MOST_WALKS:] if key not in self._walks]
-        is_first, walks = not self._walks, self._opened(gallery, new[-_OPENED_AT_ONCE:])
-        if is_first:
-            # Grouping imports a large library when it is first used.
-            group_walks(list(walks.values()))
+        self._opened(gallery, new[-_OPENED_AT_ONCE:])
         return len(new[:-_OPENED_AT_ONCE])
 
     def groups(self, gallery: Gallery, day: date) -> list[Group]:
         """One day's unknown walks by person, in the order in which those first came by."""
-        events = unreviewed(gallery, day)[-_MOST_WALKS:]
-        walks = self._opened(gallery, events)
+        walks = self._opened(gallery, unreviewed(gallery, day)[-_MOST_WALKS:])
         identifier = self.identifier(gallery)
 
-        def typical(group: list[Sighting]) -> list[Walk]:
-            return [walks[event.id] for event in group[:: 1 + (len(group) - 1) // _POOLED]]
+        def typical(events: list[Sighting]) -> list[Walk]:
+            return [walks[event] for event in events[:: 1 + (len(events) - 1) // _POOLED]]
 
-        def judged(group: list[Sighting]) -> Group:
-            return Group(group, identifier.identify_pooled(typical(group)) if identifier else None)
-
-        numbered = defaultdict(list)
-        numbers = dict(zip(walks, group_walks(list(walks.values())), strict=True))
-        for event in (event for event in events if event.id in walks):
-            numbered[numbers[event.id] or -event.id].append(event)
-        parts = list(numbered.values())
-        joined: defaultdict[int, list[Sighting]] = defaultdict(list)
-        for number, part in zip(_join(list(map(typical, parts))), parts, strict=True):
-            joined[number] += part
-        return [judged(sorted(group, key=attrgetter("time", "id"))) for group in joined.values()]
+        numbers = zip(walks, group_walks(list(walks.values())), strict=True)
+        part_of = {event: number or -event.id for event, number in numbers}
+        parts = _gathered(part_of)
+        joined = dict(zip(parts, _join(list(map(typical, parts.values()))), strict=True))
+        groups = _gathered({event: joined[part] for event, part in part_of.items()}).values()
+        return [
+            Group(each, identifier.identify_pooled(typical(each)) if identifier else None) for each in groups
+        ]
 
     def confirm(self, gallery: Gallery, event_ids: Sequence[int], name: str | None) -> Change:
         """Say whose events these are, whatever the log calls them. With no name, they are a visitor's.
@@ -162,11 +166,16 @@ class Review:
                 person = gallery.person(name) if name else None
                 learnt = _learnt(gallery, walks.values())
                 mistaken = [entry for entry in learnt if not person or entry.person != person.id]
-                _withdraw(gallery, mistaken, change)
                 if name is None:
-                    _dismiss(gallery, walks, change)
-                else:
-                    _name(gallery, walks, name, change)
+                    # This comes first, since withdrawing someone's only walk moves their kept files.
+                    change.discarded = {
+                        each.id: (walk, read_picture(each.picture)) for each, walk in walks.items()
+                    }
+                    gallery.discard(event_ids)
+                change.withdraw(gallery, mistaken)
+                if name is not None:
+                    change.teach(gallery, name, list(walks.values()))
+                gallery.confirm(event_ids, change.person)
             self._changes.append(change)
             # Whoever was given one wrong name may have been given more.
             misled = {entry.person for entry in mistaken}
@@ -208,12 +217,9 @@ class Review:
                         gallery.add(gallery.person(entry.person) or entry.name, walk, learnt=entry.learnt)
                 for event in standing:
                     # Someone who went with their only walk has come back under a new id.
-                    person = event.person and (
-                        gallery.person(event.person) or gallery.person(event.person.name)
-                    )
-                    gallery.restore(
-                        replace(event, person=person or event.person), *change.discarded.get(event.id, ())
-                    )
+                    if was := event.person:
+                        event = replace(event, person=gallery.person(was) or gallery.person(was.name) or was)
+                    gallery.restore(event, *change.discarded.get(event.id, ()))
             self._changes.remove(change)
             if change.added or change.withdrawn:
                 self._decide_again(gallery, [walk for _, walk in change.withdrawn], trusted=change.trusted)
@@ -229,26 +235,27 @@ class Review:
         events = [event for event in gallery.kept() if not event.confirmed and event.id not in trusted]
         walks = self._opened(gallery, events[-_MOST_WALKS:])
         scores = pair_scores([describe(walk) for walk in [*added, *walks.values()]])
-        likeness = dict(zip(walks, scores[len(added) :, : len(added)].max(axis=1, initial=0), strict=True))
-        events = [
-            each for each in events if each.id in walks and (each.person or likeness[each.id] > _AT_ALL)
-        ]
-        results = ((event, identifier.identify(walks[event.id])) for event in events)
+        likeness = zip(walks, scores[len(added) :, : len(added)].max(axis=1, initial=0), strict=True)
+        results = (
+            (each, identifier.identify(walks[each]))
+            for each, score in likeness
+            if each.person or score > _AT_ALL
+        )
         changed = [(event, result) for event, result in results if result.subject != event.subject]
         with gallery.changing():
             for event, result in changed:
                 gallery.decide(event.id, result.record())
         return sum(not event.person for event, _ in changed)
 
-    def _opened(self, gallery: Gallery, events: Sequence[Sighting]) -> dict[int, Walk]:
-        """Each event's kept walk, by the event's id. One that has just gone, or is damaged, is left out."""
+    def _opened(self, gallery: Gallery, events: Sequence[Sighting]) -> dict[Sighting, Walk]:
+        """Each event's kept walk. One that has just gone, or is damaged, is left out."""
         walks = {}
         for event in filter(attrgetter("kept"), events):
             # The time tells an event from one with the same id in a gallery that was replaced.
             key = event.id, event.time
             self._walks[key] = walk = self._walks.get(key) or _open(gallery, event)
             if walk:
-                walks[event.id] = walk
+                walks[event] = walk
         return walks
 
 
@@ -263,6 +270,13 @@ def _open(gallery: Gallery, event: Sighting) -> Walk | None:
     return walk
 
 
+def _gathered(numbers: Mapping[Sighting, int]) -> dict[int, list[Sighting]]:
+    events = defaultdict(list)
+    for event, number in numbers.items():
+        events[number].append(event)
+    return events
+
+
 def _join(parts: Sequence[Sequence[Walk]]) -> list[int]:
     """A number for each group, shared by those to show as one, such as a person's way there and way back."""
     if len(parts) < 2:
@@ -275,39 +289,9 @@ def _join(parts: Sequence[Sequence[Walk]]) -> list[int]:
     return numbers
 
 
-def _name(gallery: Gallery, walks: Mapping[int, Walk], name: str, change: Change) -> None:
-    added = teach(gallery, name, list(walks.values()))
-    change.added = list(added.values())
-    change.person = gallery.person(name)
-    if not change.person:
-        raise GaitpipeError(
-            f"{name} is not enrolled, and these walks can't enrol them: none is both kept and clear enough. "
-            "Enrol them from a clip first.",
-            "nothing_to_enrol",
-        )
-    _withdraw(gallery, surplus(gallery, name, sparing=added), change)
-    gallery.confirm([event.id for event in change.before], change.person)
-
-
-def _dismiss(gallery: Gallery, walks: Mapping[int, Walk], change: Change) -> None:
-    # Withdrawing someone's only walk has moved their kept files.
-    events = [gallery.event(event.id) for event in change.before]
-    change.discarded = {
-        each.id: (walks[each.id], read_picture(each.picture)) for each in events if each.id in walks
-    }
-    gallery.discard([event.id for event in events])
-    gallery.confirm([event.id for event in events], None)
-
-
 def _learnt(gallery: Gallery, walks: Iterable[Walk]) -> list[Entry]:
     """A walk that was withdrawn and brought back has a new id, so it is looked for by its content."""
     return [entry for walk in walks for entry in gallery.find(walk) if entry.learnt]
-
-
-def _withdraw(gallery: Gallery, entries: Sequence[Entry], change: Change) -> None:
-    if entries:
-        change.withdrawn += [(entry, gallery.walk(entry.id)) for entry in entries]
-        gallery.withdraw([entry.id for entry in entries])
 
 
 def _is_confirmed_as(gallery: Gallery, event_id: int, person: Person | None) -> bool:

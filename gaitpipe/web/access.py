@@ -4,13 +4,14 @@ from typing import Annotated
 from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Depends, Request, Response
-from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
+from fastapi.responses import JSONResponse, RedirectResponse
 
 from ..devices import CODE_MINUTES, Devices
 from ..errors import GaitpipeError
 from ..live.status import CONNECTED
 from . import pages
-from .api.common import App, scene
+from .api.common import App
+from .api.media import scene
 from .guard import COOKIE, HEALTH, PAIR
 
 router = APIRouter(include_in_schema=False)
@@ -22,9 +23,8 @@ _LONGEST_FORM = 2000
 
 
 def _devices(request: Request) -> Devices:
-    if (devices := request.scope.get("devices")) is None:
+    if not isinstance(devices := request.scope.get("devices"), Devices):
         raise GaitpipeError("The app is open only to this computer, so it pairs no devices.", "no_such_path")
-    assert isinstance(devices, Devices)
     return devices
 
 
@@ -45,7 +45,8 @@ def health(service: App) -> Response:
 
 @router.get("/cameras/{number}/picture.jpg")
 def camera_picture(number: int, service: App) -> Response:
-    return scene(service.cameras.picture(number))
+    camera = service.cameras.by_number.get(number)
+    return scene(camera.preview() if camera else None)
 
 
 @router.get(PAIR)
@@ -53,7 +54,7 @@ def pairing_form(request: Request, devices: Paired, code: str = "") -> Response:
     """Opening the link uses nothing up, since messengers open links to make previews."""
     if devices.signed_in_by(request.cookies.get(COOKIE, "")):
         return RedirectResponse("/", 303)
-    return _pairing_page(code=code)
+    return pages.draw("pair", code=code, name="", problem="")
 
 
 @router.post(PAIR)
@@ -66,7 +67,7 @@ async def pair(request: Request, devices: Paired) -> Response:
     try:
         secret = devices.pair(form.get("code", ""), form.get("name", ""))
     except GaitpipeError as error:
-        return _pairing_page(403, name=form.get("name", ""), problem=str(error))
+        return pages.draw("pair", 403, code="", name=form.get("name", ""), problem=str(error))
     response = RedirectResponse("/", 303)
     response.set_cookie(COOKIE, secret, max_age=_COOKIE_SECONDS, secure=True, httponly=True)
     return response
@@ -87,8 +88,3 @@ def new_code(devices: Paired) -> dict[str, str]:
 def revoke(device_id: str, devices: Paired) -> dict[str, str]:
     devices.revoke(device_id)
     return {"id": device_id}
-
-
-def _pairing_page(status: int = 200, *, code: str = "", name: str = "", problem: str = "") -> Response:
-    page = pages.templates().get_template("pair.html").render(code=code, name=name, problem=problem)
-    return HTMLResponse(page, status)

@@ -1,32 +1,44 @@
 """What was found in a clip, and what the user said of it. It is held only until its job is cleared."""
 
 import secrets
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
+from ..enrolment.clips import Enrolment, enrolment_of
 from ..gallery import Entry
 from ..identification import Result
+from ..identification.result import of_clip
 from ..pipeline import Outcome
 from ..stages.reason import Reason
 from ..stages.walk import Walk
+from ..usecases.group import Grouped
+from . import wording
+from .records import AnswerRecord, ClipRecord, FoundRecord, Kind
+
+NameNow = Callable[[str | None], str | None]
+"""Gives what someone is called by now, from the name that the user gave."""
+
+_NOT_ENROLLED = Reason("not_enrolled", "its enrolment was stopped, or has been undone")
+_NOBODY = Reason("empty_gallery", "the gallery can name nobody")
 
 
 def new_id() -> str:
     return secrets.token_hex(6)
 
 
-@dataclass(frozen=True)
-class Standing:
-    """What one revision of the gallery says of a walk. It is never edited, only worked out again."""
+class Standing(NamedTuple):
+    """What one revision of the gallery says of a walk."""
 
     revision: str = ""
     entry: Entry | None = None
     """The walk itself, if it is enrolled."""
     result: Result | None = None
-    person: int | None = None
-    """The id of whoever it is enrolled or recognised as. The walk is erased with them."""
-    other_way: bool = False
-    """Whether the likeliest person's latest outfit is enrolled only in other directions."""
+    person_id: int | None = None
+    """Of whoever it is enrolled or recognised as. The walk is erased with them."""
+    doubt: Reason | None = None
+    """The result's reason, in the app's words."""
 
 
 @dataclass(eq=False)
@@ -43,7 +55,7 @@ class FoundWalk:
     meant_for: str | None = None
     """The name that the user gave. Its job knows who that is now."""
     left_out: Reason | None = None
-    now: Standing = Standing()
+    now: Standing = field(default_factory=Standing)
 
     @property
     def can_undo(self) -> bool:
@@ -53,6 +65,28 @@ class FoundWalk:
         video, self.video, self.scene = self.video, None, None
         if video:
             video.unlink(missing_ok=True)
+
+    def record(self, name_now: NameNow) -> FoundRecord:
+        now, entry = self.now, self.now.entry
+        return FoundRecord.of(
+            self,
+            self.walk,
+            now,
+            answer=AnswerRecord.of(now.result, now) if now.result else None,
+            enrolled_as=entry and entry.name,
+            walk_id=entry and entry.id,
+            meant_for=name_now(self.meant_for),
+            left_out=None if entry else wording.why_refused(self.left_out),
+            has_scene=self.scene is not None,
+            has_video=self.video is not None,
+        )
+
+    def result(self, method: str) -> Result:
+        """The user's word outweighs the matcher's."""
+        entry, result = self.now.entry, self.now.result
+        if not result:
+            return Result(source=self.walk.source, decision="unknown", method=method, reason=_NOBODY)
+        return replace(result, decision="match", subject=entry.name, reason=None) if entry else result
 
 
 @dataclass(eq=False)
@@ -66,3 +100,36 @@ class ReadClip:
     id: str = field(default_factory=new_id)
     scene: bytes | None = None
     """A JPEG that shows why it has no walk."""
+
+    def record(self, name_now: NameNow) -> ClipRecord:
+        return ClipRecord.of(
+            self.outcome,
+            id=self.id,
+            walks=[found.record(name_now) for found in self.walks],
+            refusal=wording.why_refused(self.outcome.reason),
+            meant_for=name_now(self.meant_for),
+            has_scene=self.scene is not None,
+        )
+
+    def rows(self, kind: Kind, name_now: NameNow, method: str) -> list[dict[str, object]]:
+        """The records that the command line prints for this kind of work."""
+        if kind == "enrol":
+            return [self._enrolment(name_now(self.meant_for) or "").record()]
+        if kind == "sort":
+            groups = {each.walk: f"group-{each.group:02d}" if each.group else None for each in self.walks}
+            return [
+                Grouped(*each, Path(), self.outcome.damage).record() | {"file": None}
+                for each in groups.items()
+            ]
+        return [
+            each.record()
+            for each in of_clip(self.outcome, [found.result(method) for found in self.walks], method)
+        ]
+
+    def _enrolment(self, name: str) -> Enrolment:
+        entries = {found: found.now.entry for found in self.walks if found.now.entry}
+        doubts = {found.walk: found.left_out or _NOT_ENROLLED for found in self.walks if found not in entries}
+        added = tuple(entry.id for found, entry in entries.items() if found.can_undo)
+        outcome = replace(self.outcome, walks=tuple(found.walk for found in self.walks))
+        done = enrolment_of(outcome, next((entry.name for entry in entries.values()), name), doubts)
+        return replace(done, added=len(added), already_there=len(entries) - len(added), walk_ids=added)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from ..errors import GaitpipeError
 from ..gallery import Person
@@ -14,13 +14,12 @@ from ..inputs import Clip
 from ..pipeline import Outcome
 from ..progress import CancelledError, check_cancelled
 from ..stages.reason import Reason
+from . import wording
 from .findings import FoundWalk, ReadClip, new_id
-from .uploads import Uploads
-from .workspace import delete
+from .records import JobRecord, Kind, State
+from .uploads import Uploads, delete
 
 Item = TypeVar("Item")
-Kind = Literal["enrol", "identify", "sort", "demo"]
-State = Literal["receiving", "waiting", "working", "done", "cancelled", "failed"]
 
 LIFETIME = 3600
 """Seconds that results last once nobody looks at them. They show people who may not have agreed."""
@@ -29,16 +28,14 @@ _AT_ONCE = 2
 
 _NOT_REACHED = Reason("not_reached", "The work was stopped before this was read. Give it again.")
 
-_log = logging.getLogger(__name__)
-
 
 class Job:
     """One thread adds to a job's clips while others read or remove them, so that list is never replaced."""
 
     def __init__(self, kind: Kind, workspace: Path, *, name: str | None, agreed: bool) -> None:
         self.id = new_id()
-        self.kind = kind
-        self.name, self.agreed = name, agreed
+        self.kind, self.name, self.agreed = kind, name, agreed
+        self.tab = "identify" if kind == "demo" else kind
         self.people: dict[str, Person] = {}
         """Whom each name that the user gave stands for, since people may be renamed, merged or erased."""
         self.erased_folders: set[str] = set()
@@ -78,6 +75,9 @@ class Job:
     def name_now(self, given: str | None) -> str | None:
         return self.people[given].name if given in self.people else given
 
+    def record(self, state: State) -> JobRecord:
+        return JobRecord.of(self, state=state, clips=[clip.record(self.name_now) for clip in self.clips])
+
     def add(self, clip: Clip, read: ReadClip) -> None:
         read.meant_for = clip.relative.parts[0] if self.names_by_folder and clip.first_folder else self.name
         for found in read.walks:
@@ -95,11 +95,33 @@ class Job:
         for found in walks:
             found.delete_pictures()
 
-    def erase_folder(self, name: str) -> None:
-        self.erased_folders.add(name)
-        for clip in [clip for clip in self.clips if clip.meant_for == name]:
-            self.clips.remove(clip)
-        self.uploads.delete_folder(name)
+    def drop(self, erased: Collection[int]) -> bool:
+        """Delete what it holds of these people, and nothing of anyone else. Returns whether that was all."""
+        names = {name for name, person in self.people.items() if person.id in erased}
+        walks = [found for found in self.walks if found.now.person_id in erased or found.meant_for in names]
+        for name in names & self.uploads.top_folders if self.names_by_folder else ():
+            self.erased_folders.add(name)
+            for clip in [clip for clip in self.clips if clip.meant_for == name]:
+                self.clips.remove(clip)
+            self.uploads.delete_folder(name)
+        self.forget(walks)
+        return self.name in names or (bool(walks) and not self.clips and not self.is_busy)
+
+    def run(self, work: Callable[[], None]) -> None:
+        self.state = "working"
+        state: State = "failed"
+        try:
+            work()
+            state = "done"
+        except CancelledError:
+            state = "cancelled"
+        except GaitpipeError as error:
+            self.error = wording.why_refused(error.reason)
+        except Exception as error:
+            logging.getLogger(__name__).exception("A job failed")
+            self.error = wording.crash(error)
+        finally:
+            self.end(state)
 
     def end(self, state: State) -> None:
         """Give a line to each input that has none yet, and delete the uploads."""
@@ -108,7 +130,7 @@ class Job:
                 if (source := self.uploads.given_name(clip.path)) not in self.read:
                     self.add(clip, ReadClip(Outcome(source, reason=reason or _NOT_REACHED, unreadable=True)))
         finally:
-            self.uploads.delete()
+            delete(self.uploads.folder)
             self.state, self.last_used = state, time.monotonic()
 
     def progress(self, items: Iterable[Item], label: str, total: int, /) -> Iterator[Item]:
@@ -122,9 +144,6 @@ class Job:
         if self.state != "receiving":
             raise GaitpipeError("This job has already been started or stopped. Begin a new one.", "started")
 
-    def delete_files(self) -> None:
-        delete(self.folder)
-
     def stop(self) -> None:
         """Ask the work to end. What it has done so far stays."""
         self.cancel.set()
@@ -133,8 +152,7 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, workspace: Path) -> None:
-        self._workspace = workspace
+    def __init__(self) -> None:
         self._jobs: dict[str, Job] = {}
         self._threads = ThreadPoolExecutor(_AT_ONCE)
 
@@ -152,15 +170,13 @@ class Jobs:
         job.last_used = time.monotonic()
         return job
 
-    def create(self, kind: Kind, *, name: str | None = None, agreed: bool = False) -> Job:
-        job = Job(kind, self._workspace, name=name, agreed=agreed)
+    def add(self, job: Job) -> None:
         self._jobs[job.id] = job
-        return job
 
     def start(self, job: Job, work: Callable[[], None]) -> None:
         job.check_receiving()
         job.state = "waiting"
-        job.future = self._threads.submit(_run, job, work)
+        job.future = self._threads.submit(job.run, work)
 
     def remove(self, jobs: Iterable[Job]) -> None:
         """Stop these jobs and wait for them, so that they write nothing once their files are deleted."""
@@ -170,7 +186,7 @@ class Jobs:
             job.stop()
         wait([job.future for job in jobs if job.future and not job.future.cancelled()])
         for job in jobs:
-            job.delete_files()
+            delete(job.folder)
 
     def expire(self) -> None:
         idle = (job for job in self if not job.is_busy and not job.uploads.receiving)
@@ -179,20 +195,3 @@ class Jobs:
     def close(self) -> None:
         self.remove(self)
         self._threads.shutdown()
-
-
-def _run(job: Job, work: Callable[[], None]) -> None:
-    job.state = "working"
-    state: State = "failed"
-    try:
-        work()
-        state = "done"
-    except CancelledError:
-        state = "cancelled"
-    except GaitpipeError as error:
-        job.error = error.reason
-    except Exception as error:
-        _log.exception("A job failed")
-        job.error = Reason("crashed", f"Something went wrong ({error!r}). Please report this as a bug.")
-    finally:
-        job.end(state)

@@ -1,23 +1,17 @@
-"""Pictures, videos and zips of walks."""
+"""Pictures and videos of walks."""
 
 import io
-import tempfile
-import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 from PIL import Image
 
-from ..batch import Runner
 from ..reports.annotate import Tag
 from ..reports.pictures import HIGHLIGHT, shown_index
 from ..stages.arrays import Gray
 from ..stages.decode import DecodedFrame
 from ..stages.walk import Walk
-from ..usecases.export import export
-from ..walkfile import save_walk
 
 _VIDEO_SIDE = 640
 """The longer side of a walk's video, in pixels."""
@@ -76,15 +70,3 @@ def excerpts(walks: Iterable[Walk], footage: Iterable[DecodedFrame]) -> Iterator
         if not unfinished:
             break
     yield from (excerpt for excerpt in unfinished if excerpt.frames)
-
-
-def silhouettes_zip(walk: Walk, workspace: Path) -> bytes:
-    """What exporting this walk writes, as one file."""
-    file = io.BytesIO()
-    with tempfile.TemporaryDirectory(dir=workspace) as scratch, zipfile.ZipFile(file, "w") as archive:
-        stored, out = Path(scratch, "walk.npz"), Path(scratch, "out")
-        save_walk(walk, stored)
-        list(export(stored, out, Runner()))
-        for path in sorted([*out.rglob("*.png"), *out.rglob("*.npz")]):
-            archive.write(path, path.relative_to(out))
-    return file.getvalue()

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache
 from typing import Annotated
@@ -13,21 +12,16 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from ..errors import GaitpipeError
 from ..reports.page import environment
-from ..reports.pictures import LOOP_FRAMES
 from . import uploads, wording
 from .api.common import App
 from .api.events import live_log, review_day
 from .api.people import revision
-from .coverage import count_outfits
-from .jobs import Kind
 from .records import FoundRecord
-from .roster import Roster
-from .service import Service
+from .roster import count_outfits
 from .work import SIMULATED
 
 router = APIRouter(include_in_schema=False)
 
-_TABS: dict[Kind, str] = {"enrol": "enrol", "identify": "identify", "demo": "identify", "sort": "sort"}
 _WALKS_SHOWN = 60
 """A person's latest. Each must be opened and described for their page."""
 _EVENTS_SHOWN = 100
@@ -41,16 +35,17 @@ class _Page:
         self._revision = revision(service)
         self.roster = service.now()
 
+    def name_of(self, person_id: int) -> str | None:
+        """People are addressed by their id, so that no name enters the browser's history."""
+        with self._service.gallery() as gallery:
+            person = gallery.person(person_id)
+        return person.name if person and person.name in self.roster.people else None
+
     def draw(self, template: str, /, **context: object) -> Response:
-        shared = {
-            "request": self._request,
-            "tab": template,
-            "revision": self._revision,
-            "roster": self.roster,
-            # A job that is still receiving belongs to the page that sends its files, or has been abandoned.
-            "jobs": [(_TABS[job.kind], job) for job in self._service.jobs if job.state != "receiving"],
-        }
-        return HTMLResponse(templates().get_template(f"{template}.html").render(shared | context))
+        # A job that is still receiving belongs to the page that sends its files, or has been abandoned.
+        jobs = [job for job in self._service.jobs if job.state != "receiving"]
+        shared = {"request": self._request, "revision": self._revision, "roster": self.roster, "jobs": jobs}
+        return draw(template, 200, **shared | {"tab": template} | context)
 
 
 Page = Annotated[_Page, Depends()]
@@ -58,40 +53,29 @@ Page = Annotated[_Page, Depends()]
 
 @router.get("/")
 def people(page: Page, service: App) -> Response:
-    roster = page.roster
-    reports = service.checker.reports(roster.revision) if roster.people else {}
+    service.check(page.roster)
     simulated = [
         name
-        for name, entries in roster.people.items()
+        for name, entries in page.roster.people.items()
         if all(entry.source.startswith(f"{SIMULATED}/") for entry in entries)
     ]
-    return page.draw("people", reports=reports, check_error=service.checker.error, simulated=simulated)
+    return page.draw("people", simulated=simulated)
 
 
 @router.get("/person/{person_id}")
 def person(person_id: int, page: Page, service: App, everything: bool = False) -> Response:
-    """A person's page is addressed by their id, so that no name enters the browser's history."""
-    if (name := _name_of(person_id, service, page.roster)) is None:
+    if (name := page.name_of(person_id)) is None:
         raise GaitpipeError("This person is no longer enrolled.", "no_such_person")
     entries = page.roster.people[name][::-1]
     glances = {entry.id: service.glance(entry) for entry in entries[: None if everything else _WALKS_SHOWN]}
-    reports = service.checker.reports(page.roster.revision)
-    return page.draw(
-        "person",
-        tab="people",
-        name=name,
-        entries=entries,
-        glances=glances,
-        directions=Counter(glance.direction for glance in glances.values()),
-        outfits=count_outfits(list(glances.values())),
-        checking=reports is None,
-        report=reports and reports.get(name),
-    )
+    service.check(page.roster)
+    outfits = count_outfits(list(glances.values()))
+    return page.draw("person", tab="people", name=name, entries=entries, glances=glances, outfits=outfits)
 
 
 @router.get("/enrol")
-def enrol(page: Page, service: App, person: int = 0) -> Response:
-    return page.draw("enrol", name=_name_of(person, service, page.roster) or "")
+def enrol(page: Page, person: int = 0) -> Response:
+    return page.draw("enrol", name=page.name_of(person) or "")
 
 
 @router.get("/identify")
@@ -108,7 +92,7 @@ def sort(page: Page) -> Response:
 def live(page: Page, service: App, day: date | None = None, everything: bool = False) -> Response:
     log = live_log(service, day)
     shown = log.events[::-1][: None if everything else _EVENTS_SHOWN]
-    return page.draw("live", log=log, shown=shown, cameras=service.cameras)
+    return page.draw("live", log=log, shown=shown, troubles=service.cameras.troubles)
 
 
 @router.get("/review")
@@ -121,63 +105,32 @@ def review(page: Page, service: App, day: date | None = None) -> Response:
 
 @router.get("/jobs/{job_id}")
 def job(job_id: str, page: Page, service: App) -> Response:
-    record = service.record(job_id)
+    record, tab = service.record(job_id), service.jobs[job_id].tab
+    if record.kind == "enrol" and record.state == "done":
+        service.check(page.roster)
     walks = [walk for clip in record.clips for walk in clip.walks]
-    tab, checks = _TABS[record.kind], record.kind == "enrol" and record.state == "done" and page.roster.people
-    reports = service.checker.reports(page.roster.revision) if checks else {}
-    return page.draw(
-        f"{tab}_results", tab=tab, job=record, walks=walks, groups=Group.all(walks), reports=reports
-    )
+    return page.draw(f"{tab}_results", tab=tab, job=record, walks=walks, likely_names=_likely_names)
 
 
 @router.get("/style.css")
 def stylesheet() -> Response:
-    return Response(
-        templates().get_template("app.css").render(loop_frames=LOOP_FRAMES), media_type="text/css"
-    )
+    return Response(_templates().get_template("app.css").render(), media_type="text/css")
 
 
-def problem_page(request: Request, message: str, status: int) -> Response:
-    """It asks nothing of the gallery, which may be what failed."""
-    context: dict[str, object] = {
-        "request": request,
-        "tab": None,
-        "jobs": [],
-        "roster": None,
-        "revision": None,
-        "message": message,
-    }
-    return HTMLResponse(templates().get_template("problem.html").render(context), status)
+def draw(template: str, status: int = 200, /, **context: object) -> Response:
+    return HTMLResponse(_templates().get_template(f"{template}.html").render(context), status)
 
 
-@dataclass(frozen=True)
-class Group:
-    number: int
-    walks: Sequence[FoundRecord]
-
-    @classmethod
-    def all(cls, walks: Sequence[FoundRecord]) -> list["Group"]:
-        numbers = sorted({walk.group for walk in walks if walk.group is not None})
-        return [cls(number, [walk for walk in walks if walk.group == number]) for number in numbers]
-
-    @property
-    def likely_names(self) -> list[str]:
-        """Those that its walks were given, or else nearly given, the commonest first."""
-        answers = [walk.answer for walk in self.walks if walk.answer]
-        names = [answer.subject for answer in answers if answer.subject] or [
-            answer.candidates[0].subject for answer in answers if answer.is_near_miss
-        ]
-        return [name for name, _ in Counter(names).most_common(2)]
-
-
-def _name_of(person_id: int, service: Service, roster: Roster) -> str | None:
-    with service.gallery() as gallery:
-        person = gallery.person(person_id)
-    return person.name if person and person.name in roster.people else None
+def _likely_names(walks: Sequence[FoundRecord]) -> list[str]:
+    """Those that a group's walks were given, or else nearly given, the commonest first."""
+    answers = [walk.answer for walk in walks if walk.answer]
+    names = [answer.subject for answer in answers if answer.subject]
+    nearly = [answer.candidates[0].subject for answer in answers if answer.is_near_miss]
+    return [name for name, _ in Counter(names or nearly).most_common(2)]
 
 
 @cache
-def templates() -> Environment:
+def _templates() -> Environment:
     """The reports' environment, which here also finds the app's templates."""
     loaders = [PackageLoader("gaitpipe.web"), PackageLoader("gaitpipe.reports", ".")]
     overlay = environment().overlay(loader=ChoiceLoader(loaders))

@@ -1,30 +1,43 @@
 """What the API answers with. The pages are drawn from the same records."""
 
-from typing import Self
+from datetime import date, datetime
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from ..gallery import Entry
-from ..identification import Candidate, Decision, Result
-from ..stages.reason import Reason
-from . import wording
-from .findings import FoundWalk, ReadClip
-from .jobs import Job, Kind, State
+from ..identification import Candidate, Decision
+
+Kind = Literal["enrol", "identify", "sort", "demo"]
+State = Literal["receiving", "waiting", "working", "done", "cancelled", "failed"]
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
+    model_config = ConfigDict(use_attribute_docstrings=True, from_attributes=True)
+
+    @classmethod
+    def of(cls, *sources: object, **given: object) -> Self:
+        """Each field that isn't `given` is the attribute of its name in one of the `sources`."""
+        names = cls.model_fields
+        taken = {name: getattr(each, name) for each in sources for name in names if hasattr(each, name)}
+        return cls.model_validate(taken | given)
 
 
 class Problem(Record):
+    """A reason, as JSON."""
+
     code: str
     """Stable, for programs."""
     message: str
     """For people."""
 
-    @classmethod
-    def of(cls, reason: Reason | None) -> Self | None:
-        return cls(code=reason.code, message=wording.why_refused(reason)) if reason else None
+
+class RevisionRecord(Record):
+    identity: str
+    """Changes only if the file is replaced by another gallery."""
+    revision: str
+    """Changes with the people and their walks."""
+    log: str
+    """Changes with the events."""
 
 
 class WalkRecord(Record):
@@ -37,15 +50,20 @@ class WalkRecord(Record):
     heading: str
     quality: float
 
-    @classmethod
-    def of(cls, entry: Entry) -> Self:
-        return cls.model_validate(entry, from_attributes=True)
-
 
 class PersonRecord(Record):
     id: int
     name: str
     walks: list[WalkRecord]
+
+
+class CheckRecord(Record):
+    name: str
+    recognised: int | None
+    """How many of their walks rank them first when left out. Null with only one walk."""
+    nearest: str | None
+    odd_walks: list[int]
+    advice: Problem | None
 
 
 class AnswerRecord(Record):
@@ -61,20 +79,6 @@ class AnswerRecord(Record):
     def is_near_miss(self) -> bool:
         """Whether the first candidate is worth suggesting, though they were not named."""
         return bool(self.candidates and self.doubt and self.doubt.code in ("near_miss", "too_close"))
-
-    @classmethod
-    def of(cls, result: Result, *, other_way: bool = False) -> Self:
-        doubt = None
-        if reason := result.reason:
-            names = [each.subject for each in result.candidates]
-            doubt = Problem(code=reason.code, message=wording.why_unknown(reason, names, other_way=other_way))
-        return cls(
-            decision=result.decision,
-            subject=result.subject,
-            candidates=list(result.candidates),
-            threshold=result.threshold,
-            doubt=doubt,
-        )
 
 
 class FoundRecord(Record):
@@ -105,30 +109,6 @@ class FoundRecord(Record):
     has_scene: bool
     has_video: bool
 
-    @classmethod
-    def of(cls, found: FoundWalk, job: Job) -> Self:
-        walk, now, entry = found.walk, found.now, found.now.entry
-        return cls(
-            id=found.id,
-            source=walk.source,
-            file=found.file,
-            start=walk.start,
-            end=walk.end,
-            time=walk.time,
-            direction=walk.direction,
-            quality=walk.quality,
-            answer=AnswerRecord.of(now.result, other_way=now.other_way) if now.result else None,
-            enrolled_as=entry.name if entry else None,
-            person_id=now.person,
-            walk_id=entry.id if entry else None,
-            can_undo=found.can_undo,
-            meant_for=job.name_now(found.meant_for),
-            left_out=None if entry else Problem.of(found.left_out),
-            group=found.group,
-            has_scene=found.scene is not None,
-            has_video=found.video is not None,
-        )
-
 
 class ClipRecord(Record):
     """One input. Once a job has ended, however it did, each of its inputs has one."""
@@ -141,18 +121,6 @@ class ClipRecord(Record):
     meant_for: str | None
     damage: str | None
     has_scene: bool
-
-    @classmethod
-    def of(cls, clip: ReadClip, job: Job) -> Self:
-        return cls(
-            id=clip.id,
-            source=clip.outcome.source,
-            walks=[FoundRecord.of(found, job) for found in clip.walks],
-            refusal=Problem.of(clip.outcome.reason),
-            meant_for=job.name_now(clip.meant_for),
-            damage=clip.outcome.damage,
-            has_scene=clip.scene is not None,
-        )
 
 
 class JobRecord(Record):
@@ -169,17 +137,86 @@ class JobRecord(Record):
     notices: list[Problem]
     clips: list[ClipRecord]
 
-    @classmethod
-    def of(cls, job: Job, state: State) -> Self:
-        return cls(
-            id=job.id,
-            kind=job.kind,
-            state=state,
-            step=job.step,
-            done=job.done,
-            total=job.total,
-            seconds_read=job.seconds_read,
-            error=Problem.of(job.error),
-            notices=[Problem(code=notice.code, message=wording.sentence(notice)) for notice in job.notices],
-            clips=[ClipRecord.of(clip, job) for clip in job.clips],
-        )
+
+class Unusable(Problem):
+    passes: int
+
+
+class CameraRecord(Record):
+    name: str
+    state: str
+    """`connected`, `connecting`, or the code of its problem."""
+    problem: Problem | None
+    """What keeps it from being watched just now."""
+    picture: str | None
+    """The path of its latest picture."""
+    pictured: datetime | None
+    """When that was filmed, if that is known."""
+    walks: int
+    unusable: list[Unusable]
+    """Why other passes gave no walk. Like `walks`, they are counted since the start."""
+
+
+class EventRecord(Record):
+    id: int
+    time: datetime
+    dated: bool
+    """False if the footage doesn't say when it was filmed, so that `time` is when it was read."""
+    camera: str
+    direction: str
+    movement: str | None
+    """The camera's own word for that direction."""
+    subject: str | None
+    confirmed: bool
+    """Whether the user said who it was. Without a `subject`, it was a visitor."""
+    code: str | None
+    why: str | None
+    """Why there is no name."""
+    has_walk: bool
+    has_picture: bool
+
+
+class ChangeRecord(Record):
+    """Something that the user said, which can still be undone."""
+
+    id: str
+    subject: str | None
+    """Null for a visitor."""
+    events: list[int]
+    taught: int
+    """How many walks it enrolled."""
+    recognised: int
+    """How many other unknown events got a name through it."""
+
+
+class LogRecord(Record):
+    cameras: list[CameraRecord]
+    warnings: list[Problem]
+    """The latest few, the newest first."""
+    day: date
+    days: list[date]
+    """Today, and the other days that have events."""
+    events: list[EventRecord]
+    """The oldest first."""
+    changes: list[ChangeRecord]
+    """The latest first."""
+
+
+class GroupRecord(Record):
+    """Unknown walks that seem to be one person's."""
+
+    events: list[EventRecord]
+    suggestions: list[str]
+    """The likeliest people, in order. They are questions for the user, and never names."""
+    is_likely: bool
+    """Whether the first is more than a guess."""
+    doubt: Problem | None
+
+
+class ReviewRecord(Record):
+    day: date
+    days: list[date]
+    """Those that have walks to review, the latest first."""
+    groups: list[GroupRecord]
+    changes: list[ChangeRecord]
+    """The latest first."""

@@ -1,5 +1,6 @@
-"""Run the app."""
+"""Put the pages, the API and the guard together, and run them."""
 
+import mimetypes
 import secrets
 import threading
 import webbrowser
@@ -8,19 +9,33 @@ from contextlib import closing
 from pathlib import Path
 
 import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp
 
+from .. import __version__
 from ..devices import Devices
+from ..errors import GaitpipeError
 from ..gallery import Gallery
 from ..output.files import write_text
-from .app import create_app
-from .guard import Pairing
+from ..stages.reason import Reason
+from . import access, pages, wording
+from .api import events, jobs, media, people
+from .guard import Guard, Pairing
 from .reach import Reach
+from .records import Problem
 from .service import Service
 from .settings import Settings
-from .workspace import workspace
+from .uploads import workspace
 
 _PATIENCE_AT_STOP = 2
 """Seconds that requests get to finish. An upload could otherwise hold the app open for ever."""
+_CONFLICTS = ("consent_needed", "name_taken", "enrolled_as_another", "several_folders")
+_STATUSES = {"too_large": 413, "gallery_changed": 412} | dict.fromkeys(_CONFLICTS, 409)
 
 
 def serve(
@@ -63,3 +78,49 @@ def _open_in_browser(link: str, folder: Path) -> None:
     write_text(page, f'<!DOCTYPE html><meta http-equiv="refresh" content="0; url={link}">')
     # Some browsers don't return until they are closed.
     threading.Thread(target=webbrowser.open, args=(page.as_uri(),), daemon=True).start()
+
+
+def create_app(service: Service, entry: str | Pairing) -> ASGIApp:
+    """`entry` is the token of the app's link, or says that devices are paired."""
+    app = FastAPI(
+        title="gaitpipe",
+        version=__version__,
+        summary="Recognise enrolled people by their walk. Every path lies under the app's link.",
+        # FastAPI's pages of documentation load their scripts from elsewhere.
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.service = service
+    for part in (people, jobs, events, media):
+        app.include_router(part.router, prefix="/api", responses={"4XX": {"model": Problem}})
+    app.include_router(pages.router)
+    app.include_router(access.router)
+    # On Windows the registry may call scripts plain text, which browsers refuse to run.
+    mimetypes.add_type("text/javascript", ".js")
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    for kind in (GaitpipeError, RequestValidationError, HTTPException, ClientDisconnect, Exception):
+        app.add_exception_handler(kind, _explain)
+    return Guard(app, entry)
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    """Say in one form whatever went wrong."""
+    match error:
+        case GaitpipeError(code=code, reason=reason):
+            status = 404 if code.startswith("no_such_") else _STATUSES.get(code, 400)
+        case RequestValidationError():
+            faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors())
+            status, reason = 422, Reason("bad_request", " ".join(faults))
+        case HTTPException(status_code=404):
+            status, reason = 404, Reason("no_such_path", "There is nothing at this address.")
+        case HTTPException(status_code=status):
+            reason = Reason("bad_request", error.detail)
+        case ClientDisconnect():
+            status, reason = 400, Reason("interrupted", "The upload was interrupted.")
+        case _:
+            status, reason = 500, wording.crash(error)
+    if "text/html" in request.headers.get("accept", ""):
+        # This page asks nothing of the gallery, which may be what failed.
+        return pages.draw("problem", status, request=request, message=reason)
+    return JSONResponse({"code": reason.code, "message": reason}, status)

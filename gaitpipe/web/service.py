@@ -2,27 +2,26 @@
 
 import threading
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
 from ..errors import GaitpipeError
 from ..gallery import Entry, Gallery, normalise_name
 from ..identification import Result
+from ..identification.description import describe
+from ..identification.review import check_gallery
 from ..stages.walk import Walk
 from ..usecases.review import Review
 from . import wording
 from .cameras import Cameras
-from .checking import Checker
-from .coverage import Glance, latest_outfit_lacks
 from .findings import FoundWalk, Standing
 from .jobs import Job, Jobs
-from .reading import JobRunner
 from .records import JobRecord
-from .roster import Roster
+from .roster import Glance, Roster, latest_outfit_lacks
 from .settings import Settings
-from .work import WORK
+from .work import WORK, JobRunner
 
 _LATEST_WALKS = 6
 """So many of a person's walks are opened to see which ways their latest outfit goes."""
@@ -33,14 +32,13 @@ _TIDY_EVERY = 1
 class Service:
     def __init__(self, settings: Settings, workspace: Path) -> None:
         self.settings, self.workspace = settings, workspace
-        self.jobs = Jobs(workspace)
-        self.checker = Checker(settings.gallery)
+        self.jobs = Jobs()
         watching = settings.watching
         self.review = Review(watching.method, false_match_rate=watching.false_match_rate)
         self.unprepared = 0
         """How many kept walks are still to be opened for the review, as after a restart."""
         self.glance = lru_cache(maxsize=10_000)(self._glance)
-        self._lock = threading.Lock()
+        self._lock, self._checker = threading.Lock(), ThreadPoolExecutor(1)
         with self.gallery() as gallery:
             self._roster = Roster(gallery)
         self.cameras = Cameras(settings)
@@ -53,14 +51,11 @@ class Service:
         self._tidier.join()
         self.cameras.close()
         self.jobs.close()
+        self._checker.shutdown(cancel_futures=True)
 
     def gallery(self) -> Gallery:
         """A connection for the calling thread, which must close it."""
         return Gallery.open(self.settings.gallery)
-
-    def walk(self, walk_id: int) -> Walk:
-        with self.gallery() as gallery:
-            return gallery.walk(walk_id)
 
     def now(self) -> Roster:
         """Who is enrolled now, having worked out again whatever the results say of the gallery.
@@ -75,19 +70,27 @@ class Service:
                 # Someone whose enrolment was undone is gone too, but their walks are only unknown again.
                 erased = {person_id for person_id, fate in gallery.departed().items() if fate == "erased"}
                 for job in self.jobs:
-                    self._drop_the_erased(job, erased)
+                    if job.drop(erased):
+                        self.jobs.remove([job])
                     now = ((name, gallery.person(person)) for name, person in job.people.items())
                     job.people = {name: person for name, person in now if person}
             for job in self.jobs:
                 self._work_out(gallery, job)
             return self._roster
 
+    def check(self, roster: Roster) -> None:
+        """Have its `reports` made in the background."""
+        self._checker.submit(self._check, roster)
+
     @contextmanager
     def changing(self, expected: str | None = None) -> Iterator[Gallery]:
         """Change the gallery, unless it has lost `expected`, the token of what a page showed."""
         roster = self.now()
         if expected and not roster.has_token(expected):
-            raise GaitpipeError(wording.PAGE_WAS_STALE, "gallery_changed")
+            raise GaitpipeError(
+                "The gallery was changed elsewhere, so nothing was done. Look at the page, and try again.",
+                "gallery_changed",
+            )
         with self.gallery() as gallery:
             yield gallery
         self.now()
@@ -96,14 +99,22 @@ class Service:
         with self.gallery() as gallery:
             new = sorted(name for name in map(normalise_name, names) if not gallery.person(name))
         if new and not agreed:
-            raise GaitpipeError(wording.CONSENT_NEEDED.format(name=new[0]), "consent_needed")
+            raise GaitpipeError(
+                f"Nobody called {new[0]} is enrolled. If they were renamed, give the new name. "
+                "If they are new, ask them, and tick that they have agreed.",
+                "consent_needed",
+            )
 
     def start(self, job: Job, *, one_person: bool = False) -> None:
         job.check_receiving()
         if job.uploads.receiving or (job.kind != "demo" and not len(job.uploads)):
             raise GaitpipeError("The job's files have not arrived yet. Send them first.", "no_files")
         if job.name and not one_person and len(folders := job.uploads.sibling_folders()) > 1:
-            raise GaitpipeError(wording.SEVERAL_FOLDERS.format(*folders), "several_folders")
+            raise GaitpipeError(
+                f"These clips lie in several folders, such as {folders[0]} and {folders[1]}, which may be "
+                "several people's. Enrol them as several, or say that they all show one person.",
+                "several_folders",
+            )
         if job.names_by_folder and not job.names_given:
             raise GaitpipeError(wording.NO_NAME, "no_name")
         self.now()
@@ -114,7 +125,7 @@ class Service:
         # The state is read first, so that a job which has ended lacks none of its answers.
         state = self.jobs[job_id].state
         self.now()
-        return JobRecord.of(self.jobs[job_id], state)
+        return self.jobs[job_id].record(state)
 
     def found(self, walk_id: str) -> tuple[Job, FoundWalk]:
         for job in self.jobs:
@@ -129,18 +140,21 @@ class Service:
             WORK[job.kind](gallery, JobRunner(given.pipeline, given.jobs, job=job))
 
     def _glance(self, entry: Entry) -> Glance:
-        return Glance.of(self.walk(entry.id))
+        with self.gallery() as gallery:
+            walk = gallery.walk(entry.id)
+        return Glance(walk.direction, describe(walk))
 
-    def _drop_the_erased(self, job: Job, erased: set[int]) -> None:
-        """Delete what a job holds of erased people, and nothing of anyone else."""
-        names = {name for name, person in job.people.items() if person.id in erased}
-        walks = [found for found in job.walks if found.now.person in erased or found.meant_for in names]
-        if job.names_by_folder:
-            for name in names & job.uploads.top_folders:
-                job.erase_folder(name)
-        job.forget(walks)
-        if job.name in names or (walks and not job.clips and not job.is_busy):
-            self.jobs.remove([job])
+    def _check(self, roster: Roster) -> None:
+        if roster is not self._roster or roster.reports is not None:
+            return
+        reports = {}
+        try:
+            with self.gallery() as gallery:
+                reports = {report.name: report for report in check_gallery(gallery)}
+        except GaitpipeError as error:
+            roster.check_error = error
+        finally:
+            roster.reports = reports
 
     def _work_out(self, gallery: Gallery, job: Job) -> None:
         for name in job.names_given - job.people.keys():
@@ -156,21 +170,21 @@ class Service:
         roster, entry = self._roster, found.now.entry
         if not entry or roster.entries.get(entry.id) != entry:
             entry = next(iter(gallery.find(found.walk)), None)
-        standing = Standing(roster.revision, entry, person=entry.person if entry else None)
+        now = Standing(roster.revision, entry, person_id=entry.person if entry else None)
         # One damaged walk must not close the pages on which it can be removed.
         with suppress(GaitpipeError):
             if identify and (identifier := self.review.identifier(gallery)):
-                return self._identified(standing, found.walk, identifier.identify(found.walk))
-        return standing
+                return self._identified(now, found.walk, identifier.identify(found.walk))
+        return now
 
-    def _identified(self, standing: Standing, walk: Walk, result: Result) -> Standing:
-        likeliest = self._roster.people.get(result.candidates[0].subject)
-        if standing.entry or not likeliest:
-            return replace(standing, result=result)
-        if result.subject:
-            return replace(standing, result=result, person=likeliest[0].person)
+    def _identified(self, now: Standing, walk: Walk, result: Result) -> Standing:
+        likeliest = [] if now.entry else self._roster.people.get(result.candidates[0].subject, [])
+        if not result.reason:
+            return now._replace(result=result, person_id=likeliest[0].person if likeliest else now.person_id)
         latest = list(map(self.glance, likeliest[-_LATEST_WALKS:]))
-        return replace(standing, result=result, other_way=latest_outfit_lacks(walk.direction, latest))
+        other_way = bool(latest) and latest_outfit_lacks(walk.direction, latest)
+        doubt = wording.why_unknown(result.reason, result.candidates, other_way=other_way)
+        return now._replace(result=result, doubt=doubt)
 
     def _tidy(self) -> None:
         prepared = None

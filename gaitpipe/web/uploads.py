@@ -1,20 +1,24 @@
-"""Receive one job's files into owner-only files, within stated limits."""
+"""The app's private folder, and receiving a job's files into it, within stated limits."""
 
+import glob
 import os
+import shutil
+import tempfile
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import anyio
+from filelock import FileLock, Timeout
 
 from ..batch import Runner
 from ..errors import GaitpipeError
-from ..inputs import EXPORTED_WALK, VIDEO_SUFFIXES, WALK_SUFFIX, Clip
+from ..inputs import EXPORTED_WALK, IGNORE_MARKER, VIDEO_SUFFIXES, WALK_SUFFIX, Clip
 from ..output.files import make_folder
 from ..output.manifest import RECORD
 from ..stages.decode.numbering import is_picture, natural_key
 from ..stages.reason import Reason
-from .workspace import delete
 
 MOST_GIGABYTES = 10
 """For all the files of one job: some hours of 1080p, and little enough that a wrong folder is caught."""
@@ -22,6 +26,9 @@ MOST_FILES = 50_000
 MOST_LEVELS = 20
 _LONGEST_NAME = 255
 """In bytes, as most file systems have it."""
+_LOCK = ".gaitpipe-app-lock"
+"""Marks a folder as a workspace, and is held for as long as its app runs."""
+_SEARCHED_FOR = (*VIDEO_SUFFIXES, WALK_SUFFIX, RECORD)
 
 _EMPTY_FOLDER = Reason("empty_folder", "This folder holds no files. Put the clips in it.")
 _LONE_PICTURE = Reason(
@@ -31,6 +38,38 @@ _PASSED_OVER = Reason(
     "passed_over",
     "This is a hidden file, a system's, or one that gaitpipe made. If it is a clip, choose it by itself.",
 )
+
+
+@contextmanager
+def workspace(gallery: Path) -> Iterator[Path]:
+    """Yield a new folder that is deleted afterwards, having deleted those of apps that were killed.
+
+    It lies beside the gallery, so that footage stays on the disk that the user chose for biometric data.
+    """
+    parent, prefix = gallery.absolute().parent, f"{gallery.name}-app-"
+    for lock in parent.glob(f"{glob.escape(prefix)}*/{_LOCK}"):
+        # Another user's workspace can't be locked, and is theirs to clear.
+        with suppress(Timeout, PermissionError):
+            with FileLock(lock, timeout=0, mode=0o600):
+                pass
+            delete(lock.parent)
+    try:
+        folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
+    except OSError as error:
+        raise GaitpipeError(
+            f"The app needs a folder for uploads beside {gallery}, and can't make one ({error.strerror}). "
+            "Make the gallery's folder writable, or work on a copy."
+        ) from error
+    try:
+        with FileLock(folder / _LOCK, mode=0o600):
+            (folder / IGNORE_MARKER).touch(0o600)
+            yield folder
+    finally:
+        delete(folder)
+
+
+def delete(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 class Uploads:
@@ -63,17 +102,17 @@ class Uploads:
         self.receiving += 1
         try:
             make_folder(path.parent)
-            async with await anyio.open_file(path, "xb", opener=_owner_only) as file:
-                try:
+            path.touch(0o600, exist_ok=False)
+            try:
+                async with await anyio.open_file(path, "r+b") as file:
                     async for chunk in chunks:
                         self._check_limits(len(chunk))
                         self.size, received = self.size + len(chunk), received + len(chunk)
                         await file.write(chunk)
-                except BaseException:
-                    self.size -= received
-                    await file.aclose()
-                    path.unlink(missing_ok=True)
-                    raise
+            except BaseException:
+                self.size -= received
+                path.unlink(missing_ok=True)
+                raise
             self._stored.add(path)
         except FileExistsError as error:
             raise GaitpipeError(f"Two files are called {name}. Rename one.", "duplicate_file") from error
@@ -91,18 +130,13 @@ class Uploads:
         """
         stored = self._stored.copy()
         pictures = Counter(path.parent for path in stored if is_picture(path.name))
-        found = {
-            clip.path
-            for clip in Runner().clips(self.folder)
-            if clip.path in stored or pictures[clip.path] > 1
-        }
+        searched = (clip.path for clip in Runner().clips(self.folder))
+        found = {path for path in searched if path in stored or pictures[path] > 1}
         reasons: dict[Path, Reason | None] = dict.fromkeys(self._empty_folders, _EMPTY_FOLDER)
         for path in stored - found:
             if path.parent in found and (is_picture(path.name) or path.name == EXPORTED_WALK):
                 continue
-            was_seen = path.parent != self.folder and path.name.lower().endswith(
-                (*VIDEO_SUFFIXES, WALK_SUFFIX, RECORD)
-            )
+            was_seen = path.parent != self.folder and path.name.lower().endswith(_SEARCHED_FOR)
             reasons[path] = _LONE_PICTURE if is_picture(path.name) else _PASSED_OVER if was_seen else None
         paths = sorted({*found, *reasons}, key=lambda path: [natural_key(part) for part in path.parts])
         return {self._clip(path): reasons.get(path) for path in paths}
@@ -116,9 +150,6 @@ class Uploads:
     def given_name(self, path: Path) -> str:
         """What the user calls a stored file or folder."""
         return path.name if path == self.folder else path.relative_to(self.folder).as_posix()
-
-    def delete(self) -> None:
-        delete(self.folder)
 
     def delete_folder(self, name: str) -> None:
         folder = self.folder / name
@@ -152,7 +183,3 @@ class Uploads:
                 "Send fewer clips, or shorter ones.",
                 "too_large",
             )
-
-
-def _owner_only(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

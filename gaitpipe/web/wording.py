@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 
+from ..identification import Candidate
 from ..identification.review import PersonReport
 from ..stages.reason import Reason
 
@@ -12,32 +13,8 @@ DIRECTIONS = {
     "toward": "Toward the camera",
     "away": "Away from the camera",
 }
-STATES = {
-    "waiting": "Waiting",
-    "working": "Working",
-    "done": "Done",
-    "cancelled": "Cancelled",
-    "failed": "Failed",
-}
-ADVICE_IN_SHORT = {
-    "look_alike": "Has a look-alike",
-    "odd_walk": "Has an odd walk",
-    "poor_quality": "Has a poor walk",
-    "two_groups": "May be two people",
-    "one_walk": "Needs more",
-    "walks_differ": "Needs more",
-}
 
 NO_NAME = "Nothing says who this is. Put each person's clips in a folder with their name."
-CONSENT_NEEDED = (
-    "Nobody called {name} is enrolled. If they were renamed, give the new name. "
-    "If they are new, ask them, and tick that they have agreed."
-)
-SEVERAL_FOLDERS = (
-    "These clips lie in several folders, such as {} and {}, which may be several people's. "
-    "Enrol them as several, or say that they all show one person."
-)
-PAGE_WAS_STALE = "The gallery was changed elsewhere, so nothing was done. Look at the page, and try again."
 
 _POORLY_SEEN = "The walker wasn't seen well enough. Film more steps, closer, against a plain background."
 _UNKNOWN = {
@@ -90,20 +67,26 @@ def sentence(text: str) -> str:
     return (text[0].upper() + text[1:] if starts_with_word else text).rstrip(".") + "."
 
 
-def why_refused(reason: Reason) -> str:
-    return _REFUSALS.get(reason.code) or sentence(reason)
+def why_refused(reason: Reason | None) -> Reason | None:
+    return reason and Reason(reason.code, _REFUSALS.get(reason.code) or sentence(reason))
 
 
-def why_unknown(reason: Reason, likeliest: Sequence[str] = (), *, other_way: bool = False) -> str:
-    """Without the `likeliest` people's names, as in the log, the words suggest nobody."""
+def why_unknown(reason: Reason, likeliest: Sequence[Candidate] = (), *, other_way: bool = False) -> Reason:
+    """Without the `likeliest` people, as in the log, the words suggest nobody."""
     if reason.code not in _UNKNOWN:
-        return sentence(reason)
-    first, second, *_ = [*likeliest, "an enrolled person", "another"]
+        return Reason(reason.code, sentence(reason))
+    first, second, *_ = [*(each.subject for each in likeliest), "an enrolled person", "another"]
     hint = _OTHER_WAY if other_way and reason.code != "poor_quality" else ""
-    return (_UNKNOWN[reason.code] + hint).format(first=first, second=second)
+    return Reason(reason.code, (_UNKNOWN[reason.code] + hint).format(first=first, second=second))
 
 
-def advice(report: PersonReport) -> str:
-    if report.code in _ADVICE:
-        return _ADVICE[report.code].format(nearest=report.nearest)
-    return sentence(report.advice or "nothing to mend")
+def advice(report: PersonReport) -> Reason | None:
+    if not (reason := report.advice):
+        return None
+    return Reason(
+        reason.code, _ADVICE.get(reason.code, "").format(nearest=report.nearest) or sentence(reason)
+    )
+
+
+def crash(error: Exception) -> Reason:
+    return Reason("crashed", f"Something went wrong ({error!r}). Please report this as a bug.")

@@ -1,28 +1,101 @@
 """What each kind of job does: run a use case, and note what can't be worked out again from the gallery."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
-from ..enrolment.single import Enrolment
+from ..batch import Inputs, Runner
 from ..gallery import Gallery
 from ..grouping import group_walks
+from ..inputs import Clip
 from ..pipeline import Outcome
 from ..progress import Notice, check_cancelled
+from ..reports.annotate import encode_video
+from ..reports.pictures import colour_frames, overview, scene_pictures
 from ..simulator.dataset import Simulation, render
+from ..stages.decode import DecodedFrame
+from ..stages.geometry import Box
 from ..stages.reason import Reason
 from ..usecases.enroll import enroll
 from ..usecases.identify import identify
-from .findings import ReadClip
-from .jobs import Job, Kind
-from .reading import JobRunner
-
-Item = TypeVar("Item")
+from . import wording
+from .findings import FoundWalk, ReadClip
+from .jobs import Item, Job
+from .media import excerpts, jpeg
+from .records import Kind
 
 SIMULATED = "gaitpipe simulation"
 """The folder in each simulated walk's source, by which those walkers can be found and removed."""
 _SIMULATION = Simulation(people=3, clips=2, probes=1, strangers=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobRunner(Runner):
+    """Adds each clip to the job as it is read, and credits walks to the names that the user gave."""
+
+    job: Job
+    videos: bool = False
+    """Whether each walk gets a video, and not only a picture."""
+
+    def clips(self, inputs: Inputs, *, out: Path | None = None) -> list[Clip]:
+        """The uploads give every file that is worth trying, with each folder's person as called by now."""
+        if inputs != self.job.uploads.folder:
+            return super().clips(inputs, out=out)
+        clips = (clip for clip, reason in self.job.uploads.survey().items() if not reason)
+        clips = (clip for clip in clips if clip.first_folder not in self.job.erased_folders)
+        return [replace(clip, first_folder=self.job.name_now(clip.first_folder)) for clip in clips]
+
+    def read(self, clips: Sequence[Clip], label: str) -> Generator[Outcome, None, None]:
+        runner = Runner(self.pipeline, self.jobs, progress=self.job.progress, cancel=self.job.cancel)
+        if len(clips) == 1:
+            # One clip is read in this process, so its progress can be followed frame by frame.
+            runner = replace(runner, pipeline=replace(self.pipeline, on_frame=self._on_frame), cancel=None)
+        with closing(runner.read(clips, label)) as outcomes:
+            for clip, read in zip(clips, outcomes, strict=True):
+                outcome = read.credited_to(self.job.uploads.given_name(clip.path))
+                self._add(clip, outcome)
+                self.job.step = label
+                yield outcome
+
+    def _add(self, clip: Clip, outcome: Outcome) -> None:
+        walks = {walk: FoundWalk(walk, outcome.source) for walk in outcome.walks}
+        reason = outcome.reason and Reason(
+            outcome.reason.code, outcome.reason.replace(str(clip.path), outcome.source)
+        )
+        self.job.add(clip, read := ReadClip(replace(outcome, walks=(), reason=reason), list(walks.values())))
+        frames = self._frames(clip, outcome)
+        if not walks:
+            read.scene = _refusal_picture(outcome, frames)
+        elif not self.videos:
+            for walk, scene in scene_pictures(outcome.walks, frames).items():
+                walks[walk].scene = jpeg(scene)
+        else:
+            for excerpt in excerpts(walks, frames):
+                found = walks[excerpt.walk]
+                (video := self.job.folder / f"{found.id}.mp4").touch(0o600)
+                encode_video(excerpt.frames, video)
+                found.scene, found.video = jpeg(excerpt.poster()), video
+                if found not in self.job.walks:
+                    # Its person was erased meanwhile.
+                    found.delete_pictures()
+
+    def _frames(self, clip: Clip, outcome: Outcome) -> Iterator[DecodedFrame]:
+        self.job.step = "Taking pictures"
+        for frame in colour_frames(clip, self.pipeline.corrected(outcome)):
+            self._on_frame(frame.time)
+            yield frame
+
+    def _on_frame(self, time: float) -> None:
+        check_cancelled(self.job.cancel)
+        self.job.seconds_read = max(time, 0)
+
+
+def _refusal_picture(outcome: Outcome, frames: Iterable[DecodedFrame]) -> bytes | None:
+    """The moment that best shows why there is no walk, or else the first picture."""
+    refusal = outcome.refusals[0] if outcome.refusals else None
+    frame = next((frame for frame in frames if not refusal or frame.time >= refusal.moment), None)
+    return jpeg(overview(frame.picture, Box(*refusal.box) if refusal else None)) if frame else None
 
 
 def enrol_uploads(gallery: Gallery, runner: JobRunner) -> None:
@@ -32,22 +105,20 @@ def enrol_uploads(gallery: Gallery, runner: JobRunner) -> None:
         if clip := unread.get(done.source):
             # A clip that lies in nobody's folder is refused unread, and so keeps its whole path.
             job.add(clip, ReadClip(Outcome(job.uploads.given_name(clip.path), reason=done.reason)))
-        elif read := _line(job, done.source):
-            _note_enrolment(read, done)
+        elif read := next((each for each in reversed(job.clips) if each.outcome.source == done.source), None):
+            doubts = {each.walk: each.reason for each in done.left_out}
+            for number, found in enumerate(read.walks, start=1):
+                found.added, found.left_out = done.walk_ids, doubts.get(number, done.reason)
 
 
 def identify_uploads(gallery: Gallery, runner: JobRunner, inputs: list[Path] | None = None) -> None:
-    """The names are worked out whenever they are shown, so only the videos are made here."""
-    job, runner = runner.job, replace(runner, stills=False)
-    for answer in _results(identify(inputs or job.uploads.folder, gallery, runner), job):
-        read = _line(job, job.uploads.given_name(answer.clip.path))
-        if read and read.walks and answer.walk is read.walks[-1].walk:
-            runner.film(answer.clip, read)
+    """The answers aren't kept, since the names are worked out whenever they are shown."""
+    work = identify(inputs or runner.job.uploads.folder, gallery, replace(runner, videos=True))
+    list(_results(work, runner.job))
 
 
 def sort_uploads(_: Gallery, runner: JobRunner) -> None:
-    for _outcome in runner.read(runner.clips(runner.job.uploads.folder), "Finding walks"):
-        pass
+    list(runner.read(runner.clips(runner.job.uploads.folder), "Finding walks"))
     walks = runner.job.walks
     runner.job.step = "Comparing walks"
     for found, group in zip(walks, group_walks([found.walk for found in walks]), strict=True):
@@ -59,7 +130,7 @@ def try_simulated_walkers(gallery: Gallery, runner: JobRunner) -> None:
     """Enrol a few simulated walkers, then identify other walks of theirs, and a stranger's."""
     job, folder = runner.job, runner.job.uploads.folder / SIMULATED
     truths = list(job.progress(render(_SIMULATION, folder), "Drawing walkers", _SIMULATION.clip_count))
-    list(enroll(folder / "people", gallery, replace(runner, stills=False)))
+    list(enroll(folder / "people", gallery, runner))
     job.clips.clear()
     identify_uploads(gallery, runner, [folder / each.file for each in truths if "probes/" in each.file])
 
@@ -78,14 +149,4 @@ def _results(work: Iterable[Item | Notice], job: Job) -> Iterator[Item]:
         if not isinstance(item, Notice):
             yield item
         elif item.code == "mixed_masks":
-            job.notices.append(item)
-
-
-def _line(job: Job, source: str) -> ReadClip | None:
-    return next((clip for clip in reversed(job.clips) if clip.outcome.source == source), None)
-
-
-def _note_enrolment(clip: ReadClip, done: Enrolment) -> None:
-    doubts = {each.walk: Reason(each.code, each.reason) for each in done.left_out}
-    for number, found in enumerate(clip.walks, start=1):
-        found.added, found.left_out = done.walk_ids, doubts.get(number, done.reason)
+            job.notices.append(Reason(item.code, wording.sentence(item)))

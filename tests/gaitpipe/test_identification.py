@@ -6,8 +6,8 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 from gaitpipe import GaitpipeError, Gallery, Identifier
+from gaitpipe.identification.description import describe, pair_scores
 from gaitpipe.identification.outliers import outliers
-from gaitpipe.identification.pairs import describe, pair_scores
 from gaitpipe.identification.review import check_gallery, look_alikes
 from gaitpipe.models.fusion import FusedMatcher
 from gaitpipe.stages.reason import code_of
@@ -194,7 +194,8 @@ def recording(*walks):
 
 
 def left_out(gallery, walks):
-    return [code_of(reason) for reason in outliers(gallery, "walker-0", walks)]
+    doubts = outliers(gallery, "walker-0", walks)
+    return [code_of(doubts.get(walk)) for walk in walks]
 
 
 def test_a_passer_by_is_left_out(gallery_of, people):

@@ -7,8 +7,8 @@ from gaitpipe.errors import GaitpipeError
 from gaitpipe.gallery import Gallery
 from gaitpipe.identification.result import Candidate, Result
 from gaitpipe.pipeline import Outcome
-from gaitpipe.reports.cycle_chart import CycleChart
 from gaitpipe.reports.identification import IdentificationPage
+from gaitpipe.reports.inspection import cycle_chart
 from gaitpipe.reports.pictures import LOOP_FRAMES, energy_image, loop_strip
 from tests.gaitpipe.fakes import made_up_walk
 from tests.gaitpipe.pages import Page
@@ -25,10 +25,10 @@ def gallery():
 
 
 def write_report(path, gallery, probes):
-    page = IdentificationPage(gallery)
+    page = IdentificationPage(path, gallery)
     for outcome, results in probes:
         page.add(list(zip(outcome.walks or [None], results, strict=True)))
-    page.write(path)
+    page.write()
 
 
 def probe(walk, **fields):
@@ -96,7 +96,7 @@ def test_the_loop_is_one_cycle_in_order():
 
 def test_the_chart_marks_steps_cycles_and_gaps():
     times = np.delete(np.arange(26) / 10, range(6, 12))
-    chart = CycleChart.of(replace(made_up_walk(frames=20), times=times, phase=times + 0.25))
-    assert chart.steps == [10, 30, 50, 70, 90]
-    assert chart.cycles == [(0, 30), (70, 30)]
-    assert (chart.path.count("M"), chart.path.count("L")) == (2, 18)
+    chart = cycle_chart(replace(made_up_walk(frames=20), times=times, phase=times + 0.25))
+    assert chart["steps"] == [10, 30, 50, 70, 90]
+    assert chart["cycles"] == [[0, 30], [70, 100]]
+    assert (chart["path"].count("M"), chart["path"].count("L")) == (2, 18)

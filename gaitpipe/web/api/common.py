@@ -2,19 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
-from pathlib import PurePosixPath
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import Depends, Header, Request, Response
+from fastapi import Body, Depends, Header, Request, Response
 
-from ...errors import GaitpipeError
-from ...gallery import Gallery
-from ...output.files import safe_name
+from ...gallery import Gallery, normalise_name
 from ...output.tables import csv_line
-from ...reports.pictures import loop_strip
-from ...stages.walk import Walk
-from .. import media
 from ..service import Service
 
 
@@ -36,26 +30,17 @@ async def _changing(
 Changing = Annotated[AbstractContextManager[Gallery], Depends(_changing)]
 
 
+def _consenting(service: App, name: Annotated[str, Body()], agreed: Annotated[bool, Body()] = False) -> str:
+    service.check_consent([name], agreed=agreed)
+    return normalise_name(name)
+
+
+Consenting = Annotated[str, Depends(_consenting)]
+"""The name of someone who is enrolled, or else has agreed to be."""
+
+
 class Csv(Response):
     media_type = "text/csv"
-
-
-class Jpeg(Response):
-    media_type = "image/jpeg"
-
-
-class Zip(Response):
-    media_type = "application/zip"
-
-
-def silhouette_strip(walk: Walk) -> Jpeg:
-    return Jpeg(media.jpeg(loop_strip(walk)))
-
-
-def silhouettes_zip(walk: Walk, service: Service) -> Zip:
-    clip = PurePosixPath(walk.source.replace("\\", "/")).stem or "walk"
-    name = f"{safe_name(clip)}-{walk.start:.0f}s.zip"
-    return Zip(media.silhouettes_zip(walk, service.workspace), headers=_download(name))
 
 
 def spreadsheet(records: Iterable[Mapping[str, object]], name: str) -> Csv:
@@ -64,14 +49,8 @@ def spreadsheet(records: Iterable[Mapping[str, object]], name: str) -> Csv:
     keys = list(dict.fromkeys(key for record in records for key in record))
     lines = [csv_line(keys), *(csv_line(map(record.get, keys)) for record in records)]
     # Without the byte order mark, Excel garbles accented names.
-    return Csv("\r\n".join([*lines, ""]).encode("utf-8-sig"), headers=_download(f"{name}.csv"))
+    return Csv("\r\n".join([*lines, ""]).encode("utf-8-sig"), headers=download(f"{name}.csv"))
 
 
-def scene(picture: bytes | None) -> Jpeg:
-    if picture is None:
-        raise GaitpipeError("There is no picture of that.", "no_such_picture")
-    return Jpeg(picture)
-
-
-def _download(file_name: str) -> dict[str, str]:
+def download(file_name: str) -> dict[str, str]:
     return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file_name, errors='replace')}"}

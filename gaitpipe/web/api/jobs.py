@@ -1,47 +1,49 @@
-"""Long work: create a job, send its files, start it, and ask how it is going."""
+"""Long work: create a job, send its files, start it, and say whose the walks are that it finds."""
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Request
+from fastapi import APIRouter, Body, Depends, Request
 
+from ...enrolment.teaching import enrol_chosen
+from ...errors import GaitpipeError
 from ...gallery import normalise_name
-from .. import tables
-from ..jobs import Kind
-from ..records import JobRecord
-from .common import App, Csv, Jpeg, scene, spreadsheet
+from ...stages.reason import Reason
+from ..findings import FoundWalk
+from ..jobs import Job
+from ..records import FoundRecord, JobRecord, Kind
+from ..uploads import delete
+from .common import App, Changing, Consenting, Csv, spreadsheet
 
-router = APIRouter(prefix="/jobs", tags=["jobs"])
+router = APIRouter(tags=["jobs"])
 
 _RAW_FILE = {"requestBody": {"required": True, "content": {"application/octet-stream": {}}}}
 
 
-@router.get("")
+@router.get("/jobs")
 def list_jobs(service: App) -> list[JobRecord]:
     """Every job that has not been cleared, the newest first."""
     service.now()
-    return [JobRecord.of(job, job.state) for job in service.jobs]
+    return [job.record(job.state) for job in service.jobs]
 
 
-@router.post("", status_code=201)
+@router.post("/jobs", status_code=201)
 def create_job(
     service: App,
     kind: Annotated[Kind, Body()],
-    name: Annotated[
-        str | None, Body(description="Whom to enrol. Without it, each folder is a person.")
-    ] = None,
+    name: Annotated[str | None, Body(description="Whom to enrol. By default, each folder's person.")] = None,
     agreed: Annotated[bool, Body(description="Whether the people who are new have agreed.")] = False,
 ) -> JobRecord:
     """Create a job. A `demo` takes no files, and starts at once."""
     if name is not None:
         name = normalise_name(name)
         service.check_consent([name], agreed=agreed)
-    job = service.jobs.create(kind, name=name, agreed=agreed)
+    service.jobs.add(job := Job(kind, service.workspace, name=name, agreed=agreed))
     if kind == "demo":
         service.start(job)
     return service.record(job.id)
 
 
-@router.put("/{job_id}/files", status_code=204, openapi_extra=_RAW_FILE)
+@router.put("/jobs/{job_id}/files", status_code=204, openapi_extra=_RAW_FILE)
 async def send_file(job_id: str, path: str, request: Request, service: App) -> None:
     """Add one file to a job. `path` is its name, after any folders, as in `alice/1.mp4`."""
     job = service.jobs[job_id]
@@ -52,43 +54,92 @@ async def send_file(job_id: str, path: str, request: Request, service: App) -> N
     finally:
         if job.cancel.is_set():
             # It was stopped or cleared while this file was on its way.
-            job.delete_files()
+            delete(job.folder)
 
 
-@router.post("/{job_id}/start")
+@router.post("/jobs/{job_id}/start")
 def start_job(job_id: str, service: App, one_person: Annotated[bool, Body(embed=True)] = False) -> JobRecord:
     """Start a job, once all its files are sent. Several folders get one `name` only with `one_person`."""
     service.start(service.jobs[job_id], one_person=one_person)
     return service.record(job_id)
 
 
-@router.get("/{job_id}")
+@router.get("/jobs/{job_id}")
 def get_job(job_id: str, service: App) -> JobRecord:
     """A job's progress, and what it has found so far."""
     return service.record(job_id)
 
 
-@router.get("/{job_id}/results.csv", response_class=Csv)
+@router.get("/jobs/{job_id}/results.csv", response_class=Csv)
 def download_results(job_id: str, service: App) -> Csv:
     """A job's results as they are now, with the columns of `enroll`, `identify` or `group` with `--csv`."""
     service.now()
     job = service.jobs[job_id]
-    return spreadsheet(tables.records(job, service.review.method.name), f"{job.kind}-results")
+    rows = (
+        row for clip in job.clips for row in clip.rows(job.kind, job.name_now, service.review.method.name)
+    )
+    return spreadsheet(rows, f"{job.kind}-results")
 
 
-@router.post("/{job_id}/cancel", status_code=204)
+@router.post("/jobs/{job_id}/cancel", status_code=204)
 def cancel_job(job_id: str, service: App) -> None:
     """Stop a job. What it has found or enrolled so far stays."""
     service.jobs[job_id].stop()
 
 
-@router.delete("/{job_id}", status_code=204)
+@router.delete("/jobs/{job_id}", status_code=204)
 def clear_job(job_id: str, service: App) -> None:
     """Stop a job and delete its results. What it has enrolled stays."""
     service.jobs.remove([service.jobs[job_id]])
 
 
-@router.get("/{job_id}/clips/{clip_id}/scene.jpg", response_class=Jpeg)
-def clip_scene(job_id: str, clip_id: str, service: App) -> Jpeg:
-    """The picture that shows why a clip gave no walk."""
-    return scene(next((clip.scene for clip in service.jobs[job_id].clips if clip.id == clip_id), None))
+def _chosen(
+    walks: Annotated[list[str], Body(embed=True, min_length=1)], service: App
+) -> dict[FoundWalk, Job]:
+    return {found: job for job, found in map(service.found, walks)}
+
+
+Chosen = Annotated[dict[FoundWalk, Job], Depends(_chosen)]
+
+
+@router.post("/found/enrol")
+def enrol_walks(walks: Chosen, name: Consenting, changing: Changing) -> list[FoundRecord]:
+    """Enrol walks as one person's. Of several, odd ones are left out. A new person must have `agreed`."""
+    with changing as gallery:
+        outcomes = enrol_chosen(gallery, name, [found.walk for found in walks])
+        for found, outcome in zip(walks, outcomes, strict=True):
+            if isinstance(outcome, Reason):
+                found.meant_for, found.left_out = name, outcome
+            elif outcome:
+                found.added, found.left_out = (outcome,), None
+    return [found.record(job.name_now) for found, job in walks.items()]
+
+
+@router.post("/found/undo", status_code=204)
+def undo_enrolment(walks: Chosen, changing: Changing) -> None:
+    """Take back the enrolments that were made from these walks."""
+    with changing as gallery:
+        gallery.withdraw([found.now.entry.id for found in walks if found.now.entry and found.can_undo])
+
+
+@router.post("/found/group", status_code=204)
+def group_walks(walks: Chosen, group: Annotated[int | None, Body(ge=1)] = None) -> None:
+    """Put walks into a group. Without `group` they make a new one."""
+    new_group = max((found.group or 0 for found in _finished_job(walks).walks), default=0) + 1
+    for found in walks:
+        found.group = group or new_group
+
+
+@router.post("/found/discard", status_code=204)
+def discard_walks(walks: Chosen, changing: Changing) -> None:
+    """Forget walks, and take back the enrolments that were made from them."""
+    job = _finished_job(walks)
+    undo_enrolment(walks, changing)
+    job.forget(walks)
+
+
+def _finished_job(walks: Chosen) -> Job:
+    job, *others = set(walks.values())
+    if others or job.is_busy:
+        raise GaitpipeError("The walks must all be of one job, which has finished.", "not_one_job")
+    return job

@@ -10,30 +10,12 @@ from fastapi import APIRouter, Body
 from ...errors import GaitpipeError
 from ...identification.review import check_gallery
 from .. import wording
-from ..records import PersonRecord, Problem, Record, WalkRecord
-from .common import App, Changing, Jpeg, Zip, silhouette_strip, silhouettes_zip
+from ..records import CheckRecord, PersonRecord, RevisionRecord
+from .common import App, Changing, Consenting
 
 router = APIRouter(tags=["people"])
 
 Text = Annotated[str, Body(embed=True)]
-
-
-class RevisionRecord(Record):
-    identity: str
-    """Changes only if the file is replaced by another gallery."""
-    revision: str
-    """Changes with the people and their walks."""
-    log: str
-    """Changes with the events."""
-
-
-class CheckRecord(Record):
-    name: str
-    recognised: int | None
-    """How many of their walks rank them first when left out. Null with only one walk."""
-    nearest: str | None
-    odd_walks: list[int]
-    advice: Problem | None
 
 
 @router.get("/revision")
@@ -46,27 +28,15 @@ def revision(service: App) -> RevisionRecord:
 @router.get("/people")
 def list_people(service: App) -> list[PersonRecord]:
     """Everyone who is enrolled, with their walks."""
-    return [
-        PersonRecord(id=entries[0].person, name=name, walks=list(map(WalkRecord.of, entries)))
-        for name, entries in service.now().people.items()
-    ]
+    people = service.now().people.items()
+    return [PersonRecord.of(id=walks[0].person, name=name, walks=walks) for name, walks in people]
 
 
 @router.get("/people/check")
 def check_people(service: App) -> list[CheckRecord]:
     """How well each person is told from the others."""
     with service.gallery() as gallery:
-        reports = check_gallery(gallery)
-    return [
-        CheckRecord(
-            name=report.name,
-            recognised=report.recognised,
-            nearest=report.nearest,
-            odd_walks=list(report.odd_walks),
-            advice=Problem(code=report.code, message=wording.advice(report)) if report.code else None,
-        )
-        for report in reports
-    ]
+        return [CheckRecord.of(report, advice=wording.advice(report)) for report in check_gallery(gallery)]
 
 
 @router.post("/people/rename", status_code=204)
@@ -89,20 +59,15 @@ def erase_people(names: Annotated[list[str], Body(embed=True, min_length=1)], ch
     with changing as gallery:
         people = {name: gallery.person(name) for name in names}
         if missing := [name for name, person in people.items() if not person]:
-            raise GaitpipeError(
-                f"Nobody called {missing[0]!r} is enrolled. Check the name.", "no_such_person"
-            )
+            raise GaitpipeError(f"Nobody called {missing[0]!r} is enrolled.", "no_such_person")
         for person in set(filter(None, people.values())):
             gallery.remove(person)
 
 
 @router.post("/walks/{walk_id}/move", status_code=204)
-def move_walk(
-    walk_id: int, name: Text, service: App, changing: Changing, agreed: Annotated[bool, Body()] = False
-) -> None:
+def move_walk(walk_id: int, name: Consenting, changing: Changing) -> None:
     """Give a walk to another person. A new person must have `agreed`."""
     with changing as gallery:
-        service.check_consent([name], agreed=agreed)
         gallery.move(walk_id, name)
 
 
@@ -111,15 +76,3 @@ def remove_walk(walk_id: int, changing: Changing) -> None:
     """Erase a walk. With their last walk, the person is erased."""
     with changing as gallery:
         gallery.remove_walk(walk_id)
-
-
-@router.get("/walks/{walk_id}/silhouettes.jpg", response_class=Jpeg)
-def walk_picture(walk_id: int, service: App) -> Jpeg:
-    """The silhouettes of two steps, side by side."""
-    return silhouette_strip(service.walk(walk_id))
-
-
-@router.get("/walks/{walk_id}/silhouettes.zip", response_class=Zip)
-def export_walk(walk_id: int, service: App) -> Zip:
-    """Every silhouette as a PNG, with the walk file."""
-    return silhouettes_zip(service.walk(walk_id), service)

@@ -7,10 +7,10 @@ import pytest
 import uvicorn
 
 from gaitpipe.batch import Runner
-from gaitpipe.web.app import create_app
+from gaitpipe.web.server import create_app
 from gaitpipe.web.service import Service
 from gaitpipe.web.settings import Settings
-from gaitpipe.web.workspace import workspace
+from gaitpipe.web.uploads import workspace
 from tests.gaitpipe.web.serving import Client
 
 

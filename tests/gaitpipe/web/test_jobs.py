@@ -11,10 +11,12 @@ import pytest
 
 import gaitpipe
 from gaitpipe.gallery import Gallery
+from gaitpipe.identification import Candidate
+from gaitpipe.identification.description import describe
 from gaitpipe.pipeline import Outcome, Pipeline
 from gaitpipe.stages.reason import Reason
 from gaitpipe.walkfile import decode_walk, encode_walk, load_walk
-from gaitpipe.web.coverage import Glance, count_outfits, latest_outfit_lacks
+from gaitpipe.web.roster import Glance, count_outfits, latest_outfit_lacks
 from gaitpipe.web.wording import why_unknown
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.web.serving import SAMPLES, files_beside, walks_of
@@ -125,11 +127,16 @@ def test_failures_are_explained(app, gallery, probe):
     assert "does not exist" in app.get("", headers={"Accept": "text/html"}).text
 
 
+def glance(file):
+    walk = load_walk(file)
+    return Glance(walk.direction, describe(walk))
+
+
 def test_outfits_are_counted_within_one_direction(probe):
-    first, second = (Glance.of(load_walk(probe(name))) for name in ("walker-a", "walker-b"))
+    first, second = (glance(probe(name)) for name in ("walker-a", "walker-b"))
     assert count_outfits([first, first]) == 1
-    assert count_outfits([first, replace(second, direction=first.direction)]) == 2
-    assert count_outfits([first, replace(second, direction="away")]) == 1
+    assert count_outfits([first, second._replace(direction=first.direction)]) == 2
+    assert count_outfits([first, second._replace(direction="away")]) == 1
 
 
 def rows(text):
@@ -174,12 +181,12 @@ def test_results_follow_the_gallery(app, probe):
 
 
 def test_an_unknown_walk_is_told_of_clothes_and_of_the_direction_that_an_outfit_lacks(probe):
-    message = why_unknown(Reason("stranger", ""), ["Ann", "Bo"], other_way=True)
+    message = why_unknown(Reason("stranger", ""), [Candidate("Ann", 1), Candidate("Bo", 0)], other_way=True)
     assert "other clothes" in message
     assert "Ann's latest outfit seems enrolled only going another way" in message
 
-    old, new = (Glance.of(load_walk(probe(name))) for name in ("walker-a", "walker-b"))
-    walks = [replace(old, direction="left"), replace(old, direction="right"), replace(new, direction="left")]
+    old, new = (glance(probe(name)) for name in ("walker-a", "walker-b"))
+    walks = [old._replace(direction="left"), old._replace(direction="right"), new._replace(direction="left")]
     assert latest_outfit_lacks("right", walks)
     assert not latest_outfit_lacks("left", walks)
     assert not latest_outfit_lacks("left", walks[:2])
