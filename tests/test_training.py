@@ -8,7 +8,7 @@ from benchmarks.trials import Take, Trial
 from gaitpipe.models import fusion
 from gaitpipe.models.calibration import Calibration
 from gaitpipe.simulator import Person
-from gaitpipe.simulator.skeleton import UP, Bone, rotation
+from gaitpipe.simulator.skeleton import UP, Bone, jointed, rotation
 from tests.filming import rendered_walk
 from training import calibration
 from training.people.anny_shapes import BONES
@@ -34,11 +34,10 @@ def test_a_mesh_follows_its_bones_and_keeps_them_joined():
     rest = dict.fromkeys(BONES, Bone(np.zeros(3), np.eye(3)))
     rest |= {"thigh+1": Bone(hip, np.eye(3)), "shank+1": Bone(knee, np.eye(3))}
     # The one vertex lies a little below the knee, and is moved by the shank alone.
-    skinning = np.zeros((1, len(BONES), 4), np.float32)
-    skinning[0, BONES.index("shank+1")] = 0, -0.1, 0, 1
-    mesh, kick = Mesh(rest, skinning.reshape(1, -1), np.zeros((0, 3), int)), rotation(2, np.array([0, 90]))
+    vertices, weights = np.array([knee - (0, 0.1, 0)]), np.eye(len(BONES))[[BONES.index("shank+1")]]
+    mesh, kick = Mesh(rest, vertices, weights, np.zeros((0, 3), int)), rotation(2, np.array([0, 90]))
     axes = dict.fromkeys(BONES, np.stack([np.eye(3)] * 2)) | {"thigh+1": kick}
-    standing, kicking = mesh.vertices(mesh.jointed(axes))[:, 0]
+    standing, kicking = mesh.vertices(jointed(mesh.joints, axes))[:, 0]
     assert standing == pytest.approx(knee - 0.1 * np.eye(3)[UP], abs=1e-5)
     assert np.abs(kicking) == pytest.approx([0.25, hip[UP] - 0.1, 0.05], abs=1e-5)
 

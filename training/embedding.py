@@ -50,10 +50,9 @@ def pair_weights(obliquity: Tensor, cameras: Tensor) -> Tensor:
 
 def encoder_task(encoder: Encoder, sites: Samples) -> tuple[nn.Module, Callable[[Generator], Tensor]]:
     """What to train, and its loss."""
-    traits = [
-        np.concatenate([shard["traits"][kind::KINDS] for shard in sites.shards]) for kind in range(KINDS)
-    ]
-    usual, scale = (np.stack([each(kind, axis=(0, 1)) for kind in traits]) for each in (np.mean, np.std))
+    traits = np.concatenate([shard["traits"] for shard in sites.shards])
+    usual = np.stack([traits[kind::KINDS].mean(axis=(0, 1)) for kind in range(KINDS)])
+    scale = np.stack([traits[kind::KINDS].std(axis=(0, 1)) for kind in range(KINDS)])
     # Guessing the traits and conditions is only a teaching aid: it gives a richer signal than pairs do.
     guess = nn.Linear(HIDDEN, KINDS * TRAITS + len(CONDITIONS))
 
@@ -83,18 +82,15 @@ def encoder_task(encoder: Encoder, sites: Samples) -> tuple[nn.Module, Callable[
 
 def main() -> None:
     options = parser(__doc__, samples=2_400, steps=12_000)
-    options.add_argument(
-        "--public", type=Path, required=True, help="holds ansur2, makehuman and walking-markers"
-    )
+    options.add_argument("--public", type=Path, required=True, help="the folder of public data")
     options.add_argument("--start", type=Path, help="a network to go on from, such as the shipped one")
     arguments = options.parse_args()
     begin(arguments)
 
-    population = arguments.data / "population.pickle"
-    if not population.exists():
+    if not (population := arguments.data / "population.pickle").exists():
         arguments.data.mkdir(parents=True, exist_ok=True)
-        population.write_bytes(pickle.dumps(Population.read(arguments.public)))
-    render = partial(render_site, population)
+        population.write_bytes(pickle.dumps(Population(arguments.public)))
+    render = partial(render_site, pickle.loads(population.read_bytes()))
     sites = Samples(render, arguments.data, count=arguments.samples, seed=arguments.seed, jobs=arguments.jobs)
 
     network = GaitNetwork()

@@ -1,26 +1,24 @@
 """Synthetic walks for the embedding: people who share a site, each in two outfits, with faulty masks."""
 
-import pickle
 from dataclasses import dataclass, replace
-from functools import cache, reduce
-from pathlib import Path
+from functools import reduce
 
 import numpy as np
 from numpy.random import Generator
 
 from gaitpipe.learning.example import Example
-from gaitpipe.simulator import Outfit, Person
+from gaitpipe.simulator import Outfit
 from gaitpipe.simulator.camera import place
 from gaitpipe.simulator.drawing import fill
-from gaitpipe.simulator.figure import POINTS_A_PIECE, Figure
-from gaitpipe.simulator.skeleton import ANKLE_HEIGHT, RIGHT, UP, Bone, jointed
+from gaitpipe.simulator.figure import POINTS_A_PIECE, Figure, hulls
+from gaitpipe.simulator.skeleton import RIGHT, UP, ground, jointed, joints
 from gaitpipe.stages.arrays import Floats, Gray
 from gaitpipe.stages.gait.cycle import aligned, leg_signals
 from gaitpipe.stages.gait.upright import maps_to_upright
 from gaitpipe.stages.templates.embedding import PICTURE, cropped
 from gaitpipe.stages.walk import Walk
 
-from .people.loose import loose_pieces
+from .people.loose import LooseThings
 from .people.oddities import random_oddity
 from .people.population import Population, Someone
 from .people.sites import Site, Viewpoint
@@ -61,12 +59,12 @@ class Filmed:
     conditions: dict[str, float]
 
 
-def render_site(population: Path, seed: tuple[int, int]) -> Gray:
-    """(PEOPLE,) of `RECORD`, from a pickled `Population`."""
+def render_site(population: Population, seed: tuple[int, int]) -> Gray:
+    """(PEOPLE,) of `RECORD`."""
     rng = np.random.default_rng(seed)
     site, records = Site.random(rng, walks=WALKS), np.zeros(PEOPLE, RECORD)
     for record in records:
-        someone = _unpickled(population).someone(rng, mesh=seed[1] % KINDS == 1, uniforms=site.uniforms)
+        someone = population.someone(rng, mesh=seed[1] % KINDS == 1, uniforms=site.uniforms)
         filmed, traits = film(someone, site, rng), someone.traits()
         record["traits"][: len(traits)] = traits
         record["frames"] = [cropped(take.walk.silhouettes) for take in filmed]
@@ -92,27 +90,24 @@ def film(someone: Someone, site: Site, rng: Generator) -> list[Filmed]:
     return [_film(someone, index // 2, viewpoint, rng) for index, viewpoint in enumerate(site.viewpoints)]
 
 
-@cache
-def _unpickled(path: Path) -> Population:
-    population: Population = pickle.loads(path.read_bytes())
-    return population
-
-
 def _film(someone: Someone, day: int, viewpoint: Viewpoint, rng: Generator) -> Filmed:
     pace = viewpoint.pace * np.exp(rng.normal(0, 0.035 if rng.random() < 0.7 else 0.15))
     person, motion = someone.on_a_walk(rng, pace=pace, variation=rng.uniform(0.6, 1.5))
     outfit, mesh = _worn(rng, someone.outfits[day]), someone.meshes[day] if someone.meshes else None
     phase = rng.random() + (np.arange(FRAMES) + rng.normal(0, 0.1, FRAMES)) / FRAMES
     axes = motion.burdened(outfit, rng).axes(phase)
-    bones = mesh.jointed(axes) if mesh else jointed(person, axes)
-
-    if mesh:
-        vertices, pieces = mesh.vertices(bones), loose_pieces(person, outfit, bones, phase, rng)
+    bones = jointed(mesh.joints if mesh else joints(person), axes)
+    vertices = mesh.vertices(bones) if mesh else np.zeros((FRAMES, 0, 3))
+    if not mesh and outfit.folds % 2:
+        # Half of the figures' outfits have stiff coats and bags, and the rest have loose ones.
+        rings = Figure(person, outfit).rings
     else:
-        vertices, pieces = np.zeros((FRAMES, 0, 3)), _figure(person, outfit, bones, phase, rng)
-    points = np.concatenate([vertices, pieces.reshape(FRAMES, -1, 3)], axis=1, dtype=np.float32)
+        beneath = replace(outfit, hem=min(outfit.hem, 0), hood=0, bag=None)
+        rings = [] if mesh else Figure(person, beneath).rings
+        rings += LooseThings(person, outfit, bones, phase, rng).rings
+    points = np.concatenate([vertices, hulls(rings, bones).reshape(FRAMES, -1, 3)], axis=1, dtype=np.float32)
     # Toes bend where they meet the ground.
-    points[..., UP] = np.maximum(points[..., UP] - _ground(person, bones)[:, None], -0.008)
+    points[..., UP] = np.maximum(points[..., UP] - ground(person, bones)[:, None], -0.008)
     # Walks are mirrored to head right, which swaps the sides of those who went left.
     points[..., RIGHT] *= rng.choice((-1, 1))
 
@@ -124,8 +119,8 @@ def _film(someone: Someone, day: int, viewpoint: Viewpoint, rng: Generator) -> F
     along = along if viewpoint.fisheye else rng.permutation(along)
     spots = np.outer(along, (np.cos(np.radians(facing)), -np.sin(np.radians(facing))))
     points, boxes = _framed(place(points * person.stature, spots, facing), viewpoint)
-    corners, hulls = np.split(points, [vertices.shape[1]], axis=1)
-    masks = np.stack([fill(frame.reshape(-1, POINTS_A_PIECE, 2), CANVAS) for frame in hulls])
+    corners, pieces = np.split(points, [vertices.shape[1]], axis=1)
+    masks = np.stack([fill(frame.reshape(-1, POINTS_A_PIECE, 2), CANVAS) for frame in pieces])
     if mesh:
         from .people.triangles import fill_triangles  # only meshes need numba
 
@@ -185,20 +180,3 @@ def _worn(rng: Generator, outfit: Outfit) -> Outfit:
         bag_shift=other.bag_shift,
         hands_in_pockets=outfit.hands_in_pockets if rng.random() < 0.7 else other.hands_in_pockets,
     )
-
-
-def _figure(person: Person, outfit: Outfit, bones: dict[str, Bone], phase: Floats, rng: Generator) -> Floats:
-    """Half of the outfits have the figure's own stiff coats and bags, and the rest have loose ones."""
-    if outfit.folds % 2:
-        return Figure(person, outfit).pieces(bones)
-    beneath = replace(outfit, hem=min(outfit.hem, 0), hood=0, bag=None)
-    layers = Figure(person, beneath).pieces(bones), loose_pieces(person, outfit, bones, phase, rng)
-    return np.concatenate(layers, axis=1)
-
-
-def _ground(person: Person, bones: dict[str, Bone]) -> Floats:
-    """(n,) the height of the lowest heel or ball of a foot."""
-    feet = bones["foot+1"], bones["foot-1"]
-    soles = [foot.at(end * person.foot_length, -ANKLE_HEIGHT) for foot in feet for end in (-0.2, 0.6)]
-    heights: Floats = np.min(soles, axis=0)[:, UP]
-    return heights

@@ -41,7 +41,7 @@ def main() -> None:
     parser.add_argument("public", type=Path, help="holds ansur2, makehuman and walking-markers")
     parser.add_argument("--galleries", type=int, default=6)
     arguments = parser.parse_args()
-    population, template = Population.read(arguments.public), Signature()
+    population, template = Population(arguments.public), Signature()
 
     outcomes = defaultdict(list)
     for gallery in range(arguments.galleries):

@@ -10,7 +10,7 @@ import numpy as np
 from gaitpipe.stages.arrays import Gray
 
 SHARD = 100
-"""Samples in a file. An interrupted run loses at most one file's work."""
+"""Samples in a file. An interrupted run loses at most one file's work in each job."""
 
 
 class Samples:
@@ -27,11 +27,8 @@ class Samples:
         spans = (range(start, min(start + SHARD, count)) for start in range(0, count, SHARD))
         paths = {folder / f"seed{seed}-{span.start}-{span.stop}.npy": span for span in spans}
         with multiprocessing.get_context("spawn").Pool(jobs, cv2.setNumThreads, [1]) as pool:
-            for path, span in paths.items():
-                if not path.exists():
-                    np.save(folder / "partial.npy", pool.map(render, [(seed, index) for index in span]))
-                    (folder / "partial.npy").rename(path)
-                    print(f"rendered {span.stop} of {count}", flush=True)
+            missing = [(render, seed, span, path) for path, span in paths.items() if not path.exists()]
+            pool.starmap(_save, missing, chunksize=1)
         self.shards: list[Gray] = [np.load(path, mmap_mode="r") for path in paths]
 
     def __len__(self) -> int:
@@ -40,3 +37,8 @@ class Samples:
     def __getitem__(self, index: int) -> Gray:
         sample: Gray = self.shards[index // SHARD][index % SHARD]
         return sample
+
+
+def _save(render: Callable[[tuple[int, int]], Gray], seed: int, span: range, path: Path) -> None:
+    np.save(draft := path.with_suffix(".partial.npy"), [render((seed, index)) for index in span])
+    print(f"rendered {draft.rename(path).name}", flush=True)

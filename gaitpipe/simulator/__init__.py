@@ -2,7 +2,7 @@
 
 from .actors import Car, Cyclist, Walker
 from .camera import Camera
-from .light import Lamp
+from .drawing import Lamp
 from .outfit import Outfit
 from .person import Person
 from .scene import Scene, Take, write_video

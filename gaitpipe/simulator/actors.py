@@ -8,7 +8,7 @@ import numpy as np
 
 from ..stages.arrays import Floats
 from .camera import place
-from .figure import POINTS_A_PIECE, Figure, Material
+from .figure import POINTS_A_PIECE, Figure, Material, hulls
 from .outfit import Outfit
 from .person import Person
 from .pose import pedalling, walking
@@ -88,7 +88,8 @@ class Walker:
 
     def pieces(self, times: Floats) -> Floats:
         phase, effort = self.phase(times), self.route.effort(times)
-        pieces = self._figure.pieces(skeleton(self.person, walking(self.person, self._outfit, phase, effort)))
+        bones = skeleton(self.person, walking(self.person, self._outfit, phase, effort))
+        pieces = hulls(self._figure.rings, bones)
         pieces += pelvis_path(self.person, self._footing, phase, effort)[:, None, None]
         return place(pieces * self.person.stature, self.route.position(times), self.route.facing(times))
 
@@ -105,7 +106,7 @@ class Cyclist:
         self.end = self._route.end
 
     def pieces(self, times: Floats) -> Floats:
-        rider = self._figure.pieces(skeleton(self._person, pedalling(times))) * self._person.stature
+        rider = hulls(self._figure.rings, skeleton(self._person, pedalling(times))) * self._person.stature
         bicycle = np.broadcast_to(self._bicycle, (len(times), *self._bicycle.shape))
         pieces = np.concatenate([rider + np.array([0, 0.95, 0]), bicycle], axis=1)
         return place(pieces, self._route.position(times), self._route.facing(times))

@@ -3,18 +3,21 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from string import ascii_lowercase
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from ..errors import GaitpipeError
+from ..output.destinations import check_output_folder
 from ..output.files import check_replaceable, remove_ours, write_bytes, write_text, writing
 from ..stages.arrays import Gray
 from .actors import Walker
 from .camera import Camera
-from .light import Lamp
+from .drawing import Lamp
 from .outfit import Outfit
 from .person import Person
 from .scene import Scene, write_video
@@ -27,6 +30,9 @@ _CYCLES_IN_VIEW = 3
 _BODY_LENGTH = 1.0
 """Metres from heel to toe in mid-stride."""
 _CRF = 21
+_VIDEOS = ("people/walker-*/[0-9]*.mp4", "probes/walker-*.mp4", "probes/stranger-*.mp4")
+_EARLIER = (TRUTH, README, *_VIDEOS, "masks/people/*/*/*.png", "masks/probes/*/*.png")
+"""What an earlier run wrote is known by its names, since one that was interrupted has left no list."""
 _LIMITS = {
     "people": (1, 100_000),
     "clips": (1, 1000),
@@ -36,27 +42,9 @@ _LIMITS = {
     "fps": (1, 240),
     "seed": (0, 2**63 - 1),
 }
-_ABOUT = """\
-# Synthetic walking clips
-
-Nobody here is real. gaitpipe's simulator draws a jointed figure whose identity is its body and gait
-parameters. Every clip has its own scenery and light, and the gait varies a little from walk to walk.
-These clips show that the program runs; they say nothing about its accuracy on real people.
-
-| Path | Holds |
-|---|---|
-| `people/NAME/` | Clips to enrol, walking to the right and to the left in turn |
-| `probes/` | Other walks of those people, and of strangers who are not in `people/` |
-| `truth.json` | The settings, and each clip's walker, gait period and cycle start times in seconds |
-{masks}
-They were made with:
-
-    gaitpipe simulate --out DIR {options}
-"""
-_ABOUT_MASKS = "| `masks/` | Each clip's true masks, in a folder of the same path |\n"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Simulation:
     """What to render. A walker's clips don't change when more people, clips or strangers are added."""
 
@@ -100,68 +88,69 @@ class Truth:
     bag: str | None
 
 
-@dataclass(frozen=True)
-class _Part:
-    """One walk by one person."""
-
-    file: str
-    name: str
-    enrolled: bool
-    identity: tuple[int, ...]
-    take: tuple[int, ...]
-    leftward: bool
-
-
 def render(simulation: Simulation, out: Path) -> Iterator[Truth]:
     """Write each clip under `out` and yield its truth, then write the truth file and a README."""
-    parts = list(_cast(simulation))
-    for name in (TRUTH, README, *(part.file for part in parts)):
+    check_output_folder(out)
+    cast = dict(_cast(simulation))
+    for name in (TRUTH, README, *cast):
         check_replaceable(out / name)
-    _remove_earlier_clips(out)
+    # Left among the new clips, earlier ones would be other people under the same names.
+    for old in [each for pattern in _EARLIER for each in out.glob(pattern)]:
+        remove_ours(old.parent, old.name)
     truths = []
-    for part in parts:
-        truths.append(_film(part, simulation, out))
+    for file, part in cast.items():
+        truths.append(_film(simulation, out, file, part))
         yield truths[-1]
     record = {"settings": asdict(simulation), "clips": [asdict(truth) for truth in truths]}
     write_text(out / TRUTH, json.dumps(record, indent=1) + "\n")
     write_text(out / README, _about(simulation))
 
 
-def _cast(simulation: Simulation) -> Iterator[_Part]:
+class _Part(NamedTuple):
+    """One walk by one person."""
+
+    name: str
+    identity: tuple[int, bool, int]
+    """The seed, whether they are enrolled, and their number."""
+    take: tuple[int, int]
+    leftward: bool
+
+
+def _cast(simulation: Simulation) -> Iterator[tuple[str, _Part]]:
+    """Each clip's file, and what it shows."""
     for enrolled, count in ((True, simulation.people), (False, simulation.strangers)):
         for index in range(count):
             name = f"{'walker' if enrolled else 'stranger'}-{_letters(index)}"
-            identity = (simulation.seed, enrolled, index)
-            for number in range(simulation.clips if enrolled else 0):
-                file = f"people/{name}/{number + 1}.mp4"
-                yield _Part(file, name, enrolled, identity, (1, number), number % 2 == 1)
-            for number in range(simulation.probes):
-                file = f"probes/{name}{f'-{number + 1}' if number else ''}.mp4"
-                yield _Part(file, name, enrolled, identity, (2, number), (index + number) % 2 == 1)
+            part = partial(_Part, name, (simulation.seed, enrolled, index))
+            for n in range(simulation.clips if enrolled else 0):
+                yield f"people/{name}/{n + 1}.mp4", part((1, n), n % 2 == 1)
+            for n in range(simulation.probes):
+                yield f"probes/{name}{f'-{n + 1}' if n else ''}.mp4", part((2, n), (index + n) % 2 == 1)
 
 
-def _film(part: _Part, simulation: Simulation, out: Path) -> Truth:
+def _film(simulation: Simulation, out: Path, file: str, part: _Part) -> Truth:
     lasting, today = np.random.default_rng(part.identity), np.random.default_rng(part.identity + part.take)
     person = Person.random(lasting).on_another_walk(today)
     outfit = Outfit.random(today if simulation.vary_clothes else lasting, bag_chance=0)
     if simulation.bags:
-        outfit = _perhaps_with_bag(outfit, today)
+        other = Outfit.random(today, bag_chance=0.5)
+        outfit = replace(outfit, bag=other.bag, bag_size=other.bag_size, bag_side=other.bag_side)
     walker, camera = _stage(person, outfit, simulation, leftward=part.leftward, first_phase=today.random())
-    scene = Scene(
-        [walker],
-        camera,
-        lamps=[Lamp((today.uniform(-0.9, 0.9), today.uniform(-0.8, -0.3)), today.uniform(0.15, 0.35))],
-        seed=int(today.integers(2**32)),
-    )
-    masks = _mask_folder(out, part.file) if simulation.masks else None
-    with writing(out / part.file) as draft:
-        write_video(_pictures(scene, simulation.fps, masks), draft, fps=simulation.fps, crf=_CRF)
+    lamp = Lamp((today.uniform(-0.9, 0.9), today.uniform(-0.8, -0.3)), today.uniform(0.15, 0.35))
+    scene = Scene([walker], camera, [lamp], seed=int(today.integers(2**32)))
 
+    def pictures() -> Iterator[Gray]:
+        for number, take in enumerate(scene.film(simulation.fps)):
+            if simulation.masks:
+                mask = out / "masks" / file.removesuffix(".mp4") / f"{number:04d}.png"
+                write_bytes(mask, cv2.imencode(".png", take.masks[0])[1].tobytes())
+            yield take.picture
+
+    with writing(out / file) as draft:
+        write_video(pictures(), draft, fps=simulation.fps, crf=_CRF)
     first, last = walker.phase(np.array([0, walker.end]))
-    starts = (np.arange(np.ceil(first), last) - first) * person.period
-    return Truth(
-        part.file, part.name, part.enrolled, round(person.period, 4), starts.round(4).tolist(), outfit.bag
-    )
+    starts = ((np.arange(np.ceil(first), last) - first) * person.period).round(4).tolist()
+    return Truth(file, part.name, part.identity[1], round(person.period, 4), starts, outfit.bag)
 
 
 def _stage(
@@ -178,34 +167,6 @@ def _stage(
     return walker, Camera(simulation.size, distance=9, coverage=coverage)
 
 
-def _perhaps_with_bag(outfit: Outfit, rng: np.random.Generator) -> Outfit:
-    other = Outfit.random(rng, bag_chance=0.5)
-    return replace(outfit, bag=other.bag, bag_size=other.bag_size, bag_side=other.bag_side)
-
-
-def _pictures(scene: Scene, fps: float, masks: Path | None) -> Iterator[Gray]:
-    for number, take in enumerate(scene.film(fps)):
-        if masks:
-            write_bytes(masks / f"{number:04d}.png", cv2.imencode(".png", take.masks[0])[1].tobytes())
-        yield take.picture
-
-
-def _remove_earlier_clips(out: Path) -> None:
-    """Left among the new ones, they would be other people under the same names."""
-    for name in (TRUTH, README):
-        remove_ours(out, name)
-    # By their names, since a run that was interrupted has left no list of them.
-    for pattern in ("people/walker-*/[0-9]*.mp4", "probes/walker-*.mp4", "probes/stranger-*.mp4"):
-        for video in list(out.glob(pattern)):
-            remove_ours(video.parent, video.name)
-    for masks in [*out.glob("masks/people/*/*/"), *out.glob("masks/probes/*/")]:
-        remove_ours(masks, "*.png")
-
-
-def _mask_folder(out: Path, file: str) -> Path:
-    return out / "masks" / Path(file).with_suffix("")
-
-
 def _letters(index: int) -> str:
     """a to z, then aa, ab and so on."""
     return (_letters(index // 26 - 1) if index >= 26 else "") + ascii_lowercase[index % 26]
@@ -218,4 +179,7 @@ def _about(simulation: Simulation) -> str:
         for name, value in settings.items()
         if value is not False
     ]
-    return _ABOUT.format(masks=_ABOUT_MASKS if simulation.masks else "", options=" ".join(options))
+    masks = "| `masks/` | Each clip's true masks, in a folder of the same path |\n" * simulation.masks
+    return (
+        Path(__file__).with_name("about.md").read_text("utf-8").format(masks=masks, options=" ".join(options))
+    )

@@ -1,4 +1,4 @@
-"""Rasterise convex pieces that a camera has projected."""
+"""Rasterise convex pieces that a camera has projected, and their shadows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..stages.arrays import Floats, Gray
+from .camera import Camera
 from .figure import Material
 from .scenery import mottle
 
@@ -24,11 +25,11 @@ def fill(pieces: Floats, size: tuple[int, int], values: Sequence[int] | None = N
     return canvas
 
 
-def bounds(pieces: Floats, size: tuple[int, int], margin: int = 2) -> tuple[slice, slice] | None:
+def _bounds(pieces: Floats, picture: Gray, margin: int = 2) -> tuple[slice, slice] | None:
     """The rows and columns of a picture that the pieces reach into, if any."""
     points = pieces[..., :2].reshape(-1, 2)
     left, top = np.maximum(np.floor(points.min(axis=0)) - margin, 0).astype(int)
-    right, bottom = np.minimum(np.ceil(points.max(axis=0)) + margin, size).astype(int)
+    right, bottom = np.minimum(np.ceil(points.max(axis=0)) + margin, picture.shape[::-1]).astype(int)
     return (slice(top, bottom), slice(left, right)) if left < right and top < bottom else None
 
 
@@ -60,13 +61,13 @@ class Look:
 
 def paint(picture: Gray, pieces: Floats, materials: Sequence[Material], look: Look) -> Gray:
     """Paint projected (pieces, points, 3) onto `picture`, and return the soft mask of what they cover."""
-    size = picture.shape[1], picture.shape[0]
     mask = np.zeros_like(picture)
-    if (window := bounds(pieces, size)) is None:
+    if (window := _bounds(pieces, picture)) is None:
         return mask
     height, width = mask[window].shape
     fine = 3 if height < 150 else 2 if height < 400 else 1
-    order = np.argsort(-pieces[..., 2].mean(axis=1))
+    depth = pieces[..., 2].mean(axis=1)
+    order = np.argsort(-depth)
     local = (pieces[order, :, :2] - (window[1].start, window[0].start)) * fine
     labels = fill(local, (width * fine, height * fine), (order + 1).tolist())
 
@@ -75,7 +76,6 @@ def paint(picture: Gray, pieces: Floats, materials: Sequence[Material], look: Lo
         table[1 : len(by_piece) + 1] = by_piece
         return cv2.resize(cv2.LUT(labels, table), (width, height), interpolation=cv2.INTER_AREA)
 
-    depth = pieces[..., 2].mean(axis=1)
     shade = 1 - 0.4 * np.clip(depth - np.median(depth), -0.3, 0.3)  # the far limbs are darker
     cover = by_pixel(np.ones(len(pieces)))
     surface = by_pixel(look.tones[list(materials)] * shade)
@@ -87,10 +87,24 @@ def paint(picture: Gray, pieces: Floats, materials: Sequence[Material], look: Lo
     return mask
 
 
-def darken(picture: Gray, pieces: Floats, *, strength: float, softness: float) -> None:
-    """Lay the projected pieces on `picture` as a shadow, blurred by `softness` pixels."""
-    if (window := bounds(pieces, (picture.shape[1], picture.shape[0]), round(3 * softness) + 2)) is None:
-        return
-    shadow = fill(pieces[..., :2] - (window[1].start, window[0].start), picture[window].shape[::-1])
-    shadow = cv2.stackBlur(shadow, (2 * round(2 * softness) + 1,) * 2)
-    picture[window] = np.clip(picture[window] * (1 - np.float32(strength / 255) * shadow) + 0.5, 0, 255)
+@dataclass(frozen=True)
+class Lamp:
+    """A distant light. Its shadows lie on the ground, and climb the wall where they reach it."""
+
+    slant: tuple[float, float] = (0.6, -0.5)
+    """The shadow's reach along x and z for each metre of height."""
+    strength: float = 0.3
+    softness: float = 0.03
+    """Metres."""
+
+    def cast(self, picture: Gray, pieces: Floats, camera: Camera, *, wall: float) -> None:
+        """Darken `picture` with the shadow of (pieces, points, 3). The wall stands at z = `wall`."""
+        fall = pieces[..., 1]
+        if self.slant[1] < 0:
+            fall = np.minimum(fall, np.maximum(pieces[..., 2] - wall, 0) / -self.slant[1])
+        shadow = camera.project(pieces + fall[..., None] * (self.slant[0], -1, self.slant[1]))[..., :2]
+        blur = self.softness * camera.size[1] / camera.coverage
+        if window := _bounds(shadow, picture, margin=round(3 * blur) + 2):
+            shade = fill(shadow - (window[1].start, window[0].start), picture[window].shape[::-1])
+            dimming = np.float32(self.strength / 255) * cv2.stackBlur(shade, (2 * round(2 * blur) + 1,) * 2)
+            picture[window] = np.clip(picture[window] * (1 - dimming) + 0.5, 0, 255)

@@ -1,8 +1,9 @@
 """Flesh and clothes on a skeleton: a figure of convex pieces, each stretched over a few elliptical rings."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 from enum import IntEnum
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +26,7 @@ class Material(IntEnum):
     GEAR = 6
 
 
-@dataclass(frozen=True)
-class Ring:
+class Ring(NamedTuple):
     """A level ellipse around a bone."""
 
     bone: str
@@ -37,11 +37,20 @@ class Ring:
     z: float = 0
 
 
+def hulls(rings: Sequence[Ring], bones: dict[str, Bone]) -> Floats:
+    """(n, pieces, points, 3): each three rings in turn give one piece, the convex hull of their points."""
+    y, depth, width, x, z = np.reshape([ring[1:] for ring in rings], (-1, 5)).T[..., None]
+    local = np.stack([x + depth * np.cos(_AROUND), y + 0 * _AROUND, z + width * np.sin(_AROUND)], axis=-1)
+    carriers = list(map(list(bones).index, (ring.bone for ring in rings)))
+    origins, axes = (np.stack(each, axis=1)[:, carriers] for each in zip(*bones.values(), strict=True))
+    points: Floats = local @ axes.swapaxes(2, 3) + origins[:, :, None]
+    return points.reshape(len(points), -1, POINTS_A_PIECE, 3)
+
+
 class Figure:
     def __init__(self, person: Person, outfit: Outfit) -> None:
         self._person, self._outfit = person, outfit
-        self._rings: list[Ring] = []
-        self._pieces: list[tuple[int, int, int]] = []
+        self.rings: list[Ring] = []
         self.materials: list[Material] = []
         self._trunk()
         self._head()
@@ -50,37 +59,20 @@ class Figure:
             self._arm(side)
         self._bag()
 
-    def pieces(self, bones: dict[str, Bone]) -> Floats:
-        """(n, pieces, points, 3): each piece is the convex hull of its points."""
-        y, depth, width, x, z = np.array([(r.y, r.depth, r.width, r.x, r.z) for r in self._rings]).T[
-            ..., None
-        ]
-        local = np.stack([x + depth * np.cos(_AROUND), y + 0 * _AROUND, z + width * np.sin(_AROUND)], axis=-1)
-        axes = np.stack([bones[ring.bone].axes for ring in self._rings], axis=1)
-        origins = np.stack([bones[ring.bone].origin for ring in self._rings], axis=1)
-        rings: Floats = local @ axes.swapaxes(2, 3) + origins[:, :, None]
-        return rings[:, self._pieces].reshape(len(rings), len(self._pieces), POINTS_A_PIECE, 3)
+    def _span(self, material: Material, a: Ring, b: Ring, c: Ring) -> None:
+        self.rings += a, b, c
+        self.materials.append(material)
 
     def _loft(self, material: Material, *rings: Ring) -> None:
-        first = len(self._rings)
-        self._rings += self._folded(rings, material)
-        self._pieces += [(a, b, b) for a, b in pairwise(range(first, len(self._rings)))]
-        self.materials += [material] * (len(rings) - 1)
-
-    def _folded(self, rings: tuple[Ring, ...], material: Material) -> list[Ring]:
-        if material not in (Material.TOP, Material.SLEEVE, Material.TROUSERS):
-            return list(rings)
-        folds = np.random.default_rng([self._outfit.folds, material]).normal(0, 0.0022, (len(rings), 3))
-        return [
-            replace(ring, depth=ring.depth + depth, width=ring.width + width, x=ring.x + x)
-            for ring, (depth, width, x) in zip(rings, folds.tolist(), strict=True)
-        ]
-
-    def _span(self, material: Material, a: Ring, b: Ring, c: Ring) -> None:
-        first = len(self._rings)
-        self._rings += a, b, c
-        self._pieces.append((first, first + 1, first + 2))
-        self.materials.append(material)
+        """Span each ring and the next. Cloth has folds."""
+        if material in (Material.TOP, Material.SLEEVE, Material.TROUSERS):
+            folds = np.random.default_rng([self._outfit.folds, material]).normal(0, 0.0022, (len(rings), 3))
+            rings = tuple(
+                ring._replace(depth=ring.depth + depth, width=ring.width + width, x=ring.x + x)
+                for ring, (depth, width, x) in zip(rings, folds.tolist(), strict=True)
+            )
+        for a, b in pairwise(rings):
+            self._span(material, a, b, b)
 
     def _trunk(self) -> None:
         p, o = self._person, self._outfit
@@ -148,11 +140,8 @@ class Figure:
                 Ring("head", 0.3 * height - p.hair_length, 0.5 * depth, width + hair, x=-0.65 * depth),
             )
         if hat == "cap":
-            brim = (
-                Ring("head", y * height, 0.7 * depth, 0.8 * width, x=x * depth)
-                for y, x in ((0.66, 1), (0.76, 0.5))
-            )
-            self._loft(Material.GEAR, *brim)
+            brim = Ring("head", 0.66 * height, 0.7 * depth, 0.8 * width, x=depth)
+            self._loft(Material.GEAR, brim, brim._replace(y=0.76 * height, x=0.5 * depth))
 
     def _leg(self, side: int) -> None:
         p, o = self._person, self._outfit
@@ -210,9 +199,8 @@ class Figure:
             )
         elif o.bag == "shoulder":
             x, z = 0.07 * o.bag_shift, o.bag_side * (p.hip_width + 0.025)
-            self._loft(
-                Material.GEAR, *(Ring("pelvis", y * size, 0.09 * size, 0.035, x, z) for y in (0.07, -0.06))
-            )
+            mouth = Ring("pelvis", 0.07 * size, 0.09 * size, 0.035, x, z)
+            self._loft(Material.GEAR, mouth, mouth._replace(y=-0.06 * size))
         elif o.bag == "hand":
             grip, hand = -0.47 * p.arm_length - 0.07, f"forearm{o.bag_side:+}"
             ends = (Ring(hand, grip - drop, 0.1 * size, 0.03, x=-0.3 * drop) for drop in (0, 0.17 * size))

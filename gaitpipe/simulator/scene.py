@@ -13,8 +13,7 @@ import numpy as np
 from ..stages.arrays import Gray
 from .actors import Actor
 from .camera import Camera
-from .drawing import Look, paint
-from .light import Lamp
+from .drawing import Lamp, Look, paint
 from .scenery import scenery
 
 
@@ -61,7 +60,11 @@ class Scene:
         for time in np.arange(0, duration, 1 / fps).tolist():
             picture, masks = self._draw(backdrop.copy(), looks, time)
             if self.shake:
-                picture, masks = self._shaken(picture, masks, *self.shake(time))
+                (right, down, roll), size = self.shake(time), self.camera.size
+                shift = np.array([[0, 0, right], [0, 0, down]])
+                motion = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), roll, 1) + shift
+                picture = cv2.warpAffine(picture, motion, size, borderMode=cv2.BORDER_REFLECT)
+                masks = [cv2.warpAffine(mask, motion, size) for mask in masks]
             if self.exposure:
                 picture = cv2.convertScaleAbs(picture, alpha=self.exposure(time))
             noise = grain[rng.integers(backdrop.size) :][: backdrop.size].reshape(backdrop.shape)
@@ -76,23 +79,10 @@ class Scene:
                 mirrored = picture.copy()
                 paint(mirrored, self.camera.project(shape * (1, -1, 1)), actor.materials, look)
                 cv2.addWeighted(picture, 1 - self.gloss, mirrored, self.gloss, 0, dst=picture)
-        masks = {
-            index: paint(
-                picture, self.camera.project(shapes[index]), self.actors[index].materials, looks[index]
-            )
-            for index in sorted(range(len(shapes)), key=lambda index: shapes[index][..., 2].mean())
-        }
-        return picture, [masks[index] for index in range(len(shapes))]
-
-    def _shaken(
-        self, picture: Gray, masks: list[Gray], right: float, down: float, roll: float
-    ) -> tuple[Gray, list[Gray]]:
-        size = self.camera.size
-        motion = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), roll, 1) + np.array(
-            [[0, 0, right], [0, 0, down]]
-        )
-        moved = cv2.warpAffine(picture, motion, size, borderMode=cv2.BORDER_REFLECT)
-        return moved, [cv2.warpAffine(mask, motion, size) for mask in masks]
+        masks = {}
+        for n in sorted(range(len(shapes)), key=lambda n: shapes[n][..., 2].mean()):
+            masks[n] = paint(picture, self.camera.project(shapes[n]), self.actors[n].materials, looks[n])
+        return picture, [masks[n] for n in range(len(shapes))]
 
 
 def write_video(pictures: Iterable[Gray], file: Path | BinaryIO, *, fps: float = 25, crf: int = 20) -> None:

@@ -3,7 +3,7 @@
 A walker's own axes are x forward, y up and z to their right, in fractions of stature.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +14,14 @@ from .pose import SIDES, Pose, walking
 
 ANKLE_HEIGHT = 0.04
 FORWARD, UP, RIGHT = range(3)
+TRUNK = ("pelvis", "back", "chest", "head")
+LIMBS = ("thigh", "shank", "foot", "arm", "forearm")
+
+Joints = dict[str, tuple[str, tuple[float, float, float]]]
+"""Each bone's parent, which comes before it, and where in the parent's axes it starts."""
 
 
-@dataclass(frozen=True)
-class Bone:
+class Bone(NamedTuple):
     origin: Floats
     """(n, 3)"""
     axes: Floats
@@ -52,7 +56,7 @@ def trunk_length(person: Person) -> float:
 
 def skeleton(person: Person, pose: Pose) -> dict[str, Bone]:
     """Every bone, with the pelvis at the origin. Limbs are named like "thigh+1" (right) and "thigh-1"."""
-    return jointed(person, orientations(person, pose))
+    return jointed(joints(person), orientations(person, pose))
 
 
 def orientations(person: Person, pose: Pose) -> dict[str, Floats]:
@@ -73,41 +77,45 @@ def orientations(person: Person, pose: Pose) -> dict[str, Floats]:
 
         arm = rotation(FORWARD, -side * person.arm_spread) @ rotation(RIGHT, pose.arm[:, index] - pose.lean)
         elbow = rotation(FORWARD, side * person.elbow_inward) @ rotation(RIGHT, pose.elbow[:, index])
-        limbs = {
-            "thigh": thigh,
-            "knee": knee,
-            "shank": shank,
-            "foot": foot,
-            "arm": arm,
-            "forearm": arm @ elbow,
-        }
-        axes |= {f"{name}{side:+}": limb for name, limb in limbs.items()}
+        limbs = zip((*LIMBS, "knee"), (thigh, shank, foot, arm, arm @ elbow, knee), strict=True)
+        axes |= {f"{name}{side:+}": limb for name, limb in limbs}
     return axes
 
 
-def jointed(person: Person, axes: dict[str, Floats]) -> dict[str, Bone]:
-    """Join bones with these `axes` end to end, at the person's lengths."""
+def joints(person: Person) -> Joints:
     trunk, (thigh_length, shank_length) = trunk_length(person), leg_lengths(person)
-    bones = {name: Bone(np.zeros((len(axes[name]), 3)), axes[name]) for name in ("pelvis", "back")}
-
-    def join(name: str, parent: str, x: float = 0, y: float = 0, z: float = 0) -> None:
-        bones[name] = Bone(bones[parent].at(x, y, z), axes[name])
-
-    join("chest", "back", y=0.62 * trunk)
-    join("head", "chest", x=person.head_forward, y=0.38 * trunk + person.neck_length)
+    starts: Joints = {
+        "back": ("pelvis", (0, 0, 0)),
+        "chest": ("back", (0, 0.62 * trunk, 0)),
+        "head": ("chest", (person.head_forward, 0.38 * trunk + person.neck_length, 0)),
+    }
+    hip, shoulder = person.hip_width - person.thigh_girth, person.shoulder_width - 0.008
     for side in SIDES:
-        thigh, arm = f"thigh{side:+}", f"arm{side:+}"
-        join(thigh, "pelvis", z=side * (person.hip_width - person.thigh_girth))
-        join(f"knee{side:+}", thigh, y=-thigh_length)
-        join(f"shank{side:+}", thigh, y=-thigh_length)
-        join(f"foot{side:+}", f"shank{side:+}", y=-shank_length)
-        join(arm, "chest", y=0.38 * trunk - person.shoulder_slope, z=side * (person.shoulder_width - 0.008))
-        join(f"forearm{side:+}", arm, y=-0.53 * person.arm_length)
+        starts[f"thigh{side:+}"] = "pelvis", (0, 0, side * hip)
+        starts[f"knee{side:+}"] = starts[f"shank{side:+}"] = f"thigh{side:+}", (0, -thigh_length, 0)
+        starts[f"foot{side:+}"] = f"shank{side:+}", (0, -shank_length, 0)
+        starts[f"arm{side:+}"] = "chest", (0, 0.38 * trunk - person.shoulder_slope, side * shoulder)
+        starts[f"forearm{side:+}"] = f"arm{side:+}", (0, -0.53 * person.arm_length, 0)
+    return starts
+
+
+def jointed(starts: Joints, axes: dict[str, Floats]) -> dict[str, Bone]:
+    """Join bones with these `axes` end to end, with the pelvis at the origin."""
+    bones = {"pelvis": Bone(np.zeros((len(axes["pelvis"]), 3)), axes["pelvis"])}
+    for name, (parent, offset) in starts.items():
+        bones[name] = Bone(bones[parent].at(*offset), axes[name])
     return bones
 
 
-@dataclass(frozen=True)
-class Footing:
+def ground(person: Person, bones: dict[str, Bone]) -> Floats:
+    """(n,) the height of the lowest heel or ball of a foot."""
+    feet = bones["foot+1"], bones["foot-1"]
+    soles = [foot.at(end * person.foot_length, -ANKLE_HEIGHT) for foot in feet for end in (-0.2, 0.6)]
+    heights: Floats = np.min(soles, axis=0)[:, UP]
+    return heights
+
+
+class Footing(NamedTuple):
     """How the pelvis must move for the feet to stay on the ground."""
 
     stride: float
@@ -119,11 +127,9 @@ class Footing:
     def of(cls, person: Person) -> "Footing":
         phase = np.arange(20) / 20
         bones = skeleton(person, walking(person, Outfit(), phase))
-        feet = bones["foot+1"], bones["foot-1"]
-        soles = [foot.at(end * person.foot_length, -ANKLE_HEIGHT) for foot in feet for end in (-0.2, 0.6)]
-        height = -np.min(soles, axis=0)[:, UP]
+        height, foot = -ground(person, bones), bones["foot+1"].origin
         # The right foot is flat on the ground from phase 0.1 to 0.4.
-        stride = (feet[0].origin[2, FORWARD] - feet[0].origin[8, FORWARD]) / 0.3
+        stride = (foot[2, FORWARD] - foot[8, FORWARD]) / 0.3
         bob = (height * np.exp(-4j * np.pi * phase)).mean() - person.bounce * person.thigh_swing**2
         return cls(stride, height.mean(), bob)
 

@@ -1,21 +1,18 @@
 """Rest shapes from Anny (NAVER, Apache-2.0), in the MakeHuman topology that clothes are cut for."""
 
-from dataclasses import dataclass
-from typing import Self
+from collections import defaultdict
+from fnmatch import fnmatchcase
 
 import numpy as np
 from numpy.random import Generator
 
-from gaitpipe.simulator.skeleton import FORWARD, RIGHT, UP
+from gaitpipe.simulator.skeleton import FORWARD, LIMBS, RIGHT, TRUNK, UP
 from gaitpipe.stages.arrays import Floats
 
 from .proportions import COLUMNS, Build
 from .wardrobe import Indices
 
-BONES = (
-    *("pelvis", "back", "chest", "head"),
-    *(f"{limb}{side:+}" for side in (1, -1) for limb in ("thigh", "shank", "foot", "arm", "forearm")),
-)
+BONES = (*TRUNK, *(f"{limb}{side:+}" for side in (1, -1) for limb in LIMBS))
 JOINTS = {"neck": "neck03"} | {
     f"{name}{side:+}": f"{bone}.{letter}"
     for side, letter in ((1, "R"), (-1, "L"))
@@ -48,37 +45,28 @@ _CHANGES = (
     "forehead-scale-vert", "nose-scale-depth", "foot-scale-depth", "hand-scale", "leg-valgus",
 )  # fmt: skip
 """Anny's local changes that a silhouette can show."""
+_ADULTS = {"age": (0.6, 0.95), "muscle": (0.15, 0.85), "height": (0.15, 0.5), "proportions": (0, 1)}
 _BODIES_A_SEX = 64
 _FROM_ANNY = np.array([[0, 0, -1], [-1, 0, 0], [0, 1, 0]])
 
 
-@dataclass(frozen=True)
 class Shapes:
     bodies: Floats
     """(sex, body, points, 3), male first, from light to heavy. Soles are at 0, and crowns at 1."""
-    changes: Floats
-    """(change, points, 3)"""
-    faces: Indices
     weights: Floats
     """(points, bones): how much each of `BONES` moves each point."""
-    gauges: Indices
-    """(measure, 3): for each of the survey's measures, two points and the axis along which they span it."""
 
-    @classmethod
-    def from_anny(cls) -> Self:
+    def __init__(self) -> None:
         import anny
         import torch
 
         model = anny.Anny(topology="anny-full", local_changes="default", skinning_method="lbs")
         joints = [model.bone_labels.index(bone) for bone in JOINTS.values()]
-        faces, bones, shares = (
-            array.numpy() for array in (model.faces, model.vertex_bone_indices, model.vertex_bone_weights)
-        )
+        self.faces = faces = model.faces.numpy()
+        bones, shares = model.vertex_bone_indices.numpy(), model.vertex_bone_weights.numpy()
         hands = {}
         for side, letter in ((1, "R"), (-1, "L")):
-            is_finger = np.array(
-                [name.startswith("finger") and name[-1] == letter for name in model.bone_labels]
-            )
+            is_finger = np.array([fnmatchcase(name, f"finger*{letter}") for name in model.bone_labels])
             hands[joint(f"hand{side:+}")] = np.sum(is_finger[bones] * shares, axis=1)
 
         def rest(phenotype: dict[str, float], changes: dict[str, float]) -> Floats:
@@ -92,55 +80,40 @@ class Shapes:
             return shape
 
         def adult(female: int, weight: float, rng: Generator) -> Floats:
-            limits = {
-                "age": (0.6, 0.95),
-                "muscle": (0.15, 0.85),
-                "height": (0.15, 0.5),
-                "proportions": (0, 1),
-            }
-            phenotype = {name: rng.uniform(*bounds) for name, bounds in limits.items()}
+            phenotype = {name: rng.uniform(*bounds) for name, bounds in _ADULTS.items()}
             shape = rest(phenotype | {"gender": abs(female - rng.uniform(0, 0.2)), "weight": weight}, {})
             shape[:, UP] -= shape[faces, UP].min()
             return shape / shape[faces, UP].max()
 
         rng, masses = np.random.default_rng(0), np.linspace(0.1, 1, _BODIES_A_SEX).tolist()
-        bodies = np.array([[adult(female, weight, rng) for weight in masses] for female in (0, 1)])
-        plain, labels = rest({"age": 0.7}, {}), model.local_change_labels
-        both_sides = [
-            {
-                label: 1.0
-                for label in labels
-                if label.removeprefix("l-").removeprefix("r-") in (name, f"{name}-incr")
-            }
-            for name in _CHANGES
-        ]
-        changes = np.stack([rest({"age": 0.7}, change) - plain for change in both_sides]) / np.ptp(
-            plain[:, UP]
-        )
+        self.bodies = np.array([[adult(female, weight, rng) for weight in masses] for female in (0, 1)])
+        both_sides = defaultdict(dict)
+        for label in model.local_change_labels:
+            both_sides[label.removeprefix("l-").removeprefix("r-").removesuffix("-incr")][label] = 1.0
+        plain, changed = rest({"age": 0.7}, {}), [rest({"age": 0.7}, both_sides[name]) for name in _CHANGES]
+        self._changes = (np.stack(changed) - plain) / np.ptp(plain[:, UP])
 
         carriers = np.array([_carrier(label) for label in model.bone_labels])[bones]
-        weights = np.zeros((len(plain), len(BONES)), np.float32)
-        np.add.at(weights, (np.arange(len(carriers))[:, None], carriers), shares)
-        return cls(bodies, changes, faces, weights, _gauges(bodies.mean(axis=(0, 1)), faces, weights))
+        self.weights = np.zeros((len(plain), len(BONES)), np.float32)
+        np.add.at(self.weights, (np.arange(len(carriers))[:, None], carriers), shares)
+        self._gauges = _gauges(self.bodies.mean(axis=(0, 1)), faces, self.weights)
 
     def someone(self, build: Build, rng: Generator) -> tuple[Floats, Floats]:
         """A shape, (points, 3), that has this build's measures, and how much of each change went into it."""
-        bodies = self.bodies[int(build.female)]
+        bodies, changes = self.bodies[int(build.female)], self._changes
         ranks = np.interp(build.body_mass_index, (17, 32), (0, len(bodies))) + rng.normal(0, 8, 2)
         one, other = bodies[ranks.clip(0, len(bodies) - 1).astype(int)]
-        shape, amounts = one + rng.random() * (other - one), rng.normal(0, 0.33, len(self.changes))
+        shape, amounts = one + rng.random() * (other - one), rng.normal(0, 0.33, len(changes))
 
         # Least squares finds the smallest further changes that give the measures, as shares of stature.
-        first, second, axis = self.gauges.T
-        now, effects, usual = (
-            a[..., first, axis] - a[..., second, axis] for a in (shape, self.changes, bodies)
-        )
+        first, second, axis = self._gauges.T
+        now, effects, usual = (a[..., first, axis] - a[..., second, axis] for a in (shape, changes, bodies))
         usual = usual[: 3 * len(usual) // 4].mean(axis=0)
         effects, missing = effects / usual, np.append(build.measures_for_sex, 1) - now / usual
         missing -= amounts @ effects
         amounts += effects @ np.linalg.solve(effects.T @ effects + 2e-4 * np.eye(len(usual)), missing)
         amounts = amounts.clip(-1.3, 1.3).astype(np.float32)
-        return shape + np.tensordot(amounts, self.changes, axes=1), amounts
+        return shape + np.tensordot(amounts, changes, axes=1), amounts
 
 
 def joint(name: str) -> int:
@@ -154,7 +127,7 @@ def _carrier(label: str) -> int:
 
 
 def _gauges(body: Floats, faces: Indices, weights: Floats) -> Indices:
-    """For the survey's measures in order, and lastly for stature."""
+    """For each of the survey's measures, then stature: two points, and the axis on which they span it."""
     skin = np.unique(faces)
     carrier = np.array(BONES)[weights[skin].argmax(axis=1)]
 

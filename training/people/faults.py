@@ -60,9 +60,8 @@ class MaskFaults:
         level = np.clip(level + float(self.raggedness) * noise(7, count), 0.15, 0.85)
         body = np.clip((soft - level) * np.float32(self.sharpness) + 0.5, 0, np.minimum(8 * soft, 1))
         if rng.random() < self.patchy_share:
-            rows = (np.arange(height, dtype=np.float32)[:, None] - rng.uniform(0, height)) / rng.uniform(
-                4, 24
-            )
+            middle, reach = rng.uniform(0, height), rng.uniform(4, 24)
+            rows = (np.arange(height, dtype=np.float32)[:, None] - middle) / reach
             weakness = rng.uniform(0.5, 1.8) * np.exp(-(rows**2)) + 0.3 * noise(14, 1) + 0.6 * noise(7, count)
             body *= np.clip(1 - np.float32(rng.uniform(0.15, 0.9)) * (weakness - 1), 0, 1)
         spoilt: Gray = (body * 255).astype(np.uint8)

@@ -1,8 +1,7 @@
 """New ways of walking, drawn from motion capture of real adults (Schreiber and Moissenet, 2019)."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 from numpy.random import Generator
@@ -10,19 +9,7 @@ from numpy.random import Generator
 from gaitpipe.simulator.skeleton import RIGHT, UP, rotation
 from gaitpipe.stages.arrays import Floats
 
-from .motion import (
-    ARM,
-    FOOT,
-    HEAD,
-    PITCH,
-    SEGMENTS,
-    THIGH,
-    YAW,
-    Motion,
-    axes_along,
-    euler_angles,
-    fourier_basis,
-)
+from .motion import ARM, FOOT, HEAD, PITCH, SEGMENTS, THIGH, YAW, Motion, axes_along, euler_angles, fourier
 
 _GROUPS = np.searchsorted([THIGH, ARM], np.arange(len(SEGMENTS)), side="right")
 """For each segment: trunk, leg or arm."""
@@ -33,46 +20,37 @@ _BREADTH = 1.2
 _DAILY = np.array([0.3, 0.22, 0.33])[_GROUPS, None, None]
 """How much one person's walks differ, as a share of how much people do. Legs are the steadiest."""
 
+RecordedGait = Callable[[Motion, Generator, float, float], Motion]
+"""Gives one walk's motion, from the simulator's for it, at a pace and with an amount of variation."""
 
-@dataclass(frozen=True)
+
 class Recordings:
-    usual: Floats
-    """(people, *Motion.series.shape), at the pace that each chose."""
-    hurry: Floats
-    """Likewise: the change for each unit of log speed."""
-
-    @classmethod
-    def read(cls, folder: Path) -> Self:
+    def __init__(self, folder: Path) -> None:
         """`folder` holds PERSON/dynamic/*.trc, with a walk at the chosen pace (C4) and a fast one (C5)."""
         usual, hurry = [], []
         for trials in sorted(folder.glob("*/dynamic")):
             (chosen, speed), (fast, fast_speed) = (_trial(min(trials.glob(f"*_{c}_*"))) for c in ("C4", "C5"))
-            usual.append(chosen.series)
-            hurry.append((fast.series - chosen.series) / max(np.log(fast_speed / speed), 0.2))
+            usual.append(chosen)
+            hurry.append((fast - chosen) / max(np.log(fast_speed / speed), 0.2))
         if not usual:
             raise SystemExit(f"{folder} holds no PERSON/dynamic/*.trc recordings")
-        return cls(np.stack(usual), np.stack(hurry))
+        # Each person's series at the pace that they chose, and its change for each unit of log speed.
+        self._usual, self._hurry = np.stack(usual), np.stack(hurry)
 
-    def someone(self, rng: Generator) -> "RecordedGait":
-        usual = self.usual.mean(axis=(0, 1)) + _BREADTH * _deviation(self.usual, rng)
+    def someone(self, rng: Generator) -> RecordedGait:
+        usual = self._usual.mean(axis=(0, 1)) + _BREADTH * _deviation(self._usual, rng)
         usual[:, ARM:, PITCH, 1:] *= np.exp(rng.normal(0, 0.2))
-        hurry = self.hurry.mean(axis=(0, 1)) + 0.4 * _deviation(self.hurry, rng)
-        return RecordedGait(self, usual + rng.normal(*_BRISKER) * hurry, hurry)
+        hurry = self._hurry.mean(axis=(0, 1)) + 0.4 * _deviation(self._hurry, rng)
+        usual += rng.normal(*_BRISKER) * hurry
 
+        def on_a_walk(simulated: Motion, rng: Generator, pace: float, variation: float) -> Motion:
+            series = usual + np.log(pace) * hurry + variation * _DAILY * _deviation(self._usual, rng)
+            # The markers don't tell the trunk's posture, or anything of the head.
+            series[:, :HEAD, :, 0] = simulated.series[:, :HEAD, :, 0]
+            series[:, HEAD] = simulated.series[:, HEAD]
+            return Motion(series)
 
-@dataclass(frozen=True)
-class RecordedGait:
-    recordings: Recordings
-    usual: Floats
-    hurry: Floats
-
-    def motion(self, simulated: Motion, rng: Generator, *, pace: float, variation: float) -> Motion:
-        """One walk. `simulated` gives the head and the trunk's posture, which the markers don't tell."""
-        daily = variation * _DAILY * _deviation(self.recordings.usual, rng)
-        series = self.usual + np.log(pace) * self.hurry + daily
-        series[:, :HEAD, :, 0] = simulated.series[:, :HEAD, :, 0]
-        series[:, HEAD] = simulated.series[:, HEAD]
-        return Motion(series)
+        return on_a_walk
 
 
 def _deviation(series: Floats, rng: Generator) -> Floats:
@@ -91,8 +69,8 @@ def _deviation(series: Floats, rng: Generator) -> Floats:
     return np.stack([both + apart, both - apart])
 
 
-def _trial(path: Path) -> tuple[Motion, float]:
-    """A recording's motion, and its speed."""
+def _trial(path: Path) -> tuple[Floats, float]:
+    """A recording's `Motion.series`, and its speed."""
     names = path.read_text().splitlines()[3].split()[2:]
     table = np.loadtxt(path, skiprows=6)
     times, points = table[:, 1], table[:, 2:].reshape(len(table), -1, 3)
@@ -103,15 +81,15 @@ def _trial(path: Path) -> tuple[Motion, float]:
     legs = np.stack([axes[f"{name}{side:+}"] for name in ("thigh", "shank") for side in (1, -1)], axis=1)
     pitches = euler_angles(legs)[..., PITCH]
     periods = np.arange(0.7, 1.4, 0.004)
-    period = min(periods, key=lambda p: np.linalg.lstsq(fourier_basis(times / p)[:, :7], pitches)[1].sum())
-    _, cosine, sine = np.linalg.lstsq(fourier_basis(times / period), pitches[:, 0] - pitches[:, 1])[0][:3]
+    period = min(periods, key=lambda p: np.linalg.lstsq(fourier(times / p)[:, :7], pitches)[1].sum())
+    _, cosine, sine = np.linalg.lstsq(fourier(times / period), pitches[:, 0] - pitches[:, 1])[0][:3]
     # The right thigh leads the left by most shortly before its heel strikes.
     phase = times / period - np.arctan2(sine, cosine) / (2 * np.pi) - 0.04
 
     series = Motion.fitted(axes, phase).series
-    flat_on_the_ground = fourier_basis(np.linspace(0.15, 0.3, 5)).mean(axis=0)
+    flat_on_the_ground = fourier(np.linspace(0.15, 0.3, 5)).mean(axis=0)
     series[:, FOOT, :YAW, 0] -= series[:, FOOT, :YAW] @ flat_on_the_ground
-    return Motion(series), float(np.hypot(ahead, aside) / np.ptp(times))
+    return series, float(np.hypot(ahead, aside) / np.ptp(times))
 
 
 def _segments(markers: dict[str, Floats]) -> dict[str, Floats]:
@@ -141,12 +119,7 @@ def _segments(markers: dict[str, Floats]) -> dict[str, Floats]:
         across = side * (markers[prefix + "FM5"] - markers[prefix + "FM1"])
         along = ball - markers[prefix + "FCC"]
         sole = np.cross(across, along)
-        limbs = {
-            "thigh": hip - knee,
-            "shank": knee - ankle,
-            "arm": shoulder - elbow,
-            "forearm": elbow - wrist,
-        }
-        axes |= {f"{name}{side:+}": axes_along(up, np.eye(3)[RIGHT]) for name, up in limbs.items()}
+        ups = {"thigh": hip - knee, "shank": knee - ankle, "arm": shoulder - elbow, "forearm": elbow - wrist}
+        axes |= {f"{name}{side:+}": axes_along(up, np.eye(3)[RIGHT]) for name, up in ups.items()}
         axes[f"foot{side:+}"] = axes_along(sole, np.cross(along, sole))
     return axes

@@ -11,21 +11,20 @@ from numpy.random import Generator
 
 from gaitpipe.simulator import Outfit, Person
 from gaitpipe.simulator.pose import walking
-from gaitpipe.simulator.skeleton import FORWARD, RIGHT, UP, orientations, rotation
+from gaitpipe.simulator.skeleton import FORWARD, LIMBS, RIGHT, TRUNK, UP, orientations, rotation
 from gaitpipe.stages.arrays import Floats
 
-TRUNK = ("pelvis", "back", "chest", "head")
-LIMBS = ("thigh", "shank", "foot", "arm", "forearm")
 SEGMENTS = TRUNK + LIMBS
 PELVIS, BACK, CHEST, HEAD, THIGH, SHANK, FOOT, ARM, FOREARM = range(len(SEGMENTS))
 PITCH, ROLL, YAW = range(3)
 HARMONICS = 5
 """Higher ones move a joint by less than a pixel."""
 
-_MIRROR = np.array([1, -1, -1])
+_SIDES = ((1, 0, 1), (-1, 0.5, np.array([1, -1, -1])))
+"""Each with its shift in phase, and the signs of its angles."""
 
 
-def fourier_basis(phase: Floats) -> Floats:
+def fourier(phase: Floats) -> Floats:
     """(n, 1 + 2 * HARMONICS): a constant, then the cosine and sine of each harmonic."""
     angles = 2 * np.pi * np.outer(phase, np.arange(1, HARMONICS + 1))
     waves = np.stack([np.cos(angles), np.sin(angles)], axis=-1).reshape(len(phase), -1)
@@ -58,10 +57,9 @@ class Motion:
     def fitted(cls, axes: dict[str, Floats], phase: Floats) -> Self:
         """From each bone's (n, 3, 3) axes at n phases, which cover a cycle or more."""
         sides = []
-        for side, shift, mirror in ((1, 0, 1), (-1, 0.5, _MIRROR)):
-            names = [*TRUNK, *(f"{limb}{side:+}" for limb in LIMBS)]
-            angles = euler_angles(np.stack([axes[name] for name in names], axis=1)) * mirror
-            terms = np.linalg.lstsq(fourier_basis(phase + shift), angles.reshape(len(phase), -1))[0]
+        for side, shift, mirror in _SIDES:
+            angles = euler_angles(np.stack([axes[name] for name in _names(side)], axis=1)) * mirror
+            terms = np.linalg.lstsq(fourier(phase + shift), angles.reshape(len(phase), -1))[0]
             sides.append(terms.T.reshape(len(SEGMENTS), 3, -1))
         return cls(np.stack(sides))
 
@@ -72,17 +70,13 @@ class Motion:
 
     def axes(self, phase: Floats) -> dict[str, Floats]:
         """Each bone's (n, 3, 3) axes, named as the simulator's skeleton has them."""
-        axes = {}
-        for series, side, shift, mirror in zip(self.series, (1, -1), (0, 0.5), (1, _MIRROR), strict=True):
-            angles = (series @ fourier_basis(phase + shift).T).swapaxes(1, 2) * mirror
+        axes: dict[str, Floats] = {}
+        for series, (side, shift, mirror) in zip(self.series, _SIDES, strict=True):
+            angles = (series @ fourier(phase + shift).T).swapaxes(1, 2) * mirror
             knee = (angles[THIGH] + angles[SHANK]) / 2
             pitch, roll, yaw = np.moveaxis(np.concatenate([angles, knee[None]]), -1, 0)
             turns = rotation(RIGHT, pitch) @ rotation(FORWARD, roll) @ rotation(UP, yaw)
-            if side == 1:
-                axes |= dict(zip(TRUNK, turns, strict=False))
-            axes |= {
-                f"{name}{side:+}": turn for name, turn in zip((*LIMBS, "knee"), turns[THIGH:], strict=True)
-            }
+            axes = dict(zip([*_names(side), f"knee{side:+}"], turns, strict=True)) | axes
         return axes
 
     def burdened(self, outfit: Outfit, rng: Generator) -> "Motion":
@@ -110,10 +104,9 @@ class Motion:
         swings = np.linalg.norm(self.series[:, ARM:, PITCH, 1:3], axis=-1)
         lopsided = np.abs(swings[0] - swings[1])
         trunk = [both[BACK:THIGH, PITCH, [0, 3, 4]], both[:HEAD, ROLL:, 1:3]]
-        limbs = [
-            both[THIGH:ARM, PITCH, :7],
-            both[ARM:, PITCH, :5],
-            both[THIGH:, ROLL, :3],
-            both[FOOT, YAW, :1],
-        ]
-        return np.concatenate([terms.ravel() for terms in (*trunk, *limbs, lopsided)])
+        limbs = [both[THIGH:ARM, PITCH, :7], both[ARM:, PITCH, :5], both[THIGH:, ROLL, :3]]
+        return np.concatenate([*trunk, *limbs, both[FOOT, YAW, 0], lopsided], axis=None)
+
+
+def _names(side: int) -> list[str]:
+    return [*TRUNK, *(f"{limb}{side:+}" for limb in LIMBS)]

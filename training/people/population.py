@@ -2,7 +2,6 @@
 
 from dataclasses import astuple, dataclass, fields, replace
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 from numpy.random import Generator
@@ -38,7 +37,7 @@ class Someone:
         person = self.person.on_another_walk(rng, variation=variation).at_pace(pace)
         motion = Motion.simulated(person)
         if self.gait:
-            motion = self.gait.motion(motion, rng, pace=pace, variation=variation)
+            motion = self.gait(motion, rng, pace, variation)
         motion.series[:, list(_POSTURE), PITCH, 0] += list(_POSTURE.values())
         return person, motion
 
@@ -51,21 +50,12 @@ class Someone:
         return np.concatenate([motion.traits(), body])
 
 
-@dataclass(frozen=True)
 class Population:
     """The public data that people are drawn from."""
 
-    survey: Survey
-    recordings: Recordings
-    tailor: Tailor
-
-    @classmethod
-    def read(cls, folder: Path) -> Self:
-        return cls(
-            Survey.read(folder / "ansur2"),
-            Recordings.read(folder / "walking-markers"),
-            Tailor.read(folder / "makehuman"),
-        )
+    def __init__(self, folder: Path) -> None:
+        self.survey, self.recordings = Survey(folder / "ansur2"), Recordings(folder / "walking-markers")
+        self.tailor = Tailor(folder / "makehuman")
 
     def someone(self, rng: Generator, *, mesh: bool, uniforms: tuple[Outfit | None, ...]) -> Someone:
         """Each of the two `uniforms` that isn't None replaces an outfit of their own."""

@@ -1,11 +1,10 @@
 """Body proportions of real adults, from the ANSUR II survey."""
 
-import csv
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 
 from gaitpipe.simulator import Person
@@ -51,29 +50,21 @@ class Build:
         return replace(person, **{name: getattr(Person, name) * share for name, share in relative.items()})
 
 
-@dataclass(frozen=True)
 class Survey:
-    builds: list[Build]
-    chances: Floats
-
-    @classmethod
-    def read(cls, folder: Path) -> Self:
-        rows: list[dict[str, str]] = []
-        for path in sorted(folder.glob("*.csv")):
-            rows += csv.DictReader(path.read_text("latin-1").splitlines())
-        if not rows:
+    def __init__(self, folder: Path) -> None:
+        if not (files := sorted(folder.glob("*.csv"))):
             raise SystemExit(f"{folder} holds none of ANSUR II's CSV files")
-        columns = ["stature", "weightkg", *COLUMNS.values()]
-        table = np.array([[float(row[column]) for column in columns] for row in rows])
-        metres, kilograms, shares = table[:, 0] / 1000, table[:, 1] / 10, table[:, 2:] / table[:, :1]
-        female, index = np.array([row["Gender"] == "Female" for row in rows]), kilograms / metres**2
+        table = pd.concat(pd.read_csv(file, encoding="latin-1") for file in files)
+        shares = np.ascontiguousarray(table[list(COLUMNS.values())].div(table["stature"], axis=0))
+        female = (table["Gender"] == "Female").to_numpy()
+        index = (table["weightkg"] / 10 / (table["stature"] / 1000) ** 2).to_numpy()
 
         chances = np.exp(-index.clip(20, 30) / _SLIMMER)
         means = [np.average(shares, axis=0, weights=chances * (female == sex)) for sex in (False, True)]
         everyone = np.average(shares, axis=0, weights=chances)
         people = zip(female.tolist(), index.tolist(), shares, strict=True)
-        builds = [Build(sex, mass, own / everyone, own / means[sex]) for sex, mass, own in people]
-        return cls(builds, chances / chances.sum())
+        self._builds = [Build(sex, mass, own / everyone, own / means[sex]) for sex, mass, own in people]
+        self._chances = chances / chances.sum()
 
     def someone(self, rng: Generator) -> Build:
-        return self.builds[rng.choice(len(self.builds), p=self.chances)]
+        return self._builds[rng.choice(len(self._builds), p=self._chances)]
