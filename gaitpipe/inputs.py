@@ -71,7 +71,7 @@ def find_clips(inputs: Iterable[Path], *, exclude: Iterable[str | os.PathLike[st
     excluded = {real_path(Path(path)) for path in exclude}
     clips: dict[Path, Clip] = {}
     for root in map(without_password, _expanded(inputs) if os.name == "nt" else inputs):
-        found = list(_Search(root, excluded).folder(root)) if os.path.isdir(root) else []  # noqa: PTH112
+        found = list(_search(root, excluded)) if os.path.isdir(root) else []  # noqa: PTH112
         for path in found or [root]:
             clips.setdefault(path.absolute(), _clip(path, root))
     return list(clips.values())
@@ -94,58 +94,68 @@ def content_digest(path: Path) -> str:
         return digest.hexdigest()
 
 
-class _Search:
-    """One walk through the tree of one input."""
+def _search(root: Path, excluded: set[Path]) -> Iterator[Path]:
+    """Yield the clips in one input that is a folder."""
+    top = real_path(root)
+    visited = {top}
 
-    def __init__(self, root: Path, excluded: set[Path]) -> None:
-        self._root = root
-        self._real_root = real_path(root)
-        self._excluded = excluded
-        self._visited = {self._real_root}
-
-    def folder(self, folder: Path) -> Iterator[Path]:
-        if len(folder.parts) - len(self._root.parts) > DEEPEST:
-            raise GaitpipeError(
-                f"{self._root} has folders more than {DEEPEST} deep. Move its clips higher up.", "too_deep"
-            )
-        try:
-            with os.scandir(folder) as listing:
-                is_folder = {entry.name: _is_folder(entry) for entry in listing}
-        except OSError:
+    def clips_in(folder: Path) -> Iterator[Path]:
+        if len(folder.parts) - len(root.parts) > DEEPEST:
+            message = f"{root} has folders more than {DEEPEST} deep. Move its clips higher up."
+            raise GaitpipeError(message, "too_deep")
+        if (listing := next(os.walk(folder), None)) is None:
             yield folder
             return
-        if IGNORE_MARKER in is_folder and folder != self._root and _is_marked(folder):
+        if IGNORE_MARKER in listing[2] and folder != root and _is_marked(folder):
             return
-
-        names = [name for name in is_folder if not name.startswith(".") and name not in SYSTEM_FOLDERS]
-        files = [name for name in names if not is_folder[name]]
-        if any(name.lower().endswith(VIDEO_SUFFIXES) for name in files):
-            files = [name for name in files if not _RECORDERS_STILL.fullmatch(name)]
-        stacks = _stacks(folder, files) | _arrays(folder, files)
-        others = [name for name in names if is_folder[name] or name in stacks or _is_clip_name(name)]
-        company = [name for name in others if name != EXPORTED_WALK]
-        if _holds_frames([name for name in files if name not in stacks], company=len(company)):
+        folders, files = map(_without_junk, listing[1:])
+        holds_frames, clips = _sort_files(folder, files, folders=len(folders))
+        if holds_frames:
             yield folder
-            others = company
-        for name in sorted(others, key=natural_key):
+        for name in sorted(folders | clips, key=natural_key):
             path = folder / name
-            if is_folder[name]:
-                if self._enters(path):
-                    yield from self.folder(path)
-            elif not self._excluded or real_path(path) not in self._excluded:
+            if name in folders and enters(path):
+                yield from clips_in(path)
+            elif name in clips and not (excluded and real_path(path) in excluded):
                 yield path
 
-    def _enters(self, folder: Path) -> bool:
+    def enters(folder: Path) -> bool:
         real = real_path(folder)
         # What a link inside the tree leads to is found under its own name; a link above the tree is a loop.
-        if folder.is_symlink() and (
-            real.is_relative_to(self._real_root) or self._real_root.is_relative_to(real)
-        ):
+        leads_back = folder.is_symlink() and (real.is_relative_to(top) or top.is_relative_to(real))
+        if leads_back or real in excluded or real in visited:
             return False
-        if real in self._excluded or real in self._visited:
-            return False
-        self._visited.add(real)
+        visited.add(real)
         return True
+
+    return clips_in(root)
+
+
+def _without_junk(names: list[str]) -> set[str]:
+    return {name for name in names if not name.startswith(".")} - SYSTEM_FOLDERS
+
+
+def _sort_files(folder: Path, files: set[str], *, folders: int) -> tuple[bool, set[str]]:
+    """Return whether the folder's pictures are a clip together, and the files that are clips alone."""
+    if videos := {name for name in files if name.lower().endswith(VIDEO_SUFFIXES)}:
+        files = {name for name in files if not _RECORDERS_STILL.fullmatch(name)}
+    clips = videos | {name for name in files if name.lower().endswith(WALK_SUFFIX)}
+    # The ends of a numbered series of GIFs or TIFFs speak for all of it.
+    for series in find_sequences(name for name in files if name.lower().endswith(STACK_SUFFIXES)):
+        from .stages.decode.stack import is_stack
+
+        clips.update(series if is_stack(folder / series[0]) or is_stack(folder / series[-1]) else ())
+    if arrays := [name for name in files if name.lower().endswith(".npy")]:
+        from .stages.decode.array import holds_frames
+
+        clips.update(name for name in arrays if holds_frames(folder / name))
+
+    # A few pictures in the company of clips and folders are their posters or previews.
+    company = folders + len(clips - {EXPORTED_WALK})
+    frames = max(map(len, find_sequences(files - clips)), default=0)
+    if frames >= (max(_FEWEST_FRAMES_IN_COMPANY, 3 * company) if company else 2):
+        return True, clips - {EXPORTED_WALK}
+    return False, clips
 
 
 def without_password(path: Path) -> Path:
@@ -166,36 +176,6 @@ def _is_marked(folder: Path) -> bool:
     return True
 
 
-def _is_clip_name(name: str) -> bool:
-    return name.lower().endswith((*VIDEO_SUFFIXES, WALK_SUFFIX))
-
-
-def _stacks(folder: Path, files: list[str]) -> set[str]:
-    """Return the GIFs and TIFFs that are whole clips. The ends of a numbered series speak for all of it."""
-    series = find_sequences(name for name in files if name.lower().endswith(STACK_SUFFIXES))
-    if not series:
-        return set()
-    from .stages.decode.stack import is_stack
-
-    clips = (names for names in series if is_stack(folder / names[0]) or is_stack(folder / names[-1]))
-    return {name for names in clips for name in names}
-
-
-def _arrays(folder: Path, files: list[str]) -> set[str]:
-    """Return the NumPy files that hold frames, and not some other array."""
-    if not (names := [name for name in files if name.lower().endswith(".npy")]):
-        return set()
-    from .stages.decode.array import holds_frames
-
-    return {name for name in names if holds_frames(folder / name)}
-
-
-def _holds_frames(files: list[str], *, company: int) -> bool:
-    """Whether the pictures are a clip, not posters or previews of the `company` of clips and folders."""
-    count = max(map(len, find_sequences(files)), default=0)
-    return count >= (max(_FEWEST_FRAMES_IN_COMPANY, 3 * company) if company else 2)
-
-
 def _clip(path: Path, root: Path) -> Clip:
     if path == root:
         return Clip(path, Path(Path(os.path.normpath(path.absolute())).name), picked=True)
@@ -204,15 +184,8 @@ def _clip(path: Path, root: Path) -> Clip:
     return Clip(path, relative, relative.parts[0] if in_folder else None)
 
 
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    try:
-        return entry.is_dir()
-    except OSError:
-        return False
-
-
 def real_path(path: Path) -> Path:
-    # Unlike Path.resolve, this doesn't raise on a link to itself.
+    """Unlike `Path.resolve`, this doesn't raise on a link to itself."""
     return Path(os.path.realpath(path))
 
 
@@ -223,7 +196,6 @@ def _file_digest(path: Path) -> str:
 
 def _frame_digest(path: Path) -> str:
     """A frame that can't be read is a gap in the clip, not the end of it."""
-    try:
+    with suppress(OSError):
         return _file_digest(path) if path.is_file() else ""
-    except OSError:
-        return ""
+    return ""

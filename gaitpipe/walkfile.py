@@ -26,38 +26,32 @@ MAX_BYTES = 256 * 2**20
 MAX_FRAMES = 20_000
 
 _LONGEST_TEXT = 32_768
-_LARGEST_NUMBER = 1e9
+_LARGEST_NUMBER = np.float64(1e9)
 _YEARS = range(100, 9900)
 """Any frame's time can be added to a date in these years without leaving the calendar."""
-# The kinds of element that each array may have, and its number of dimensions.
-_ARRAYS = {
-    "format": ("iu", 0),
-    "extractor": ("iu", 0),
-    "times": ("f", 1),
-    "boxes": ("fiu", 2),
-    "phase": ("f", 1),
-    "mask_shapes": ("iu", 2),
-    "mask_pixels": ("u", 1),
-    "heading": ("U", 0),
-    "mirrored": ("b", 0),
-    "quality": ("f", 0),
-    "accompanied": ("b", 0),
-    "source": ("U", 0),
-    "digest": ("U", 0),
-    "refined": ("b", 1),
-    "real_time": ("b", 0),
-    "to_upright": ("f", 3),
-    "picture_size": ("iu", 1),
-    "recorded": ("U", 0),
+# The type in which each array is written, the kinds of element that it may have, and its dimensions.
+_ARRAYS: dict[str, tuple[type, str, int]] = {
+    "format": (np.int64, "iu", 0),
+    "extractor": (np.int64, "iu", 0),
+    "times": (np.float64, "f", 1),
+    "boxes": (np.float64, "fiu", 2),
+    "phase": (np.float64, "f", 1),
+    "mask_shapes": (np.int32, "iu", 2),
+    "mask_pixels": (np.uint8, "u", 1),
+    "heading": (str, "U", 0),
+    "mirrored": (bool, "b", 0),
+    "quality": (np.float64, "f", 0),
+    "accompanied": (bool, "b", 0),
+    "source": (str, "U", 0),
+    "digest": (str, "U", 0),
+    "refined": (bool, "b", 1),
+    "real_time": (bool, "b", 0),
+    "to_upright": (np.float64, "f", 3),
+    "picture_size": (np.int32, "iu", 1),
+    "recorded": (str, "U", 0),
 }
-# What a file of format 1 is taken to hold in the arrays that came later. An empty array means "unknown".
-_MISSING_FROM_FORMAT_1 = {
-    "refined": np.zeros(0, bool),
-    "real_time": np.array(True),
-    "to_upright": np.zeros((0, 2, 2)),
-    "picture_size": np.zeros(0, np.int32),
-    "recorded": np.array(""),
-}
+# What a file of format 1 is taken to hold in the arrays that came later.
+_IN_FORMAT_1 = {"refined": None, "real_time": True, "to_upright": None, "picture_size": None, "recorded": ""}
 # What zipfile and NumPy raise on damaged data. RuntimeError covers encryption and unknown compression.
 _PARSING_ERRORS = (
     *(zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, MemoryError, OSError),
@@ -86,26 +80,12 @@ def load_walk(path: str | PathLike[str]) -> Walk:
 
 
 def encode_walk(walk: Walk) -> bytes:
-    arrays: dict[str, Any] = {
-        "format": np.int64(FORMAT_VERSION),
-        "extractor": np.int64(walk.extractor),
-        "times": np.asarray(walk.times, np.float64),
-        "boxes": np.asarray(walk.boxes, np.float64),
-        "phase": np.asarray(walk.phase, np.float64),
-        "mask_shapes": np.array([mask.shape for mask in walk.masks], np.int32),
+    values = {key: getattr(walk, key, None) for key in _ARRAYS} | {
+        "format": FORMAT_VERSION,
+        "mask_shapes": [mask.shape for mask in walk.masks],
         "mask_pixels": np.concatenate([mask.ravel() for mask in walk.masks]),
-        "heading": np.str_(walk.heading),
-        "mirrored": np.bool_(walk.mirrored),
-        "quality": np.float64(walk.quality),
-        "accompanied": np.bool_(walk.accompanied),
-        "source": np.str_(walk.source),
-        "digest": np.str_(walk.digest),
-        "refined": np.array([] if walk.refined is None else [walk.refined], bool),
-        "real_time": np.bool_(walk.real_time),
-        "to_upright": np.zeros((0, 2, 2)) if walk.to_upright is None else walk.to_upright.astype(np.float64),
-        "picture_size": np.array(walk.picture_size or (), np.int32),
-        "recorded": np.str_(walk.recorded),
     }
+    arrays = {key: _as_array(key, value) for key, value in values.items()}
     try:
         # Never write what would be refused when it is read.
         _check_unpacked_size(sum(array.nbytes + 256 for array in arrays.values()))
@@ -127,13 +107,19 @@ def decode_walk(file: IO[bytes], *, name: str, remedy: str) -> Walk:
                 raise WalkFormatError(
                     f"{name} was written by a newer gaitpipe (walk format {version}). Upgrade gaitpipe."
                 )
-            implied = _MISSING_FROM_FORMAT_1 if version == 1 else {}
+            implied = {key: _as_array(key, value) for key, value in _IN_FORMAT_1.items() if version == 1}
             arrays = implied | {key: _read_array(archive, key) for key in _ARRAYS if key not in implied}
         _check_values(arrays)
         walk = _assemble(arrays)
         return _stood_upright(walk) if version == 1 else walk
     except _PARSING_ERRORS as error:
         raise WalkFormatError(f"{name} is damaged or is not a walk file ({error}). {remedy}") from error
+
+
+def _as_array(key: str, value: object) -> Any:
+    """What is unknown becomes an empty array."""
+    dtype, _, dimensions = _ARRAYS[key]
+    return np.array(np.zeros((0, 2, 2)[:dimensions]) if value is None else value, dtype, ndmin=dimensions)
 
 
 def _stood_upright(walk: Walk) -> Walk:
@@ -159,7 +145,7 @@ def _read_array(archive: zipfile.ZipFile, key: str) -> NDArray[Any]:
         if np.lib.format.read_magic(file) != (1, 0):
             raise ValueError(f"`{key}` is not a plain array")
         shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(file)
-        kinds, dimensions = _ARRAYS[key]
+        _, kinds, dimensions = _ARRAYS[key]
         if dtype.kind not in kinds or len(shape) != dimensions:
             raise ValueError(f"`{key}` has the wrong type or shape")
         # Sized by the data that is there, not by what the header claims.
@@ -182,9 +168,7 @@ def _check_values(arrays: Mapping[str, Any]) -> None:
         raise ValueError("its heading is unknown")
     if not all(0 < int(arrays[key]) < _LARGEST_NUMBER for key in ("format", "extractor")):
         raise ValueError("its versions are impossible")
-    if not all(
-        (np.abs(arrays[key]) < np.float64(_LARGEST_NUMBER)).all() for key in ("times", "boxes", "phase")
-    ):
+    if not all((np.abs(arrays[key]) < _LARGEST_NUMBER).all() for key in ("times", "boxes", "phase")):
         raise ValueError("its times, boxes or phases are out of range")
     if float(phase[-1]) - float(phase[0]) > len(phase):
         raise ValueError("it has more cycles than frames")
@@ -198,20 +182,10 @@ def _assemble(arrays: Mapping[str, Any]) -> Walk:
     shapes = arrays["mask_shapes"].astype(np.int64)
     pieces = np.split(arrays["mask_pixels"], shapes.prod(axis=1).cumsum()[:-1])
     return Walk(
-        times=arrays["times"].astype(np.float64),
-        boxes=arrays["boxes"].astype(np.float64),
+        **{key: array.item() for key, array in arrays.items() if not array.ndim and key != "format"},
+        **{key: arrays[key].astype(np.float64) for key in ("times", "boxes", "phase")},
         masks=tuple(piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)),
-        phase=arrays["phase"].astype(np.float64),
-        heading=arrays["heading"].item(),
-        mirrored=bool(arrays["mirrored"]),
-        quality=float(arrays["quality"]),
-        accompanied=bool(arrays["accompanied"]),
         refined=arrays["refined"].item() if arrays["refined"].size else None,
-        real_time=bool(arrays["real_time"]),
         to_upright=arrays["to_upright"].astype(np.float64) if arrays["to_upright"].size else None,
         picture_size=tuple(arrays["picture_size"].tolist()) or None,
-        recorded=arrays["recorded"].item(),
-        source=arrays["source"].item(),
-        digest=arrays["digest"].item(),
-        extractor=int(arrays["extractor"]),
     )

@@ -21,7 +21,6 @@ from ..progress import CancelledError, Item, Progress, check_cancelled, silent
 from ..stages.reason import Reason
 from .given import Given, GivenClip, paths_or_given
 from .reading import read_clip
-from .workers import ClusterWorkers, LocalWorkers, usable_cores
 
 AnyPath = str | PathLike[str]
 Inputs = AnyPath | Iterable[AnyPath] | Given | Mapping[str, Given]
@@ -88,14 +87,16 @@ class Runner:
         if self.jobs is not None and self.jobs < 1:
             raise GaitpipeError(f"The number of jobs must be at least 1, not {self.jobs}.")
         count = min(len(items), self.jobs or usable_cores()) if len(items) > 1 else 1
-        if not items or (count == 1 and self.scheduler is None):
+        if not items or (count == 1 and not self.scheduler):
             pipeline = replace(self.pipeline, on_frame=self._each_frame) if self.cancel else self.pipeline
             for item in items:
                 check_cancelled(self.cancel)
                 yield _attempt(task, item, pipeline)
             return
 
-        workers = LocalWorkers(count) if self.scheduler is None else ClusterWorkers(self.scheduler)
+        from .workers import ClusterWorkers, LocalWorkers
+
+        workers = ClusterWorkers(self.scheduler) if self.scheduler else LocalWorkers(count, usable_cores())
         with closing(workers):
             threads = self.pipeline.threads or workers.threads
             background = self.pipeline.background and Path(self.pipeline.background).absolute()
@@ -132,6 +133,13 @@ def map_clips(
 ) -> Generator[Result | Failure, None, None]:
     """As `Runner.map`. The options are the other fields of a `Runner`."""
     return Runner(pipeline, **options).map(task, list(items))
+
+
+def usable_cores() -> int:
+    """Count the cores that this process may use, given its affinity and its container's quota."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 def _attempt(task: Task[Item, Result], item: Item, pipeline: Pipeline) -> Result | Failure:

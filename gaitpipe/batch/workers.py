@@ -18,6 +18,8 @@ from queue import SimpleQueue
 from threading import Event, Thread
 from typing import Any
 
+from joblib.externals.loky import ProcessPoolExecutor
+
 from ..errors import GaitpipeError
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -26,25 +28,18 @@ _ATTEMPTS = 2
 _WAIT_FOR_WORKERS = 120
 
 
-def usable_cores() -> int:
-    """Count the cores that this process may use, given its affinity and its container's quota."""
-    from joblib import cpu_count
-
-    return int(cpu_count())
-
-
 class LocalWorkers:
     """They come from loky, which unlike multiprocessing doesn't run the user's script again in each worker.
 
     A pool loses all its work when one worker dies, so every worker has a pool of its own.
     """
 
-    def __init__(self, count: int) -> None:
-        self.count, self.threads = count, max(1, usable_cores() // count)
+    def __init__(self, count: int, cores: int) -> None:
+        self.count, self.threads = count, max(1, cores // count)
         # Nothing is ever sent. Workers exit when our end closes, which it does however this process ends.
         self._their_end, self._our_end = Pipe(duplex=False)
         self._waiters = ThreadPoolExecutor(count, initializer=_hold_back_ctrl_c)
-        self._idle: SimpleQueue[Any] = SimpleQueue()
+        self._idle: SimpleQueue[ProcessPoolExecutor] = SimpleQueue()
         for _ in range(count):
             self._idle.put(self._new_worker())
 
@@ -74,10 +69,8 @@ class LocalWorkers:
         finally:
             self._idle.put(worker)
 
-    def _new_worker(self) -> Any:
+    def _new_worker(self) -> ProcessPoolExecutor:
         """Its process starts with its first piece of work."""
-        from joblib.externals.loky import ProcessPoolExecutor
-
         environment = dict.fromkeys(_THREAD_VARIABLES, str(self.threads))
         # A crash is reported with its clip; loky would print a traceback as well.
         environment["PYTHONFAULTHANDLER"] = os.environ.get("PYTHONFAULTHANDLER", "")

@@ -36,25 +36,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-_MATCHING = (serve, group, enroll, identify, verify, watch, evaluate, features, train)
-for command in (
-    serve,
-    process,
-    group,
-    enroll,
-    identify,
-    verify,
-    watch,
-    log,
-    export,
-    evaluate,
-    features,
-    train,
-    methods,
-    simulate,
-):
-    expanded = options.expanded(command)
-    app.command()(options.with_network(expanded) if command in _MATCHING else expanded)
+for matching in (serve, enroll, identify, verify, group, watch, evaluate, features, train):
+    app.command()(options.with_network(options.expanded(matching)))
+for other in (log, process, export, methods, simulate):
+    app.command()(options.expanded(other))
 app.add_typer(gallery.app, name="gallery")
 app.add_typer(devices.app, name="devices")
 
@@ -84,11 +69,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         # On Windows, typer would otherwise expand $, % and * in every argument, passwords included.
         app(arguments, prog_name="gaitpipe", windows_expand_args=False)
-    except GaitpipeError as error:
-        terminal.note(f"Error: {with_hint(str(error), error.code)}")
-        sys.exit(2)
-    except OSError as error:
-        terminal.note(f"Error: {error}")
+    except (GaitpipeError, OSError) as error:
+        terminal.note(f"Error: {with_hint(str(error), getattr(error, 'code', None))}")
         sys.exit(2)
     finally:
         for number, handler in earlier.items():

@@ -1,8 +1,8 @@
 """The arguments and options that several commands share."""
 
-import inspect
 import re
 from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +13,8 @@ from . import terminal
 if TYPE_CHECKING:
     from ..batch import Runner
     from ..pipeline import Pipeline
+
+Command = Callable[..., object]
 
 DEFAULT_METHOD = "auto"
 DEFAULT_FALSE_MATCH_RATE = 0.01
@@ -64,12 +66,10 @@ Report = Annotated[
 ]
 
 MethodName = Annotated[
-    str,
-    Option("--method", metavar="M", help="auto, or TEMPLATE+RECOGNIZER. Either may be FILE.py:NAME."),
+    str, Option("--method", metavar="M", help="auto, or TEMPLATE+RECOGNIZER. Either may be FILE.py:NAME.")
 ]
 Network = Annotated[
-    Path | None,
-    Option("--network", metavar="FILE", help="Match walks with this ONNX network, not the shipped one."),
+    Path | None, Option(metavar="FILE", help="Match walks with this ONNX network, not the shipped one.")
 ]
 Parameters = Annotated[
     list[str] | None,
@@ -84,59 +84,35 @@ FalseMatchRate = Annotated[
         help="The share of strangers' walks that may get a name. Lower leaves more walks unknown.",
     ),
 ]
-
-Fps = Annotated[
-    float | None,
-    Option("--fps", metavar="RATE", help="The frame rate, if a clip states none or a wrong one."),
-]
-Background = Annotated[
-    Path | None,
-    Option(
-        "--background",
-        metavar="FILE",
-        help="A picture or clip of the empty scene. By default it is learnt from each clip.",
-    ),
-]
-NoRefine = Annotated[
-    bool, Option("--no-refine", help="Use plain subtraction, as in the papers. It takes in shadows.")
-]
-Aspect = Annotated[
-    str | None, Option("--aspect", metavar="W:H", help="The picture's true shape, if it was stored squeezed.")
-]
-Rotate = Annotated[
-    int,
-    Option(
-        "--rotate",
-        metavar="DEGREES",
-        show_default=False,
-        help="Turn the picture clockwise by 90, 180 or 270.",
-    ),
-]
-Crop = Annotated[
-    str | None,
-    Option("--crop", metavar="L,T,W,H", help="Use only this part: left, top, width and height in pixels."),
-]
-Start = Annotated[
-    float, Option("--start", metavar="S", show_default=False, help="Skip the first S seconds of each clip.")
-]
-End = Annotated[float | None, Option("--end", metavar="S", help="Stop S seconds into each clip.")]
 Jobs = Annotated[
     int | None, Option("--jobs", metavar="N", min=1, help="Clips to work on at once. By default, one a core.")
 ]
-Scheduler = Annotated[
-    str | None, Option("--scheduler", metavar="ADDRESS", help="Read the clips on a Dask cluster.")
-]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Read the clips on a Dask cluster.")]
 
 
 def _pipeline(
-    fps: Fps = None,
-    background: Background = None,
-    no_refine: NoRefine = False,
-    aspect: Aspect = None,
-    rotate: Rotate = 0,
-    crop: Crop = None,
-    start: Start = 0,
-    end: End = None,
+    fps: Annotated[
+        float | None, Option(metavar="RATE", help="The frame rate, if a clip states none or a wrong one.")
+    ] = None,
+    background: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="A picture or clip of the empty scene. By default it is learnt from each clip.",
+        ),
+    ] = None,
+    no_refine: Annotated[
+        bool, Option("--no-refine", help="Use plain subtraction, as in the papers. It takes in shadows.")
+    ] = False,
+    aspect: Annotated[
+        str | None, Option(metavar="W:H", help="The picture's true shape, if it was stored squeezed.")
+    ] = None,
+    rotate: Annotated[int, Option(metavar="DEGREES", help="Turn pictures clockwise: 90, 180 or 270.")] = 0,
+    crop: Annotated[
+        str | None, Option(metavar="L,T,W,H", help="Use only this box: left, top, width, height, in pixels.")
+    ] = None,
+    start: Annotated[float, Option(metavar="S", help="Skip the first S seconds of each clip.")] = 0,
+    end: Annotated[float | None, Option(metavar="S", help="Stop S seconds into each clip.")] = None,
 ) -> "Pipeline":
     from ..pipeline import Pipeline
 
@@ -186,7 +162,7 @@ def _style(as_json: AsJson = False, as_csv: AsCsv = False) -> terminal.Style:
     return "json" if as_json else "csv" if as_csv else "table"
 
 
-GROUPS: dict[str, Callable[..., object]] = {
+GROUPS: dict[str, Command] = {
     "pipeline": _pipeline,
     "runner": _runner,
     "local_runner": _local_runner,
@@ -195,27 +171,22 @@ GROUPS: dict[str, Callable[..., object]] = {
 """A command's parameter of one of these names stands for the options that its value is made from."""
 
 
-def expanded(command: Callable[..., object]) -> Callable[..., object]:
+def expanded(command: Command) -> Command:
     """Return `command` as typer should see it, with each group's options in place of its one parameter."""
-    own = inspect.signature(command).parameters
+    own = signature(command).parameters
     groups = {name: expanded(GROUPS[name]) for name in own if name in GROUPS}
-    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+    members = {name: signature(group).parameters for name, group in groups.items()}
 
     def call(**options: object) -> object:
-        made = {
-            name: group(**{key: options.pop(key) for key in members[name]}) for name, group in groups.items()
-        }
-        return command(**options, **made)
+        for name, group in groups.items():
+            options[name] = group(**{key: options.pop(key) for key in members[name]})
+        return command(**options)
 
-    parameters = [
-        each.replace(kind=each.KEYWORD_ONLY)
-        for name in own
-        for each in (members[name].values() if name in groups else [own[name]])
-    ]
+    parameters = [each for name in own for each in members.get(name, {name: own[name]}).values()]
     return _presented(call, command, parameters)
 
 
-def with_network(command: Callable[..., object]) -> Callable[..., object]:
+def with_network(command: Command) -> Command:
     """Give a command that matches walks the option `--network`, which holds for all that it does."""
 
     def call(network: Path | None, **options: object) -> object:
@@ -224,17 +195,15 @@ def with_network(command: Callable[..., object]) -> Callable[..., object]:
         with use_network(network):
             return command(**options)
 
-    option = inspect.Parameter("network", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Network)
-    return _presented(call, command, [*inspect.signature(command).parameters.values(), option])
+    option = Parameter("network", Parameter.KEYWORD_ONLY, default=None, annotation=Network)
+    return _presented(call, command, [*signature(command).parameters.values(), option])
 
 
-def _presented(
-    call: Callable[..., object], command: Callable[..., object], parameters: list[inspect.Parameter]
-) -> Callable[..., object]:
+def _presented(call: Command, command: Command, parameters: list[Parameter]) -> Command:
     """Make `call` look to typer like `command` with these `parameters`."""
+    named = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters]
+    call.__signature__ = Signature(named)  # type: ignore[attr-defined]
     call.__name__, call.__doc__ = command.__name__, command.__doc__
-    call.__annotations__ = {each.name: each.annotation for each in parameters}
-    call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     return call
 
 

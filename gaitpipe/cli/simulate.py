@@ -26,26 +26,13 @@ def simulate(
     style: terminal.Style,
 ) -> None:
     """Render labelled clips of synthetic walkers."""
-    from ..output.destinations import check_output_folder
     from ..simulator.dataset import Simulation, render
 
     sides = re.fullmatch(r"([0-9]{1,9})[xX]([0-9]{1,9})", size)
     if not sides:
         raise BadParameter(f"{size!r} is not WIDTHxHEIGHT, such as 320x240.", param_hint="--size")
-    simulation = Simulation(
-        people=people,
-        clips=clips,
-        probes=probes,
-        strangers=strangers,
-        angle=angle,
-        size=(int(sides[1]), int(sides[2])),
-        fps=fps,
-        vary_clothes=vary_clothes,
-        bags=bags,
-        masks=masks,
-        seed=seed,
-    )
-    check_output_folder(out)
+    shape = int(sides[1]), int(sides[2])
+    wanted = Simulation(people, clips, probes, strangers, angle, shape, fps, vary_clothes, bags, masks, seed)
     with terminal.Listing("Clip", "Name", "Period", "Bag", style=style) as listing:
-        for truth in terminal.progress(render(simulation, out), "Rendering", simulation.clip_count):
+        for truth in terminal.progress(render(wanted, out), "Rendering", wanted.clip_count):
             listing.add(asdict(truth), out / truth.file, truth.name, f"{truth.period:.2f} s", truth.bag)

@@ -49,12 +49,8 @@ def note(message: str) -> None:
     print(plain(message), file=sys.stderr, flush=True)
 
 
-def warn(message: str) -> None:
-    note(f"Warning: {message}")
-
-
 def show(notice: Notice) -> None:
-    warn(f"{with_hint(notice.message, notice.code)}")
+    note(f"Warning: {with_hint(notice.message, notice.code)}")
 
 
 def results(work: Iterable[Item | Notice]) -> Iterator[Item]:

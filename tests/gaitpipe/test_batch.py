@@ -67,7 +67,7 @@ def test_one_clip_needs_no_pool(tmp_path):
 
 def test_walk_files_need_no_pool(tmp_path, monkeypatch):
     monkeypatch.setattr(runner, "usable_cores", lambda: 4)
-    monkeypatch.delattr(runner, "LocalWorkers")
+    monkeypatch.delattr(workers, "LocalWorkers")
     for name in ("a.npz", "b.npz"):
         (tmp_path / name).write_bytes(encode_walk(made_up_walk()))
     assert [len(outcome.walks) for outcome in read(tmp_path)] == [1, 1]
@@ -81,8 +81,7 @@ def test_a_dying_worker_costs_one_clip(tmp_path):
 
 
 def test_workers_fill_the_cores_with_one_thread_each_and_bounded_work(tmp_path, monkeypatch):
-    for module in (runner, workers):
-        monkeypatch.setattr(module, "usable_cores", lambda: 2)
+    monkeypatch.setattr(runner, "usable_cores", lambda: 2)
     monkeypatch.setenv("OMP_NUM_THREADS", "8")
     outcomes = read(write_clips(tmp_path, ["threads"] * 40))
     assert next(outcomes).reason == "1 1 1"

@@ -149,14 +149,12 @@ def test_csv_has_the_records_of_json(cli, enrolled, walks):
 
 
 def test_only_the_command_line_names_flags_and_commands():
-    # The simulator's dataset.py writes the command that made a folder into its README.
     front_ends = {"cli", "web"}
     files = [file for top in ("gaitpipe", "stages", "models") for file in (ROOT / top).rglob("*.py")]
     library = [
         file
         for file in files
-        if front_ends.isdisjoint(file.relative_to(ROOT).parts)
-        and file.name not in ("__main__.py", "dataset.py")
+        if front_ends.isdisjoint(file.relative_to(ROOT).parts) and file.name != "__main__.py"
     ]
     flag = re.compile(r"`gaitpipe [a-z]| --[a-z]{3}")
     assert [file.name for file in library if flag.search(file.read_text(encoding="utf-8"))] == []
