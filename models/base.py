@@ -2,16 +2,28 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_scalar
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .recognizer import Array, NotMatricesError, TooLittleDataError
 
 Estimator = TypeVar("Estimator")
+
+_COUNT = {"target_type": Integral, "min_val": 1}
+_POSITIVE = {"target_type": Real, "min_val": 0, "include_boundaries": "neither"}
+_LIMITS = {
+    **dict.fromkeys(("n_components", "pca_components", "n_neighbors", "rounds"), _COUNT),
+    **dict.fromkeys(("sigma", "epsilon", "smoothing"), _POSITIVE),
+    "shrinkage": _POSITIVE | {"max_val": 1, "include_boundaries": "right"},
+    "bins": _COUNT | {"min_val": 2},
+    "level": _COUNT | {"min_val": 0, "max_val": 16},
+}
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -30,11 +42,8 @@ class BaseRecognizer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     needs_two_people: ClassVar[bool] = False
     needs_repeats: ClassVar[bool] = False
     """Whether it learns from how one person's samples differ."""
-
-    @property
-    def learns_a_space(self) -> bool:
-        """Whether what it learns from some people serves for others, whom `enrol` then gives it."""
-        return False
+    learns_a_space = False
+    """Whether what it learns from some people serves for others, whom `enrol` then gives it."""
 
     def fit(self, X: Array, y: Array) -> Self:
         """Learn from samples `X`, (n, features) or (n, rows, columns), and their (n,) labels `y`."""
@@ -101,39 +110,11 @@ class BaseRecognizer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return X if self.needs_matrices else flatten(X)
 
 
-class ProjectingRecognizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseRecognizer):  # type: ignore[misc]
-    """A recognizer that first projects its samples, and so can also be a middle step of a `Pipeline`."""
-
-    @property
-    def learns_a_space(self) -> bool:
-        return True
-
-    def fit(self, X: Array, y: Array) -> Self:
-        super().fit(X, y)
-        # scikit-learn names the output columns from this count.
-        self._n_features_out = self._project(self._shaped(np.zeros((1, *self.sample_shape_)))).size
-        return self
-
-    def project(self, X: Array) -> Array:
-        """Return the samples as they are compared: (n, components), or (n, rows, components) for matrices."""
-        return self._project(self._checked(X))
-
-    def transform(self, X: Array) -> Array:
-        """Return the projected samples as (n, features), which is what other estimators take."""
-        return flatten(self.project(X))
-
-    def _fit(self, X: Array, labels: Array) -> None:
-        self._learn(X, labels)
-        self._enrol(X, labels)
-
-    @abstractmethod
-    def _learn(self, X: Array, labels: Array) -> None: ...
-
-    @abstractmethod
-    def _enrol(self, X: Array, labels: Array) -> None: ...
-
-    @abstractmethod
-    def _project(self, X: Array) -> Array: ...
+def check_parameters(estimator: Any) -> None:
+    """Among our own recognizers, a name always means the same. None is allowed where it is the default."""
+    for name, value in estimator.get_params().items():
+        if name in _LIMITS and not (value is None and getattr(type(estimator), name, None) is None):
+            check_scalar(value, name, **_LIMITS[name])
 
 
 def flatten(X: Array) -> Array:

@@ -1,6 +1,5 @@
 """Seven Bayesian networks that vote (Zhang and Liu, 2006)."""
 
-from numbers import Integral
 from typing import Any
 
 import networkx as nx
@@ -9,15 +8,22 @@ import pandas as pd
 from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy.parameter_estimator import DiscreteBayesianEstimator
 from scipy.special import log_softmax
-from sklearn.utils import check_scalar
 
-from .base import BaseRecognizer, parameterised
+from .base import BaseRecognizer, check_parameters, flatten, parameterised
 from .discretise import maximum_variance_cuts
-from .eigen import check_positive
+from .linear import fit_pca
 from .recognizer import Array
-from .regions import HEIGHT, Bands, BodyRegions, Features
 
 PERSON = "E"
+HEIGHT = "H"
+"""The variable that describes the whole body, and is the root of every network."""
+_REGIONS = ("head", "front torso", "back torso", "front thigh", "back thigh", "front calf", "back calf")
+_VARIABLES = tuple(f"{feature}{pose}" for pose in "12" for feature in "XYLAN")
+_ELLIPSES = (2, 36)
+"""The shape of their samples: a row for each key pose, of five numbers a region and then H."""
+
+Features = dict[str, dict[str, Array]]
+"""Each region's variables by name, each (n,)."""
 
 
 @parameterised
@@ -36,31 +42,22 @@ class BayesianVote(BaseRecognizer):
 
     def votes(self, X: Array) -> dict[str, Array]:
         """Return the (n,) labels that each region voted for, by the region's name."""
-        return {
-            region: self.classes_[posterior.argmax(axis=1)]
-            for region, posterior in self.log_posteriors(X).items()
-        }
-
-    def log_posteriors(self, X: Array) -> dict[str, Array]:
-        """Return each region's (n, classes) log P(person | evidence)."""
-        return self._log_posteriors(self._checked(X))
-
-    def evidence(self, X: Array) -> Features:
-        """Return the (n,) states of each region's variables, as its network in `networks_` names them."""
-        return self._discretised(self.regions_(self._checked(X)))
+        posteriors = self._log_posteriors(self._checked(X))
+        return {region: self.classes_[each.argmax(axis=1)] for region, each in posteriors.items()}
 
     def _fit(self, X: Array, labels: Array) -> None:
-        check_scalar(self.bins, "bins", Integral, min_val=2)
-        check_positive(self.smoothing, "smoothing")
-        self.regions_ = BodyRegions() if self.sample_shape_ == BodyRegions.SHAPE else Bands(X)
-        features = self.regions_(X)
+        check_parameters(self)
+        bands = [] if self.sample_shape_ == _ELLIPSES else np.array_split(X, len(_REGIONS), axis=1)
+        # A band that is the same in all samples has nothing to vote on.
+        self.pcas_ = {
+            n: fit_pca(band, len(_VARIABLES)) for n, band in enumerate(bands) if (band != band[0]).any()
+        }
         self.cuts_ = {
             region: {name: maximum_variance_cuts(values, self.bins) for name, values in variables.items()}
-            for region, variables in features.items()
+            for region, variables in self._features(X).items()
         }
         self.networks_ = {
-            region: self._fit_network(states, labels)
-            for region, states in self._discretised(features).items()
+            name: self._fit_network(states, labels) for name, states in self._evidence(X).items()
         }
 
     def _fit_network(self, states: dict[str, Array], labels: Array) -> Any:
@@ -68,17 +65,34 @@ class BayesianVote(BaseRecognizer):
         estimator = DiscreteBayesianEstimator(prior_type="dirichlet", pseudo_counts=self.smoothing)
         return DiscreteBayesianNetwork(graph).fit(pd.DataFrame({**states, PERSON: labels}), estimator)
 
-    def _discretised(self, features: Features) -> Features:
+    def _features(self, X: Array) -> Features:
+        if self.sample_shape_ == _ELLIPSES:
+            poses = X.reshape(-1, *_ELLIPSES)
+            single_support_height, blocks = poses[:, 1, -1], np.split(poses[:, :, :-1], len(_REGIONS), axis=2)
+            return {
+                name: {HEIGHT: single_support_height} | dict(zip(_VARIABLES, flatten(block).T, strict=True))
+                for name, block in zip(_REGIONS, blocks, strict=True)
+            }
+        # Of an image, these run from top to bottom. Their variables are their leading principal components.
+        bands = np.array_split(X, len(_REGIONS), axis=1)
+        return {
+            f"band {number + 1}": {HEIGHT: X.mean(axis=1)}
+            | {f"PC{axis + 1}": values for axis, values in enumerate(pca(bands[number]).T)}
+            for number, pca in self.pcas_.items()
+        }
+
+    def _evidence(self, X: Array) -> Features:
+        """The state of each variable."""
         return {
             region: {
-                name: np.searchsorted(self.cuts_[region][name], values) for name, values in variables.items()
+                name: np.searchsorted(self.cuts_[region][name], each) for name, each in variables.items()
             }
-            for region, variables in features.items()
+            for region, variables in self._features(X).items()
         }
 
     def _log_posteriors(self, X: Array) -> dict[str, Array]:
-        evidence = self._discretised(self.regions_(X))
-        return {region: _log_posterior(self.networks_[region], states) for region, states in evidence.items()}
+        """Each region's (n, classes) log P(person | evidence)."""
+        return {name: _log_posterior(self.networks_[name], each) for name, each in self._evidence(X).items()}
 
     def _similarity(self, X: Array) -> Array:
         posteriors = np.stack(list(self._log_posteriors(X).values()))

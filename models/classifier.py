@@ -21,10 +21,7 @@ class Classifier(BaseRecognizer):
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
-
-    @property
-    def learns_a_space(self) -> bool:
-        return isinstance(self.estimator, Pipeline) and len(self.estimator) > 1
+        self.learns_a_space = isinstance(estimator, Pipeline) and len(estimator) > 1
 
     def _fit(self, X: Array, labels: Array) -> None:
         with few_samples_a_class():

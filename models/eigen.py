@@ -1,10 +1,7 @@
 """The linear algebra that the subspace methods share."""
 
-from numbers import Integral, Real
-
 import numpy as np
 from scipy.linalg import eigh
-from sklearn.utils import check_scalar
 
 from .recognizer import Array
 
@@ -15,34 +12,15 @@ def leading_eigenvectors(scatter: Array, against: Array | None = None, *, count:
     Each v is scaled so that `vᵀ against v` is 1. Without `against`, that is unit length.
     """
     size = len(scatter)
-    values, vectors = eigh(scatter, against, subset_by_index=(size - capped(count, size), size - 1))
+    values, vectors = eigh(scatter, against, subset_by_index=(size - min(count, size), size - 1))
     return values[::-1], vectors[:, ::-1]
-
-
-def capped(n_components: int, available: int) -> int:
-    """Return `n_components`, or as many as there are, so that one setting serves a gallery of any size."""
-    check_count(n_components, "n_components")
-    return min(n_components, available)
 
 
 def shrunk(scatter: Array, shrinkage: float) -> Array:
     """Blend `scatter` with a sphere of the same trace, which makes it invertible."""
-    check_shrinkage(shrinkage)
     sphere = np.eye(len(scatter)) * np.trace(scatter) / len(scatter)
     blend: Array = (1 - shrinkage) * scatter + shrinkage * sphere
     return blend
-
-
-def check_count(value: int, name: str) -> None:
-    check_scalar(value, name, Integral, min_val=1)
-
-
-def check_shrinkage(shrinkage: float) -> None:
-    check_scalar(shrinkage, "shrinkage", Real, min_val=0, max_val=1, include_boundaries="right")
-
-
-def check_positive(value: float, name: str) -> None:
-    check_scalar(value, name, Real, min_val=0, include_boundaries="neither")
 
 
 def row_scatter(matrices: Array) -> Array:

@@ -1,15 +1,34 @@
-"""PCA and LDA in kernel space (Ben, Wang and Liu, 2011)."""
+"""The kernel, and PCA and LDA in its space (Ben, Wang and Liu, 2011)."""
 
-from typing import Any
+from typing import Any, Literal
 
 from sklearn.decomposition import KernelPCA
+from sklearn.metrics.pairwise import pairwise_kernels
 
 from .base import parameterised
-from .eigen import capped, check_count
-from .kernel_function import Kernel, KernelName
 from .linear import fit_lda
-from .nearest import SubspaceRecognizer
+from .nearest import Steps, SubspaceRecognizer
 from .recognizer import Array
+
+KernelName = Literal["rbf", "linear"]
+
+
+class Kernel:
+    """exp(-|x - y|² / 2 sigma²), or the dot product, which turns a kernel method into its linear one.
+
+    Unless given, sigma is the root mean square distance of the (n, features) `samples` from their mean.
+    """
+
+    def __init__(self, name: KernelName, sigma: float | None, samples: Array) -> None:
+        if name not in ("rbf", "linear"):
+            raise ValueError(f"kernel must be rbf or linear, not {name!r}")
+        self.name = name
+        self.gamma = 0.5 / (samples.var(axis=0).sum() if sigma is None else sigma**2)
+
+    def __call__(self, X: Array, Y: Array) -> Array:
+        """Return the (len(X), len(Y)) kernel matrix."""
+        matrix: Array = pairwise_kernels(X, Y, metric=self.name, filter_params=True, gamma=self.gamma)
+        return matrix
 
 
 @parameterised
@@ -20,12 +39,8 @@ class KPCA(SubspaceRecognizer):
     kernel: KernelName = "rbf"
     sigma: float | None = None
 
-    def _learn(self, X: Array, labels: Array) -> None:
-        self.kpca_ = _fit_kpca(X, Kernel(self.kernel, self.sigma, X), self.n_components)
-
-    def _project(self, X: Array) -> Array:
-        projected: Array = self.kpca_.transform(X)
-        return projected
+    def _learn(self, X: Array, labels: Array) -> Steps:
+        return [_fit_kpca(X, Kernel(self.kernel, self.sigma, X), self.n_components)]
 
 
 @parameterised
@@ -40,19 +55,14 @@ class KLDA(SubspaceRecognizer):
     kernel: KernelName = "rbf"
     sigma: float | None = None
 
-    def _learn(self, X: Array, labels: Array) -> None:
-        check_count(self.pca_components, "pca_components")
-        self.kpca_ = _fit_kpca(X, Kernel(self.kernel, self.sigma, X), self.pca_components)
-        self.lda_ = fit_lda(self.kpca_.transform(X), labels, self.n_components, self.shrinkage)
-
-    def _project(self, X: Array) -> Array:
-        projected: Array = self.lda_.transform(self.kpca_.transform(X))
-        return projected
+    def _learn(self, X: Array, labels: Array) -> Steps:
+        pca = _fit_kpca(X, Kernel(self.kernel, self.sigma, X), self.pca_components)
+        return [pca, fit_lda(pca(X), labels, self.n_components, self.shrinkage)]
 
 
 def _fit_kpca(X: Array, kernel: Kernel, n_components: int) -> Any:
-    count = capped(n_components, len(X) - 1)
+    count = min(n_components, len(X) - 1)
     kpca = KernelPCA(count, kernel=kernel.name, gamma=kernel.gamma, remove_zero_eig=True, random_state=0)
     if not kpca.fit(X).eigenvalues_.size:
         raise ValueError("the kernel finds all samples alike. Lower sigma, or leave it out")
-    return kpca
+    return kpca.transform

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from .base import parameterised
-from .eigen import capped, check_count, leading_eigenvectors, shrunk
-from .kernel_function import Kernel, KernelName
+from .eigen import leading_eigenvectors, shrunk
+from .kernel import Kernel, KernelName
 from .matrix import discriminant_row_axes
-from .nearest import SubspaceRecognizer
+from .nearest import Steps, SubspaceRecognizer
 from .recognizer import Array, TooLittleDataError
 
 RIDGE = 1e-6
@@ -30,11 +30,8 @@ class KPCA2D(SubspaceRecognizer):
     kernel: KernelName = "rbf"
     sigma: float | None = None
 
-    def _learn(self, X: Array, labels: Array) -> None:
-        self.rows_ = RowEmbedding(X, self.kernel, self.sigma, self.n_components)
-
-    def _project(self, X: Array) -> Array:
-        return self.rows_(X)
+    def _learn(self, X: Array, labels: Array) -> Steps:
+        return [RowEmbedding(X, self.kernel, self.sigma, self.n_components)]
 
 
 @parameterised
@@ -49,13 +46,9 @@ class KLDA2D(SubspaceRecognizer):
     kernel: KernelName = "rbf"
     sigma: float | None = None
 
-    def _learn(self, X: Array, labels: Array) -> None:
-        check_count(self.pca_components, "pca_components")
-        self.rows_ = RowEmbedding(X, self.kernel, self.sigma, self.pca_components)
-        self.axes_ = discriminant_row_axes(self.rows_(X), labels, self.n_components, self.shrinkage)
-
-    def _project(self, X: Array) -> Array:
-        return self.rows_(X) @ self.axes_
+    def _learn(self, X: Array, labels: Array) -> Steps:
+        rows = RowEmbedding(X, self.kernel, self.sigma, self.pca_components)
+        return [rows, discriminant_row_axes(rows(X), labels, self.n_components, self.shrinkage)]
 
 
 class RowEmbedding:
@@ -79,7 +72,7 @@ class RowEmbedding:
             products += block.T @ block
         self.centre = total / len(rows)
         scatter = products - np.outer(total, self.centre)  # KmᵀKm, for Km centred over all rows
-        count = capped(n_components, len(X) - 1)
+        count = min(n_components, len(X) - 1)
         variances, axes = leading_eigenvectors(scatter, shrunk(among_means, RIDGE), count=count)
         self.axes = axes[:, variances > NEGLIGIBLE * variances[0]]
 

@@ -9,8 +9,7 @@ from sklearn import decomposition
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from .base import parameterised
-from .eigen import capped, check_count, check_shrinkage
-from .nearest import SubspaceRecognizer
+from .nearest import Steps, SubspaceRecognizer
 from .recognizer import Array
 
 LARGEST_EXACT_PCA = 1000
@@ -23,12 +22,8 @@ class PCA(SubspaceRecognizer):
 
     n_components: int = 100
 
-    def _learn(self, X: Array, labels: Array) -> None:
-        self.pca_ = fit_pca(X, self.n_components)
-
-    def _project(self, X: Array) -> Array:
-        projected: Array = self.pca_.transform(X)
-        return projected
+    def _learn(self, X: Array, labels: Array) -> Steps:
+        return [fit_pca(X, self.n_components)]
 
 
 @parameterised
@@ -45,30 +40,23 @@ class LDA(SubspaceRecognizer):
     pca_components: int = 100
     shrinkage: float = 0.5
 
-    def _learn(self, X: Array, labels: Array) -> None:
-        check_count(self.pca_components, "pca_components")
-        self.pca_ = fit_pca(X, self.pca_components)
-        self.lda_ = fit_lda(self.pca_.transform(X), labels, self.n_components, self.shrinkage)
-
-    def _project(self, X: Array) -> Array:
-        projected: Array = self.lda_.transform(self.pca_.transform(X))
-        return projected
+    def _learn(self, X: Array, labels: Array) -> Steps:
+        pca = fit_pca(X, self.pca_components)
+        return [pca, fit_lda(pca(X), labels, self.n_components, self.shrinkage)]
 
 
 def fit_pca(X: Array, n_components: int) -> Any:
-    """Return scikit-learn's PCA fitted on `X`, with as many of `n_components` as `X` can give."""
+    """Return the transform of a PCA of `X`, with as many of `n_components` as `X` can give."""
     solver = "full" if min(X.shape) <= LARGEST_EXACT_PCA else "randomized"
-    count = capped(n_components, min(len(X) - 1, X.shape[1]))
-    return decomposition.PCA(count, svd_solver=solver, random_state=0).fit(X)
+    pca = decomposition.PCA(min(n_components, len(X) - 1, X.shape[1]), svd_solver=solver, random_state=0)
+    return pca.fit(X).transform
 
 
 def fit_lda(X: Array, labels: Array, n_components: int | None, shrinkage: float) -> Any:
-    """Return scikit-learn's LDA fitted on `X`, with as many of `n_components` as the labels can give."""
-    check_shrinkage(shrinkage)
-    available = min(int(labels.max()), X.shape[1])
-    count = available if n_components is None else capped(n_components, available)
+    """Return the transform of an LDA of `X`, with as many of `n_components` as the labels can give."""
+    count = min(n_components or X.shape[1], int(labels.max()), X.shape[1])
     with few_samples_a_class():
-        return LinearDiscriminantAnalysis("eigen", shrinkage, n_components=count).fit(X, labels)
+        return LinearDiscriminantAnalysis("eigen", shrinkage, n_components=count).fit(X, labels).transform
 
 
 @contextmanager

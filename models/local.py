@@ -1,14 +1,16 @@
 """Projections that keep neighbours together: LPP, LFDA and kernel LFDA (Liu, 2015)."""
 
+from functools import partial
+
 import numpy as np
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.neighbors import kneighbors_graph
 
 from .base import parameterised
-from .eigen import check_count, check_positive, graph_scatter, leading_eigenvectors, shrunk
-from .kernel_function import Kernel, KernelName
+from .eigen import graph_scatter, leading_eigenvectors, shrunk
+from .kernel import Kernel, KernelName
 from .linear import fit_pca
-from .nearest import SubspaceRecognizer
+from .nearest import Steps, SubspaceRecognizer
 from .recognizer import Array
 
 
@@ -21,20 +23,15 @@ class LPP(SubspaceRecognizer):
     n_neighbors: int = 4
     shrinkage: float = 0.5
 
-    def _learn(self, X: Array, labels: Array) -> None:
-        check_count(self.pca_components, "pca_components")
-        self.pca_ = fit_pca(X, self.pca_components)
-        X = self.pca_.transform(X)
+    def _learn(self, X: Array, labels: Array) -> Steps:
+        pca = fit_pca(X, self.pca_components)
+        X = pca(X)
         linked = kneighbors_graph(X, min(self.n_neighbors, len(X) - 1)).toarray()
         affinity = np.maximum(linked, linked.T) * Kernel("rbf", None, X)(X, X)
         # The axes that make XᵀLX least against XᵀDX are those that make XᵀDX greatest against XᵀLX.
         spread = X.T * affinity.sum(axis=1) @ X
         local = shrunk(graph_scatter(X, affinity), self.shrinkage)
-        _, self.axes_ = leading_eigenvectors(spread, local, count=self.n_components)
-
-    def _project(self, X: Array) -> Array:
-        projected: Array = self.pca_.transform(X) @ self.axes_
-        return projected
+        return [pca, leading_eigenvectors(spread, local, count=self.n_components)[1]]
 
 
 @parameterised
@@ -51,22 +48,14 @@ class LFDA(SubspaceRecognizer):
     n_neighbors: int = 4
     shrinkage: float = 0.5
 
-    def _learn(self, X: Array, labels: Array) -> None:
-        check_count(self.pca_components, "pca_components")
-        self.pca_ = fit_pca(X, self.pca_components)
-        X = self.pca_.transform(X)
+    def _learn(self, X: Array, labels: Array) -> Steps:
+        pca = fit_pca(X, self.pca_components)
+        X = pca(X)
         between, total = local_fisher_weights(euclidean_distances(X), labels, self.n_neighbors)
         scatter = graph_scatter(X, between)
         # Only the within-person part of the total scatter is short of samples, so only that is shrunk.
-        _, self.axes_ = leading_eigenvectors(
-            scatter,
-            scatter + shrunk(graph_scatter(X, total - between), self.shrinkage),
-            count=labels.max() if self.n_components is None else self.n_components,
-        )
-
-    def _project(self, X: Array) -> Array:
-        projected: Array = self.pca_.transform(X) @ self.axes_
-        return projected
+        against = scatter + shrunk(graph_scatter(X, total - between), self.shrinkage)
+        return [pca, leading_eigenvectors(scatter, against, count=self.n_components or labels.max())[1]]
 
 
 @parameterised
@@ -84,25 +73,17 @@ class KLFDA(SubspaceRecognizer):
     kernel: KernelName = "rbf"
     sigma: float | None = None
 
-    def _learn(self, X: Array, labels: Array) -> None:
-        check_positive(self.epsilon, "epsilon")
-        self.samples_ = X.copy()
-        self.kernel_ = Kernel(self.kernel, self.sigma, X)
-        gram = self.kernel_(X, X)
+    def _learn(self, X: Array, labels: Array) -> Steps:
+        kernel = Kernel(self.kernel, self.sigma, X)
+        gram = kernel(X, X)
         lengths = np.diag(gram)
         distances = np.sqrt(np.maximum(lengths[:, np.newaxis] + lengths - 2 * gram, 0))
         between, total = local_fisher_weights(distances, labels, self.n_neighbors)
-        scatter = graph_scatter(gram, total)
+        scatter, against = graph_scatter(gram, between), graph_scatter(gram, total)
         # A linear kernel's scatter can be so large that its rounding errors would outweigh epsilon.
-        ridge = max(self.epsilon, 1e-12 * np.trace(scatter))
-        _, self.axes_ = leading_eigenvectors(
-            graph_scatter(gram, between),
-            scatter + ridge * np.eye(len(X)),
-            count=labels.max() if self.n_components is None else self.n_components,
-        )
-
-    def _project(self, X: Array) -> Array:
-        return self.kernel_(X, self.samples_) @ self.axes_
+        against += max(self.epsilon, 1e-12 * np.trace(against)) * np.eye(len(X))
+        _, axes = leading_eigenvectors(scatter, against, count=self.n_components or labels.max())
+        return [partial(kernel, Y=X.copy()), axes]
 
 
 def local_fisher_weights(distances: Array, labels: Array, n_neighbors: int) -> tuple[Array, Array]:
@@ -110,7 +91,6 @@ def local_fisher_weights(distances: Array, labels: Array, n_neighbors: int) -> t
 
     Each sample's scale is the distance to its `n_neighbors`-th classmate, or to its furthest.
     """
-    check_count(n_neighbors, "n_neighbors")
     count = len(labels)
     between, total = np.full((2, count, count), 1 / count)
     for label in np.unique(labels):

@@ -1,10 +1,12 @@
 """Subspaces of the image matrix itself, without flattening it."""
 
+from functools import partial
+
 import numpy as np
 
 from .base import parameterised
-from .eigen import check_count, leading_eigenvectors, row_scatter, shrunk
-from .nearest import SubspaceRecognizer
+from .eigen import leading_eigenvectors, row_scatter, shrunk
+from .nearest import Steps, SubspaceRecognizer
 from .recognizer import Array
 
 
@@ -16,11 +18,8 @@ class PCA2D(SubspaceRecognizer):
 
     n_components: int = 16
 
-    def _learn(self, X: Array, labels: Array) -> None:
-        self.axes_ = principal_row_axes(X, self.n_components)
-
-    def _project(self, X: Array) -> Array:
-        return X @ self.axes_
+    def _learn(self, X: Array, labels: Array) -> Steps:
+        return [principal_row_axes(X, self.n_components)]
 
 
 @parameterised
@@ -32,11 +31,8 @@ class LDA2D(SubspaceRecognizer):
     n_components: int = 16
     shrinkage: float = 0.1
 
-    def _learn(self, X: Array, labels: Array) -> None:
-        self.axes_ = discriminant_row_axes(X, labels, self.n_components, self.shrinkage)
-
-    def _project(self, X: Array) -> Array:
-        return X @ self.axes_
+    def _learn(self, X: Array, labels: Array) -> Steps:
+        return [discriminant_row_axes(X, labels, self.n_components, self.shrinkage)]
 
 
 @parameterised
@@ -51,12 +47,8 @@ class GPCA(SubspaceRecognizer):
     n_components: int = 24
     rounds: int = 7
 
-    def _learn(self, X: Array, labels: Array) -> None:
-        self.left_, self.right_ = two_sided_axes(X, self.n_components, self.rounds)
-
-    def _project(self, X: Array) -> Array:
-        projected: Array = self.left_.T @ X @ self.right_
-        return projected
+    def _learn(self, X: Array, labels: Array) -> Steps:
+        return two_sided_steps(X, self.n_components, self.rounds)
 
 
 def principal_row_axes(X: Array, count: int) -> Array:
@@ -72,11 +64,10 @@ def discriminant_row_axes(X: Array, labels: Array, count: int, shrinkage: float)
     return leading_eigenvectors(between, shrunk(within, shrinkage), count=count)[1]
 
 
-def two_sided_axes(X: Array, count: int, rounds: int) -> tuple[Array, Array]:
-    """Return U and V for UᵀXV, each found in turn from the samples as the other projects them."""
-    check_count(rounds, "rounds")
+def two_sided_steps(X: Array, count: int, rounds: int) -> Steps:
+    """Return UᵀXV, with U and V each found in turn from the samples as the other projects them."""
     left = np.eye(X.shape[1])
     for _ in range(rounds):
         right = principal_row_axes(left.T @ X, count)
         left = principal_row_axes((X @ right).mT, count)
-    return left, right
+    return [partial(np.matmul, left.T), right]

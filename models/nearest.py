@@ -1,17 +1,51 @@
 """Nearest neighbour, on the samples themselves or in a subspace learnt from them."""
 
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.preprocessing import normalize
 
-from .base import ProjectingRecognizer, flatten, parameterised
+from .base import BaseRecognizer, check_parameters, flatten, parameterised
 from .recognizer import Array
 
+Steps = Sequence[Callable[[Array], Array] | Array]
+"""Each is a function of the samples, or a matrix that multiplies them on the right."""
 
-class SubspaceRecognizer(ProjectingRecognizer):
-    """Learns a projection, and scores a class by minus the distance to its nearest projected sample."""
+
+class SubspaceRecognizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseRecognizer):  # type: ignore[misc]
+    """Learns a projection, and scores a class by minus the distance to its nearest projected sample.
+
+    It can also be a middle step of a `Pipeline`.
+    """
+
+    learns_a_space = True
+
+    def project(self, X: Array) -> Array:
+        """Return the samples as they are compared: (n, components), or (n, rows, components) for matrices."""
+        return self._project(self._checked(X))
+
+    def transform(self, X: Array) -> Array:
+        """Return the projected samples as (n, features), which is what other estimators take."""
+        return flatten(self.project(X))
+
+    @abstractmethod
+    def _learn(self, X: Array, labels: Array) -> Steps: ...
+
+    def _fit(self, X: Array, labels: Array) -> None:
+        check_parameters(self)
+        self.steps_ = self._learn(X, labels)
+        self._enrol(X, labels)
+        # scikit-learn names the output columns from this count.
+        self._n_features_out = self._project(X[:1]).size
+
+    def _project(self, X: Array) -> Array:
+        for step in self.steps_:
+            X = step(X) if callable(step) else X @ step
+        return X
 
     def _enrol(self, X: Array, labels: Array) -> None:
         by_class = np.argsort(labels, kind="stable")
@@ -33,17 +67,11 @@ class NearestNeighbour(SubspaceRecognizer):
     The `cosine` metric first scales each sample to unit length, and so ranks by angle.
     """
 
-    needs_variety = False
+    needs_variety = learns_a_space = False
 
     metric: Literal["euclidean", "cosine"] = "euclidean"
 
-    @property
-    def learns_a_space(self) -> bool:
-        return False
-
-    def _learn(self, X: Array, labels: Array) -> None:
+    def _learn(self, X: Array, labels: Array) -> Steps:
         if self.metric not in ("euclidean", "cosine"):
             raise ValueError(f"metric must be euclidean or cosine, not {self.metric!r}")
-
-    def _project(self, X: Array) -> Array:
-        return normalize(X) if self.metric == "cosine" else X
+        return [normalize] if self.metric == "cosine" else []

@@ -1,21 +1,21 @@
 """Wavelet, tensor PCA and SVM (Li, Cao and Zhang, 2011)."""
 
-from numbers import Integral
+from functools import partial
 
 import numpy as np
 import pywt
 from scipy.stats import rankdata
 from sklearn.svm import SVC
-from sklearn.utils import check_scalar
 
-from .base import ProjectingRecognizer, flatten, parameterised
-from .kernel_function import Kernel, KernelName
-from .matrix import two_sided_axes
+from .base import flatten, parameterised
+from .kernel import Kernel, KernelName
+from .matrix import two_sided_steps
+from .nearest import Steps, SubspaceRecognizer
 from .recognizer import Array
 
 
 @parameterised
-class TensorSVM(ProjectingRecognizer):
+class TensorSVM(SubspaceRecognizer):
     """Tensor PCA of a wavelet's low band, then a support vector machine for each person.
 
     `equalise` flattens each sample's histogram first: good for photographs, bad for silhouettes.
@@ -32,9 +32,9 @@ class TensorSVM(ProjectingRecognizer):
     kernel: KernelName = "rbf"
     sigma: float | None = None
 
-    def _learn(self, X: Array, labels: Array) -> None:
-        check_scalar(self.level, "level", Integral, min_val=0, max_val=16)
-        self.left_, self.right_ = two_sided_axes(self._low_band(X), self.n_components, self.rounds)
+    def _learn(self, X: Array, labels: Array) -> Steps:
+        low_band = partial(_low_band, wavelet=self.wavelet, level=self.level, equalise=self.equalise)
+        return [low_band, *two_sided_steps(low_band(X), self.n_components, self.rounds)]
 
     def _enrol(self, X: Array, labels: Array) -> None:
         self.samples_ = flatten(self._project(X))
@@ -53,14 +53,11 @@ class TensorSVM(ProjectingRecognizer):
     def _similarity(self, X: Array) -> Array:
         return self.kernel_(flatten(self._project(X)), self.samples_) @ self.dual_coef_ + self.intercept_
 
-    def _project(self, X: Array) -> Array:
-        projected: Array = self.left_.T @ self._low_band(X) @ self.right_
-        return projected
 
-    def _low_band(self, X: Array) -> Array:
-        if self.equalise:
-            # Equalising a histogram gives each pixel the share of the pixels that are no brighter.
-            X = rankdata(flatten(X), method="max", axis=1).reshape(X.shape) / X[0].size
-        for _ in range(self.level):
-            X, _ = pywt.dwt2(X, self.wavelet)
-        return X
+def _low_band(X: Array, wavelet: str, level: int, equalise: bool) -> Array:
+    if equalise:
+        # Equalising a histogram gives each pixel the share of the pixels that are no brighter.
+        X = rankdata(flatten(X), method="max", axis=1).reshape(X.shape) / X[0].size
+    for _ in range(level):
+        X, _ = pywt.dwt2(X, wavelet)
+    return X

@@ -1,6 +1,5 @@
 """The calls that compare methods, export their features and train the network."""
 
-import os
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -9,14 +8,12 @@ from typing import TypeVar
 from ..batch import AnyPath, Inputs, Runner
 from ..evaluation import Evaluation, Plan
 from ..evaluation.features import Features
-from ..evaluation.plan import conditions
-from ..evaluation.sources import Source, as_list
+from ..evaluation.sources import Source
 from ..identification import DEFAULT_FALSE_MATCH_RATE
 from ..methods import AUTO
 from ..methods.method import Half
 from ..pipeline import Pipeline
 from ..progress import Notice, Progress, silent
-from ..usecases.evaluate import Outputs
 from ..usecases.evaluate import evaluate as evaluating
 from ..usecases.features import features as extracting
 from ..usecases.train import Training
@@ -67,26 +64,9 @@ def evaluate(
         report: Where to write the results as an HTML page.
         figures: A folder for the charts as PDF and SVG, and the table as LaTeX.
     """
-    plan = Plan(
-        folder=folder,
-        protocol=None if protocol is None else os.fspath(protocol),
-        folds=folds,
-        gallery=as_list(gallery),
-        probes=conditions(probes, are_patterns=folder is not None),
-        training=as_list(training),
-        name_from=name_from,
-        strangers=strangers,
-        rank_clips=rank_clips,
-        short=short,
-    )
-    work = evaluating(
-        plan,
-        Runner(pipeline, jobs, scheduler, progress),
-        methods=methods,
-        parameters=parameters,
-        false_match_rate=false_match_rate,
-        outputs=Outputs(report=_path(report), figures=_path(figures)),
-    )
+    plan = Plan(folder, protocol, folds, gallery, probes, training, name_from, strangers, rank_clips, short)
+    runner = Runner(pipeline, jobs, scheduler, progress)
+    work = evaluating(plan, runner, methods, parameters, false_match_rate, _path(report), _path(figures))
     # The other notices repeat what the evaluation has in `failures`, `damage` and each method's `error`.
     (evaluation,) = (item for item in work if not isinstance(item, Notice))
     for warning in evaluation.warnings:
@@ -115,10 +95,7 @@ def features(
         short: Take every sequence of masks, even if no walk is found in it.
     """
     runner = Runner(pipeline, jobs, scheduler)
-    work = extracting(
-        inputs, runner, template=template, parameters=parameters, name=name, name_from=name_from, short=short
-    )
-    return _result(work)
+    return _result(extracting(inputs, runner, template, parameters, name, name_from, short))
 
 
 def train(

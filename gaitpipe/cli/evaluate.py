@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -11,7 +11,7 @@ from . import options, terminal
 
 if TYPE_CHECKING:
     from ..batch import Runner
-    from ..evaluation import Evaluation, MethodResult
+    from ..evaluation import Evaluation
 
 _FOLDER_HELP = "Labelled clips to split, or a .npz or .csv file of their features or scores."
 _PROTOCOL_HELP = (
@@ -61,46 +61,23 @@ def evaluate(
 
     Give one FOLDER to split, or --gallery and --probes. Each holds a folder of clips for each person.
     """
-    from ..evaluation import Plan, tables
-    from ..evaluation.plan import conditions
-    from ..usecases.evaluate import Outputs, evaluate
+    from ..evaluation import Plan
+    from ..usecases.evaluate import evaluate
 
-    plan = Plan(
-        folder=folder,
-        protocol=protocol,
-        folds=folds,
-        gallery=gallery or (),
-        probes=conditions(probes, are_patterns=folder is not None),
-        training=training or (),
-        name_from=name_from,
-        strangers=strangers,
-        rank_clips=rank_clips,
-        short=short,
-    )
-    work = evaluate(
-        plan,
-        runner,
-        methods=methods or [options.DEFAULT_METHOD],
-        parameters=_values_to_try(settings or []),
-        false_match_rate=false_match_rate,
-        outputs=Outputs(report=report, figures=figures, curves=curves, scores=scores),
-    )
+    plan = Plan(folder, protocol, folds, gallery, probes, training, name_from, strangers, rank_clips, short)
+    chosen, parameters = methods or [options.DEFAULT_METHOD], defaultdict(list)
+    for setting in settings or []:
+        ((key, value),) = options.parse_parameters([setting]).items()
+        parameters[key].append(value)
+    work = evaluate(plan, runner, chosen, parameters, false_match_rate, report, figures, curves, scores)
     (evaluation,) = terminal.results(work)
     if style == "table":
         _print_tables(evaluation)
     else:
         with terminal.Listing(style=style) as listing:
-            for record in evaluation.records() if style == "json" else tables.table_records(evaluation):
+            for record in evaluation.records() if style == "json" else evaluation.table_records():
                 listing.add(record)
     raise typer.Exit(1 if evaluation.failures else 0)
-
-
-def _values_to_try(settings: list[str]) -> dict[str, list[str]]:
-    values = defaultdict(list)
-    for setting in settings:
-        ((key, value),) = options.parse_parameters([setting]).items()
-        values[key].append(value)
-    return values
 
 
 def _print_tables(evaluation: "Evaluation") -> None:
@@ -109,41 +86,29 @@ def _print_tables(evaluation: "Evaluation") -> None:
     terminal.say(evaluation.description)
     people = terminal.count(len(evaluation.people), "person", "people")
     terminal.say(f"{terminal.count(evaluation.clips, 'clip')}; {people} enrolled.")
+    rows = [row for rows in evaluation.conditions.values() for row in rows]
     for title, columns in wording.tables(evaluation).items():
-        terminal.say()
-        terminal.say(f"{title}:")
-        cells = [
-            [row.result.label, condition, *(column.cell(row) for column in columns)]
-            for condition, rows in evaluation.conditions.items()
-            for row in rows
-        ]
-        terminal.table(["Method", "Condition", *(column.title for column in columns)], cells)
+        cells = [[r.result.label, r.figures.condition, *map(wording.cells(r).get, columns)] for r in rows]
+        _print_table(f"{title}:", [["Method", "Condition", *columns], *cells])
     if overview := wording.overview(evaluation):
-        terminal.say()
-        terminal.say("Rank-1 by method and condition:")
-        terminal.table(overview[0], overview[1:])
+        _print_table("Rank-1 by method and condition:", overview)
     terminal.say()
-    for condition, rows in evaluation.conditions.items():
-        if verdict := wording.verdict(rows):
+    for condition, own in evaluation.conditions.items():
+        if verdict := wording.verdict(own):
             terminal.say(f"{condition}: {verdict}" if len(evaluation.conditions) > 1 else verdict)
     for note in wording.notes(evaluation):
         terminal.say(note)
     terminal.say(f"Made by {evaluation.stamp}.")
-    for result in evaluation.methods:
-        _print_views(result)
+    for label, own in evaluation.overview.items():
+        for row in own:
+            if table := row.figures.views:
+                title = f"{label}, {row.figures.condition}: rank-1 is {wording.percent(table.mean)}"
+                shares = [[wording.percent(share, sign="") for share in line] for line in table.rank1]
+                lines = [[view, *line] for view, line in zip(table.views, shares, strict=True)]
+                _print_table(f"{title} without the diagonal.", [["Gallery \\ probe", *table.views], *lines])
 
 
-def _print_views(result: "MethodResult") -> None:
-    from ..evaluation.wording import percent
-
-    for figures in result.conditions:
-        if table := figures.views:
-            terminal.say()
-            terminal.say(
-                f"{result.label}, {figures.condition}: rank-1 is {percent(table.mean)} without the diagonal."
-            )
-            rows = [
-                [view, *(percent(share, sign="") for share in shares)]
-                for view, shares in zip(table.views, table.rank1, strict=True)
-            ]
-            terminal.table(["Gallery \\ probe", *table.views], rows)
+def _print_table(title: str, lines: list[list[Any]]) -> None:
+    terminal.say()
+    terminal.say(title)
+    terminal.table(lines[0], lines[1:])

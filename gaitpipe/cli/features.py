@@ -30,17 +30,7 @@ def features(
     from ..usecases.features import features
 
     settings = options.parse_parameters(parameters)
-    work = features(
-        inputs,
-        runner,
-        template=template,
-        parameters=settings,
-        name=name,
-        name_from=name_from,
-        short=short,
-        out=out,
-    )
-    (found,) = terminal.results(work)
+    (found,) = terminal.results(features(inputs, runner, template, settings, name, name_from, short, out))
     size = terminal.count(len(found.feature_names), "feature")
     terminal.note(f"{terminal.count(len(found.X), 'sample')} of {size} in {out}.")
     raise typer.Exit(1 if found.failures else 0)

@@ -2,9 +2,7 @@
 
 from .definition import PROTOCOLS
 from .evaluation import Evaluation
-from .figures import Figures, Rate
-from .measurements import MethodResult
+from .figures import Figures, MethodResult, Rate
 from .plan import Plan
-from .significance import Lead
 
-__all__ = ["PROTOCOLS", "Evaluation", "Figures", "Lead", "MethodResult", "Plan", "Rate"]
+__all__ = ["PROTOCOLS", "Evaluation", "Figures", "MethodResult", "Plan", "Rate"]

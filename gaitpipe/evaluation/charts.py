@@ -1,10 +1,13 @@
-"""Draw curves and matrices at the width of a paper's column, so that they still read in grey."""
+"""One condition's charts, at the width of a paper's column, and so that they still read in grey."""
 
 import io
+import math
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from statistics import NormalDist
-from typing import Any
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import matplotlib
 import numpy as np
@@ -13,27 +16,23 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.patheffects import Normal
+from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
-from ..methods.parameters import as_text
+from ..methods.parameters import as_text, with_parameters
 from ..reports.labels import legible
 from ..stages.arrays import Floats
+from .figures import Row, best_row
 
-_PENS: list[dict[str, Any]] = [
-    {"color": colour, "linestyle": dashes, "marker": marker}
-    for colour, dashes, marker in (
-        ("#000000", "solid", "o"),
-        ("#0072b2", (0, (4, 1.5)), "s"),
-        ("#d55e00", (0, (1, 1)), "^"),
-        ("#009e73", (0, (5, 1, 1, 1)), "v"),
-        ("#aa4499", "solid", "x"),
-        ("#b58900", (0, (2, 1)), "D"),
-    )
-]
+Curve = TypeVar("Curve")
+
+_PENS = cycler(
+    color=["#000000", "#0072b2", "#d55e00", "#009e73", "#aa4499", "#b58900"],
+    linestyle=["solid", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), "solid", (0, (2, 1))],
+    marker=["o", "s", "^", "v", "x", "D"],
+)
 """Each differs from the others by its marker and nearly always by its dashes, as well as by its colour."""
-MOST_CURVES = len(_PENS)
-
 _WIDTH, _HEIGHT, _LEGEND_ROW = 3.4, 2.4, 0.15
 """Inches. A column of a two-column paper is 3.3 to 3.5 wide."""
 _LONGEST_PAIRED_LABEL = 22
@@ -41,7 +40,7 @@ _LONGEST_PAIRED_LABEL = 22
 _FEWEST_RANKS, _MOST_RANKS = 5, 20
 _MOST_NAMES = 25
 """Beyond this many people, a confusion matrix has no room for names and counts."""
-MOST_CONFUSED = 500
+_MOST_CONFUSED = 500
 """Beyond this many, its cells would be too small to see."""
 _LONGEST_NAME = 12
 _MOST_TICKS = 10
@@ -65,22 +64,72 @@ _STYLE: Any = {
 }
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
-Drawing = Callable[[], Figure]
+
+class Plate(NamedTuple):
+    """A chart that is yet to be drawn."""
+
+    kind: Literal["cmc", "det", "sweep", "confusion"]
+    draw: Callable[[], Figure]
+    number: int = 1
+    """Among those of its kind and parameter. The first has the best methods."""
+    parameter: str = ""
+    """The one that a sweep varies."""
+
+    def rendered(self, file_format: str, creator: str = "gaitpipe") -> bytes:
+        """Return it as `svg` or `pdf`. The same figures always give the same bytes."""
+        file = io.BytesIO()
+        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+            figure = self.draw()
+            if file_format == "pdf":
+                _find_fonts(figure)
+            figure.savefig(file, format=file_format, metadata={"Creator": creator, **_UNDATED[file_format]})
+        return file.getvalue()
 
 
-def rendered(draw: Drawing, file_format: str, creator: str = "gaitpipe") -> bytes:
-    """Return a chart as `svg` or `pdf`. The same figures always give the same bytes."""
-    file = io.BytesIO()
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-        figure = draw()
-        if file_format == "pdf":
-            _find_fonts(figure)
-        figure.savefig(file, format=file_format, metadata={"Creator": creator, **_UNDATED[file_format]})
-    return file.getvalue()
+def plates(rows: Sequence[Row], people: Sequence[str]) -> Iterator[Plate]:
+    """Choose the charts, with no more curves on each than can be told apart."""
+    families = defaultdict(list)
+    # Rank-1 by the value of one parameter, for each method and setting of its other parameters.
+    sweeps: dict[str, dict[str, dict[object, float]]] = defaultdict(lambda: defaultdict(dict))
+    for row in rows:
+        label, parameters = row.result.label, row.result.parameters
+        family = label.replace(f" {with_parameters('', parameters)}", "", 1) if parameters else label
+        families[family].append(row)
+        for key, value in parameters.items():
+            others = {other: parameters[other] for other in parameters if other != key}
+            sweeps[key][with_parameters(family, others)][value] = row.figures.rank1.share
+
+    shown = rows if len(rows) <= len(_PENS) else map(best_row, families.values())
+    figures = {row.result.label: row.figures for row in shown}
+    lowest = min(each.rank1.share for each in figures.values())
+    for number, group in _groups(figures, merit=lambda each: each.rank1.share):
+        yield Plate(
+            "cmc", partial(cmc_chart, {label: each.cmc for label, each in group.items()}, lowest), number
+        )
+        if det := {label: each.det for label, each in group.items() if each.det}:
+            yield Plate("det", partial(det_chart, det), number)
+    for key, curves in sweeps.items():
+        lines = {label: curve for label, curve in curves.items() if len(curve) > 1}
+        for number, own in _groups(lines, merit=lambda curve: max(curve.values())):
+            yield Plate("sweep", partial(sweep_chart, key, own), number, key)
+    if len(people) <= _MOST_CONFUSED:
+        best = best_row(rows)
+        yield Plate("confusion", partial(confusion_chart, best.result.label, best.figures.confusion, people))
 
 
-def cmc_chart(curves: Mapping[str, Floats], *, lowest: float) -> Figure:
+def _groups(
+    curves: dict[str, Curve], merit: Callable[[Curve], float]
+) -> Iterator[tuple[int, dict[str, Curve]]]:
+    """Share `curves` evenly among numbered charts, the best first. Within a chart they keep their order."""
+    ranked = sorted(curves, key=lambda label: -merit(curves[label]))
+    count = math.ceil(len(ranked) / len(_PENS))
+    chart_of = {label: place * count // len(ranked) for place, label in enumerate(ranked)}
+    for chart in range(count):
+        yield chart + 1, {label: curve for label, curve in curves.items() if chart_of[label] == chart}
+
+
+def cmc_chart(curves: Mapping[str, Floats], lowest: float) -> Figure:
     """`lowest` is the lowest share on any chart that this one is to be compared with."""
     figure, axes = _chart("Rank", "Identification rate (%)")
     # The chart ends soon after the last curve has stopped rising.
@@ -90,7 +139,7 @@ def cmc_chart(curves: Mapping[str, Floats], *, lowest: float) -> Figure:
     for index, shares in enumerate(curves.values()):
         # Curves often coincide near the top, so past rank 1 their markers take turns.
         marked = [0, *range(1 + index % 3, count, 3)] if count > _MOST_TICKS else None
-        axes.plot(ranks, 100 * shares[:count], markevery=marked, **_PENS[index])
+        axes.plot(ranks, 100 * shares[:count], markevery=marked)
     axes.set_xticks(ranks if count <= _MOST_TICKS else [1, *ranks[4::5]])
     _percent_axis(axes, lowest)
     return _with_legend(figure, axes, list(curves))
@@ -100,12 +149,12 @@ def det_chart(curves: Mapping[str, tuple[Floats, Floats]]) -> Figure:
     figure, axes = _chart("False match rate (%)", "False non-match rate (%)")
     limits = _deviates(np.array(_DET_RANGE))
     for index, rates in enumerate(curves.values()):
-        axes.plot(*map(_deviates, rates), markevery=(0.03 * index, 0.18), clip_on=False, **_PENS[index])
+        axes.plot(*map(_deviates, rates), markevery=(0.03 * index, 0.18), clip_on=False)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_ticks(_deviates(np.array(_DET_TICKS)), [f"{100 * tick:g}" for tick in _DET_TICKS])
     axes.set(xlim=limits, ylim=limits)
     _with_legend(figure, axes, list(curves))
-    axes.plot(limits, limits, color="0.8", linewidth=0.6, zorder=1)
+    axes.plot(limits, limits, "-", marker="", color="0.8", linewidth=0.6, zorder=1)
     return figure
 
 
@@ -115,9 +164,9 @@ def sweep_chart(key: str, curves: Mapping[str, Mapping[Any, float]]) -> Figure:
     values = list(dict.fromkeys(value for curve in curves.values() for value in curve))
     numeric = all(type(value) in (int, float) for value in values)
     place = {value: value if numeric else number for number, value in enumerate(values)}
-    for curve, pen in zip(curves.values(), _PENS, strict=False):
+    for curve in curves.values():
         points = sorted((place[value], 100 * share) for value, share in curve.items())
-        axes.plot(*zip(*points, strict=True), **pen)
+        axes.plot(*zip(*points, strict=True))
     logarithmic = numeric and 0 < _WIDE_SWEEP * min(values) <= max(values)
     if logarithmic:
         axes.set_xscale("log")
@@ -149,7 +198,7 @@ def confusion_chart(label: str, counts: Floats, people: Sequence[str]) -> Figure
         for row, column in np.argwhere(counts):
             colour = "white" if shares[row, column] > 55 else "black"
             axes.text(
-                column, row, counts[row, column], color=colour, size=size, ha="center", va="center_baseline"
+                column, row, counts[row, column], c=colour, size=size, ha="center", va="center_baseline"
             )
     return figure
 
@@ -171,6 +220,7 @@ def _find_fonts(figure: Figure) -> None:
 def _chart(across: str, up: str) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(_WIDTH, _HEIGHT), layout="constrained")
     axes = figure.add_subplot(xlabel=across, ylabel=up)
+    axes.set_prop_cycle(_PENS)
     axes.grid(color="0.92", linewidth=0.6)
     axes.spines[["top", "right"]].set_visible(False)
     return figure, axes

@@ -1,34 +1,31 @@
 """Run methods under a protocol, on walks that are found once."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import replace
 from functools import cache, cached_property
-from statistics import fmean
 from typing import TypeVar
 
 import numpy as np
 
-from ..batch import Runner
 from ..enrolment.clips import SECOND_PERSON
 from ..errors import GaitpipeError
+from ..gallery import Gallery
+from ..identification import Identifier
 from ..inputs import Clip
 from ..methods import Method
 from ..models.recognizer import Array
 from ..progress import CancelledError, check_cancelled
 from ..stages.reason import Reason
 from ..stages.templates.template import Template
-from .answers import Answers
 from .entrants import Entrant
 from .evaluation import Evaluation
 from .extraction import Extraction, file_content
-from .figures import Search, summarise
-from .measurements import MethodResult, best_row
+from .figures import MethodResult, Search, best_row, summarise
 from .mistakes import worst_mistakes
 from .outside import Results, ScoreMatrix
-from .protocol import NamedClip, Protocol, Span, shared_recordings
-from .scoring import ReadyScores, Recognition, Walks, learns_a_space
+from .protocol import NamedClip, Protocol, Span, Split, shared_recordings
+from .scoring import Recognition, Walks, learns_a_space
 from .sources import Sources
 
 Item = TypeVar("Item")
@@ -38,34 +35,25 @@ _MOST_SCORES = 5_000_000
 
 
 class Bench:
-    """The splits and the walks, which every entrant shares. `stack` closes the galleries that it makes.
-
-    Raises:
-        GaitpipeError: A split has the same walk on both sides.
-    """
+    """The splits and the walks, which every entrant shares. It refuses a split with a walk on both sides."""
 
     def __init__(
-        self,
-        protocol: Protocol,
-        sources: Sources,
-        entrants: Sequence[Entrant],
-        runner: Runner,
-        stack: ExitStack,
-        *,
-        short: bool,
+        self, protocol: Protocol, sources: Sources, entrants: Sequence[Entrant], short: bool
     ) -> None:
-        self._entrants, self._runner, self._stack = entrants, runner, stack
+        self._protocol, self._sources, self._entrants = protocol, sources, entrants
         # Identification ranks people, and learns from nobody but those who are enrolled.
         self._asks_identification = not (protocol.rank_clips or protocol.training)
         if not any(learns_a_space(each.method) for each in entrants):
-            protocol = replace(protocol, training=())
-        self._protocol, self._extraction = protocol, None
-        self._warnings = [*sources.warnings, *(gap for each in entrants for gap in each.gaps(protocol.clips))]
-        clips = [*protocol.clips, *(each.clip for each in protocol.training)]
+            protocol.training = ()
+        self._warnings = [
+            *sources.warnings,
+            *(gap for each in entrants for gap in each.gaps([*protocol.named])),
+        ]
+        clips, self._extraction = [*protocol.named, *(each.clip for each in protocol.training)], None
         if not sources.results:
             protocol.check({clip: file_content(clip) for clip in self._steps(clips, "Checking", len(clips))})
-            self._extraction = Extraction(clips, runner, short=short)
-            self._warnings += self._extraction.join_copies([*protocol.named, *protocol.training])
+            self._extraction = Extraction(clips, sources.runner, short=short)
+            self._warnings += self._extraction.join_copies([*protocol.named.values(), *protocol.training])
         known: Sequence[Extraction | Results] = [self._extraction] if self._extraction else sources.results
         self._contents = {clip: content for each in known for clip, content in each.contents.items()}
         self._failures = {c: each.failures[c] for each in known for c in clips if c in each.failures}
@@ -90,7 +78,7 @@ class Bench:
             protocol=protocol.name,
             description=protocol.description,
             people=self._people,
-            clips=len(protocol.clips),
+            clips=len(protocol.named),
             false_match_rate=false_match_rate,
             methods=results,
             failures={str(clip.path): reason for clip, reason in self._failures.items()},
@@ -102,62 +90,86 @@ class Bench:
         )
         for condition, rows in evaluation.conditions.items():
             own = [each for each in best_row(rows).result.searches if each.probe.condition == condition]
-            evaluation.mistakes[condition] = list(worst_mistakes(own, self._people, extraction))
+            evaluation.mistakes[condition] = worst_mistakes(own, self._people, extraction)
         return evaluation
 
     def _measure(self, entrant: Entrant, false_match_rate: float, stride: int) -> MethodResult:
         method = entrant.method
-        result = MethodResult(method=method.name, label=entrant.label, parameters=entrant.parameters)
+        result = MethodResult(method.name, entrant.label, method.parameters)
         try:
-            scorer = self._scorer(entrant)
+            scorer = self._recognition(method, entrant.results) if isinstance(method, Method) else method
             searches = list(self._steps(self._search(scorer, stride), entrant.label, self._searches))
             if self._asks_identification and isinstance(method, Method) and not entrant.results:
-                answers, total = self._answers.of(method, false_match_rate), len(self._answers.probes)
-                given = {k: v for each in self._steps(answers, "Naming", total) for k, v in each.items()}
-                searches = [each.answered(*given[each.split, each.probe]) for each in searches]
-            conditions = summarise(searches, self._people, false_match_rate=false_match_rate)
+                self._answer(searches, method, false_match_rate)
             self._check_measured(searches)
+            result.conditions = summarise(searches, len(self._people), false_match_rate)
         except CancelledError:
             raise
         except GaitpipeError as error:
-            return replace(result, error=error.reason)
+            result.error = error.reason
         except Exception as error:  # Another package's method can raise anything.
-            message = f"{result.method} failed ({type(error).__name__}: {error})."
-            return replace(result, error=Reason("fit_failed", message))
-        return replace(
-            result,
-            conditions=conditions,
-            fit_seconds=fmean(scorer.fit_seconds) if scorer.fit_seconds else None,
-            search_seconds=fmean(scorer.search_seconds) if scorer.search_seconds else None,
-            trained=bool(self._training) and learns_a_space(method),
-            parts=method.parts if isinstance(method, Method) else {},
-            searches=searches,
-        )
+            result.error = Reason("fit_failed", f"{method.name} failed ({type(error).__name__}: {error}).")
+        else:
+            result.searches, result.trained = searches, bool(self._training) and learns_a_space(method)
+            if isinstance(scorer, Recognition):
+                result.parts = list(scorer.method.parts.values())
+                result.fit_seconds, result.search_seconds = scorer.mean_seconds()
+        return result
 
-    def _scorer(self, entrant: Entrant) -> Recognition | ReadyScores:
-        if isinstance(entrant.method, ScoreMatrix):
-            return ReadyScores(entrant.method)
-        template = entrant.method.template
-
+    def _recognition(self, method: Method, results: Sequence[Results]) -> Recognition:
         def walks(clip: Clip) -> list[tuple[Span, Array]]:
-            check_cancelled(self._runner.cancel)
-            if self._extraction and not entrant.results:
-                return self._extraction.samples(clip, template)
-            return entrant.samples(clip)
+            check_cancelled(self._sources.runner.cancel)
+            if self._extraction and not results:
+                return [(Span(w.start, w.end), method.template(w)) for w in self._extraction.walks(clip)]
+            return next((each for each in results if clip in each.contents), results[0]).walks(clip)
 
-        if not (self._samples and self._samples[0] == template):
-            self._samples = template, cache(walks)
-        return Recognition(entrant.method, self._samples[1], walks, self._training)
+        if not (self._samples and self._samples[0] == method.template):
+            self._samples = method.template, cache(walks)
+        return Recognition(method, self._samples[1], walks, self._training)
 
-    def _search(self, scorer: Recognition | ReadyScores, stride: int) -> Iterator[Search]:
-        columns, by_clip = {name: index for index, name in enumerate(self._people)}, self._protocol.rank_clips
+    def _search(self, scorer: Recognition | ScoreMatrix, stride: int) -> Iterator[Search]:
+        numbers, by_clip = {name: index for index, name in enumerate(self._people)}, self._protocol.rank_clips
         for split, gallery in self._enrolled.items():
-            owners = np.array([columns[each.name] for each in gallery], int)
-            rows = scorer.scores(gallery, owners, split.probes, by_clip=by_clip)
+            people = np.array([numbers[each.name] for each in gallery], int)
+            rows = scorer.scores(
+                gallery, people, np.arange(len(gallery)) if by_clip else people, split.probes
+            )
             for number, (probe, row) in enumerate(zip(split.probes, rows, strict=True)):
-                column = columns[probe.name] if probe.name in split.people else None
                 kept = slice(number % stride, None, stride)
-                yield Search.of(probe, split, column, row, len(columns), owners if by_clip else None, kept)
+                yield Search(probe, split, numbers, row, people if by_clip else None, kept)
+
+    def _answer(self, searches: Sequence[Search], method: Method, false_match_rate: float) -> None:
+        """Note what identification really answers, at the threshold that it sets beforehand."""
+        assert self._extraction
+        identifiers: dict[Split, Identifier | Reason] = {}
+        for split, gallery in self._galleries.items():
+            try:
+                identifiers[split] = Identifier(gallery, method, false_match_rate=false_match_rate)
+            except GaitpipeError as error:  # A method that can't give names in this gallery still has ranks.
+                identifiers[split] = error.reason
+        # Each probe goes to all its galleries at once, so that its clip is unpacked only once.
+        by_probe = defaultdict(list)
+        for search in searches:
+            by_probe[search.probe].append(search)
+        for probe in self._steps(by_probe, "Naming", len(by_probe)):
+            walk = self._extraction.longest_walk(probe)
+            for search in by_probe[probe]:
+                if walk is None:
+                    search.reason = Reason("no_walk", "the clip has no usable walk")
+                elif isinstance(identifier := identifiers[search.split], Reason):
+                    search.reason = identifier
+                else:
+                    result = identifier.identify(walk)
+                    search.answer, search.reason = result.subject, result.reason
+
+    @cached_property
+    def _galleries(self) -> dict[Split, Gallery]:
+        assert self._extraction
+        galleries = {split: self._sources.enter_context(Gallery.in_memory()) for split in self._enrolled}
+        for split, clips in self._enrolled.items():
+            for each in clips:
+                galleries[split].add_all(each.name, self._extraction.walks(each.clip)[each.part])
+        return galleries
 
     def _check_measured(self, searches: Sequence[Search]) -> None:
         if not any(each.enrolled and each.counts for each in searches):
@@ -165,11 +177,6 @@ class Bench:
         if self._failures and not any(np.isfinite(each.rival_score) or each.rank == 1 for each in searches):
             clip, reason = next(iter(self._failures.items()))
             raise GaitpipeError(f"One side has no walk at all. {clip.path}: {reason}", "nothing_to_measure")
-
-    @cached_property
-    def _answers(self) -> Answers:
-        assert self._extraction
-        return Answers(self._enrolled, self._extraction, self._stack)
 
     def _usable(self, clips: Sequence[NamedClip]) -> list[NamedClip]:
         """Leave out what `enroll` would: two people at once, and a walk that is there already."""
@@ -184,6 +191,6 @@ class Bench:
 
     def _steps(self, items: Iterable[Item], label: str, total: int) -> Iterator[Item]:
         """Pass on `items` with progress, unless the work is cancelled."""
-        for item in self._runner.progress(items, label, total):
-            check_cancelled(self._runner.cancel)
+        for item in self._sources.runner.progress(items, label, total):
+            check_cancelled(self._sources.runner.cancel)
             yield item

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -10,10 +11,10 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationError
 
 from ..errors import GaitpipeError
 from ..inputs import Clip
-from .folds import CROSS_VALIDATION
-from .patterns import Chooser, Recording
-from .protocol import NamedClip, Probe, Split
+from .patterns import Chooser
+from .protocol import NamedClip, Split
 
+CROSS_VALIDATION = "cross-validation"
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("protocols").glob("*.toml"))}
 PROTOCOLS = (CROSS_VALIDATION, *sorted(BUILT_IN))
 
@@ -68,18 +69,17 @@ class Definition(Division):
             problem = f"it can't be read as TOML in UTF-8: {error}"
         raise GaitpipeError(f"The protocol {path} is wrong. {problem}.", "bad_protocol")
 
-    def recording(self, clip: Clip) -> Recording | None:
+    def name(self, clip: Clip) -> NamedClip | None:
         """What the layout finds in a clip's path, if it fits."""
         for layout in self.layout:
             if (found := layout.search(clip.relative.as_posix())) and found["person"]:
                 take, view = map(found.groupdict().get, ("take", "view"))
-                return Recording(
-                    NamedClip(clip, found["person"]), take, view and self.view_names.get(view, view)
-                )
+                view = view and self.view_names.get(view, view)
+                return NamedClip(clip, found["person"], take=take, view=view)
         return None
 
-    def recordings(self, clips: Sequence[Clip], place: str) -> list[Recording]:
-        if found := list(filter(None, map(self.recording, clips))):
+    def named(self, clips: Sequence[Clip], place: str) -> list[NamedClip]:
+        if found := list(filter(None, map(self.name, clips))):
             return found
         raise GaitpipeError(
             f"{place} isn't laid out as {self.dataset or 'the protocol says'}: it has {clips[0].relative}, "
@@ -91,16 +91,16 @@ class Definition(Division):
         """Yield a split for each division, and where the layout finds views, for each view of its gallery."""
         for division in self.splits or [self]:
             probes = [
-                Probe(each.named.clip, each.named.name, condition=condition, view=each.view)
+                replace(each, condition=condition)
                 for condition, patterns in division.probes.items()
                 for each in chooser.clips(patterns)
             ]
             probed = {each.clip for each in probes}
-            rest = [each for each in chooser.recordings if each.named.clip not in probed]
+            rest = [each for each in chooser.named if each.clip not in probed]
             enrolled = chooser.clips(division.gallery) if division.gallery else rest
             expected = frozenset(each.name for each in probes if self.closed_set)
             for view in dict.fromkeys(each.view for each in enrolled):
-                gallery = [each.named for each in enrolled if each.view == view]
+                gallery = [each for each in enrolled if each.view == view]
                 # Across views, a clip may be enrolled in its own view and tested against the others.
                 own = {each.clip for each in gallery if view}
                 yield Split(gallery, [each for each in probes if each.clip not in own], view, expected)

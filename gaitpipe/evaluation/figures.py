@@ -1,88 +1,63 @@
-"""Sum up the searches of one method under one condition."""
+"""From one method's searches to its figures under each condition, and from those to a comparison."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
-from typing import Self
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from statistics import fmean
 
 import numpy as np
 
+from ..methods.registry import Part
 from ..stages.arrays import Flags, Floats
 from ..stages.reason import Reason
 from . import metrics
-from .protocol import Probe, Split
+from .protocol import NamedClip, Split
 
+SIGNIFICANCE_LEVEL = 0.05
 _CURVE_POINTS = 400
 
 
-@dataclass(frozen=True, slots=True)
 class Search:
-    """One probe against one gallery. People are numbered as in the evaluation's `people`."""
+    """One probe against one gallery. Minus infinity is no score at all.
 
-    probe: Probe
-    split: Split
-    person: int | None
-    """The probe's own, if the protocol puts them in this gallery, be there a walk in their clips or not."""
-    has_walk: bool
-    own: float
-    """Its score for that person. Here and below, minus infinity is no score at all."""
-    rank: float
-    precision: float | None
-    """The average precision, where clips are ranked."""
-    rival: int
-    """The likest of the other people."""
-    rival_score: float
-    rivals: Floats
-    """Its scores for everyone else, by their numbers, or for a sample of them in a very large evaluation."""
+    Args:
+        people: Everyone's number, which is their place in the evaluation's `people`.
+        row: A score for each person, or for each clip if their `owners` are given. None without a walk.
+        kept: Whose scores to keep. A very large evaluation keeps only a sample.
+    """
+
     answer: str | None = None
     """The name that identification really gives."""
     reason: Reason | None = None
     """Why it gives none. Both are None if it wasn't asked."""
 
-    @classmethod
-    def of(
-        cls,
-        probe: Probe,
+    def __init__(
+        self,
+        probe: NamedClip,
         split: Split,
-        person: int | None,
+        people: Mapping[str, int],
         row: Floats | None,
-        people: int,
         owners: Floats | None = None,
         kept: slice = slice(None),
-    ) -> Self:
-        """`row` has a score for each person, or for each clip if their `owners` are given."""
-        scores, ranked = np.full(people, -np.inf), np.empty(0) if row is None else row
+    ) -> None:
+        self.probe, self.split, self.has_walk = probe, split, row is not None
+        self.enrolled = probe.name in split.people
+        """Whether the protocol puts its person in this gallery, be there a walk in their clips or not."""
+        self.person = people[probe.name] if self.enrolled else -1
+        self.counts = split.view is None or split.view != probe.view
+        """Whether it is in the figures, which leave out a cross-view protocol's searches within one view."""
+
+        scores, ranked = np.full(len(people), -np.inf), np.empty(0) if row is None else row
         whose = np.arange(len(ranked)) if owners is None else owners[: len(ranked)]
         np.maximum.at(scores, whose, ranked)
-        ranks = metrics.relevant_ranks(ranked, whose == person)
-        own, precision = -np.inf, None if owners is None else metrics.average_precision(ranks)
-        if person is not None:
-            own, scores[person] = scores[person], -np.inf
-        rival, rank = int(scores.argmax()), ranks.min(initial=np.inf)
-        return cls(
-            probe,
-            split,
-            person,
-            row is not None,
-            own,
-            rank,
-            precision,
-            rival,
-            scores[rival],
-            scores[kept].copy(),
-        )
-
-    def answered(self, answer: str | None, reason: Reason | None) -> Self:
-        return replace(self, answer=answer, reason=reason)
-
-    @property
-    def enrolled(self) -> bool:
-        return self.person is not None
-
-    @property
-    def counts(self) -> bool:
-        """Whether it is in the figures, which leave out a cross-view protocol's searches within one view."""
-        return self.split.view is None or self.split.view != self.probe.view
+        ranks = metrics.relevant_ranks(ranked, whose == self.person)
+        self.own, self.rank = -np.inf, ranks.min(initial=np.inf)
+        self.precision = None if owners is None else metrics.average_precision(ranks)
+        if self.enrolled:
+            self.own, scores[self.person] = scores[self.person], -np.inf
+        self.rival, self.rival_score, self.rivals = int(scores.argmax()), scores.max(), scores[kept].copy()
+        """The likest of the other people, their score, and the scores of all the others."""
 
     @property
     def scores(self) -> Floats:
@@ -107,37 +82,63 @@ class ViewTable:
     """Of the cells off the diagonal."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class Figures:
-    condition: str
-    rank1: Rate
-    rank5: Rate
-    rank10: Rate
-    map: float | None
-    """The mean average precision. None unless clips are ranked."""
-    eer: float | None
-    """None with only one person and no stranger, as is `miss_rate`."""
-    miss_rate: float | None
-    """The share of enrolled people's probes not rightly named, at the evaluation's false match rate."""
-    named: Rate | None
-    """Enrolled people's probes that identification names rightly. None if it wasn't asked."""
-    misnamed: Rate | None
-    strangers_named: Rate | None
-    """Of strangers' probes that have a walk. None if there are none."""
-    unnamed: dict[str, int]
-    """How many of enrolled people's probes got no name, by the code of the reason."""
-    strangers: int
-    """Searches with a walk by people outside the gallery."""
-    no_walk: int
-    """Searches whose probe has no walk. An enrolled person's is a miss in every figure."""
-    views: ViewTable | None
-    cmc: Floats = field(repr=False)
-    """(people,) the share of probes within rank 1, 2 and so on."""
-    det: tuple[Floats, Floats] | None = field(repr=False)
-    """False match rates, falling, and the false non-match rates that go with them."""
-    firsts: Floats = field(repr=False)
-    """(probes, 2) each probe's own person, and who came first. One past the last person is nobody."""
-    people: int = field(repr=False)
+    """The searches of one method under one condition, summed up. docs/evaluation.md defines each figure."""
+
+    KEYS = (
+        *("condition", "rank1", "rank5", "rank10", "map", "eer", "miss_rate"),
+        *("named", "misnamed", "strangers_named", "unnamed", "strangers", "no_walk", "views"),
+    )
+    """The figures that a record has."""
+
+    def __init__(self, searches: Sequence[Search], people: int, false_match_rate: float) -> None:
+        counted = [search for search in searches if search.counts]
+        known = [search for search in counted if search.enrolled]
+        outsiders = [search for search in counted if not search.enrolled and search.has_walk]
+        truth, genuine, ranks, rivals, rival_scores = np.array(
+            [(each.person, each.own, each.rank, each.rival, each.rival_score) for each in known]
+        ).T
+        self.condition, self._people = searches[0].probe.condition, people
+        self.no_walk = sum(not search.has_walk for search in counted)
+
+        self.rank1, self.rank5, self.rank10 = (_rate(ranks <= rank, known) for rank in (1, 5, 10))
+        self.cmc = metrics.cumulative_match(ranks, int(_finite(ranks).max(initial=people)))
+        """(people,) the share of probes within rank 1, 2 and so on."""
+        precisions = [search.precision for search in known if search.precision is not None]
+        self.map = float(np.mean(precisions)) if precisions else None
+        self.views = _view_table([search for search in searches if search.enrolled])
+        first = np.where(ranks == 1, truth, np.where(np.isfinite(rival_scores), rivals, people))
+        self._truth, self._first = truth.astype(int), first.astype(int)
+        self.hits = np.bincount(self._truth[ranks == 1], minlength=people)
+        """(people,) how many of each person's probes rank them first."""
+
+        impostor = _finite(np.concatenate([search.rivals for search in counted]))
+        det = metrics.error_tradeoff(genuine, impostor) if impostor.size else None
+        self.eer = metrics.equal_error_rate(*det) if det else None
+        """None with only one person and no stranger, as are `det` and `miss_rate`."""
+        self.det = _thinned(*det) if det else None
+        """False match rates, falling, and the false non-match rates that go with them."""
+
+        strangers = _finite(np.array([search.rival_score for search in outsiders]))
+        self.strangers, self.miss_rate = strangers.size, None
+        if strangers.size * false_match_rate < 1:
+            # Too few to set such a threshold. To everybody but their own person, a probe is a stranger too.
+            strangers = np.concatenate([strangers, _finite(rival_scores)])
+        if strangers.size:
+            when_first = np.where(ranks == 1, genuine, -np.inf)
+            self.miss_rate = metrics.miss_rate(when_first, strangers, false_match_rate=false_match_rate)
+
+        asked = any(search.answer or search.reason for search in counted)
+        right = np.array([search.answer == search.probe.name for search in known])
+        answered = np.array([search.answer is not None for search in known])
+        fooled = np.array([search.answer is not None for search in outsiders])
+        self.named = _rate(right, known) if asked else None
+        self.misnamed = _rate(answered & ~right, known) if asked else None
+        self.strangers_named = _rate(fooled, outsiders) if asked and outsiders else None
+        self.unnamed = dict(Counter(search.reason.code for search in known if search.reason).most_common())
+
+    def __repr__(self) -> str:
+        return f"Figures({', '.join(f'{key}={getattr(self, key)!r}' for key in self.KEYS)})"
 
     @property
     def headline(self) -> float:
@@ -145,87 +146,85 @@ class Figures:
         return self.views.mean if self.views else self.rank1.share
 
     @property
-    def hits(self) -> Floats:
-        """(people,) how many of each person's probes rank them first."""
-        truth, first = self.firsts.T
-        return np.bincount(truth[truth == first], minlength=self.people)
-
-    @property
     def confusion(self) -> Floats:
         """(people, people + 1) counts of who came first for each person's probes. The last is nobody."""
-        counts = np.zeros((self.people, self.people + 1), int)
-        np.add.at(counts, tuple(self.firsts.T), 1)
+        counts = np.zeros((self._people, self._people + 1), int)
+        np.add.at(counts, (self._truth, self._first), 1)
         return counts
 
-    def record(self) -> dict[str, object]:
-        """Plain values for JSON, without the curves."""
-        values = {name: getattr(self, name) for name in self.blank_record()}
-        return values | {
-            name: asdict(each) for name, each in values.items() if isinstance(each, Rate | ViewTable)
-        }
 
-    @classmethod
-    def blank_record(cls) -> dict[str, object]:
-        return {each.name: None for each in fields(cls) if each.repr}
+@dataclass
+class MethodResult:
+    """One method, with one setting of its parameters."""
+
+    method: str
+    label: str
+    """The user's, or else the name and the parameters, such as `fourier+gpca k=8`."""
+    parameters: Mapping[str, object] = field(default_factory=dict)
+    """Those that were set. The others have their defaults."""
+    conditions: Sequence[Figures] = ()
+    fit_seconds: float | None = None
+    """For one gallery whose templates are made, on average."""
+    search_seconds: float | None = None
+    """To make one probe's template and score it, on average."""
+    error: Reason | None = None
+    """Why there are no figures."""
+    trained: bool = False
+    """Whether it learnt from the protocol's training people."""
+    parts: list[Part] = field(default_factory=list, repr=False)
+    searches: Sequence[Search] = field(default=(), repr=False)
 
 
-def summarise(searches: Sequence[Search], people: Sequence[str], *, false_match_rate: float) -> list[Figures]:
+@dataclass(frozen=True)
+class Row:
+    """One method under one condition, and how far it is behind the best. For the best, all that is None."""
+
+    result: MethodResult
+    figures: Figures
+    best: str | None = None
+    lead: float | None = None
+    """The difference between their rank-1 shares."""
+    p_value: float | None = None
+    adjusted_p_value: float | None = None
+    """Allows for every pair of methods, since any of them might have come out best."""
+    significant: bool | None = None
+
+
+def summarise(searches: Sequence[Search], people: int, false_match_rate: float) -> list[Figures]:
     """Return the figures of each condition under which an enrolled person was probed."""
     by_condition = defaultdict(list)
     for search in searches:
         by_condition[search.probe.condition].append(search)
-    return [
-        _figures(own, people, false_match_rate)
-        for own in by_condition.values()
-        if any(search.enrolled and search.counts for search in own)
-    ]
+    measured = [own for own in by_condition.values() if any(each.enrolled and each.counts for each in own)]
+    return [Figures(own, people, false_match_rate) for own in measured]
 
 
-def _figures(searches: Sequence[Search], people: Sequence[str], false_match_rate: float) -> Figures:
-    counted = [search for search in searches if search.counts]
-    known = [search for search in counted if search.enrolled]
-    outsiders = [search for search in counted if not search.enrolled and search.has_walk]
-    truth, genuine, ranks, rivals, rival_scores = np.array(
-        [(each.person, each.own, each.rank, each.rival, each.rival_score) for each in known]
-    ).T
+def best_row(rows: Sequence[Row]) -> Row:
+    """Return the one with the highest rank-1, or of equals, the first with the lowest equal error rate."""
+    return max(rows, key=lambda row: (row.figures.rank1.share, -(row.figures.eer or 0)))
 
-    impostor = _finite(np.concatenate([search.rivals for search in counted]))
-    det = metrics.error_tradeoff(genuine, impostor) if impostor.size else None
-    best_of_strangers = real_strangers = _finite(np.array([search.rival_score for search in outsiders]))
-    if real_strangers.size * false_match_rate < 1:
-        # Too few to set such a threshold. To everybody but their own person, a probe is a stranger too.
-        best_of_strangers = np.concatenate([real_strangers, _finite(rival_scores)])
-    miss_rate = None
-    if best_of_strangers.size:
-        when_first = np.where(ranks == 1, genuine, -np.inf)
-        miss_rate = metrics.miss_rate(when_first, best_of_strangers, false_match_rate=false_match_rate)
 
-    asked = any(search.answer or search.reason for search in counted)
-    right = np.array([search.answer == search.probe.name for search in known])
-    answered = np.array([search.answer is not None for search in known])
-    fooled = np.array([search.answer is not None for search in outsiders])
-    precisions = [search.precision for search in known if search.precision is not None]
-    first = np.where(ranks == 1, truth, np.where(np.isfinite(rival_scores), rivals, len(people)))
-    return Figures(
-        condition=searches[0].probe.condition,
-        rank1=_rate(ranks <= 1, known),
-        rank5=_rate(ranks <= 5, known),
-        rank10=_rate(ranks <= 10, known),
-        map=float(np.mean(precisions)) if precisions else None,
-        eer=metrics.equal_error_rate(*det) if det else None,
-        miss_rate=miss_rate,
-        named=_rate(right, known) if asked else None,
-        misnamed=_rate(answered & ~right, known) if asked else None,
-        strangers_named=_rate(fooled, outsiders) if asked and outsiders else None,
-        unnamed=dict(Counter(search.reason.code for search in known if search.reason).most_common()),
-        strangers=real_strangers.size,
-        no_walk=sum(not search.has_walk for search in counted),
-        views=_view_table([search for search in searches if search.enrolled]),
-        cmc=metrics.cumulative_match(ranks, int(_finite(ranks).max(initial=len(people)))),
-        det=_thinned(*det) if det else None,
-        firsts=np.column_stack([truth, first]).astype(int),
-        people=len(people),
+def mean_rank1(rows: Sequence[Row]) -> float:
+    """Over conditions, each of which counts the same."""
+    return fmean(row.figures.headline for row in rows)
+
+
+def with_leads(rows: Sequence[Row]) -> list[Row]:
+    """Test whether the best of one condition's rows leads each other by more than luck, person by person."""
+    best, pairs = best_row(rows), list(combinations(rows, 2))
+    p_values = np.array(
+        [metrics.sign_flip_test(one.figures.hits - other.figures.hits) for one, other in pairs]
     )
+    tested = {row.result.label: row for row in rows}
+    for pair, p_value, adjusted in zip(
+        pairs, p_values.tolist(), metrics.holm(p_values).tolist(), strict=True
+    ):
+        if best in pair:
+            (row,) = (each for each in pair if each is not best)
+            lead = (best.figures.rank1.hits - row.figures.rank1.hits) / best.figures.rank1.total
+            test = (p_value, adjusted, adjusted < SIGNIFICANCE_LEVEL)
+            tested[row.result.label] = Row(row.result, row.figures, best.result.label, lead, *test)
+    return list(tested.values())
 
 
 def _finite(scores: Floats) -> Floats:

@@ -1,8 +1,7 @@
 """The probes that a method got most wrong, beside their own person and the one they were taken for."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,17 +15,14 @@ _MOST_COMPARED = 16
 """Of a person's enrolled clips, in the search for the one to show."""
 
 
-@dataclass(frozen=True)
-class Mistake:
+class Mistake(NamedTuple):
     search: Search
     taken_for: str
     outlines: tuple[Gray, ...]
     """The probe's, and the likest enrolled one of its own person and of the other. Empty without walks."""
 
 
-def worst_mistakes(
-    searches: Sequence[Search], people: Sequence[str], extraction: Extraction | None
-) -> Iterator[Mistake]:
+def worst_mistakes(searches: list[Search], people: list[str], extraction: Extraction | None) -> list[Mistake]:
     wrong = [each for each in searches if each.enrolled and each.counts and 1 < each.rank < np.inf]
     # A clip that fails in several galleries is shown once, at its worst.
     worst = {each.probe: each for each in sorted(wrong, key=lambda each: each.rank)}
@@ -34,13 +30,14 @@ def worst_mistakes(
     for search in reversed(worst.values()):
         by_person[search.person].append(search)
     shown = [search for own in by_person.values() for search in own[:_MOST_OF_ONE_PERSON]]
-    for search in sorted(shown, key=lambda each: -each.rank)[:_MOST_SHOWN]:
-        taken_for = people[search.rival]
-        yield Mistake(search, taken_for, _outlines(search, taken_for, extraction) if extraction else ())
+    shown = sorted(shown, key=lambda each: -each.rank)[:_MOST_SHOWN]
+    return [
+        Mistake(each, people[each.rival], _outlines(each, people[each.rival], extraction)) for each in shown
+    ]
 
 
-def _outlines(search: Search, taken_for: str, extraction: Extraction) -> tuple[Gray, ...]:
-    if not (walk := extraction.longest_walk(search.probe)):
+def _outlines(search: Search, taken_for: str, extraction: Extraction | None) -> tuple[Gray, ...]:
+    if not (extraction and (walk := extraction.longest_walk(search.probe))):
         return ()
     outlines = [energy_image(walk)]
     for name in (search.probe.name, taken_for):

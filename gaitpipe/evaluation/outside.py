@@ -18,13 +18,10 @@ from ..inputs import Clip
 from ..models.recognizer import Array
 from ..stages.reason import Reason
 from .features import FACTS, Features
-from .patterns import path_parts, without_suffix
-from .protocol import Content, Span
+from .patterns import path_parts, spellings
+from .protocol import Content, NamedClip, Span
 
-SUFFIXES = (".csv", ".npz")
 Columns = Mapping[str, Any]
-
-_ONE_WALK = (Span(0, 0),)
 
 
 class Results:
@@ -39,6 +36,10 @@ class Results:
         """Why a clip has no walk."""
         self.accompanied: set[Clip] = set()
         self._paths: dict[Clip, tuple[str, ...]] = {}
+
+    def walks(self, clip: Clip) -> list[tuple[Span, Array]]:
+        """The samples of each of a clip's walks."""
+        return []
 
     def find(self, clip: Clip) -> Clip | None:
         """Return our clip whose path ends as `clip`'s does. Suffixes don't count."""
@@ -151,7 +152,6 @@ class FeatureTable(Results):
                 )
 
     def walks(self, clip: Clip) -> list[tuple[Span, Array]]:
-        """The samples of each of a clip's walks."""
         own = self.find(clip)
         return [(span, self._X[rows]) for span, rows in self._rows[own].items()] if own else []
 
@@ -164,6 +164,7 @@ class ScoreMatrix(Results):
         key = "scores" if "scores" in columns else "distances"
         self._values = self._numbers(columns, key, (2,), "(probes, gallery)")
         self._sign = 1 if key == "scores" else -1
+        self.parameters: dict[str, object] = {}
         if missing := [side for side in ("probes", "gallery") if side not in columns]:
             raise self._refuse(f"it lacks the key {missing[0]}, which names the clips of its {key}")
         rows, width = self._values.shape
@@ -173,27 +174,32 @@ class ScoreMatrix(Results):
             sides = {"probe": probes, "gallery": gallery}
             paths = [f"{name}/{side}-{n}" for side in sides for n, name in enumerate(sides[side], start=1)]
         clips = self._clips(paths, [""] * len(paths))
-        self.probes, self.gallery = (
-            {clip: index for index, clip in enumerate(side)}
-            for side in (clips[: len(probes)], clips[len(probes) :])
-        )
+        self.probes: dict[Clip | None, int] = {clip: row for row, clip in enumerate(clips[:rows])}
+        self.gallery: dict[Clip | None, int] = {clip: column for column, clip in enumerate(clips[rows:])}
         if len(self.probes) + len(self.gallery) < len(clips):
             ((twice, _),) = (Counter(probes) | Counter(gallery)).most_common(1)
             raise self._refuse(f"it names the clip {twice} twice on one side")
-        self.contents = {clip: Content(str(clip.path), _ONE_WALK) for clip in clips}
+        self.contents = {clip: Content(str(clip.path), (Span(0, 0),)) for clip in clips}
 
-    def index(self, clip: Clip, side: Mapping[Clip, int]) -> int | None:
-        own = self.find(clip)
-        return None if own is None else side.get(own)
-
-    def row(self, probe: int, columns: Array) -> Array:
-        scores: Array = self._sign * self._values[probe, columns]
-        return scores
+    def scores(
+        self, gallery: Sequence[NamedClip], people: Array, classes: Array, probes: Sequence[NamedClip]
+    ) -> Iterator[Array | None]:
+        """As `Recognition.scores`. A class's score is the best of its clips'."""
+        columns = np.array([self.gallery.get(self.find(each.clip), -1) for each in gallery], int)
+        for probe in probes:
+            # A matrix knows whole clips, so one pass of a clip would only meet itself.
+            if probe.walk is not None or (row := self.probes.get(self.find(probe.clip))) is None:
+                yield None
+                continue
+            scores = np.full(classes.max(initial=-1) + 1, -np.inf)
+            own = self._sign * self._values[row, columns].astype(np.float64)
+            np.maximum.at(scores, classes, np.where(columns < 0, -np.inf, own))
+            yield scores
 
 
 def is_results(given: object) -> bool:
     if isinstance(given, str | os.PathLike):
-        return Path(given).suffix.lower() in SUFFIXES and not os.path.isdir(given)  # noqa: PTH112
+        return Path(given).suffix.lower() in (".csv", ".npz") and not os.path.isdir(given)  # noqa: PTH112
     if isinstance(given, Mapping):
         return not given.keys().isdisjoint({"X", "scores", "distances"})
     return isinstance(given, Features)
@@ -202,7 +208,7 @@ def is_results(given: object) -> bool:
 def read_results(given: Any, place: str = "") -> Results:
     """Read a file, a `Features`, or a mapping with the keys of an `.npz` file. `place` names those two."""
     if isinstance(given, Features):
-        name, columns = place or "features", given.arrays()
+        name, columns = place or "features", dict(given.arrays)
     elif isinstance(given, Mapping):
         name, columns = place or ("features" if "X" in given else "scores"), dict(given)
     else:
@@ -268,9 +274,7 @@ def _text(value: object) -> str:
 
 def _tails(parts: Sequence[str]) -> Iterator[tuple[int, tuple[str, ...]]]:
     """Each ending of a path, the longest first, with and without a suffix. Its start comes with it."""
-    for start in range(len(parts)):
-        for tail in dict.fromkeys([tuple(parts[start:]), tuple(without_suffix(parts[start:]))]):
-            yield start, tail
+    return ((start, tail) for start in range(len(parts)) for tail in spellings(parts[start:]))
 
 
 def _numbered(people: Sequence[str], recordings: Sequence[str]) -> list[str]:

@@ -24,11 +24,12 @@ from .protocol import NamedClip
 Source = Any
 
 
-class Sources:
-    """Opens one source after another, and remembers what it met. `stack` closes a gallery file."""
+class Sources(ExitStack):
+    """Opens one source after another, remembers what it met, and in the end closes any gallery."""
 
-    def __init__(self, runner: Runner, stack: ExitStack, name_from: str | None) -> None:
-        self._runner, self._stack, self._name_from = runner, stack, name_from
+    def __init__(self, runner: Runner, name_from: str | None = None) -> None:
+        super().__init__()
+        self.runner, self._name_from = runner, name_from
         self.results: list[Results] = []
         """What the clips were taken from, if they are no footage."""
         self.warnings: list[Reason] = []
@@ -45,19 +46,18 @@ class Sources:
             return given_clips(source, place=place)
         if not isinstance(source, str | os.PathLike):
             raise GaitpipeError("Give clips in memory as a mapping from each person to theirs.", "no_name")
-        return _clips_in(Path(source), self._runner)
+        return _clips_in(Path(source), self.runner)
 
     def named(self, source: Source) -> list[NamedClip]:
         clips = self.clips(source)
         if self.results and self._name_from is None and all(each.first_folder for each in clips):
             return [NamedClip(each, each.first_folder or "") for each in clips]
-        named = []
-        for each in label_clips(clips, name_from=self._name_from):
-            if each.name is None:
-                raise GaitpipeError(f"{each.clip.path}: {each.reason}", "no_name")
-            named.append(NamedClip(each.clip, each.name))
+        labelled = label_clips(clips, name_from=self._name_from)
+        if nameless := next((each for each in labelled if each.name is None), None):
+            raise GaitpipeError(f"{nameless.clip.path}: {nameless.reason}", "no_name")
+        named = [NamedClip(each.clip, each.name) for each in labelled if each.name]
         if self._name_from is None:
-            self.warnings += _not_people(named, called([source]))
+            self.warnings += _not_people(named, called(source))
         return named
 
     def enrolled(self, source: Source) -> list[NamedClip]:
@@ -65,7 +65,7 @@ class Sources:
         if is_results(source) or not (isinstance(source, str | os.PathLike) and Path(source).is_file()):
             return self.named(source)
         self._count(is_results=False)
-        gallery = self._stack.enter_context(Gallery.open(source))
+        gallery = self.enter_context(Gallery.open(source))
 
         def load(walk_id: int) -> Walk:
             # Whoever enrolled it has said whose it is.
@@ -89,7 +89,7 @@ def as_list(given: Any) -> list[Source]:
     return [] if given is None else [given] if is_one else list(given)
 
 
-def called(sources: Iterable[Source]) -> str:
+def called(*sources: Source) -> str:
     names = (os.fspath(each) if isinstance(each, str | os.PathLike) else "memory" for each in sources)
     return " and ".join(dict.fromkeys(names))
 
@@ -114,8 +114,8 @@ def _not_people(named: Sequence[NamedClip], place: str) -> Iterator[Reason]:
     """Warn if the clips are laid out as a known data set in which the first folders are not the people."""
     for name, file in BUILT_IN.items():
         definition = Definition.read(file)
-        found = (definition.recording(each.clip) for each in named)
-        if all(ours and ours.named.name not in each.name for ours, each in zip(found, named, strict=True)):
+        found = (definition.name(each.clip) for each in named)
+        if all(ours and ours.name not in each.name for ours, each in zip(found, named, strict=True)):
             yield Reason(
                 "not_people",
                 f"Folders such as {named[0].name} are taken for people, but {place} is laid out as "

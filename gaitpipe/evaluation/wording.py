@@ -1,111 +1,46 @@
 """An evaluation's figures as text, the same in the terminal, the report and a notebook."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterator
 
-from .figures import Rate
-from .measurements import Measurements, Row, best_row, mean_rank1
-from .significance import SIGNIFICANCE_LEVEL
+from .evaluation import Evaluation
+from .figures import Rate, Row, best_row, mean_rank1
 
-
-@dataclass(frozen=True)
-class Column:
-    title: str
-    meaning: str
-    """In words for a newcomer."""
-    cell: Callable[[Row], str]
+_ANSWERS = ["Named", "Misnamed", "Strangers named"]
 
 
-RANKING: tuple[Column, ...] = (
-    Column(
-        "Rank-1",
-        "The share of tested walks whose own person is the most alike of all who are enrolled.",
-        lambda row: _counted(row.figures.rank1),
-    ),
-    Column(
-        "95% CI",
-        "The confidence interval: the range in which Rank-1 would probably lie with other such people.",
-        lambda row: interval(row.figures.rank1) + "%",
-    ),
-    Column(
-        "p",
-        "The chance that luck alone would put two equally good methods as far apart at Rank-1 as this one "
-        "and the best are. It compares them person by person.",
-        lambda row: _p_value(row.lead.p_value) if row.lead else "",
-    ),
-    Column(
-        "Adjusted p",
-        "The same, allowing for luck having more tries when more methods are compared. "
-        f"Under {SIGNIFICANCE_LEVEL:g}, the gap is called significant.",
-        lambda row: _p_value(row.lead.adjusted_p_value) if row.lead else "",
-    ),
-    Column(
-        "Rank-5",
-        "The share whose own person is among the five most alike.",
-        lambda row: percent(row.figures.rank5.share),
-    ),
-    Column(
-        "mAP",
-        "The mean average precision: how near the top all of the right person's enrolled clips come.",
-        lambda row: "" if row.figures.map is None else percent(row.figures.map),
-    ),
-    Column(
-        "EER",
-        "The equal error rate: how often a walk is matched to the wrong person, at the strictness where it "
-        "is just as often not matched to the right one. Lower is better.",
-        lambda row: percent(row.figures.eer),
-    ),
-    Column(
-        "Missed",
-        "The share not rightly named if the strictness is chosen afterwards, to keep strangers out.",
-        lambda row: percent(row.figures.miss_rate),
-    ),
-    Column(
-        "No walk",
-        "Tested clips in which no usable walk was found.",
-        lambda row: str(row.figures.no_walk),
-    ),
-    Column(
-        "Fit",
-        "The time that the method takes to learn the enrolled people.",
-        lambda row: _duration(row.result.fit_seconds),
-    ),
-    Column(
-        "Search",
-        "The time to compare one walk with all of them.",
-        lambda row: _duration(row.result.search_seconds),
-    ),
-)
-ANSWERS = (
-    Column(
-        "Named",
-        "The share of enrolled people's walks that get the right name in real use.",
-        lambda row: _counted(row.figures.named),
-    ),
-    Column(
-        "Misnamed",
-        "The share that get somebody else's name. The rest get no name.",
-        lambda row: _counted(row.figures.misnamed),
-    ),
-    Column(
-        "Strangers named",
-        "The share of walks by people who aren't enrolled that get a name all the same.",
-        lambda row: _counted(row.figures.strangers_named),
-    ),
-)
+def cells(row: Row) -> dict[str, str]:
+    """By the title of their column."""
+    figures = row.figures
+    return {
+        "Rank-1": _counted(figures.rank1),
+        "95% CI": interval(figures.rank1) + "%",
+        "p": _p_value(row.p_value),
+        "Adjusted p": _p_value(row.adjusted_p_value),
+        "Rank-5": percent(figures.rank5.share),
+        "mAP": "" if figures.map is None else percent(figures.map),
+        "EER": percent(figures.eer),
+        "Missed": percent(figures.miss_rate),
+        "No walk": str(figures.no_walk),
+        "Fit": _duration(row.result.fit_seconds),
+        "Search": _duration(row.result.search_seconds),
+        "Named": _counted(figures.named),
+        "Misnamed": _counted(figures.misnamed),
+        "Strangers named": _counted(figures.strangers_named),
+    }
 
 
-def tables(evaluation: Measurements) -> dict[str, list[Column]]:
+def tables(evaluation: Evaluation) -> dict[str, list[str]]:
     """The columns of each table by its title, without those that have nothing to show."""
     rows = [row for rows in evaluation.conditions.values() for row in rows]
-    titled = {"Who is most alike": RANKING}
-    if any(row.figures.named for row in rows):
-        titled["What identification really answers"] = ANSWERS
-    return {title: [each for each in titled[title] if any(map(each.cell, rows))] for title in titled}
+    filled = [title for title in cells(rows[0]) if any(cells(row)[title] for row in rows)]
+    answers = (
+        {"What identification really answers": _ANSWERS} if any(row.figures.named for row in rows) else {}
+    )
+    return {"Who is most alike": [title for title in filled if title not in _ANSWERS], **answers}
 
 
-def overview(evaluation: Measurements) -> list[list[str]]:
+def overview(evaluation: Evaluation) -> list[list[str]]:
     """Rank-1 by method and condition, under a row of titles. Empty if there is only one condition."""
     if len(evaluation.conditions) == 1:
         return []
@@ -115,53 +50,45 @@ def overview(evaluation: Measurements) -> list[list[str]]:
     ]
 
 
-def verdict(rows: list[Row]) -> str | None:
+def verdict(rows: list[Row]) -> str:
     """Say over which of one condition's other methods the best one's lead is significant."""
-    leads = [row.lead for row in rows if row.lead]
-    if not leads:
-        return None
-    best, beaten = best_row(rows).result.label, [lead.other for lead in leads if lead.significant]
-    level = [lead.other for lead in leads if lead.lead == 0]
-    opening = f"{best} has the {'joint ' if level else ''}highest rank-1."
+    if len(rows) == 1:
+        return ""
+    beaten = [row.result.label for row in rows if row.significant]
+    joint = "joint " if any(row.lead == 0 for row in rows) else ""
+    opening = f"{best_row(rows).result.label} has the {joint}highest rank-1."
     if not beaten:
         return f"{opening} It has no significant lead over any other method."
-    if len(beaten) == len(leads):
+    if len(beaten) == len(rows) - 1:
         return f"{opening} Its lead over every other method is significant."
     return f"{opening} Its lead is significant only over {', '.join(beaten)}."
 
 
-def notes(evaluation: Measurements) -> list[str]:
+def notes(evaluation: Evaluation) -> Iterator[str]:
     """What a reader needs to know about the tables."""
-    rate = evaluation.false_match_rate
-    figures = [each for result in evaluation.methods for each in result.conditions]
+    rate, methods = evaluation.false_match_rate, evaluation.methods
+    figures = [each for result in methods for each in result.conditions]
     named = any(each.named for each in figures)
-    lines = [
+    missed = (
         f"Missed sets its strictness with hindsight, to name at most {100 * rate:g}% of strangers' walks."
-        + " Named has the same aim, and sets it beforehand." * named
-    ]
+    )
+    yield missed + " Named has the same aim, and sets it beforehand." * named
     if any(each.strangers * rate < 1 for each in figures):
-        lines.append(
-            "There are too few strangers for Missed, so each walk stands in against the other people."
-        )
+        yield "There are too few strangers for Missed, so each walk stands in against the other people."
     if named and not any(each.strangers_named for each in figures):
-        lines.append("Everyone who was tested is enrolled, so Strangers named is not measured.")
+        yield "Everyone who was tested is enrolled, so Strangers named is not measured."
     if any(each.no_walk for each in figures):
-        lines.append("A tested clip without a usable walk counts as a miss.")
-    if any(row.lead for rows in evaluation.conditions.values() for row in rows):
-        lines.append("p is from a paired test over people. Adjusted p allows for the number of methods.")
-    if any(
-        times > 1 for times in Counter(each.method for each in evaluation.methods if each.parameters).values()
-    ):
-        lines.append("The best of several settings looks better here than it will on new clips.")
+        yield "A tested clip without a usable walk counts as a miss."
+    if len(evaluation.overview) > 1:
+        yield "p is from a paired test over people. Adjusted p allows for the number of methods."
+    if max(Counter(each.method for each in methods if each.parameters).values(), default=0) > 1:
+        yield "The best of several settings looks better here than it will on new clips."
     if evaluation.shares_recordings:
-        lines.append(
-            "Some tested walks come from a recording that is also enrolled, which makes them easier."
-        )
-    if trained := [result.label for result in evaluation.methods if result.trained]:
-        lines.append(f"{', '.join(trained)} learnt from {evaluation.training_people} other people.")
+        yield "Some tested walks come from a recording that is also enrolled, which makes them easier."
+    if trained := [result.label for result in methods if result.trained]:
+        yield f"{', '.join(trained)} learnt from {evaluation.training_people} other people."
     if evaluation.unchecked:
-        lines.append(f"Sequences that are scored although no walk was found in them: {evaluation.unchecked}.")
-    return lines
+        yield f"Sequences that are scored although no walk was found in them: {evaluation.unchecked}."
 
 
 def percent(share: float | None, *, sign: str = "%") -> str:
@@ -177,8 +104,8 @@ def _counted(rate: Rate | None) -> str:
     return "-" if rate is None else f"{percent(rate.share)} ({rate.hits}/{rate.total})"
 
 
-def _p_value(p: float) -> str:
-    return "<0.001" if p < 0.001 else f"{p:.3f}"
+def _p_value(p: float | None) -> str:
+    return "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def _duration(seconds: float | None) -> str:

@@ -1,22 +1,18 @@
 """A method is a template and a recognizer: `auto`, `TEMPLATE+RECOGNIZER`, or the user's own objects."""
 
-from __future__ import annotations
-
 import difflib
 import inspect
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
-from gaitpipe.errors import GaitpipeError
-from gaitpipe.methods import registry
-from gaitpipe.methods.parameters import Parts, assign, with_parameters
-from gaitpipe.methods.registry import Description, Part
-from gaitpipe.models.recognizer import Array, NotMatricesError, Recognizer, TooLittleDataError
-
-if TYPE_CHECKING:
-    from gaitpipe.stages.templates.template import Template
+from ..errors import GaitpipeError
+from ..models.recognizer import Array, NotMatricesError, Recognizer, TooLittleDataError
+from ..stages.templates.template import Template
+from .own import OwnTemplate
+from .parameters import Parts, assign, with_parameters
+from .registry import AUTO_PARTS, Part, named
 
 AUTO = "auto"
 
@@ -55,29 +51,30 @@ class Method:
         recognizer: Recognizer = self.recognizer.make(dict(self.recognizer_options))
         if hasattr(recognizer, "similarity"):
             return recognizer
-        from gaitpipe.models.classifier import Classifier
+        from ..models.classifier import Classifier
 
         return Classifier(recognizer)
 
-    def check_size(self, walks: int) -> None:
-        """Refuse a gallery of so many `walks` if the recognizer would take too much time or memory."""
-        self._check_count(walks, "walks")
+    def check_size(self, count: int, unit: str = "walks") -> None:
+        """Refuse a gallery of this size if the recognizer would take too much time or memory."""
+        if (limit := self.recognizer.max_walks) and count > limit:
+            message = f"{self.name} serves at most {limit:,} {unit}, and the gallery has {count:,}."
+            raise GaitpipeError(f"{message} Use {AUTO} or {self._fallback}.", "gallery_too_large")
 
     def fit(self, samples: Array, labels: Array) -> Recognizer:
         """Return a new recognizer fitted on the template's `samples` and their (n,) `labels`."""
-        self._check_count(len(samples), "samples")
+        self.check_size(len(samples), "samples")
         try:
             recognizer = self.new_recognizer()
             recognizer.fit(samples, labels)
         except TooLittleDataError as error:
-            raise GaitpipeError(
-                f"The gallery is too small for {self.name}: {error}. Enrol more, or use {self._fallback}.",
-                "gallery_too_small",
-            ) from error
+            message = (
+                f"The gallery is too small for {self.name}: {error}. Enrol more, or use {self._fallback}."
+            )
+            raise GaitpipeError(message, "gallery_too_small") from error
         except NotMatricesError as error:
-            raise GaitpipeError(
-                f"{self.name} doesn't fit: {error}. Use {self._fallback}.", "needs_matrices"
-            ) from error
+            message = f"{self.name} doesn't fit: {error}. Use {self._fallback}."
+            raise GaitpipeError(message, "needs_matrices") from error
         except (ArithmeticError, TypeError, ValueError) as error:
             raise GaitpipeError(f"{self.name} can't be fitted: {error}", "fit_failed") from error
         return recognizer
@@ -86,15 +83,6 @@ class Method:
     def _fallback(self) -> str:
         """A method that works on any gallery."""
         return "gei+nn" if self.name == AUTO else f"{self.name.partition('+')[0]}+nn"
-
-    def _check_count(self, count: int, unit: str) -> None:
-        limit = self.recognizer.max_walks
-        if limit is not None and count > limit:
-            raise GaitpipeError(
-                f"{self.name} serves at most {limit:,} {unit}, and the gallery has {count:,}. "
-                f"Use {AUTO} or {self._fallback}.",
-                "gallery_too_large",
-            )
 
 
 AnyMethod: TypeAlias = Method | Half | tuple[Half | Part, Half]
@@ -110,10 +98,10 @@ def resolve_method(name: AnyMethod = AUTO, parameters: Mapping[str, object] | No
     if isinstance(name, Method):
         return _method(name.name, name.parts, {**name.parameters, **parameters}) if parameters else name
     if name == AUTO:
-        parts: Parts = {"template": registry.AUTO_TEMPLATE, "recognizer": registry.AUTO_RECOGNIZER}
-        return _method(AUTO, parts, parameters or {})
-    template, recognizer = map(part_of, _halves(name), ("template", "recognizer"))
-    recognizer.check_available()
+        return _method(AUTO, AUTO_PARTS, parameters or {})
+    template, recognizer = map(_part, _halves(name), ("template", "recognizer"))
+    if recognizer.missing:
+        recognizer.load()  # It fails, and says why.
     title = f"{template.name}+{recognizer.name}"
     if template.gives_vectors and recognizer.needs_matrices:
         raise GaitpipeError(
@@ -126,20 +114,12 @@ def resolve_method(name: AnyMethod = AUTO, parameters: Mapping[str, object] | No
 
 def resolve_template(name: Half, parameters: Mapping[str, object] | None = None) -> tuple[Template, str]:
     """Return a template, and a label with its parameters. `auto` is the default method's."""
-    part = part_of(name, "template")
+    part = _part(name, "template")
     values, arguments = assign(parameters or {}, {"template": part}, part.name)
     return _configured(part, arguments["template"]), with_parameters(part.name, values)
 
 
-def list_templates() -> list[Description]:
-    return [registry.describe(part) for part in registry.templates().values()]
-
-
-def list_recognizers() -> list[Description]:
-    return [registry.describe(part) for part in registry.recognizers().values()]
-
-
-def part_of(given: Half | Part, role: str) -> Part:
+def _part(given: Half | Part, role: str) -> Part:
     """Return the `template` or `recognizer` that is meant."""
     if isinstance(given, Part):
         return given
@@ -160,8 +140,7 @@ def part_of(given: Half | Part, role: str) -> Part:
 
 
 def _named(name: str, role: str) -> Part:
-    parts = registry.templates() if role == "template" else registry.recognizers()
-    parts[AUTO] = registry.AUTO_TEMPLATE if role == "template" else registry.AUTO_RECOGNIZER
+    parts = named(role) | {AUTO: AUTO_PARTS[role]}
     if name.endswith(".py"):
         raise GaitpipeError(f"Say which {role} of {name} is meant, as in {name}:Name.", "no_such_method")
     if name not in parts:
@@ -177,8 +156,8 @@ def _halves(method: Half | tuple[Half | Part, Half]) -> tuple[Half | Part, Half]
         if found := _HALVES.fullmatch(method):
             return found[1], found[2]
         if not re.fullmatch(_ADDRESS, method):
-            template = method if method in registry.templates() else "gei"
-            example = f"{template}+{method if method in registry.recognizers() else 'nn'}"
+            template = method if method in named("template") else "gei"
+            example = f"{template}+{method if method in named('recognizer') else 'nn'}"
             raise GaitpipeError(
                 f"{method!r} is not a method. Use {AUTO} or TEMPLATE+RECOGNIZER, such as {example} "
                 "or mine.py:Name+nn.",
@@ -200,8 +179,4 @@ def _configured(part: Part, arguments: Mapping[str, object]) -> Template:
         template: Template = part.make(arguments)
     except Exception as error:  # Another package's template can raise anything.
         raise GaitpipeError(f"The template {part.name} can't be made: {error}", "bad_parameter") from error
-    if part.is_built_in:
-        return template
-    from gaitpipe.methods.own import OwnTemplate
-
-    return OwnTemplate(part.name, template)
+    return template if part.is_built_in else OwnTemplate(part.name, template)

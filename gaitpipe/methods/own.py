@@ -11,9 +11,9 @@ from typing import Any, get_args
 
 import numpy as np
 
-from gaitpipe.errors import GaitpipeError
-from gaitpipe.models.recognizer import Array
-from gaitpipe.stages.walk import Heading, Walk
+from ..errors import GaitpipeError
+from ..models.recognizer import Array
+from ..stages.walk import Heading, Walk
 
 
 def load_file(path: Path) -> ModuleType:

@@ -2,70 +2,48 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
-from gaitpipe.errors import GaitpipeError
-from gaitpipe.methods.registry import Part
+from ..errors import GaitpipeError
+from .registry import Part
 
 Parts = Mapping[str, Part]
 """By role: `template` or `recognizer`."""
 
 
-@dataclass(frozen=True)
-class Parameter:
-    role: str
-    name: str
-    default: object
-
-    @property
-    def full_key(self) -> str:
-        return f"{self.role}.{self.name}"
-
-    def answers_to(self, key: str) -> bool:
-        return key in (self.name, self.full_key)
-
-    def read(self, value: object) -> object:
-        """Return `value`, which may be text, as the kind of value that the default is."""
-        typed = _typed(value, self.default)
-        if isinstance(self.default, bool) and typed not in (False, True):
-            raise GaitpipeError(f"{self.name} must be true or false, not {value!r}.", "bad_parameter")
-        return typed
-
-
-def parameters_of(parts: Parts) -> list[Parameter]:
-    return [Parameter(role, *each) for role, part in parts.items() for each in part.defaults().items()]
-
-
-def find_parameter(key: str, parts: Parts, owner: str) -> Parameter:
-    """Return the one parameter that `key` means in the method or template called `owner`."""
-    known = parameters_of(parts)
-    match [each for each in known if each.answers_to(key)]:
-        case [parameter]:
-            return parameter
-        case []:
-            keys = ", ".join(each.full_key for each in known) or "none"
-            raise GaitpipeError(f"{owner} has no parameter {key!r}. It has {keys}.", "bad_parameter")
-        case several:
-            keys = " or ".join(each.full_key for each in several)
-            raise GaitpipeError(f"{key!r} is ambiguous in {owner}. Use {keys}.", "bad_parameter")
+def meanings(key: str | None, parts: Parts) -> dict[str, object]:
+    """Return the defaults of the parameters that `key` may mean, or of all, by keys such as `template.k`."""
+    return {
+        f"{role}.{name}": default
+        for role, part in parts.items()
+        for name, default in part.defaults().items()
+        if key in (None, name, f"{role}.{name}")
+    }
 
 
 def assign(
     parameters: Mapping[str, object], parts: Parts, owner: str
 ) -> tuple[dict[str, object], dict[str, dict[str, object]]]:
-    """Read `parameters`. Return their values by the keys given, and as the arguments of each role."""
+    """Read `owner`'s parameters. Return their values by the keys given, and as the arguments of each role."""
     values: dict[str, object] = {}
     arguments: dict[str, dict[str, object]] = {role: {} for role in parts}
     for key, value in parameters.items():
-        parameter = find_parameter(key, parts, owner)
-        if parameter.name in arguments[parameter.role]:
+        if not (meant := meanings(key, parts)):
+            keys = ", ".join(meanings(None, parts)) or "none"
+            raise GaitpipeError(f"{owner} has no parameter {key!r}. It has {keys}.", "bad_parameter")
+        if len(meant) > 1:
             raise GaitpipeError(
-                f"{parameter.name} and {parameter.full_key} are the same parameter. Use one of them.",
-                "bad_parameter",
+                f"{key!r} is ambiguous in {owner}. Use {' or '.join(meant)}.", "bad_parameter"
             )
-        values[key] = arguments[parameter.role][parameter.name] = parameter.read(value)
+        full_key, default = meant.popitem()
+        role, _, name = full_key.partition(".")
+        if name in arguments[role]:
+            message = f"{name} and {full_key} are the same parameter. Use one of them."
+            raise GaitpipeError(message, "bad_parameter")
+        values[key] = arguments[role][name] = _typed(value, default)
+        if isinstance(default, bool) and values[key] not in (False, True):
+            raise GaitpipeError(f"{name} must be true or false, not {value!r}.", "bad_parameter")
     return values, arguments
 
 

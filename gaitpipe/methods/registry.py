@@ -11,7 +11,8 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from gaitpipe.errors import GaitpipeError
+from ..errors import GaitpipeError
+from .own import load_file
 
 
 @dataclass(frozen=True)
@@ -28,30 +29,28 @@ class Part:
     missing: str | None = None
     """Why it can't be used on this Python, if it can't."""
 
-    def check_available(self) -> None:
-        if self.missing:
-            raise GaitpipeError(f"{self.name} is not available: {self.missing}", "method_unavailable")
-
     @property
     def is_built_in(self) -> bool:
         return isinstance(self.target, str) and self.target.startswith("gaitpipe.")
 
+    @property
+    def summary(self) -> str:
+        return (inspect.getdoc(self.load()) or "").partition("\n")[0]
+
     def load(self) -> Any:
-        self.check_available()
+        if self.missing:
+            raise GaitpipeError(f"{self.name} is not available: {self.missing}", "method_unavailable")
         if not isinstance(self.target, str):
             return self.target
         place, _, attribute = self.target.rpartition(":")
         try:
-            if not place.endswith(".py"):
-                return pkgutil.resolve_name(self.target)
-            from gaitpipe.methods.own import load_file
-
-            return getattr(load_file(Path(place).expanduser()), attribute)
+            if place.endswith(".py"):
+                return getattr(load_file(Path(place).expanduser()), attribute)
+            return pkgutil.resolve_name(self.target)
         except Exception as error:  # Importing another package's code can raise anything.
             cause = f"it has no {attribute}" if getattr(error, "name", "") == attribute else error
-            raise GaitpipeError(
-                f"{self.name} can't be loaded from {place}: {cause}", "method_unavailable"
-            ) from error
+            message = f"{self.name} can't be loaded from {place}: {cause}"
+            raise GaitpipeError(message, "method_unavailable") from error
 
     def defaults(self) -> dict[str, object]:
         """Return each parameter's default value, or for an object, the value that it has."""
@@ -80,24 +79,16 @@ class Part:
         return copy.deepcopy(found) if hasattr(found, "fit") else found
 
 
-@dataclass(frozen=True)
-class Description:
-    """What a listing shows of a template or a recognizer."""
-
-    name: str
-    summary: str
-    parameters: dict[str, object]
-    """Names and defaults."""
-
-
 _NO_PGMPY = (
     "it needs pgmpy, which doesn't run on Python 3.15 or later. Use Python 3.14, or another recognizer."
     if sys.version_info >= (3, 15)
     else None
 )
 
-AUTO_TEMPLATE = Part("auto", "gaitpipe.stages.templates.signature:Signature")
-AUTO_RECOGNIZER = Part("auto", "gaitpipe.models.fusion:FusedMatcher")
+AUTO_PARTS = {
+    "template": Part("auto", "gaitpipe.stages.templates.signature:Signature"),
+    "recognizer": Part("auto", "gaitpipe.models.fusion:FusedMatcher"),
+}
 
 TEMPLATES = (
     Part("gei", "gaitpipe.stages.templates.gei:GaitEnergyImage"),
@@ -129,26 +120,10 @@ RECOGNIZERS = (
 )
 
 
-def templates() -> dict[str, Part]:
-    return _with_plugins(TEMPLATES, "gaitpipe.templates")
-
-
-def recognizers() -> dict[str, Part]:
-    return _with_plugins(RECOGNIZERS, "gaitpipe.recognizers")
-
-
-def describe(part: Part) -> Description:
-    """Describe `part`, or say why it can't be loaded, so that one broken plugin doesn't hide the rest."""
-    try:
-        summary = (inspect.getdoc(part.load()) or "").partition("\n")[0]
-        return Description(part.name, summary, part.defaults())
-    except GaitpipeError as error:
-        return Description(part.name, str(error), {})
-
-
-def _with_plugins(built_in: tuple[Part, ...], group: str) -> dict[str, Part]:
-    parts = {part.name: part for part in built_in}
-    for point in sorted(entry_points(group=group), key=lambda point: point.name):
+def named(role: str) -> dict[str, Part]:
+    """Return every `template` or `recognizer` by its name, those of other packages too."""
+    parts = {part.name: part for part in (TEMPLATES if role == "template" else RECOGNIZERS)}
+    for point in sorted(entry_points(group=f"gaitpipe.{role}s"), key=lambda point: point.name):
         # Installing a package must not change what a published method's name means.
         parts.setdefault(point.name, Part(point.name, f"{point.module}:{point.attr}"))
     return parts

@@ -1,97 +1,74 @@
 """Measure how well methods recognise the people in labelled clips."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
-from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from ..batch import Runner
 from ..errors import GaitpipeError
-from ..evaluation import Evaluation, Plan, tables
+from ..evaluation import Evaluation, Plan
 from ..evaluation.comparison import Bench
 from ..evaluation.entrants import entrants
+from ..evaluation.evaluation import write_csv
 from ..evaluation.sources import Sources
 from ..identification import DEFAULT_FALSE_MATCH_RATE
 from ..methods import AUTO
 from ..output.destinations import check_output_file, check_suffix
+from ..output.files import write_text
 from ..progress import Notice
 from .galleries import damage_notice
-
-
-@dataclass(frozen=True, kw_only=True)
-class Outputs:
-    """The files to write. Those with charts import Matplotlib only if they are asked for."""
-
-    report: Path | None = None
-    figures: Path | None = None
-    curves: Path | None = None
-    scores: Path | None = None
-
-    def check(self) -> None:
-        for path, suffixes in (
-            (self.report, (".html", ".htm")),
-            (self.curves, (".csv",)),
-            (self.scores, (".csv",)),
-        ):
-            if path is not None:
-                check_suffix(path, suffixes)
-                check_output_file(path)
-        if self.curves and self.curves == self.scores:
-            raise GaitpipeError(
-                f"{self.curves} can't hold both curves and scores. Name two files.", "same_output"
-            )
-        if self.figures:
-            from ..evaluation.paper import check_figures_folder
-
-            check_figures_folder(self.figures)
-
-    def write(self, evaluation: Evaluation) -> None:
-        if self.curves:
-            tables.write_records(self.curves, tables.curve_records(evaluation))
-        if self.scores:
-            tables.write_records(self.scores, tables.score_records(evaluation))
-        if self.figures:
-            evaluation.save_figures(self.figures)
-        if self.report:
-            from ..evaluation.report import write_report
-
-            write_report(self.report, evaluation)
 
 
 def evaluate(
     plan: Plan,
     runner: Runner,
-    *,
     methods: object = AUTO,
     parameters: Mapping[str, object] | None = None,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
-    outputs: Outputs | None = None,
+    report: Path | None = None,
+    figures: Path | None = None,
+    curves: Path | None = None,
+    scores: Path | None = None,
 ) -> Iterator[Evaluation | Notice]:
     """Yield a warning for each clip and method that failed, then the evaluation.
 
     The options are those of `gaitpipe.evaluate`. Mistakes in them are found before any clip is read.
     """
     if not 0 < false_match_rate < 1:
-        raise GaitpipeError(
-            f"The false match rate must be between 0 and 1, not {false_match_rate}.", "bad_false_match_rate"
-        )
-    outputs = outputs or Outputs()
-    outputs.check()
-    with ExitStack() as stack:
-        sources = Sources(runner, stack, plan.name_from)
+        message = f"The false match rate must be between 0 and 1, not {false_match_rate}."
+        raise GaitpipeError(message, "bad_false_match_rate")
+    for path, suffixes in ((report, (".html", ".htm")), (curves, (".csv",)), (scores, (".csv",))):
+        if path:
+            check_suffix(path, suffixes)
+            check_output_file(path)
+    if curves and curves == scores:
+        raise GaitpipeError(f"{curves} can't hold both curves and scores. Name two files.", "same_output")
+    if figures or report:
+        from ..evaluation import documents  # It imports Matplotlib.
+    if figures:
+        documents.check_figures_folder(figures)
+
+    with Sources(runner, plan.name_from) as sources:
         protocol = plan.applied(sources)
-        chosen = entrants(methods, parameters, sources.results)
+        chosen = entrants(methods, parameters or {}, sources.results)
         yield from sources.warnings
-        bench = Bench(protocol, sources, chosen, runner, stack, short=plan.short)
-        evaluation = bench.compare(false_match_rate, every_score=bool(outputs.scores))
+        bench = Bench(protocol, sources, chosen, plan.short)
+        evaluation = bench.compare(false_match_rate, every_score=bool(scores))
 
     yield from (each for each in evaluation.warnings if each not in sources.warnings)
     for source, damage in evaluation.damage.items():
         yield from damage_notice(source, damage)
-    for source, reason in evaluation.failures.items():
-        yield reason.about(source)
+    yield from (reason.about(source) for source, reason in evaluation.failures.items())
     for result in evaluation.methods:
         if result.error:
             yield Notice(result.error.code, f"{result.label} is left out. {result.error}")
-    outputs.write(evaluation)
+
+    for path, records in ((curves, evaluation.curve_records()), (scores, evaluation.score_records())):
+        if path:
+            first = next(records)
+            write_csv(path, first, (record.values() for record in chain([first], records)))
+    if figures:
+        evaluation.save_figures(figures)
+    if report:
+        write_text(report, documents.page("evaluation.html", evaluation))
     yield evaluation

@@ -1,7 +1,6 @@
 """Turn clips into a table of features."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,22 +8,22 @@ import numpy as np
 from ..batch import Inputs, Runner
 from ..enrolment.labels import label_clips
 from ..errors import GaitpipeError
+from ..evaluation.evaluation import provenance
 from ..evaluation.extraction import Extraction
-from ..evaluation.features import Features, check_features_file, facts_of, feature_names
+from ..evaluation.features import FACTS, Features, check_features_file
 from ..evaluation.protocol import NamedClip
 from ..evaluation.scoring import joined
 from ..inputs import Clip
 from ..methods import resolve_template
 from ..methods.method import Half
-from ..models.recognizer import Array
 from ..progress import Notice
+from ..stages.templates.template import Template
 from .galleries import damage_notice
 
 
 def features(
     inputs: Inputs,
     runner: Runner,
-    *,
     template: Half,
     parameters: Mapping[str, object] | None = None,
     name: str | None = None,
@@ -50,40 +49,38 @@ def features(
     yield from (reason.about(clip.path) for clip, reason in failures.items())
     yield from extraction.join_copies(NamedClip(clip, person) for clip, person in people.items() if person)
 
-    rows: list[tuple[Clip, Array, dict[str, object]]] = []
-    recordings: dict[str, int] = {}
-    for clip in runner.progress(
-        [each for each in clips if each not in failures], label, len(clips) - len(failures)
-    ):
+    rows: list[tuple[object, ...]] = []
+    samples, recordings = [], dict[str, int]()
+    usable = [clip for clip in clips if clip not in failures]
+    for clip in runner.progress(usable, label, len(usable)):
         recording = recordings.setdefault(extraction.contents[clip].digest, len(recordings) + 1)
+        extras = (clip.relative.as_posix(), clip in extraction.accompanied)
         for walk in extraction.walks(clip):
-            facts = partial(facts_of, walk, person=people[clip], recording=recording, template=label)
-            rows += ((clip, each, facts(sample=n)) for n, each in enumerate(make_samples(walk), start=1))
+            cadence = walk.cadence if walk.real_time else np.nan
+            facts = (people[clip], walk.source, recording, walk.start, walk.end, walk.heading, cadence)
+            samples.append(make_samples(walk))
+            rows += ((*facts, walk.quality, label, n + 1, *extras) for n in range(len(samples[-1])))
     if not rows:
         raise GaitpipeError("No clip has a usable walk, so there are no features.", "no_walk")
 
-    owners, samples, columns = zip(*rows, strict=True)
-    found = Features(
-        template=label,
-        X=joined([sample[None] for sample in samples]),
-        feature_names=feature_names(make_samples, samples[0].shape),
-        facts={key: np.array([each[key] for each in columns]) for key in columns[0]},
-        failures={str(clip.path): reason for clip, reason in failures.items()},
-        extras={
-            "path": np.array([clip.relative.as_posix() for clip in owners]),
-            "accompanied": np.array([clip in extraction.accompanied for clip in owners]),
-            "failures": np.array(
-                [
-                    (clip.relative.as_posix(), people[clip], why.code, why.message)
-                    for clip, why in failures.items()
-                ],
-                str,
-            ),
-        },
+    X, columns = (
+        joined(samples),
+        dict(zip((*FACTS, "path", "accompanied"), zip(*rows, strict=True), strict=True)),
     )
+    lost = [(clip.relative.as_posix(), people[clip], why.code, why.message) for clip, why in failures.items()]
+    others = {"y": columns["person"], "feature_names": _names(make_samples, X.shape[1:]), **provenance()}
+    arrays = {key: np.array(values) for key, values in (columns | others).items()}
+    arrays |= {"X": X, "failures": np.array(lost, str)}
+    found = Features(arrays, {str(clip.path): reason for clip, reason in failures.items()})
     if out is not None:
         found.save(out)
     yield found
+
+
+def _names(template: Template, shape: tuple[int, ...]) -> list[str]:
+    """The template's own names for its numbers, or else each one's place: `f7`, or `f0_7` in a matrix."""
+    own = getattr(getattr(template, "function", template), "feature_names", None)
+    return own() if own else ["f" + "_".join(map(str, place)) for place in np.ndindex(shape)]
 
 
 def _people(clips: Sequence[Clip], name: str | None, name_from: str | None) -> list[str]:

@@ -1,6 +1,6 @@
 """What every template provides."""
 
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 from ..arrays import Floats
 from ..walk import Walk
@@ -11,13 +11,4 @@ class Template(Protocol):
 
     def __call__(self, walk: Walk) -> Floats:
         """Return one or more samples of `walk`: (samples, features) or (samples, rows, columns), float32."""
-        ...
-
-
-@runtime_checkable
-class NamesFeatures(Protocol):
-    """A template whose numbers each mean something, and so have names in a table of features."""
-
-    def feature_names(self) -> list[str]:
-        """Return a name for each number of a flattened sample."""
         ...

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from gaitpipe.errors import GaitpipeError
-from gaitpipe.methods import comparison_methods, list_recognizers, list_templates, resolve_method
+from gaitpipe.methods import comparison_methods, resolve_method
+from gaitpipe.methods.registry import named
 from gaitpipe.stages.walk import Walk
 from tests.gaitpipe.platforms import needs_pgmpy
 
@@ -37,6 +38,10 @@ def best_match(method, walk):
     samples = [method.template(walk_of(width, seed)) for seed, width in enumerate([12, 13, 24, 25])]
     labels = np.repeat([0, 0, 1, 1], [len(each) for each in samples])
     return method.fit(np.concatenate(samples), labels).similarity(method.template(walk)).mean(axis=0).argmax()
+
+
+def listed(cli):
+    return {each["name"]: each for each in cli("methods", "--json").records if each["kind"] != "method"}
 
 
 @pytest.fixture
@@ -79,16 +84,16 @@ def test_without_pgmpy_bayes_says_why_it_is_missing():
 @needs_pgmpy
 def test_the_comparison_covers_every_template_and_recognizer():
     pairs = [name.split("+") for name in comparison_methods() if name != "auto"]
-    assert {template for template, _ in pairs} == {each.name for each in list_templates()}
-    assert {recognizer for _, recognizer in pairs} == {each.name for each in list_recognizers()}
+    assert {template for template, _ in pairs} == set(named("template"))
+    assert {recognizer for _, recognizer in pairs} == set(named("recognizer"))
 
 
-def test_every_part_is_described_and_in_the_manual():
-    manual = MANUAL.read_text(encoding="utf-8")
-    for each in [*list_templates(), *list_recognizers()]:
-        assert each.summary.endswith(".")
-        assert f"| `{each.name}` |" in manual
-    assert {each.name: each.parameters for each in list_templates()}["fourier"] == {"k": 5}
+def test_every_part_is_described_and_in_the_manual(cli):
+    manual, parts = MANUAL.read_text(encoding="utf-8"), listed(cli)
+    for name, each in parts.items():
+        assert each["summary"].endswith(".")
+        assert f"| `{name}` |" in manual
+    assert parts["fourier"]["parameters"] == {"k": "5"}
 
 
 def test_resolving_the_default_imports_no_heavy_library():
@@ -183,25 +188,24 @@ class NearestMean(BaseRecognizer):
 """
 
 
-def test_a_plugin_is_listed_and_works(install):
+def test_a_plugin_is_listed_and_works(install, cli):
     points = {"templates": {"widths": "widths:Widths"}, "recognizers": {"mean": "widths:NearestMean"}}
     install("widths", PLUGIN, {f"gaitpipe.{group}": each for group, each in points.items()})
 
-    listed = {each.name: each for each in [*list_templates(), *list_recognizers()]}
-    assert listed["widths"].parameters == {"bands": 16}
-    assert listed["mean"].summary == "The distance to each person's mean sample."
+    assert listed(cli)["widths"]["parameters"] == {"bands": "16"}
+    assert listed(cli)["mean"]["summary"] == "The distance to each person's mean sample."
     method = resolve_method("widths+mean", {"bands": "4"})
     assert method.template(walk_of(12, seed=9)).shape == (1, 4)
     assert [best_match(method, walk_of(width, seed=9)) for width in (12, 24)] == [0, 1]
 
 
-def test_a_broken_plugin_neither_hides_nor_replaces_the_rest(install):
+def test_a_broken_plugin_neither_hides_nor_replaces_the_rest(install, cli):
     install(
         "broken",
         "raise RuntimeError('no licence')",
         {"gaitpipe.templates": {"bad": "broken:X", "gei": "broken:X"}},
     )
-    summaries = {each.name: each.summary for each in list_templates()}
+    summaries = {name: each["summary"] for name, each in listed(cli).items()}
     assert "no licence" in summaries["bad"]
     assert "mean silhouette" in summaries["gei"]
     with pytest.raises(GaitpipeError, match="no licence"):

@@ -30,8 +30,8 @@ def test_reading_the_tables_equals_exact_inference(recognizer):
     from pgmpy.inference import VariableElimination
 
     probes = np.random.default_rng(2).normal(0, 2, (3, 2, 36))
-    posteriors = recognizer.log_posteriors(probes)
-    for region, states in recognizer.evidence(probes).items():
+    posteriors = recognizer._log_posteriors(probes.reshape(len(probes), -1))
+    for region, states in recognizer._evidence(probes.reshape(len(probes), -1)).items():
         inference = VariableElimination(recognizer.networks_[region])
         for row, posterior in enumerate(posteriors[region]):
             exact = inference.query(["E"], {name: column[row] for name, column in states.items()})
@@ -49,6 +49,6 @@ def test_regions_vote_on_their_own_features_and_the_majority_wins(recognizer):
 def test_equal_votes_are_ranked_by_the_summed_log_posterior(recognizer):
     probes = np.random.default_rng(3).normal(size=(30, 2, 36))
     votes, fractions = np.divmod(recognizer.similarity(probes), 1)
-    summed = sum(recognizer.log_posteriors(probes).values())
+    summed = sum(recognizer._log_posteriors(probes.reshape(len(probes), -1)).values())
     assert (votes.sum(axis=1) == 7).all()
     np.testing.assert_array_equal(fractions.argsort(axis=1), summed.argsort(axis=1))

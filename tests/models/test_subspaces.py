@@ -6,8 +6,7 @@ from scipy.spatial.distance import cdist, pdist
 
 from gaitpipe.models import kernel_matrix
 from gaitpipe.models.eigen import graph_scatter
-from gaitpipe.models.kernel import KLDA, KPCA
-from gaitpipe.models.kernel_function import Kernel
+from gaitpipe.models.kernel import KLDA, KPCA, Kernel
 from gaitpipe.models.kernel_matrix import KLDA2D, KPCA2D
 from gaitpipe.models.linear import LDA, PCA
 from gaitpipe.models.local import KLFDA, LFDA, LPP, local_fisher_weights

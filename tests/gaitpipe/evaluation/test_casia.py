@@ -1,4 +1,3 @@
-from contextlib import ExitStack
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -11,7 +10,6 @@ import gaitpipe
 from gaitpipe.batch import Runner
 from gaitpipe.evaluation import Plan
 from gaitpipe.evaluation.protocol import Content
-from gaitpipe.evaluation.report import write_report
 from gaitpipe.evaluation.sources import Sources
 from gaitpipe.simulator import Camera, Outfit, Person, Walker
 from gaitpipe.simulator.drawing import fill
@@ -50,7 +48,7 @@ def test_cross_view_on_a_simulated_tree(cli):
         save_walk(walk, Path(f"b/{subject:03d}/{take}/{view}/walk-1.npz"))
     write_clips(Path("b"), {"074/nm-01/090/unread.mp4": "", "075/nm-06/036/broken.mp4": ""})
 
-    evaluation = gaitpipe.evaluate("b", protocol="casia-b-cross-view", methods="gei+nn")
+    evaluation = gaitpipe.evaluate("b", protocol="casia-b-cross-view", methods="gei+nn", report="report.html")
     normal, bag, coat = evaluation.methods[0].conditions
     assert evaluation.people == ["075", "124"]
     assert [(each.rank1.total, each.no_walk) for each in (normal, bag, coat)] == [
@@ -67,7 +65,6 @@ def test_cross_view_on_a_simulated_tree(cli):
     assert normal.views.mean < np.diag(table).mean()
     assert bag.views.mean == pytest.approx(bag.rank1.share)
 
-    write_report("report.html", evaluation)
     assert Path("report.html").read_text(encoding="utf-8").count("--share:") == 3 * 11 * 11
     for person, take in product(("075", "124"), ("bg-01", "cl-01")):
         Path("b", person, take).rename(Path("b", person, f".{take}"))
@@ -136,6 +133,6 @@ def test_which_clips_each_protocol_takes(protocol, clips, expected):
         return {each.condition: takes(p for p in probes if p.condition == each.condition) for each in probes}
 
     tree = write_clips(Path("tree"), {f"{clip}.avi": "" for clip in clips})
-    found = Plan(folder=tree, protocol=protocol).applied(Sources(Runner(), ExitStack(), None))
-    splits = found.splits({clip: Content(str(clip.path)) for clip in found.clips})
+    found = Plan(folder=tree, protocol=protocol).applied(Sources(Runner()))
+    splits = found.splits({clip: Content(str(clip.path)) for clip in found.named})
     assert [(takes(split.gallery), by_condition(split.probes)) for split in splits] == expected

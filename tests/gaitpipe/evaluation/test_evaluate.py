@@ -14,7 +14,7 @@ from gaitpipe.batch import Runner
 from gaitpipe.batch.reading import read_clip
 from gaitpipe.evaluation import Plan
 from gaitpipe.evaluation.figures import Search, summarise
-from gaitpipe.evaluation.protocol import Probe, Split
+from gaitpipe.evaluation.protocol import NamedClip, Split
 from gaitpipe.inputs import Clip
 from gaitpipe.methods import comparison_methods
 from gaitpipe.models.nearest import NearestNeighbour
@@ -137,11 +137,11 @@ def test_one_person_has_no_error_rates(cli):
 
 def test_probes_stand_in_for_strangers_only_while_those_are_too_few():
     def search(name, *scores):
-        probe = Probe(Clip(Path(name), Path(name)), name)
-        return Search.of(probe, Split([], []), {"a": 0, "b": 1}.get(name), np.array(scores), 2)
+        probe = NamedClip(Clip(Path(name), Path(name)), name)
+        return Search(probe, Split([], [], expected=frozenset("ab")), {"a": 0, "b": 1}, np.array(scores))
 
     searches = [search("a", 0.9, 0.8), search("b", 0.1, 0.5), search("x", 0.2, 0.3), search("x", 0.3, 0.1)]
-    missed = [summarise(searches, ["a", "b"], false_match_rate=rate)[0].miss_rate for rate in (0.5, 0.1)]
+    missed = [summarise(searches, 2, false_match_rate=rate)[0].miss_rate for rate in (0.5, 0.1)]
     assert missed == [0, 0.5]
 
 

@@ -13,9 +13,9 @@ from scipy import stats
 
 import gaitpipe
 from gaitpipe.evaluation import Evaluation, MethodResult, charts, metrics, wording
+from gaitpipe.evaluation.charts import Plate, plates
 from gaitpipe.evaluation.figures import Search, summarise
-from gaitpipe.evaluation.plates import plates
-from gaitpipe.evaluation.protocol import Probe, Split
+from gaitpipe.evaluation.protocol import NamedClip, Split
 from gaitpipe.inputs import Clip
 from gaitpipe.methods.parameters import with_parameters
 from gaitpipe.stages.network import weights_digest
@@ -28,17 +28,17 @@ PEOPLE = [f"p{number:02d}" for number in range(12)]
 def made_up(method, wrong=0, *, each=1, conditions=("all",), **parameters):
     """A method that ranks `each` probe of everyone first, except those of the first `wrong` people."""
     searches = [
-        Search.of(
-            Probe(Clip(Path(f"{name}/{take}"), Path(name)), name, condition=condition),
-            *(Split([], []), number),
+        Search(
+            NamedClip(Clip(Path(f"{name}/{take}"), Path(name)), name, condition=condition),
+            Split([], [], expected=frozenset(PEOPLE)),
+            {name: number for number, name in enumerate(PEOPLE)},
             np.eye(len(PEOPLE))[number] * (-1 if number < wrong else 1),
-            len(PEOPLE),
         )
         for condition in conditions
         for number, name in enumerate(PEOPLE)
         for take in range(each)
     ]
-    figures = summarise(searches, PEOPLE, false_match_rate=0.01)
+    figures = summarise(searches, len(PEOPLE), false_match_rate=0.01)
     label = with_parameters(method, parameters)
     return MethodResult(
         method=method, label=label, parameters=parameters, conditions=figures, searches=searches
@@ -111,7 +111,7 @@ def test_text_stays_text_in_latex():
 
 def test_a_pdf_never_draws_a_name_as_empty_boxes():
     figure = charts.confusion_chart("王", np.eye(2, 3, dtype=int), ["王伟", "李娜"])
-    charts.rendered(lambda: figure, "pdf")
+    Plate("confusion", lambda: figure).rendered("pdf")
     texts = [figure.axes[0].xaxis.label, *figure.axes[0].get_yticklabels()]
     assert len({text.get_text() for text in texts}) == 3
     for text in texts:
@@ -121,9 +121,7 @@ def test_a_pdf_never_draws_a_name_as_empty_boxes():
 
 def test_many_methods_are_shared_among_charts_with_the_best_first():
     rows = evaluation_of(*(made_up(f"m{wrong}", wrong) for wrong in range(8, 0, -1))).conditions["all"]
-    drawn = [
-        text_of(charts.rendered(each.draw, "svg")) for each in plates(rows, PEOPLE) if each.kind == "cmc"
-    ]
+    drawn = [text_of(each.rendered("svg")) for each in plates(rows, PEOPLE) if each.kind == "cmc"]
     assert [words[-4:] for words in drawn] == [["m4", "m3", "m2", "m1"], ["m8", "m7", "m6", "m5"]]
 
 
@@ -138,7 +136,7 @@ def test_a_long_sweep_is_one_line_and_one_cmc_curve():
 
 
 def test_conditions_that_look_alike_get_files_of_their_own(monkeypatch):
-    monkeypatch.setattr(charts, "rendered", lambda *_: b"")
+    monkeypatch.setattr(Plate, "rendered", lambda *_: b"")
     written = evaluation_of(made_up("m", conditions=["../d3-*", "D3-?"])).save_figures("out")
     assert [path for path in written if path.match("cmc*.pdf")] == [
         Path("out/cmc-1-d3.pdf"),

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import gaitpipe
-from gaitpipe.evaluation.patterns import Chooser, Recording
+from gaitpipe.evaluation.patterns import Chooser
 from gaitpipe.evaluation.protocol import NamedClip
 from gaitpipe.inputs import Clip
 from gaitpipe.walkfile import save_walk
@@ -29,7 +29,7 @@ PATHS = ["p1/d1-1.mp4", "p1/d3-1.mp4", "p2/d1-2/walk-1.npz", "p2/indoors/d3-2", 
     ],
 )
 def test_what_a_pattern_matches(pattern, expected):
-    clips = [Recording(NamedClip(Clip(Path(path), Path(path)), path[:2])) for path in PATHS]
+    clips = [NamedClip(Clip(Path(path), Path(path)), path[:2]) for path in PATHS]
     assert [clips.index(each) for each in Chooser(clips, "here").clips([pattern])] == expected
 
 
