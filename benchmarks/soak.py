@@ -8,6 +8,7 @@ after one. `watch` is killed at random in the first half of the run, and its mem
 import argparse
 import io
 import random
+import select
 import socket
 import subprocess
 import sys
@@ -37,49 +38,37 @@ AHEAD = 12
 
 
 class Soak:
-    def __init__(self, programme: Programme, work: Path, *, each: int, seed: int) -> None:
-        self.programme, self.each, self.random = programme, each, random.Random(seed)
-        self.gallery, self.tree = work / "people.db", work / "recorder"
+    """Each camera's method plays its passes, and returns how many events each gave."""
+
+    def __init__(self, programme: Programme, work: Path, *, each: int) -> None:
+        self.programme, self.each, self.gallery, self.tree = programme, each, work / "people.db", work / "nvr"
         self.listeners = {name: socket.create_server(("127.0.0.1", 0)) for name in STREAMED}
         self.events: list[Sighting] = []
-        self.counts: Counter[str] = Counter()
-        self.tally: Counter[str] = Counter()
-        self.tree_lock, self.run_lock = threading.Lock(), threading.RLock()
-        self.at_kills: list[Counter[str]] = []
-        """How many events each camera had at each kill."""
+        self.kills, self.tree_lock = 0, threading.Lock()
         for name in RECORDED:
             self.record(name, 0, programme.quiet)
-        self.start()
 
-    def start(self) -> None:
-        streams = [
-            f"{name}=http://127.0.0.1:{each.getsockname()[1]}/" for name, each in self.listeners.items()
+    def start_watching(self) -> psutil.Popen:
+        urls = [f"{name}=http://127.0.0.1:{each.getsockname()[1]}/" for name, each in self.listeners.items()]
+        command = [
+            sys.executable,
+            "-m",
+            "gaitpipe",
+            "watch",
+            f"nvr={self.tree}",
+            *urls,
+            "--gallery",
+            self.gallery,
         ]
-        command = [sys.executable, "-m", "gaitpipe", "watch", f"nvr={self.tree}", *streams]
-        self.watcher = psutil.Popen(
-            [*command, "--gallery", self.gallery], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
+        return psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
-    def kill(self) -> None:
-        with self.run_lock:
-            self.watcher.kill()
-            self.watcher.wait()
-            self.follow_log()
-            self.at_kills.append(self.counts.copy())
-            self.start()
-
-    def follow_log(self) -> None:
-        with self.run_lock, Gallery.open(self.gallery) as gallery:
-            self.events += gallery.events(after=max((event.id for event in self.events), default=0))
-            self.counts = Counter(event.camera for event in self.events)
-
-    def logged(self, camera: str) -> int:
-        return self.counts[camera]
+    def logged(self, camera: str) -> list[float]:
+        return [(each.time - BEGINNING).total_seconds() for each in self.events if each.camera == camera]
 
     def wait_for(self, camera: str, count: int, *, kills: int | None = None) -> None:
         """Given the `kills` so far, stop waiting at the next."""
         seen, since = len(self.events), time.monotonic()
-        while self.logged(camera) < count and kills in (None, len(self.at_kills)):
+        while len(self.logged(camera)) < count and kills in (None, self.kills):
             if seen < (seen := len(self.events)):
                 since = time.monotonic()
             elif time.monotonic() > since + PATIENCE:
@@ -87,14 +76,14 @@ class Soak:
             time.sleep(0.05)
 
     def record(self, name: str, frame: int, packets: list[bytes]) -> None:
-        self.programme.send(iter(packets), data := io.BytesIO())
         began = BEGINNING + timedelta(seconds=frame / RATE)
+        path = self.tree / f"{began:%Y-%m-%d/%H}/{name}/{began:%M.%S}.ts"
         with self.tree_lock:
-            path = self.tree / f"{began:%Y-%m-%d/%H}/{name}/{began:%M.%S}.ts"
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(data.getvalue())
+            with path.open("wb") as file:
+                self.programme.send(iter(packets), file)
 
-    def run_recorder(self, name: str) -> None:
+    def run_recorder(self, name: str) -> list[int | None]:
         busy, quiet = self.programme.busy, self.programme.quiet
         turn = [busy[start : start + QUIET_LOOP] for start in range(0, len(busy), QUIET_LOOP)] + [quiet] * 2
         groups, frame, packets, passes = [quiet, *turn * self.each], QUIET_LOOP, [], []
@@ -102,64 +91,44 @@ class Soak:
             if number % len(turn) == 1:
                 passes.append((frame + len(packets)) / RATE)
                 self.wait_for(f"nvr/{name}", len(passes) - AHEAD)
-                if self.has_outage():
-                    self.move_tree_away()
+                if random.random() < OUTAGE_CHANCE:
+                    with self.tree_lock:
+                        away = self.tree.rename(self.tree.with_name("away"))
+                        time.sleep(random.uniform(0.2, 2))
+                        away.rename(self.tree)
             packets += group
-            if number == len(groups) - 1 or self.random.random() < 1 / 5:
+            if number == len(groups) - 1 or random.random() < 1 / 5:
                 self.record(name, frame, packets)
                 frame, packets = frame + len(packets), []
         self.wait_for(f"nvr/{name}", self.each)
         time.sleep(5)
-        seconds = [
-            (each.time - BEGINNING).total_seconds() for each in self.events if each.camera == f"nvr/{name}"
-        ]
         # A file's name is rounded down to the second.
-        counts = np.histogram(seconds, [*(np.array(passes) - 1.5), np.inf])[0]
-        self.tally.update({"once": sum(counts == 1), "lost": sum(counts == 0), "twice": sum(counts > 1)})
+        return np.histogram(self.logged(f"nvr/{name}"), [*(np.array(passes) - 1.5), np.inf])[0].tolist()
 
-    def move_tree_away(self) -> None:
-        with self.tree_lock:
-            away = self.tree.rename(self.tree.with_name("away"))
-            time.sleep(self.random.uniform(0.2, 2))
-            away.rename(self.tree)
-
-    def run_stream(self, name: str) -> None:
-        """Each pass is sent at once, and the next when its event has come. So each event has one owner."""
+    def run_stream(self, name: str) -> list[int | None]:
+        """Each pass is sent at once, and the next when its event has come. A kill may make one None."""
         self.programme.send(self.programme.packets(passes=1, loops=5), whole := io.BytesIO())
-        data, played, expected = whole.getvalue(), 0, 0
-        while played < self.each:
-            with self.listeners[name].accept()[0] as connection:
-                kills, outage = len(self.at_kills), None
+        data, marks = whole.getvalue(), []
+        while len(marks) < self.each:
+            with self.listeners[name].accept()[0] as connection, suppress(ConnectionError):
+                kills, outage = self.kills, None
                 connection.recv(4096)
                 # A run that was killed may have left its connection waiting.
-                connection.settimeout(0.2)
-                with suppress(TimeoutError):
-                    if not connection.recv(1):
-                        continue
-                connection.settimeout(None)
-                head = b"HTTP/1.0 200 OK\r\n\r\n"
-                while played < self.each and outage != "drop" and kills == len(self.at_kills):
-                    outage = self.random.choice(["stall", "drop"]) if self.has_outage() else None
-                    with suppress(ConnectionError):
-                        connection.sendall(head + data[: len(data) // 2])
-                        time.sleep(3 * (outage == "stall"))
-                        connection.sendall(data[len(data) // 2 :])
-                        if outage == "drop":
-                            connection.shutdown(socket.SHUT_WR)
-                    self.wait_for(name, expected + 1, kills=kills)
-                    with self.run_lock:
-                        was_killed = kills < len(self.at_kills)
-                        count = self.at_kills[kills][name] if was_killed else self.logged(name)
-                    # Nobody records a stream, so a kill takes the pass that is under way with it.
-                    missing = "cut by a kill" if was_killed else "lost"
-                    self.tally[{0: missing, 1: "once"}.get(count - expected, "twice")] += 1
-                    head, played, expected = b"", played + 1, count
+                if select.select([connection], [], [], 0.2)[0]:
+                    continue
+                connection.sendall(b"HTTP/1.0 200 OK\r\n\r\n")
+                while len(marks) < self.each and outage != "drop" and kills == self.kills:
+                    marks.append((len(self.logged(name)), kills))
+                    outage = random.choice(["stall", "drop"]) if random.random() < OUTAGE_CHANCE else None
+                    connection.sendall(data[: len(data) // 2])
+                    time.sleep(3 * (outage == "stall"))
+                    connection.sendall(data[len(data) // 2 :])
+                    if outage == "drop":
+                        connection.shutdown(socket.SHUT_WR)
+                    self.wait_for(name, marks[-1][0] + 1, kills=kills)
         time.sleep(5)
-        self.tally["twice"] += self.logged(name) - expected
-
-    def has_outage(self) -> bool:
-        self.tally["outages"] += (has := self.random.random() < OUTAGE_CHANCE)
-        return has
+        steps = np.diff([*marks, (len(self.logged(name)), self.kills)], axis=0).tolist()
+        return [None if kills and not events else events for events, kills in steps]
 
 
 def main() -> None:
@@ -167,38 +136,35 @@ def main() -> None:
     parser.add_argument("clip", type=Path)
     parser.add_argument("--passes", type=int, default=1000)
     parser.add_argument("--kills", type=int, default=10)
-    parser.add_argument("--size", type=int, nargs=2, default=(160, 120), metavar=("WIDTH", "HEIGHT"))
-    parser.add_argument("--people", default=PEOPLE, help="to enrol")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
+    random.seed(args.seed)
     with tempfile.TemporaryDirectory() as work, ThreadPoolExecutor(4) as threads:
-        gaitpipe.enroll(args.people, Path(work, "people.db"), jobs=1)
-        soak = Soak(
-            Programme.of(args.clip, tuple(args.size)), Path(work), each=args.passes // 4, seed=args.seed
-        )
+        soak = Soak(Programme.of(args.clip, (160, 120)), Path(work), each=args.passes // 4)
+        gaitpipe.enroll(PEOPLE, soak.gallery, jobs=1)
+        kills_at, memory = sorted(random.sample(range(1, args.passes // 2), args.kills)), {}
+        watcher = soak.start_watching()
         runs = [threads.submit(soak.run_recorder, name) for name in RECORDED]
         runs += [threads.submit(soak.run_stream, name) for name in STREAMED]
-        kills_at, memory = sorted(soak.random.sample(range(1, args.passes // 2), args.kills)), {}
         try:
             while not all(each.done() for each in runs):
-                time.sleep(soak.random.uniform(0.1, 0.3))
-                soak.follow_log()
-                if kills_at and len(soak.events) >= kills_at[0]:
-                    soak.kill()
+                time.sleep(random.uniform(0.1, 0.3))
+                memory[len(soak.events) * 10 // args.passes] = round(watcher.memory_info().rss / 1e6)
+                if is_killed := kills_at and len(soak.events) >= kills_at[0]:
+                    watcher.kill()
+                    watcher.wait()
+                with Gallery.open(soak.gallery) as gallery:
+                    soak.events = gallery.events()
+                if is_killed:
+                    soak.kills, watcher = soak.kills + 1, soak.start_watching()
                     kills_at = [max(each, len(soak.events) + 1) for each in kills_at[1:]]
-                memory[len(soak.events) * 10 // args.passes] = soak.watcher.memory_info().rss
         finally:
-            soak.watcher.kill()
-        for each in runs:
-            each.result()
-    print(
-        f"{args.passes} passes and {len(soak.at_kills)} kills:",
-        {key: int(n) for key, n in soak.tally.items()},
-    )
-    print(
-        "MB after each tenth, from the sixth:", *(round(memory[n] / 1e6) for n in range(5, 10) if n in memory)
-    )
-    sys.exit(bool(soak.tally["lost"] or soak.tally["twice"]))
+            watcher.kill()
+    fates = {None: "cut by a kill", 0: "lost", 1: "once"}
+    tally = Counter(fates.get(events, "twice") for run in runs for events in run.result())
+    print(f"{args.passes} passes and {soak.kills} kills:", dict(tally))
+    print("MB after each tenth, from the sixth:", *(memory[n] for n in range(5, 10) if n in memory))
+    sys.exit(bool(tally["lost"] or tally["twice"]))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,9 @@ _PORTS = {"http": 80, "https": 443, "rtsp": 554, "rtsps": 322, "mqtt": 1883, "mq
 
 # A password ends at the last @, since people paste passwords that hold @, / or #. The scheme may be missing.
 _LOGIN = re.compile(
-    r"(?P<scheme>[^:]*:[/\\]+|\w+//|(?![^:]*:/))(?P<user>[^:/?]*)(?::(?P<password>.*))?@", re.DOTALL
+    r"(?P<scheme>[^:]*:[/\\]+|\w+//|(?![^:]*:/))"
+    r"(?P<user>[^:]*(?=:.*@)|[^:/?]*)(?::(?P<password>.*))?@",
+    re.DOTALL,
 )
 # What stands in the place of a port, and is none, is a password whose @ was forgotten.
 _NO_PORT = re.compile(r"^([^:]*://[^:/?\[]*:)(?!\d*(?:[/?]|\Z)).*", re.DOTALL)
@@ -48,7 +50,8 @@ class Address:
                 raise ValueError
         except ValueError:
             raise GaitpipeError(
-                f"{public(text)} has no clear host and port. Check it, and write an @ after the host as %40.",
+                f"{public(text)} has no clear host and port. Check it. "
+                "Write an @ after the host as %40, and a / in the user's name as %2F.",
                 "bad_address",
             ) from None
         target = quote(f"{parts.path}?{parts.query}".removesuffix("?"), string.punctuation, errors="replace")
@@ -77,6 +80,8 @@ def public(address: str) -> str:
 
 
 def _is_ambiguous(login: re.Match[str] | None) -> bool:
-    """In `camera:80/video?password=a@b`, a secret may lie on either side of the @."""
-    password = (login and login["password"]) or ""
-    return bool(re.match(r"\d+/", password) and _SECRET_PARAMETER.search(password))
+    """In `camera:80/video?password=a@b` or `a/b:c@d`, a secret may lie on either side of the @."""
+    user, password = login.groups("")[1:] if login else ("", "")
+    return bool(
+        re.search("[/?]", user) or (re.match(r"\d+/", password) and _SECRET_PARAMETER.search(password))
+    )

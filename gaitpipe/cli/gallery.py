@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import gaitpipe
+
 from ..errors import GaitpipeError
 from . import options, terminal
 
@@ -25,9 +27,7 @@ def list_(
     style: terminal.Style,
 ) -> None:
     """List the people, or their walks."""
-    from ..gallery import Gallery
-
-    with Gallery.open(gallery) as opened:
+    with gaitpipe.Gallery.open(gallery) as opened:
         entries = sorted(opened.entries(), key=lambda entry: entry.name)
         if not entries:
             terminal.note(f"Nobody is enrolled in {gallery}.")
@@ -49,24 +49,18 @@ def remove(
     ] = None,
 ) -> None:
     """Erase a person with their events and kept walks, or one walk."""
-    from ..gallery import Gallery
-
     if name is None and walk is None:
         raise GaitpipeError("Say what to erase: a person's NAME, or --walk and a walk's number.")
-    with Gallery.open(gallery) as opened:
-        if walk is not None:
-            if name is not None and walk not in {entry.id for entry in opened.entries(name)}:
-                raise GaitpipeError(
-                    f"{name!r} has no walk {walk}. `gaitpipe gallery list --walks` shows them."
-                )
-            entry = opened.remove_walk(walk)
-            terminal.note(f"Erased walk {entry.id} of {entry.name}, from {entry.source}.")
-            if not opened.person(entry.person):
-                terminal.note(
-                    f"It was their last, so {entry.name} is erased, with their events and kept walks."
-                )
-        elif name is not None:
-            terminal.note(f"Erased {name} and {terminal.count(opened.remove(name), 'walk')}.")
+    with gaitpipe.Gallery.open(gallery) as opened:
+        if walk is None:
+            terminal.note(f"Erased {name} and {terminal.count(opened.remove(str(name)), 'walk')}.")
+            return
+        if name is not None and walk not in {entry.id for entry in opened.entries(name)}:
+            raise GaitpipeError(f"{name!r} has no walk {walk}.", "no_such_walk")
+        entry = opened.remove_walk(walk)
+        terminal.note(f"Erased walk {entry.id} of {entry.name}, from {entry.source}.")
+        if not opened.person(entry.person):
+            terminal.note(f"It was their last, so {entry.name} is erased, with their events and kept walks.")
 
 
 @app.command()
@@ -76,9 +70,7 @@ def rename(
     gallery: options.GalleryFile,
 ) -> None:
     """Rename a person."""
-    from ..gallery import Gallery
-
-    with Gallery.open(gallery) as opened:
+    with gaitpipe.Gallery.open(gallery) as opened:
         opened.rename(old, new)
     terminal.note(f"Renamed {old} to {new}.")
 
@@ -90,15 +82,12 @@ def move(
     gallery: options.GalleryFile,
 ) -> None:
     """Give one walk to another person."""
-    from ..gallery import Gallery
-
-    with Gallery.open(gallery) as opened:
+    with gaitpipe.Gallery.open(gallery) as opened:
         entry = opened.move(walk, name)
         terminal.note(f"Moved walk {entry.id} from {entry.name} to {name}.")
         if not opened.person(entry.person):
-            terminal.note(
-                f"It was their last, so {entry.name} is no longer enrolled, and their events are unknown."
-            )
+            fate = "is no longer enrolled, and their events are unknown"
+            terminal.note(f"It was their last, so {entry.name} {fate}.")
 
 
 @app.command()
@@ -108,9 +97,7 @@ def merge(
     gallery: options.GalleryFile,
 ) -> None:
     """Join two names that are one person."""
-    from ..gallery import Gallery
-
-    with Gallery.open(gallery) as opened:
+    with gaitpipe.Gallery.open(gallery) as opened:
         moved = opened.merge(name, into)
     numbers = ", ".join(str(entry.id) for entry in moved)
     terminal.note(f"Moved {terminal.count(len(moved), 'walk')} from {name} to {into}: {numbers}.")
@@ -122,9 +109,7 @@ def backup(
     gallery: options.GalleryFile,
 ) -> None:
     """Copy the gallery whole, even while other programs write to it."""
-    from ..gallery import Gallery
-
-    with Gallery.open(gallery) as opened:
+    with gaitpipe.Gallery.open(gallery) as opened:
         opened.backup(target)
     terminal.note(f"Copied {gallery} to {target}. Erasing someone later doesn't reach this copy.")
 
@@ -142,15 +127,8 @@ def check(gallery: options.GalleryFileOrFolder, *, style: terminal.Style) -> Non
     with terminal.Listing(*columns, style=style) as listing:
         for each in reports:
             recognised = None if each.recognised is None else f"{each.recognised} of {each.walks}"
-            listing.add(
-                asdict(each) | {"code": each.code},
-                each.name,
-                each.walks,
-                each.clips,
-                recognised,
-                each.nearest,
-                each.advice,
-            )
+            cells = each.name, each.walks, each.clips, recognised, each.nearest, each.advice
+            listing.add(asdict(each) | {"code": each.code}, *cells)
 
 
 def _list_people(people: list["Person"], entries: list["Entry"], *, style: terminal.Style) -> None:

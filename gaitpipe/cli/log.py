@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+import gaitpipe
+
 from . import options, terminal
 
 _DAYS_AGO = {"today": 0, "yesterday": 1}
@@ -29,9 +31,7 @@ def log(
     style: terminal.Style,
 ) -> None:
     """Print who walked past the cameras, as watch and serve logged it, the oldest first."""
-    from ..gallery import Gallery
-
-    with Gallery.open(gallery) as opened:
+    with gaitpipe.Gallery.open(gallery) as opened:
         sightings = opened.events(day)
     if not sightings:
         terminal.note(f"{gallery} has no events{f' on {day}' if day else ''}.")
@@ -39,11 +39,7 @@ def log(
         for each in sightings:
             record = each.record()
             notes = ["confirmed"] * each.confirmed + ["undated: this is when it was read"] * (not each.dated)
+            time, way = each.time.isoformat(" ", "seconds")[:19], record.get("movement") or each.direction
             listing.add(
-                record,
-                each.time.isoformat(" ", "seconds")[:19],
-                each.camera,
-                record.get("movement") or each.direction,
-                each.subject or f"unknown ({each.code})",
-                "; ".join(notes),
+                record, time, each.camera, way, each.subject or f"unknown ({each.code})", "; ".join(notes)
             )

@@ -1,24 +1,14 @@
 """The enrolled people, their walks and the log of who walked by, in one SQLite file."""
 
-from .database import UNAVAILABLE
-from .entry import Entry
-from .gallery import AlreadyEnrolledError, Gallery
-from .log import DEFAULT_DAYS, Retention
-from .names import name_key, normalise_camera, normalise_name
-from .people import Person, Who
-from .sighting import Sighting
-
-__all__ = [
-    "DEFAULT_DAYS",
-    "UNAVAILABLE",
-    "AlreadyEnrolledError",
-    "Entry",
-    "Gallery",
-    "Person",
-    "Retention",
-    "Sighting",
-    "Who",
-    "name_key",
-    "normalise_camera",
-    "normalise_name",
-]
+from .database import UNAVAILABLE as UNAVAILABLE
+from .gallery import AlreadyEnrolledError as AlreadyEnrolledError
+from .gallery import Gallery as Gallery
+from .log import DEFAULT_DAYS as DEFAULT_DAYS
+from .log import Retention as Retention
+from .names import name_key as name_key
+from .names import normalise_camera as normalise_camera
+from .names import normalise_name as normalise_name
+from .records import Entry as Entry
+from .records import Person as Person
+from .records import Sighting as Sighting
+from .records import Who as Who

@@ -12,20 +12,22 @@ from pathlib import Path
 from typing import get_args
 
 from ..errors import GaitpipeError
+from ..models.recognizer import Array
 from ..output.destinations import check_output_file
 from ..output.files import writing
 from ..stages.gait.second_person import are_two_people
 from ..stages.templates.template import Template
 from ..stages.walk import Heading, Walk
 from ..walkfile import WalkFormatError, decode_walk, encode_walk
-from .arrays import Array
-from .cache import Cache
-from .entry import Entry, digest_of
 from .log import Log
 from .names import BLANK, name_key, normalise_camera, normalise_name, replacer, storable
-from .people import Fate, Person, Who, as_id
+from .records import Entry, Person, Who
+from .samples import load_samples, store_samples
 from .schema import PADDING, TOKEN
+from .store import Fate, as_id, digest_of
 
+_SAME_SPAN = 0.7
+"""The share of their joint time span that two walks must have in common to be one."""
 _ENTRY_TYPES = (int, str, str, str, float, float, float, str, int, str)
 _HEADINGS = get_args(Heading)
 _SAMPLES_A_COMMIT = 256
@@ -51,18 +53,17 @@ class Gallery(Log):
         return self._entries("person = ?", person.id) if person else []
 
     def walk(self, walk_id: int) -> Walk:
-        walk = self._load(walk_id)
-        if walk is None:
+        if (walk := self._load(walk_id)) is None:
             raise self._no_walk(walk_id)
         return walk
 
     def find(self, walk: Walk) -> list[Entry]:
         """Return the entries that are this very walk: of the same recording, at the same time and place."""
-        return [
-            entry
-            for entry in self._entries("digest = ?", digest_of(walk))
-            if entry.spans(walk) and not are_two_people(walk, self.walk(entry.id))
-        ]
+        # Other settings would change its span by a few frames.
+        common, joint = "min(end_time, ?) - max(start_time, ?)", "max(end_time, ?) - min(start_time, ?)"
+        same = f"digest = ? AND {common} >= {_SAME_SPAN} * ({joint})"
+        entries = self._entries(same, digest_of(walk), walk.end, walk.start, walk.end, walk.start)
+        return [entry for entry in entries if not are_two_people(walk, self.walk(entry.id))]
 
     def add(self, name: Who, walk: Walk, *, camera: str = "", learnt: bool = False) -> int | None:
         """Enrol a walk and return its id, or None if this person has it already.
@@ -103,7 +104,7 @@ class Gallery(Log):
             for walk_id in walk_ids:
                 for entry in self._entries("walks.id = ?", as_id(walk_id)):
                     with self._revising():
-                        self._database.query("DELETE FROM walks WHERE id = ?", entry.id)
+                        self._query("DELETE FROM walks WHERE id = ?", entry.id)
                         self._retire_if_walkless(entry, "withdrawn")
 
     def rename(self, old: Who, new: str) -> None:
@@ -113,25 +114,18 @@ class Gallery(Log):
             person = self._enrolled(old)
             namesakes = self._people("folded = ? AND id != ?", name_key(new), person.id)
             if namesakes and new != person.name:
-                raise GaitpipeError(
-                    f"{self._database.label} already has {namesakes[0].name!r}. "
-                    "Choose another name, or merge the two.",
-                    "name_taken",
-                )
-            self._database.query(
-                "UPDATE people SET name = ?, folded = ? WHERE id = ?", new, name_key(new), person.id
-            )
+                problem = f"already has {namesakes[0].name!r}. Choose another name, or merge the two."
+                raise self._database.error(problem, "name_taken")
+            self._query("UPDATE people SET name = ?, folded = ? WHERE id = ?", new, name_key(new), person.id)
             self._replace_in_sources(person, heir=replace(person, name=new))
 
     def move(self, walk_id: int, name: Who) -> Entry:
         """Give one walk to another person, who may be new, and return the walk's entry as it was."""
         with self._revising():
             entry, person = self._entry(walk_id), self._enrolled_or_new(name)
-            self._database.query(
-                f"UPDATE events SET person = ?, confirmed = TRUE WHERE {_EVENTS_OF_WALKS.format('id')}",
-                *(person.id, entry.id),
-            )
-            self._database.query("UPDATE walks SET person = ? WHERE id = ?", person.id, entry.id)
+            events = _EVENTS_OF_WALKS.format("id")
+            self._query(f"UPDATE events SET person = ?, confirmed = TRUE WHERE {events}", person.id, entry.id)
+            self._query("UPDATE walks SET person = ? WHERE id = ?", person.id, entry.id)
             self._retire_if_walkless(entry, "withdrawn")
         return entry
 
@@ -140,29 +134,24 @@ class Gallery(Log):
         with self._revising():
             person, heir = self._enrolled(name), self._enrolled(into)
             if person == heir:
-                raise GaitpipeError(
-                    f"{heir.name!r} can't be merged with themselves. Give two different names."
-                )
+                raise GaitpipeError(f"{heir.name!r} can't be merged with themselves. Give two names.")
             moved = self.entries(person)
             for table in ("walks", "events"):
-                self._database.query(f"UPDATE {table} SET person = ? WHERE person = ?", heir.id, person.id)
-            self._database.query(
-                "UPDATE people SET enrolled = min(enrolled, ?) WHERE id = ?",
-                *(person.enrolled and person.enrolled.isoformat(), heir.id),
-            )
+                self._query(f"UPDATE {table} SET person = ? WHERE person = ?", heir.id, person.id)
+            day = person.enrolled and person.enrolled.isoformat()
+            self._query("UPDATE people SET enrolled = min(enrolled, ?) WHERE id = ?", day, heir.id)
             self._retire(person, "merged", heir)
         return moved
 
     def samples(self, template: Template) -> list[tuple[Entry, Array]]:
         """Return every entry with `template` of its walk, computed only if it hasn't been before."""
         key = f"{type(template).__module__}.{template!r}"
-        cache, entries = Cache(self._database), self.entries()
-        samples = cache.samples(key)
+        entries, samples = self.entries(), load_samples(self._database, key)
         missing = [entry.id for entry in entries if entry.id not in samples]
         for first in range(0, len(missing), _SAMPLES_A_COMMIT):
             walks = ((walk_id, self._load(walk_id)) for walk_id in missing[first : first + _SAMPLES_A_COMMIT])
             fresh = {walk_id: template(walk) for walk_id, walk in walks if walk is not None}
-            cache.store_samples(key, fresh)
+            store_samples(self._database, key, fresh)
             samples |= fresh
         # A walk that another process has removed meanwhile is left out.
         return [(entry, samples[entry.id]) for entry in entries if entry.id in samples]
@@ -178,7 +167,8 @@ class Gallery(Log):
 
     def check_integrity(self) -> None:
         """Read the whole file, and raise if any of it is damaged."""
-        self._database.check_integrity()
+        if self._query("PRAGMA integrity_check(1)") != [("ok",)] or self._query("PRAGMA foreign_key_check"):
+            raise self._database.damaged("its pages don't fit together, as when it is copied in mid-write")
         for entry in self.entries():
             if not zipfile.is_zipfile(io.BytesIO(self._walk_file(entry.id) or b"")):
                 self._load(entry.id)
@@ -200,30 +190,28 @@ class Gallery(Log):
                 renamed = replacer(who.name, person.name, sparing=self.people())
                 walk = replace(walk, source=renamed(walk.source))
             walk_id = self._database.insert(
-                "INSERT INTO walks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                *(person.id, storable(walk.source), digest_of(walk), walk.start, walk.end),
+                "walks",
+                *(None, person.id, storable(walk.source), digest_of(walk), walk.start, walk.end),
                 *(float(walk.quality), walk.heading, int(walk.extractor), camera, walk.refined, learnt),
             )
             self._store(walk_id, walk)
         return walk_id
 
     def _store(self, walk_id: int, walk: Walk) -> None:
-        self._database.query(f"REPLACE INTO walk_files VALUES (?, {PADDING}, ?)", walk_id, encode_walk(walk))
+        self._query(f"REPLACE INTO walk_files VALUES (?, {PADDING}, ?)", walk_id, encode_walk(walk))
 
     def _enrolled_or_new(self, who: Who) -> Person:
         if isinstance(who, str) and not self.person(who):
-            self._database.query(
-                "INSERT INTO people VALUES (?, ?, ?, ?)",
-                *(secrets.randbits(52), normalise_name(who), name_key(who), date.today().isoformat()),
-            )
+            name, today = normalise_name(who), date.today().isoformat()
+            self._database.insert("people", secrets.randbits(52), name, name_key(who), today)
         return self._enrolled(who)
 
     def _erase(self, column: str, number: int) -> None:
         """Delete enrolled walks, with the events that they came from, whatever name those were given."""
-        self._database.query(f"DELETE FROM events WHERE {_EVENTS_OF_WALKS.format(column)}", number)
+        self._query(f"DELETE FROM events WHERE {_EVENTS_OF_WALKS.format(column)}", number)
         # The table of events is large, so it is scrubbed only if it has just lost a row.
-        self._database.query("UPDATE state SET unscrubbed = max(unscrubbed, 1 + (changes() > 0))")
-        self._database.query(f"DELETE FROM walks WHERE {column} = ?", number)
+        self._query("UPDATE state SET unscrubbed = max(unscrubbed, 1 + (changes() > 0))")
+        self._query(f"DELETE FROM walks WHERE {column} = ?", number)
 
     def _retire_if_walkless(self, entry: Entry, fate: Fate) -> None:
         if not self._entries("person = ?", entry.person):
@@ -232,18 +220,16 @@ class Gallery(Log):
     def _retire(self, person: Person, fate: Fate, heir: Person | None = None) -> None:
         """Delete a person who has no walks left. Those who were merged into them share their fate."""
         if fate == "withdrawn":
-            self._database.query(
-                "UPDATE events SET person = NULL, confirmed = FALSE WHERE person = ?", person.id
-            )
-        self._database.query("DELETE FROM people WHERE id = ?", person.id)
-        self._database.query("INSERT INTO departed VALUES (?, ?, ?)", person.id, fate, person.id)
-        self._database.query(
+            self._query("UPDATE events SET person = NULL, confirmed = FALSE WHERE person = ?", person.id)
+        self._query("DELETE FROM people WHERE id = ?", person.id)
+        self._database.insert("departed", person.id, fate, person.id)
+        self._query(
             "UPDATE departed SET fate = ?, heir = ? WHERE heir = ?", fate, heir and heir.id, person.id
         )
         self._replace_in_sources(person, heir)
         if fate == "erased":
             self._blank_in_cameras(person.name)
-            self._database.query("UPDATE state SET unscrubbed = 2")
+            self._query("UPDATE state SET unscrubbed = 2")
 
     def _replace_in_sources(self, person: Person, heir: Person | None) -> None:
         """Take a name that has gone out of every path. In its heir's own paths, their name stands for it."""
@@ -252,14 +238,14 @@ class Gallery(Log):
         respelt = heir and heir.id == person.id and name_key(heir.name) == name_key(person.name)
         others = str if respelt else replacer(person.name, BLANK, sparing=names)
         for table in ("walks", "events"):
-            for number, whose, source in self._database.query(f"SELECT id, person, source FROM {table}"):
+            for number, whose, source in self._query(f"SELECT id, person, source FROM {table}"):
                 if (changed := (own if heir and whose == heir.id else others)(source)) != source:
                     self._set_source(table, number, changed)
 
     def _set_source(self, table: str, number: int, source: str) -> None:
-        self._database.query(f"UPDATE {table} SET source = ? WHERE id = ?", source, number)
+        self._query(f"UPDATE {table} SET source = ? WHERE id = ?", source, number)
         if table == "events":
-            self._database.query("UPDATE kept SET outdated = TRUE WHERE event = ?", number)
+            self._query("UPDATE kept SET outdated = TRUE WHERE event = ?", number)
         else:
             # A walk that is damaged must not stand in the way of an erasure.
             with suppress(WalkFormatError):
@@ -269,9 +255,9 @@ class Gallery(Log):
         """A camera that has no name of its own is called by its folder's path."""
         blank = replacer(name, BLANK, sparing=self.people())
         for table in ("walks", "events"):
-            for (camera,) in self._database.query(f"SELECT DISTINCT camera FROM {table}"):
+            for (camera,) in self._query(f"SELECT DISTINCT camera FROM {table}"):
                 if (changed := blank(camera)) != camera:
-                    self._database.query(f"UPDATE {table} SET camera = ? WHERE camera = ?", changed, camera)
+                    self._query(f"UPDATE {table} SET camera = ? WHERE camera = ?", changed, camera)
 
     def _entries(self, condition: str, *parameters: object) -> list[Entry]:
         rows = self._database.read(
@@ -294,29 +280,22 @@ class Gallery(Log):
         raise self._no_walk(walk_id)
 
     def _walk_file(self, walk_id: int) -> bytes | None:
-        rows = self._database.query(
-            "SELECT CAST(data AS BLOB) FROM walks LEFT JOIN walk_files ON walk = id WHERE id = ?",
-            as_id(walk_id),
-        )
+        select = "SELECT CAST(data AS BLOB) FROM walks LEFT JOIN walk_files ON walk = id WHERE id = ?"
+        rows = self._query(select, as_id(walk_id))
         return (rows[0][0] or b"") if rows else None
 
     def _load(self, walk_id: int) -> Walk | None:
         if (data := self._walk_file(walk_id)) is None:
             return None
-        return decode_walk(
-            io.BytesIO(data),
-            name=f"Walk {walk_id} of {self._database.label}",
-            remedy="Remove that walk and enrol its clip again.",
-        )
+        name = f"Walk {walk_id} of {self._database.label}"
+        return decode_walk(io.BytesIO(data), name=name, remedy="Remove that walk and enrol its clip again.")
 
     def _no_walk(self, walk_id: int) -> GaitpipeError:
-        return GaitpipeError(
-            f"{self._database.label} has no walk {walk_id}. Check the number.", "no_such_walk"
-        )
+        return self._database.error(f"has no walk {walk_id}. Check the number.", "no_such_walk")
 
     @contextmanager
     def _revising(self, *, sweep: bool = True) -> Iterator[None]:
         """A change to the people or their walks."""
         with self._logging(sweep=sweep):
-            self._database.query(f"UPDATE state SET revision = {TOKEN}")
+            self._query(f"UPDATE state SET revision = {TOKEN}")
             yield

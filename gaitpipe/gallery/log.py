@@ -14,11 +14,9 @@ from ..errors import GaitpipeError
 from ..stages.walk import Walk
 from ..walkfile import encode_walk, load_walk
 from . import shelf
-from .entry import digest_of
 from .names import storable
-from .people import Person, Who, as_id
-from .sighting import Sighting, without_names
-from .store import Store
+from .records import Sighting, Who, without_names
+from .store import Store, as_id, digest_of
 
 DEFAULT_DAYS = 7.0
 
@@ -46,25 +44,23 @@ class Retention:
 class Log(Store):
     """The part of `Gallery` that holds events."""
 
-    def events(self, day: date | None = None, *, after: int = 0) -> list[Sighting]:
-        """Return the events of one local day or of all, the oldest first, whose ids are above `after`."""
-        return self._sightings(f"events.expires > :now AND {_during(day)} AND id > {as_id(int(after))}")
+    def events(self, day: date | None = None) -> list[Sighting]:
+        """Return the events of one local day or of all, the oldest first."""
+        return self._sightings(f"events.expires > now() AND {_during(day)}")
 
     def event(self, event_id: int) -> Sighting:
-        for found in self._sightings(f"id = {as_id(int(event_id))}"):
+        for found in self._sightings("id = ?", as_id(event_id)):
             return found
-        raise GaitpipeError(
-            f"{self._database.label} has no event {event_id}. It may have expired.", "no_such_event"
-        )
+        raise self._database.error(f"has no event {event_id}. It may have expired.", "no_such_event")
 
     def days(self) -> list[date]:
         """Return the days that have events, the latest first."""
-        select = f"SELECT DISTINCT CAST(time / {_QUARTER_HOUR} AS INT) FROM events WHERE expires > :now"
-        return sorted({_local(each * _QUARTER_HOUR).date() for (each,) in self._log_rows(select)})[::-1]
+        select = f"SELECT DISTINCT CAST(time / {_QUARTER_HOUR} AS INT) FROM events WHERE expires > now()"
+        return sorted({_local(each * _QUARTER_HOUR).date() for (each,) in self._database.read(select)})[::-1]
 
     def last_seen(self) -> dict[int, Sighting]:
         """Return each person's latest event, by their id."""
-        latest = "SELECT id FROM events WHERE person = people.id AND expires > :now ORDER BY time DESC"
+        latest = "SELECT id FROM events WHERE person = people.id AND expires > now() ORDER BY time DESC"
         sightings = self._sightings(f"id IN (SELECT ({latest} LIMIT 1) FROM people)")
         return {each.person.id: each for each in sightings if each.person}
 
@@ -74,7 +70,7 @@ class Log(Store):
         return [each for each in sightings if each.kept and os.path.lexists(each.kept)]
 
     def kept_walk(self, event_id: int) -> Walk:
-        for found in self._sightings(f"id = {as_id(int(event_id))}"):
+        for found in self._sightings("id = ?", as_id(event_id)):
             if found.kept and os.path.lexists(found.kept):
                 return load_walk(found.kept)
         raise GaitpipeError("That walk is no longer kept.", "no_such_walk")
@@ -88,50 +84,44 @@ class Log(Store):
         key: str | None = None,
         retention: Retention = Retention(),
         picture: bytes | None = None,
-        roster: Sequence[Person] | None = None,
+        revision: str | None = None,
         logged: float | None = None,
     ) -> Sighting | None:
-        """Log a pass, and keep its walk if `retention` says so. Returns None if it must not be reported.
-
-        That is so if its key has been logged already, or if its person has just been erased.
+        """Log a pass, and keep its walk if `retention` says so. Returns None if nothing was stored.
 
         Args:
             record: That of the walk's `Result`, with any further keys.
-            key: Any text that only this pass has.
+            key: Any text that only this pass has. A pass whose key has been logged is not logged again.
             picture: A JPEG to keep beside the walk.
-            roster: The people as they were when the walk was identified.
+            revision: The one that the walk was identified by. Since any other, the names may mean others.
             logged: The timestamp from which its days are counted. By default it is now.
         """
-        ids = {person.name: person.id for person in (self.roster() if roster is None else roster)}
-        details, now = json.dumps(without_names(record, ids)), time.time() if logged is None else logged
+        if not (retention.log_days or retention.keep):
+            return None
+        now = time.time() if logged is None else logged
         when = datetime.fromisoformat(record["time"]).timestamp() if record.get("time") else now
-        camera, source, named = storable(camera), storable(walk.source), ids.get(record.get("subject") or "")
         hashed = None if key is None else hashlib.sha256(storable(key).encode()).digest()[:16]
-        stored = retention.log_days or retention.keep
         if retention.keep:
             # This is committed first, or nothing would lead a sweep to the file of a pass that a kill undid.
             with self._database.transaction():
                 self._database.upgrade()
-                self._claim(retention.keep)
-        with self._logging() if stored else self._database.snapshot():
-            person = None if named is None else self.person(named)
-            if named is not None and not person and self.departed().get(named) == "erased":
+                folder = self._shelf.claim(retention.keep)
+        with self._logging():
+            if revision not in (None, self.revision):
+                raise self._database.error("has changed since the walk was identified.", "gallery_changed")
+            if self._query("SELECT 1 FROM events WHERE key = ?", hashed):
                 return None
-            if not stored:
-                return Sighting(0, camera, _local(when), source, person, details, self._by_id())
-            if self._database.query("SELECT 1 FROM events WHERE key = ?", hashed):
-                return None
+            person, details = self._anonymous(record)
             event_id = self._database.insert(
-                "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, FALSE, ?, ?, ?, ?)",
-                *(hashed, camera, when, now, now + retention.log_days * _DAY, person and person.id),
-                *(source, digest_of(walk), walk.start, details),
+                "events",
+                *(None, hashed, storable(camera), when, now, now + retention.log_days * _DAY, person, False),
+                *(storable(walk.source), digest_of(walk), walk.start, json.dumps(details)),
             )
             if retention.keep:
-                filmed = _local(when)
-                self._database.query(
-                    "INSERT INTO kept VALUES (?, ?, ?, ?, ?, ?, FALSE, FALSE)",
-                    *(event_id, self._claim(retention.keep), filmed.date().isoformat()),
-                    *(f"{filmed:%H-%M-%S.%f}-{event_id}", now + retention.keep_days * _DAY, bool(picture)),
+                day, stem = _local(when).date().isoformat(), f"{_local(when):%H-%M-%S.%f}-{event_id}"
+                expires = now + retention.keep_days * _DAY
+                self._database.insert(
+                    "kept", event_id, folder, day, stem, expires, bool(picture), False, False
                 )
             sighting = self.event(event_id)
             _write_kept(sighting, walk, picture)
@@ -141,21 +131,18 @@ class Log(Store):
         """Record a user's word on who walked. None says that it was a visitor. Nothing is enrolled."""
         with self._logging(sweep=True):
             person = None if who is None else self._enrolled(who).id
-            for each in event_ids:
-                self._database.query(
-                    "UPDATE events SET person = ?, confirmed = TRUE WHERE id = ?", person, as_id(each)
-                )
+            for each in map(as_id, event_ids):
+                self._query("UPDATE events SET person = ?, confirmed = TRUE WHERE id = ?", person, each)
 
     def decide(self, event_id: int, record: Mapping[str, Any]) -> None:
         """Replace an event's automatic answer by that of a newer `Result`. A confirmed one stays."""
         with self._logging(sweep=True):
-            ids = {person.name: person.id for person in self.roster()}
+            person, answer = self._anonymous(record)
             select = "SELECT details FROM events WHERE id = ? AND NOT confirmed"
-            for (stored,) in self._database.query(select, as_id(event_id)):
+            for (stored,) in self._query(select, as_id(event_id)):
                 earlier = json.loads(stored)
-                details = json.dumps(earlier | without_names(record, ids) | {"time": earlier.get("time")})
-                person = ids.get(record.get("subject") or "")
-                self._database.query(
+                details = json.dumps(earlier | answer | {"time": earlier.get("time")})
+                self._query(
                     "UPDATE events SET person = ?, details = ? WHERE id = ?", person, details, event_id
                 )
 
@@ -163,25 +150,19 @@ class Log(Store):
         """Delete the kept walks and pictures of these events."""
         with self._logging(sweep=True):
             for each in event_ids:
-                self._database.query("UPDATE kept SET discarded = TRUE WHERE event = ?", as_id(each))
+                self._query("UPDATE kept SET discarded = TRUE WHERE event = ?", as_id(each))
 
     def restore(self, sighting: Sighting, walk: Walk | None = None, picture: bytes | None = None) -> None:
         """Make an event what it was when `sighting` was read. With its walk, that undoes `discard` too."""
         with self._logging(sweep=True):
             person = sighting.person and self.person(sighting.person)
-            self._database.query(
-                "UPDATE events SET person = ?, confirmed = ?, details = ? WHERE id = ?",
-                person and person.id,
-                sighting.confirmed and bool(person or not sighting.person),
-                *(sighting.details, sighting.id),
-            )
-            if walk is not None and self._owns_kept_walks():
-                self._database.query(
-                    "UPDATE kept SET discarded = FALSE, pictured = ? WHERE event = ?",
-                    bool(picture),
-                    sighting.id,
-                )
-                for now in self._sightings(f"id = {sighting.id:d}"):
+            confirmed = sighting.confirmed and bool(person or not sighting.person)
+            update = "UPDATE events SET person = ?, confirmed = ?, details = ? WHERE id = ?"
+            self._query(update, person and person.id, confirmed, sighting.details, sighting.id)
+            if walk is not None and self._shelf.is_owned():
+                update = "UPDATE kept SET discarded = FALSE, pictured = ? WHERE event = ?"
+                self._query(update, bool(picture), sighting.id)
+                for now in self._sightings("id = ?", sighting.id):
                     _write_kept(now, walk, picture)
 
     def retain(self, retention: Retention, cameras: Sequence[str] = ()) -> None:
@@ -192,38 +173,36 @@ class Log(Store):
         lifetime = retention.log_days * _DAY
         with self._logging(sweep=True):
             for camera in cameras:
-                self._database.query(
-                    "UPDATE events SET expires = logged + ? "
-                    "WHERE expires != logged + ? AND instr(camera || '/', ?) = 1 AND expires > ?",
-                    *(lifetime, lifetime, f"{storable(camera)}/", time.time()),
-                )
+                outdated = "expires != logged + ? AND expires > now() AND instr(camera || '/', ?) = 1"
+                update = f"UPDATE events SET expires = logged + ? WHERE {outdated}"
+                self._query(update, lifetime, lifetime, f"{storable(camera)}/")
             if retention.keep:
-                self._database.query(
-                    "UPDATE kept SET expires = (SELECT logged FROM events WHERE id = event) + ? "
-                    "WHERE folder = ?",
-                    *(retention.keep_days * _DAY, self._claim(retention.keep)),
-                )
+                logged = "(SELECT logged FROM events WHERE id = event)"
+                update = f"UPDATE kept SET expires = {logged} + ? WHERE folder = ?"
+                self._query(update, retention.keep_days * _DAY, self._shelf.claim(retention.keep))
         self.expire()
 
-    def _sightings(self, condition: str) -> list[Sighting]:
+    def _anonymous(self, record: Mapping[str, Any]) -> tuple[int | None, dict[str, Any]]:
+        """Return the id of whom a result's record names, and the record as it is stored."""
+        ids = {person.name: person.id for person in self.roster()}
+        return ids.get(record.get("subject") or ""), without_names(record, ids)
+
+    def _sightings(self, condition: str, *parameters: object) -> list[Sighting]:
         with self._database.snapshot():
-            rows = self._log_rows(
+            rows = self._database.read(
                 "SELECT id, camera, time, source, person, confirmed, json(details), folder, day, stem, "
                 "pictured FROM events LEFT JOIN kept ON event = id AND NOT discarded "
-                f"AND kept.expires > :now WHERE {condition} ORDER BY time, id"
+                f"AND kept.expires > now() WHERE {condition} ORDER BY time, id",
+                *parameters,
             )
-            if not rows:
-                return []
-            people = self._by_id()
-            files = shelf.Shelf(self._state("mark"), people.values())
+            people = self._by_id() if rows else {}
+            place = self._shelf.placer(people)
 
         def sighting(row: Sequence[Any]) -> Sighting:
             number, camera, when, source, named, confirmed, details, folder, day, stem, pictured = row
-            person = people.get(named)
-            path = folder and f"{os.fsdecode(folder)}/{files.place(day, stem, person)}"
-            kept = Path(path + shelf.WALK) if path else None
-            picture = Path(path + shelf.PICTURE) if pictured else None
-            facts = number, camera, _local(when), source, person, details, people
+            kept = folder and place(folder, day, stem, named)
+            picture = kept.with_suffix(shelf.PICTURE) if pictured else None
+            facts = number, camera, _local(when), source, people.get(named), details, people
             return Sighting(*facts, confirmed=bool(confirmed), kept=kept, picture=picture)
 
         try:

@@ -9,73 +9,137 @@ import hashlib
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ..errors import GaitpipeError
 from ..output.files import make_folder, safe_name
 from ..walkfile import WalkFormatError, encode_walk, load_walk
+from .database import Database
 from .names import name_key
-from .people import Person
+from .records import Person
+from .schema import TOKEN
 
 WALK, PICTURE, _DRAFT = ".npz", ".jpg", ".draft"
 
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_FILE = re.compile(rf"(?P<stem>[0-9.-]+)-[0-9a-f]{{10}}(?P<suffix>\{WALK}|\{PICTURE}|\{_DRAFT})")
+_FILE = re.compile(rf"(?P<stem>[0-9.-]+-(?P<event>[0-9]+))-[0-9a-f]{{10}}(\{WALK}|\{PICTURE}|\{_DRAFT})")
 
 
 class Shelf:
-    def __init__(self, mark: str, people: Iterable[Person]) -> None:
-        self._mark, self._people = mark, set(people)
-        self._spellings = Counter(name_key(person.name) for person in self._people)
+    """A gallery's home is where it last kept walks. Anywhere else it has been moved, or is a copy."""
+
+    def __init__(self, database: Database, path: Path | None) -> None:
+        self._database, self._query = database, database.query
+        self._location = _as_stored(path or Path())
         self._failures: list[OSError] = []
 
-    def place(self, day: str, stem: str, person: Person | None) -> str:
-        """Return where a kept walk belongs within its folder, less the suffix."""
-        if person is None:
-            return self._signed(f"{day}/unknown", stem)
-        # Where file names ignore case, Walker and walker would otherwise share a folder.
-        twin = f"-{person.id:x}" if self._spellings[name_key(person.name)] > 1 else ""
-        return self._signed(f"{day}/named/{safe_name(person.name)}{twin}", stem)
+    def is_owned(self) -> bool:
+        """A gallery that was moved still owns its kept walks. A copy doesn't, while the original is home."""
+        home = self._database.state("home")
+        with suppress(GaitpipeError, OSError):
+            if home and not _path(home).samefile(_path(self._location)):
+                with closing(Database(_path(home), create=False)) as original:
+                    return bool(original.state("mark") != self._database.state("mark"))
+        return home is not None
 
-    def sweep(self, folder: Path, places: Mapping[str, str]) -> set[str]:
-        """Move this gallery's files to their `places`, given by stem, and delete those that have none.
+    def follow_move(self) -> None:
+        """The folders may have moved along with the gallery. Only its own files are touched there."""
+        if (home := self._database.state("home")) == self._location or not self.is_owned():
+            return
+        for folder in self._folders():
+            # On Windows, no way leads from one drive to another.
+            with suppress(ValueError):
+                way = os.path.relpath(_path(folder), _path(home).parent)
+                beside = _as_stored(_path(self._location).parent / way)
+                if os.path.isdir(beside) and beside not in self._folders():  # noqa: PTH112
+                    with self._database.transaction():
+                        self._database.insert("folders", beside)
+                        self._query("UPDATE state SET unswept = TRUE")
 
-        Returns the stems that are there. What can't be done waits for `raise_failure`, and the rest is done.
+    def claim(self, folder: Path) -> bytes:
+        """Within a transaction, get ready to keep walks in a folder, and return its path as stored."""
+        self.follow_move()
+        if not self.is_owned():
+            self._query("DELETE FROM kept")
+            self._query("DELETE FROM folders")
+            self._query(f"UPDATE state SET mark = {TOKEN}")
+        self._query("UPDATE state SET home = ? WHERE home IS NOT ?", self._location, self._location)
+        self._query("INSERT OR IGNORE INTO folders VALUES (?)", stored := _as_stored(folder))
+        return stored
+
+    def placer(self, people: Mapping[int, Person]) -> Callable[[bytes, str, str, int], Path]:
+        """Return a function that gives the path of a kept walk from its folder, day, stem and person."""
+        mark = self._database.state("mark")
+        spellings = Counter(name_key(person.name) for person in set(people.values()))
+
+        def place(folder: bytes, day: str, stem: str, person_id: int) -> Path:
+            part = f"{day}/unknown"
+            if person := people.get(person_id):
+                # Where file names ignore case, Walker and walker would otherwise share a folder.
+                twin = f"-{person.id:x}" if spellings[name_key(person.name)] > 1 else ""
+                part = f"{day}/named/{safe_name(person.name)}{twin}"
+            return _path(folder) / part / (_signed(mark, part, stem) + WALK)
+
+        return place
+
+    def sweep(self, people: Mapping[int, Person]) -> None:
+        """Within a transaction, move the files to their places and delete those that have none.
+
+        What can't be done is raised once the rest is done.
         """
-        found, failures = set(), self._failures
-        for part in _parts(folder, failures):
-            for file in map(_FILE.fullmatch, _names(folder / part, failures)):
-                if not file or f"{part}/{file[0]}" != self._signed(part, file["stem"]) + file["suffix"]:
-                    continue
-                try:
-                    if file["suffix"] == _DRAFT or file["stem"] not in places:
-                        (folder / part / file[0]).unlink(missing_ok=True)
-                        continue
-                    found.add(file["stem"])
-                    if (place := places[file["stem"]] + file["suffix"]) != f"{part}/{file[0]}":
-                        make_folder((folder / place).parent)
-                        (folder / part / file[0]).replace(folder / place)
-                except OSError as error:
-                    failures.append(error)
-            for each in (Path(part), *Path(part).parents[:-1]):
-                with suppress(OSError):
-                    (folder / each).rmdir()
-        return found
-
-    def correct_source(self, path: Path, source: str) -> None:
-        with suppress(WalkFormatError):
-            write(path, encode_walk(replace(load_walk(path), source=source)))
-
-    def raise_failure(self) -> None:
+        place, self._failures = self.placer(people), []
+        columns = "stem, day, person, iif(outdated, source, NULL)"
+        rows = self._query(f"SELECT {columns} FROM kept JOIN events ON id = event WHERE NOT discarded")
+        wanted = {stem: facts for stem, *facts in rows}
+        is_home = self._database.state("home") == self._location
+        ((last_event,),) = self._query("SELECT total(seq) FROM sqlite_sequence WHERE name = 'events'")
+        for folder in self._folders() if self.is_owned() else ():
+            for file, stem, event in self._files(_path(folder)):
+                with self._noting_failure():
+                    if stem in wanted and file.suffix != _DRAFT:
+                        day, person, new_source = wanted[stem]
+                        _move(file, place(folder, day, stem, person).with_suffix(file.suffix), new_source)
+                        # The user may have moved the whole folder, and kept walks in its new place since.
+                        self._query(
+                            "UPDATE kept SET folder = ?, outdated = FALSE WHERE event = ?", folder, event
+                        )
+                    # Away from home this may be a backup, and the later walks those of its original.
+                    elif is_home or event <= last_event:
+                        file.unlink(missing_ok=True)
         if self._failures:
             raise _not_done(self._failures[0], "moved or deleted")
+        self._query("UPDATE state SET unswept = FALSE")
 
-    def _signed(self, part: str, stem: str) -> str:
-        signature = hashlib.sha256(f"{self._mark} {name_key(part)} {stem}".encode()).hexdigest()
-        return f"{part}/{stem}-{signature[:10]}"
+    def _folders(self) -> list[bytes]:
+        return [folder for (folder,) in self._query("SELECT path FROM folders ORDER BY rowid")]
+
+    def _files(self, folder: Path) -> Iterator[tuple[Path, str, int]]:
+        """Yield this gallery's files with their stems and events, and remove each subfolder left empty."""
+        mark = self._database.state("mark")
+        for day in filter(_DAY.fullmatch, self._names(folder)):
+            named = [f"{day}/named/{name}" for name in self._names(folder / day / "named")]
+            for part in [f"{day}/unknown", *named]:
+                for file in filter(None, map(_FILE.fullmatch, self._names(folder / part))):
+                    if file[0].startswith(_signed(mark, part, file["stem"])):
+                        yield folder / part / file[0], file["stem"], int(file["event"])
+            for part in [f"{day}/unknown", *named, f"{day}/named", day]:
+                with suppress(OSError):
+                    (folder / part).rmdir()
+
+    def _names(self, folder: Path) -> list[str]:
+        with self._noting_failure(), suppress(FileNotFoundError, NotADirectoryError):
+            return os.listdir(folder)  # noqa: PTH208
+        return []
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self._failures.append(error)
 
 
 def write(path: Path, data: bytes) -> None:
@@ -94,26 +158,28 @@ def write(path: Path, data: bytes) -> None:
         raise GaitpipeError(error, "not_kept") from error
 
 
-def _parts(folder: Path, failures: list[OSError]) -> Iterator[str]:
-    """The subfolders that can hold kept walks."""
-    for day in filter(_DAY.fullmatch, _names(folder, failures)):
-        yield f"{day}/unknown"
-        yield from (f"{day}/named/{name}" for name in _names(folder / day / "named", failures))
+def _move(file: Path, target: Path, new_source: str | None) -> None:
+    if target != file:
+        make_folder(target.parent)
+        file.replace(target)
+    if new_source is not None and file.suffix == WALK:
+        with suppress(WalkFormatError):
+            write(target, encode_walk(replace(load_walk(target), source=new_source)))
 
 
-def _names(folder: Path, failures: list[OSError]) -> list[str]:
-    try:
-        return os.listdir(folder)  # noqa: PTH208
-    except (FileNotFoundError, NotADirectoryError):
-        pass
-    except OSError as error:
-        failures.append(error)
-    return []
+def _signed(mark: str, part: str, stem: str) -> str:
+    signature = hashlib.sha256(f"{mark} {name_key(part)} {stem}".encode()).hexdigest()
+    return f"{stem}-{signature[:10]}"
+
+
+def _as_stored(path: Path) -> bytes:
+    return os.fsencode(os.path.realpath(path))
+
+
+def _path(stored: bytes) -> Path:
+    return Path(os.fsdecode(stored))
 
 
 def _not_done(error: OSError, verb: str) -> GaitpipeError:
-    return GaitpipeError(
-        f"{error.filename or 'A kept walk'} can't be {verb} ({error.strerror}). "
-        "Check the free space and the permissions.",
-        "not_kept",
-    )
+    problem = f"{error.filename or 'A kept walk'} can't be {verb} ({error.strerror})."
+    return GaitpipeError(f"{problem} Check the free space and the permissions.", "not_kept")

@@ -1,40 +1,38 @@
-"""Open a gallery, change it in transactions, and finish what a change leaves to do outside its tables."""
+"""Open a gallery, look people up in it, and change it in transactions."""
 
-import os
+import hashlib
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager
+from datetime import date
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Literal, Self
 
 from ..errors import GaitpipeError
+from ..stages.walk import Walk
 from .database import Database
-from .people import People
+from .names import LONGEST_NAME, composed, name_key, storable
+from .records import Person, Who
 from .schema import TOKEN
-from .shelf import WALK, Shelf
+from .shelf import Shelf
+
+Fate = Literal["erased", "merged", "withdrawn"]
 
 
-class Store(People):
-    """The part of `Gallery` that opens it and keeps it whole.
+class Store:
+    """The part of `Gallery` that its walks and its log both rest on.
 
     A change notes in its own transaction whether kept walks need sweeping, and whether tables need scrubbing
     of what was erased. Both follow the commit. After a kill, whoever opens the gallery next does them.
     """
 
     def __init__(self, path: Path | None, *, create: bool) -> None:
-        self.path = path
-        self._home = b"" if path is None else os.fsencode(os.path.realpath(path))
-        self._database = Database(path, create=create)
-        try:
-            home = self._state("home")
-            with self._database.if_possible():
-                if home not in (None, self._home):
-                    self._owns_kept_walks()
-                self.expire()
-        except BaseException:
-            self.close()
-            raise
+        self.path, self._database = path, Database(path, create=create)
+        self._query, self._shelf = self._database.query, Shelf(self._database, path)
+        with self._database.if_possible():
+            self._shelf.follow_move()
+            self.expire()
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:
@@ -61,44 +59,66 @@ class Store(People):
     @property
     def revision(self) -> str:
         """A random token that every change to the people or their walks replaces, in whichever process."""
-        return str(self._state("revision"))
+        return str(self._database.state("revision"))
 
     @property
     def log_revision(self) -> str:
         """Likewise, for every change to the events, their kept walks or the names in them."""
-        return str(self._state("log_revision"))
+        return str(self._database.state("log_revision"))
 
     @property
     def identity(self) -> str:
         """The same only for this gallery and its copies. In another, the ids of walks mean other walks."""
-        return str(self._state("identity"))
+        return str(self._database.state("identity"))
+
+    def people(self) -> list[str]:
+        """Return the names, sorted."""
+        return [person.name for person in self.roster()]
+
+    def roster(self) -> list[Person]:
+        """Return the people, sorted by name."""
+        return self._people("TRUE")
+
+    def person(self, who: Who | int) -> Person | None:
+        """Return someone as they are now, given their name or id. None if they are not enrolled."""
+        if not isinstance(who, str):
+            number = as_id(who.id if isinstance(who, Person) else who)
+            found = self._people("id IN (?, (SELECT heir FROM departed WHERE id = ?))", number, number)
+        else:
+            found = self._people("folded = ?", name_key(who))
+            # Older releases took names that differ only in case for different people.
+            found = [each for each in found if each.name == composed(who)] or found
+        if len(found) > 1:
+            remedy = "Spell the name as one of them, or merge the two."
+            problem = f"has both {found[0].name!r} and {found[1].name!r}. {remedy}"
+            raise self._database.error(problem, "ambiguous_name")
+        return found[0] if found else None
+
+    def departed(self) -> dict[int, Fate]:
+        """Return what became of everyone who is no longer enrolled, by id. Nothing else of them is kept."""
+        return dict(self._database.read("SELECT id, fate FROM departed"))
 
     @contextmanager
     def changing(self) -> Iterator[None]:
         """Make several changes all together or not at all."""
         with self._database.transaction():
             yield
-        if not self._database.in_transaction:
-            try:
-                self._tidy()
-            except GaitpipeError as error:
-                raise GaitpipeError(
-                    f"The change is made, and will be finished when the gallery is next opened: {error}",
-                    "unfinished",
-                ) from error
+        try:
+            self._tidy()
+        except GaitpipeError as error:
+            message = f"The change is made, and will be finished when the gallery is next opened: {error}"
+            raise GaitpipeError(message, "unfinished") from error
 
     def expire(self) -> None:
         """Delete the events and kept walks whose time is up. Opening a gallery does this too."""
-        now = time.time()
-        walks = f"FROM kept WHERE expires <= {now}"
-        events = f"FROM events WHERE expires <= {now} AND id NOT IN (SELECT event FROM kept)"
-        if self._log_rows(f"SELECT 1 {walks} UNION ALL SELECT 1 {events} LIMIT 1"):
+        walks = f"FROM kept WHERE expires <= {time.time()}"
+        events = "FROM events WHERE expires <= now() AND id NOT IN (SELECT event FROM kept)"
+        if self._database.read(f"SELECT 1 {walks} UNION ALL SELECT 1 {events} LIMIT 1"):
             with self._logging():
-                self._database.query(f"UPDATE state SET unswept = TRUE WHERE EXISTS (SELECT 1 {walks})")
-                self._database.query(f"DELETE {walks}")
-                self._database.query(f"DELETE {events}")
-        if not self._database.in_transaction:
-            self._tidy()
+                self._query(f"UPDATE state SET unswept = TRUE WHERE EXISTS (SELECT 1 {walks})")
+                self._query(f"DELETE {walks}")
+                self._query(f"DELETE {events}")
+        self._tidy()
 
     @contextmanager
     def _logging(self, *, sweep: bool = False) -> Iterator[None]:
@@ -107,83 +127,45 @@ class Store(People):
             # An older file is upgraded only by its first change, so that reading one leaves it as it was.
             self._database.upgrade()
             yield
-            self._database.query(
-                f"UPDATE state SET log_revision = {TOKEN}, unswept = unswept OR (? AND mark IS NOT NULL)",
-                sweep,
-            )
-
-    def _log_rows(self, select: str) -> list[Any]:
-        """Query events, which older formats lack. `:now` stands for the time."""
-        return (
-            self._database.query(select.replace(":now", repr(time.time())))
-            if self._database.is_current
-            else []
-        )
-
-    def _state(self, column: str) -> Any:
-        match self._database.read(f"SELECT {column} FROM state"):
-            case [(value,)]:
-                return value
-        raise self._database.damaged("it has no revision")
+            self._query(f"UPDATE state SET log_revision = {TOKEN}")
+            self._query("UPDATE state SET unswept = TRUE WHERE ? AND mark IS NOT NULL", sweep)
 
     def _tidy(self) -> None:
-        if self._state("unscrubbed"):
-            self._database.scrub()
-        if self._state("unswept"):
-            # Holding the lock keeps other processes from writing or moving kept walks meanwhile.
-            with self._database.transaction():
-                if self._owns_kept_walks():
-                    self._sweep()
-                self._database.query("UPDATE state SET unswept = FALSE")
+        if not self._database.in_transaction:
+            if self._database.state("unscrubbed"):
+                self._database.scrub()
+            if self._database.state("unswept"):
+                # Holding the lock keeps other processes from writing or moving kept walks meanwhile.
+                with self._database.transaction():
+                    self._shelf.sweep(self._by_id())
 
-    def _sweep(self) -> None:
-        people = self._by_id()
-        shelf = Shelf(self._state("mark"), people.values())
-        rows = self._database.query(
-            "SELECT stem, day, person, folder, event, iif(outdated, source, NULL) "
-            "FROM kept JOIN events ON id = event WHERE NOT discarded"
-        )
-        places = {stem: shelf.place(day, stem, people.get(person)) for stem, day, person, *_ in rows}
-        for (folder,) in self._database.query("SELECT path FROM folders ORDER BY rowid"):
-            found = shelf.sweep(Path(os.fsdecode(folder)), places)
-            for stem, _, _, recorded, event, new_source in rows:
-                if stem in found and new_source is not None:
-                    shelf.correct_source(Path(os.fsdecode(folder), places[stem] + WALK), new_source)
-                # The user may also have moved the whole folder, and have kept walks in its new place since.
-                if stem in found and (new_source is not None or recorded != folder):
-                    self._database.query(
-                        "UPDATE kept SET folder = ?, outdated = FALSE WHERE event = ?", folder, event
-                    )
-        shelf.raise_failure()
+    def _enrolled(self, who: Who) -> Person:
+        if person := self.person(who):
+            return person
+        if isinstance(who, Person):
+            raise GaitpipeError("That person has been removed from the gallery meanwhile.", "no_such_person")
+        problem = f"has nobody called {who[:LONGEST_NAME]!r}. Check the name."
+        raise self._database.error(problem, "no_such_person")
 
-    def _owns_kept_walks(self) -> bool:
-        """A gallery that was moved still does. A copy doesn't, while the original is in its place."""
-        home = self._state("home")
-        if home and home != self._home:
-            original = Path(os.fsdecode(home))
-            with suppress(GaitpipeError, OSError):
-                if not original.samefile(os.fsdecode(self._home)):
-                    with closing(Database(original, create=False)) as other:
-                        if other.read("SELECT mark FROM state") == [(self._state("mark"),)]:
-                            return False
-            # The folders may have moved along. Only this gallery's own files are touched there.
-            with self._database.transaction(), suppress(ValueError):
-                self._database.query("UPDATE state SET home = ?, unswept = TRUE", self._home)
-                for (folder,) in self._database.query("SELECT path FROM folders"):
-                    way = os.path.relpath(os.fsdecode(folder), original.parent)
-                    if os.path.isdir(beside := Path(os.fsdecode(self._home)).parent / way):  # noqa: PTH112
-                        self._add_folder(beside)
-        return home is not None
+    def _by_id(self) -> dict[int, Person]:
+        """Everyone, also under the ids of those who were merged into them."""
+        people = {person.id: person for person in self.roster()}
+        heirs = self._database.read("SELECT id, heir FROM departed")
+        return people | {merged: people[heir] for merged, heir in heirs if heir in people}
 
-    def _claim(self, folder: Path) -> bytes:
-        """Get ready to keep walks in a folder, and return its path as stored."""
-        if not self._owns_kept_walks():
-            self._database.query("DELETE FROM kept")
-            self._database.query("DELETE FROM folders")
-            self._database.query(f"UPDATE state SET home = ?, mark = {TOKEN}", self._home)
-        return self._add_folder(folder)
+    def _people(self, condition: str, *parameters: object) -> list[Person]:
+        select = f"SELECT id, name, date(enrolled) FROM people WHERE {condition} ORDER BY name"
+        rows = self._database.read(select, *parameters)
+        if not all(isinstance(name, str) for _, name, _ in rows):
+            raise self._database.damaged("a name is not text")
+        return [Person(number, name, day and date.fromisoformat(day)) for number, name, day in rows]
 
-    def _add_folder(self, folder: Path) -> bytes:
-        path = os.fsencode(os.path.realpath(folder))
-        self._database.query("INSERT OR IGNORE INTO folders VALUES (?)", path)
-        return path
+
+def as_id(number: int) -> int:
+    """A number too large for SQLite should match nothing, and not raise."""
+    return number if abs(number) < 2**63 else -1
+
+
+def digest_of(walk: Walk) -> str:
+    """A walk made in Python has no source whose content could identify it, so its masks do."""
+    return storable(walk.digest) or hashlib.sha256(b"".join(map(bytes, walk.masks))).hexdigest()

@@ -1,21 +1,22 @@
 """One camera: its own settings, and what is known of it just now."""
 
-from collections import Counter
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 import cv2
+import numpy as np
 
 from ..pipeline import Pipeline
+from ..stages.arrays import Gray
 from ..stages.decode import DecodedFrame
 from ..stages.decode.footage import USUAL_RATE
 from ..stages.gait.reasons import NOT_WALKING
 from ..stages.gait.refusal import Refusal
 from ..stages.reason import Reason
 from ..stages.walk import Walk
-from .portraits import Portraits
 from .status import Status
 
 RATE_ASSUMED = Reason(
@@ -27,6 +28,10 @@ RATE_ASSUMED = Reason(
 _SHORTEST_PASS = 1.0
 """Seconds. Anything briefer that gives no walk is not counted as a pass."""
 _PREVIEW_SIDE = 640
+_HOLD_EVERY, _HELD = 0.7, 60
+"""Seconds between the pictures that portraits are cut from, and how many are held. JPEG saves memory."""
+_PORTRAIT_WIDTH, _PORTRAIT_HEIGHT, _PORTRAIT_MARGIN = 240, 320, 0.25
+_QUALITY = (cv2.IMWRITE_JPEG_QUALITY, 85)
 
 
 @dataclass(frozen=True)
@@ -40,24 +45,23 @@ class Setup:
 
 
 class Camera(Status):
-    def __init__(
-        self, name: str, pipeline: Pipeline, directions: Mapping[str, str], *, portraits: bool
-    ) -> None:
+    def __init__(self, name: str, pipeline: Pipeline, directions: Mapping[str, str], portraits: bool) -> None:
         super().__init__(name)
-        self.pipeline, self.directions = pipeline, directions
+        self.pipeline, self.directions, self._portraits = pipeline, directions, portraits
         self.walks = 0
         self.pictured: datetime | None = None
         """When the latest picture was filmed, if that is known."""
         self.latest: DecodedFrame | None = None
-        self._portraits = Portraits() if portraits else None
-        self._refusals: dict[str, Reason] = {}
-        self._refused: Counter[str] = Counter()
+        self._held: deque[tuple[float, Gray]] = deque(maxlen=_HELD)
+        self._unusable: dict[str, tuple[Reason, int]] = {}
 
     def see(self, frame: DecodedFrame, filmed: datetime | None) -> None:
         """Is shown each picture that the pipeline gets."""
         self.latest, self.pictured = frame, filmed
-        if self._portraits:
-            self._portraits.see(frame)
+        if self._held and frame.time < self._held[-1][0]:
+            self._held.clear()
+        if self._portraits and (not self._held or frame.time >= self._held[-1][0] + _HOLD_EVERY):
+            self._held.append((frame.time, cv2.imencode(".jpg", frame.picture, _QUALITY)[1]))
 
     def preview(self) -> bytes | None:
         """The latest picture as a small JPEG, cropped and turned as the analysis sees it."""
@@ -68,14 +72,26 @@ class Camera(Status):
         return cv2.imencode(".jpg", small)[1].tobytes()
 
     def portrait(self, walk: Walk) -> bytes | None:
-        return self._portraits.of(walk) if self._portraits else None
+        """Return a JPEG of the walker, from as near the middle of the walk as is still held."""
+        during = [each for each in self._held if walk.start <= each[0] <= walk.end]
+        if not during:
+            return None
+        time, jpeg = min(during, key=lambda each: abs(2 * each[0] - walk.start - walk.end))
+        left, top, width, height = walk.boxes[np.abs(walk.times - time).argmin()]
+        tall = (1 + 2 * _PORTRAIT_MARGIN) * height
+        size = round(tall * _PORTRAIT_WIDTH / _PORTRAIT_HEIGHT), round(tall)
+        picture = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))
+        cut = cv2.getRectSubPix(picture, size, (left + width / 2, top + height / 2))
+        if tall > _PORTRAIT_HEIGHT:
+            cut = cv2.resize(cut, (_PORTRAIT_WIDTH, _PORTRAIT_HEIGHT), interpolation=cv2.INTER_AREA)
+        return cv2.imencode(".jpg", cut, _QUALITY)[1].tobytes()
 
     def count(self, refusal: Refusal) -> None:
         if refusal.code not in NOT_WALKING and refusal.end - refusal.start >= _SHORTEST_PASS:
-            self._refusals[refusal.code] = refusal.reason
-            self._refused[refusal.code] += 1
+            _, earlier = self._unusable.get(refusal.code, (None, 0))
+            self._unusable[refusal.code] = refusal.reason, earlier + 1
             self.warn(Reason("unusable_pass", f"a pass gave no walk: {refusal.reason}"), refusal.code)
 
     def unusable(self) -> list[tuple[Reason, int]]:
         """Why passes gave no walk and how many did, the commonest first."""
-        return [(self._refusals[code], count) for code, count in self._refused.copy().most_common()]
+        return sorted(self._unusable.values(), key=lambda each: -each[1])

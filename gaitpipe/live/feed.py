@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
+from itertools import takewhile
 from pathlib import Path
 from threading import Condition, Thread
 from typing import Any, NamedTuple
@@ -37,6 +38,9 @@ _DECODER_THREADS = 2
 """Each further thread would hold back one more frame, and cameras share the cores among them anyway."""
 _CONNECTED = Reason(CONNECTED, "connected.")
 _STALLED = Reason("stalled", "stalled: its pictures have stopped coming. Waiting for more.")
+FALLING_BEHIND = Reason(
+    "behind", "the analysis is behind, so frames are being dropped. Use a smaller stream, or fewer cameras."
+)
 
 
 class Opened(NamedTuple):
@@ -61,13 +65,10 @@ class Feed:
     """Is there once the first packet is."""
 
     def __init__(self, connect: Connect, camera: Camera, *, piped: bool) -> None:
-        self.is_file = False
-        self.is_recording = False
+        self.is_file = self.is_recording = self.ended = False
         self.created: datetime | None = None
         self.opened = math.inf
         """When FFmpeg had finished its first look at the stream, by `time.monotonic`."""
-        self.dropped = 0
-        self.ended = False
         self.failure: Reason | None = None
         """Why it ended, unless the other side simply had no more."""
         self._camera, self._piped = camera, piped
@@ -137,10 +138,6 @@ class Feed:
         stamp = None
         self.opened = resumed = time.monotonic()
         for packet in self._packets(container):
-            if self._closed:
-                return
-            if not packet.size:
-                continue
             arrival = Arrival(packet, time.monotonic())
             if self._piped and not self.is_file:
                 reading += arrival.moment - resumed
@@ -153,7 +150,8 @@ class Feed:
         while not self._closed:
             # A webcam on macOS says "try again" whenever its next picture isn't ready.
             with suppress(BlockingIOError):
-                yield from container.demux(self.track.stream)
+                packets = takewhile(lambda _: not self._closed, container.demux(self.track.stream))
+                yield from (packet for packet in packets if packet.size)
                 return
             time.sleep(1 / _FASTEST_CAMERA / 2)
 
@@ -168,17 +166,14 @@ class Feed:
                 self._camera.set_state(_CONNECTED)
                 self._changed.wait_for(lambda: self._closed or not self._is_full())
             elif self._is_full() or self.delay > MOST_DELAY:
-                self.dropped += len(self._waiting)
+                self._camera.warn(FALLING_BEHIND)
                 self._waiting.clear()
                 self._bytes, self._key_wait_ends = 0, arrival.moment + _LONGEST_KEY_WAIT
             self._camera.set_state(_CONNECTED, STALL, _STALLED)
-            if arrival.moment < self._key_wait_ends and not arrival.packet.is_keyframe:
-                self.dropped += 1
-                return
-            self._key_wait_ends = -math.inf
-            self._waiting.append(arrival)
-            self._bytes += arrival.packet.size
-            self._changed.notify_all()
+            if arrival.packet.is_keyframe or arrival.moment >= self._key_wait_ends:
+                self._waiting.append(arrival)
+                self._bytes, self._key_wait_ends = self._bytes + arrival.packet.size, -math.inf
+                self._changed.notify_all()
 
     def _is_full(self) -> bool:
         return self._bytes > _MOST_BYTES or len(self._waiting) >= _MOST_PACKETS

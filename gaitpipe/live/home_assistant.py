@@ -1,83 +1,131 @@
-"""The MQTT topics, and the messages by which Home Assistant discovers each camera and person."""
+"""What is published under each MQTT topic, so that Home Assistant discovers each camera and person."""
 
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..gallery import Person
+from ..errors import GaitpipeError
+from ..gallery import Gallery
 from .camera import Camera
+from .status import CONNECTING
 
-ONLINE, OFFLINE = "online", "offline"
-NOT_SEEN = json.dumps({"time": None})
+Messages = dict[str, str]
+"""Payloads by topic."""
+
+_NOT_SEEN = json.dumps({"time": None})
 """Makes a sensor's state unknown. An empty message would leave it as it is."""
-_DISCOVERY = "homeassistant"
 _EVENT_ATTRIBUTES = ("subject", "direction", "movement", "time", "code")
+_ABOUT_A_PERSON = re.compile(r"/people/\d+/seen$|/person_\d+/config$")
 
 
 class Topics:
     """No topic holds a person's name, since brokers log topics."""
 
-    def __init__(self, prefix: str) -> None:
-        self._prefix, self._node = prefix, _slug(prefix)
-        self.status, self.events, self.late = (f"{prefix}/{each}" for each in ("status", "events", "late"))
-        self.retained = [f"{_DISCOVERY}/+/{self._node}/+/config", f"{prefix}/cameras/+/state", self.seen("+")]
-        """Matches all that may have to be cleared."""
+    def __init__(self, prefix: str, gallery: Path) -> None:
+        self._prefix, self._node, self._gallery = prefix, _slug(prefix), gallery
+        self.status = f"{prefix}/status"
+        self.patterns = [self._config("+", "+"), f"{prefix}/cameras/+/state", self._seen_topic("+")]
+        """They match all that may have to be cleared."""
+        self._ids: dict[str, int] = {}
+        self._seen: dict[int, str] = {}
+        self._in_log: set[int] = set()
+        self._revision: str | None = None
 
-    def seen(self, person: object) -> str:
-        return f"{self._prefix}/people/{person}/seen"
+    def follow_gallery(self) -> None:
+        # While the gallery is away, nobody may be taken for erased.
+        with suppress(GaitpipeError), Gallery.open(self._gallery) as gallery:
+            if (revision := gallery.log_revision) != self._revision:
+                self._ids, log = {person.name: person.id for person in gallery.roster()}, gallery.last_seen()
+                # Their last event has expired, or a user has said that it was somebody else.
+                self._seen |= dict.fromkeys(self._in_log - log.keys(), _NOT_SEEN)
+                self._seen |= {
+                    who: _sighting(one.time, one.record()) for who, one in log.items() if one.dated
+                }
+                self._seen = {who: self._seen[who] for who in self._seen.keys() & self._ids.values()}
+                self._revision, self._in_log = revision, set(log)
 
-    def is_about_a_person(self, topic: str) -> bool:
-        return bool(re.search(r"/people/\d+/seen$|/person_\d+/config$", topic))
-
-    def of_camera(self, camera: Camera) -> dict[str, str]:
-        """Return the retained messages of an event entity and a sensor of its state."""
-        slug = _slug(camera.name)
-        base = f"{self._prefix}/cameras/{slug}"
-        passes = {"name": camera.name, "state_topic": f"{base}/pass", "event_types": ["named", "unknown"]}
-        state = {
-            "name": f"{camera.name} state",
-            "state_topic": f"{base}/state",
-            "entity_category": "diagnostic",
+    def of_event(self, record: Mapping[str, Any], *, live: bool) -> Messages:
+        """Return the messages for a pass, and note that its person was seen."""
+        # Someone may have been erased while the event waited.
+        if (name := record["subject"]) and name not in self._ids:
+            return {}
+        if any(each["subject"] not in self._ids for each in record["candidates"]):
+            record = {**record, "candidates": [], "votes": None, "reason": None}
+        if name and (live or record["time"]):
+            when = (datetime.fromisoformat(record["time"]) if record["time"] else datetime.now()).astimezone()
+            earlier = json.loads(self._seen.get(self._ids[name], _NOT_SEEN))["time"]
+            if not earlier or when >= datetime.fromisoformat(earlier):
+                self._seen[self._ids[name]] = _sighting(when, record)
+        if not live:
+            return {f"{self._prefix}/late": json.dumps(record)}
+        event = {"event_type": "named" if name else "unknown"} | {
+            key: record[key] for key in _EVENT_ATTRIBUTES
         }
+        camera = f"{self._prefix}/cameras/{_slug(record['camera'])}/pass"
+        return {f"{self._prefix}/events": json.dumps(record), camera: json.dumps(event)}
+
+    def corrections(self, retained: Messages, cameras: Sequence[Camera]) -> Messages:
+        """Return what makes the `retained` messages true. An empty one deletes its topic and its entity."""
+        # A folder's cameras are known only once it has been looked at.
+        ready = [camera for camera in cameras if camera.state.code != CONNECTING]
+        knows_people, knows_cameras = self._revision is not None, len(ready) == len(cameras)
+        wanted = {
+            each: "" for each in retained if (knows_people if _ABOUT_A_PERSON.search(each) else knows_cameras)
+        }
+        for camera in ready:
+            wanted |= self._of_camera(camera)
+        for name, person in self._ids.items():
+            wanted |= self._of_person(name, person)
+            wanted[self._seen_topic(person)] = self._seen.get(person) or retained.get(
+                self._seen_topic(person), ""
+            )
+        return {topic: payload for topic, payload in wanted.items() if payload != retained.get(topic, "")}
+
+    def _of_camera(self, camera: Camera) -> Messages:
+        """An event entity, and a sensor of its state."""
+        name, slug = camera.name, _slug(camera.name)
+        base = f"{self._prefix}/cameras/{slug}"
+        passes = {"name": name, "state_topic": f"{base}/pass", "event_types": ["named", "unknown"]}
+        state = {"name": f"{name} state", "state_topic": f"{base}/state", "entity_category": "diagnostic"}
         return {
             **self._entity("event", f"pass_{slug}", passes | {"icon": "mdi:walk"}),
             **self._entity("sensor", f"state_{slug}", state),
             f"{base}/state": camera.state.code,
         }
 
-    def of_person(self, person: Person) -> dict[str, str]:
-        """Return the retained message of a sensor that holds when they were last seen."""
+    def _of_person(self, name: str, person: int) -> Messages:
         sensor = {
-            "name": f"{person.name} last seen",
+            "name": f"{name} last seen",
             "device_class": "timestamp",
-            "state_topic": self.seen(person.id),
+            "state_topic": self._seen_topic(person),
             "value_template": "{{ value_json.time }}",
-            "json_attributes_topic": self.seen(person.id),
+            "json_attributes_topic": self._seen_topic(person),
         }
-        return self._entity("sensor", f"person_{person.id}", sensor)
+        return self._entity("sensor", f"person_{person}", sensor)
 
-    def of_event(self, record: Mapping[str, Any]) -> dict[str, str]:
-        """Return the messages for a pass that has just happened."""
-        attributes = {key: record[key] for key in _EVENT_ATTRIBUTES}
-        event = {"event_type": "named" if record["subject"] else "unknown", **attributes}
-        camera = f"{self._prefix}/cameras/{_slug(record['camera'])}/pass"
-        return {self.events: json.dumps(record), camera: json.dumps(event)}
-
-    def _entity(self, component: str, name: str, settings: Mapping[str, object]) -> dict[str, str]:
+    def _entity(self, component: str, name: str, settings: Mapping[str, object]) -> Messages:
         shared = {
             "unique_id": f"{self._node}_{name}",
             "availability_topic": self.status,
             "device": {"identifiers": [self._node], "name": self._prefix, "sw_version": __version__},
             "origin": {"name": "gaitpipe", "sw_version": __version__},
         }
-        return {f"{_DISCOVERY}/{component}/{self._node}/{name}/config": json.dumps({**settings, **shared})}
+        return {self._config(component, name): json.dumps({**settings, **shared})}
+
+    def _config(self, component: str, name: str) -> str:
+        return f"homeassistant/{component}/{self._node}/{name}/config"
+
+    def _seen_topic(self, person: object) -> str:
+        return f"{self._prefix}/people/{person}/seen"
 
 
-def sighting(time: datetime, record: Mapping[str, Any]) -> str:
+def _sighting(time: datetime, record: Mapping[str, Any]) -> str:
     where = {key: record.get(key) for key in ("camera", "direction", "movement")}
     return json.dumps({"time": time.isoformat(timespec="seconds"), **where})
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from tempfile import TemporaryFile
+from typing import IO
 
 import av
 
@@ -15,13 +16,6 @@ from .feed import PROMPTLY, Opened
 from .login import Login, refusal
 from .network import Trust, dial, explain
 
-_NOTHING_ELSE = {"protocol_whitelist": "none"} | PROMPTLY
-_NOT_VIDEO = {
-    "text/html": "a web page, not a video. Give the address of the camera's stream",
-    "mpegurl": "an HLS playlist, which leads to other addresses. Give its RTSP, MJPEG or MPEG-TS stream",
-}
-"""For a part of a content type, what it stands for."""
-
 
 @contextmanager
 def open_http(address: Address, trust: Trust) -> Iterator[Opened]:
@@ -29,28 +23,22 @@ def open_http(address: Address, trust: Trust) -> Iterator[Opened]:
         with ExitStack() as stack:
             response = _get(address, trust, stack)
             kind, beginning = response.getheader("Content-Type", "").lower(), response.peek()
-            if "multipart" in kind or beginning.lstrip().startswith(b"--"):
+            if is_mjpeg := "multipart" in kind or beginning.lstrip().startswith(b"--"):
                 # Cameras misplace the boundaries and make up a length, so only the JPEG markers are trusted.
                 response.length = None
-                body = stack.enter_context(closing(_Body(response)))
-                options = _NOTHING_ELSE | {"analyzeduration": "1"}
-                yield Opened(stack.enter_context(open_container(body, options, format="mjpeg")))
-                return
-            _check_is_video(kind, beginning)
+            else:
+                _check_is_video(kind, beginning)
             is_file = bool(response.length)
+            body: _Body | IO[bytes] = stack.enter_context(closing(_Body(response)))
             if is_file and beginning[4:8] == b"ftyp":
                 # An MP4 file may have its index at the end.
-                file = stack.enter_context(TemporaryFile())
-                shutil.copyfileobj(response, file)
-                file.seek(0)
-                yield Opened(stack.enter_context(open_container(file, _NOTHING_ELSE)), is_file)
-                return
-            body = stack.enter_context(closing(_Body(response)))
-            yield Opened(stack.enter_context(open_container(body, _NOTHING_ELSE)), is_file)
+                shutil.copyfileobj(response, body := stack.enter_context(TemporaryFile()))
+                body.seek(0)
+            options = {"protocol_whitelist": "none"} | ({"analyzeduration": "1"} if is_mjpeg else PROMPTLY)
+            with open_container(body, options, format="mjpeg" if is_mjpeg else None) as container:
+                yield Opened(container, is_file)
     except av.FFmpegError:
-        raise GaitpipeError(
-            "what it sends is no video that can be read. Check the address", "not_video"
-        ) from None
+        raise GaitpipeError("it sends no video that can be read. Check the address", "not_video") from None
     except OSError as error:
         raise GaitpipeError(explain(error, address)) from None
     except HTTPException:
@@ -74,11 +62,11 @@ def _get(address: Address, trust: Trust, stack: ExitStack) -> HTTPResponse:
 
 
 def _check_is_video(kind: str, beginning: bytes) -> None:
-    if beginning.startswith(b"#EXTM3U"):
-        kind = "mpegurl"
-    for part, what in _NOT_VIDEO.items():
-        if part in kind:
-            raise GaitpipeError(f"it sends {what}", "not_video")
+    if beginning.startswith(b"#EXTM3U") or "mpegurl" in kind:
+        what = "an HLS playlist, which leads to other addresses. Give its RTSP, MJPEG or MPEG-TS stream"
+        raise GaitpipeError(f"it sends {what}", "not_video")
+    if "text/html" in kind:
+        raise GaitpipeError("it sends a web page, not a video. Give its stream's address", "not_video")
 
 
 class _Body:

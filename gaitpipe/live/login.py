@@ -35,17 +35,12 @@ class Login:
     def must_repeat(self, status: int, headers: Message) -> bool:
         """Whether to send the request again, with a login. Raises if that would be no use."""
         if 300 <= status < 400:
-            raise GaitpipeError(
-                "it redirects to another address, which is never followed. Give that address itself",
-                "redirected",
-            )
+            raise GaitpipeError("it redirects, which is never followed. Give the final address", "redirected")
         if status != 401:
             self._tries = 0
             return False
         if self._user is None:
-            raise GaitpipeError(
-                "it asks for a password. Put the user's name in the address", PASSWORD_REFUSED
-            )
+            raise GaitpipeError("it wants a password. Put the user's name in the address", PASSWORD_REFUSED)
         if self._tries:
             self._passwords.append(self._passwords.pop(0))
         if self._tries == len(self._passwords):
@@ -60,10 +55,8 @@ class Login:
             return hashlib.new(_HASHES[challenge.get("algorithm", "MD5").upper()], text).hexdigest()
 
         self._requests += 1
-        quoted: dict[str, str] = {
-            key: challenge[key] for key in ("realm", "nonce", "opaque") if key in challenge
-        }
-        bare: dict[str, str] = {key: challenge[key] for key in ("algorithm",) if key in challenge}
+        quoted = {key: value for key, value in challenge.items() if key in ("realm", "nonce", "opaque")}
+        bare = {key: value for key, value in challenge.items() if key == "algorithm"}
         nonces = [challenge["nonce"]]
         if "qop" in challenge:
             quoted["cnonce"], bare["nc"], bare["qop"] = secrets.token_hex(8), f"{self._requests:08x}", "auth"

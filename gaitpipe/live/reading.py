@@ -19,7 +19,7 @@ from ..stages.decode.footage import USUAL_RATE
 from ..stages.gait.refusal import Refusal
 from ..stages.walk import Walk
 from .camera import RATE_ASSUMED, Camera
-from .journal import Journal, Noted
+from .journal import Journal
 from .listing import Version
 from .source import Pass
 from .trace import Trace
@@ -195,25 +195,15 @@ class Reading(Footage):
             start, end = origin + found.start, origin + found.end
             noted = self._desk.journal.passes(timeline, start, end)
             # The stump of a pass that another video showed whole is no sign of a badly placed camera.
-            if not any(each.trace.start < end and start < each.trace.end for each in noted):
+            if not any(trace.start < end and start < trace.end for _, _, trace in noted):
                 self.camera.count(found)
 
     def _give_walk(self, walk: Walk, portrait: bytes | None, touched: list[Piece]) -> None:
         """The pass is noted before it is reported, so that after a kill it comes again with the same key."""
         journal, first = self._desk.journal, touched[0]
-        traces = [
-            (line, Trace.of(walk, origin=origin)) for each in touched for line, origin in each.origins()
-        ]
-        matches = [
-            (mismatch, noted.key, noted.done)
-            for timeline, trace in traces
-            for noted in journal.passes(timeline, trace.start, trace.end)
-            if noted.key not in self._met and (mismatch := noted.trace.mismatch(trace)) <= 1
-        ]
-        _, key, done = min(matches, default=(0, journal.new_key(*traces[0]), False))
+        traces = [(line, Trace.of(walk, origin=zero)) for each in touched for line, zero in each.origins()]
+        key, done = journal.note(traces, taken=self._met)
         self._met.add(key)
-        for timeline, trace in traces:
-            journal.note(timeline, Noted(key, done, trace))
         if not done:
             own = replace(
                 walk,

@@ -3,21 +3,22 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection
-from contextlib import closing, suppress
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from datetime import datetime
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
-from threading import Event
+
+from filelock import Timeout
 
 from ..progress import check_cancelled
 from ..stages.reason import Reason
 from .camera import Camera
-from .journal import Journal
+from .journal import open_journal
 from .listing import Listing
 from .reading import Desk
-from .rhythm import Rhythm
-from .source import Pass, Report, Source
+from .source import Inbox, Pass
 from .status import CONNECTED
 from .timeline import Timeline
 from .video import Video
@@ -31,24 +32,29 @@ _FORGET_EVERY = 24 * 3600
 _MOST_CAMERAS = 64
 _ZONES = 26 * 3600
 """Seconds by which the time in a path may be wrong, if it is in another zone than it seems."""
+_BEAT_SECONDS, _BEAT_VIDEOS = 600.0, 5
+"""A recorder that has kept its beat for so long is expected to go on."""
+_REMEMBERED = 400
+_OFF_BEAT = 0.25
+"""The share by which a video's length may differ from the last, since cuts wait for a key frame."""
+_GRACE = 60.0
 
 _WATCHING = Reason(CONNECTED, "watching for videos.")
 _GONE = Reason("disconnected", "the folder is not there, or its disk is not mounted. Waiting for it.")
 _HUNG = Reason("stalled", "the folder doesn't answer. Check its disk or its network share.")
 _STOPPED = Reason("stalled", "it was recording all the time, but its videos have stopped coming.")
 _ONLY_FRAMES = Reason("only_frames", "the folder holds only pictures. Have the recorder write videos.")
-_TAKEN = Reason(
-    "taken", "another gaitpipe is watching this folder, and logs its passes. Waiting for its turn."
-)
+_TAKEN = Reason("taken", "another gaitpipe is watching this folder, and logs its passes. Waiting for a turn.")
 
 
-class Recordings(Source):
+class Recordings:
+    can_restart = True
+
     def __init__(
         self,
         name: str,
         folder: Path,
         new_camera: Callable[[str], Camera],
-        *,
         set_up: Collection[str],
         journal: Path,
         since: datetime | None,
@@ -57,41 +63,35 @@ class Recordings(Source):
         self.name, self.folder = name, folder
         self._new_camera, self._set_up, self._journal_file, self._since = new_camera, set_up, journal, since
         self._own = new_camera(name)
+        self.cameras = [self._own]
         self._cameras: dict[str, Camera] = {}
-        self._rhythms: defaultdict[str, Rhythm] = defaultdict(Rhythm)
+        self._rhythms: defaultdict[str, _Rhythm] = defaultdict(_Rhythm)
         """Both by what the paths call a camera."""
 
-    @property
-    def cameras(self) -> list[Camera]:
-        return list(dict.fromkeys(self._cameras.values())) or [self._own]
-
-    def run(self, report: Report, stop: Event) -> None:
-        def report_and_wait(found: Pass) -> None:
+    def run(self, inbox: Inbox) -> None:
+        def report(found: Pass) -> None:
             began = found.walk.time
             if not (self._since and began and datetime.fromisoformat(began) < self._since):
-                report(found, self._look_if_due)
+                inbox.report(found, self._look_if_due)
 
         def look() -> None:
-            check_cancelled(stop)
+            check_cancelled(inbox.stop)
             self._look_if_due()
 
-        with closing(Journal(self._journal_file, self.folder)) as self._journal:
-            while not self._journal.claim():
-                for camera in self.cameras:
-                    camera.set_state(_TAKEN)
-                stop.wait(PAUSE)
-                check_cancelled(stop)
+        with open_journal(self._journal_file, self.folder) as self._journal:
             self._listing = Listing(self.folder)
-            self._timeline = Timeline(
-                Desk(self._journal, report_and_wait, look), self._listing, self._camera_of
-            )
+            self._timeline = Timeline(Desk(self._journal, report, look), self._listing, self._camera_of)
             self._next_look = self._next_forgetting = -math.inf
             self._device: int | None = None
             self._is_backlog = True
-            while True:
-                look()
-                if not self._timeline.step():
-                    stop.wait(PAUSE)
+            while not inbox.stop.is_set():
+                with suppress(Timeout), self._journal.lock.acquire(timeout=PAUSE):
+                    while True:
+                        look()
+                        if not self._timeline.step():
+                            inbox.stop.wait(PAUSE)
+                for camera in self.cameras:
+                    camera.set_state(_TAKEN)
 
     def _look_if_due(self) -> None:
         if (began := time.monotonic()) < self._next_look:
@@ -105,7 +105,7 @@ class Recordings(Source):
             camera.set_state(own or state, _PATIENCE, _HUNG)
 
     def _problem(self, label: str) -> Reason | None:
-        return _STOPPED if self._rhythms[label].is_overdue else self._timeline.problem(label)
+        return _STOPPED if time.time() > self._rhythms[label].due else self._timeline.problem(label)
 
     def _look(self) -> Reason:
         try:
@@ -118,9 +118,8 @@ class Recordings(Source):
             self._take([Video.of(*each, self.folder, backlog=self._is_backlog) for each in changed.items()])
         self._is_backlog = False
         if refused := self._listing.refused:
-            self.cameras[0].warn(
-                Reason("unreadable", f"{refused.filename} can't be read ({refused.strerror}).")
-            )
+            problem = f"{refused.filename} can't be read ({refused.strerror})."
+            self.cameras[0].warn(Reason("unreadable", problem))
         if not self._listing.has_videos:
             # Unmounting a disk leaves an empty folder of another disk under the same name.
             if self._device not in (None, device):
@@ -149,13 +148,12 @@ class Recordings(Source):
         for label in filter(None, labels):
             if several or f"{self.name}/{label}" in self._set_up:
                 cameras[label] = known.get(name := f"{self.name}/{label}") or self._new_camera(name)
-        self._cameras = cameras
+        self._cameras, self.cameras = cameras, list(dict.fromkeys(cameras.values()))
         for name in self._set_up:
             if name.startswith(f"{self.name}/") and name.removeprefix(f"{self.name}/") not in cameras:
                 found = ", ".join(filter(None, labels)) or "only one camera"
-                self.cameras[0].warn(
-                    Reason("no_such_camera", f"{name} has settings but no videos. Found: {found}."), name
-                )
+                problem = f"{name} has settings but no videos. Found: {found}."
+                self.cameras[0].warn(Reason("no_such_camera", problem), name)
 
     def _camera_of(self, video: Video) -> Camera:
         return self._cameras.get(video.camera) or self.cameras[0]
@@ -177,3 +175,25 @@ class Recordings(Source):
         if video.start is not None and abs(video.start - since) > _ZONES:
             return video.start < since
         return max(video.version.modified / 1e9, video.start or 0) < since
+
+
+class _Rhythm:
+    """Tells a camera that has stopped from one that records only when something moves."""
+
+    def __init__(self) -> None:
+        self._starts: list[float] = []
+        self._changed = 0.0
+        self.due = math.inf
+
+    def see(self, videos: Iterable[Video]) -> None:
+        """The beat goes by the camera's clock, and what is due by this computer's."""
+        dated = {each.start: each.version.modified / 1e9 for each in videos if each.start is not None}
+        self._starts = sorted({*self._starts, *dated})[-_REMEMBERED:]
+        self._changed, self.due = max([self._changed, *dated.values()]), math.inf
+        lengths = [later - earlier for earlier, later in pairwise(self._starts)][::-1]
+        for count, length in enumerate(lengths, 1):
+            if abs(length - lengths[0]) > _OFF_BEAT * lengths[0] + 1:
+                return
+            if count >= _BEAT_VIDEOS and count * lengths[0] >= _BEAT_SECONDS:
+                self.due = self._changed + 2 * lengths[0] + _GRACE
+                return

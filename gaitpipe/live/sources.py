@@ -64,10 +64,8 @@ class Sources:
         repeated = [name for name, count in Counter(each.name for each in sources).items() if count > 1]
         pipes = [each.name for each in sources if not each.can_restart]
         if twice := repeated or pipes[1:]:
-            raise GaitpipeError(
-                f"{twice[0]} is given more than once. Name each camera, as in door=rtsp://camera/live.",
-                "bad_source",
-            )
+            remedy = "Name each camera, as in door=rtsp://camera/live."
+            raise GaitpipeError(f"{twice[0]} is given more than once. {remedy}", "bad_source")
         return sources
 
     def _parse(self, text: str) -> Source:
@@ -85,18 +83,15 @@ class Sources:
             camera, options = self._live_camera(name or text), {"format_whitelist": _DEVICE_FORMAT}
             if _DEVICE_FORMAT == "avfoundation":
                 options["framerate"] = f"{camera.pipeline.fps or _MAC_RATE:g}"
-            return Stream(
-                camera, partial(_open, text.removeprefix("device:"), options, format=_DEVICE_FORMAT)
-            )
+            device = text.removeprefix("device:")
+            return Stream(camera, partial(_open, device, options, format=_DEVICE_FORMAT))
         if os.path.isfile(text):  # noqa: PTH113
             raise GaitpipeError(f"{text} is a file. Watch its folder, or identify it.", "file_as_source")
         if not text or (_LIKE_AN_ADDRESS.search(text) and not os.path.isdir(text)):  # noqa: PTH112
             raise unwatchable(text)
         name = name or os.path.realpath(text)
         new_camera = partial(self._camera, name)
-        return Recordings(
-            name, Path(text), new_camera, set_up=self.setups, journal=self.journal, since=self.since
-        )
+        return Recordings(name, Path(text), new_camera, self.setups, self.journal, self.since)
 
     def _camera(self, source: str, name: str, *, look_ahead: float = math.inf) -> Camera:
         shared, own = (self.setups.get(each, Setup()) for each in (source, name))
@@ -106,7 +101,7 @@ class Sources:
             pipeline = replace(live, **{**shared.changes, **own.changes})
         except GaitpipeError as error:
             raise GaitpipeError(error.reason.about(name)) from None
-        return Camera(name, pipeline, {**shared.directions, **own.directions}, portraits=self.portraits)
+        return Camera(name, pipeline, {**shared.directions, **own.directions}, self.portraits)
 
     def _live_camera(self, name: str) -> Camera:
         return self._camera(name, name, look_ahead=LIVE_LOOK_AHEAD)

@@ -1,5 +1,6 @@
 """Read a folder's videos in the order in which they were filmed, and join those that follow on."""
 
+import sqlite3
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -89,10 +90,8 @@ class Timeline:
 
     def add(self, videos: Iterable[Video]) -> None:
         for video in videos:
-            earlier = self._queue.get(video.path)
-            self._queue[video.path] = _Waiting(
-                video, noticed=earlier.noticed if earlier else time.monotonic()
-            )
+            waiting = self._queue.setdefault(video.path, _Waiting(video))
+            waiting.video, waiting.changed = video, time.monotonic()
             self._broken.pop(video.path, None)
         self._queue = dict(sorted(self._queue.items(), key=lambda item: item[1].video.order))
 
@@ -108,9 +107,8 @@ class Timeline:
         for tail in self._tails:
             head = islice(self._queue.values(), _HORIZON)
             successors = list(islice((each for each in head if tail.may_lead_to(each.video)), tail.chances))
-            for video in [
-                each.video for each in successors if each.is_ready() and each.video not in tail.tried
-            ]:
+            untried = [each for each in successors if each.video not in tail.tried]
+            for video in (each.video for each in untried if each.is_ready()):
                 if (seam := 0 if video.path == tail.video.path else tail.reading.seam(video)) is not None:
                     self._read(video, tail, seam)
                     return True
@@ -133,14 +131,13 @@ class Timeline:
             joined = tail if tail and reading.continues(tail.reading, seam) else None
             self._pass_by(video, joined)
             reading.run()
+        except (CancelledError, sqlite3.Error):
+            raise
         except Exception as error:
-            if isinstance(error, CancelledError) or getattr(error, "code", None) == "bad_journal":
-                raise
             # It stays unfinished, so that it is tried again after a restart.
             problem = error.reason if isinstance(error, ReasonedError) else Reason("crashed", repr(error))
-            self._note_broken(
-                video, problem if video.path.name in problem else problem.about(video.path.name)
-            )
+            name = video.path.name
+            self._note_broken(video, problem if name in problem else problem.about(name))
             return
         if joined:
             self._tails.remove(joined)

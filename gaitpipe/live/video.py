@@ -1,5 +1,6 @@
 """Place a recorder's video on a timeline: which camera filmed it, and when."""
 
+import calendar
 import re
 import time
 from dataclasses import dataclass
@@ -25,6 +26,9 @@ _NO_CAMERA = re.compile(
     r"|(?-i:[A-F][0-9A-F]{3})|dcim|\d{3}media|\d\dhour)(?![^\W_])"
 )
 """Words by which a recorder tells one camera's videos apart."""
+_CALENDAR = "|".join(filter(None, [*calendar.month_name, *calendar.month_abbr, "Sept", *calendar.day_name]))
+_MONTH_OR_DAY = re.compile(rf"(?i)[-_., \d]*(?:(?:{_CALENDAR})[-_., \d]*)+")
+"""A whole name such as `March`, `2026-Mar` or `Saturday 14 March`."""
 _WHOLE_NAME = re.compile(
     r"20\d\d-\d\d-\d\d/\d\d/([^/]+)/\d\d\.\d\d\.\w+$"  # Frigate's cameras.
     r"|(\d+)(?:/\d\d){6}/\d+-video"  # The monitors of ZoneMinder's deep scheme.
@@ -83,4 +87,5 @@ def _label(name: str) -> str:
     if stamp := _STAMP.search(name):
         after = _AFTER_STAMP.fullmatch(name[stamp.end() :])
         name = name[: stamp.start()] or (after[1] if after else "")
-    return _NO_CAMERA.sub("", name).strip("-_. ")
+    name = _NO_CAMERA.sub("", name).strip("-_. ")
+    return "" if _MONTH_OR_DAY.fullmatch(name) else name

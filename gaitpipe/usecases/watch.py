@@ -1,26 +1,26 @@
 """Identify whoever walks past some cameras, for as long as they run."""
 
+import logging
 import math
 import threading
 import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
 from ..errors import GaitpipeError
-from ..gallery import DEFAULT_DAYS, UNAVAILABLE, Retention, Sighting
-from ..identification import DEFAULT_FALSE_MATCH_RATE, Result
+from ..gallery import DEFAULT_DAYS, UNAVAILABLE, Gallery, Retention
+from ..identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
 from ..live.camera import Camera, Setup
-from ..live.logbook import Logbook
 from ..live.mqtt import Publisher
 from ..live.network import Trust
+from ..live.old_kept import adopt_old_kept
 from ..live.recordings import Recordings
-from ..live.source import Pass
+from ..live.source import Pass, passes
 from ..live.sources import Sources, unwatchable
 from ..live.status import CONNECTED, ENDED, Status
-from ..live.together import passes
 from ..methods import AUTO, AnyMethod, resolve_method
 from ..output.destinations import check_output_folder
 from ..pipeline import Pipeline
@@ -32,8 +32,7 @@ GOOD_NEWS = (CONNECTED, ENDED)
 JOURNAL_SUFFIX = ".watched"
 """Beside the gallery, a file with this ending notes how far each folder has been read."""
 
-_GALLERY_CHECK = 2.0
-_GALLERY_RETRY = 0.5
+_GALLERY_CHECK, _GALLERY_RETRY = 2.0, 0.5
 """Seconds."""
 
 
@@ -100,21 +99,10 @@ class Watch:
         ).parse(*watching.sources)
         if watching.keep is not None:
             check_output_folder(watching.keep)
-        self.broker = (
-            Publisher(watching.mqtt, trust, gallery, lambda: self.cameras) if watching.mqtt else None
-        )
-        self.gallery = Status("")
-        """Whether passes can be named and logged."""
-        self._book = Logbook(
-            gallery,
-            resolve_method(watching.method),
-            false_match_rate=watching.false_match_rate,
-            top=watching.top,
-            retention=watching.retention,
-            # Forgetting the option for one run must not cut a longer log short.
-            cameras=[] if watching.log_days is None else [source.name for source in self._sources],
-        )
-        self._next_check = -math.inf
+        self.broker = None
+        if watching.mqtt:
+            self.broker = Publisher(watching.mqtt, trust, gallery, lambda: self.cameras)
+        self.gallery = Logbook(gallery, watching, [source.name for source in self._sources])
 
     @property
     def cameras(self) -> list[Camera]:
@@ -122,11 +110,9 @@ class Watch:
 
     def check_something_is_there(self) -> None:
         """A missing folder is waited for, but one with nothing beside it is more likely a slip of the pen."""
-        missing = [
-            each for each in self._sources if isinstance(each, Recordings) and not each.folder.is_dir()
-        ]
-        if len(missing) == len(self._sources):
-            raise unwatchable(str(missing[0].folder))
+        folders = [each.folder for each in self._sources if isinstance(each, Recordings)]
+        if len(folders) == len(self._sources) and not any(map(Path.is_dir, folders)):
+            raise unwatchable(str(folders[0]))
 
     def run(self, stop: threading.Event | None = None) -> Generator[Event | Notice, None, None]:
         """Yield an event for each pass, until every source has ended or `stop` is set.
@@ -137,76 +123,133 @@ class Watch:
         with self.broker or nullcontext(), closing(passes(self._sources, stop)) as found:
             for each in found:
                 yield from self._news()
-                while each and not (event := self._answer(each)):
+                if each is None:
+                    continue
+                while not (event := self.gallery.enter(each)):
                     yield from self._news()
                     if stop.wait(_GALLERY_RETRY):
                         return
-                if each and event:
-                    yield event
-                    each.dealt_with.set()
+                each.camera.walks += 1
+                if self.broker:
+                    self.broker.publish(event.record(), live=each.is_live)
+                yield event
+                each.dealt_with.set()
             yield from self._news()
 
-    def _answer(self, found: Pass) -> Event | None:
-        """Return None if the pass must wait for the gallery."""
-        camera, walk = found.camera, found.walk
-        movement = camera.directions.get(walk.direction)
-        try:
-            result = self._book.name(walk)
-            if not (logged := self._log(found, result, movement)):
-                # Its person may have been erased in that instant.
-                result = self._book.name(walk)
-        except GaitpipeError as error:
-            self._note_away(error)
-            return None
-        event = Event(camera.name, walk, result, logged.kept if logged else None, movement)
-        camera.walks += 1
-        if self.broker:
-            self.broker.publish(event.record(), live=found.is_live)
-        return event
-
-    def _log(
-        self, found: Pass, result: Result, movement: str | None, *, keep: bool = True
-    ) -> Sighting | None:
-        """Neither a full disk nor a read-only gallery may cost an event."""
-        try:
-            return self._book.enter(
-                found.walk,
-                result,
-                camera=found.camera.name,
-                key=found.key,
-                picture=found.portrait,
-                extras={"movement": movement},
-                keep=keep,
-            )
-        except GaitpipeError as error:
-            if error.code in UNAVAILABLE:
-                raise
-            if keep and error.code == "not_kept":
-                found.camera.warn(Notice("not_kept", f"a walk was not kept: {error}"))
-                return self._log(found, result, movement, keep=False)
-            found.camera.warn(Notice("not_logged", f"a pass was not logged: {error}"))
-            return None
-
     def _news(self) -> Iterator[Notice]:
-        if time.monotonic() >= self._next_check:
-            self._check_gallery()
-            self._next_check = time.monotonic() + _GALLERY_CHECK
+        self.gallery.look_after()
         for each in [self.gallery, *self.cameras, *filter(None, [self.broker])]:
             yield from each.news()
 
-    def _check_gallery(self) -> None:
+
+class Logbook(Status):
+    """Names and logs passes. It opens the gallery afresh for each use, to follow a file that is replaced."""
+
+    def __init__(self, path: Path, watching: Watching, sources: Sequence[str]) -> None:
+        super().__init__("")
+        self._path, self._watching, self._method = path, watching, resolve_method(watching.method)
+        # Forgetting the option for one run must not cut a longer log short.
+        self._retained_cameras = [] if watching.log_days is None else sources
+        self._retention = watching.retention
+        self._identifier: Identifier | None = None
+        self._retained, self._next_check = "", -math.inf
+        with Gallery.open(path) as gallery:
+            self._fitted(gallery)
+
+    def look_after(self) -> None:
+        """Now and then, expire what is due, and fit what is out of date to spare the next walker the wait."""
+        if time.monotonic() < self._next_check:
+            return
         try:
-            if not self._book.prepare():
-                self.gallery.warn(Notice("empty_gallery", "nobody is enrolled, so everyone is unknown."))
+            with Gallery.open(self._path) as gallery:
+                if self.state.code in UNAVAILABLE:
+                    self.set_state(Notice(CONNECTED, "the gallery is back."))
+                if not ((identifier := self._fitted(gallery)) and identifier.subjects):
+                    self.warn(Notice("empty_gallery", "nobody is enrolled, so everyone is unknown."))
+                self._apply_retention(gallery)
+        except GaitpipeError as error:
+            self._note_trouble(error)
+        except Exception as error:
+            self.warn(Notice("crashed", f"preparing the gallery failed ({error!r})."))
+        self._next_check = time.monotonic() + _GALLERY_CHECK
+
+    def enter(self, found: Pass) -> Event | None:
+        """Name and log a pass. Return None if it must wait, since the gallery is away or has just changed."""
+        movement = found.camera.directions.get(found.walk.direction)
+        try:
+            result, revision = self._name(found.walk)
+            kept = self._log(found, result.record() | {"movement": movement}, revision, self._retention)
+        except GaitpipeError as error:
+            self._note_trouble(error)
+            return None
+        return Event(found.camera.name, found.walk, result, kept, movement)
+
+    def _fitted(self, gallery: Gallery) -> Identifier | None:
+        """None if nobody is enrolled. An identifier follows the gallery's changes by itself."""
+        if not gallery.people():
+            self._identifier = None
+        elif self._identifier is None:
+            rate = self._watching.false_match_rate
+            self._identifier = Identifier(gallery, self._method, false_match_rate=rate)
+        return self._identifier
+
+    def _apply_retention(self, gallery: Gallery) -> None:
+        retention = self._retention
+        if self._retained != gallery.identity and (retention.keep or gallery.days()):
+            gallery.retain(retention, self._retained_cameras)
+            if retention.keep:
+                adopt_old_kept(gallery, retention.keep, retention.keep_days)
+        self._retained = gallery.identity
+        gallery.expire()
+
+    def _name(self, walk: Walk) -> tuple[Result, str | None]:
+        """Also return the revision that any names are from. Only a gallery that is away makes it raise."""
+        try:
+            with Gallery.open(self._path) as gallery:
+                revision, identifier = gallery.revision, self._fitted(gallery)
+            if identifier:
+                return identifier.identify(walk, top=self._watching.top), revision
+            reason = Notice("empty_gallery", "nobody is enrolled yet")
         except GaitpipeError as error:
             if error.code in UNAVAILABLE:
-                self._note_away(error)
-                return
-            self.gallery.warn(error.reason)
+                raise
+            reason = error.reason
         except Exception as error:
-            self.gallery.warn(Notice("crashed", f"preparing the gallery failed ({error!r})."))
-        if self.gallery.state.code in UNAVAILABLE:
-            self.gallery.set_state(Notice(CONNECTED, "the gallery is back."))
+            # All cameras share the thread that names their walks, so one odd walk must not end it.
+            logging.getLogger(__name__).exception("Naming a walk failed")
+            reason = Notice("crashed", f"naming it failed ({error!r})")
+        facts = {
+            key: getattr(walk, key) for key in ("source", "start", "end", "time", "direction", "quality")
+        }
+        return Result(**facts, decision="unknown", method=self._method.name, reason=reason), None
 
-    def _note_away(self, error: GaitpipeError) -> None:
-        self.gallery.set_state(Notice(error.code, f"{error} Passes wait until it is back."))
+    def _log(
+        self, found: Pass, record: dict[str, object], revision: str | None, retention: Retention
+    ) -> Path | None:
+        """Return the kept walk's file. Neither a full disk nor a read-only gallery may cost an event."""
+        try:
+            with Gallery.open(self._path) as gallery:
+                logged = gallery.log(
+                    record,
+                    found.walk,
+                    camera=found.camera.name,
+                    key=found.key,
+                    retention=retention,
+                    picture=found.portrait,
+                    revision=revision,
+                )
+            return logged.kept if logged else None
+        except GaitpipeError as error:
+            if error.code in (*UNAVAILABLE, "gallery_changed"):
+                raise
+            if retention.keep and error.code == "not_kept":
+                found.camera.warn(Notice("not_kept", f"a walk was not kept: {error}"))
+                return self._log(found, record, revision, replace(retention, keep=None))
+            found.camera.warn(Notice("not_logged", f"a pass was not logged: {error}"))
+            return None
+
+    def _note_trouble(self, error: GaitpipeError) -> None:
+        if error.code in UNAVAILABLE:
+            self.set_state(Notice(error.code, f"{error} Passes wait until it is back."))
+        elif error.code != "gallery_changed":
+            self.warn(error.reason)

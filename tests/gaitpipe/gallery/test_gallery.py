@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from gaitpipe.errors import GaitpipeError
-from gaitpipe.gallery import Entry, Gallery, Retention, cache, database
+from gaitpipe.gallery import Entry, Gallery, Retention, database
 from tests.gaitpipe.fakes import assert_same_walk, log_pass, made_up_walk
 
 
@@ -144,7 +144,7 @@ def test_samples_are_computed_once_for_each_walk_template_and_version(path, gall
     assert np.array_equal([array for _, array in samples], [Boxes()(made_up_walk(n)) for n in range(4)])
 
     gallery.samples(other := Boxes(scale=2))
-    monkeypatch.setattr(cache, "_version", lambda: "next")
+    monkeypatch.setattr("gaitpipe.gallery.samples._VERSION", "next")
     gallery.samples(upgraded := Boxes())
     assert len(other.calls) == len(upgraded.calls) == 4
 
@@ -276,6 +276,11 @@ def test_every_format_version_still_opens(tmp_path, version):
     with Gallery.open(shutil.copy(fixture, tmp_path)) as gallery, Gallery.open(gallery.path) as other:
         assert gallery.people() == ["José", "张伟"]
         assert [each.subject for each in gallery.events()] == ["José"] * (version >= 3)
+        assert (len(gallery.days()), len(gallery.last_seen()), gallery.kept()) == (
+            version >= 3,
+            version >= 3,
+            [],
+        )
         assert [array.shape for _, array in gallery.samples(Boxes())] == [(12, 4)] * 2
         before, identity = gallery.entries(), gallery.identity
         gallery.backup(tmp_path / "backup.db")
@@ -287,6 +292,14 @@ def test_every_format_version_still_opens(tmp_path, version):
         gallery.check_integrity()
         for entry in before:
             assert_same_walk(gallery.walk(entry.id), made_up_walk(entry.id - 1))
+
+
+def test_a_new_gallery_has_the_very_schema_of_the_released_format(path):
+    def schema(file):
+        with closing(sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True)) as connection:
+            return set(connection.execute("SELECT sql FROM sqlite_master"))
+
+    assert schema(path) == schema(Path(__file__).parents[1] / f"formats/gallery-{database.FORMAT_VERSION}.db")
 
 
 def test_a_released_gallery_keeps_its_odd_names_cameras_and_numbers(tmp_path):

@@ -9,9 +9,7 @@ import pytest
 
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.gallery import Gallery, Retention, shelf
-from gaitpipe.live.logbook import Logbook
 from gaitpipe.live.old_kept import adopt_old_kept
-from gaitpipe.methods import resolve_method
 from gaitpipe.output.files import write_text
 from gaitpipe.walkfile import load_walk, save_walk
 from tests.gaitpipe.fakes import answer, log_pass, made_up_walk
@@ -44,7 +42,7 @@ def test_an_event_comes_back_as_it_was_logged(gallery):
     gallery.log(record, walk, camera="door")
     with Gallery.open("people.db") as later:
         (event,) = later.events(datetime.fromisoformat(walk.time).astimezone().date())
-        assert later.events(date.today()) == later.events(date.min) == later.events(after=event.id) == []
+        assert later.events(date.today()) == later.events(date.min) == []
         assert later.days() == [event.time.date()]
     assert event.record() == record | {"camera": "door", "kept": None, "confirmed": False}
     assert (event.time, event.dated) == (datetime.fromisoformat(walk.time), True)
@@ -79,14 +77,13 @@ def test_names_in_other_peoples_events_follow_the_gallery(gallery):
     assert gallery.event(event).record()["candidates"] == []
 
 
-def test_a_pass_follows_a_change_made_since_it_was_identified(gallery):
-    roster = gallery.roster()
-    gallery.rename("Alma", "Cleo")
+def test_a_pass_is_not_logged_under_a_name_that_has_changed_hands_since_it_was_identified(gallery):
+    revision = gallery.revision
     gallery.remove("Bert")
     gallery.add("Bert", made_up_walk(2))
-    assert log_pass(gallery, made_up_walk(5), "Alma", roster=roster).subject == "Cleo"
-    assert log_pass(gallery, made_up_walk(6), "Bert", roster=roster, retention=KEEP) is None
-    assert kept_folders() == []
+    with pytest.raises(GaitpipeError, match="has changed"):
+        log_pass(gallery, made_up_walk(6), "Bert", revision=revision, retention=KEEP)
+    assert (gallery.events(), kept_folders()) == ([], [])
 
 
 def test_events_and_kept_walks_expire_whichever_program_opens_the_gallery(gallery, wait):
@@ -101,7 +98,7 @@ def test_events_and_kept_walks_expire_whichever_program_opens_the_gallery(galler
 
 def test_without_a_log_walks_are_still_kept_and_erased(gallery):
     before = Path("people.db").read_bytes()
-    assert log_pass(gallery, made_up_walk(5), "Alma", retention=Retention(0)).subject == "Alma"
+    assert log_pass(gallery, made_up_walk(5), "Alma", retention=Retention(0)) is None
     assert Path("people.db").read_bytes() == before
     event = log_pass(gallery, made_up_walk(6), "Alma", retention=Retention(0, Path("kept")))
     gallery.expire()
@@ -194,6 +191,25 @@ def test_a_copy_of_a_gallery_leaves_its_kept_walks_alone_until_it_takes_its_plac
     assert kept_folders() == ["Alma", "unknown"]
 
 
+def test_a_stale_backup_spares_the_later_walks_of_an_original_that_is_away(gallery):
+    log_pass(gallery, made_up_walk(5), "Alma", retention=KEEP)
+    gallery.backup("backup.db")
+    gallery.close()
+
+    def open_the_backup_alone(change):
+        away = Path("people.db").rename("away.db")
+        with Gallery.open("backup.db") as backup:
+            change(backup)
+        return away.rename("people.db")
+
+    with Gallery.open(open_the_backup_alone(Gallery.people)) as original:
+        log_pass(original, made_up_walk(6), "Bert", retention=KEEP)
+    open_the_backup_alone(Gallery.people)
+    assert kept_folders() == ["Alma", "Bert"]
+    open_the_backup_alone(lambda backup: backup.remove("Alma"))
+    assert kept_folders() == ["Bert"]
+
+
 def test_a_gallery_and_its_folder_of_kept_walks_can_be_moved(gallery):
     log_pass(gallery, made_up_walk(5), "Alma", retention=KEEP)
     gallery.close()
@@ -283,23 +299,6 @@ def test_a_walk_that_cannot_be_kept_is_not_half_logged(gallery):
     with pytest.raises(GaitpipeError) as refusal:
         log_pass(gallery, made_up_walk(5), None, retention=KEEP)
     assert (refusal.value.code, gallery.events()) == ("not_kept", [])
-
-
-def test_a_logbook_follows_a_replaced_gallery_and_waits_for_one_that_is_away(enrolled, walks, tmp_path):
-    path, walk = Path(shutil.copy(enrolled, tmp_path)), load_walk(walks / "people/walker-a/1/walk-1.npz")
-    book = Logbook(path, resolve_method("auto"), false_match_rate=0.01, top=3, retention=Retention())
-    assert book.enter(walk, book.name(walk), camera="door").subject == "walker-a"
-    path.unlink()
-    with pytest.raises(GaitpipeError, match="does not exist"):
-        book.name(walk)
-    Gallery.create_or_open(path).close()
-    assert (book.prepare(), book.name(walk).code) == (False, "empty_gallery")
-
-
-def test_a_library_error_in_naming_makes_one_walk_unknown(enrolled, monkeypatch):
-    book = Logbook(enrolled, resolve_method("auto"), false_match_rate=0.01, top=3, retention=Retention())
-    monkeypatch.setattr("gaitpipe.identification.Identifier.identify", lambda *_, **__: 1 / 0)
-    assert book.name(made_up_walk()).code == "crashed"
 
 
 def test_the_file_of_a_first_pass_that_was_never_logged_is_swept_up(gallery, monkeypatch):

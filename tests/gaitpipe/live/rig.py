@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from gaitpipe.live.network import Trust
+from gaitpipe.live.source import passes
 from gaitpipe.live.sources import Sources
-from gaitpipe.live.together import passes
 from gaitpipe.pipeline import Pipeline
 from gaitpipe.progress import Notice
 from gaitpipe.stages.gait.reasons import too_short

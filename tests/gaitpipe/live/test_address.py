@@ -1,3 +1,5 @@
+from urllib.parse import quote
+
 import pytest
 
 from gaitpipe.addresses import Address, public
@@ -31,6 +33,16 @@ def test_secret_parameters_are_hidden(text, shown):
     assert address.origin + address.target == text
 
 
+@pytest.mark.parametrize("user", ["site/admin", "me@site/admin", "who?", "a/b/"])
+def test_a_password_is_hidden_whatever_the_user_is_called(user):
+    text = f"rtsp://{user}:hunter2@camera/live"
+    assert "hunter2" not in public(text)
+    with pytest.raises(GaitpipeError, match="%2F") as refusal:
+        Address.parse(text)
+    assert "hunter2" not in str(refusal.value)
+    assert Address.parse(text.replace(user, quote(user, safe="@"))).user == user
+
+
 def test_the_password_is_taken_from_the_first_variable_that_is_set(monkeypatch):
     monkeypatch.setenv("SHARED", "100%55")
     assert Address.parse("rtsp://admin@camera/", "OWN", "SHARED").passwords == ["100%55"]
@@ -49,6 +61,8 @@ def test_the_password_is_taken_from_the_first_variable_that_is_set(monkeypatch):
         ["rtsp://a:hunter2@/x"],
         ["rtsp://a:hunter2127.0.0.1/x"],
         ["rtsp//a:hunter2@127.0.0.1/x"],
+        ["rtsp://localhost/a:hunter2@127.0.0.1/x"],
+        ["localhost/a:hunter2@127.0.0.1/x"],
         [__file__],
         ["a=-", "b=-"],
         ["rtsp://a:hunter2@127.0.0.1/x"] * 2,

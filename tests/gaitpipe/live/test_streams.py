@@ -15,7 +15,7 @@ import av
 import pytest
 from PIL import Image
 
-from gaitpipe.live import feed, network, reception, sources
+from gaitpipe.live import feed, network, sources
 from gaitpipe.progress import Notice
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.live import servers
@@ -156,6 +156,26 @@ def test_a_refused_password_is_tried_once_as_typed_and_once_decoded(monkeypatch)
     assert logins == [b"me:p%40ss", b"me:p@ss"]
 
 
+@pytest.mark.parametrize("refusals", [1, 2])
+def test_a_password_that_has_worked_gets_one_more_try_soon(stream, monkeypatch, refusals):
+    monkeypatch.setattr("gaitpipe.live.stream.LONGEST_RETRY", 0.2)
+    logins = []
+
+    def answer(request):
+        logins.extend(request.headers.get_all("Authorization", []))
+        if "Authorization" not in request.headers or 1 < len(logins) <= 1 + refusals:
+            return request.send(status=401, WWW_Authenticate='Basic realm="camera"')
+        return request.send(stream)
+
+    with http_camera(answer) as host, watching(f"http://{USER}:{PASSWORD}@{host}/") as log:
+        assert "in 0.2 s" in log.wait_for_notice("password_refused")
+        if refusals == 1:
+            log.wait_for(2)
+        else:
+            assert "in 900 s" in log.wait_for_notice("password_refused", 2)
+            assert len(logins) == 3
+
+
 def test_an_rtsp_login_by_sha_256_succeeds_and_a_redirect_is_not_followed():
     def sha(text):
         return hashlib.sha256(text.encode()).hexdigest()
@@ -243,7 +263,7 @@ def test_mjpeg_may_state_a_length_and_put_its_boundaries_last():
 @pytest.mark.parametrize("outage", ["short stall", "long stall", "reconnection"])
 def test_a_pass_that_an_outage_interrupts_is_one_event(outage, monkeypatch):
     monkeypatch.setattr(feed, "STALL", 0.2)
-    monkeypatch.setattr(reception, "BUSY_STALL", 600 if outage == "short stall" else 0.2)
+    monkeypatch.setattr("gaitpipe.live.stream.BUSY_STALL", 600 if outage == "short stall" else 0.2)
     first, rest = one_pass()[:25], one_pass()[25:] + one_pass(top=4)
     connections, resume, done = [], threading.Event(), threading.Event()
 
@@ -270,8 +290,8 @@ def test_a_pass_that_an_outage_interrupts_is_one_event(outage, monkeypatch):
 
 def test_an_outage_straight_after_a_pass_gives_it_and_a_new_size_is_taken_as_it_is(tmp_path, monkeypatch):
     monkeypatch.setattr(feed, "STALL", 0.3)
-    monkeypatch.setattr(reception, "BUSY_STALL", 0.4)
-    monkeypatch.setattr(reception, "BEHIND", 600)
+    monkeypatch.setattr("gaitpipe.live.stream.BUSY_STALL", 0.4)
+    monkeypatch.setattr("gaitpipe.live.stream.BEHIND", 600)
     parts = [empty(40) + crossing(), empty(10), empty(10, width=192) + crossing(width=192)]
     first, *later = (record(tmp_path / "part.ts", part).read_bytes() for part in parts)
     resume, done = threading.Event(), threading.Event()
@@ -326,7 +346,7 @@ def test_a_slow_analysis_drops_frames_and_says_so(monkeypatch):
 
 
 def test_a_library_s_error_restarts_only_that_camera(stream, monkeypatch, caplog):
-    monkeypatch.setattr("gaitpipe.live.together.RESTART", 0.2)
+    monkeypatch.setattr("gaitpipe.live.source.RESTART", 0.2)
     failures = [ZeroDivisionError()]
 
     def fail_once(_):

@@ -64,6 +64,35 @@ def test_a_pass_waits_for_a_gallery_that_is_away(hall, gallery):
     assert len(logged_events(gallery)) == 1
 
 
+def test_a_gallery_that_is_replaced_is_followed_even_if_it_is_empty_or_no_gallery(hall, gallery):
+    with hall.watching():
+        assert hall.next_event().result.subject == "walker-a"
+        Gallery.create_or_open(empty := gallery.with_name("empty.db")).close()
+        empty.replace(gallery)
+        assert hall.next_event().result.code == "empty_gallery"
+        gallery.write_text("not a gallery" * 100)
+        assert "is not a gaitpipe gallery" in hall.next_event().result.reason
+
+
+def test_a_pass_is_named_again_if_its_person_is_erased_as_it_is_named(hall, gallery, monkeypatch):
+    def identify_and_erase(*arguments, identify=gaitpipe.Identifier.identify, **options):
+        if (result := identify(*arguments, **options)).subject == "walker-a":
+            with Gallery.open(gallery) as opened:
+                opened.remove("walker-a")
+        return result
+
+    monkeypatch.setattr(gaitpipe.Identifier, "identify", identify_and_erase)
+    with hall.watching():
+        assert "walker-a" not in json.dumps(hall.next_event().record())
+    assert len(logged_events(gallery)) == 1
+
+
+def test_a_library_error_in_naming_makes_one_walk_unknown(hall, monkeypatch):
+    monkeypatch.setattr(gaitpipe.Identifier, "identify", lambda *_, **__: 1 / 0)
+    with hall.watching():
+        assert hall.next_event().result.code == "crashed"
+
+
 @pytest.mark.parametrize(("log_days", "count"), [(7, 1), (0, 0)])
 def test_a_pass_that_was_logged_but_not_printed_is_printed_again_and_logged_once(
     hall, gallery, log_days, count

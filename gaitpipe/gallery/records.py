@@ -1,14 +1,14 @@
-"""An event as the log stores it. Its details refer to people by id, and get their names when read."""
+"""What a gallery gives back: a person, an enrolled walk and an event."""
 
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .people import Person
+from ..stages.walk import Heading
 
 _NAMED = {"decision": "match", "reason": None, "code": None}
 _VISITOR = {"decision": "unknown", "reason": "marked as a visitor", "code": "visitor"}
@@ -16,17 +16,55 @@ _WITHDRAWN = {"decision": "unknown", "reason": "the enrolment that named it was 
 
 
 @dataclass(frozen=True)
+class Person:
+    id: int
+    """Random, so that it means nobody else in another gallery. All else refers to people by it."""
+    name: str
+    enrolled: date | None = field(default=None, compare=False)
+    """None if they were enrolled before galleries recorded that."""
+
+
+Who = str | Person
+"""A name in any spelling, or a person, who is followed through renames and merges."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """What the gallery knows of a walk without loading its masks."""
+
+    id: int
+    """Never reused within a gallery."""
+    name: str
+    source: str
+    digest: str
+    start: float
+    end: float
+    quality: float
+    heading: Heading
+    extractor: int
+    camera: str = ""
+    """The name of the fixed camera that filmed it, if one was given."""
+    refined: bool | None = None
+    """Whether the refiner cleaned its masks. None if they came as masks, or if it wasn't recorded."""
+    person: int = 0
+    """The id of the person called `name`."""
+    learnt: bool = False
+    """Whether it came from confirming a sighting, and so may give way to a more useful walk."""
+
+
+@dataclass(frozen=True)
 class Sighting:
     """One pass of one person, under today's names."""
 
     id: int
-    """Never reused within a gallery. 0 if the sighting was not stored."""
+    """Never reused within a gallery."""
     camera: str
     time: datetime
     """Local. When it was filmed if it is `dated`, or else when it was logged."""
     source: str
     person: Person | None
     details: str = field(repr=False)
+    """The JSON of `without_names`."""
     people: Mapping[int, Person] = field(repr=False, compare=False)
     """Whom the ids in `details` stand for."""
     confirmed: bool = False
@@ -53,14 +91,13 @@ class Sighting:
 
     def record(self) -> dict[str, Any]:
         """Plain values, for JSON, with the keys that `watch` gives."""
-        answer, people = self._answer, self.people
         candidates: dict[Person, dict[str, Any]] = {}
-        for each in answer["candidates"]:
+        for each in self._answer["candidates"]:
             # Of two candidates who have been merged, the likelier one stays.
-            if person := people.get(each["subject"]):
+            if person := self.people.get(each["subject"]):
                 candidates.setdefault(person, each | {"subject": person.name})
-        votes = answer["votes"]
-        return answer | {
+        votes = self._answer["votes"]
+        return self._answer | {
             "source": self.source,
             "subject": self.subject,
             "candidates": list(candidates.values()),
