@@ -14,8 +14,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from rich.console import Console
-from rich.table import Table
 
 from gaitpipe.models.linear import LDA, PCA
 from gaitpipe.models.local import KLFDA, LFDA, LPP
@@ -51,11 +49,8 @@ def main() -> None:
     folder = parser.parse_args().folder
     train, test = read_faces(folder, range(1, 6)), read_faces(folder, range(6, 11))
     accuracy = {name: recognizer.fit(*train).score(*test) for name, recognizer in RECOGNIZERS.items()}
-
-    table = Table("Recognizer", "Rank-1")
     for name, share in accuracy.items():
-        table.add_row(name, f"{share:.1%}")
-    Console().print(table)
+        print(f"{name:<12}{share:.1%} ranked first")
     if accuracy["klfda"] < PUBLISHED:
         sys.exit(f"klfda is below the published {PUBLISHED:.0%}.")
 

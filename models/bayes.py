@@ -49,18 +49,15 @@ class BayesianVote(BaseRecognizer):
         check_parameters(self)
         bands = [] if self.sample_shape_ == _ELLIPSES else np.array_split(X, len(_REGIONS), axis=1)
         # A band that is the same in all samples has nothing to vote on.
-        self.pcas_ = {
-            n: fit_pca(band, len(_VARIABLES)) for n, band in enumerate(bands) if (band != band[0]).any()
-        }
+        varied = [number for number, band in enumerate(bands) if (band != band[0]).any()]
+        self.pcas_ = {number: fit_pca(bands[number], len(_VARIABLES)) for number in varied}
         self.cuts_ = {
             region: {name: maximum_variance_cuts(values, self.bins) for name, values in variables.items()}
             for region, variables in self._features(X).items()
         }
-        self.networks_ = {
-            name: self._fit_network(states, labels) for name, states in self._evidence(X).items()
-        }
+        self.networks_ = {name: self._network(states, labels) for name, states in self._evidence(X).items()}
 
-    def _fit_network(self, states: dict[str, Array], labels: Array) -> Any:
+    def _network(self, states: dict[str, Array], labels: Array) -> Any:
         graph = nx.DiGraph([(HEIGHT, PERSON), *((PERSON, name) for name in states if name != HEIGHT)])
         estimator = DiscreteBayesianEstimator(prior_type="dirichlet", pseudo_counts=self.smoothing)
         return DiscreteBayesianNetwork(graph).fit(pd.DataFrame({**states, PERSON: labels}), estimator)
@@ -84,9 +81,7 @@ class BayesianVote(BaseRecognizer):
     def _evidence(self, X: Array) -> Features:
         """The state of each variable."""
         return {
-            region: {
-                name: np.searchsorted(self.cuts_[region][name], each) for name, each in variables.items()
-            }
+            region: {name: self.cuts_[region][name].searchsorted(each) for name, each in variables.items()}
             for region, variables in self._features(X).items()
         }
 

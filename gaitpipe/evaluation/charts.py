@@ -103,30 +103,27 @@ def plates(rows: Sequence[Row], people: Sequence[str]) -> Iterator[Plate]:
     shown = rows if len(rows) <= len(_PENS) else map(best_row, families.values())
     figures = {row.result.label: row.figures for row in shown}
     lowest = min(each.rank1.share for each in figures.values())
-    for number, group in _groups(figures, merit=lambda each: each.rank1.share):
-        yield Plate(
-            "cmc", partial(cmc_chart, {label: each.cmc for label, each in group.items()}, lowest), number
-        )
+    for number, group in enumerate(_groups(figures, merit=lambda each: each.rank1.share), start=1):
+        cmc = {label: each.cmc for label, each in group.items()}
+        yield Plate("cmc", partial(cmc_chart, cmc, lowest), number)
         if det := {label: each.det for label, each in group.items() if each.det}:
             yield Plate("det", partial(det_chart, det), number)
     for key, curves in sweeps.items():
         lines = {label: curve for label, curve in curves.items() if len(curve) > 1}
-        for number, own in _groups(lines, merit=lambda curve: max(curve.values())):
+        for number, own in enumerate(_groups(lines, merit=lambda curve: max(curve.values())), start=1):
             yield Plate("sweep", partial(sweep_chart, key, own), number, key)
     if len(people) <= _MOST_CONFUSED:
         best = best_row(rows)
         yield Plate("confusion", partial(confusion_chart, best.result.label, best.figures.confusion, people))
 
 
-def _groups(
-    curves: dict[str, Curve], merit: Callable[[Curve], float]
-) -> Iterator[tuple[int, dict[str, Curve]]]:
-    """Share `curves` evenly among numbered charts, the best first. Within a chart they keep their order."""
+def _groups(curves: dict[str, Curve], merit: Callable[[Curve], float]) -> Iterator[dict[str, Curve]]:
+    """Share `curves` evenly among charts, the best first. Within a chart they keep their order."""
     ranked = sorted(curves, key=lambda label: -merit(curves[label]))
     count = math.ceil(len(ranked) / len(_PENS))
     chart_of = {label: place * count // len(ranked) for place, label in enumerate(ranked)}
     for chart in range(count):
-        yield chart + 1, {label: curve for label, curve in curves.items() if chart_of[label] == chart}
+        yield {label: curve for label, curve in curves.items() if chart_of[label] == chart}
 
 
 def cmc_chart(curves: Mapping[str, Floats], lowest: float) -> Figure:
@@ -196,10 +193,8 @@ def confusion_chart(label: str, counts: Floats, people: Sequence[str]) -> Figure
         axes.set_yticks(range(len(names)), names, fontsize=size)
         axes.set_xticks(range(len(names) + 1), [*names, "(nobody)"], fontsize=size, rotation=90)
         for row, column in np.argwhere(counts):
-            colour = "white" if shares[row, column] > 55 else "black"
-            axes.text(
-                column, row, counts[row, column], c=colour, size=size, ha="center", va="center_baseline"
-            )
+            count, colour = counts[row, column], "white" if shares[row, column] > 55 else "black"
+            axes.text(column, row, count, color=colour, size=size, ha="center", va="center_baseline")
     return figure
 
 

@@ -112,7 +112,7 @@ class Bench:
         else:
             result.searches, result.trained = searches, bool(self._training) and learns_a_space(method)
             if isinstance(scorer, Recognition):
-                result.parts = list(scorer.method.parts.values())
+                result.parts = [part for part in scorer.method.parts.values() if part.is_built_in]
                 result.fit_seconds, result.search_seconds = scorer.mean_seconds()
         return result
 
@@ -131,9 +131,8 @@ class Bench:
         numbers, by_clip = {name: index for index, name in enumerate(self._people)}, self._protocol.rank_clips
         for split, gallery in self._enrolled.items():
             people = np.array([numbers[each.name] for each in gallery], int)
-            rows = scorer.scores(
-                gallery, people, np.arange(len(gallery)) if by_clip else people, split.probes
-            )
+            classes = np.arange(len(gallery)) if by_clip else people
+            rows = scorer.scores(gallery, people, classes, split.probes)
             for number, (probe, row) in enumerate(zip(split.probes, rows, strict=True)):
                 kept = slice(number % stride, None, stride)
                 yield Search(probe, split, numbers, row, people if by_clip else None, kept)

@@ -63,9 +63,8 @@ def entrants(methods: Any, parameters: Mapping[str, object], given: Sequence[Res
         raise GaitpipeError("Name at least one method that can be run.", "no_such_method")
     found: list[Entrant] = []
     for each in chosen:
-        settings = (
-            sweep(each.method, parameters, runnable) if isinstance(each.method, Method) else [each.method]
-        )
+        method = each.method
+        settings = sweep(method, parameters, runnable) if isinstance(method, Method) else [method]
         found += (one for setting in settings if (one := replace(each, method=setting)) not in found)
 
     uses, numbers = Counter(each.label for each in found), Counter[str]()

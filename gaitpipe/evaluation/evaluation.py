@@ -143,9 +143,8 @@ class Evaluation:
                 shared = self._setting(result) | {"condition": figures.condition}
                 det = np.transpose(figures.det or np.empty((2, 0))).tolist()
                 for curve, points in (("cmc", enumerate(figures.cmc.tolist(), start=1)), ("det", det)):
-                    yield from (
-                        shared | {"curve": curve, "x": x, "y": y} | self.provenance for x, y in points
-                    )
+                    for x, y in points:
+                        yield shared | {"curve": curve, "x": x, "y": y} | self.provenance
 
     def score_records(self) -> Iterator[Record]:
         """One for each probe and enrolled person. The score is None where either has no walk."""
@@ -212,10 +211,9 @@ def data_frame(data: Iterable[Any], columns: Sequence[str] | None = None) -> Dat
 
 def write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
     with writing(path) as draft, draft.open("wb") as file:
-        # File names that aren't valid Unicode reach text as lone surrogates.
-        file.writelines(
-            f"{csv_line(row)}\n".encode(errors="backslashreplace") for row in chain([header], rows)
-        )
+        for row in chain([header], rows):
+            # File names that aren't valid Unicode reach text as lone surrogates.
+            file.write(f"{csv_line(row)}\n".encode(errors="backslashreplace"))
 
 
 def _plain(value: object) -> object:

@@ -49,10 +49,9 @@ class Features:
         """Write a `.csv` file like `table()`, or a `.npz` file of `arrays`."""
         check_features_file(path := Path(path))
         if path.suffix.lower() == ".csv":
-            rows = zip(*(self.arrays[key].tolist() for key in FACTS), self.X, strict=True)
-            write_csv(
-                path, [*FACTS, *self.feature_names], ([*facts, *sample.flat] for *facts, sample in rows)
-            )
+            samples = zip(*(self.arrays[key].tolist() for key in FACTS), self.X, strict=True)
+            rows = ([*facts, *sample.flat] for *facts, sample in samples)
+            write_csv(path, [*FACTS, *self.feature_names], rows)
         else:
             with writing(path) as draft, draft.open("wb") as file:
                 np.savez_compressed(file, **self.arrays)  # type: ignore[arg-type]

@@ -172,6 +172,7 @@ class MethodResult:
     trained: bool = False
     """Whether it learnt from the protocol's training people."""
     parts: list[Part] = field(default_factory=list, repr=False)
+    """Its template and recognizer, as far as they are built in."""
     searches: Sequence[Search] = field(default=(), repr=False)
 
 
@@ -212,18 +213,15 @@ def mean_rank1(rows: Sequence[Row]) -> float:
 def with_leads(rows: Sequence[Row]) -> list[Row]:
     """Test whether the best of one condition's rows leads each other by more than luck, person by person."""
     best, pairs = best_row(rows), list(combinations(rows, 2))
-    p_values = np.array(
-        [metrics.sign_flip_test(one.figures.hits - other.figures.hits) for one, other in pairs]
-    )
+    p_values = [metrics.sign_flip_test(one.figures.hits - other.figures.hits) for one, other in pairs]
+    adjusted = metrics.holm(np.array(p_values)).tolist()
     tested = {row.result.label: row for row in rows}
-    for pair, p_value, adjusted in zip(
-        pairs, p_values.tolist(), metrics.holm(p_values).tolist(), strict=True
-    ):
-        if best in pair:
-            (row,) = (each for each in pair if each is not best)
+    for (one, other), p_value, adjusted_p_value in zip(pairs, p_values, adjusted, strict=True):
+        if best is one or best is other:
+            row = other if best is one else one
             lead = (best.figures.rank1.hits - row.figures.rank1.hits) / best.figures.rank1.total
-            test = (p_value, adjusted, adjusted < SIGNIFICANCE_LEVEL)
-            tested[row.result.label] = Row(row.result, row.figures, best.result.label, lead, *test)
+            test = (lead, p_value, adjusted_p_value, adjusted_p_value < SIGNIFICANCE_LEVEL)
+            tested[row.result.label] = Row(row.result, row.figures, best.result.label, *test)
     return list(tested.values())
 
 

@@ -86,9 +86,8 @@ class Plan:
 
         if definition.probes or definition.splits:
             description = ": ".join(filter(None, [definition.dataset, definition.description]))
-            protocol = Protocol(
-                name, description or f"The protocol is {name}.", [*definition.divided(chooser)]
-            )
+            splits = list(definition.divided(chooser))
+            protocol = Protocol(name, description or f"The protocol is {name}.", splits)
         else:
             protocol = self._undefined(chooser.named, sources, place)
         training = [each for each in named if each.name in trained and each.name not in tested]

@@ -34,10 +34,10 @@ def tables(evaluation: Evaluation) -> dict[str, list[str]]:
     """The columns of each table by its title, without those that have nothing to show."""
     rows = [row for rows in evaluation.conditions.values() for row in rows]
     filled = [title for title in cells(rows[0]) if any(cells(row)[title] for row in rows)]
-    answers = (
-        {"What identification really answers": _ANSWERS} if any(row.figures.named for row in rows) else {}
-    )
-    return {"Who is most alike": [title for title in filled if title not in _ANSWERS], **answers}
+    titled = {"Who is most alike": [title for title in filled if title not in _ANSWERS]}
+    if any(row.figures.named for row in rows):
+        titled["What identification really answers"] = _ANSWERS
+    return titled
 
 
 def overview(evaluation: Evaluation) -> list[list[str]]:
@@ -69,10 +69,9 @@ def notes(evaluation: Evaluation) -> Iterator[str]:
     rate, methods = evaluation.false_match_rate, evaluation.methods
     figures = [each for result in methods for each in result.conditions]
     named = any(each.named for each in figures)
-    missed = (
-        f"Missed sets its strictness with hindsight, to name at most {100 * rate:g}% of strangers' walks."
-    )
-    yield missed + " Named has the same aim, and sets it beforehand." * named
+    aim = f"to name at most {100 * rate:g}% of strangers' walks."
+    aim += " Named has the same aim, and sets it beforehand." * named
+    yield f"Missed sets its strictness with hindsight, {aim}"
     if any(each.strangers * rate < 1 for each in figures):
         yield "There are too few strangers for Missed, so each walk stands in against the other people."
     if named and not any(each.strangers_named for each in figures):

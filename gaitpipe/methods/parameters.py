@@ -33,9 +33,8 @@ def assign(
             keys = ", ".join(meanings(None, parts)) or "none"
             raise GaitpipeError(f"{owner} has no parameter {key!r}. It has {keys}.", "bad_parameter")
         if len(meant) > 1:
-            raise GaitpipeError(
-                f"{key!r} is ambiguous in {owner}. Use {' or '.join(meant)}.", "bad_parameter"
-            )
+            keys = " or ".join(meant)
+            raise GaitpipeError(f"{key!r} is ambiguous in {owner}. Use {keys}.", "bad_parameter")
         full_key, default = meant.popitem()
         role, _, name = full_key.partition(".")
         if name in arguments[role]:

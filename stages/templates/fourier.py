@@ -1,7 +1,9 @@
 """Fourier-weighted templates (Ben and others, 2013): a cycle's features, summed with complex weights."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +15,14 @@ from .phase import fold
 CYCLE_LENGTH = 25
 """Frames in the folded cycle: about what the paper's 25 fps gave, whatever the clip's own rate."""
 
-MOST_ANGLES = 360
+_LIMITS: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "k": (lambda k: _is_number(k) and 0.01 <= k <= 128, "a number from 0.01 to 128"),
+    "angles": (lambda count: isinstance(count, int) and 1 <= count <= 360, "a whole number from 1 to 360"),
+    "degrees": (lambda each: 1 <= len(each) <= 360 and all(map(_is_number, each)), "from 1 to 360 numbers"),
+    "functional": (lambda name: name in FUNCTIONALS, f"one of {', '.join(FUNCTIONALS)}"),
+    "distance": (lambda far: _is_number(far) and far >= 0.75, "at least 0.75, to clear the picture"),
+}
+"""The test that each parameter must pass, and the same in words."""
 
 
 def fourier_weights(frames: int, k: float) -> Floats:
@@ -43,8 +52,9 @@ class Fourier:
     """Over one cycle the weight turns by k times 11.25°. More keeps more motion."""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.k, int | float) or not 0.01 <= self.k <= 128:
-            raise ValueError(f"k must be a number from 0.01 to 128, not {self.k!r}")
+        for name, (is_valid, wanted) in _LIMITS.items():
+            if name in vars(self) and not is_valid(value := getattr(self, name)):
+                raise ValueError(f"{name} must be {wanted}, not {value!r}")
 
     def __call__(self, walk: Walk) -> Floats:
         weights = fourier_weights(CYCLE_LENGTH, self.k) @ fold(walk.phase, length=CYCLE_LENGTH)
@@ -76,12 +86,6 @@ class FourierProjection(Fourier):
 
     degrees: tuple[float, ...] = (0, 45, 90, 135)
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        _check_angles(len(self.degrees))
-        if not all(isinstance(angle, int | float) and math.isfinite(angle) for angle in self.degrees):
-            raise ValueError(f"degrees must be numbers, not {self.degrees!r}")
-
     def feature(self, picture: Floats) -> Floats:
         return trace(picture, self.degrees)
 
@@ -94,10 +98,6 @@ class FourierHough(Fourier):
     """
 
     angles: int = 36
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        _check_angles(self.angles)
 
     @property
     def linear(self) -> bool:
@@ -119,12 +119,6 @@ class FourierTrace(Fourier):
     functional: str = "sum"
     """`sum` (the Radon transform), `max`, `variation` or `spread`."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        _check_angles(self.angles)
-        if self.functional not in FUNCTIONALS:
-            raise ValueError(f"functional must be one of {', '.join(FUNCTIONALS)}, not {self.functional!r}")
-
     @property
     def linear(self) -> bool:
         return self.functional == "sum"
@@ -145,16 +139,9 @@ class FourierFanBeam(Fourier):
     distance: float = 1.5
     """From the source to the centre, in body heights. The further, the nearer to parallel the rays."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        _check_angles(self.angles)
-        if not isinstance(self.distance, int | float) or not 0.75 <= self.distance < math.inf:
-            raise ValueError(f"distance must be at least 0.75, to clear the picture, not {self.distance!r}")
-
     def feature(self, picture: Floats) -> Floats:
         return fan_beam(picture, angles=self.angles, distance=self.distance)
 
 
-def _check_angles(count: int) -> None:
-    if not isinstance(count, int) or not 1 <= count <= MOST_ANGLES:
-        raise ValueError(f"there must be from 1 to {MOST_ANGLES} angles, not {count!r}")
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and math.isfinite(value)

@@ -65,7 +65,7 @@ def test_results_carry_the_networks_hash(cli, walks):
     with gaitpipe.use_network("mine.onnx"):
         features = gaitpipe.features(walks / "people/walker-a", "embedding", jobs=2)
     assert features.X.shape[1] == 14 * (64 * 48 - 1)
-    assert digest("mine.onnx") in str(features.arrays()["weights"])
+    assert digest("mine.onnx") in str(features.arrays["weights"])
 
 
 @pytest.mark.parametrize(
