@@ -4,28 +4,21 @@ FOLDER has a folder of clips or walk files for each person. PATTERN picks some i
 indoor passes. The walks are shuffled, and grouped without their names.
 """
 
-import argparse
 import random
 from collections import Counter, defaultdict
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 import gaitpipe
 from gaitpipe.grouping import group_walks
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("patterns", nargs="*", default=["*"], help="each is measured on its own")
-    parser.add_argument("--jobs", type=int)
-    args = parser.parse_args()
-    for pattern in args.patterns:
-        outcomes = gaitpipe.examine(sorted(args.folder.glob(f"*/{pattern}")), jobs=args.jobs)
-        walks = [
-            (Path(outcome.source).relative_to(args.folder).parts[0], walk)
-            for outcome in outcomes
-            for walk in outcome.walks
-        ]
+def main(folder: Path, patterns: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+    for pattern in patterns or ["*"]:
+        outcomes = gaitpipe.examine(sorted(folder.glob(f"*/{pattern}")))
+        walks = [(Path(each.source).relative_to(folder).parts[0], w) for each in outcomes for w in each.walks]
         random.Random(0).shuffle(walks)
         groups: defaultdict[int, Counter[str]] = defaultdict(Counter)
         for (name, _), group in zip(walks, group_walks([walk for _, walk in walks]), strict=True):
@@ -42,4 +35,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

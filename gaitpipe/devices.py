@@ -5,7 +5,6 @@ any number of programs may pair and revoke at once.
 """
 
 import hashlib
-import os
 import re
 import secrets
 import time
@@ -77,10 +76,8 @@ class Devices:
     def _write(self, file: Path, text: str) -> None:
         try:
             self._folder.mkdir(mode=0o700, exist_ok=True)
-            with open(
-                file, "x", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)
-            ) as new:
-                new.write(text)
+            file.touch(0o600, exist_ok=False)
+            file.write_text(text, encoding="utf-8")
         except OSError as error:
             raise GaitpipeError(
                 f"{self._folder} can't be written ({error.strerror}). Check its permissions and the disk."

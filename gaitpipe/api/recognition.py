@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from ..batch import AnyPath, Inputs, Runner
 from ..enrolment.clips import Enrolment
@@ -14,7 +14,7 @@ from ..gallery import Gallery
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Result
 from ..methods import AUTO, AnyMethod
 from ..pipeline import Outcome, Pipeline
-from ..progress import Notice
+from ..progress import Item, Notice
 from ..stages.walk import Walk
 from ..usecases.enroll import enroll as enrolling
 from ..usecases.identify import Question
@@ -25,8 +25,6 @@ from ..usecases.process import process as processing
 if TYPE_CHECKING:
     from ..export.places import Layout
     from ..usecases.export import Exported
-
-Item = TypeVar("Item")
 
 _USUAL = Pipeline()
 
@@ -77,9 +75,8 @@ def enroll(
         camera: The name of the camera that filmed the clips, to note beside each walk.
     """
     runner = Runner(pipeline, jobs, scheduler)
-    return list(
-        _results(enrolling(inputs, gallery, runner, name=name, name_from=name_from, walk=walk, camera=camera))
-    )
+    work = enrolling(inputs, gallery, runner, name=name, name_from=name_from, walk=walk, camera=camera)
+    return list(_results(work))
 
 
 def identify(
@@ -104,13 +101,7 @@ def identify(
         same_person: All the walks are one person's, and get one result together.
         closed_set: Every walker is enrolled, as in published experiments, so the likest is always named.
     """
-    question = Question(
-        method=method,
-        top=top,
-        false_match_rate=false_match_rate,
-        same_person=same_person,
-        closed_set=closed_set,
-    )
+    question = Question(method, false_match_rate, same_person, top, closed_set)
     work = identifying(inputs, gallery, Runner(pipeline, jobs, scheduler), question)
     return [answer.result for answer in _results(work)]
 
@@ -128,7 +119,7 @@ def verify(
     scheduler: str | None = None,
 ) -> list[Result]:
     """Like `identify`, but ask only whether each walk is `name`'s."""
-    question = Question(name=name, method=method, false_match_rate=false_match_rate, same_person=same_person)
+    question = Question(method, false_match_rate, same_person, name=name)
     work = identifying(inputs, gallery, Runner(pipeline, jobs, scheduler), question)
     return [answer.result for answer in _results(work)]
 

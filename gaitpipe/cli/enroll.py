@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Exit, Option
 
 from . import options, terminal
 from .hints import with_hint
@@ -15,17 +15,11 @@ def enroll(
     inputs: options.Inputs,
     gallery: options.GalleryFile,
     name: Annotated[
-        str | None, typer.Option("--name", metavar="NAME", help="The walker in all of the clips.")
+        str | None, Option("--name", metavar="NAME", help="The walker in all of the clips.")
     ] = None,
     name_from: options.NameFrom = None,
     walk: Annotated[
-        int | None,
-        typer.Option(
-            "--walk",
-            metavar="N",
-            min=1,
-            help="Enrol only this walk of the one clip, even if it would be left out.",
-        ),
+        int | None, Option(metavar="N", min=1, help="Enrol only this walk of the one clip, even if doubted.")
     ] = None,
     camera: options.Camera = None,
     *,
@@ -54,4 +48,4 @@ def enroll(
     if left_out:
         summary += f" Left out {terminal.count(left_out, 'walk')}; --walk N enrols one regardless."
     terminal.note(summary)
-    raise typer.Exit(1 if refused else 0)
+    raise Exit(1 if refused else 0)

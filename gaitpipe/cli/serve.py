@@ -15,39 +15,25 @@ if TYPE_CHECKING:
     from ..batch import Runner
     from ..usecases.watch import Watching
 
-Port = Annotated[
-    int | None,
-    Option("--port", metavar="N", min=0, max=65535, help="By default a free one, or 8443 for other devices."),
-]
-Host = Annotated[
-    str | None,
-    Option(
-        "--host", metavar="ADDRESS", help="Listen here for other devices. It needs --tls-cert or --proxy."
-    ),
-]
-TlsCert = Annotated[Path | None, Option("--tls-cert", metavar="FILE", help="The app's certificate, as PEM.")]
-TlsKey = Annotated[Path | None, Option("--tls-key", metavar="FILE", help="Its key, unless that file has it.")]
-Proxy = Annotated[
-    str | None,
-    Option("--proxy", metavar="URL", help="The https:// address at which your proxy serves the app."),
-]
-ProxyFrom = Annotated[
-    str | None,
-    Option("--proxy-from", metavar="ADDRESS", help="The proxy's IP address or network, if it is elsewhere."),
-]
-Watched = Annotated[list[str] | None, Option("--watch", metavar="SOURCE", help="A camera. May be repeated.")]
-
 
 def serve(
     gallery: options.GalleryFile,
-    watch: Watched = None,
+    watch: Annotated[list[str] | None, Option(metavar="SOURCE", help="A camera. May be repeated.")] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the link.")] = False,
-    port: Port = None,
-    host: Host = None,
-    tls_cert: TlsCert = None,
-    tls_key: TlsKey = None,
-    proxy: Proxy = None,
-    proxy_from: ProxyFrom = None,
+    port: Annotated[
+        int | None, Option(metavar="N", min=0, max=65535, help="By default a free one; 8443 for devices.")
+    ] = None,
+    host: Annotated[
+        str | None, Option(metavar="ADDRESS", help="For other devices. It needs --tls-cert or --proxy.")
+    ] = None,
+    tls_cert: Annotated[Path | None, Option(metavar="FILE", help="The app's certificate, as PEM.")] = None,
+    tls_key: Annotated[Path | None, Option(metavar="FILE", help="Its key, unless that file has it.")] = None,
+    proxy: Annotated[
+        str | None, Option(metavar="URL", help="The https:// address at which your proxy serves the app.")
+    ] = None,
+    proxy_from: Annotated[
+        str | None, Option(metavar="ADDRESS", help="The proxy's IP address or network, if it is elsewhere.")
+    ] = None,
     *,
     watching: "Watching",
     local_runner: "Runner",
@@ -60,7 +46,7 @@ def serve(
     """
     from ..web.reach import Reach
     from ..web.server import serve
-    from ..web.settings import Settings
+    from ..web.service import Settings
 
     reach = Reach(host=host, port=port, certificate=tls_cert, key=tls_key, proxy=proxy, proxy_from=proxy_from)
 
@@ -69,12 +55,9 @@ def serve(
         use = f"pairs one device, within {CODE_MINUTES} minutes" if reach.is_remote else "opens the app"
         terminal.note(f"That link {use}. Keep it to yourself. Ctrl-C stops the app.")
 
-    settings = Settings(
-        gallery=gallery,
-        runner=local_runner,
-        watching=replace(watching, sources=[*watching.sources, *(watch or ())]),
-        tell=teller(None if style == "table" else style),
-    )
+    watching = replace(watching, sources=[*watching.sources, *(watch or ())])
+    tell = teller(None if style == "table" else style)
+    settings = Settings(gallery=gallery, runner=local_runner, watching=watching, tell=tell)
     stop = threading.Event()
     with stopping_by(stop.set):
         serve(settings, reach, browser=not (no_browser or reach.is_remote), announce=announce, stop=stop)

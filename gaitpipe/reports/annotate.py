@@ -1,6 +1,7 @@
-"""Copy a clip as a video that plays in a browser, with each walker outlined and named."""
+"""Make videos that play in a browser, of a whole clip or of one walk, with each walker outlined."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from itertools import chain, islice
 from pathlib import Path
@@ -21,12 +22,20 @@ from ..stages.decode import DecodedFrame, UnreadableError
 from ..stages.geometry import Box
 from ..stages.walk import Walk
 from .labels import Colour, draw_label
+from .pictures import HIGHLIGHT, shown_index, zoomed
 
 NAMED = (88, 230, 145)
 UNKNOWN = (255, 176, 32)
 _GAP = 3
 """Pixels between a body and its label."""
 _TICK = Fraction(1, 90_000)
+_EXCERPT_SIDE = 640
+"""The longer side of an excerpt, in pixels."""
+_EXCERPT_SECONDS = 6
+"""An excerpt shows the middle of a longer walk, which bounds the frames that wait in memory."""
+_EXCERPT_RATE = 30
+_MARGIN = 0.3
+"""Seconds shown before and after the walk."""
 
 
 def annotate(
@@ -99,9 +108,7 @@ def label_text(result: Result) -> str:
 
 
 def _tagged(decoded: DecodedFrame, tags: Sequence[Tag]) -> DecodedFrame:
-    height, width = decoded.picture.shape[:2]
-    # H.264 for browsers needs an even size. This also makes the copy that is drawn on.
-    picture = cv2.copyMakeBorder(decoded.picture, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+    picture = decoded.picture.copy()
     for tag in tags:
         tag.draw(picture, decoded.time)
     return DecodedFrame(decoded.time, picture)
@@ -110,9 +117,7 @@ def _tagged(decoded: DecodedFrame, tags: Sequence[Tag]) -> DecodedFrame:
 def _paste_beside(picture: Gray, label: Gray, box: Box) -> None:
     """Above the body if there is room, else below it, else to the side that has more room."""
     height, width = picture.shape[:2]
-    if (shrink := min(height / label.shape[0], width / label.shape[1])) < 1:
-        size = max(int(label.shape[1] * shrink), 1), max(int(label.shape[0] * shrink), 1)
-        label = cv2.resize(label, size, interpolation=cv2.INTER_AREA)
+    label = zoomed(label, min(height / label.shape[0], width / label.shape[1], 1))
     rows, columns = label.shape[:2]
     centred = box.middle[0] - columns / 2
     if box.top >= rows + _GAP:
@@ -125,6 +130,46 @@ def _paste_beside(picture: Gray, label: Gray, box: Box) -> None:
     picture[top : top + rows, left : left + columns] = label
 
 
+class Excerpt:
+    """The frames of one walk, made small, with the walker outlined. A name drawn in could go out of date."""
+
+    def __init__(self, walk: Walk) -> None:
+        self.walk = walk
+        self._shown_time = float(walk.times[shown_index(walk)])
+        self.start = max(walk.start - _MARGIN, self._shown_time - _EXCERPT_SECONDS / 2)
+        self.end = min(walk.end + _MARGIN, self._shown_time + _EXCERPT_SECONDS / 2)
+        self.frames: list[DecodedFrame] = []
+        """Timed from `start`."""
+        self._tag: Tag | None = None
+
+    def add(self, frame: DecodedFrame) -> None:
+        time = frame.time - self.start
+        if time < len(self.frames) / _EXCERPT_RATE:
+            return
+        zoom = _EXCERPT_SIDE / max(frame.picture.shape[:2])
+        picture = zoomed(frame.picture, zoom)
+        self._tag = self._tag or Tag(replace(self.walk, boxes=self.walk.boxes * zoom), HIGHLIGHT)
+        self._tag.draw(picture, frame.time)
+        self.frames.append(DecodedFrame(time, picture))
+
+    def poster(self) -> Gray:
+        return min(self.frames, key=lambda frame: abs(self.start + frame.time - self._shown_time)).picture
+
+
+def excerpts(walks: Iterable[Walk], footage: Iterable[DecodedFrame]) -> Iterator[Excerpt]:
+    """Yield each walk's excerpt once it is whole, in one pass through the footage."""
+    unfinished = [Excerpt(walk) for walk in walks]
+    for frame in footage:
+        for excerpt in [each for each in unfinished if frame.time >= each.start]:
+            excerpt.add(frame)
+            if frame.time >= excerpt.end:
+                unfinished.remove(excerpt)
+                yield excerpt
+        if not unfinished:
+            break
+    yield from (excerpt for excerpt in unfinished if excerpt.frames)
+
+
 def encode_video(frames: Iterable[DecodedFrame], path: Path) -> None:
     frames = iter(frames)
     opening = list(islice(frames, 2))
@@ -134,7 +179,9 @@ def encode_video(frames: Iterable[DecodedFrame], path: Path) -> None:
         options = {"preset": "veryfast", "crf": "20", "bf": "0"}
         stream = video.add_stream("libx264", rate=min(max(rate, Fraction(1)), Fraction(240)), options=options)
         codec = stream.codec_context
-        codec.height, codec.width = opening[0].picture.shape[:2]
+        # H.264 for browsers needs an even size.
+        height, width = opening[0].picture.shape[:2]
+        codec.height, codec.width = height + height % 2, width + width % 2
         codec.pix_fmt = "yuv420p"
         codec.time_base = stream.time_base = _TICK
         # Players guess the colours of an unmarked video from its size.
@@ -142,7 +189,8 @@ def encode_video(frames: Iterable[DecodedFrame], path: Path) -> None:
         codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
         tick = -1
         for decoded in chain(opening, frames):
-            frame = av.VideoFrame.from_ndarray(decoded.picture, format="rgb24").reformat(
+            picture = np.pad(decoded.picture, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
+            frame = av.VideoFrame.from_ndarray(picture, format="rgb24").reformat(
                 format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
             )
             frame.time_base = _TICK

@@ -24,6 +24,12 @@ def render(template: str, /, **context: object) -> Markup:
     return Markup(environment().get_template(template).render(context))
 
 
+def jpeg(picture: Gray) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(picture).save(file, "JPEG", quality=85)
+    return file.getvalue()
+
+
 def picture_uri(picture: Gray, *, lossy: bool = False) -> str:
     """Return a uint8 picture, grey or RGB, as the `src` of an image. `lossy` makes it far smaller."""
     file = io.BytesIO()

@@ -84,14 +84,18 @@ def scene_pictures(walks: Sequence[Walk], footage: Iterable[DecodedFrame]) -> di
 
 def overview(picture: Gray, box: Box | None = None) -> Gray:
     """The whole picture at a handy size, in RGB, with `box` marked."""
-    height, width = picture.shape[:2]
-    zoom = min(OVERVIEW[0] / height, OVERVIEW[1] / width)
-    size = max(round(width * zoom), 1), max(round(height * zoom), 1)
-    picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)
+    zoom = min(OVERVIEW[0] / picture.shape[0], OVERVIEW[1] / picture.shape[1])
+    picture = zoomed(picture, zoom)
     if picture.ndim == 2:
         picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
     if box is not None:
         box = box.mapped(zoom).grown(2, 2)
-        corners = np.clip([(box.left, box.top), (box.right, box.bottom)], 1, np.subtract(size, 2)).astype(int)
+        inside = picture.shape[1] - 2, picture.shape[0] - 2
+        corners = np.clip([(box.left, box.top), (box.right, box.bottom)], 1, inside).astype(int)
         cv2.rectangle(picture, corners[0].tolist(), corners[1].tolist(), HIGHLIGHT, 2)
     return picture
+
+
+def zoomed(picture: Gray, zoom: float) -> Gray:
+    size = max(round(picture.shape[1] * zoom), 1), max(round(picture.shape[0] * zoom), 1)
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)

@@ -36,19 +36,17 @@ class Answer(NamedTuple):
     result: Result
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Question:
-    """What to ask of each walk."""
+    """What to ask of each walk. `gaitpipe.identify` describes the fields."""
 
-    name: str | None = None
-    """Ask only whether it is this person's."""
     method: AnyMethod = AUTO
-    top: int = 3
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
     same_person: bool = False
-    """Pool all the walks into one answer."""
+    top: int = 3
     closed_set: bool = False
-    """Take every walker to be enrolled."""
+    name: str | None = None
+    """Ask only whether it is this person's."""
 
 
 def identify(

@@ -3,19 +3,21 @@
 import logging
 import threading
 from collections import deque
+from collections.abc import Callable
 from contextlib import closing, suppress
 from datetime import datetime
+from pathlib import Path
 
 from ..errors import GaitpipeError
 from ..gallery import Gallery
 from ..live.camera import Camera
 from ..live.old_kept import adopt_old_kept
 from ..live.status import CONNECTED, CONNECTING
+from ..pipeline import Pipeline
 from ..progress import Notice
 from ..stages.reason import Reason
-from ..usecases.watch import GOOD_NEWS, Watch
+from ..usecases.watch import GOOD_NEWS, Watch, Watching
 from .records import CameraRecord, Unusable
-from .settings import Settings
 
 _WARNINGS_SHOWN = 5
 _PICTURE_EVERY = 2
@@ -25,13 +27,14 @@ _log = logging.getLogger(__name__)
 
 
 class Cameras:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(
+        self, gallery: Path, watching: Watching, pipeline: Pipeline, tell: Callable[..., None]
+    ) -> None:
         self.warnings: deque[Reason] = deque(maxlen=_WARNINGS_SHOWN)
         """The latest few, the newest first."""
-        self._stop, self._watch = threading.Event(), None
-        if settings.watching.sources or settings.watching.mqtt:
-            self._watch = Watch(settings.watching, settings.gallery, settings.runner.pipeline)
-        self._thread = threading.Thread(target=self._follow, args=[settings])
+        self._watch = Watch(watching, gallery, pipeline) if watching.sources or watching.mqtt else None
+        self._stop, self._tell = threading.Event(), tell
+        self._thread = threading.Thread(target=self._follow, args=[gallery, watching])
         self._thread.start()
 
     def close(self) -> None:
@@ -52,17 +55,17 @@ class Cameras:
     def records(self) -> list[CameraRecord]:
         return [_record(camera, number) for number, camera in self.by_number.items()]
 
-    def _follow(self, settings: Settings) -> None:
+    def _follow(self, path: Path, watching: Watching) -> None:
         if self._watch is None:
-            if keep := settings.watching.keep:
+            if keep := watching.keep:
                 # Watching would have done this. The pages report a gallery that can't be read.
-                with suppress(GaitpipeError), Gallery.open(settings.gallery) as gallery:
-                    adopt_old_kept(gallery, keep, settings.watching.keep_days)
+                with suppress(GaitpipeError), Gallery.open(path) as gallery:
+                    adopt_old_kept(gallery, keep, watching.keep_days)
             return
         try:
             with closing(self._watch.run(self._stop)) as items:
                 for item in items:
-                    settings.tell(item)
+                    self._tell(item)
                     if isinstance(item, Notice) and item.code not in GOOD_NEWS:
                         when = f"At {datetime.now():%H:%M on %d %b}"
                         self.warnings.appendleft(Reason(item.code, f"{when}: {_text(item)}"))

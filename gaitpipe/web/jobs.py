@@ -6,20 +6,17 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import TypeVar
 
 from ..errors import GaitpipeError
 from ..gallery import Person
 from ..inputs import Clip
 from ..pipeline import Outcome
-from ..progress import CancelledError, check_cancelled
+from ..progress import CancelledError, Item, check_cancelled
 from ..stages.reason import Reason
 from . import wording
 from .findings import FoundWalk, ReadClip, new_id
 from .records import JobRecord, Kind, State
 from .uploads import Uploads, delete
-
-Item = TypeVar("Item")
 
 LIFETIME = 3600
 """Seconds that results last once nobody looks at them. They show people who may not have agreed."""
@@ -44,7 +41,6 @@ class Job:
         self.state: State = "receiving"
         self.step, self.done, self.total = "", 0, 0
         self.seconds_read = 0.0
-        """How far into its clip the work has come, when clips are read one at a time."""
         self.clips: list[ReadClip] = []
         self.read: set[str] = set()
         """The sources of the clips that have had a line, which they may have lost since."""
@@ -139,6 +135,16 @@ class Job:
             check_cancelled(self.cancel)
             yield item
             self.done, self.seconds_read = self.done + 1, 0
+
+    def reach(self, seconds: float) -> None:
+        """Is told of each frame that this process reads, as it does a job's only clip."""
+        check_cancelled(self.cancel)
+        self.seconds_read = max(seconds, 0)
+
+    def note(self, notice: Reason) -> None:
+        """Other notices are about one clip or person, and are worked out when those are shown."""
+        if notice.code == "mixed_masks":
+            self.notices.append(Reason(notice.code, wording.sentence(notice)))
 
     def check_receiving(self) -> None:
         if self.state != "receiving":

@@ -28,8 +28,7 @@ from .api import events, jobs, media, people
 from .guard import Guard, Pairing
 from .reach import Reach
 from .records import Problem
-from .service import Service
-from .settings import Settings
+from .service import Service, Settings
 from .uploads import workspace
 
 _PATIENCE_AT_STOP = 2

@@ -1,32 +1,43 @@
 """Everything that one running app holds, beside a gallery that others may change."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
 
+from ..batch import Runner
 from ..errors import GaitpipeError
 from ..gallery import Entry, Gallery, normalise_name
 from ..identification import Result
 from ..identification.description import describe
 from ..identification.review import check_gallery
+from ..progress import Notice
 from ..stages.walk import Walk
 from ..usecases.review import Review
-from . import wording
+from ..usecases.watch import Event, Watching
+from . import wording, work
 from .cameras import Cameras
 from .findings import FoundWalk, Standing
 from .jobs import Job, Jobs
 from .records import JobRecord
 from .roster import Glance, Roster, latest_outfit_lacks
-from .settings import Settings
-from .work import WORK, JobRunner
 
 _LATEST_WALKS = 6
 """So many of a person's walks are opened to see which ways their latest outfit goes."""
 _TIDY_EVERY = 1
 """Seconds between looks for another program's changes, and for whatever has expired."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    gallery: Path
+    runner: Runner = field(default_factory=Runner)
+    watching: Watching = field(default_factory=Watching)
+    tell: Callable[[Event | Notice], None] = lambda _: None
+    """Is given the cameras' events and notices, on their thread."""
 
 
 class Service:
@@ -41,7 +52,7 @@ class Service:
         self._lock, self._checker = threading.Lock(), ThreadPoolExecutor(1)
         with self.gallery() as gallery:
             self._roster = Roster(gallery)
-        self.cameras = Cameras(settings)
+        self.cameras = Cameras(settings.gallery, watching, settings.runner.pipeline, settings.tell)
         self._closing = threading.Event()
         self._tidier = threading.Thread(target=self._tidy)
         self._tidier.start()
@@ -135,9 +146,8 @@ class Service:
         raise GaitpipeError("That walk has been cleared. Give its clip again.", "no_such_walk")
 
     def _work(self, job: Job) -> None:
-        given = self.settings.runner
         with self.gallery() as gallery:
-            WORK[job.kind](gallery, JobRunner(given.pipeline, given.jobs, job=job))
+            work.do(job, gallery, self.settings.runner.pipeline, self.settings.runner.jobs)
 
     def _glance(self, entry: Entry) -> Glance:
         with self.gallery() as gallery:

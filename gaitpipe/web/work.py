@@ -1,6 +1,6 @@
 """What each kind of job does: run a use case, and note what can't be worked out again from the gallery."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,9 +9,10 @@ from ..batch import Inputs, Runner
 from ..gallery import Gallery
 from ..grouping import group_walks
 from ..inputs import Clip
-from ..pipeline import Outcome
+from ..pipeline import Outcome, Pipeline
 from ..progress import Notice, check_cancelled
-from ..reports.annotate import encode_video
+from ..reports.annotate import encode_video, excerpts
+from ..reports.page import jpeg
 from ..reports.pictures import colour_frames, overview, scene_pictures
 from ..simulator.dataset import Simulation, render
 from ..stages.decode import DecodedFrame
@@ -19,11 +20,8 @@ from ..stages.geometry import Box
 from ..stages.reason import Reason
 from ..usecases.enroll import enroll
 from ..usecases.identify import identify
-from . import wording
 from .findings import FoundWalk, ReadClip
-from .jobs import Item, Job
-from .media import excerpts, jpeg
-from .records import Kind
+from .jobs import Job
 
 SIMULATED = "gaitpipe simulation"
 """The folder in each simulated walk's source, by which those walkers can be found and removed."""
@@ -47,11 +45,7 @@ class JobRunner(Runner):
         return [replace(clip, first_folder=self.job.name_now(clip.first_folder)) for clip in clips]
 
     def read(self, clips: Sequence[Clip], label: str) -> Generator[Outcome, None, None]:
-        runner = Runner(self.pipeline, self.jobs, progress=self.job.progress, cancel=self.job.cancel)
-        if len(clips) == 1:
-            # One clip is read in this process, so its progress can be followed frame by frame.
-            runner = replace(runner, pipeline=replace(self.pipeline, on_frame=self._on_frame), cancel=None)
-        with closing(runner.read(clips, label)) as outcomes:
+        with closing(super().read(clips, label)) as outcomes:
             for clip, read in zip(clips, outcomes, strict=True):
                 outcome = read.credited_to(self.job.uploads.given_name(clip.path))
                 self._add(clip, outcome)
@@ -60,9 +54,8 @@ class JobRunner(Runner):
 
     def _add(self, clip: Clip, outcome: Outcome) -> None:
         walks = {walk: FoundWalk(walk, outcome.source) for walk in outcome.walks}
-        reason = outcome.reason and Reason(
-            outcome.reason.code, outcome.reason.replace(str(clip.path), outcome.source)
-        )
+        if reason := outcome.reason:
+            reason = Reason(reason.code, reason.replace(str(clip.path), outcome.source))
         self.job.add(clip, read := ReadClip(replace(outcome, walks=(), reason=reason), list(walks.values())))
         frames = self._frames(clip, outcome)
         if not walks:
@@ -83,12 +76,8 @@ class JobRunner(Runner):
     def _frames(self, clip: Clip, outcome: Outcome) -> Iterator[DecodedFrame]:
         self.job.step = "Taking pictures"
         for frame in colour_frames(clip, self.pipeline.corrected(outcome)):
-            self._on_frame(frame.time)
+            self.job.reach(frame.time)
             yield frame
-
-    def _on_frame(self, time: float) -> None:
-        check_cancelled(self.job.cancel)
-        self.job.seconds_read = max(time, 0)
 
 
 def _refusal_picture(outcome: Outcome, frames: Iterable[DecodedFrame]) -> bytes | None:
@@ -98,11 +87,19 @@ def _refusal_picture(outcome: Outcome, frames: Iterable[DecodedFrame]) -> bytes 
     return jpeg(overview(frame.picture, Box(*refusal.box) if refusal else None)) if frame else None
 
 
-def enrol_uploads(gallery: Gallery, runner: JobRunner) -> None:
-    job = runner.job
+def do(job: Job, gallery: Gallery, pipeline: Pipeline, jobs: int | None) -> None:
+    pipeline = replace(pipeline, on_frame=job.reach)
+    runner = JobRunner(pipeline, jobs, progress=job.progress, cancel=job.cancel, job=job)
+    work = {"enrol": _enrol, "identify": _identify, "sort": _sort, "demo": _try_simulated_walkers}[job.kind]
+    work(job, gallery, runner)
+
+
+def _enrol(job: Job, gallery: Gallery, runner: JobRunner) -> None:
     unread = {str(clip.path): clip for clip in runner.clips(job.uploads.folder)}
-    for done in _results(enroll(job.uploads.folder, gallery, runner, name=job.name_now(job.name)), job):
-        if clip := unread.get(done.source):
+    for done in enroll(job.uploads.folder, gallery, runner, name=job.name_now(job.name)):
+        if isinstance(done, Notice):
+            job.note(done)
+        elif clip := unread.get(done.source):
             # A clip that lies in nobody's folder is refused unread, and so keeps its whole path.
             job.add(clip, ReadClip(Outcome(job.uploads.given_name(clip.path), reason=done.reason)))
         elif read := next((each for each in reversed(job.clips) if each.outcome.source == done.source), None):
@@ -111,42 +108,25 @@ def enrol_uploads(gallery: Gallery, runner: JobRunner) -> None:
                 found.added, found.left_out = done.walk_ids, doubts.get(number, done.reason)
 
 
-def identify_uploads(gallery: Gallery, runner: JobRunner, inputs: list[Path] | None = None) -> None:
+def _identify(job: Job, gallery: Gallery, runner: JobRunner, inputs: list[Path] | None = None) -> None:
     """The answers aren't kept, since the names are worked out whenever they are shown."""
-    work = identify(inputs or runner.job.uploads.folder, gallery, replace(runner, videos=True))
-    list(_results(work, runner.job))
+    for item in identify(inputs or job.uploads.folder, gallery, replace(runner, videos=True)):
+        if isinstance(item, Notice):
+            job.note(item)
 
 
-def sort_uploads(_: Gallery, runner: JobRunner) -> None:
-    list(runner.read(runner.clips(runner.job.uploads.folder), "Finding walks"))
-    walks = runner.job.walks
-    runner.job.step = "Comparing walks"
+def _sort(job: Job, _: Gallery, runner: JobRunner) -> None:
+    list(runner.read(runner.clips(job.uploads.folder), "Finding walks"))
+    walks, job.step = job.walks, "Comparing walks"
     for found, group in zip(walks, group_walks([found.walk for found in walks]), strict=True):
         found.group = group
-    check_cancelled(runner.job.cancel)
+    check_cancelled(job.cancel)
 
 
-def try_simulated_walkers(gallery: Gallery, runner: JobRunner) -> None:
+def _try_simulated_walkers(job: Job, gallery: Gallery, runner: JobRunner) -> None:
     """Enrol a few simulated walkers, then identify other walks of theirs, and a stranger's."""
-    job, folder = runner.job, runner.job.uploads.folder / SIMULATED
+    folder = job.uploads.folder / SIMULATED
     truths = list(job.progress(render(_SIMULATION, folder), "Drawing walkers", _SIMULATION.clip_count))
     list(enroll(folder / "people", gallery, runner))
     job.clips.clear()
-    identify_uploads(gallery, runner, [folder / each.file for each in truths if "probes/" in each.file])
-
-
-WORK: dict[Kind, Callable[[Gallery, JobRunner], None]] = {
-    "enrol": enrol_uploads,
-    "identify": identify_uploads,
-    "sort": sort_uploads,
-    "demo": try_simulated_walkers,
-}
-
-
-def _results(work: Iterable[Item | Notice], job: Job) -> Iterator[Item]:
-    """Other notices are about one clip or person, and are worked out when those are shown."""
-    for item in work:
-        if not isinstance(item, Notice):
-            yield item
-        elif item.code == "mixed_masks":
-            job.notices.append(Reason(item.code, wording.sentence(item)))
+    _identify(job, gallery, runner, [folder / each.file for each in truths if "probes/" in each.file])

@@ -11,6 +11,9 @@ from ...gallery import Gallery, normalise_name
 from ...output.tables import csv_line
 from ..service import Service
 
+Text = Annotated[str, Body(embed=True)]
+Texts = Annotated[list[str], Body(embed=True, min_length=1)]
+
 
 async def _service(request: Request) -> Service:
     service: Service = request.app.state.service
@@ -30,7 +33,7 @@ async def _changing(
 Changing = Annotated[AbstractContextManager[Gallery], Depends(_changing)]
 
 
-def _consenting(service: App, name: Annotated[str, Body()], agreed: Annotated[bool, Body()] = False) -> str:
+def _consenting(service: App, name: Text, agreed: Annotated[bool, Body()] = False) -> str:
     service.check_consent([name], agreed=agreed)
     return normalise_name(name)
 

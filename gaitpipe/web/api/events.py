@@ -10,7 +10,7 @@ from ...stages.reason import Reason
 from ...usecases.review import Change, Group, unreviewed
 from .. import wording
 from ..records import ChangeRecord, EventRecord, GroupRecord, LogRecord, ReviewRecord
-from .common import App, Changing, Consenting, Csv, spreadsheet
+from .common import App, Changing, Consenting, Csv, Text, spreadsheet
 
 router = APIRouter(tags=["events"])
 
@@ -69,7 +69,7 @@ def mark_visitor(events: Events, service: App, changing: Changing) -> ChangeReco
 
 
 @router.post("/events/undo", status_code=204)
-def undo_change(change: Annotated[str, Body(embed=True)], service: App, changing: Changing) -> None:
+def undo_change(change: Text, service: App, changing: Changing) -> None:
     """Take back what was said of some events, with all that it led to."""
     with changing as gallery:
         service.review.undo(gallery, change)

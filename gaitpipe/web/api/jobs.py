@@ -12,7 +12,7 @@ from ..findings import FoundWalk
 from ..jobs import Job
 from ..records import FoundRecord, JobRecord, Kind
 from ..uploads import delete
-from .common import App, Changing, Consenting, Csv, spreadsheet
+from .common import App, Changing, Consenting, Csv, Texts, spreadsheet
 
 router = APIRouter(tags=["jobs"])
 
@@ -74,10 +74,8 @@ def get_job(job_id: str, service: App) -> JobRecord:
 def download_results(job_id: str, service: App) -> Csv:
     """A job's results as they are now, with the columns of `enroll`, `identify` or `group` with `--csv`."""
     service.now()
-    job = service.jobs[job_id]
-    rows = (
-        row for clip in job.clips for row in clip.rows(job.kind, job.name_now, service.review.method.name)
-    )
+    job, method = service.jobs[job_id], service.review.method.name
+    rows = (row for clip in job.clips for row in clip.rows(job.kind, job.name_now, method))
     return spreadsheet(rows, f"{job.kind}-results")
 
 
@@ -93,9 +91,7 @@ def clear_job(job_id: str, service: App) -> None:
     service.jobs.remove([service.jobs[job_id]])
 
 
-def _chosen(
-    walks: Annotated[list[str], Body(embed=True, min_length=1)], service: App
-) -> dict[FoundWalk, Job]:
+def _chosen(walks: Texts, service: App) -> dict[FoundWalk, Job]:
     return {found: job for job, found in map(service.found, walks)}
 
 

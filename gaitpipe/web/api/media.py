@@ -13,12 +13,12 @@ from fastapi.responses import FileResponse
 from ...batch import Runner
 from ...errors import GaitpipeError
 from ...output.files import safe_name
+from ...reports.page import jpeg
 from ...reports.pictures import loop_strip
 from ...stages.walk import Walk
 from ...usecases.export import export
 from ...usecases.review import read_picture
 from ...walkfile import save_walk
-from ..media import jpeg
 from .common import App, download
 
 router = APIRouter(tags=["pictures"])

@@ -3,19 +3,15 @@
 Names travel in request bodies. In a path they would stay in the browser's history, and some can't be one.
 """
 
-from typing import Annotated
-
-from fastapi import APIRouter, Body
+from fastapi import APIRouter
 
 from ...errors import GaitpipeError
 from ...identification.review import check_gallery
 from .. import wording
 from ..records import CheckRecord, PersonRecord, RevisionRecord
-from .common import App, Changing, Consenting
+from .common import App, Changing, Consenting, Text, Texts
 
 router = APIRouter(tags=["people"])
-
-Text = Annotated[str, Body(embed=True)]
 
 
 @router.get("/revision")
@@ -54,7 +50,7 @@ def merge_people(name: Text, into: Text, changing: Changing) -> None:
 
 
 @router.post("/people/erase", status_code=204)
-def erase_people(names: Annotated[list[str], Body(embed=True, min_length=1)], changing: Changing) -> None:
+def erase_people(names: Texts, changing: Changing) -> None:
     """Erase people, with their events, their kept walks and whatever the jobs hold of them."""
     with changing as gallery:
         people = {name: gallery.person(name) for name in names}

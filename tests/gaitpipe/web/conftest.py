@@ -8,8 +8,7 @@ import uvicorn
 
 from gaitpipe.batch import Runner
 from gaitpipe.web.server import create_app
-from gaitpipe.web.service import Service
-from gaitpipe.web.settings import Settings
+from gaitpipe.web.service import Service, Settings
 from gaitpipe.web.uploads import workspace
 from tests.gaitpipe.web.serving import Client
 
