@@ -120,7 +120,7 @@ def backup(
 def check(gallery: options.GalleryFileOrFolder, *, style: terminal.Style) -> None:
     """Report how well the people separate, which walks are odd, and who needs more clips."""
     from ..batch import Runner
-    from ..usecases.check import check
+    from ..usecases.galleries import check
 
     reports = terminal.results(check(gallery, Runner(progress=terminal.progress)))
     columns = ("Name", "Walks", "Clips", "Recognised", "Most like", "Advice")

@@ -32,8 +32,8 @@ def identify(
 
 
 def verify(
-    ask: Callable[..., None],
     name: Annotated[str, Option("--name", metavar="NAME", help="Who the walker is said to be.")],
+    ask: Callable[..., None],
 ) -> None:
     """Say whether each walker is one enrolled person.
 

@@ -113,7 +113,9 @@ def enroll_clips(
                 continue
             for batch in _batches(map(read, own)):
                 walks = [each for outcome in batch for each in outcome.walks]
-                doubts = _doubts(target, people[name] or name, walks) if walk is None else {}
+                # Those that are enrolled already were judged then.
+                new = [each for each in walks if not target.find(each)]
+                doubts = outliers(target, people[name] or name, new) if new and walk is None else {}
                 if isinstance(gallery, Path) and len(doubts) < len(walks):
                     gallery = target = stack.enter_context(Gallery.create_or_open(gallery))
                 for outcome in batch:
@@ -126,7 +128,8 @@ def _enroll(
     gallery: Gallery, who: Who, outcome: Outcome, doubts: Mapping[Walk, Reason], camera: str
 ) -> Enrolment:
     """Add a clip's walks to one person, in one transaction."""
-    done = enrolment_of(outcome, _name_now(gallery, who), doubts)
+    now = gallery.person(who) or who
+    done = enrolment_of(outcome, now if isinstance(now, str) else now.name, doubts)
     if done.reason:
         return done
     try:
@@ -137,17 +140,6 @@ def _enroll(
         return replace(done, reason=error.reason)
     new = tuple(filter(None, ids))
     return replace(done, added=len(new), already_there=len(ids) - len(new), walk_ids=new)
-
-
-def _name_now(gallery: Gallery, who: Who) -> str:
-    now = gallery.person(who) or who
-    return now if isinstance(now, str) else now.name
-
-
-def _doubts(gallery: Gallery, who: Who, walks: Sequence[Walk]) -> dict[Walk, Reason]:
-    """Why some of these walks should be left out. Those that are enrolled already were judged then."""
-    new = [walk for walk in walks if not gallery.find(walk)]
-    return outliers(gallery, who, new) if new else {}
 
 
 def _as_chosen(label: Labelled, outcome: Outcome, number: int | None) -> Outcome:

@@ -101,10 +101,8 @@ def _not_people(clips: Iterable[Clip]) -> dict[Path, str]:
 
 def _holds_results_of_its_neighbours(folder: Path) -> bool:
     real = Path(os.path.realpath(folder))
-    neighbours = (
-        each for each in sources_of(folder) if real.parent in each.parents and real not in each.parents
-    )
-    return any(map(os.path.lexists, neighbours))
+    beside = (each for each in sources_of(folder) if real.parent in each.parents and real not in each.parents)
+    return any(map(os.path.lexists, beside))
 
 
 def _match(clip: Clip, pattern: re.Pattern[str]) -> str:

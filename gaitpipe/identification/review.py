@@ -71,10 +71,9 @@ def _trials(gallery: Gallery, walk_ids: set[int] | None = None) -> Iterator[Tria
     for number, scores in zip(numbers, by_walk, strict=True):
         owner = matcher.labels[number]
         recognised, scores[owner] = bool(scores.argmax() == owner), -np.inf
-        nearest, score = matcher.subjects[scores.argmax()] if len(scores) > 1 else None, float(scores.max())
-        yield Trial(
-            *enrolled[number], recognised, nearest, score, nearest if score > matcher.threshold() else None
-        )
+        nearest = matcher.subjects[scores.argmax()] if len(scores) > 1 else None
+        resembles = nearest if scores.max() > matcher.threshold() else None
+        yield Trial(*enrolled[number], recognised, nearest, float(scores.max()), resembles)
 
 
 def _report(trials: Sequence[Trial]) -> PersonReport:

@@ -25,6 +25,7 @@ MOST_SCENES = 4
 """Of one group. Each means decoding a part of its video again."""
 _PICTURES = ".pictures"
 """Hidden, or they would be taken for the frames of a clip."""
+_FACTS = ("source", "start", "end", "time", "direction", "period")
 
 
 class GroupsPage:
@@ -42,24 +43,15 @@ class GroupsPage:
         """With `footage`, a group's first walks are shown in their scene too."""
         self._sizes[folder] += 1
         if self._sizes[folder] <= MOST_SHOWN:
-            shown = {
-                key: getattr(walk, key) for key in ("source", "start", "end", "time", "direction", "period")
-            }
+            shown = {key: getattr(walk, key) for key in _FACTS}
             self._shown[folder].append(shown | {"loop": self._save(folder, "cycle", loop_strip(walk))})
         if folder != UNGROUPED and self._sizes[folder] <= MOST_SCENES:
             for scene in scene_pictures([walk], footage).values():
                 self._shown[folder][-1]["scene"] = self._save(folder, "scene", scene)
 
     def write(self) -> None:
-        groups = sorted(self._sizes.keys() - {UNGROUPED}, key=lambda name: (len(name), name))
-        write_page(
-            self._path,
-            "groups.html",
-            groups=groups,
-            shown=self._shown,
-            sizes=self._sizes,
-            ungrouped=UNGROUPED,
-        )
+        shown = sorted(self._shown.items(), key=lambda each: (each[0] == UNGROUPED, len(each[0]), each[0]))
+        write_page(self._path, "groups.html", shown=dict(shown), sizes=self._sizes, ungrouped=UNGROUPED)
 
     def _save(self, folder: str, kind: str, picture: Gray) -> str:
         """Return the picture's address, relative to the page."""

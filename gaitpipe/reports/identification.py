@@ -65,9 +65,8 @@ class IdentificationPage:
 
     def _portrait(self, name: str, probe: Walk, image: Gray) -> str | None:
         """The person's energy image that is most like the probe's. None if they have left the gallery."""
-        entries = sorted(
-            self._gallery.entries(name), key=lambda each: (each.heading != probe.heading, -each.quality)
-        )
+        entries = self._gallery.entries(name)
+        entries.sort(key=lambda entry: (entry.heading != probe.heading, -entry.quality))
         images = [self._enrolled_image(entry.id) for entry in entries[:_WALKS_COMPARED]]
         nearest = min(images, key=lambda each: np.square(each - image.astype(int)).sum(), default=None)
         return None if nearest is None else picture_uri(nearest)

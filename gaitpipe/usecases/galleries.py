@@ -1,4 +1,4 @@
-"""Get hold of the gallery that a use case is given, whichever form it takes."""
+"""Get hold of the gallery that a use case is given, whichever form it takes, and check one."""
 
 import difflib
 import os
@@ -11,6 +11,7 @@ from ..enrolment.clips import Enrolment, enroll_clips
 from ..enrolment.labels import label_clips
 from ..errors import GaitpipeError
 from ..gallery import Gallery, name_key
+from ..identification.review import PersonReport, check_gallery
 from ..progress import Notice
 
 
@@ -38,6 +39,14 @@ def open_gallery(
         gallery = stack.enter_context(Gallery.open(path))
     _check_people(path, gallery.people(), expected)
     return gallery
+
+
+def check(gallery: Gallery | AnyPath, runner: Runner) -> Iterator[PersonReport | Notice]:
+    """Yield a report on each person of a gallery, or of a folder of people."""
+    with ExitStack() as stack:
+        opened = yield from open_gallery(gallery, runner, stack)
+        yield from mixed_masks_notice(entry.refined for entry in opened.entries())
+        yield from check_gallery(opened)
 
 
 def enrolment_notices(done: Enrolment) -> Iterator[Notice]:

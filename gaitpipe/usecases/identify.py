@@ -125,10 +125,10 @@ def _pooled(read: _Read, identifier: Identifier, question: Question) -> _Answere
         walks = [walk for _, outcome in usable for walk in outcome.walks if scratch.add("anybody", walk)]
     if not walks:
         return
-    name, top = question.name, question.top
-    result = (
-        identifier.identify_pooled(walks, top=top) if name is None else identifier.verify_pooled(walks, name)
-    )
+    if question.name is None:
+        result = identifier.identify_pooled(walks, top=question.top)
+    else:
+        result = identifier.verify_pooled(walks, question.name)
     for number, (clip, outcome) in enumerate(usable):
         yield clip, outcome, [result] * len(outcome.walks), [] if number else [Answer(walks[0], result)]
 

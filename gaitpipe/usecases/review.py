@@ -235,12 +235,9 @@ class Review:
         events = [event for event in gallery.kept() if not event.confirmed and event.id not in trusted]
         walks = self._opened(gallery, events[-_MOST_WALKS:])
         scores = pair_scores([describe(walk) for walk in [*added, *walks.values()]])
-        likeness = zip(walks, scores[len(added) :, : len(added)].max(axis=1, initial=0), strict=True)
-        results = (
-            (each, identifier.identify(walks[each]))
-            for each, score in likeness
-            if each.person or score > _AT_ALL
-        )
+        likeness = scores[len(added) :, : len(added)].max(axis=1, initial=0)
+        due = [event for event, score in zip(walks, likeness, strict=True) if event.person or score > _AT_ALL]
+        results = ((event, identifier.identify(walks[event])) for event in due)
         changed = [(event, result) for event, result in results if result.subject != event.subject]
         with gallery.changing():
             for event, result in changed:

@@ -81,6 +81,10 @@ class FoundWalk:
             has_video=self.video is not None,
         )
 
+    def grouped(self, damage: str | None) -> dict[str, object]:
+        folder = f"group-{self.group:02d}" if self.group else None
+        return Grouped(self.walk, folder, Path(), damage).record() | {"file": None}
+
     def result(self, method: str) -> Result:
         """The user's word outweighs the matcher's."""
         entry, result = self.now.entry, self.now.result
@@ -116,15 +120,9 @@ class ReadClip:
         if kind == "enrol":
             return [self._enrolment(name_now(self.meant_for) or "").record()]
         if kind == "sort":
-            groups = {each.walk: f"group-{each.group:02d}" if each.group else None for each in self.walks}
-            return [
-                Grouped(*each, Path(), self.outcome.damage).record() | {"file": None}
-                for each in groups.items()
-            ]
-        return [
-            each.record()
-            for each in of_clip(self.outcome, [found.result(method) for found in self.walks], method)
-        ]
+            return [found.grouped(self.outcome.damage) for found in self.walks]
+        results = of_clip(self.outcome, [found.result(method) for found in self.walks], method)
+        return [result.record() for result in results]
 
     def _enrolment(self, name: str) -> Enrolment:
         entries = {found: found.now.entry for found in self.walks if found.now.entry}

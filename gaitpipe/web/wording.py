@@ -83,9 +83,8 @@ def why_unknown(reason: Reason, likeliest: Sequence[Candidate] = (), *, other_wa
 def advice(report: PersonReport) -> Reason | None:
     if not (reason := report.advice):
         return None
-    return Reason(
-        reason.code, _ADVICE.get(reason.code, "").format(nearest=report.nearest) or sentence(reason)
-    )
+    own_words = _ADVICE.get(reason.code, "").format(nearest=report.nearest)
+    return Reason(reason.code, own_words or sentence(reason))
 
 
 def crash(error: Exception) -> Reason:
