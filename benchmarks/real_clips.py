@@ -1,11 +1,9 @@
 """Time gaitpipe on real clips, beside bare decoding and another release, for `benchmarks.speed`."""
 
-import json
 import math
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, repeat
 from pathlib import Path
 
@@ -25,9 +23,8 @@ SENSOR_NOISE = 2.5
 """The standard deviation, in greys."""
 HALLWAYS = ((1, 0.94), (1, 0.99), (12, 0.94))
 """The seconds between key frames, and the share of the time for which the scene is empty."""
-WORKER = """
-import json, sys, time
-import av
+MEASURE = """
+import av, sys, time
 from gaitpipe.pipeline import Pipeline
 
 def decode(path):
@@ -35,11 +32,14 @@ def decode(path):
         container.streams.video[0].thread_type = "AUTO"
         return sum(1 for _ in container.decode(video=0))
 
-for bare, path in map(json.loads, sys.stdin):
+work = decode if sys.argv[1] == "decode" else lambda path: len(Pipeline().run(path).walks)
+for path in sys.argv[2:]:
     wall, cpu = time.perf_counter(), time.process_time()
-    count = decode(path) if bare else len(Pipeline().run(path).walks)
-    print(json.dumps([time.perf_counter() - wall, time.process_time() - cpu, count]), flush=True)
+    count = work(path)
+print(time.perf_counter() - wall, time.process_time() - cpu, count)
 """
+WARM_UP = Path(__file__).parents[1] / "sample_videos/probes/walker-a.mp4"
+"""It is read first and pays for the imports, which a long recording wouldn't notice."""
 
 
 def at_full_hd(clip: Path, folder: Path) -> Iterator[Path]:
@@ -56,13 +56,9 @@ def at_full_hd(clip: Path, folder: Path) -> Iterator[Path]:
         # The pass begins between two key frames, and the empty scene has two that differ by their noise.
         visit = chain(repeat(pictures[-1], RATE // 2), pictures, repeat(pictures[-1]))
         busy_seconds, quiet_seconds = (interval * math.ceil(each / interval) for each in (seconds + 1, 4))
-        busy, quiet = (
-            _encoded(islice(shown, length * RATE), folder / f"{clip.stem}-{name}-{interval}.mp4", interval)
-            for name, shown, length in (
-                ("busy", visit, busy_seconds),
-                ("quiet", repeat(pictures[-1]), quiet_seconds),
-            )
-        )
+        busy, quiet = (folder / f"{clip.stem}-{name}-{interval}.mp4" for name in ("busy", "quiet"))
+        _encoded(islice(visit, busy_seconds * RATE), busy, interval)
+        _encoded(repeat(pictures[-1], quiet_seconds * RATE), quiet, interval)
         loops = round((seconds / (1 - empty) - busy_seconds) / quiet_seconds)
         pieces = [quiet] * (loops // 2) + [busy] + [quiet] * (loops - loops // 2)
         yield joined(pieces, folder / f"{clip.stem}-{empty:.0%}-empty-keys-{interval}s.mp4")
@@ -92,37 +88,22 @@ def _encoded(pictures: Iterable[Gray], path: Path, key_seconds: int | None = Non
 
 def time_clips(clips: Sequence[Path], *, against: str | None, rounds: int) -> None:
     """Print a row for each clip. `against` is the Python interpreter of another installation."""
-    with ExitStack() as stack:
-        releases = [stack.enter_context(_release(python)) for python in (sys.executable, against) if python]
-        for run in releases:
-            # This run pays for the imports, which a long recording wouldn't notice.
-            run(False, Path(__file__).parents[1] / "sample_videos/probes/walker-a.mp4")
-        for clip in clips:
-            turns = [
-                [releases[0](True, clip), *(run(False, clip) for run in releases)] for _ in range(rounds)
-            ]
-            bare, ours, *theirs = np.median(turns, axis=0)
-            row = f"{clip.name}: {ours[2]:.0f} walks, {_ratios(bare, ours)} of bare decoding's speed"
-            for other in theirs:
-                row += f"; {_ratios(ours, other)} of the other release's time, with {other[2]:.0f} walks"
-            print(row, flush=True)
+    jobs = [(sys.executable, "decode"), (sys.executable, "walks")] + [(against, "walks")] * bool(against)
+    for clip in clips:
+        turns = [[_measure(python, work, clip) for python, work in jobs] for _ in range(rounds)]
+        bare, ours, *theirs = np.median(turns, axis=0)
+        row = f"{clip.name}: {ours[2]:.0f} walks, {_ratios(bare, ours)} of bare decoding's speed"
+        for other in theirs:
+            row += f"; {_ratios(ours, other)} of the other release's time, with {other[2]:.0f} walks"
+        print(row, flush=True)
 
 
 def _ratios(first: Sequence[float], second: Sequence[float]) -> str:
     return f"{first[0] / second[0]:.2f}x (CPU {first[1] / second[1]:.2f}x)"
 
 
-@contextmanager
-def _release(python: str) -> Iterator[Callable[[bool, Path], list[float]]]:
-    """A function that has that Python decode a clip or find its walks: elapsed time, CPU time and a count."""
+def _measure(python: str, work: str, clip: Path) -> list[float]:
+    """Have that Python decode a clip or find its walks. Return the elapsed time, the CPU time and a count."""
     # Without -P, a gaitpipe in the current folder would be imported in place of the installed one.
-    command = [python, "-P", "-c", WORKER]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as worker:
-
-        def run(bare: bool, clip: Path) -> list[float]:
-            assert worker.stdin
-            assert worker.stdout
-            print(json.dumps([bare, str(clip)]), file=worker.stdin, flush=True)
-            return list(json.loads(worker.stdout.readline()))
-
-        yield run
+    printed = subprocess.check_output([python, "-P", "-c", MEASURE, work, WARM_UP, clip])
+    return list(map(float, printed.split()))

@@ -16,8 +16,7 @@ from torch.nn import functional
 
 from gaitpipe.learning.batches import batch
 from gaitpipe.learning.loop import DEVICE, export, fast_arithmetic, load
-from gaitpipe.learning.losses import ranking_loss
-from gaitpipe.learning.network import HIDDEN, Encoder, GaitNetwork
+from gaitpipe.learning.network import HIDDEN, Encoder, GaitNetwork, ranking_loss
 from gaitpipe.stages.templates.embedding import INPUT
 
 from .common import begin, parser, train

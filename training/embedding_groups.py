@@ -56,9 +56,8 @@ def main() -> None:
             probe_groups += [groups(someone.build, take.outfit) for take in takes[2:]]
         enrolled, probes = (np.concatenate(half) for half in np.split(np.array(samples), 2, axis=1))
         people = np.repeat(np.arange(GALLERY), 2)
-        for right, names in zip(
-            FusedMatcher().fit(enrolled, people).predict(probes) == people, probe_groups, strict=True
-        ):
+        rights = FusedMatcher().fit(enrolled, people).predict(probes) == people
+        for right, names in zip(rights, probe_groups, strict=True):
             for name in names:
                 outcomes[name].append(right)
     for name, rights in sorted(outcomes.items()):

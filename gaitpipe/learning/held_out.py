@@ -49,9 +49,8 @@ def calibration_shifts(before: People, after: People) -> Array:
     """What to add to the conditions in `after`. A few people can justify more caution, but never less."""
     calibration, (walk, *_) = shipped(), next(iter(after.values()))
     shifts = np.zeros_like(walk.sample[-1])
-    shifts[LEVEL] = max(_strangers_rise(before, after), 0) / (
-        calibration.probe_level + calibration.enrolled_level
-    )
+    rise = max(_strangers_rise(before, after), 0)
+    shifts[LEVEL] = rise / (calibration.probe_level + calibration.enrolled_level)
     shifts[SPREAD] = _CAUTION / len(after)
     while True:
         scores = _strangers_scores(shifted(after, shifts))

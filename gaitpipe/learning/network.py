@@ -1,4 +1,4 @@
-"""The gait network: from a walk's planes to its parts, and how far each part can be trusted."""
+"""The gait network: from a walk's planes to its parts, and how far each can be trusted; and its loss."""
 
 import torch
 from torch import Tensor, nn
@@ -15,13 +15,17 @@ WHOLE_PARTS = 2
 PARTS = len(SOURCES) * BANDS + WHOLE_PARTS
 HIDDEN = 320
 
+_TEMPERATURE = 0.075
+_SOURCE_WEIGHTS = {"harmonics": 1, "poses": 1, "merged": 1.2, "deep": 1.5}
+_WHOLE_WEIGHT = 0.7
+
 
 def convolution(inputs: int, outputs: int, *, stride: int = 1, size: int = 3) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False),
-        nn.BatchNorm2d(outputs, momentum=0.03),
-        nn.ReLU(True),
-    )
+    return _rectified(nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False))
+
+
+def _rectified(layer: nn.Conv2d) -> nn.Sequential:
+    return nn.Sequential(layer, nn.BatchNorm2d(layer.out_channels, momentum=0.03), nn.ReLU(True))
 
 
 class Bands(nn.Module):
@@ -42,11 +46,7 @@ class Motion(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.in_time = nn.Sequential(
-            nn.Conv2d(channels, channels, (3, 1), bias=False),
-            nn.BatchNorm2d(channels, momentum=0.03),
-            nn.ReLU(True),
-        )
+        self.in_time = _rectified(nn.Conv2d(channels, channels, (3, 1), bias=False))
         self.in_space = convolution(channels, channels)
 
     def forward(self, maps: Tensor) -> Tensor:
@@ -154,17 +154,32 @@ class GaitNetwork(nn.Module):
         self.whitening.copy_(directions / (1 + variances / ridge / variances.mean(1, True)).sqrt()[:, None])
 
 
+def ranking_loss(parts: Tensor, pairs: Tensor) -> Tensor:
+    """InfoNCE: two walks of a person should be nearer to each other than to anyone else's in their group.
+
+    Each part has a loss of its own, so that a coat spoils only some.
+
+    Args:
+        parts: (groups, people, walks, PARTS, FEATURES).
+        pairs: (groups, people, walks, walks), how much each pair of a person's walks counts.
+    """
+    _, people, walks = parts.shape[:3]
+    unit = functional.normalize(parts, dim=-1).permute(3, 0, 1, 2, 4)
+    everyone, person = unit.flatten(2, 3), torch.arange(people * walks, device=parts.device) // walks
+    rivals = ((everyone / _TEMPERATURE @ everyone.mT).exp() * (person != person[:, None])).sum(dim=-1).log()
+    losses = functional.softplus(rivals.unflatten(-1, (people, walks, 1)) - unit / _TEMPERATURE @ unit.mT)
+    weights = [_SOURCE_WEIGHTS[source] / BANDS for source in SOURCES for _ in range(BANDS)]
+    weights += [_WHOLE_WEIGHT / WHOLE_PARTS] * WHOLE_PARTS
+    return (losses * pairs).flatten(1).sum(dim=1) @ parts.new_tensor(weights) / pairs.sum()
+
+
 def _over_the_cycle(maps: Tensor) -> Tensor:
     """The maximum and the mean over each walk's poses, side by side."""
     channels, rows, columns = map(int, maps.shape[1:])
     cycle = maps.permute(0, 2, 3, 1).reshape(-1, POSES, rows * columns, channels).permute(0, 3, 1, 2)
     pooled = [pool(cycle, (POSES, 1)) for pool in (functional.max_pool2d, functional.avg_pool2d)]
-    return (
-        torch.cat(pooled, dim=1)
-        .permute(0, 2, 3, 1)
-        .reshape(-1, rows, columns, 2 * channels)
-        .permute(0, 3, 1, 2)
-    )
+    pixels = torch.cat(pooled, dim=1).permute(0, 2, 3, 1)
+    return pixels.reshape(-1, rows, columns, 2 * channels).permute(0, 3, 1, 2)
 
 
 def _folded(pictures: Tensor, *, channels: int, block: int) -> Tensor:

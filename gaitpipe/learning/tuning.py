@@ -19,8 +19,7 @@ from ..stages.templates.embedding import INPUT, PICTURE, POSES
 from .batches import batch
 from .example import Example
 from .loop import DEVICE, export, fast_arithmetic, load, optimise
-from .losses import ranking_loss
-from .network import GaitNetwork
+from .network import GaitNetwork, ranking_loss
 
 PEOPLE, WALKS = 10, 4
 """In a batch."""

@@ -83,10 +83,10 @@ def is_ours(path: Path) -> bool:
         return False
 
 
-def remove_ours(folder: Path, pattern: str = "*") -> None:
-    """Delete the files gaitpipe wrote in `folder` that match a glob `pattern`."""
+def remove_ours(folder: Path, *patterns: str) -> None:
+    """Delete the files gaitpipe wrote in `folder` that match the glob `patterns`, in their order."""
     with _changing(folder):
-        for path in list(filter(is_ours, folder.glob(pattern))):
+        for path in [file for pattern in patterns for file in folder.glob(pattern) if is_ours(file)]:
             path.unlink(missing_ok=True)
 
 
@@ -100,8 +100,7 @@ def remove_abandoned_drafts(folder: Path, *, deep: bool) -> None:
 
 def clear_ours(folder: Path, *patterns: str) -> None:
     """Delete the files of ours that match, and the folder if that empties it."""
-    for pattern in patterns:
-        remove_ours(folder, pattern)
+    remove_ours(folder, *patterns)
     with suppress(OSError):
         if {file.name for file in folder.iterdir()} <= {LEDGER}:
             (folder / LEDGER).unlink(missing_ok=True)

@@ -30,9 +30,6 @@ _CYCLES_IN_VIEW = 3
 _BODY_LENGTH = 1.0
 """Metres from heel to toe in mid-stride."""
 _CRF = 21
-_VIDEOS = ("people/walker-*/[0-9]*.mp4", "probes/walker-*.mp4", "probes/stranger-*.mp4")
-_EARLIER = (TRUTH, README, *_VIDEOS, "masks/people/*/*/*.png", "masks/probes/*/*.png")
-"""What an earlier run wrote is known by its names, since one that was interrupted has left no list."""
 _LIMITS = {
     "people": (1, 100_000),
     "clips": (1, 1000),
@@ -95,8 +92,9 @@ def render(simulation: Simulation, out: Path) -> Iterator[Truth]:
     for name in (TRUTH, README, *cast):
         check_replaceable(out / name)
     # Left among the new clips, earlier ones would be other people under the same names.
-    for old in [each for pattern in _EARLIER for each in out.glob(pattern)]:
-        remove_ours(old.parent, old.name)
+    # They go by their names, since a run that was interrupted has left no list of them.
+    remove_ours(out, TRUTH, README, "masks/people/*/*/*.png", "masks/probes/*/*.png")
+    remove_ours(out, "people/walker-*/[0-9]*.mp4", "probes/walker-*.mp4", "probes/stranger-*.mp4")
     truths = []
     for file, part in cast.items():
         truths.append(_film(simulation, out, file, part))

@@ -46,9 +46,8 @@ def process(inputs: Inputs, out: Path, runner: Runner) -> Iterator[Processed | N
         earlier = records_in(out)
         work, vacated = _plan(clips, earlier, out, runner.pipeline.fingerprint)
         with closing(runner.map(_do, work)) as results:
-            for (_, record), done in zip(
-                work, runner.progress(results, "Processing", len(work)), strict=True
-            ):
+            finished = runner.progress(results, "Processing", len(work))
+            for (_, record), done in zip(work, finished, strict=True):
                 record, files = (record.failed(done.reason), []) if isinstance(done, Failure) else done
                 if not records:
                     # An earlier manifest must not outlive its results, should this run be killed.
@@ -130,8 +129,7 @@ def _store(record: Record, files: list[bytes] | None, folder: Path) -> None:
     if files is not None:
         for name in (RECORD, *(walk.file for walk in record.walks)):
             check_replaceable(folder / name)
-        remove_ours(folder, RECORD)
-        remove_ours(folder, _WALK_FILES)
+        remove_ours(folder, RECORD, _WALK_FILES)
         for walk, data in zip(record.walks, files, strict=True):
             write_bytes(folder / walk.file, data)
     record.save(folder)

@@ -91,6 +91,7 @@ def test_a_stopped_run_resumes_and_ends_as_an_unbroken_one(monkeypatch):
 
 
 @needs_pytorch
+@pytest.mark.filterwarnings("ignore:second.onnx does worse")
 def test_the_file_holds_the_calibration_and_can_be_trained_further(monkeypatch):
     shifts = np.float32(np.arange(33) == SPREAD)
     monkeypatch.setattr("gaitpipe.usecases.train.calibration_shifts", lambda *_: shifts)
