@@ -68,9 +68,8 @@ def main() -> None:
             started, used = time.perf_counter(), time.process_time()
             with Gallery.open(path) as gallery:
                 job(gallery)
-            print(
-                f"{label}: {time.perf_counter() - started:.2f} s, {time.process_time() - used:.2f} s of CPU"
-            )
+            seconds, cpu = time.perf_counter() - started, time.process_time() - used
+            print(f"{label}: {seconds:.2f} s, {cpu:.2f} s of CPU")
 
 
 if __name__ == "__main__":

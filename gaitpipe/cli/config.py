@@ -32,9 +32,8 @@ def set_defaults(context: typer.Context, file: Path | None) -> Path | None:
     known = {each.opts[0][2:]: each for each in root.commands["serve"].params if each.opts[0][:2] == "--"}
     del known["config"]
     with _reading(file) as whole:
-        table = _table(
-            {key.replace("_", "-"): value for key, value in whole.items()}, "", [*known, "cameras"]
-        )
+        table = {key.replace("_", "-"): value for key, value in whole.items()}
+        _table(table, "", [*known, "cameras"])
     context.default_map = {}
     for key in table.keys() - {"cameras", "watch"}:
         option, texts = known[key], _texts(table[key])
@@ -60,9 +59,7 @@ def cameras_in(file: Path) -> tuple[list[str], dict[str, "Setup"]]:
             directions = _table(table.pop("directions", {}), f"{where}directions.", _DIRECTIONS)
             if "source" in table:
                 if not re.fullmatch(r"[\w-]+", name):
-                    raise ValueError(
-                        f"{name} has a source, so its name may have only letters, digits, - and _."
-                    )
+                    raise ValueError(f"{name} has a source, so name it with letters, digits, - and _ only.")
                 sources.append(f"{name}={_beside(file, str(table.pop('source')))}")
             changes = {key: _setting(where + key, parsers[key], value) for key, value in table.items()}
             setups[name] = Setup(changes, {direction: str(word) for direction, word in directions.items()})

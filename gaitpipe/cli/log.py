@@ -40,6 +40,5 @@ def log(
             record = each.record()
             notes = ["confirmed"] * each.confirmed + ["undated: this is when it was read"] * (not each.dated)
             time, way = each.time.isoformat(" ", "seconds")[:19], record.get("movement") or each.direction
-            listing.add(
-                record, time, each.camera, way, each.subject or f"unknown ({each.code})", "; ".join(notes)
-            )
+            name = each.subject or f"unknown ({each.code})"
+            listing.add(record, time, each.camera, way, name, "; ".join(notes))

@@ -14,7 +14,8 @@ from typer import Argument, BadParameter, Option
 
 from ..errors import GaitpipeError
 from ..progress import Notice
-from . import config, options, terminal
+from . import options, terminal
+from .config import cameras_in, set_defaults
 from .identify import Top
 
 if TYPE_CHECKING:
@@ -23,63 +24,34 @@ if TYPE_CHECKING:
 
 DEFAULT_DAYS = 7.0
 
-Sources = Annotated[
-    list[str] | None,
-    Argument(
-        metavar="[SOURCE]...",
-        help="rtsp(s):// or http(s):// addresses, camera devices, folders that a recorder writes into, "
-        "or - for standard input. Write NAME=SOURCE to name a camera.",
-    ),
-]
-Config = Annotated[
-    Path | None,
-    Option(
-        "--config",
-        metavar="FILE",
-        is_eager=True,
-        callback=config.set_defaults,
-        help="These options as TOML, with each camera's own.",
-    ),
-]
-Since = Annotated[
-    str | None,
-    Option(
-        "--since", metavar="TIME", help="Skip what a folder holds from before then: 2026-03-14T09:00, or now."
-    ),
-]
-Trusted = Annotated[
-    list[str] | None,
-    Option(
-        "--trust",
-        metavar="CERTIFICATE",
-        help="Accept a camera or broker that has this certificate: a PEM file or a SHA-256 fingerprint.",
-    ),
-]
-Mqtt = Annotated[
-    str | None,
-    Option("--mqtt", metavar="ADDRESS", help="Publish events to mqtt://HOST:PORT, for Home Assistant."),
-]
-LogDays = Annotated[
-    float | None,
-    Option("--log-days", metavar="DAYS", help="How long events stay: 7 by default. 0 keeps none."),
-]
-Keep = Annotated[
-    Path | None, Option("--keep", metavar="DIR", help="Keep each walk's silhouettes here for a while.")
-]
-KeepDays = Annotated[float, Option("--keep-days", metavar="DAYS", help="When kept walks are deleted.")]
-KeepPictures = Annotated[bool, Option("--keep-pictures", help="Keep a picture beside each kept walk.")]
+_SOURCES = """rtsp(s):// or http(s):// addresses, camera devices, folders that a recorder writes into,
+or - for standard input. Write NAME=SOURCE to name a camera."""
+_CONFIG = "These options as TOML, with each camera's own."
+_SINCE = "Skip what a folder holds from before then: 2026-03-14T09:00, or now."
+_TRUST = "Accept a camera or broker that has this certificate: a PEM file or a SHA-256 fingerprint."
+_MQTT = "Publish events to mqtt://HOST:PORT, for Home Assistant."
+_LOG_DAYS = "How long events stay: 7 by default. 0 keeps none."
+
+
+def _time(text: str) -> datetime:
+    try:
+        return (datetime.now() if text == "now" else datetime.fromisoformat(text)).astimezone()
+    except (ValueError, OverflowError) as error:
+        raise BadParameter(f"{text!r} is not a time, such as 2026-03-14, 2026-03-14T09:00 or now.") from error
 
 
 def _watching(
-    sources: Sources = None,
-    config_file: Config = None,
-    since: Since = None,
-    trust: Trusted = None,
-    mqtt: Mqtt = None,
-    log_days: LogDays = None,
-    keep: Keep = None,
-    keep_days: KeepDays = DEFAULT_DAYS,
-    keep_pictures: KeepPictures = False,
+    sources: Annotated[list[str] | None, Argument(metavar="[SOURCE]...", help=_SOURCES)] = None,
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help=_CONFIG, is_eager=True, callback=set_defaults)
+    ] = None,
+    since: Annotated[datetime | None, Option(metavar="TIME", help=_SINCE, parser=_time)] = None,
+    trust: Annotated[list[str] | None, Option(metavar="CERTIFICATE", help=_TRUST)] = None,
+    mqtt: Annotated[str | None, Option(metavar="ADDRESS", help=_MQTT)] = None,
+    log_days: Annotated[float | None, Option(metavar="DAYS", help=_LOG_DAYS)] = None,
+    keep: Annotated[Path | None, Option(metavar="DIR", help="Keep each walk here for a while.")] = None,
+    keep_days: Annotated[float, Option(metavar="DAYS", help="When kept walks are deleted.")] = DEFAULT_DAYS,
+    keep_pictures: Annotated[bool, Option("--keep-pictures", help="Keep a picture of each, too.")] = False,
     method: options.MethodName = options.DEFAULT_METHOD,
     parameters: options.Parameters = None,
     top: Top = 3,
@@ -88,7 +60,7 @@ def _watching(
     from ..methods import resolve_method
     from ..usecases.watch import Watching
 
-    more, setups = config.cameras_in(config_file) if config_file else ([], {})
+    more, setups = cameras_in(config) if config else ([], {})
     return Watching(
         sources=[*more, *(sources or ())],
         setups=setups,
@@ -99,7 +71,7 @@ def _watching(
         keep=keep,
         keep_days=keep_days,
         keep_pictures=keep_pictures,
-        since=None if since is None else _time(since),
+        since=since,
         trust=trust or (),
         mqtt=mqtt,
     )
@@ -176,15 +148,6 @@ def _whole_lines() -> Iterator[None]:
         raise
     finally:
         os.close(output)
-
-
-def _time(text: str) -> datetime:
-    try:
-        return (datetime.now() if text == "now" else datetime.fromisoformat(text)).astimezone()
-    except (ValueError, OverflowError) as error:
-        raise BadParameter(
-            f"{text!r} is not a time, such as 2026-03-14, 2026-03-14T09:00 or now.", param_hint="--since"
-        ) from error
 
 
 def _line(event: "Event") -> str:

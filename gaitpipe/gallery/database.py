@@ -182,9 +182,7 @@ class Database:
             with suppress(FileExistsError):
                 path.touch(0o600, exist_ok=False)
         if not path.exists():
-            raise self.error(
-                "does not exist. Check the path, or create it by enrolling someone.", "no_gallery"
-            )
+            raise self.error("does not exist. Check the path, or enrol someone to create it.", "no_gallery")
         if not path.is_file():
             raise self.error("is not a file. Name a gallery file, such as people.db.")
         if path.stat().st_size:
@@ -200,9 +198,7 @@ class Database:
             if look.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
                 raise self.error(_FOREIGN)
             if (version := look.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
-                raise self.error(
-                    f"was written by a newer gaitpipe (gallery format {version}). Upgrade gaitpipe."
-                )
+                raise self.error(f"was written by a newer gaitpipe (format {version}). Upgrade gaitpipe.")
 
     def _prepare_schema(self, *, create: bool) -> None:
         for setting in _SETTINGS:

@@ -223,9 +223,8 @@ class Gallery(Log):
             self._query("UPDATE events SET person = NULL, confirmed = FALSE WHERE person = ?", person.id)
         self._query("DELETE FROM people WHERE id = ?", person.id)
         self._database.insert("departed", person.id, fate, person.id)
-        self._query(
-            "UPDATE departed SET fate = ?, heir = ? WHERE heir = ?", fate, heir and heir.id, person.id
-        )
+        heir_id = heir and heir.id
+        self._query("UPDATE departed SET fate = ?, heir = ? WHERE heir = ?", fate, heir_id, person.id)
         self._replace_in_sources(person, heir)
         if fate == "erased":
             self._blank_in_cameras(person.name)

@@ -118,11 +118,9 @@ class Log(Store):
                 *(storable(walk.source), digest_of(walk), walk.start, json.dumps(details)),
             )
             if retention.keep:
-                day, stem = _local(when).date().isoformat(), f"{_local(when):%H-%M-%S.%f}-{event_id}"
+                place = folder, _local(when).date().isoformat(), f"{_local(when):%H-%M-%S.%f}-{event_id}"
                 expires = now + retention.keep_days * _DAY
-                self._database.insert(
-                    "kept", event_id, folder, day, stem, expires, bool(picture), False, False
-                )
+                self._database.insert("kept", event_id, *place, expires, bool(picture), False, False)
             sighting = self.event(event_id)
             _write_kept(sighting, walk, picture)
         return sighting
@@ -142,9 +140,8 @@ class Log(Store):
             for (stored,) in self._query(select, as_id(event_id)):
                 earlier = json.loads(stored)
                 details = json.dumps(earlier | answer | {"time": earlier.get("time")})
-                self._query(
-                    "UPDATE events SET person = ?, details = ? WHERE id = ?", person, details, event_id
-                )
+                update = "UPDATE events SET person = ?, details = ? WHERE id = ?"
+                self._query(update, person, details, event_id)
 
     def discard(self, event_ids: Iterable[int]) -> None:
         """Delete the kept walks and pictures of these events."""

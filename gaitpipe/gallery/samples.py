@@ -32,10 +32,8 @@ def load_samples(database: Database, template: str) -> dict[int, Array]:
 def store_samples(database: Database, template: str, samples: Mapping[int, Array]) -> None:
     with database.if_possible(), database.transaction():
         # What follows " #" tells the editions of a user's template apart, and only the last is kept.
-        editions = f"{template.partition(' #')[0]} #"
-        database.query(
-            "DELETE FROM samples WHERE template != ? AND instr(template, ?) = 1", template, editions
-        )
+        outdated = "DELETE FROM samples WHERE template != ? AND instr(template, ?) = 1"
+        database.query(outdated, template, f"{template.partition(' #')[0]} #")
         # Reading a file of an older format doesn't upgrade it.
         padding = f"{PADDING}," if database.is_current else ""
         # Selecting from `walks` passes over any that another process has just removed.

@@ -103,9 +103,8 @@ class Shelf:
                         day, person, new_source = wanted[stem]
                         _move(file, place(folder, day, stem, person).with_suffix(file.suffix), new_source)
                         # The user may have moved the whole folder, and kept walks in its new place since.
-                        self._query(
-                            "UPDATE kept SET folder = ?, outdated = FALSE WHERE event = ?", folder, event
-                        )
+                        update = "UPDATE kept SET folder = ?, outdated = FALSE WHERE event = ?"
+                        self._query(update, folder, event)
                     # Away from home this may be a backup, and the later walks those of its original.
                     elif is_home or event <= last_event:
                         file.unlink(missing_ok=True)

@@ -20,8 +20,7 @@ Messages = dict[str, str]
 
 _NOT_SEEN = json.dumps({"time": None})
 """Makes a sensor's state unknown. An empty message would leave it as it is."""
-_EVENT_ATTRIBUTES = ("subject", "direction", "movement", "time", "code")
-_ABOUT_A_PERSON = re.compile(r"/people/\d+/seen$|/person_\d+/config$")
+_PERSONAL = re.compile(r"/people/\d+/seen$|/person_\d+/config$")
 
 
 class Topics:
@@ -44,9 +43,9 @@ class Topics:
                 self._ids, log = {person.name: person.id for person in gallery.roster()}, gallery.last_seen()
                 # Their last event has expired, or a user has said that it was somebody else.
                 self._seen |= dict.fromkeys(self._in_log - log.keys(), _NOT_SEEN)
-                self._seen |= {
-                    who: _sighting(one.time, one.record()) for who, one in log.items() if one.dated
-                }
+                for who, last in log.items():
+                    if last.dated:
+                        self._seen[who] = _sighting(last.time, last.record())
                 self._seen = {who: self._seen[who] for who in self._seen.keys() & self._ids.values()}
                 self._revision, self._in_log = revision, set(log)
 
@@ -64,9 +63,8 @@ class Topics:
                 self._seen[self._ids[name]] = _sighting(when, record)
         if not live:
             return {f"{self._prefix}/late": json.dumps(record)}
-        event = {"event_type": "named" if name else "unknown"} | {
-            key: record[key] for key in _EVENT_ATTRIBUTES
-        }
+        attributes = {key: record[key] for key in ("subject", "direction", "movement", "time", "code")}
+        event = {"event_type": "named" if name else "unknown", **attributes}
         camera = f"{self._prefix}/cameras/{_slug(record['camera'])}/pass"
         return {f"{self._prefix}/events": json.dumps(record), camera: json.dumps(event)}
 
@@ -75,16 +73,12 @@ class Topics:
         # A folder's cameras are known only once it has been looked at.
         ready = [camera for camera in cameras if camera.state.code != CONNECTING]
         knows_people, knows_cameras = self._revision is not None, len(ready) == len(cameras)
-        wanted = {
-            each: "" for each in retained if (knows_people if _ABOUT_A_PERSON.search(each) else knows_cameras)
-        }
+        known = (each for each in retained if (knows_people if _PERSONAL.search(each) else knows_cameras))
+        wanted = dict.fromkeys(known, "")
         for camera in ready:
             wanted |= self._of_camera(camera)
         for name, person in self._ids.items():
-            wanted |= self._of_person(name, person)
-            wanted[self._seen_topic(person)] = self._seen.get(person) or retained.get(
-                self._seen_topic(person), ""
-            )
+            wanted |= self._of_person(name, person, retained)
         return {topic: payload for topic, payload in wanted.items() if payload != retained.get(topic, "")}
 
     def _of_camera(self, camera: Camera) -> Messages:
@@ -99,15 +93,18 @@ class Topics:
             f"{base}/state": camera.state.code,
         }
 
-    def _of_person(self, name: str, person: int) -> Messages:
+    def _of_person(self, name: str, person: int, retained: Messages) -> Messages:
+        """A sensor of when they were last seen. The broker may know that from an earlier run."""
+        topic = self._seen_topic(person)
         sensor = {
             "name": f"{name} last seen",
             "device_class": "timestamp",
-            "state_topic": self._seen_topic(person),
+            "state_topic": topic,
             "value_template": "{{ value_json.time }}",
-            "json_attributes_topic": self._seen_topic(person),
+            "json_attributes_topic": topic,
         }
-        return self._entity("sensor", f"person_{person}", sensor)
+        seen = self._seen.get(person) or retained.get(topic, "")
+        return self._entity("sensor", f"person_{person}", sensor) | {topic: seen}
 
     def _entity(self, component: str, name: str, settings: Mapping[str, object]) -> Messages:
         shared = {

@@ -92,9 +92,8 @@ class Listing:
                 self.refused = self.refused if isinstance(error, FileNotFoundError) else error
                 continue
             if contents is not known:
-                changed |= {
-                    Path(folder, name): new for name, new in contents.videos.items() - known.videos.items()
-                }
+                for name, version in contents.videos.items() - known.videos.items():
+                    changed[Path(folder, name)] = version
             self._folders[folder] = contents
             waiting += contents.folders
         return changed

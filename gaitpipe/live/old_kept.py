@@ -16,9 +16,7 @@ _OWNER = ".gaitpipe-enrolled"
 
 def adopt_old_kept(gallery: Gallery, keep: Path, days: float) -> None:
     """Walks that may bear a name from another gallery are left alone until their time is up."""
-    names = {
-        sha256(f"{each.digest} {each.start}".encode()).hexdigest(): each.name for each in gallery.entries()
-    }
+    names = {sha256(f"{one.digest} {one.start}".encode()).hexdigest(): one.name for one in gallery.entries()}
     ledgers = [*keep.glob(f"????-??-??/unknown/{LEDGER}"), *keep.glob(f"????-??-??/named/*/{LEDGER}")]
     # Whatever can't be taken over now is tried again at the next start.
     with suppress(OSError):
@@ -26,7 +24,9 @@ def adopt_old_kept(gallery: Gallery, keep: Path, days: float) -> None:
         # Such a folder served one gallery. If that is this one, a name that has gone was erased from it.
         has_erased = any(map(any, folders.values())) and "erased" in gallery.departed().values()
         for folder, holders in folders.items():
-            name = _owner(folder, holders)
+            # Someone who was given only some of a person's walks is not that person.
+            owners = (one for one in holders if one and (len(holders) == 1 or safe_name(one) == folder.name))
+            name = next(owners, None)
             is_orphan = bool(holders) and not name
             for file in list(filter(is_ours, folder.glob("??-??-??.??????.npz"))):
                 if time.time() - file.stat().st_mtime > days * 24 * 3600 or (is_orphan and has_erased):
@@ -44,13 +44,6 @@ def adopt_old_kept(gallery: Gallery, keep: Path, days: float) -> None:
 def _holders(folder: Path, names: Mapping[str, str]) -> set[str | None]:
     """Who now has the walks with which the folder's person was enrolled. None stands for nobody."""
     return set(map(names.get, (folder / _OWNER).read_text().split())) if is_ours(folder / _OWNER) else set()
-
-
-def _owner(folder: Path, holders: set[str | None]) -> str | None:
-    """Someone who was given only some of a person's walks is not that person."""
-    return next(
-        (name for name in holders if name and (len(holders) == 1 or safe_name(name) == folder.name)), None
-    )
 
 
 def _adopt(gallery: Gallery, file: Path, name: str | None, retention: Retention) -> None:

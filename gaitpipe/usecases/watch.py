@@ -34,6 +34,7 @@ JOURNAL_SUFFIX = ".watched"
 
 _GALLERY_CHECK, _GALLERY_RETRY = 2.0, 0.5
 """Seconds."""
+_FACTS_OF_A_WALK = ("source", "start", "end", "time", "direction", "quality")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -218,9 +219,7 @@ class Logbook(Status):
             # All cameras share the thread that names their walks, so one odd walk must not end it.
             logging.getLogger(__name__).exception("Naming a walk failed")
             reason = Notice("crashed", f"naming it failed ({error!r})")
-        facts = {
-            key: getattr(walk, key) for key in ("source", "start", "end", "time", "direction", "quality")
-        }
+        facts = {key: getattr(walk, key) for key in _FACTS_OF_A_WALK}
         return Result(**facts, decision="unknown", method=self._method.name, reason=reason), None
 
     def _log(
