@@ -18,10 +18,9 @@ UNAVAILABLE = ("no_gallery", "gallery_busy", "gallery_unreachable")
 """The codes of the errors that say that a gallery can't be reached just now."""
 
 _APPLICATION_ID = int.from_bytes(b"GAIT")
-_PATIENCE, _LITTLE_PATIENCE = 60_000, 200
-"""Milliseconds to wait for another process to finish with the file, and the same for work that can wait."""
+_PATIENCE, _LITTLE_PATIENCE, _GLANCE = 60.0, 0.2, 0.004
+"""Seconds to wait for another process's lock: as a rule, if the work can wait, and per try."""
 _SETTINGS = (
-    f"busy_timeout = {_PATIENCE}",
     "trusted_schema = OFF",
     "foreign_keys = ON",
     "secure_delete = ON",
@@ -55,7 +54,8 @@ class Database:
             if path is not None:
                 self._prepare_file(path, create=create)
             address = ":memory:" if path is None else f"{_uri(path)}?mode=rw"
-            self._connection = sqlite3.connect(address, uri=True, isolation_level=None)
+            self._connection = sqlite3.connect(address, uri=True, timeout=_PATIENCE, isolation_level=None)
+        self._patience = _PATIENCE
         self._connection.create_function("derived_id", 1, derived_id, deterministic=True)
         self._connection.create_function("name_key", 1, name_key, deterministic=True)
         # SQLite asks a deterministic function only once in each statement, and can then use an index.
@@ -105,8 +105,10 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Make changes all together or not at all, as the only writer. Transactions may be nested."""
-        nested = self.in_transaction
-        self.query("SAVEPOINT part" if nested else "BEGIN IMMEDIATE")
+        if nested := self.in_transaction:
+            self.query("SAVEPOINT part")
+        else:
+            self._begin()
         try:
             yield
             self.query("RELEASE part" if nested else "COMMIT")
@@ -130,12 +132,8 @@ class Database:
     @contextmanager
     def if_possible(self) -> Iterator[None]:
         """For work that can wait: a gallery that is read-only, busy or on a full disk is still read."""
-        self.query(f"PRAGMA busy_timeout = {_LITTLE_PATIENCE}")
-        try:
-            with suppress(GaitpipeError):
-                yield
-        finally:
-            self.query(f"PRAGMA busy_timeout = {_PATIENCE}")
+        with self._waiting_at_most(_LITTLE_PATIENCE), suppress(GaitpipeError):
+            yield
 
     def upgrade(self) -> None:
         """Within a transaction, bring an older file to the current format."""
@@ -176,6 +174,27 @@ class Database:
     def error(self, problem: str, code: str = "error") -> GaitpipeError:
         return GaitpipeError(f"{self.label} {problem}", code)
 
+    def _begin(self) -> None:
+        """SQLite soon tries only ten times a second, and so misses the gaps between another's changes."""
+        deadline = time.monotonic() + self._patience
+        with self._waiting_at_most(_GLANCE):
+            while not self.in_transaction:
+                try:
+                    self.query("BEGIN IMMEDIATE")
+                except GaitpipeError as error:
+                    if error.code != "gallery_busy" or time.monotonic() > deadline:
+                        raise
+
+    @contextmanager
+    def _waiting_at_most(self, seconds: float) -> Iterator[None]:
+        usual, self._patience = self._patience, seconds
+        try:
+            self.query(f"PRAGMA busy_timeout = {round(seconds * 1000)}")
+            yield
+        finally:
+            self._patience = usual
+            self.query(f"PRAGMA busy_timeout = {round(usual * 1000)}")
+
     def _prepare_file(self, path: Path, *, create: bool) -> None:
         if create:
             make_folder(path.parent)
@@ -211,6 +230,7 @@ class Database:
         with self.snapshot():
             if set(SCHEMAS.get(self.version, ())) != self._schema():
                 raise self.damaged("its tables are not a gallery's")
+        self.state("revision")  # Raises if it has none.
         # Another tool may have switched on the write-ahead log, in which erased data would linger.
         if self.query("PRAGMA journal_mode") == [("wal",)]:
             self.query("PRAGMA journal_mode = DELETE")

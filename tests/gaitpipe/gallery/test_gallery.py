@@ -247,6 +247,12 @@ def test_a_damaged_event_is_explained(path, gallery, change):
         gallery.events()
 
 
+def test_a_gallery_without_its_state_is_refused(path):
+    tamper(path, "DELETE FROM state")
+    with pytest.raises(GaitpipeError, match="is damaged"):
+        Gallery.open(path)
+
+
 def test_a_gallery_that_is_replaced_by_a_like_one_has_another_revision(path, gallery):
     seen = gallery.revision
     gallery.close()
