@@ -21,7 +21,7 @@ LOOPED_SECONDS = 30
 """Long enough for the start, in which the stages wait for the decoder, to matter little."""
 SENSOR_NOISE = 2.5
 """The standard deviation, in greys."""
-HALLWAYS = ((1, 0.94), (1, 0.99), (12, 0.94))
+HALLWAYS = ((2, 0.94), (2, 0.99), (12, 0.94))
 """The seconds between key frames, and the share of the time for which the scene is empty."""
 MEASURE = """
 import av, sys, time

@@ -83,7 +83,7 @@ def encode(pictures: list[Gray], crf: int) -> list[bytes]:
     assert isinstance(codec, av.VideoCodecContext)
     codec.height, codec.width = pictures[0].shape
     codec.pix_fmt, codec.time_base, codec.framerate = "yuv420p", Fraction(1, RATE), Fraction(RATE)
-    codec.options = {"preset": "veryfast", "crf": str(crf), "bf": "0", "g": str(RATE)}
+    codec.options = {"preset": "veryfast", "crf": str(crf), "bf": "0", "g": str(2 * RATE)}
     # The soak benchmark cuts files at every interval, so no other frame may become a key frame.
     codec.options |= {"sc_threshold": "0"}
     frames = [av.VideoFrame.from_ndarray(np.dstack([each] * 3), "rgb24") for each in pictures]

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import av
-from av.video.frame import PictureType
+from av.codec.context import Flags
 
 from .footage import MAX_PIXELS
 
@@ -31,7 +31,7 @@ class Decoder:
     ) -> None:
         """A packet that `is_spare` is left out, unless another frame is predicted from it.
 
-        The scout is a second decoder, which is only given key frames.
+        The scout is a second decoder, which gives previews.
         """
         self._codec, self._is_spare = _set_up(codec, threads), is_spare
         self._scout_threads = scout_threads
@@ -54,16 +54,19 @@ class Decoder:
         self.broken |= any(frame.is_corrupt for frame in frames)
         return frames
 
-    def key_frames(self, packets: Sequence[Packet]) -> dict[int | None, av.VideoFrame]:
-        """Return by their timestamps the frames that these packets give alone. `decode` is not disturbed."""
+    def preview(self, packets: Sequence[Packet]) -> dict[int | None, av.VideoFrame]:
+        """Return by their timestamps the frames that these packets give alone. `decode` is not disturbed.
+
+        The first must be a key frame. A frame whose references are left out is a wrong picture, but still
+        shows where its packet changes something.
+        """
         frames = []
         # PyAV gives a ValueError for a codec's tag that isn't text. Such a track is simply decoded in full.
         with suppress(av.FFmpegError, ValueError):
             self._scout.flush_buffers()
             for packet in (*packets, None):
                 frames += self._scout.decode(packet)
-        # With intra refresh, packets are marked as key frames though they hold no whole picture.
-        return {each.pts: each for each in frames if each.pict_type == PictureType.I and not each.is_corrupt}
+        return {each.pts: each for each in frames}
 
     @cached_property
     def _scout(self) -> av.VideoCodecContext:
@@ -72,6 +75,7 @@ class Decoder:
         for name in _CODEC_SETTINGS:
             if (value := getattr(self._codec, name)) is not None:
                 setattr(scout, name, value)
+        scout.flags |= Flags.output_corrupt
         return _set_up(scout, self._scout_threads)
 
 

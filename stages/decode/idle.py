@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from av import VideoFrame
+from av.video.frame import PictureType
 
 from ..arrays import Gray
 from .decoder import Decoder, Packet
@@ -13,14 +14,20 @@ from .stillness import Stillness
 
 SHORTEST_STRETCH = 0.9
 """Seconds. Key frames that come sooner after another, as in MJPEG, aren't looked at."""
-LONGEST_STRETCH = 1.1
-"""Seconds. A usable pass is in sight for longer, even through a gap, so one of the key frames shows it."""
+LONGEST_STRETCH = 2.6
+"""Seconds. Most passes are in sight for longer, and a longer wait would delay a live camera's reports."""
+SAFE_STRETCH = 1.1
+"""Seconds. Even through a gap a usable pass is in sight for 1.6 s, so one of the key frames shows it."""
+GLIMPSE_INTERVAL = 0.7
+"""Seconds between glimpses of a longer stretch. They are fainter than key frames, so a pass gets two."""
 LIVE_SETTLING = 3.0
 """Seconds of stillness before a live camera's packets are held. By then the last walk has been reported."""
 _BATCH = 8
 """Stretches of a recording that are judged together, so that several cores can decode their key frames."""
 _BUSY_PAUSE = 10.0
 """Seconds that are simply decoded after a batch without a still stretch. It spares busy footage the looks."""
+_NEIGHBOURS = 4
+"""Packets in a row, among which one is not a B-frame."""
 _MOST_PACKETS = 600
 """Bounds a stretch whose timestamps don't advance."""
 
@@ -39,9 +46,19 @@ class _Stretch:
     packets: list[Packet] = field(default_factory=list)
     key: VideoFrame | None = None
 
+    def glimpses(self, seconds: float) -> list[Packet]:
+        """A few predicted frames, evenly spread. The largest of its neighbours changes the most."""
+        predicted = [packet for packet in self.packets if not packet.is_keyframe]
+        parts = math.ceil(seconds / GLIMPSE_INTERVAL) if seconds > SAFE_STRETCH and predicted else 0
+        starts = {len(predicted) * part // parts for part in range(1, parts)}
+        return [max(predicted[at : at + _NEIGHBOURS], key=lambda each: each.size) for at in sorted(starts)]
+
 
 class IdleSkipper:
     """Holds packets back from a decoder until the next key frame has shown whether they are needed.
+
+    Someone may come and go between two key frames, so a few frames between them are glimpsed too: decoded
+    without the ones before them. That gives a wrong picture, but it is wrong only where something moves.
 
     A still stretch is given as its key frame, repeated for each packet, so that its times are those of a full
     decoding. Any other gives exactly the frames of a full decoding.
@@ -88,7 +105,7 @@ class IdleSkipper:
         if self._stretches and self._seconds_until(ticks) < SHORTEST_STRETCH:
             self._stretches[-1].packets.append(key)
         elif not 0 <= (ticks - self._busy_at) * self._time_base < _BUSY_PAUSE:
-            # The first stretch is always decoded, as there is none yet to compare its bytes with.
+            # The first stretch is always decoded, since its first frame tells how the pictures are turned.
             self._stretches.append(stretch := _Stretch(ticks, self._started, [key]))
             self._started = True
             if len(self._stretches) > (1 if self._live else _BATCH):
@@ -103,23 +120,36 @@ class IdleSkipper:
         """Give or skip every stretch that has ended."""
         if len(self._stretches) < 2:
             return
-        is_new = self._stretches[0].key is None
-        unseen = self._stretches if is_new else self._stretches[1:]
-        keys = self._decoder.key_frames([each.packets[0] for each in unseen])
-        for stretch in unseen:
-            stretch.key = keys.get(stretch.start)
-        if is_new and (first := self._stretches[0].key) is not None:
-            self._stillness.begin(self._view(first))
-        for stretch, following in pairwise(self._stretches):
-            size = sum(packet.size for packet in stretch.packets)
+        first, pairs = self._stretches[0], list(pairwise(self._stretches))
+        glimpses = [
+            each.glimpses((following.start - each.start) * self._time_base) for each, following in pairs
+        ]
+        # In a still scene the next key frame is as good a reference as their own, and is decoded anyway.
+        packets = [] if first.key else first.packets[:1]
+        for (_, following), some in zip(pairs, glimpses, strict=True):
+            packets += following.packets[0], *some
+        seen = self._decoder.preview(packets)
+        if first.key is None and (key := _whole(seen.get(first.start))):
+            first.key = key
+            self._stillness.begin(self._view(key))
+
+        for (stretch, following), some in zip(pairs, glimpses, strict=True):
+            following.key = _whole(seen.get(following.start))
+            between = (self._view(seen[each.pts]) if each.pts in seen else None for each in some)
             if (
-                following.key is not None
-                and self._stillness.lasts_until(self._view(following.key), coded_bytes=size)
-                and stretch.key is not None
+                following.key
+                and self._stillness.lasts_until(self._view(following.key), between)
+                and stretch.key
             ):
+                # In an open group, frames that are shown before the key frame belong to the visit before it.
+                ends_a_visit = not self._still_for and any(
+                    (each.pts or 0) < stretch.start for each in stretch.packets
+                )
                 self._busy_run = 0
                 self._still_for += (following.start - stretch.start) * self._time_base
-                if stretch.held:
+                if ends_a_visit:
+                    yield from self._play(stretch)
+                elif stretch.held:
                     yield from self._skip(stretch, stretch.key, until=following.start)
             else:
                 self._still_for, self._busy_run = 0, self._busy_run + 1
@@ -146,3 +176,8 @@ class IdleSkipper:
 
     def _decode(self, packet: Packet | None) -> Frames:
         return ((frame.pts, frame) for frame in self._decoder.decode(packet))
+
+
+def _whole(key: VideoFrame | None) -> VideoFrame | None:
+    """With intra refresh, packets are marked as key frames though they hold no whole picture."""
+    return key if key and key.pict_type == PictureType.I and not key.is_corrupt else None

@@ -1,6 +1,6 @@
-"""Tell from a video's key frames whether anything happened between them."""
+"""Tell from a video's key frames, and glimpses of the rest, whether anything happened between them."""
 
-import math
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
@@ -17,8 +17,8 @@ _DIGIT_GAP = np.ones((3, 11), np.uint8)
 """Joins the digits of a clock, in the shrunken picture, into one patch."""
 _CLOCK_JITTER = 2
 """Pixels by which the end of a clock's patch moves with the shape of its last digit."""
-_MORE_BYTES = 1.25
-"""A stretch that needs this many times the bytes of a still one holds some movement."""
+_MISSING_GREY = 128
+"""FFmpeg fills a missing reference with this grey for H.265, and with the last picture for other codecs."""
 
 
 class Stillness:
@@ -28,33 +28,42 @@ class Stillness:
         self._small: Gray = np.zeros((0, 0), np.uint8)
         self._low_patches: tuple[list[Box], list[Box]] = [], []
         """Those of the last two changes."""
-        self._still_bytes = math.inf
 
     def begin(self, picture: Gray) -> None:
         """Take a key frame whose predecessor is unknown."""
         self._small = shrunken(picture)[0]
 
-    def lasts_until(self, picture: Gray, *, coded_bytes: int) -> bool:
-        """Whether nothing has happened since the last key frame, in a video of this size."""
-        before, most_bytes = self._small, _MORE_BYTES * self._still_bytes
-        self.begin(picture)
-        same = before.shape == self._small.shape and self._only_a_clock(before, self._small)
-        self._still_bytes = min(coded_bytes, most_bytes if same else self._still_bytes)
-        # Someone close to the camera can come and go between two key frames, but takes many bytes to code.
-        return same and coded_bytes <= most_bytes
-
-    def _only_a_clock(self, before: Gray, after: Gray) -> bool:
-        """A clock changes a low patch that always ends at its last digit. A walker as low moves on."""
-        changed = changed_pixels(before, after, _CHANGED_GREYS)
-        outlines = cv2.findContours(
-            cv2.dilate(changed, _DIGIT_GAP), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    def lasts_until(self, key: Gray, glimpses: Iterable[Gray | None]) -> bool:
+        """Whether nothing has happened since the last key frame. A glimpse that failed is None."""
+        before = self._small
+        self.begin(key)
+        if before.shape != self._small.shape:
+            return False
+        patches = _patches(changed_pixels(before, self._small, _CHANGED_GREYS))
+        return self._are_a_clock(patches) and all(
+            glimpse is not None and self._shows_only(patches, shrunken(glimpse)[0]) for glimpse in glimpses
         )
-        boxes = [Box(*cv2.boundingRect(outline)) for outline in outlines[0]]
-        patches = [box for box in boxes if cv2.countNonZero(changed[box.window()]) > CHANGED_PIXELS]
-        low = [box for box in patches if box.height <= _TALLEST_CLOCK * len(after)]
+
+    def _are_a_clock(self, patches: list[Box]) -> bool:
+        """A clock changes a low patch that always ends at its last digit. A walker as low moves on."""
+        low = [box for box in patches if box.height <= _TALLEST_CLOCK * len(self._small)]
         is_clock = all(_recurs(box, earlier) for box in low for earlier in self._low_patches)
         self._low_patches = self._low_patches[1], low
         return low == patches and is_clock
+
+    def _shows_only(self, clock: list[Box], glimpse: Gray) -> bool:
+        references = self._small, np.full_like(self._small, _MISSING_GREY)
+        changed = min((changed_pixels(each, glimpse) for each in references), key=cv2.countNonZero)
+        tallest = 2 * _TALLEST_CLOCK * len(glimpse)
+        return all(box.height <= tallest and any(map(box.share_within, clock)) for box in _patches(changed))
+
+
+def _patches(changed: Gray) -> list[Box]:
+    outlines = cv2.findContours(cv2.dilate(changed, _DIGIT_GAP), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[
+        0
+    ]
+    boxes = [Box(*cv2.boundingRect(outline)) for outline in outlines]
+    return [box for box in boxes if cv2.countNonZero(changed[box.window()]) > CHANGED_PIXELS]
 
 
 def _recurs(box: Box, earlier: list[Box]) -> bool:

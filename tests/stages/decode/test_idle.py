@@ -18,6 +18,14 @@ from tests.stages.decode.clips import write_video
 FPS = 10
 BACKDROP = Scene([], Camera((192, 144))).backdrop()
 STEADY_BYTES = "nal-hrd=cbr:bitrate=400:vbv-maxrate=400:vbv-bufsize=40"
+HEVC = {
+    "codec": "libx265",
+    "options": {
+        "preset": "ultrafast",
+        "crf": "9",
+        "x265-params": "keyint=20:scenecut=0:open-gop=0:bframes=0",
+    },
+}
 
 
 def hallway(seconds, *visits, clock=False, height=70):
@@ -66,6 +74,9 @@ def numbers(start, end):
         ("plain.ts", h264("bframes=0"), 1),
         ("turned.mp4", h264() | {"configure": lambda stream: stream.set_display_rotation(90)}, 16),
         ("reordered.mp4", h264(), 3),
+        ("glimpsed.mp4", h264(key_seconds=2), 3),
+        ("glimpsed-steady.ts", h264(f"bframes=0:{STEADY_BYTES}", key_seconds=2), 1),
+        ("glimpsed-hevc.mp4", HEVC, 2),
         ("hevc.mp4", {"codec": "libx265", "options": {"g": "10", "preset": "ultrafast", "crf": "9"}}, 2),
         ("vp9.webm", {"codec": "libvpx-vp9", "options": {"g": "10", "deadline": "realtime", "crf": "20"}}, 1),
         ("mpeg2.ts", {"codec": "mpeg2video", "options": {"g": "9", "bf": "2", "qmax": "2"}}, 1),
@@ -82,7 +93,12 @@ def test_a_visit_is_decoded_exactly_and_the_empty_scene_is_not(tmp_path, name, e
 @pytest.mark.parametrize(
     ("visit", "encoding"),
     [
-        pytest.param((6.1, 6.9), h264(), id="between-two-key-frames"),
+        pytest.param((6.4, 7.6), h264(key_seconds=2), id="between-two-key-frames"),
+        pytest.param((6.4, 7.6), h264("bframes=0", key_seconds=2), id="without-b-frames"),
+        pytest.param((6.4, 7.6), HEVC, id="h265"),
+        pytest.param(
+            (6.4, 7.6), {"codec": "libvpx-vp9", "options": {"g": "20", "deadline": "realtime"}}, id="vp9"
+        ),
         pytest.param((6.4, 7.6), h264(STEADY_BYTES, key_seconds=2), id="at-a-constant-bit-rate"),
         pytest.param((17.2, 18), h264(), id="after-the-last-key-frame"),
         pytest.param((13, 16), h264(key_seconds=6), id="key-frames-far-apart"),
@@ -95,10 +111,10 @@ def test_no_visit_is_lost(tmp_path, visit, encoding):
     assert numbers(*visit) <= really_decoded(path)
 
 
-def test_a_clock_does_not_keep_a_scene_awake_but_a_visitor_as_low_wakes_it(tmp_path):
-    path = write_video(
-        tmp_path / "a.mp4", hallway(22, (14.5, 19.5), clock=True, height=7), rate=FPS, **h264()
-    )
+@pytest.mark.parametrize("key_seconds", [1, 2])
+def test_a_clock_does_not_keep_a_scene_awake_but_a_visitor_as_low_wakes_it(tmp_path, key_seconds):
+    pictures = hallway(22, (14.5, 19.5), clock=True, height=7)
+    path = write_video(tmp_path / "a.mp4", pictures, rate=FPS, **h264(key_seconds=key_seconds))
     decoded = really_decoded(path)
     assert numbers(14.5, 19.5) <= decoded
     assert len(decoded & numbers(4, 14)) < 40
