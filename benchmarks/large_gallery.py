@@ -5,6 +5,7 @@ Small galleries are drawn several times, so that each size meets about as many s
 """
 
 import argparse
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,11 +21,9 @@ GALLERIES = 20
 """Of each size, at most."""
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--strangers", type=int, default=2000)
-    count = parser.parse_args().strangers
-    rng = np.random.default_rng(12345)
+def large_trials(sizes: Sequence[int], count: int, *, seed: int) -> Iterator[Trial]:
+    """Each size meets `count` strangers. The `seed` chooses the people and their camera."""
+    rng = np.random.default_rng(seed)
     camera = Viewpoint.random(rng, view="side", stretch=0)
 
     def walks(name: str, number: int) -> list[Take]:
@@ -32,16 +31,23 @@ def main() -> None:
         one_outfit = replace(someone, outfits=someone.outfits[:1] * 2)
         return [Take(name, str(n), each.walk) for n, each in enumerate(film(one_outfit, site, rng))]
 
-    people = [walks(f"walker-{number}", 3) for number in range(max(SIZES))]
+    people = [walks(f"walker-{number}", 3) for number in range(max(sizes))]
     strangers = [walks(f"stranger-{number}", 1)[0] for number in range(count)]
-    trials = []
-    for size in SIZES:
+    for size in sizes:
         galleries = min(len(people) // size, GALLERIES)
         for number in range(galleries):
             chosen = people[number * size : (number + 1) * size]
             enrolled = [take for takes in chosen for take in takes[:2]]
             probes = [takes[2] for takes in chosen] + strangers[number::galleries]
-            trials.append(Trial("synthetic", "synthetic people", str(size), enrolled, probes))
+            yield Trial("synthetic", "synthetic people", str(size), enrolled, probes)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
+    parser.add_argument("--strangers", type=int, default=2000)
+    arguments = parser.parse_args()
+    trials = large_trials(arguments.sizes, arguments.strangers, seed=12345)
     print_table([(trial, trial.count()) for trial in trials])
 
 

@@ -31,11 +31,12 @@ class Calibration:
     """An impostor's likeness is linear in each walk's level, the view gap and the lack of trust."""
     relevance: float
     """How fast a cohort walk's weight falls as its conditions differ from those of the enrolled walk."""
-    prior_weight: float
-    """The network's estimate of an impostor's likeness counts as much as this many people of the cohort."""
-    t_norm: float
+    probe_prior: float
+    enrolled_prior: float
+    """For the probe (T-norm) and the enrolled walk (Z-norm), the network's estimate of an impostor's likeness
+    counts as much as this many people of the cohort."""
     z_norm: float
-    """The weights of the cohort's likeness to the probe, and to the enrolled walk."""
+    """The weight of how typical the enrolled walk is."""
     fading: float
     """Whom a walk is like from one view says less and less of whom it is like from another."""
     spread: float
@@ -53,7 +54,7 @@ class Calibration:
     ) -> Array:
         """The last two say by how much each walk's likeness to a cohort exceeds its `prior_mean`."""
         typicality = self.z_norm * of_enrolled * np.exp(-self.fading * pairs.view_gap)
-        mean = self.prior_mean(pairs) + self.t_norm * of_probe + typicality
+        mean = self.prior_mean(pairs) + of_probe + typicality
         logarithm = self.widening * np.minimum(mean - self.ceiling, 0) - self.narrowing * pairs.view_gap
         spread = self.spread * np.exp(logarithm + pairs.log_spread) * pairs.trust**self.trust_power
         z_scores: Array = (pairs.likeness - mean) / spread

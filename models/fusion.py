@@ -13,9 +13,6 @@ _COHORT_WALKS = 128
 _EXCESS_RANGE = (-0.35, 0.4)
 """How far a cohort walk's likeness may count as below or above what was expected. Further below, it was seen
 in quite other conditions. Further above, it is probably the walker's own, and would hide the match."""
-_MOST_GAIN = 1.1
-"""T-norm and Z-norm together may move the mean by this many times what the cohort shows. Their weights exceed
-1 to make up for a small cohort's shrinkage, and unchecked would let strangers into a large gallery."""
 _RIDGE = 4
 """Directions in which people's own walks vary less than this many times the average are hardly discounted.
 Less names more people from another angle, and fewer in other clothes."""
@@ -57,9 +54,11 @@ class FusedMatcher:
         # A person counts as much as their nearest walks do, however many walks they have.
         weights = nearness**2 / (nearness @ self._same_person + _TINY)
         people = weights.sum(axis=-1, keepdims=True)
-        least = people * (calibration.t_norm + calibration.z_norm) / _MOST_GAIN
-        self._weights = weights / np.maximum(people + calibration.prior_weight, least)
-        self._typicality = np.sum(self._excess(self._with_cohort) * self._weights, axis=-1)[..., None, :]
+        self._weights = weights / (people + calibration.probe_prior)
+        excess = np.sum(self._excess(self._with_cohort) * weights, axis=-1, keepdims=True)
+        excess /= people + calibration.enrolled_prior
+        # T-norm already corrects for what the whole cohort shares. Counted twice, it lets strangers in.
+        self._typicality = (excess - self._weights @ excess[..., self._cohort, :]).mT
         return self
 
     def similarity(self, X: Array) -> Array:

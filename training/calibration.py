@@ -12,6 +12,7 @@ from unittest.mock import patch
 import numpy as np
 from scipy.special import expit
 
+from benchmarks.large_gallery import large_trials
 from benchmarks.odd_conditions import COLUMNS, odd_trials
 from benchmarks.trials import SETS, Trial, ordinary_trials, print_table, read
 from gaitpipe.identification.description import describe
@@ -21,9 +22,9 @@ from gaitpipe.models.calibration import Calibration, threshold
 from gaitpipe.models.recognizer import Array
 
 START = {
-    "offset": 0.35, "probe_level": 1, "enrolled_level": 0.3, "view_drop": 0.1, "distrust": 0.6,
-    "relevance": 20, "prior_weight": 10, "t_norm": 2, "z_norm": 1, "fading": 3,
-    "spread": 0.25, "widening": 1, "ceiling": 0.6, "narrowing": 1, "trust_power": 0.3, "temperature": 0.4,
+    "offset": 0.28, "probe_level": 1.2, "enrolled_level": 0.3, "view_drop": 0.1, "distrust": 0.4,
+    "relevance": 14, "probe_prior": 3, "enrolled_prior": 6, "z_norm": 0.7, "fading": 2,
+    "spread": 0.25, "widening": 0.7, "ceiling": 0.6, "narrowing": 1.2, "trust_power": 0.3, "temperature": 0.4,
 }  # fmt: skip
 PULL = 0.004
 """Toward `START`, for each squared logarithm of a ratio. It settles what the trials leave open."""
@@ -127,6 +128,8 @@ def main() -> None:
     arguments = parser.parse_args()
     data = read(arguments.folder)
     ordinary, odd = list(ordinary_trials(data)), list(odd_trials(data))
+    # No real set is large, and a cohort's faults show only when it is.
+    ordinary += large_trials((30, 100), 400, seed=1)
     if not arguments.hold_out:
         lines = [f"{name} = {value}" for name, value in choose(ordinary + odd).items()]
         calibration.FILE.write_text("\n".join(["# Written by training/calibration.py.", *lines, ""]), "utf-8")
