@@ -203,6 +203,7 @@ def _presented(call: Command, command: Command, parameters: list[Parameter]) -> 
     """Make `call` look to typer like `command` with these `parameters`."""
     named = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters]
     call.__signature__ = Signature(named)  # type: ignore[attr-defined]
+    call.__annotations__ = {each.name: each.annotation for each in named}
     call.__name__, call.__doc__ = command.__name__, command.__doc__
     return call
 
