@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from os import PathLike, fspath
 from pathlib import Path
+from typing import Unpack
 
 from ..batch import AnyPath, Inputs, Runner
 from ..gallery import DEFAULT_DAYS
@@ -15,24 +16,16 @@ from ..progress import Notice
 from ..usecases.group import Grouped
 from ..usecases.group import group as grouping
 from ..usecases.watch import GOOD_NEWS, Event, Watch, Watching
-from .recognition import _USUAL, _results
+from . import Reading, results
 
 
-def group(
-    inputs: Inputs,
-    out: AnyPath,
-    *,
-    scenes: bool = False,
-    pipeline: Pipeline = _USUAL,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-) -> list[Grouped]:
+def group(inputs: Inputs, out: AnyPath, *, scenes: bool = False, **reading: Unpack[Reading]) -> list[Grouped]:
     """Sort unlabelled walks into a folder for each person under `out`, with a page that shows them.
 
     Args:
         scenes: Show each group's first walkers in a frame of the video on that page.
     """
-    return list(_results(grouping(inputs, out, Runner(pipeline, jobs, scheduler), scenes=scenes)))
+    return list(results(grouping(inputs, out, Runner(**reading), scenes=scenes)))
 
 
 def watch(
@@ -49,7 +42,7 @@ def watch(
     since: datetime | None = None,
     trust: Sequence[AnyPath] = (),
     mqtt: str | None = None,
-    pipeline: Pipeline = _USUAL,
+    pipeline: Pipeline = Pipeline(),
     stop: threading.Event | None = None,
 ) -> Iterator[Event]:
     """Yield an event for each pass, until every source has ended, `stop` is set or the loop is left.
@@ -80,4 +73,4 @@ def watch(
     cameras = Watch(watching, Path(gallery), pipeline)
     cameras.check_something_is_there()
     work = cameras.run(stop)
-    return _results(item for item in work if not (isinstance(item, Notice) and item.code in GOOD_NEWS))
+    return results(item for item in work if not (isinstance(item, Notice) and item.code in GOOD_NEWS))

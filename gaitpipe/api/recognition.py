@@ -1,11 +1,8 @@
 """The calls that find walks, enrol people and identify them."""
 
-from __future__ import annotations
-
 import warnings
-from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from ..batch import AnyPath, Inputs, Runner
 from ..enrolment.clips import Enrolment
@@ -13,39 +10,33 @@ from ..errors import GaitpipeError
 from ..gallery import Gallery
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Result
 from ..methods import AUTO, AnyMethod
-from ..pipeline import Outcome, Pipeline
-from ..progress import Item, Notice
+from ..pipeline import Outcome
 from ..stages.walk import Walk
 from ..usecases.enroll import enroll as enrolling
 from ..usecases.identify import Question
 from ..usecases.identify import identify as identifying
 from ..usecases.process import Processed
 from ..usecases.process import process as processing
+from . import Reading, results
 
 if TYPE_CHECKING:
     from ..export.places import Layout
     from ..usecases.export import Exported
 
-_USUAL = Pipeline()
 
-
-def examine(
-    inputs: Inputs, *, pipeline: Pipeline = _USUAL, jobs: int | None = None, scheduler: str | None = None
-) -> list[Outcome]:
+def examine(inputs: Inputs, **reading: Unpack[Reading]) -> list[Outcome]:
     """Return each clip's outcome: its walks, or the reason that it has none."""
-    runner = Runner(pipeline, jobs, scheduler)
+    runner = Runner(**reading)
     return list(runner.read(runner.clips(inputs), "Reading"))
 
 
-def find_walks(
-    inputs: Inputs, *, pipeline: Pipeline = _USUAL, jobs: int | None = None, scheduler: str | None = None
-) -> list[Walk]:
+def find_walks(inputs: Inputs, **reading: Unpack[Reading]) -> list[Walk]:
     """Return every walk, with a warning for each clip that is damaged or has none.
 
     Raises:
         GaitpipeError: Nothing could be read.
     """
-    outcomes = examine(inputs, pipeline=pipeline, jobs=jobs, scheduler=scheduler)
+    outcomes = examine(inputs, **reading)
     if outcomes and all(outcome.unreadable for outcome in outcomes):
         raise GaitpipeError(outcomes[0].reason)
     for outcome in outcomes:
@@ -62,9 +53,7 @@ def enroll(
     name_from: str | None = None,
     walk: int | None = None,
     camera: str | None = None,
-    pipeline: Pipeline = _USUAL,
-    jobs: int | None = None,
-    scheduler: str | None = None,
+    **reading: Unpack[Reading],
 ) -> list[Enrolment]:
     """Add each clip's walks to a gallery, whose file is created if need be. A refused clip has a `reason`.
 
@@ -74,9 +63,9 @@ def enroll(
         walk: The number, from 1, of the only walk to enrol from the only clip. It is not checked.
         camera: The name of the camera that filmed the clips, to note beside each walk.
     """
-    runner = Runner(pipeline, jobs, scheduler)
+    runner = Runner(**reading)
     work = enrolling(inputs, gallery, runner, name=name, name_from=name_from, walk=walk, camera=camera)
-    return list(_results(work))
+    return list(results(work))
 
 
 def identify(
@@ -88,9 +77,7 @@ def identify(
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     same_person: bool = False,
     closed_set: bool = False,
-    pipeline: Pipeline = _USUAL,
-    jobs: int | None = None,
-    scheduler: str | None = None,
+    **reading: Unpack[Reading],
 ) -> list[Result]:
     """Return a result for each walk, and for each clip without any.
 
@@ -102,8 +89,7 @@ def identify(
         closed_set: Every walker is enrolled, as in published experiments, so the likest is always named.
     """
     question = Question(method, false_match_rate, same_person, top, closed_set)
-    work = identifying(inputs, gallery, Runner(pipeline, jobs, scheduler), question)
-    return [answer.result for answer in _results(work)]
+    return [each.result for each in results(identifying(inputs, gallery, Runner(**reading), question))]
 
 
 def verify(
@@ -114,26 +100,16 @@ def verify(
     method: AnyMethod = AUTO,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     same_person: bool = False,
-    pipeline: Pipeline = _USUAL,
-    jobs: int | None = None,
-    scheduler: str | None = None,
+    **reading: Unpack[Reading],
 ) -> list[Result]:
     """Like `identify`, but ask only whether each walk is `name`'s."""
     question = Question(method, false_match_rate, same_person, name=name)
-    work = identifying(inputs, gallery, Runner(pipeline, jobs, scheduler), question)
-    return [answer.result for answer in _results(work)]
+    return [each.result for each in results(identifying(inputs, gallery, Runner(**reading), question))]
 
 
-def process(
-    inputs: Inputs,
-    out: AnyPath,
-    *,
-    pipeline: Pipeline = _USUAL,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-) -> list[Processed]:
+def process(inputs: Inputs, out: AnyPath, **reading: Unpack[Reading]) -> list[Processed]:
     """Save each clip's walks as walk files under `out`, doing only what an earlier call hasn't done."""
-    return list(_results(processing(inputs, Path(out), Runner(pipeline, jobs, scheduler))))
+    return list(results(processing(inputs, Path(out), Runner(**reading))))
 
 
 def export_walks(
@@ -141,22 +117,12 @@ def export_walks(
     out: AnyPath,
     *,
     stages: bool = False,
-    layout: Layout = "walks",
+    layout: "Layout" = "walks",
     size: int | str = 64,
-    pipeline: Pipeline = _USUAL,
-    jobs: int | None = None,
-) -> list[Exported]:
+    **reading: Unpack[Reading],
+) -> list["Exported"]:
     """Write each walk's silhouettes under `out`, and `index.html`, which shows how they were found."""
     from ..usecases.export import export
 
-    work = export(inputs, Path(out), Runner(pipeline, jobs), stages=stages, layout=layout, size=size)
-    return list(_results(work))
-
-
-def _results(work: Iterable[Item | Notice]) -> Iterator[Item]:
-    """Pass on a use case's results, and raise its notices as Python warnings."""
-    for item in work:
-        if not isinstance(item, Notice):
-            yield item
-        elif item.code != "damaged":  # Each result has its `damage` already.
-            warnings.warn(item.message, stacklevel=3)
+    work = export(inputs, Path(out), Runner(**reading), stages=stages, layout=layout, size=size)
+    return list(results(work))

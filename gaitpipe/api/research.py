@@ -1,9 +1,9 @@
 """The calls that compare methods, export their features and train the network."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import Unpack
 
 from ..batch import AnyPath, Inputs, Runner
 from ..evaluation import Evaluation, Plan
@@ -12,16 +12,12 @@ from ..evaluation.sources import Source
 from ..identification import DEFAULT_FALSE_MATCH_RATE
 from ..methods import AUTO
 from ..methods.method import Half
-from ..pipeline import Pipeline
-from ..progress import Notice, Progress, silent
+from ..progress import Notice
 from ..usecases.evaluate import evaluate as evaluating
 from ..usecases.features import features as extracting
 from ..usecases.train import Training
 from ..usecases.train import train as train_on
-
-Item = TypeVar("Item")
-
-_USUAL = Pipeline()
+from . import Reading, results
 
 
 def evaluate(
@@ -41,10 +37,7 @@ def evaluate(
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     report: AnyPath | None = None,
     figures: AnyPath | None = None,
-    pipeline: Pipeline = _USUAL,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress = silent,
+    **reading: Unpack[Reading],
 ) -> Evaluation:
     """Measure accuracy on one `folder` that is split, or on a `gallery` and `probes` that lie apart.
 
@@ -65,7 +58,7 @@ def evaluate(
         figures: A folder for the charts as PDF and SVG, and the table as LaTeX.
     """
     plan = Plan(folder, protocol, folds, gallery, probes, training, name_from, strangers, rank_clips, short)
-    runner = Runner(pipeline, jobs, scheduler, progress)
+    runner = Runner(**reading)
     work = evaluating(plan, runner, methods, parameters, false_match_rate, _path(report), _path(figures))
     # The other notices repeat what the evaluation has in `failures`, `damage` and each method's `error`.
     (evaluation,) = (item for item in work if not isinstance(item, Notice))
@@ -82,9 +75,7 @@ def features(
     name: str | None = None,
     name_from: str | None = None,
     short: bool = False,
-    pipeline: Pipeline = _USUAL,
-    jobs: int | None = None,
-    scheduler: str | None = None,
+    **reading: Unpack[Reading],
 ) -> Features:
     """Return a template's samples of every walk, with a warning for each clip that is damaged or has none.
 
@@ -94,8 +85,9 @@ def features(
         name_from: A regular expression whose first group finds the name in a clip's path under its input.
         short: Take every sequence of masks, even if no walk is found in it.
     """
-    runner = Runner(pipeline, jobs, scheduler)
-    return _result(extracting(inputs, runner, template, parameters, name, name_from, short))
+    work = extracting(inputs, Runner(**reading), template, parameters, name, name_from, short)
+    (found,) = results(work, quiet=())
+    return found
 
 
 def train(
@@ -105,9 +97,7 @@ def train(
     steps: int | None = None,
     held_out: int | None = None,
     name_from: str | None = None,
-    pipeline: Pipeline = _USUAL,
-    jobs: int | None = None,
-    progress: Progress = silent,
+    **reading: Unpack[Reading],
 ) -> Training:
     """Go on training the network in use with a folder of clips for each person, and write it to `out`.
 
@@ -115,17 +105,9 @@ def train(
         steps: How many batches to learn from. By default, 20 for each person.
         held_out: How many people to keep back, to calibrate and test on. By default a fifth, and at least 3.
     """
-    runner = Runner(pipeline, jobs, progress=progress)
-    return _result(train_on(inputs, Path(out), runner, steps=steps, held_out=held_out, name_from=name_from))
-
-
-def _result(work: Iterable[Item | Notice]) -> Item:
-    for item in work:
-        if isinstance(item, Notice):
-            warnings.warn(item.message, stacklevel=3)
-        else:
-            found = item
-    return found
+    work = train_on(inputs, Path(out), Runner(**reading), steps=steps, held_out=held_out, name_from=name_from)
+    (training,) = results(work, quiet=())
+    return training
 
 
 def _path(path: AnyPath | None) -> Path | None:

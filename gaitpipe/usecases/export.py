@@ -46,6 +46,8 @@ def export(
     """
     if layout not in (layouts := get_args(Layout)):
         raise GaitpipeError(f"There is no layout called {layout!r}. Choose from {', '.join(layouts)}.")
+    if runner.scheduler:
+        raise GaitpipeError("A cluster can't export, since each worker writes its own pictures.")
     if stages and layout == "opengait":
         raise GaitpipeError(
             "The opengait layout can't hold the stages, since OpenGait takes every PNG for a silhouette. "

@@ -18,10 +18,11 @@ from ..grouping import Summary, group_summaries
 from ..inputs import IGNORE_MARKER, UNGROUPED, Clip
 from ..output.destinations import exclusive
 from ..output.files import check_replaceable, clear_ours, is_ours, safe_name, write_bytes, write_text
-from ..pipeline import Outcome
+from ..pipeline import Outcome, Pipeline
 from ..progress import Notice, check_cancelled
 from ..reports.groups import GroupsPage
 from ..reports.pictures import colour_frames
+from ..stages.decode import DecodedFrame
 from ..stages.walk import Walk
 from ..walkfile import decode_walk, encode_walk, save_walk
 from .galleries import damage_notice
@@ -97,8 +98,7 @@ def group(
                 old.unlink()
                 clear_ours(old.parent)
             folder = file.relative_to(out).parts[0]
-            frames = colour_frames(clip, replace(runner.pipeline.corrected(outcome), start=walk.start))
-            page.add(folder, walk, frames if scenes else ())
+            page.add(folder, walk, _footage(clip, outcome, walk.start, runner.pipeline) if scenes else ())
             yield Grouped(walk, None if folder == UNGROUPED else folder, file, outcome.damage)
         page.write()
         write_text(out / _SORTED, "\n".join(sorted(written | found.keys())))
@@ -124,6 +124,12 @@ def _find(
                     place = spool.tell(), spool.write(encode_walk(walk))
                     found[mark] = _Found(Summary.of(walk), *place, clip, replace(outcome, walks=()))
     return found
+
+
+def _footage(clip: Clip, outcome: Outcome, start: float, pipeline: Pipeline) -> Iterator[DecodedFrame]:
+    """Nothing is opened unless the page wants a scene. A stored walk may begin after the pipeline's end."""
+    if not clip.is_stored_walk:
+        yield from colour_frames(clip, replace(pipeline.corrected(outcome), start=start))
 
 
 def _earlier_copies(out: Path, marks: Container[str]) -> tuple[defaultdict[str, set[Path]], dict[str, Path]]:

@@ -44,3 +44,8 @@ def test_exported_folders_read_back(walks):
     (outcome,) = gaitpipe.examine(done.folders)
     assert (outcome.walks[0].silhouettes == done.outcome.walks[0].silhouettes).all()
     assert Path("out/index.html").is_file()
+
+
+def test_a_cluster_is_never_asked_to_export(walks):
+    with pytest.raises(gaitpipe.GaitpipeError, match="cluster can't export"):
+        gaitpipe.export_walks(walks / "probes/walker-a", "out", scheduler="nowhere")

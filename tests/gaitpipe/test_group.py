@@ -56,6 +56,11 @@ def test_a_copy_of_a_walk_makes_no_group_and_a_clip_without_walks_is_reported(cl
     assert "does not exist" in run.err
 
 
+def test_stored_walks_are_sorted_whole_whatever_the_end(cli, walks):
+    run = cli("group", walks / "people/walker-a", "--out", "sorted", "--end", 0.01, "--scenes", "--json")
+    assert [record["group"] for record in run.records] == ["group-01"] * 2
+
+
 def test_a_sorted_walk_no_longer_counts_as_accompanied(cli, walks):
     for number, file in enumerate((walks / "people/walker-a").rglob("*.npz")):
         save_walk(replace(load_walk(file), accompanied=True), Path(f"in/{number}.npz"))
