@@ -18,6 +18,8 @@ from ..usecases.group import group as grouping
 from ..usecases.watch import GOOD_NEWS, Event, Watch, Watching
 from . import Reading, results
 
+_USUAL = Pipeline()
+
 
 def group(inputs: Inputs, out: AnyPath, *, scenes: bool = False, **reading: Unpack[Reading]) -> list[Grouped]:
     """Sort unlabelled walks into a folder for each person under `out`, with a page that shows them.
@@ -42,7 +44,7 @@ def watch(
     since: datetime | None = None,
     trust: Sequence[AnyPath] = (),
     mqtt: str | None = None,
-    pipeline: Pipeline = Pipeline(),
+    pipeline: Pipeline = _USUAL,
     stop: threading.Event | None = None,
 ) -> Iterator[Event]:
     """Yield an event for each pass, until every source has ended, `stop` is set or the loop is left.

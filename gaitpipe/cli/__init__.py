@@ -3,7 +3,6 @@
 Commands import the library only once they run, so that `--help` loads nothing numeric.
 """
 
-import signal
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -12,19 +11,14 @@ import typer
 
 from ..errors import GaitpipeError
 from . import devices, gallery, options, terminal
-from .enroll import enroll
 from .evaluate import evaluate
-from .export import export
 from .features import features
-from .group import group
 from .hints import with_hint
-from .identify import identify, verify
 from .log import log
-from .methods import methods
-from .process import process
+from .recognition import enroll, identify, verify
+from .research import methods, simulate, train
 from .serve import serve
-from .simulate import simulate
-from .train import train
+from .walks import export, group, process
 from .watch import watch
 
 app = typer.Typer(
@@ -44,40 +38,23 @@ app.add_typer(gallery.app, name="gallery")
 app.add_typer(devices.app, name="devices")
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
+@app.callback(invoke_without_command=True)
+def _options(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+    if version:
         from .. import __version__
 
         terminal.say(f"gaitpipe {__version__}")
         raise typer.Exit
 
 
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    pass
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and exit with its status."""
     terminal.escape_what_cannot_be_encoded()
-    # Ending by an exception lets unfinished files, which hold names and pictures, be deleted.
-    earlier = {each: signal.signal(each, lambda number, _: sys.exit(128 + number)) for each in _endings()}
     try:
-        # On Windows, typer would otherwise expand $, % and * in every argument, passwords included.
-        app(arguments, prog_name="gaitpipe", windows_expand_args=False)
+        # Ending by an exception lets unfinished files, which hold names and pictures, be deleted.
+        with terminal.on_signals(lambda number: sys.exit(128 + number), "SIGTERM", "SIGHUP"):
+            # On Windows, typer would otherwise expand $, % and * in every argument, passwords included.
+            app(arguments, prog_name="gaitpipe", windows_expand_args=False)
     except (GaitpipeError, OSError) as error:
         terminal.note(f"Error: {with_hint(str(error), getattr(error, 'code', None))}")
         sys.exit(2)
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
-
-
-def _endings() -> list[signal.Signals]:
-    """The signals that ask a program to end. Windows lacks SIGHUP, and `nohup` asks that it be ignored."""
-    named = (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP"))
-    return [each for each in named if signal.getsignal(each) != signal.SIG_IGN]

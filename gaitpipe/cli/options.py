@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
@@ -19,6 +19,16 @@ Command = Callable[..., object]
 DEFAULT_METHOD = "auto"
 DEFAULT_FALSE_MATCH_RATE = 0.01
 
+_FPS = "The frame rate, if a clip states none or a wrong one."
+_BACKGROUND = "A picture or clip of the empty scene. By default it is learnt from each clip."
+_NO_REFINE = "Use plain subtraction, as in the papers. It takes in shadows."
+_ASPECT = "The picture's true shape, if it was stored squeezed."
+_CROP = "Use only this part: left, top, width and height in pixels."
+_PEOPLE = "A gallery, or a folder with a folder of clips for each person, enrolled for this run only."
+_INPUTS = "Videos, folders of frames or masks, walk files, or folders that hold any of these."
+_NAME_FROM = "Take each name from the clip's path under its input: what the first group matches."
+_RATE = "The share of strangers' walks that may get a name. Lower leaves more walks unknown."
+
 
 def _share(value: float) -> float:
     if not 0 < value < 1:
@@ -27,32 +37,11 @@ def _share(value: float) -> float:
 
 
 # An input that can't be read gets a record like any other, so typer mustn't refuse it first.
-Inputs = Annotated[
-    list[Path],
-    Argument(
-        metavar="INPUT...",
-        readable=False,
-        help="Videos, folders of frames or masks, walk files, or folders that hold any of these.",
-    ),
-]
+Inputs = Annotated[list[Path], Argument(metavar="INPUT...", readable=False, help=_INPUTS)]
 Out = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write to.")]
 GalleryFile = Annotated[Path, Option("--gallery", metavar="FILE", help="The gallery of enrolled people.")]
-GalleryFileOrFolder = Annotated[
-    Path,
-    Option(
-        "--gallery",
-        metavar="FILE_OR_FOLDER",
-        help="A gallery, or a folder with a folder of clips for each person, enrolled for this run only.",
-    ),
-]
-NameFrom = Annotated[
-    str | None,
-    Option(
-        "--name-from",
-        metavar="REGEX",
-        help="Take each name from the clip's path under its input: what the first group matches.",
-    ),
-]
+GalleryFileOrFolder = Annotated[Path, Option("--gallery", metavar="FILE_OR_FOLDER", help=_PEOPLE)]
+NameFrom = Annotated[str | None, Option("--name-from", metavar="REGEX", help=_NAME_FROM)]
 Short = Annotated[
     bool, Option("--short", help="Take every sequence of masks, even one without a usable walk.")
 ]
@@ -64,6 +53,8 @@ Camera = Annotated[
 Report = Annotated[
     Path | None, Option("--report", metavar="FILE", help="Also write the results as one HTML page.")
 ]
+Top = Annotated[int, Option("--top", metavar="K", min=1, help="How many candidates to give.")]
+Scenes = Annotated[bool, Option("--scenes", help="Show each walker in a frame of the video in the report.")]
 
 MethodName = Annotated[
     str, Option("--method", metavar="M", help="auto, or TEMPLATE+RECOGNIZER. Either may be FILE.py:NAME.")
@@ -75,42 +66,36 @@ Parameters = Annotated[
     list[str] | None,
     Option("--param", metavar="KEY=VALUE", help="Set a parameter of the method. May be repeated."),
 ]
-FalseMatchRate = Annotated[
-    float,
-    Option(
-        "--false-match-rate",
-        metavar="P",
-        callback=_share,
-        help="The share of strangers' walks that may get a name. Lower leaves more walks unknown.",
-    ),
-]
+FalseMatchRate = Annotated[float, Option("--false-match-rate", metavar="P", callback=_share, help=_RATE)]
 Jobs = Annotated[
     int | None, Option("--jobs", metavar="N", min=1, help="Clips to work on at once. By default, one a core.")
 ]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Read the clips on a Dask cluster.")]
 
 
+def parse_ratio(text: str) -> float:
+    try:
+        width, height = re.split("[:/]", text) if re.search("[:/]", text) else (text, "1")
+        return float(width) / float(height)
+    except (ValueError, ZeroDivisionError) as error:
+        raise BadParameter(f"{text!r} is not WIDTH:HEIGHT, such as 16:9.") from error
+
+
+def parse_box(text: str) -> tuple[int, int, int, int]:
+    try:
+        left, top, width, height = map(int, text.split(","))
+    except ValueError as error:
+        raise BadParameter(f"{text!r} is not LEFT,TOP,WIDTH,HEIGHT, such as 0,40,640,320.") from error
+    return left, top, width, height
+
+
 def _pipeline(
-    fps: Annotated[
-        float | None, Option(metavar="RATE", help="The frame rate, if a clip states none or a wrong one.")
-    ] = None,
-    background: Annotated[
-        Path | None,
-        Option(
-            metavar="FILE",
-            help="A picture or clip of the empty scene. By default it is learnt from each clip.",
-        ),
-    ] = None,
-    no_refine: Annotated[
-        bool, Option("--no-refine", help="Use plain subtraction, as in the papers. It takes in shadows.")
-    ] = False,
-    aspect: Annotated[
-        str | None, Option(metavar="W:H", help="The picture's true shape, if it was stored squeezed.")
-    ] = None,
+    fps: Annotated[float | None, Option(metavar="RATE", help=_FPS)] = None,
+    background: Annotated[Path | None, Option(metavar="FILE", help=_BACKGROUND)] = None,
+    no_refine: Annotated[bool, Option("--no-refine", help=_NO_REFINE)] = False,
+    aspect: Annotated[float | None, Option(metavar="W:H", parser=parse_ratio, help=_ASPECT)] = None,
     rotate: Annotated[int, Option(metavar="DEGREES", help="Turn pictures clockwise: 90, 180 or 270.")] = 0,
-    crop: Annotated[
-        str | None, Option(metavar="L,T,W,H", help="Use only this box: left, top, width, height, in pixels.")
-    ] = None,
+    crop: Annotated[Any, Option(metavar="L,T,W,H", parser=parse_box, help=_CROP)] = None,
     start: Annotated[float, Option(metavar="S", help="Skip the first S seconds of each clip.")] = 0,
     end: Annotated[float | None, Option(metavar="S", help="Stop S seconds into each clip.")] = None,
 ) -> "Pipeline":
@@ -120,30 +105,12 @@ def _pipeline(
         fps=fps,
         background=background,
         refine=not no_refine,
-        aspect=None if aspect is None else parse_ratio(aspect),
+        aspect=aspect,
         rotate=rotate,
-        crop=None if crop is None else parse_box(crop),
+        crop=crop,
         start=start,
         end=end,
     )
-
-
-def parse_ratio(text: str) -> float:
-    try:
-        width, height = re.split("[:/]", text) if re.search("[:/]", text) else (text, "1")
-        return float(width) / float(height)
-    except (ValueError, ZeroDivisionError) as error:
-        raise BadParameter(f"{text!r} is not WIDTH:HEIGHT, such as 16:9.", param_hint="--aspect") from error
-
-
-def parse_box(text: str) -> tuple[int, int, int, int]:
-    try:
-        left, top, width, height = map(int, text.split(","))
-    except ValueError as error:
-        raise BadParameter(
-            f"{text!r} is not LEFT,TOP,WIDTH,HEIGHT, such as 0,40,640,320.", param_hint="--crop"
-        ) from error
-    return left, top, width, height
 
 
 def _local_runner(*, pipeline: "Pipeline", jobs: Jobs = None) -> "Runner":

@@ -4,18 +4,19 @@ import io
 import json
 import os
 import re
+import signal
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Literal, Self, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Literal, Self
 
 import typer
 
 from ..errors import GaitpipeError
 from ..output.tables import csv_line
-from ..progress import Notice
+from ..progress import Item, Notice
 from .hints import with_hint
 
-Item = TypeVar("Item")
 Style = Literal["table", "json", "csv"]
 
 CLOSED_PIPE_STATUS = 141
@@ -130,6 +131,19 @@ def span(start: float | None, end: float | None) -> str | None:
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+@contextmanager
+def on_signals(handle: Callable[[int], object], *names: str) -> Iterator[None]:
+    """Handle these signals during the block. Windows lacks SIGHUP, and `nohup` asks that it be ignored."""
+    numbers = [each for each in signal.Signals if each.name in names]
+    heeded = [each for each in numbers if each.name != "SIGHUP" or signal.getsignal(each) != signal.SIG_IGN]
+    earlier = {each: signal.signal(each, lambda number, _: handle(number)) for each in heeded}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
 
 
 def escape_what_cannot_be_encoded() -> None:

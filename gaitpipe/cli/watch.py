@@ -1,11 +1,10 @@
 """`gaitpipe watch`, and the options that `serve` shares with it."""
 
 import os
-import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,7 +15,6 @@ from ..errors import GaitpipeError
 from ..progress import Notice
 from . import options, terminal
 from .config import cameras_in, set_defaults
-from .identify import Top
 
 if TYPE_CHECKING:
     from ..pipeline import Pipeline
@@ -54,7 +52,7 @@ def _watching(
     keep_pictures: Annotated[bool, Option("--keep-pictures", help="Keep a picture of each, too.")] = False,
     method: options.MethodName = options.DEFAULT_METHOD,
     parameters: options.Parameters = None,
-    top: Top = 3,
+    top: options.Top = 3,
     false_match_rate: options.FalseMatchRate = options.DEFAULT_FALSE_MATCH_RATE,
 ) -> "Watching":
     from ..methods import resolve_method
@@ -117,18 +115,9 @@ def teller(style: terminal.Style | None) -> Callable[["Event | Notice"], None]:
     return tell
 
 
-@contextmanager
-def stopping_by(stop: Callable[[], object]) -> Iterator[None]:
+def stopping_by(stop: Callable[[], object]) -> AbstractContextManager[None]:
     """Ctrl-C, a service manager and the closing of the terminal are how a service ends, and no failure."""
-    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    # Under nohup, a closed terminal is to be ignored.
-    heeded = [each for each in numbers if each.name != "SIGHUP" or signal.getsignal(each) != signal.SIG_IGN]
-    earlier = {each: signal.signal(each, lambda *_: stop()) for each in heeded}
-    try:
-        yield
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
+    return terminal.on_signals(lambda _: stop(), "SIGINT", "SIGTERM", "SIGHUP")
 
 
 @contextmanager
