@@ -50,17 +50,8 @@ class Soak:
 
     def start_watching(self) -> psutil.Popen:
         urls = [f"{name}=http://127.0.0.1:{each.getsockname()[1]}/" for name, each in self.listeners.items()]
-        command = [
-            sys.executable,
-            "-m",
-            "gaitpipe",
-            "watch",
-            f"nvr={self.tree}",
-            *urls,
-            "--gallery",
-            self.gallery,
-        ]
-        return psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        command = [sys.executable, "-m", "gaitpipe", "watch", "--gallery", self.gallery, f"nvr={self.tree}"]
+        return psutil.Popen([*command, *urls], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
     def logged(self, camera: str) -> list[float]:
         return [(each.time - BEGINNING).total_seconds() for each in self.events if each.camera == camera]

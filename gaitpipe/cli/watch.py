@@ -28,6 +28,8 @@ _CONFIG = "These options as TOML, with each camera's own."
 _SINCE = "Skip what a folder holds from before then: 2026-03-14T09:00, or now."
 _TRUST = "Accept a camera or broker that has this certificate: a PEM file or a SHA-256 fingerprint."
 _MQTT = "Publish events to mqtt://HOST:PORT, for Home Assistant."
+_KEEP = "Keep each walk's silhouettes here for a while."
+_PICTURES = "Keep a picture beside each kept walk."
 _LOG_DAYS = "How long events stay: 7 by default. 0 keeps none."
 
 
@@ -47,9 +49,9 @@ def _watching(
     trust: Annotated[list[str] | None, Option(metavar="CERTIFICATE", help=_TRUST)] = None,
     mqtt: Annotated[str | None, Option(metavar="ADDRESS", help=_MQTT)] = None,
     log_days: Annotated[float | None, Option(metavar="DAYS", help=_LOG_DAYS)] = None,
-    keep: Annotated[Path | None, Option(metavar="DIR", help="Keep each walk here for a while.")] = None,
+    keep: Annotated[Path | None, Option(metavar="DIR", help=_KEEP)] = None,
     keep_days: Annotated[float, Option(metavar="DAYS", help="When kept walks are deleted.")] = DEFAULT_DAYS,
-    keep_pictures: Annotated[bool, Option("--keep-pictures", help="Keep a picture of each, too.")] = False,
+    keep_pictures: Annotated[bool, Option("--keep-pictures", help=_PICTURES)] = False,
     method: options.MethodName = options.DEFAULT_METHOD,
     parameters: options.Parameters = None,
     top: options.Top = 3,

@@ -161,11 +161,8 @@ class Database:
             self.query("PRAGMA foreign_keys = ON")
 
     def copy_to(self, path: Path) -> None:
-        """Copy the whole file as it is at one moment. Writers wait until that is done."""
-        with self._explained(), closing(sqlite3.connect(path)) as copy, self.snapshot():
-            copy.execute("PRAGMA journal_mode = OFF")
-            self._schema()  # Takes the lock, with the usual patience.
-            self._connection.backup(copy)
+        """Copy all that it holds at one moment into an empty file. Writers wait until that is done."""
+        self.query("VACUUM INTO ?", _uri(path))
 
     def damaged(self, detail: object) -> GaitpipeError:
         remedy = "Restore it from a backup, or enrol everyone into a new gallery."

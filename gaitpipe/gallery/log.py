@@ -5,6 +5,7 @@ import json
 import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -29,13 +30,14 @@ _QUARTER_HOUR = 900
 class Retention:
     """What is stored of each pass, and for how long after it was logged."""
 
-    log_days: float = DEFAULT_DAYS
+    log_days: float | None = None
+    """None gives new events the default, and leaves earlier ones as they are."""
     keep: Path | None = None
     """A folder in which to keep each walk."""
     keep_days: float = DEFAULT_DAYS
 
     def __post_init__(self) -> None:
-        if not self.log_days >= 0:
+        if self.log_days and not self.log_days > 0:
             raise GaitpipeError(f"Events must be kept for 0 days or more, not {self.log_days}.")
         if not self.keep_days > 0:
             raise GaitpipeError(f"Walks must be kept for a positive number of days, not {self.keep_days}.")
@@ -96,8 +98,7 @@ class Log(Store):
             revision: The one that the walk was identified by. Since any other, the names may mean others.
             logged: The timestamp from which its days are counted. By default it is now.
         """
-        if not (retention.log_days or retention.keep):
-            return None
+        days = DEFAULT_DAYS if retention.log_days is None else retention.log_days
         now = time.time() if logged is None else logged
         when = datetime.fromisoformat(record["time"]).timestamp() if record.get("time") else now
         hashed = None if key is None else hashlib.sha256(storable(key).encode()).digest()[:16]
@@ -106,15 +107,16 @@ class Log(Store):
             with self._database.transaction():
                 self._database.upgrade()
                 folder = self._shelf.claim(retention.keep)
-        with self._logging():
+        with self._logging() if days or retention.keep else nullcontext():
             if revision not in (None, self.revision):
                 raise self._database.error("has changed since the walk was identified.", "gallery_changed")
-            if self._query("SELECT 1 FROM events WHERE key = ?", hashed):
+            if not (days or retention.keep) or self._query("SELECT 1 FROM events WHERE key = ?", hashed):
                 return None
+            self._shelf.fork()
             person, details = self._anonymous(record)
             event_id = self._database.insert(
                 "events",
-                *(None, hashed, storable(camera), when, now, now + retention.log_days * _DAY, person, False),
+                *(None, hashed, storable(camera), when, now, now + days * _DAY, person, False),
                 *(storable(walk.source), digest_of(walk), walk.start, json.dumps(details)),
             )
             if retention.keep:
@@ -167,9 +169,9 @@ class Log(Store):
 
         A recorder's name also stands for its own cameras, which are called `NAME/...`.
         """
-        lifetime = retention.log_days * _DAY
+        lifetime = retention.log_days and retention.log_days * _DAY
         with self._logging(sweep=True):
-            for camera in cameras:
+            for camera in () if lifetime is None else cameras:
                 outdated = "expires != logged + ? AND expires > now() AND instr(camera || '/', ?) = 1"
                 update = f"UPDATE events SET expires = logged + ? WHERE {outdated}"
                 self._query(update, lifetime, lifetime, f"{storable(camera)}/")

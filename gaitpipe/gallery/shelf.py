@@ -3,6 +3,10 @@
 The gallery says what should be there, and `sweep` makes it so. Each file's name ends in a hash of the
 gallery's secret mark and of the file's own place. So no other gallery's file is ever touched, nor one that
 the user has moved or renamed.
+
+A gallery that is found away from home may have been moved, or may be a backup whose original lives on. So
+it adds a fork to its mark, written `EVENT@PLACE`, which signs only the events after that one. The two then
+share the walks that they had in common, and neither knows the other's later ones for its own.
 """
 
 import hashlib
@@ -13,6 +17,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ..errors import GaitpipeError
 from ..output.files import make_folder, safe_name
@@ -25,7 +30,7 @@ from .schema import TOKEN
 WALK, PICTURE, _DRAFT = ".npz", ".jpg", ".draft"
 
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_FILE = re.compile(rf"(?P<stem>[0-9.-]+-(?P<event>[0-9]+))-[0-9a-f]{{10}}(\{WALK}|\{PICTURE}|\{_DRAFT})")
+_FILE = re.compile(rf"(?P<stem>[0-9.-]+-[0-9]+)-[0-9a-f]{{10}}(\{WALK}|\{PICTURE}|\{_DRAFT})")
 
 
 class Shelf:
@@ -34,7 +39,7 @@ class Shelf:
     def __init__(self, database: Database, path: Path | None) -> None:
         self._database, self._query = database, database.query
         self._location = _as_stored(path or Path())
-        self._failures: list[OSError] = []
+        self._failures: list[GaitpipeError] = []
 
     def is_owned(self) -> bool:
         """A gallery that was moved still owns its kept walks. A copy doesn't, while the original is home."""
@@ -42,7 +47,7 @@ class Shelf:
         with suppress(GaitpipeError, OSError):
             if home and not _path(home).samefile(_path(self._location)):
                 with closing(Database(_path(home), create=False)) as original:
-                    return bool(original.state("mark") != self._database.state("mark"))
+                    return _secret(original) != _secret(self._database)
         return home is not None
 
     def follow_move(self) -> None:
@@ -59,9 +64,15 @@ class Shelf:
                         self._database.insert("folders", beside)
                         self._query("UPDATE state SET unswept = TRUE")
 
+    def fork(self) -> None:
+        """Within a transaction, get ready to log an event."""
+        if (mark := self._mark()) != self._database.state("mark"):
+            self._query("UPDATE state SET mark = ?", mark)
+
     def claim(self, folder: Path) -> bytes:
         """Within a transaction, get ready to keep walks in a folder, and return its path as stored."""
         self.follow_move()
+        self.fork()
         if not self.is_owned():
             self._query("DELETE FROM kept")
             self._query("DELETE FROM folders")
@@ -91,39 +102,45 @@ class Shelf:
         What can't be done is raised once the rest is done.
         """
         place, self._failures = self.placer(people), []
-        columns = "stem, day, person, iif(outdated, source, NULL)"
-        rows = self._query(f"SELECT {columns} FROM kept JOIN events ON id = event WHERE NOT discarded")
+        rows = self._query(
+            "SELECT stem, event, day, person, iif(outdated, source, NULL) "
+            "FROM kept JOIN events ON id = event WHERE NOT discarded"
+        )
         wanted = {stem: facts for stem, *facts in rows}
-        is_home = self._database.state("home") == self._location
-        ((last_event,),) = self._query("SELECT total(seq) FROM sqlite_sequence WHERE name = 'events'")
         for folder in self._folders() if self.is_owned() else ():
-            for file, stem, event in self._files(_path(folder)):
+            for file, stem in self._files(_path(folder)):
                 with self._noting_failure():
-                    if stem in wanted and file.suffix != _DRAFT:
-                        day, person, new_source = wanted[stem]
-                        _move(file, place(folder, day, stem, person).with_suffix(file.suffix), new_source)
-                        # The user may have moved the whole folder, and kept walks in its new place since.
-                        update = "UPDATE kept SET folder = ?, outdated = FALSE WHERE event = ?"
-                        self._query(update, folder, event)
-                    # Away from home this may be a backup, and the later walks those of its original.
-                    elif is_home or event <= last_event:
+                    if stem not in wanted or file.suffix == _DRAFT:
                         file.unlink(missing_ok=True)
+                        continue
+                    event, day, person, new_source = wanted[stem]
+                    _move(file, place(folder, day, stem, person).with_suffix(file.suffix), new_source)
+                    # The user may have moved the whole folder, and kept walks in its new place since.
+                    self._query("UPDATE kept SET folder = ?, outdated = FALSE WHERE event = ?", folder, event)
         if self._failures:
-            raise _not_done(self._failures[0], "moved or deleted")
+            raise self._failures[0]
         self._query("UPDATE state SET unswept = FALSE")
+
+    def _mark(self) -> Any:
+        """The stored mark, with the fork that is due if the gallery is somewhere new."""
+        mark, here = self._database.state("mark"), hashlib.sha256(self._location).hexdigest()[:10]
+        if self._database.state("home") in (None, self._location) or mark.endswith(f"@{here}"):
+            return mark
+        ((last_event,),) = self._query("SELECT total(seq) FROM sqlite_sequence WHERE name = 'events'")
+        return f"{mark} {last_event:.0f}@{here}"
 
     def _folders(self) -> list[bytes]:
         return [folder for (folder,) in self._query("SELECT path FROM folders ORDER BY rowid")]
 
-    def _files(self, folder: Path) -> Iterator[tuple[Path, str, int]]:
-        """Yield this gallery's files with their stems and events, and remove each subfolder left empty."""
-        mark = self._database.state("mark")
+    def _files(self, folder: Path) -> Iterator[tuple[Path, str]]:
+        """Yield this gallery's files with their stems, and remove each subfolder left empty."""
+        mark = self._mark()
         for day in filter(_DAY.fullmatch, self._names(folder)):
             named = [f"{day}/named/{name}" for name in self._names(folder / day / "named")]
             for part in [f"{day}/unknown", *named]:
                 for file in filter(None, map(_FILE.fullmatch, self._names(folder / part))):
                     if file[0].startswith(_signed(mark, part, file["stem"])):
-                        yield folder / part / file[0], file["stem"], int(file["event"])
+                        yield folder / part / file[0], file["stem"]
             for part in [f"{day}/unknown", *named, f"{day}/named", day]:
                 with suppress(OSError):
                     (folder / part).rmdir()
@@ -138,6 +155,8 @@ class Shelf:
         try:
             yield
         except OSError as error:
+            self._failures.append(_not_done(error, "moved or deleted"))
+        except GaitpipeError as error:
             self._failures.append(error)
 
 
@@ -167,8 +186,14 @@ def _move(file: Path, target: Path, new_source: str | None) -> None:
 
 
 def _signed(mark: str, part: str, stem: str) -> str:
-    signature = hashlib.sha256(f"{mark} {name_key(part)} {stem}".encode()).hexdigest()
+    (secret, *forks), event = mark.split(), int(stem.rpartition("-")[2])
+    earlier = [fork for fork in forks if int(fork.partition("@")[0]) < event]
+    signature = hashlib.sha256(" ".join([secret, *earlier, name_key(part), stem]).encode()).hexdigest()
     return f"{stem}-{signature[:10]}"
+
+
+def _secret(database: Database) -> str:
+    return str(database.state("mark")).partition(" ")[0]
 
 
 def _as_stored(path: Path) -> bytes:

@@ -6,12 +6,12 @@ import threading
 import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
 from ..errors import GaitpipeError
-from ..gallery import DEFAULT_DAYS, UNAVAILABLE, Gallery, Retention
+from ..gallery import UNAVAILABLE, Gallery, Retention
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
 from ..live.camera import Camera, Setup
 from ..live.mqtt import Publisher
@@ -38,7 +38,7 @@ _FACTS_OF_A_WALK = ("source", "start", "end", "time", "direction", "quality")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Watching:
+class Watching(Retention):
     """What to watch and what to do with each pass. `gaitpipe.watch` describes the fields."""
 
     sources: Sequence[str] = field(default=(), repr=False)
@@ -46,22 +46,15 @@ class Watching:
     method: AnyMethod = AUTO
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
     top: int = 3
-    log_days: float | None = None
-    keep: Path | None = None
-    keep_days: float = DEFAULT_DAYS
     keep_pictures: bool = False
     since: datetime | None = None
     trust: Sequence[str] = ()
     mqtt: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        _ = self.retention
+        super().__post_init__()
         if self.keep_pictures and self.keep is None:
             raise GaitpipeError("Pictures are kept beside kept walks. Give a folder to keep them in.")
-
-    @property
-    def retention(self) -> Retention:
-        return Retention(DEFAULT_DAYS if self.log_days is None else self.log_days, self.keep, self.keep_days)
 
 
 @dataclass(frozen=True)
@@ -149,9 +142,7 @@ class Logbook(Status):
     def __init__(self, path: Path, watching: Watching, sources: Sequence[str]) -> None:
         super().__init__("")
         self._path, self._watching, self._method = path, watching, resolve_method(watching.method)
-        # Forgetting the option for one run must not cut a longer log short.
-        self._retained_cameras = [] if watching.log_days is None else sources
-        self._retention = watching.retention
+        self._sources = sources
         self._identifier: Identifier | None = None
         self._retained, self._next_check = "", -math.inf
         with Gallery.open(path) as gallery:
@@ -179,7 +170,7 @@ class Logbook(Status):
         movement = found.camera.directions.get(found.walk.direction)
         try:
             result, revision = self._name(found.walk)
-            kept = self._log(found, result.record() | {"movement": movement}, revision, self._retention)
+            kept = self._log(found, result.record() | {"movement": movement}, revision, self._watching)
         except GaitpipeError as error:
             self._note_trouble(error)
             return None
@@ -195,11 +186,11 @@ class Logbook(Status):
         return self._identifier
 
     def _apply_retention(self, gallery: Gallery) -> None:
-        retention = self._retention
-        if self._retained != gallery.identity and (retention.keep or gallery.days()):
-            gallery.retain(retention, self._retained_cameras)
-            if retention.keep:
-                adopt_old_kept(gallery, retention.keep, retention.keep_days)
+        watching = self._watching
+        if self._retained != gallery.identity and (watching.keep or gallery.days()):
+            gallery.retain(watching, self._sources)
+            if watching.keep:
+                adopt_old_kept(gallery, watching.keep, watching.keep_days)
         self._retained = gallery.identity
         gallery.expire()
 
@@ -243,7 +234,7 @@ class Logbook(Status):
                 raise
             if retention.keep and error.code == "not_kept":
                 found.camera.warn(Notice("not_kept", f"a walk was not kept: {error}"))
-                return self._log(found, record, revision, replace(retention, keep=None))
+                return self._log(found, record, revision, Retention(retention.log_days))
             found.camera.warn(Notice("not_logged", f"a pass was not logged: {error}"))
             return None
 

@@ -75,7 +75,7 @@ CREATE TABLE state (
     revision TEXT NOT NULL,
     log_revision TEXT NOT NULL,
     home BLOB,  -- Where this file was when it last kept walks.
-    mark TEXT,  -- The secret with which the names of kept walks are signed.
+    mark TEXT,  -- The secret with which the names of kept walks are signed, and its forks: see shelf.py.
     unswept INTEGER NOT NULL,  -- Kept walks may have to be moved or deleted.
     unscrubbed INTEGER NOT NULL  -- Copies of erased rows may linger: with 1 in people and walks, with 2 in events too.
 );

@@ -1,6 +1,7 @@
 import os
 import shutil
 import time
+from dataclasses import replace
 from datetime import date, datetime
 from hashlib import sha256
 from pathlib import Path
@@ -77,12 +78,13 @@ def test_names_in_other_peoples_events_follow_the_gallery(gallery):
     assert gallery.event(event).record()["candidates"] == []
 
 
-def test_a_pass_is_not_logged_under_a_name_that_has_changed_hands_since_it_was_identified(gallery):
+@pytest.mark.parametrize("retention", [KEEP, Retention(0)])
+def test_a_pass_is_not_logged_under_a_name_that_has_changed_hands_since_it_was_identified(gallery, retention):
     revision = gallery.revision
     gallery.remove("Bert")
     gallery.add("Bert", made_up_walk(2))
     with pytest.raises(GaitpipeError, match="has changed"):
-        log_pass(gallery, made_up_walk(6), "Bert", revision=revision, retention=KEEP)
+        log_pass(gallery, made_up_walk(6), "Bert", revision=revision, retention=retention)
     assert (gallery.events(), kept_folders()) == ([], [])
 
 
@@ -210,6 +212,39 @@ def test_a_stale_backup_spares_the_later_walks_of_an_original_that_is_away(galle
     assert kept_folders() == ["Bert"]
 
 
+@pytest.mark.parametrize("retention", [KEEP, Retention()])
+def test_a_backup_that_logs_passes_and_its_original_spare_each_others_later_walks(gallery, retention):
+    log_pass(gallery, made_up_walk(5), "Alma", retention=KEEP)
+    gallery.backup("backup.db")
+    later = log_pass(gallery, made_up_walk(6), "Bert", retention=KEEP)
+    gallery.close()
+    away = Path("people.db").rename("away.db")
+    with Gallery.open("backup.db") as backup:
+        own = [log_pass(backup, made_up_walk(seed), None, retention=retention) for seed in (7, 8)]
+        backup.retain(retention)
+        backup.remove("Alma")
+    with Gallery.open(away.rename("people.db")) as original:
+        assert original.kept() == [later]
+        original.remove("Bert")
+    assert kept_folders() == ["unknown"] * 2 * bool(retention.keep)
+    with Gallery.open("backup.db") as backup:
+        backup.discard(each.id for each in own)
+    assert kept_folders() == []
+
+
+def test_a_gallery_that_is_moved_twice_erases_what_it_kept_in_each_place(gallery):
+    gallery.close()
+    path = Path("people.db")
+    for place in ("second.db", "third.db", "fourth.db"):
+        with Gallery.open(path) as moved:
+            log_pass(moved, made_up_walk(5), "Alma", retention=KEEP)
+        path = path.rename(place)
+    with Gallery.open(path) as moved:
+        assert len(moved.kept()) == 3
+        moved.remove("Alma")
+    assert kept_folders() == []
+
+
 def test_a_gallery_and_its_folder_of_kept_walks_can_be_moved(gallery):
     log_pass(gallery, made_up_walk(5), "Alma", retention=KEEP)
     gallery.close()
@@ -292,6 +327,21 @@ def test_a_kept_walk_that_cannot_be_deleted_is_reported_and_tried_again(gallery,
             assert log_pass(meanwhile, made_up_walk(6), "Bert", retention=KEEP)
     Gallery.open("people.db").close()
     assert kept_folders() == ["Bert"]
+
+
+def test_a_full_disk_does_not_spare_the_kept_walks_of_somebody_who_is_erased(gallery, monkeypatch):
+    def refuse(_):
+        raise OSError(28, "No space left on device")
+
+    log_pass(gallery, replace(made_up_walk(5), source="Alma/clip.mp4"), None, retention=KEEP)
+    log_pass(gallery, made_up_walk(6), "Alma", retention=KEEP)
+    with monkeypatch.context() as broken:
+        broken.setattr(os, "fsync", refuse)
+        with pytest.raises(GaitpipeError, match=r"change is made.*No space"):
+            gallery.remove("Alma")
+    assert kept_folders() == ["unknown"]
+    gallery.expire()
+    assert gallery.kept_walk(1).source == "[removed]/clip.mp4"
 
 
 def test_a_walk_that_cannot_be_kept_is_not_half_logged(gallery):
