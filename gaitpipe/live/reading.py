@@ -19,9 +19,9 @@ from ..stages.decode.footage import USUAL_RATE
 from ..stages.gait.refusal import Refusal
 from ..stages.walk import Walk
 from .camera import RATE_ASSUMED, Camera
+from .inbox import Pass
 from .journal import Journal
 from .listing import Version
-from .source import Pass
 from .trace import Trace
 from .video import Video
 

@@ -15,10 +15,10 @@ from filelock import Timeout
 from ..progress import check_cancelled
 from ..stages.reason import Reason
 from .camera import Camera
+from .inbox import Inbox, Pass
 from .journal import open_journal
 from .listing import Listing
 from .reading import Desk
-from .source import Inbox, Pass
 from .status import CONNECTED
 from .timeline import Timeline
 from .video import Video

@@ -19,8 +19,8 @@ from ..stages.reason import Reason
 from ..stages.walk import Walk
 from . import feed as feeds
 from .camera import RATE_ASSUMED, Camera
+from .inbox import Inbox, Pass
 from .login import PASSWORD_REFUSED
-from .source import Inbox, Pass
 from .status import ENDED
 from .trace import Trace
 
@@ -59,6 +59,7 @@ class Stream:
         self._reported: deque[Trace] = deque(maxlen=_REMEMBERED)
 
     def run(self, inbox: Inbox) -> None:
+        """Report each pass until the stream ends for good or is asked to stop."""
         stop, pause, password_worked = inbox.stop, FIRST_RETRY, False
         while not stop.is_set():
             with closing(feeds.Feed(self._connect, self._camera, piped=not self.can_restart)) as feed:

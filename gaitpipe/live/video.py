@@ -11,8 +11,8 @@ from typing import Self
 
 from ..stages.decode.numbering import natural_key
 from ..stages.decode.wall_clock import time_in_path
+from .inbox import LIVE_WITHIN
 from .listing import Version
-from .source import LIVE_WITHIN
 
 _STAMP = re.compile(
     r"(?:(?<![^-_ ])\d{2,}-(?=\d{14}))?"  # Motion puts the event's number before the time.

@@ -4,24 +4,21 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, nullcontext
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import GaitpipeError
 from ..gallery import UNAVAILABLE, Gallery, Retention
-from ..identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
-from ..live.camera import Camera, Setup
+from ..identification import Identifier, Result
+from ..live.inbox import Pass
 from ..live.mqtt import Publisher
-from ..live.network import Trust
 from ..live.old_kept import adopt_old_kept
-from ..live.recordings import Recordings
-from ..live.source import Pass, passes
-from ..live.sources import Sources, unwatchable
+from ..live.sources import Sources
+from ..live.sources import Watching as Watching
 from ..live.status import CONNECTED, ENDED, Status
-from ..methods import AUTO, AnyMethod, resolve_method
+from ..methods import resolve_method
 from ..output.destinations import check_output_folder
 from ..pipeline import Pipeline
 from ..progress import Notice
@@ -29,32 +26,10 @@ from ..stages.walk import Walk
 
 GOOD_NEWS = (CONNECTED, ENDED)
 """The codes of the notices that are no warning."""
-JOURNAL_SUFFIX = ".watched"
-"""Beside the gallery, a file with this ending notes how far each folder has been read."""
 
 _GALLERY_CHECK, _GALLERY_RETRY = 2.0, 0.5
 """Seconds."""
 _FACTS_OF_A_WALK = ("source", "start", "end", "time", "direction", "quality")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Watching(Retention):
-    """What to watch and what to do with each pass. `gaitpipe.watch` describes the fields."""
-
-    sources: Sequence[str] = field(default=(), repr=False)
-    setups: Mapping[str, Setup] = field(default_factory=dict)
-    method: AnyMethod = AUTO
-    false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
-    top: int = 3
-    keep_pictures: bool = False
-    since: datetime | None = None
-    trust: Sequence[str] = ()
-    mqtt: str | None = field(default=None, repr=False)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.keep_pictures and self.keep is None:
-            raise GaitpipeError("Pictures are kept beside kept walks. Give a folder to keep them in.")
 
 
 @dataclass(frozen=True)
@@ -76,37 +51,17 @@ class Event:
         return self.result.record() | more
 
 
-class Watch:
+class Watch(Sources):
     """Mistakes in the arguments are raised as it is made, before any source is opened."""
 
     def __init__(self, watching: Watching, gallery: Path, pipeline: Pipeline) -> None:
-        if not (watching.sources or watching.setups):
-            raise GaitpipeError("There is nothing to watch. Give a camera or a folder.", "bad_source")
-        trust = Trust(watching.trust)
-        self._sources = Sources(
-            pipeline=pipeline,
-            setups=watching.setups,
-            journal=gallery.with_name(gallery.name + JOURNAL_SUFFIX),
-            since=watching.since and watching.since.astimezone(),
-            trust=trust,
-            portraits=watching.keep_pictures,
-        ).parse(*watching.sources)
+        super().__init__(watching, gallery.with_name(f"{gallery.name}.watched"), pipeline)
         if watching.keep is not None:
             check_output_folder(watching.keep)
         self.broker = None
         if watching.mqtt:
-            self.broker = Publisher(watching.mqtt, trust, gallery, lambda: self.cameras)
-        self.gallery = Logbook(gallery, watching, [source.name for source in self._sources])
-
-    @property
-    def cameras(self) -> list[Camera]:
-        return [camera for source in self._sources for camera in source.cameras]
-
-    def check_something_is_there(self) -> None:
-        """A missing folder is waited for, but one with nothing beside it is more likely a slip of the pen."""
-        folders = [each.folder for each in self._sources if isinstance(each, Recordings)]
-        if len(folders) == len(self._sources) and not any(map(Path.is_dir, folders)):
-            raise unwatchable(str(folders[0]))
+            self.broker = Publisher(watching.mqtt, self._trust, gallery, lambda: self.cameras)
+        self.gallery = Logbook(gallery, watching, self.names)
 
     def run(self, stop: threading.Event | None = None) -> Generator[Event | Notice, None, None]:
         """Yield an event for each pass, until every source has ended or `stop` is set.
@@ -114,7 +69,7 @@ class Watch:
         A folder's pass counts as reported only once the next item is asked for.
         """
         stop = stop or threading.Event()
-        with self.broker or nullcontext(), closing(passes(self._sources, stop)) as found:
+        with self.broker or nullcontext(), closing(self.passes(stop)) as found:
             for each in found:
                 yield from self._news()
                 if each is None:

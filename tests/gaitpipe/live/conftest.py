@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from gaitpipe.live import mqtt, recordings, source, stream, timeline
+from gaitpipe.live import inbox, mqtt, recordings, stream, timeline
 from gaitpipe.walkfile import load_walk
 from tests.gaitpipe.live.rig import Hall
 
@@ -12,7 +12,7 @@ def short_waits(monkeypatch):
     monkeypatch.setattr(timeline, "SETTLE", 0.1)
     monkeypatch.setattr(timeline, "NEXT_FILE_WAIT", 0.1)
     monkeypatch.setattr(recordings, "PAUSE", 0.02)
-    monkeypatch.setattr(source, "TICK", 0.02)
+    monkeypatch.setattr(inbox, "TICK", 0.02)
     monkeypatch.setattr(stream, "FIRST_RETRY", 0.1)
     monkeypatch.setattr(mqtt, "FIRST_RETRY", 0.05)
 

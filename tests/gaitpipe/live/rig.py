@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from gaitpipe.live.network import Trust
-from gaitpipe.live.source import passes
 from gaitpipe.live.sources import Sources
 from gaitpipe.pipeline import Pipeline
 from gaitpipe.progress import Notice
@@ -133,16 +131,17 @@ def logged(work):
 
 
 @contextmanager
-def watching(*texts, journal=None, pipeline=None, trust=(), **settings):
+def watching(*texts, journal=None, pipeline=None, **settings):
     """Run the sources without a gallery. The log gets their passes, walks and notices."""
-    settings = {"setups": {}, "pipeline": pipeline or BlockPipeline(), "trust": Trust(trust)} | settings
-    sources = Sources(journal=journal, **settings).parse(*map(str, texts))
+    sources = Sources(
+        Watching(sources=list(map(str, texts)), **settings), journal, pipeline or BlockPipeline()
+    )
 
     def cameras():
-        return [camera for source in sources for camera in source.cameras]
+        return sources.cameras
 
     def work(stop):
-        for found in passes(sources, stop):
+        for found in sources.passes(stop):
             yield from (notice for camera in cameras() for notice in camera.news())
             if found:
                 yield from (found, found.walk)

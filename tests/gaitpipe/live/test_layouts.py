@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 import pytest
 
 from gaitpipe.live.camera import Setup
-from gaitpipe.live.source import Pass
+from gaitpipe.live.inbox import Pass
 from gaitpipe.live.video import camera_in_path
 from gaitpipe.stages.decode.wall_clock import time_in_path
 from tests.gaitpipe.live.recorder import WHOLE, before_last, watch

@@ -6,9 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from gaitpipe.live.network import Trust
-from gaitpipe.live.source import Pass, passes
-from gaitpipe.live.sources import Sources
+from gaitpipe.live.inbox import Pass
+from gaitpipe.live.sources import Sources, Watching
 from tests.gaitpipe.live.recorder import before_last, watch
 from tests.gaitpipe.live.rig import CROSSING, BlockPipeline, one_pass, record
 
@@ -27,8 +26,8 @@ def test_a_pass_that_spans_a_restart_is_reported_once(folder, cut, expected):
 
 def test_a_pass_that_was_not_dealt_with_comes_again_with_its_key(folder):
     record(folder / "1.mp4", one_pass() * 3)
-    maker = Sources(pipeline=BlockPipeline(), setups={}, journal=folder.parent / "journal", trust=Trust())
-    with closing(passes(maker.parse(str(folder)), threading.Event())) as work:
+    sources = Sources(Watching(sources=[str(folder)]), folder.parent / "journal", BlockPipeline())
+    with closing(sources.passes(threading.Event())) as work:
         next(filter(None, work)).dealt_with.set()
         lost = next(filter(None, work))
     with watch(folder) as log:

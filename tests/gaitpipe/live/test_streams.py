@@ -346,7 +346,7 @@ def test_a_slow_analysis_drops_frames_and_says_so(monkeypatch):
 
 
 def test_a_library_s_error_restarts_only_that_camera(stream, monkeypatch, caplog):
-    monkeypatch.setattr("gaitpipe.live.source.RESTART", 0.2)
+    monkeypatch.setattr("gaitpipe.live.sources.RESTART", 0.2)
     failures = [ZeroDivisionError()]
 
     def fail_once(_):
