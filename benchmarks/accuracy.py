@@ -95,7 +95,7 @@ def _by_method(case: Case, takes: list[Take], people: list[str], names: Sequence
             return Counter()
 
         def answer(walks: list[Walk]) -> tuple[str, bool]:
-            result = identifier.identify_pooled(walks)
+            result = identifier.answer(walks)
             return result.candidates[0].subject, result.subject is not None
 
         return trial.tally(answer)

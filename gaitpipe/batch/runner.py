@@ -19,8 +19,7 @@ from ..output.destinations import is_annotated_copy, prepare_output_folder
 from ..pipeline import Outcome, Pipeline
 from ..progress import CancelledError, Item, Progress, check_cancelled, silent
 from ..stages.reason import Reason
-from .given import Given, GivenClip, paths_or_given
-from .reading import read_clip
+from .reading import Given, GivenClip, paths_or_given, read_clip
 
 AnyPath = str | PathLike[str]
 Inputs = AnyPath | Iterable[AnyPath] | Given | Mapping[str, Given]

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ..batch.given import GivenClip
+from ..batch.reading import GivenClip
 from ..errors import GaitpipeError
 from ..gallery import normalise_name
-from ..inputs import IGNORE_MARKER, Clip
+from ..inputs import IGNORE_MARKER, Clip, real_path
 from ..output.files import is_ours
 from ..output.manifest import RECORD, sources_of
 from ..stages.reason import Reason, code_of
@@ -100,7 +100,7 @@ def _not_people(clips: Iterable[Clip]) -> dict[Path, str]:
 
 
 def _holds_results_of_its_neighbours(folder: Path) -> bool:
-    real = Path(os.path.realpath(folder))
+    real = real_path(folder)
     beside = (each for each in sources_of(folder) if real.parent in each.parents and real not in each.parents)
     return any(map(os.path.lexists, beside))
 

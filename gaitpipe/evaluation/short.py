@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..batch.given import GivenClip, frames_digest
+from ..batch.reading import GivenClip, frames_digest
 from ..inputs import Clip
 from ..pipeline import Pipeline
 from ..stages.decode.array import FrameArray

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..batch import Runner
-from ..batch.given import GivenClip, given_clips
+from ..batch.reading import GivenClip, given_clips
 from ..enrolment.labels import label_clips
 from ..errors import GaitpipeError
 from ..gallery import Gallery

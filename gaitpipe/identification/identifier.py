@@ -11,13 +11,12 @@ from ..errors import GaitpipeError
 from ..gallery import Gallery, name_key, normalise_name
 from ..methods import AUTO, AnyMethod, Method, resolve_method
 from ..models.recognizer import Array, Recognizer
-from ..pipeline import Outcome
 from ..stages.templates.signature import Signature
 from ..stages.walk import Walk
 from .description import describe, describe_enrolled
 from .doubts import UNCONFIRMED, reason_for
 from .matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher, finite
-from .result import Candidate, Result, of_clip
+from .result import Candidate, Result
 
 
 class Identifier:
@@ -70,47 +69,28 @@ class Identifier:
         return own[0] if own else enrolled.matcher.decide([describe(walk, self._signature)]).scores
 
     def identify(self, walk: Walk, *, top: int = 3) -> Result:
-        return self._result([walk], top=top)
+        return self.answer([walk], top=top)
 
     def verify(self, walk: Walk, name: str) -> Result:
         """Is this walk `name`'s? The result's only candidate is that person."""
-        return self._result([walk], claim=name)
+        return self.answer([walk], name=name)
 
-    def identify_pooled(self, walks: Sequence[Walk], *, top: int = 3) -> Result:
-        """One answer for walks that are all one person's, at the same false match rate as for one walk."""
-        return self._result(walks, top=top)
+    def answer(self, walks: Sequence[Walk], *, top: int = 3, name: str | None = None) -> Result:
+        """One result for walks that are all one person's, at the same false match rate as for one walk.
 
-    def verify_pooled(self, walks: Sequence[Walk], name: str) -> Result:
-        """Are these walks, which are all one person's, `name`'s?"""
-        return self._result(walks, claim=name)
-
-    def results(self, outcome: Outcome, *, top: int = 3, name: str | None = None) -> list[Result]:
-        """One result for each of a clip's walks, or one that says why it has none. With `name`, verifies."""
-        results = [self._result([walk], top=top, claim=name) for walk in outcome.walks]
-        return of_clip(outcome, results, self.method.name)
-
-    def _opened(self) -> AbstractContextManager[Gallery]:
-        """A file is opened afresh, so that this works from any thread and after closing."""
-        gallery = self._gallery
-        return nullcontext(gallery) if isinstance(gallery, Gallery) else Gallery.open(gallery)
-
-    def _current(self) -> "_Enrolled":
-        if self.stale:
-            with self._opened() as gallery:
-                self._enrolled = self._fit(gallery)
-        return self._enrolled
-
-    def _result(self, walks: Sequence[Walk], *, top: int = 1, claim: str | None = None) -> Result:
+        Args:
+            name: Ask only whether they are this person's.
+        """
         if not walks:
             raise GaitpipeError("There are no walks to pool. Give at least one.")
-        enrolled, claimed = self._current(), claim is not None
+        enrolled, claimed = self._current(), name is not None
         # A poor walk adds only noise to better ones.
         walks = [walk for walk in walks if not describe(walk, self._signature).is_poor] or walks
 
         # Another method proposes, and the network's calibration says whether a stranger could do as well.
         own = enrolled.own_scores(walks)
         proposed = None if own is None else int(own[0].argmax())
-        asked = proposed if claim is None else enrolled.number_of(claim)
+        asked = proposed if name is None else enrolled.number_of(name)
         probes = [describe(walk, self._signature) for walk in walks]
         verdict = enrolled.matcher.decide(probes, asked, claimed=claimed)
         scores, votes = own or (verdict.scores, None)
@@ -140,6 +120,17 @@ class Identifier:
             votes=votes,
             walks=len(walks),
         )
+
+    def _opened(self) -> AbstractContextManager[Gallery]:
+        """A file is opened afresh, so that this works from any thread and after closing."""
+        gallery = self._gallery
+        return nullcontext(gallery) if isinstance(gallery, Gallery) else Gallery.open(gallery)
+
+    def _current(self) -> "_Enrolled":
+        if self.stale:
+            with self._opened() as gallery:
+                self._enrolled = self._fit(gallery)
+        return self._enrolled
 
 
 class _Enrolled:

@@ -9,7 +9,7 @@ from pathlib import Path
 from threading import Event
 
 from ..errors import GaitpipeError
-from ..inputs import IGNORE_MARKER, Clip
+from ..inputs import IGNORE_MARKER, Clip, real_path
 from ..progress import check_cancelled
 from .files import check_replaceable, is_ours, make_folder, remove_abandoned_drafts, safe_name, write_bytes
 
@@ -18,20 +18,15 @@ _LOCK_CHECK = 0.25
 """Seconds between looks at whether a run that waits for its turn was cancelled."""
 
 
-def check_output_file(path: Path) -> None:
+def check_output_file(path: Path, *suffixes: str) -> None:
+    """With `suffixes`, also refuse a name that promises another kind of file than would be written."""
+    if suffixes and path.suffix.lower() not in ("", *suffixes):
+        kind = suffixes[0].removeprefix(".").upper()
+        message = f"{path} would hold {kind}, not what its name says. End the name in {suffixes[0]}."
+        raise GaitpipeError(message, "wrong_suffix")
     check_replaceable(path)
     check_output_folder(path.parent)
     remove_abandoned_drafts(path.parent, deep=False)
-
-
-def check_suffix(path: Path, suffixes: tuple[str, ...]) -> None:
-    """Refuse a name that promises another kind of file than the one that would be written."""
-    if path.suffix.lower() not in ("", *suffixes):
-        kind = suffixes[0].removeprefix(".").upper()
-        raise GaitpipeError(
-            f"{path} would hold {kind}, not what its name says. End the name in {suffixes[0]}.",
-            "wrong_suffix",
-        )
 
 
 def check_output_folder(folder: Path) -> None:
@@ -48,9 +43,9 @@ def prepare_output_folder(out: Path, inputs: Iterable[Path]) -> None:
     """Check `out`. An empty one inside an input is hidden from searches, lest it be enrolled as a person."""
     check_output_folder(out)
     remove_abandoned_drafts(out, deep=True)
-    above = Path(os.path.realpath(out)).parents
+    above = real_path(out).parents
     # Anything that is there already may be the user's own clips.
-    if not any(out.glob("*")) and any(Path(os.path.realpath(each)) in above for each in inputs):
+    if not any(out.glob("*")) and any(real_path(each) in above for each in inputs):
         write_bytes(out / IGNORE_MARKER, b"")
 
 

@@ -13,7 +13,7 @@ from ..evaluation.evaluation import write_csv
 from ..evaluation.sources import Sources
 from ..identification import DEFAULT_FALSE_MATCH_RATE
 from ..methods import AUTO
-from ..output.destinations import check_output_file, check_suffix
+from ..output.destinations import check_output_file
 from ..output.files import write_text
 from ..progress import Notice
 from .galleries import damage_notice
@@ -39,8 +39,7 @@ def evaluate(
         raise GaitpipeError(message, "bad_false_match_rate")
     for path, suffixes in ((report, (".html", ".htm")), (curves, (".csv",)), (scores, (".csv",))):
         if path:
-            check_suffix(path, suffixes)
-            check_output_file(path)
+            check_output_file(path, *suffixes)
     if curves and curves == scores:
         raise GaitpipeError(f"{curves} can't hold both curves and scores. Name two files.", "same_output")
     if figures or report:

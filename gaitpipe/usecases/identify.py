@@ -11,9 +11,10 @@ from ..errors import GaitpipeError
 from ..gallery import Gallery
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
 from ..identification.outliers import outliers
+from ..identification.result import of_clip
 from ..inputs import Clip
 from ..methods import AUTO, AnyMethod, resolve_method
-from ..output.destinations import check_output_file, check_output_folder, check_suffix
+from ..output.destinations import check_output_file, check_output_folder
 from ..output.files import remove_abandoned_drafts
 from ..pipeline import Outcome
 from ..progress import Notice
@@ -67,7 +68,14 @@ def identify(
         annotate: A folder for a copy of each video, with outlines and names.
     """
     method = resolve_method(question.method)
-    _check_destinations(report, annotate, scenes=scenes)
+    if report:
+        check_output_file(report, ".html", ".htm")
+    elif scenes:
+        raise GaitpipeError("Scenes are shown in the report. Ask for one too.", "scenes_without_report")
+    if annotate:
+        check_output_folder(annotate)
+        remove_abandoned_drafts(annotate, deep=True)
+
     clips = runner.clips(inputs)
     with ExitStack() as stack:
         opened = yield from open_gallery(gallery, runner, stack, expected=question.name)
@@ -102,7 +110,8 @@ _Answered = Iterator[tuple[Clip, Outcome, list[Result], list[Answer]]]
 
 def _separate(read: _Read, identifier: Identifier, question: Question) -> _Answered:
     for clip, outcome in read:
-        results = identifier.results(outcome, top=question.top, name=question.name)
+        each = [identifier.answer([walk], top=question.top, name=question.name) for walk in outcome.walks]
+        results = of_clip(outcome, each, identifier.method.name)
         yield clip, outcome, results, list(map(Answer, outcome.walks or [None], results))
 
 
@@ -125,23 +134,9 @@ def _pooled(read: _Read, identifier: Identifier, question: Question) -> _Answere
         walks = [walk for _, outcome in usable for walk in outcome.walks if scratch.add("anybody", walk)]
     if not walks:
         return
-    if question.name is None:
-        result = identifier.identify_pooled(walks, top=question.top)
-    else:
-        result = identifier.verify_pooled(walks, question.name)
+    result = identifier.answer(walks, top=question.top, name=question.name)
     for number, (clip, outcome) in enumerate(usable):
         yield clip, outcome, [result] * len(outcome.walks), [] if number else [Answer(walks[0], result)]
-
-
-def _check_destinations(report: Path | None, annotate: Path | None, *, scenes: bool) -> None:
-    if report:
-        check_output_file(report)
-        check_suffix(report, (".html", ".htm"))
-    elif scenes:
-        raise GaitpipeError("Scenes are shown in the report. Ask for one too.", "scenes_without_report")
-    if annotate:
-        check_output_folder(annotate)
-        remove_abandoned_drafts(annotate, deep=True)
 
 
 def _annotate(

@@ -147,9 +147,7 @@ class Review:
         parts = _gathered(part_of)
         joined = dict(zip(parts, _join(list(map(typical, parts.values()))), strict=True))
         groups = _gathered({event: joined[part] for event, part in part_of.items()}).values()
-        return [
-            Group(each, identifier.identify_pooled(typical(each)) if identifier else None) for each in groups
-        ]
+        return [Group(each, identifier.answer(typical(each)) if identifier else None) for each in groups]
 
     def confirm(self, gallery: Gallery, event_ids: Sequence[int], name: str | None) -> Change:
         """Say whose events these are, whatever the log calls them. With no name, they are a visitor's.

@@ -16,7 +16,7 @@ from ..identification.description import describe
 from ..learning.example import Example
 from ..learning.held_out import People, Trial, calibration_shifts, shifted
 from ..methods.own_network import use_network
-from ..output.destinations import check_output_file, check_suffix
+from ..output.destinations import check_output_file
 from ..output.files import make_folder, writing
 from ..progress import Notice
 from ..stages.templates.embedding import believable_period, weights_in_use
@@ -53,8 +53,7 @@ def train(
 
     if steps is not None and steps < 1:
         raise GaitpipeError(f"Training takes at least one step, not {steps}.", "bad_steps")
-    check_suffix(out, (".onnx",))
-    check_output_file(out)
+    check_output_file(out, ".onnx")
     tuning = Tuning(weights_in_use())
     people = yield from _walks_by_person(inputs, runner, name_from)
     taught, tested = _split(list(people), held_out)

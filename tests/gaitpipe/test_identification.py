@@ -269,18 +269,18 @@ def test_unknown_says_why(gallery_of, people):
 
 def test_pooled_walks_give_one_answer(gallery_of, people):
     identifier = Identifier(gallery_of(8, walks=1))
-    results = [identifier.identify_pooled(walks[1:]) for walks in people]
+    results = [identifier.answer(walks[1:]) for walks in people]
     assert [result.subject for result in results[:8]] == identifier.subjects
     assert sum(result.subject is not None for result in results[8:]) <= 1
-    assert identifier.verify_pooled(people[2][1:], "walker-2").subject == "walker-2"
-    assert identifier.identify_pooled([replace(people[0][1], quality=0.1), *people[0][1:]]).walks == 2
+    assert identifier.answer(people[2][1:], name="walker-2").subject == "walker-2"
+    assert identifier.answer([replace(people[0][1], quality=0.1), *people[0][1:]]).walks == 2
     with pytest.raises(GaitpipeError, match="no walks"):
-        identifier.identify_pooled([])
+        identifier.answer([])
 
 
 def test_repeating_a_walk_adds_no_evidence(gallery_of, people):
     identifier, walk = Identifier(gallery_of(3)), people[20][0]
-    once, often = identifier.identify(walk), identifier.identify_pooled([walk] * 9)
+    once, often = identifier.identify(walk), identifier.answer([walk] * 9)
     assert often.threshold == pytest.approx(once.threshold, abs=1e-4)
     assert often.candidates[0].score == pytest.approx(once.candidates[0].score, abs=1e-4)
 
