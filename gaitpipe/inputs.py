@@ -106,9 +106,10 @@ def _search(root: Path, excluded: set[Path]) -> Iterator[Path]:
         if (listing := next(os.walk(folder), None)) is None:
             yield folder
             return
-        if IGNORE_MARKER in listing[2] and folder != root and _is_marked(folder):
+        _, subfolders, names = listing
+        if IGNORE_MARKER in names and folder != root and _is_marked(folder):
             return
-        folders, files = map(_without_junk, listing[1:])
+        folders, files = _without_junk(subfolders), _without_junk(names)
         holds_frames, clips = _sort_files(folder, files, folders=len(folders))
         if holds_frames:
             yield folder
