@@ -3,12 +3,12 @@
 FOLDER holds `input/` and `groundtruth/`, as in baseline/pedestrians.
 """
 
-import argparse
 from collections import defaultdict
 from pathlib import Path
 
 import cv2
 import numpy as np
+import typer
 
 from gaitpipe.pipeline import Pipeline
 from gaitpipe.stages.decode.footage import USUAL_RATE
@@ -35,15 +35,11 @@ def f_measure(pipeline: Pipeline, folder: Path, first: int) -> tuple[float, floa
     return hits / (hits + false_alarms), hits / (hits + misses), 2 * hits / (2 * hits + false_alarms + misses)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--first", type=int, default=300, help="the first frame that is scored")
-    arguments = parser.parse_args()
+def main(folder: Path, first: int = 300) -> None:
     for name, pipeline in (("refined", Pipeline()), ("plain", Pipeline(refine=False))):
-        precision, recall, f = f_measure(pipeline, arguments.folder, arguments.first)
+        precision, recall, f = f_measure(pipeline, folder, first)
         print(f"{name:8} precision {precision:.3f}  recall {recall:.3f}  F-measure {f:.3f}")
-    outcome = Pipeline().run(arguments.folder / "input")
+    outcome = Pipeline().run(folder / "input")
     for walk in outcome.walks:
         print(f"walk     {walk.start:5.1f} to {walk.end:5.1f} s")
     for refusal in outcome.refusals:
@@ -51,4 +47,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -4,13 +4,13 @@ trials.py says what FOLDER holds. Real side walks are altered. One person is enr
 condition, alone or among nine in ordinary conditions, and the others come as strangers in the odd one.
 """
 
-import argparse
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
+import typer
 
 from gaitpipe import Walk
 
@@ -29,11 +29,7 @@ Alteration = Callable[[Walk], Walk]
 def drawn(change: Callable[[np.ndarray], np.ndarray]) -> Alteration:
     def alter(walk: Walk) -> Walk:
         masks = tuple(change(np.pad(each, MARGINS)) for each in walk.silhouettes)
-        kept = {
-            name: getattr(walk, name)
-            for name in ("times", "boxes", "phase", "heading", "quality", "real_time")
-        }
-        return Walk(masks=masks, mirrored=False, **kept)
+        return replace(walk, masks=masks, mirrored=False, to_upright=None)
 
     return alter
 
@@ -89,31 +85,24 @@ CONDITIONS: dict[str, Alteration] = {
 def odd_trials(data: dict[str, list[Take]]) -> Iterator[Trial]:
     """Each of a few people is the odd one in turn."""
     for name, (enrolled, own) in SETS.items():
-        people = [each for each in people_in(data[name], own) if matching(data[name], enrolled, [each])][
-            :PEOPLE
-        ]
+        takes = data[name]
+        people = [each for each in people_in(takes, own) if matching(takes, enrolled, [each])][:PEOPLE]
+        plain = matching(takes, f"{enrolled} {own}", people)
         for condition, alter in CONDITIONS.items():
-            odd = [
-                each._replace(walk=alter(each.walk))
-                for each in matching(data[name], f"{enrolled} {own}", people)
-            ]
+            odd = [each._replace(walk=alter(each.walk)) for each in plain]
             for person in people[:ODD_ONES]:
                 others = [each for each in people if each != person]
                 theirs, probe = matching(odd, enrolled, [person]), matching(odd, own, [person])
                 yield Trial(name, condition, COLUMNS[0], theirs, probe + matching(odd, enrolled, others))
-                ten = (
-                    theirs + matching(data[name], enrolled, others[:9]),
-                    probe + matching(odd, enrolled, others[9:]),
-                )
-                yield Trial(name, condition, COLUMNS[1], *ten)
-                yield Trial(name, condition, COLUMNS[2], *ten, claim=person)
+                ten = theirs + matching(plain, enrolled, others[:9])
+                probes = probe + matching(odd, enrolled, others[9:])
+                yield Trial(name, condition, COLUMNS[1], ten, probes)
+                yield Trial(name, condition, COLUMNS[2], ten, probes, claim=person)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    print_table([(trial, trial.count()) for trial in odd_trials(read(parser.parse_args().folder))])
+def main(folder: Path) -> None:
+    print_table([(trial, trial.count()) for trial in odd_trials(read(folder))])
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

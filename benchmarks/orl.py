@@ -7,13 +7,13 @@ paper, each person's first five images train and the other five test, on raw pix
 if `klfda` falls short of the published figure.
 """
 
-import argparse
 import math
 import sys
 from pathlib import Path
 
 import cv2
 import numpy as np
+import typer
 
 from gaitpipe.models.linear import LDA, PCA
 from gaitpipe.models.local import KLFDA, LFDA, LPP
@@ -43,10 +43,7 @@ def read_faces(folder: Path, numbers: range) -> tuple[Array, Array]:
     return np.array(faces), np.array([path.parent.name for path in paths])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
+def main(folder: Path) -> None:
     train, test = read_faces(folder, range(1, 6)), read_faces(folder, range(6, 11))
     accuracy = {name: recognizer.fit(*train).score(*test) for name, recognizer in RECOGNIZERS.items()}
     for name, share in accuracy.items():
@@ -56,4 +53,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

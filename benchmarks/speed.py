@@ -13,20 +13,19 @@ import tempfile
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 import cv2
 import numpy as np
 
 import gaitpipe
 from gaitpipe.simulator import Camera, Person, Scene, Walker, write_video
-from gaitpipe.simulator.dataset import Simulation, render
-from gaitpipe.stages.walk import Walk
 
 from .real_clips import at_full_hd, time_clips
 from .timing import in_turn, peak_megabytes, repeated
 
 FULL_HD = Camera((1920, 1080), distance=9, coverage=4.2)
+SAMPLES = Path(__file__).parents[1] / "sample_videos"
+PROBE = SAMPLES / "probes/walker-a.mp4"
 GAITPIPE = [sys.executable, "-m", "gaitpipe"]
 
 
@@ -81,16 +80,10 @@ def memory(folder: Path) -> None:
     print(f"peak memory: {short:.0f} MB; ten times the length: {long / short:.2f}x")
 
 
-def small_clips(folder: Path) -> tuple[Path, list[Walk]]:
-    """A clip of about four seconds, and the walks of a few people."""
-    if not (folder / "small/truth.json").exists():
-        list(render(Simulation(), folder / "small"))
-    return folder / "small/probes/walker-a.mp4", gaitpipe.find_walks(folder / "small/people")
-
-
-def gallery_of(people: int, folder: Path, walks: list[Walk]) -> Path:
+def gallery_of(people: int, folder: Path) -> Path:
     """Two short walks a person. Only their number matters here, so a few are used again and again."""
     if not (path := folder / f"{people}.db").exists():
+        walks = gaitpipe.find_walks(SAMPLES / "people")
         with gaitpipe.Gallery.create_or_open(path.with_suffix(".draft")) as gallery:
             for number in range(2 * people):
                 walk, first = walks[number % len(walks)], number % 47
@@ -103,32 +96,26 @@ def gallery_of(people: int, folder: Path, walks: list[Walk]) -> Path:
 
 
 def start_up(folder: Path) -> None:
-    clip, walks = small_clips(folder)
-    gallery = gallery_of(100, folder, walks)
+    gallery = gallery_of(100, folder)
     imports, ours = in_turn(
         lambda: run(sys.executable, "-c", "import av, cv2, sklearn.base"),
-        lambda: run(*GAITPIPE, "identify", clip, "--gallery", gallery),
+        lambda: run(*GAITPIPE, "identify", PROBE, "--gallery", gallery),
         rounds=7,
     )
     print(f"cold identify against 100 people: {ours / imports:.2f}x importing av, cv2 and sklearn.base")
 
 
 def scale(folder: Path) -> None:
-    clip, walks = small_clips(folder)
-    figures = []
+    walk, figures = gaitpipe.find_walks(SAMPLES / "people")[0], []
     for people in (1000, 10_000):
-        path = gallery_of(people, folder, walks)
+        path = gallery_of(people, folder)
         with gaitpipe.Gallery.open(path) as gallery:
             identifier = gaitpipe.Identifier(gallery)
-        (search,) = in_turn(partial(identifier.identify, walks[0]), rounds=21)
-        peak = peak_megabytes("identify", clip, "--gallery", path)
-        enrolments = []
-        for _ in range(3):
-            enrolments += in_turn(
-                partial(run, *GAITPIPE, "enroll", clip, "--gallery", path, "--name", "new"), rounds=1
-            )
-            run(*GAITPIPE, "gallery", "remove", "new", "--gallery", path)
-        figures.append((search, peak, median(enrolments)))
+        (search,) = in_turn(partial(identifier.identify, walk), rounds=21)
+        peak = peak_megabytes("identify", PROBE, "--gallery", path)
+        enrol = partial(run, *GAITPIPE, "enroll", PROBE, "--gallery", path, "--name", "new")
+        enrolment, _ = in_turn(enrol, partial(run, *GAITPIPE, "gallery", "remove", "new", "--gallery", path))
+        figures.append((search, peak, enrolment))
     search, peak, enrolment = np.divide(figures[1], figures[0])
     print(f"10,000 people against 1,000: search {search:.1f}x, memory {peak:.1f}x, enrol {enrolment:.2f}x")
 

@@ -40,9 +40,8 @@ def in_turn(*jobs: Callable[[], object], rounds: int = 3) -> list[float]:
         job()
         return time.perf_counter() - started
 
-    return [
-        median(times) for times in zip(*([seconds(job) for job in jobs] for _ in range(rounds)), strict=True)
-    ]
+    turns = [[seconds(job) for job in jobs] for _ in range(rounds)]
+    return [median(times) for times in zip(*turns, strict=True)]
 
 
 def peak_megabytes(*arguments: object) -> float:

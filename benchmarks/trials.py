@@ -21,11 +21,11 @@ from gaitpipe.identification.matcher import OpenSetMatcher
 SETS = ("kth", "casia-a", "casia-c")
 DRAWS = 4
 """Random orders of each case's people."""
+Answer = Callable[[list[Walk]], tuple[str, bool]]
+"""Says who is first for some walks, and whether they are named."""
 
 
 class Take(NamedTuple):
-    """The longest walk of one clip."""
-
     person: str
     clip: str
     walk: Walk
@@ -95,10 +95,7 @@ class Trial:
 
         return self.tally(answer, pooled=pooled)
 
-    def tally(
-        self, answer: Callable[[list[Walk]], tuple[str, bool]], *, pooled: bool = False
-    ) -> Counter[str]:
-        """`answer` says who is first for some walks, and whether they are named."""
+    def tally(self, answer: Answer, *, pooled: bool = False) -> Counter[str]:
         questions: dict[tuple[str, str], list[Walk]] = {}
         for take in self.probes:
             questions.setdefault((take.person, "" if pooled else take.clip), []).append(take.walk)
@@ -118,25 +115,26 @@ class Trial:
         return {self.claim} if self.claim else {take.person for take in self.enrolled}
 
 
+def takes_in(folder: Path, pattern: str = "*", pipeline: Pipeline | None = None) -> Iterator[Take]:
+    """Every walk of the clips that match the pattern, in a folder that has a folder for each person."""
+    inputs = folder if pattern == "*" else sorted(folder.glob(f"*/{pattern}"))
+    for outcome in gaitpipe.examine(inputs, pipeline=pipeline or Pipeline()):
+        person, clip = Path(outcome.source).relative_to(folder).parts[:2]
+        yield from (Take(person, Path(clip).stem, walk) for walk in outcome.walks)
+
+
 def read(folder: Path, pipeline: Pipeline | None = None) -> dict[str, list[Take]]:
+    """The longest walk of each clip, by data set."""
     data = {}
     for name in SETS:
-        found = []
-        for outcome in gaitpipe.examine(folder / name, pipeline=pipeline or Pipeline()):
-            person, clip = Path(outcome.source).relative_to(folder / name).parts[:2]
-            found += [Take(person, Path(clip).stem, walk) for walk in outcome.walks]
-        found.sort(key=lambda take: (take.person, take.clip, take.walk.cycles))
-        data[name] = list({(take.person, take.clip): take for take in found}.values())
+        found = sorted(takes_in(folder / name, "*", pipeline), key=lambda take: (*take[:2], take.walk.cycles))
+        data[name] = list({take[:2]: take for take in found}.values())
     return data
 
 
 def matching(takes: Sequence[Take], patterns: str, people: Sequence[str] | None = None) -> list[Take]:
-    return [
-        take
-        for take in takes
-        if (people is None or take.person in people)
-        and any(fnmatch(take.clip, pattern) for pattern in patterns.split())
-    ]
+    theirs = (take for take in takes if people is None or take.person in people)
+    return [take for take in theirs if any(fnmatch(take.clip, pattern) for pattern in patterns.split())]
 
 
 def people_in(takes: Sequence[Take], patterns: str) -> list[str]:
@@ -145,9 +143,8 @@ def people_in(takes: Sequence[Take], patterns: str) -> list[str]:
 
 def trial_of(case: Case, takes: Sequence[Take], column: str, people: Sequence[str]) -> Trial:
     """`people` are enrolled, and all the others are strangers."""
-    enrolled = matching(takes, case.first or case.gallery, people[:1]) + matching(
-        takes, case.gallery, people[1:]
-    )
+    enrolled = matching(takes, case.first or case.gallery, people[:1])
+    enrolled += matching(takes, case.gallery, people[1:])
     probed = [each for each in people_in(takes, case.gallery) if not (case.first and each in people[1:])]
     return Trial(case.data, case.name, column, enrolled, matching(takes, case.probes, probed))
 

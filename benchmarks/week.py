@@ -1,4 +1,4 @@
-"""Play a week at one camera, and review each day as a user would: python benchmarks/week.py FOLDER
+"""Play a week at one camera, and review each day as a user would: python -m benchmarks.week FOLDER
 
 FOLDER has KTH's clips or walk files as PERSON/dSCENE-PASS. Ten people are enrolled from two passes of scene
 d1, and the others are strangers. Each day everyone walks there and back once, and no walk is used twice.
@@ -15,18 +15,15 @@ from typing import Annotated
 
 import typer
 
-import gaitpipe
 from gaitpipe.gallery import Gallery, Retention, Sighting
-from gaitpipe.stages.walk import Walk
 from gaitpipe.usecases.review import Group, Review
 
+from .trials import Take, matching, people_in, takes_in
+
 ENROLLED = 10
-ENROLMENT = ("d1-1", "d1-2")
+ENROLMENT = "d1-[12]"
 WEEK = [(f"d{scene}-{first}", f"d{scene}-{first + 1}") for first in (1, 3) for scene in (1, 3, 4, 2)][1:]
 NEW_OUTFITS = 3
-
-Walks = Mapping[tuple[str, str], Sequence[Walk]]
-"""By person and pass."""
 
 
 def answer(group: Group, truth: Mapping[int, str | None]) -> tuple[list[int], str, int] | None:
@@ -40,21 +37,20 @@ def answer(group: Group, truth: Mapping[int, str | None]) -> tuple[list[int], st
     return own, name, len(events) - len(own) + (1 if name in group.suggestions else 2)
 
 
-def play(walks: Walks, people: Sequence[str], *, reviews: bool) -> list[Counter[str]]:
+def play(takes: Sequence[Take], people: Sequence[str], *, reviews: bool) -> list[Counter[str]]:
     """Return each day's counts. The log is scored as it stands after that day's review."""
     review, days = Review(), []
     truth: dict[int, str | None] = {}
     with TemporaryDirectory() as folder, Gallery.create_or_open(Path(folder, "people.db")) as gallery:
+        retention = Retention(keep=Path(folder, "kept"))
         for name in people[:ENROLLED]:
-            gallery.add_all(name, [walk for each in ENROLMENT for walk in walks.get((name, each), ())])
+            gallery.add_all(name, [take.walk for take in matching(takes, ENROLMENT, [name])])
         for number, passes in enumerate(WEEK):
             day, counts = date.today() - timedelta(len(WEEK) - number), Counter[str]()
             identifier = review.identifier(gallery)
-            for name, walk in ((n, w) for each in passes for n in people for w in walks.get((n, each), ())):
+            for name, _, walk in (t for clip in passes for n in people for t in matching(takes, clip, [n])):
                 record = identifier.identify(walk).record() | {"time": f"{day}T12:00"}
-                event = gallery.log(
-                    record, walk, camera="door", retention=Retention(keep=Path(folder, "kept"))
-                )
+                event = gallery.log(record, walk, camera="door", retention=retention)
                 truth[event.id] = name if name in people[:ENROLLED] else None
             counts["right at first"] = score(gallery.events(day), truth)["right"]
             while reviews and (groups := review.groups(gallery, day)):
@@ -76,14 +72,11 @@ def score(events: Sequence[Sighting], truth: Mapping[int, str | None]) -> Counte
 
 
 def main(folder: Path, weeks: Annotated[int, typer.Option(help="Each enrols another ten.")] = 2) -> None:
-    walks: dict[tuple[str, str], list[Walk]] = {}
-    for outcome in gaitpipe.examine(folder):
-        name, clip, *_ = Path(outcome.source).relative_to(folder).parts
-        walks.setdefault((name, Path(clip).stem), []).extend(outcome.walks)
-    everyone = sorted({name for name, _ in walks})
+    takes = list(takes_in(folder))
+    everyone = people_in(takes, "*")
     orders = [random.Random(seed).sample(everyone, len(everyone)) for seed in range(weeks)]
     for reviews in (False, True):
-        played = (play(walks, people, reviews=reviews) for people in orders)
+        played = (play(takes, people, reviews=reviews) for people in orders)
         days = [sum(each, Counter[str]()) for each in zip(*played, strict=True)]
         total = sum(days, Counter[str]())
         clicks = ", ".join(f"{day['clicks'] / weeks:.1f}" for day in days)

@@ -4,6 +4,7 @@ Coordinates run along pixel edges: a picture's first pixel covers 0 to 1, so sca
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -26,6 +27,10 @@ class Box(NamedTuple):
     top: float
     width: float
     height: float
+
+    @classmethod
+    def around(cls, outline: Gray) -> "Box":
+        return cls(*cv2.boundingRect(outline))
 
     @property
     def right(self) -> float:
@@ -93,6 +98,16 @@ def displacement(mapping: Floats, shape: tuple[int, ...]) -> float:
     """The farthest that `mapping` moves a corner of a picture."""
     corners = np.array([[0, shape[1], 0, shape[1]], [0, 0, shape[0], shape[0]], [1, 1, 1, 1]])
     return float(np.abs(mapping @ corners - corners).max())
+
+
+def above(picture: Gray, level: float) -> Gray:
+    """The mask of what is brighter than `level`."""
+    return cv2.threshold(picture, level, 255, cv2.THRESH_BINARY)[1]
+
+
+def outlines(mask: Gray) -> Sequence[Gray]:
+    """The corners of each patch's outer edge."""
+    return cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
 
 
 def halve(picture: Gray) -> Gray:

@@ -47,6 +47,3 @@ class ReasonedError(Exception):
 
 class StoppedError(ReasonedError):
     """A stage can't go on. The walks that had ended before are still good."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message, code)

@@ -1,14 +1,16 @@
 """One person's one pass: the value between video and recognition."""
 
+import base64
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
+from html import escape
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from .arrays import Floats, Gray
-from .display import walk_html
 from .gait.normalise import normalise, stand_upright
 
 EXTRACTOR_VERSION = 3
@@ -88,6 +90,10 @@ class Walk:
         return f"<Walk {self.source!r} {self.start:.2f}-{self.end:.2f} s, {self.heading}>"
 
     def _repr_html_(self) -> str:
+        """For notebooks: the middle gait cycle and the mean silhouette, over a table of facts."""
+        wanted = np.median(self.phase) - 0.5 + np.arange(8) / 8
+        poses = np.hstack(list(self.silhouettes[np.abs(self.phase - wanted[:, None]).argmin(axis=1)]))
+        mean = self.silhouettes.mean(axis=0).round().astype(np.uint8)
         facts = {
             "Clip": self.source,
             "Seconds": f"{self.start:.2f}-{self.end:.2f}",
@@ -95,7 +101,10 @@ class Walk:
             "Steps a minute": f"{self.cadence:.0f}" if self.real_time else "unknown",
             "Quality": f"{self.quality:.2f}",
         }
-        return walk_html(self.silhouettes, self.phase, facts)
+        names = "".join(f"<th>{name}</th>" for name in facts)
+        values = "".join(f"<td>{escape(value)}</td>" for value in facts.values())
+        images = f"{_image(poses, 'Two steps')} {_image(mean, 'The average silhouette')}"
+        return f"<div>{images}<table><tr>{names}</tr><tr>{values}</tr></table></div>"
 
     @property
     def start(self) -> float:
@@ -140,6 +149,11 @@ class Walk:
         """(n, 64, 64) uint8: the masks upright, centred, scaled to one height and facing right."""
         masks = self.masks if self.to_upright is None else map(stand_upright, self.masks, self.to_upright)
         return np.stack([normalise(mask[:, ::-1] if self.mirrored else mask) for mask in masks])
+
+
+def _image(picture: Gray, label: str) -> str:
+    png = base64.b64encode(cv2.imencode(".png", picture)[1].tobytes()).decode()
+    return f'<img src="data:image/png;base64,{png}" alt="{label}" title="{label}" style="display: inline">'
 
 
 def _are_mild_maps(maps: Floats, count: int) -> bool:

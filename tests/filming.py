@@ -1,12 +1,18 @@
 """Film simulated scenes for tests, and compare what is found with the truth."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import product
 
+import cv2
 import numpy as np
 
 from gaitpipe.pipeline import Pipeline
-from gaitpipe.simulator import Camera, Outfit, Person, Walker, write_video
-from gaitpipe.simulator.drawing import fill
+from gaitpipe.simulator import Camera, Outfit, Person, Scene, Walker, write_video
+from gaitpipe.simulator.actors import Route
+from gaitpipe.simulator.camera import place
+from gaitpipe.simulator.drawing import fill, paint
+from gaitpipe.simulator.figure import POINTS_A_PIECE, Material
 from gaitpipe.stages.frame import Body, paste_bodies
 from gaitpipe.stages.geometry import Box
 from gaitpipe.stages.walk import Walk
@@ -20,6 +26,52 @@ def person(seed):
 
 def walker(seed=0, stops=ACROSS, **options):
     return Walker(person(seed), stops, **options)
+
+
+class Car:
+    def __init__(self, stops):
+        self._route = Route(stops, speed=3.0)
+        body = list(product((-2, 2), (0.25, 0.85), (-0.85, 0.85)))
+        roof, sills = product((-1.1, 0.4), [1.45], (-0.7, 0.7)), product((-1.6, 1.1), [0.85], (-0.8, 0.8))
+        hubs, around = product((-1.25, 1.25), (-0.86, 0.86)), np.linspace(0, 2 * np.pi, 13)
+        wheels = [[(x + 0.32 * np.cos(a), 0.32 + 0.32 * np.sin(a), z) for a in around] for x, z in hubs]
+        pieces = body, [*roof, *sills], *wheels
+        self._pieces = np.array([np.resize(each, (POINTS_A_PIECE, 3)) for each in pieces])
+        self.materials, self.end = [Material.TOP, Material.GEAR] + [Material.SHOES] * 4, self._route.end
+
+    def pieces(self, times):
+        pieces = np.broadcast_to(self._pieces, (len(times), *self._pieces.shape))
+        return place(pieces, self._route.position(times), self._route.facing(times))
+
+
+@dataclass(frozen=True)
+class HardScene(Scene):
+    gloss: float = 0.0
+    """From 0 to 1: how strongly the floor mirrors the actors."""
+    exposure: Callable | None = None
+    """The picture's gain at each time."""
+    shake: Callable | None = None
+    """At each time, the picture's shift in pixels to the right and down, and its roll in degrees."""
+
+    def draw(self, picture, looks, time):
+        if self.gloss:
+            (actor,), (look,) = self.actors, looks
+            shape = actor.pieces(np.array([time]))[0]
+            for lamp in self.lamps:
+                lamp.cast(picture, shape, self.camera, wall=self.wall)
+            mirrored = picture.copy()
+            paint(mirrored, self.camera.project(shape * (1, -1, 1)), actor.materials, look)
+            picture = cv2.addWeighted(picture, 1 - self.gloss, mirrored, self.gloss, 0)
+        picture, masks = Scene.draw(replace(self, lamps=()) if self.gloss else self, picture, looks, time)
+        if self.shake:
+            (right, down, roll), size = self.shake(time), self.camera.size
+            shift = np.array([[0, 0, right], [0, 0, down]])
+            motion = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), roll, 1) + shift
+            picture = cv2.warpAffine(picture, motion, size, borderMode=cv2.BORDER_REFLECT)
+            masks = [cv2.warpAffine(mask, motion, size) for mask in masks]
+        if self.exposure:
+            picture = cv2.convertScaleAbs(picture, alpha=self.exposure(time))
+        return picture, masks
 
 
 def rendered_walk(who, take=0, *, facing=0, bag=None):

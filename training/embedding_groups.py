@@ -4,15 +4,15 @@ The people are synthetic, and none was trained on. Each is enrolled with two wal
 probed with two in another, at a site that each gallery has to itself.
 """
 
-import argparse
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+import typer
 
 from gaitpipe.models.fusion import FusedMatcher
 from gaitpipe.simulator import Outfit
-from gaitpipe.stages.templates.signature import Signature
+from gaitpipe.stages.templates.embedding import Signature
 
 from .embedding_data import WALKS, film
 from .people.population import Population
@@ -36,15 +36,12 @@ def groups(build: Build, outfit: Outfit) -> list[str]:
     ]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("public", type=Path, help="holds ansur2, makehuman and walking-markers")
-    parser.add_argument("--galleries", type=int, default=6)
-    arguments = parser.parse_args()
-    population, template = Population(arguments.public), Signature()
+def main(public: Path, galleries: int = 6) -> None:
+    """PUBLIC holds ansur2, makehuman and walking-markers."""
+    population, template = Population(public), Signature()
 
     outcomes = defaultdict(list)
-    for gallery in range(arguments.galleries):
+    for gallery in range(galleries):
         samples, probe_groups = [], []
         site = Site.random(np.random.default_rng([SEED, gallery]), walks=WALKS)
         for index in range(GALLERY):
@@ -65,4 +62,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

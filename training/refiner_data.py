@@ -44,17 +44,14 @@ def render_crop(seed: tuple[int, int]) -> Gray:
         lamp = Lamp((-offset[0] * rng.uniform(0.6, 2), rng.normal(0, 0.6)), rng.uniform(0.2, 0.7), 0.01)
         lamp.cast(picture, shapes[0] + offset, camera, wall=wall)
     for _ in range(rng.choice([0, 1, 1, 2, 3])):
-        slant = (
-            rng.normal(0, rng.choice((0.7, 2.5))),
-            -abs(rng.normal(0.3, 1.5)) if rng.random() < 0.8 else rng.uniform(0, 1),
-        )
+        across = rng.normal(0, rng.choice((0.7, 2.5)))
+        slant = across, -abs(rng.normal(0.3, 1.5)) if rng.random() < 0.8 else rng.uniform(0, 1)
         lamp = Lamp(slant, strength=rng.uniform(0.05, 0.75) ** 1.4, softness=np.exp(rng.uniform(-4.8, -2)))
         for shape in shapes:
             lamp.cast(picture, shape, camera, wall=wall)
     if rng.random() < 0.6:
-        Lamp((0, 0), rng.uniform(0.05, 0.4), rng.uniform(0.03, 0.15)).cast(
-            picture, shapes[0], camera, wall=wall
-        )
+        overhead = Lamp((0, 0), rng.uniform(0.05, 0.4), rng.uniform(0.03, 0.15))
+        overhead.cast(picture, shapes[0], camera, wall=wall)
     if rng.random() < 0.15:
         reflection = camera.project(shapes[0] * (1, -1, 1))
         _overlay(rng, picture, reflection, actors[0], looks[0], np.array(rng.uniform(0.1, 0.5)))
@@ -73,9 +70,8 @@ def render_crop(seed: tuple[int, int]) -> Gray:
     bodies = np.max(masks, axis=0)
     planes = [*_through_a_camera(rng, picture, background), bodies, bodies * _touching(masks)]
     method = cv2.INTER_AREA if camera.size[1] > 1.5 * CROP_SIZE[1] else cv2.INTER_LINEAR
-    return _cut_by_an_edge(
-        rng, np.stack([cv2.resize(plane, CROP_SIZE, interpolation=method) for plane in planes])
-    )
+    planes = [cv2.resize(plane, CROP_SIZE, interpolation=method) for plane in planes]
+    return _cut_by_an_edge(rng, np.stack(planes))
 
 
 def _framing(rng: Generator, person: Person) -> tuple[Camera, Floats]:
@@ -145,9 +141,8 @@ def _look(rng: Generator, scene: Gray) -> Look:
     choices = [rng.uniform(5, 60, count), rng.uniform(10, 255, count), behind + rng.normal(0, 16, count)]
     tones = np.choose(rng.choice(3, count, p=[0.36, 0.36, 0.28]), choices).clip(3, 270)
     tones[Material.SKIN] = rng.uniform(40, 230) if rng.random() < 0.6 else behind[0] + rng.normal(0, 20)
-    tones[Material.SLEEVE] = tones[Material.TOP if rng.random() < 0.85 else Material.SKIN] * rng.normal(
-        1, 0.08
-    )
+    on_the_arms = Material.TOP if rng.random() < 0.85 else Material.SKIN
+    tones[Material.SLEEVE] = tones[on_the_arms] * rng.normal(1, 0.08)
     return Look.random(rng, tones=tones)
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from ..pipeline import Pipeline
 from ..reports.pictures import close_up, overview, shown_index
 from ..stages.arrays import Gray
-from ..stages.background.empty_scene import WrongSceneError
 from ..stages.decode import UnreadableError
 from ..stages.frame import Frame
 from ..stages.gait.refusal import Refusal
 from ..stages.geometry import Box
+from ..stages.reason import StoppedError
 from ..stages.walk import Walk
 
 SHOWN_REFUSALS = 3
@@ -24,7 +24,7 @@ def replay(path: Path, pipeline: Pipeline, *, bodies: bool) -> Iterator[Frame]:
     if not bodies:
         pipeline = replace(pipeline, replacements={**pipeline.replacements, "bodies": iter})
     # The clip's outcome reports these already.
-    with suppress(UnreadableError, WrongSceneError):
+    with suppress(UnreadableError, StoppedError):
         yield from pipeline.frames(path)
 
 

@@ -10,8 +10,7 @@ from ..gallery import Entry, Gallery
 from ..models.calibration import shipped
 from ..models.comparison import compare, trust_of, view_gaps
 from ..models.recognizer import Array
-from ..stages.templates.embedding import weights_in_use
-from ..stages.templates.signature import Signature
+from ..stages.templates.embedding import Signature, weights_in_use
 from ..stages.walk import Walk
 
 LEAST_MATCHABILITY = 0.12

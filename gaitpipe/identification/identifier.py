@@ -11,7 +11,7 @@ from ..errors import GaitpipeError
 from ..gallery import Gallery, name_key, normalise_name
 from ..methods import AUTO, AnyMethod, Method, resolve_method
 from ..models.recognizer import Array, Recognizer
-from ..stages.templates.signature import Signature
+from ..stages.templates.embedding import Signature
 from ..stages.walk import Walk
 from .description import describe, describe_enrolled
 from .doubts import UNCONFIRMED, reason_for

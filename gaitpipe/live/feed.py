@@ -149,7 +149,8 @@ class Feed:
     def _packets(self, container: InputContainer) -> Iterator["av.Packet[Any]"]:
         while not self._closed:
             # A webcam on macOS says "try again" whenever its next picture isn't ready.
-            with suppress(BlockingIOError):
+            # PyAV 18 may raise an IndexError at the end of a stream in which a further track has turned up.
+            with suppress(BlockingIOError, IndexError):
                 packets = takewhile(lambda _: not self._closed, container.demux(self.track.stream))
                 yield from (packet for packet in packets if packet.size)
                 return

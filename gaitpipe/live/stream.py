@@ -14,7 +14,7 @@ from ..errors import GaitpipeError
 from ..stages.decode import DecodedFrame, Footage
 from ..stages.decode.clock import Clock, Stamped, timed
 from ..stages.decode.continuity import Continuity
-from ..stages.decode.repeats import once_for_repeats
+from ..stages.decode.sampling import once_for_repeats
 from ..stages.reason import Reason
 from ..stages.walk import Walk
 from . import feed as feeds

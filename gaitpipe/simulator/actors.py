@@ -1,4 +1,4 @@
-"""Things that move through a scene: walkers, cyclists and cars."""
+"""Things that move through a scene: walkers and cyclists."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -109,21 +109,6 @@ class Cyclist:
         rider = hulls(self._figure.rings, skeleton(self._person, pedalling(times))) * self._person.stature
         bicycle = np.broadcast_to(self._bicycle, (len(times), *self._bicycle.shape))
         pieces = np.concatenate([rider + np.array([0, 0.95, 0]), bicycle], axis=1)
-        return place(pieces, self._route.position(times), self._route.facing(times))
-
-
-class Car:
-    def __init__(self, stops: Sequence[Spot | float], *, speed: float = 3.0) -> None:
-        self._route = Route(stops, speed=speed)
-        body = _piece(list(product((-2, 2), (0.25, 0.85), (-0.85, 0.85))))
-        roof, sills = product((-1.1, 0.4), [1.45], (-0.7, 0.7)), product((-1.6, 1.1), [0.85], (-0.8, 0.8))
-        hubs = product((-1.25, 1.25), (-0.86, 0.86))
-        wheels = [_piece([(x + 0.32 * c, 0.32 + 0.32 * s, z) for c, s in _CIRCLE]) for x, z in hubs]
-        self._pieces = np.array([body, _piece([*roof, *sills]), *wheels])
-        self.materials, self.end = [Material.TOP, Material.GEAR] + [Material.SHOES] * 4, self._route.end
-
-    def pieces(self, times: Floats) -> Floats:
-        pieces = np.broadcast_to(self._pieces, (len(times), *self._pieces.shape))
         return place(pieces, self._route.position(times), self._route.facing(times))
 
 

@@ -1,8 +1,9 @@
 """Film actors in a scene, keeping the truth about every frame."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import product
 from pathlib import Path
 from typing import BinaryIO
 
@@ -36,14 +37,8 @@ class Scene:
     """Chooses the scenery, the actors' greys and the noise."""
     noise: float = 2.0
     wall: float = -6.0
-    gloss: float = 0.0
-    """From 0 to 1: how strongly the floor mirrors the actors."""
     duration: float | None = None
     """By default, until the last actor arrives."""
-    exposure: Callable[[float], float] | None = None
-    """The picture's gain at each time."""
-    shake: Callable[[float], tuple[float, float, float]] | None = None
-    """At each time, the picture's shift in pixels to the right and down, and its roll in degrees."""
 
     def backdrop(self) -> Gray:
         """The empty scene."""
@@ -58,27 +53,15 @@ class Scene:
         grain = np.round(rng.normal(0, self.noise, 2 * backdrop.size)).astype(np.int8)
         duration = max(actor.end for actor in self.actors) if self.duration is None else self.duration
         for time in np.arange(0, duration, 1 / fps).tolist():
-            picture, masks = self._draw(backdrop.copy(), looks, time)
-            if self.shake:
-                (right, down, roll), size = self.shake(time), self.camera.size
-                shift = np.array([[0, 0, right], [0, 0, down]])
-                motion = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), roll, 1) + shift
-                picture = cv2.warpAffine(picture, motion, size, borderMode=cv2.BORDER_REFLECT)
-                masks = [cv2.warpAffine(mask, motion, size) for mask in masks]
-            if self.exposure:
-                picture = cv2.convertScaleAbs(picture, alpha=self.exposure(time))
+            picture, masks = self.draw(backdrop.copy(), looks, time)
             noise = grain[rng.integers(backdrop.size) :][: backdrop.size].reshape(backdrop.shape)
             yield Take(time, cv2.add(picture, noise, dtype=cv2.CV_8U), masks)
 
-    def _draw(self, picture: Gray, looks: list[Look], time: float) -> tuple[Gray, list[Gray]]:
+    def draw(self, picture: Gray, looks: list[Look], time: float) -> tuple[Gray, list[Gray]]:
+        """Return the backdrop with the actors and their shadows on it, and the actors' masks."""
         shapes = [actor.pieces(np.array([time]))[0] for actor in self.actors]
-        for actor, shape, look in zip(self.actors, shapes, looks, strict=True):
-            for lamp in self.lamps:
-                lamp.cast(picture, shape, self.camera, wall=self.wall)
-            if self.gloss:
-                mirrored = picture.copy()
-                paint(mirrored, self.camera.project(shape * (1, -1, 1)), actor.materials, look)
-                cv2.addWeighted(picture, 1 - self.gloss, mirrored, self.gloss, 0, dst=picture)
+        for shape, lamp in product(shapes, self.lamps):
+            lamp.cast(picture, shape, self.camera, wall=self.wall)
         masks = {}
         for n in sorted(range(len(shapes)), key=lambda n: shapes[n][..., 2].mean()):
             masks[n] = paint(picture, self.camera.project(shapes[n]), self.actors[n].materials, looks[n])

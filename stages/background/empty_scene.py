@@ -16,21 +16,11 @@ BEFORE_THE_CLIP = -1.0
 """The time that the empty scene is given."""
 
 
-class WrongSceneError(StoppedError):
-    def __init__(self, time: float) -> None:
-        super().__init__(
-            "wrong_background",
-            f"the background given doesn't show this clip's scene at {time:.1f} s. "
-            "Take it from the same camera position and at the same size, or leave it out",
-        )
-
-
 def empty_scene(footage: Iterable[DecodedFrame]) -> DecodedFrame:
     """The median of the first few pictures."""
     pictures = [decoded.picture for decoded in islice(footage, 0, 27, 3)]
-    return DecodedFrame(
-        BEFORE_THE_CLIP, median([each for each in pictures if each.shape == pictures[0].shape])
-    )
+    alike = [each for each in pictures if each.shape == pictures[0].shape]
+    return DecodedFrame(BEFORE_THE_CLIP, median(alike))
 
 
 def given_background(frames: Iterator[Frame]) -> Iterator[Frame]:
@@ -38,6 +28,10 @@ def given_background(frames: Iterator[Frame]) -> Iterator[Frame]:
     model = BackgroundModel(empty.picture, empty.to_scene, empty.time)
     for frame in frames:
         if frame.shot != empty.shot:
-            raise WrongSceneError(frame.time)
+            raise StoppedError(
+                f"the background given doesn't show this clip's scene at {frame.time:.1f} s. "
+                "Take it from the same camera position and at the same size, or leave it out",
+                "wrong_background",
+            )
         frame.background = model.behind(frame)
         yield frame

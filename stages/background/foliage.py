@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Gray
-from ..geometry import Box
+from ..geometry import Box, above, outlines
 
 PATCH = 15
 """Pixels of the small picture: wider than a few leaves, but no wider than most walkers."""
@@ -33,12 +33,12 @@ def find_foliage(pictures: Sequence[Gray], changes: Sequence[Gray]) -> Gray:
     if len(changes) < FEWEST_PAIRS:
         return nothing
     votes = sum((change & 1 for change in changes), nothing)
-    often = cv2.threshold(votes, len(changes) / 2, 255, cv2.THRESH_BINARY)[1]
-    restless = cv2.threshold(cv2.blur(often, (PATCH, PATCH)), 255 * CHANGING_SHARE, 255, cv2.THRESH_BINARY)[1]
+    often = above(votes, len(changes) / 2)
+    restless = above(cv2.blur(often, (PATCH, PATCH)), 255 * CHANGING_SHARE)
     restless = cv2.dilate(restless, np.ones((PATCH, PATCH), np.uint8))
     foliage = nothing.copy()
-    for outline in cv2.findContours(restless, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        box = Box(*cv2.boundingRect(outline))
+    for outline in outlines(restless):
+        box = Box.around(outline)
         if box.width >= max(WIDE * box.height, NARROWEST):
             parts = [picture[box.window()] for picture in pictures]
             if median(_uncancelled(first, second) for first, second in pairwise(parts)) < CANCELLING:

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from ..arrays import Floats, Gray
+from ..arrays import Gray
+from ..geometry import Box, above, outlines
 
 DIFFERENT = 14
 """Greys by which two views of one place may differ through noise and slight misalignment."""
@@ -18,16 +19,14 @@ _SQUARE = np.ones((5, 5), np.uint8)
 
 
 def differing(first: Gray, second: Gray) -> Gray:
-    return cv2.threshold(cv2.blur(cv2.absdiff(first, second), (3, 3)), DIFFERENT, 255, cv2.THRESH_BINARY)[1]
+    return above(cv2.blur(cv2.absdiff(first, second), (3, 3)), DIFFERENT)
 
 
 def moving_things(changed: Gray) -> Gray:
     """The mask of whole things that moved between two pictures, though only their rims may have `changed`."""
     things = np.zeros_like(changed)
-    for outline in cv2.findContours(cv2.dilate(changed, _SQUARE), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[
-        0
-    ]:
-        if cv2.boundingRect(outline)[3] >= LOWEST + len(_SQUARE) - 1:
+    for outline in outlines(cv2.dilate(changed, _SQUARE)):
+        if Box.around(outline).height >= LOWEST + len(_SQUARE) - 1:
             cv2.fillConvexPoly(things, cv2.convexHull(outline), 255)
     return things if cv2.countNonZero(things) < MOST_MOVING * things.size else np.zeros_like(things)
 
@@ -40,17 +39,14 @@ def ghosts(background: Gray, other: Gray, *, unsure: Gray) -> Gray:
     """
     patches, found = cv2.subtract(differing(background, other), unsure), np.zeros_like(background)
     patches = cv2.morphologyEx(patches, cv2.MORPH_CLOSE, _SQUARE)
-    outlines = cv2.findContours(patches, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-    outlines = [outline for outline in outlines if cv2.boundingRect(outline)[3] >= LOWEST]
-    if not outlines:
+    rims = cv2.findContours(patches, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    if not (tall := [rim for rim in rims if Box.around(rim).height >= LOWEST]):
         return found
-    edges_here, edges_there = _edges(background), _edges(other)
-    for outline in outlines:
+    edges_here, edges_there = (
+        cv2.morphologyEx(each, cv2.MORPH_GRADIENT, _SQUARE) for each in (background, other)
+    )
+    for outline in tall:
         columns, rows = outline[:, 0].T
         if edges_there[rows, columns].mean() < GHOST_EDGES * edges_here[rows, columns].mean():
             cv2.drawContours(found, [outline], -1, 255, cv2.FILLED)
     return cv2.subtract(cv2.dilate(found, _SQUARE), unsure)
-
-
-def _edges(picture: Gray) -> Floats:
-    return cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, _SQUARE)

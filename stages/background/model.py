@@ -1,4 +1,4 @@
-"""Build a picture of the empty scene from frames that have people in them."""
+"""Build a picture of the empty scene from frames that have people in them, and lay it over a frame."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -9,10 +9,10 @@ import numpy as np
 
 from ..arrays import Floats, Gray
 from ..frame import Background, Frame, Pyramid
-from ..geometry import Box, displacement, scaling, warp
+from ..geometry import IDENTITY, Box, above, displacement, outlines, scaling, warp
+from ..preprocess.exposure import tone_table
 from .foliage import find_foliage
 from .ghosts import differing, ghosts, moving_things
-from .layers import between, laid_over, outside
 from .median import median_where_seen
 
 ABSORB_AFTER = 60.0
@@ -39,7 +39,7 @@ class BackgroundModel:
     def offset(self, frame: Frame) -> float:
         """How far the camera has moved from this view, as a share of the picture."""
         shape = frame.picture.full.shape
-        return displacement(between(frame.to_scene, self.to_scene), shape) / int(max(shape))
+        return displacement(_between(frame.to_scene, self.to_scene), shape) / int(max(shape))
 
 
 @dataclass
@@ -89,7 +89,7 @@ def build_model(frame: Frame, samples: Sequence[Frame], previous: BackgroundMode
     vacant, absorb = frame.time, previous is not None and frame.time - previous.vacant > ABSORB_AFTER
     if previous:
         memory = previous.behind(frame)
-        unknown = outside(memory, previous.guessed)
+        unknown = _outside(memory, previous.guessed)
         draft.patch(memory, guessed & ~unknown)
         guessed &= unknown
     # Someone who walks toward the camera never uncovers the middle of their path.
@@ -99,7 +99,7 @@ def build_model(frame: Frame, samples: Sequence[Frame], previous: BackgroundMode
         vacant = previous.vacant
     # Whoever stood through most of the samples may be missing from the first or the last of them.
     for end in () if absorb else (layers[0], layers[-1]):
-        draft.patch(end, ghosts(draft.small, end.small, unsure=outside(end) | foliage))
+        draft.patch(end, ghosts(draft.small, end.small, unsure=_outside(end) | foliage))
 
     picture = Pyramid(draft.small, draft.small, 1)
     model = BackgroundModel(picture, frame.to_scene, vacant, guessed, foliage if foliage.any() else None)
@@ -129,15 +129,13 @@ def _with_full_picture(
 
 
 def _outdated(old: Gray, new: Gray) -> list[Box]:
-    changed = cv2.threshold(cv2.blur(cv2.absdiff(old, new), (5, 5)), OUTDATED, 255, cv2.THRESH_BINARY)[1]
-    changed = cv2.dilate(changed, np.ones((15, 15), np.uint8))
-    outlines = cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    return [Box(*cv2.boundingRect(outline)) for outline in outlines]
+    changed = above(cv2.blur(cv2.absdiff(old, new), (5, 5)), OUTDATED)
+    return [Box.around(outline) for outline in outlines(cv2.dilate(changed, np.ones((15, 15), np.uint8)))]
 
 
 def _hidden(layers: list[Background]) -> tuple[list[Gray], Gray]:
     """The masks of where each layer doesn't show the scene, and the mask of the foliage."""
-    beyond = [outside(layer) for layer in layers]
+    beyond = [_outside(layer) for layer in layers]
     changes = [
         cv2.subtract(differing(first.small, second.small), cv2.max(*beyond[index : index + 2]))
         for index, (first, second) in enumerate(pairwise(layers))
@@ -147,7 +145,33 @@ def _hidden(layers: list[Background]) -> tuple[list[Gray], Gray]:
         return beyond, foliage
     movers = [moving_things(cv2.subtract(change, foliage)) for change in changes]
     # A layer's own movers are where it differs from both of its neighbours.
-    neighbours = pairwise([movers[0], *movers, movers[-1]])
-    return [
-        unseen | (before & after) for unseen, (before, after) in zip(beyond, neighbours, strict=True)
-    ], foliage
+    own = [before & after for before, after in pairwise([movers[0], *movers, movers[-1]])]
+    return list(map(np.bitwise_or, beyond, own)), foliage
+
+
+def _between(first_to_scene: Floats, second_to_scene: Floats) -> Floats:
+    """The map from one view's full picture onto another's."""
+    if first_to_scene is second_to_scene:
+        return IDENTITY
+    mapping: Floats = np.linalg.solve(second_to_scene, first_to_scene)
+    return mapping
+
+
+def laid_over(frame: Frame, picture: Pyramid, to_scene: Floats, foliage: Gray | None = None) -> Background:
+    from_frame, small = _between(frame.to_scene, to_scene), picture.small
+    if from_frame is not IDENTITY:
+        small = warp(small, _on_small(from_frame, picture), small.shape)
+    tones = tone_table(small, frame.picture.small)
+    return Background(picture, from_frame, tones, cv2.LUT(small, tones), foliage)
+
+
+def _outside(layer: Background, also: Gray | None = None) -> Gray:
+    """The small mask of what lay outside the layer's own picture, and of `also` within it."""
+    own = np.zeros_like(layer.small) if also is None else also
+    moved = warp(own, _on_small(layer.from_frame, layer.picture), own.shape, outside=255)
+    return above(moved, 127)
+
+
+def _on_small(mapping: Floats, picture: Pyramid) -> Floats:
+    shrunken: Floats = scaling(1 / picture.shrink) @ mapping @ scaling(picture.shrink)
+    return shrunken

@@ -7,8 +7,7 @@ from itertools import groupby, islice
 import numpy as np
 
 from ..frame import Frame
-from .layers import laid_over
-from .model import BackgroundModel, build_model
+from .model import BackgroundModel, build_model, laid_over
 
 LOOK_AHEAD = 6.0
 """Seconds. A long look ahead shows what is behind someone who stands for a while and then walks off."""

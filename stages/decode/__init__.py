@@ -3,10 +3,9 @@
 import math
 from pathlib import Path
 
-from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError, check_file, reading
+from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError, check_file, reading, refuse_unread
 from .framing import Framing
 from .numbering import is_picture
-from .unread import refuse_unread
 
 __all__ = ["MAX_PIXELS", "DecodedFrame", "Footage", "UnreadableError", "open_footage"]
 

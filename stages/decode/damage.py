@@ -1,5 +1,7 @@
 """Notice that a video is damaged or cut off, which FFmpeg mostly passes over in silence."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from math import gcd
 
 import av
@@ -22,19 +24,34 @@ def format_name(container: InputContainer) -> str:
 
 
 class DamageWatch:
-    """Is shown the packets of all streams, since the length that a file states may be its sound's."""
+    """Looks at the packets of all streams, since the length that a file states may be its sound's."""
 
     def __init__(self, container: InputContainer, stream: av.VideoStream) -> None:
         self.broken = False
+        self._container, self._stream = container, stream
         self._interval = 1 / float(stream.guessed_rate or USUAL_RATE)
         self._stated = _stated_length(container, stream)
         self._format = format_name(container)
         self._size = container.size or 0
-        self._cell = 0
+        self._cell = self._byte_reached = 0
         self._time_reached = 0.0
-        self._byte_reached = 0
 
-    def see(self, packet: Packet) -> None:
+    def packets(self) -> Iterator[Packet | None]:
+        """Yield the video's packets for as far as the file can be read, and then None for its end."""
+        try:
+            # PyAV 18 raises an IndexError at the end of a file in which a further stream has turned up.
+            with suppress(IndexError):
+                for packet in self._container.demux():
+                    self._see(packet)
+                    # An empty packet would tell the decoder that the video is over.
+                    if packet.size and packet.stream_index == self._stream.index:
+                        yield packet
+        except av.FFmpegError:
+            # What can't be read after the whole of the stated length, such as HXVS's index, is no loss.
+            self.broken |= not 0 < self._stated <= self._time_reached
+        yield None
+
+    def _see(self, packet: Packet) -> None:
         self.broken |= packet.is_corrupt
         if self._format == "mpegts" and packet.pos is not None:
             # Whether a decoder notices half a last frame depends on its content, and on the threads' timing.
@@ -49,10 +66,6 @@ class DamageWatch:
             self.broken |= leaps_in_bytes and packet.pts * time_base > self._time_reached + self._interval
             self._byte_reached = max(self._byte_reached, packet.pos) + packet.size
         self._time_reached = max(self._time_reached, (packet.pts + (packet.duration or 0)) * time_base)
-
-    def see_failure(self) -> None:
-        """What can't be read after the whole of the stated length, such as HXVS's index, is no loss."""
-        self.broken |= not 0 < self._stated <= self._time_reached
 
     def verdict(self) -> str | None:
         if self._time_reached < self._stated - max(_LENGTH_SLACK, 2 * self._interval):

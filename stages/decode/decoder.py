@@ -21,20 +21,11 @@ _CODEC_SETTINGS = "extradata", "codec_tag", "width", "height", "pix_fmt", "color
 
 
 class Decoder:
-    def __init__(
-        self,
-        codec: av.VideoCodecContext,
-        *,
-        threads: int,
-        scout_threads: int,
-        is_spare: Callable[[Packet], bool],
-    ) -> None:
-        """A packet that `is_spare` is left out, unless another frame is predicted from it.
-
-        The scout is a second decoder, which gives previews.
-        """
-        self._codec, self._is_spare = _set_up(codec, threads), is_spare
-        self._scout_threads = scout_threads
+    def __init__(self, codec: av.VideoCodecContext, *, threads: int, scout_threads: int) -> None:
+        """The scout is a second decoder, which gives previews."""
+        self._codec, self._scout_threads = _set_up(codec, threads), scout_threads
+        self.is_spare: Callable[[Packet], bool] = lambda _: False
+        """A packet that is spare is left out, unless another frame is predicted from it."""
         self.broken = False
         """Whether a frame could not be decoded, or only in part."""
 
@@ -43,7 +34,7 @@ class Decoder:
 
         None gives those that the decoder still holds. The next packet must then be a key frame.
         """
-        self._codec.skip_frame = "NONREF" if packet is not None and self._is_spare(packet) else "DEFAULT"
+        self._codec.skip_frame = "NONREF" if packet is not None and self.is_spare(packet) else "DEFAULT"
         try:
             frames = self._codec.decode(packet)
         except av.FFmpegError:

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from .footage import UnreadableError
+from .footage import UnreadableError, refuse_unread_contents
 from .numbering import frame_ticks, list_sequences, numbers_in
 from .picture import load_image
 from .sequence import Page, PictureSequence, try_page
-from .unread import refuse_unread_contents
 
 
 class FrameFolder(PictureSequence):

@@ -9,7 +9,7 @@ import cv2
 from ..arrays import Gray
 from ..reason import Reason
 from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError
-from .repeats import once_for_repeats
+from .sampling import once_for_repeats
 
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 WIDEST = 10

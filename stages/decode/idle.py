@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 
 from av import VideoFrame
@@ -24,8 +24,8 @@ LIVE_SETTLING = 3.0
 """Seconds of stillness before a live camera's packets are held. By then the last walk has been reported."""
 _BATCH = 8
 """Stretches of a recording that are judged together, so that several cores can decode their key frames."""
-_BUSY_PAUSE = 10.0
-"""Seconds that are simply decoded after a batch without a still stretch. It spares busy footage the looks."""
+_LEAD_IN = 20
+"""Packets that are simply decoded at first. Even 16 threads have then told how the pictures are turned."""
 _NEIGHBOURS = 4
 """Packets in a row, among which one is not a B-frame."""
 _MOST_PACKETS = 600
@@ -41,10 +41,14 @@ class _Stretch:
 
     start: int
     """The key frame's timestamp, in ticks."""
-    held: bool
+    packets: list[Packet]
+    held: bool = True
     """False if its packets were decoded as they came."""
-    packets: list[Packet] = field(default_factory=list)
     key: VideoFrame | None = None
+
+    @property
+    def ticks(self) -> list[int]:
+        return [packet.pts or 0 for packet in self.packets]
 
     def glimpses(self, seconds: float) -> list[Packet]:
         """A few predicted frames, evenly spread. The largest of its neighbours changes the most."""
@@ -72,107 +76,94 @@ class IdleSkipper:
         self._time_base, self._live = time_base, live
         self._stillness = Stillness()
         self._stretches: list[_Stretch] = []
-        self._still_for = math.inf
+        self._still_for = 0.0
         """Seconds for which nothing has happened."""
-        self._busy_run = 0
-        """Stretches in a row in which something has."""
-        self._busy_at = -math.inf
-        self._started = False
+        self._pause = _LEAD_IN
+        """Packets that are still to be decoded before another stretch begins."""
         self._skipped_to: int | None = None
 
     def frames(self, packet: Packet | None) -> Frames:
         """Yield the frames that are settled by this packet. None ends the track."""
-        if packet is None or not self._within_reach(packet):
+        if self._stretches and not self._within_reach(packet):
+            # The last stretch can't be judged, for want of a key frame to end it.
             yield from self._judge()
-            yield from self._release()
-        if packet is not None and packet.pts is not None and packet.is_keyframe:
-            yield from self._begin_stretch(packet, packet.pts)
-        elif packet is not None and self._stretches:
-            self._stretches[-1].packets.append(packet)
+            self._still_for = 0
+            yield from self._play(self._stretches.pop())
+        if packet is not None:
+            self._pause -= 1
+            if packet.is_keyframe and packet.pts is not None and self._is_due(packet.pts):
+                yield from self._begin(_Stretch(packet.pts, [packet]))
+            elif self._stretches:
+                self._stretches[-1].packets.append(packet)
         if not (self._stretches and self._stretches[-1].held):
             yield from self._decode(packet)
 
-    def _within_reach(self, packet: Packet) -> bool:
+    def _within_reach(self, packet: Packet | None) -> bool:
         """Whether a packet comes soon enough after the last key frame for its stretch to be judged."""
-        if not self._stretches or packet.pts is None or len(self._stretches[-1].packets) >= _MOST_PACKETS:
+        if packet is None or packet.pts is None or len(self._stretches[-1].packets) >= _MOST_PACKETS:
             return False
-        return abs(self._seconds_until(packet.pts)) <= LONGEST_STRETCH
+        return abs(self._seconds(self._stretches[-1], packet.pts)) <= LONGEST_STRETCH
 
-    def _seconds_until(self, ticks: int) -> float:
-        return (ticks - self._stretches[-1].start) * self._time_base
+    def _is_due(self, key: int) -> bool:
+        """Whether a key frame with this timestamp begins a stretch."""
+        if self._stretches:
+            return self._seconds(self._stretches[-1], key) >= SHORTEST_STRETCH
+        return self._pause < 0
 
-    def _begin_stretch(self, key: Packet, ticks: int) -> Frames:
-        if self._stretches and self._seconds_until(ticks) < SHORTEST_STRETCH:
-            self._stretches[-1].packets.append(key)
-        elif not 0 <= (ticks - self._busy_at) * self._time_base < _BUSY_PAUSE:
-            # The first stretch is always decoded, since its first frame tells how the pictures are turned.
-            self._stretches.append(stretch := _Stretch(ticks, self._started, [key]))
-            self._started = True
-            if len(self._stretches) > (1 if self._live else _BATCH):
-                yield from self._judge()
-                if self._busy_run >= _BATCH and not self._live:
-                    self._busy_at, stretch.held = ticks, False
-                    self._stretches.clear()
-            if self._live:
-                stretch.held &= self._still_for >= LIVE_SETTLING
+    def _seconds(self, stretch: _Stretch, until: int) -> float:
+        return (until - stretch.start) * self._time_base
+
+    def _begin(self, stretch: _Stretch) -> Frames:
+        self._stretches.append(stretch)
+        if self._live:
+            yield from self._judge()
+            stretch.held = self._still_for >= LIVE_SETTLING
+        elif len(self._stretches) > _BATCH:
+            packets, skipped_to = sum(len(each.packets) for each in self._stretches), self._skipped_to
+            yield from self._judge()
+            if self._skipped_to == skipped_to:
+                # Nothing could be skipped, so the footage is spared the looks for as long again.
+                self._pause, self._stretches = packets, []
 
     def _judge(self) -> Frames:
         """Give or skip every stretch that has ended."""
-        if len(self._stretches) < 2:
-            return
+        for (stretch, following), key in zip(pairwise(self._stretches), self._still_pictures(), strict=True):
+            # In an open group, frames that are shown before the key frame belong to the visit before it.
+            ends_a_visit = not self._still_for and min(stretch.ticks) < stretch.start
+            self._still_for = self._still_for + self._seconds(stretch, following.start) if key else 0
+            if key and stretch.held and not ends_a_visit:
+                yield from self._decode(None)
+                self._skipped_to = following.start
+                yield from ((ticks, key) for ticks in sorted(stretch.ticks))
+            else:
+                yield from self._play(stretch)
+        del self._stretches[:-1]
+
+    def _still_pictures(self) -> Iterator[VideoFrame | None]:
+        """For each stretch that has ended: its key frame if nothing happened in it, or else None."""
         first, pairs = self._stretches[0], list(pairwise(self._stretches))
-        glimpses = [
-            each.glimpses((following.start - each.start) * self._time_base) for each, following in pairs
-        ]
+        if not pairs:
+            return
+        glimpses = [each.glimpses(self._seconds(each, following.start)) for each, following in pairs]
         # In a still scene the next key frame is as good a reference as their own, and is decoded anyway.
         packets = [] if first.key else first.packets[:1]
-        for (_, following), some in zip(pairs, glimpses, strict=True):
+        for following, some in zip(self._stretches[1:], glimpses, strict=True):
             packets += following.packets[0], *some
         seen = self._decoder.preview(packets)
         if first.key is None and (key := _whole(seen.get(first.start))):
             first.key = key
             self._stillness.begin(self._view(key))
-
         for (stretch, following), some in zip(pairs, glimpses, strict=True):
             following.key = _whole(seen.get(following.start))
             between = (self._view(seen[each.pts]) if each.pts in seen else None for each in some)
-            if (
-                following.key
-                and self._stillness.lasts_until(self._view(following.key), between)
-                and stretch.key
-            ):
-                # In an open group, frames that are shown before the key frame belong to the visit before it.
-                ends_a_visit = not self._still_for and any(
-                    (each.pts or 0) < stretch.start for each in stretch.packets
-                )
-                self._busy_run = 0
-                self._still_for += (following.start - stretch.start) * self._time_base
-                if ends_a_visit:
-                    yield from self._play(stretch)
-                elif stretch.held:
-                    yield from self._skip(stretch, stretch.key, until=following.start)
-            else:
-                self._still_for, self._busy_run = 0, self._busy_run + 1
-                yield from self._play(stretch)
-        del self._stretches[:-1]
-
-    def _release(self) -> Frames:
-        """Decode the stretch that can't be judged, for want of a key frame to end it."""
-        if self._stretches:
-            self._still_for = 0
-            yield from self._play(self._stretches.pop())
+            still = following.key and self._stillness.lasts_until(self._view(following.key), between)
+            yield stretch.key if still else None
 
     def _play(self, stretch: _Stretch) -> Frames:
-        if stretch.held:
+        for packet in stretch.packets if stretch.held else ():
             # Frames that are shown before their key frame are predicted from the stretch before it.
-            for packet in stretch.packets:
-                if stretch.start != self._skipped_to or (packet.pts or 0) >= stretch.start:
-                    yield from self._decode(packet)
-
-    def _skip(self, stretch: _Stretch, key: VideoFrame, *, until: int) -> Frames:
-        yield from self._decode(None)
-        self._skipped_to = until
-        yield from ((ticks, key) for ticks in sorted(packet.pts or 0 for packet in stretch.packets))
+            if stretch.start != self._skipped_to or (packet.pts or 0) >= stretch.start:
+                yield from self._decode(packet)
 
     def _decode(self, packet: Packet | None) -> Frames:
         return ((frame.pts, frame) for frame in self._decoder.decode(packet))

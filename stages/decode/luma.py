@@ -1,7 +1,9 @@
 """Turn a decoded video frame into an upright grey picture with square pixels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,6 +12,8 @@ from av.video.reformatter import ColorRange, Colorspace, ColorTrc
 from numpy.typing import NDArray
 
 from ..arrays import Gray
+from .footage import check_size
+from .framing import Framing
 from .levels import Levels
 
 _YCGCO = 8
@@ -17,35 +21,49 @@ _CONVERTIBLE_MATRICES = {0, 1, 2, 4, 5, 6, 7, 9}
 """Colour matrices by their numbers in ITU-T H.273. FFmpeg refuses to convert the others to RGB."""
 
 
+@dataclass
 class Straightener:
     """Gives every frame of a video the size and orientation at which its first is displayed."""
 
-    def __init__(
-        self, first: VideoFrame, *, pixel_aspect: float, colour: bool = False, levels: Levels | None = None
-    ) -> None:
-        """`levels` are those of a video of raw counts, such as a thermal camera's."""
-        self.stored_size = first.width, first.height
-        self.size = max(1, round(first.width * pixel_aspect)), first.height
-        """Width and height before any rotation."""
-        self._turns = _turns(first)
-        self._colour = colour
-        self._levels = levels
+    path: Path
+    pixel_aspect: float
+    live: bool
+    """A live camera's pictures may change their size."""
+    colour: bool
+    levels: Levels | None
+    """Those of a video of raw counts, such as a thermal camera's."""
+    _size: tuple[int, int] | None = None
+    """Width and height before any rotation."""
+    _turns: Sequence[Callable[[Gray], Gray]] = ()
 
     def __call__(self, frame: VideoFrame) -> Gray:
+        size = max(1, round(frame.width * self.pixel_aspect)), frame.height
+        if self._size is None or (self.live and size != self._size):
+            check_size(self.path, *size)
+            self._size, self._turns = size, _turns(frame)
+        # A decoder never gives back the memory of frames that were once in use together, so a camera that is
+        # left running takes copies. They also leave the colours behind.
+        return self._straight(frame).copy() if self.live else self._straight(frame)
+
+    def view(self, framing: Framing, preview: VideoFrame) -> Gray:
+        """A preview doesn't tell how the track is turned, so no crop can be placed before the first frame."""
+        return framing.reshape(self._straight(preview)) if self._size else self._read(preview)
+
+    def _straight(self, frame: VideoFrame) -> Gray:
         picture = self._read(frame)
         if frame.interlaced_frame:
             picture = deinterlace(picture)
-        if picture.shape[1::-1] != self.size:
-            picture = cv2.resize(picture, self.size, interpolation=cv2.INTER_LINEAR)
+        if picture.shape[1::-1] != self._size:
+            picture = cv2.resize(picture, self._size, interpolation=cv2.INTER_LINEAR)
         for turn in self._turns:
             picture = turn(picture)
         return picture
 
     def _read(self, frame: VideoFrame) -> Gray:
-        if self._levels is None:
-            return rgb(frame) if self._colour else luma(frame)
-        picture = self._levels.to_gray(counts(frame))
-        return np.dstack([picture] * 3) if self._colour else picture
+        if self.levels is None:
+            return rgb(frame) if self.colour else luma(frame)
+        picture = self.levels.to_gray(counts(frame))
+        return np.dstack([picture] * 3) if self.colour else picture
 
 
 def holds_counts(layout: VideoFormat | None) -> bool:

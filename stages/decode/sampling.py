@@ -1,6 +1,8 @@
 """Choose which frames are worth analysing: not those that come too soon after another, or show no change."""
 
 import math
+from collections.abc import Callable
+from typing import TypeVar
 
 import cv2
 
@@ -21,6 +23,8 @@ CHANGED_GREYS = 8
 """A pixel has changed if it differs by more than this. Compression alone makes smaller differences."""
 CHANGED_PIXELS = 3
 """A picture has changed if more pixels than this have. A distant walker changes few more."""
+Picture = TypeVar("Picture")
+Result = TypeVar("Result")
 
 
 def analysis_rate(pixels: int) -> float:
@@ -60,3 +64,16 @@ def changed_pixels(before: Gray, after: Gray, greys: int = CHANGED_GREYS) -> Gra
 
 def count_changes(before: Gray, after: Gray) -> int:
     return cv2.countNonZero(changed_pixels(before, after))
+
+
+def once_for_repeats(work: Callable[[Picture], Result]) -> Callable[[Picture], Result]:
+    """Spare `work` the picture of an idle scene, which comes many times over as the very same object."""
+    last: tuple[Picture, Result] | None = None
+
+    def remembering(picture: Picture) -> Result:
+        nonlocal last
+        if last is None or last[0] is not picture:
+            last = picture, work(picture)
+        return last[1]
+
+    return remembering

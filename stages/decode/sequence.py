@@ -1,18 +1,14 @@
 """What folders and stacks of pictures share: telling masks from photographs, and leaving out bad frames."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import cv2
 from PIL import Image
 
-from ..arrays import Gray
 from .footage import USUAL_RATE, DecodedFrame, Footage, TooLargeError, UnreadableError
-from .labels import background_label, label_mask
-from .levels import Levels
-from .mask_levels import mask_table
+from .masks import mask_reader
 from .picture import levels_of, to_luma, to_rgb, to_strength
 from .wall_clock import time_in_path
 
@@ -35,7 +31,7 @@ class PictureSequence(Footage):
         self._fps = fps or USUAL_RATE
         samples = self._sample()
         levels = levels_of(samples)
-        to_mask = _mask_reader(samples, levels) if samples else None
+        to_mask = mask_reader(samples, levels) if samples else None
         self._read = to_mask or (lambda image: (to_rgb if colour else to_luma)(image, levels))
         self._size = max((sizes := [image.size for image in samples]), key=sizes.count, default=None)
         self.is_masks = to_mask is not None
@@ -87,15 +83,6 @@ def try_page(load: Callable[..., Image.Image], *arguments: Any) -> Image.Image |
         raise
     except UnreadableError:
         return None
-
-
-def _mask_reader(samples: Sequence[Image.Image], levels: Levels) -> Callable[[Image.Image], Gray] | None:
-    """Return what turns pictures like `samples` into masks, or None if they are photographs."""
-    lossy = any(image.format in ("JPEG", "WEBP") for image in samples)
-    if not lossy and (background := background_label(samples)) is not None:
-        return lambda image: label_mask(image, background)
-    table = mask_table([to_strength(image, levels) for image in samples], lossy=lossy)
-    return None if table is None else lambda image: cv2.LUT(to_strength(image, levels), table)
 
 
 def _is_blank(image: Image.Image) -> bool:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Gray
-from ..geometry import Box, shrunken
+from ..geometry import Box, outlines, shrunken
 from .sampling import CHANGED_PIXELS, changed_pixels
 
 _CHANGED_GREYS = 12
@@ -52,6 +52,8 @@ class Stillness:
         return low == patches and is_clock
 
     def _shows_only(self, clock: list[Box], glimpse: Gray) -> bool:
+        if glimpse.shape != self._small.shape:
+            return False
         references = self._small, np.full_like(self._small, _MISSING_GREY)
         changed = min((changed_pixels(each, glimpse) for each in references), key=cv2.countNonZero)
         tallest = 2 * _TALLEST_CLOCK * len(glimpse)
@@ -59,10 +61,7 @@ class Stillness:
 
 
 def _patches(changed: Gray) -> list[Box]:
-    outlines = cv2.findContours(cv2.dilate(changed, _DIGIT_GAP), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[
-        0
-    ]
-    boxes = [Box(*cv2.boundingRect(outline)) for outline in outlines]
+    boxes = [Box.around(outline) for outline in outlines(cv2.dilate(changed, _DIGIT_GAP))]
     return [box for box in boxes if cv2.countNonZero(changed[box.window()]) > CHANGED_PIXELS]
 
 

@@ -1,8 +1,8 @@
 """Open a container with FFmpeg and decode its video track. Files and live streams both do this."""
 
 import math
-import weakref
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,6 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition
 
-from ..arrays import Gray
 from .clock import Stamped
 from .damage import format_name
 from .decoder import PIXEL_LIMIT, Decoder, Packet
@@ -19,8 +18,7 @@ from .framing import Framing
 from .idle import LONGEST_STRETCH, IdleSkipper
 from .levels import Levels
 from .luma import Straightener
-from .repeats import once_for_repeats
-from .sampling import analysis_rate
+from .sampling import analysis_rate, once_for_repeats
 
 FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg,mxf,dv,nut,ivf,dhav,hxvs,rm,wtv,gif,apng,yuv4mpegpipe,"
@@ -81,18 +79,10 @@ class VideoTrack:
         self.stream = _choose_stream(container, path)
         codec = self.stream.codec_context
         check_size(path, codec.width, codec.height)
-        # If the decoders held the track, their frames would be freed only by a full garbage collection.
-        track = weakref.proxy(self)
-        self.decoder = Decoder(
-            codec,
-            threads=threads,
-            scout_threads=1 if live else threads,
-            is_spare=lambda packet: track._is_spare(packet),
-        )
-        self._path, self._live, self._colour, self._levels = path, live, colour, levels
-        self._straightener: Straightener | None = None
-        self._pixel_aspect = float(self.stream.sample_aspect_ratio or 1)
         self.time_base = float(self.stream.time_base or 0)
+        self._straighten = Straightener(
+            path, float(self.stream.sample_aspect_ratio or 1), live, colour, levels
+        )
 
         name = format_name(container)
         self.has_stamps = fps is None and name not in _BARE_STREAMS | _PICTURE_STREAMS
@@ -105,17 +95,17 @@ class VideoTrack:
         self.interval = 1 / float(rate or USUAL_RATE)
         # AVI stores only the times of decoding; the display times that FFmpeg makes up are out of order.
         self._by_decoding = name == "avi"
-        self._stride, self._first_tick = 1, self.stream.start_time or 0
+        self.decoder = Decoder(codec, threads=threads, scout_threads=1 if live else threads)
         self._skipper: IdleSkipper | None = None
+        # Neither may refer to the track, or their frames would be freed only by a full garbage collection.
         if analysed is not None and self.has_stamps and not self._by_decoding:
             width, height = analysed.crop[2:] if analysed.crop else (codec.width, codec.height)
-            self._stride = math.ceil(1 / self.interval / analysis_rate(width * height))
-            self._skipper = IdleSkipper(
-                self.decoder,
-                lambda key: track._view(analysed, key),
-                time_base=self.time_base,
-                live=live,
+            stride = math.ceil(1 / self.interval / analysis_rate(width * height))
+            self.decoder.is_spare = partial(
+                _is_spare, stride, self.stream.start_time or 0, self.time_base / self.interval
             )
+            view = partial(self._straighten.view, analysed)
+            self._skipper = IdleSkipper(self.decoder, view, time_base=self.time_base, live=live)
         self.held = 0.0
         """The seconds by which the picture last given is older than the packet that it came with."""
 
@@ -126,53 +116,29 @@ class VideoTrack:
         decoded as they are taken, so take them all before the next packet.
         """
         if self._skipper is None:
-            yield from (
-                Stamped(self._stamp(frame), self._picture(frame)) for frame in self.decoder.decode(packet)
-            )
+            for frame in self.decoder.decode(packet):
+                yield Stamped(
+                    self._seconds(frame.dts if self._by_decoding else frame.pts), self._straighten(frame)
+                )
             return
-        picture_of = once_for_repeats(self._picture)
+        picture_of = once_for_repeats(self._straighten)
         for ticks, frame in self._skipper.frames(packet):
             newest = ticks if packet is None or packet.dts is None else packet.dts
             late = 0 if ticks is None or newest is None else (newest - ticks) * self.time_base
             self.held = late if 0 < late <= LONGEST_STRETCH else 0
-            yield Stamped(None if ticks is None else ticks * self.time_base, picture_of(frame))
+            yield Stamped(self._seconds(ticks), picture_of(frame))
 
-    def _picture(self, frame: av.VideoFrame) -> Gray:
-        straighten = self._straightener
-        if straighten is None or (self._live and straighten.stored_size != (frame.width, frame.height)):
-            straighten = self._straightener = self._straightener_for(frame)
-        # A decoder never gives back the memory of frames that were once in use together, so a camera that is
-        # left running takes copies. They also leave the colours behind.
-        return straighten(frame).copy() if self._live else straighten(frame)
-
-    def _view(self, framing: Framing, key: av.VideoFrame) -> Gray:
-        """No crop can be placed before the first frame has told how the track is turned."""
-        return (
-            framing.reshape(self._straightener(key))
-            if self._straightener
-            else self._straightener_for(key)(key)
-        )
-
-    def _straightener_for(self, first: av.VideoFrame) -> Straightener:
-        straighten = Straightener(
-            first, pixel_aspect=self._pixel_aspect, colour=self._colour, levels=self._levels
-        )
-        check_size(self._path, *straighten.size)
-        return straighten
-
-    def _is_spare(self, packet: Packet) -> bool:
-        """Only a frame that keeps to the stated rate is sure to have a decoded neighbour."""
-        if self._stride == 1 or packet.pts is None or not packet.duration:
-            return False
-        frames_a_tick = self.time_base / self.interval
-        number = (packet.pts - self._first_tick) * frames_a_tick
-        on_time = max(abs(number - round(number)), abs(packet.duration * frames_a_tick - 1)) < _ON_TIME
-        return on_time and round(number) % self._stride != 0
-
-    def _stamp(self, frame: av.VideoFrame) -> float | None:
-        """Return the frame's timestamp in seconds."""
-        ticks = frame.dts if self._by_decoding else frame.pts
+    def _seconds(self, ticks: int | None) -> float | None:
         return ticks * self.time_base if self.has_stamps and ticks is not None else None
+
+
+def _is_spare(stride: int, first_tick: int, frames_a_tick: float, packet: Packet) -> bool:
+    """Only a frame that keeps to the stated rate is sure to have a decoded neighbour."""
+    if stride == 1 or packet.pts is None or not packet.duration:
+        return False
+    number = (packet.pts - first_tick) * frames_a_tick
+    on_time = max(abs(number - round(number)), abs(packet.duration * frames_a_tick - 1)) < _ON_TIME
+    return on_time and round(number) % stride != 0
 
 
 def _choose_stream(container: InputContainer, path: Path) -> av.VideoStream:

@@ -1,6 +1,7 @@
 """Read a video file with FFmpeg, taking whatever a damaged one still holds."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -9,7 +10,6 @@ from av.container import InputContainer
 
 from .clock import Clock, Stamped, timed
 from .damage import DamageWatch, format_name
-from .decoder import Packet
 from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError
 from .framing import Framing
 from .levels import Levels
@@ -30,16 +30,14 @@ class Video(Footage):
         *,
         fps: float | None,
         threads: int,
-        colour: bool = False,
-        skip: float = 0,
-        analysed: Framing | None = None,
+        colour: bool,
+        skip: float,
+        analysed: Framing | None,
     ) -> None:
-        self._path = path
-        self._fps = fps
-        self._threads = threads
-        self._colour = colour
-        self._skip = skip
-        self._analysed = analysed
+        self._path, self._skip = path, skip
+        self._track = partial(
+            VideoTrack, path=path, fps=fps, threads=threads, analysed=analysed, colour=colour
+        )
         with self._open() as container:
             track = self._track(container)
             self._holds_counts = holds_counts(track.stream.codec_context.format)
@@ -49,13 +47,13 @@ class Video(Footage):
     def __iter__(self) -> Iterator[DecodedFrame]:
         levels = self._levels() if self._holds_counts else None
         with self._open() as container:
-            track = self._track(container, levels)
+            track = self._track(container, levels=levels)
             clock = Clock(interval=track.interval, origin=self._seek(container, track))
             yield from timed(self._pictures(container, track), clock)
 
     def _pictures(self, container: InputContainer, track: VideoTrack) -> Iterator[Stamped]:
         watch, stamped = DamageWatch(container, track.stream), None
-        for packet in _packets(container, track, watch):
+        for packet in watch.packets():
             for stamped in track.pictures(packet):
                 yield stamped
         watch.broken |= track.decoder.broken
@@ -70,33 +68,22 @@ class Video(Footage):
     def _levels(self) -> Levels:
         with self._open() as container:
             track = self._track(container)
-            packets = _packets(container, track, DamageWatch(container, track.stream))
+            packets = DamageWatch(container, track.stream).packets()
             frames = chain.from_iterable(map(track.decoder.decode, packets))
             return Levels.of(map(counts, islice(frames, 0, None, _LEVELS_STRIDE)))
 
     def _seek(self, container: InputContainer, track: VideoTrack) -> float | None:
         """Leap over what is to be skipped, if the format allows. Then return the timestamp of time 0."""
         first = track.stream.start_time
-        if not (self._skip and track.has_stamps and format_name(container) in _INDEXED_FORMATS):
-            return None
-        if first is None:
+        if first is None or not (
+            self._skip and track.has_stamps and format_name(container) in _INDEXED_FORMATS
+        ):
             return None
         try:
             container.seek(first + int(self._skip / track.time_base), stream=track.stream)
         except (av.FFmpegError, OverflowError):
             return None
         return first * track.time_base
-
-    def _track(self, container: InputContainer, levels: Levels | None = None) -> VideoTrack:
-        return VideoTrack(
-            container,
-            self._path,
-            fps=self._fps,
-            threads=self._threads,
-            analysed=self._analysed,
-            colour=self._colour,
-            levels=levels,
-        )
 
     def _open(self) -> InputContainer:
         try:
@@ -108,16 +95,3 @@ class Video(Footage):
                 "is not a video, or was cut off before its index was written. "
                 "Check that it plays, and copy it again or convert it to MP4.",
             ) from error
-
-
-def _packets(container: InputContainer, track: VideoTrack, watch: DamageWatch) -> Iterator[Packet | None]:
-    """Yield the track's packets for as far as the file can be read, and then None for its end."""
-    try:
-        for packet in container.demux():
-            watch.see(packet)
-            # An empty packet would tell the decoder that the video is over.
-            if packet.size and packet.stream_index == track.stream.index:
-                yield packet
-    except av.FFmpegError:
-        watch.see_failure()
-    yield None

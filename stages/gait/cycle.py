@@ -1,4 +1,4 @@
-"""The signals by which legs show the gait cycle, and fits of sinusoids to them.
+"""The signals by which legs show the gait cycle, and fits of lines and sinusoids to unevenly spaced samples.
 
 A gait cycle is two steps. Phases are counted in cycles, and harmonic 2 of a phase beats once a step.
 """
@@ -17,6 +17,10 @@ WIDTH, BALANCE = range(2)
 """The columns of `leg_signals`."""
 _TINY = 1e-9
 """Keeps a fit defined where a signal is flat, or where the frames are too few to tell its terms apart."""
+_FARTHEST = 60
+"""Squared standard deviations. Weights stop falling there, because denormal numbers are slow."""
+_RIDGE = 1e-4
+"""Gives a slope of zero at a sample that has no neighbours."""
 
 
 class Fit(NamedTuple):
@@ -53,9 +57,8 @@ def fit(times: Floats, signals: Floats, phase: Floats, harmonics: Sequence[int] 
     """Fit (n, signals) by least squares. `phase` is (n,), or (tries, n) to try several at once."""
     line = np.stack([np.ones_like(times), times], axis=1)
     angles = 2 * np.pi * phase[..., None] * harmonics
-    terms = np.concatenate(
-        [np.cos(angles), np.sin(angles), np.broadcast_to(line, (*phase.shape, 2))], axis=-1
-    )
+    lines = np.broadcast_to(line, (*phase.shape, 2))
+    terms = np.concatenate([np.cos(angles), np.sin(angles), lines], axis=-1)
     weights, error = _least_squares(terms, signals)
     cosines, sines = np.split(weights[..., :-2, :], 2, axis=-2)
     return Fit(cosines + 1j * sines, 1 - (error + _TINY) / (_least_squares(line, signals)[1] + _TINY))
@@ -83,3 +86,20 @@ def _least_squares(terms: Floats, signals: Floats) -> tuple[Floats, Floats]:
     transposed = terms.swapaxes(-1, -2)
     weights = np.linalg.solve(transposed @ terms + _TINY * np.eye(terms.shape[-1]), transposed @ signals)
     return weights, np.mean((signals - terms @ weights) ** 2, axis=-2)
+
+
+def gaussian(distances: Floats) -> Floats:
+    """The weights, 1 at most, of `distances` in standard deviations."""
+    weights: Floats = np.exp(-np.minimum(distances**2, _FARTHEST) / 2)
+    return weights
+
+
+def local_line(times: Floats, values: Floats, spread: float) -> tuple[Floats, Floats]:
+    """The level and slope at each time of a line fitted to the values within about `spread` seconds."""
+    lag = (times[None] - times[:, None]).astype(np.float32)
+    weights = gaussian(lag / spread)
+    weights /= weights.sum(axis=1, keepdims=True)
+    mean_lag = (weights * lag).sum(axis=1)
+    lag -= mean_lag[:, None]
+    slope = (weights * lag) @ (values - values.mean()) / ((weights * lag**2).sum(axis=1) + _RIDGE)
+    return weights @ values - slope * mean_lag, slope

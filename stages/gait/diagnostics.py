@@ -47,13 +47,11 @@ class Diagnostics:
             shape = frame.picture.full.shape
             self._panned = self._panned or displacement(frame.to_scene, shape) > PAN * shape[1]
             self._frames_with_bodies += bool(frame.bodies)
-            if (
-                frame.motion is not None
-                and cv2.countNonZero(frame.motion) > NOTABLE_MOTION * frame.motion.size
-            ):
+            motion = frame.motion
+            if motion is not None and cv2.countNonZero(motion) > NOTABLE_MOTION * motion.size:
                 self._frames_with_other_motion += not frame.bodies
                 if frame.time >= next_glance:
-                    self._lying.look(frame.motion)
+                    self._lying.look(motion)
                     next_glance = frame.time + GLANCE
             self._shortest_interval, time = min(self._shortest_interval, frame.time - time), frame.time
             yield frame

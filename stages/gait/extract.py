@@ -1,24 +1,38 @@
 """The end of the streaming core: frames with bodies in, and each walk or refusal out as its track ends."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress, groupby
+
+import numpy as np
 
 from ..frame import Frame
-from ..tracking.track import Track
+from ..tracking.detection import Detection, duration, times_of
+from ..tracking.merging import stretches_alone
+from ..tracking.track import State, Track
 from ..tracking.tracker import LONGEST, Tracker
 from ..walk import Walk
+from . import reasons
+from .assemble import assemble, out_of_frame
+from .in_place import are_cropped, cropped_pass, treadmill_pass
+from .passes import STEP, ordinary_passes, slow_passes
+from .quality import sound_heights
 from .refusal import Refusal
 from .second_person import Presence
-from .validate import validate
+from .tempo import UNKNOWNS
+
+LOITERING = 3.0
+"""Seconds outside any pass. Less is the ordinary setting off, turning and stopping."""
+
+Finding = Walk | Refusal
 
 
-def extract_walks(frames: Iterable[Frame], *, masks: bool) -> Iterator[Walk | Refusal]:
-    """Yield the walks and refusals of each track in turn. `masks` says that the footage was masks."""
+def extract_walks(frames: Iterable[Frame], *, masks: bool) -> Iterator[Finding]:
+    """Yield the walks and refusals of each track in turn. `masks` may be cropped to the body."""
     tracker = Tracker()
     earlier: list[Presence] = []
     for track in tracker.follow(frames):
-        findings = validate(track, masks=masks)
+        findings = _validate(track, masks=masks)
         for each in findings:
             if isinstance(each, Walk):
                 others = chain(earlier, _still_in_view(tracker.active, each, masks=masks))
@@ -33,4 +47,76 @@ def _still_in_view(tracks: Iterable[Track], walk: Walk, *, masks: bool) -> Itera
     """These are judged by what has been seen so far, so that no walk waits for them."""
     for track in tracks:
         if track.first.time <= walk.end and walk.start <= track.last.time:
-            yield from Presence.of(validate(track, masks=masks))
+            yield from Presence.of(_validate(track, masks=masks))
+
+
+def _validate(track: Track, *, masks: bool) -> list[Finding]:
+    """Take a track apart into passes, and give a walk or a refusal for each."""
+    seen = track.detections
+    if track.state is State.PAST_LIMIT:
+        return [Refusal.of(reasons.TOO_CROWDED, seen)]
+    if not track.established:
+        return []  # A flicker of a few frames is not worth a refusal.
+    if track.state is State.MERGED:
+        return [Refusal.of(reasons.OVERLAP, seen)]
+    if not (stretches := stretches_alone(seen)):
+        return [Refusal.of(reasons.LEGS_HIDDEN if _is_half_a_body(seen) else reasons.OVERLAP, seen)]
+    return [each for stretch in stretches for each in _findings(stretch, seen, masks=masks)]
+
+
+def _findings(stretch: Sequence[Detection], seen: Sequence[Detection], *, masks: bool) -> list[Finding]:
+    """What one stretch of the track `seen` holds."""
+    if masks and len(stretch) > UNKNOWNS and are_cropped(stretch):
+        return [assemble(cropped_pass(stretch), seen)]
+    whole = _whole(stretch)
+    if duration(whole) < STEP:
+        return [Refusal.of(out_of_frame(seen) or reasons.too_short(duration(whole)), stretch)]
+    heights = np.array([detection.place.height for detection in whole])
+    sound = list(compress(whole, sound_heights(times_of(whole), heights)))
+
+    found = [assemble(each, seen) for each in ordinary_passes(sound)]
+    for each in slow_passes(sound):
+        found = _with_slow(found, assemble(each, seen))
+    if not found or duration(whole) - sum(each.end - each.start for each in found) > LOITERING:
+        standing = Refusal.of(out_of_frame(seen) or reasons.STANDING, whole)
+        found.append(_treadmill_walk(sound, seen, found) or standing)
+    return found
+
+
+def _is_half_a_body(seen: Sequence[Detection]) -> bool:
+    """The refiner often takes a body without legs for two people who overlap."""
+    findings = _findings(seen, seen, masks=False)
+    return any(isinstance(each, Refusal) and each.reason is reasons.LEGS_HIDDEN for each in findings)
+
+
+def _whole(detections: Sequence[Detection]) -> list[Detection]:
+    """The detections that the picture's edge takes nothing from, or only grazes.
+
+    A cut through the neck or the shins is as narrow as a graze, so a graze passes only beside a clear view.
+    """
+    runs = [list(run) for whole, run in groupby(detections, key=lambda each: each.nearly_whole) if whole]
+    return [detection for run in runs if not all(each.cut for each in run) for detection in run]
+
+
+def _with_slow(found: list[Finding], slow: Finding) -> list[Finding]:
+    """Let a slow pass replace what else was `found` in its time, if it explains that time better."""
+    rivals = [each for each in found if each.start < slow.end and slow.start < each.end]
+    if isinstance(slow, Walk):
+        # At a believable period it is no slow motion, and the ordinary search marks its ends more sharply.
+        wins = not (slow.real_time and any(isinstance(each, Walk) for each in rivals))
+    else:
+        wins = not rivals
+    if not wins:
+        return found
+    return sorted([slow, *(each for each in found if each not in rivals)], key=lambda each: each.start)
+
+
+def _treadmill_walk(
+    sound: Sequence[Detection], seen: Sequence[Detection], found: list[Finding]
+) -> Walk | None:
+    """The walk of someone who stays in one place, in the longest stretch that is outside every pass."""
+    runs = groupby(sound, key=lambda one: any(each.start <= one.time <= each.end for each in found))
+    staying = max((list(run) for travelling, run in runs if not travelling), key=duration, default=[])
+    if duration(staying) < STEP or not (travel := treadmill_pass(staying)):
+        return None
+    return walk if isinstance(walk := assemble(travel, seen), Walk) else None

@@ -14,8 +14,7 @@ from ..arrays import Flags, Floats
 from ..tracking.detection import NEAREST, Detection, duration, times_of
 from ..tracking.stops import CRAWL
 from ..walk import Heading
-from .cycle import USUAL_PERIOD
-from .smoothing import local_line
+from .cycle import USUAL_PERIOD, local_line
 
 USUAL_SPEED = 0.8
 """Of an ordinary walk."""

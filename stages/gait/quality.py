@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ..arrays import Flags, Floats, Gray
+from .cycle import local_line
 from .normalise import UPPER_BODY
 from .passes import STEP
-from .smoothing import local_line
 
 HEIGHT_TOLERANCES = (0.2, 0.1)
 """Of the height's logarithm. The second round fits what passed the first, so outliers lose their pull."""

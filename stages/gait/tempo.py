@@ -12,9 +12,8 @@ import numpy as np
 
 from ..arrays import Floats, Gray
 from ..tracking.detection import duration, times_of
-from .cycle import BALANCE, USUAL_PERIOD, WIDTH, aligned, fit, leg_signals
+from .cycle import BALANCE, USUAL_PERIOD, WIDTH, aligned, fit, gaussian, leg_signals
 from .passes import LONGEST_STRIDE, Pass
-from .smoothing import gaussian
 
 SHORTEST_PERIOD = 0.36
 """Seconds. That is a walk filmed at 9 frames a second and read at 25."""

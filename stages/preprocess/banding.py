@@ -37,8 +37,8 @@ def remove_banding(frames: Iterator[Frame]) -> Iterator[Frame]:
     """Hold the bands still where they lay at first, which makes them a part of the scene."""
     for _, of_one_size in groupby(frames, key=lambda frame: frame.picture.full.shape):
         past: Floats | None = None
-        gains, time = np.zeros((GRID[1], 1), np.float32), -math.inf
-        trusted_until = -math.inf
+        gains = np.zeros((GRID[1], 1), np.float32)
+        time = trusted_until = -math.inf
         for frame in of_one_size:
             elapsed, time = frame.time - time, frame.time
             gains *= math.exp(-elapsed / FADING)

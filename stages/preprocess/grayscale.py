@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ..arrays import Gray
 from ..decode import DecodedFrame
-from ..decode.repeats import once_for_repeats
-from ..decode.sampling import MAX_RATE, Sampler
+from ..decode.sampling import MAX_RATE, Sampler, once_for_repeats
 from ..frame import Frame, Pyramid
 from ..geometry import halve
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from itertools import groupby
 
 from ..arrays import Flags, Gray
 from ..frame import Frame, Pyramid
@@ -36,16 +35,12 @@ def letterbox_size(picture: Gray) -> tuple[int, int] | None:
 
 
 def trim_letterbox(frames: Iterator[Frame]) -> Iterator[Frame]:
-    for _, of_one_size in groupby(frames, key=lambda frame: frame.picture.full.shape):
-        yield from _trimmed(of_one_size)
-
-
-def _trimmed(frames: Iterator[Frame]) -> Iterator[Frame]:
     """Bars only ever narrow, since what looked like one may turn out to be a dark part of the scene."""
     bars: tuple[int, int] | None = None
-    next_check = -math.inf
+    shape, next_check = None, -math.inf
     for frame in frames:
-        full = frame.picture.full
+        if (full := frame.picture.full).shape != shape:
+            shape, bars, next_check = full.shape, None, -math.inf
         if bars != (0, 0) and frame.time >= next_check and (found := letterbox_size(full)):
             next_check = frame.time + RECHECK
             if bars is None or found[0] < bars[0] - THINNEST or found[1] < bars[1] - THINNEST:

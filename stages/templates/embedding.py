@@ -68,10 +68,8 @@ def timing_plane(period: float | None) -> Floats:
     """(64, 48): even columns give the period, and odd ones say that it is known. It is blank for None."""
     plane = np.zeros(PICTURE, np.float32)
     if period is not None:
-        plane[:, ::2], plane[:, 1::2] = (
-            np.clip(3 * np.log(period / _USUAL_PERIOD), -_EXTREME, _EXTREME),
-            _KNOWN,
-        )
+        plane[:, ::2] = np.clip(3 * np.log(period / _USUAL_PERIOD), -_EXTREME, _EXTREME)
+        plane[:, 1::2] = _KNOWN
     return plane
 
 
@@ -114,3 +112,18 @@ class Embedding:
         mean: Floats = np.mean([self.weights.run(planes) for planes in network_inputs(walk)], axis=0)
         mean[:-1, :-1] /= np.linalg.norm(mean[:-1, :-1], axis=1, keepdims=True)
         return mean
+
+
+@dataclass(frozen=True)
+class Signature:
+    """The default method's template. Gives (1, parts + 1, features + 1): all that the network says."""
+
+    embedding: Embedding = field(default_factory=Embedding, init=False)
+
+    @property
+    def network(self) -> str:
+        """The digest of its weights."""
+        return self.embedding.weights.digest
+
+    def __call__(self, walk: Walk) -> Floats:
+        return self.embedding.described(walk)[None]

@@ -1,11 +1,10 @@
-"""Notice when tracks run together into one body, and when that body is still several people."""
+"""Notice when tracks run together into one body, and which frames of a track show several people."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, groupby
 
-from .detection import Detection
-from .overlap import is_overlap
-from .track import ESTABLISHED, GATE, LONGEST_WAIT, State, Track
+from .detection import Detection, duration
+from .track import ESTABLISHED, GATE, LONGEST_WAIT, MAX_AGE, State, Track
 
 MOSTLY = 0.6
 """A box lies in another if this share of it does."""
@@ -17,6 +16,10 @@ BRISK_PASS = 0.5
 """Body heights a second. Two people who pass each other faster than this come out on known sides."""
 CLEARLY = 0.5
 """A body whose mismatch with a crossing walker is below this has come out of the crossing."""
+OVERLAPPING = 0.8
+"""The crowding above which a body is two people. An open coat or a rucksack reaches it only briefly."""
+ALONE_SHARE = 0.72
+"""The least share of a track's frames that must show one person. With less, the refiner misses some too."""
 
 
 def find_merged(detections: Sequence[Detection], tracks: Sequence[Track]) -> list[bool]:
@@ -44,11 +47,8 @@ def _members(detection: Detection, inside: Sequence[Track]) -> list[Track]:
     height = detection.place.height
     members = [each for each in inside if each.last.place.height > LOWEST_MEMBER * height]
     several = any(_seen_together(first, second) for first, second in combinations(members, 2))
-    return (
-        members
-        if several and any(each.last.place.height >= TALLEST_MEMBER * height for each in members)
-        else []
-    )
+    tall_enough = any(each.last.place.height >= TALLEST_MEMBER * height for each in members)
+    return members if several and tall_enough else []
 
 
 def _seen_together(first: Track, second: Track) -> bool:
@@ -68,7 +68,7 @@ def _still_merged(detection: Detection, detections: Sequence[Detection], tracks:
     """
     for each in tracks:
         if each.state is State.MERGED and each.mismatch(detection) < 1:
-            last_two = next((seen for seen in reversed(each.detections) if is_overlap(seen)), each.first)
+            last_two = next((seen for seen in reversed(each.detections) if _is_overlap(seen)), each.first)
             if detection.time - last_two.time > LONGEST_WAIT:
                 return False
             around = each.last.place.grown(GATE * each.last.place.height, 0)
@@ -78,3 +78,23 @@ def _still_merged(detection: Detection, detections: Sequence[Detection], tracks:
 
 def _emerges(detection: Detection, tracks: Sequence[Track]) -> bool:
     return any(each.state is State.CROSSING and each.mismatch(detection) < CLEARLY for each in tracks)
+
+
+def _is_overlap(detection: Detection) -> bool:
+    return detection.crowding > OVERLAPPING
+
+
+def stretches_alone(detections: Sequence[Detection]) -> list[list[Detection]]:
+    """The stretches with one person in them. After a lasting overlap, it may be the other who goes on.
+
+    There are none if overlaps fill much of the track: in the rest, one probably hides behind the other.
+    """
+    stretches: list[list[Detection]] = [[]]
+    for overlapping, run in groupby(detections, key=_is_overlap):
+        if not overlapping:
+            stretches[-1] += run
+        elif duration(list(run)) > MAX_AGE:
+            stretches.append([])
+    if sum(map(len, stretches)) < ALONE_SHARE * len(detections):
+        return []
+    return [stretch for stretch in stretches if stretch]

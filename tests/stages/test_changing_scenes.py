@@ -11,7 +11,7 @@ from gaitpipe.pipeline import Pipeline
 from gaitpipe.simulator import Camera, Lamp, Scene, write_video
 from gaitpipe.stages.gait import reasons
 from gaitpipe.stages.tracking.tracker import Tracker
-from tests.filming import walker
+from tests.filming import HardScene, walker
 
 
 def only_walk(clip, **options):
@@ -36,7 +36,7 @@ def hand_held(time):
 )
 def test_masks_match_the_truth(film, change):
     actor = walker()
-    clip = film(Scene([actor], **change))
+    clip = film(HardScene([actor], **change))
     walk = only_walk(clip)
     assert clip.fit(walk) > 0.88
     # The view is 4.8 m wide, and a body in full stride takes up one of them.
@@ -51,14 +51,14 @@ def test_masks_match_the_truth(film, change):
     ],
 )
 def test_the_refiner_leaves_out_shadows_that_subtraction_takes_in(film, scene):
-    clip = film(Scene([walker()], **scene))
+    clip = film(HardScene([walker()], **scene))
     assert clip.fit(only_walk(clip)) > 0.86
     assert all(clip.fit(walk) < 0.75 for walk in clip.run(refine=False).walks)
 
 
 @pytest.mark.parametrize(("seed", "gloss", "coverage"), [(0, 0.4, 4.4), (1, 0.3, 5.6), (2, 0.25, 3.6)])
 def test_a_reflection_in_the_floor_is_no_part_of_the_body(film, seed, gloss, coverage):
-    clip = film(Scene([walker(seed)], Camera(coverage=coverage), gloss=gloss, seed=seed), fps=12)
+    clip = film(HardScene([walker(seed)], Camera(coverage=coverage), gloss=gloss, seed=seed), fps=12)
     assert clip.fit(only_walk(clip)) > 0.86
 
 
@@ -92,7 +92,7 @@ def test_someone_who_stands_and_then_walks_leaves_no_ghost(film, stops):
 @pytest.mark.parametrize("factor", [2, 8])
 def test_slow_motion_keeps_one_track_of_true_masks(film, factor):
     clip = film(
-        Scene([walker(3, [(-1.5, 0.0), (1.5, 0.0)])], shake=hand_held), fps=10 * factor, slowed=factor
+        HardScene([walker(3, [(-1.5, 0.0), (1.5, 0.0)])], shake=hand_held), fps=10 * factor, slowed=factor
     )
     (track,) = (each for each in Tracker().follow(Pipeline().frames(clip.path)) if each.established)
     times, boxes, masks = zip(*((each.time, each.box, each.mask) for each in track.detections), strict=True)
@@ -110,7 +110,7 @@ def test_someone_who_stops_is_not_absorbed(film):
 
 @pytest.mark.parametrize("kind", ["picture", "clip"])
 def test_the_empty_scene_can_be_given(film, tmp_path, kind):
-    scene = Scene([walker(4, [(0.0, -3.0), (0.0, 1.5)])], shake=hand_held)
+    scene = HardScene([walker(4, [(0.0, -3.0), (0.0, 1.5)])], shake=hand_held)
     if kind == "picture":
         cv2.imwrite(str(empty := tmp_path / "empty.png"), scene.backdrop())
     else:

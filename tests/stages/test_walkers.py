@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from gaitpipe.pipeline import Pipeline
-from gaitpipe.simulator import Camera, Car, Cyclist, Lamp, Outfit, Scene, Walker, write_video
+from gaitpipe.simulator import Camera, Cyclist, Lamp, Outfit, Scene, Walker, write_video
 from gaitpipe.stages.gait import reasons
 from gaitpipe.stages.tracking import tracker
-from tests.filming import ACROSS, person, walker
+from tests.filming import ACROSS, Car, person, walker
 
 
 @pytest.mark.parametrize("fps", [15, 25, 60])

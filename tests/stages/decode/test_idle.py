@@ -164,3 +164,9 @@ def test_the_pictures_do_not_depend_on_the_threads(tmp_path):
     assert decoded == really_decoded(path, threads=1)
     assert numbers(5, 12) <= decoded
     assert len(decoded & numbers(24, 29)) < 25
+
+
+def test_nor_do_they_if_the_first_key_frames_come_before_the_threads_have_given_a_picture(tmp_path):
+    path = write_video(tmp_path / "a.mp4", hallway(8), rate=FPS, **h264())
+    framing = Framing(crop=(0, 0, 160, 144))
+    assert really_decoded(path, threads=16, framing=framing) == really_decoded(path, framing=framing)

@@ -360,3 +360,11 @@ def test_the_wall_clock_comes_from_the_metadata_or_the_name(tmp_path, tag, name,
 
     footage = open_footage(write_video(tmp_path / name, before=tagged))
     assert footage.recorded == (recorded and datetime.fromisoformat(recorded).astimezone())
+
+
+def test_a_track_that_turns_up_late_is_passed_over(tmp_path):
+    path = write_video(tmp_path / "a.flv", [scene(index) for index in range(150)], rate=1)
+    silence = b"\x3e" + bytes(400)
+    tag = b"\x08" + len(silence).to_bytes(3) + (149_000).to_bytes(3) + bytes(4) + silence
+    path.write_bytes(path.read_bytes() + tag + len(tag).to_bytes(4))
+    assert len(list(open_footage(path))) == 150

@@ -4,8 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from gaitpipe.stages.templates.embedding import FEATURES, Embedding, harmonics
-from gaitpipe.stages.templates.signature import Signature
+from gaitpipe.stages.templates.embedding import FEATURES, Embedding, Signature, harmonics
 from tests.filming import rendered_walk
 
 
