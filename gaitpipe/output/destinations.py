@@ -20,11 +20,11 @@ _LOCK_CHECK = 0.25
 
 def check_output_file(path: Path, *suffixes: str) -> None:
     """With `suffixes`, also refuse a name that promises another kind of file than would be written."""
+    check_replaceable(path)
     if suffixes and path.suffix.lower() not in ("", *suffixes):
         kind = suffixes[0].removeprefix(".").upper()
         message = f"{path} would hold {kind}, not what its name says. End the name in {suffixes[0]}."
         raise GaitpipeError(message, "wrong_suffix")
-    check_replaceable(path)
     check_output_folder(path.parent)
     remove_abandoned_drafts(path.parent, deep=False)
 
