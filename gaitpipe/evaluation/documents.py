@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..output.destinations import check_output_folder
 from ..output.files import check_replaceable, write_bytes, write_text
-from ..reports.page import data_uri, picture_uri, render
+from ..reports.page import render
 from . import figures, wording
 from .charts import plates
 from .evaluation import Evaluation
@@ -28,7 +28,7 @@ _HELPERS = {"wording": wording, "figures": figures, "plates": plates}
 
 def page(template: str, evaluation: Evaluation) -> str:
     """Return `evaluation.html`, which is one self-contained page, or `notebook_evaluation.html`."""
-    return render(template, evaluation=evaluation, data_uri=data_uri, picture_uri=picture_uri, **_HELPERS)
+    return render(template, evaluation=evaluation, **_HELPERS)
 
 
 def latex_table(evaluation: Evaluation, *, details: bool = False) -> str:

@@ -1,17 +1,15 @@
 """Write one clip's pictures, and take away those of an earlier run."""
 
-import io
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from ..errors import GaitpipeError
 from ..inputs import EXPORTED_WALK, IGNORE_MARKER
 from ..output.files import check_replaceable, clear_ours, write_bytes
-from ..reports.pictures import contact_sheet, energy_image
+from ..reports.pictures import contact_sheet, encoded, energy_image
 from ..stages.arrays import Gray
 from ..stages.decode import MAX_PIXELS
 from ..stages.frame import Body, Frame, paste_bodies
@@ -106,6 +104,4 @@ def remove_stages(place: Place) -> None:
 
 
 def _write_png(path: Path, picture: Gray) -> None:
-    file = io.BytesIO()
-    Image.fromarray(picture).save(file, "PNG", compress_level=3)
-    write_bytes(path, file.getvalue())
+    write_bytes(path, encoded(picture, "PNG"))

@@ -22,7 +22,7 @@ from ..stages.decode import DecodedFrame, UnreadableError
 from ..stages.geometry import Box
 from ..stages.walk import Walk
 from .labels import Colour, draw_label
-from .pictures import HIGHLIGHT, shown_index, zoomed
+from .pictures import HIGHLIGHT, shown_moment, zoomed
 
 NAMED = (88, 230, 145)
 UNKNOWN = (255, 176, 32)
@@ -135,7 +135,7 @@ class Excerpt:
 
     def __init__(self, walk: Walk) -> None:
         self.walk = walk
-        self._shown_time = float(walk.times[shown_index(walk)])
+        self._shown_time, _ = shown_moment(walk)
         self.start = max(walk.start - _MARGIN, self._shown_time - _EXCERPT_SECONDS / 2)
         self.end = min(walk.end + _MARGIN, self._shown_time + _EXCERPT_SECONDS / 2)
         self.frames: list[DecodedFrame] = []

@@ -9,15 +9,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote
 
-from PIL import Image
-
 from ..inputs import UNGROUPED
-from ..output.files import clear_ours, writing
+from ..output.files import clear_ours, write_bytes
 from ..stages.arrays import Gray
 from ..stages.decode import DecodedFrame
 from ..stages.walk import Walk
 from .page import write_page
-from .pictures import loop_strip, scene_pictures
+from .pictures import encoded, loop_strip, scene_pictures
 
 MOST_SHOWN = 48
 """Walks of one group. Each takes about 5 kB."""
@@ -56,6 +54,5 @@ class GroupsPage:
     def _save(self, folder: str, kind: str, picture: Gray) -> str:
         """Return the picture's address, relative to the page."""
         place = f"{folder}/{_PICTURES}/{kind}-{self._sizes[folder]}.webp"
-        with writing(self._path.parent / place) as draft:
-            Image.fromarray(picture).save(draft, quality=70, method=2)
+        write_bytes(self._path.parent / place, encoded(picture, "WEBP"))
         return quote(os.fsencode(place))

@@ -13,7 +13,7 @@ from ..stages.arrays import Gray
 from ..stages.decode import DecodedFrame
 from ..stages.walk import Walk
 from .page import picture_uri, write_page
-from .pictures import energy_image, loop_strip, scene_pictures
+from .pictures import energy_image, likest, loop_strip, scene_pictures
 
 MOST_CANDIDATES = 10
 _WALKS_COMPARED = 6
@@ -67,6 +67,5 @@ class IdentificationPage:
         """The person's energy image that is most like the probe's. None if they have left the gallery."""
         entries = self._gallery.entries(name)
         entries.sort(key=lambda entry: (entry.heading != probe.heading, -entry.quality))
-        images = [self._enrolled_image(entry.id) for entry in entries[:_WALKS_COMPARED]]
-        nearest = min(images, key=lambda each: np.square(each - image.astype(int)).sum(), default=None)
+        nearest = likest(image, (self._enrolled_image(entry.id) for entry in entries[:_WALKS_COMPARED]))
         return None if nearest is None else picture_uri(nearest)

@@ -1,17 +1,15 @@
 """Write self-contained HTML pages from the templates in this package, which extend `base.html`."""
 
 import base64
-import io
 from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
-from PIL import Image
 
 from ..output.files import write_text
 from ..stages.arrays import Gray
-from .pictures import LOOP_FRAMES
+from .pictures import LOOP_FRAMES, encoded
 
 
 def write_page(path: Path, template: str, /, **context: object) -> None:
@@ -24,17 +22,9 @@ def render(template: str, /, **context: object) -> Markup:
     return Markup(environment().get_template(template).render(context))
 
 
-def jpeg(picture: Gray) -> bytes:
-    file = io.BytesIO()
-    Image.fromarray(picture).save(file, "JPEG", quality=85)
-    return file.getvalue()
-
-
 def picture_uri(picture: Gray, *, lossy: bool = False) -> str:
     """Return a uint8 picture, grey or RGB, as the `src` of an image. `lossy` makes it far smaller."""
-    file = io.BytesIO()
-    Image.fromarray(picture).save(file, "WEBP", lossless=not lossy, quality=70, method=2)
-    return data_uri(file.getvalue(), "image/webp")
+    return data_uri(encoded(picture, "WEBP", lossless=not lossy), "image/webp")
 
 
 def data_uri(data: bytes, media_type: str) -> str:
@@ -51,5 +41,5 @@ def environment() -> Environment:
         lstrip_blocks=True,
     )
     templates.filters["counted"] = lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 's'}"
-    templates.globals["loop_frames"] = LOOP_FRAMES
+    templates.globals.update(loop_frames=LOOP_FRAMES, data_uri=data_uri, picture_uri=picture_uri)
     return templates

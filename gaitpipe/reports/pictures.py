@@ -1,19 +1,28 @@
 """Small pictures of a walk, and of the frames that it came from."""
 
+import io
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
+from typing import TypeVar
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from ..inputs import Clip
 from ..pipeline import Pipeline
 from ..stages.arrays import Gray
 from ..stages.decode import DecodedFrame, UnreadableError
+from ..stages.frame import Frame
+from ..stages.gait.refusal import Refusal
 from ..stages.geometry import Box, halve, scaling, warp
 from ..stages.templates.gei import GaitEnergyImage
 from ..stages.walk import Walk
+
+Subject = TypeVar("Subject", Walk, Refusal)
+AnyFrame = TypeVar("AnyFrame", DecodedFrame, Frame)
 
 CLOSE_UP = (160, 120)
 """Rows and columns."""
@@ -22,11 +31,22 @@ OVERVIEW = (240, 432)
 HIGHLIGHT = (255, 176, 32)
 LOOP_FRAMES = 20
 _SHEET_GAP = 2
+_ENCODINGS = {"JPEG": {"quality": 85}, "PNG": {"compress_level": 3}, "WEBP": {"quality": 70, "method": 2}}
+
+
+def encoded(picture: Gray, kind: str = "JPEG", *, lossless: bool = False) -> bytes:
+    """A uint8 picture, grey or RGB, as a file's content. Only WEBP has the choice to be `lossless`."""
+    Image.fromarray(picture).save(file := io.BytesIO(), kind, lossless=lossless, **_ENCODINGS[kind])
+    return file.getvalue()
 
 
 def energy_image(walk: Walk) -> Gray:
     image: Gray = (255 * GaitEnergyImage()(walk)[0]).round().astype(np.uint8)
     return image
+
+
+def likest(image: Gray, others: Iterable[Gray]) -> Gray | None:
+    return min(others, key=lambda other: np.square(other - image.astype(int)).sum(), default=None)
 
 
 def contact_sheet(silhouettes: Gray) -> Gray:
@@ -71,15 +91,38 @@ def colour_frames(clip: Clip, pipeline: Pipeline) -> Iterator[DecodedFrame]:
             yield from footage
 
 
-def scene_pictures(walks: Sequence[Walk], footage: Iterable[DecodedFrame]) -> dict[Walk, Gray]:
-    """The `overview` of each walk's shown frame, with the walker marked."""
-    waiting = sorted(((walk, shown_index(walk)) for walk in walks), key=lambda each: -each[0].times[each[1]])
-    pictures, frames = {}, iter(footage)
+def shown_moment(subject: Walk | Refusal) -> tuple[float, Box]:
+    """When it is seen best, and where it is then."""
+    if isinstance(subject, Refusal):
+        return subject.moment, Box(*subject.box)
+    index = shown_index(subject)
+    return float(subject.times[index]), Box(*subject.boxes[index].tolist())
+
+
+def shown_frames(
+    subjects: Iterable[Subject], frames: Iterable[AnyFrame]
+) -> Iterator[tuple[Subject, AnyFrame, Box]]:
+    """Yield each with the frame and the box of its `shown_moment`, reading no further than the last."""
+    waiting = sorted(((*shown_moment(each), each) for each in subjects), key=lambda moment: -moment[0])
+    frames = iter(frames)
     while waiting and (frame := next(frames, None)):
-        while waiting and frame.time >= waiting[-1][0].times[waiting[-1][1]]:
-            walk, index = waiting.pop()
-            pictures[walk] = overview(frame.picture, Box(*walk.boxes[index].tolist()))
-    return pictures
+        while waiting and frame.time >= waiting[-1][0]:
+            _, box, subject = waiting.pop()
+            yield subject, frame, box
+
+
+def scene_pictures(subjects: Iterable[Subject], footage: Iterable[DecodedFrame]) -> dict[Subject, Gray]:
+    return {subject: overview(frame.picture, box) for subject, frame, box in shown_frames(subjects, footage)}
+
+
+def refusal_pictures(
+    refusals: Sequence[Refusal], footage: Iterable[DecodedFrame]
+) -> list[tuple[Refusal | None, Gray]]:
+    """The pictures that show why a clip has no walk. If nothing was refused, that is its first."""
+    if not refusals:
+        return [(None, overview(frame.picture)) for frame in islice(footage, 1)]
+    pictures = scene_pictures(refusals, footage)
+    return [(refusal, pictures[refusal]) for refusal in refusals if refusal in pictures]
 
 
 def overview(picture: Gray, box: Box | None = None) -> Gray:

@@ -1,8 +1,9 @@
 """Write out silhouettes, and a page that shows how they were found."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -12,13 +13,16 @@ from ..batch.reading import read_stored
 from ..errors import GaitpipeError
 from ..export.files import Shape, remove_stages, remove_walks, saving_stages, shape_of, write_walks
 from ..export.places import PAGE, Layout, Place, claim_places
-from ..export.replay import refusal_views, replay, walk_views
+from ..export.replay import replay, walk_views
 from ..output.destinations import exclusive
 from ..output.files import check_replaceable
 from ..pipeline import Outcome, Pipeline
 from ..progress import Notice
 from ..reports.inspection import ClipPictures, InspectionPage, clip_pictures
+from ..reports.pictures import refusal_pictures
 from .galleries import damage_notice
+
+_SHOWN_REFUSALS = 3
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,12 @@ def _export_clip(
 
     pipeline = pipeline.corrected(outcome)
     frames = iter(()) if stored else replay(path, pipeline, bodies=stages)
-    views = walk_views(outcome.walks, saving_stages(frames, place) if stages else frames, exhaust=stages)
-    refusals = [] if outcome.walks else refusal_views(outcome.refusals, path, pipeline)
+    frames = saving_stages(frames, place) if stages else frames
+    views, refusals = walk_views(outcome.walks, frames), []
+    if stages:
+        deque(frames, 0)  # The frames after the last that is shown must be saved too.
+    if not outcome.walks:
+        refusals = refusal_pictures(
+            outcome.refusals[:_SHOWN_REFUSALS], replace(pipeline, threads=1).open(path)
+        )
     return outcome, clip_pictures(outcome.walks, views, refusals)

@@ -118,8 +118,9 @@ class Review:
     def identifier(self, gallery: Gallery) -> Identifier | None:
         """None if nobody is enrolled."""
         if not gallery.people():
-            return None
-        self._identifier = self._identifier or Identifier(gallery, self.method, false_match_rate=self._rate)
+            self._identifier = None  # It holds the templates of those who have gone.
+        elif not self._identifier:
+            self._identifier = Identifier(gallery, self.method, false_match_rate=self._rate)
         return self._identifier
 
     def prepare(self, gallery: Gallery) -> int:

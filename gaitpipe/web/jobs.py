@@ -1,6 +1,5 @@
 """Long work, run in the background so that it outlasts the page that started it."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -111,11 +110,8 @@ class Job:
             state = "done"
         except CancelledError:
             state = "cancelled"
-        except GaitpipeError as error:
-            self.error = wording.why_refused(error.reason)
         except Exception as error:
-            logging.getLogger(__name__).exception("A job failed")
-            self.error = wording.crash(error)
+            self.error = wording.why_refused(wording.failure(error))
         finally:
             self.end(state)
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from scipy.sparse.csgraph import connected_components
 
-from ..errors import GaitpipeError
 from ..gallery import Entry, Gallery
 from ..identification.description import Description, pair_scores
 from ..identification.review import PersonReport
+from ..stages.reason import Reason
 
 _SAME_OUTFIT = 1.5
 """The pair score that links two walks. A higher one splits real outfits, and a lower one misses more bags."""
@@ -27,7 +27,7 @@ class Roster:
             self.people.setdefault(entry.name, []).append(entry)
         self.reports: dict[str, PersonReport] | None = None
         """None until the people have been checked, which takes a while if they are many."""
-        self.check_error: GaitpipeError | None = None
+        self.check_error: Reason | None = None
 
     def portrait(self, name: str) -> int:
         """The walk that stands for a person: their best from the side."""

@@ -94,14 +94,20 @@ class Service:
         self._checker.submit(self._check, roster)
 
     @contextmanager
-    def changing(self, expected: str | None = None) -> Iterator[Gallery]:
-        """Change the gallery, unless it has lost `expected`, the token of what a page showed."""
+    def changing(
+        self, expected: str | None, *, names: Iterable[str] = (), agreed: bool = False
+    ) -> Iterator[Gallery]:
+        """Change the gallery, unless it has lost `expected`, the token of what a page showed.
+
+        Consent is checked last, since one of the `names` may be erased while the results are worked out.
+        """
         roster = self.now()
-        if expected and not roster.has_token(expected):
+        if expected and not roster.has_token(expected.strip('"')):
             raise GaitpipeError(
                 "The gallery was changed elsewhere, so nothing was done. Look at the page, and try again.",
                 "gallery_changed",
             )
+        self.check_consent(names, agreed=agreed)
         with self.gallery() as gallery:
             yield gallery
         self.now()
@@ -157,14 +163,11 @@ class Service:
     def _check(self, roster: Roster) -> None:
         if roster is not self._roster or roster.reports is not None:
             return
-        reports = {}
         try:
             with self.gallery() as gallery:
-                reports = {report.name: report for report in check_gallery(gallery)}
-        except GaitpipeError as error:
-            roster.check_error = error
-        finally:
-            roster.reports = reports
+                roster.reports = {report.name: report for report in check_gallery(gallery)}
+        except Exception as error:
+            roster.check_error, roster.reports = wording.failure(error), {}
 
     def _work_out(self, gallery: Gallery, job: Job) -> None:
         for name in job.names_given - job.people.keys():

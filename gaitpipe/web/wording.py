@@ -1,8 +1,10 @@
 """Everyday words for the library's codes, with the app's own buttons as remedies."""
 
+import logging
 from collections.abc import Sequence
 from datetime import date
 
+from ..errors import GaitpipeError
 from ..identification import Candidate
 from ..identification.review import PersonReport
 from ..stages.reason import Reason
@@ -89,3 +91,11 @@ def advice(report: PersonReport) -> Reason | None:
 
 def crash(error: Exception) -> Reason:
     return Reason("crashed", f"Something went wrong ({error!r}). Please report this as a bug.")
+
+
+def failure(error: Exception) -> Reason:
+    """Why work in the background failed. A bug is also logged, since its thread would keep it quiet."""
+    if isinstance(error, GaitpipeError):
+        return error.reason
+    logging.getLogger(__name__).error("Work in the background failed", exc_info=error)
+    return crash(error)

@@ -1,6 +1,6 @@
 """What each kind of job does: run a use case, and note what can't be worked out again from the gallery."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,11 +12,9 @@ from ..inputs import Clip
 from ..pipeline import Outcome, Pipeline
 from ..progress import Notice, check_cancelled
 from ..reports.annotate import encode_video, excerpts
-from ..reports.page import jpeg
-from ..reports.pictures import colour_frames, overview, scene_pictures
+from ..reports.pictures import colour_frames, encoded, refusal_pictures, scene_pictures
 from ..simulator.dataset import Simulation, render
 from ..stages.decode import DecodedFrame
-from ..stages.geometry import Box
 from ..stages.reason import Reason
 from ..usecases.enroll import enroll
 from ..usecases.identify import identify
@@ -59,16 +57,17 @@ class JobRunner(Runner):
         self.job.add(clip, read := ReadClip(replace(outcome, walks=(), reason=reason), list(walks.values())))
         frames = self._frames(clip, outcome)
         if not walks:
-            read.scene = _refusal_picture(outcome, frames)
+            for _, scene in refusal_pictures(outcome.refusals[:1], frames):
+                read.scene = encoded(scene)
         elif not self.videos:
             for walk, scene in scene_pictures(outcome.walks, frames).items():
-                walks[walk].scene = jpeg(scene)
+                walks[walk].scene = encoded(scene)
         else:
             for excerpt in excerpts(walks, frames):
                 found = walks[excerpt.walk]
                 (video := self.job.folder / f"{found.id}.mp4").touch(0o600)
                 encode_video(excerpt.frames, video)
-                found.scene, found.video = jpeg(excerpt.poster()), video
+                found.scene, found.video = encoded(excerpt.poster()), video
                 if found not in self.job.walks:
                     # Its person was erased meanwhile.
                     found.delete_pictures()
@@ -78,13 +77,6 @@ class JobRunner(Runner):
         for frame in colour_frames(clip, self.pipeline.corrected(outcome)):
             self.job.reach(frame.time)
             yield frame
-
-
-def _refusal_picture(outcome: Outcome, frames: Iterable[DecodedFrame]) -> bytes | None:
-    """The moment that best shows why there is no walk, or else the first picture."""
-    refusal = outcome.refusals[0] if outcome.refusals else None
-    frame = next((frame for frame in frames if not refusal or frame.time >= refusal.moment), None)
-    return jpeg(overview(frame.picture, Box(*refusal.box) if refusal else None)) if frame else None
 
 
 def do(job: Job, gallery: Gallery, pipeline: Pipeline, jobs: int | None) -> None:

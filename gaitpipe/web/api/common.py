@@ -7,12 +7,13 @@ from urllib.parse import quote
 
 from fastapi import Body, Depends, Header, Request, Response
 
-from ...gallery import Gallery, normalise_name
+from ...gallery import Gallery
 from ...output.tables import csv_line
 from ..service import Service
 
 Text = Annotated[str, Body(embed=True)]
 Texts = Annotated[list[str], Body(embed=True, min_length=1)]
+IfMatch = Annotated[str | None, Header(description="A revision or identity of the gallery.")]
 
 
 async def _service(request: Request) -> Service:
@@ -23,23 +24,19 @@ async def _service(request: Request) -> Service:
 App = Annotated[Service, Depends(_service)]
 
 
-async def _changing(
-    service: App,
-    if_match: Annotated[str | None, Header(description="A revision or identity of the gallery.")] = None,
+async def _changing(service: App, if_match: IfMatch = None) -> AbstractContextManager[Gallery]:
+    return service.changing(if_match)
+
+
+async def _naming(
+    service: App, name: Text, agreed: Annotated[bool, Body()] = False, if_match: IfMatch = None
 ) -> AbstractContextManager[Gallery]:
-    return service.changing(if_match and if_match.strip('"'))
+    return service.changing(if_match, names=[name], agreed=agreed)
 
 
 Changing = Annotated[AbstractContextManager[Gallery], Depends(_changing)]
-
-
-def _consenting(service: App, name: Text, agreed: Annotated[bool, Body()] = False) -> str:
-    service.check_consent([name], agreed=agreed)
-    return normalise_name(name)
-
-
-Consenting = Annotated[str, Depends(_consenting)]
-"""The name of someone who is enrolled, or else has agreed to be."""
+Naming = Annotated[AbstractContextManager[Gallery], Depends(_naming)]
+"""A change that gives walks to `name`, who must be enrolled or else have agreed."""
 
 
 class Csv(Response):

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body
 
-from ...gallery import Gallery, Sighting
+from ...gallery import Gallery, Sighting, normalise_name
 from ...stages.reason import Reason
 from ...usecases.review import Change, Group, unreviewed
 from .. import wording
 from ..records import ChangeRecord, EventRecord, GroupRecord, LogRecord, ReviewRecord
-from .common import App, Changing, Consenting, Csv, Text, spreadsheet
+from .common import App, Changing, Csv, Naming, Text, spreadsheet
 
 router = APIRouter(tags=["events"])
 
@@ -55,10 +55,10 @@ def review_day(service: App, day: date | None = None) -> ReviewRecord:
 
 
 @router.post("/events/confirm")
-def confirm_events(events: Events, name: Consenting, service: App, changing: Changing) -> ChangeRecord:
+def confirm_events(events: Events, name: Text, service: App, changing: Naming) -> ChangeRecord:
     """Name events, or correct their name, and learn from their kept walks. Someone new must have `agreed`."""
     with changing as gallery:
-        return _change(service.review.confirm(gallery, events, name), gallery)
+        return _change(service.review.confirm(gallery, events, normalise_name(name)), gallery)
 
 
 @router.post("/events/visitor")

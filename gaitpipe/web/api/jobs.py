@@ -12,7 +12,7 @@ from ..findings import FoundWalk
 from ..jobs import Job
 from ..records import FoundRecord, JobRecord, Kind
 from ..uploads import delete
-from .common import App, Changing, Consenting, Csv, Texts, spreadsheet
+from .common import App, Changing, Csv, Naming, Text, Texts, spreadsheet
 
 router = APIRouter(tags=["jobs"])
 
@@ -99,13 +99,13 @@ Chosen = Annotated[dict[FoundWalk, Job], Depends(_chosen)]
 
 
 @router.post("/found/enrol")
-def enrol_walks(walks: Chosen, name: Consenting, changing: Changing) -> list[FoundRecord]:
+def enrol_walks(walks: Chosen, name: Text, changing: Naming) -> list[FoundRecord]:
     """Enrol walks as one person's. Of several, odd ones are left out. A new person must have `agreed`."""
     with changing as gallery:
         outcomes = enrol_chosen(gallery, name, [found.walk for found in walks])
         for found, outcome in zip(walks, outcomes, strict=True):
             if isinstance(outcome, Reason):
-                found.meant_for, found.left_out = name, outcome
+                found.meant_for, found.left_out = normalise_name(name), outcome
             elif outcome:
                 found.added, found.left_out = (outcome,), None
     return [found.record(job.name_now) for found, job in walks.items()]

@@ -13,8 +13,7 @@ from fastapi.responses import FileResponse
 from ...batch import Runner
 from ...errors import GaitpipeError
 from ...output.files import safe_name
-from ...reports.page import jpeg
-from ...reports.pictures import loop_strip
+from ...reports.pictures import encoded, loop_strip
 from ...stages.walk import Walk
 from ...usecases.export import export
 from ...usecases.review import read_picture
@@ -53,7 +52,7 @@ def _walk(holder: Literal["walks", "events", "found"], walk_id: str, service: Ap
 @router.get("/{holder}/{walk_id}/silhouettes.jpg", response_class=Jpeg)
 def silhouettes(walk: Annotated[Walk, Depends(_walk)]) -> Jpeg:
     """The silhouettes of two steps, side by side."""
-    return Jpeg(jpeg(loop_strip(walk)))
+    return Jpeg(encoded(loop_strip(walk)))
 
 
 @router.get("/{holder}/{walk_id}/silhouettes.zip", response_class=Zip)

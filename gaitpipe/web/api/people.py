@@ -9,7 +9,7 @@ from ...errors import GaitpipeError
 from ...identification.review import check_gallery
 from .. import wording
 from ..records import CheckRecord, PersonRecord, RevisionRecord
-from .common import App, Changing, Consenting, Text, Texts
+from .common import App, Changing, Naming, Text, Texts
 
 router = APIRouter(tags=["people"])
 
@@ -61,7 +61,7 @@ def erase_people(names: Texts, changing: Changing) -> None:
 
 
 @router.post("/walks/{walk_id}/move", status_code=204)
-def move_walk(walk_id: int, name: Consenting, changing: Changing) -> None:
+def move_walk(walk_id: int, name: Text, changing: Naming) -> None:
     """Give a walk to another person. A new person must have `agreed`."""
     with changing as gallery:
         gallery.move(walk_id, name)

@@ -3,6 +3,7 @@ import io
 import shutil
 import threading
 import zipfile
+from contextlib import contextmanager
 from dataclasses import replace
 from urllib.parse import unquote
 
@@ -16,6 +17,7 @@ from gaitpipe.identification.description import describe
 from gaitpipe.pipeline import Outcome, Pipeline
 from gaitpipe.stages.reason import Reason
 from gaitpipe.walkfile import decode_walk, encode_walk, load_walk
+from gaitpipe.web import service
 from gaitpipe.web.roster import Glance, count_outfits, latest_outfit_lacks
 from gaitpipe.web.wording import why_unknown
 from tests.gaitpipe.fakes import wait_until
@@ -33,6 +35,39 @@ def test_a_new_person_must_have_agreed_however_they_come(app, probe):
 
     app.run("enrol", {"1.npz": probe("walker-a")}, name="walker-a")
     assert len(app.people()["walker-a"]) == 3
+
+
+def test_someone_erased_while_a_change_waits_is_not_enrolled_again(app, gallery, probe, monkeypatch):
+    (walk,) = walks_of(app.run("sort", {"1.npz": probe("stranger-a")}))
+    changing = service.Service.changing
+
+    @contextmanager
+    def late(*arguments, **options):
+        with Gallery.open(gallery) as opened:
+            opened.remove("walker-a")
+        with changing(*arguments, **options) as opened:
+            yield opened
+
+    monkeypatch.setattr(service.Service, "changing", late)
+    assert app.refusal("found/enrol", walks=[walk["id"]], name="walker-a") == "consent_needed"
+    assert "walker-a" not in app.people()
+
+
+def test_a_stale_page_is_refused_before_consent_is_asked_for(app):
+    response = app.post("api/walks/1/move", json={"name": "New"}, headers={"If-Match": "old"})
+    assert response.json()["code"] == "gallery_changed"
+
+
+def test_a_check_that_crashes_is_not_taken_for_a_clean_one(app, monkeypatch, caplog):
+    monkeypatch.setattr(service, "check_gallery", lambda _: 1 / 0)
+    wait_until(lambda: "could not be checked" in app.get("").text)
+    assert "ZeroDivisionError" in caplog.text
+
+
+@pytest.mark.parametrize("holder", ["walks", "events", "found"])
+def test_there_are_no_pictures_of_a_walk_that_is_not_there(app, holder):
+    for walk_id in ("0", "x", "9" * 20, "9" * 5000):
+        assert app.get(f"api/{holder}/{walk_id}/silhouettes.jpg").status_code == 404
 
 
 def test_enrolling_folders_says_what_became_of_each_clip(app, gallery, walks, probe):
