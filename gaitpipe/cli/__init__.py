@@ -11,8 +11,7 @@ import typer
 
 from ..errors import GaitpipeError
 from . import devices, gallery, options, terminal
-from .evaluate import evaluate
-from .features import features
+from .evaluate import evaluate, features
 from .hints import with_hint
 from .log import log
 from .recognition import enroll, identify, verify

@@ -1,4 +1,4 @@
-"""`gaitpipe evaluate`."""
+"""`gaitpipe evaluate`, and `features`, whose files it reads."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -78,6 +78,30 @@ def evaluate(
             for record in evaluation.records() if style == "json" else evaluation.table_records():
                 listing.add(record)
     raise typer.Exit(1 if evaluation.failures else 0)
+
+
+def features(
+    inputs: options.Inputs,
+    out: Annotated[Path, Option(metavar="FILE", help="The .csv or .npz file to write.")],
+    template: Annotated[str, Option(metavar="T", help="A template's name, or FILE.py:NAME.")] = "gei",
+    parameters: options.Parameters = None,
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="The walker in all the clips.")] = None,
+    name_from: options.NameFrom = None,
+    short: options.Short = False,
+    *,
+    runner: "Runner",
+) -> None:
+    """Write a template of each walk as a table, for your own analysis.
+
+    Each row is one sample, with its person, clip, times, heading, cadence and quality.
+    """
+    from ..usecases.features import features
+
+    settings = options.parse_parameters(parameters)
+    (found,) = terminal.results(features(inputs, runner, template, settings, name, name_from, short, out))
+    size = terminal.count(len(found.feature_names), "feature")
+    terminal.note(f"{terminal.count(len(found.X), 'sample')} of {size} in {out}.")
+    raise typer.Exit(1 if found.failures else 0)
 
 
 def _print_tables(evaluation: "Evaluation") -> None:

@@ -167,12 +167,8 @@ class Evaluation:
                 ranks = len(scores) - np.searchsorted(np.sort(scores), scores)
                 for name, score, rank in zip(self.people, scores.tolist(), ranks.tolist(), strict=True):
                     own = {"score": score, "rank": rank} if score > -np.inf else {"score": None, "rank": None}
-                    yield shared | {
-                        "candidate": name,
-                        "genuine": name == probe.name,
-                        **own,
-                        **self.provenance,
-                    }
+                    candidate = {"candidate": name, "genuine": name == probe.name}
+                    yield shared | candidate | own | self.provenance
 
     def _rows(self, result: MethodResult) -> Sequence[Row | None]:
         return self.overview.get(result.label, [None])

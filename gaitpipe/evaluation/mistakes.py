@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..reports.pictures import energy_image
+from ..reports.pictures import energy_image, likest
 from ..stages.arrays import Gray
 from .extraction import Extraction
 from .figures import Search
@@ -42,8 +42,8 @@ def _outlines(search: Search, taken_for: str, extraction: Extraction | None) -> 
     outlines = [energy_image(walk)]
     for name in (search.probe.name, taken_for):
         clips = [each for each in search.split.gallery if each.name == name][:_MOST_COMPARED]
-        own = [energy_image(walk) for each in clips for walk in extraction.walks(each.clip)[each.part]]
-        if not own:
+        walks = (walk for each in clips for walk in extraction.walks(each.clip)[each.part])
+        if (outline := likest(outlines[0], map(energy_image, walks))) is None:
             return ()
-        outlines.append(min(own, key=lambda each: np.abs(each.astype(int) - outlines[0]).sum()))
+        outlines.append(outline)
     return tuple(outlines)

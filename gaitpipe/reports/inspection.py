@@ -1,7 +1,7 @@
 """The page that shows, for each clip of an export, what was seen and what was made of it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
@@ -10,17 +10,28 @@ from markupsafe import Markup
 
 from ..pipeline import Outcome
 from ..stages.arrays import Gray
+from ..stages.decode import Footage
+from ..stages.frame import Frame
 from ..stages.gait.cycle import leg_balance, leg_width
 from ..stages.gait.refusal import Refusal
 from ..stages.geometry import Box
 from ..stages.templates.ellipses import key_poses, seven_ellipses
 from ..stages.walk import Walk
 from .page import picture_uri, render, write_page
-from .pictures import close_up, energy_image, loop_strip, shown_index
+from .pictures import (
+    close_up,
+    energy_image,
+    loop_strip,
+    overview,
+    refusal_pictures,
+    shown_frames,
+    shown_index,
+)
 
 DETAIL_BYTES = 12_000_000
 """Once the page is this large, further walks are shown in brief."""
 _MOST_POINTS = 600
+_MOST_REFUSALS = 3
 
 
 @dataclass(frozen=True)
@@ -31,14 +42,13 @@ class ClipPictures:
     refusals: Sequence[tuple[Refusal | None, str]] = ()
 
 
-def clip_pictures(
-    walks: Sequence[Walk], views: Sequence[dict[str, Gray]], refusals: Sequence[tuple[Refusal | None, Gray]]
-) -> ClipPictures:
-    """`views` holds each walk's earlier stages, by name, if it came from footage."""
-    return ClipPictures(
-        [_walk_pictures(walk, stages) for walk, stages in zip(walks, views, strict=True)],
-        [(refusal, picture_uri(picture, lossy=True)) for refusal, picture in refusals],
-    )
+def clip_pictures(outcome: Outcome, frames: Iterable[Frame], footage: Callable[[], Footage]) -> ClipPictures:
+    """Walks are shown in the stages' `frames`, if there are any. Only a clip without a walk is opened."""
+    if not outcome.walks:
+        shown = refusal_pictures(outcome.refusals[:_MOST_REFUSALS], footage())
+        return ClipPictures(refusals=[(refusal, picture_uri(each, lossy=True)) for refusal, each in shown])
+    views = {walk: _views(frame, box) for walk, frame, box in shown_frames(outcome.walks, frames)}
+    return ClipPictures([_walk_pictures(walk, views.get(walk, {})) for walk in outcome.walks])
 
 
 class InspectionPage:
@@ -75,6 +85,18 @@ class InspectionPage:
             walks=self._walks,
             in_brief=self._in_brief,
         )
+
+
+def _views(frame: Frame, in_source: Box) -> dict[str, Gray]:
+    """What the stages before the mask made of a walker, by the name of each."""
+    box = in_source.mapped(1, -frame.origin[0], -frame.origin[1]).mapped(1 / frame.scale)
+    full = frame.picture.full
+    views = {"frame": overview(full, box)}
+    if frame.background is not None:
+        for name, picture in frame.views().items():
+            if name != "bodies":
+                views[name] = close_up(picture, box.mapped(len(picture) / len(full)))
+    return views
 
 
 def _walk_pictures(walk: Walk, views: dict[str, Gray]) -> dict[str, object]:

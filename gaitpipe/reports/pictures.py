@@ -21,8 +21,8 @@ from ..stages.geometry import Box, halve, scaling, warp
 from ..stages.templates.gei import GaitEnergyImage
 from ..stages.walk import Walk
 
-Subject = TypeVar("Subject", Walk, Refusal)
-AnyFrame = TypeVar("AnyFrame", DecodedFrame, Frame)
+Subject = TypeVar("Subject", bound=Walk | Refusal)
+AnyFrame = TypeVar("AnyFrame", bound=DecodedFrame | Frame)
 
 CLOSE_UP = (160, 120)
 """Rows and columns."""
@@ -103,8 +103,8 @@ def shown_frames(
     subjects: Iterable[Subject], frames: Iterable[AnyFrame]
 ) -> Iterator[tuple[Subject, AnyFrame, Box]]:
     """Yield each with the frame and the box of its `shown_moment`, reading no further than the last."""
-    waiting = sorted(((*shown_moment(each), each) for each in subjects), key=lambda moment: -moment[0])
-    frames = iter(frames)
+    moments = [(*shown_moment(subject), subject) for subject in subjects]
+    waiting, frames = sorted(moments, key=lambda moment: -moment[0]), iter(frames)
     while waiting and (frame := next(frames, None)):
         while waiting and frame.time >= waiting[-1][0]:
             _, box, subject = waiting.pop()

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,16 +13,15 @@ from ..batch.reading import read_stored
 from ..errors import GaitpipeError
 from ..export.files import Shape, remove_stages, remove_walks, saving_stages, shape_of, write_walks
 from ..export.places import PAGE, Layout, Place, claim_places
-from ..export.replay import replay, walk_views
 from ..output.destinations import exclusive
 from ..output.files import check_replaceable
 from ..pipeline import Outcome, Pipeline
 from ..progress import Notice
 from ..reports.inspection import ClipPictures, InspectionPage, clip_pictures
-from ..reports.pictures import refusal_pictures
+from ..stages.decode import UnreadableError
+from ..stages.frame import Frame
+from ..stages.reason import StoppedError
 from .galleries import damage_notice
-
-_SHOWN_REFUSALS = 3
 
 
 @dataclass(frozen=True)
@@ -89,13 +88,21 @@ def _export_clip(
     remove_stages(place)
 
     pipeline = pipeline.corrected(outcome)
-    frames = iter(()) if stored else replay(path, pipeline, bodies=stages)
+    frames = iter(()) if stored else _replay(path, pipeline, bodies=stages)
     frames = saving_stages(frames, place) if stages else frames
-    views, refusals = walk_views(outcome.walks, frames), []
+    pictures = clip_pictures(outcome, frames, lambda: replace(pipeline, threads=1).open(path))
     if stages:
         deque(frames, 0)  # The frames after the last that is shown must be saved too.
-    if not outcome.walks:
-        refusals = refusal_pictures(
-            outcome.refusals[:_SHOWN_REFUSALS], replace(pipeline, threads=1).open(path)
-        )
-    return outcome, clip_pictures(outcome.walks, views, refusals)
+    return outcome, pictures
+
+
+def _replay(path: Path, pipeline: Pipeline, *, bodies: bool) -> Iterator[Frame]:
+    """The clip's frames again, since those worth showing are known only once its walks are.
+
+    Without `bodies`, the costly search for them is left out: walks keep their masks.
+    """
+    if not bodies:
+        pipeline = replace(pipeline, replacements={**pipeline.replacements, "bodies": iter})
+    # The clip's outcome reports these already.
+    with suppress(UnreadableError, StoppedError):
+        yield from pipeline.frames(path)

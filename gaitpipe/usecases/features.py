@@ -63,10 +63,8 @@ def features(
     if not rows:
         raise GaitpipeError("No clip has a usable walk, so there are no features.", "no_walk")
 
-    X, columns = (
-        joined(samples),
-        dict(zip((*FACTS, "path", "accompanied"), zip(*rows, strict=True), strict=True)),
-    )
+    X, keys = joined(samples), (*FACTS, "path", "accompanied")
+    columns = dict(zip(keys, zip(*rows, strict=True), strict=True))
     lost = [(clip.relative.as_posix(), people[clip], why.code, why.message) for clip, why in failures.items()]
     others = {"y": columns["person"], "feature_names": _names(make_samples, X.shape[1:]), **provenance()}
     arrays = {key: np.array(values) for key, values in (columns | others).items()}
