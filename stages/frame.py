@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 
 from .arrays import Floats, Gray
@@ -105,16 +106,11 @@ class Frame:
 
     def views(self) -> dict[str, Gray]:
         """What the stages made of this frame, by name. The pictures cover one area, but differ in size."""
-        if self.background is None or self.motion is None:
-            return {"gray": self.picture.full, "bodies": self.body_mask()}
-        difference = np.abs(self.picture.small.astype(np.int16) - self.background.small).astype(np.uint8)
-        return {
-            "gray": self.picture.full,
-            "background": self.background.small,
-            "difference": difference,
-            "motion": self.motion,
-            "bodies": self.body_mask(),
-        }
+        views = {"gray": self.picture.full}
+        if self.background is not None and self.motion is not None:
+            difference = cv2.absdiff(self.picture.small, self.background.small)
+            views |= {"background": self.background.small, "difference": difference, "motion": self.motion}
+        return views | {"bodies": self.body_mask()}
 
 
 Filter = Callable[[Iterator[Frame]], Iterator[Frame]]

@@ -108,8 +108,8 @@ class _Part(NamedTuple):
     """One walk by one person."""
 
     name: str
-    identity: tuple[int, bool, int]
-    """The seed, whether they are enrolled, and their number."""
+    enrolled: bool
+    number: int
     take: tuple[int, int]
     leftward: bool
 
@@ -119,7 +119,7 @@ def _cast(simulation: Simulation) -> Iterator[tuple[str, _Part]]:
     for enrolled, count in ((True, simulation.people), (False, simulation.strangers)):
         for index in range(count):
             name = f"{'walker' if enrolled else 'stranger'}-{_letters(index)}"
-            part = partial(_Part, name, (simulation.seed, enrolled, index))
+            part = partial(_Part, name, enrolled, index)
             for n in range(simulation.clips if enrolled else 0):
                 yield f"people/{name}/{n + 1}.mp4", part((1, n), n % 2 == 1)
             for n in range(simulation.probes):
@@ -127,7 +127,8 @@ def _cast(simulation: Simulation) -> Iterator[tuple[str, _Part]]:
 
 
 def _film(simulation: Simulation, out: Path, file: str, part: _Part) -> Truth:
-    lasting, today = np.random.default_rng(part.identity), np.random.default_rng(part.identity + part.take)
+    identity = simulation.seed, part.enrolled, part.number
+    lasting, today = np.random.default_rng(identity), np.random.default_rng(identity + part.take)
     person = Person.random(lasting).on_another_walk(today)
     outfit = Outfit.random(today if simulation.vary_clothes else lasting, bag_chance=0)
     if simulation.bags:
@@ -148,7 +149,7 @@ def _film(simulation: Simulation, out: Path, file: str, part: _Part) -> Truth:
         write_video(pictures(), draft, fps=simulation.fps, crf=_CRF)
     first, last = walker.phase(np.array([0, walker.end]))
     starts = ((np.arange(np.ceil(first), last) - first) * person.period).round(4).tolist()
-    return Truth(file, part.name, part.identity[1], round(person.period, 4), starts, outfit.bag)
+    return Truth(file, part.name, part.enrolled, round(person.period, 4), starts, outfit.bag)
 
 
 def _stage(
@@ -178,6 +179,5 @@ def _about(simulation: Simulation) -> str:
         if value is not False
     ]
     masks = "| `masks/` | Each clip's true masks, in a folder of the same path |\n" * simulation.masks
-    return (
-        Path(__file__).with_name("about.md").read_text("utf-8").format(masks=masks, options=" ".join(options))
-    )
+    about = Path(__file__).with_name("about.md").read_text("utf-8")
+    return about.format(masks=masks, options=" ".join(options))

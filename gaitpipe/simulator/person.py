@@ -90,13 +90,11 @@ class Person:
     def random(cls, rng: Generator) -> Self:
         factors = np.array([rng.gamma(6) / np.sqrt(6) - np.sqrt(6), rng.choice([-1, -1, 1])])
         deviations = rng.normal(size=len(fields(cls))).clip(-2.5, 2.5)
-        usual = cls()
-        return cls(
-            *(
-                getattr(usual, f.name) + f.metadata["spread"] * deviation + factors @ f.metadata["factors"]
-                for f, deviation in zip(fields(cls), deviations, strict=True)
-            )
-        )
+        usual, traits = cls(), {}
+        for each, deviation in zip(fields(cls), deviations, strict=True):
+            own = getattr(usual, each.name) + each.metadata["spread"] * deviation
+            traits[each.name] = own + factors @ each.metadata["factors"]
+        return cls(**traits)
 
     def on_another_walk(self, rng: Generator, *, variation: float = 1) -> Self:
         """Nobody walks twice in just the same way."""

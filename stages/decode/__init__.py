@@ -1,6 +1,7 @@
 """Read a video, or a folder or stack of frames or masks, as upright grey pictures with their times."""
 
 import math
+from functools import partial
 from pathlib import Path
 
 from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError, check_file, reading, refuse_unread
@@ -34,7 +35,7 @@ def open_footage(
     # Each reader imports its own decoding library, which is a good part of a short run's start-up.
     with reading(path):
         if path.is_dir():
-            from .folder import FrameFolder
+            from .sequence import FrameFolder
 
             return FrameFolder(path, fps=fps, colour=colour)
         check_file(path)
@@ -45,9 +46,11 @@ def open_footage(
         return FrameArray.of_file(path, fps=fps, colour=colour)
     if is_picture(path.name):
         from .picture import Still
-        from .stack import Stack, is_stack
+        from .sequence import Stack, is_stack
 
         return Stack(path, fps=fps, colour=colour) if is_stack(path) else Still(path)
+    from .track import VideoTrack
     from .video import Video
 
-    return Video(path, fps=fps, threads=threads, colour=colour, skip=skip, analysed=analysed)
+    track = partial(VideoTrack, path=path, fps=fps, threads=threads, colour=colour, analysed=analysed)
+    return Video(path, track, skip=skip)

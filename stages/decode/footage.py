@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..arrays import Gray
-from ..reason import Reason, ReasonedError
+from ..reason import ReasonedError
 
 MAX_PIXELS = 36_000_000
 """The largest picture that is decoded: a little more than 8K video."""
@@ -63,7 +63,7 @@ class UnreadableError(ReasonedError):
 
     @classmethod
     def of(cls, path: Path, problem: str, *, code: str = "unreadable") -> "UnreadableError":
-        return cls(Reason(code, f"{path.absolute().name} {problem}"))
+        return cls(f"{path.absolute().name} {problem}", code)
 
 
 class TooLargeError(UnreadableError):
@@ -78,7 +78,7 @@ def reading(path: Path) -> Iterator[None]:
     except OSError as error:
         if is_address(path):
             sentence = "a URL is not a file. Download the video first, or watch the address as a live camera."
-            raise UnreadableError(Reason("address", sentence)) from error
+            raise UnreadableError(sentence, "address") from error
         if isinstance(error, FileNotFoundError):
             raise UnreadableError.of(path, "does not exist. Check the path.", code="missing") from error
         problem = f"can't be read ({error.strerror or error}). Check its path and permissions."
@@ -107,9 +107,8 @@ def check_size(path: Path, width: int, height: int) -> None:
 
 def too_large(path: Path, *, size: str = "") -> UnreadableError:
     limit = f"{MAX_PIXELS // 10**6} megapixels"
-    return TooLargeError.of(
-        path, f"has {size}pictures, over the limit of {limit}. Scale it to 8K or less.", code="too_large"
-    )
+    problem = f"has {size}pictures, over the limit of {limit}. Scale it to 8K or less."
+    return TooLargeError.of(path, problem, code="too_large")
 
 
 def refuse_unread(path: Path) -> None:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import cv2
 
 from ..arrays import Gray
-from ..reason import Reason
 from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError
 from .sampling import once_for_repeats
 
@@ -57,16 +56,14 @@ class Framing:
         cropped = picture[top : top + height, left : left + width]
         if min(cropped.shape[:2]) < _SMALLEST_CROP:
             size = f"{picture.shape[1]}x{picture.shape[0]}"
-            raise UnreadableError(
-                Reason("bad_crop", f"the crop lies outside the picture, which is {size}. Move it inside.")
-            )
+            sentence = f"the crop lies outside the picture, which is {size}. Move it inside."
+            raise UnreadableError(sentence, "bad_crop")
         return cropped
 
 
 class _Framed(Footage):
     def __init__(self, footage: Footage, framing: Framing) -> None:
-        self._footage = footage
-        self._framing = framing
+        self._footage, self._framing = footage, framing
         self.is_masks, self.rate_known = footage.is_masks, footage.rate_known
         self.recorded = footage.recorded
 
@@ -82,7 +79,7 @@ class _Framed(Footage):
         self.damage = self._footage.damage
         if time < start:
             sentence = f"the clip ends at {time:.1f} s, before the start at {start:g} s. Start earlier."
-            raise UnreadableError(Reason("bad_start", sentence))
+            raise UnreadableError(sentence, "bad_start")
 
 
 def _is_rectangle(crop: tuple[int, ...]) -> bool:

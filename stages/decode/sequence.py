@@ -1,19 +1,35 @@
-"""What folders and stacks of pictures share: telling masks from photographs, and leaving out bad frames."""
+"""Read a folder of numbered photographs or masks, a TIFF stack or an animated GIF as one clip."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import accumulate, count, islice, pairwise
 from pathlib import Path
+from statistics import mean
 from typing import Any, NamedTuple
 
-from PIL import Image
+from PIL import Image, ImageOps
 
-from .footage import USUAL_RATE, DecodedFrame, Footage, TooLargeError, UnreadableError
+from .footage import (
+    USUAL_RATE,
+    DecodedFrame,
+    Footage,
+    TooLargeError,
+    UnreadableError,
+    check_file,
+    check_size,
+    reading,
+    refuse_unread_contents,
+)
 from .masks import mask_reader
-from .picture import levels_of, to_luma, to_rgb, to_strength
+from .numbering import STACK_SUFFIXES, frame_ticks, list_sequences, numbers_in
+from .picture import FORMATS, decoding, levels_of, load_image, to_luma, to_rgb, to_strength
 from .wall_clock import time_in_path
 
 _SAMPLES = 6
 _SAMPLE_PIXELS = 50_000_000
+_FEWEST_PAGES = 3
+"""A TIFF of two pages is usually a photograph and its thumbnail."""
 
 
 class Page(NamedTuple):
@@ -25,6 +41,8 @@ class Page(NamedTuple):
 
 
 class PictureSequence(Footage):
+    """Tells masks from photographs, and leaves out bad frames."""
+
     def __init__(self, path: Path, count: int, *, fps: float | None, colour: bool) -> None:
         self._path = path
         self._count = count
@@ -75,7 +93,7 @@ class PictureSequence(Footage):
         return samples
 
 
-def try_page(load: Callable[..., Image.Image], *arguments: Any) -> Image.Image | None:
+def _try_page(load: Callable[..., Image.Image], *arguments: Any) -> Image.Image | None:
     """A damaged picture leaves a gap in the clip, but one that is too large refuses all of it."""
     try:
         return load(*arguments)
@@ -88,3 +106,81 @@ def try_page(load: Callable[..., Image.Image], *arguments: Any) -> Image.Image |
 def _is_blank(image: Image.Image) -> bool:
     luma, strength = (read(image, levels_of([image])) for read in (to_luma, to_strength))
     return bool(luma.min() == luma.max() and strength.min() == strength.max())
+
+
+class FrameFolder(PictureSequence):
+    def __init__(self, path: Path, *, fps: float | None, colour: bool = False) -> None:
+        self._names = _frame_names(path)
+        self._ticks = frame_ticks(self._names)
+        super().__init__(path, len(self._names), fps=fps, colour=colour)
+
+    def _pages(self, indices: Iterable[int]) -> Iterator[Page]:
+        for index in indices:
+            name = self._names[index]
+            yield Page(name, self._ticks[index], _try_page(load_image, self._path / name))
+
+
+def _frame_names(folder: Path) -> list[str]:
+    """Return the folder's one sequence of frames. A few other pictures, such as a poster, are ignored."""
+    sequences: list[list[str]] = [*list_sequences(folder), [], []]
+    frames, rivals = sequences[:2]
+    if len(frames) < 2:
+        refuse_unread_contents(folder)
+        raise UnreadableError.of(
+            folder,
+            "holds no videos, walk files or numbered pictures. "
+            "Check the path; frames need names like 001.png, 002.png.",
+        )
+    clash = next((pair for pair in pairwise(frames) if numbers_in(pair[0]) == numbers_in(pair[1])), None)
+    if len(rivals) > max(1, len(frames) / 4):
+        clash = frames[0], rivals[0]
+    if clash:
+        raise UnreadableError.of(
+            folder,
+            f"holds more than one sequence of pictures ({clash[0]} and {clash[1]}). "
+            "Give each a folder of its own.",
+        )
+    return frames
+
+
+def is_stack(path: Path) -> bool:
+    if not path.name.lower().endswith(STACK_SUFFIXES):
+        return False
+    return len(list(islice(_durations(path), _FEWEST_PAGES))) == _FEWEST_PAGES
+
+
+class Stack(PictureSequence):
+    def __init__(self, path: Path, *, fps: float | None, colour: bool = False) -> None:
+        durations = list(_durations(path))
+        self._ticks: list[float] = list(range(len(durations)))
+        if fps is None and all(durations):
+            fps = 1 / mean(durations)
+            self._ticks = [fps * time for time in accumulate(durations, initial=0.0)]
+        super().__init__(path, len(durations), fps=fps, colour=colour)
+
+    def _pages(self, indices: Iterable[int]) -> Iterator[Page]:
+        with reading(self._path), self._path.open("rb") as file:
+            with decoding(self._path):
+                stack = Image.open(file, formats=FORMATS)
+            for index in indices:
+                yield Page(f"page {index + 1}", self._ticks[index], _try_page(self._load, stack, index))
+
+    def _load(self, stack: Image.Image, index: int) -> Image.Image:
+        with decoding(self._path):
+            stack.seek(index)
+            check_size(self._path, *stack.size)
+            return ImageOps.exif_transpose(stack)
+
+
+def _durations(path: Path) -> Iterator[float]:
+    """Yield the seconds for which each page is shown, or 0 if unstated, as far as pages can be found."""
+    with suppress(UnreadableError, EOFError):
+        check_file(path)
+        with reading(path), path.open("rb") as file:
+            with decoding(path):
+                stack = Image.open(file, formats=FORMATS)
+                check_size(path, *stack.size)
+            for index in count():
+                with decoding(path):
+                    stack.seek(index)
+                yield stack.info.get("duration", 0) / 1000

@@ -80,17 +80,15 @@ class VideoTrack:
         codec = self.stream.codec_context
         check_size(path, codec.width, codec.height)
         self.time_base = float(self.stream.time_base or 0)
-        self._straighten = Straightener(
-            path, float(self.stream.sample_aspect_ratio or 1), live, colour, levels
-        )
+        pixel_aspect = float(self.stream.sample_aspect_ratio or 1)
+        self._straighten = Straightener(path, pixel_aspect, live, colour, levels)
 
         name = format_name(container)
         self.has_stamps = fps is None and name not in _BARE_STREAMS | _PICTURE_STREAMS
         # Where a stream states no rate, FFmpeg's guess is only its own default.
         stated = codec.framerate if name in _BARE_STREAMS else self.stream.guessed_rate
-        rate = fps or (
-            stated if stated and stated <= _HIGHEST_RATE and name not in _PICTURE_STREAMS else None
-        )
+        believable = stated and stated <= _HIGHEST_RATE and name not in _PICTURE_STREAMS
+        rate = fps or (stated if believable else None)
         self.rate_known = self.has_stamps or bool(rate)
         self.interval = 1 / float(rate or USUAL_RATE)
         # AVI stores only the times of decoding; the display times that FFmpeg makes up are out of order.
@@ -101,9 +99,8 @@ class VideoTrack:
         if analysed is not None and self.has_stamps and not self._by_decoding:
             width, height = analysed.crop[2:] if analysed.crop else (codec.width, codec.height)
             stride = math.ceil(1 / self.interval / analysis_rate(width * height))
-            self.decoder.is_spare = partial(
-                _is_spare, stride, self.stream.start_time or 0, self.time_base / self.interval
-            )
+            frames_a_tick = self.time_base / self.interval
+            self.decoder.is_spare = partial(_is_spare, stride, self.stream.start_time or 0, frames_a_tick)
             view = partial(self._straighten.view, analysed)
             self._skipper = IdleSkipper(self.decoder, view, time_base=self.time_base, live=live)
         self.held = 0.0
@@ -117,9 +114,8 @@ class VideoTrack:
         """
         if self._skipper is None:
             for frame in self.decoder.decode(packet):
-                yield Stamped(
-                    self._seconds(frame.dts if self._by_decoding else frame.pts), self._straighten(frame)
-                )
+                ticks = frame.dts if self._by_decoding else frame.pts
+                yield Stamped(self._seconds(ticks), self._straighten(frame))
             return
         picture_of = once_for_repeats(self._straighten)
         for ticks, frame in self._skipper.frames(packet):

@@ -1,7 +1,6 @@
 """Read a video file with FFmpeg, taking whatever a damaged one still holds."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from av.container import InputContainer
 from .clock import Clock, Stamped, timed
 from .damage import DamageWatch, format_name
 from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError
-from .framing import Framing
 from .levels import Levels
 from .luma import counts, holds_counts
 from .track import VideoTrack, open_container
@@ -24,24 +22,13 @@ _LEVELS_STRIDE = 10
 
 
 class Video(Footage):
-    def __init__(
-        self,
-        path: Path,
-        *,
-        fps: float | None,
-        threads: int,
-        colour: bool,
-        skip: float,
-        analysed: Framing | None,
-    ) -> None:
-        self._path, self._skip = path, skip
-        self._track = partial(
-            VideoTrack, path=path, fps=fps, threads=threads, analysed=analysed, colour=colour
-        )
+    def __init__(self, path: Path, track: Callable[..., VideoTrack], *, skip: float) -> None:
+        """`track` makes one of a container. The frames before the time `skip` may be left out."""
+        self._path, self._track, self._skip = path, track, skip
         with self._open() as container:
-            track = self._track(container)
-            self._holds_counts = holds_counts(track.stream.codec_context.format)
-            self.rate_known = track.rate_known
+            opened = track(container)
+            self._holds_counts = holds_counts(opened.stream.codec_context.format)
+            self.rate_known = opened.rate_known
             self.recorded = recorded_at(path, container.metadata, (container.duration or 0) / av.time_base)
 
     def __iter__(self) -> Iterator[DecodedFrame]:
@@ -74,10 +61,8 @@ class Video(Footage):
 
     def _seek(self, container: InputContainer, track: VideoTrack) -> float | None:
         """Leap over what is to be skipped, if the format allows. Then return the timestamp of time 0."""
-        first = track.stream.start_time
-        if first is None or not (
-            self._skip and track.has_stamps and format_name(container) in _INDEXED_FORMATS
-        ):
+        first, indexed = track.stream.start_time, format_name(container) in _INDEXED_FORMATS
+        if first is None or not (self._skip and track.has_stamps and indexed):
             return None
         try:
             container.seek(first + int(self._skip / track.time_base), stream=track.stream)

@@ -2,5 +2,5 @@
 
 Read it in this order. `extract` runs the tracker, and takes each track apart into `passes`.
 `assemble` makes a walk of one pass: it gets the silhouettes from `normalise` and their gait cycle from
-`tempo`, and asks `shape`, `quality` and `steps` whether they show a person walking.
+`tempo`, and asks `quality` and `steps` whether they show a person walking.
 """

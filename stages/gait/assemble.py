@@ -11,9 +11,8 @@ from ..walk import Walk
 from . import reasons
 from .normalise import normalise
 from .passes import SHORTEST_DISTANCE, Pass
-from .quality import rate, sound_trunks, trunk_agreement
+from .quality import misshapen, rate, sound_trunks, trunk_agreement
 from .refusal import Refusal
-from .shape import misshapen
 from .steps import Steps
 from .tempo import UNKNOWNS, estimate_tempo
 from .upright import maps_to_upright

@@ -13,7 +13,7 @@ from ..tracking.detection import Detection
 from .cycle import fit, trend
 from .normalise import COLUMNS, FEET, HIPS, SHINS, SOLES, normalise
 from .passes import USUAL_SPEED, Pass
-from .shape import areas
+from .quality import areas
 from .tempo import estimate_tempo
 
 CROPPED_HEIGHT = 0.7

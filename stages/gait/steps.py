@@ -11,7 +11,7 @@ from . import reasons
 from .cycle import leg_width
 from .normalise import COLUMNS, SOLES
 from .passes import LONGEST_STRIDE, Pass
-from .shape import areas
+from .quality import areas
 from .tempo import Tempo
 
 VISIBLE_STRIDE = 0.5

@@ -46,9 +46,8 @@ class Ellipses:
     def feature_names(self) -> list[str]:
         """Return a name for each number of a flattened sample, such as `double_front_calf_angle`."""
         of_regions = [f"{region.replace(' ', '_')}_{measure}" for region in REGIONS for measure in MEASURES]
-        return [
-            f"{pose}_{name}" for pose in ("double", "single") for name in (*of_regions, "centroid_height")
-        ]
+        of_a_pose = *of_regions, "centroid_height"
+        return [f"{pose}_{name}" for pose in ("double", "single") for name in of_a_pose]
 
 
 def key_poses(silhouettes: Gray, phase: Floats) -> Gray:
