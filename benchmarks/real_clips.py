@@ -19,6 +19,8 @@ FULL_HD = 1920, 1080
 RATE = 30
 LOOPED_SECONDS = 30
 """Long enough for the start, in which the stages wait for the decoder, to matter little."""
+HALLWAY_SECONDS = 150
+"""At least. The first and last stretches of a file are always decoded, which a long one doesn't notice."""
 SENSOR_NOISE = 2.5
 """The standard deviation, in greys."""
 HALLWAYS = ((2, 0.94), (2, 0.99), (12, 0.94))
@@ -61,6 +63,7 @@ def at_full_hd(clip: Path, folder: Path) -> Iterator[Path]:
         _encoded(repeat(pictures[-1], quiet_seconds * RATE), quiet, interval)
         loops = round((seconds / (1 - empty) - busy_seconds) / quiet_seconds)
         pieces = [quiet] * (loops // 2) + [busy] + [quiet] * (loops - loops // 2)
+        pieces *= math.ceil(HALLWAY_SECONDS * (1 - empty) / seconds)
         yield joined(pieces, folder / f"{clip.stem}-{empty:.0%}-empty-keys-{interval}s.mp4")
 
 

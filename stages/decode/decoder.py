@@ -1,8 +1,9 @@
 """FFmpeg's decoder for one video track, which goes on past the packets that it can't decode."""
 
+import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import av
@@ -21,9 +22,10 @@ _CODEC_SETTINGS = "extradata", "codec_tag", "width", "height", "pix_fmt", "color
 
 
 class Decoder:
-    def __init__(self, codec: av.VideoCodecContext, *, threads: int, scout_threads: int) -> None:
-        """The scout is a second decoder, which gives previews."""
-        self._codec, self._scout_threads = _set_up(codec, threads), scout_threads
+    def __init__(self, codec: av.VideoCodecContext, *, threads: int, scouts: int) -> None:
+        """Scouts are further decoders, which give previews. For either count, 0 gives one for each core."""
+        self._codec, self._scouts = _set_up(codec, threads), scouts
+        self._resting: list[av.VideoCodecContext] = []
         self.is_spare: Callable[[Packet], bool] = lambda _: False
         """A packet that is spare is left out, unless another frame is predicted from it."""
         self.broken = False
@@ -45,29 +47,39 @@ class Decoder:
         self.broken |= any(frame.is_corrupt for frame in frames)
         return frames
 
-    def preview(self, packets: Sequence[Packet]) -> dict[int | None, av.VideoFrame]:
-        """Return by their timestamps the frames that these packets give alone. `decode` is not disturbed.
+    def preview(self, groups: Sequence[Sequence[Packet]]) -> dict[int | None, av.VideoFrame]:
+        """Return by their timestamps the frames that each group gives alone. `decode` is not disturbed.
 
-        The first must be a key frame. A frame whose references are left out is a wrong picture, but still
+        A group begins with a key frame. A frame whose references are left out is a wrong picture, but still
         shows where its packet changes something.
         """
-        frames = []
+        if self._scouts == 1:
+            return {frame.pts: frame for group in groups for frame in self._scout(group)}
+        # FFmpeg's own threads would wait for each missing reference in turn.
+        with ThreadPoolExecutor(self._scouts or os.cpu_count()) as pool:
+            return {frame.pts: frame for frames in pool.map(self._scout, groups) for frame in frames}
+
+    def _scout(self, packets: Sequence[Packet]) -> list[av.VideoFrame]:
         # PyAV gives a ValueError for a codec's tag that isn't text. Such a track is simply decoded in full.
         with suppress(av.FFmpegError, ValueError):
-            self._scout.flush_buffers()
-            for packet in (*packets, None):
-                frames += self._scout.decode(packet)
-        return {each.pts: each for each in frames}
+            try:
+                scout = self._resting.pop()
+            except IndexError:
+                scout = self._new_scout()
+            frames = [frame for packet in (*packets, None) for frame in scout.decode(packet)]
+            scout.flush_buffers()
+            self._resting.append(scout)
+            return frames
+        return []
 
-    @cached_property
-    def _scout(self) -> av.VideoCodecContext:
+    def _new_scout(self) -> av.VideoCodecContext:
         scout = av.CodecContext.create(self._codec.codec)
         assert isinstance(scout, av.VideoCodecContext)
         for name in _CODEC_SETTINGS:
             if (value := getattr(self._codec, name)) is not None:
                 setattr(scout, name, value)
         scout.flags |= Flags.output_corrupt
-        return _set_up(scout, self._scout_threads)
+        return _set_up(scout, 1)
 
 
 def _set_up(codec: av.VideoCodecContext, threads: int) -> av.VideoCodecContext:

@@ -146,10 +146,8 @@ class IdleSkipper:
             return
         glimpses = [each.glimpses(self._seconds(each, following.start)) for each, following in pairs]
         # In a still scene the next key frame is as good a reference as their own, and is decoded anyway.
-        packets = [] if first.key else first.packets[:1]
-        for following, some in zip(self._stretches[1:], glimpses, strict=True):
-            packets += following.packets[0], *some
-        seen = self._decoder.preview(packets)
+        groups = [[each.packets[0], *some] for each, some in zip(self._stretches[1:], glimpses, strict=True)]
+        seen = self._decoder.preview(groups if first.key else [first.packets[:1], *groups])
         if first.key is None and (key := _whole(seen.get(first.start))):
             first.key = key
             self._stillness.begin(self._view(key))

@@ -93,7 +93,7 @@ class VideoTrack:
         self.interval = 1 / float(rate or USUAL_RATE)
         # AVI stores only the times of decoding; the display times that FFmpeg makes up are out of order.
         self._by_decoding = name == "avi"
-        self.decoder = Decoder(codec, threads=threads, scout_threads=1 if live else threads)
+        self.decoder = Decoder(codec, threads=threads, scouts=1 if live else threads)
         self._skipper: IdleSkipper | None = None
         # Neither may refer to the track, or their frames would be freed only by a full garbage collection.
         if analysed is not None and self.has_stamps and not self._by_decoding:
