@@ -13,7 +13,7 @@ import numpy as np
 from .arrays import Floats, Gray
 from .gait.normalise import normalise, stand_upright
 
-EXTRACTOR_VERSION = 3
+EXTRACTOR_VERSION = 4
 """Raised whenever the stages would find different masks in the same clip."""
 
 MAX_MASK_SIDE, MAX_MASK_PIXELS = 16_384, 2**28

@@ -1,6 +1,5 @@
 """The scripts that make the shipped networks and their calibration."""
 
-import cv2
 import numpy as np
 import pytest
 
@@ -40,19 +39,3 @@ def test_a_mesh_follows_its_bones_and_keeps_them_joined():
     standing, kicking = mesh.vertices(jointed(mesh.joints, axes))[:, 0]
     assert standing == pytest.approx(knee - 0.1 * np.eye(3)[UP], abs=1e-5)
     assert np.abs(kicking) == pytest.approx([0.25, hip[UP] - 0.1, 0.05], abs=1e-5)
-
-
-def test_folding_the_refiner_s_outer_layers_keeps_its_masks(tmp_path):
-    torch = pytest.importorskip("torch", reason="training needs PyTorch")
-    from gaitpipe.learning.loop import export
-    from training.refiner import Refiner
-    from training.refiner_graph import fold_outer_layers
-
-    torch.manual_seed(0)
-    model, planes = torch.nn.Sequential(Refiner(), torch.nn.Sigmoid()), 20 * torch.randn(1, 3, 112, 80)
-    model(planes)  # This gives each layer statistics of its own, as training would.
-    export(model, (3, 112, 80), tmp_path / "network.onnx", folded=True)
-    fold_outer_layers(tmp_path / "network.onnx")
-    network = cv2.dnn.readNetFromONNX(str(tmp_path / "network.onnx"))
-    network.setInput(planes.numpy())
-    np.testing.assert_allclose(network.forward(), model(planes).detach().numpy(), atol=1e-4)

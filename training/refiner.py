@@ -12,29 +12,31 @@ from gaitpipe.stages.segment.refiner import CROP_SIZE, refiner_input
 
 from .common import begin, parser, train
 from .refiner_data import render_crop
-from .refiner_graph import fold_outer_layers
 from .samples import Samples
 
 BATCH = 32
+BLOCK = 4
 
 
 class Refiner(nn.Module):
-    """A U-Net that works at half size and below. It gives two logits: body, and body touching another."""
+    """A U-Net that gives two logits for each pixel: body, and body touching another.
+
+    It works on blocks of pixels, stacked as channels, since finer layers would take most of its time.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self.down = nn.ModuleList(
             [
-                convolution(3, 16, stride=2, size=5),
-                nn.Sequential(convolution(16, 32, stride=2), convolution(32, 32)),
+                nn.Sequential(nn.Conv2d(3, 32, BLOCK, BLOCK, bias=False), nn.BatchNorm2d(32), nn.ReLU(True)),
                 nn.Sequential(convolution(32, 48, stride=2), convolution(48, 48)),
                 nn.Sequential(convolution(48, 64, stride=2), convolution(64, 64), convolution(64, 64)),
             ]
         )
-        stages = ((64, 48), (48, 32), (32, 16))
+        stages = ((64, 48), (48, 32))
         self.narrow = nn.ModuleList(nn.Conv2d(wide, narrow, 1) for wide, narrow in stages)
         self.up = nn.ModuleList(convolution(narrow, narrow) for _, narrow in stages)
-        self.pixels = nn.ConvTranspose2d(16, 2, 2, stride=2)
+        self.pixels = nn.Sequential(nn.Conv2d(32, 2 * BLOCK**2, 1), nn.PixelShuffle(BLOCK))
 
     def forward(self, planes: Tensor) -> Tensor:
         skips = []
@@ -48,7 +50,7 @@ class Refiner(nn.Module):
 
 
 def main() -> None:
-    arguments = parser(__doc__, samples=100_000, steps=36_000).parse_args()
+    arguments = parser(__doc__, samples=70_000, steps=60_000).parse_args()
     begin(arguments)
     crops = Samples(
         render_crop, arguments.data, count=arguments.samples, seed=arguments.seed, jobs=arguments.jobs
@@ -69,7 +71,6 @@ def main() -> None:
     export(
         nn.Sequential(model, nn.Sigmoid()), (3, *CROP_SIZE[::-1]), arguments.run / "network.onnx", folded=True
     )
-    fold_outer_layers(arguments.run / "network.onnx")
 
 
 if __name__ == "__main__":

@@ -25,6 +25,8 @@ LONGEST_INTERVAL = 0.17
 """Seconds between frames. That is 6 a second, or three a step, and fewer can't show its rhythm."""
 LEAST_QUALITY = 0.22
 """Shadows and parts of bodies that pass every other check by chance come to about 0.2."""
+LEAST_KEPT = 0.5
+"""If fewer of a pass's frames are sound, it is not the walker's fault that too little is left."""
 MOSTLY_CUT, SIDE_CUT = 0.25, 0.9
 """The share of the frames that the picture's top or bottom must cut to be blamed, and the share for a side.
 
@@ -65,15 +67,16 @@ def _walk(travel: Pass, seen: Sequence[Detection]) -> Walk | Reason:
     agreement = trunk_agreement(silhouettes)
     sound = sound_trunks(agreement)
     travel, silhouettes = travel.only(sound), silhouettes[sound]
+    first, last = travel.detections[0].time, travel.detections[-1].time
+    kept = len(silhouettes) / sum(first <= detection.time <= last for detection in seen)
     if len(silhouettes) <= UNKNOWNS or travel.speed * duration(travel.detections) < SHORTEST_DISTANCE:
-        return too_short
+        return reasons.BROKEN if kept < LEAST_KEPT else too_short
 
     steps = Steps(travel, estimate_tempo(travel, silhouettes), silhouettes)
-    first, last = travel.detections[0].time, travel.detections[-1].time
     quality = rate(
         height=height / coarseness,
         cycles=steps.tempo.cycles,
-        kept=len(silhouettes) / sum(first <= detection.time <= last for detection in seen),
+        kept=kept,
         regularity=steps.tempo.regularity,
         agreement=float(agreement[sound].mean()),
     )

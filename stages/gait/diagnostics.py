@@ -64,7 +64,9 @@ class Diagnostics:
             return reasons.PANNED
         if self._frames_with_bodies > 1 and self._shortest_interval > LONGEST_INTERVAL:
             return reasons.too_few_frames(1 / self._shortest_interval)
-        if refusals:
+        # A part of a car may pass for a body for a moment, but most of its motion is left unexplained.
+        is_fleeting = not masks and self._frames_with_other_motion > 2 * self._frames_with_bodies
+        if refusals and not (is_fleeting and refusals[0].code == "too_short"):
             return refusals[0].reason
         if masks:
             return reasons.too_short(0) if self._frames_with_bodies else reasons.NO_BODIES

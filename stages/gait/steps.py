@@ -66,7 +66,7 @@ class Steps:
             return reasons.LEGS_HIDDEN if striding and tempo.swing < RUNNING_SWING else reasons.TOO_FAST
         if tempo.regularity < (CLEAR_RHYTHM if travel.kind in ("slow", "treadmill") else FAINT_RHYTHM):
             return reasons.NO_STEPS
-        if not tempo.sure or tempo.cycles < self._fewest_cycles():
+        if not tempo.sure or tempo.cycles_seen < self._fewest_cycles():
             return too_short
         return reasons.LEGS_HIDDEN if gliding else None
 

@@ -25,6 +25,8 @@ CROPPED_CYCLES = 2.5
 """A data set's clip usually holds at least this many cycles."""
 FEWEST_CYCLES = 0.7
 """Steps mirror each other, so from the side a little under one cycle still shows every pose."""
+LONGEST_GAP = 0.25
+"""Cycles. Frames that are farther apart can't show a step."""
 UNEQUAL_STEPS = 0.75
 """The weight of a width that beats once a cycle, as it does from an angle, where one step looks wider."""
 RESOLUTION = 0.1
@@ -82,6 +84,11 @@ class Tempo:
     @property
     def cycles(self) -> float:
         return float(np.ptp(self.phase))
+
+    @property
+    def cycles_seen(self) -> float:
+        """Without the stretches in which frames are missing, where nothing shows that the steps went on."""
+        return float(np.minimum(np.diff(self.phase), LONGEST_GAP).sum())
 
     @property
     def swing(self) -> float:

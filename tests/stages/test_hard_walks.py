@@ -247,6 +247,13 @@ def test_25_cropped_masks_are_enough(stops):
     assert walk.period == pytest.approx(actor.person.period, rel=0.15)
 
 
+def test_cycles_in_which_frames_are_missing_do_not_count():
+    actor, times = walker(0, TOWARD), np.arange(1, 2.5, 1 / 15)
+    assert len(found_in(masks_of(actor, times), times=times)) == 1
+    times = times[((times < 1.3) | (times > 1.6)) & ((times < 1.85) | (times > 2.15))]
+    assert found_in(masks_of(actor, times), times=times) == "too_short"
+
+
 class OnATreadmill(Walker):
     def pieces(self, times):
         return super().pieces(times) - np.insert(self.route.position(times), 1, 0, axis=1)[:, None, None]
