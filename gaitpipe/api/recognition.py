@@ -20,8 +20,8 @@ from ..usecases.process import process as processing
 from . import Reading, results
 
 if TYPE_CHECKING:
+    from ..export import Exported
     from ..export.places import Layout
-    from ..usecases.export import Exported
 
 
 def examine(inputs: Inputs, **reading: Unpack[Reading]) -> list[Outcome]:

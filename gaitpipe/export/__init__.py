@@ -1,1 +1,5 @@
-"""Where an export puts each clip's pictures, and how it makes them."""
+"""Export silhouettes, with a page that shows how they were found."""
+
+from .exporting import Exported, export_clips
+
+__all__ = ["Exported", "export_clips"]

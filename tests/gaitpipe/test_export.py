@@ -7,6 +7,7 @@ from PIL import Image
 
 from gaitpipe.batch import Runner, read_clips
 from gaitpipe.errors import GaitpipeError
+from gaitpipe.export import export_clips
 from gaitpipe.inputs import find_clips
 from gaitpipe.pipeline import Pipeline
 from gaitpipe.reports import inspection
@@ -53,6 +54,12 @@ def export(inputs, out, pipeline=None, *, jobs=1, **options):
 
 def export_scripts(folder, orders, out, **options):
     return export([write_clips(folder, orders)], out, Scripted(), **options)
+
+
+def test_clips_can_be_exported_without_a_runner(clip, out):
+    (exported,) = export_clips(find_clips([clip]), out, Pipeline(), jobs=1)
+    (folder,) = exported.folders
+    assert len(list(folder.glob("*.png"))) >= len(exported.outcome.walks[0].times)
 
 
 def stored(folder, names, **fields):
