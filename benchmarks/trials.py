@@ -158,7 +158,10 @@ def ordinary_trials(data: dict[str, list[Take]]) -> Iterator[Trial]:
         for draw in range(DRAWS):
             order, half = rng.permutation(people).tolist(), len(people) // 2
             yield from (trial_of(case, takes, "half", each) for each in (order[:half], order[half:]))
-            yield trial_of(case, takes, "three", order[:3])
+            # A few look-alikes decide the share of strangers named, so everyone must be enrolled often.
+            for column, size in (("five", 5), ("three", 3)):
+                groups = np.reshape(order[: len(order) // size * size], (-1, size)).tolist()
+                yield from (trial_of(case, takes, column, each) for each in groups)
             yield from (trial_of(case, takes, "one", [each]) for each in people[draw :: 2 * DRAWS])
     for case in ONE_APART:
         people = people_in(data[case.data], case.first)

@@ -50,14 +50,19 @@ class Calibration:
     """A person's walks that score within about this much of their best all count."""
 
     def z_scores(
-        self, pairs: Comparison, of_probe: Array | float = 0, of_enrolled: Array | float = 0
+        self,
+        pairs: Comparison,
+        of_probe: Array | float = 0,
+        of_enrolled: Array | float = 0,
+        people: Array | float = 0,
     ) -> Array:
-        """The last two say by how much each walk's likeness to a cohort exceeds its `prior_mean`."""
+        """`of_probe` and `of_enrolled` say how far likeness to a cohort of `people` exceeds the prior."""
         typicality = self.z_norm * of_enrolled * np.exp(-self.fading * pairs.view_gap)
         mean = self.prior_mean(pairs) + of_probe + typicality
         logarithm = self.widening * np.minimum(mean - self.ceiling, 0) - self.narrowing * pairs.view_gap
         spread = self.spread * np.exp(logarithm + pairs.log_spread) * pairs.trust**self.trust_power
-        z_scores: Array = (pairs.likeness - mean) / spread
+        # The mean is itself an estimate, and the fewer people it rests on, the more it may be off.
+        z_scores: Array = (pairs.likeness - mean) / (spread * np.sqrt(1 + 1 / (people + self.probe_prior)))
         return z_scores
 
     def prior_mean(self, pairs: Comparison) -> Array:

@@ -54,7 +54,7 @@ class FusedMatcher:
         # A person counts as much as their nearest walks do, however many walks they have.
         weights = nearness**2 / (nearness @ self._same_person + _TINY)
         people = weights.sum(axis=-1, keepdims=True)
-        self._weights = weights / (people + calibration.probe_prior)
+        self._weights, self._people = weights / (people + calibration.probe_prior), people.mT
         excess = np.sum(self._excess(self._with_cohort) * weights, axis=-1, keepdims=True)
         excess /= people + calibration.enrolled_prior
         # T-norm already corrects for what the whole cohort shares. Counted twice, it lets strangers in.
@@ -74,7 +74,7 @@ class FusedMatcher:
     def by_walk(self, pairs: Comparison) -> Array:
         """(probes, enrolled walks) z-scores."""
         of_probe = self._excess(pairs)[..., self._cohort] @ self._weights.mT
-        return self._calibration.z_scores(pairs, of_probe, self._typicality)
+        return self._calibration.z_scores(pairs, of_probe, self._typicality, self._people)
 
     def by_person(self, z_scores: Array) -> Array:
         """(probes, people): Stouffer's sum over each person's best walks, allowing for their correlation.

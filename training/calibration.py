@@ -24,7 +24,7 @@ from gaitpipe.models.recognizer import Array
 START = {
     "offset": 0.28, "probe_level": 1.2, "enrolled_level": 0.3, "view_drop": 0.1, "distrust": 0.4,
     "relevance": 14, "probe_prior": 3, "enrolled_prior": 6, "z_norm": 0.7, "fading": 2,
-    "spread": 0.25, "widening": 0.7, "ceiling": 0.6, "narrowing": 1.2, "trust_power": 0.3, "temperature": 0.4,
+    "spread": 0.23, "widening": 0.7, "ceiling": 0.6, "narrowing": 1.2, "trust_power": 0.3, "temperature": 0.4,
 }  # fmt: skip
 PULL = 0.004
 """Toward `START`, for each squared logarithm of a ratio. It settles what the trials leave open."""
@@ -32,10 +32,10 @@ FIRST_WORTH = 0.5
 """Of ranking the right person first, which is what the review suggests, beside 1 for naming them."""
 STRANGER_PRICE = 1.5
 """One point more of wrong names, over all the trials, must gain so many points of right ones."""
-ORDINARY_LIMIT, ODD_LIMIT, LIMIT_PRICE = 0.02, 0.015, 35
+ORDINARY_LIMIT, STRICT_LIMIT, LIMIT_PRICE = 0.02, 0.015, 35
 """Beyond this share of strangers named in any one kind of trial, the price is far higher. The ordinary kinds
-have few people each, so one pair of look-alikes is enough for 2%."""
-COLUMN_WEIGHTS = {"one": 0.3, "three": 0.3} | dict.fromkeys(COLUMNS, 0.1)
+are drawn few times, so one pair of look-alikes is enough for 2%. The others have many trials."""
+COLUMN_WEIGHTS = dict.fromkeys(("one", "three", "five"), 0.3) | dict.fromkeys(COLUMNS, 0.1)
 """Of the share named in tiny galleries and odd conditions, beside 1 for the others."""
 ROUNDS, RATE = 70, 0.06
 SHARPNESS = (4, 10)
@@ -83,9 +83,9 @@ def choose(trials: Sequence[Trial]) -> dict[str, float]:
     members = np.array([[(trial.row, trial.column) == kind for trial in trials] for kind in kinds])
     known, strangers = (members @ np.array([each.totals for each in prepared])).T
     weights = [COLUMN_WEIGHTS.get(column, 1) for _, column in kinds]
-    limits = np.array([[ODD_LIMIT if column in COLUMNS else ORDINARY_LIMIT] for _, column in kinds])[
-        strangers > 0
-    ]
+    limits = np.array(
+        [[STRICT_LIMIT if column in COLUMN_WEIGHTS else ORDINARY_LIMIT] for _, column in kinds]
+    )[strangers > 0]
     start = np.array(list(START.values()))
 
     def gradient(logarithms: Array, sharpness: float) -> Array:
@@ -129,7 +129,7 @@ def main() -> None:
     data = read(arguments.folder)
     ordinary, odd = list(ordinary_trials(data)), list(odd_trials(data))
     # No real set is large, and a cohort's faults show only when it is.
-    ordinary += large_trials((30, 100), 400, seed=1)
+    ordinary += large_trials((30, 100, 300), 400, seed=1)
     if not arguments.hold_out:
         lines = [f"{name} = {value}" for name, value in choose(ordinary + odd).items()]
         calibration.FILE.write_text("\n".join(["# Written by training/calibration.py.", *lines, ""]), "utf-8")
