@@ -1,7 +1,8 @@
 """Measure the delay and the load of `watch`: python benchmarks/watch.py CLIP
 
 CLIP shows one person passing a fixed camera. It is played over and over, with the empty scene in between.
-It comes at its own pace from a server on loopback, so this needs a machine that is idle.
+It comes at its own pace from a server on loopback.
+Then `watch` gets one core of an idle Linux machine.
 """
 
 import argparse
@@ -131,6 +132,7 @@ def live(programme: Programme, gallery: Path, *, cameras: int, passes: int, shar
         watcher = start_watching(
             [f"{n}=http://127.0.0.1:{server.server_port}/{n}" for n in range(cameras)], gallery
         )
+        watcher.cpu_affinity(watcher.cpu_affinity()[:1])
         threading.Thread(target=listen).start()
         finished.wait()
         seconds = passes * (len(programme.busy) + loops * QUIET_LOOP) / RATE

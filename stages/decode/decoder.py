@@ -69,6 +69,10 @@ class Decoder:
             frames = [frame for packet in (*packets, None) for frame in scout.decode(packet)]
             scout.flush_buffers()
             self._resting.append(scout)
+            # H.264 counts its frames in a few bits, so after a gap one may seem out of order and be dropped.
+            dropped = [each for each in packets[1:] if each.pts not in {frame.pts for frame in frames}]
+            if 0 < len(dropped) < len(packets) - 1:
+                frames += self._scout([packets[0], *dropped])
             return frames
         return []
 

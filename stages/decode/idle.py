@@ -76,8 +76,8 @@ class IdleSkipper:
         self._time_base, self._live = time_base, live
         self._stillness = Stillness()
         self._stretches: list[_Stretch] = []
-        self._still_for = 0.0
-        """Seconds for which nothing has happened."""
+        self._still_for = LIVE_SETTLING if live else 0.0
+        """Seconds for which nothing has happened. Cameras start together, so each must go idle at once."""
         self._pause = _LEAD_IN
         """Packets that are still to be decoded before another stretch begins."""
         self._skipped_to: int | None = None

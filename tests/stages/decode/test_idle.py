@@ -76,6 +76,7 @@ def numbers(start, end):
         ("reordered.mp4", h264(), 3),
         ("glimpsed.mp4", h264(key_seconds=2), 3),
         ("glimpsed-steady.ts", h264(f"bframes=0:{STEADY_BYTES}", key_seconds=2), 1),
+        ("counter-wraps.mp4", h264("bframes=0:keyint=24"), 1),
         ("glimpsed-hevc.mp4", HEVC, 2),
         ("hevc.mp4", {"codec": "libx265", "options": {"g": "10", "preset": "ultrafast", "crf": "9"}}, 2),
         ("vp9.webm", {"codec": "libvpx-vp9", "options": {"g": "10", "deadline": "realtime", "crf": "20"}}, 1),
