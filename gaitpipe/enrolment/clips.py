@@ -10,6 +10,7 @@ from pathlib import Path
 from ..batch import Runner
 from ..errors import GaitpipeError
 from ..gallery import Gallery, Who
+from ..identification.description import add_described
 from ..identification.outliers import outliers
 from ..output.destinations import check_output_folder
 from ..pipeline import Outcome
@@ -133,7 +134,8 @@ def _enroll(
     if done.reason:
         return done
     try:
-        ids = gallery.add_all(who, [walk for walk in outcome.walks if walk not in doubts], camera=camera)
+        sound = [walk for walk in outcome.walks if walk not in doubts]
+        ids = add_described(gallery, who, sound, camera=camera)
     except GaitpipeError as error:
         if error.code not in ("enrolled_as_another", "no_such_person"):
             raise

@@ -12,6 +12,7 @@ from ..enrolment.clips import SECOND_PERSON
 from ..errors import GaitpipeError
 from ..gallery import Gallery
 from ..identification import Identifier
+from ..identification.description import add_described
 from ..inputs import Clip
 from ..methods import Method
 from ..models.recognizer import Array
@@ -165,9 +166,15 @@ class Bench:
     def _galleries(self) -> dict[Split, Gallery]:
         assert self._extraction
         galleries = {split: self._sources.enter_context(Gallery.in_memory()) for split in self._enrolled}
+        splits_of = defaultdict(list)
         for split, clips in self._enrolled.items():
             for each in clips:
-                galleries[split].add_all(each.name, self._extraction.walks(each.clip)[each.part])
+                splits_of[each].append(split)
+        # Each clip goes to all its galleries at once, so that it is unpacked and described only once.
+        for each, splits in splits_of.items():
+            walks = self._extraction.walks(each.clip)[each.part]
+            for split in splits:
+                add_described(galleries[split], each.name, walks)
         return galleries
 
     def _check_measured(self, searches: Sequence[Search]) -> None:

@@ -145,16 +145,19 @@ class Gallery(Log):
 
     def samples(self, template: Template) -> list[tuple[Entry, Array]]:
         """Return every entry with `template` of its walk, computed only if it hasn't been before."""
-        key = f"{type(template).__module__}.{template!r}"
-        entries, samples = self.entries(), load_samples(self._database, key)
+        entries, samples = self.entries(), load_samples(self._database, _key_of(template))
         missing = [entry.id for entry in entries if entry.id not in samples]
         for first in range(0, len(missing), _SAMPLES_A_COMMIT):
             walks = ((walk_id, self._load(walk_id)) for walk_id in missing[first : first + _SAMPLES_A_COMMIT])
             fresh = {walk_id: template(walk) for walk_id, walk in walks if walk is not None}
-            store_samples(self._database, key, fresh)
+            self.store_samples(template, fresh)
             samples |= fresh
         # A walk that another process has removed meanwhile is left out.
         return [(entry, samples[entry.id]) for entry in entries if entry.id in samples]
+
+    def store_samples(self, template: Template, samples: dict[int, Array]) -> None:
+        """Keep `template` of the walks with these ids, so that `samples` needn't compute it."""
+        store_samples(self._database, _key_of(template), samples)
 
     def backup(self, target: str | PathLike[str]) -> None:
         """Write a whole copy, even while others write. Only an earlier, unchanged backup is replaced."""
@@ -298,3 +301,7 @@ class Gallery(Log):
         with self._logging(sweep=sweep):
             self._query(f"UPDATE state SET revision = {TOKEN}")
             yield
+
+
+def _key_of(template: Template) -> str:
+    return f"{type(template).__module__}.{template!r}"

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..gallery import Entry, Gallery
+from ..gallery import Entry, Gallery, Who
 from ..models.calibration import shipped
 from ..models.comparison import compare, trust_of, view_gaps
 from ..models.recognizer import Array
@@ -49,6 +49,14 @@ def describe(walk: Walk, template: Signature | None = None) -> Description:
     if known is None or known.network != template.network:
         known = _described[walk] = Description(template(walk)[0], walk.quality, template.network)
     return known
+
+
+def add_described(gallery: Gallery, who: Who, walks: Sequence[Walk], *, camera: str = "") -> list[int | None]:
+    """Add walks with their descriptions, which have mostly been made already, and return their ids."""
+    ids = gallery.add_all(who, walks, camera=camera)
+    samples = {each: describe(walk).sample[None] for each, walk in zip(ids, walks, strict=True) if each}
+    gallery.store_samples(Signature(), samples)
+    return ids
 
 
 def describe_enrolled(gallery: Gallery, template: Signature | None = None) -> list[tuple[Entry, Description]]:

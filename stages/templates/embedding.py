@@ -60,7 +60,8 @@ def harmonics(silhouettes: Gray, phase: Floats) -> Floats:
     design = np.column_stack([np.ones_like(phase), np.cos(angles), np.sin(angles)])
     ridge = np.diag([0, *_SHRINKAGE, *_SHRINKAGE]) * len(phase)
     weights = np.linalg.solve(design.T @ design + ridge, design.T) / 255
-    planes = np.tensordot(weights.astype(np.float32), cropped(silhouettes), axes=1)
+    # BLAS would share so small a product among threads, which takes 20 times as long if the cores are busy.
+    planes = np.einsum("pn,nrc->prc", weights.astype(np.float32), cropped(silhouettes).astype(np.float32))
     return np.stack([cv2.GaussianBlur(plane, (5, 5), _BLUR) for plane in planes])
 
 
