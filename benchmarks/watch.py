@@ -1,8 +1,7 @@
 """Measure the delay and the load of `watch`: python benchmarks/watch.py CLIP
 
 CLIP shows one person passing a fixed camera. It is played over and over, with the empty scene in between.
-It comes at its own pace from a server on loopback.
-Then `watch` gets one core of an idle Linux machine.
+It comes at its own pace from a server on loopback. `watch` gets one core, of an idle Linux machine.
 """
 
 import argparse
