@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from .identification.description import Description, describe, linked_groups, pair_scores
+from .identification.description import Description, describe
+from .identification.pairs import linked_groups, pair_scores
 from .stages.walk import Walk
 
 SAME_PERSON = 4.0

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..gallery import AlreadyEnrolledError, Entry, Gallery
-from ..identification.description import Description, describe, describe_enrolled, pair_scores
+from ..identification.description import Description, describe, describe_enrolled
 from ..identification.outliers import outliers
+from ..identification.pairs import pair_scores
 from ..models.recognizer import Array
 from ..stages.reason import Reason
 from ..stages.walk import Walk

@@ -14,9 +14,10 @@ from ..gallery import Gallery, Who
 from ..models.recognizer import Array
 from ..stages.reason import Reason
 from ..stages.walk import Walk
-from .description import Description, describe, describe_enrolled, linked_groups, pair_scores, similar_views
+from .description import Description, describe, describe_enrolled
 from .doubts import reason_for
 from .matcher import OpenSetMatcher
+from .pairs import linked_groups, pair_scores, similar_views
 
 _SAME_PERSON = 1.5
 """The pair score that links two walks. Lower lets more passers-by in, and higher drops more true passes."""

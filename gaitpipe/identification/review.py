@@ -10,8 +10,9 @@ import numpy as np
 
 from ..gallery import Entry, Gallery
 from ..stages.reason import Reason, code_of
-from .description import Description, describe_enrolled, linked_groups, pair_scores, similar_views
+from .description import Description, describe_enrolled
 from .matcher import OpenSetMatcher
+from .pairs import linked_groups, pair_scores, similar_views
 
 _LINKED = 0.8
 """The pair score that links two of one person's walks. Most walks in opposite directions reach it."""

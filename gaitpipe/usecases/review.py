@@ -19,7 +19,8 @@ from ..errors import GaitpipeError
 from ..gallery import AlreadyEnrolledError, Entry, Gallery, Person, Sighting
 from ..grouping import group_walks
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
-from ..identification.description import describe, linked_groups, pair_scores
+from ..identification.description import describe
+from ..identification.pairs import linked_groups, pair_scores
 from ..methods import AUTO, AnyMethod, resolve_method
 from ..stages.walk import Walk
 

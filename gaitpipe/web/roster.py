@@ -8,7 +8,8 @@ from typing import NamedTuple
 from scipy.sparse.csgraph import connected_components
 
 from ..gallery import Entry, Gallery
-from ..identification.description import Description, pair_scores
+from ..identification.description import Description
+from ..identification.pairs import pair_scores
 from ..identification.review import PersonReport
 from ..stages.reason import Reason
 

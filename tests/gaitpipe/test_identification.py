@@ -6,8 +6,9 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 from gaitpipe import GaitpipeError, Gallery, Identifier
-from gaitpipe.identification.description import describe, pair_scores
+from gaitpipe.identification.description import describe
 from gaitpipe.identification.outliers import outliers
+from gaitpipe.identification.pairs import pair_scores
 from gaitpipe.identification.review import check_gallery, look_alikes
 from gaitpipe.models.fusion import FusedMatcher
 from gaitpipe.stages.reason import code_of
