@@ -37,7 +37,8 @@ document.addEventListener("submit", async (event) => {
   } catch (error) {
     if (error.code === "consent_needed") insistOnConsent(form);
     tell(error.message, { problem: true });
-    await refresh();
+    // Waiting for this would ignore the form if it is sent again at once.
+    refresh();
   } finally {
     sending.delete(place);
   }

@@ -270,6 +270,23 @@ def test_find_rename_move_merge_and_erase(page, counts):
     expect(page.locator(".person strong")).to_have_text(["walker-b", "walker-d", "walker-e"])
 
 
+def test_a_refused_form_can_be_sent_again_before_the_page_has_refreshed(page):
+    page.locator(".person", has_text="walker-a").click()
+    page.get_by_label("New name").fill("walker-b")
+    page.evaluate(
+        """() => {
+            const send = fetch;
+            window.fetch = (url, how) => (url === location.href ? new Promise(() => {}) : send(url, how));
+        }"""
+    )
+    button(page, "Rename").click()
+    expect(page.locator("#toast")).to_contain_text("already has")
+    page.get_by_label("New name").fill("A")
+    with page.expect_response("**/api/people/rename", timeout=20_000) as renamed:
+        button(page, "Rename").click()
+    assert renamed.value.ok
+
+
 def test_live_events_come_by_themselves_and_an_unknown_can_be_named(page, running, counts):
     page.goto("live")
     expect(page.get_by_text("Nobody has walked by yet")).to_be_visible()
