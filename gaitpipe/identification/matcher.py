@@ -25,6 +25,8 @@ _MARGIN = 0.5
 _POOLING_TEMPERATURE = 0.5
 _OTHER_VIEW = 15 / 90
 """The view gap from which two walks are said to be from different views."""
+_INCOMPARABLE_VIEW = 0.45
+_SHARPNESS = 2.4
 _PROBES_AT_ONCE = 16
 _NEVER = -1e3
 """A z-score that counts for nothing beside any real one."""
@@ -32,6 +34,7 @@ _NEVER = -1e3
 Doubt = Literal[
     "poor_quality", "someone_else", "too_close", "other_view", "near_miss", "other_look", "stranger"
 ]
+Evidence = Literal["gait", "outfit", "height"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,10 @@ class Verdict:
     threshold: float
     doubt: Doubt | None
     """Why they can't be named. None for a match."""
+    chances: Array | None
+    """(subjects,) that it is each of them, if the walker is enrolled. None where that can't be told."""
+    evidence: tuple[Evidence, ...] = ("gait",)
+    """The kinds that counted for or against the `subject`."""
 
 
 class OpenSetMatcher:
@@ -94,7 +101,16 @@ class OpenSetMatcher:
         scores = _POOLING_TEMPERATURE * heated
         subject = int(scores.argmax()) if subject is None else subject
         doubt = self._doubt(probes, scores, subject, claimed)
-        return Verdict(scores, subject, self.threshold(claimed=claimed), doubt)
+        chances = None if doubt == "poor_quality" else self._chances(probes, scores)
+        return Verdict(scores, subject, self.threshold(claimed=claimed), doubt, chances)
+
+    def _chances(self, probes: Sequence[Description], scores: Array) -> Array | None:
+        samples = np.array([probe.sample for probe in probes])
+        if view_gaps(samples, self._conditions).min() > _INCOMPARABLE_VIEW:
+            return None
+        odds = np.exp(_SHARPNESS * (scores - scores.max()))
+        chances: Array = odds / odds.sum()
+        return chances
 
     def _doubt(
         self, probes: Sequence[Description], scores: Array, subject: int, claimed: bool
