@@ -77,6 +77,7 @@ def identify(
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     same_person: bool = False,
     closed_set: bool = False,
+    threshold: float | None = None,
     **reading: Unpack[Reading],
 ) -> list[Result]:
     """Return a result for each walk, and for each clip without any.
@@ -87,8 +88,9 @@ def identify(
         false_match_rate: The share of strangers' walks that may get a name.
         same_person: All the walks are one person's, and get one result together.
         closed_set: Every walker is enrolled, as in published experiments, so the likest is always named.
+        threshold: Name whoever's score under `method` reaches this, with no check by the gait network.
     """
-    question = Question(method, false_match_rate, same_person, top, closed_set)
+    question = Question(method, false_match_rate, same_person, top, closed_set, threshold=threshold)
     return [each.result for each in results(identifying(inputs, gallery, Runner(**reading), question))]
 
 
@@ -100,10 +102,11 @@ def verify(
     method: AnyMethod = AUTO,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     same_person: bool = False,
+    threshold: float | None = None,
     **reading: Unpack[Reading],
 ) -> list[Result]:
     """Like `identify`, but ask only whether each walk is `name`'s."""
-    question = Question(method, false_match_rate, same_person, name=name)
+    question = Question(method, false_match_rate, same_person, name=name, threshold=threshold)
     return [each.result for each in results(identifying(inputs, gallery, Runner(**reading), question))]
 
 

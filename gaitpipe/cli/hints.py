@@ -1,7 +1,17 @@
 """The flags and commands that carry out a remedy. The library's own messages name none."""
 
 _CHOOSE_A_WALK = "`gaitpipe export` shows a clip's walks, and `enroll --walk N` enrols one regardless."
+_TEACH = "`gaitpipe enroll CLIP --name NAME` adds a clip, with the name that they already have."
 _HINTS = {
+    "near_miss": f"{_TEACH} --same-person pools clips.",
+    "other_view": _TEACH,
+    "other_look": _TEACH,
+    "unusual_walk": f"--fps, --aspect and --rotate correct the footage. {_TEACH}",
+    "too_close": "`gaitpipe gallery check` shows who is alike, and `gaitpipe gallery merge` joins two.",
+    "poor_quality": "`gaitpipe export` shows the masks.",
+    "unconfirmed": "With --threshold, the method's own score decides.",
+    "below_threshold": "`gaitpipe evaluate` gives the --threshold for a false match rate.",
+    "bad_threshold": "See --threshold and --closed-set.",
     "no_gallery": "`gaitpipe enroll` adds people.",
     "no_such_person": "`gaitpipe gallery list` shows the names.",
     "no_such_walk": "`gaitpipe gallery list --walks` shows them.",

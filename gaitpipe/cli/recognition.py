@@ -1,6 +1,6 @@
 """The commands that enrol people and recognise them: `enroll`, `identify` and `verify`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,13 +8,19 @@ from typer import Exit, Option
 
 from ..progress import Notice
 from . import options, terminal
-from .hints import with_hint
 
 if TYPE_CHECKING:
     from ..batch import Runner
-    from ..identification import Result
+    from ..identification import Candidate, Result
 
-_COLUMNS = ("Clip", "Seconds", "Decision", "Name", "Threshold", "Candidates", "Reason")
+_COLUMNS = (
+    *("Clip", "Seconds", "Decision", "Who", "Reason"),
+    *("Threshold", "Scores", "Network's check", "Evidence"),
+)
+_THRESHOLD = (
+    "Name whoever's score reaches X, with no check by the gait network. "
+    "`evaluate` gives a method's X for a false match rate."
+)
 
 
 def enroll(
@@ -43,7 +49,7 @@ def enroll(
     added = refused = left_out = 0
     with terminal.Listing("Clip", "Name", "Added", "Already there", "Refused", style=style) as listing:
         for done in terminal.results(work):
-            reason = with_hint(done.reason, done.code)
+            reason = listing.footnote(done.reason)
             listing.add(done.record(), done.source, done.name, done.added, done.already_there or None, reason)
             added += done.added
             refused += done.reason is not None
@@ -85,6 +91,7 @@ def _asker(
     method: options.MethodName = options.DEFAULT_METHOD,
     parameters: options.Parameters = None,
     false_match_rate: options.FalseMatchRate = options.DEFAULT_FALSE_MATCH_RATE,
+    threshold: Annotated[float | None, Option(metavar="X", help=_THRESHOLD)] = None,
     same_person: Annotated[
         bool, Option("--same-person", help="All the walks are one person's: give one answer for them all.")
     ] = False,
@@ -103,7 +110,7 @@ def _asker(
 
     def ask(**rest: Any) -> None:
         chosen, failed = resolve_method(method, options.parse_parameters(parameters)), False
-        question = Question(chosen, false_match_rate, same_person, **rest)
+        question = Question(chosen, false_match_rate, same_person, threshold=threshold, **rest)
         work = identify(inputs, gallery, runner, question, report=report, scenes=scenes, annotate=annotate)
         with terminal.Listing(*_COLUMNS, style=style) as listing:
             for item in work:
@@ -111,7 +118,7 @@ def _asker(
                     terminal.show(item)
                     failed |= item.code == "annotation_failed"
                 else:
-                    listing.add(item.result.record(), *_cells(item.result))
+                    _list(listing, item.result)
                     failed |= item.walk is None
         raise Exit(1 if failed else 0)
 
@@ -121,13 +128,41 @@ def _asker(
 options.GROUPS["ask"] = _asker
 
 
-def _cells(result: "Result") -> tuple[object, ...]:
-    return (
+def _list(listing: terminal.Listing, result: "Result") -> None:
+    """A result is one record. In the table, each further walk that was pooled has a row beneath it."""
+    has_more_than_gait = result.evidence not in ((), ("gait",))
+    listing.add(
+        result.record(),
         result.source,
         terminal.span(result.start, result.end),
         result.decision,
-        result.subject,
+        result.likeliest,
+        listing.footnote(result.reason),
         None if result.threshold is None else f"{result.threshold:.2f}",
-        ", ".join(f"{each.subject} {each.score:.2f}" for each in result.candidates),
-        with_hint(result.reason, result.code),
+        _scores(result.candidates),
+        _check(result),
+        ", ".join(result.evidence) if has_more_than_gait else None,
     )
+    others = list(result.pooled)
+    if others:
+        others.remove(next(walk for walk in others if walk.counted))
+    for walk in others:
+        role = "pooled" if walk.counted else "left out"
+        note = None if walk.counted else "a copy, or too poor"
+        listing.add_row(walk.source, terminal.span(walk.start, walk.end), role, note)
+
+
+def _scores(candidates: Sequence["Candidate"]) -> str:
+    """The first candidate's chance has a column of its own."""
+    scores = []
+    for rank, each in enumerate(candidates):
+        odds = f" ({each.odds})" if rank and each.is_possible else ""
+        scores.append(f"{each.subject} {each.score:.2f}{odds}")
+    return ", ".join(scores)
+
+
+def _check(result: "Result") -> str | None:
+    if result.network_score is None:
+        return None
+    outcome = "refused" if result.reason else "passed"
+    return f"{outcome}: {result.network_score:.2f}, needs {result.network_threshold:.2f}"

@@ -15,6 +15,7 @@ import typer
 from ..errors import GaitpipeError
 from ..output.tables import csv_line
 from ..progress import Item, Notice
+from ..stages.reason import Reason
 from .hints import with_hint
 
 Style = Literal["table", "json", "csv"]
@@ -82,6 +83,7 @@ class Listing:
         self._columns, self._style = columns, style
         self._rows: list[Sequence[object]] = []
         self._keys: list[str] = []
+        self._footnotes: dict[Reason, str] = {}
         if style == "csv" and isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
             # CSV has no escapes, and Windows would give a file a code page that lacks most letters.
             sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
@@ -96,14 +98,33 @@ class Listing:
                 say(csv_line(self._keys))
             say(csv_line(map(record.get, self._keys)))
         else:
-            self._rows.append(cells)
+            self.add_row(*cells)
+
+    def add_row(self, *cells: object) -> None:
+        """A row that only the table has. The columns after its last cell stay empty."""
+        if self._style == "table":
+            self._rows.append([*cells, *[None] * (len(self._columns) - len(cells))])
+
+    def footnote(self, reason: Reason | None) -> str | None:
+        """Have the table give a reason once, beneath it. Returns the cell that refers to it."""
+        if reason is None:
+            return None
+        if reason not in self._footnotes:
+            earlier = sum(each.code == reason.code for each in self._footnotes)
+            self._footnotes[reason] = f"{reason.code} ({earlier + 1})" if earlier else reason.code
+        return self._footnotes[reason]
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._rows:
-            table(self._columns, self._rows)
+        if not self._rows:
+            return
+        table(self._columns, self._rows)
+        if self._footnotes:
+            say()
+        for reason, label in self._footnotes.items():
+            say(f"{label}: {with_hint(reason.rstrip('.') + '.', reason.code)}")
 
 
 def progress(items: Iterable[Item], label: str, total: int) -> Iterator[Item]:

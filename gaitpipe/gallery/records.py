@@ -13,6 +13,8 @@ from ..stages.walk import Heading
 _NAMED = {"decision": "match", "reason": None, "code": None}
 _VISITOR = {"decision": "unknown", "reason": "marked as a visitor", "code": "visitor"}
 _WITHDRAWN = {"decision": "unknown", "reason": "the enrolment that named it was undone", "code": "withdrawn"}
+_NOT_IN_OLDER_EVENTS = {"evidence": ["gait"], "network_score": None, "network_threshold": None, "pooled": []}
+"""Every record has the same keys, since the first sets the columns of a CSV file."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ class Sighting:
         for each in self._answer["candidates"]:
             # Of two candidates who have been merged, the likelier one stays.
             if person := self.people.get(each["subject"]):
-                candidates.setdefault(person, each | {"subject": person.name})
+                candidates.setdefault(person, each | {"subject": person.name, "chance": each.get("chance")})
         votes = self._answer["votes"]
         return self._answer | {
             "source": self.source,
@@ -110,6 +112,8 @@ class Sighting:
     @cached_property
     def _answer(self) -> dict[str, Any]:
         stored: dict[str, Any] = json.loads(self.details)
+        for key, value in _NOT_IN_OLDER_EVENTS.items():
+            stored.setdefault(key, value)
         if self.person or self.confirmed:
             return stored | (_NAMED if self.person else _VISITOR)
         return stored | (_WITHDRAWN if stored.get("decision") == "match" else {})

@@ -6,27 +6,31 @@ from ..models.comparison import VIEW, trust_of
 from ..stages.reason import Reason
 from ..stages.templates.embedding import ORDINARY_PERIODS
 from ..stages.walk import Walk
-from .description import describe
+from .description import Description
 from .matcher import Doubt
 
-_SENTENCES: dict[Doubt, str] = {
+# Whoever follows the advice must not make a second person of somebody who is enrolled.
+_TEACH = "If you know them as an enrolled person, add this clip to that person"
+_SENTENCES: dict[str, str] = {
     "poor_quality": "the walk's quality is too poor for it to be matched. "
     "Film more steps, closer, against a background unlike the clothes",
     "someone_else": "the walk is more like another enrolled person's",
     "too_close": "two people are too close to call. "
-    "Enrol more clips of both, or check that they are two people",
-    "other_view": "not enough like {whom}, who is enrolled only from another view. "
-    "If it is them, enrol a walk from this angle too",
-    "near_miss": "a near miss with {whom}. "
-    "If it is them, enrol this clip too, or pool several of their walks",
-    "other_look": "not enough like {whom}: a stranger, or someone in other clothes, with a bag or going the "
-    "other way. If the walker is enrolled, enrol a clip like this one too",
-    "stranger": "no more like {whom} than most strangers are. Enrol the walker if they should be known",
+    "Add more clips to both, or check that they are two people",
+    "other_view": "a stranger, or someone seen from a new angle: {whom} is enrolled only from "
+    f"another view. {_TEACH}",
+    "near_miss": f"a near miss with {{whom}}. {_TEACH}, or pool several of their walks",
+    "other_look": "not enough like {whom}: a stranger, or someone in other clothes, with a bag or "
+    f"going the other way. {_TEACH}",
 }
-UNCONFIRMED = Reason(
-    "unconfirmed",
-    "this method's first candidate is not the person whom the gait network finds. "
-    "Use the method auto, or enrol more clips in these conditions",
+_SENTENCES["stranger"] = _SENTENCES["other_look"]
+
+POOR_QUALITY = Reason("poor_quality", _SENTENCES["poor_quality"])
+TOO_CLOSE = Reason("too_close", _SENTENCES["too_close"])
+SOMEONE_ELSE = Reason("someone_else", _SENTENCES["someone_else"])
+BELOW_THRESHOLD = Reason(
+    "below_threshold",
+    f"the score is under the threshold that was given: a stranger, or someone in new conditions. {_TEACH}",
 )
 
 _ORDINARY_AREAS = (0.125, 0.3)
@@ -35,19 +39,24 @@ _ORDINARY_TRUST = (0.58, 0.25)
 """The least, from the side and from the front."""
 
 
-def reason_for(doubt: Doubt, walk: Walk, *, claimed: bool) -> Reason:
-    falls_short = doubt in ("other_view", "near_miss", "other_look", "stranger")
-    if falls_short and (oddity := _oddity(walk)):
+def reason_for(doubt: Doubt, walk: Walk, description: Description, *, claimed: bool) -> Reason:
+    falls_short = doubt not in ("poor_quality", "someone_else", "too_close")
+    if falls_short and (oddity := _oddity(walk, description)):
         return Reason(
             "unusual_walk",
-            f"it is unlike any ordinary walk: {oddity}. "
-            "Film the walker without that, or enrol a clip like this one too",
+            f"it is unlike any ordinary walk: {oddity}. Film the walker without that. {_TEACH}",
         )
-    return Reason(doubt, _SENTENCES[doubt].format(whom="that person" if claimed else "the first candidate"))
+    whom = "that person" if claimed else "the first candidate"
+    return Reason(doubt, _SENTENCES[doubt].format(whom=whom))
 
 
-def _oddity(walk: Walk) -> str | None:
-    sample, area = describe(walk).sample, walk.silhouettes.mean() / 255
+def unconfirmed(networks_reason: Reason) -> Reason:
+    """Why another method's choice gets no name."""
+    return Reason("unconfirmed", f"the gait network refused this method's choice: {networks_reason}")
+
+
+def _oddity(walk: Walk, description: Description) -> str | None:
+    sample, area = description.sample, walk.silhouettes.mean() / 255
     if walk.real_time and not ORDINARY_PERIODS[0] < walk.period < ORDINARY_PERIODS[1]:
         pace = "slow" if walk.period > ORDINARY_PERIODS[0] else "quick"
         return f"the steps are unusually {pace}, as at a wrong frame rate"

@@ -1,8 +1,10 @@
 """Score walks against a gallery and say whose they are."""
 
+import math
 import sqlite3
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,12 +13,30 @@ from ..errors import GaitpipeError
 from ..gallery import Gallery, name_key, normalise_name
 from ..methods import AUTO, AnyMethod, Method, resolve_method
 from ..models.recognizer import Array, Recognizer
+from ..stages.reason import Reason
 from ..stages.templates.embedding import Signature
 from ..stages.walk import Walk
+from .candidate import Candidate
 from .description import describe, describe_enrolled
-from .doubts import UNCONFIRMED, reason_for
-from .matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher, finite
-from .result import Candidate, Result
+from .doubts import BELOW_THRESHOLD, SOMEONE_ELSE, TOO_CLOSE, reason_for, unconfirmed
+from .matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher, Verdict, finite
+from .result import Result
+
+_MOST_CHANCE = 0.999
+"""No data set is large enough to bear out more."""
+
+
+def check_rule(false_match_rate: float, threshold: float | None, *, closed_set: bool) -> None:
+    """Refuse settings by which nothing can be decided."""
+    if not 0 < false_match_rate < 1:
+        raise GaitpipeError(
+            f"The false match rate must be between 0 and 1, not {false_match_rate}. 1% is 0.01."
+        )
+    if threshold is not None and not math.isfinite(threshold):
+        raise GaitpipeError(f"The threshold must be a score, not {threshold}.", "bad_threshold")
+    if threshold is not None and closed_set:
+        message = "A closed set names every walker, so it has no threshold. Give one or the other."
+        raise GaitpipeError(message, "bad_threshold")
 
 
 class Identifier:
@@ -27,6 +47,8 @@ class Identifier:
     Args:
         false_match_rate: The share of strangers' walks that may get a name.
         closed_set: Take every walker to be enrolled, and always name the likest person.
+        threshold: Name whoever's score under `method` reaches this, with no check by the gait
+            network. It replaces the false match rate.
     """
 
     def __init__(
@@ -36,12 +58,12 @@ class Identifier:
         *,
         false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
         closed_set: bool = False,
+        threshold: float | None = None,
     ) -> None:
-        if not 0 < false_match_rate < 1:
-            raise GaitpipeError(
-                f"The false match rate must be between 0 and 1, not {false_match_rate}. 1% is 0.01."
-            )
-        self.method, self._closed_set = resolve_method(method), closed_set
+        check_rule(false_match_rate, threshold, closed_set=closed_set)
+        self.method = resolve_method(method)
+        self._closed_set = closed_set
+        self._threshold = threshold
         self._gallery = gallery.path.absolute() if gallery.path else gallery
         # It keeps to the network that is in use now, so it never compares one's samples with another's.
         self._signature = Signature()
@@ -51,7 +73,7 @@ class Identifier:
     @property
     def subjects(self) -> list[str]:
         """The names that it knows, sorted."""
-        return self._current().matcher.subjects
+        return self._current().subjects
 
     @property
     def stale(self) -> bool:
@@ -65,8 +87,9 @@ class Identifier:
     def scores(self, walk: Walk) -> Array:
         """How alike the walk is to each of `subjects`."""
         enrolled = self._current()
-        own = enrolled.own_scores([walk])
-        return own[0] if own else enrolled.matcher.decide([describe(walk, self._signature)]).scores
+        if self.method.name != AUTO:
+            return enrolled.own_scores([self.method.template(walk)])
+        return enrolled.matcher.decide([describe(walk, self._signature)]).scores
 
     def identify(self, walk: Walk, *, top: int = 3) -> Result:
         return self.answer([walk], top=top)
@@ -83,27 +106,70 @@ class Identifier:
         """
         if not walks:
             raise GaitpipeError("There are no walks to pool. Give at least one.")
-        enrolled, claimed = self._current(), name is not None
-        # A poor walk adds only noise to better ones.
-        walks = [walk for walk in walks if not describe(walk, self._signature).is_poor] or walks
+        enrolled = self._current()
+        claim = None if name is None else enrolled.number_of(name)
+        if self.method.name == AUTO:
+            return self._by_network(enrolled, self._better(walks), top, claim)
+        if self._threshold is None:
+            walks = self._better(walks)
+        return self._by_own_scores(enrolled, walks, top, claim)
 
-        # Another method proposes, and the network's calibration says whether a stranger could do as well.
-        own = enrolled.own_scores(walks)
-        proposed = None if own is None else int(own[0].argmax())
-        asked = proposed if name is None else enrolled.number_of(name)
+    def _better(self, walks: Sequence[Walk]) -> Sequence[Walk]:
+        """A poor walk adds only noise to better ones."""
+        return [walk for walk in walks if not describe(walk, self._signature).is_poor] or walks
+
+    def _by_network(
+        self, enrolled: "_Enrolled", walks: Sequence[Walk], top: int, claim: int | None
+    ) -> Result:
+        claimed = claim is not None
+        verdict, reason = self._ask_network(enrolled, walks, claim, claimed=claimed)
+        threshold: float | None = verdict.threshold
+        if self._threshold is not None:
+            threshold = self._threshold
+            reason = _short_of(threshold, verdict.scores, claim)
+        elif self._closed_set and not claimed:
+            threshold = reason = None
+        candidates = enrolled.candidates(verdict.scores, verdict.chances, top, claim)
+        result = self._result(walks, candidates, reason)
+        return replace(result, threshold=threshold, evidence=verdict.evidence)
+
+    def _by_own_scores(
+        self, enrolled: "_Enrolled", walks: Sequence[Walk], top: int, claim: int | None
+    ) -> Result:
+        """Another method ranks the people. Its scores have no known scale, so they give no chances."""
+        samples = [self.method.template(walk) for walk in walks]
+        scores = enrolled.own_scores(samples)
+        first = int(scores.argmax())
+        verdict = reason = None
+        if self._threshold is not None:
+            reason = _short_of(self._threshold, scores, claim)
+        elif claim not in (None, first):
+            reason = SOMEONE_ELSE
+        elif claim is not None or not self._closed_set:
+            # Only the network's calibration can say whether a stranger would do as well.
+            verdict, refusal = self._ask_network(enrolled, walks, first, claimed=claim is not None)
+            reason = refusal and unconfirmed(refusal)
+        return replace(
+            self._result(walks, enrolled.candidates(scores, None, top, claim), reason),
+            threshold=self._threshold,
+            votes=enrolled.votes(samples),
+            evidence=verdict.evidence if verdict else ("gait",),
+            network_score=float(verdict.scores[first]) if verdict else None,
+            network_threshold=verdict.threshold if verdict else None,
+        )
+
+    def _ask_network(
+        self, enrolled: "_Enrolled", walks: Sequence[Walk], subject: int | None, *, claimed: bool
+    ) -> tuple[Verdict, Reason | None]:
         probes = [describe(walk, self._signature) for walk in walks]
-        verdict = enrolled.matcher.decide(probes, asked, claimed=claimed)
-        scores, votes = own or (verdict.scores, None)
-        doubt = "someone_else" if proposed not in (None, asked) else verdict.doubt
-        if self._closed_set and not claimed:
-            reason = None
-        elif doubt == "someone_else" and not claimed:
-            reason = UNCONFIRMED
-        else:
-            reason = doubt and reason_for(doubt, walks[0], claimed=claimed)
+        verdict = enrolled.matcher.decide(probes, subject, claimed=claimed)
+        if verdict.doubt is None:
+            return verdict, None
+        return verdict, reason_for(verdict.doubt, walks[0], probes[0], claimed=claimed)
 
-        subjects = enrolled.matcher.subjects
-        shown = [verdict.subject] if claimed else np.argsort(-scores, kind="stable")[: max(top, 1)].tolist()
+    def _result(
+        self, walks: Sequence[Walk], candidates: tuple[Candidate, ...], reason: Reason | None
+    ) -> Result:
         return Result(
             source=walks[0].source,
             start=walks[0].start,
@@ -111,13 +177,11 @@ class Identifier:
             time=walks[0].time,
             direction=walks[0].direction,
             decision="unknown" if reason else "match",
-            subject=None if reason else subjects[verdict.subject],
-            candidates=tuple(Candidate(subjects[index], float(scores[index])) for index in shown),
-            threshold=None if own or self._closed_set else verdict.threshold,
+            subject=None if reason else candidates[0].subject,
+            candidates=candidates,
             method=self.method.name,
             reason=reason,
             quality=max(walk.quality for walk in walks),
-            votes=votes,
             walks=len(walks),
         )
 
@@ -133,11 +197,20 @@ class Identifier:
         return self._enrolled
 
 
+def _short_of(threshold: float, scores: Array, claim: int | None) -> Reason | None:
+    """Why the scores alone give no name. A claim is judged by that person's score only."""
+    score = scores.max() if claim is None else scores[claim]
+    if score < threshold:
+        return BELOW_THRESHOLD
+    is_tie = claim is None and np.count_nonzero(scores == score) > 1
+    return TOO_CLOSE if is_tie else None
+
+
 class _Enrolled:
     """A gallery as it was when a method was fitted on it."""
 
     def __init__(self, method: Method, rate: float, signature: Signature, gallery: Gallery) -> None:
-        self.revision, self._template = gallery.revision, method.template
+        self.revision = gallery.revision
         if method.recognizer.max_walks:
             method.check_size(len(gallery.entries()))
         own = {} if method.name == AUTO else {e.id: each for e, each in gallery.samples(method.template)}
@@ -147,7 +220,9 @@ class _Enrolled:
         if not walks:
             raise GaitpipeError(f"Nobody is enrolled in {gallery.path or 'the gallery'}.", "empty_gallery")
         self.matcher = OpenSetMatcher([(entry.name, walk) for entry, walk in walks], rate)
+        self.subjects = self.matcher.subjects
         self._recognizer: Recognizer | None = None
+        """None under `auto`, whose scores are the matcher's."""
         if own:
             samples = [own[entry.id] for entry, _ in walks]
             labels = self.matcher.labels.repeat(list(map(len, samples)))
@@ -155,19 +230,36 @@ class _Enrolled:
 
     def number_of(self, name: str) -> int:
         """A name's place among the subjects. Its case matters only where two names differ in nothing else."""
-        subjects = self.matcher.subjects
+        subjects = self.subjects
         alike = [each for each in subjects if name_key(each) == name_key(name)]
         if len(found := [each for each in alike if each == normalise_name(name)] or alike) != 1:
             raise GaitpipeError(f"Nobody called {name!r} is enrolled.", "no_such_person")
         return subjects.index(found[0])
 
-    def own_scores(self, walks: Sequence[Walk]) -> tuple[Array, dict[str, str] | None] | None:
-        """For a method other than the default: its mean scores, and whom each region chose if it votes."""
-        if self._recognizer is None:
+    def candidates(
+        self, scores: Array, chances: Array | None, top: int, claim: int | None
+    ) -> tuple[Candidate, ...]:
+        """The person who was claimed, or else the likest few."""
+        ranked = np.argsort(-scores, kind="stable")[: max(top, 1)].tolist()
+        shown = ranked if claim is None else [claim]
+        # Of one person, "if the walker is enrolled" already says that it is them.
+        if chances is None or len(self.subjects) == 1:
+            return tuple(Candidate(self.subjects[each], float(scores[each])) for each in shown)
+        return tuple(
+            Candidate(self.subjects[each], float(scores[each]), min(float(chances[each]), _MOST_CHANCE))
+            for each in shown
+        )
+
+    def own_scores(self, samples: Sequence[Array]) -> Array:
+        """The recognizer's score for each subject, averaged over some walks' samples."""
+        assert self._recognizer is not None
+        by_walk = [finite(self._recognizer.similarity(each)).mean(axis=0) for each in samples]
+        scores: Array = np.mean(by_walk, axis=0)
+        return scores
+
+    def votes(self, samples: Sequence[Array]) -> dict[str, str] | None:
+        """Whom each region of the body chose, if the recognizer votes."""
+        if self._recognizer is None or not hasattr(self._recognizer, "votes"):
             return None
-        samples = [self._template(walk) for walk in walks]
-        scores = np.mean([finite(self._recognizer.similarity(each)).mean(axis=0) for each in samples], axis=0)
-        if not hasattr(self._recognizer, "votes"):
-            return scores, None
-        votes, subjects = self._recognizer.votes(np.concatenate(samples)), self.matcher.subjects
-        return scores, {region: subjects[np.bincount(labels).argmax()] for region, labels in votes.items()}
+        votes = self._recognizer.votes(np.concatenate(samples))
+        return {region: self.subjects[np.bincount(labels).argmax()] for region, labels in votes.items()}

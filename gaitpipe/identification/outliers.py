@@ -15,7 +15,7 @@ from ..models.recognizer import Array
 from ..stages.reason import Reason
 from ..stages.walk import Walk
 from .description import Description, describe, describe_enrolled
-from .doubts import reason_for
+from .doubts import POOR_QUALITY
 from .matcher import OpenSetMatcher
 from .pairs import linked_groups, pair_scores, similar_views
 
@@ -42,7 +42,7 @@ _MANY_PEOPLE = Reason(
 
 def outliers(gallery: Gallery, who: Who, walks: Sequence[Walk]) -> dict[Walk, Reason]:
     """Those of one person's new walks that should be left out, each with the reason."""
-    poor = {walk: reason_for("poor_quality", walk, claimed=False) for walk in walks if describe(walk).is_poor}
+    poor = {walk: POOR_QUALITY for walk in walks if describe(walk).is_poor}
     new = [walk for walk in walks if walk not in poor]
     known = new + [gallery.walk(entry.id) for entry in gallery.entries(who)[-_ENROLLED_WALKS:]]
     if not new or len(known) < 2:

@@ -6,15 +6,21 @@ from typing import Literal
 
 from ..outcome import Outcome
 from ..stages.reason import Reason, code_of
+from .candidate import Candidate
+from .matcher import Evidence
 
 Decision = Literal["match", "unknown", "no_walk", "unreadable"]
 
 
 @dataclass(frozen=True)
-class Candidate:
-    subject: str
-    score: float
-    """Higher is more alike. Under `auto`, it is a z-score among impostors."""
+class Pooled:
+    """One of the walks that were given as one person's."""
+
+    source: str
+    start: float
+    end: float
+    counted: bool
+    """False for a copy of another, and for a poor walk among better ones."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +39,7 @@ class Result:
     candidates: tuple[Candidate, ...] = ()
     """The most alike first."""
     threshold: float | None = None
-    """The score needed for a match. Only `auto` has one, and not in a closed set."""
+    """The score needed for a match: the one that was given, or else `auto`'s outside a closed set."""
     method: str
     reason: Reason | None = None
     """Why there is no match."""
@@ -43,16 +49,43 @@ class Result:
     """Whom each region of the body voted for, under the `bayes` recognizer."""
     walks: int = 1
     """How many walks were pooled. `source`, `start` and `end` are those of the first. 0 without a walk."""
+    evidence: tuple[Evidence, ...] = ()
+    """The kinds that counted for or against the first candidate."""
+    network_score: float | None = None
+    """Where the gait network checked another method's first candidate, its score for them."""
+    network_threshold: float | None = None
+    """What that score had to pass."""
+    pooled: tuple[Pooled, ...] = ()
+    """All the walks of clips that were given as one person's."""
 
     @property
     def code(self) -> str | None:
         """The stable name of the `reason`."""
         return code_of(self.reason)
 
+    @property
+    def likeliest(self) -> str | None:
+        """Who it is and how sure that is, in words. Only `subject` says whether they were named."""
+        if not self.candidates:
+            return None
+        first = self.candidates[0]
+        if self.passed_a_threshold:
+            return f"{first.subject} ({first.sureness})" if first.sureness else first.subject
+        if self.subject and not first.guess:
+            return f"{first.subject} (the likest; how sure can't be told)"
+        return first.guess
+
+    @property
+    def passed_a_threshold(self) -> bool:
+        """Whether a match kept strangers out, as one in a closed set doesn't."""
+        has_threshold = self.threshold is not None or self.network_threshold is not None
+        return self.decision == "match" and has_threshold
+
     def record(self) -> dict[str, object]:
         """Plain values, for JSON."""
-        candidates = [asdict(candidate) for candidate in self.candidates]
-        return asdict(self) | {"candidates": candidates, "code": self.code}
+        fields = asdict(self)
+        lists = {key: list(fields[key]) for key in ("candidates", "evidence", "pooled")}
+        return fields | lists | {"code": self.code}
 
     def _repr_html_(self) -> str:
         from jinja2 import Template

@@ -10,8 +10,9 @@ from ..batch import AnyPath, Inputs, Runner
 from ..errors import GaitpipeError
 from ..gallery import Gallery
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
+from ..identification.identifier import check_rule
 from ..identification.outliers import outliers
-from ..identification.result import of_clip
+from ..identification.result import Pooled, of_clip
 from ..inputs import Clip
 from ..methods import AUTO, AnyMethod, resolve_method
 from ..output.destinations import check_output_file, check_output_folder
@@ -48,6 +49,7 @@ class Question:
     closed_set: bool = False
     name: str | None = None
     """Ask only whether it is this person's."""
+    threshold: float | None = None
 
 
 def identify(
@@ -68,6 +70,9 @@ def identify(
         annotate: A folder for a copy of each video, with outlines and names.
     """
     method = resolve_method(question.method)
+    check_rule(question.false_match_rate, question.threshold, closed_set=question.closed_set)
+    if question.threshold is not None and question.false_match_rate != DEFAULT_FALSE_MATCH_RATE:
+        yield Notice("rate_unused", "the threshold decides, so the false match rate has no effect.")
     if report:
         check_output_file(report, ".html", ".htm")
     elif scenes:
@@ -80,7 +85,11 @@ def identify(
     with ExitStack() as stack:
         opened = yield from open_gallery(gallery, runner, stack, expected=question.name)
         identifier = Identifier(
-            opened, method, false_match_rate=question.false_match_rate, closed_set=question.closed_set
+            opened,
+            method,
+            false_match_rate=question.false_match_rate,
+            closed_set=question.closed_set,
+            threshold=question.threshold,
         )
         page = None
         if report:
@@ -95,7 +104,8 @@ def identify(
             refined |= {walk.refined for walk in outcome.walks}
             yield from answers
             if page:
-                page.add(answers, colour_frames(clip, runner.pipeline.corrected(outcome)) if scenes else ())
+                footage = colour_frames(clip, runner.pipeline.corrected(outcome)) if scenes else ()
+                page.add(_paired(outcome, results), footage)
             if annotate and outcome.walks:
                 yield from _annotate(clip, outcome, results, annotate, runner)
         yield from mixed_masks_notice(refined)
@@ -112,7 +122,11 @@ def _separate(read: _Read, identifier: Identifier, question: Question) -> _Answe
     for clip, outcome in read:
         each = [identifier.answer([walk], top=question.top, name=question.name) for walk in outcome.walks]
         results = of_clip(outcome, each, identifier.method.name)
-        yield clip, outcome, results, list(map(Answer, outcome.walks or [None], results))
+        yield clip, outcome, results, _paired(outcome, results)
+
+
+def _paired(outcome: Outcome, results: list[Result]) -> list[Answer]:
+    return list(map(Answer, outcome.walks or [None], results))
 
 
 def _pooled(read: _Read, identifier: Identifier, question: Question) -> _Answered:
@@ -130,11 +144,15 @@ def _pooled(read: _Read, identifier: Identifier, question: Question) -> _Answere
                 usable.append((clip, outcome))
             else:
                 yield from _separate([(clip, outcome)], identifier, question)
+        given = [walk for _, outcome in usable for walk in outcome.walks]
+        sound = [walk for walk in given if walk not in doubts] or given
         # A walk that is given twice, as a copy or as its walk file, is no more evidence.
-        walks = [walk for _, outcome in usable for walk in outcome.walks if scratch.add("anybody", walk)]
+        walks = [walk for walk in sound if scratch.add("anybody", walk)]
     if not walks:
         return
     result = identifier.answer(walks, top=question.top, name=question.name)
+    pooled = tuple(Pooled(walk.source, walk.start, walk.end, walk in walks) for walk in given)
+    result = replace(result, pooled=pooled)
     for number, (clip, outcome) in enumerate(usable):
         yield clip, outcome, [result] * len(outcome.walks), [] if number else [Answer(walks[0], result)]
 

@@ -35,7 +35,8 @@ def test_bad_inputs_get_records_and_the_others_are_still_done(cli, enrolled):
 
 
 def test_the_table_has_a_whole_line_for_each_walk(cli, walks, enrolled):
-    header, *rows = cli("identify", walks / "probes", "--gallery", enrolled).out.splitlines()
+    table, _ = cli("identify", walks / "probes", "--gallery", enrolled).out.split("\n\n")
+    header, *rows = table.splitlines()
     assert len(rows) == 6
     assert rows[-1].startswith(str(ROOT / "sample_videos/probes/walker-e.mp4"))
     assert rows[-1][header.index("Decision") :].split()[:2] == ["match", "walker-e"]

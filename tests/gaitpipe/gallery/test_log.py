@@ -73,7 +73,7 @@ def test_names_in_other_peoples_events_follow_the_gallery(gallery):
     gallery.rename("Alma", "Cleo")
     assert gallery.event(event).record()["candidates"][0]["subject"] == "Cleo"
     gallery.merge("Cleo", "Bert")
-    assert gallery.event(event).record()["candidates"] == [{"subject": "Bert", "score": 1}]
+    assert gallery.event(event).record()["candidates"] == [{"subject": "Bert", "score": 1, "chance": None}]
     gallery.remove("Bert")
     assert gallery.event(event).record()["candidates"] == []
 
