@@ -2,9 +2,25 @@
 
 from .actors import Cyclist, Walker
 from .camera import Camera
+from .companions import Dog, Pram, Trolley
 from .drawing import Lamp
 from .outfit import Outfit
 from .person import Person
 from .scene import Scene, Take, write_video
+from .weather import Weather
 
-__all__ = ["Camera", "Cyclist", "Lamp", "Outfit", "Person", "Scene", "Take", "Walker", "write_video"]
+__all__ = [
+    "Camera",
+    "Cyclist",
+    "Dog",
+    "Lamp",
+    "Outfit",
+    "Person",
+    "Pram",
+    "Scene",
+    "Take",
+    "Trolley",
+    "Walker",
+    "Weather",
+    "write_video",
+]

@@ -1,18 +1,18 @@
 """Things that move through a scene: walkers and cyclists."""
 
 from collections.abc import Sequence
-from itertools import product
 from typing import Protocol
 
 import numpy as np
 
 from ..stages.arrays import Floats
 from .camera import place
-from .figure import POINTS_A_PIECE, Figure, Material, hulls
+from .figure import Figure, Material, hulls
 from .outfit import Outfit
 from .person import Person
 from .pose import pedalling, walking
 from .skeleton import Footing, pelvis_path, skeleton
+from .solids import tube, wheel
 
 Spot = tuple[float, float]
 """Metres on the ground: x to the picture's right, z toward the camera."""
@@ -96,34 +96,17 @@ class Walker:
 
 class Cyclist:
     def __init__(self, person: Person, stops: Sequence[Spot | float], *, speed: float = 2.5) -> None:
-        self._person, self._figure, self._route = person, Figure(person, Outfit()), Route(stops, speed=speed)
+        self._person, self._figure, self.route = person, Figure(person, Outfit()), Route(stops, speed=speed)
         rear, crank, saddle, bars, front = (-0.25, 0.34), (0.2, 0.3), (0, 0.85), (0.62, 1.0), (0.82, 0.34)
         tubes = [(rear, crank), (rear, saddle), (crank, saddle), (crank, bars), (saddle, bars), (bars, front)]
         self._bicycle = np.array(
-            [*(_tube(*ends) for ends in tubes), *_wheel(rear, 0.32, 0.025), *_wheel(front, 0.32, 0.025)]
+            [*(tube(*ends) for ends in tubes), *wheel(rear, 0.32, 0.025), *wheel(front, 0.32, 0.025)]
         )
         self.materials = self._figure.materials + [Material.GEAR] * len(self._bicycle)
-        self.end = self._route.end
+        self.end = self.route.end
 
     def pieces(self, times: Floats) -> Floats:
         rider = hulls(self._figure.rings, skeleton(self._person, pedalling(times))) * self._person.stature
         bicycle = np.broadcast_to(self._bicycle, (len(times), *self._bicycle.shape))
         pieces = np.concatenate([rider + np.array([0, 0.95, 0]), bicycle], axis=1)
-        return place(pieces, self._route.position(times), self._route.facing(times))
-
-
-_CIRCLE = np.array([(np.cos(angle), np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 13)])
-
-
-def _piece(points: Sequence[tuple[float, float, float]]) -> Floats:
-    return np.resize(np.array(points, float), (POINTS_A_PIECE, 3))
-
-
-def _tube(start: Sequence[float], end: Sequence[float], radius: float = 0.02) -> Floats:
-    sides = list(product((-radius, radius), repeat=3))
-    return _piece([(x + dx, y + dy, dz) for x, y in (start, end) for dx, dy, dz in sides])
-
-
-def _wheel(hub: tuple[float, float], radius: float, tyre: float) -> list[Floats]:
-    rim = (hub + radius * _CIRCLE).tolist()
-    return [_tube(rim[index], rim[index + 1], tyre) for index in range(len(rim) - 1)]
+        return place(pieces, self.route.position(times), self.route.facing(times))

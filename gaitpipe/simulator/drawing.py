@@ -29,7 +29,7 @@ def _bounds(pieces: Floats, picture: Gray, margin: int = 2) -> tuple[slice, slic
     """The rows and columns of a picture that the pieces reach into, if any."""
     points = pieces[..., :2].reshape(-1, 2)
     left, top = np.maximum(np.floor(points.min(axis=0)) - margin, 0).astype(int)
-    right, bottom = np.minimum(np.ceil(points.max(axis=0)) + margin, picture.shape[::-1]).astype(int)
+    right, bottom = np.minimum(np.ceil(points.max(axis=0)) + margin, picture.shape[1::-1]).astype(int)
     return (slice(top, bottom), slice(left, right)) if left < right and top < bottom else None
 
 
@@ -44,6 +44,8 @@ class Look:
     cloth: Floats
     rounding: float
     """How much darker the outline is than the middle."""
+    tints: Floats | None = None
+    """By material: the factors for red, green and blue. Only a picture in colour needs them."""
 
     @classmethod
     def random(cls, rng: Generator, *, tones: Floats | None = None) -> Self:
@@ -61,7 +63,7 @@ class Look:
 
 def paint(picture: Gray, pieces: Floats, materials: Sequence[Material], look: Look) -> Gray:
     """Paint projected (pieces, points, 3) onto `picture`, and return the soft mask of what they cover."""
-    mask = np.zeros_like(picture)
+    mask = np.zeros(picture.shape[:2], np.uint8)
     if (window := _bounds(pieces, picture)) is None:
         return mask
     height, width = mask[window].shape
@@ -78,12 +80,18 @@ def paint(picture: Gray, pieces: Floats, materials: Sequence[Material], look: Lo
 
     shade = 1 - 0.4 * np.clip(depth - np.median(depth), -0.3, 0.3)  # the far limbs are darker
     cover = by_pixel(np.ones(len(pieces)))
-    surface = by_pixel(look.tones[list(materials)] * shade)
+    tones = look.tones[list(materials)] * shade
+    surface = by_pixel(tones)
     surface += by_pixel(look.weaves[list(materials)]) * cv2.resize(look.cloth, (width, height))
     spread = 1 + height // 14
     surface *= 1 - 2 * look.rounding * (1 - cv2.blur(cover, (spread, spread)))
-    picture[window] = np.clip(picture[window] * (1 - cover) + surface + 0.5, 0, 255)
     mask[window] = cover * 255 + 0.5
+    if picture.ndim == 3:
+        assert look.tints is not None
+        colours = np.dstack([by_pixel(tones * factors) for factors in look.tints[list(materials)].T])
+        surface = colours * (surface / np.maximum(by_pixel(tones), 1e-3))[..., None]
+        cover = cover[..., None]
+    picture[window] = np.clip(picture[window] * (1 - cover) + surface + 0.5, 0, 255)
     return mask
 
 
@@ -96,6 +104,8 @@ class Lamp:
     strength: float = 0.3
     softness: float = 0.03
     """Metres."""
+    tint: tuple[float, float, float] = (1, 1, 1)
+    """The light's own, which its shadows lack."""
 
     def cast(self, picture: Gray, pieces: Floats, camera: Camera, *, wall: float) -> None:
         """Darken `picture` with the shadow of (pieces, points, 3). The wall stands at z = `wall`."""
@@ -105,6 +115,8 @@ class Lamp:
         shadow = camera.project(pieces + fall[..., None] * (self.slant[0], -1, self.slant[1]))[..., :2]
         blur = self.softness * camera.size[1] / camera.coverage
         if window := _bounds(shadow, picture, margin=round(3 * blur) + 2):
-            shade = fill(shadow - (window[1].start, window[0].start), picture[window].shape[::-1])
+            shade = fill(shadow - (window[1].start, window[0].start), picture[window].shape[1::-1])
             dimming = np.float32(self.strength / 255) * cv2.stackBlur(shade, (2 * round(2 * blur) + 1,) * 2)
+            if picture.ndim == 3:
+                dimming = dimming[..., None] * np.array(self.tint, np.float32)
             picture[window] = np.clip(picture[window] * (1 - dimming) + 0.5, 0, 255)

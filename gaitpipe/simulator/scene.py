@@ -1,7 +1,7 @@
 """Film actors in a scene, keeping the truth about every frame."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import product
 from pathlib import Path
@@ -14,8 +14,10 @@ import numpy as np
 from ..stages.arrays import Gray
 from .actors import Actor
 from .camera import Camera
+from .colours import dress_tints, in_colour
 from .drawing import Lamp, Look, paint
 from .scenery import scenery
+from .weather import Weather
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Take:
 
     time: float
     picture: Gray
+    """Grey, or RGB if the scene is in colour."""
     masks: list[Gray]
     """The whole of each actor, hidden by another or not."""
 
@@ -39,21 +42,32 @@ class Scene:
     wall: float = -6.0
     duration: float | None = None
     """By default, until the last actor arrives."""
+    colour: bool = False
+    looks: Sequence[Look] | None = None
+    """One for each actor. By default the seed chooses them."""
+    weather: Weather | None = None
 
     def backdrop(self) -> Gray:
         """The empty scene."""
         horizon = self.camera.project(np.array([0, 0, self.wall]))[1]
-        return scenery(np.random.default_rng(self.seed), self.camera.size, horizon=horizon)
+        rng = np.random.default_rng(self.seed)
+        gray = scenery(rng, self.camera.size, horizon=horizon)
+        return in_colour(rng, gray, horizon=horizon, vividness=0.08) if self.colour else gray
 
     def film(self, fps: float = 25) -> Iterator[Take]:
         rng = np.random.default_rng([self.seed, 1])
         backdrop = self.backdrop()
         looks = [Look.random(rng) for _ in self.actors]
+        if self.colour:
+            looks = [replace(look, tints=dress_tints(rng)) for look in looks]
+        looks = list(self.looks or looks)
         # Each frame's noise is a window into one long strip, which is far quicker than drawing it anew.
         grain = np.round(rng.normal(0, self.noise, 2 * backdrop.size)).astype(np.int8)
         duration = max(actor.end for actor in self.actors) if self.duration is None else self.duration
         for time in np.arange(0, duration, 1 / fps).tolist():
             picture, masks = self.draw(backdrop.copy(), looks, time)
+            if self.weather:
+                picture = self.weather.over(picture, rng)
             noise = grain[rng.integers(backdrop.size) :][: backdrop.size].reshape(backdrop.shape)
             yield Take(time, cv2.add(picture, noise, dtype=cv2.CV_8U), masks)
 
@@ -69,13 +83,14 @@ class Scene:
 
 
 def write_video(pictures: Iterable[Gray], file: Path | BinaryIO, *, fps: float = 25, crf: int = 20) -> None:
-    """Encode grey pictures of even width and height as H.264 in MP4."""
+    """Encode grey or RGB pictures of even width and height as H.264 in MP4."""
     with av.open(file, "w", format="mp4") as container:
         # Left to itself, x264 gives other pictures with each count of cores, and with AVX-512 in each run.
         options = {"preset": "veryfast", "crf": str(crf), "threads": "1", "x264-params": "cpu-independent=1"}
         stream = container.add_stream("libx264", rate=Fraction(fps).limit_denominator(1001), options=options)
         for number, picture in enumerate(pictures):
             if not number:
-                stream.codec_context.height, stream.codec_context.width = picture.shape
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="gray")))
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
+            layout = "gray" if picture.ndim == 2 else "rgb24"
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format=layout)))
         container.mux(stream.encode())
