@@ -1,13 +1,14 @@
 """The record that passes between the early stages, each of which fills in a little more."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
 
 from .arrays import Floats, Gray
-from .geometry import IDENTITY, Box, halve, scaling, shrunken, warp
+from .chroma import Chroma
+from .geometry import IDENTITY, Box, halve, resized, scaling, shrunken, warp
 
 LEAST_ZOOM = 0.8
 MOST_ZOOM = 1.7
@@ -21,10 +22,30 @@ class Pyramid:
     full: Gray
     small: Gray
     shrink: int
+    chroma: Chroma | None = None
+    """Its colour, if it has any, `chroma_shrink` times smaller than the full picture."""
 
     @classmethod
-    def of(cls, picture: Gray) -> "Pyramid":
-        return cls(picture, *shrunken(picture))
+    def of(cls, picture: Gray, chroma: Chroma | None = None) -> "Pyramid":
+        grey = cls(picture, *shrunken(picture))
+        rows, columns = (side // grey.chroma_shrink for side in picture.shape)
+        if chroma is None or not rows or not columns:
+            return grey
+        return replace(grey, chroma=chroma.each(lambda plane: resized(plane, (rows, columns))))
+
+    @property
+    def chroma_shrink(self) -> int:
+        """Chroma is as small as the small picture, but video has it at no more than half size."""
+        return max(self.shrink, 2)
+
+    def part(self, left: int, top: int, width: int, height: int) -> "Pyramid":
+        full = self.full[top : top + height, left : left + width]
+        if self.chroma is None:
+            return Pyramid.of(full)
+        shrink = self.chroma_shrink
+        to_plane = scaling(1, left / shrink, top / shrink)
+        shape = height // shrink, width // shrink
+        return Pyramid.of(full, self.chroma.each(lambda plane: warp(plane, to_plane, shape)))
 
     def crop(self, to_full: Floats, shape: tuple[int, int]) -> Gray:
         """Like `warp` of the full picture, but averaging where it shrinks."""
@@ -79,6 +100,8 @@ class Background:
     """The small picture with both applied."""
     foliage: Gray | None = None
     """The small mask of what never keeps still, if there is any."""
+    chroma: Chroma | None = None
+    """The scene's colour, laid over the frame's own chroma. None unless both are known."""
 
 
 @dataclass

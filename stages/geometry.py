@@ -115,6 +115,13 @@ def halve(picture: Gray) -> Gray:
     return cv2.resize(picture[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
 
 
+def resized(picture: Gray, shape: tuple[int, ...]) -> Gray:
+    """The picture stretched to `shape`. It is halved as far as possible, which averages and is quick."""
+    while picture.shape[0] >= 2 * shape[0] and picture.shape[1] >= 2 * shape[1]:
+        picture = halve(picture)
+    return picture if picture.shape == shape else cv2.resize(picture, (shape[1], shape[0]))
+
+
 def shrunken(picture: Gray) -> tuple[Gray, int]:
     """The picture at the size for finding motion, and how many times smaller that is."""
     shrink = 1

@@ -11,6 +11,7 @@ from ..arrays import Floats, Gray
 from ..frame import Background, Frame, Pyramid
 from ..geometry import IDENTITY, Box, above, displacement, outlines, scaling, warp
 from ..preprocess.exposure import tone_table
+from .colour import chroma_behind, scene_chroma
 from .foliage import find_foliage
 from .ghosts import differing, ghosts, moving_things
 from .median import median_where_seen
@@ -103,7 +104,12 @@ def build_model(frame: Frame, samples: Sequence[Frame], previous: BackgroundMode
 
     picture = Pyramid(draft.small, draft.small, 1)
     model = BackgroundModel(picture, frame.to_scene, vacant, guessed, foliage if foliage.any() else None)
-    return model if frame.picture.shrink == 1 else _with_full_picture(model, draft, frame, previous)
+    if frame.picture.shrink > 1:
+        model = _with_full_picture(model, draft, frame, previous)
+    if model.to_scene is not frame.to_scene:
+        return model  # The previous picture still holds, and is from a view of its own.
+    chroma = scene_chroma(layers, hidden, draft.patches, guessed)
+    return replace(model, picture=replace(model.picture, chroma=chroma))
 
 
 def _with_full_picture(
@@ -162,7 +168,8 @@ def laid_over(frame: Frame, picture: Pyramid, to_scene: Floats, foliage: Gray | 
     if from_frame is not IDENTITY:
         small = warp(small, _on_small(from_frame, picture), small.shape)
     tones = tone_table(small, frame.picture.small)
-    return Background(picture, from_frame, tones, cv2.LUT(small, tones), foliage)
+    chroma = chroma_behind(frame.picture, picture, from_frame)
+    return Background(picture, from_frame, tones, cv2.LUT(small, tones), foliage, chroma)
 
 
 def _outside(layer: Background, also: Gray | None = None) -> Gray:

@@ -51,7 +51,8 @@ def remove_banding(frames: Iterator[Frame]) -> Iterator[Frame]:
                 gains += more
             past += (cells - gains - past) * (1 - math.exp(-elapsed / MEMORY))
             if np.abs(gains).max() > FAINTEST:
-                frame.picture = Pyramid.of(_scale_rows(frame.picture.full, np.exp(-gains)))
+                evened = _scale_rows(frame.picture.full, np.exp(-gains))
+                frame.picture = Pyramid.of(evened, frame.picture.chroma)
             yield frame
 
 

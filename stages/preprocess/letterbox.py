@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from ..arrays import Flags, Gray
-from ..frame import Frame, Pyramid
+from ..frame import Frame
 
 BLACK = 22
 """The brightest that a bar may be. Video black is 16, or 0 in full range."""
@@ -47,7 +47,7 @@ def trim_letterbox(frames: Iterator[Frame]) -> Iterator[Frame]:
                 bars = found
         if bars and any(bars):
             (rows, columns), (height, width) = bars, full.shape
-            frame.picture = Pyramid.of(full[rows : height - rows, columns : width - columns])
+            frame.picture = frame.picture.part(columns, rows, width - 2 * columns, height - 2 * rows)
             frame.origin = columns * frame.scale, rows * frame.scale
         yield frame
 
