@@ -3,35 +3,47 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from inspect import isroutine
 from itertools import chain
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from .errors import GaitpipeError
 from .inputs import content_digest, without_password
 from .outcome import Correction, Outcome, collect
+from .replacements import Replacement
+from .stages.arrays import Gray
 from .stages.background.empty_scene import empty_scene, given_background
-from .stages.background.rolling import LOOK_AHEAD, median_background
+from .stages.background.median import median_background
+from .stages.background.plain import PlainModel, plain_model
+from .stages.background.rolling import LOOK_AHEAD, rolling_background
 from .stages.decode import DecodedFrame, Footage, UnreadableError, open_footage
 from .stages.decode.framing import WIDEST, Framing
-from .stages.frame import Filter, Frame
+from .stages.frame import Frame
+from .stages.gait import reasons
+from .stages.gait.assemble import Rules
 from .stages.gait.diagnostics import Diagnostics
 from .stages.gait.extract import extract_walks
 from .stages.gait.refusal import Refusal
+from .stages.gait.width import width_period
 from .stages.network import weights_digest
-from .stages.preprocess.grayscale import grayscale, mask_frames
+from .stages.preprocess.grayscale import grayscale, mask_frames, shots_by_size
 from .stages.preprocess.letterbox import trim_letterbox
 from .stages.preprocess.stabilise import stabilise
-from .stages.segment.blobs import plain_bodies
-from .stages.segment.morphology import morphology
+from .stages.segment.blobs import largest_blob, plain_bodies
+from .stages.segment.morphology import CLOSING, OPENING, clean_mask, morphology
 from .stages.segment.refine import refine
-from .stages.segment.subtract import subtract
+from .stages.segment.subtract import THRESHOLD, keeping_raw, subtract, subtract_background, subtract_with
 from .stages.threads import read_ahead, single_threaded_opencv
 from .stages.walk import EXTRACTOR_VERSION, Walk
 
 __all__ = ["Outcome", "Pipeline"]
 
+STAGES = ("gray", "bars", "steady", "background", "subtract", "morphology", "bodies", "period")
+Stage = Callable[..., Iterator[Any]]
+"""Takes what the stage before it yields."""
+LARGEST_SQUARE = 99
+"""Pixels a side, for an opening or a closing. The pictures have at most a few hundred rows."""
 READ_AHEAD = 6
 """Frames that are decoded while the stages work on an earlier one."""
 SECOND_LOOKS = {"on_its_side": [(1, 90), (1, 270)], "upside_down": [(1, 180)], "squeezed": [(2, 0)]}
@@ -40,8 +52,15 @@ SECOND_LOOKS = {"on_its_side": [(1, 90), (1, 270)], "upside_down": [(1, 180)], "
 
 @dataclass(frozen=True, kw_only=True)
 class Pipeline:
+    published: bool = False
+    """Run the papers' stages alone. Checks of shape and pace then only lower a walk's quality."""
     refine: bool = True
-    """Clean each mask with the refiner. Plain subtraction, as in the papers, takes in shadows."""
+    """Clean each mask with the refiner, unless `published`. Plain subtraction takes in shadows."""
+    mask_threshold: float | None = None
+    """The greys by which a pixel must differ from the background. By default it follows the noise."""
+    opening: int | None = None
+    closing: int | None = None
+    """The sides of the morphology's squares, as in `clean_mask`. 1 leaves that step out."""
     fps: float | None = None
     """The true frame rate, which overrides a video's timestamps. Folders of pictures default to 25."""
     aspect: float | None = None
@@ -59,18 +78,24 @@ class Pipeline:
     """Seconds of later footage that help to learn the scene. Less gives earlier answers on a live camera."""
     threads: int = 0
     """For decoding, and for the masks of a crowd. 0 uses every core."""
-    replacements: Mapping[str, Filter] = field(default_factory=dict)
-    """Your own stages, under the names in `stages()` of those that they replace."""
+    replacements: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    """Your own functions, under the names of the `STAGES` that they replace."""
     on_frame: Callable[[float], None] | None = field(default=None, compare=False)
     """Is told the time of each frame as it enters the stages. It may raise an exception to stop them."""
 
     def __post_init__(self) -> None:
         if self.fps is not None and not 0 < self.fps < float("inf"):
             raise GaitpipeError(f"the frame rate must be a positive number, not {self.fps}")
-        if unknown := self.replacements.keys() - self._own_stages().keys():
-            raise GaitpipeError(
-                f"no stage is called {min(unknown)!r}. Choose from {', '.join(self._own_stages())}"
-            )
+        if self.mask_threshold is not None and not 0 <= self.mask_threshold < 255:
+            raise GaitpipeError(f"the mask threshold must be 0 to 254 greys, not {self.mask_threshold}")
+        for name, side in (("opening", self.opening), ("closing", self.closing)):
+            if side is not None and (isinstance(side, float) or side not in range(1, LARGEST_SQUARE + 1, 2)):
+                raise GaitpipeError(
+                    f"the {name} must be an odd number from 1 to {LARGEST_SQUARE}, not {side}"
+                )
+        for name in self.replacements:
+            if name not in STAGES:
+                raise GaitpipeError(f"no stage is called {name!r}. Choose from {', '.join(STAGES)}")
         try:
             _ = self.framing
         except ValueError as error:
@@ -82,29 +107,82 @@ class Pipeline:
         crop = self.crop and (*self.crop,)
         return Framing(self.aspect, self.rotate % 360, crop, self.start, self.end)
 
-    def stages(self) -> dict[str, Filter]:
-        """What a video's frames pass through, in order, before tracking."""
-        return {**self._own_stages(), **self.replacements}
+    @property
+    def refines(self) -> bool:
+        """Whether the refiner makes the masks."""
+        return self.refine and not self.published and "bodies" not in self.replacements
 
-    def _own_stages(self) -> dict[str, Filter]:
-        learnt_background = partial(median_background, look_ahead=self.look_ahead)
+    @property
+    def needs_colour(self) -> bool:
+        """Whether footage must come in RGB, since the `gray` stage is the user's own."""
+        return "gray" in self.replacements
+
+    def stages(self) -> dict[str, Stage]:
+        """What footage passes through, in order. The first makes frames, and the last makes walks."""
+        stages = self._published_stages() if self.published else self._default_stages()
+        for name, function in self.replacements.items():
+            stages[name] = self._replaced(Replacement(name, function))
+        return {name: stages[name] for name in STAGES if name in stages}
+
+    def _default_stages(self) -> dict[str, Stage]:
+        learnt_background = partial(rolling_background, look_ahead=self.look_ahead)
+        sets_morphology = (self.opening, self.closing) != (None, None)
         return {
+            "gray": grayscale,
             "bars": trim_letterbox,
             "steady": stabilise,
             "background": given_background if self.background else learnt_background,
-            "subtract": subtract,
-            "morphology": morphology,
+            "subtract": subtract if self.mask_threshold is None else self._plain_subtraction(),
+            "morphology": self._plain_morphology() if sets_morphology else morphology,
             "bodies": partial(refine, threads=self.threads) if self.refine else plain_bodies,
+            "period": extract_walks,
         }
+
+    def _published_stages(self) -> dict[str, Stage]:
+        given = partial(given_background, kind=PlainModel)
+        return {
+            "gray": grayscale,
+            "background": given if self.background else self._plain_background(median_background),
+            "subtract": self._plain_subtraction(),
+            "morphology": self._plain_morphology(),
+            "bodies": partial(plain_bodies, choose=largest_blob),
+            "period": partial(extract_walks, rules=Rules(width_period, published=True)),
+        }
+
+    def _plain_background(self, estimate: Callable[[Gray], Gray]) -> Stage:
+        return partial(rolling_background, look_ahead=self.look_ahead, learn=partial(plain_model, estimate))
+
+    def _plain_subtraction(self) -> Stage:
+        threshold = THRESHOLD if self.mask_threshold is None else self.mask_threshold
+        return partial(subtract_with, differing=partial(subtract_background, threshold=threshold))
+
+    def _plain_morphology(self) -> Stage:
+        clean = partial(clean_mask, opening=self.opening or OPENING, closing=self.closing or CLOSING)
+        return partial(morphology, clean=clean)
+
+    def _replaced(self, own: Replacement) -> Stage:
+        """A function of arrays goes into the same wrapper as the published one that it replaces."""
+        if own.takes_frames:
+            return own.frames
+        wrapped: dict[str, Stage] = {
+            "gray": partial(grayscale, convert=own.gray),
+            "background": self._plain_background(own.background),
+            "subtract": partial(subtract_with, differing=own.mask),
+            "morphology": partial(morphology, clean=own.mask),
+            "bodies": partial(plain_bodies, choose=own.mask),
+            "period": partial(extract_walks, rules=Rules(own.period, self.published)),
+        }
+        return wrapped[own.name]
 
     @property
     def fingerprint(self) -> str:
         """Differs between pipelines that would find different walks."""
         scene = self.background and content_digest(Path(self.background))
-        replaced = {name: _qualified_name(stage) for name, stage in self.replacements.items()}
-        refiner = self.refine and weights_digest("refiner")
+        replaced = {name: Replacement(name, own).digest for name, own in self.replacements.items()}
+        refiner = self.refines and weights_digest("refiner")
+        masks = refiner, self.published, self.mask_threshold, self.opening, self.closing
         fps = self.fps and float(self.fps)
-        return repr((EXTRACTOR_VERSION, refiner, fps, self.framing, scene, self.look_ahead, replaced))
+        return repr((EXTRACTOR_VERSION, masks, fps, self.framing, scene, self.look_ahead, replaced))
 
     def stream(self, footage: Footage, diagnostics: Diagnostics | None = None) -> Iterator[Walk | Refusal]:
         """Yield each walk or refusal as soon as it is known, in bounded memory. The footage need never end.
@@ -117,17 +195,18 @@ class Pipeline:
         """
         with single_threaded_opencv():
             frames = self._frames(footage)
-            for found in extract_walks(
-                diagnostics(frames) if diagnostics else frames, masks=footage.is_masks
-            ):
-                yield self._noted(found, footage) if isinstance(found, Walk) else found
+            if diagnostics:
+                frames = diagnostics(frames)
+            for found in self.stages()["period"](frames, masks=footage.is_masks):
+                yield self._noted(found, footage) if isinstance(found, Walk) else self._fair(found, footage)
 
     def frames(self, path: Path | str) -> Iterator[Frame]:
         """A clip's frames as the tracker gets them, for inspection. Idle and repeated frames are left out."""
-        return self._frames(self.open(path))
+        return self._frames(self.open(path), keep_raw=True)
 
     def open(self, path: Path | str, *, colour: bool = False) -> Footage:
         """A clip's pictures as the stages get them, or in `colour` to be shown."""
+        colour = colour or self.needs_colour
         analysed = None if colour else self.framing
         footage = open_footage(
             Path(path), fps=self.fps, threads=self.threads, colour=colour, skip=self.start, analysed=analysed
@@ -160,7 +239,7 @@ class Pipeline:
         if self.aspect or self.rotate or self.crop:
             return
         for widening, turn in SECOND_LOOKS.get(outcome.code or "", []):
-            height, width = next(iter(self.open(path))).picture.shape
+            height, width = next(iter(self.open(path))).picture.shape[:2]
             yield Correction(None if widening == 1 else min(widening * width / height, WIDEST), turn)
 
     def _read(self, path: Path | str) -> Outcome:
@@ -176,18 +255,30 @@ class Pipeline:
     def _noted(self, walk: Walk, footage: Footage) -> Walk:
         """Add what the stages can't know of a walk's circumstances."""
         recorded = footage.recorded.isoformat() if footage.recorded else ""
-        refined, real_time = None if footage.is_masks else self.refine, walk.real_time and footage.rate_known
+        refined = None if footage.is_masks else self.refines
+        real_time = walk.real_time and footage.rate_known
         return replace(walk, refined=refined, recorded=recorded, real_time=real_time)
 
-    def _frames(self, footage: Footage) -> Iterator[Frame]:
+    def _fair(self, refusal: Refusal, footage: Footage) -> Refusal:
+        """Don't blame the walker for what may be the fault of plain subtraction."""
+        if self.refines or footage.is_masks or refusal.code not in reasons.OF_THE_MASKS:
+            return refusal
+        return replace(refusal, reason=reasons.PLAIN_MASKS)
+
+    def _frames(self, footage: Footage, *, keep_raw: bool = False) -> Iterator[Frame]:
         if footage.is_masks:
             return plain_bodies(self._announced(mask_frames(footage)))
-        stream: Iterator[Frame] = chain(grayscale(self._empty_scene()), grayscale(footage))
+        stages = self.stages()
+        gray = stages.pop("gray")
+        del stages["period"]
+        stream = shots_by_size(chain(gray(self._empty_scene()), gray(footage)))
         if self.threads != 1:
             stream = read_ahead(stream, READ_AHEAD)
         stream = self._announced(stream)
-        for stage in self.stages().values():
+        for name, stage in stages.items():
             stream = stage(stream)
+            if keep_raw and name == "subtract":
+                stream = keeping_raw(stream)
         return stream
 
     def _announced(self, frames: Iterator[Frame]) -> Iterator[Frame]:
@@ -201,15 +292,7 @@ class Pipeline:
             return []
         try:
             whole = replace(self.framing, start=0, end=None)
-            return [empty_scene(whole.of(open_footage(Path(self.background))))]
+            return [empty_scene(whole.of(open_footage(Path(self.background), colour=self.needs_colour)))]
         except UnreadableError as error:
             shown = without_password(Path(self.background))
             raise GaitpipeError(f"the background {shown} can't be used: {error}") from None
-
-
-def _qualified_name(stage: Callable[..., object]) -> str:
-    return (
-        f"{stage.__module__}.{stage.__qualname__}"
-        if isroutine(stage) or isinstance(stage, type)
-        else repr(stage)
-    )

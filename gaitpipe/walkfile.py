@@ -17,10 +17,11 @@ from numpy.typing import NDArray
 from .errors import GaitpipeError
 from .output.files import write_bytes
 from .stages.decode.footage import UnreadableError, check_file, reading
+from .stages.gait.measures import stride_length
 from .stages.gait.upright import maps_to_upright
 from .stages.walk import MAX_MASK_SIDE, Heading, Walk
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_BYTES = 256 * 2**20
 """The most that a walk file may unpack to."""
 MAX_FRAMES = 20_000
@@ -49,9 +50,14 @@ _ARRAYS: dict[str, tuple[type, str, int]] = {
     "to_upright": (np.float64, "f", 3),
     "picture_size": (np.int32, "iu", 1),
     "recorded": (str, "U", 0),
+    "stride": (np.float64, "f", 1),
+    "doubt": (str, "U", 0),
 }
-# What a file of format 1 is taken to hold in the arrays that came later.
-_IN_FORMAT_1 = {"refined": None, "real_time": True, "to_upright": None, "picture_size": None, "recorded": ""}
+# The arrays that each format added, and what an older file is taken to hold in them.
+_ADDED: dict[int, dict[str, object]] = {
+    2: {"refined": None, "real_time": True, "to_upright": None, "picture_size": None, "recorded": ""},
+    3: {"stride": None, "doubt": ""},
+}
 # What zipfile and NumPy raise on damaged data. RuntimeError covers encryption and unknown compression.
 _PARSING_ERRORS = (
     *(zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, MemoryError, OSError),
@@ -107,10 +113,13 @@ def decode_walk(file: IO[bytes], *, name: str, remedy: str) -> Walk:
                 raise WalkFormatError(
                     f"{name} was written by a newer gaitpipe (walk format {version}). Upgrade gaitpipe."
                 )
-            implied = {key: _as_array(key, value) for key, value in _IN_FORMAT_1.items() if version == 1}
+            later = [added for since, added in _ADDED.items() if since > version]
+            implied = {key: _as_array(key, value) for added in later for key, value in added.items()}
             arrays = implied | {key: _read_array(archive, key) for key in _ARRAYS if key not in implied}
         _check_values(arrays)
         walk = _assemble(arrays)
+        if version < 3:
+            walk = _with_stride(walk)
         return _stood_upright(walk) if version == 1 else walk
     except _PARSING_ERRORS as error:
         raise WalkFormatError(f"{name} is damaged or is not a walk file ({error}). {remedy}") from error
@@ -120,6 +129,13 @@ def _as_array(key: str, value: object) -> Any:
     """What is unknown becomes an empty array."""
     dtype, _, dimensions = _ARRAYS[key]
     return np.array(np.zeros((0, 2, 2)[:dimensions]) if value is None else value, dtype, ndmin=dimensions)
+
+
+def _with_stride(walk: Walk) -> Walk:
+    """Older formats don't tell how the camera moved, so it is taken to have stood still."""
+    if walk.heading != "sideways":
+        return walk
+    return replace(walk, stride=stride_length(walk.masks, walk.boxes, walk.phase))
 
 
 def _stood_upright(walk: Walk) -> Walk:
@@ -162,7 +178,7 @@ def _check_values(arrays: Mapping[str, Any]) -> None:
         raise ValueError(f"its masks must be 1 to {MAX_MASK_SIDE} pixels a side")
     if pixels.dtype != np.uint8 or shapes.prod(axis=1, dtype=np.int64).sum() != pixels.size:
         raise ValueError("its masks don't match their shapes")
-    if any(arrays[key].nbytes > 4 * _LONGEST_TEXT for key in ("heading", "source", "digest", "recorded")):
+    if any(arrays[key].nbytes > 4 * _LONGEST_TEXT for key in _ARRAYS if _ARRAYS[key][0] is str):
         raise ValueError("its text is too long")
     if str(arrays["heading"]) not in get_args(Heading):
         raise ValueError("its heading is unknown")
@@ -172,8 +188,9 @@ def _check_values(arrays: Mapping[str, Any]) -> None:
         raise ValueError("its times, boxes or phases are out of range")
     if float(phase[-1]) - float(phase[0]) > len(phase):
         raise ValueError("it has more cycles than frames")
-    if len(arrays["refined"]) > 1 or len(arrays["picture_size"]) > 2:
-        raise ValueError("`refined` or `picture_size` has too many values")
+    for key, most in {"refined": 1, "stride": 1, "picture_size": 2}.items():
+        if len(arrays[key]) > most:
+            raise ValueError(f"`{key}` has too many values")
     if (recorded := str(arrays["recorded"])) and datetime.fromisoformat(recorded).year not in _YEARS:
         raise ValueError("its time of recording is out of range")
 
@@ -186,6 +203,7 @@ def _assemble(arrays: Mapping[str, Any]) -> Walk:
         **{key: arrays[key].astype(np.float64) for key in ("times", "boxes", "phase")},
         masks=tuple(piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)),
         refined=arrays["refined"].item() if arrays["refined"].size else None,
+        stride=arrays["stride"].item() if arrays["stride"].size else None,
         to_upright=arrays["to_upright"].astype(np.float64) if arrays["to_upright"].size else None,
         picture_size=tuple(arrays["picture_size"].tolist()) or None,
     )

@@ -1,8 +1,9 @@
-"""Names for the kinds of array that pass between stages."""
+"""The kinds of array that pass between stages."""
 
 from typing import Any
 
-from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 # OpenCV's stubs don't carry element types, so these aliases document them instead of checking them.
 Gray = NDArray[Any]
@@ -10,3 +11,19 @@ Gray = NDArray[Any]
 
 Floats = NDArray[Any]
 Flags = NDArray[Any]
+
+
+def as_gray(picture: ArrayLike) -> Gray:
+    """Return a picture as uint8. Booleans, and floats up to 1 as in scikit-image, are scaled to 255."""
+    values = np.asarray(picture)
+    if values.dtype == np.uint8:
+        return values
+    white = 255 if values.dtype.kind in "bf" and values.max() <= 1 else 1
+    gray: Gray = (values * float(white)).round().clip(0, 255).astype(np.uint8)
+    return gray
+
+
+def as_mask(mask: ArrayLike) -> Gray:
+    """Return a mask as uint8 from 0 to 255, also if it came as zeros and ones."""
+    values = as_gray(mask)
+    return values * np.uint8(255) if values.max() == 1 else values

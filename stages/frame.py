@@ -1,6 +1,6 @@
 """The record that passes between the early stages, each of which fills in a little more."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -118,6 +118,8 @@ class Frame:
     background: Background | None = None
     motion: Gray | None = None
     """The mask of what differs from the background, at the small picture's size."""
+    raw: Gray | None = None
+    """That mask before it was cleaned. It is kept only in frames that are to be inspected."""
     bodies: list[Body] = field(default_factory=list)
 
     def in_source(self, box: Box) -> Box:
@@ -132,9 +134,8 @@ class Frame:
         views = {"gray": self.picture.full}
         if self.background is not None and self.motion is not None:
             difference = cv2.absdiff(self.picture.small, self.background.small)
-            views |= {"background": self.background.small, "difference": difference, "motion": self.motion}
+            views |= {"background": self.background.small, "difference": difference}
+            if self.raw is not None:
+                views["raw"] = self.raw
+            views["motion"] = self.motion
         return views | {"bodies": self.body_mask()}
-
-
-Filter = Callable[[Iterator[Frame]], Iterator[Frame]]
-"""A stage: a step that frames pass through, in order."""

@@ -1,6 +1,7 @@
 """One person's one pass: the value between video and recognition."""
 
 import base64
+import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -11,7 +12,9 @@ import cv2
 import numpy as np
 
 from .arrays import Floats, Gray
+from .gait import measures
 from .gait.normalise import normalise, stand_upright
+from .reason import Reason
 
 EXTRACTOR_VERSION = 4
 """Raised whenever the stages would find different masks in the same clip."""
@@ -48,6 +51,10 @@ class Walk:
     """Whether the refiner cleaned the masks. None if they came as masks, or if it wasn't recorded."""
     real_time: bool = True
     """Whether `times` can be believed. They can't in slow motion, or if the frame rate was a guess."""
+    stride: float | None = None
+    """Body heights a cycle. None unless the walker crosses the picture."""
+    doubt: str = ""
+    """The code of a check of shape or pace that the walk failed. Only a published walk may fail one."""
     to_upright: Floats | None = None
     """(n, 2, 2) linear maps of (x, y) that undo the camera's tilt in each mask. None if it was level."""
     picture_size: tuple[int, int] | None = None
@@ -73,6 +80,8 @@ class Walk:
             raise ValueError("a walk's masks must be two-dimensional uint8 arrays")
         if not 0 <= self.quality <= 1:
             raise ValueError("a walk's quality must be between 0 and 1")
+        if self.stride is not None and not 0 < self.stride < math.inf:
+            raise ValueError("a walk's stride must be a positive number")
         if self.to_upright is not None and not _are_mild_maps(self.to_upright, count):
             raise ValueError("a walk needs one mild, unmirrored map to upright for each mask, or none")
         sizes = _upright_sizes(self.masks, self.to_upright)
@@ -98,7 +107,7 @@ class Walk:
             "Clip": self.source,
             "Seconds": f"{self.start:.2f}-{self.end:.2f}",
             "Heading": self.heading,
-            "Steps a minute": f"{self.cadence:.0f}" if self.real_time else "unknown",
+            "Steps a minute": "unknown" if math.isnan(self.cadence) else f"{self.cadence:.0f}",
             "Quality": f"{self.quality:.2f}",
         }
         names = "".join(f"<th>{name}</th>" for name in facts)
@@ -141,8 +150,27 @@ class Walk:
 
     @property
     def cadence(self) -> float:
-        """Steps a minute."""
-        return 120 / self.period
+        """Steps a minute. This and the next two are NaN where `unmeasured` gives a reason."""
+        return 120 / self.period if self.real_time and not self.doubt else math.nan
+
+    @property
+    def step_length(self) -> float:
+        """In body heights."""
+        return self.stride / 2 if self.stride and not self.doubt else math.nan
+
+    @property
+    def speed(self) -> float:
+        """Body heights a second."""
+        return self.step_length * self.cadence / 60
+
+    @property
+    def unmeasured(self) -> Reason | None:
+        """Why the cadence, the speed or the step length is NaN. None if all three are known."""
+        if self.doubt:
+            return measures.doubtful(self.doubt)
+        if self.real_time:
+            return None if self.stride else measures.NOT_ACROSS
+        return measures.NO_CLOCK if self.stride else measures.NEITHER
 
     @cached_property
     def silhouettes(self) -> Gray:

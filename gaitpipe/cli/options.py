@@ -21,7 +21,11 @@ DEFAULT_FALSE_MATCH_RATE = 0.01
 
 _FPS = "The frame rate, if a clip states none or a wrong one."
 _BACKGROUND = "A picture or clip of the empty scene. By default it is learnt from each clip."
-_NO_REFINE = "Use plain subtraction, as in the papers. It takes in shadows."
+_PUBLISHED = "Run the papers' stages alone: plain subtraction, morphology and the width's period."
+_NO_REFINE = "Leave out only the network that cleans the masks. They then take in shadows."
+_MASK_THRESHOLD = "How far a pixel must differ from the background. With --published, 20."
+_OPENING = "Remove specks thinner than this. It is odd: with --published, 3."
+_CLOSING = "Fill cracks narrower than this. It is odd: with --published, 7."
 _ASPECT = "The picture's true shape, if it was stored squeezed."
 _CROP = "Use only this part: left, top, width and height in pixels."
 _PEOPLE = "A gallery, or a folder with a folder of clips for each person, enrolled for this run only."
@@ -92,7 +96,11 @@ def parse_box(text: str) -> tuple[int, int, int, int]:
 def _pipeline(
     fps: Annotated[float | None, Option(metavar="RATE", help=_FPS)] = None,
     background: Annotated[Path | None, Option(metavar="FILE", help=_BACKGROUND)] = None,
+    published: Annotated[bool, Option("--published", help=_PUBLISHED)] = False,
     no_refine: Annotated[bool, Option("--no-refine", help=_NO_REFINE)] = False,
+    mask_threshold: Annotated[float | None, Option(metavar="GREYS", help=_MASK_THRESHOLD)] = None,
+    opening: Annotated[int | None, Option(metavar="PIXELS", help=_OPENING)] = None,
+    closing: Annotated[int | None, Option(metavar="PIXELS", help=_CLOSING)] = None,
     aspect: Annotated[float | None, Option(metavar="W:H", parser=parse_ratio, help=_ASPECT)] = None,
     rotate: Annotated[int, Option(metavar="DEGREES", help="Turn pictures clockwise: 90, 180 or 270.")] = 0,
     crop: Annotated[Any, Option(metavar="L,T,W,H", parser=parse_box, help=_CROP)] = None,
@@ -104,7 +112,11 @@ def _pipeline(
     return Pipeline(
         fps=fps,
         background=background,
+        published=published,
         refine=not no_refine,
+        mask_threshold=mask_threshold,
+        opening=opening,
+        closing=closing,
         aspect=aspect,
         rotate=rotate,
         crop=crop,

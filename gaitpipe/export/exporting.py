@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
+import numpy as np
+
 from ..batch import Failure, Runner
 from ..batch.reading import read_stored
 from ..errors import GaitpipeError
@@ -103,7 +105,7 @@ def _replay(path: Path, pipeline: Pipeline, *, bodies: bool) -> Iterator[Frame]:
     Without `bodies`, the costly search for them is left out: walks keep their masks.
     """
     if not bodies:
-        pipeline = replace(pipeline, replacements={**pipeline.replacements, "bodies": iter})
+        pipeline = replace(pipeline, replacements={**pipeline.replacements, "bodies": np.zeros_like})
     # The clip's outcome reports these already.
     with suppress(UnreadableError, StoppedError):
         yield from pipeline.frames(path)

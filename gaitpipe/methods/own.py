@@ -1,7 +1,6 @@
 """Make other people's templates fit in: load them from a file, check what they give, and notice edits."""
 
 import hashlib
-import inspect
 import re
 import sys
 from collections.abc import Callable
@@ -13,6 +12,7 @@ import numpy as np
 
 from ..errors import GaitpipeError
 from ..models.recognizer import Array
+from ..replacements import source_of
 from ..stages.walk import Heading, Walk
 
 
@@ -40,7 +40,7 @@ class OwnTemplate:
 
     def __init__(self, name: str, function: Callable[[Walk], Any]) -> None:
         self.name, self.function = name, function
-        self._source = _source_of(function)
+        self._source = source_of(function)
 
     def __call__(self, walk: Walk) -> Array:
         try:
@@ -68,15 +68,6 @@ class OwnTemplate:
 
     def _failed(self, walk: Walk, problem: str) -> GaitpipeError:
         return GaitpipeError(f"For {walk!r}, the template {self.name} {problem}.", "bad_template")
-
-
-def _source_of(function: Any) -> bytes:
-    """The file that defines it, or nothing for code that was typed in."""
-    function = getattr(function, "func", function)
-    try:
-        return Path(inspect.getfile(function if inspect.isroutine(function) else type(function))).read_bytes()
-    except (OSError, TypeError):
-        return b""
 
 
 def _trial_walk(heading: Heading) -> Walk:

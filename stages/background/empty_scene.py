@@ -9,7 +9,7 @@ from itertools import islice
 from ..decode import DecodedFrame
 from ..frame import Frame
 from ..reason import StoppedError
-from .median import median
+from .median import median_background
 from .model import BackgroundModel
 
 BEFORE_THE_CLIP = -1.0
@@ -20,12 +20,14 @@ def empty_scene(footage: Iterable[DecodedFrame]) -> DecodedFrame:
     """The median of the first few pictures."""
     pictures = [decoded.picture for decoded in islice(footage, 0, 27, 3)]
     alike = [each for each in pictures if each.shape == pictures[0].shape]
-    return DecodedFrame(BEFORE_THE_CLIP, median(alike))
+    return DecodedFrame(BEFORE_THE_CLIP, median_background(alike))
 
 
-def given_background(frames: Iterator[Frame]) -> Iterator[Frame]:
+def given_background(
+    frames: Iterator[Frame], kind: type[BackgroundModel] = BackgroundModel
+) -> Iterator[Frame]:
     empty = next(frames)
-    model = BackgroundModel(empty.picture, empty.to_scene, empty.time)
+    model = kind(empty.picture, empty.to_scene, empty.time)
     for frame in frames:
         if frame.shot != empty.shot:
             raise StoppedError(

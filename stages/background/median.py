@@ -5,12 +5,24 @@ from collections.abc import Iterable, Sequence
 import cv2
 import numpy as np
 
-from ..arrays import Gray
+from ..arrays import Gray, as_gray
+
+SAMPLES = 15
+"""Frames in each median. More give a cleaner scene, but the cost grows with their square."""
 
 
-def median(pictures: Sequence[Gray]) -> Gray:
-    """By whole-picture minima and maxima, which is many times quicker than `np.median`."""
-    return _median_in_place([picture.copy() for picture in pictures])
+def median_background(frames: Gray | Sequence[Gray], samples: int = SAMPLES) -> Gray:
+    """Return the empty scene: each pixel's median over time.
+
+    A walker covers any one pixel in fewer than half of the frames, so its median is the scene's
+    grey. Someone who stands still for longer becomes a part of the scene.
+
+    Args:
+        frames: (n, rows, columns), from a camera that doesn't move.
+        samples: The most frames to use. They are spread evenly over all of them.
+    """
+    chosen = np.linspace(0, len(frames) - 1, min(samples, len(frames))).round().astype(int)
+    return _median_in_place([as_gray(frames[index]).copy() for index in chosen])
 
 
 def median_where_seen(pictures: Iterable[Gray], hidden: Iterable[Gray]) -> tuple[Gray, Gray]:
@@ -27,7 +39,10 @@ def median_where_seen(pictures: Iterable[Gray], hidden: Iterable[Gray]) -> tuple
 
 
 def _median_in_place(remaining: list[Gray]) -> Gray:
-    """Take out the highest value until the middle one is reached. This overwrites the pictures."""
+    """Take out the highest value until the middle one is reached. This overwrites the pictures.
+
+    Minima and maxima of whole pictures are many times quicker than `np.median`.
+    """
     spare = np.empty_like(remaining[0])
     for _ in range(len(remaining) // 2 + 1):
         highest = remaining.pop()

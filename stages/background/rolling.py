@@ -1,12 +1,13 @@
 """Give each frame its background, from a bounded look at the frames around it."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, islice
 
 import numpy as np
 
 from ..frame import Frame
+from .median import SAMPLES
 from .model import BackgroundModel, build_model, laid_over
 
 LOOK_AHEAD = 6.0
@@ -21,8 +22,6 @@ LOOK_BACK_INTERVAL = 0.5
 """Seconds between the past frames that are kept, which bounds their memory."""
 LOOK_AHEAD_BYTES = 150_000_000
 """Large pictures shorten the look ahead, so as to stay within this."""
-SAMPLES = 15
-"""Frames in each median. More give a cleaner scene, but the cost grows with their square."""
 REFRESH_OFFSET = 0.05
 """The share of the picture by which the camera may move before the model lacks too much of the view."""
 FORESEEN = 0.8
@@ -31,8 +30,13 @@ REFRESH = 2.0
 REFRESH_FRAMES = 18
 """A model serves for at least this long and this many frames, so an idle scene needs few models."""
 
+Learn = Callable[[Frame, Sequence[Frame], BackgroundModel | None], BackgroundModel]
+"""Makes a model of the scene from a frame, samples of those around it, and the previous model."""
 
-def median_background(frames: Iterator[Frame], look_ahead: float = LOOK_AHEAD) -> Iterator[Frame]:
+
+def rolling_background(
+    frames: Iterator[Frame], look_ahead: float = LOOK_AHEAD, learn: Learn = build_model
+) -> Iterator[Frame]:
     for number, (_, shot) in enumerate(groupby(frames, key=lambda frame: frame.shot)):
         # A cut's first frame goes on at once, as its own background, so that no walk waits for the warm-up.
         for frame in islice(shot, 1 if number else 0):
@@ -47,7 +51,7 @@ def median_background(frames: Iterator[Frame], look_ahead: float = LOOK_AHEAD) -
             served += 1
             stale = frame.time >= expiry and served >= REFRESH_FRAMES
             if model is None or stale or model.offset(frame) > REFRESH_OFFSET:
-                model = build_model(frame, _spread([*earlier, *later], frame), model)
+                model = learn(frame, _spread([*earlier, *later], frame), model)
                 foreseen = FORESEEN * (later[-1].time - frame.time) if later else 0
                 fixed = later and later[-1].to_scene is frame.to_scene
                 expiry, served = frame.time + max(REFRESH, foreseen if fixed else 0), 0

@@ -1,20 +1,24 @@
 """Make a walk of one pass, or say why it isn't one."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..arrays import Floats, Gray
 from ..reason import Reason
 from ..tracking.detection import Detection, duration, times_of
 from ..walk import Walk
 from . import reasons
+from .measures import stride_length
 from .normalise import normalise
 from .passes import SHORTEST_DISTANCE, Pass
 from .quality import misshapen, rate, sound_trunks, trunk_agreement
 from .refusal import Refusal
 from .steps import Steps
-from .tempo import UNKNOWNS, estimate_tempo
+from .tempo import UNKNOWNS, Tempo, estimate_tempo, steady_tempo
 from .upright import maps_to_upright
 
 SMALLEST = 40
@@ -34,11 +38,26 @@ Everyone is cut by a side as they enter.
 """
 MOST_FRAMES_A_CYCLE = 48
 """Slow motion gives far more, which add only to the size of a walk."""
+DOUBTED = 0.5
+"""The share of its quality that a published walk keeps if it fails a check."""
 
 
-def assemble(travel: Pass, seen: Sequence[Detection]) -> Walk | Refusal:
+@dataclass(frozen=True)
+class Rules:
+    """How passes are made into walks."""
+
+    period: Callable[[Gray, Floats], float] | None = None
+    """Gives the seconds of a cycle, or NaN, for silhouettes and their times. By default `tempo` does."""
+    published: bool = False
+    """As the papers do, keep every frame as it was filmed, and refuse no walk for its shape or pace."""
+
+
+USUAL_RULES = Rules()
+
+
+def assemble(travel: Pass, seen: Sequence[Detection], rules: Rules) -> Walk | Refusal:
     """`seen` is the track that the pass came from, with the frames that were unfit for it."""
-    found = _walk(travel, seen)
+    found = _walk(travel, seen, rules)
     return found if isinstance(found, Walk) else Refusal.of(found, travel.detections)
 
 
@@ -50,7 +69,7 @@ def out_of_frame(seen: Sequence[Detection]) -> Reason | None:
     return None
 
 
-def _walk(travel: Pass, seen: Sequence[Detection]) -> Walk | Reason:
+def _walk(travel: Pass, seen: Sequence[Detection], rules: Rules) -> Walk | Reason:
     coarseness = seen[0].coarseness
     height = float(np.median([detection.box.height for detection in travel.detections]))
     if height < IN_STRIDE * SMALLEST * coarseness:
@@ -62,27 +81,43 @@ def _walk(travel: Pass, seen: Sequence[Detection]) -> Walk | Reason:
         return out_of_frame(seen) or _why_sparse(seen)
 
     silhouettes = np.stack([normalise(detection.mask) for detection in travel.detections])
-    if reason := misshapen(silhouettes, frontal=travel.frontal):
-        return reason
+    fault = misshapen(silhouettes, frontal=travel.frontal)
+    if fault and not rules.published:
+        return fault
     agreement = trunk_agreement(silhouettes)
-    sound = sound_trunks(agreement)
-    travel, silhouettes = travel.only(sound), silhouettes[sound]
+    used = np.ones(len(silhouettes), bool) if rules.published else sound_trunks(agreement)
+    travel, silhouettes = travel.only(used), silhouettes[used]
     first, last = travel.detections[0].time, travel.detections[-1].time
     kept = len(silhouettes) / sum(first <= detection.time <= last for detection in seen)
     if len(silhouettes) <= UNKNOWNS or travel.speed * duration(travel.detections) < SHORTEST_DISTANCE:
         return reasons.BROKEN if kept < LEAST_KEPT else too_short
 
-    steps = Steps(travel, estimate_tempo(travel, silhouettes), silhouettes)
+    tempo = _tempo(travel, silhouettes, rules)
+    if tempo is None:
+        return too_short
+    steps = Steps(travel, tempo, silhouettes)
     quality = rate(
         height=height / coarseness,
-        cycles=steps.tempo.cycles,
+        cycles=tempo.cycles,
         kept=kept,
-        regularity=steps.tempo.regularity,
-        agreement=float(agreement[sound].mean()),
+        regularity=tempo.regularity,
+        agreement=float(agreement[used].mean()),
     )
-    if quality < LEAST_QUALITY:
-        return reasons.BROKEN
-    return steps.fault(too_short=too_short) or _walk_of(steps, quality)
+    if not fault:
+        fault = reasons.BROKEN if quality < LEAST_QUALITY else steps.fault(too_short=too_short)
+    if not fault:
+        return _walk_of(steps, quality, rules)
+    if not rules.published:
+        return fault
+    return replace(_walk_of(steps, DOUBTED * quality, rules), doubt=fault.code)
+
+
+def _tempo(travel: Pass, silhouettes: Gray, rules: Rules) -> Tempo | None:
+    if rules.period is None:
+        return estimate_tempo(travel, silhouettes)
+    times = times_of(travel.detections)
+    period = rules.period(silhouettes, times)
+    return None if math.isnan(period) else steady_tempo(times, silhouettes, period)
 
 
 def _interval(detections: Sequence[Detection]) -> float:
@@ -95,20 +130,27 @@ def _why_sparse(seen: Sequence[Detection]) -> Reason:
     return reasons.too_few_frames(1 / _interval(seen)) if shortest > LONGEST_INTERVAL else reasons.BROKEN
 
 
-def _walk_of(steps: Steps, quality: float) -> Walk:
+def _walk_of(steps: Steps, quality: float, rules: Rules) -> Walk:
     chosen = np.unique(np.floor(steps.tempo.phase * MOST_FRAMES_A_CYCLE), return_index=True)[1]
     detections, phase = [steps.travel.detections[index] for index in chosen], steps.tempo.phase[chosen]
     width, height = detections[0].picture_size
     boxes = np.array([detection.box for detection in detections], np.float32)
+    masks = tuple(detection.mask for detection in detections)
+    stride = to_upright = None
+    if steps.heading == "sideways" and not steps.travel.in_place:
+        stride = stride_length(masks, np.array([detection.place for detection in detections]), phase)
+    if not rules.published:
+        to_upright = maps_to_upright(steps.silhouettes[chosen], phase, boxes, middle=width / 2)
     return Walk(
         times=times_of(detections),
         boxes=boxes,
-        masks=tuple(detection.mask for detection in detections),
+        masks=masks,
         phase=phase,
         heading=steps.heading,
         mirrored=bool(steps.travel.across < 0 and not steps.travel.frontal),
         quality=quality,
         real_time=steps.tempo.real_time,
-        to_upright=maps_to_upright(steps.silhouettes[chosen], phase, boxes, middle=width / 2),
+        stride=stride,
+        to_upright=to_upright,
         picture_size=(width, height),
     )

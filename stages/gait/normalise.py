@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..arrays import Floats, Gray
+from ..arrays import Floats, Gray, as_mask
 from ..geometry import warp
 
 SIZE = 64
@@ -35,6 +35,7 @@ def normalise(mask: Gray, *, size: int = SIZE) -> Gray:
 
     The body is centred on the median column of its mass, which a bag or a swinging arm hardly moves.
     """
+    mask = as_mask(mask)
     rows = np.flatnonzero(mask.max(axis=1) > 127)
     if not rows.size:
         return np.zeros((size, size), np.uint8)

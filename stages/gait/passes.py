@@ -81,6 +81,11 @@ class Pass:
     def only(self, kept: Flags) -> Self:
         return replace(self, detections=list(compress(self.detections, kept)))
 
+    def filled_from(self, track: Sequence[Detection]) -> Self:
+        """The same stretch of time, with all of the track's detections in it."""
+        first, last = self.detections[0].time, self.detections[-1].time
+        return replace(self, detections=[each for each in track if first <= each.time <= last])
+
     def distances(self) -> Floats:
         """(n,) the ground covered by each detection. It always increases, so that it can serve as a clock."""
         speeds = _velocities(self.detections) @ (self.across, self.closer) / self.speed

@@ -14,11 +14,12 @@ from ..arrays import Floats, Gray
 from ..tracking.detection import duration, times_of
 from .cycle import BALANCE, USUAL_PERIOD, WIDTH, aligned, fit, gaussian, leg_signals
 from .passes import LONGEST_STRIDE, Pass
+from .width import gait_phase
 
 SHORTEST_PERIOD = 0.36
 """Seconds. That is a walk filmed at 9 frames a second and read at 25."""
-BELIEVABLE_PERIODS = (0.78, 1.65)
-"""Seconds. Adults told to hurry or to dawdle stay within these, so another period is the clock's doing."""
+BELIEVABLE_PERIODS = (0.78, 2.55)
+"""Seconds: 154 to 47 steps a minute. Hardly anyone walks outside these, so the clock must be wrong."""
 PRIOR_SPREAD = 0.5
 """The standard deviation of the period's logarithm beyond its likely range."""
 CROPPED_CYCLES = 2.5
@@ -138,9 +139,21 @@ def fit_tempo(times: Floats, silhouettes: Gray, expected: Expectation) -> Tempo:
     if np.ptp(phase) > STEADY_CYCLES:
         phase = phase + _drift(phase, signals[:, clearest], harmonic)
     phase = aligned(phase, times, signals, frontal=expected.frontal)
+    return _tempo_of(phase - np.floor(phase[0]), times, signals, clearest)
+
+
+def steady_tempo(times: Floats, silhouettes: Gray, period: float) -> Tempo:
+    """The tempo of (n, 64, 64) silhouettes whose period was found in some other way."""
+    phase = gait_phase(silhouettes, period, times)
+    times, signals = times - times.mean(), leg_signals(silhouettes)
+    clearest = int(fit(times, signals, phase).explained.argmax())
+    return _tempo_of(phase, times, signals, clearest)
+
+
+def _tempo_of(phase: Floats, times: Floats, signals: Floats, clearest: int) -> Tempo:
     waves, explained = fit(times, signals, phase)
     return Tempo(
-        phase - np.floor(phase[0]),
+        phase,
         period=float(np.ptp(times) / np.ptp(phase)),
         regularity=float(explained[clearest]),
         step_swing=float(abs(waves[1, WIDTH])),

@@ -1,9 +1,12 @@
 """Turn decoded pictures into the grey frames that the stages work on."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
 
-from ..arrays import Gray
+import cv2
+
+from ..arrays import Gray, as_gray
 from ..decode import DecodedFrame
 from ..decode.sampling import MAX_RATE, Sampler, once_for_repeats
 from ..frame import Frame, Pyramid
@@ -13,14 +16,35 @@ MAX_PIXELS = 2048 * 1200
 """Larger pictures are halved, since a silhouette is only 64 pixels tall."""
 
 
-def grayscale(footage: Iterable[DecodedFrame]) -> Iterator[Frame]:
+def to_gray(picture: Gray) -> Gray:
+    """Return an RGB picture's brightness, 0.299 R + 0.587 G + 0.114 B, as uint8 (rows, columns).
+
+    A grey picture stays as it is. Video stores the brightness apart from the colours, so the
+    pipeline's decoder hands it over without any work.
+    """
+    picture = as_gray(picture)
+    return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+
+
+def grayscale(footage: Iterable[DecodedFrame], convert: Callable[[Gray], Gray] = to_gray) -> Iterator[Frame]:
     """Repeated frames, and most frames of an unchanging scene, are dropped."""
-    sampler, pyramid_of = Sampler(), once_for_repeats(_pyramid)
+    sampler = Sampler()
+    pyramid_of: Callable[[Gray], tuple[Pyramid, int]] = once_for_repeats(
+        lambda picture: _pyramid(convert(picture))
+    )
     for time, picture in footage:
         if sampler.is_due(time):
             pyramid, scale = pyramid_of(picture)
-            if sampler.keeps(time, pyramid.small, pixels=picture.size):
+            if sampler.keeps(time, pyramid.small, pixels=math.prod(picture.shape[:2])):
                 yield Frame(time, pyramid, scale)
+
+
+def shots_by_size(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """Take the camera to be still. Only a change of the picture's size starts a new shot."""
+    for shot, (_, alike) in enumerate(groupby(frames, key=lambda frame: frame.picture.full.shape)):
+        for frame in alike:
+            frame.shot = shot
+            yield frame
 
 
 def mask_frames(footage: Iterable[DecodedFrame]) -> Iterator[Frame]:

@@ -1,14 +1,14 @@
 """Gather a mask's connected pieces into bodies."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from ..arrays import Gray
+from ..arrays import Gray, as_mask
 from ..frame import Body, Frame
-from ..geometry import Box
+from ..geometry import Box, above
 from .morphology import SQUARE
 
 MOST_PIECES = 100
@@ -79,15 +79,27 @@ def find_blobs(mask: Gray, *, reach: float = REACH) -> list[Blob]:
     return blobs
 
 
-def plain_bodies(frames: Iterator[Frame]) -> Iterator[Frame]:
-    """Take the motion mask as it is, shadows and all."""
+def largest_blob(mask: Gray) -> Gray:
+    """Return a mask with only its largest connected piece, which the papers take for the walker.
+
+    A shadow that touches the feet stays, and a head that has come off is lost.
+    """
+    solid = above(as_mask(mask), 127)
+    count, labels, statistics, _ = cv2.connectedComponentsWithStats(solid)
+    if count == 1:
+        return solid
+    # Label 0 is the background.
+    largest = 1 + statistics[1:, cv2.CC_STAT_AREA].argmax()
+    return as_mask(labels == largest)
+
+
+def plain_bodies(frames: Iterator[Frame], choose: Callable[[Gray], Gray] | None = None) -> Iterator[Frame]:
+    """Take the motion mask as it is, shadows and all, or what `choose` leaves of it."""
     for frame in frames:
         assert frame.motion is not None
         shrink = frame.picture.shrink
-        cuts = [
-            blob.cut_from(frame.motion)
-            for blob in find_blobs(frame.motion)
-            if blob.box.height * shrink >= LOWEST
-        ]
+        chosen = choose(frame.motion) if choose else frame.motion
+        blobs = [blob for blob in find_blobs(chosen) if blob.box.height * shrink >= LOWEST]
+        cuts = [blob.cut_from(chosen) for blob in blobs]
         frame.bodies = [Body(box.mapped(shrink), mask) for box, mask in cuts]
         yield frame

@@ -1,14 +1,17 @@
-"""Mark what differs from the background by more than the footage's own noise."""
+"""Mark what differs from the background: by a fixed threshold, or by more than the noise."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import cv2
 
-from ..arrays import Floats, Gray
+from ..arrays import Floats, Gray, as_gray
 from ..background.foliage import broad_difference
 from ..frame import Frame
+from ..geometry import above
 from ..preprocess.exposure import middle_value, sparse
 
+THRESHOLD = 20
+"""Greys. The papers give no value."""
 FAINTEST = 10
 """Greys. Compression alone makes differences smaller than this."""
 NOISE_FACTOR = 4
@@ -17,7 +20,18 @@ LEAF = 7
 """Pixels of the small picture over which foliage is averaged. More would also blur a walker away."""
 
 
+def subtract_background(picture: Gray, background: Gray, threshold: float = THRESHOLD) -> Gray:
+    """Return the mask of where a grey picture differs from the empty scene: 255 there, 0 elsewhere.
+
+    Args:
+        threshold: In greys. A lower one takes in more noise and shadow. A higher one loses
+            clothes that are nearly as grey as the scene.
+    """
+    return above(cv2.absdiff(as_gray(picture), as_gray(background)), threshold)
+
+
 def foreground(picture: Gray, background: Gray, foliage: Gray | None = None) -> Gray:
+    """The same, with a threshold that follows the footage's noise."""
     difference = cv2.absdiff(picture, background)
     if foliage is None:
         return _above_noise(difference, sparse(difference))
@@ -33,7 +47,23 @@ def subtract(frames: Iterator[Frame]) -> Iterator[Frame]:
         yield frame
 
 
+def subtract_with(frames: Iterator[Frame], differing: Callable[[Gray, Gray], Gray]) -> Iterator[Frame]:
+    """`differing` gives the mask for a grey picture and its background."""
+    for frame in frames:
+        assert frame.background is not None
+        frame.motion = differing(frame.picture.small, frame.background.small)
+        yield frame
+
+
+def keeping_raw(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """Keep a copy of each mask as it is now, to be shown beside the cleaned one."""
+    for frame in frames:
+        assert frame.motion is not None
+        frame.raw = frame.motion.copy()
+        yield frame
+
+
 def _above_noise(difference: Gray, samples: Floats) -> Gray:
     """Most pixels show the background, so the median of the samples measures the noise."""
     noise = middle_value(samples) if len(samples) else 0
-    return cv2.threshold(difference, FAINTEST + NOISE_FACTOR * noise, 255, cv2.THRESH_BINARY)[1]
+    return above(difference, FAINTEST + NOISE_FACTOR * noise)

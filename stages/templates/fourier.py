@@ -41,6 +41,21 @@ def fourier_weights(frames: int, k: float) -> Floats:
     return weights / frames
 
 
+def fourier_template(features: Floats, phase: Floats, k: float = 5) -> Floats:
+    """Return the frames' features summed over one gait cycle, each with its complex weight.
+
+    The weight is 1 + cos(wt) + j(1 + sin(wt)). Its constants keep the body's shape, and its
+    sinusoids the order of the poses. It is halved, so that no part of it exceeds 1.
+
+    Args:
+        features: (n, ...): the silhouettes themselves, or some transform of each.
+        phase: (n,) each frame's place in the gait, in cycles.
+        k: Over one cycle the weight turns by k times 11.25°.
+    """
+    weights = fourier_weights(CYCLE_LENGTH, k) @ fold(phase, length=CYCLE_LENGTH)
+    return np.tensordot(weights / 2, features, axes=1)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Fourier:
     """Fourier-weighted sum of the silhouettes.
@@ -57,15 +72,16 @@ class Fourier:
                 raise ValueError(f"{name} must be {wanted}, not {value!r}")
 
     def __call__(self, walk: Walk) -> Floats:
-        weights = fourier_weights(CYCLE_LENGTH, self.k) @ fold(walk.phase, length=CYCLE_LENGTH)
-        parts = np.stack([weights.real, weights.imag]) / 2  # The weight's parts reach 2.
         frames = walk.silhouettes / np.float32(255)
         if self.linear:
             # A linear feature commutes with the sum, so two transforms do the work of one a frame.
-            sums = [self.feature(picture) for picture in np.tensordot(parts, frames, axes=1)]
+            total = fourier_template(frames, walk.phase, self.k)
+            parts = [self.feature(total.real), self.feature(total.imag)]
         else:
-            sums = list(np.tensordot(parts, [self.feature(frame) for frame in frames], axes=1))
-        return np.hstack(sums, dtype=np.float32)[np.newaxis]
+            features = np.array([self.feature(frame) for frame in frames])
+            total = fourier_template(features, walk.phase, self.k)
+            parts = [total.real, total.imag]
+        return np.hstack(parts, dtype=np.float32)[np.newaxis]
 
     @property
     def linear(self) -> bool:

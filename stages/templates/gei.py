@@ -4,9 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Gray, as_mask
 from ..walk import Walk
 from .phase import whole_cycles
+
+
+def gait_energy_image(silhouettes: Gray) -> Floats:
+    """Return the mean of (n, rows, columns) silhouettes: how often each pixel is body, from 0 to 1.
+
+    What keeps its place, such as the head, comes out sharp. What swings comes out as a blur.
+    """
+    # A mask is faint where clothes match the background, so its greys would tell of the scene.
+    bodies = as_mask(silhouettes) > 127
+    mean: Floats = bodies.mean(axis=0).astype(np.float32)
+    return mean
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +32,4 @@ class GaitEnergyImage:
 
     def __call__(self, walk: Walk) -> Floats:
         spans = whole_cycles(walk.phase) if self.per_cycle else []
-        # A mask is faint where clothes match the background, so its greys would tell of the scene.
-        bodies = walk.silhouettes > 127
-        return np.array([bodies[span].mean(axis=0) for span in spans or [slice(None)]], np.float32)
+        return np.stack([gait_energy_image(walk.silhouettes[span]) for span in spans or [slice(None)]])

@@ -131,7 +131,7 @@ def test_the_page_shows_every_stage_of_a_walk(clip, out):
     page = Page(out / "index.html")
     page.assert_self_contained()
     assert (
-        "Gray Background Difference Motion Mask Silhouettes Average outline Feet apart Feet together"
+        "Gray Background Difference Raw Motion Mask Silhouettes Average outline Feet apart Feet together"
         in page.text
     )
     assert f"Steps a minute {walk.cadence:.0f}" in page.text
@@ -148,7 +148,7 @@ def test_the_search_for_bodies_is_not_repeated_for_the_page(clip, out):
 
     def counted(frames):
         runs.append(frames)
-        return Pipeline().stages()["bodies"](frames)
+        yield from Pipeline().stages()["bodies"](frames)
 
     assert export([clip], out, Pipeline(replacements={"bodies": counted}))[0].folders
     assert len(runs) == 1
@@ -157,7 +157,9 @@ def test_the_search_for_bodies_is_not_repeated_for_the_page(clip, out):
 def test_stages_are_written_on_request_and_not_read_back(clip, out, takes):
     exported = export([clip], out, stages=True)
     counts = {view.name: len(list(view.glob("*.png"))) for view in (out / "hall/stages").glob("*/")}
-    assert counts == dict.fromkeys(["gray", "background", "difference", "motion", "bodies"], len(takes))
+    assert counts == dict.fromkeys(
+        ["gray", "background", "difference", "raw", "motion", "bodies"], len(takes)
+    )
     assert np.asarray(Image.open(out / "hall/stages/bodies/0000800.png")).max() > 200
     assert_reads_back(out, exported)
     export([clip], out)

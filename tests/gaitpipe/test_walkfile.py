@@ -24,9 +24,10 @@ SINCE_FORMAT_2 = {
     "picture_size": (320, 240),
     "recorded": "2026-03-01T09:30:00+01:00",
 }
+SINCE_FORMAT_3 = SINCE_FORMAT_2 | {"stride": 0.8, "doubt": "too_fast"}
 
 
-@pytest.mark.parametrize("more", [{}, {"refined": True}, SINCE_FORMAT_2])
+@pytest.mark.parametrize("more", [{}, {"refined": True}, SINCE_FORMAT_3])
 def test_a_walk_survives_the_round_trip(tmp_path, more):
     walk = made_up_walk(source="José/步\udcff.mp4", heading="away", accompanied=True, extractor=7, **more)
     save_walk(walk, str(tmp_path / "w.npz"))
@@ -40,7 +41,7 @@ def test_every_format_version_still_opens(version):
     assert (walk.start, walk.end, walk.quality, walk.source) == (0, 1.1, 0.75, "clip-0.mp4")
     assert [mask.shape for mask in walk.masks[:2]] == [(20, 8), (20, 9)]
     assert walk.silhouettes.shape == (12, 64, 64)
-    assert_same_walk(walk, made_up_walk(**SINCE_FORMAT_2 if version >= 2 else {}))
+    assert_same_walk(walk, made_up_walk(**{1: {}, 2: SINCE_FORMAT_2, 3: SINCE_FORMAT_3}[version]))
 
 
 def test_a_walk_knows_when_it_began_and_which_way_it_goes():

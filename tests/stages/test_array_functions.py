@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from gaitpipe.stages.background.median import median, median_where_seen
+from gaitpipe.stages.background.median import median_background, median_where_seen
 from gaitpipe.stages.frame import Pyramid
 from gaitpipe.stages.gait.normalise import normalise
 from gaitpipe.stages.gait.tempo import Expectation, fit_tempo
@@ -18,7 +18,7 @@ from tests.filming import rendered_walk
 @pytest.mark.parametrize("count", [1, 3, 9, 15])
 def test_median_is_numpys(count):
     pictures = np.random.default_rng(count).integers(0, 256, (count, 8, 9), np.uint8)
-    assert np.array_equal(median(list(pictures)), np.median(pictures, axis=0))
+    assert np.array_equal(median_background(pictures), np.median(pictures, axis=0))
 
 
 def test_hidden_pixels_have_no_say_in_the_median():

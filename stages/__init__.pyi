@@ -1,0 +1,15 @@
+from .background.median import median_background as median_background
+from .gait.normalise import normalise as normalise
+from .gait.width import gait_phase as gait_phase
+from .gait.width import width_period as width_period
+from .gait.width import width_signal as width_signal
+from .preprocess.grayscale import to_gray as to_gray
+from .segment.blobs import largest_blob as largest_blob
+from .segment.morphology import clean_mask as clean_mask
+from .segment.subtract import subtract_background as subtract_background
+from .templates.ellipses import key_poses as key_poses
+from .templates.ellipses import pose_features as pose_features
+from .templates.ellipses import seven_ellipses as seven_ellipses
+from .templates.fourier import fourier_template as fourier_template
+from .templates.gei import gait_energy_image as gait_energy_image
+from .video import read_video as read_video

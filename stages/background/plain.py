@@ -1,0 +1,41 @@
+"""A background that is one picture, used just as it is: the papers', or a user's own."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..arrays import Floats, Gray
+from ..frame import Background, Frame, Pyramid
+from ..geometry import IDENTITY, warp
+from .model import BackgroundModel
+
+_SAME_TONES = np.arange(256, dtype=np.uint8)
+
+
+def plain_background(picture: Pyramid) -> Background:
+    """A picture of the empty scene that already has the frame's point of view and exposure."""
+    return Background(picture, IDENTITY, _SAME_TONES, picture.small)
+
+
+class PlainModel(BackgroundModel):
+    """It makes no allowance for changes of light, for foliage, or for people who linger."""
+
+    def behind(self, frame: Frame) -> Background:
+        if frame.to_scene is self.to_scene:
+            return plain_background(self.picture)
+        return plain_background(Pyramid.of(_seen_from(frame, self.picture.full, self.to_scene)))
+
+
+def plain_model(
+    estimate: Callable[[Gray], Gray],
+    frame: Frame,
+    samples: Sequence[Frame],
+    previous: BackgroundModel | None,
+) -> PlainModel:
+    """The scene that `estimate` makes of the samples' pictures. It needs no previous model."""
+    pictures = [_seen_from(frame, sample.picture.full, sample.to_scene) for sample in samples]
+    return PlainModel(Pyramid.of(estimate(np.stack(pictures))), frame.to_scene, frame.time)
+
+
+def _seen_from(frame: Frame, picture: Gray, to_scene: Floats) -> Gray:
+    return warp(picture, np.linalg.solve(to_scene, frame.to_scene), picture.shape)

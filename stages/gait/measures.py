@@ -1,0 +1,67 @@
+"""Measure a walk's stride, and say why a measure is blank.
+
+Lengths are in the walker's own height, so that the camera needs no calibration.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Floats, Gray
+from ..reason import Reason
+from .cycle import trend
+
+UPRIGHT = 90
+"""A percentile of a mask's heights. A body is at its full height only as the legs pass."""
+USUAL_DISTANCE = 4
+"""Body heights from the camera. It turns a body's growth into a rough travel in depth."""
+STEEPEST_SLANT = 0.6
+"""The most travel in depth for each unit across: about 30 degrees. More makes that guess count."""
+SHORTEST_STRIDE = 0.15
+"""Body heights. A body that advances less in a cycle stays in its place."""
+
+NO_CLOCK = Reason(
+    "no_clock",
+    "no cadence or speed: the clip states no frame rate, or plays at a pace at which nobody walks, "
+    "as in slow motion. Read it with its true frame rate",
+)
+NOT_ACROSS = Reason(
+    "not_across",
+    "no speed or step length: the walker doesn't cross the picture, as in a view from the front or "
+    "at a slant, in cropped masks or on a treadmill. Film from the side",
+)
+NEITHER = Reason(NO_CLOCK.code, f"{NO_CLOCK}. Also {NOT_ACROSS}")
+
+
+def doubtful(code: str) -> Reason:
+    return Reason(
+        "doubtful_walk",
+        f"no measures: the masks fail a check of shape or pace ({code}). Try refined masks",
+    )
+
+
+def stride_length(masks: Sequence[Gray], boxes: Floats, phase: Floats) -> float | None:
+    """The body heights covered in a gait cycle. None unless the walker crosses the picture.
+
+    Args:
+        boxes: (n, 4) left, top, width and height of each mask, as a fixed camera would see it.
+    """
+    left, _, width, height = np.asarray(boxes, np.float64).T
+    middles, fills = np.array([_middle_and_fill(mask) for mask in masks]).T
+    x = left + middles * width
+    log_height = np.log(np.maximum(fills * height, 1))
+    _, (advance, growth) = trend(phase, np.column_stack([x, log_height]))
+    at_middle = log_height - growth * (phase - phase.mean())
+    across = abs(advance) / np.exp(np.percentile(at_middle, UPRIGHT))
+    in_depth = abs(growth) * USUAL_DISTANCE
+    if across < SHORTEST_STRIDE or in_depth > STEEPEST_SLANT * across:
+        return None
+    return float(np.hypot(across, in_depth))
+
+
+def _middle_and_fill(mask: Gray) -> tuple[float, float]:
+    """The centroid's column as a share of the mask's width, and the body's share of its height."""
+    mass = mask.sum(axis=0, dtype=np.float64)
+    middle = mass @ (np.arange(len(mass)) + 1 / 2) / max(mass.sum(), 1) / len(mass)
+    rows = np.flatnonzero(mask.max(axis=1) > 127)
+    return middle, (np.ptp(rows) + 1 if rows.size else 0) / len(mask)
