@@ -109,7 +109,7 @@ class Reading(Footage):
             frames = iter(pipeline.open(video.path))
             opening = list(islice(frames, _OPENING))
             nearby = takewhile(lambda each: searches and each.time < overlap + SLACK, chain(opening, frames))
-            mismatches = {time: self._continuity.mismatch(picture) for time, picture in nearby}
+            mismatches = {time: self._continuity.mismatch(picture) for time, picture, _ in nearby}
             if (least := min(mismatches.values(), default=math.inf)) < _SAME_PICTURE:
                 # If the walker has just left, every picture of the empty scene fits, so the clock decides.
                 fitting = [time for time, mismatch in mismatches.items() if mismatch <= least + _AS_GOOD]
@@ -172,11 +172,11 @@ class Reading(Footage):
         last = -math.inf
         for piece in self.pieces:
             footage = replace(self.camera.pipeline, start=piece.start).open(piece.video.path)
-            for time, picture in footage:
+            for time, picture, chroma in footage:
                 self._desk.look()
                 if time > piece.end:
                     break
-                if (frame := DecodedFrame(piece.offset + time, picture)).time > last:
+                if (frame := DecodedFrame(piece.offset + time, picture, chroma)).time > last:
                     self._step, last = min(frame.time - last, 2 * self._step), frame.time
                     self._continuity.see(picture)
                     self._last = picture

@@ -14,7 +14,6 @@ from ..errors import GaitpipeError
 from ..stages.decode import DecodedFrame, Footage
 from ..stages.decode.clock import Clock, Stamped, timed
 from ..stages.decode.continuity import Continuity
-from ..stages.decode.sampling import once_for_repeats
 from ..stages.reason import Reason
 from ..stages.walk import Walk
 from . import feed as feeds
@@ -153,7 +152,7 @@ class Reception(Footage):
 
     def __iter__(self) -> Iterator[DecodedFrame]:
         self._clock = self._clock or Clock(interval=self._feed.track.interval)
-        reshape, passed = once_for_repeats(self._camera.pipeline.framing.reshape), -math.inf
+        reshape, passed = self._camera.pipeline.framing.reshaper(), -math.inf
         for decoded in timed(self._pictures(), self._clock):
             self.time = self.start + decoded.time
             recorded = self.recorded = self._date()
@@ -163,7 +162,7 @@ class Reception(Footage):
                 continue
             if self._feed.is_recording and not self._feed.track.rate_known and decoded.time > _FIRST_BURST:
                 self._camera.warn(RATE_ASSUMED)
-            passed, frame = self.time, DecodedFrame(self.time, reshape(decoded.picture))
+            passed, frame = self.time, reshape(decoded._replace(time=self.time))
             self._camera.see(frame, recorded and recorded + timedelta(seconds=self.time))
             yield frame
 
@@ -171,14 +170,14 @@ class Reception(Footage):
         continuity, shape = Continuity(), None
         while self.wait(feeds.STALL) or (continuity.moving and self.wait(BUSY_STALL - feeds.STALL)):
             assert self._next is not None
-            stamp, picture = self._next
+            stamp, picture, chroma = self._next
             if picture.shape != (shape := shape or picture.shape):
                 size = f"{picture.shape[1]}x{picture.shape[0]}"
                 self._camera.warn(Reason("size_changed", f"the picture is now {size}."))
                 return
             self._next = None
             continuity.see(picture)
-            yield Stamped(self._arrived if self._is_timed_by_arrival() else stamp, picture)
+            yield Stamped(self._arrived if self._is_timed_by_arrival() else stamp, picture, chroma)
 
     def _is_timed_by_arrival(self) -> bool:
         """That is so of a live stream that has neither timestamps nor a rate, as MJPEG."""

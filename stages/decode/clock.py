@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..arrays import Gray
+from ..chroma import Chroma
 from .continuity import Continuity
 from .footage import USUAL_RATE, DecodedFrame
 
@@ -26,6 +27,7 @@ class Stamped(NamedTuple):
     stamp: float | None
     """Seconds on the recorder's clock."""
     picture: Gray
+    chroma: Chroma | None = None
 
 
 class Clock:
@@ -67,12 +69,12 @@ class Clock:
 def timed(frames: Iterable[Stamped], clock: Clock) -> Iterator[DecodedFrame]:
     """Give each picture its time. Frames are held back only while their timestamps are in doubt."""
     continuity = Continuity()
-    for stamp, picture in _spread_bursts(_drop_rogues(frames, clock.interval), clock.interval):
+    for stamp, picture, chroma in _spread_bursts(_drop_rogues(frames, clock.interval), clock.interval):
         # A recorder that pauses leaves a real gap. If a movement goes straight on, only the clock was set.
         if clock.leaps_to(stamp) and continuity.moving and continuity.leads_to(picture):
             clock.restart()
         continuity.see(picture)
-        yield DecodedFrame(clock.tick(stamp), picture)
+        yield DecodedFrame(clock.tick(stamp), picture, chroma)
 
 
 def _drop_rogues(frames: Iterable[Stamped], interval: float) -> Iterator[Stamped]:
@@ -88,7 +90,7 @@ def _drop_rogues(frames: Iterable[Stamped], interval: float) -> Iterator[Stamped
             if any(later.stamp is not None and last < later.stamp < reach for later in ahead):
                 stamp = None
         last = last if stamp is None else stamp
-        yield Stamped(stamp, frame.picture)
+        yield frame._replace(stamp=stamp)
 
 
 def _spread_bursts(frames: Iterable[Stamped], interval: float) -> Iterator[Stamped]:
@@ -103,7 +105,7 @@ def _spread_bursts(frames: Iterable[Stamped], interval: float) -> Iterator[Stamp
             if before is not None and 0 <= first - before <= count * _SLOWEST_STEP:
                 first = before + (after - before) / (count + 1)
             usual = (after - first) / count
-            burst = [Stamped(first + index * usual, each.picture) for index, each in enumerate(burst)]
+            burst = [each._replace(stamp=first + index * usual) for index, each in enumerate(burst)]
         yield from burst
         before = burst[-1].stamp
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..arrays import Gray
+from ..chroma import Chroma
 from ..reason import ReasonedError
 
 MAX_PIXELS = 36_000_000
@@ -40,6 +41,8 @@ class DecodedFrame(NamedTuple):
     """Seconds from the first frame."""
     picture: Gray
     """Upright, with square pixels. It may be a read-only view with padded rows."""
+    chroma: Chroma | None = None
+    """The colour that goes with a grey picture, if the footage has any. It too may be a view."""
 
 
 class Footage(ABC):

@@ -1,12 +1,14 @@
 """Stretch, turn, crop and trim footage as the user says, where the file itself doesn't tell."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 
 from ..arrays import Gray
+from ..chroma import Chroma
 from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError
 from .sampling import once_for_repeats
 
@@ -45,20 +47,31 @@ class Framing:
     def of(self, footage: Footage) -> Footage:
         return footage if self == Framing() else _Framed(footage, self)
 
+    def reshaper(self) -> Callable[[DecodedFrame], DecodedFrame]:
+        """Return a function that reshapes frames, with their chroma. It does a repeated picture only once."""
+        reshape = once_for_repeats(self._reshape_both)
+        return lambda frame: DecodedFrame(frame.time, *reshape(frame.picture, frame.chroma))
+
     def reshape(self, picture: Gray) -> Gray:
+        return self._reshape_both(picture, None)[0]
+
+    def _reshape_both(self, picture: Gray, chroma: Chroma | None) -> tuple[Gray, Chroma | None]:
+        # Chroma has a resolution of its own, so it needs no stretching.
         if self.aspect is not None:
             picture = cv2.resize(picture, _stretched(picture, self.aspect), interpolation=cv2.INTER_LINEAR)
         if self.rotate % 360:
-            picture = cv2.rotate(picture, _TURNS[self.rotate % 360])
+            turn = partial(cv2.rotate, rotateCode=_TURNS[self.rotate % 360])
+            picture = turn(picture)
+            chroma = chroma and chroma.each(turn)
         if self.crop is None:
-            return picture
+            return picture, chroma
         left, top, width, height = self.crop
         cropped = picture[top : top + height, left : left + width]
         if min(cropped.shape[:2]) < _SMALLEST_CROP:
             size = f"{picture.shape[1]}x{picture.shape[0]}"
             sentence = f"the crop lies outside the picture, which is {size}. Move it inside."
             raise UnreadableError(sentence, "bad_crop")
-        return cropped
+        return cropped, chroma and chroma.each(partial(_same_part, self.crop, picture.shape))
 
 
 class _Framed(Footage):
@@ -69,17 +82,27 @@ class _Framed(Footage):
 
     def __iter__(self) -> Iterator[DecodedFrame]:
         start, end = self._framing.start, self._framing.end
-        time, reshape = start, once_for_repeats(self._framing.reshape)
-        for time, picture in self._footage:
+        time, reshape = start, self._framing.reshaper()
+        for frame in self._footage:
+            time = frame.time
             self.recorded = self._footage.recorded
             if end is not None and time > end:
                 break
             if time >= start:
-                yield DecodedFrame(time, reshape(picture))
+                yield reshape(frame)
         self.damage = self._footage.damage
         if time < start:
             sentence = f"the clip ends at {time:.1f} s, before the start at {start:g} s. Start earlier."
             raise UnreadableError(sentence, "bad_start")
+
+
+def _same_part(crop: tuple[int, int, int, int], shape: tuple[int, ...], plane: Gray) -> Gray:
+    """The part of a plane that shows the `crop` of a picture of `shape`."""
+    left, top, width, height = crop
+    down, across = plane.shape[0] / shape[0], plane.shape[1] / shape[1]
+    rows = slice(math.floor(top * down), math.ceil((top + height) * down))
+    columns = slice(math.floor(left * across), math.ceil((left + width) * across))
+    return plane[rows, columns]
 
 
 def _is_rectangle(crop: tuple[int, ...]) -> bool:

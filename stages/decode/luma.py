@@ -1,4 +1,4 @@
-"""Turn a decoded video frame into an upright grey picture with square pixels."""
+"""Turn a decoded video frame into an upright grey picture with square pixels, and its chroma."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,10 +8,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 from av import VideoFormat, VideoFrame
+from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, ColorTrc
 from numpy.typing import NDArray
 
 from ..arrays import Gray
+from ..chroma import Chroma
 from .footage import check_size
 from .framing import Framing
 from .levels import Levels
@@ -36,14 +38,21 @@ class Straightener:
     """Width and height before any rotation."""
     _turns: Sequence[Callable[[Gray], Gray]] = ()
 
-    def __call__(self, frame: VideoFrame) -> Gray:
+    def __call__(self, frame: VideoFrame) -> tuple[Gray, Chroma | None]:
         size = max(1, round(frame.width * self.pixel_aspect)), frame.height
         if self._size is None or (self.live and size != self._size):
             check_size(self.path, *size)
             self._size, self._turns = size, _turns(frame)
+        picture = self._straight(frame)
+        colours = None if self.colour else chroma(frame)
+        if colours and frame.interlaced_frame:
+            colours = colours.each(deinterlace)
+        colours = colours and colours.each(self._turned)
         # A decoder never gives back the memory of frames that were once in use together, so a camera that is
-        # left running takes copies. They also leave the colours behind.
-        return self._straight(frame).copy() if self.live else self._straight(frame)
+        # left running takes copies.
+        if self.live:
+            return picture.copy(), colours and colours.each(np.copy)
+        return picture, colours
 
     def view(self, framing: Framing, preview: VideoFrame) -> Gray:
         """A preview doesn't tell how the track is turned, so no crop can be placed before the first frame."""
@@ -55,6 +64,9 @@ class Straightener:
             picture = deinterlace(picture)
         if picture.shape[1::-1] != self._size:
             picture = cv2.resize(picture, self._size, interpolation=cv2.INTER_LINEAR)
+        return self._turned(picture)
+
+    def _turned(self, picture: Gray) -> Gray:
         for turn in self._turns:
             picture = turn(picture)
         return picture
@@ -80,15 +92,28 @@ def luma(frame: VideoFrame) -> Gray:
     bits = _luma_plane_bits(frame.format.name)
     if bits is None:
         return frame.to_ndarray(format="gray", threads=1)
-    plane = frame.planes[0]
+    picture = _eight_bits(frame.planes[0], bits)
+    # HLG, the other kind of HDR, is designed to look right as it is.
+    return cv2.LUT(picture, _pq_table()) if frame.color_trc == ColorTrc.SMPTE2084 else picture
+
+
+def chroma(frame: VideoFrame) -> Chroma | None:
+    """Return the frame's colour, if it has any: for 8-bit YUV, views of the decoder's own memory."""
+    name = frame.format.name
+    if name.startswith(("gray", "mono", "ya")):
+        return None
+    bits = _luma_plane_bits(name)
+    if bits is None or not name.startswith("yuv"):
+        return Chroma.of_rgb(rgb(frame))
+    return Chroma(*(_eight_bits(plane, bits) for plane in frame.planes[1:3])).unless_grey()
+
+
+def _eight_bits(plane: VideoPlane, bits: int) -> Gray:
     rows = np.frombuffer(memoryview(plane), np.uint8 if bits == 8 else "<u2").reshape(plane.height, -1)
     picture: Gray = rows[:: 1 if plane.line_size > 0 else -1, : plane.width]
     # The decoder predicts later frames from this memory.
     picture.flags.writeable = False
-    if bits > 8:
-        picture = cv2.convertScaleAbs(picture, alpha=2.0 ** (8 - bits))
-    # HLG, the other kind of HDR, is designed to look right as it is.
-    return cv2.LUT(picture, _pq_table()) if frame.color_trc == ColorTrc.SMPTE2084 else picture
+    return cv2.convertScaleAbs(picture, alpha=2.0 ** (8 - bits)) if bits > 8 else picture
 
 
 def rgb(frame: VideoFrame) -> Gray:

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image, ImageChops, ImageOps
 
 from ..arrays import Gray
+from ..chroma import Chroma
 from .footage import DecodedFrame, Footage, UnreadableError, check_file, check_size, too_large
 from .levels import Levels
 
@@ -24,7 +25,7 @@ class Still(Footage):
 
     def __iter__(self) -> Iterator[DecodedFrame]:
         image = load_image(self._path)
-        yield DecodedFrame(0.0, to_luma(image, levels_of([image])))
+        yield DecodedFrame(0.0, to_luma(image, levels_of([image])), to_chroma(image))
 
 
 def load_image(path: Path) -> Image.Image:
@@ -59,6 +60,12 @@ def to_luma(image: Image.Image, levels: Levels) -> Gray:
     if is_deep(image):
         return levels.to_gray(np.asarray(image))
     return np.asarray((image.convert("RGBA") if image.mode == "P" else image).convert("L"))
+
+
+def to_chroma(image: Image.Image) -> Chroma | None:
+    if Image.getmodebase(image.mode) == "L":
+        return None
+    return Chroma.of_rgb(np.asarray(image if image.mode == "RGB" else image.convert("RGBA").convert("RGB")))
 
 
 def to_rgb(image: Image.Image, levels: Levels) -> Gray:

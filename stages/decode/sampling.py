@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 import cv2
 
@@ -24,6 +24,7 @@ CHANGED_GREYS = 8
 CHANGED_PIXELS = 3
 """A picture has changed if more pixels than this have. A distant walker changes few more."""
 Picture = TypeVar("Picture")
+Rest = TypeVarTuple("Rest")
 Result = TypeVar("Result")
 
 
@@ -66,14 +67,16 @@ def count_changes(before: Gray, after: Gray) -> int:
     return cv2.countNonZero(changed_pixels(before, after))
 
 
-def once_for_repeats(work: Callable[[Picture], Result]) -> Callable[[Picture], Result]:
+def once_for_repeats(
+    work: Callable[[Picture, *Rest], Result],
+) -> Callable[[Picture, *Rest], Result]:
     """Spare `work` the picture of an idle scene, which comes many times over as the very same object."""
     last: tuple[Picture, Result] | None = None
 
-    def remembering(picture: Picture) -> Result:
+    def remembering(picture: Picture, *rest: *Rest) -> Result:
         nonlocal last
         if last is None or last[0] is not picture:
-            last = picture, work(picture)
+            last = picture, work(picture, *rest)
         return last[1]
 
     return remembering

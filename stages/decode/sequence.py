@@ -23,7 +23,7 @@ from .footage import (
 )
 from .masks import mask_reader
 from .numbering import STACK_SUFFIXES, frame_ticks, list_sequences, numbers_in
-from .picture import FORMATS, decoding, levels_of, load_image, to_luma, to_rgb, to_strength
+from .picture import FORMATS, decoding, levels_of, load_image, to_chroma, to_luma, to_rgb, to_strength
 from .wall_clock import time_in_path
 
 _SAMPLES = 6
@@ -53,6 +53,7 @@ class PictureSequence(Footage):
         self._read = to_mask or (lambda image: (to_rgb if colour else to_luma)(image, levels))
         self._size = max((sizes := [image.size for image in samples]), key=sizes.count, default=None)
         self.is_masks = to_mask is not None
+        self._has_chroma = not (self.is_masks or colour)
         self.rate_known = fps is not None
         self.recorded = time_in_path(path)
 
@@ -68,7 +69,8 @@ class PictureSequence(Footage):
                 continue
             if first_tick is None:
                 first_tick = tick
-            yield DecodedFrame((tick - first_tick) / self._fps, self._read(image))
+            chroma = to_chroma(image) if self._has_chroma else None
+            yield DecodedFrame((tick - first_tick) / self._fps, self._read(image), chroma)
 
         if first_tick is None:
             raise UnreadableError.of(self._path, "holds only damaged pictures. Copy or export them again.")

@@ -115,14 +115,14 @@ class VideoTrack:
         if self._skipper is None:
             for frame in self.decoder.decode(packet):
                 ticks = frame.dts if self._by_decoding else frame.pts
-                yield Stamped(self._seconds(ticks), self._straighten(frame))
+                yield Stamped(self._seconds(ticks), *self._straighten(frame))
             return
         picture_of = once_for_repeats(self._straighten)
         for ticks, frame in self._skipper.frames(packet):
             newest = ticks if packet is None or packet.dts is None else packet.dts
             late = 0 if ticks is None or newest is None else (newest - ticks) * self.time_base
             self.held = late if 0 < late <= LONGEST_STRETCH else 0
-            yield Stamped(self._seconds(ticks), picture_of(frame))
+            yield Stamped(self._seconds(ticks), *picture_of(frame))
 
     def _seconds(self, ticks: int | None) -> float | None:
         return ticks * self.time_base if self.has_stamps and ticks is not None else None

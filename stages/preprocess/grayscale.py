@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import groupby
 
 import cv2
 
 from ..arrays import Gray, as_gray
+from ..chroma import Chroma
 from ..decode import DecodedFrame
 from ..decode.sampling import MAX_RATE, Sampler, once_for_repeats
 from ..frame import Frame, Pyramid
@@ -29,12 +31,10 @@ def to_gray(picture: Gray) -> Gray:
 def grayscale(footage: Iterable[DecodedFrame], convert: Callable[[Gray], Gray] = to_gray) -> Iterator[Frame]:
     """Repeated frames, and most frames of an unchanging scene, are dropped."""
     sampler = Sampler()
-    pyramid_of: Callable[[Gray], tuple[Pyramid, int]] = once_for_repeats(
-        lambda picture: _pyramid(convert(picture))
-    )
-    for time, picture in footage:
+    pyramid_of = once_for_repeats(partial(_pyramid, convert))
+    for time, picture, chroma in footage:
         if sampler.is_due(time):
-            pyramid, scale = pyramid_of(picture)
+            pyramid, scale = pyramid_of(picture, chroma)
             if sampler.keeps(time, pyramid.small, pixels=math.prod(picture.shape[:2])):
                 yield Frame(time, pyramid, scale)
 
@@ -56,8 +56,9 @@ def mask_frames(footage: Iterable[DecodedFrame]) -> Iterator[Frame]:
             yield Frame(decoded.time, Pyramid(decoded.picture, decoded.picture, 1), motion=decoded.picture)
 
 
-def _pyramid(picture: Gray) -> tuple[Pyramid, int]:
+def _pyramid(convert: Callable[[Gray], Gray], picture: Gray, chroma: Chroma | None) -> tuple[Pyramid, int]:
+    picture = convert(picture)
     scale = 1
     while picture.size > MAX_PIXELS:
         picture, scale = halve(picture), 2 * scale
-    return Pyramid.of(picture), scale
+    return Pyramid.of(picture, chroma), scale

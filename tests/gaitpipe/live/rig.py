@@ -55,7 +55,7 @@ class BlockPipeline(Pipeline):
 
     def stream(self, footage, diagnostics=None):
         seen, size = {}, None
-        for time, picture in footage:
+        for time, picture, _ in footage:
             if self.on_frame:
                 self.on_frame(time)
             if seen and time - max(seen) > 0.2:

@@ -38,7 +38,7 @@ def write_video(
     with av.open(f"file:{path}", "w", format=container_format, options=container_options) as container:
         earlier = before(container) if before else list
         stream = container.add_stream(codec, rate=rate, options=REPEATABLE.get(codec, {}) | (options or {}))
-        stream.codec_context.height, stream.codec_context.width = pictures[0].shape
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
         stream.codec_context.pix_fmt = pix_fmt
         stream.codec_context.thread_count = 1
         if milliseconds is not None:
@@ -48,7 +48,8 @@ def write_video(
         container.start_encoding()
         container.mux(earlier())
         for index, picture in enumerate(pictures):
-            frame = av.VideoFrame.from_ndarray(np.dstack([picture] * 3), format="rgb24")
+            rgb = picture if picture.ndim == 3 else np.dstack([picture] * 3)
+            frame = av.VideoFrame.from_ndarray(rgb, format="rgb24")
             frame.pts = index if milliseconds is None else milliseconds[index]
             frame.time_base = 1 / Fraction(rate) if milliseconds is None else Fraction(1, 1000)
             container.mux(stream.encode(frame))

@@ -54,9 +54,9 @@ def h264(more="", *, key_seconds=1):
 
 def really_decoded(path, *, threads=1, framing=Framing()):  # noqa: B008
     """The frame numbers at which analysis gets a true picture, and checks that it misses no time."""
-    every = {round(time * FPS): picture.copy() for time, picture in open_footage(path)}
+    every = {round(time * FPS): picture.copy() for time, picture, _ in open_footage(path)}
     footage = open_footage(path, threads=threads, analysed=framing)
-    given = {round(time * FPS): picture for time, picture in footage}
+    given = {round(time * FPS): picture for time, picture, _ in footage}
     assert footage.damage is None
     assert (min(given), max(given)) == (min(every), max(every))
     assert {picture.shape for picture in given.values()} == {every[0].shape}
