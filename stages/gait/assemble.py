@@ -61,6 +61,11 @@ def assemble(travel: Pass, seen: Sequence[Detection], rules: Rules) -> Walk | Re
     return found if isinstance(found, Walk) else Refusal.of(found, travel.detections)
 
 
+def doubted(walk: Walk, code: str) -> Walk:
+    """The same walk, marked as having failed a check."""
+    return walk if walk.doubt else replace(walk, quality=DOUBTED * walk.quality, doubt=code)
+
+
 def out_of_frame(seen: Sequence[Detection]) -> Reason | None:
     """The reason to give if there is too little to see, when the picture's edge is to blame."""
     for cut, count in Counter(detection.cut for detection in seen if detection.cut).most_common():
@@ -107,9 +112,7 @@ def _walk(travel: Pass, seen: Sequence[Detection], rules: Rules) -> Walk | Reaso
         fault = reasons.BROKEN if quality < LEAST_QUALITY else steps.fault(too_short=too_short)
     if not fault:
         return _walk_of(steps, quality, rules)
-    if not rules.published:
-        return fault
-    return replace(_walk_of(steps, DOUBTED * quality, rules), doubt=fault.code)
+    return doubted(_walk_of(steps, quality, rules), fault.code) if rules.published else fault
 
 
 def _tempo(travel: Pass, silhouettes: Gray, rules: Rules) -> Tempo | None:

@@ -13,7 +13,7 @@ from ..tracking.track import State, Track
 from ..tracking.tracker import LONGEST, Tracker
 from ..walk import Walk
 from . import reasons
-from .assemble import USUAL_RULES, Rules, assemble, out_of_frame
+from .assemble import USUAL_RULES, Rules, assemble, doubted, out_of_frame
 from .in_place import are_cropped, cropped_pass, treadmill_pass
 from .passes import STEP, Pass, ordinary_passes, slow_passes
 from .quality import sound_heights
@@ -76,7 +76,22 @@ def _findings(
         return [assemble(cropped_pass(stretch), seen, rules)]
     whole = _whole(stretch)
     if duration(whole) < STEP:
-        return [Refusal.of(out_of_frame(seen) or reasons.too_short(duration(whole)), stretch)]
+        found: list[Finding] = [Refusal.of(out_of_frame(seen) or reasons.too_short(duration(whole)), stretch)]
+    else:
+        found = _of_passes(whole, seen, rules)
+    if rules.published and not _walks(found) and duration(stretch) >= STEP:
+        # In a plain mask, it is often only the shadow that touches the picture's edge.
+        walks = _walks(_of_passes(stretch, seen, rules))
+        return [doubted(walk, "out_of_frame") for walk in walks] or found
+    return found
+
+
+def _walks(findings: Iterable[Finding]) -> list[Walk]:
+    return [each for each in findings if isinstance(each, Walk)]
+
+
+def _of_passes(whole: Sequence[Detection], seen: Sequence[Detection], rules: Rules) -> list[Finding]:
+    """A walk or a refusal for each pass in these detections, and for any long time outside them."""
     heights = np.array([detection.place.height for detection in whole])
     sound = list(compress(whole, sound_heights(times_of(whole), heights)))
 
@@ -114,7 +129,7 @@ def _with_slow(found: list[Finding], slow: Finding) -> list[Finding]:
     if isinstance(slow, Walk) and not slow.doubt:
         # At an ordinary period it is no slow motion, and the ordinary search marks its ends more sharply.
         is_ordinary = slow.real_time and slow.period <= SLOWEST_ORDINARY
-        wins = not (is_ordinary and any(isinstance(each, Walk) for each in rivals))
+        wins = not (is_ordinary and _walks(rivals))
     else:
         wins = not rivals
     if not wins:

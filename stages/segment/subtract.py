@@ -10,7 +10,7 @@ from ..frame import Frame
 from ..geometry import above
 from ..preprocess.exposure import middle_value, sparse
 
-THRESHOLD = 20
+THRESHOLD = 15
 """Greys. The papers give no value."""
 FAINTEST = 10
 """Greys. Compression alone makes differences smaller than this."""
