@@ -122,9 +122,10 @@ def _print_tables(evaluation: "Evaluation") -> None:
             terminal.say(f"{condition}: {verdict}" if len(evaluation.conditions) > 1 else verdict)
     for note in wording.notes(evaluation):
         terminal.say(note)
+    terminal.say("`gaitpipe identify --method M --threshold X` takes a method's Threshold as it is.")
     terminal.say(f"Made by {evaluation.stamp}.")
-    for label, own in evaluation.overview.items():
-        for row in own:
+    for label, by_condition in evaluation.overview.items():
+        for row in filter(None, by_condition):
             if table := row.figures.views:
                 title = f"{label}, {row.figures.condition}: rank-1 is {wording.percent(table.mean)}"
                 shares = [[wording.percent(share, sign="") for share in line] for line in table.rank1]

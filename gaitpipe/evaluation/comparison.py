@@ -3,30 +3,27 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
 from typing import TypeVar
 
 import numpy as np
 
 from ..enrolment.clips import SECOND_PERSON
 from ..errors import GaitpipeError
-from ..gallery import Gallery
-from ..identification import Identifier
-from ..identification.description import add_described
-from ..inputs import Clip
-from ..methods import Method
-from ..models.recognizer import Array
+from ..identification.description import Description
+from ..identification.doubts import reason_for
+from ..identification.matcher import OpenSetMatcher
+from ..methods import AUTO, Method
 from ..progress import CancelledError, check_cancelled
 from ..stages.reason import Reason
-from ..stages.templates.template import Template
+from ..stages.walk import Walk
 from .entrants import Entrant
 from .evaluation import Evaluation
 from .extraction import Extraction, file_content
-from .figures import MethodResult, Search, best_row, summarise
+from .figures import NO_WALK, MethodResult, Search, best_row, summarise
 from .mistakes import worst_mistakes
 from .outside import Results, ScoreMatrix
-from .protocol import NamedClip, Protocol, Span, Split, shared_recordings
-from .scoring import Recognition, Walks, learns_a_space
+from .protocol import NamedClip, Protocol, Split, shared_recordings
+from .scoring import Recognition, Samples, learns_a_space
 from .sources import Sources
 
 Item = TypeVar("Item")
@@ -65,7 +62,11 @@ class Bench:
         self._people = sorted({name for split in self._enrolled for name in split.people})
         self._searches = sum(len(split.probes) for split in self._enrolled)
         # Methods that share a template mostly come together, so only the latest one's samples are kept.
-        self._samples: tuple[Template, Walks] | None = None
+        self._samples: Samples | None = None
+
+    @property
+    def refined(self) -> set[bool | None]:
+        return self._extraction.refined if self._extraction else set()
 
     def compare(self, false_match_rate: float, *, every_score: bool) -> Evaluation:
         """Measure each entrant. One that fails doesn't stop the others, unless all do."""
@@ -99,83 +100,86 @@ class Bench:
         result = MethodResult(method.name, entrant.label, method.parameters)
         try:
             scorer = self._recognition(method, entrant.results) if isinstance(method, Method) else method
-            searches = list(self._steps(self._search(scorer, stride), entrant.label, self._searches))
-            if self._asks_identification and isinstance(method, Method) and not entrant.results:
-                self._answer(searches, method, false_match_rate)
+            failed: dict[str, Reason] = {}
+            found = list(self._steps(self._search(scorer, stride, failed), entrant.label, self._searches))
+            # Figures of only some of a condition's galleries would compare with no other method's.
+            searches = [search for search in found if search.probe.condition not in failed]
+            if failed and not any(search.enrolled and search.counts for search in searches):
+                raise GaitpipeError(next(iter(failed.values())))
+            if self._asks_identification and isinstance(scorer, Recognition) and _has_own_rule(entrant):
+                self._answer(searches, scorer.samples, false_match_rate)
             self._check_measured(searches)
-            result.conditions = summarise(searches, len(self._people), false_match_rate)
+            result.conditions = summarise(searches, self._people, false_match_rate)
         except CancelledError:
             raise
-        except GaitpipeError as error:
-            result.error = error.reason
         except Exception as error:  # Another package's method can raise anything.
-            result.error = Reason("fit_failed", f"{method.name} failed ({type(error).__name__}: {error}).")
+            result.error = _failure(method.name, error)
         else:
-            result.searches, result.trained = searches, bool(self._training) and learns_a_space(method)
+            result.searches, result.left_out = searches, failed
+            result.trained = bool(self._training) and learns_a_space(method)
             if isinstance(scorer, Recognition):
                 result.parts = [part for part in scorer.method.parts.values() if part.is_built_in]
                 result.fit_seconds, result.search_seconds = scorer.mean_seconds()
         return result
 
     def _recognition(self, method: Method, results: Sequence[Results]) -> Recognition:
-        def walks(clip: Clip) -> list[tuple[Span, Array]]:
-            check_cancelled(self._sources.runner.cancel)
-            if self._extraction and not results:
-                return [(Span(w.start, w.end), method.template(w)) for w in self._extraction.walks(clip)]
-            return next((each for each in results if clip in each.contents), results[0]).walks(clip)
+        if not (self._samples and self._samples.template == method.template):
+            self._samples = Samples(method.template, self._extraction, results, self._sources.runner.cancel)
+        return Recognition(method, self._samples, self._training)
 
-        if not (self._samples and self._samples[0] == method.template):
-            self._samples = method.template, cache(walks)
-        return Recognition(method, self._samples[1], walks, self._training)
-
-    def _search(self, scorer: Recognition | ScoreMatrix, stride: int) -> Iterator[Search]:
-        numbers, by_clip = {name: index for index, name in enumerate(self._people)}, self._protocol.rank_clips
-        for split, gallery in self._enrolled.items():
-            people = np.array([numbers[each.name] for each in gallery], int)
-            classes = np.arange(len(gallery)) if by_clip else people
-            rows = scorer.scores(gallery, people, classes, split.probes)
-            for number, (probe, row) in enumerate(zip(split.probes, rows, strict=True)):
-                kept = slice(number % stride, None, stride)
-                yield Search(probe, split, numbers, row, people if by_clip else None, kept)
-
-    def _answer(self, searches: Sequence[Search], method: Method, false_match_rate: float) -> None:
-        """Note what identification really answers, at the threshold that it sets beforehand."""
-        assert self._extraction
-        identifiers: dict[Split, Identifier | Reason] = {}
-        for split, gallery in self._galleries.items():
+    def _search(
+        self, scorer: Recognition | ScoreMatrix, stride: int, failed: dict[str, Reason]
+    ) -> Iterator[Search]:
+        """Where the method fails on a gallery, the conditions that are tested on it go into `failed`."""
+        for split in self._enrolled:
+            conditions = dict.fromkeys(probe.condition for probe in split.probes)
+            if conditions.keys() <= failed.keys():
+                continue
             try:
-                identifiers[split] = Identifier(gallery, method, false_match_rate=false_match_rate)
-            except GaitpipeError as error:  # A method that can't give names in this gallery still has ranks.
-                identifiers[split] = error.reason
+                yield from self._search_split(scorer, split, stride)
+            except CancelledError:
+                raise
+            except Exception as error:
+                name = scorer.method.name if isinstance(scorer, Recognition) else scorer.name
+                for condition in conditions:
+                    failed.setdefault(condition, _failure(name, error))
+
+    def _search_split(self, scorer: Recognition | ScoreMatrix, split: Split, stride: int) -> Iterator[Search]:
+        numbers = {name: index for index, name in enumerate(self._people)}
+        gallery, by_clip = self._enrolled[split], self._protocol.rank_clips
+        people = np.array([numbers[each.name] for each in gallery], int)
+        classes = np.arange(len(gallery)) if by_clip else people
+        rows = scorer.scores(gallery, people, classes, split.probes)
+        for number, (probe, row) in enumerate(zip(split.probes, rows, strict=True)):
+            kept = slice(number % stride, None, stride)
+            yield Search(probe, split, numbers, row, people if by_clip else None, kept)
+
+    def _answer(self, searches: Sequence[Search], samples: Samples, false_match_rate: float) -> None:
+        """Note what the default method answers by gait alone, at the threshold that it sets beforehand."""
+        assert self._extraction
+        matchers: dict[Split, OpenSetMatcher] = {}
+        for split, gallery in self._enrolled.items():
+            walks = [(each.name, walk) for each in gallery for walk in self._described(each, samples)]
+            if walks:
+                matchers[split] = OpenSetMatcher(walks, false_match_rate)
         # Each probe goes to all its galleries at once, so that its clip is unpacked only once.
         by_probe = defaultdict(list)
         for search in searches:
             by_probe[search.probe].append(search)
         for probe in self._steps(by_probe, "Naming", len(by_probe)):
-            walk = self._extraction.longest_walk(probe)
+            walk, longest = self._extraction.longest_walk(probe), samples.longest(probe)
             for search in by_probe[probe]:
-                if walk is None:
-                    search.reason = Reason("no_walk", "the clip has no usable walk")
-                elif isinstance(identifier := identifiers[search.split], Reason):
-                    search.reason = identifier
+                if walk is None or longest is None:
+                    search.reason = NO_WALK
+                elif search.split not in matchers:
+                    search.reason = Reason("empty_gallery", "no enrolled clip has a usable walk")
                 else:
-                    result = identifier.identify(walk)
-                    search.answer, search.reason = result.subject, result.reason
+                    _decide(search, matchers[search.split], walk, Description(longest[0], walk.quality))
 
-    @cached_property
-    def _galleries(self) -> dict[Split, Gallery]:
+    def _described(self, named: NamedClip, samples: Samples) -> list[Description]:
         assert self._extraction
-        galleries = {split: self._sources.enter_context(Gallery.in_memory()) for split in self._enrolled}
-        splits_of = defaultdict(list)
-        for split, clips in self._enrolled.items():
-            for each in clips:
-                splits_of[each].append(split)
-        # Each clip goes to all its galleries at once, so that it is unpacked and described only once.
-        for each, splits in splits_of.items():
-            walks = self._extraction.walks(each.clip)[each.part]
-            for split in splits:
-                add_described(galleries[split], each.name, walks)
-        return galleries
+        walks = zip(samples.of(named), self._extraction.qualities[named.clip][named.part], strict=True)
+        return [Description(own[0], quality) for (_, own), quality in walks]
 
     def _check_measured(self, searches: Sequence[Search]) -> None:
         if not any(each.enrolled and each.counts for each in searches):
@@ -200,3 +204,22 @@ class Bench:
         for item in self._sources.runner.progress(items, label, total):
             check_cancelled(self._sources.runner.cancel)
             yield item
+
+
+def _has_own_rule(entrant: Entrant) -> bool:
+    """Only the default method knows beforehand what a stranger would score."""
+    return entrant.method.name == AUTO and not entrant.results
+
+
+def _decide(search: Search, matcher: OpenSetMatcher, walk: Walk, description: Description) -> None:
+    verdict = matcher.decide([description])
+    if verdict.doubt:
+        search.reason = reason_for(verdict.doubt, walk, description, claimed=False)
+    else:
+        search.answer = matcher.subjects[verdict.subject]
+
+
+def _failure(method: str, error: Exception) -> Reason:
+    if isinstance(error, GaitpipeError):
+        return error.reason
+    return Reason("fit_failed", f"{method} failed ({type(error).__name__}: {error}).")

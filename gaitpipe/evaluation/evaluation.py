@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -70,21 +69,35 @@ class Evaluation:
 
     @cached_property
     def conditions(self) -> dict[str, list[Row]]:
-        """Each condition's rows, in the order of `methods`."""
-        rows = defaultdict(list)
+        """Each condition's rows, in the order of `methods`. A method that failed under it has none."""
+        # The method with the most conditions knows their order.
+        fullest_first = sorted(self.methods, key=lambda result: -len(result.conditions))
+        rows: dict[str, list[Row]] = {
+            figures.condition: [] for result in fullest_first for figures in result.conditions
+        }
         for result in self.methods:
             for figures in result.conditions:
                 rows[figures.condition].append(Row(result, figures))
         return {condition: with_leads(own) for condition, own in rows.items()}
 
     @cached_property
-    def overview(self) -> dict[str, list[Row]]:
-        """Each method's rows by its label, in the order of `conditions`."""
-        return {rows[0].result.label: list(rows) for rows in zip(*self.conditions.values(), strict=True)}
+    def overview(self) -> dict[str, list[Row | None]]:
+        """Each method's rows by its label, in the order of `conditions`, with None where it failed."""
+        by_label = [{row.result.label: row for row in rows} for rows in self.conditions.values()]
+        labels = [result.label for result in self.methods if not result.error]
+        return {label: [rows.get(label) for rows in by_label] for label in labels}
+
+    def left_out(self) -> Iterator[tuple[str, Reason]]:
+        """Each failure, with the words for what it cost, such as `gei+lda under indoors`."""
+        for result in self.methods:
+            if result.error:
+                yield result.label, result.error
+            for condition, error in result.left_out.items():
+                yield f"{result.label} under {condition}", error
 
     def records(self) -> list[Record]:
         """Plain values for JSON: one record for each method, setting and condition, or failed method."""
-        return [self._record(each, row) for each in self.methods for row in self._rows(each)]
+        return [record for result in self.methods for record in self._records(result)]
 
     def table(self) -> DataFrame:
         """Return a row for each method, setting and condition."""
@@ -93,7 +106,8 @@ class Evaluation:
     def summary(self) -> DataFrame:
         """Return rank-1 with a row for each method, and a column for each condition and for their mean."""
         records = (
-            {"label": label, **{row.figures.condition: row.figures.headline for row in rows}}
+            {"label": label}
+            | {name: row and row.figures.headline for name, row in zip(self.conditions, rows, strict=True)}
             | {"mean": mean_rank1(rows)}
             for label, rows in self.overview.items()
         )
@@ -127,8 +141,8 @@ class Evaluation:
     def table_records(self) -> Iterator[Record]:
         """The `records` without anything nested. Each rate has its count and interval beside it."""
         for result in self.methods:
-            for row in self._rows(result):
-                flat, record = self._setting(result), self._record(result, row)
+            for record in self._records(result):
+                flat = self._setting(result)
                 for key, value in record.items():
                     if key in _RATES:
                         flat |= _rate_columns(key, value)
@@ -170,8 +184,13 @@ class Evaluation:
                     candidate = {"candidate": name, "genuine": name == probe.name}
                     yield shared | candidate | own | self.provenance
 
-    def _rows(self, result: MethodResult) -> Sequence[Row | None]:
-        return self.overview.get(result.label, [None])
+    def _records(self, result: MethodResult) -> Iterator[Record]:
+        for row in filter(None, self.overview.get(result.label, [])):
+            yield self._record(result, row)
+        if result.error:
+            yield self._record(result, None)
+        for condition, error in result.left_out.items():
+            yield self._record(result, None) | {"condition": condition, "error": error, "code": error.code}
 
     def _record(self, result: MethodResult, row: Row | None) -> Record:
         figures = {key: row and getattr(row.figures, key) for key in Figures.KEYS}

@@ -42,6 +42,9 @@ class Extraction:
         self._packed: dict[Clip, list[bytes]] = {}
         self.walks = lru_cache(_CLIPS_KEPT_UNPACKED)(self._unpack)
         self.contents: dict[Clip, Content] = {}
+        self.qualities: dict[Clip, list[float]] = {}
+        self.refined: set[bool | None] = set()
+        """The kinds of masks that the walks have."""
         self.failures: dict[Clip, Reason] = {}
         """Why a clip has no walk."""
         self.accompanied: set[Clip] = set()
@@ -53,6 +56,8 @@ class Extraction:
             if short and is_empty and (walk := unchecked_walk(clip, runner.pipeline)):
                 walks, self.unchecked = (walk,), self.unchecked + 1
             self._packed[clip] = list(map(encode_walk, walks))
+            self.qualities[clip] = [walk.quality for walk in walks]
+            self.refined |= {walk.refined for walk in walks}
             digest = (walks and walks[0].digest) or file_content(clip).digest
             self.contents[clip] = Content(digest, tuple(Span(walk.start, walk.end) for walk in walks))
             if outcome.reason and not walks:

@@ -8,6 +8,7 @@ from statistics import fmean
 
 import numpy as np
 
+from ..identification.doubts import BELOW_THRESHOLD, TOO_CLOSE
 from ..methods.registry import Part
 from ..stages.arrays import Flags, Floats
 from ..stages.reason import Reason
@@ -15,6 +16,7 @@ from . import metrics
 from .protocol import NamedClip, Split
 
 SIGNIFICANCE_LEVEL = 0.05
+NO_WALK = Reason("no_walk", "the clip has no usable walk")
 _CURVE_POINTS = 400
 
 
@@ -28,9 +30,9 @@ class Search:
     """
 
     answer: str | None = None
-    """The name that identification really gives."""
+    """The name that the method gives."""
     reason: Reason | None = None
-    """Why it gives none. Both are None if it wasn't asked."""
+    """Why it gives none. Both are None until it is asked."""
 
     def __init__(
         self,
@@ -51,6 +53,9 @@ class Search:
         scores, ranked = np.full(len(people), -np.inf), np.empty(0) if row is None else row
         whose = np.arange(len(ranked)) if owners is None else owners[: len(ranked)]
         np.maximum.at(scores, whose, ranked)
+        self.best = scores.max()
+        self.first = int(scores.argmax()) if np.count_nonzero(scores == self.best) == 1 else None
+        """The number of the person who scores `best`. None in a tie."""
         ranks = metrics.relevant_ranks(ranked, whose == self.person)
         self.own, self.rank = -np.inf, ranks.min(initial=np.inf)
         self.precision = None if owners is None else metrics.average_precision(ranks)
@@ -62,6 +67,17 @@ class Search:
     @property
     def scores(self) -> Floats:
         return np.where(np.arange(len(self.rivals)) == self.person, self.own, self.rivals)
+
+    def answer_by(self, threshold: float, people: Sequence[str]) -> None:
+        """Answer by the scores alone, as identification does when it is given this threshold."""
+        if not self.has_walk:
+            self.reason = NO_WALK
+        elif self.best < threshold:
+            self.reason = BELOW_THRESHOLD
+        elif self.first is None:
+            self.reason = TOO_CLOSE
+        else:
+            self.answer = people[self.first]
 
 
 @dataclass(frozen=True)
@@ -86,12 +102,13 @@ class Figures:
     """The searches of one method under one condition, summed up. docs/evaluation.md defines each figure."""
 
     KEYS = (
-        *("condition", "rank1", "rank5", "rank10", "map", "eer", "miss_rate"),
+        *("condition", "rank1", "rank5", "rank10", "map", "eer", "miss_rate", "threshold", "hindsight"),
         *("named", "misnamed", "strangers_named", "unnamed", "strangers", "no_walk", "views"),
     )
     """The figures that a record has."""
 
-    def __init__(self, searches: Sequence[Search], people: int, false_match_rate: float) -> None:
+    def __init__(self, searches: Sequence[Search], names: Sequence[str], false_match_rate: float) -> None:
+        people = len(names)
         counted = [search for search in searches if search.counts]
         known = [search for search in counted if search.enrolled]
         outsiders = [search for search in counted if not search.enrolled and search.has_walk]
@@ -115,20 +132,33 @@ class Figures:
         impostor = _finite(np.concatenate([search.rivals for search in counted]))
         det = metrics.error_tradeoff(genuine, impostor) if impostor.size else None
         self.eer = metrics.equal_error_rate(*det) if det else None
-        """None with only one person and no stranger, as are `det` and `miss_rate`."""
+        """None with only one person and no stranger, as are `det`, `miss_rate` and `threshold`."""
         self.det = _thinned(*det) if det else None
         """False match rates, falling, and the false non-match rates that go with them."""
 
         strangers = _finite(np.array([search.rival_score for search in outsiders]))
-        self.strangers, self.miss_rate = strangers.size, None
-        if strangers.size * false_match_rate < 1:
-            # Too few to set such a threshold. To everybody but their own person, a probe is a stranger too.
-            strangers = np.concatenate([strangers, _finite(rival_scores)])
-        if strangers.size:
+        self.strangers = strangers.size
+        pools = _stranger_pools(strangers, _finite(rival_scores), false_match_rate)
+        self.miss_rate: float | None = None
+        self.threshold: float | None = None
+        """The score from which no more than the asked share of strangers gets a name."""
+        if pools:
+            refused = max(metrics.highest_refused(each, false_match_rate=false_match_rate) for each in pools)
+            self.threshold = metrics.round_threshold(refused, np.array([each.best for each in counted]))
             when_first = np.where(ranks == 1, genuine, -np.inf)
-            self.miss_rate = metrics.miss_rate(when_first, strangers, false_match_rate=false_match_rate)
+            self.miss_rate = max(
+                metrics.miss_rate(when_first, each, false_match_rate=false_match_rate) for each in pools
+            )
 
-        asked = any(search.answer or search.reason for search in counted)
+        self.hindsight = not any(search.answer or search.reason for search in counted)
+        """Whether `threshold` gives the names, since the method has no rule of its own."""
+        if self.hindsight and self.threshold is not None:
+            for search in searches:
+                search.answer_by(self.threshold, names)
+        self._count_answers(known, outsiders)
+
+    def _count_answers(self, known: Sequence[Search], outsiders: Sequence[Search]) -> None:
+        asked = any(search.answer or search.reason for search in known)
         right = np.array([search.answer == search.probe.name for search in known])
         answered = np.array([search.answer is not None for search in known])
         fooled = np.array([search.answer is not None for search in outsiders])
@@ -169,6 +199,8 @@ class MethodResult:
     """To make one probe's template and score it, on average."""
     error: Reason | None = None
     """Why there are no figures."""
+    left_out: Mapping[str, Reason] = field(default_factory=dict)
+    """The conditions under which it failed, though it has figures under others."""
     trained: bool = False
     """Whether it learnt from the protocol's training people."""
     parts: list[Part] = field(default_factory=list, repr=False)
@@ -191,7 +223,7 @@ class Row:
     significant: bool | None = None
 
 
-def summarise(searches: Sequence[Search], people: int, false_match_rate: float) -> list[Figures]:
+def summarise(searches: Sequence[Search], people: Sequence[str], false_match_rate: float) -> list[Figures]:
     """Return the figures of each condition under which an enrolled person was probed."""
     by_condition = defaultdict(list)
     for search in searches:
@@ -205,9 +237,9 @@ def best_row(rows: Sequence[Row]) -> Row:
     return max(rows, key=lambda row: (row.figures.rank1.share, -(row.figures.eer or 0)))
 
 
-def mean_rank1(rows: Sequence[Row]) -> float:
-    """Over conditions, each of which counts the same."""
-    return fmean(row.figures.headline for row in rows)
+def mean_rank1(rows: Sequence[Row | None]) -> float | None:
+    """Over conditions, each of which counts the same. Without one of them, it would compare with nothing."""
+    return fmean(row.figures.headline for row in rows if row) if all(rows) else None
 
 
 def with_leads(rows: Sequence[Row]) -> list[Row]:
@@ -223,6 +255,15 @@ def with_leads(rows: Sequence[Row]) -> list[Row]:
             test = (lead, p_value, adjusted_p_value, adjusted_p_value < SIGNIFICANCE_LEVEL)
             tested[row.result.label] = Row(row.result, row.figures, best.result.label, *test)
     return list(tested.values())
+
+
+def _stranger_pools(strangers: Floats, rivals: Floats, false_match_rate: float) -> list[Floats]:
+    """The sets of best scores among which the rate must hold."""
+    pools = [strangers]
+    if strangers.size * false_match_rate < 1:
+        # Too few to set such a threshold. To everybody but their own person, a probe is a stranger too.
+        pools.append(np.concatenate([strangers, rivals]))
+    return [pool for pool in pools if pool.size]
 
 
 def _finite(scores: Floats) -> Floats:

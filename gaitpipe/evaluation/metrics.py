@@ -6,6 +6,7 @@ from ..stages.arrays import Flags, Floats
 
 _Z = 1.959964
 """Standard deviations that hold 95% of a normal distribution."""
+_MOST_DIGITS = 17
 
 
 def relevant_ranks(scores: Floats, relevant: Flags) -> Floats:
@@ -41,11 +42,28 @@ def equal_error_rate(false_matches: Floats, misses: Floats) -> float:
     return float(np.interp(0, misses - false_matches, misses))
 
 
-def miss_rate(genuine: Floats, strangers: Floats, *, false_match_rate: float) -> float:
-    """The share of `genuine` under the lowest threshold that passes at most that rate of `strangers`."""
+def highest_refused(strangers: Floats, *, false_match_rate: float) -> float:
+    """The score that a threshold must lie above, to pass at most that rate of `strangers`."""
     # The rounding keeps 0.29 of 100 from being 28.999...
     allowed = min(int(round(false_match_rate * len(strangers), 9)), len(strangers) - 1)
-    return float(np.mean(genuine <= np.sort(strangers)[::-1][allowed]))
+    return float(np.sort(strangers)[::-1][allowed])
+
+
+def miss_rate(genuine: Floats, strangers: Floats, *, false_match_rate: float) -> float:
+    """The share of `genuine` under the lowest threshold that passes at most that rate of `strangers`."""
+    return float(np.mean(genuine <= highest_refused(strangers, false_match_rate=false_match_rate)))
+
+
+def round_threshold(refused: float, scores: Floats) -> float:
+    """A short number that passes exactly those of the `scores` that are above `refused`.
+
+    It keeps clear of both sides, so that it still parts them when they are computed again.
+    """
+    beyond = refused + max(abs(refused), 1)
+    passed = float(scores[scores > refused].min(initial=beyond))
+    middle, leeway = (refused + passed) / 2, (passed - refused) / 4
+    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, _MOST_DIGITS))
+    return next((each for each in rounded if refused < each and abs(each - middle) <= leeway), passed)
 
 
 def wilson_interval(share: float, trials: float) -> tuple[float, float]:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from .evaluation import Evaluation
-from .figures import Rate, Row, best_row, mean_rank1
+from .figures import Figures, Rate, Row, best_row, mean_rank1
 
-_ANSWERS = ["Named", "Misnamed", "Strangers named"]
+_ANSWERS = ["Decided by", "Named", "Misnamed", "Strangers named"]
 
 
 def cells(row: Row) -> dict[str, str]:
@@ -21,9 +21,11 @@ def cells(row: Row) -> dict[str, str]:
         "mAP": "" if figures.map is None else percent(figures.map),
         "EER": percent(figures.eer),
         "Missed": percent(figures.miss_rate),
+        "Threshold": "-" if figures.threshold is None else _exactly(figures.threshold),
         "No walk": str(figures.no_walk),
         "Fit": _duration(row.result.fit_seconds),
         "Search": _duration(row.result.search_seconds),
+        "Decided by": _decider(figures),
         "Named": _counted(figures.named),
         "Misnamed": _counted(figures.misnamed),
         "Strangers named": _counted(figures.strangers_named),
@@ -36,7 +38,7 @@ def tables(evaluation: Evaluation) -> dict[str, list[str]]:
     filled = [title for title in cells(rows[0]) if any(cells(row)[title] for row in rows)]
     titled = {"Who is most alike": [title for title in filled if title not in _ANSWERS]}
     if any(row.figures.named for row in rows):
-        titled["What identification really answers"] = _ANSWERS
+        titled["Who gets a name"] = _ANSWERS
     return titled
 
 
@@ -45,7 +47,7 @@ def overview(evaluation: Evaluation) -> list[list[str]]:
     if len(evaluation.conditions) == 1:
         return []
     return [["Method", *evaluation.conditions, "Mean"]] + [
-        [label, *(percent(row.figures.headline) for row in rows), percent(mean_rank1(rows))]
+        [label, *(percent(row.figures.headline if row else None) for row in rows), percent(mean_rank1(rows))]
         for label, rows in evaluation.overview.items()
     ]
 
@@ -69,11 +71,14 @@ def notes(evaluation: Evaluation) -> Iterator[str]:
     rate, methods = evaluation.false_match_rate, evaluation.methods
     figures = [each for result in methods for each in result.conditions]
     named = any(each.named for each in figures)
-    aim = f"to name at most {100 * rate:g}% of strangers' walks."
-    aim += " Named has the same aim, and sets it beforehand." * named
-    yield f"Missed sets its strictness with hindsight, {aim}"
+    yield (
+        f"Threshold is set with hindsight, to name at most {100 * rate:g}% of strangers' walks by the "
+        "method's own scores, and gives Missed. On new clips it will do a little worse."
+    )
+    if not all(each.hindsight for each in figures):
+        yield "auto names by its own rule, with that aim but no hindsight. Compare methods by Missed."
     if any(each.strangers * rate < 1 for each in figures):
-        yield "There are too few strangers for Missed, so each walk stands in against the other people."
+        yield "There are too few strangers to set Threshold, so each walk stands in against the other people."
     if named and not any(each.strangers_named for each in figures):
         yield "Everyone who was tested is enrolled, so Strangers named is not measured."
     if any(each.no_walk for each in figures):
@@ -97,6 +102,17 @@ def percent(share: float | None, *, sign: str = "%") -> str:
 def interval(rate: Rate) -> str:
     low, high = rate.interval
     return f"{100 * low:.0f}-{100 * high:.0f}"
+
+
+def _decider(figures: Figures) -> str:
+    if not figures.hindsight:
+        return "its own rule"
+    return "-" if figures.threshold is None else f"threshold {_exactly(figures.threshold)}"
+
+
+def _exactly(number: float) -> str:
+    """With every digit, so that it can be given back as it is."""
+    return repr(number).removesuffix(".0")
 
 
 def _counted(rate: Rate | None) -> str:

@@ -1,6 +1,7 @@
 """Measure how well methods recognise the people in labelled clips."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from ..methods import AUTO
 from ..output.destinations import check_output_file
 from ..output.files import write_text
 from ..progress import Notice
-from .galleries import damage_notice
+from .galleries import damage_notice, mixed_masks_notice
 
 
 def evaluate(
@@ -53,14 +54,14 @@ def evaluate(
         yield from sources.warnings
         bench = Bench(protocol, sources, chosen, plan.short)
         evaluation = bench.compare(false_match_rate, every_score=bool(scores))
+    evaluation = replace(evaluation, warnings=[*evaluation.warnings, *mixed_masks_notice(bench.refined)])
 
     yield from (each for each in evaluation.warnings if each not in sources.warnings)
     for source, damage in evaluation.damage.items():
         yield from damage_notice(source, damage)
     yield from (reason.about(source) for source, reason in evaluation.failures.items())
-    for result in evaluation.methods:
-        if result.error:
-            yield Notice(result.error.code, f"{result.label} is left out. {result.error}")
+    for what, error in evaluation.left_out():
+        yield Notice(error.code, f"{what} is left out. {error}")
 
     for path, records in ((curves, evaluation.curve_records()), (scores, evaluation.score_records())):
         if path:

@@ -141,7 +141,7 @@ def test_probes_stand_in_for_strangers_only_while_those_are_too_few():
         return Search(probe, Split([], [], expected=frozenset("ab")), {"a": 0, "b": 1}, np.array(scores))
 
     searches = [search("a", 0.9, 0.8), search("b", 0.1, 0.5), search("x", 0.2, 0.3), search("x", 0.3, 0.1)]
-    missed = [summarise(searches, 2, false_match_rate=rate)[0].miss_rate for rate in (0.5, 0.1)]
+    missed = [summarise(searches, ["a", "b"], false_match_rate=rate)[0].miss_rate for rate in (0.5, 0.1)]
     assert missed == [0, 0.5]
 
 

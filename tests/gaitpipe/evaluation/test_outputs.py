@@ -38,7 +38,7 @@ def made_up(method, wrong=0, *, each=1, conditions=("all",), **parameters):
         for number, name in enumerate(PEOPLE)
         for take in range(each)
     ]
-    figures = summarise(searches, len(PEOPLE), false_match_rate=0.01)
+    figures = summarise(searches, PEOPLE, false_match_rate=0.01)
     label = with_parameters(method, parameters)
     return MethodResult(
         method=method, label=label, parameters=parameters, conditions=figures, searches=searches

@@ -64,7 +64,7 @@ def test_outside_results_meet_built_in_methods_clip_by_clip(cli, walks):
     assert [theirs["label"], reduced["label"], matrix["label"]] == ["Theirs", "theirs.npz+pca", "matrix.npz"]
     assert ours["eer"] == theirs["eer"] == matrix["eer"]
     assert ours["rank1"] == theirs["rank1"] == matrix["rank1"]
-    assert (ours["named"]["total"], theirs["named"]) == (10, None)
+    assert (ours["named"]["total"], theirs["named"]["total"]) == (10, 10)
     assert (fewer["no_walk"], fewer["lead"], fewer["p_value"]) == (1, 0.2, 1)
     assert "fewer.npz lacks 1 of the clips" in run.err
 
@@ -90,7 +90,7 @@ def test_a_matrix_is_ranked_as_it_stands(cli):
         assert "<strong>b</strong> was taken for <strong>007</strong>" in Path("report.html").read_text(
             "utf-8"
         )
-    assert "Named" not in cli("evaluate", "scores.csv").out
+    assert "threshold 8  0.0% (0/3)" in cli("evaluate", "scores.csv").out
 
 
 def test_the_two_sides_may_be_two_tables_of_bare_arrays():
