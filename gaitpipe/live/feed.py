@@ -117,7 +117,8 @@ class Feed:
                     Path("the stream"),
                     fps=pipeline.fps,
                     threads=_DECODER_THREADS,
-                    analysed=pipeline.framing,
+                    colour=pipeline.needs_colour,
+                    analysed=None if pipeline.needs_colour else pipeline.framing,
                     live=True,
                 )
                 self._receive(container)
