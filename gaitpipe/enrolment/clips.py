@@ -1,7 +1,7 @@
 """Enrol labelled clips. A person's new walks are judged together, so that an odd one stands out."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, replace
 from itertools import groupby
@@ -17,6 +17,7 @@ from ..pipeline import Outcome
 from ..stages.gait.second_person import has_second_person
 from ..stages.reason import Reason, code_of
 from ..stages.walk import Walk
+from .earlier import EarlierWalks
 from .labels import Labelled
 
 SECOND_PERSON = Reason(
@@ -54,6 +55,8 @@ class Enrolment:
     walk_ids: tuple[int, ...] = ()
     """Of the walks added."""
     left_out: tuple[LeftOut, ...] = ()
+    unlike: tuple[int, ...] = ()
+    """The ids of the walks added that are unlike all that the person had before this run."""
 
     @property
     def code(self) -> str | None:
@@ -100,6 +103,7 @@ def enroll_clips(
             check_output_folder(gallery.parent)
         target = stack.enter_context(Gallery.in_memory()) if isinstance(gallery, Path) else gallery
         people = {each.name: target.person(each.name) for each in clips if each.name}
+        earlier = EarlierWalks(target)
 
         named = [each.clip for each in clips if each.name]
         outcomes = stack.enter_context(closing(runner.read(named, "Enrolling")))
@@ -116,17 +120,26 @@ def enroll_clips(
                 walks = [each for outcome in batch for each in outcome.walks]
                 # Those that are enrolled already were judged then.
                 new = [each for each in walks if not target.find(each)]
-                doubts = outliers(target, people[name] or name, new) if new and walk is None else {}
+                person = people[name]
+                unlike = earlier.unlike(person and target.person(person), new)
+                doubts = {}
+                if new and walk is None:
+                    doubts = unlike.held_back | outliers(target, person or name, new)
                 if isinstance(gallery, Path) and len(doubts) < len(walks):
                     gallery = target = stack.enter_context(Gallery.create_or_open(gallery))
                 for outcome in batch:
-                    done = _enroll(target, people[name] or name, outcome, doubts, camera)
+                    done = _enroll(target, people[name] or name, outcome, doubts, unlike.walks, camera)
                     people[name] = people[name] or target.person(name)
                     yield done
 
 
 def _enroll(
-    gallery: Gallery, who: Who, outcome: Outcome, doubts: Mapping[Walk, Reason], camera: str
+    gallery: Gallery,
+    who: Who,
+    outcome: Outcome,
+    doubts: Mapping[Walk, Reason],
+    unlike: Collection[Walk],
+    camera: str,
 ) -> Enrolment:
     """Add a clip's walks to one person, in one transaction."""
     now = gallery.person(who) or who
@@ -141,7 +154,8 @@ def _enroll(
             raise
         return replace(done, reason=error.reason)
     new = tuple(filter(None, ids))
-    return replace(done, added=len(new), already_there=len(ids) - len(new), walk_ids=new)
+    odd = tuple(each for each, walk in zip(ids, sound, strict=True) if each and walk in unlike)
+    return replace(done, added=len(new), already_there=len(ids) - len(new), walk_ids=new, unlike=odd)
 
 
 def _as_chosen(label: Labelled, outcome: Outcome, number: int | None) -> Outcome:

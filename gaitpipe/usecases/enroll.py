@@ -28,7 +28,7 @@ def enroll(
     walk: int | None = None,
     camera: str | None = None,
 ) -> Iterator[Enrolment | Notice]:
-    """Yield each clip's enrolment, then a warning for each new walk that looks like somebody else.
+    """Yield each clip's enrolment, and warn of new walks that are unlike their person or like another.
 
     The options are those of `gaitpipe.enroll`.
     """
@@ -40,6 +40,7 @@ def enroll(
     new_walks: list[int] = []
     for done in enroll_clips(clips, target, runner, walk=walk, camera=camera):
         yield from enrolment_notices(done)
+        yield from _unlike_notices(done)
         yield done
         new_walks += done.walk_ids
     if not new_walks:
@@ -53,6 +54,16 @@ def enroll(
                 f"{entry.source}, enrolled as {entry.name}, looks like {alike.resembles}. "
                 f"If the name is wrong, move or remove walk {entry.id}.",
             )
+
+
+def _unlike_notices(done: Enrolment) -> Iterator[Notice]:
+    for walk_id in done.unlike:
+        yield Notice(
+            "unlike",
+            f"{done.source} is enrolled as {done.name}, but is unlike all that they had. That is "
+            f"usual in new clothes or from a new angle. If it is somebody else, remove walk {walk_id}, "
+            "or they will get this name.",
+        )
 
 
 def _unless_unnamed(label: Labelled) -> Labelled:

@@ -52,6 +52,8 @@ class FoundWalk:
     group: int | None = None
     added: tuple[int, ...] = ()
     """The ids of the walks that enrolling it, or its clip, added. Only those can be undone from here."""
+    unlike: tuple[int, ...] = ()
+    """Those of them that were unlike all that their person had."""
     meant_for: str | None = None
     """The name that the user gave. Its job knows who that is now."""
     left_out: Reason | None = None
@@ -60,6 +62,10 @@ class FoundWalk:
     @property
     def can_undo(self) -> bool:
         return self.now.entry is not None and self.now.entry.id in self.added
+
+    @property
+    def is_unlike(self) -> bool:
+        return self.now.entry is not None and self.now.entry.id in self.unlike
 
     def delete_pictures(self) -> None:
         video, self.video, self.scene = self.video, None, None
@@ -130,4 +136,6 @@ class ReadClip:
         added = tuple(entry.id for found, entry in entries.items() if found.can_undo)
         outcome = replace(self.outcome, walks=tuple(found.walk for found in self.walks))
         done = enrolment_of(outcome, next((entry.name for entry in entries.values()), name), doubts)
-        return replace(done, added=len(added), already_there=len(entries) - len(added), walk_ids=added)
+        unlike = tuple(entry.id for found, entry in entries.items() if found.is_unlike)
+        already_there = len(entries) - len(added)
+        return replace(done, added=len(added), already_there=already_there, walk_ids=added, unlike=unlike)

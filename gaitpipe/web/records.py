@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from ..identification import Candidate, Decision
 
@@ -71,7 +71,14 @@ class AnswerRecord(Record):
     subject: str | None
     candidates: list[Candidate]
     """The most alike first."""
+    likeliest: str | None
+    """Who it is and how sure that is, in words. Only `subject` says whether they were named."""
+    evidence: list[str]
+    """The kinds that counted: `gait`, `outfit` or `height`."""
     threshold: float | None
+    network_score: float | None
+    """Where the gait network checked another method's first candidate, its score for them."""
+    network_threshold: float | None
     doubt: Problem | None
     """Why there is no match."""
 
@@ -102,6 +109,8 @@ class FoundRecord(Record):
     walk_id: int | None
     """Its number in the gallery."""
     can_undo: bool
+    is_unlike: bool
+    """Whether it was enrolled although it is unlike all that the person had."""
     meant_for: str | None
     left_out: Problem | None
     """Why it was not enrolled for the person that it was meant for."""
@@ -169,6 +178,10 @@ class EventRecord(Record):
     subject: str | None
     confirmed: bool
     """Whether the user said who it was. Without a `subject`, it was a visitor."""
+    chance: float | None
+    """That the likest person was the walker, if they are enrolled at all. Null once it is confirmed."""
+    likest: Candidate | None = Field(exclude=True)
+    """Only the page shows this guess, so that a program can't take it for a name."""
     code: str | None
     why: str | None
     """Why there is no name."""
@@ -208,6 +221,8 @@ class GroupRecord(Record):
     events: list[EventRecord]
     suggestions: list[str]
     """The likeliest people, in order. They are questions for the user, and never names."""
+    candidates: list[Candidate]
+    """The same people, with their chances."""
     is_likely: bool
     """Whether the first is more than a guess."""
     doubt: Problem | None

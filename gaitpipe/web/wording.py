@@ -21,12 +21,13 @@ NO_NAME = "Nothing says who this is. Put each person's clips in a folder with th
 _POORLY_SEEN = "The walker wasn't seen well enough. Film more steps, closer, against a plain background."
 _UNKNOWN = {
     "near_miss": "This is much like {first}, but not enough to be sure.",
-    "other_view": "This is closest to {first}, who has been enrolled only from another angle.",
+    "other_view": "This is a stranger, or someone seen from a new angle. It is closest to {first}, "
+    "who is enrolled only from another.",
     "unusual_walk": "The outline is unusual, as with a long coat, a load or a partly hidden body.",
     "other_look": "This is unlike the enrolled walks. It may be other clothes, another camera or a stranger.",
     "stranger": "This is a stranger, or someone enrolled who wears other clothes or carries a bag.",
     "too_close": "This is too much like both {first} and {second} to choose between them.",
-    "unconfirmed": "The chosen method picks {first}, but the default one doesn't confirm it.",
+    "unconfirmed": "The chosen method picks {first}, but the gait network, which checks it, refused.",
     "poor_quality": _POORLY_SEEN,
     "empty_gallery": "Nobody was enrolled yet.",
 }
@@ -41,6 +42,8 @@ _REFUSALS = {
     "second_person": "Two people walk at once in this clip. Check who is marked in the picture.",
     "many_people": "Several people seem to walk in this clip. The Sort page can tell them apart.",
     "someone_else": "This seems to be somebody else: it is unlike this person's other walks.",
+    "unlike_their_walks": "This seems to be somebody else: it is unlike this person's walk from the same "
+    "hour. If they only changed clothes, enrol it anyway.",
     "no_name": NO_NAME,
     "enrolled_as_another": "Its clip has a walk that is enrolled as someone else. Check whose clip it is.",
 }
@@ -67,6 +70,12 @@ def sentence(text: str) -> str:
     """The library's reasons start in lower case and lack a full stop. A file's name keeps its case."""
     starts_with_word = text.partition(" ")[0].rstrip(":,").isalpha()
     return (text[0].upper() + text[1:] if starts_with_word else text).rstrip(".") + "."
+
+
+def evidence(kinds: Sequence[str]) -> str:
+    """Such as "walk and outfit"."""
+    *others, last = ["walk" if kind == "gait" else kind for kind in kinds]
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def why_refused(reason: Reason | None) -> Reason | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..batch import Inputs, Runner
+from ..errors import GaitpipeError
 from ..gallery import Gallery
 from ..grouping import group_walks
 from ..inputs import Clip
@@ -17,7 +18,7 @@ from ..simulator.dataset import Simulation, render
 from ..stages.decode import DecodedFrame
 from ..stages.reason import Reason
 from ..usecases.enroll import enroll
-from ..usecases.identify import identify
+from ..usecases.galleries import mixed_masks_notice
 from .findings import FoundWalk, ReadClip
 from .jobs import Job
 
@@ -98,13 +99,19 @@ def _enrol(job: Job, gallery: Gallery, runner: JobRunner) -> None:
             doubts = {each.walk: each.reason for each in done.left_out}
             for number, found in enumerate(read.walks, start=1):
                 found.added, found.left_out = done.walk_ids, doubts.get(number, done.reason)
+                found.unlike = done.unlike
 
 
 def _identify(job: Job, gallery: Gallery, runner: JobRunner, inputs: list[Path] | None = None) -> None:
-    """The answers aren't kept, since the names are worked out whenever they are shown."""
-    for item in identify(inputs or job.uploads.folder, gallery, replace(runner, videos=True)):
-        if isinstance(item, Notice):
-            job.note(item)
+    """Only find the walks. The service names them, now and whenever the gallery changes."""
+    refined = {entry.refined for entry in gallery.entries()}
+    if not refined:
+        raise GaitpipeError("Nobody is enrolled yet. Enrol someone first.", "empty_gallery")
+    clips = runner.clips(inputs or job.uploads.folder)
+    with closing(replace(runner, videos=True).read(clips, "Identifying")) as outcomes:
+        refined |= {walk.refined for outcome in outcomes for walk in outcome.walks}
+    for notice in mixed_masks_notice(refined):
+        job.note(notice)
 
 
 def _sort(job: Job, _: Gallery, runner: JobRunner) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 
 from ...gallery import Gallery, Sighting, normalise_name
+from ...identification import Candidate
 from ...stages.reason import Reason
 from ...usecases.review import Change, Group, unreviewed
 from .. import wording
@@ -80,13 +81,18 @@ def _event(event: Sighting) -> EventRecord:
     if event.code and not event.confirmed:
         why = wording.why_unknown(Reason(event.code, str(record["reason"])))
     kept = {"has_walk": event.kept is not None, "has_picture": event.picture is not None}
-    return EventRecord.of(event, movement=record.get("movement"), why=why, **kept)
+    likest = None
+    if record["candidates"] and not event.confirmed:
+        likest = Candidate(**record["candidates"][0])
+    logged = {"likest": likest, "chance": likest and likest.chance, "movement": record.get("movement")}
+    return EventRecord.of(event, why=why, **logged, **kept)
 
 
 def _group(group: Group) -> GroupRecord:
     result = group.likeness
     doubt = wording.why_unknown(result.reason, result.candidates) if result and result.reason else None
-    return GroupRecord.of(group, events=list(map(_event, group.events)), doubt=doubt)
+    events = list(map(_event, group.events))
+    return GroupRecord.of(group, events=events, candidates=result.candidates if result else [], doubt=doubt)
 
 
 def _change(change: Change, gallery: Gallery) -> ChangeRecord:

@@ -102,12 +102,16 @@ Chosen = Annotated[dict[FoundWalk, Job], Depends(_chosen)]
 def enrol_walks(walks: Chosen, name: Text, changing: Naming) -> list[FoundRecord]:
     """Enrol walks as one person's. Of several, odd ones are left out. A new person must have `agreed`."""
     with changing as gallery:
+        person = gallery.person(name)
         outcomes = enrol_chosen(gallery, name, [found.walk for found in walks])
         for found, outcome in zip(walks, outcomes, strict=True):
             if isinstance(outcome, Reason):
                 found.meant_for, found.left_out = normalise_name(name), outcome
             elif outcome:
                 found.added, found.left_out = (outcome,), None
+                answer = found.now.result
+                if person and answer and answer.subject != person.name:
+                    found.unlike = found.added
     return [found.record(job.name_now) for found, job in walks.items()]
 
 
