@@ -41,11 +41,13 @@ class EarlierWalks:
 
     def __init__(self, gallery: Gallery) -> None:
         self._gallery = gallery
-        self._entries = gallery.entries()
+        entries = gallery.entries()
+        self._ids = {entry.id for entry in entries}
+        self._people = {entry.person for entry in entries}
 
     def unlike(self, person: Person | None, walks: Sequence[Walk]) -> Unlike:
         found = Unlike(set(), {})
-        if not walks or not person or all(entry.person != person.id for entry in self._entries):
+        if not walks or not person or person.id not in self._people:
             return found
         matcher = self._matcher
         if not matcher or str(person.id) not in matcher.subjects:
@@ -68,13 +70,12 @@ class EarlierWalks:
     @cached_property
     def _matcher(self) -> OpenSetMatcher | None:
         """It knows people by their ids, since they may be renamed meanwhile."""
-        ids = {entry.id for entry in self._entries}
         described = describe_enrolled(self._gallery)
-        walks = [(str(entry.person), walk) for entry, walk in described if entry.id in ids]
+        walks = [(str(entry.person), walk) for entry, walk in described if entry.id in self._ids]
         return OpenSetMatcher(walks) if walks else None
 
     def _latest(self, person: Person) -> list[Walk]:
-        own = [entry for entry in self._gallery.entries(person) if entry in self._entries]
+        own = [entry for entry in self._gallery.entries(person) if entry.id in self._ids]
         return [self._gallery.walk(entry.id) for entry in own[-_LATEST_WALKS:]]
 
 

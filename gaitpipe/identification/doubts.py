@@ -10,7 +10,7 @@ from .description import Description
 from .matcher import Doubt
 
 # Whoever follows the advice must not make a second person of somebody who is enrolled.
-_TEACH = "If you know them as an enrolled person, add this clip to that person"
+_TEACH = "If you know that they are enrolled, add this clip under the name that they already have"
 _SENTENCES: dict[str, str] = {
     "poor_quality": "the walk's quality is too poor for it to be matched. "
     "Film more steps, closer, against a background unlike the clothes",
@@ -24,6 +24,7 @@ _SENTENCES: dict[str, str] = {
     f"going the other way. {_TEACH}",
 }
 _SENTENCES["stranger"] = _SENTENCES["other_look"]
+_TOO_UNLIKE = ("other_view", "near_miss", "other_look", "stranger")
 
 POOR_QUALITY = Reason("poor_quality", _SENTENCES["poor_quality"])
 TOO_CLOSE = Reason("too_close", _SENTENCES["too_close"])
@@ -40,8 +41,7 @@ _ORDINARY_TRUST = (0.58, 0.25)
 
 
 def reason_for(doubt: Doubt, walk: Walk, description: Description, *, claimed: bool) -> Reason:
-    falls_short = doubt not in ("poor_quality", "someone_else", "too_close")
-    if falls_short and (oddity := _oddity(walk, description)):
+    if doubt in _TOO_UNLIKE and (oddity := _oddity(walk, description)):
         return Reason(
             "unusual_walk",
             f"it is unlike any ordinary walk: {oddity}. Film the walker without that. {_TEACH}",
@@ -52,7 +52,10 @@ def reason_for(doubt: Doubt, walk: Walk, description: Description, *, claimed: b
 
 def unconfirmed(networks_reason: Reason) -> Reason:
     """Why another method's choice gets no name."""
-    return Reason("unconfirmed", f"the gait network refused this method's choice: {networks_reason}")
+    why: str = networks_reason
+    if networks_reason.code in _TOO_UNLIKE:
+        why = f"its own score is too low, as for a stranger or someone in new conditions. {_TEACH}"
+    return Reason("unconfirmed", f"the gait network refused this method's choice: {why}")
 
 
 def _oddity(walk: Walk, description: Description) -> str | None:

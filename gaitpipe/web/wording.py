@@ -21,8 +21,7 @@ NO_NAME = "Nothing says who this is. Put each person's clips in a folder with th
 _POORLY_SEEN = "The walker wasn't seen well enough. Film more steps, closer, against a plain background."
 _UNKNOWN = {
     "near_miss": "This is much like {first}, but not enough to be sure.",
-    "other_view": "This is a stranger, or someone seen from a new angle. It is closest to {first}, "
-    "who is enrolled only from another.",
+    "other_view": "This may be a stranger, or {first} from an angle that is not enrolled yet.",
     "unusual_walk": "The outline is unusual, as with a long coat, a load or a partly hidden body.",
     "other_look": "This is unlike the enrolled walks. It may be other clothes, another camera or a stranger.",
     "stranger": "This is a stranger, or someone enrolled who wears other clothes or carries a bag.",

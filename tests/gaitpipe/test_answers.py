@@ -1,5 +1,6 @@
 """How sure an answer says that it is, who decided it, and how each front end words that."""
 
+import json
 import re
 import shutil
 from dataclasses import replace
@@ -10,6 +11,7 @@ from sklearn.dummy import DummyClassifier
 
 import gaitpipe
 from gaitpipe import Candidate, GaitpipeError, Gallery, Identifier
+from gaitpipe.live.home_assistant import Topics
 from gaitpipe.walkfile import load_walk
 from tests.gaitpipe.fakes import log_pass
 from tests.gaitpipe.pages import Page
@@ -78,6 +80,16 @@ def test_a_likely_walk_stays_unknown_and_nameless_in_the_log(gallery, probe):
     assert "walker-a" not in event.details
     gallery.remove("walker-a")
     assert "walker-a" not in str(gallery.event(event.id).record()["candidates"])
+
+
+def test_a_likely_walk_is_not_published_as_a_name(gallery, probe):
+    result = Identifier(gallery, false_match_rate=1e-200).identify(probe("walker-a"))
+    topics = Topics("gaitpipe", gallery.path)
+    topics.follow_gallery()
+    messages = topics.of_event(result.record() | {"camera": "door", "movement": None}, live=True)
+    assert json.loads(messages["gaitpipe/events"])["subject"] is None
+    assert "walker-a" not in messages["gaitpipe/cameras/door/pass"]
+    assert not any(topic.endswith("/seen") for topic in topics.corrections({}, []))
 
 
 def test_events_logged_without_chances_have_the_same_keys(gallery, probe):
