@@ -11,8 +11,6 @@ from ..arrays import Floats, Gray
 from ..reason import Reason
 from .cycle import trend
 
-UPRIGHT = 90
-"""A percentile of a mask's heights. A body is at its full height only as the legs pass."""
 USUAL_DISTANCE = 4
 """Body heights from the camera. It turns a body's growth into a rough travel in depth."""
 STEEPEST_SLANT = 0.6
@@ -51,8 +49,8 @@ def stride_length(masks: Sequence[Gray], boxes: Floats, phase: Floats) -> float 
     x = left + middles * width
     log_height = np.log(np.maximum(fills * height, 1))
     _, (advance, growth) = trend(phase, np.column_stack([x, log_height]))
-    at_middle = log_height - growth * (phase - phase.mean())
-    across = abs(advance) / np.exp(np.percentile(at_middle, UPRIGHT))
+    # Shoes and hair add about as much to a mask's usual height as the stride takes from it.
+    across = abs(advance) / np.exp(np.median(log_height))
     in_depth = abs(growth) * USUAL_DISTANCE
     if across < SHORTEST_STRIDE or in_depth > STEEPEST_SLANT * across:
         return None
