@@ -141,7 +141,7 @@ class Pipeline:
     def _published_stages(self) -> dict[str, Stage]:
         given = partial(given_background, kind=PlainModel)
         return {
-            "gray": grayscale,
+            "gray": partial(grayscale, colour=False),
             "background": given if self.background else self._plain_background(median_background),
             "subtract": self._plain_subtraction(),
             "morphology": self._plain_morphology(),
@@ -165,7 +165,7 @@ class Pipeline:
         if own.takes_frames:
             return own.frames
         wrapped: dict[str, Stage] = {
-            "gray": partial(grayscale, convert=own.gray),
+            "gray": partial(grayscale, convert=own.gray, colour=False),
             "background": self._plain_background(own.background),
             "subtract": partial(subtract_with, differing=own.mask),
             "morphology": partial(morphology, clean=own.mask),

@@ -15,8 +15,10 @@ from ..errors import GaitpipeError
 from ..inputs import EXPORTED_WALK, WALK_SUFFIX, Clip
 from ..outcome import collect
 from ..pipeline import Outcome, Pipeline
+from ..progress import Notice
 from ..stages.decode import UnreadableError
 from ..stages.decode.array import FrameArray, Frames, are_frames
+from ..stages.decode.framing import Framing
 from ..stages.decode.numbering import list_sequences
 from ..stages.gait.diagnostics import Diagnostics
 from ..stages.reason import Reason
@@ -29,6 +31,31 @@ Given: TypeAlias = Frames | Walk | Iterable[Frames | Walk]
 
 def read_clip(path: Path, pipeline: Pipeline) -> Outcome:
     return read_stored(path) or pipeline.run(path)
+
+
+def ignored_settings(clips: Iterable[Clip], pipeline: Pipeline) -> Notice | None:
+    """A warning if the settings ask for other masks or times than a stored walk was made with."""
+    for clip in clips:
+        if not clip.is_stored_walk:
+            continue
+        if pipeline.fps is not None:
+            setting = "frame rate"
+        elif pipeline.framing != Framing():
+            setting = "framing"
+        elif not pipeline.refines and _is_refined(read_stored(clip.path)):
+            setting = "refined masks"
+        else:
+            continue
+        message = (
+            f"walk files, such as {clip.path}, keep the {setting} that they were made with. "
+            "To change that, read their clips again"
+        )
+        return Notice("stored_walk", message)
+    return None
+
+
+def _is_refined(stored: Outcome | None) -> bool:
+    return stored is not None and any(walk.refined for walk in stored.walks)
 
 
 def read_stored(path: Path) -> Outcome | None:
@@ -60,7 +87,9 @@ class GivenClip(Clip):
         if isinstance(given, Walk):
             return Outcome("", (given,)).credited_to(source)
         try:
-            footage = pipeline.framing.of(FrameArray(self.path, given, fps=pipeline.fps))
+            footage = pipeline.framing.of(
+                FrameArray(self.path, given, fps=pipeline.fps, colour=pipeline.needs_colour)
+            )
             outcome = collect(pipeline.stream(footage, diagnostics), footage, diagnostics, source=source)
         except UnreadableError as error:
             return Outcome(source, reason=error.reason, unreadable=True)

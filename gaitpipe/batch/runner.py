@@ -1,5 +1,6 @@
 """How a use case finds and reads its clips: with which settings, where, and who is told of its progress."""
 
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
@@ -17,9 +18,9 @@ from ..errors import GaitpipeError
 from ..inputs import WALK_SUFFIX, Clip, find_clips
 from ..output.destinations import is_annotated_copy, prepare_output_folder
 from ..pipeline import Outcome, Pipeline
-from ..progress import CancelledError, Item, Progress, check_cancelled, silent
+from ..progress import CancelledError, Item, Notice, Progress, check_cancelled, silent
 from ..stages.reason import Reason
-from .reading import Given, GivenClip, paths_or_given, read_clip
+from .reading import Given, GivenClip, ignored_settings, paths_or_given, read_clip
 
 AnyPath = str | PathLike[str]
 Inputs = AnyPath | Iterable[AnyPath] | Given | Mapping[str, Given]
@@ -51,6 +52,8 @@ class Runner:
     progress: Progress = silent
     cancel: Event | None = None
     """Set it from any thread, and the work raises `CancelledError`, even in the middle of a clip."""
+    warn: Callable[[Notice], None] = warnings.warn
+    """Is told of settings that can't apply to the inputs."""
 
     def clips(self, inputs: Inputs, *, out: Path | None = None) -> list[Clip]:
         """Find the clips in `inputs`. `out` is a folder for results: it is checked now, and not searched."""
@@ -62,6 +65,8 @@ class Runner:
         if out is not None:
             prepare_output_folder(out, paths)
         clips = find_clips(paths, exclude=filter(None, [out, self.pipeline.background]))
+        if ignored := ignored_settings(clips, self.pipeline):
+            self.warn(ignored)
         # Among other clips, an annotated copy would pass for a second recording of the same walk.
         return [clip for clip in clips if clip.picked or not is_annotated_copy(clip.path)] or clips
 

@@ -132,7 +132,7 @@ def _local_runner(*, pipeline: "Pipeline", jobs: Jobs = None) -> "Runner":
 def _runner(*, pipeline: "Pipeline", jobs: Jobs = None, scheduler: Scheduler = None) -> "Runner":
     from ..batch import Runner
 
-    return Runner(pipeline, jobs, scheduler, terminal.progress)
+    return Runner(pipeline, jobs, scheduler, terminal.progress, warn=terminal.show)
 
 
 def _style(as_json: AsJson = False, as_csv: AsCsv = False) -> terminal.Style:

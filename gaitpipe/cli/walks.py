@@ -13,12 +13,14 @@ if TYPE_CHECKING:
     from ..batch import Runner
 
 _KEYS = ("source", "start", "end", "heading", "quality", "file", "status", "reason", "code", "damage")
+_MEASURES = ("cadence", "speed", "step_length", "unmeasured", "unmeasured_code")
 
 
 def process(inputs: options.Inputs, out: options.Out, *, runner: "Runner", style: terminal.Style) -> None:
     """Find the walks in clips, and save them as walk files.
 
     A second run does only what is new or changed. Every command takes the output as an input.
+    --csv and --json also give each walk's cadence, speed and step length.
     """
     from ..usecases.process import process
 
@@ -27,6 +29,7 @@ def process(inputs: options.Inputs, out: options.Out, *, runner: "Runner", style
         for done in terminal.results(process(inputs, out, runner)):
             clip = done.record
             record = {key: vars(clip).get(key) for key in _KEYS} | {"reused": done.reused}
+            record |= dict.fromkeys(_MEASURES)
             for walk in clip.walks:
                 file, seconds = str(out / clip.folder / walk.file), terminal.span(walk.start, walk.end)
                 found = record | vars(walk) | {"file": file}
@@ -54,7 +57,7 @@ def export(
         str, Option("--size", metavar="SIZE", help="Such as 128 or 64x44, or `found` for unaligned masks.")
     ] = "64",
     stages: Annotated[
-        bool, Option("--stages", help="Also write what each stage made of each frame.")
+        bool, Option("--stages", help="Also write what each stage made, as PNG and CSV.")
     ] = False,
     *,
     local_runner: "Runner",

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -17,12 +17,13 @@ from ..inputs import Clip
 from ..output.destinations import exclusive
 from ..output.files import check_replaceable
 from ..pipeline import Outcome, Pipeline
-from ..reports.inspection import ClipPictures, InspectionPage, clip_pictures
+from ..reports.inspection import MOST_REFUSALS, ClipPictures, InspectionPage, clip_pictures
 from ..stages.decode import UnreadableError
 from ..stages.frame import Frame
 from ..stages.reason import StoppedError
-from .files import Shape, remove_stages, remove_walks, saving_stages, shape_of, write_walks
+from .files import Shape, remove_walks, shape_of, write_walks
 from .places import PAGE, Layout, Place, claim_places
+from .stage_files import StageFiles
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,11 @@ class Exported:
 def export_clips(
     clips: Iterable[Clip],
     out: Path,
-    pipeline: Pipeline,
+    runner: Runner,
     *,
     stages: bool = False,
     layout: Layout = "walks",
     size: int | str = 64,
-    **options: Any,
 ) -> Iterator[Exported]:
     """Export each clip into `out`, yielding in order. `out/index.html` is written after the last.
 
@@ -48,9 +48,7 @@ def export_clips(
         stages: Also write what each stage made of every frame.
         layout: `walks` mirrors the input's folders; `opengait` writes `subject/type/view/*.png`.
         size: Of the silhouettes, such as `128` or `64x44`. `found` leaves each mask where it was.
-        options: The other fields of a `Runner`.
     """
-    runner = Runner(pipeline, **options)
     if layout not in (layouts := get_args(Layout)):
         raise GaitpipeError(f"There is no layout called {layout!r}. Choose from {', '.join(layouts)}.")
     if runner.scheduler:
@@ -71,7 +69,7 @@ def export_clips(
                 outcome = outcome.credited_to(str(clip.path))
                 # A clip that was renamed, or moved to another person, must not stay under its old name too.
                 if (walks := outcome.walks) and (old := vacated.pop((walks[0].digest, walks[0].start), None)):
-                    remove_stages(old)
+                    StageFiles(old.stages).remove()
                     remove_walks(old)
                 folders = places[clip].walk_folders(walks)
                 page.add(outcome, pictures, folders)
@@ -88,14 +86,19 @@ def _export_clip(
         # An earlier export may be all that is left of this clip, so it stays.
         return outcome, ClipPictures()
     write_walks(outcome.credited_to(str(path)).walks, place, shape)
-    remove_stages(place)
+    stage_files = StageFiles(place.stages)
+    stage_files.remove()
 
     pipeline = pipeline.corrected(outcome)
-    frames = iter(()) if stored else _replay(path, pipeline, bodies=stages)
-    frames = saving_stages(frames, place) if stages else frames
-    pictures = clip_pictures(outcome, frames, lambda: replace(pipeline, threads=1).open(path))
-    if stages:
-        deque(frames, 0)  # The frames after the last that is shown must be saved too.
+    frames = iter(()) if stored else _replay(path, pipeline, bodies=stages or not outcome.walks)
+    if not stages:
+        return outcome, clip_pictures(outcome, frames)
+    frames = stage_files.saving(frames)
+    pictures = clip_pictures(outcome, frames)
+    deque(frames, 0)  # The frames after the last that is shown must be saved too.
+    stage_files.write_walks(outcome.walks)
+    if outcome.refusals and not outcome.walks:
+        stage_files.write_refusals(outcome.refusals[:MOST_REFUSALS], _replay(path, pipeline, bodies=True))
     return outcome, pictures
 
 

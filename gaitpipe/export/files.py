@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import GaitpipeError
-from ..inputs import EXPORTED_WALK, IGNORE_MARKER
+from ..inputs import EXPORTED_WALK
 from ..output.files import check_replaceable, clear_ours, write_bytes
 from ..reports.pictures import contact_sheet, encoded, energy_image
 from ..stages.arrays import Gray
 from ..stages.decode import MAX_PIXELS
-from ..stages.frame import Body, Frame, paste_bodies
+from ..stages.frame import Body, paste_bodies
 from ..stages.gait.normalise import normalise, stand_upright
 from ..stages.geometry import Box
 from ..stages.walk import Walk
@@ -83,24 +83,6 @@ def remove_walks(place: Place) -> None:
     for folder in place.earlier_folders():
         clear_ours(folder, "[0-9]*.png", EXPORTED_WALK)
         clear_ours(folder.parent, f"{folder.name}-gei.png", f"{folder.name}-sheet.png")
-
-
-def saving_stages(frames: Iterator[Frame], place: Place) -> Iterator[Frame]:
-    """Pass the frames on, writing each one's views as `stages/VIEW/MILLISECONDS.png`."""
-    for number, frame in enumerate(frames):
-        if not number:
-            write_bytes(place.stages / IGNORE_MARKER, b"")
-        for name, picture in frame.views().items():
-            _write_png(place.stages / name / f"{round(frame.time * 1000):07}.png", picture)
-        yield frame
-
-
-def remove_stages(place: Place) -> None:
-    for view in list(place.stages.glob("*/")):
-        clear_ours(view, "[0-9]*.png")
-    # Pictures that a user has edited stay, and must stay out of searches.
-    if not any(place.stages.glob("*/")):
-        clear_ours(place.stages, IGNORE_MARKER)
 
 
 def _write_png(path: Path, picture: Gray) -> None:

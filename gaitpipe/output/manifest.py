@@ -1,6 +1,7 @@
 """What `process` and `export` record of each input, and the files that hold those records."""
 
 import json
+import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from ..stages.reason import Reason, code_of
+from ..stages.walk import Walk
 from .files import is_ours, write_text
 from .folders import Folder
 
@@ -26,6 +28,18 @@ class WalkRecord:
     end: float
     heading: str
     quality: float
+    cadence: float | None = None
+    speed: float | None = None
+    step_length: float | None = None
+    unmeasured: str | None = None
+    """Why any of those three is None."""
+    unmeasured_code: str | None = None
+
+    @classmethod
+    def of(cls, file: str, walk: Walk) -> Self:
+        cadence, speed, step_length = map(_rounded, (walk.cadence, walk.speed, walk.step_length))
+        facts = file, walk.start, walk.end, walk.heading, float(walk.quality)
+        return cls(*facts, cadence, speed, step_length, walk.unmeasured, code_of(walk.unmeasured))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +94,11 @@ def sources_of(out: Path) -> list[Path]:
     if is_ours(out / REGISTER):
         sources += json.loads((out / REGISTER).read_bytes())["homes"]
     return list(map(Path, sources))
+
+
+def _rounded(measure: float) -> float | None:
+    """JSON has no NaN."""
+    return None if math.isnan(measure) else round(measure, 3)
 
 
 def _write_json(path: Path, fields: dict[str, object]) -> None:

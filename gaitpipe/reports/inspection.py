@@ -1,7 +1,6 @@
 """The page that shows, for each clip of an export, what was seen and what was made of it."""
 
-import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
@@ -10,28 +9,27 @@ from markupsafe import Markup
 
 from ..pipeline import Outcome
 from ..stages.arrays import Gray
-from ..stages.decode import Footage
 from ..stages.frame import Frame
-from ..stages.gait.cycle import leg_balance, leg_width
 from ..stages.gait.refusal import Refusal
 from ..stages.geometry import Box
-from ..stages.templates.ellipses import key_poses, seven_ellipses
 from ..stages.walk import Walk
 from .page import picture_uri, render, write_page
 from .pictures import (
     close_up,
+    ellipse_picture,
     energy_image,
     loop_strip,
     overview,
-    refusal_pictures,
     shown_frames,
     shown_index,
+    shown_poses,
+    zoomed,
 )
 
 DETAIL_BYTES = 12_000_000
 """Once the page is this large, further walks are shown in brief."""
-_MOST_POINTS = 600
-_MOST_REFUSALS = 3
+MOST_REFUSALS = 3
+"""Of a clip without a walk, only the most prominent are pictured."""
 
 
 @dataclass(frozen=True)
@@ -39,16 +37,21 @@ class ClipPictures:
     """Pictures are data URIs, which are small enough to pass between processes and to keep."""
 
     walks: Sequence[dict[str, object]] = ()
-    refusals: Sequence[tuple[Refusal | None, str]] = ()
+    refusals: Sequence[tuple[Refusal | None, dict[str, str]]] = ()
 
 
-def clip_pictures(outcome: Outcome, frames: Iterable[Frame], footage: Callable[[], Footage]) -> ClipPictures:
-    """Walks are shown in the stages' `frames`, if there are any. Only a clip without a walk is opened."""
-    if not outcome.walks:
-        shown = refusal_pictures(outcome.refusals[:_MOST_REFUSALS], footage())
-        return ClipPictures(refusals=[(refusal, picture_uri(each, lossy=True)) for refusal, each in shown])
-    views = {walk: _views(frame, box) for walk, frame, box in shown_frames(outcome.walks, frames)}
-    return ClipPictures([_walk_pictures(walk, views.get(walk, {})) for walk in outcome.walks])
+def clip_pictures(outcome: Outcome, frames: Iterable[Frame]) -> ClipPictures:
+    """Walks and refusals are shown in the stages' `frames`, if there are any."""
+    if outcome.walks:
+        shown = shown_frames(outcome.walks, frames)
+        views = {walk: _close_ups(frame, box) for walk, frame, box in shown}
+        return ClipPictures([_walk_pictures(walk, views.get(walk, {})) for walk in outcome.walks])
+    if not outcome.refusals:
+        busiest = max(frames, key=_motion, default=None)
+        return ClipPictures(refusals=[(None, _overviews(busiest))] if busiest else [])
+    refusals = outcome.refusals[:MOST_REFUSALS]
+    seen = {refusal: _overviews(frame, box) for refusal, frame, box in shown_frames(refusals, frames)}
+    return ClipPictures(refusals=[(refusal, seen[refusal]) for refusal in refusals if refusal in seen])
 
 
 class InspectionPage:
@@ -87,10 +90,13 @@ class InspectionPage:
         )
 
 
-def _views(frame: Frame, in_source: Box) -> dict[str, Gray]:
+def _in_full(frame: Frame, in_source: Box) -> Box:
+    return in_source.mapped(1, -frame.origin[0], -frame.origin[1]).mapped(1 / frame.scale)
+
+
+def _close_ups(frame: Frame, in_source: Box) -> dict[str, Gray]:
     """What the stages before the mask made of a walker, by the name of each."""
-    box = in_source.mapped(1, -frame.origin[0], -frame.origin[1]).mapped(1 / frame.scale)
-    full = frame.picture.full
+    box, full = _in_full(frame, in_source), frame.picture.full
     views = {"frame": overview(full, box)}
     if frame.background is not None:
         for name, picture in frame.views().items():
@@ -99,39 +105,36 @@ def _views(frame: Frame, in_source: Box) -> dict[str, Gray]:
     return views
 
 
+def _overviews(frame: Frame, in_source: Box | None = None) -> dict[str, str]:
+    """What each stage made of a whole frame, since the fault may lie outside the box."""
+    views = frame.views()
+    box = in_source and _in_full(frame, in_source)
+    pictures = {"frame": overview(views.pop("gray"), box)}
+    pictures |= {name: overview(picture) for name, picture in views.items()}
+    return _as_uris(pictures)
+
+
+def _motion(frame: Frame) -> int:
+    return 0 if frame.motion is None else int(np.count_nonzero(frame.motion))
+
+
 def _walk_pictures(walk: Walk, views: dict[str, Gray]) -> dict[str, object]:
+    from .plots import width_plot
+
     index = shown_index(walk)
     mask = walk.masks[index]
     stages = views | {"mask": close_up(mask, Box(0, 0, mask.shape[1], mask.shape[0]))}
-    steps = key_poses(walk.silhouettes, walk.phase)
-    poses = zip(("Feet apart", "Feet together"), steps[len(steps) // 2], strict=True)
+    apart, together = (zoomed(ellipse_picture(pose), 1 / 3) for pose in shown_poses(walk))
+    chart = width_plot(walk.times, walk.silhouettes, walk.phase, dpi=100)
     return {
         "moment": float(walk.times[index]),
-        "stages": {name: picture_uri(picture, lossy=True) for name, picture in stages.items()},
+        "stages": _as_uris(stages),
         "loop": picture_uri(loop_strip(walk), lossy=True),
         "gei": picture_uri(energy_image(walk)),
-        "poses": [(name, picture_uri(pose, lossy=True), seven_ellipses(pose)) for name, pose in poses],
-        "chart": cycle_chart(walk),
+        "poses": _as_uris({"Feet apart": apart, "Feet together": together}),
+        "chart": picture_uri(chart, lossy=True),
     }
 
 
-def cycle_chart(walk: Walk) -> dict[str, object]:
-    """Lay out the legs' signal for SVG, from 0 to 100 rightward and downward.
-
-    Its `path` is broken where frames were left out. `steps` are the double supports, and `cycles` the left
-    and right of every other cycle.
-    """
-    signal = (leg_width if walk.heading == "sideways" else leg_balance)(walk.silhouettes)
-    across = 100 * (walk.times - walk.start) / (walk.end - walk.start)
-    down = 90 - 80 * (signal - signal.min()) / (np.ptp(signal) or 1)
-    stride = math.ceil(len(across) / _MOST_POINTS)
-    xs, ys = across[::stride], down[::stride]
-    moves = np.where(np.diff(xs, prepend=-np.inf) > 3 * np.median(np.diff(xs)), "M", "L")
-    first, last = walk.phase[[0, -1]]
-    steps = np.arange(math.ceil(2 * first), math.floor(2 * last) + 1) / 2
-    cycles = np.arange(math.floor(first), math.ceil(last), 2)[:, None] + np.array([0, 1])
-    return {
-        "path": "".join(map("{}{:.1f} {:.0f}".format, moves, xs, ys)),
-        "steps": np.interp(steps, walk.phase, across).round(1).tolist(),
-        "cycles": np.interp(cycles, walk.phase, across).round(1).tolist(),
-    }
+def _as_uris(pictures: dict[str, Gray]) -> dict[str, str]:
+    return {name: picture_uri(picture, lossy=True) for name, picture in pictures.items()}

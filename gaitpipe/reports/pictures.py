@@ -18,6 +18,7 @@ from ..stages.decode import DecodedFrame, UnreadableError
 from ..stages.frame import Frame
 from ..stages.gait.refusal import Refusal
 from ..stages.geometry import Box, halve, scaling, warp
+from ..stages.templates.ellipses import key_poses, seven_ellipses
 from ..stages.templates.gei import GaitEnergyImage
 from ..stages.walk import Walk
 
@@ -31,6 +32,8 @@ OVERVIEW = (240, 432)
 HIGHLIGHT = (255, 176, 32)
 LOOP_FRAMES = 20
 _SHEET_GAP = 2
+_ENLARGEMENT = 8
+_ELLIPSE_COLOURS = {"head": (123, 224, 166), "front": HIGHLIGHT, "back": (92, 200, 255)}
 _ENCODINGS = {"JPEG": {"quality": 85}, "PNG": {"compress_level": 3}, "WEBP": {"quality": 70, "method": 2}}
 
 
@@ -43,6 +46,28 @@ def encoded(picture: Gray, kind: str = "JPEG", *, lossless: bool = False) -> byt
 def energy_image(walk: Walk) -> Gray:
     image: Gray = (255 * GaitEnergyImage()(walk)[0]).round().astype(np.uint8)
     return image
+
+
+def enlarged(silhouette: Gray) -> Gray:
+    """Large enough to print, with each of its pixels still a square."""
+    return cv2.resize(silhouette, None, fx=_ENLARGEMENT, fy=_ENLARGEMENT, interpolation=cv2.INTER_NEAREST)
+
+
+def shown_poses(walk: Walk) -> list[Gray]:
+    """The silhouettes of the walk's middle step, with the feet apart and together."""
+    steps = key_poses(walk.silhouettes, walk.phase)
+    return list(steps[len(steps) // 2])
+
+
+def ellipse_picture(pose: Gray) -> Gray:
+    """A silhouette, enlarged and in RGB, with its seven ellipses."""
+    picture = cv2.cvtColor(enlarged(pose // 2), cv2.COLOR_GRAY2RGB)
+    for region, ellipse in seven_ellipses(pose).items():
+        centre = _ENLARGEMENT * ellipse.x, _ENLARGEMENT * ellipse.y
+        size = 2 * _ENLARGEMENT * ellipse.minor, 2 * _ENLARGEMENT * ellipse.major
+        colour = _ELLIPSE_COLOURS[region.split()[0]]
+        cv2.ellipse(picture, (centre, size, math.degrees(ellipse.angle)), colour, 4, cv2.LINE_AA)
+    return picture
 
 
 def likest(image: Gray, others: Iterable[Gray]) -> Gray | None:

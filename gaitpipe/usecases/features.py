@@ -1,5 +1,6 @@
 """Turn clips into a table of features."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from ..inputs import Clip
 from ..methods import resolve_template
 from ..methods.method import Half
 from ..progress import Notice
+from ..stages.reason import Reason
 from ..stages.templates.template import Template
 from .galleries import damage_notice
 
@@ -51,17 +53,21 @@ def features(
 
     rows: list[tuple[object, ...]] = []
     samples, recordings = [], dict[str, int]()
+    no_cadence: Counter[Reason] = Counter()
     usable = [clip for clip in clips if clip not in failures]
     for clip in runner.progress(usable, label, len(usable)):
         recording = recordings.setdefault(extraction.contents[clip].digest, len(recordings) + 1)
         extras = (clip.relative.as_posix(), clip in extraction.accompanied)
         for walk in extraction.walks(clip):
-            cadence = walk.cadence if walk.real_time else np.nan
-            facts = (people[clip], walk.source, recording, walk.start, walk.end, walk.heading, cadence)
+            if np.isnan(walk.cadence) and (why := walk.unmeasured):
+                no_cadence[why] += 1
+            facts = (people[clip], walk.source, recording, walk.start, walk.end, walk.heading, walk.cadence)
             samples.append(make_samples(walk))
             rows += ((*facts, walk.quality, label, n + 1, *extras) for n in range(len(samples[-1])))
     if not rows:
         raise GaitpipeError("No clip has a usable walk, so there are no features.", "no_walk")
+    for why, count in no_cadence.items():
+        yield Notice(why.code, f"{count:,} of the walks got {why}")
 
     X, keys = joined(samples), (*FACTS, "path", "accompanied")
     columns = dict(zip(keys, zip(*rows, strict=True), strict=True))

@@ -118,8 +118,7 @@ def _do(job: _Job, pipeline: Pipeline) -> tuple[Record, list[bytes] | None]:
     if outcome.unreadable:
         return record.failed(outcome.reason), []
     walks = tuple(
-        WalkRecord(f"walk-{number}.npz", walk.start, walk.end, walk.heading, float(walk.quality))
-        for number, walk in enumerate(outcome.walks, start=1)
+        WalkRecord.of(f"walk-{number}.npz", walk) for number, walk in enumerate(outcome.walks, start=1)
     )
     record = replace(record, digest=digest, status="walks" if walks else "no_walk", walks=walks)
     return replace(record, reason=outcome.reason, code=outcome.code, damage=outcome.damage), files

@@ -23,6 +23,7 @@ from ..output.destinations import check_output_folder
 from ..pipeline import Pipeline
 from ..progress import Notice
 from ..stages.walk import Walk
+from .galleries import mixed_masks_notice
 
 GOOD_NEWS = (CONNECTED, ENDED)
 """The codes of the notices that are no warning."""
@@ -154,6 +155,9 @@ class Logbook(Status):
         try:
             with Gallery.open(self._path) as gallery:
                 revision, identifier = gallery.revision, self._fitted(gallery)
+                kinds = {entry.refined for entry in gallery.entries()}
+            for notice in mixed_masks_notice({*kinds, walk.refined}):
+                self.warn(notice)
             if identifier:
                 return identifier.identify(walk, top=self._watching.top), revision
             reason = Notice("empty_gallery", "nobody is enrolled yet")

@@ -6,6 +6,7 @@ It enters the stream as a first frame, so that it is trimmed and stabilised like
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from ..chroma import Chroma
 from ..decode import DecodedFrame
 from ..frame import Frame
 from ..reason import StoppedError
@@ -18,9 +19,12 @@ BEFORE_THE_CLIP = -1.0
 
 def empty_scene(footage: Iterable[DecodedFrame]) -> DecodedFrame:
     """The median of the first few pictures."""
-    pictures = [decoded.picture for decoded in islice(footage, 0, 27, 3)]
-    alike = [each for each in pictures if each.shape == pictures[0].shape]
-    return DecodedFrame(BEFORE_THE_CLIP, median_background(alike))
+    frames = list(islice(footage, 0, 27, 3))
+    alike = [each for each in frames if each.picture.shape == frames[0].picture.shape]
+    picture = median_background([each.picture for each in alike])
+    colours = [each.chroma for each in alike if each.chroma]
+    chroma = Chroma(*map(median_background, zip(*colours, strict=True))) if colours else None
+    return DecodedFrame(BEFORE_THE_CLIP, picture, chroma)
 
 
 def given_background(

@@ -28,13 +28,19 @@ def to_gray(picture: Gray) -> Gray:
     return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
 
 
-def grayscale(footage: Iterable[DecodedFrame], convert: Callable[[Gray], Gray] = to_gray) -> Iterator[Frame]:
-    """Repeated frames, and most frames of an unchanging scene, are dropped."""
+def grayscale(
+    footage: Iterable[DecodedFrame], convert: Callable[[Gray], Gray] = to_gray, *, colour: bool = True
+) -> Iterator[Frame]:
+    """Repeated frames, and most frames of an unchanging scene, are dropped.
+
+    Args:
+        colour: Keep each picture's chroma beside its grey.
+    """
     sampler = Sampler()
     pyramid_of = once_for_repeats(partial(_pyramid, convert))
     for time, picture, chroma in footage:
         if sampler.is_due(time):
-            pyramid, scale = pyramid_of(picture, chroma)
+            pyramid, scale = pyramid_of(picture, chroma if colour else None)
             if sampler.keeps(time, pyramid.small, pixels=math.prod(picture.shape[:2])):
                 yield Frame(time, pyramid, scale)
 

@@ -12,6 +12,7 @@ import numpy as np
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.inputs import content_digest
 from gaitpipe.pipeline import Outcome
+from gaitpipe.stages.decode.framing import Framing
 from gaitpipe.stages.reason import Reason
 from gaitpipe.stages.walk import Walk
 
@@ -62,6 +63,7 @@ class FakePipeline:
     background: Path | None = None
     threads: int = 0
     on_frame: object = None
+    fps, framing, refines = None, Framing(), True
 
     def corrected(self, outcome):
         return self

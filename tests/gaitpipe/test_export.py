@@ -2,17 +2,19 @@ import shutil
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
 from gaitpipe.batch import Runner, read_clips
 from gaitpipe.errors import GaitpipeError
-from gaitpipe.export import export_clips
 from gaitpipe.inputs import find_clips
 from gaitpipe.pipeline import Pipeline
 from gaitpipe.reports import inspection
 from gaitpipe.reports.pictures import HIGHLIGHT
 from gaitpipe.simulator import Camera, Cyclist, Person, Scene, Walker, write_video
+from gaitpipe.stages import width_signal
+from gaitpipe.stages.segment.morphology import clean_gently
 from gaitpipe.usecases.export import export as exporting
 from gaitpipe.walkfile import save_walk
 from tests.gaitpipe.fakes import FakePipeline, assert_same_walk, made_up_walk, write_clips
@@ -54,12 +56,6 @@ def export(inputs, out, pipeline=None, *, jobs=1, **options):
 
 def export_scripts(folder, orders, out, **options):
     return export([write_clips(folder, orders)], out, Scripted(), **options)
-
-
-def test_clips_can_be_exported_without_a_runner(clip, out):
-    (exported,) = export_clips(find_clips([clip]), out, Pipeline(), jobs=1)
-    (folder,) = exported.folders
-    assert len(list(folder.glob("*.png"))) >= len(exported.outcome.walks[0].times)
 
 
 def stored(folder, names, **fields):
@@ -136,8 +132,9 @@ def test_the_page_shows_every_stage_of_a_walk(clip, out):
     )
     assert f"Steps a minute {walk.cadence:.0f}" in page.text
     assert f"Quality {walk.quality:.2f}" in page.text
-    assert len(page.all("ellipse")) == 14
-    assert len(page.all("line")) == pytest.approx(2 * walk.cycles, abs=1)
+    assert f"Speed {walk.speed:.2f}" in page.text
+    assert len(page.pictures(alt="Seven ellipses")) == 2
+    assert len(page.pictures(alt="The width over time")) == 1
     # The close-ups line up with the mask, although black bars were cut off the frame.
     *_, difference, _, mask = (picture[..., 0] for picture in page.pictures(alt=""))
     assert difference[mask > 127].mean() > 3 * difference[mask < 127].mean()
@@ -157,9 +154,17 @@ def test_the_search_for_bodies_is_not_repeated_for_the_page(clip, out):
 def test_stages_are_written_on_request_and_not_read_back(clip, out, takes):
     exported = export([clip], out, stages=True)
     counts = {view.name: len(list(view.glob("*.png"))) for view in (out / "hall/stages").glob("*/")}
-    assert counts == dict.fromkeys(
-        ["gray", "background", "difference", "raw", "motion", "bodies"], len(takes)
-    )
+    of_frames = ["gray", "background", "difference", "raw", "motion", "bodies"]
+    fouriers = ["fourier", "fourier-projection", "fourier-hough", "fourier-trace", "fourier-fanbeam"]
+    of_walks = ["centred", "width", "gei", *fouriers, "ellipses"]
+    assert counts == dict.fromkeys(of_frames, len(takes)) | dict.fromkeys(of_walks, 1)
+    (walk,) = exported[0].outcome.walks
+    signals = pd.read_csv(out / "hall/stages/width/walk-1.csv")
+    assert list(signals["time"]) == pytest.approx(walk.times, abs=1e-4)
+    assert list(signals["width"]) == pytest.approx(width_signal(walk.silhouettes), abs=1e-4)
+    raw, cleaned = (np.asarray(Image.open(out / f"hall/stages/{v}/0000800.png")) for v in ("raw", "motion"))
+    assert not np.array_equal(raw, cleaned)
+    assert np.array_equal(clean_gently(raw), cleaned)
     assert np.asarray(Image.open(out / "hall/stages/bodies/0000800.png")).max() > 200
     assert_reads_back(out, exported)
     export([clip], out)
@@ -177,10 +182,24 @@ def test_every_kind_of_input_in_several_processes(tmp_path, out, takes):
         for number, picture in enumerate(pictures):
             Image.fromarray(picture).save(inputs / kind / f"{number}.png")
 
-    exported = export([inputs], out, Pipeline(fps=15), stages=True, jobs=2)
+    with pytest.warns(UserWarning, match="keep the frame rate"):
+        exported = export([inputs], out, Pipeline(fps=15), stages=True, jobs=2)
     assert [len(each.folders) for each in exported] == [1, 1, 1, 1]
-    assert sorted(folder.parent.name for folder in out.rglob("stages")) == ["frames", "masks"]
+    assert sorted(folder.parts[-3] for folder in out.rglob("stages/bodies")) == ["frames", "masks"]
+    assert len(list(out.rglob("stages/gei/walk-1.png"))) == 4
     assert_reads_back(out, exported)
+
+
+def test_a_refused_clip_gets_every_step_that_it_reached(tmp_path, out):
+    cyclist = Scene([Cyclist(Person(), [(-1.2, 0.0), (1.2, 0.0)], speed=1.5)], CAMERA)
+    write_video((take.picture for take in cyclist.film(15)), tmp_path / "cyclist.mp4", fps=15)
+    (exported,) = export([tmp_path / "cyclist.mp4"], out, Pipeline(refine=False), stages=True)
+    stages, refusal = out / "cyclist/stages", exported.outcome.refusals[0]
+    assert not exported.folders
+    assert {file.parent.name for file in stages.glob("*/refused-1.png")} == {"centred", "width", "gei"}
+    times = pd.read_csv(stages / "width/refused-1.csv")["time"]
+    assert (times.min(), times.max()) == pytest.approx((refusal.start, refusal.end), abs=1e-3)
+    assert list(stages.glob("raw/*.png"))
 
 
 def test_refused_clips_show_why(tmp_path, out):
@@ -192,6 +211,7 @@ def test_refused_clips_show_why(tmp_path, out):
     exported = export([tmp_path], out)
     page = Page(out / "index.html")
     assert [each.folders for each in exported] == [(), (), ()]
+    assert page.text.count("Background Difference Raw Motion Bodies") >= 2
     assert all(each.outcome.reason in page.text for each in exported)
     first, *_, last = page.pictures()
     rows, columns = np.nonzero(np.abs(first - np.array(HIGHLIGHT)).max(axis=2) < 70)
@@ -322,5 +342,5 @@ def test_a_large_page_goes_on_in_brief(tmp_path, out, monkeypatch):
     monkeypatch.setattr(inspection, "DETAIL_BYTES", 1)
     export_scripts(tmp_path / "in", [1, 1, 1], out)
     page = Page(out / "index.html")
-    assert (len(page.all("ellipse")), len(page.pictures(alt="Gait energy image"))) == (14, 3)
+    assert (len(page.pictures(alt="Seven ellipses")), len(page.pictures(alt="Gait energy image"))) == (2, 3)
     assert "2 walks in brief" in page.text

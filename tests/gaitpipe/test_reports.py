@@ -8,7 +8,6 @@ from gaitpipe.gallery import Gallery
 from gaitpipe.identification.result import Candidate, Result
 from gaitpipe.pipeline import Outcome
 from gaitpipe.reports.identification import IdentificationPage
-from gaitpipe.reports.inspection import cycle_chart
 from gaitpipe.reports.pictures import LOOP_FRAMES, energy_image, loop_strip
 from tests.gaitpipe.fakes import made_up_walk
 from tests.gaitpipe.pages import Page
@@ -92,11 +91,3 @@ def test_a_report_replaces_only_a_report(tmp_path, gallery):
 def test_the_loop_is_one_cycle_in_order():
     walk = replace(made_up_walk(frames=61), phase=np.arange(61) / LOOP_FRAMES)
     assert np.array_equal(loop_strip(walk), np.hstack(walk.silhouettes[20:40]))
-
-
-def test_the_chart_marks_steps_cycles_and_gaps():
-    times = np.delete(np.arange(26) / 10, range(6, 12))
-    chart = cycle_chart(replace(made_up_walk(frames=20), times=times, phase=times + 0.25))
-    assert chart["steps"] == [10, 30, 50, 70, 90]
-    assert chart["cycles"] == [[0, 30], [70, 100]]
-    assert (chart["path"].count("M"), chart["path"].count("L")) == (2, 18)

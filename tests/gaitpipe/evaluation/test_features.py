@@ -89,5 +89,6 @@ def test_slow_motion_has_no_cadence(walks):
     (walk,) = gaitpipe.find_walks(walks / "people/walker-b/2")
     save_walk(walk, Path("ordinary.npz"))
     save_walk(replace(walk, times=4 * walk.times, real_time=False), Path("slow.npz"))
-    gaitpipe.features(["ordinary.npz", "slow.npz"], "gei").save("out.csv")
+    with pytest.warns(UserWarning, match="1 of the walks got no cadence"):
+        gaitpipe.features(["ordinary.npz", "slow.npz"], "gei").save("out.csv")
     assert list(pd.read_csv("out.csv")["cadence"]) == pytest.approx([walk.cadence, np.nan], nan_ok=True)

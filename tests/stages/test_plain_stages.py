@@ -1,0 +1,63 @@
+"""The stages as a student calls them: on arrays of whatever type is at hand."""
+
+import math
+
+import numpy as np
+import pytest
+
+from gaitpipe import stages
+from tests.filming import rendered_walk
+
+
+def test_every_stage_is_listed_and_documented():
+    for name in stages.__all__:
+        assert f"\n    {name} " in stages.__doc__
+        assert getattr(stages, name).__doc__
+
+
+def test_gray_weighs_green_most():
+    colours = np.uint8([[[255, 0, 0], [0, 255, 0], [0, 0, 255]]])
+    assert stages.to_gray(colours).tolist() == stages.to_gray(colours / 255).tolist() == [[76, 150, 29]]
+
+
+def test_the_median_leaves_out_a_passer_by_and_keeps_its_input():
+    frames = np.full((40, 8, 40), 100, np.uint8)
+    for number, frame in enumerate(frames):
+        frame[:, number : number + 6] = 10
+    before = frames.copy()
+    assert (stages.median_background(frames) == 100).all()
+    assert np.array_equal(frames, before)
+
+
+def test_subtraction_counts_darker_and_brighter_alike():
+    picture, scene = np.uint8([[70, 95, 105, 130]]), np.full((1, 4), 100, np.uint8)
+    assert stages.subtract_background(picture, scene, threshold=10).tolist() == [[255, 0, 0, 255]]
+
+
+@pytest.mark.parametrize("kind", [bool, np.uint8, int, float])
+def test_specks_cracks_and_smaller_blobs_go(kind):
+    mask = np.zeros((80, 80), kind)
+    mask[10:70, 20:40] = mask[20:30, 60:70] = mask[5, 50] = 1
+    mask[40:42] = 0
+    cleaned = stages.clean_mask(mask)
+    assert (cleaned[5, 50], cleaned[40, 30], cleaned[25, 65]) == (0, 255, 255)
+    body = stages.largest_blob(cleaned)
+    assert (body[15, 30], body[65, 30], body[25, 65]) == (255, 255, 0)
+    assert stages.width_signal([body, body * 0]).tolist() == [20 / 60, 0]
+    assert stages.normalise(mask).max() == 255
+    assert not stages.largest_blob(mask * 0).any()
+
+
+def test_the_period_is_two_peaks_of_the_width_in_frames_or_seconds():
+    cycle = rendered_walk(0).silhouettes[:12]
+    silhouettes = np.concatenate([cycle] * 3)
+    assert stages.width_period(silhouettes) == pytest.approx(12, rel=0.01)
+    seen = np.delete(np.arange(36), range(10, 15))
+    assert stages.width_period(silhouettes[seen], seen / 10) == pytest.approx(1.2, rel=0.02)
+    assert math.isnan(stages.width_period(cycle[:4]))
+
+
+def test_the_phase_is_whole_where_the_feet_are_apart():
+    walk = rendered_walk(0)
+    phase = stages.gait_phase(walk.silhouettes, 12)
+    assert np.abs((phase - walk.phase + 0.25) % 0.5 - 0.25).max() < 0.06
