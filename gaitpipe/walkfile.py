@@ -52,11 +52,13 @@ _ARRAYS: dict[str, tuple[type, str, int]] = {
     "recorded": (str, "U", 0),
     "stride": (np.float64, "f", 1),
     "doubt": (str, "U", 0),
+    "outfit": (np.float32, "f", 2),
+    "backdrop": (np.int8, "i", 2),
 }
 # The arrays that each format added, and what an older file is taken to hold in them.
 _ADDED: dict[int, dict[str, object]] = {
     2: {"refined": None, "real_time": True, "to_upright": None, "picture_size": None, "recorded": ""},
-    3: {"stride": None, "doubt": ""},
+    3: {"stride": None, "doubt": "", "outfit": None, "backdrop": None},
 }
 # What zipfile and NumPy raise on damaged data. RuntimeError covers encryption and unknown compression.
 _PARSING_ERRORS = (
@@ -205,5 +207,7 @@ def _assemble(arrays: Mapping[str, Any]) -> Walk:
         refined=arrays["refined"].item() if arrays["refined"].size else None,
         stride=arrays["stride"].item() if arrays["stride"].size else None,
         to_upright=arrays["to_upright"].astype(np.float64) if arrays["to_upright"].size else None,
+        outfit=arrays["outfit"] if arrays["outfit"].size else None,
+        backdrop=arrays["backdrop"].astype(np.int8) if arrays["backdrop"].size else None,
         picture_size=tuple(arrays["picture_size"].tolist()) or None,
     )

@@ -11,6 +11,8 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from .appearance.backdrop import BACKDROP_SHAPE
+from .appearance.outfit import OUTFIT_SHAPE
 from .arrays import Floats, Gray
 from .gait import measures
 from .gait.normalise import normalise, stand_upright
@@ -59,6 +61,10 @@ class Walk:
     """(n, 2, 2) linear maps of (x, y) that undo the camera's tilt in each mask. None if it was level."""
     picture_size: tuple[int, int] | None = None
     """The width and height of the picture that `boxes` lie in. None if it wasn't recorded."""
+    outfit: Floats | None = None
+    """The colours of the clothes, band by band. None unless the walk came from pictures."""
+    backdrop: Gray | None = None
+    """The coarse edges of the empty scene. None unless the walk came from a camera that stood still."""
     recorded: str = ""
     """When the clip's first frame was filmed, in ISO 8601 with an offset. Empty if that is unknown."""
     source: str = ""
@@ -92,6 +98,10 @@ class Walk:
             )
         if self.picture_size is not None and (len(self.picture_size) != 2 or min(self.picture_size) < 1):
             raise ValueError("a walk's picture size must be a positive width and height")
+        if self.outfit is not None and not (self.outfit.shape == OUTFIT_SHAPE and _is_modest(self.outfit)):
+            raise ValueError(f"a walk's outfit must be small numbers in the shape {OUTFIT_SHAPE}")
+        if self.backdrop is not None and self.backdrop.shape != BACKDROP_SHAPE:
+            raise ValueError(f"a walk's backdrop must have the shape {BACKDROP_SHAPE}")
         if self.recorded and datetime.fromisoformat(self.recorded).utcoffset() is None:
             raise ValueError("a walk's time of recording needs an offset from UTC")
 
@@ -182,6 +192,10 @@ class Walk:
 def _image(picture: Gray, label: str) -> str:
     png = base64.b64encode(cv2.imencode(".png", picture)[1].tobytes()).decode()
     return f'<img src="data:image/png;base64,{png}" alt="{label}" title="{label}" style="display: inline">'
+
+
+def _is_modest(values: Floats) -> bool:
+    return bool((np.abs(values) < 100).all())
 
 
 def _are_mild_maps(maps: Floats, count: int) -> bool:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..appearance.backdrop import backdrop_of
+from ..appearance.outfit import outfit_of
 from ..arrays import Floats, Gray
 from ..reason import Reason
 from ..tracking.detection import Detection, duration, times_of
@@ -139,11 +141,13 @@ def _walk_of(steps: Steps, quality: float, rules: Rules) -> Walk:
     width, height = detections[0].picture_size
     boxes = np.array([detection.box for detection in detections], np.float32)
     masks = tuple(detection.mask for detection in detections)
-    stride = to_upright = None
+    stride = to_upright = outfit = backdrop = None
     if steps.heading == "sideways" and not steps.travel.in_place:
         stride = stride_length(masks, np.array([detection.place for detection in detections]), phase)
     if not rules.published:
         to_upright = maps_to_upright(steps.silhouettes[chosen], phase, boxes, middle=width / 2)
+        outfit = outfit_of([detection.swatch for detection in detections], masks)
+        backdrop = backdrop_of([detection.scene for detection in detections])
     return Walk(
         times=times_of(detections),
         boxes=boxes,
@@ -156,4 +160,6 @@ def _walk_of(steps: Steps, quality: float, rules: Rules) -> Walk:
         stride=stride,
         to_upright=to_upright,
         picture_size=(width, height),
+        outfit=outfit,
+        backdrop=backdrop,
     )

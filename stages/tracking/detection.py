@@ -7,6 +7,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from ..appearance.backdrop import unmoved_scene
+from ..appearance.outfit import Swatch, swatch_of
 from ..arrays import Floats, Gray
 from ..frame import Body, Frame
 from ..geometry import Box
@@ -41,6 +43,9 @@ class Detection:
     """From 0 to 1: how likely the refiner finds it to be several people who overlap."""
     shades: Floats
     """The greys of the trunk and the legs, relative to the picture's."""
+    swatch: Swatch | None
+    scene: Gray | None
+    """The empty scene, which many frames share. None if the camera has moved since it was learnt."""
     view: tuple[float, float]
     """The width and height of what the camera sees, in the source's pixels."""
     picture_size: tuple[int, int]
@@ -69,6 +74,8 @@ class Detection:
             nearly_whole=contact < GRAZE,
             crowding=body.crowding,
             shades=_shades(body, frame),
+            swatch=swatch_of(body, frame),
+            scene=unmoved_scene(frame),
             view=view,
             picture_size=(round(view[0] + 2 * frame.origin[0]), round(view[1] + 2 * frame.origin[1])),
             coarseness=frame.scale,

@@ -24,7 +24,12 @@ SINCE_FORMAT_2 = {
     "picture_size": (320, 240),
     "recorded": "2026-03-01T09:30:00+01:00",
 }
-SINCE_FORMAT_3 = SINCE_FORMAT_2 | {"stride": 0.8, "doubt": "too_fast"}
+SINCE_FORMAT_3 = SINCE_FORMAT_2 | {
+    "stride": 0.8,
+    "doubt": "too_fast",
+    "outfit": np.arange(56, dtype=np.float32).reshape(8, 7) / 64,
+    "backdrop": np.arange(48 * 64).reshape(48, 64).astype(np.int8),
+}
 
 
 @pytest.mark.parametrize("more", [{}, {"refined": True}, SINCE_FORMAT_3])
