@@ -88,7 +88,7 @@ def identify(
         false_match_rate: The share of strangers' walks that may get a name.
         same_person: All the walks are one person's, and get one result together.
         closed_set: Every walker is enrolled, as in published experiments, so the likest is always named.
-        threshold: Name whoever's score under `method` reaches this, with no check by the gait network.
+        threshold: Name whoever's score reaches this, with no check by the gait network.
     """
     question = Question(method, false_match_rate, same_person, top, closed_set, threshold=threshold)
     return [each.result for each in results(identifying(inputs, gallery, Runner(**reading), question))]

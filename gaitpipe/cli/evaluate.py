@@ -122,7 +122,7 @@ def _print_tables(evaluation: "Evaluation") -> None:
             terminal.say(f"{condition}: {verdict}" if len(evaluation.conditions) > 1 else verdict)
     for note in wording.notes(evaluation):
         terminal.say(note)
-    terminal.say("`gaitpipe identify --method M --threshold X` takes a method's Threshold as it is.")
+    terminal.say("`gaitpipe identify --method M --threshold X` takes Threshold as it is.")
     terminal.say(f"Made by {evaluation.stamp}.")
     for label, by_condition in evaluation.overview.items():
         for row in filter(None, by_condition):

@@ -129,7 +129,7 @@ options.GROUPS["ask"] = _asker
 
 
 def _list(listing: terminal.Listing, result: "Result") -> None:
-    """A result is one record. In the table, each further walk that was pooled has a row beneath it."""
+    """A result is one record. In the table, each further walk that was pooled has a row too."""
     has_more_than_gait = result.evidence not in ((), ("gait",))
     listing.add(
         result.record(),

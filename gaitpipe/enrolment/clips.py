@@ -128,7 +128,8 @@ def enroll_clips(
                 if isinstance(gallery, Path) and len(doubts) < len(walks):
                     gallery = target = stack.enter_context(Gallery.create_or_open(gallery))
                 for outcome in batch:
-                    done = _enroll(target, people[name] or name, outcome, doubts, unlike.walks, camera)
+                    who = people[name] or name
+                    done = _enroll(target, who, outcome, doubts, unlike.walks, camera)
                     people[name] = people[name] or target.person(name)
                     yield done
 
@@ -155,7 +156,8 @@ def _enroll(
         return replace(done, reason=error.reason)
     new = tuple(filter(None, ids))
     odd = tuple(each for each, walk in zip(ids, sound, strict=True) if each and walk in unlike)
-    return replace(done, added=len(new), already_there=len(ids) - len(new), walk_ids=new, unlike=odd)
+    already_there = len(ids) - len(new)
+    return replace(done, added=len(new), already_there=already_there, walk_ids=new, unlike=odd)
 
 
 def _as_chosen(label: Labelled, outcome: Outcome, number: int | None) -> Outcome:

@@ -101,12 +101,13 @@ class Bench:
         try:
             scorer = self._recognition(method, entrant.results) if isinstance(method, Method) else method
             failed: dict[str, Reason] = {}
-            found = list(self._steps(self._search(scorer, stride, failed), entrant.label, self._searches))
+            searching = self._search(scorer, stride, failed)
+            found = list(self._steps(searching, entrant.label, self._searches))
             # Figures of only some of a condition's galleries would compare with no other method's.
             searches = [search for search in found if search.probe.condition not in failed]
             if failed and not any(search.enrolled and search.counts for search in searches):
                 raise GaitpipeError(next(iter(failed.values())))
-            if self._asks_identification and isinstance(scorer, Recognition) and _has_own_rule(entrant):
+            if isinstance(scorer, Recognition) and self._has_own_rule(entrant):
                 self._answer(searches, scorer.samples, false_match_rate)
             self._check_measured(searches)
             result.conditions = summarise(searches, self._people, false_match_rate)
@@ -122,15 +123,20 @@ class Bench:
                 result.fit_seconds, result.search_seconds = scorer.mean_seconds()
         return result
 
+    def _has_own_rule(self, entrant: Entrant) -> bool:
+        """Only the default method knows beforehand what a stranger would score."""
+        return self._asks_identification and entrant.method.name == AUTO and not entrant.results
+
     def _recognition(self, method: Method, results: Sequence[Results]) -> Recognition:
         if not (self._samples and self._samples.template == method.template):
-            self._samples = Samples(method.template, self._extraction, results, self._sources.runner.cancel)
+            cancel = self._sources.runner.cancel
+            self._samples = Samples(method.template, self._extraction, results, cancel)
         return Recognition(method, self._samples, self._training)
 
     def _search(
         self, scorer: Recognition | ScoreMatrix, stride: int, failed: dict[str, Reason]
     ) -> Iterator[Search]:
-        """Where the method fails on a gallery, the conditions that are tested on it go into `failed`."""
+        """Where the method fails on a gallery, its probes' conditions go into `failed`."""
         for split in self._enrolled:
             conditions = dict.fromkeys(probe.condition for probe in split.probes)
             if conditions.keys() <= failed.keys():
@@ -144,7 +150,12 @@ class Bench:
                 for condition in conditions:
                     failed.setdefault(condition, _failure(name, error))
 
-    def _search_split(self, scorer: Recognition | ScoreMatrix, split: Split, stride: int) -> Iterator[Search]:
+    def _search_split(
+        self,
+        scorer: Recognition | ScoreMatrix,
+        split: Split,
+        stride: int,
+    ) -> Iterator[Search]:
         numbers = {name: index for index, name in enumerate(self._people)}
         gallery, by_clip = self._enrolled[split], self._protocol.rank_clips
         people = np.array([numbers[each.name] for each in gallery], int)
@@ -155,7 +166,7 @@ class Bench:
             yield Search(probe, split, numbers, row, people if by_clip else None, kept)
 
     def _answer(self, searches: Sequence[Search], samples: Samples, false_match_rate: float) -> None:
-        """Note what the default method answers by gait alone, at the threshold that it sets beforehand."""
+        """Note what the default method answers by gait alone, by the rule that it sets beforehand."""
         assert self._extraction
         matchers: dict[Split, OpenSetMatcher] = {}
         for split, gallery in self._enrolled.items():
@@ -174,11 +185,13 @@ class Bench:
                 elif search.split not in matchers:
                     search.reason = Reason("empty_gallery", "no enrolled clip has a usable walk")
                 else:
-                    _decide(search, matchers[search.split], walk, Description(longest[0], walk.quality))
+                    description = Description(longest[0], walk.quality)
+                    _decide(search, matchers[search.split], walk, description)
 
     def _described(self, named: NamedClip, samples: Samples) -> list[Description]:
         assert self._extraction
-        walks = zip(samples.of(named), self._extraction.qualities[named.clip][named.part], strict=True)
+        qualities = self._extraction.qualities[named.clip][named.part]
+        walks = zip(samples.of(named), qualities, strict=True)
         return [Description(own[0], quality) for (_, own), quality in walks]
 
     def _check_measured(self, searches: Sequence[Search]) -> None:
@@ -204,11 +217,6 @@ class Bench:
         for item in self._sources.runner.progress(items, label, total):
             check_cancelled(self._sources.runner.cancel)
             yield item
-
-
-def _has_own_rule(entrant: Entrant) -> bool:
-    """Only the default method knows beforehand what a stranger would score."""
-    return entrant.method.name == AUTO and not entrant.results
 
 
 def _decide(search: Search, matcher: OpenSetMatcher, walk: Walk, description: Description) -> None:

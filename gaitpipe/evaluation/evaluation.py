@@ -69,7 +69,7 @@ class Evaluation:
 
     @cached_property
     def conditions(self) -> dict[str, list[Row]]:
-        """Each condition's rows, in the order of `methods`. A method that failed under it has none."""
+        """Each condition's rows, in the order of `methods`. Those that failed have none."""
         # The method with the most conditions knows their order.
         fullest_first = sorted(self.methods, key=lambda result: -len(result.conditions))
         rows: dict[str, list[Row]] = {
@@ -82,7 +82,7 @@ class Evaluation:
 
     @cached_property
     def overview(self) -> dict[str, list[Row | None]]:
-        """Each method's rows by its label, in the order of `conditions`, with None where it failed."""
+        """Each method's rows by its label, in the order of `conditions`. None is a failure."""
         by_label = [{row.result.label: row for row in rows} for rows in self.conditions.values()]
         labels = [result.label for result in self.methods if not result.error]
         return {label: [rows.get(label) for rows in by_label] for label in labels}
@@ -105,12 +105,11 @@ class Evaluation:
 
     def summary(self) -> DataFrame:
         """Return rank-1 with a row for each method, and a column for each condition and for their mean."""
-        records = (
-            {"label": label}
-            | {name: row and row.figures.headline for name, row in zip(self.conditions, rows, strict=True)}
-            | {"mean": mean_rank1(rows)}
-            for label, rows in self.overview.items()
-        )
+        records = []
+        for label, rows in self.overview.items():
+            shares = [row.figures.headline if row else None for row in rows]
+            by_condition = dict(zip(self.conditions, shares, strict=True))
+            records.append({"label": label, **by_condition, "mean": mean_rank1(rows)})
         return data_frame(records).set_index("label")
 
     def curves(self) -> DataFrame:
@@ -190,7 +189,8 @@ class Evaluation:
         if result.error:
             yield self._record(result, None)
         for condition, error in result.left_out.items():
-            yield self._record(result, None) | {"condition": condition, "error": error, "code": error.code}
+            failure = {"condition": condition, "error": error, "code": error.code}
+            yield self._record(result, None) | failure
 
     def _record(self, result: MethodResult, row: Row | None) -> Record:
         figures = {key: row and getattr(row.figures, key) for key in Figures.KEYS}

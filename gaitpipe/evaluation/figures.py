@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import combinations
 from statistics import fmean
 
@@ -102,7 +103,8 @@ class Figures:
     """The searches of one method under one condition, summed up. docs/evaluation.md defines each figure."""
 
     KEYS = (
-        *("condition", "rank1", "rank5", "rank10", "map", "eer", "miss_rate", "threshold", "hindsight"),
+        *("condition", "rank1", "rank5", "rank10", "map", "eer", "miss_rate"),
+        *("threshold", "hindsight"),
         *("named", "misnamed", "strangers_named", "unnamed", "strangers", "no_walk", "views"),
     )
     """The figures that a record has."""
@@ -143,12 +145,13 @@ class Figures:
         self.threshold: float | None = None
         """The score from which no more than the asked share of strangers gets a name."""
         if pools:
-            refused = max(metrics.highest_refused(each, false_match_rate=false_match_rate) for each in pools)
-            self.threshold = metrics.round_threshold(refused, np.array([each.best for each in counted]))
+            rate = false_match_rate
+            strictest = max(pools, key=partial(metrics.highest_refused, false_match_rate=rate))
+            refused = metrics.highest_refused(strictest, false_match_rate=rate)
+            best_scores = np.array([search.best for search in counted])
+            self.threshold = metrics.round_threshold(refused, best_scores)
             when_first = np.where(ranks == 1, genuine, -np.inf)
-            self.miss_rate = max(
-                metrics.miss_rate(when_first, each, false_match_rate=false_match_rate) for each in pools
-            )
+            self.miss_rate = metrics.miss_rate(when_first, strictest, false_match_rate=rate)
 
         self.hindsight = not any(search.answer or search.reason for search in counted)
         """Whether `threshold` gives the names, since the method has no rule of its own."""
@@ -238,7 +241,7 @@ def best_row(rows: Sequence[Row]) -> Row:
 
 
 def mean_rank1(rows: Sequence[Row | None]) -> float | None:
-    """Over conditions, each of which counts the same. Without one of them, it would compare with nothing."""
+    """Over conditions, each of which counts the same. None if one of them is missing."""
     return fmean(row.figures.headline for row in rows if row) if all(rows) else None
 
 
@@ -261,7 +264,7 @@ def _stranger_pools(strangers: Floats, rivals: Floats, false_match_rate: float) 
     """The sets of best scores among which the rate must hold."""
     pools = [strangers]
     if strangers.size * false_match_rate < 1:
-        # Too few to set such a threshold. To everybody but their own person, a probe is a stranger too.
+        # They are too few. To everybody but their own person, a probe is a stranger too.
         pools.append(np.concatenate([strangers, rivals]))
     return [pool for pool in pools if pool.size]
 

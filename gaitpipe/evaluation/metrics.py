@@ -63,7 +63,8 @@ def round_threshold(refused: float, scores: Floats) -> float:
     passed = float(scores[scores > refused].min(initial=beyond))
     middle, leeway = (refused + passed) / 2, (passed - refused) / 4
     rounded = (float(f"{middle:.{digits}g}") for digits in range(1, _MOST_DIGITS))
-    return next((each for each in rounded if refused < each and abs(each - middle) <= leeway), passed)
+    clear = (each for each in rounded if refused < each and abs(each - middle) <= leeway)
+    return next(clear, passed)
 
 
 def wilson_interval(share: float, trials: float) -> tuple[float, float]:

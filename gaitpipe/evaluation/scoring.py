@@ -24,7 +24,7 @@ _TIMED_SEARCHES = 20
 
 
 class Samples:
-    """One template's samples of each clip's walks. They are made once, or else taken from `results`."""
+    """One template's samples of each clip's walks. They are made once, or taken from `results`."""
 
     def __init__(
         self,
@@ -55,8 +55,8 @@ class Samples:
 
     def _make(self, clip: Clip) -> Sequence[tuple[Span, Array]]:
         if self._results or not self._extraction:
-            holder = next((each for each in self._results if clip in each.contents), self._results[0])
-            return holder.walks(clip)
+            holders = (each for each in self._results if clip in each.contents)
+            return next(holders, self._results[0]).walks(clip)
         made = []
         for walk in self._extraction.walks(clip):
             # The walk keeps its silhouettes, so only the first template would be charged for them.

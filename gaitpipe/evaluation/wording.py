@@ -46,10 +46,11 @@ def overview(evaluation: Evaluation) -> list[list[str]]:
     """Rank-1 by method and condition, under a row of titles. Empty if there is only one condition."""
     if len(evaluation.conditions) == 1:
         return []
-    return [["Method", *evaluation.conditions, "Mean"]] + [
-        [label, *(percent(row.figures.headline if row else None) for row in rows), percent(mean_rank1(rows))]
-        for label, rows in evaluation.overview.items()
-    ]
+    lines = [["Method", *evaluation.conditions, "Mean"]]
+    for label, rows in evaluation.overview.items():
+        shares = [row.figures.headline if row else None for row in rows]
+        lines.append([label, *map(percent, shares), percent(mean_rank1(rows))])
+    return lines
 
 
 def verdict(rows: list[Row]) -> str:

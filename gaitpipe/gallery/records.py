@@ -13,7 +13,12 @@ from ..stages.walk import Heading
 _NAMED = {"decision": "match", "reason": None, "code": None}
 _VISITOR = {"decision": "unknown", "reason": "marked as a visitor", "code": "visitor"}
 _WITHDRAWN = {"decision": "unknown", "reason": "the enrolment that named it was undone", "code": "withdrawn"}
-_NOT_IN_OLDER_EVENTS = {"evidence": ["gait"], "network_score": None, "network_threshold": None, "pooled": []}
+_NOT_IN_OLDER_EVENTS = {
+    "evidence": ["gait"],
+    "network_score": None,
+    "network_threshold": None,
+    "pooled": [],
+}
 """Every record has the same keys, since the first sets the columns of a CSV file."""
 
 
@@ -97,7 +102,8 @@ class Sighting:
         for each in self._answer["candidates"]:
             # Of two candidates who have been merged, the likelier one stays.
             if person := self.people.get(each["subject"]):
-                candidates.setdefault(person, each | {"subject": person.name, "chance": each.get("chance")})
+                today = {"subject": person.name, "chance": each.get("chance")}
+                candidates.setdefault(person, each | today)
         votes = self._answer["votes"]
         return self._answer | {
             "source": self.source,

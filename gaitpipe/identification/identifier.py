@@ -136,7 +136,7 @@ class Identifier:
     def _by_own_scores(
         self, enrolled: "_Enrolled", walks: Sequence[Walk], top: int, claim: int | None
     ) -> Result:
-        """Another method ranks the people. Its scores have no known scale, so they give no chances."""
+        """Another method ranks the people. Its scores have no known scale, so no chances."""
         samples = [self.method.template(walk) for walk in walks]
         scores = enrolled.own_scores(samples)
         first = int(scores.argmax())
@@ -242,13 +242,14 @@ class _Enrolled:
         """The person who was claimed, or else the likest few."""
         ranked = np.argsort(-scores, kind="stable")[: max(top, 1)].tolist()
         shown = ranked if claim is None else [claim]
-        # Of one person, "if the walker is enrolled" already says that it is them.
-        if chances is None or len(self.subjects) == 1:
-            return tuple(Candidate(self.subjects[each], float(scores[each])) for each in shown)
-        return tuple(
-            Candidate(self.subjects[each], float(scores[each]), min(float(chances[each]), _MOST_CHANCE))
-            for each in shown
-        )
+        found = []
+        for number in shown:
+            chance = None
+            # Of one person, "if the walker is enrolled" already says that it is them.
+            if chances is not None and len(self.subjects) > 1:
+                chance = min(float(chances[number]), _MOST_CHANCE)
+            found.append(Candidate(self.subjects[number], float(scores[number]), chance))
+        return tuple(found)
 
     def own_scores(self, samples: Sequence[Array]) -> Array:
         """The recognizer's score for each subject, averaged over some walks' samples."""

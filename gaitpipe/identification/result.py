@@ -39,7 +39,7 @@ class Result:
     candidates: tuple[Candidate, ...] = ()
     """The most alike first."""
     threshold: float | None = None
-    """The score needed for a match: the one that was given, or else `auto`'s outside a closed set."""
+    """The score needed for a match: the one given, or else `auto`'s outside a closed set."""
     method: str
     reason: Reason | None = None
     """Why there is no match."""

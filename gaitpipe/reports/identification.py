@@ -69,7 +69,8 @@ class IdentificationPage:
 
     def _portraits(self, walk: Walk, result: Result) -> list[str | None]:
         image = energy_image(walk)
-        return [self._portrait(each.subject, walk, image) for each in result.candidates[:MOST_CANDIDATES]]
+        shown = result.candidates[:MOST_CANDIDATES]
+        return [self._portrait(each.subject, walk, image) for each in shown]
 
     def _portrait(self, name: str, probe: Walk, image: Gray) -> str | None:
         """The person's energy image that is most like the probe's. None if they have left the gallery."""

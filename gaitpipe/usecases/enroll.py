@@ -28,7 +28,7 @@ def enroll(
     walk: int | None = None,
     camera: str | None = None,
 ) -> Iterator[Enrolment | Notice]:
-    """Yield each clip's enrolment, and warn of new walks that are unlike their person or like another.
+    """Yield each clip's enrolment, and warn of new walks that may be under the wrong name.
 
     The options are those of `gaitpipe.enroll`.
     """
@@ -61,8 +61,8 @@ def _unlike_notices(done: Enrolment) -> Iterator[Notice]:
         yield Notice(
             "unlike",
             f"{done.source} is enrolled as {done.name}, but is unlike all that they had. That is "
-            f"usual in new clothes or from a new angle. If it is somebody else, remove walk {walk_id}, "
-            "or they will get this name.",
+            f"usual in new clothes or from a new angle. If it is somebody else, remove walk "
+            f"{walk_id}, or they will get this name.",
         )
 
 

@@ -54,7 +54,8 @@ def evaluate(
         yield from sources.warnings
         bench = Bench(protocol, sources, chosen, plan.short)
         evaluation = bench.compare(false_match_rate, every_score=bool(scores))
-    evaluation = replace(evaluation, warnings=[*evaluation.warnings, *mixed_masks_notice(bench.refined)])
+    warnings = [*evaluation.warnings, *mixed_masks_notice(bench.refined)]
+    evaluation = replace(evaluation, warnings=warnings)
 
     yield from (each for each in evaluation.warnings if each not in sources.warnings)
     for source, damage in evaluation.damage.items():

@@ -137,5 +137,10 @@ class ReadClip:
         outcome = replace(self.outcome, walks=tuple(found.walk for found in self.walks))
         done = enrolment_of(outcome, next((entry.name for entry in entries.values()), name), doubts)
         unlike = tuple(entry.id for found, entry in entries.items() if found.is_unlike)
-        already_there = len(entries) - len(added)
-        return replace(done, added=len(added), already_there=already_there, walk_ids=added, unlike=unlike)
+        return replace(
+            done,
+            added=len(added),
+            already_there=len(entries) - len(added),
+            walk_ids=added,
+            unlike=unlike,
+        )

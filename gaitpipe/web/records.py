@@ -179,7 +179,7 @@ class EventRecord(Record):
     confirmed: bool
     """Whether the user said who it was. Without a `subject`, it was a visitor."""
     chance: float | None
-    """That the likest person was the walker, if they are enrolled at all. Null once it is confirmed."""
+    """That it was the likest person, if the walker is enrolled. Null once it is confirmed."""
     likest: Candidate | None = Field(exclude=True)
     """Only the page shows this guess, so that a program can't take it for a name."""
     code: str | None

@@ -84,15 +84,22 @@ def _event(event: Sighting) -> EventRecord:
     likest = None
     if record["candidates"] and not event.confirmed:
         likest = Candidate(**record["candidates"][0])
-    logged = {"likest": likest, "chance": likest and likest.chance, "movement": record.get("movement")}
-    return EventRecord.of(event, why=why, **logged, **kept)
+    return EventRecord.of(
+        event,
+        movement=record.get("movement"),
+        why=why,
+        likest=likest,
+        chance=likest.chance if likest else None,
+        **kept,
+    )
 
 
 def _group(group: Group) -> GroupRecord:
     result = group.likeness
     doubt = wording.why_unknown(result.reason, result.candidates) if result and result.reason else None
     events = list(map(_event, group.events))
-    return GroupRecord.of(group, events=events, candidates=result.candidates if result else [], doubt=doubt)
+    candidates = result.candidates if result else []
+    return GroupRecord.of(group, events=events, candidates=candidates, doubt=doubt)
 
 
 def _change(change: Change, gallery: Gallery) -> ChangeRecord:
