@@ -261,9 +261,9 @@ class Pipeline:
 
     def _fair(self, refusal: Refusal, footage: Footage) -> Refusal:
         """Don't blame the walker for what may be the fault of plain subtraction."""
-        if self.refines or footage.is_masks or refusal.code not in reasons.OF_THE_MASKS:
+        if self.refines or footage.is_masks:
             return refusal
-        return replace(refusal, reason=reasons.PLAIN_MASKS)
+        return replace(refusal, reason=reasons.in_plain_masks(refusal.reason))
 
     def _frames(self, footage: Footage, *, keep_raw: bool = False) -> Iterator[Frame]:
         if footage.is_masks:

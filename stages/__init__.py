@@ -8,7 +8,9 @@ Each stage is a function of plain arrays. In the order of the papers:
     subtract_background   the mask of what differs from it
     clean_mask            that mask, opened and closed
     largest_blob          the walker alone
+    is_whole              whether all of the walker is in view
     normalise             the walker, centred in 64x64
+    centred_silhouettes   the same for a whole pass, facing right
     width_signal          each silhouette's width over its height
     width_period          the length of a gait cycle
     gait_phase            each frame's place in that cycle

@@ -1,10 +1,12 @@
 from .background.median import median_background as median_background
+from .gait.normalise import centred_silhouettes as centred_silhouettes
 from .gait.normalise import normalise as normalise
 from .gait.width import gait_phase as gait_phase
 from .gait.width import width_period as width_period
 from .gait.width import width_signal as width_signal
 from .preprocess.grayscale import to_gray as to_gray
 from .segment.blobs import largest_blob as largest_blob
+from .segment.edges import is_whole as is_whole
 from .segment.morphology import clean_mask as clean_mask
 from .segment.subtract import subtract_background as subtract_background
 from .templates.ellipses import key_poses as key_poses

@@ -39,7 +39,9 @@ class StageFiles:
         fouriers = [part for part in TEMPLATES if part.name.startswith("fourier")]
         for number, walk in enumerate(walks, start=1):
             name = f"walk-{number}"
-            self._write_silhouettes(name, walk.times, walk.silhouettes, walk.phase)
+            self._write_silhouettes(
+                name, walk.times, walk.silhouettes, walk.phase, sway=walk.heading != "sideways"
+            )
             for part in fouriers:
                 (sample,) = part.make({})(walk)
                 self._write_png(part.name, name, fourier_plot(part.name, sample))
@@ -66,13 +68,15 @@ class StageFiles:
         if not any(self._folder.glob("*/")):
             clear_ours(self._folder, IGNORE_MARKER)
 
-    def _write_silhouettes(self, name: str, times: Floats, silhouettes: Gray, phase: Floats | None) -> None:
+    def _write_silhouettes(
+        self, name: str, times: Floats, silhouettes: Gray, phase: Floats | None, *, sway: bool = False
+    ) -> None:
         """The steps that need no more than centred masks, and so are reached without a walk."""
         from ..reports.plots import width_plot
 
         self._write_png("centred", name, contact_sheet(silhouettes))
         self._write("width", f"{name}.csv", _signals(times, silhouettes, phase).encode())
-        self._write_png("width", name, width_plot(times, silhouettes, phase))
+        self._write_png("width", name, width_plot(times, silhouettes, phase, sway=sway))
         self._write_png("gei", name, enlarged(as_gray(gait_energy_image(silhouettes))))
 
     def _write_png(self, stage: str, name: str, picture: Gray) -> None:

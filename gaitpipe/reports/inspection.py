@@ -125,7 +125,7 @@ def _walk_pictures(walk: Walk, views: dict[str, Gray]) -> dict[str, object]:
     mask = walk.masks[index]
     stages = views | {"mask": close_up(mask, Box(0, 0, mask.shape[1], mask.shape[0]))}
     apart, together = (zoomed(ellipse_picture(pose), 1 / 3) for pose in shown_poses(walk))
-    chart = width_plot(walk.times, walk.silhouettes, walk.phase, dpi=100)
+    chart = width_plot(walk.times, walk.silhouettes, walk.phase, sway=walk.heading != "sideways", dpi=100)
     return {
         "moment": float(walk.times[index]),
         "stages": _as_uris(stages),

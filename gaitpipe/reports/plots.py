@@ -8,28 +8,34 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from ..stages.arrays import Floats, Gray
+from ..stages.gait.cycle import leg_balance
 from ..stages.gait.width import width_signal
 
 _SIZE = (6.0, 2.4)
 """Inches."""
-_BLUE, _ORANGE = "#0072b2", "#d55e00"
+_BLUE, _GREEN, _ORANGE = "#0072b2", "#009e73", "#d55e00"
 _LONGEST_JOIN = 3
 """Usual intervals between frames. The line is broken at a longer one, where frames were left out."""
 _FOURIER_AXES = {
     "fourier": ("Column", "Row"),
-    "fourier-fanbeam": ("Ray", "Place of the source"),
+    "fourier-fanbeam": ("Ray", "Number of the source"),
 }
-_LINE_AXES = ("Offset of the line", "Direction")
+_LINE_AXES = ("Offset of the line", "Number of its direction")
 
 
-def width_plot(times: Floats, silhouettes: Gray, phase: Floats | None, *, dpi: int = 200) -> Gray:
-    """The `width_signal` over time, in RGB. With a `phase`, the steps and the period are marked."""
+def width_plot(
+    times: Floats, silhouettes: Gray, phase: Floats | None, *, sway: bool = False, dpi: int = 200
+) -> Gray:
+    """The `width_signal` over time, in RGB. With a `phase`, the steps and the period are marked.
+
+    Args:
+        sway: Also show the feet's sway, which tells the period from the front or back.
+    """
     figure = Figure(_SIZE, dpi)
-    axes = figure.add_axes((0.11, 0.2, 0.87, 0.66), xlabel="Seconds", ylabel="Width / height")
-    intervals = np.diff(times)
-    gaps = 1 + np.flatnonzero(intervals > _LONGEST_JOIN * np.median(intervals))
-    widths = np.insert(width_signal(silhouettes), gaps, np.nan)
-    axes.plot(np.insert(times, gaps, np.nan), widths, ".-", color=_BLUE, markersize=4)
+    axes = figure.add_axes((0.12, 0.2, 0.75 if sway else 0.86, 0.66), xlabel="Seconds")
+    _plot_signal(axes, times, width_signal(silhouettes), "Width / height", _BLUE)
+    if sway:
+        _plot_signal(axes.twinx(), times, leg_balance(silhouettes), "Sway of the feet", _GREEN)
     if phase is None:
         axes.set_title("Too few frames for a period", fontsize="medium")
     else:
@@ -51,6 +57,13 @@ def fourier_plot(name: str, sample: Floats) -> Gray:
     panels[0].set_ylabel(down)
     figure.colorbar(image, ax=panels)
     return _picture(figure)
+
+
+def _plot_signal(axes: Axes, times: Floats, signal: Floats, label: str, colour: str) -> None:
+    intervals = np.diff(times)
+    gaps = 1 + np.flatnonzero(intervals > _LONGEST_JOIN * np.median(intervals))
+    axes.plot(np.insert(times, gaps, np.nan), np.insert(signal, gaps, np.nan), ".-", color=colour, ms=4)
+    axes.set_ylabel(label, color=colour)
 
 
 def _mark_cycle(axes: Axes, times: Floats, phase: Floats) -> None:

@@ -1,5 +1,7 @@
 """Scale a body to a fixed height and centre it in a square."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -53,6 +55,17 @@ def normalise(mask: Gray, *, size: int = SIZE) -> Gray:
     inset = (scale - 1) / 2
     to_square = np.array([[scale, 0, size / 2 - middle * scale + inset], [0, scale, inset]])
     return cv2.warpAffine(body, to_square, (size, size), flags=cv2.INTER_LINEAR)
+
+
+def centred_silhouettes(masks: Sequence[Gray] | Gray) -> Gray:
+    """Return one pass's masks as (n, 64, 64) silhouettes that face right, each as from `normalise`.
+
+    They are mirrored if the body travels to the left, so that both ways can be compared.
+    """
+    if not len(masks) or not all(mask.any() for mask in masks):
+        raise ValueError("it needs masks that each hold a body. Choose them with is_whole")
+    first, last = (np.nonzero(mask)[1].mean() for mask in (masks[0], masks[-1]))
+    return np.stack([normalise(mask[:, ::-1] if last < first else mask) for mask in masks])
 
 
 def column_shares(rows: Gray) -> Floats:

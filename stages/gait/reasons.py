@@ -38,11 +38,6 @@ BROKEN = Reason(
     "the silhouettes are broken in most frames. Use more light, or a background unlike the clothes. "
     "For a treadmill, give a picture of the empty scene as the background",
 )
-PLAIN_MASKS = Reason(
-    "plain_masks",
-    "the plain masks don't show someone walking. A shadow, or clothes as grey as the scene, may have "
-    "spoilt them. Use the refiner, or another threshold",
-)
 LEGS_HIDDEN = Reason(
     "legs_hidden",
     "the legs or feet are hidden: the body moves along, but its steps don't show in full. "
@@ -65,8 +60,14 @@ OUT_OF_FRAME = {
 
 NOT_WALKING = {reason.code for reason in (STANDING, NOT_A_PERSON, NO_STEPS, TOO_FAST, UPSIDE_DOWN)}
 """The codes that rule out a walk. The others say only that it wasn't seen well enough."""
-OF_THE_MASKS = {reason.code for reason in (NOT_A_PERSON, NO_STEPS, TOO_FAST, BROKEN, LEGS_HIDDEN)}
-"""The codes that poor masks of an ordinary walk may get. Only refined masks can bear them out."""
+
+
+def in_plain_masks(reason: Reason) -> Reason:
+    """What to say instead where the masks weren't refined, since their own faults may be the cause."""
+    advice = "A shadow, or clothes as grey as the scene, may have spoilt the plain masks. Try the refiner"
+    if reason in (NOT_A_PERSON, NO_STEPS, TOO_FAST, BROKEN, LEGS_HIDDEN):
+        return Reason("plain_masks", f"the masks don't show someone walking. {advice}")
+    return Reason(reason.code, f"{reason}. {advice}")
 
 
 def too_small(height: float, needed: float) -> Reason:

@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from ..arrays import Gray
+from ..arrays import Gray, as_mask
 from ..frame import Body
+from .blobs import WALKER_HEIGHT, find_blobs
 
 Cut = Literal["side", "head", "feet"]
 
@@ -13,6 +14,19 @@ TOUCH = 0.02
 """A contact shorter than this share of the body's height is noise."""
 GRAZE = 0.09
 """A contact shorter than this share may be only a toe or the crown."""
+
+
+def is_whole(mask: Gray) -> bool:
+    """Whether a mask holds something tall enough to be a walker, and clear of the picture's edge.
+
+    The frames before the walker has come in, and after they begin to leave, would spoil a template.
+    """
+    mask = as_mask(mask)
+    blobs = find_blobs(mask)
+    if not blobs or blobs[0].box.height < WALKER_HEIGHT:
+        return False
+    _, contact = edge_contact(Body(*blobs[0].cut_from(mask)), mask.shape)
+    return contact < GRAZE
 
 
 def edge_contact(body: Body, shape: tuple[int, ...]) -> tuple[Cut | None, float]:

@@ -48,6 +48,20 @@ def test_specks_cracks_and_smaller_blobs_go(kind):
     assert not stages.largest_blob(mask * 0).any()
 
 
+def test_only_whole_walkers_are_kept_and_both_ways_give_the_same_silhouettes():
+    body = rendered_walk(0).masks[0]
+    columns = np.flatnonzero(body.any(axis=0))
+    body = np.pad(body[:, columns[0] : columns[-1] + 1], ((0, 0), (200, 200)))
+    masks = [body[:, left : left + 200] for left in (0, 215, 180, 120, 80, 20)]
+    assert [stages.is_whole(mask) for mask in masks] == [False, False, True, True, True, False]
+    rightward = stages.centred_silhouettes(masks[2:5])
+    leftward = stages.centred_silhouettes([mask[:, ::-1] for mask in masks[2:5]])
+    assert np.array_equal(rightward, leftward)
+    assert np.array_equal(rightward[0], stages.normalise(masks[2]))
+    with pytest.raises(ValueError, match="is_whole"):
+        stages.centred_silhouettes(masks)
+
+
 def test_the_period_is_two_peaks_of_the_width_in_frames_or_seconds():
     cycle = rendered_walk(0).silhouettes[:12]
     silhouettes = np.concatenate([cycle] * 3)
