@@ -54,7 +54,7 @@ def unconfirmed(networks_reason: Reason) -> Reason:
     """Why another method's choice gets no name."""
     why: str = networks_reason
     if networks_reason.code in _TOO_UNLIKE:
-        why = f"its own score is too low, as for a stranger or someone in new conditions. {_TEACH}"
+        why = f"the network's score is as low as a stranger's, as it can be in new conditions. {_TEACH}"
     return Reason("unconfirmed", f"the gait network refused this method's choice: {why}")
 
 
