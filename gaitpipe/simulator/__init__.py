@@ -2,7 +2,7 @@
 
 from .actors import Cyclist, Walker
 from .camera import Camera
-from .companions import Dog, Pram, Trolley
+from .companions import Dog, Pram, Suitcase, Trolley
 from .drawing import Lamp
 from .outfit import Outfit
 from .person import Person
@@ -18,6 +18,7 @@ __all__ = [
     "Person",
     "Pram",
     "Scene",
+    "Suitcase",
     "Take",
     "Trolley",
     "Walker",

@@ -1,4 +1,4 @@
-"""What goes along with walkers, and is no part of them: dogs, prams and trolleys."""
+"""What goes along with walkers, and is no part of them: dogs, prams, trolleys and suitcases."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from .figure import Material
 from .solids import block, tube, wheel
 
 HANDLE_HEIGHT = 1.0
-"""Metres. A handle is at the origin of its vehicle's axes, and the vehicle lies ahead of it."""
+"""Metres. A handle is at the origin of its vehicle's axes, and one that is pushed lies ahead of it."""
 
 
 class Companion:
@@ -74,6 +74,14 @@ class Trolley(Companion):
         frame += [tube((x, 0.52), (x, 0.92), 0.005) for x in np.linspace(0.25, 0.95, 6)]
         frame += [tube((x, 0.05), (x, 0.06), 0.045) for x in (0.12, 0.88)]
         return [(Material.TOP, load), *_on_both_sides(frame, width=0.5)]
+
+
+class Suitcase(Companion):
+    """It is pulled on its wheels, so it lies behind its handle."""
+
+    def _parts(self, distance: float) -> list[tuple[Material, Floats]]:
+        case = block([(-0.3, 0.5), (-0.68, 0.02), (-0.86, 0.16), (-0.48, 0.64)], width=0.4)
+        return [(Material.TOP, case), *_on_both_sides([tube((0, 0.85), (-0.3, 0.5), 0.012)], width=0.2)]
 
 
 def _on_both_sides(frame: Sequence[Floats], *, width: float) -> list[tuple[Material, Floats]]:
