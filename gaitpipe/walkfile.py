@@ -54,11 +54,12 @@ _ARRAYS: dict[str, tuple[type, str, int]] = {
     "doubt": (str, "U", 0),
     "outfit": (np.float32, "f", 2),
     "backdrop": (np.int8, "i", 2),
+    "trouble": (str, "U", 0),
 }
 # The arrays that each format added, and what an older file is taken to hold in them.
 _ADDED: dict[int, dict[str, object]] = {
     2: {"refined": None, "real_time": True, "to_upright": None, "picture_size": None, "recorded": ""},
-    3: {"stride": None, "doubt": "", "outfit": None, "backdrop": None},
+    3: {"stride": None, "doubt": "", "outfit": None, "backdrop": None, "trouble": ""},
 }
 # What zipfile and NumPy raise on damaged data. RuntimeError covers encryption and unknown compression.
 _PARSING_ERRORS = (

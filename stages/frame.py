@@ -72,6 +72,8 @@ class Body:
     """Fills the box, at a resolution of its own."""
     crowding: float = 0
     """From 0 to 1: how likely it is to be several people who overlap."""
+    company: float = 0
+    """The area of any dog, pram or trolley right beside it, over its own."""
 
 
 def paste_bodies(bodies: Iterable[Body], shape: tuple[int, ...]) -> Gray:
@@ -120,6 +122,8 @@ class Frame:
     """The mask of what differs from the background, at the small picture's size."""
     raw: Gray | None = None
     """That mask before it was cleaned. It is kept only in frames that are to be inspected."""
+    in_weather: bool = False
+    """Whether snow or rain shows in it."""
     bodies: list[Body] = field(default_factory=list)
 
     def in_source(self, box: Box) -> Box:

@@ -18,7 +18,7 @@ from .gait import measures
 from .gait.normalise import normalise, stand_upright
 from .reason import Reason
 
-EXTRACTOR_VERSION = 4
+EXTRACTOR_VERSION = 5
 """Raised whenever the stages would find different masks in the same clip."""
 
 MAX_MASK_SIDE, MAX_MASK_PIXELS = 16_384, 2**28
@@ -57,6 +57,8 @@ class Walk:
     """Body heights a cycle. None unless the walker crosses the picture."""
     doubt: str = ""
     """The code of a check of shape or pace that the walk failed. Only a published walk may fail one."""
+    trouble: str = ""
+    """What spoilt its masks and lowered its quality, if anything: `weather`, `companion` or `camouflage`."""
     to_upright: Floats | None = None
     """(n, 2, 2) linear maps of (x, y) that undo the camera's tilt in each mask. None if it was level."""
     picture_size: tuple[int, int] | None = None

@@ -21,6 +21,7 @@ from .quality import misshapen, rate, sound_trunks, trunk_agreement
 from .refusal import Refusal
 from .steps import Steps
 from .tempo import UNKNOWNS, Tempo, estimate_tempo, steady_tempo
+from .troubles import is_a_blotch
 from .upright import maps_to_upright
 
 SMALLEST = 40
@@ -88,7 +89,7 @@ def _walk(travel: Pass, seen: Sequence[Detection], rules: Rules) -> Walk | Reaso
         return out_of_frame(seen) or _why_sparse(seen)
 
     silhouettes = np.stack([normalise(detection.mask) for detection in travel.detections])
-    fault = misshapen(silhouettes, frontal=travel.frontal)
+    fault = reasons.NOT_A_PERSON if is_a_blotch(travel) else misshapen(silhouettes, frontal=travel.frontal)
     if fault and not rules.published:
         return fault
     agreement = trunk_agreement(silhouettes)

@@ -38,6 +38,8 @@ class Diagnostics:
         self._panned = False
         self._frames_with_bodies = 0
         self._frames_with_other_motion = 0
+        self._frames = 0
+        self._frames_in_weather = 0
         self._shortest_interval = math.inf
         self._lying = _LyingBody()
 
@@ -46,6 +48,8 @@ class Diagnostics:
         for frame in frames:
             shape = frame.picture.full.shape
             self._panned = self._panned or displacement(frame.to_scene, shape) > PAN * shape[1]
+            self._frames += 1
+            self._frames_in_weather += frame.in_weather
             self._frames_with_bodies += bool(frame.bodies)
             motion = frame.motion
             if motion is not None and cv2.countNonZero(motion) > NOTABLE_MOTION * motion.size:
@@ -58,6 +62,8 @@ class Diagnostics:
 
     def why_no_walk(self, refusals: Sequence[Refusal], *, masks: bool) -> Reason:
         """`refusals` has the most prominent first. `masks` says that the footage was masks."""
+        if self._frames_in_weather > self._frames / 2:
+            return reasons.WEATHER
         if self._lying.seen:
             return reasons.ON_ITS_SIDE
         if self._panned:

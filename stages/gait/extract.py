@@ -20,6 +20,7 @@ from .quality import sound_heights
 from .refusal import Refusal
 from .second_person import Presence
 from .tempo import UNKNOWNS
+from .troubles import with_its_trouble
 
 LOITERING = 3.0
 """Seconds outside any pass. Less is the ordinary setting off, turning and stopping."""
@@ -37,7 +38,8 @@ def extract_walks(
     earlier: list[Presence] = []
     for track in tracker.follow(frames):
         findings = _validate(track, rules, masks=masks)
-        for each in findings:
+        for found in findings:
+            each = found if rules.published else with_its_trouble(found, track.detections)
             if isinstance(each, Walk):
                 others = chain(earlier, _still_in_view(tracker.active, each, rules, masks=masks))
                 yield replace(each, accompanied=any(other.accompanies(each) for other in others))

@@ -38,6 +38,23 @@ BROKEN = Reason(
     "the silhouettes are broken in most frames. Use more light, or a background unlike the clothes. "
     "For a treadmill, give a picture of the empty scene as the background",
 )
+WEATHER = Reason(
+    "weather",
+    "snow or rain fills the picture, and blurs the outline of anyone in it. "
+    "Shelter the camera, or light the scene from somewhere other than the camera",
+)
+COMPANION = Reason(
+    "companion",
+    "something moves with the walker, such as a dog, a pram or a suitcase, and hides their outline. "
+    "Film them without it",
+)
+CAMOUFLAGE = Reason(
+    "camouflage",
+    "the clothes look so like the background that a part of the outline can't be seen. "
+    "Film in colour, with more light, or before another background",
+)
+TROUBLES = {reason.code: reason for reason in (WEATHER, COMPANION, CAMOUFLAGE)}
+"""What may spoil the masks of an ordinary walk, by the code in `Walk.trouble`."""
 LEGS_HIDDEN = Reason(
     "legs_hidden",
     "the legs or feet are hidden: the body moves along, but its steps don't show in full. "
@@ -60,12 +77,14 @@ OUT_OF_FRAME = {
 
 NOT_WALKING = {reason.code for reason in (STANDING, NOT_A_PERSON, NO_STEPS, TOO_FAST, UPSIDE_DOWN)}
 """The codes that rule out a walk. The others say only that it wasn't seen well enough."""
+OF_THE_MASKS = (NOT_A_PERSON, NO_STEPS, TOO_FAST, BROKEN, LEGS_HIDDEN)
+"""What spoilt masks of an ordinary walk may be refused for."""
 
 
 def in_plain_masks(reason: Reason) -> Reason:
     """What to say instead where the masks weren't refined, since their own faults may be the cause."""
     advice = "A shadow, or clothes as grey as the scene, may have spoilt the plain masks. Try the refiner"
-    if reason in (NOT_A_PERSON, NO_STEPS, TOO_FAST, BROKEN, LEGS_HIDDEN):
+    if reason in OF_THE_MASKS:
         return Reason("plain_masks", f"the masks don't show someone walking. {advice}")
     return Reason(reason.code, f"{reason}. {advice}")
 

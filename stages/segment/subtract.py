@@ -6,9 +6,11 @@ import cv2
 
 from ..arrays import Floats, Gray, as_gray
 from ..background.foliage import broad_difference
+from ..chroma import Chroma
 from ..frame import Frame
-from ..geometry import above
+from ..geometry import above, resized
 from ..preprocess.exposure import middle_value, sparse
+from .weather import shows_weather
 
 THRESHOLD = 15
 """Greys. The papers give no value."""
@@ -40,10 +42,22 @@ def foreground(picture: Gray, background: Gray, foliage: Gray | None = None) -> 
     return cv2.copyTo(_above_noise(broad, sparse(broad)[leafy]), foliage, mask)
 
 
+def other_colour(picture: Chroma, background: Chroma, shape: tuple[int, ...]) -> Gray:
+    """The mask, of `shape`, of what differs in colour, though it may be just as bright."""
+    difference = resized(picture.distance(background), shape)
+    return _above_noise(difference, sparse(difference))
+
+
 def subtract(frames: Iterator[Frame]) -> Iterator[Frame]:
     for frame in frames:
         assert frame.background is not None
         frame.motion = foreground(frame.picture.small, frame.background.small, frame.background.foliage)
+        if frame.picture.chroma and frame.background.chroma:
+            recoloured = other_colour(frame.picture.chroma, frame.background.chroma, frame.motion.shape)
+            if frame.background.foliage is not None:
+                recoloured = cv2.subtract(recoloured, frame.background.foliage)
+            frame.motion = cv2.max(frame.motion, recoloured)
+        frame.in_weather = shows_weather(frame.picture.small, frame.background.small)
         yield frame
 
 

@@ -12,6 +12,7 @@ from ..appearance.outfit import Swatch, swatch_of
 from ..arrays import Floats, Gray
 from ..frame import Body, Frame
 from ..geometry import Box
+from ..segment.contrast import contrasts
 from ..segment.edges import GRAZE, Cut, edge_contact
 
 TALLEST_MASK = 128
@@ -41,6 +42,11 @@ class Detection:
     """Whether nothing touches the edge, or so little that it may be only a toe or the crown."""
     crowding: float
     """From 0 to 1: how likely the refiner finds it to be several people who overlap."""
+    company: float
+    """The area of any dog, pram or trolley right beside it, over its own."""
+    contrasts: tuple[float, float]
+    """From 0 to 1: how well its upper and its lower half stand out from the scene."""
+    in_weather: bool
     shades: Floats
     """The greys of the trunk and the legs, relative to the picture's."""
     swatch: Swatch | None
@@ -73,6 +79,9 @@ class Detection:
             cut=cut,
             nearly_whole=contact < GRAZE,
             crowding=body.crowding,
+            company=body.company,
+            contrasts=contrasts(body, frame),
+            in_weather=frame.in_weather,
             shades=_shades(body, frame),
             swatch=swatch_of(body, frame),
             scene=unmoved_scene(frame),

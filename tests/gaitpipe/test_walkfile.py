@@ -27,6 +27,7 @@ SINCE_FORMAT_2 = {
 SINCE_FORMAT_3 = SINCE_FORMAT_2 | {
     "stride": 0.8,
     "doubt": "too_fast",
+    "trouble": "weather",
     "outfit": np.arange(56, dtype=np.float32).reshape(8, 7) / 64,
     "backdrop": np.arange(48 * 64).reshape(48, 64).astype(np.int8),
 }
