@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..models.comparison import VIEW, trust_of
+from ..stages.gait.reasons import TROUBLES
 from ..stages.reason import Reason
 from ..stages.templates.embedding import ORDINARY_PERIODS
 from ..stages.walk import Walk
@@ -41,6 +42,9 @@ _ORDINARY_TRUST = (0.58, 0.25)
 
 
 def reason_for(doubt: Doubt, walk: Walk, description: Description, *, claimed: bool) -> Reason:
+    if walk.trouble in TROUBLES and doubt in (*_TOO_UNLIKE, "poor_quality"):
+        trouble = TROUBLES[walk.trouble]
+        return Reason(trouble.code, f"a stranger, or someone who was seen too poorly: {trouble}")
     if doubt in _TOO_UNLIKE and (oddity := _oddity(walk, description)):
         return Reason(
             "unusual_walk",
