@@ -79,6 +79,18 @@ def test_a_generator_may_set_the_background_to_an_array(tmp_path, zoom, size):
     assert Pipeline(fps=10, replacements={"background": empty_scene}).run(tmp_path / "a.npy").walks
 
 
+def test_a_generator_may_set_the_motion(clip):
+    def fixed_threshold(frames):
+        for frame in frames:
+            difference = cv2.absdiff(frame.picture.small, frame.background.small)
+            frame.motion = cv2.threshold(difference, 25, 255, cv2.THRESH_BINARY)[1]
+            yield frame
+
+    (walk,) = plain(subtract=fixed_threshold).run(clip).walks
+    (same,) = Pipeline(refine=False, mask_threshold=25).run(clip).walks
+    assert np.array_equal(walk.silhouettes, same.silhouettes)
+
+
 def faulty_function(*arrays):
     return 1 / 0
 

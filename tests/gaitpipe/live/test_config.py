@@ -104,3 +104,15 @@ def test_the_manual_s_unit_starts_with_the_manual_s_file(start):
     assert (option, [camera.name for camera in cameras]) == ("--config", ["door", "frigate"])
     assert options.mqtt
     assert reach.is_remote
+
+
+@pytest.mark.parametrize("command", ["watch", "serve"])
+def test_a_file_may_ask_for_the_published_stages(start, command, folder):
+    text = """
+        gallery = "people.db"
+        watch = ["recorder"]
+        published = true
+        mask-threshold = 25
+    """
+    (camera,), *_ = start(text, command)
+    assert (camera.pipeline.published, camera.pipeline.mask_threshold) == (True, 25)
