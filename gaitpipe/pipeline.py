@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -11,39 +10,25 @@ from typing import Any
 from .errors import GaitpipeError
 from .inputs import content_digest, without_password
 from .outcome import Correction, Outcome, collect
+from .recipe import Recipe, Stage
 from .replacements import Replacement
-from .stages.arrays import Gray
-from .stages.background.empty_scene import empty_scene, given_background
-from .stages.background.median import median_background
-from .stages.background.plain import PlainModel, plain_model
-from .stages.background.rolling import LOOK_AHEAD, rolling_background
+from .stages.background.empty_scene import empty_scene
+from .stages.background.rolling import LOOK_AHEAD
 from .stages.decode import DecodedFrame, Footage, UnreadableError, open_footage
 from .stages.decode.framing import WIDEST, Framing
 from .stages.frame import Frame
 from .stages.gait import reasons
-from .stages.gait.assemble import Rules
 from .stages.gait.diagnostics import Diagnostics
-from .stages.gait.extract import extract_walks
 from .stages.gait.refusal import Refusal
-from .stages.gait.width import width_period
 from .stages.network import weights_digest
-from .stages.preprocess.grayscale import grayscale, mask_frames, shots_by_size
-from .stages.preprocess.letterbox import trim_letterbox
-from .stages.preprocess.stabilise import stabilise
-from .stages.segment.blobs import largest_blob, plain_bodies
-from .stages.segment.morphology import CLOSING, OPENING, clean_mask, morphology
-from .stages.segment.refine import refine
-from .stages.segment.subtract import THRESHOLD, keeping_raw, subtract, subtract_background, subtract_with
+from .stages.preprocess.grayscale import mask_frames, shots_by_size
+from .stages.segment.blobs import plain_bodies
+from .stages.segment.subtract import keeping_raw
 from .stages.threads import read_ahead, single_threaded_opencv
 from .stages.walk import EXTRACTOR_VERSION, Walk
 
 __all__ = ["Outcome", "Pipeline"]
 
-STAGES = ("gray", "bars", "steady", "background", "subtract", "morphology", "bodies", "period")
-Stage = Callable[..., Iterator[Any]]
-"""Takes what the stage before it yields."""
-LARGEST_SQUARE = 99
-"""Pixels a side, for an opening or a closing. The pictures have at most a few hundred rows."""
 READ_AHEAD = 6
 """Frames that are decoded while the stages work on an earlier one."""
 SECOND_LOOKS = {"on_its_side": [(1, 90), (1, 270)], "upside_down": [(1, 180)], "squeezed": [(2, 0)]}
@@ -57,10 +42,10 @@ class Pipeline:
     refine: bool = True
     """Clean each mask with the refiner, unless `published`. Plain subtraction takes in shadows."""
     mask_threshold: float | None = None
-    """The greys by which a pixel must differ from the background. By default it follows the noise."""
+    """The greys by which a pixel must differ from the scene. By default it follows the noise."""
     opening: int | None = None
     closing: int | None = None
-    """The sides of the morphology's squares, as in `clean_mask`. 1 leaves that step out."""
+    """The widths of the morphology's discs, as in `clean_mask`. 1 leaves that step out."""
     fps: float | None = None
     """The true frame rate, which overrides a video's timestamps. Folders of pictures default to 25."""
     aspect: float | None = None
@@ -79,25 +64,15 @@ class Pipeline:
     threads: int = 0
     """For decoding, and for the masks of a crowd. 0 uses every core."""
     replacements: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
-    """Your own functions, under the names of the `STAGES` that they replace."""
+    """Your own functions, under the names of the stages that they replace."""
     on_frame: Callable[[float], None] | None = field(default=None, compare=False)
     """Is told the time of each frame as it enters the stages. It may raise an exception to stop them."""
 
     def __post_init__(self) -> None:
         if self.fps is not None and not 0 < self.fps < float("inf"):
             raise GaitpipeError(f"the frame rate must be a positive number, not {self.fps}")
-        if self.mask_threshold is not None and not 0 <= self.mask_threshold < 255:
-            raise GaitpipeError(f"the mask threshold must be 0 to 254 greys, not {self.mask_threshold}")
-        for name, side in (("opening", self.opening), ("closing", self.closing)):
-            if side is not None and (isinstance(side, float) or side not in range(1, LARGEST_SQUARE + 1, 2)):
-                raise GaitpipeError(
-                    f"the {name} must be an odd number from 1 to {LARGEST_SQUARE}, not {side}"
-                )
-        for name in self.replacements:
-            if name not in STAGES:
-                raise GaitpipeError(f"no stage is called {name!r}. Choose from {', '.join(STAGES)}")
         try:
-            _ = self.framing
+            _ = self.framing, self._recipe
         except ValueError as error:
             raise GaitpipeError(error) from error
         self._empty_scene()
@@ -118,61 +93,22 @@ class Pipeline:
         return "gray" in self.replacements
 
     def stages(self) -> dict[str, Stage]:
-        """What footage passes through, in order. The first makes frames, and the last makes walks."""
-        stages = self._published_stages() if self.published else self._default_stages()
-        for name, function in self.replacements.items():
-            stages[name] = self._replaced(Replacement(name, function))
-        return {name: stages[name] for name in STAGES if name in stages}
+        """What footage passes through, in order. `gray` makes frames, and `period` makes walks."""
+        return self._recipe.stages()
 
-    def _default_stages(self) -> dict[str, Stage]:
-        learnt_background = partial(rolling_background, look_ahead=self.look_ahead)
-        sets_morphology = (self.opening, self.closing) != (None, None)
-        return {
-            "gray": grayscale,
-            "bars": trim_letterbox,
-            "steady": stabilise,
-            "background": given_background if self.background else learnt_background,
-            "subtract": subtract if self.mask_threshold is None else self._plain_subtraction(),
-            "morphology": self._plain_morphology() if sets_morphology else morphology,
-            "bodies": partial(refine, threads=self.threads) if self.refine else plain_bodies,
-            "period": extract_walks,
-        }
-
-    def _published_stages(self) -> dict[str, Stage]:
-        given = partial(given_background, kind=PlainModel)
-        return {
-            "gray": partial(grayscale, colour=False),
-            "background": given if self.background else self._plain_background(median_background),
-            "subtract": self._plain_subtraction(),
-            "morphology": self._plain_morphology(),
-            "bodies": partial(plain_bodies, choose=largest_blob),
-            "period": partial(extract_walks, rules=Rules(width_period, published=True)),
-        }
-
-    def _plain_background(self, estimate: Callable[[Gray], Gray]) -> Stage:
-        return partial(rolling_background, look_ahead=self.look_ahead, learn=partial(plain_model, estimate))
-
-    def _plain_subtraction(self) -> Stage:
-        threshold = THRESHOLD if self.mask_threshold is None else self.mask_threshold
-        return partial(subtract_with, differing=partial(subtract_background, threshold=threshold))
-
-    def _plain_morphology(self) -> Stage:
-        clean = partial(clean_mask, opening=self.opening or OPENING, closing=self.closing or CLOSING)
-        return partial(morphology, clean=clean)
-
-    def _replaced(self, own: Replacement) -> Stage:
-        """A function of arrays goes into the same wrapper as the published one that it replaces."""
-        if own.takes_frames:
-            return own.frames
-        wrapped: dict[str, Stage] = {
-            "gray": partial(grayscale, convert=own.gray, colour=False),
-            "background": self._plain_background(own.background),
-            "subtract": partial(subtract_with, differing=own.mask),
-            "morphology": partial(morphology, clean=own.mask),
-            "bodies": partial(plain_bodies, choose=own.mask),
-            "period": partial(extract_walks, rules=Rules(own.period, self.published)),
-        }
-        return wrapped[own.name]
+    @property
+    def _recipe(self) -> Recipe:
+        return Recipe(
+            published=self.published,
+            refine=self.refine,
+            mask_threshold=self.mask_threshold,
+            opening=self.opening,
+            closing=self.closing,
+            has_background=bool(self.background),
+            look_ahead=self.look_ahead,
+            threads=self.threads,
+            replacements=self.replacements,
+        )
 
     @property
     def fingerprint(self) -> str:
@@ -198,7 +134,12 @@ class Pipeline:
             if diagnostics:
                 frames = diagnostics(frames)
             for found in self.stages()["period"](frames, masks=footage.is_masks):
-                yield self._noted(found, footage) if isinstance(found, Walk) else self._fair(found, footage)
+                if isinstance(found, Walk):
+                    yield self._noted(found, footage)
+                elif self.refines or footage.is_masks:
+                    yield found
+                else:
+                    yield replace(found, reason=reasons.in_plain_masks(found.reason))
 
     def frames(self, path: Path | str) -> Iterator[Frame]:
         """A clip's frames as the tracker gets them, for inspection. Idle and repeated frames are left out."""
@@ -259,12 +200,6 @@ class Pipeline:
         real_time = walk.real_time and footage.rate_known
         return replace(walk, refined=refined, recorded=recorded, real_time=real_time)
 
-    def _fair(self, refusal: Refusal, footage: Footage) -> Refusal:
-        """Don't blame the walker for what may be the fault of plain subtraction."""
-        if self.refines or footage.is_masks:
-            return refusal
-        return replace(refusal, reason=reasons.in_plain_masks(refusal.reason))
-
     def _frames(self, footage: Footage, *, keep_raw: bool = False) -> Iterator[Frame]:
         if footage.is_masks:
             return plain_bodies(self._announced(mask_frames(footage)))
@@ -292,7 +227,8 @@ class Pipeline:
             return []
         try:
             whole = replace(self.framing, start=0, end=None)
-            return [empty_scene(whole.of(open_footage(Path(self.background), colour=self.needs_colour)))]
+            footage = open_footage(Path(self.background), colour=self.needs_colour)
+            return [empty_scene(whole.of(footage))]
         except UnreadableError as error:
             shown = without_password(Path(self.background))
             raise GaitpipeError(f"the background {shown} can't be used: {error}") from None

@@ -53,7 +53,7 @@ class Replacement:
         return seconds
 
     def frames(self, frames: Iterator[Frame]) -> Iterator[Frame]:
-        """Run it as a generator. The errors of earlier stages pass through it, and aren't its own."""
+        """Run it as a generator. Earlier stages' errors pass through it, and aren't its own."""
         earlier_errors: list[Exception] = []
 
         def watched() -> Iterator[Frame]:
@@ -89,7 +89,7 @@ class Replacement:
 
     def _call(self, *arrays: Gray) -> object:
         try:
-            # The arrays are used again, and some are the decoder's own, so it may change only copies.
+            # The arrays are used again, so it may change only copies.
             return self.function(*(array.copy() for array in arrays))
         except Exception as error:
             raise self._raised(error) from error
@@ -97,7 +97,7 @@ class Replacement:
     def _completed(self, frame: object) -> Frame:
         """The frame that it yielded, with any plain array in the form that later stages need."""
         if not isinstance(frame, Frame):
-            raise self._error(f"yielded {_kind(frame)}. A generator must yield the frames that it gets")
+            raise self._error(f"yielded {_kind(frame)}. It must yield the frames that it gets")
         if self.name == "background" and not isinstance(frame.background, Background):
             frame.background = plain_background(self._scene(frame.background, frame.picture))
         if self.name in ("subtract", "morphology"):

@@ -14,7 +14,7 @@ Flags = NDArray[Any]
 
 
 def as_gray(picture: ArrayLike) -> Gray:
-    """Return a picture as uint8. Booleans, and floats up to 1 as in scikit-image, are scaled to 255."""
+    """Return a picture as uint8. Booleans, and floats up to 1, are scaled to 255."""
     values = np.asarray(picture)
     if values.dtype == np.uint8:
         return values

@@ -18,6 +18,7 @@ from ..output.destinations import exclusive
 from ..output.files import check_replaceable
 from ..pipeline import Outcome, Pipeline
 from ..reports.inspection import MOST_REFUSALS, ClipPictures, InspectionPage, clip_pictures
+from ..stages.arrays import Gray
 from ..stages.decode import UnreadableError
 from ..stages.frame import Frame
 from ..stages.reason import StoppedError
@@ -98,8 +99,13 @@ def _export_clip(
     deque(frames, 0)  # The frames after the last that is shown must be saved too.
     stage_files.write_walks(outcome.walks)
     if outcome.refusals and not outcome.walks:
-        stage_files.write_refusals(outcome.refusals[:MOST_REFUSALS], _replay(path, pipeline, bodies=True))
+        refusals = outcome.refusals[:MOST_REFUSALS]
+        stage_files.write_refusals(refusals, _replay(path, pipeline, bodies=True))
     return outcome, pictures
+
+
+def _nobody(mask: Gray) -> Gray:
+    return np.zeros_like(mask)
 
 
 def _replay(path: Path, pipeline: Pipeline, *, bodies: bool) -> Iterator[Frame]:
@@ -108,7 +114,7 @@ def _replay(path: Path, pipeline: Pipeline, *, bodies: bool) -> Iterator[Frame]:
     Without `bodies`, the costly search for them is left out: walks keep their masks.
     """
     if not bodies:
-        pipeline = replace(pipeline, replacements={**pipeline.replacements, "bodies": np.zeros_like})
+        pipeline = replace(pipeline, replacements={**pipeline.replacements, "bodies": _nobody})
     # The clip's outcome reports these already.
     with suppress(UnreadableError, StoppedError):
         yield from pipeline.frames(path)

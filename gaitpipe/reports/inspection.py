@@ -50,8 +50,8 @@ def clip_pictures(outcome: Outcome, frames: Iterable[Frame]) -> ClipPictures:
         busiest = max(frames, key=_motion, default=None)
         return ClipPictures(refusals=[(None, _overviews(busiest))] if busiest else [])
     refusals = outcome.refusals[:MOST_REFUSALS]
-    seen = {refusal: _overviews(frame, box) for refusal, frame, box in shown_frames(refusals, frames)}
-    return ClipPictures(refusals=[(refusal, seen[refusal]) for refusal in refusals if refusal in seen])
+    seen = {each: _overviews(frame, box) for each, frame, box in shown_frames(refusals, frames)}
+    return ClipPictures(refusals=[(each, seen[each]) for each in refusals if each in seen])
 
 
 class InspectionPage:
@@ -125,7 +125,8 @@ def _walk_pictures(walk: Walk, views: dict[str, Gray]) -> dict[str, object]:
     mask = walk.masks[index]
     stages = views | {"mask": close_up(mask, Box(0, 0, mask.shape[1], mask.shape[0]))}
     apart, together = (zoomed(ellipse_picture(pose), 1 / 3) for pose in shown_poses(walk))
-    chart = width_plot(walk.times, walk.silhouettes, walk.phase, sway=walk.heading != "sideways", dpi=100)
+    sway = walk.heading != "sideways"
+    chart = width_plot(walk.times, walk.silhouettes, walk.phase, sway=sway, dpi=100)
     return {
         "moment": float(walk.times[index]),
         "stages": _as_uris(stages),

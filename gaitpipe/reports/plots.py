@@ -15,7 +15,7 @@ _SIZE = (6.0, 2.4)
 """Inches."""
 _BLUE, _GREEN, _ORANGE = "#0072b2", "#009e73", "#d55e00"
 _LONGEST_JOIN = 3
-"""Usual intervals between frames. The line is broken at a longer one, where frames were left out."""
+"""Usual intervals between frames. A longer gap breaks the line."""
 _FOURIER_AXES = {
     "fourier": ("Column", "Row"),
     "fourier-fanbeam": ("Ray", "Number of the source"),
@@ -44,7 +44,7 @@ def width_plot(
 
 
 def fourier_plot(name: str, sample: Floats) -> Gray:
-    """One sample of a Fourier-weighted template, in RGB: its real part beside its imaginary part."""
+    """One sample of a Fourier-weighted template, in RGB: its real and imaginary parts."""
     figure = Figure(_SIZE, dpi=200, layout="constrained")
     figure.suptitle(name)
     panels = figure.subplots(1, 2, sharey=True)
@@ -62,7 +62,8 @@ def fourier_plot(name: str, sample: Floats) -> Gray:
 def _plot_signal(axes: Axes, times: Floats, signal: Floats, label: str, colour: str) -> None:
     intervals = np.diff(times)
     gaps = 1 + np.flatnonzero(intervals > _LONGEST_JOIN * np.median(intervals))
-    axes.plot(np.insert(times, gaps, np.nan), np.insert(signal, gaps, np.nan), ".-", color=colour, ms=4)
+    x, y = np.insert([times, signal], gaps, np.nan, axis=1)
+    axes.plot(x, y, ".-", color=colour, markersize=4)
     axes.set_ylabel(label, color=colour)
 
 
@@ -75,7 +76,8 @@ def _mark_cycle(axes: Axes, times: Floats, phase: Floats) -> None:
     period = np.ptp(times) / np.ptp(phase)
     start = steps[0] if len(steps) > 2 else times[0]
     axes.axvspan(start, start + period, color=_ORANGE, alpha=0.15, linewidth=0)
-    axes.set_title(f"Period {period:.2f} s: the band spans one cycle, or two steps", fontsize="medium")
+    title = f"Period {period:.2f} s: the band spans one cycle, or two steps"
+    axes.set_title(title, fontsize="medium")
 
 
 def _picture(figure: Figure) -> Gray:

@@ -50,9 +50,9 @@ class Rules:
     """How passes are made into walks."""
 
     period: Callable[[Gray, Floats], float] | None = None
-    """Gives the seconds of a cycle, or NaN, for silhouettes and their times. By default `tempo` does."""
+    """Gives the seconds of a cycle, or NaN, for silhouettes and their times."""
     published: bool = False
-    """As the papers do, keep every frame as it was filmed, and refuse no walk for its shape or pace."""
+    """As the papers do, keep every frame as filmed, and refuse no walk for its shape or pace."""
 
 
 USUAL_RULES = Rules()
@@ -144,7 +144,8 @@ def _walk_of(steps: Steps, quality: float, rules: Rules) -> Walk:
     masks = tuple(detection.mask for detection in detections)
     stride = to_upright = outfit = backdrop = None
     if steps.heading == "sideways" and not steps.travel.in_place:
-        stride = stride_length(masks, np.array([detection.place for detection in detections]), phase)
+        places = np.array([detection.place for detection in detections])
+        stride = stride_length(masks, places, phase)
     if not rules.published:
         to_upright = maps_to_upright(steps.silhouettes[chosen], phase, boxes, middle=width / 2)
         outfit = outfit_of([detection.swatch for detection in detections], masks)

@@ -77,14 +77,15 @@ def _findings(
     if masks and len(stretch) > UNKNOWNS and are_cropped(stretch):
         return [assemble(cropped_pass(stretch), seen, rules)]
     whole = _whole(stretch)
-    if duration(whole) < STEP:
-        found: list[Finding] = [Refusal.of(out_of_frame(seen) or reasons.too_short(duration(whole)), stretch)]
-    else:
+    if duration(whole) >= STEP:
         found = _of_passes(whole, seen, rules)
+    else:
+        found = [Refusal.of(out_of_frame(seen) or reasons.too_short(duration(whole)), stretch)]
     if rules.published and not _walks(found) and duration(stretch) >= STEP:
         # In a plain mask, it is often only the shadow that touches the picture's edge.
         walks = _walks(_of_passes(stretch, seen, rules))
-        return [doubted(walk, "out_of_frame") for walk in walks] or found
+        cut = out_of_frame(seen) or reasons.OUT_OF_FRAME["side"]
+        return [doubted(walk, cut.code) for walk in walks] or found
     return found
 
 

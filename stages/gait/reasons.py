@@ -82,8 +82,8 @@ OF_THE_MASKS = (NOT_A_PERSON, NO_STEPS, TOO_FAST, BROKEN, LEGS_HIDDEN)
 
 
 def in_plain_masks(reason: Reason) -> Reason:
-    """What to say instead where the masks weren't refined, since their own faults may be the cause."""
-    advice = "A shadow, or clothes as grey as the scene, may have spoilt the plain masks. Try the refiner"
+    """What to say instead of unrefined masks, whose own faults may be the cause."""
+    advice = "A shadow or faint clothes may have spoilt the plain masks. Try the refiner"
     if reason in OF_THE_MASKS:
         return Reason("plain_masks", f"the masks don't show someone walking. {advice}")
     return Reason(reason.code, f"{reason}. {advice}")

@@ -19,7 +19,7 @@ from .width import gait_phase
 SHORTEST_PERIOD = 0.36
 """Seconds. That is a walk filmed at 9 frames a second and read at 25."""
 BELIEVABLE_PERIODS = (0.78, 2.55)
-"""Seconds: 154 to 47 steps a minute. Hardly anyone walks outside these, so the clock must be wrong."""
+"""Seconds: 154 to 47 steps a minute. Outside these, it is the clock that is wrong."""
 PRIOR_SPREAD = 0.5
 """The standard deviation of the period's logarithm beyond its likely range."""
 CROPPED_CYCLES = 2.5
