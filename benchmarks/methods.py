@@ -15,7 +15,7 @@ from gaitpipe.methods import comparison_methods
 from gaitpipe.methods.method import Method
 from gaitpipe.stages.arrays import Floats
 
-from .trials import Case, Take, matching, read
+from .trials import Case, Take, matching, people_in, read
 
 CASES = (
     Case("KTH outdoors", "kth", "d1-[12]", "d1-[34]"),
@@ -52,23 +52,27 @@ def rank_one(
     return f"{100 * np.mean(right):.0f}"
 
 
+def split_of(case: Case, takes: Sequence[Take]) -> tuple[list[Take], list[Take]]:
+    """The walks to enrol, and the probes of those people."""
+    people = people_in(takes, case.gallery)
+    return matching(takes, case.gallery), matching(takes, case.probes, people)
+
+
 def print_row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def print_table(data: dict[str, list[Take]]) -> None:
-    splits = [
-        (matching(data[case.data], case.gallery), matching(data[case.data], case.probes)) for case in CASES
-    ]
+    splits = [split_of(case, data[case.data]) for case in CASES]
     print_row("Method", *(case.name for case in CASES))
     print("|---" * (1 + len(CASES)) + "|")
     print_row("Probes with a walk", *(len(probes) for _, probes in splits))
     # Many methods share a template, whose samples are then made only once.
-    remembering = cache(cache)
+    remembering = {}
     for name in comparison_methods():
         if name != "auto":
             method = resolve_method(name)
-            samples_of = remembering(method.template)
+            samples_of = remembering.setdefault(method.template, cache(method.template))
             print_row(f"`{name}`", *(rank_one(method, samples_of, *split) for split in splits))
 
 
