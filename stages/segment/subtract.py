@@ -1,5 +1,6 @@
 """Mark what differs from the background: by a fixed threshold, or by more than the noise."""
 
+import math
 from collections.abc import Callable, Iterator
 
 import cv2
@@ -10,7 +11,8 @@ from ..chroma import Chroma
 from ..frame import Frame
 from ..geometry import above, resized
 from ..preprocess.exposure import middle_value, sparse
-from .weather import shows_weather
+from .morphology import SQUARE
+from .weather import GLANCE, shows_weather
 
 THRESHOLD = 15
 """Greys. The papers give no value."""
@@ -42,23 +44,30 @@ def foreground(picture: Gray, background: Gray, foliage: Gray | None = None) -> 
     return cv2.copyTo(_above_noise(broad, sparse(broad)[leafy]), foliage, mask)
 
 
-def other_colour(picture: Chroma, background: Chroma, shape: tuple[int, ...]) -> Gray:
-    """The mask, of `shape`, of what differs in colour, though it may be just as bright."""
-    difference = resized(picture.distance(background), shape)
-    return _above_noise(difference, sparse(difference))
-
-
 def subtract(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """Find what differs in brightness or in colour, and note the weather."""
+    in_weather, next_glance = False, -math.inf
     for frame in frames:
-        assert frame.background is not None
-        frame.motion = foreground(frame.picture.small, frame.background.small, frame.background.foliage)
-        if frame.picture.chroma and frame.background.chroma:
-            recoloured = other_colour(frame.picture.chroma, frame.background.chroma, frame.motion.shape)
-            if frame.background.foliage is not None:
-                recoloured = cv2.subtract(recoloured, frame.background.foliage)
+        picture, background = frame.picture, frame.background
+        assert background is not None
+        frame.motion = foreground(picture.small, background.small, background.foliage)
+        if picture.chroma and background.chroma:
+            recoloured = _other_colour(picture.chroma, background.chroma, picture.small.shape)
+            if background.foliage is not None:
+                recoloured = cv2.subtract(recoloured, background.foliage)
             frame.motion = cv2.max(frame.motion, recoloured)
-        frame.in_weather = shows_weather(frame.picture.small, frame.background.small)
+        if frame.time >= next_glance:
+            in_weather = shows_weather(picture.small, background.small)
+            next_glance = frame.time + GLANCE
+        frame.in_weather = in_weather
         yield frame
+
+
+def _other_colour(picture: Chroma, background: Chroma, shape: tuple[int, ...]) -> Gray:
+    difference = picture.distance(background)
+    # Chroma bleeds past a body's outline, so its rim is left to the greys.
+    inner = resized(cv2.erode(difference, SQUARE), shape)
+    return _above_noise(inner, sparse(difference))
 
 
 def subtract_with(frames: Iterator[Frame], differing: Callable[[Gray, Gray], Gray]) -> Iterator[Frame]:

@@ -6,6 +6,8 @@ import numpy as np
 from ..arrays import Gray
 from ..geometry import above
 
+GLANCE = 0.5
+"""Seconds between looks at the weather, which changes slowly."""
 BRIGHTER = 18
 """Greys by which a flake or a streak outshines what is behind it."""
 ONE_SIDED = 4
@@ -26,7 +28,7 @@ def shows_weather(picture: Gray, background: Gray) -> bool:
 
 def _counts(mask: Gray) -> Gray:
     """How many pixels of the mask lie in each cell."""
-    rows, columns = (np.linspace(0, side, GRID + 1).astype(int) for side in mask.shape)
-    sums = cv2.integral(mask)[np.ix_(rows, columns)]
+    rows, columns = (np.arange(GRID + 1) * side // GRID for side in mask.shape)
+    sums = cv2.integral(mask)[rows[:, None], columns]
     counts: Gray = np.diff(np.diff(sums, axis=0), axis=1) // 255
     return counts
