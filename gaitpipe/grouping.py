@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from .identification.description import Description, describe
-from .identification.pairs import linked_groups, pair_scores
+from .identification.pairs import linked_groups, pair_scores_with_outfits
 from .stages.walk import Walk
 
-SAME_PERSON = 4.0
+SAME_PERSON = 3.0
 """The mean pair score at which two groups are joined. It is strict, since every pair is a chance to err.
 
 People look less like themselves when they walk back, so one person's two directions often stay two groups.
@@ -43,7 +43,7 @@ def group_summaries(walks: Sequence[Summary]) -> list[int | None]:
     descriptions, *facts = zip(*usable.values(), strict=True)
     clips, starts, ends = map(np.array, facts)
     at_once = (clips[:, None] == clips) & (clips != "") & (starts[:, None] < ends) & (starts < ends[:, None])
-    scores = pair_scores(descriptions)
+    scores = pair_scores_with_outfits(descriptions)
     # One pair that can't be one person's must outweigh all the other pairs between two groups.
     scores[at_once] = -scores.size * scores[np.isfinite(scores)].max(initial=SAME_PERSON)
     labels = dict(zip(usable, linked_groups(scores, SAME_PERSON).tolist(), strict=True))

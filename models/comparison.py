@@ -34,7 +34,10 @@ class Comparison:
     """How far both walks can be trusted in the same parts, from 0 to 1."""
     probe_level: Array
     enrolled_level: Array
+    view: Array
+    """The mean of the two, from 0 at the side to 1 at the front."""
     view_gap: Array
+    condition_gap: Array
     log_spread: Array
 
 
@@ -50,7 +53,9 @@ def compare(probes: Array, enrolled: Array) -> Comparison:
         trust=np.sqrt(weight / (probes.shape[1] - 1)),
         probe_level=first[..., LEVEL],
         enrolled_level=second[:, LEVEL],
+        view=(first[..., VIEW] + second[:, VIEW]) / 2,
         view_gap=view_gaps(probes, enrolled),
+        condition_gap=condition_gaps(probes, enrolled),
         log_spread=(first[..., SPREAD] + second[:, SPREAD]) / 2,
     )
 
@@ -60,16 +65,27 @@ def trust_of(samples: Array) -> Array:
     return samples[..., :-1, -1]
 
 
+def vectors_of(samples: Array) -> Array:
+    """(n, parts * features): each walk's parts, end to end."""
+    return samples[:, :-1, :-1].reshape(len(samples), -1)
+
+
 def correlations(samples: Array) -> Array:
     """(n, n): how far a stranger who is like one of these walks is like another for that reason."""
-    vectors = samples[:, :-1, :-1].reshape(len(samples), -1)
+    vectors = vectors_of(samples)
     cosines: Array = np.maximum(vectors @ vectors.T / (samples.shape[1] - 1), 0)
     return cosines
 
 
+def view_angles(first: Array, second: Array) -> Array:
+    """(first, second): right angles between the views, as the network estimates them."""
+    angles: Array = np.abs(first[:, None, -1, VIEW] - second[:, -1, VIEW])
+    return angles
+
+
 def view_gaps(first: Array, second: Array) -> Array:
     """(first, second): right angles between the views, beyond the error of estimating them."""
-    gaps: Array = np.clip(np.abs(first[:, None, -1, VIEW] - second[:, -1, VIEW]) - _SAME_VIEW, 0, _WIDEST_GAP)
+    gaps: Array = np.clip(view_angles(first, second) - _SAME_VIEW, 0, _WIDEST_GAP)
     return gaps
 
 

@@ -6,7 +6,6 @@ _HINTS = {
     "near_miss": f"{_TEACH} --same-person pools them.",
     "other_view": _TEACH,
     "other_look": _TEACH,
-    "stranger": _TEACH,
     "unusual_walk": f"--fps, --aspect and --rotate correct the footage. {_TEACH}",
     "too_close": "`gaitpipe gallery check` shows who is alike, and `gaitpipe gallery merge` joins two.",
     "poor_quality": "`gaitpipe export` shows the masks.",

@@ -9,6 +9,7 @@ from ..models.comparison import trust_of
 from ..models.recognizer import Array
 from ..stages.templates.embedding import Signature, weights_in_use
 from ..stages.walk import Walk
+from .clues import PackedClues, clues_of, no_clues
 
 LEAST_MATCHABILITY = 0.12
 """Below this lie masks that hardly show a person. Small or ragged ones above it are matched well."""
@@ -21,6 +22,8 @@ class Description:
     quality: float
     network: str = field(default_factory=lambda: weights_in_use().digest)
     """The digest of the weights that gave the sample."""
+    clues: Array = field(default_factory=no_clues)
+    """The outfit, the height and when they count. Without them a walk is matched by its gait alone."""
 
     @property
     def matchability(self) -> float:
@@ -40,20 +43,28 @@ def describe(walk: Walk, template: Signature | None = None) -> Description:
     """Without a `template`, by the network that is in use."""
     template, known = template or Signature(), _described.get(walk)
     if known is None or known.network != template.network:
-        known = _described[walk] = Description(template(walk)[0], walk.quality, template.network)
+        known = Description(template(walk)[0], walk.quality, template.network, clues_of(walk))
+        _described[walk] = known
     return known
 
 
 def add_described(gallery: Gallery, who: Who, walks: Sequence[Walk], *, camera: str = "") -> list[int | None]:
     """Add walks with their descriptions, which have mostly been made already, and return their ids."""
     ids = gallery.add_all(who, walks, camera=camera)
-    samples = {each: describe(walk).sample[None] for each, walk in zip(ids, walks, strict=True) if each}
-    gallery.store_samples(Signature(), samples)
+    added = {walk_id: walk for walk_id, walk in zip(ids, walks, strict=True) if walk_id}
+    gallery.store_samples(Signature(), {key: describe(walk).sample[None] for key, walk in added.items()})
+    gallery.store_samples(PackedClues(), {key: PackedClues()(walk) for key, walk in added.items()})
     return ids
 
 
 def describe_enrolled(gallery: Gallery, template: Signature | None = None) -> list[tuple[Entry, Description]]:
     """Describe every enrolled walk, from the gallery's stored templates where it has them."""
     template = template or Signature()
-    stored = gallery.samples(template)
-    return [(entry, Description(samples[0], entry.quality, template.network)) for entry, samples in stored]
+    samples = gallery.samples(template)
+    clues = {entry.id: PackedClues.unpack(packed) for entry, packed in gallery.samples(PackedClues())}
+    # Another process may have removed a walk between the two readings.
+    return [
+        (entry, Description(sample[0], entry.quality, template.network, clues[entry.id]))
+        for entry, sample in samples
+        if entry.id in clues
+    ]

@@ -24,8 +24,7 @@ _SENTENCES: dict[str, str] = {
     "other_look": "not enough like {whom}: a stranger, or someone in other clothes, with a bag or "
     f"going the other way. {_TEACH}",
 }
-_SENTENCES["stranger"] = _SENTENCES["other_look"]
-_TOO_UNLIKE = ("other_view", "near_miss", "other_look", "stranger")
+_TOO_UNLIKE = ("other_view", "near_miss", "other_look")
 
 POOR_QUALITY = Reason("poor_quality", _SENTENCES["poor_quality"])
 TOO_CLOSE = Reason("too_close", _SENTENCES["too_close"])

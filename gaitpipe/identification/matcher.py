@@ -8,33 +8,32 @@ from typing import Literal
 import numpy as np
 
 from ..errors import GaitpipeError
-from ..models.calibration import threshold
-from ..models.comparison import view_gaps
+from ..models.calibration import TAIL_SLOPE, threshold
+from ..models.chance import can_be_told, shipped_odds
+from ..models.comparison import view_angles
 from ..models.fusion import FusedMatcher
 from ..models.recognizer import Array
+from .clues import EnrolledClues, Evidence
 from .description import Description
 
 DEFAULT_FALSE_MATCH_RATE = 0.01
 _NEAR_MISS_RATE = 0.15
 """A miss is near if no more than this share of strangers score as high."""
-_STRANGER_RATE = 0.9
-"""Even in other clothes, an enrolled person seldom scores so low that this share of strangers beat them."""
 _MARGIN = 0.5
 """By so much the best z-score must lead the next."""
+_TOLERATED_SPREAD = 1.15
+"""Of a gallery's own impostors. The matcher has learnt from them, so they score higher than strangers."""
+_MOST_HELP = 1.5
+"""What outfit and height together may add to a score. The gait must do the rest."""
 
 _POOLING_TEMPERATURE = 0.5
-_OTHER_VIEW = 15 / 90
-"""The view gap from which two walks are said to be from different views."""
-_INCOMPARABLE_VIEW = 0.45
-_SHARPNESS = 2.4
+_OTHER_VIEW = 25 / 90
+"""Right angles from which two walks are said to be from different views."""
 _PROBES_AT_ONCE = 16
 _NEVER = -1e3
 """A z-score that counts for nothing beside any real one."""
 
-Doubt = Literal[
-    "poor_quality", "someone_else", "too_close", "other_view", "near_miss", "other_look", "stranger"
-]
-Evidence = Literal["gait", "outfit", "height"]
+Doubt = Literal["poor_quality", "someone_else", "too_close", "other_view", "near_miss", "other_look"]
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class Verdict:
     """Why they can't be named. None for a match."""
     chances: Array | None
     """(subjects,) that it is each of them, if the walker is enrolled. None where that can't be told."""
-    evidence: tuple[Evidence, ...] = ("gait",)
+    evidence: tuple[Evidence, ...]
     """The kinds that counted for or against the `subject`."""
 
 
@@ -69,24 +68,44 @@ class OpenSetMatcher:
         """Each walk's place among the subjects."""
         samples = np.array([each.sample for each in descriptions])
         self._recognizer = FusedMatcher().fit(samples, self.labels)
+        self._clues = EnrolledClues([each.clues for each in descriptions], self.labels)
         self._conditions = samples[:, -1:].copy()
         self._rate = false_match_rate
+        self.caution = max(self._recognizer.impostor_spread() / _TOLERATED_SPREAD, 1)
+        """The factor on every threshold. It is over 1 if the enrolled pass for each other too easily."""
 
     def threshold(self, *, claimed: bool = False, rate: float | None = None) -> float:
-        """A stranger has a chance against everyone in a search, but only one against a claim."""
+        usual = self.usual_threshold(claimed=claimed, rate=rate)
+        return max(usual, self.caution * usual)
+
+    def usual_threshold(self, *, claimed: bool = False, rate: float | None = None) -> float:
+        """Without `caution`. A search gives a stranger a chance against everyone, and a claim only one."""
         return threshold(rate or self._rate, chances=1 if claimed else len(self.subjects))
 
     def scores(self, probes: Sequence[Description]) -> Array:
-        """(probes, subjects)"""
-        return np.concatenate([self._recognizer.by_person(each) for each in self._by_walk(probes)])
+        """(probes, subjects) by gait alone."""
+        batches = [self._recognizer.similarity(each) for each in _batches(probes)]
+        return finite(np.concatenate(batches))
 
     def left_out_scores(self, walks: Sequence[Description], numbers: Sequence[int]) -> Iterator[Array]:
-        """The `scores` of each enrolled walk with these `numbers`, without its match to itself."""
+        """The scores of each enrolled walk with these `numbers`, by the other walks.
+
+        People's means play no part, since the walk is in its own person's.
+        """
         columns = np.argsort(self._recognizer.order_)[list(numbers)]
-        batches = np.split(columns, range(_PROBES_AT_ONCE, len(columns), _PROBES_AT_ONCE))
-        for own, by_walk in zip(batches, self._by_walk(walks), strict=True):
+        own_columns = np.split(columns, range(_PROBES_AT_ONCE, len(columns), _PROBES_AT_ONCE))
+        for own, samples in zip(own_columns, _batches(walks), strict=True):
+            pairs = self._recognizer.compare(samples)
+            by_walk = finite(self._recognizer.by_walk(pairs))
             by_walk[np.arange(len(own)), own] = _NEVER
-            yield from self._recognizer.by_person(by_walk)
+            yield from self._recognizer.by_person(by_walk, pairs)
+
+    def angles(self, probes: Sequence[Description]) -> Array:
+        """(subjects,) right angles between the probes' views and the nearest that each is enrolled from."""
+        samples = np.array([probe.sample for probe in probes])
+        nearest = np.full(len(self.subjects), np.inf)
+        np.minimum.at(nearest, self.labels, view_angles(samples, self._conditions).min(axis=0))
+        return nearest
 
     def decide(
         self, probes: Sequence[Description], subject: int | None = None, *, claimed: bool = False
@@ -96,43 +115,53 @@ class OpenSetMatcher:
         Args:
             claimed: Whether the subject was named beforehand, rather than found by a search of everyone.
         """
-        # A soft maximum lets one telling walk decide, yet gives a stranger little for trying often.
-        heated = np.logaddexp.reduce(self.scores(probes) / _POOLING_TEMPERATURE) - np.log(len(probes))
-        scores = _POOLING_TEMPERATURE * heated
+        ratios = [self._clues.ratios(probe.clues) for probe in probes]
+        scores = _pooled(self.scores(probes) + np.array([_worth(each) for each in ratios]))
         subject = int(scores.argmax()) if subject is None else subject
-        doubt = self._doubt(probes, scores, subject, claimed)
-        chances = None if doubt == "poor_quality" else self._chances(probes, scores)
-        return Verdict(scores, subject, self.threshold(claimed=claimed), doubt, chances)
+        angles = self.angles(probes)
 
-    def _chances(self, probes: Sequence[Description], scores: Array) -> Array | None:
-        samples = np.array([probe.sample for probe in probes])
-        if view_gaps(samples, self._conditions).min() > _INCOMPARABLE_VIEW:
-            return None
-        odds = np.exp(_SHARPNESS * (scores - scores.max()))
-        chances: Array = odds / odds.sum()
-        return chances
+        doubt: Doubt | None = "poor_quality"
+        chances = None
+        if not all(probe.is_poor for probe in probes):
+            doubt = self._doubt(scores, angles, subject, claimed)
+            if can_be_told(scores, angles):
+                chances = shipped_odds().chances(scores / self.caution, angles)
+        counted = [kind for kind in ratios[0] if any(np.isfinite(each[kind][subject]) for each in ratios)]
+        return Verdict(scores, subject, self.threshold(claimed=claimed), doubt, chances, ("gait", *counted))
 
-    def _doubt(
-        self, probes: Sequence[Description], scores: Array, subject: int, claimed: bool
-    ) -> Doubt | None:
-        if all(probe.is_poor for probe in probes):
-            return "poor_quality"
-        score, rival = scores[subject], np.delete(scores, subject).max(initial=_NEVER)
+    def _doubt(self, scores: Array, angles: Array, subject: int, claimed: bool) -> Doubt | None:
+        score = scores[subject]
+        rival = np.delete(scores, subject).max(initial=_NEVER)
         if score > self.threshold(claimed=claimed) or rival > self.threshold():
             if abs(score - rival) < _MARGIN:
                 return "too_close"
             return None if score > rival else "someone_else"
-        samples = np.array([probe.sample for probe in probes])
-        if view_gaps(samples, self._conditions[self.labels == subject]).min() > _OTHER_VIEW:
+        if angles[subject] > _OTHER_VIEW:
             return "other_view"
-        if score > self.threshold(claimed=claimed, rate=_NEAR_MISS_RATE):
-            return "near_miss"
-        return "other_look" if score > self.threshold(claimed=claimed, rate=_STRANGER_RATE) else "stranger"
+        return "near_miss" if score > self.threshold(claimed=claimed, rate=_NEAR_MISS_RATE) else "other_look"
 
-    def _by_walk(self, probes: Sequence[Description]) -> Iterator[Array]:
-        for first in range(0, len(probes), _PROBES_AT_ONCE):
-            samples = np.array([probe.sample for probe in probes[first : first + _PROBES_AT_ONCE]])
-            yield finite(self._recognizer.by_walk(self._recognizer.compare(samples)))
+
+def _batches(probes: Sequence[Description]) -> Iterator[Array]:
+    for first in range(0, len(probes), _PROBES_AT_ONCE):
+        yield np.array([probe.sample for probe in probes[first : first + _PROBES_AT_ONCE]])
+
+
+def _worth(ratios: dict[Evidence, Array]) -> Array:
+    """(subjects,) what a probe's likelihood ratios add to its scores.
+
+    A stranger's ratio is 1 on average. At this rate of exchange it multiplies their chance of passing the
+    threshold, so as few strangers are named as without it.
+    """
+    log_ratios = np.nansum(np.log(list(ratios.values())), axis=0)
+    worth: Array = np.minimum(log_ratios / TAIL_SLOPE, _MOST_HELP)
+    return worth
+
+
+def _pooled(scores: Array) -> Array:
+    """A soft maximum lets one telling probe decide, yet gives a stranger little for trying often."""
+    heated = np.logaddexp.reduce(scores / _POOLING_TEMPERATURE) - np.log(len(scores))
+    pooled: Array = _POOLING_TEMPERATURE * heated
+    return pooled
 
 
 def finite(scores: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from ..models.calibration import shipped
 from ..models.comparison import compare, view_gaps
 from ..models.recognizer import Array
+from .clues import outfit_ratios
 from .description import Description
 
 _SIMILAR_VIEW = 10 / 90
@@ -28,6 +29,15 @@ def pair_scores(walks: Sequence[Description]) -> Array:
     z_scores = shipped().z_scores(compare(samples, samples))
     scores: Array = -log_ndtr(-np.float64(z_scores + z_scores.T) / 2) / np.log(10)
     np.fill_diagonal(scores, np.inf)
+    return scores
+
+
+def pair_scores_with_outfits(walks: Sequence[Description]) -> Array:
+    """`pair_scores` on the same scale, in which two walks of one day also count their clothes.
+
+    Give it everybody's walks, since an outfit says only as much as it differs from the others.
+    """
+    scores: Array = pair_scores(walks) + np.log10(outfit_ratios([walk.clues for walk in walks]))
     return scores
 
 

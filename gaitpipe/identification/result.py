@@ -7,7 +7,7 @@ from typing import Literal
 from ..outcome import Outcome
 from ..stages.reason import Reason, code_of
 from .candidate import Candidate
-from .matcher import Evidence
+from .clues import Evidence
 
 Decision = Literal["match", "unknown", "no_walk", "unreadable"]
 

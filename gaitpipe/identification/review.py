@@ -62,6 +62,20 @@ def check_gallery(gallery: Gallery) -> list[PersonReport]:
     return [_report(list(own)) for _, own in groupby(sorted(_trials(gallery), key=name), key=name)]
 
 
+def raised_threshold(gallery: Gallery) -> Reason | None:
+    """Says so if the gallery asks more of a match than usual, since its own people pass for each other."""
+    matcher = OpenSetMatcher((entry.name, walk) for entry, walk in describe_enrolled(gallery))
+    if matcher.caution == 1:
+        return None
+    needed, usual = matcher.threshold(), matcher.usual_threshold()
+    return Reason(
+        "raised_threshold",
+        "the enrolled people pass for each other more often than strangers should, so a name needs a score "
+        f"of {needed:.1f} here, not {usual:.1f}. Check that nobody is enrolled under two "
+        "names, and that no clip is under the wrong one. If they only walk alike, there is nothing to do",
+    )
+
+
 def _trials(gallery: Gallery, walk_ids: set[int] | None = None) -> Iterator[Trial]:
     enrolled = describe_enrolled(gallery)
     numbers = [n for n, (entry, _) in enumerate(enrolled) if walk_ids is None or entry.id in walk_ids]
@@ -73,7 +87,8 @@ def _trials(gallery: Gallery, walk_ids: set[int] | None = None) -> Iterator[Tria
         owner = matcher.labels[number]
         recognised, scores[owner] = bool(scores.argmax() == owner), -np.inf
         nearest = matcher.subjects[scores.argmax()] if len(scores) > 1 else None
-        resembles = nearest if scores.max() > matcher.threshold() else None
+        # Look-alikes make the gallery cautious, and that must not hide them.
+        resembles = nearest if scores.max() > matcher.usual_threshold() else None
         yield Trial(*enrolled[number], recognised, nearest, float(scores.max()), resembles)
 
 

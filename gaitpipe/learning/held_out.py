@@ -82,11 +82,14 @@ def _strangers_rise(before: People, after: People) -> float:
 
 
 def _strangers_scores(people: People) -> Array:
-    """The best score of each search for a stranger, as a multiple of the threshold."""
+    """The best score of each search for a stranger, as a multiple of the threshold.
+
+    A gallery's own caution is left out, since a smaller one than these would have none.
+    """
     folds = [sorted(people)[first::_FOLDS] for first in range(_FOLDS)]
     return np.concatenate(
         [
-            scores.max(axis=1) / matcher.threshold()
+            scores.max(axis=1) / matcher.usual_threshold()
             for fold in folds
             for matcher, _, scores in _searches(people, enrolled=sorted(people.keys() - fold), tested=fold)
         ]

@@ -11,7 +11,7 @@ from ..enrolment.clips import Enrolment, enroll_clips
 from ..enrolment.labels import label_clips
 from ..errors import GaitpipeError
 from ..gallery import Gallery, name_key
-from ..identification.review import PersonReport, check_gallery
+from ..identification.review import PersonReport, check_gallery, raised_threshold
 from ..progress import Notice
 
 
@@ -46,6 +46,8 @@ def check(gallery: Gallery | AnyPath, runner: Runner) -> Iterator[PersonReport |
     with ExitStack() as stack:
         opened = yield from open_gallery(gallery, runner, stack)
         yield from mixed_masks_notice(entry.refined for entry in opened.entries())
+        if raised := raised_threshold(opened):
+            yield Notice(raised.code, raised)
         yield from check_gallery(opened)
 
 
@@ -63,8 +65,8 @@ def damage_notice(source: str, damage: str | None) -> list[Notice]:
 def mixed_masks_notice(refined: Iterable[bool | None]) -> list[Notice]:
     """A warning if some of these walks had their masks refined, and some did not."""
     message = (
-        "some of these walks have refined masks and some have plain ones, which match each other poorly. "
-        "Enrol and identify with the same setting."
+        "some of these walks have refined masks and some have plain or published ones, which match each "
+        "other poorly. Enrol and identify with the same setting."
     )
     return [Notice("mixed_masks", message)] if {True, False} <= set(refined) else []
 

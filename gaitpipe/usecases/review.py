@@ -3,6 +3,7 @@
 import secrets
 import threading
 import time
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -20,8 +21,9 @@ from ..gallery import AlreadyEnrolledError, Entry, Gallery, Person, Sighting
 from ..grouping import group_walks
 from ..identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
 from ..identification.description import describe
-from ..identification.pairs import linked_groups, pair_scores
+from ..identification.pairs import linked_groups, pair_scores_with_outfits
 from ..methods import AUTO, AnyMethod, resolve_method
+from ..models.recognizer import Array
 from ..stages.walk import Walk
 
 UNDO_SECONDS = 3600
@@ -32,8 +34,10 @@ _MOST_WALKS = 1000
 _OPENED_AT_ONCE = 50
 _AT_ALL = 0.5
 """The pair score that at most one stranger in three reaches."""
-_ALIKE = 2.0
+_ALIKE = 1.3
 """The mean pair score at which two groups are shown as one. It is lenient, since the user checks them."""
+_VISITORS = 0.4
+"""The share of unknown walks whose likeness to the enrolled is taken to mean nothing."""
 _POOLED = 4
 """A suggestion rests on so many of a group's walks."""
 
@@ -147,7 +151,7 @@ class Review:
         numbers = zip(walks, group_walks(list(walks.values())), strict=True)
         part_of = {event: number or -event.id for event, number in numbers}
         parts = _gathered(part_of)
-        joined = dict(zip(parts, _join(list(map(typical, parts.values()))), strict=True))
+        joined = dict(zip(parts, _join(list(map(typical, parts.values())), identifier), strict=True))
         groups = _gathered({event: joined[part] for event, part in part_of.items()}).values()
         return [Group(each, identifier.answer(typical(each)) if identifier else None) for each in groups]
 
@@ -234,7 +238,7 @@ class Review:
             return 0
         events = [event for event in gallery.kept() if not event.confirmed and event.id not in trusted]
         walks = self._opened(gallery, events[-_MOST_WALKS:])
-        scores = pair_scores([describe(walk) for walk in [*added, *walks.values()]])
+        scores = pair_scores_with_outfits([describe(walk) for walk in [*added, *walks.values()]])
         likeness = scores[len(added) :, : len(added)].max(axis=1, initial=0)
         due = [event for event, score in zip(walks, likeness, strict=True) if event.person or score > _AT_ALL]
         results = ((event, identifier.identify(walks[event])) for event in due)
@@ -274,16 +278,34 @@ def _gathered(numbers: Mapping[Sighting, int]) -> dict[int, list[Sighting]]:
     return events
 
 
-def _join(parts: Sequence[Sequence[Walk]]) -> list[int]:
+def _join(parts: Sequence[Sequence[Walk]], identifier: Identifier | None) -> list[int]:
     """A number for each group, shared by those to show as one, such as a person's way there and way back."""
     if len(parts) < 2:
         return [0] * len(parts)
     sizes = np.array(list(map(len, parts)))
     shares = np.repeat(np.diag(1 / sizes), sizes, axis=1)
-    scores = pair_scores(list(map(describe, chain(*parts))))
+    scores = pair_scores_with_outfits(list(map(describe, chain(*parts))))
     np.fill_diagonal(scores, 0)
-    numbers: list[int] = linked_groups(shares @ scores @ shares.T, _ALIKE).tolist()
+    between_parts = shares @ scores @ shares.T
+    if identifier:
+        between_parts += np.log10(_shared_suggestions(parts, identifier))
+    numbers: list[int] = linked_groups(between_parts, _ALIKE).tolist()
     return numbers
+
+
+def _shared_suggestions(parts: Sequence[Sequence[Walk]], identifier: Identifier) -> Array:
+    """(parts, parts): how much likelier two are one person's, for being like the same enrolled people.
+
+    A way there and a way back may look unlike each other, and yet both be like that person's enrolled walks.
+    """
+    people = identifier.subjects
+    chances = np.full((len(parts), len(people)), 1 / len(people))
+    for row, walks in zip(chances, parts, strict=True):
+        for candidate in identifier.answer(walks, top=len(people)).candidates:
+            if candidate.chance is not None:
+                row[bisect_left(people, candidate.subject)] = candidate.chance
+    ratios: Array = _VISITORS + (1 - _VISITORS) * len(people) * chances @ chances.T
+    return ratios
 
 
 def _learnt(gallery: Gallery, walks: Iterable[Walk]) -> list[Entry]:

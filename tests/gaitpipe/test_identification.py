@@ -260,8 +260,7 @@ def test_unknown_says_why(gallery_of, people):
     gallery = gallery_of(8)
     identifier = Identifier(gallery)
     plain = [identifier.identify(walks[0]) for walks in people[8:]]
-    assert sum(result.code in ("stranger", "other_look") for result in plain) > 15
-    assert {"stranger", "other_look"} <= {result.code for result in plain}
+    assert sum(result.code == "other_look" for result in plain) > 15
     assert identifier.identify(rendered_walk(20, facing=60)).record()["code"] == "other_view"
     near = Identifier(gallery, false_match_rate=1e-200).identify(people[3][2])
     assert (near.code, near.subject, near.candidates[0].subject) == ("near_miss", None, "walker-3")
