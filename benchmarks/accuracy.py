@@ -1,22 +1,30 @@
-"""Measure identification on real walks: python -m benchmarks.accuracy FOLDER [--method M]... [--table T]...
+"""Measure identification on real walks: python -m benchmarks.accuracy FOLDER [--table T]...
 
 trials.py says what FOLDER holds.
 """
 
 import argparse
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from gaitpipe import GaitpipeError, Gallery, Identifier, Pipeline, Walk
+from gaitpipe import Pipeline
 from gaitpipe.identification.description import describe
 from gaitpipe.identification.matcher import OpenSetMatcher
-from gaitpipe.methods import comparison_methods
 
-from .trials import PLAIN, Case, Take, cell, matching, ordinary_trials, people_in, print_table, read, trial_of
+from .trials import (
+    Case,
+    Take,
+    matching,
+    mixed_trials,
+    ordinary_trials,
+    people_in,
+    print_chances,
+    print_table,
+    read,
+    trial_of,
+)
 
 Data = dict[str, list[Take]]
 
@@ -33,7 +41,9 @@ DISCARDED = (0, 0.005, 0.01, 0.02, 0.05, 0.1)
 
 
 def galleries(data: Data) -> None:
-    print_table([(trial, trial.count()) for trial in ordinary_trials(data)])
+    counted = [(trial, trial.count()) for trial in (*ordinary_trials(data), *mixed_trials(data))]
+    print_table(counted)
+    print_chances(counted)
 
 
 def more_evidence(data: Data) -> None:
@@ -72,54 +82,17 @@ def error_versus_discard(data: Data) -> None:
         print(measure, *(worst_first[round(each * len(walks)) :].sum() for each in DISCARDED), sep=" | ")
 
 
-def methods(data: Data, names: Sequence[str]) -> None:
-    """With everyone enrolled, and then with every second person."""
-    print("rank-1; named; named, strangers named", *names, sep=" | ")
-    for case in PLAIN:
-        people = people_in(data[case.data], case.gallery)
-        everyone, half = (_by_method(case, data[case.data], each, names) for each in (people, people[::2]))
-        cells = (
-            f"{closed['first'] / closed['known']:.0%}; {cell(closed)}; {cell(opened)}" if closed else "-"
-            for closed, opened in zip(everyone, half, strict=True)
-        )
-        print(case.name, *cells, sep=" | ", flush=True)
-
-
-def _by_method(case: Case, takes: list[Take], people: list[str], names: Sequence[str]) -> list[Counter[str]]:
-    trial = trial_of(case, takes, "", people)
-
-    def count(gallery: Gallery, method: str) -> Counter[str]:
-        try:
-            identifier = Identifier(gallery, method)
-        except GaitpipeError:
-            return Counter()
-
-        def answer(walks: list[Walk]) -> tuple[str, bool]:
-            result = identifier.answer(walks)
-            return result.candidates[0].subject, result.subject is not None
-
-        return trial.tally(answer)
-
-    with Gallery.in_memory() as gallery:
-        for take in trial.enrolled:
-            gallery.add(take.person, take.walk)
-        return [count(gallery, name) for name in names]
-
-
 TABLES = {"galleries": galleries, "evidence": more_evidence, "discard": error_versus_discard}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--method", action="append", help="compare these methods; may be `all`")
     parser.add_argument("--table", action="append", choices=TABLES, help="may be repeated")
     parser.add_argument("--no-refine", action="store_true")
     arguments = parser.parse_args()
     data = read(arguments.folder, Pipeline(refine=not arguments.no_refine))
-    if arguments.method:
-        methods(data, comparison_methods() if arguments.method == ["all"] else arguments.method)
-    for table in arguments.table or ([] if arguments.method else TABLES):
+    for table in arguments.table or TABLES:
         TABLES[table](data)
 
 

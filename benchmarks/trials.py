@@ -5,24 +5,26 @@ walk files that `gaitpipe process` makes of them.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 import gaitpipe
 from gaitpipe import Pipeline, Walk
-from gaitpipe.identification.description import describe
+from gaitpipe.identification.description import Description, describe
 from gaitpipe.identification.matcher import OpenSetMatcher
 
 SETS = ("kth", "casia-a", "casia-c")
 DRAWS = 4
 """Random orders of each case's people."""
-Answer = Callable[[list[Walk]], tuple[str, bool]]
-"""Says who is first for some walks, and whether they are named."""
+SURE = 0.9
+"""The chance from which a first candidate is counted as claimed."""
 
 
 class Take(NamedTuple):
@@ -72,6 +74,8 @@ ONE_APART = (
     Case("One side, the rest in all views", "casia-a", "*_[12]", "00_[34]", first="00_[12]"),
 )
 """One of eight people is enrolled otherwise than the rest, and strangers come as that one does."""
+MIXED = {"kth": (1, 4, 12), "casia-a": (1, 4, 10), "casia-c": (1, 4, 8)}
+"""How many walks each person is enrolled with, drawn from all their views, outfits and paces."""
 
 
 @dataclass(frozen=True)
@@ -84,29 +88,28 @@ class Trial:
     probes: Sequence[Take]
     claim: str | None = None
 
+    def matcher(self) -> OpenSetMatcher:
+        return OpenSetMatcher((take.person, describe(take.walk)) for take in self.enrolled)
+
     def count(self, *, pooled: bool = False) -> Counter[str]:
         """What the default method answers. If `pooled`, each person's probes get one answer."""
-        matcher = OpenSetMatcher((take.person, describe(take.walk)) for take in self.enrolled)
+        matcher = self.matcher()
         asked = matcher.subjects.index(self.claim) if self.claim else None
-
-        def answer(walks: list[Walk]) -> tuple[str, bool]:
-            verdict = matcher.decide([*map(describe, walks)], asked, claimed=asked is not None)
-            return matcher.subjects[verdict.subject], verdict.doubt is None
-
-        return self.tally(answer, pooled=pooled)
-
-    def tally(self, answer: Answer, *, pooled: bool = False) -> Counter[str]:
-        questions: dict[tuple[str, str], list[Walk]] = {}
+        questions: dict[tuple[str, str], list[Description]] = {}
         for take in self.probes:
-            questions.setdefault((take.person, "" if pooled else take.clip), []).append(take.walk)
+            questions.setdefault((take.person, "" if pooled else take.clip), []).append(describe(take.walk))
+
         counts: Counter[str] = Counter()
         for (person, _), walks in questions.items():
-            first, named = answer(walks)
-            if person in self.known:
-                right = first == person
-                counts.update(known=1, first=right, named=named and right, misnamed=named and not right)
-            else:
+            verdict = matcher.decide(walks, asked, claimed=asked is not None)
+            named = verdict.doubt is None
+            if person not in self.known:
                 counts.update(strangers=1, accepted=named)
+                continue
+            right = matcher.subjects[verdict.subject] == person
+            sure = verdict.chances is not None and bool(verdict.chances[verdict.subject] > SURE)
+            counts.update(known=1, first=right, named=named and right, misnamed=named and not right)
+            counts.update(told=verdict.chances is not None, sure=sure, rightly_sure=sure and right)
         return counts
 
     @property
@@ -149,6 +152,35 @@ def trial_of(case: Case, takes: Sequence[Take], column: str, people: Sequence[st
     return Trial(case.data, case.name, column, enrolled, matching(takes, case.probes, probed))
 
 
+def galleries(people: Sequence[str], draw: int, rng: Generator) -> Iterator[tuple[str, list[str]]]:
+    """Whom to enrol, in galleries of each size, with the name of its column."""
+    order = rng.permutation(people).tolist()
+    yield "half", order[: len(order) // 2]
+    yield "half", order[len(order) // 2 :]
+    # A few look-alikes decide the share of strangers named, so everyone must be enrolled often.
+    for first in range(0, len(order) - 2, 3):
+        yield "three", order[first : first + 3]
+    for person in people[draw::DRAWS]:
+        yield "one", [person]
+
+
+def mixed_trials(data: dict[str, list[Take]], sizes: Mapping[str, Sequence[int]] = MIXED) -> Iterator[Trial]:
+    """Each person is enrolled with some of their walks at random, and probed with the rest."""
+    rng = np.random.default_rng(0)
+    for name, takes in data.items():
+        people = people_in(takes, "*")
+        for size, draw in product(sizes[name], range(DRAWS)):
+            chosen, probes = [], []
+            for person in people:
+                own = matching(takes, "*", [person])
+                shuffled = [own[number] for number in rng.permutation(len(own))]
+                chosen += shuffled[:size]
+                probes += shuffled[size:]
+            for column, group in [("everyone", people), *galleries(people, draw, rng)]:
+                enrolled = matching(chosen, "*", group)
+                yield Trial(name, f"{name}, {size} of all their walks", column, enrolled, probes)
+
+
 def ordinary_trials(data: dict[str, list[Take]]) -> Iterator[Trial]:
     rng = np.random.default_rng(0)
     for case in (*PLAIN, *TAUGHT):
@@ -156,13 +188,8 @@ def ordinary_trials(data: dict[str, list[Take]]) -> Iterator[Trial]:
         people = people_in(takes, case.gallery)
         yield trial_of(case, takes, "everyone", people)
         for draw in range(DRAWS):
-            order, half = rng.permutation(people).tolist(), len(people) // 2
-            yield from (trial_of(case, takes, "half", each) for each in (order[:half], order[half:]))
-            # A few look-alikes decide the share of strangers named, so everyone must be enrolled often.
-            for column, size in (("five", 5), ("three", 3)):
-                groups = np.reshape(order[: len(order) // size * size], (-1, size)).tolist()
-                yield from (trial_of(case, takes, column, each) for each in groups)
-            yield from (trial_of(case, takes, "one", [each]) for each in people[draw :: 2 * DRAWS])
+            for column, group in galleries(people, draw, rng):
+                yield trial_of(case, takes, column, group)
     for case in ONE_APART:
         people = people_in(data[case.data], case.first)
         for first in range(len(people)):
@@ -186,3 +213,17 @@ def print_table(counted: Sequence[tuple[Trial, Counter[str]]]) -> None:
         print(row, *(cell(found[column]) if column in found else "" for column in columns), *first, sep=" | ")
     total = sum((counts for _, counts in counted), Counter())
     print(f"In all: {cell(total)}; {total['misnamed']} of {total['known']} misnamed\n", flush=True)
+
+
+def print_chances(counted: Sequence[tuple[Trial, Counter[str]]]) -> None:
+    """How far the first candidate's chance can be believed, with everyone enrolled."""
+    rows: dict[str, Counter[str]] = {}
+    for trial, counts in counted:
+        if trial.column == "everyone":
+            rows.setdefault(trial.row, Counter()).update(counts)
+            rows.setdefault(f"All of {trial.data}", Counter()).update(counts)
+    print("first candidates", "given a chance", f"over {SURE}", "of those, right", sep=" | ")
+    for row, counts in rows.items():
+        shares = (f"{counts[key] / counts['known']:.0%}" for key in ("told", "sure"))
+        print(row, *shares, f"{counts['rightly_sure']} of {counts['sure']}", sep=" | ")
+    print(flush=True)

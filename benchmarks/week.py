@@ -8,7 +8,8 @@ Scenes d2, d3 and d4 each count as a new outfit.
 import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from datetime import date, timedelta
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -48,8 +49,10 @@ def play(takes: Sequence[Take], people: Sequence[str], *, reviews: bool) -> list
         for number, passes in enumerate(WEEK):
             day, counts = date.today() - timedelta(len(WEEK) - number), Counter[str]()
             identifier = review.identifier(gallery)
-            for name, _, walk in (t for clip in passes for n in people for t in matching(takes, clip, [n])):
-                record = identifier.identify(walk).record() | {"time": f"{day}T12:00"}
+            noon = datetime.combine(day, time(12)).astimezone().isoformat()
+            for name, _, filmed in (t for clip in passes for n in people for t in matching(takes, clip, [n])):
+                walk = replace(filmed, recorded=noon)
+                record = identifier.identify(walk).record()
                 event = gallery.log(record, walk, camera="door", retention=retention)
                 truth[event.id] = name if name in people[:ENROLLED] else None
             counts["right at first"] = score(gallery.events(day), truth)["right"]

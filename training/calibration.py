@@ -5,40 +5,49 @@ while few strangers are named in any kind of trial. Nothing else of these walks 
 """
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+from scipy.optimize import minimize
 from scipy.special import expit
 
-from benchmarks.large_gallery import large_trials
+from benchmarks.large_gallery import VIEWS, large_trials
 from benchmarks.odd_conditions import COLUMNS, odd_trials
-from benchmarks.trials import SETS, Trial, ordinary_trials, print_table, read
+from benchmarks.trials import SETS, Trial, mixed_trials, ordinary_trials, print_chances, print_table, read
+from gaitpipe.identification import matcher as open_set
 from gaitpipe.identification.description import describe
 from gaitpipe.identification.matcher import DEFAULT_FALSE_MATCH_RATE
 from gaitpipe.models import calibration, fusion
 from gaitpipe.models.calibration import Calibration, threshold
+from gaitpipe.models.chance import Odds
 from gaitpipe.models.recognizer import Array
 
 START = {
-    "offset": 0.28, "probe_level": 1.2, "enrolled_level": 0.3, "view_drop": 0.1, "distrust": 0.4,
-    "relevance": 14, "probe_prior": 3, "enrolled_prior": 6, "z_norm": 0.7, "fading": 2,
-    "spread": 0.23, "widening": 0.7, "ceiling": 0.6, "narrowing": 1.2, "trust_power": 0.3, "temperature": 0.4,
+    "offset": 0.27, "probe_level": 1.2, "enrolled_level": 0.3, "view_drop": 0.08, "distrust": 0.3,
+    "level_fading": 4, "relevance": 17, "probe_prior": 1.6, "enrolled_prior": 5.5, "z_norm": 0.65,
+    "fading": 1, "spread": 0.21, "widening": 0.55, "ceiling": 0.43, "narrowing": 1.3, "frontal": 0.1,
+    "trust_power": 0.2, "temperature": 0.35,
 }  # fmt: skip
+START_ODDS = Odds(sharpness=2.5, neutral=1, blind=0.75, blurring=0.3)
+ODDS_BOUNDS = ((1, 4), (0, 3), (0.5, 1), (0.1, 0.5))
+"""Beyond these, the settings would no longer mean what they say."""
 PULL = 0.004
 """Toward `START`, for each squared logarithm of a ratio. It settles what the trials leave open."""
 FIRST_WORTH = 0.5
 """Of ranking the right person first, which is what the review suggests, beside 1 for naming them."""
 STRANGER_PRICE = 1.5
 """One point more of wrong names, over all the trials, must gain so many points of right ones."""
-ORDINARY_LIMIT, STRICT_LIMIT, LIMIT_PRICE = 0.02, 0.015, 35
-"""Beyond this share of strangers named in any one kind of trial, the price is far higher. The ordinary kinds
-are drawn few times, so one pair of look-alikes is enough for 2%. The others have many trials."""
-COLUMN_WEIGHTS = dict.fromkeys(("one", "three", "five"), 0.3) | dict.fromkeys(COLUMNS, 0.1)
+ORDINARY_LIMIT, STRICT_LIMIT, LIMIT_PRICE = 0.02, 0.01, 35
+"""Beyond this share of strangers named in any one kind of trial, the price is far higher. Most kinds are
+drawn few times, so one pair of look-alikes is enough for 2%. Tiny galleries have many trials."""
+TINY = ("one", "three", "1", "3")
+COLUMN_WEIGHTS = dict.fromkeys(TINY, 0.3) | dict.fromkeys(COLUMNS, 0.1)
 """Of the share named in tiny galleries and odd conditions, beside 1 for the others."""
-ROUNDS, RATE = 70, 0.06
-SHARPNESS = (4, 10)
+ROUNDS, RATE = 40, 0.06
+SHARPNESS = (5, 10)
 """The threshold is a slope, so that there is a gradient to follow. It steepens from round to round."""
 _STEP = 0.003
 
@@ -47,20 +56,16 @@ class Prepared:
     """A trial whose walks have been compared once, so that any settings can be tried quickly."""
 
     def __init__(self, trial: Trial) -> None:
-        enrolled, probes = (
-            np.array([describe(take.walk).sample for take in takes])
-            for takes in (trial.enrolled, trial.probes)
-        )
+        enrolled = np.array([describe(take.walk).sample for take in trial.enrolled])
+        probes = np.array([describe(take.walk).sample for take in trial.probes])
         self._matcher = fusion.FusedMatcher().fit(
             enrolled, np.array([take.person for take in trial.enrolled])
         )
-        self._pairs, self._asked = (
-            self._matcher.compare(probes),
-            np.isin(self._matcher.classes_, [*trial.known]),
-        )
-        self._own = (
-            np.array([take.person for take in trial.probes])[:, None] == self._matcher.classes_[self._asked]
-        )
+        self._pairs = self._matcher.compare(probes)
+        self._handicaps = self._matcher.handicaps(probes)
+        self._asked = np.isin(self._matcher.classes_, [*trial.known])
+        walkers = np.array([take.person for take in trial.probes])
+        self._own = walkers[:, None] == self._matcher.classes_[self._asked]
         self._threshold = threshold(DEFAULT_FALSE_MATCH_RATE, chances=len(trial.known))
         self._known = self._own.any(axis=1)
         self.totals = np.array([self._known.sum(), (~self._known).sum()])
@@ -68,7 +73,8 @@ class Prepared:
     def named(self, settings: Calibration, sharpness: float) -> Array:
         """(4, settings): about how many probes are first, named, misnamed, and strangers' that are named."""
         matcher = self._matcher.calibrate(settings)
-        scores = matcher.by_person(matcher.by_walk(self._pairs))[..., self._asked]
+        by_person = matcher.by_person(matcher.by_walk(self._pairs), self._pairs) - self._handicaps
+        scores = by_person[..., self._asked]
         best = scores.max(axis=-1)
         passing = expit(sharpness * (best - self._threshold))
         lead = (scores * self._own).sum(axis=-1) - np.where(self._own, -np.inf, scores).max(axis=-1)
@@ -83,9 +89,9 @@ def choose(trials: Sequence[Trial]) -> dict[str, float]:
     members = np.array([[(trial.row, trial.column) == kind for trial in trials] for kind in kinds])
     known, strangers = (members @ np.array([each.totals for each in prepared])).T
     weights = [COLUMN_WEIGHTS.get(column, 1) for _, column in kinds]
-    limits = np.array(
-        [[STRICT_LIMIT if column in COLUMN_WEIGHTS else ORDINARY_LIMIT] for _, column in kinds]
-    )[strangers > 0]
+    limits = np.array([[STRICT_LIMIT if column in TINY else ORDINARY_LIMIT] for _, column in kinds])[
+        strangers > 0
+    ]
     start = np.array(list(START.values()))
 
     def gradient(logarithms: Array, sharpness: float) -> Array:
@@ -119,6 +125,59 @@ def choose(trials: Sequence[Trial]) -> dict[str, float]:
     }
 
 
+def choose_odds(trials: Sequence[Trial]) -> dict[str, float]:
+    """The settings that give the right person the greatest chance, with the scores' calibration in use."""
+    searches = []
+    for trial in trials:
+        if trial.column in ("everyone", "half"):
+            matcher = trial.matcher()
+            probes = [take for take in trial.probes if take.person in trial.known]
+            described = [describe(take.walk) for take in probes]
+            scores = matcher.scores(described) / matcher.caution
+            angles = np.array([matcher.angles([each]) for each in described])
+            own = np.array([take.person for take in probes])[:, None] == matcher.subjects
+            searches.append((scores, angles, own))
+    start = asdict(START_ODDS)
+
+    def surprise(values: Array) -> float:
+        odds = Odds(**dict(zip(start, values, strict=True)))
+        return float(
+            np.mean([-np.log(odds.chances(scores, angles)[own]).mean() for scores, angles, own in searches])
+        )
+
+    best = minimize(surprise, list(start.values()), method="Nelder-Mead", bounds=ODDS_BOUNDS).x
+    return {name: float(f"{value:.3g}") for name, value in zip(start, best, strict=True)}
+
+
+def synthetic_trials() -> Iterator[Trial]:
+    """No real set is large or well taught, and some faults show only in one that is."""
+    yield from large_trials((30, 100, 300), 400, seed=1)
+    for views in VIEWS:
+        yield from large_trials((1, 3, 12), 300, seed=2, walks=40, views=views)
+
+
+def write(**tables: dict[str, float]) -> None:
+    lines = ["# Written by training/calibration.py."]
+    for table, settings in tables.items():
+        lines += ["", f"[{table}]", *(f"{name} = {value}" for name, value in settings.items())]
+    calibration.FILE.write_text("\n".join([*lines, ""]), "utf-8")
+
+
+def report_held_out(trials: Sequence[Trial]) -> None:
+    """Count each data set's trials with all the settings chosen on the others."""
+    counted = []
+    for name in SETS:
+        others = [trial for trial in trials if trial.data != name]
+        with patch.object(fusion, "shipped", return_value=Calibration(**choose(others))):
+            odds = Odds(**choose_odds(others))
+            with patch.object(open_set, "shipped_odds", return_value=odds):
+                counted += [(trial, trial.count()) for trial in trials if trial.data == name]
+    ordinary = [(trial, counts) for trial, counts in counted if trial.column not in COLUMNS]
+    print_table(ordinary)
+    print_chances(ordinary)
+    print_table([(trial, counts) for trial, counts in counted if trial.column in COLUMNS])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -127,20 +186,13 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     data = read(arguments.folder)
-    ordinary, odd = list(ordinary_trials(data)), list(odd_trials(data))
-    # No real set is large, and a cohort's faults show only when it is.
-    ordinary += large_trials((30, 100, 300), 400, seed=1)
-    if not arguments.hold_out:
-        lines = [f"{name} = {value}" for name, value in choose(ordinary + odd).items()]
-        calibration.FILE.write_text("\n".join(["# Written by training/calibration.py.", *lines, ""]), "utf-8")
+    trials = [*ordinary_trials(data), *mixed_trials(data), *odd_trials(data), *synthetic_trials()]
+    if arguments.hold_out:
+        report_held_out(trials)
         return
-    counted = []
-    for name in SETS:
-        settings = Calibration(**choose([trial for trial in ordinary + odd if trial.data != name]))
-        with patch.object(fusion, "shipped", return_value=settings):
-            counted += [(trial, trial.count()) for trial in ordinary + odd if trial.data == name]
-    for odd_ones in (False, True):
-        print_table([each for each in counted if (each[0].column in COLUMNS) == odd_ones])
+    scores = choose(trials)
+    with patch.object(fusion, "shipped", return_value=Calibration(**scores)):
+        write(scores=scores, odds=choose_odds(trials))
 
 
 if __name__ == "__main__":
