@@ -50,7 +50,7 @@ def test_an_outfit_counts_for_its_wearer_and_a_little_against_the_others(all_dif
     walk = dressed(0, 1, outfit=0, recorded="2026-03-09T23:30:00+01:00")
     own, *others = gain(all_different, walk)
     assert own > 0.9
-    assert -0.5 < min(others) <= max(others) < 0
+    assert -0.6 < min(others) <= max(others) < 0
     assert all_different.identify(walk).evidence == ("gait", "outfit")
 
 

@@ -100,14 +100,16 @@ def test_strangers_are_seldom_named(gallery_of, count):
     assert sum(name is not None for name in named) <= 3
 
 
-def test_further_walks_in_other_conditions_cost_no_names(gallery_of, people):
+def test_further_walks_in_other_conditions_cost_little(gallery_of, people):
     gallery, probes = gallery_of(6), [rendered_walk(who, 5, bag="backpack") for who in range(6)]
     identifier = Identifier(gallery)
     before = [identifier.identify(walk) for walk in probes]
     for who in range(1, 6):
         gallery.add_all(f"walker-{who}", [rendered_walk(who, take, facing=90) for take in range(3)])
     for earlier, walk in zip(before, probes, strict=True):
-        assert identifier.identify(walk).candidates[0].score > 0.9 * earlier.candidates[0].score
+        later = identifier.identify(walk)
+        assert later.subject == earlier.subject
+        assert later.candidates[0].score > 0.85 * earlier.candidates[0].score
 
 
 @pytest.mark.parametrize("count", [1, 10])

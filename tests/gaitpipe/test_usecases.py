@@ -50,7 +50,7 @@ def test_the_api_warns_of_a_look_alike(walks, enrolled, tmp_path):
 def test_mixing_refined_and_plain_masks_gets_a_warning(walks, enrolled, tmp_path):
     walk = load_walk(walks / "probes/walker-a/walk-1.npz")
     save_walk(replace(walk, refined=False), tmp_path / "plain.npz")
-    with pytest.warns(UserWarning, match="some have plain ones"):
+    with pytest.warns(UserWarning, match="some have plain or published ones"):
         gaitpipe.identify(tmp_path / "plain.npz", enrolled)
 
 
