@@ -12,7 +12,7 @@ from training.embedding_data import RECORD, WALKS, examples, film
 from training.people.motion import Motion
 from training.people.population import simulated_person
 from training.people.sites import Site
-from training.refiner_data import render_crop
+from training.refiner_data import PICTURE, TRUTH, render_crop
 from training.samples import Samples
 
 
@@ -20,8 +20,12 @@ def test_crops():
     crops = np.stack([render_crop((0, index)) for index in range(40)])
     assert crops.shape[2:] == CROP_SIZE[::-1]
     assert np.array_equal(crops[7], render_crop((0, 7)))
-    assert 0.08 < crops[:, 2].mean() / 255 < 0.3
-    assert 0 < crops[:, 3].any(axis=(1, 2)).mean() < 0.4
+    bodies, touching, companions = crops[:, TRUTH].swapaxes(0, 1)
+    assert 0.08 < bodies.mean() / 255 < 0.3
+    assert 0 < touching.any(axis=(1, 2)).mean() < 0.4
+    assert 0 < companions.any(axis=(1, 2)).mean() < 0.4
+    in_grey = (crops[:, PICTURE][:, 1:] == 128).all(axis=(1, 2, 3))
+    assert 0.2 < in_grey.mean() < 0.75
 
 
 def test_walks():

@@ -1,6 +1,10 @@
 """Train the mask refiner: python -m training.refiner RUN --data FOLDER"""
 
+from functools import partial
+from pathlib import Path
+
 import numpy as np
+import onnx
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
@@ -8,18 +12,27 @@ from torch.nn import functional
 
 from gaitpipe.learning.loop import DEVICE, export, fast_arithmetic
 from gaitpipe.learning.network import convolution
-from gaitpipe.stages.segment.refiner import CROP_SIZE, refiner_input
+from gaitpipe.stages.arrays import Gray
+from gaitpipe.stages.chroma import Chroma
+from gaitpipe.stages.geometry import halve
+from gaitpipe.stages.segment.refiner import CROP_SIZE, WIDTH_STEP, Crop, refiner_input
 
 from .common import begin, parser, train
-from .refiner_data import render_crop
+from .refiner_data import BACKGROUND, PICTURE, TRUTH, render_crop
 from .samples import Samples
 
 BATCH = 32
 BLOCK = 4
+MISS_WEIGHT = 1.5
+"""A missed pixel of a body, such as a hand, costs a match more than a pixel too many."""
+SMALL_ERROR = 0.05
+"""About that of an ordinary crop."""
+KERNEL_SPREAD = 0.06
+"""About where training leaves the weights of a kernel that a normalisation follows."""
 
 
 class Refiner(nn.Module):
-    """A U-Net that gives two logits for each pixel: body, and body touching another.
+    """A U-Net that gives three logits for each pixel: body, body touching another, and companion.
 
     It works on blocks of pixels, stacked as channels, since finer layers would take most of its time.
     """
@@ -28,7 +41,7 @@ class Refiner(nn.Module):
         super().__init__()
         self.down = nn.ModuleList(
             [
-                nn.Sequential(nn.Conv2d(3, 32, BLOCK, BLOCK, bias=False), nn.BatchNorm2d(32), nn.ReLU(True)),
+                nn.Sequential(nn.Conv2d(4, 32, BLOCK, BLOCK, bias=False), nn.BatchNorm2d(32), nn.ReLU(True)),
                 nn.Sequential(convolution(32, 48, stride=2), convolution(48, 48)),
                 nn.Sequential(convolution(48, 64, stride=2), convolution(64, 64), convolution(64, 64)),
             ]
@@ -36,7 +49,7 @@ class Refiner(nn.Module):
         stages = ((64, 48), (48, 32))
         self.narrow = nn.ModuleList(nn.Conv2d(wide, narrow, 1) for wide, narrow in stages)
         self.up = nn.ModuleList(convolution(narrow, narrow) for _, narrow in stages)
-        self.pixels = nn.Sequential(nn.Conv2d(32, 2 * BLOCK**2, 1), nn.PixelShuffle(BLOCK))
+        self.pixels = nn.Sequential(nn.Conv2d(32, 3 * BLOCK**2, 1), nn.PixelShuffle(BLOCK))
 
     def forward(self, planes: Tensor) -> Tensor:
         skips = []
@@ -49,28 +62,99 @@ class Refiner(nn.Module):
         return logits
 
 
+@torch.no_grad()
+def go_on_from(model: Refiner, file: Path, planes: Tensor) -> None:
+    """Give `model` the weights of a shipped refiner. Inputs and outputs that it lacks start at zero.
+
+    The file's normalisations are folded into its convolutions. Each is set anew, so that it leaves
+    what it gets from the batch of `planes` as the file has it.
+    """
+    graph = onnx.load(file).graph
+    weights = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in graph.initializer}
+    stored = (node.input[1:] for node in graph.node if node.op_type == "Conv")
+    biases = []
+
+    def load(layer: nn.Module, _: object) -> None:
+        assert isinstance(layer, nn.Conv2d)
+        kernel, bias = (weights[name] for name in next(stored))
+        layer.weight.zero_()[: len(kernel), : kernel.shape[1]] = kernel
+        if layer.bias is None:
+            biases.append(bias)
+        else:
+            layer.bias.zero_()[: len(bias)] = bias
+
+    def unfold(layer: nn.Module, inputs: tuple[Tensor]) -> None:
+        assert isinstance(layer, nn.BatchNorm2d)
+        variance, mean = torch.var_mean(inputs[0], (0, 2, 3))
+        layer.weight.copy_((variance + layer.eps).sqrt())
+        layer.bias.copy_(mean + biases.pop())
+
+    kernels = [layer for layer in model.modules() if isinstance(layer, nn.Conv2d)]
+    norms = [layer for layer in model.modules() if isinstance(layer, nn.BatchNorm2d)]
+    hooks = [layer.register_forward_pre_hook(load) for layer in kernels]
+    hooks += [layer.register_forward_pre_hook(unfold) for layer in norms]
+    model(planes)
+    for hook in hooks:
+        hook.remove()
+    # A normalised kernel's scale changes nothing but how fast it learns.
+    for layer in kernels:
+        if layer.bias is None:
+            spread = layer.weight.square().mean((1, 2, 3), keepdim=True).sqrt()
+            layer.weight *= KERNEL_SPREAD / spread.clamp(min=1e-6)
+
+
+def draw_batch(crops: Samples, rng: Generator, count: int = BATCH) -> tuple[Tensor, Tensor]:
+    """The network's input and the truth for some random crops, half of them mirrored."""
+    batch = np.stack([crops[index] for index in rng.integers(len(crops), size=count)])
+    batch[::2] = batch[::2, ..., ::-1]
+    # A tracked walker's crop is only as wide as they need.
+    margin = rng.choice([0, 0, WIDTH_STEP // 2, WIDTH_STEP // 2, WIDTH_STEP])
+    batch = batch[..., margin : CROP_SIZE[0] - margin]
+    planes = [refiner_input(_crop(each[PICTURE]), _crop(each[BACKGROUND])) for each in batch]
+    return torch.from_numpy(np.stack(planes)), torch.from_numpy(batch[:, TRUTH]) / 255
+
+
+def _crop(planes: Gray) -> Crop:
+    return Crop(planes[0], Chroma(halve(planes[1]), halve(planes[2])))
+
+
+def loss_of(logits: Tensor, truth: Tensor) -> Tensor:
+    """By its logarithm, a crop counts for more the better it is done already.
+
+    Otherwise crops that can only be guessed at would cost ordinary ones their fine detail.
+    """
+    body, touching, companion = logits.unbind(1)
+    true_body, true_touching, true_companion = truth.unbind(1)
+    error = partial(functional.binary_cross_entropy_with_logits, reduction="none")
+    errors = error(body, true_body, pos_weight=body.new_tensor(MISS_WEIGHT))
+    errors = errors + 0.2 * error(touching, true_touching, true_body)
+    errors = errors + 0.1 * error(companion, true_companion)
+    return torch.log1p(errors.mean((1, 2)) / SMALL_ERROR).mean()
+
+
 def main() -> None:
-    arguments = parser(__doc__, samples=70_000, steps=60_000).parse_args()
+    options = parser(__doc__, samples=60_000, steps=45_000)
+    options.add_argument("--start", type=Path, help="a refiner.onnx to go on from")
+    options.add_argument("--rate", type=float, default=4e-3, help="the highest learning rate")
+    arguments = options.parse_args()
     begin(arguments)
     crops = Samples(
         render_crop, arguments.data, count=arguments.samples, seed=arguments.seed, jobs=arguments.jobs
     )
     model = Refiner()
+    if arguments.start:
+        planes, _ = draw_batch(crops, np.random.default_rng(arguments.seed), 16 * BATCH)
+        go_on_from(model, arguments.start, planes)
 
     def loss(rng: Generator) -> Tensor:
-        batch = np.stack([crops[index] for index in rng.integers(len(crops), size=BATCH)])
-        batch[::2] = batch[::2, ..., ::-1]
-        planes = torch.from_numpy(refiner_input(batch[:, 0], batch[:, 1])).to(DEVICE)
+        planes, truth = (each.to(DEVICE) for each in draw_batch(crops, rng))
         with fast_arithmetic():
-            body, touching = model(planes.contiguous(memory_format=torch.channels_last)).float().unbind(1)
-        true_body, true_touching = (torch.from_numpy(batch[:, 2:]).to(DEVICE) / 255).unbind(1)
-        touching_loss = functional.binary_cross_entropy_with_logits(touching, true_touching, true_body)
-        return functional.binary_cross_entropy_with_logits(body, true_body) + 0.2 * touching_loss
+            logits = model(planes.contiguous(memory_format=torch.channels_last))
+        return loss_of(logits.float(), truth)
 
-    train(model, loss, arguments.run, steps=arguments.steps, rate=5e-3, seed=arguments.seed)
-    export(
-        nn.Sequential(model, nn.Sigmoid()), (3, *CROP_SIZE[::-1]), arguments.run / "network.onnx", folded=True
-    )
+    train(model, loss, arguments.run, steps=arguments.steps, rate=arguments.rate, seed=arguments.seed)
+    file = arguments.run / "network.onnx"
+    export(nn.Sequential(model, nn.Sigmoid()), (4, *CROP_SIZE[::-1]), file, folded=True)
 
 
 if __name__ == "__main__":

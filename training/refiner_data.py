@@ -1,44 +1,146 @@
 """Synthetic crops for the mask refiner, with everything that makes real footage hard."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from gaitpipe.simulator import Camera, Cyclist, Lamp, Outfit, Person, Walker
-from gaitpipe.simulator.actors import Actor
+from gaitpipe.simulator import Camera, Cyclist, Dog, Lamp, Outfit, Person, Pram, Suitcase, Trolley, Walker
+from gaitpipe.simulator.actors import Actor, Route
 from gaitpipe.simulator.camera import place
+from gaitpipe.simulator.colours import in_colour, random_tints, tint
 from gaitpipe.simulator.drawing import Look, paint
 from gaitpipe.simulator.figure import POINTS_A_PIECE, Material
 from gaitpipe.simulator.scenery import mottle, scenery
 from gaitpipe.stages.arrays import Floats, Gray
 from gaitpipe.stages.segment.refiner import BEYOND_THE_EDGE, BODY_HEIGHT, CROP_SIZE
 
+from .refiner_camera import through_a_camera
+from .refiner_decoys import with_decoy
+from .refiner_looks import blend_in, random_look
+
 NOW = np.array([0.5])
+WITH_COMPANY = 0.19
+"""The share of walkers who have a dog, a pram, a trolley or a suitcase."""
+NEAR_WALL = 1.5
+"""Metres behind the walker."""
+IN_COLOUR = 0.47
+"""The share of crops that are in colour. The others stand for grey and infrared footage."""
+SUBJECTS = {"walker": 0.875, "half": 0.04, "companion": 0.035, "decoy": 0.04, "speck": 0.01}
+"""What crops are framed on. Motion may show only half of a walker, and a speck is a distant one."""
+PICTURE = slice(0, 3)
+BACKGROUND = slice(3, 6)
+TRUTH = slice(6, 9)
+"""A crop's planes: Y, Cb and Cr twice, then all bodies, those that touch another, and companions."""
+
+
+@dataclass
+class _Shot:
+    """Who is in a crop, and how it is framed."""
+
+    camera: Camera
+    people: list[Actor]
+    companions: list[Actor]
+    shift: float = 0
+    """Metres to the right, which bring a close-up's subject to the middle."""
+    unseen: list[Material] = field(default_factory=list)
+    """The first person's garments that are as bright as the scene."""
+
+    @property
+    def actors(self) -> list[Actor]:
+        return [*self.people, *self.companions]
+
+    def shape(self, actor: Actor, time: Floats = NOW) -> Floats:
+        shape: Floats = actor.pieces(time)[0] + np.array([self.shift, 0, 0])
+        return shape
 
 
 def render_crop(seed: tuple[int, int]) -> Gray:
-    """(4, height, width): the frame, the background, all bodies, and the bodies that touch another."""
+    """(9, height, width): the `PICTURE`, its `BACKGROUND` and the `TRUTH`."""
     rng = np.random.default_rng(seed)
+    subject = rng.choice(list(SUBJECTS), p=list(SUBJECTS.values()))
+    shot = _shot_of(rng, subject)
+    camera, first = shot.camera, shot.people[0]
+    wall = -rng.uniform(0.4, NEAR_WALL) if rng.random() < 0.4 else -rng.uniform(NEAR_WALL, 40)
+    empty = _empty_scene(rng, camera, wall)
+    shapes = [shot.shape(actor) for actor in shot.actors]
+    looks = [random_look(rng, empty) for _ in shapes]
+    blend_in(rng, looks[0], shot.unseen, empty)
+
+    picture, background = empty.copy(), empty.copy()
+    _cast_shadows(rng, picture, shapes, camera, wall)
+    if rng.random() < 0.15:
+        reflection = camera.project(shapes[0] * (1, -1, 1))
+        _overlay(rng, picture, reflection, first, looks[0], np.array(rng.uniform(0.1, 0.5)))
+
+    # A median background keeps traces of someone who walks toward the camera, lingers or has just left.
+    nobody = subject == "decoy" or rng.random() < 0.1
+    if rng.random() < (0.5 if nobody else 0.14):
+        patches = np.clip(3 * mottle(rng, camera.size, roughness=0.5) + rng.uniform(-1, 4), 0, 1)
+        earlier = shot.shape(first, NOW + rng.normal(0, 0.25)) + np.array([0, 0, rng.normal(-0.5, 1)])
+        _overlay(rng, background, camera.project(earlier), first, looks[0], patches * rng.uniform(0.5, 1))
+
+    truth = _paint_actors(picture, shot, shapes, looks, nobody=nobody)
+    if subject == "decoy":
+        picture = with_decoy(rng, picture)
+    planes = [*through_a_camera(rng, picture, background), *truth]
+    method = cv2.INTER_AREA if camera.size[1] > 1.5 * CROP_SIZE[1] else cv2.INTER_LINEAR
+    planes = [cv2.resize(plane, CROP_SIZE, interpolation=method) for plane in planes]
+    return _cut_by_an_edge(rng, np.stack(planes))
+
+
+def _shot_of(rng: Generator, subject: str) -> _Shot:
     person = Person.random(rng).at_pace(rng.uniform(0.7, 1.35))
-    camera, spot = _framing(rng, person)
-    wall = -rng.uniform(0.4, 1.5) if rng.random() < 0.4 else -rng.uniform(1.5, 40)
-    empty = scenery(
+    is_tiny = subject == "speck" or (subject == "decoy" and rng.random() < 0.6)
+    camera, spot = _framing(rng, person, tiny=is_tiny)
+    first = _actor(rng, person, spot)
+    shot = _Shot(camera, people=[first], companions=[])
+    if rng.random() < 0.2:
+        shot.people.append(_actor(rng, Person.random(rng), spot + rng.normal(0, (0.4, 0.9))))
+    if subject == "companion" or rng.random() < WITH_COMPANY:
+        shot.companions.append(_companion(rng, first.route))
+    if subject == "companion":
+        _close_in(rng, shot, shot.shape(shot.companions[0]))
+    elif subject == "half":
+        points, shot.unseen = _half_of(rng, shot.shape(first))
+        _close_in(rng, shot, points)
+    return shot
+
+
+def _paint_actors(
+    picture: Gray, shot: _Shot, shapes: list[Floats], looks: list[Look], *, nobody: bool
+) -> list[Gray]:
+    """Return the planes of the `TRUTH`. Each mask is whole, so the refiner learns what a dog hides."""
+    people = len(shot.people)
+    masks = np.zeros((len(shapes), *picture.shape[:2]), np.uint8)
+    shown = range(people if nobody else 0, len(shapes))
+    far_first = sorted(shown, key=lambda index: shapes[index][..., 2].mean())
+    for index in far_first:
+        pieces = shot.camera.project(shapes[index])
+        masks[index] = paint(picture, pieces, shot.actors[index].materials, looks[index])
+    bodies = masks[:people].max(axis=0)
+    touching = bodies * _touching([masks[index] for index in far_first if index < people])
+    return [bodies, touching, masks[people:].max(axis=0, initial=0)]
+
+
+def _empty_scene(rng: Generator, camera: Camera, wall: float) -> Gray:
+    """Grey, or RGB."""
+    horizon = camera.project(np.array([0, 0, wall]))[1]
+    scene = scenery(
         rng,
         camera.size,
-        horizon=camera.project(np.array([0, 0, wall]))[1],
+        horizon=horizon,
         tones=_wall_and_ground(rng),
         texture=np.exp(rng.uniform(0.2, 3)),
         clutter=int(rng.choice([0, 0, 3, 12, 40])),
     )
-    actors = [_actor(rng, person, spot)]
-    if rng.random() < 0.2:
-        actors.append(_actor(rng, Person.random(rng), spot + rng.normal(0, (0.4, 0.9))))
-    shapes = [actor.pieces(NOW)[0] for actor in actors]
-    looks = [_look(rng, empty) for _ in actors]
+    if rng.random() < IN_COLOUR:
+        return in_colour(rng, scene, horizon=horizon, vividness=rng.choice([0.03, 0.08, 0.15, 0.35]))
+    return scene
 
-    picture, background = empty.copy(), empty.copy()
+
+def _cast_shadows(rng: Generator, picture: Gray, shapes: list[Floats], camera: Camera, wall: float) -> None:
     if rng.random() < 0.1:  # the long shadow of someone out of view
         offset = np.array([rng.choice((-1, 1)) * rng.uniform(1, 4), 0, rng.uniform(-3, 0.5)])
         lamp = Lamp((-offset[0] * rng.uniform(0.6, 2), rng.normal(0, 0.6)), rng.uniform(0.2, 0.7), 0.01)
@@ -46,38 +148,25 @@ def render_crop(seed: tuple[int, int]) -> Gray:
     for _ in range(rng.choice([0, 1, 1, 2, 3])):
         across = rng.normal(0, rng.choice((0.7, 2.5)))
         slant = across, -abs(rng.normal(0.3, 1.5)) if rng.random() < 0.8 else rng.uniform(0, 1)
-        lamp = Lamp(slant, strength=rng.uniform(0.05, 0.75) ** 1.4, softness=np.exp(rng.uniform(-4.8, -2)))
+        # The sun and most lamps are warmer than the sky that lights their shadows.
+        warmth = np.power((1.12, 1, 0.8), rng.normal(0.3, 0.6)) * random_tints(rng, 1, 0.03)[0]
+        strength = rng.uniform(0.05, 0.75) ** 1.4
+        lamp = Lamp(slant, strength, softness=np.exp(rng.uniform(-4.8, -2)), tint=tuple(tint(warmth)))
         for shape in shapes:
             lamp.cast(picture, shape, camera, wall=wall)
+    if wall > -NEAR_WALL and rng.random() < 0.55:  # a room's light, which puts a soft shadow on the wall
+        slant = rng.normal(0, 1.5), -rng.uniform(2, 10)
+        room = Lamp(slant, rng.uniform(0.15, 0.75), rng.uniform(0.025, 0.12))
+        room.cast(picture, shapes[0], camera, wall=wall)
     if rng.random() < 0.6:
         overhead = Lamp((0, 0), rng.uniform(0.05, 0.4), rng.uniform(0.03, 0.15))
         overhead.cast(picture, shapes[0], camera, wall=wall)
-    if rng.random() < 0.15:
-        reflection = camera.project(shapes[0] * (1, -1, 1))
-        _overlay(rng, picture, reflection, actors[0], looks[0], np.array(rng.uniform(0.1, 0.5)))
-
-    # A median background keeps traces of someone who walks toward the camera, lingers or has just left.
-    nobody = rng.random() < 0.09
-    if rng.random() < (0.5 if nobody else 0.14):
-        patches = np.clip(3 * mottle(rng, camera.size, roughness=0.5) + rng.uniform(-1, 4), 0, 1)
-        earlier = actors[0].pieces(NOW + rng.normal(0, 0.25))[0] + np.array([0, 0, rng.normal(-0.5, 1)])
-        _overlay(rng, background, camera.project(earlier), actors[0], looks[0], patches * rng.uniform(0.5, 1))
-
-    masks = [np.zeros_like(picture)]
-    if not nobody:
-        far_first = sorted(range(len(actors)), key=lambda index: shapes[index][..., 2].mean())
-        masks = [paint(picture, camera.project(shapes[i]), actors[i].materials, looks[i]) for i in far_first]
-    bodies = np.max(masks, axis=0)
-    planes = [*_through_a_camera(rng, picture, background), bodies, bodies * _touching(masks)]
-    method = cv2.INTER_AREA if camera.size[1] > 1.5 * CROP_SIZE[1] else cv2.INTER_LINEAR
-    planes = [cv2.resize(plane, CROP_SIZE, interpolation=method) for plane in planes]
-    return _cut_by_an_edge(rng, np.stack(planes))
 
 
-def _framing(rng: Generator, person: Person) -> tuple[Camera, Floats]:
+def _framing(rng: Generator, person: Person, *, tiny: bool) -> tuple[Camera, Floats]:
     """Mostly the snug crop of a tracked walker; sometimes the rough one of a first guess."""
     error = 3.5 if rng.random() < 0.22 else 1
-    zoom = np.exp(rng.uniform(np.log(0.38), np.log(1.6)))
+    zoom = rng.uniform(0.17, 0.38) if tiny else np.exp(rng.uniform(np.log(0.38), np.log(1.6)))
     distance = np.exp(rng.uniform(np.log(3), np.log(20)))
     camera = Camera(
         size=(round(CROP_SIZE[0] * zoom), round(CROP_SIZE[1] * zoom)),
@@ -90,12 +179,29 @@ def _framing(rng: Generator, person: Person) -> tuple[Camera, Floats]:
     return camera, np.array([rng.normal(0, 0.08 * error), 0])
 
 
+def _close_in(rng: Generator, shot: _Shot, points: Floats) -> None:
+    """Frame the points as if they were a whole body."""
+    lowest, highest = points[..., 1].min(), points[..., 1].max()
+    coverage = (highest - lowest) * CROP_SIZE[1] / BODY_HEIGHT * np.exp(rng.normal(0.05, 0.12))
+    shot.camera = replace(shot.camera, coverage=coverage, aim=(lowest + highest) / 2)
+    shot.shift = rng.normal(0, 0.08) - points[..., 0].mean()
+
+
+def _half_of(rng: Generator, shape: Floats) -> tuple[Floats, list[Material]]:
+    """The points of a body's upper or lower half, and the garments of the other."""
+    points = shape.reshape(-1, 3)
+    is_upper = points[:, 1] > points[:, 1].max() / 2
+    if rng.random() < 0.5:
+        return points[is_upper], [Material.TROUSERS]
+    return points[~is_upper], [Material.TOP, Material.SLEEVE]
+
+
 def _wall_and_ground(rng: Generator) -> tuple[float, float]:
     wall = rng.uniform(25, 255)
     return wall, wall + rng.normal(0, 12) if rng.random() < 0.4 else rng.uniform(25, 245)
 
 
-def _actor(rng: Generator, person: Person, spot: Floats) -> Actor:
+def _actor(rng: Generator, person: Person, spot: Floats) -> "Walker | Cyclist | _Bundled":
     """Somebody or something that passes `spot` about now."""
     angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.55 else rng.normal(np.pi * rng.integers(2), 0.2)
     way = np.array([np.cos(angle), np.sin(angle)])
@@ -122,36 +228,23 @@ class _Bundled:
         # Cloth hangs from the body, and swings out toward its lower end.
         offsets += offsets[..., 1:2] * rng.normal(0, (0.3, 0, 0.3), (count, 1, 3))
         self._walker, self._things, self.end = walker, middles + offsets, walker.end
+        self.route = walker.route
         self.materials = walker.materials + [kinds[index] for index in rng.integers(len(kinds), size=count)]
 
     def pieces(self, times: Floats) -> Floats:
         things = np.broadcast_to(self._things, (len(times), *self._things.shape))
-        route = self._walker.route
-        carried = place(things, route.position(times), route.facing(times))
+        carried = place(things, self.route.position(times), self.route.facing(times))
         return np.concatenate([self._walker.pieces(times), carried], axis=1)
 
 
-def _look(rng: Generator, scene: Gray) -> Look:
-    """Clothes are often black, and often as grey as what is behind them."""
-    count = len(Material)
-    if rng.random() < 0.18:
-        return _in_one_dark_tone(rng, scene)
-    behind = np.full(count, scene[: len(scene) // 2].mean())
-    behind[[Material.TROUSERS, Material.SHOES]] = scene[len(scene) * 2 // 3 :].mean()
-    choices = [rng.uniform(5, 60, count), rng.uniform(10, 255, count), behind + rng.normal(0, 16, count)]
-    tones = np.choose(rng.choice(3, count, p=[0.36, 0.36, 0.28]), choices).clip(3, 270)
-    tones[Material.SKIN] = rng.uniform(40, 230) if rng.random() < 0.6 else behind[0] + rng.normal(0, 20)
-    on_the_arms = Material.TOP if rng.random() < 0.85 else Material.SKIN
-    tones[Material.SLEEVE] = tones[on_the_arms] * rng.normal(1, 0.08)
-    return Look.random(rng, tones=tones)
-
-
-def _in_one_dark_tone(rng: Generator, scene: Gray) -> Look:
-    """Without such people, a flat dark figure would always be a shadow."""
-    tones = scene.mean() * rng.uniform(0.1, 0.6) * rng.normal(1, rng.uniform(0, 0.15), len(Material))
-    tones[Material.SKIN] *= rng.choice([1, rng.uniform(1, 2.5)])
-    look = Look.random(rng, tones=tones)
-    return replace(look, weaves=look.weaves * rng.uniform(0, 0.6), rounding=rng.uniform(-0.2, 0.2))
+def _companion(rng: Generator, route: Route) -> Actor:
+    if rng.random() < 0.55:
+        aside = rng.choice((-1, 1)) * rng.uniform(0.25, 0.7)
+        return Dog(route, ahead=rng.normal(0.1, 0.45), aside=aside, size=rng.uniform(0.55, 1.35))
+    if rng.random() < 0.25:
+        return Suitcase(route, ahead=rng.uniform(-0.3, 0.1), aside=0.3, size=rng.uniform(0.8, 1.2))
+    kind = Pram if rng.random() < 0.6 else Trolley
+    return kind(route, ahead=rng.uniform(0.15, 0.55), size=rng.uniform(0.8, 1.1))
 
 
 def _overlay(
@@ -160,6 +253,8 @@ def _overlay(
     painted = picture.copy()
     paint(painted, pieces, actor.materials, look)
     change = cv2.GaussianBlur(painted.astype(np.float32) - picture, (0, 0), rng.uniform(0.3, 2))
+    if picture.ndim == 3:
+        opacity = opacity[..., None]
     picture[:] = np.clip(picture + opacity * change + 0.5, 0, 255)
 
 
@@ -172,37 +267,9 @@ def _touching(masks: list[Gray]) -> bool:
     return bool((grown & far).any() and (far & ~near).sum() > 0.12 * near.sum() > 0)
 
 
-def _through_a_camera(rng: Generator, picture: Gray, background: Gray) -> list[Gray]:
-    size = picture.shape[::-1]
-    frame, median = picture.astype(np.float32), background.astype(np.float32)
-    if rng.random() < 0.06:  # a box or caption drawn into the picture
-        corners = (rng.random((2, 2)) * 0.4 + [[-0.1], [0.7]]) * size
-        cv2.rectangle(frame, *corners.astype(int).tolist(), rng.uniform(0, 255), 1 + size[1] // 150)
-    if rng.random() < 0.3:  # the walker's own motion blur
-        frame = median + cv2.blur(frame - median, (3 + 2 * int(rng.integers(1 + size[1] // 100)), 1))
-
-    drift = np.eye(2, 3) + rng.normal(0, (0.003, 0.003, 0.5), (2, 3)) * rng.choice([0.1, 0.5, 1, 2.2])
-    median = cv2.warpAffine(median, drift, size, borderMode=cv2.BORDER_REFLECT)
-    if rng.random() < 0.35:
-        median = cv2.GaussianBlur(median, (0, 0), rng.uniform(0.4, 1.2))
-    frame *= 1 + rng.exponential(0.015) * mottle(rng, size, roughness=0.4) + rng.normal(0, 0.025)
-
-    blur, halo = rng.uniform(0.3, 0.95), rng.uniform(0, 1.3) * (rng.random() < 0.5)
-    noise, exposure = np.exp(rng.uniform(-0.7, 1.9)), rng.uniform(1, 1.4) if rng.random() < 0.15 else 1
-    quality = int(rng.uniform(25, 100)) if rng.random() < 0.7 else 100
-    shots = []
-    for shot, share in ((frame, 1), (median, rng.uniform(0.2, 0.8))):
-        shot = cv2.GaussianBlur(shot * exposure, (0, 0), blur)
-        shot += halo * (shot - cv2.GaussianBlur(shot, (0, 0), 1.4, sigmaY=0.9))
-        shot += share * noise * rng.standard_normal(shot.shape, np.float32)
-        level = [cv2.IMWRITE_JPEG_QUALITY, round(100 - share * (100 - quality))]
-        packed = cv2.imencode(".jpg", np.clip(shot + 0.5, 0, 255).astype(np.uint8), level)[1]
-        shots.append(np.asarray(cv2.imdecode(packed, cv2.IMREAD_GRAYSCALE)))
-    return shots
-
-
 def _cut_by_an_edge(rng: Generator, planes: Gray) -> Gray:
-    outside = np.array([BEYOND_THE_EDGE, BEYOND_THE_EDGE, 0, 0], np.uint8)[:, None, None]
+    outside = np.full((len(planes), 1, 1), BEYOND_THE_EDGE, np.uint8)
+    outside[TRUTH] = 0
     for turns, chance, reach in ((0, 0.15, 18), (2, 0.15, 18), (1, 0.08, 45), (3, 0.08, 45)):
         if rng.random() < chance:
             np.rot90(planes, turns, axes=(1, 2))[:, : rng.integers(reach)] = outside

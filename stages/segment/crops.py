@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 
 from ..arrays import Gray
-from ..frame import Body, Frame
+from ..chroma import NEUTRAL, Chroma
+from ..frame import Body, Frame, Pyramid
 from ..geometry import Box, scaling
 from .blobs import LOWEST, NEARBY, PART_OF, find_blobs
-from .refiner import BEYOND_THE_EDGE, BODY_HEIGHT, CROP_SIZE, WIDTH_STEP, Refiner
+from .refiner import BEYOND_THE_EDGE, BODY_HEIGHT, CROP_SIZE, WIDTH_STEP, Crop, Refiner
 
 NARROWEST = 48
 """Pixels of the crop. The refiner needs some of the scene beside even the slimmest body."""
@@ -28,6 +29,8 @@ SLIMMEST = 0.115
 """A body's area over its height squared. People have 0.12 to 0.2."""
 ABOVE_REFLECTION = (0.55, 0.7)
 """A body's share of the height that it has with its reflection, if that is whole or fades early."""
+FEWEST_CHROMA_ROWS = 16
+"""In a view. With fewer, a body's colour is a smudge that would only blur its outline."""
 
 
 def view_of(body: Box, *, snug: bool = False) -> Box:
@@ -66,22 +69,40 @@ def start_look(
     behind = frame.background.picture.crop(frame.background.from_frame @ to_frame, shape)
     behind = cv2.LUT(behind, frame.background.tones)
 
-    height, width = frame.picture.full.shape
-    inside = Box(-view.left, -view.top, width, height).mapped(1 / zoom).grown(-1 / 2, -1 / 2).window()
+    inside = _inside(view, frame, zoom)
     picture, behind = _only(picture, inside, BEYOND_THE_EDGE), _only(behind, inside, BEYOND_THE_EDGE)
-    answer = refiner.start(picture, behind, one_of_many=one_of_many)
+    chroma, chroma_behind = _chroma_crops(view, frame, shape)
+    answer = refiner.start(Crop(picture, chroma), Crop(behind, chroma_behind), one_of_many=one_of_many)
 
     def bodies() -> list[Body]:
-        mask, touching = answer()
+        mask, touching, companions = answer()
         mask, found = _only(mask, inside, 0), []
         for blob in find_blobs(mask, reach=PIECE_REACH):
             if blob.area >= SMALLEST_AREA and blob.box.height * zoom >= LOWEST:
                 box, own = blob.cut_from(mask)
                 crowding = cv2.mean(touching[box.window()], own & 128)[0]
-                found.append(Body(box.mapped(zoom, view.left, view.top), own, crowding))
+                company = cv2.sumElems(companions[box.grown(MARGIN, 0).window()])[0] / blob.area
+                found.append(Body(box.mapped(zoom, view.left, view.top), own, crowding, company))
         return found
 
     return bodies
+
+
+def _chroma_crops(view: Box, frame: Frame, shape: tuple[int, int]) -> tuple[Chroma | None, Chroma | None]:
+    """The frame's chroma in a view and the background's, at half the size of a crop of `shape`."""
+    assert frame.background is not None
+    seen, behind = frame.picture.chroma, frame.background.chroma
+    part = view.mapped(1 / frame.picture.chroma_shrink)
+    if seen is None or behind is None or part.height < FEWEST_CHROMA_ROWS:
+        return None, None
+    half = shape[0] // 2, shape[1] // 2
+    to_plane = scaling(part.height / half[0], part.left, part.top)
+    inside = _inside(view, frame, view.height / half[0])
+
+    def cut(plane: Gray) -> Gray:
+        return _only(Pyramid(plane, plane, 1).crop(to_plane, half), inside, NEUTRAL)
+
+    return seen.each(cut), behind.each(cut)
 
 
 def without_reflection(body: Body, frame: Frame, refiner: Refiner) -> Body:
@@ -98,6 +119,12 @@ def without_reflection(body: Body, frame: Frame, refiner: Refiner) -> Body:
             if whole_of(upper.box, view) == upper.box and upper.box.height > PART_OF * expected.height:
                 return upper
     return body
+
+
+def _inside(view: Box, frame: Frame, zoom: float) -> tuple[slice, slice]:
+    """The rows and columns of a view's crop that lie within the picture."""
+    height, width = frame.picture.full.shape
+    return Box(-view.left, -view.top, width, height).mapped(1 / zoom).grown(-1 / 2, -1 / 2).window()
 
 
 def _only(picture: Gray, window: tuple[slice, slice], elsewhere: int) -> Gray:

@@ -5,11 +5,14 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from ..arrays import Floats, Gray
+from ..chroma import NEUTRAL, Chroma
+from ..geometry import halve
 from ..network import Network
 
 CROP_SIZE = (80, 112)
@@ -23,21 +26,50 @@ BEYOND_THE_EDGE = 128
 _MOST_THREADS = 4
 """More would wait for the one thread that cuts the crops and reads the answers."""
 
+_CENTRED = np.arange(256, dtype=np.float32) / 64 - 2
 _SOFT_SIGN = np.arcsinh(np.arange(-255, 256, dtype=np.float32) / 4) / 2
 
-Answer = tuple[Gray, Floats]
-"""The soft mask of all bodies, and each pixel's chance of being in one that touches another."""
+
+class Answer(NamedTuple):
+    bodies: Gray
+    """The soft mask of them all."""
+    touching: Floats
+    """Each pixel's chance of being in a body that touches another."""
+    companions: Floats
+    """Each pixel's chance of being in a dog, a pram or a trolley."""
 
 
-def refiner_input(picture: Gray, background: Gray) -> Floats:
-    """(..., 3, height, width). The difference is compressed, so that a faint one counts too."""
-    planes = np.empty((*picture.shape[:-2], 3, *picture.shape[-2:]), np.float32)
-    planes[..., 0, :, :], planes[..., 1, :, :] = picture, background
-    planes[..., 2, :, :] = _SOFT_SIGN.take(picture.astype(np.int16) - background + 255)
-    greys = planes[..., :2, :, :]
-    greys *= 1 / 64
-    greys -= 2
+class Crop(NamedTuple):
+    gray: Gray
+    chroma: Chroma | None = None
+    """At half the size."""
+
+
+def refiner_input(picture: Crop, background: Crop) -> Floats:
+    """(4, height, width): both greys, their difference, and the change of colour.
+
+    Differences are compressed, so that a faint one counts too. Chroma has half the resolution, so
+    four numbers about it share each 2x2 block of the last plane. They are zero for grey footage.
+    """
+    planes = np.zeros((4, *picture.gray.shape), np.float32)
+    planes[0] = cv2.LUT(picture.gray, _CENTRED)
+    planes[1] = cv2.LUT(background.gray, _CENTRED)
+    planes[2] = _SOFT_SIGN.take(picture.gray.astype(np.int16) - background.gray + 255)
+    if picture.chroma is not None and background.chroma is not None:
+        # A shadow dims a colour along with its grey, which is no change of colour.
+        dimming = (halve(picture.gray) + np.float32(1)) / (halve(background.gray) + np.float32(1))
+        expected = _tints(background.chroma) * np.minimum(dimming, 1)
+        blue, red = (_tints(picture.chroma) - expected) / 16
+        distance = cv2.magnitude(blue, red)
+        planes[3, 0::2, 0::2] = blue
+        planes[3, 0::2, 1::2] = red
+        planes[3, 1::2, 0::2] = distance
+        planes[3, 1::2, 1::2] = cv2.log(1 + 4 * distance)
     return planes
+
+
+def _tints(chroma: Chroma) -> Floats:
+    return np.array(chroma, np.float32) - NEUTRAL
 
 
 class Refiner:
@@ -47,15 +79,15 @@ class Refiner:
         self._pool = ThreadPoolExecutor(count) if count > 1 else None
         self._networks: dict[tuple[int, int], Network] = {}
 
-    def __call__(self, picture: Gray, background: Gray) -> Answer:
+    def __call__(self, picture: Crop, background: Crop) -> Answer:
         # A network sets itself up anew whenever its input changes size, and can serve only one thread.
-        key = threading.get_ident(), picture.shape[1]
+        key = threading.get_ident(), picture.gray.shape[1]
         if key not in self._networks:
             self._networks[key] = Network("refiner")
-        bodies, touching = self._networks[key](refiner_input(picture, background))
-        return cv2.convertScaleAbs(bodies, alpha=255), touching
+        bodies, touching, companions = self._networks[key](refiner_input(picture, background))
+        return Answer(cv2.convertScaleAbs(bodies, alpha=255), touching, companions)
 
-    def start(self, picture: Gray, background: Gray, *, one_of_many: bool) -> Callable[[], Answer]:
+    def start(self, picture: Crop, background: Crop, *, one_of_many: bool) -> Callable[[], Answer]:
         """Return a function that gives the answer. For `one_of_many` crops, another thread begins on it."""
         if self._pool and one_of_many:
             return self._pool.submit(self, picture, background).result
