@@ -51,7 +51,8 @@ COMPANION = Reason(
 CAMOUFLAGE = Reason(
     "camouflage",
     "the clothes look so like the background that a part of the outline can't be seen. "
-    "Film in colour, with more light, or before another background",
+    "Film in colour, with more light, or before another background. "
+    "For a treadmill, give a picture of the empty scene as the background",
 )
 TROUBLES = {reason.code: reason for reason in (WEATHER, COMPANION, CAMOUFLAGE)}
 """What may spoil the masks of an ordinary walk, by the code in `Walk.trouble`."""

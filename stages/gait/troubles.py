@@ -17,7 +17,9 @@ TROUBLED = 0.6
 IN_COMPANY = 0.07
 """The least area of a dog or a pram that is right beside a body, over the body's own."""
 CAMOUFLAGED = 0.55
-"""The contrast below which half of a body is mostly guessed. Real walkers in grey have 0.65 or more."""
+"""The contrast below which half of a body is mostly guessed. Real walkers in grey have 0.6 or more."""
+HARD_TO_SEE = 0.7
+"""The contrast below which it is to blame for a refusal, which shows that the guess went wrong."""
 FAINT = 0.8
 """A codec's blotch has less contrast than this, in both halves."""
 IN_ONE_PLACE = 0.6
@@ -29,7 +31,8 @@ _WHATEVER_THE_WEATHER = {"low_frame_rate", "upside_down", "squeezed"}
 
 def with_its_trouble(found: Walk | Refusal, track: Sequence[Detection]) -> Walk | Refusal:
     """Mark a walk that had a trouble, and let a trouble replace the refusal that it led to."""
-    trouble = _trouble([each for each in track if found.start <= each.time <= found.end])
+    detections = [each for each in track if found.start <= each.time <= found.end]
+    trouble = _trouble(detections, CAMOUFLAGED if isinstance(found, Walk) else HARD_TO_SEE)
     if trouble is None:
         return found
     if isinstance(found, Walk):
@@ -37,7 +40,9 @@ def with_its_trouble(found: Walk | Refusal, track: Sequence[Detection]) -> Walk 
     if trouble is reasons.WEATHER:
         is_to_blame = found.code not in _WHATEVER_THE_WEATHER
     else:
-        is_to_blame = found.reason in (*reasons.OF_THE_MASKS, reasons.OVERLAP)
+        # A body that can hardly be seen is lost again and again, which leaves only short tracks.
+        is_lost = trouble is reasons.CAMOUFLAGE and found.code == "too_short"
+        is_to_blame = is_lost or found.reason in (*reasons.OF_THE_MASKS, reasons.OVERLAP)
     return replace(found, reason=trouble) if is_to_blame else found
 
 
@@ -52,12 +57,12 @@ def is_a_blotch(travel: Pass) -> bool:
     return stays and max(_contrasts(travel.detections)) < FAINT
 
 
-def _trouble(detections: Sequence[Detection]) -> Reason | None:
+def _trouble(detections: Sequence[Detection], least_contrast: float) -> Reason | None:
     if np.mean([each.in_weather for each in detections]) > 1 / 2:
         return reasons.WEATHER
     if np.median([each.company for each in detections]) > IN_COMPANY:
         return reasons.COMPANION
-    if min(_contrasts(detections)) < CAMOUFLAGED:
+    if min(_contrasts(detections)) < least_contrast:
         return reasons.CAMOUFLAGE
     return None
 

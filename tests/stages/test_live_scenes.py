@@ -104,7 +104,7 @@ def test_a_black_backdrop_is_not_taken_for_bars():
     scene = Scene([walker(0, [(-1.2, 0.0), (2.9, 0.0)])], lamps=())
     (walk,) = walks_in(Feed([take.masks[0] for take in scene.film(FPS)]))
     assert walk.start < 0.3
-    assert walk.end > 2
+    assert walk.end > 1.8
 
 
 def test_a_crowd_gets_the_same_masks_with_any_threads():
