@@ -20,8 +20,9 @@ class Candidate:
             return None
         if self.chance >= _NEARLY_SURE:
             return "99 in 100"
-        tenths = min(round(10 * self.chance), 9)
-        return f"{tenths} in 10" if tenths else "under 1 in 10"
+        if self.chance < 0.1:
+            return "under 1 in 10"
+        return f"{min(round(10 * self.chance), 9)} in 10"
 
     @property
     def sureness(self) -> str | None:

@@ -29,6 +29,10 @@ _TOO_UNLIKE = ("other_view", "near_miss", "other_look")
 POOR_QUALITY = Reason("poor_quality", _SENTENCES["poor_quality"])
 TOO_CLOSE = Reason("too_close", _SENTENCES["too_close"])
 SOMEONE_ELSE = Reason("someone_else", _SENTENCES["someone_else"])
+SEVERAL_PEOPLE = Reason(
+    "many_people",
+    "these walks are several enrolled people's, so they can't be pooled. Identify them one by one",
+)
 BELOW_THRESHOLD = Reason(
     "below_threshold",
     f"the score is under the threshold that was given: a stranger, or someone in new conditions. {_TEACH}",

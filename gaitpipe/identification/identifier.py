@@ -17,8 +17,8 @@ from ..stages.reason import Reason
 from ..stages.templates.embedding import Signature
 from ..stages.walk import Walk
 from .candidate import Candidate
-from .description import describe, describe_enrolled
-from .doubts import BELOW_THRESHOLD, SOMEONE_ELSE, TOO_CLOSE, reason_for, unconfirmed
+from .description import Description, describe, describe_enrolled
+from .doubts import BELOW_THRESHOLD, SEVERAL_PEOPLE, SOMEONE_ELSE, TOO_CLOSE, reason_for, unconfirmed
 from .matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher, Verdict, finite
 from .result import Result
 
@@ -163,6 +163,9 @@ class Identifier:
     ) -> tuple[Verdict, Reason | None]:
         probes = [describe(walk, self._signature) for walk in walks]
         verdict = enrolled.matcher.decide(probes, subject, claimed=claimed)
+        # A pool follows its most telling walk, and would give that name to everyone else's.
+        if len(probes) > 1 and len(enrolled.named_in(probes)) > 1:
+            return replace(verdict, chances=None), SEVERAL_PEOPLE
         if verdict.doubt is None:
             return verdict, None
         return verdict, reason_for(verdict.doubt, walks[0], probes[0], claimed=claimed)
@@ -235,6 +238,11 @@ class _Enrolled:
         if len(found := [each for each in alike if each == normalise_name(name)] or alike) != 1:
             raise GaitpipeError(f"Nobody called {name!r} is enrolled.", "no_such_person")
         return subjects.index(found[0])
+
+    def named_in(self, probes: Sequence[Description]) -> set[int]:
+        """Those whom the walks are taken for, each by itself."""
+        verdicts = [self.matcher.decide([probe]) for probe in probes]
+        return {verdict.subject for verdict in verdicts if verdict.doubt is None}
 
     def candidates(
         self, scores: Array, chances: Array | None, top: int, claim: int | None

@@ -26,6 +26,7 @@ _UNKNOWN = {
     "other_look": "This is unlike the enrolled walks. It may be other clothes, another camera or a stranger.",
     "stranger": "This is a stranger, or someone enrolled who wears other clothes or carries a bag.",
     "too_close": "This is too much like both {first} and {second} to choose between them.",
+    "many_people": "These seem to be several people's walks. Untick those that don't belong.",
     "unconfirmed": "The chosen method picks {first}, but the gait network, which checks it, refused.",
     "poor_quality": _POORLY_SEEN,
     "empty_gallery": "Nobody was enrolled yet.",

@@ -36,7 +36,7 @@ def gallery(enrolled, tmp_path):
         (1.0, "probably Ann (99 in 100, if enrolled)"),
         (0.98, "probably Ann (9 in 10, if enrolled)"),
         (0.42, "perhaps Ann (4 in 10, if enrolled)"),
-        (0.01, "unlikely to be Ann (under 1 in 10, if enrolled)"),
+        (0.06, "unlikely to be Ann (under 1 in 10, if enrolled)"),
         (None, None),
     ],
 )
@@ -163,6 +163,14 @@ def test_every_pooled_clip_is_shown(cli, walks, enrolled):
     assert len(Page(Path("page.html")).pictures(alt="Gait energy image")) == 4
     (record,) = cli(*arguments, "--json").records
     assert [Path(each["source"]).stem for each in record["pooled"]] == ["1", "2", "walker-a", "walker-a"]
+
+
+@pytest.mark.parametrize("command", [("identify",), ("verify", "--name", "walker-a")])
+def test_the_walks_of_several_people_are_not_pooled_under_one_name(cli, walks, enrolled, command):
+    run = cli(*command, walks / "probes", "--gallery", enrolled, "--same-person", "--json")
+    (record,) = run.records
+    assert (record["subject"], record["code"]) == (None, "many_people")
+    assert record["candidates"][0]["chance"] is None
 
 
 @needs_pgmpy
