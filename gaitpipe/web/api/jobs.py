@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Depends, Request
 
+from ...enrolment.earlier import EarlierWalks
 from ...enrolment.teaching import enrol_chosen
 from ...errors import GaitpipeError
 from ...gallery import normalise_name
@@ -102,16 +103,15 @@ Chosen = Annotated[dict[FoundWalk, Job], Depends(_chosen)]
 def enrol_walks(walks: Chosen, name: Text, changing: Naming) -> list[FoundRecord]:
     """Enrol walks as one person's. Of several, odd ones are left out. A new person must have `agreed`."""
     with changing as gallery:
-        person = gallery.person(name)
-        outcomes = enrol_chosen(gallery, name, [found.walk for found in walks])
+        chosen = [found.walk for found in walks]
+        unlike = EarlierWalks(gallery).unlike(gallery.person(name), chosen).walks
+        outcomes = enrol_chosen(gallery, name, chosen)
         for found, outcome in zip(walks, outcomes, strict=True):
             if isinstance(outcome, Reason):
                 found.meant_for, found.left_out = normalise_name(name), outcome
             elif outcome:
                 found.added, found.left_out = (outcome,), None
-                answer = found.now.result
-                if person and answer and answer.subject != person.name:
-                    found.unlike = found.added
+                found.unlike = found.added if found.walk in unlike else ()
     return [found.record(job.name_now) for found, job in walks.items()]
 
 

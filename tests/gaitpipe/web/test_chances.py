@@ -53,3 +53,10 @@ def test_so_is_one_who_is_given_that_name_by_hand(app, probe):
     job = app.run("sort", {"1.npz": probe("stranger-a")})
     app.do("found/enrol", walks=[walk["id"] for walk in walks_of(job)], name="walker-a")
     assert "unlike all that they had" in app.get(f"jobs/{job['id']}").text
+
+
+def test_a_walk_that_only_fell_short_of_a_name_is_not_called_unlike(start_app, probe):
+    app = start_app(watching=Watching(false_match_rate=1e-200))
+    job = app.run("identify", {"1.npz": probe("walker-a")})
+    (found,) = app.do("found/enrol", walks=[walk["id"] for walk in walks_of(job)], name="walker-a")
+    assert (found["enrolled_as"], found["is_unlike"]) == ("walker-a", False)
