@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..gallery import AlreadyEnrolledError, Entry, Gallery
+from ..identification.clues import EnrolledClues, Evidence
 from ..identification.description import Description, describe, describe_enrolled
 from ..identification.outliers import outliers
 from ..identification.pairs import pair_scores
@@ -53,6 +54,8 @@ def teach(gallery: Gallery, name: str, walks: Sequence[Walk]) -> dict[int, Walk]
     known = [description for _, description in _described(gallery, name)]
     scores = pair_scores([*map(describe, walks), *known])[: len(walks)]
     chosen = [walks[index] for index in most_telling(scores, [walk.direction for walk in walks])]
+    # A gait that is known already may still bring the day's outfit, or a height in a new view.
+    chosen = chosen or [walk for walk in walks if _adds_evidence(describe(walk), known)][:1]
     ids = gallery.add_all(name, list(map(_alone, chosen)), learnt=True)
     return {walk_id: walk for walk_id, walk in zip(ids, chosen, strict=True) if walk_id is not None}
 
@@ -107,6 +110,16 @@ def least_missed(
         redundancy = np.where(droppable & staying, likeness[:, staying].max(axis=1), -1)
         staying[redundancy.argmax()] = False
     return np.flatnonzero(~staying).tolist()
+
+
+def _adds_evidence(walk: Description, known: Sequence[Description]) -> bool:
+    return bool(_evidence_for(walk, [walk]) - _evidence_for(walk, known))
+
+
+def _evidence_for(probe: Description, enrolled: Sequence[Description]) -> set[Evidence]:
+    """The kinds besides gait by which it can be compared with these walks of one person."""
+    clues = EnrolledClues([each.clues for each in enrolled], np.zeros(len(enrolled), int))
+    return {kind for kind, ratios in clues.ratios(probe.clues).items() if np.isfinite(ratios).any()}
 
 
 def _described(gallery: Gallery, name: str) -> list[tuple[Entry, Description]]:
