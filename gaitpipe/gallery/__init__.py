@@ -5,6 +5,7 @@ from .gallery import AlreadyEnrolledError as AlreadyEnrolledError
 from .gallery import Gallery as Gallery
 from .log import DEFAULT_DAYS as DEFAULT_DAYS
 from .log import Retention as Retention
+from .mixing import mixed_masks_notice as mixed_masks_notice
 from .names import name_key as name_key
 from .names import normalise_camera as normalise_camera
 from .names import normalise_name as normalise_name

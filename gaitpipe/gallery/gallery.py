@@ -2,6 +2,7 @@
 
 import io
 import secrets
+import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -20,6 +21,7 @@ from ..stages.templates.template import Template
 from ..stages.walk import Heading, Walk
 from ..walkfile import WalkFormatError, decode_walk, encode_walk
 from .log import Log
+from .mixing import mixed_masks_notice
 from .names import BLANK, name_key, normalise_camera, normalise_name, replacer, storable
 from .records import Entry, Person, Who
 from .samples import load_samples, store_samples
@@ -68,15 +70,20 @@ class Gallery(Log):
     def add(self, name: Who, walk: Walk, *, camera: str = "", learnt: bool = False) -> int | None:
         """Enrol a walk and return its id, or None if this person has it already.
 
+        It warns if the gallery then holds both refined masks and plain ones.
+
         Raises:
             AlreadyEnrolledError: The same walk is enrolled under another name.
         """
+        kinds = [kind for (kind,) in self._database.read("SELECT DISTINCT refined FROM walks")]
+        for notice in mixed_masks_notice([*kinds, walk.refined]):
+            warnings.warn(notice, stacklevel=2)
         return self.add_all(name, [walk], camera=camera, learnt=learnt)[0]
 
     def add_all(
         self, name: Who, walks: Sequence[Walk], *, camera: str = "", learnt: bool = False
     ) -> list[int | None]:
-        """Like `add` for each walk, but if one is refused, none is added."""
+        """Like `add` for each walk, but all or none, and the caller must warn of mixed masks."""
         camera = camera and normalise_camera(camera)
         with self._database.transaction():
             return [self._insert(name, walk, camera, learnt) for walk in walks]

@@ -2,7 +2,8 @@
 
 import math
 import sqlite3
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
@@ -10,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from ..errors import GaitpipeError
-from ..gallery import Gallery, name_key, normalise_name
+from ..gallery import Gallery, mixed_masks_notice, name_key, normalise_name
 from ..methods import AUTO, AnyMethod, Method, resolve_method
 from ..models.recognizer import Array, Recognizer
 from ..stages.reason import Reason
@@ -49,6 +50,7 @@ class Identifier:
         closed_set: Take every walker to be enrolled, and always name the likest person.
         threshold: Name whoever's score under `method` reaches this, with no check by the gait
             network. It replaces the false match rate.
+        warn: Is told when an answer compares refined masks with plain ones.
     """
 
     def __init__(
@@ -59,11 +61,13 @@ class Identifier:
         false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
         closed_set: bool = False,
         threshold: float | None = None,
+        warn: Callable[[Reason], None] = warnings.warn,
     ) -> None:
         check_rule(false_match_rate, threshold, closed_set=closed_set)
         self.method = resolve_method(method)
         self._closed_set = closed_set
         self._threshold = threshold
+        self._warn = warn
         self._gallery = gallery.path.absolute() if gallery.path else gallery
         # It keeps to the network that is in use now, so it never compares one's samples with another's.
         self._signature = Signature()
@@ -86,7 +90,7 @@ class Identifier:
 
     def scores(self, walk: Walk) -> Array:
         """How alike the walk is to each of `subjects`."""
-        enrolled = self._current()
+        enrolled = self._to_compare_with([walk])
         if self.method.name != AUTO:
             return enrolled.own_scores([self.method.template(walk)])
         return enrolled.matcher.decide([describe(walk, self._signature)]).scores
@@ -106,7 +110,7 @@ class Identifier:
         """
         if not walks:
             raise GaitpipeError("There are no walks to pool. Give at least one.")
-        enrolled = self._current()
+        enrolled = self._to_compare_with(walks)
         claim = None if name is None else enrolled.number_of(name)
         if self.method.name == AUTO:
             return self._by_network(enrolled, self._better(walks), top, claim)
@@ -193,6 +197,12 @@ class Identifier:
         gallery = self._gallery
         return nullcontext(gallery) if isinstance(gallery, Gallery) else Gallery.open(gallery)
 
+    def _to_compare_with(self, walks: Sequence[Walk]) -> "_Enrolled":
+        enrolled = self._current()
+        for notice in mixed_masks_notice(enrolled.refined | {walk.refined for walk in walks}):
+            self._warn(notice)
+        return enrolled
+
     def _current(self) -> "_Enrolled":
         if self.stale:
             with self._opened() as gallery:
@@ -224,6 +234,7 @@ class _Enrolled:
             raise GaitpipeError(f"Nobody is enrolled in {gallery.path or 'the gallery'}.", "empty_gallery")
         self.matcher = OpenSetMatcher([(entry.name, walk) for entry, walk in walks], rate)
         self.subjects = self.matcher.subjects
+        self.refined = {entry.refined for entry, _ in walks}
         self._recognizer: Recognizer | None = None
         """None under `auto`, whose scores are the matcher's."""
         if own:

@@ -8,11 +8,11 @@ from pathlib import Path
 from ..batch import AnyPath, Inputs, Runner
 from ..enrolment.clips import Enrolment, enroll_clips
 from ..enrolment.labels import Labelled, label_clips
-from ..gallery import Gallery, normalise_camera
+from ..gallery import Gallery, mixed_masks_notice, normalise_camera
 from ..identification.review import look_alikes
 from ..progress import Notice
 from ..stages.reason import Reason
-from .galleries import enrolment_notices, mixed_masks_notice
+from .galleries import enrolment_notices
 
 _UNNAMED_GROUP = re.compile(r"group-[0-9]{2,}")
 """How the folders of a sorted recording are called until somebody names them."""

@@ -12,12 +12,13 @@ from ..evaluation.comparison import Bench
 from ..evaluation.entrants import entrants
 from ..evaluation.evaluation import write_csv
 from ..evaluation.sources import Sources
+from ..gallery import mixed_masks_notice
 from ..identification import DEFAULT_FALSE_MATCH_RATE
 from ..methods import AUTO
 from ..output.destinations import check_output_file
 from ..output.files import write_text
 from ..progress import Notice
-from .galleries import damage_notice, mixed_masks_notice
+from .galleries import damage_notice
 
 
 def evaluate(

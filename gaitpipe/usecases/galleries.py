@@ -2,7 +2,7 @@
 
 import difflib
 import os
-from collections.abc import Collection, Generator, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from ..batch import AnyPath, Runner
 from ..enrolment.clips import Enrolment, enroll_clips
 from ..enrolment.labels import label_clips
 from ..errors import GaitpipeError
-from ..gallery import Gallery, name_key
+from ..gallery import Gallery, mixed_masks_notice, name_key
 from ..identification.review import PersonReport, check_gallery, raised_threshold
 from ..progress import Notice
 
@@ -60,15 +60,6 @@ def enrolment_notices(done: Enrolment) -> Iterator[Notice]:
 
 def damage_notice(source: str, damage: str | None) -> list[Notice]:
     return [Notice("damaged", f"{source}: {damage}")] if damage else []
-
-
-def mixed_masks_notice(refined: Iterable[bool | None]) -> list[Notice]:
-    """A warning if some of these walks had their masks refined, and some did not."""
-    message = (
-        "some of these walks have refined masks and some have plain or published ones, which match each "
-        "other poorly. Enrol and identify with the same setting."
-    )
-    return [Notice("mixed_masks", message)] if {True, False} <= set(refined) else []
 
 
 def _check_people(path: Path, people: Collection[str], expected: str | None) -> None:

@@ -23,7 +23,7 @@ from ..reports.pictures import colour_frames
 from ..stages.gait.second_person import has_second_person
 from ..stages.reason import Reason
 from ..stages.walk import Walk
-from .galleries import damage_notice, mixed_masks_notice, open_gallery
+from .galleries import damage_notice, open_gallery
 
 _NOT_ONE_PERSON = Reason(
     "many_people",
@@ -84,31 +84,31 @@ def identify(
     clips = runner.clips(inputs)
     with ExitStack() as stack:
         opened = yield from open_gallery(gallery, runner, stack, expected=question.name)
+        notices: set[Notice] = set()
         identifier = Identifier(
             opened,
             method,
             false_match_rate=question.false_match_rate,
             closed_set=question.closed_set,
             threshold=question.threshold,
+            warn=notices.add,
         )
         page = None
         if report:
             from ..reports.identification import IdentificationPage
 
             page = IdentificationPage(report, opened)
-        refined = {entry.refined for entry in opened.entries()}
         read = zip(clips, stack.enter_context(closing(runner.read(clips, "Identifying"))), strict=True)
         answering = _pooled if question.same_person else _separate
         for clip, outcome, results, answers in answering(read, identifier, question):
             yield from damage_notice(outcome.source, outcome.damage)
-            refined |= {walk.refined for walk in outcome.walks}
             yield from answers
             if page:
                 footage = colour_frames(clip, runner.pipeline.corrected(outcome)) if scenes else ()
                 page.add(_paired(outcome, results), footage)
             if annotate and outcome.walks:
                 yield from _annotate(clip, outcome, results, annotate, runner)
-        yield from mixed_masks_notice(refined)
+        yield from notices
         if page:
             page.write()
 

@@ -23,7 +23,6 @@ from ..output.destinations import check_output_folder
 from ..pipeline import Pipeline
 from ..progress import Notice
 from ..stages.walk import Walk
-from .galleries import mixed_masks_notice
 
 GOOD_NEWS = (CONNECTED, ENDED)
 """The codes of the notices that are no warning."""
@@ -138,7 +137,7 @@ class Logbook(Status):
             self._identifier = None
         elif self._identifier is None:
             rate = self._watching.false_match_rate
-            self._identifier = Identifier(gallery, self._method, false_match_rate=rate)
+            self._identifier = Identifier(gallery, self._method, false_match_rate=rate, warn=self.warn)
         return self._identifier
 
     def _apply_retention(self, gallery: Gallery) -> None:
@@ -155,9 +154,6 @@ class Logbook(Status):
         try:
             with Gallery.open(self._path) as gallery:
                 revision, identifier = gallery.revision, self._fitted(gallery)
-                kinds = {entry.refined for entry in gallery.entries()}
-            for notice in mixed_masks_notice({*kinds, walk.refined}):
-                self.warn(notice)
             if identifier:
                 return identifier.identify(walk, top=self._watching.top), revision
             reason = Notice("empty_gallery", "nobody is enrolled yet")

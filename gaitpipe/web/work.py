@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..batch import Inputs, Runner
 from ..errors import GaitpipeError
-from ..gallery import Gallery
+from ..gallery import Gallery, mixed_masks_notice
 from ..grouping import group_walks
 from ..inputs import Clip
 from ..pipeline import Outcome, Pipeline
@@ -18,7 +18,6 @@ from ..simulator.dataset import Simulation, render
 from ..stages.decode import DecodedFrame
 from ..stages.reason import Reason
 from ..usecases.enroll import enroll
-from ..usecases.galleries import mixed_masks_notice
 from .findings import FoundWalk, ReadClip
 from .jobs import Job
 

@@ -140,6 +140,21 @@ def test_a_gallery_never_mixes_them_with_refined_walks_in_silence(cli, clip):
     assert "--published" in cli("enroll", PROBE, "--name", "b", "--gallery", "g.db").err
 
 
+def test_a_gallery_and_an_identifier_warn_of_mixing_when_called_directly(walk):
+    refined = replace(walk, refined=True, digest="another clip")
+    with gaitpipe.Gallery.in_memory() as gallery:
+        gallery.add("a", walk)
+        identifier = gaitpipe.Identifier(gallery)
+        identifier.identify(walk)  # Any warning would be an error here.
+        for ask in (identifier.identify, identifier.scores):
+            with pytest.warns(UserWarning, match="same setting"):
+                ask(refined)
+        with pytest.warns(UserWarning, match="same setting"):
+            gallery.add("b", refined)
+        with pytest.warns(UserWarning, match="same setting"):
+            identifier.verify(walk, "a")
+
+
 def test_settings_that_walk_files_cannot_follow_get_a_warning(cli, clip):
     cli("process", clip, "--out", "plain", "--published")
     cli("process", PROBE, "--out", "refined")
