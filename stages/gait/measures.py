@@ -5,9 +5,11 @@ Lengths are in the walker's own height, so that the camera needs no calibration.
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from ..arrays import Floats, Gray
+from ..geometry import above
 from ..reason import Reason
 from .cycle import trend
 
@@ -61,5 +63,5 @@ def _middle_and_fill(mask: Gray) -> tuple[float, float]:
     """The centroid's column as a share of the mask's width, and the body's share of its height."""
     mass = mask.sum(axis=0, dtype=np.float64)
     middle = mass @ (np.arange(len(mass)) + 1 / 2) / max(mass.sum(), 1) / len(mass)
-    rows = np.flatnonzero(mask.max(axis=1) > 127)
-    return middle, (np.ptp(rows) + 1 if rows.size else 0) / len(mask)
+    *_, height = cv2.boundingRect(above(mask, 127))
+    return middle, height / len(mask)

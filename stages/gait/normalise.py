@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Floats, Gray, as_mask
-from ..geometry import warp
+from ..geometry import above, warp
 
 SIZE = 64
 COLUMNS = (np.arange(SIZE) + 1 / 2) / SIZE - 1 / 2
@@ -38,11 +38,11 @@ def normalise(mask: Gray, *, size: int = SIZE) -> Gray:
     The body is centred on the median column of its mass, which a bag or a swinging arm hardly moves.
     """
     mask = as_mask(mask)
-    rows = np.flatnonzero(mask.max(axis=1) > 127)
-    if not rows.size:
+    _, top, _, height = cv2.boundingRect(above(mask, 127))
+    if not height:
         return np.zeros((size, size), np.uint8)
-    body = mask[rows[0] : rows[-1] + 1]
-    height, width = body.shape
+    body = mask[top : top + height]
+    width = body.shape[1]
     # Bilinear sampling is exact to a fraction of a pixel, but aliases when it shrinks by more than half.
     if height > 2 * size:
         height, width = 2 * size, max(1, round(width * 2 * size / height))
