@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 from .replacements import Replacement
@@ -19,13 +18,11 @@ from .stages.preprocess.grayscale import grayscale
 from .stages.preprocess.letterbox import trim_letterbox
 from .stages.preprocess.stabilise import stabilise
 from .stages.segment.blobs import largest_blob, plain_bodies
-from .stages.segment.morphology import CLOSING, OPENING, clean_mask, morphology
+from .stages.segment.morphology import CLOSING, OPENING, check_disc, clean_mask, morphology
 from .stages.segment.refine import refine
 from .stages.segment.subtract import THRESHOLD, subtract, subtract_background, subtract_with
 
 STAGES = ("gray", "bars", "steady", "background", "subtract", "morphology", "bodies", "period")
-WIDEST_DISC = 99
-"""Pixels, for an opening or a closing. The masks have only a few hundred rows."""
 
 Stage = Callable[..., Iterator[Any]]
 """Takes what the stage before it yields."""
@@ -50,8 +47,8 @@ class Recipe:
         if threshold is not None and not 0 <= threshold < 255:
             raise ValueError(f"the mask threshold must be 0 to 254 greys, not {threshold}")
         for name, width in (("opening", self.opening), ("closing", self.closing)):
-            if width is not None and not _is_disc_width(width):
-                raise ValueError(f"the {name} must be odd, from 1 to {WIDEST_DISC}, not {width}")
+            if width is not None:
+                check_disc(name, width)
         for name in self.replacements:
             if name not in STAGES:
                 raise ValueError(f"no stage is called {name!r}. Choose from {', '.join(STAGES)}")
@@ -114,8 +111,3 @@ class Recipe:
         opening = self.opening or OPENING
         closing = self.closing or CLOSING
         return partial(morphology, clean=partial(clean_mask, opening=opening, closing=closing))
-
-
-def _is_disc_width(width: object) -> bool:
-    """A disc of even width has no middle pixel, and would shift the mask."""
-    return isinstance(width, Integral) and int(width) in range(1, WIDEST_DISC + 1, 2)

@@ -20,6 +20,8 @@ from .stages.frame import Background, Frame, Pyramid
 ARRAY_STAGES = ("gray", "period")
 FRAME_STAGES = ("bars", "steady")
 """These have only one form. Any other stage is a function of arrays, unless it is a generator."""
+LONGEST_PERIOD = 10
+"""Seconds. A period beyond this, and beyond twice its pass, was counted in frames."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,8 @@ class Replacement:
     def period(self, silhouettes: Gray, times: Floats) -> float:
         seconds = float(self._of_shape(self._call(silhouettes, times), ()))
         shortest = 2 * np.median(np.diff(times))
-        if not (math.isnan(seconds) or shortest <= seconds < math.inf):
+        longest = max(LONGEST_PERIOD, 2 * np.ptp(times))
+        if not (math.isnan(seconds) or shortest <= seconds <= longest):
             raise self._error(f"gave {seconds:g}. It must give the seconds of a cycle, or NaN")
         return seconds
 

@@ -37,7 +37,7 @@ def width_plot(
     if sway:
         _plot_signal(axes.twinx(), times, leg_balance(silhouettes), "Sway of the feet", _GREEN)
     if phase is None:
-        axes.set_title("Too few frames for a period", fontsize="medium")
+        axes.set_title("No period can be told", fontsize="medium")
     else:
         _mark_cycle(axes, times, phase)
     return _picture(figure)

@@ -39,10 +39,10 @@ def width_period(silhouettes: Gray, times: Floats | None = None) -> float:
         times: (n,) seconds. Without them, the period is in frames.
 
     Returns:
-        The period, or NaN if the frames are too few to show one.
+        The period, or NaN if the frames are too few to show one or the width never changes.
     """
     signal = width_signal(silhouettes)[:, np.newaxis]
-    if len(signal) <= FEWEST_STEPS * FEWEST_FRAMES_A_STEP + 1:
+    if len(signal) <= FEWEST_STEPS * FEWEST_FRAMES_A_STEP + 1 or not np.ptp(signal):
         return math.nan
     times = _clock(times, len(signal))
     span = np.ptp(times)
@@ -61,6 +61,8 @@ def gait_phase(silhouettes: Gray, period: float, times: Floats | None = None) ->
         silhouettes: (n, 64, 64).
         period: In the unit of `times`, or else in frames.
     """
+    if not period > 0:
+        raise ValueError(f"the period must be a positive number, not {period}")
     times = _clock(times, len(silhouettes))
     phase = aligned(times / period, times, leg_signals(silhouettes), frontal=False)
     from_first_cycle: Floats = phase - np.floor(phase[0])
@@ -70,5 +72,7 @@ def gait_phase(silhouettes: Gray, period: float, times: Floats | None = None) ->
 def _clock(times: Floats | None, count: int) -> Floats:
     """The times or the frames' numbers, counted from their middle, which keeps fits exact."""
     clock = np.arange(count) if times is None else np.asarray(times)
+    if len(clock) != count:
+        raise ValueError(f"it needs one time for each of the {count} silhouettes, not {len(clock)}")
     centred: Floats = clock - clock.mean()
     return centred

@@ -1,6 +1,7 @@
 """Clear specks from the motion mask and close its cracks."""
 
 from collections.abc import Callable, Iterator
+from numbers import Integral
 
 import cv2
 import numpy as np
@@ -12,6 +13,8 @@ SQUARE = np.ones((3, 3), np.uint8)
 OPENING = 3
 CLOSING = 11
 """Pixels. The papers give no sizes. These suit a walker who is about 100 pixels tall."""
+WIDEST_DISC = 99
+"""Pixels. The masks have only a few hundred rows."""
 
 
 def clean_mask(mask: Gray, opening: int = OPENING, closing: int = CLOSING) -> Gray:
@@ -25,8 +28,16 @@ def clean_mask(mask: Gray, opening: int = OPENING, closing: int = CLOSING) -> Gr
         opening: The width of that disc, in pixels. It is odd, and 1 leaves the step out.
         closing: Likewise. Too large a one joins the legs.
     """
+    check_disc("opening", opening)
+    check_disc("closing", closing)
     opened = cv2.morphologyEx(as_mask(mask), cv2.MORPH_OPEN, _disc(opening))
     return cv2.morphologyEx(opened, cv2.MORPH_CLOSE, _disc(closing))
+
+
+def check_disc(name: str, width: object) -> None:
+    """A disc of even width has no middle pixel, and would shift the mask."""
+    if not isinstance(width, Integral) or int(width) not in range(1, WIDEST_DISC + 1, 2):
+        raise ValueError(f"the {name} must be odd, from 1 to {WIDEST_DISC}, not {width}")
 
 
 def clean_gently(mask: Gray) -> Gray:

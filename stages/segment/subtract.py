@@ -31,7 +31,11 @@ def subtract_background(picture: Gray, background: Gray, threshold: float = THRE
         threshold: In greys. A lower one takes in more noise and shadow. A higher one loses
             clothes that are nearly as grey as the scene.
     """
-    return above(cv2.absdiff(as_gray(picture), as_gray(background)), threshold)
+    picture, background = as_gray(picture), as_gray(background)
+    if picture.ndim != 2 or picture.shape != background.shape:
+        shapes = f"{picture.shape} and {background.shape}"
+        raise ValueError(f"it needs two grey pictures of one size, not the shapes {shapes}")
+    return above(cv2.absdiff(picture, background), threshold)
 
 
 def foreground(picture: Gray, background: Gray, foliage: Gray | None = None) -> Gray:

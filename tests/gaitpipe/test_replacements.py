@@ -126,6 +126,7 @@ def test_an_error_names_the_stage_and_keeps_its_traceback(clip, tmp_path, name, 
         ("background", passing_on, "gave nothing"),
         ("steady", lambda frames: (frame.time for frame in frames), "yielded a float"),
         ("period", lambda silhouettes, times: -1, "gave -1"),
+        ("period", lambda silhouettes, times: stages.width_period(silhouettes), "the seconds of"),
     ],
 )
 def test_a_wrong_result_names_the_stage(clip, name, stage, problem):

@@ -69,6 +69,23 @@ def test_the_period_is_two_peaks_of_the_width_in_frames_or_seconds():
     seen = np.delete(np.arange(36), range(10, 15))
     assert stages.width_period(silhouettes[seen], seen / 10) == pytest.approx(1.2, rel=0.02)
     assert math.isnan(stages.width_period(cycle[:4]))
+    assert math.isnan(stages.width_period(cycle[[0] * 36]))
+
+
+@pytest.mark.parametrize(
+    ("slip", "problem"),
+    [
+        (lambda masks: stages.subtract_background(np.dstack(masks[:3]), masks[0]), "two grey"),
+        (lambda masks: stages.subtract_background(masks[0], masks[0][:32]), "of one size"),
+        (lambda masks: stages.clean_mask(masks[0], opening=4), "opening must be odd"),
+        (lambda masks: stages.clean_mask(masks[0], closing=0), "closing must be odd"),
+        (lambda masks: stages.width_period(masks, np.arange(len(masks) + 9)), "one time for each"),
+        (lambda masks: stages.gait_phase(masks, math.nan), "positive number"),
+    ],
+)
+def test_a_common_slip_gets_a_plain_error(slip, problem):
+    with pytest.raises(ValueError, match=problem):
+        slip(rendered_walk(0).silhouettes)
 
 
 def test_the_phase_is_whole_where_the_feet_are_apart():
