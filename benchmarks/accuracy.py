@@ -11,7 +11,7 @@ import numpy as np
 
 from gaitpipe import Pipeline
 from gaitpipe.identification.description import describe
-from gaitpipe.identification.matcher import OpenSetMatcher
+from gaitpipe.models.left_out import LeftOutMatcher
 
 from .trials import (
     Case,
@@ -72,9 +72,10 @@ def error_versus_discard(data: Data) -> None:
     for takes in data.values():
         takes = [take for take in takes if len(matching(takes, "*", [take.person])) > 1]
         described = [describe(take.walk) for take in takes]
-        matcher = OpenSetMatcher(zip((take.person for take in takes), described, strict=True))
-        firsts = map(np.argmax, matcher.left_out_scores(described, range(len(takes))))
-        wrong += [matcher.subjects[first] != take.person for first, take in zip(firsts, takes, strict=True)]
+        people = np.array([take.person for take in takes])
+        matcher = LeftOutMatcher().fit(np.array([each.sample for each in described]), people)
+        firsts = [matcher.classes_[scores.argmax()] for scores in matcher.left_out_scores(range(len(takes)))]
+        wrong += list(firsts != people)
         walks += described
     print(f"errors left of {len(walks)} walks, discarding", *(f"{each:.1%}" for each in DISCARDED), sep=" | ")
     for measure in ("matchability", "quality"):

@@ -1,6 +1,5 @@
 """The recognizer of the default method. It doesn't import scikit-learn, which would double start-up time."""
 
-import math
 from typing import Self
 
 import numpy as np
@@ -26,10 +25,8 @@ _REPEAT_POWER = 4
 less often than ordinary ones."""
 _OTHER_CONDITIONS = 0.07
 """The gap in conditions at which a walk is a third of a chance. A fit would trade this caution away."""
-_PLAINLY_THEM = 4.0
-"""A walk that scores higher with another name is probably that person's, so it counts as no more."""
-_TRUSTED_PAIRS = 10
-"""The calibration counts as much as this many pairs of the gallery's own people. One pair may be siblings."""
+_SELF_SEARCHES = 256
+"""Enrolled walks that a gallery checks itself with."""
 _TINY = 1e-12
 
 
@@ -132,21 +129,15 @@ class FusedMatcher:
         handicaps: Array = _MEAN_WEIGHT * np.maximum(fewer - _FEW_WALKS, 0) * shortfall
         return handicaps
 
-    def impostor_spread(self) -> float:
-        """How widely the enrolled people score with each other's names, where 1 is what strangers should.
-
-        Only high scores count, since only they give names.
-        """
-        pairs_of_people = math.comb(len(self.classes_), 2)
-        if not pairs_of_people:
-            return 1
-        cohort = self._labels[self._cohort]
-        pairs = compare(self._enrolled[self._cohort], self._enrolled)
+    def impostor_scores(self) -> Array:
+        """(walks, people): what some enrolled walks score as strangers. With their own person it is -inf."""
+        chosen = evenly(_SELF_SEARCHES, len(self._labels))
+        walkers = self._labels[chosen, None]
+        pairs = compare(self._enrolled[chosen], self._enrolled)
         # A stranger has no walks of their own in the cohort.
-        scores = self.by_person(self.by_walk(pairs, consulted=1 - self._same_person), pairs)
-        impostors = scores[cohort[:, None] != np.arange(len(self.classes_))]
-        variance = 2 * np.mean(np.clip(impostors, 0, _PLAINLY_THEM) ** 2)
-        return math.sqrt(np.average([variance, 1], weights=[pairs_of_people, _TRUSTED_PAIRS]))
+        consulted = (walkers != self._labels[self._cohort]).astype(np.float32)
+        scores = self.by_person(self.by_walk(pairs, consulted), pairs)
+        return np.where(walkers == np.arange(len(self.classes_)), -np.inf, scores)
 
     def _choices(self, pairs: Comparison) -> Array:
         """(probes, people): how many distinct walks each has that a stranger could happen to be like.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 import numpy as np
@@ -18,7 +18,7 @@ Evidence = Literal["gait", "outfit", "height"]
 
 _CLUES = np.dtype(
     [
-        ("day", "<i4"),
+        ("time", "<f8"),
         ("has_outfit", "?"),
         ("outfit", "<f4", OUTFIT_SHAPE),
         ("has_backdrop", "?"),
@@ -26,8 +26,11 @@ _CLUES = np.dtype(
         ("stance", "<f4", 3),
     ]
 )
-"""`day` is the local date's ordinal, or 0 if it is unknown. `stance` is x and y of the feet and the body's
+"""`time` is a timestamp, or 0 if it is unknown. `stance` is x and y of the feet and the body's
 height, as shares of the picture's height, so that it is the same in a camera's every resolution."""
+_LEAST_HEIGHT, _FURTHEST = 0.01, 10
+_LATEST = datetime.fromisoformat("3000-01-01T00:00Z").timestamp()
+"""Windows has no local time after this, nor before 1970."""
 
 
 def no_clues() -> Array:
@@ -37,21 +40,34 @@ def no_clues() -> Array:
 def clues_of(walk: Walk) -> Array:
     clues = no_clues()
     if walk.time:
-        clues["day"] = datetime.fromisoformat(walk.time).toordinal()
+        clues["time"] = datetime.fromisoformat(walk.time).timestamp()
     if walk.outfit is not None:
         clues["has_outfit"] = True
         clues["outfit"] = walk.outfit
-    left, top, width, height = walk.boxes.mean(axis=0)
-    if walk.backdrop is not None and walk.picture_size and height > 0:
-        clues["has_backdrop"] = True
-        clues["backdrop"] = walk.backdrop
-        clues["stance"] = np.array([left + width / 2, top + height, height]) / walk.picture_size[1]
+    if walk.backdrop is not None and walk.picture_size:
+        left, top, width, height = walk.boxes.mean(axis=0) / walk.picture_size[1]
+        stance = np.array([left + width / 2, top + height, height])
+        # A walk file may come from anywhere, with boxes that no camera gave.
+        if height > _LEAST_HEIGHT and np.abs(stance).max() < _FURTHEST:
+            clues["has_backdrop"] = True
+            clues["backdrop"] = walk.backdrop
+            clues["stance"] = stance
     return clues
+
+
+def _outfit_day(clues: Array) -> int:
+    """The day on which a walk's outfit counts, or 0. It is this computer's, as clips are often in UTC."""
+    if not clues["has_outfit"] or not 0 < clues["time"] < _LATEST:
+        return 0
+    return date.fromtimestamp(float(clues["time"])).toordinal()
 
 
 @dataclass(frozen=True)
 class PackedClues:
     """A template of plain bytes, under which a gallery keeps each walk's clues."""
+
+    size: int = _CLUES.itemsize
+    """Ties what a gallery has stored to this layout."""
 
     def __call__(self, walk: Walk) -> Array:
         return clues_of(walk).reshape(1, 1).view(np.uint8)
@@ -72,7 +88,7 @@ class EnrolledClues:
         self._people = int(labels.max()) + 1
         dressed = [number for number, each in enumerate(clues) if each["has_outfit"]]
         self._outfits = np.array([clues[number]["outfit"] for number in dressed])
-        self._days = np.array([clues[number]["day"] for number in dressed])
+        self._days = np.array([_outfit_day(clues[number]) for number in dressed])
         self._wearers = labels[dressed]
         placed = [number for number, each in enumerate(clues) if each["has_backdrop"]]
         self._backdrops = np.array([clues[number]["backdrop"] for number in placed])
@@ -85,15 +101,17 @@ class EnrolledClues:
 
     def _by_outfit(self, probe: Array) -> Array:
         ratios = np.full(self._people, np.nan)
-        today = (self._days == probe["day"]) & (self._days > 0)
-        if not probe["has_outfit"] or not today.any():
+        today = (self._days == _outfit_day(probe)) & (self._days > 0)
+        if not today.any():
             return ratios
         likeness = outfit.likeness(probe["outfit"], self._outfits)
         own, others_today = self._means(likeness[today], self._wearers[today])
         # What the others wore on any day shows a uniform before a second person is confirmed in it.
         _, others_ever = self._means(likeness, self._wearers)
         seen = np.unique(self._wearers[today])
-        others = np.maximum(others_today, others_ever)
+        # With nobody else's clothes to go by, these could be a uniform.
+        is_alone = len(np.unique(self._wearers)) == 1
+        others = own if is_alone else np.maximum(others_today, others_ever)
         ratios[seen] = outfit.weighed(own[seen], others[seen], len(seen) - 1)
         return ratios
 
@@ -121,7 +139,7 @@ def outfit_ratios(clues: Sequence[Array]) -> Array:
     It is 1 unless they are of one day. Each pair is weighed against the rest of that day's walks.
     """
     ratios = np.ones((len(clues), len(clues)))
-    days = np.array([each["day"] * each["has_outfit"] for each in clues])
+    days = np.array([_outfit_day(each) for each in clues])
     for day in np.unique(days[days > 0]):
         walks = np.flatnonzero(days == day)
         outfits = np.array([clues[number]["outfit"] for number in walks.tolist()])

@@ -1,7 +1,7 @@
 """Decide whose some walks are. Every name that gaitpipe gives is decided here, on arrays alone."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,6 +13,7 @@ from ..models.chance import can_be_told, shipped_odds
 from ..models.comparison import view_angles
 from ..models.fusion import FusedMatcher
 from ..models.recognizer import Array
+from ..models.self_check import caution
 from .clues import EnrolledClues, Evidence
 from .description import Description
 
@@ -21,8 +22,6 @@ _NEAR_MISS_RATE = 0.15
 """A miss is near if no more than this share of strangers score as high."""
 _MARGIN = 0.5
 """By so much the best z-score must lead the next."""
-_TOLERATED_SPREAD = 1.15
-"""Of a gallery's own impostors. The matcher has learnt from them, so they score higher than strangers."""
 _MOST_HELP = 1.5
 """What outfit and height together may add to a score. The gait must do the rest."""
 
@@ -30,8 +29,6 @@ _POOLING_TEMPERATURE = 0.5
 _OTHER_VIEW = 25 / 90
 """Right angles from which two walks are said to be from different views."""
 _PROBES_AT_ONCE = 16
-_NEVER = -1e3
-"""A z-score that counts for nothing beside any real one."""
 
 Doubt = Literal["poor_quality", "someone_else", "too_close", "other_view", "near_miss", "other_look"]
 
@@ -71,7 +68,7 @@ class OpenSetMatcher:
         self._clues = EnrolledClues([each.clues for each in descriptions], self.labels)
         self._conditions = samples[:, -1:].copy()
         self._rate = false_match_rate
-        self.caution = max(self._recognizer.impostor_spread() / _TOLERATED_SPREAD, 1)
+        self.caution = caution(self._recognizer.impostor_scores())
         """The factor on every threshold. It is over 1 if the enrolled pass for each other too easily."""
 
     def threshold(self, *, claimed: bool = False, rate: float | None = None) -> float:
@@ -84,21 +81,9 @@ class OpenSetMatcher:
 
     def scores(self, probes: Sequence[Description]) -> Array:
         """(probes, subjects) by gait alone."""
-        batches = [self._recognizer.similarity(each) for each in _batches(probes)]
-        return finite(np.concatenate(batches))
-
-    def left_out_scores(self, walks: Sequence[Description], numbers: Sequence[int]) -> Iterator[Array]:
-        """The scores of each enrolled walk with these `numbers`, by the other walks.
-
-        People's means play no part, since the walk is in its own person's.
-        """
-        columns = np.argsort(self._recognizer.order_)[list(numbers)]
-        own_columns = np.split(columns, range(_PROBES_AT_ONCE, len(columns), _PROBES_AT_ONCE))
-        for own, samples in zip(own_columns, _batches(walks), strict=True):
-            pairs = self._recognizer.compare(samples)
-            by_walk = finite(self._recognizer.by_walk(pairs))
-            by_walk[np.arange(len(own)), own] = _NEVER
-            yield from self._recognizer.by_person(by_walk, pairs)
+        samples = np.array([probe.sample for probe in probes])
+        batches = np.split(samples, range(_PROBES_AT_ONCE, len(samples), _PROBES_AT_ONCE))
+        return finite(np.concatenate([self._recognizer.similarity(batch) for batch in batches]))
 
     def angles(self, probes: Sequence[Description]) -> Array:
         """(subjects,) right angles between the probes' views and the nearest that each is enrolled from."""
@@ -131,7 +116,7 @@ class OpenSetMatcher:
 
     def _doubt(self, scores: Array, angles: Array, subject: int, claimed: bool) -> Doubt | None:
         score = scores[subject]
-        rival = np.delete(scores, subject).max(initial=_NEVER)
+        rival = np.delete(scores, subject).max(initial=-np.inf)
         if score > self.threshold(claimed=claimed) or rival > self.threshold():
             if abs(score - rival) < _MARGIN:
                 return "too_close"
@@ -139,11 +124,6 @@ class OpenSetMatcher:
         if angles[subject] > _OTHER_VIEW:
             return "other_view"
         return "near_miss" if score > self.threshold(claimed=claimed, rate=_NEAR_MISS_RATE) else "other_look"
-
-
-def _batches(probes: Sequence[Description]) -> Iterator[Array]:
-    for first in range(0, len(probes), _PROBES_AT_ONCE):
-        yield np.array([probe.sample for probe in probes[first : first + _PROBES_AT_ONCE]])
 
 
 def _worth(ratios: dict[Evidence, Array]) -> Array:

@@ -9,9 +9,11 @@ from operator import attrgetter
 import numpy as np
 
 from ..gallery import Entry, Gallery
+from ..models.calibration import threshold
+from ..models.left_out import LeftOutMatcher
 from ..stages.reason import Reason, code_of
 from .description import Description, describe_enrolled
-from .matcher import OpenSetMatcher
+from .matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher
 from .pairs import linked_groups, pair_scores, similar_views
 
 _LINKED = 0.8
@@ -81,14 +83,16 @@ def _trials(gallery: Gallery, walk_ids: set[int] | None = None) -> Iterator[Tria
     numbers = [n for n, (entry, _) in enumerate(enrolled) if walk_ids is None or entry.id in walk_ids]
     if not numbers:
         return
-    matcher = OpenSetMatcher((entry.name, walk) for entry, walk in enrolled)
-    by_walk = matcher.left_out_scores([enrolled[number][1] for number in numbers], numbers)
-    for number, scores in zip(numbers, by_walk, strict=True):
-        owner = matcher.labels[number]
-        recognised, scores[owner] = bool(scores.argmax() == owner), -np.inf
-        nearest = matcher.subjects[scores.argmax()] if len(scores) > 1 else None
-        # Look-alikes make the gallery cautious, and that must not hide them.
-        resembles = nearest if scores.max() > matcher.usual_threshold() else None
+    names = np.array([entry.name for entry, _ in enrolled], object)
+    matcher = LeftOutMatcher().fit(np.array([walk.sample for _, walk in enrolled]), names)
+    people = matcher.classes_
+    # Look-alikes raise the gallery's own threshold, which must not hide them.
+    usual = threshold(DEFAULT_FALSE_MATCH_RATE, chances=len(people))
+    for number, scores in zip(numbers, matcher.left_out_scores(numbers), strict=True):
+        recognised = people[scores.argmax()] == names[number]
+        scores[np.searchsorted(people, names[number : number + 1])] = -np.inf
+        nearest = people[scores.argmax()] if len(people) > 1 else None
+        resembles = nearest if scores.max() > usual else None
         yield Trial(*enrolled[number], recognised, nearest, float(scores.max()), resembles)
 
 

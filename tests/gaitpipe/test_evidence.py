@@ -1,6 +1,7 @@
 """Outfit and height, from video to a name."""
 
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta, timezone
 
 import numpy as np
 import pytest
@@ -15,8 +16,12 @@ from gaitpipe.simulator.drawing import Look
 from gaitpipe.stages.appearance.outfit import OUTFIT_SHAPE
 from tests.filming import ACROSS, Film, HardScene, rendered_walk, walker
 
-MONDAY, TUESDAY = "2026-03-09T08:00:00+01:00", "2026-03-10T08:00:00+01:00"
+MONDAY, TUESDAY = (datetime(2026, 3, day, 8).astimezone().isoformat() for day in (9, 10))
 RED, BLUE = (1.9, 0.6, 0.6), (0.7, 0.95, 2.0)
+
+
+def in_utc(local):
+    return local.astimezone(UTC).isoformat()
 
 
 def clothes(number):
@@ -47,7 +52,7 @@ def all_different():
 
 
 def test_an_outfit_counts_for_its_wearer_and_a_little_against_the_others(all_different):
-    walk = dressed(0, 1, outfit=0, recorded="2026-03-09T23:30:00+01:00")
+    walk = dressed(0, 1, outfit=0, recorded=in_utc(datetime(2026, 3, 9, 23, 30)))
     own, *others = gain(all_different, walk)
     assert own > 0.9
     assert -0.6 < min(others) <= max(others) < 0
@@ -59,6 +64,30 @@ def test_an_outfit_never_counts_on_another_day_or_without_a_date(all_different, 
     walk = dressed(0, 1, outfit=0, recorded=recorded)
     assert not gain(all_different, walk).any()
     assert all_different.identify(walk).evidence == ("gait",)
+
+
+def test_the_day_is_the_computer_s_whatever_zone_a_clip_is_dated_in(all_different):
+    def evidence(local, hours):
+        recorded = local.astimezone(timezone(timedelta(hours=hours))).isoformat()
+        return all_different.identify(dressed(0, 1, outfit=0, recorded=recorded)).evidence
+
+    for hours in (-12, 0, 14):
+        assert evidence(datetime(2026, 3, 9, 23, 30), hours) == ("gait", "outfit")
+        assert evidence(datetime(2026, 3, 10, 0, 30), hours) == ("gait",)
+
+
+def test_the_only_known_outfit_may_be_a_uniform():
+    identifier = identifier_of([dressed(0, 0, outfit=0), rendered_walk(1)])
+    assert gain(identifier, dressed(9, 0, outfit=0)).max() <= 0
+
+
+@pytest.mark.parametrize("factor", [1e-9, 1e6])
+def test_boxes_that_no_camera_gave_have_no_height(factor):
+    backdrop = np.random.default_rng(0).integers(-50, 50, (48, 64), np.int8)
+    walk = replace(rendered_walk(0), backdrop=backdrop, picture_size=(170, 140))
+    odd = replace(walk, boxes=walk.boxes * factor)
+    assert identifier_of([walk]).identify(walk).evidence == ("gait", "height")
+    assert identifier_of([odd]).identify(walk).evidence == ("gait",)
 
 
 def test_undated_walks_are_not_of_one_day():

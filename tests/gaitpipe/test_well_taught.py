@@ -1,5 +1,7 @@
 """The false match rate and the chances, however many walks the gallery has."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -9,6 +11,8 @@ from gaitpipe import Gallery, Identifier
 from gaitpipe.batch import Runner
 from gaitpipe.identification.description import describe
 from gaitpipe.identification.matcher import OpenSetMatcher
+from gaitpipe.models import fusion
+from gaitpipe.models.calibration import shipped, threshold
 from gaitpipe.models.chance import shipped_odds
 from gaitpipe.progress import Notice
 from gaitpipe.usecases.galleries import check
@@ -36,21 +40,32 @@ def test_few_strangers_are_named_with_forty_walks_each(site, count):
     assert counts["named"] >= count // 2
 
 
-def test_a_gallery_whose_people_pass_for_each_other_asks_for_more_and_says_so():
-    def threshold_and_notices(walks):
-        with Gallery.in_memory() as gallery:
-            for number, own in enumerate(walks):
-                gallery.add_all(f"walker-{number}", own)
-            notices = [each.code for each in check(gallery, Runner()) if isinstance(each, Notice)]
-            return Identifier(gallery).identify(rendered_walk(50)).threshold, notices
+def test_a_gallery_whose_people_pass_for_each_other_asks_for_more_and_says_so(monkeypatch):
+    strangers = [rendered_walk(who) for who in range(100, 160)]
 
-    usual, silence = threshold_and_notices(
-        [[rendered_walk(who, take) for take in range(2)] for who in range(8)]
-    )
-    in_pairs = [[rendered_walk(who // 2, 2 * who + take) for take in range(2)] for who in range(8)]
-    raised, notices = threshold_and_notices(in_pairs)
-    assert (silence, notices) == ([], ["raised_threshold"])
-    assert raised > usual + 0.3
+    def named_and_notices():
+        identifier = Identifier(gallery)
+        notices = [each.code for each in check(gallery, Runner()) if isinstance(each, Notice)]
+        results = [identifier.identify(walk) for walk in strangers]
+        over_the_usual = sum(result.candidates[0].score > threshold(0.01, chances=20) for result in results)
+        return over_the_usual, sum(result.subject is not None for result in results), notices
+
+    with Gallery.in_memory() as gallery:
+        for who in range(20):
+            gallery.add_all(f"walker-{who}", [rendered_walk(who, take) for take in range(2)])
+        assert named_and_notices() == (0, 0, [])
+        # At this site everyone's scores spread more than twice as widely as the calibration expects.
+        monkeypatch.setattr(fusion, "shipped", lambda: replace(shipped(), spread=0.45 * shipped().spread))
+        over_the_usual, named, notices = named_and_notices()
+    assert over_the_usual > 8
+    assert named <= 2
+    assert notices == ["raised_threshold"]
+
+
+def test_one_person_under_two_names_does_not_raise_everyone_s_threshold():
+    walks = [(f"walker-{who}", describe(rendered_walk(who, take))) for who in range(8) for take in range(2)]
+    again = [("again", describe(rendered_walk(0, take))) for take in (2, 3)]
+    assert OpenSetMatcher(walks + again).caution == 1
 
 
 def test_nobody_is_ruled_out_for_being_enrolled_from_another_side():
