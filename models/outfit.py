@@ -20,7 +20,7 @@ _CHANGED = 0.3
 """The share of a day's pairs of one person's walks between which a coat or the light has changed."""
 _UNSEEN = 0.5
 """The mean likeness of all the people who haven't been seen. A few others seldom include a look-alike."""
-_RARITY_A_PERSON = 4
+_RARITY_A_PERSON = 6
 """Each person who is seen dressed otherwise on the day bears out an outfit's being one in so many more."""
 
 
