@@ -20,6 +20,7 @@ from gaitpipe import Pipeline
 from gaitpipe.identification.clues import no_clues
 from gaitpipe.identification.description import Description, describe
 from gaitpipe.identification.matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher
+from gaitpipe.models.recognizer import Array
 from gaitpipe.simulator import Camera, Lamp, Outfit, Person, Scene, Walker, write_video
 from gaitpipe.simulator.colours import dress_tints
 from gaitpipe.simulator.drawing import Look
@@ -76,9 +77,27 @@ def passes(folder: Path, people: int, days: int) -> Iterator[Pass]:
                     yield Pass(f"walker-{who}", day, describe(load_walk(file)))
 
 
-def report(label: str, month: Sequence[Pass]) -> None:
+class Answers(NamedTuple):
+    """Each array has an entry for every pass that was put to every gallery."""
+
+    enrolled: Array
+    right: Array
+    named: Array
+    scores: Array
+
+    @property
+    def stranger_rate(self) -> float:
+        return float(self.named[~self.enrolled].mean())
+
+    def named_at(self, stranger_rate: float) -> float:
+        """With the threshold that names this share of strangers, chosen in hindsight."""
+        threshold = np.quantile(self.scores[~self.enrolled], 1 - stranger_rate)
+        return float((self.right & (self.scores > threshold))[self.enrolled].mean())
+
+
+def answers_to(month: Sequence[Pass]) -> Answers:
     rng, people = np.random.default_rng(0), sorted({each.person for each in month})
-    answers = []
+    rows = []
     for _ in range(DRAWS):
         for half in np.array_split(rng.permutation(people), 2):
             enrolled = [each for each in month if each.day == 0 and each.person in half]
@@ -87,17 +106,22 @@ def report(label: str, month: Sequence[Pass]) -> None:
                 if each.day:
                     verdict = matcher.decide([each.description])
                     right = matcher.subjects[verdict.subject] == each.person
-                    answers.append((each.person in half, right, not verdict.doubt, verdict.scores.max()))
-    known, right, named, scores = map(np.array, zip(*answers, strict=True))
-    passing = scores > np.quantile(scores[~known], 1 - DEFAULT_FALSE_MATCH_RATE)
-    shares = (
-        right[known],
-        (right & named)[known],
-        (~right & named)[known],
-        named[~known],
-        (right & passing)[known],
-    )
-    print(label, *(f"{each.mean():.1%}" for each in shares), sep=" | ")
+                    rows.append((each.person in half, right, not verdict.doubt, verdict.scores.max()))
+    return Answers(*map(np.array, zip(*rows, strict=True)))
+
+
+def report(label: str, month: Sequence[Pass]) -> None:
+    without_clues = [each._replace(description=replace(each.description, clues=no_clues())) for each in month]
+    by_gait = answers_to(without_clues)
+    for evidence, answers in {"gait": by_gait, "gait and height": answers_to(month)}.items():
+        shares = (
+            (answers.named & answers.right)[answers.enrolled].mean(),
+            (answers.named & ~answers.right)[answers.enrolled].mean(),
+            answers.stranger_rate,
+            answers.named_at(by_gait.stranger_rate),
+            answers.named_at(DEFAULT_FALSE_MATCH_RATE),
+        )
+        print(f"{label}, {evidence}", *(f"{each:.2%}" for each in shares), sep=" | ")
 
 
 def main(
@@ -108,14 +132,10 @@ def main(
     with TemporaryDirectory() as scratch:
         month = list(passes(walks or Path(scratch), people, days))
     print(f"{len(month)} walks of {people * (days + 2)} passes")
-    print("days, evidence | ranked first | named | misnamed | strangers named | named at 1% of strangers")
-    enrolment = [each for each in month if each.day == 0]
-    cold = [each for each in month if is_cold(each.day)]
-    mild = [each for each in month if not is_cold(each.day)]
-    for days_name, chosen in {"All": month, "Mild": mild, "Cold": enrolment + cold}.items():
-        by_gait = [each._replace(description=replace(each.description, clues=no_clues())) for each in chosen]
-        report(f"{days_name}, gait", by_gait)
-        report(f"{days_name}, gait and height", chosen)
+    print("days | named | misnamed | strangers named | named at gait's stranger rate | named at 1%")
+    report("All", month)
+    report("Mild", [each for each in month if not is_cold(each.day)])
+    report("Cold", [each for each in month if is_cold(each.day) or each.day == 0])
 
 
 if __name__ == "__main__":

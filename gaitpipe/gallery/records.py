@@ -96,6 +96,11 @@ class Sighting:
         """Why there is no name."""
         return self._answer.get("code")
 
+    @property
+    def evidence(self) -> list[str]:
+        """The kinds that counted. Before version 0.4 that was always gait alone."""
+        return list(self._answer.get("evidence", ["gait"]))
+
     def record(self) -> dict[str, Any]:
         """Plain values, for JSON, with the keys that `watch` gives."""
         candidates: dict[Person, dict[str, Any]] = {}

@@ -20,8 +20,8 @@ from .description import Description
 DEFAULT_FALSE_MATCH_RATE = 0.01
 _NEAR_MISS_RATE = 0.15
 """A miss is near if no more than this share of strangers score as high."""
-_MARGIN = 0.5
-"""By so much the best z-score must lead the next."""
+_MARGIN = 1.0
+"""By so much the best z-score must lead the next. That makes its chance about 9 in 10."""
 _MOST_HELP = 1.5
 """What outfit and height together may add to a score. The gait must do the rest."""
 

@@ -185,6 +185,10 @@ class Review:
             misled = {entry.person for entry in mistaken}
             misled |= {each.person.id for each in events if each.person and each.person != change.person}
             change.trusted -= {event.id for event in named if event.person and event.person.id in misled}
+            # An outfit that seemed to be one person's may have turned out to be this one's too.
+            days = {event.time.date() for event in events}
+            by_outfit = [event for event in named if "outfit" in event.evidence]
+            change.trusted -= {event.id for event in by_outfit if event.time.date() in days}
             if change.added or change.withdrawn:
                 change.recognised = self._decide_again(gallery, change.added, trusted=change.trusted)
             return change

@@ -91,6 +91,18 @@ def test_correcting_an_automatic_name_corrects_the_walker_s_other_passes(gallery
     assert names(gallery) == [("New", True), ("New", False), ("walker-a", False)]
 
 
+@pytest.mark.parametrize(("evidence", "name"), [(["gait"], "walker-a"), (["gait", "outfit"], None)])
+def test_a_confirmation_decides_again_the_day_s_names_that_rest_on_an_outfit(
+    gallery, log, probe, evidence, name
+):
+    (doubtful,) = log(probe("stranger-a"), subject="walker-a", decision="match", evidence=evidence)
+    unknown = log(
+        replace(probe("walker-b"), masks=probe("walker-b").masks[::-1]), subject=None, decision="unknown"
+    )
+    assert Review().confirm(gallery, unknown, "walker-b").added
+    assert gallery.event(doubtful).subject == name
+
+
 def test_correcting_a_name_unlearns_the_walk_and_whatever_it_led_to(gallery, log, probe):
     first, _ = log(*[probe("stranger-a")] * 2)
     review = Review()
