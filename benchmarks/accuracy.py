@@ -14,6 +14,7 @@ from gaitpipe.identification.description import describe
 from gaitpipe.models.left_out import LeftOutMatcher
 
 from .trials import (
+    TAUGHT,
     Case,
     Take,
     matching,
@@ -66,6 +67,23 @@ def more_evidence(data: Data) -> None:
     print_table(counted)
 
 
+def outfits(data: Data) -> None:
+    """KTH's taught cases as they are, and with each scene dated as a day of its own."""
+
+    def dated(take: Take) -> Take:
+        scene = int(take.clip[1])
+        return take._replace(walk=replace(take.walk, recorded=f"2026-03-0{scene}T12:00Z"))
+
+    counted = []
+    for column, takes in {"gait": data["kth"], "gait and outfit": list(map(dated, data["kth"]))}.items():
+        for case in (each for each in TAUGHT if each.data == "kth"):
+            people = people_in(takes, case.gallery)
+            for first in range(len(people)):
+                trial = trial_of(case, takes, column, np.roll(people, -first)[: len(people) // 2].tolist())
+                counted.append((trial, trial.count()))
+    print_table(counted)
+
+
 def error_versus_discard(data: Data) -> None:
     """How many walks rank somebody else first, once the worst by each measure are discarded."""
     wrong, walks = [], []
@@ -83,7 +101,12 @@ def error_versus_discard(data: Data) -> None:
         print(measure, *(worst_first[round(each * len(walks)) :].sum() for each in DISCARDED), sep=" | ")
 
 
-TABLES = {"galleries": galleries, "evidence": more_evidence, "discard": error_versus_discard}
+TABLES = {
+    "galleries": galleries,
+    "evidence": more_evidence,
+    "outfits": outfits,
+    "discard": error_versus_discard,
+}
 
 
 def main() -> None:
