@@ -1,5 +1,6 @@
 """Look at a gallery's own walks: who resembles whom, which walks are odd, and who needs more clips."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from ..models.calibration import threshold
 from ..models.left_out import LeftOutMatcher
 from ..stages.reason import Reason, code_of
 from .description import Description, describe_enrolled
-from .matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher
+from .matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher, finite
 from .pairs import linked_groups, pair_scores, similar_views
 
 _LINKED = 0.8
@@ -83,14 +84,14 @@ def _trials(gallery: Gallery, walk_ids: set[int] | None = None) -> Iterator[Tria
     numbers = [n for n, (entry, _) in enumerate(enrolled) if walk_ids is None or entry.id in walk_ids]
     if not numbers:
         return
-    names = np.array([entry.name for entry, _ in enrolled], object)
-    matcher = LeftOutMatcher().fit(np.array([walk.sample for _, walk in enrolled]), names)
-    people = matcher.classes_
+    people = sorted({entry.name for entry, _ in enrolled})
+    owners = np.array([bisect_left(people, entry.name) for entry, _ in enrolled])
+    matcher = LeftOutMatcher().fit(np.array([walk.sample for _, walk in enrolled]), owners)
     # Look-alikes raise the gallery's own threshold, which must not hide them.
     usual = threshold(DEFAULT_FALSE_MATCH_RATE, chances=len(people))
-    for number, scores in zip(numbers, matcher.left_out_scores(numbers), strict=True):
-        recognised = people[scores.argmax()] == names[number]
-        scores[np.searchsorted(people, names[number : number + 1])] = -np.inf
+    for number, scores in zip(numbers, map(finite, matcher.left_out_scores(numbers)), strict=True):
+        recognised = bool(scores.argmax() == owners[number])
+        scores[owners[number]] = -np.inf
         nearest = people[scores.argmax()] if len(people) > 1 else None
         resembles = nearest if scores.max() > usual else None
         yield Trial(*enrolled[number], recognised, nearest, float(scores.max()), resembles)

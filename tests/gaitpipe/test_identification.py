@@ -231,6 +231,13 @@ def test_scores_that_are_not_numbers_name_nobody(gallery_of, people, monkeypatch
         identifier.identify(people[0][2])
 
 
+def test_check_refuses_scores_that_are_not_numbers(gallery_of, monkeypatch):
+    gallery = gallery_of(3)
+    monkeypatch.setattr(FusedMatcher, "by_walk", lambda self, pairs: pairs.likeness * np.nan)
+    with pytest.raises(GaitpipeError, match="not numbers"):
+        check_gallery(gallery)
+
+
 @pytest.mark.parametrize("word", ODD_CONDITIONS)
 def test_strangers_do_not_pass_for_someone_enrolled_in_their_odd_condition(gallery_of, people, word):
     alter = ODD_CONDITIONS[word]
