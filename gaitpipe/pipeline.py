@@ -1,6 +1,6 @@
 """Assemble the stages into the core that turns footage into walks, and run it on a clip."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from os import PathLike
@@ -145,12 +145,21 @@ class Pipeline:
         """A clip's frames as the tracker gets them, for inspection. Idle and repeated frames are left out."""
         return self._frames(self.open(path), keep_raw=True)
 
-    def open(self, path: Path | str, *, colour: bool = False) -> Footage:
-        """A clip's pictures as the stages get them, or in `colour` to be shown."""
+    def open(self, path: Path | str, *, colour: bool = False, after: Sequence[Path] = ()) -> Footage:
+        """A clip's pictures as the stages get them, or in `colour` to be shown.
+
+        `after` are the videos that lead into it, without which some can't be decoded from their start.
+        """
         colour = colour or self.needs_colour
         analysed = None if colour else self.framing
         footage = open_footage(
-            Path(path), fps=self.fps, threads=self.threads, colour=colour, skip=self.start, analysed=analysed
+            Path(path),
+            fps=self.fps,
+            threads=self.threads,
+            colour=colour,
+            skip=self.start,
+            after=after,
+            analysed=analysed,
         )
         return self.framing.of(footage)
 

@@ -1,6 +1,7 @@
 """Read a video, or a folder or stack of frames or masks, as upright grey pictures with their times."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +19,7 @@ def open_footage(
     threads: int = 0,
     colour: bool = False,
     skip: float = 0,
+    after: Sequence[Path] = (),
     analysed: Framing | None = None,
 ) -> Footage:
     """Return the footage at `path`. Both this and iterating over it may raise `UnreadableError`.
@@ -27,6 +29,8 @@ def open_footage(
         threads: How many threads decode a video; 0 for one a core.
         colour: Give videos and photographs in RGB, to be shown rather than analysed.
         skip: The frames before this time are not needed, and may be left out. Later ones keep their times.
+        after: The videos that lead into this one, in order. Their end is decoded first, but not given, if
+            this one begins with no whole picture.
         analysed: Says that the pictures are only for analysis, in this framing. A video then spares itself
             the frames that analysis would drop, and shows an idle scene by its key frames.
     """
@@ -53,4 +57,4 @@ def open_footage(
     from .video import Video
 
     track = partial(VideoTrack, path=path, fps=fps, threads=threads, colour=colour, analysed=analysed)
-    return Video(path, track, skip=skip)
+    return Video(path, track, skip=skip, after=after)

@@ -15,6 +15,8 @@ _MATROSKA_OVERHEAD = 1024
 """More bytes than lie between two packets of a sound Matroska file."""
 _LENGTH_SLACK = 0.2
 """Seconds by which a sound file may fall short of the length that it states."""
+_LATE_START, _LATEST_START = 0.3, 60.0
+"""Seconds. A few frames may be dropped before the first picture, and a longer wait is a wild timestamp."""
 _TRANSPORT_CELL = 188
 """A transport stream (MTS) states no length, but is made of equal cells of this many bytes or a few more."""
 
@@ -35,6 +37,7 @@ class DamageWatch:
         self._size = container.size or 0
         self._cell = self._byte_reached = 0
         self._time_reached = 0.0
+        self._lost_at_start = 0.0
 
     def packets(self) -> Iterator[Packet | None]:
         """Yield the video's packets for as far as the file can be read, and then None for its end."""
@@ -67,7 +70,23 @@ class DamageWatch:
             self._byte_reached = max(self._byte_reached, packet.pos) + packet.size
         self._time_reached = max(self._time_reached, (packet.pts + (packet.duration or 0)) * time_base)
 
+    def lost_origin(self, first: Packet | None, stamp: float | None) -> float | None:
+        """Return the first packet's timestamp, if the first picture came only at a much later `stamp`."""
+        # An edit list marks the packets that are meant not to be shown.
+        if first is None or first.pts is None or not first.time_base or first.is_discard or stamp is None:
+            return None
+        origin = float(first.pts * first.time_base)
+        if not _LATE_START < stamp - origin < _LATEST_START:
+            return None
+        self._lost_at_start = stamp - origin
+        return origin
+
     def verdict(self) -> str | None:
+        if self._lost_at_start:
+            return (
+                f"the first {self._lost_at_start:.1f} s of the video can't be decoded, since they depend on "
+                "footage before it. Have the camera send whole key frames, without intra refresh"
+            )
         if self._time_reached < self._stated - max(_LENGTH_SLACK, 2 * self._interval):
             return f"the video is cut off after {self._time_reached:.1f} of its {self._stated:.1f} s"
         return "the video is damaged or cut off: some frames are missing or garbled" if self.broken else None

@@ -19,6 +19,8 @@ else:
 PIXEL_LIMIT: dict[str, Any] = {"max_pixels": str(MAX_PIXELS)}
 _CODEC_SETTINGS = "extradata", "codec_tag", "width", "height", "pix_fmt", "color_range", "color_trc"
 """What a container tells the decoder, and a second decoder of the same track must be told too."""
+_UNSEEN = -(2**60)
+"""The timestamp that marks the frames of a run-up."""
 
 
 class Decoder:
@@ -44,8 +46,16 @@ class Decoder:
             frames = []
         if packet is None:
             self._codec.flush_buffers()
+        frames = [frame for frame in frames if frame.pts != _UNSEEN]
         self.broken |= any(frame.is_corrupt for frame in frames)
         return frames
+
+    def warm_up(self, packets: Sequence[Packet]) -> None:
+        """Decode packets only so that later ones can be predicted from them."""
+        for packet in packets:
+            packet.pts = packet.dts = _UNSEEN
+            with suppress(av.FFmpegError):
+                self._codec.decode(packet)
 
     def preview(self, groups: Sequence[Sequence[Packet]]) -> dict[int | None, av.VideoFrame]:
         """Return by their timestamps the frames that each group gives alone. `decode` is not disturbed.

@@ -1,6 +1,6 @@
 """Read a video file with FFmpeg, taking whatever a damaged one still holds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
@@ -9,9 +9,11 @@ from av.container import InputContainer
 
 from .clock import Clock, Stamped, timed
 from .damage import DamageWatch, format_name
+from .decoder import Packet
 from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError
 from .levels import Levels
 from .luma import counts, holds_counts
+from .run_up import is_whole, run_up
 from .track import VideoTrack, open_container
 from .wall_clock import recorded_at
 
@@ -22,10 +24,13 @@ _LEVELS_STRIDE = 10
 
 
 class Video(Footage):
-    def __init__(self, path: Path, track: Callable[..., VideoTrack], *, skip: float) -> None:
-        """`track` makes one of a container. The frames before the time `skip` may be left out."""
+    def __init__(
+        self, path: Path, track: Callable[..., VideoTrack], *, skip: float, after: Sequence[Path] = ()
+    ) -> None:
+        """`track` makes one of a container. `open_footage` describes `skip` and `after`."""
         self._path, self._track, self._skip = path, track, skip
-        with self._open() as container:
+        self._after = after
+        with _open(path) as container:
             opened = track(container)
             self._holds_counts = holds_counts(opened.stream.codec_context.format)
             self.rate_known = opened.rate_known
@@ -33,14 +38,29 @@ class Video(Footage):
 
     def __iter__(self) -> Iterator[DecodedFrame]:
         levels = self._levels() if self._holds_counts else None
-        with self._open() as container:
+        with _open(self._path) as container:
             track = self._track(container, levels=levels)
-            clock = Clock(interval=track.interval, origin=self._seek(container, track))
-            yield from timed(self._pictures(container, track), clock)
+            origin = self._seek(container, track)
+            watch = DamageWatch(container, track.stream)
+            packets = watch.packets()
+            first = next(packets)
+            self._warm_up(track, first)
+            pictures = self._pictures(chain([first], packets), track, watch)
+            opening = next(pictures)
+            if origin is None:
+                origin = watch.lost_origin(first, opening.stamp)
+            clock = Clock(interval=track.interval, origin=origin)
+            yield from timed(chain([opening], pictures), clock)
 
-    def _pictures(self, container: InputContainer, track: VideoTrack) -> Iterator[Stamped]:
-        watch, stamped = DamageWatch(container, track.stream), None
-        for packet in watch.packets():
+    def _warm_up(self, track: VideoTrack, first: Packet | None) -> None:
+        if first is not None and (self._skip or self._after) and not is_whole(first, track.decoder):
+            track.decoder.warm_up(run_up(first, [*self._after, self._path], _open))
+
+    def _pictures(
+        self, packets: Iterator[Packet | None], track: VideoTrack, watch: DamageWatch
+    ) -> Iterator[Stamped]:
+        stamped = None
+        for packet in packets:
             for stamped in track.pictures(packet):
                 yield stamped
         watch.broken |= track.decoder.broken
@@ -53,7 +73,7 @@ class Video(Footage):
             )
 
     def _levels(self) -> Levels:
-        with self._open() as container:
+        with _open(self._path) as container:
             track = self._track(container)
             packets = DamageWatch(container, track.stream).packets()
             frames = chain.from_iterable(map(track.decoder.decode, packets))
@@ -70,13 +90,14 @@ class Video(Footage):
             return None
         return first * track.time_base
 
-    def _open(self) -> InputContainer:
-        try:
-            # The prefix keeps a name such as `http:x` from being taken for an address.
-            return open_container(f"file:{self._path.absolute()}", {"protocol_whitelist": "file"})
-        except av.FFmpegError as error:
-            raise UnreadableError.of(
-                self._path,
-                "is not a video, or was cut off before its index was written. "
-                "Check that it plays, and copy it again or convert it to MP4.",
-            ) from error
+
+def _open(path: Path) -> InputContainer:
+    try:
+        # The prefix keeps a name such as `http:x` from being taken for an address.
+        return open_container(f"file:{path.absolute()}", {"protocol_whitelist": "file"})
+    except av.FFmpegError as error:
+        raise UnreadableError.of(
+            path,
+            "is not a video, or was cut off before its index was written. "
+            "Check that it plays, and copy it again or convert it to MP4.",
+        ) from error

@@ -1,6 +1,7 @@
 """Tiny videos whose every picture is known."""
 
 from fractions import Fraction
+from itertools import pairwise
 
 import av
 import numpy as np
@@ -55,6 +56,27 @@ def write_video(
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
+
+
+def write_refreshing(path, pictures):
+    """With intra refresh every 20 frames, which takes them all in a picture that is 320 wide."""
+    settings = "cpu-independent=1:intra-refresh=1:keyint=20:scenecut=0:repeat-headers=1"
+    return write_video(path, pictures, options={"tune": "zerolatency", "x264-params": settings})
+
+
+def cut_video(path, cuts, suffix):
+    """Cut a video before these frames without encoding it again, as a recorder does."""
+    parts = []
+    with av.open(path) as source:
+        packets = [packet for packet in source.demux() if packet.size]
+        for start, end in pairwise([0, *cuts, len(packets)]):
+            parts.append(path.with_name(f"{path.stem}-{start}{suffix}"))
+            with av.open(parts[-1], "w") as target:
+                stream, zero = target.add_stream_from_template(source.streams[0]), packets[start].dts
+                for packet in packets[start:end]:
+                    packet.pts, packet.dts, packet.stream = packet.pts - zero, packet.dts - zero, stream
+                    target.mux(packet)
+    return parts
 
 
 def sound(seconds):
