@@ -50,13 +50,19 @@ class Devices:
         self._write(self._file("".join(groups), "code"), "")
         return "-".join(groups)
 
+    def accepts(self, code: str) -> bool:
+        """Whether a code can still pair a device."""
+        with suppress(FileNotFoundError):
+            return time.time() - self._code_file(code).stat().st_mtime < 60 * CODE_MINUTES
+        return False
+
     def pair(self, code: str, name: str) -> str:
         """Use up the code, and return the new device's secret."""
-        file, secret = self._file(re.sub(r"[\s-]", "", code.upper()), "code"), secrets.token_urlsafe(32)
+        is_fresh = self.accepts(code)
         with suppress(FileNotFoundError):
-            is_fresh = time.time() - file.stat().st_mtime < 60 * CODE_MINUTES
-            file.unlink()
+            self._code_file(code).unlink()
             if is_fresh:
+                secret = secrets.token_urlsafe(32)
                 self._write(self._file(secret, "device"), " ".join(name.split())[:_LONGEST_NAME] or "Unnamed")
                 return secret
         raise GaitpipeError(
@@ -69,6 +75,9 @@ class Devices:
             raise GaitpipeError(f"No paired device has the id {device_id!r}.", "no_such_device")
         for file in files:
             file.unlink(missing_ok=True)
+
+    def _code_file(self, code: str) -> Path:
+        return self._file(re.sub(r"[\s-]", "", code.upper()), "code")
 
     def _file(self, secret: str, kind: str) -> Path:
         return self._folder / f"{hashlib.sha256(secret.encode(errors='replace')).hexdigest()}.{kind}"

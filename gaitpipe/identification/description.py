@@ -48,6 +48,11 @@ def describe(walk: Walk, template: Signature | None = None) -> Description:
     return known
 
 
+def remember(walk: Walk, description: Description) -> None:
+    """Spare `describe` its work on a walk that was described before, and has been read again."""
+    _described[walk] = description
+
+
 def add_described(gallery: Gallery, who: Who, walks: Sequence[Walk], *, camera: str = "") -> list[int | None]:
     """Add walks with their descriptions, which have mostly been made already, and return their ids."""
     ids = gallery.add_all(who, walks, camera=camera)
