@@ -54,6 +54,8 @@ class Runner:
     """Set it from any thread, and the work raises `CancelledError`, even in the middle of a clip."""
     warn: Callable[[Notice], None] = warnings.warn
     """Is told of settings that can't apply to the inputs."""
+    on_read: Callable[[Clip, Outcome], Outcome] = lambda _, outcome: outcome
+    """Is given each clip that `read` has read, and returns the outcome to go on with."""
 
     def clips(self, inputs: Inputs, *, out: Path | None = None) -> list[Clip]:
         """Find the clips in `inputs`. `out` is a folder for results: it is checked now, and not searched."""
@@ -80,7 +82,8 @@ class Runner:
                 c.read(self.pipeline) if isinstance(c, GivenClip) else next(outcomes).credited_to(str(c.path))
                 for c in clips
             )
-            yield from self.progress(each, label, len(clips))
+            for clip, outcome in zip(clips, self.progress(each, label, len(clips)), strict=True):
+                yield self.on_read(clip, outcome)
 
     def map(self, task: Task[Item, Result], items: Sequence[Item]) -> Generator[Result | Failure, None, None]:
         """Yield `task(item, pipeline)` for each item, in order. Paths in the items must be absolute.

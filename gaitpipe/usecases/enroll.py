@@ -35,7 +35,7 @@ def enroll(
     camera = "" if camera is None else normalise_camera(camera)
     clips = label_clips(runner.clips(inputs), name=name, name_from=name_from)
     if name is None:
-        clips = list(map(_unless_unnamed, clips))
+        clips = list(map(unless_unnamed, clips))
     target = gallery if isinstance(gallery, Gallery) else Path(gallery)
     new_walks: list[int] = []
     for done in enroll_clips(clips, target, runner, walk=walk, camera=camera):
@@ -66,7 +66,8 @@ def _unlike_notices(done: Enrolment) -> Iterator[Notice]:
         )
 
 
-def _unless_unnamed(label: Labelled) -> Labelled:
+def unless_unnamed(label: Labelled) -> Labelled:
+    """A folder that sorting made is nobody's until it has been renamed."""
     if not _UNNAMED_GROUP.fullmatch(label.name or ""):
         return label
     reason = (

@@ -74,9 +74,10 @@ async def pair(request: Request, devices: Paired) -> Response:
 
 
 @router.get("/devices")
-def devices_page(request: Request, page: pages.Page, devices: Paired) -> Response:
+def devices_page(request: Request, page: pages.Page, devices: Paired, code: str = "") -> Response:
     own = devices.signed_in_by(request.cookies.get(COOKIE, ""))
-    return page.draw("devices", devices=devices.all(), own=own, minutes=CODE_MINUTES)
+    code = code if devices.accepts(code) else ""
+    return page.draw("devices", devices=devices.all(), own=own, code=code, minutes=CODE_MINUTES)
 
 
 @router.post("/api/devices/code")

@@ -18,6 +18,8 @@ from ..progress import Notice
 from ..stages.reason import Reason
 from ..usecases.watch import GOOD_NEWS, Watch, Watching
 from .records import CameraRecord, Unusable
+from .roster import Erasure
+from .wording import without_path
 
 _WARNINGS_SHOWN = 5
 _PICTURE_EVERY = 2
@@ -33,6 +35,7 @@ class Cameras:
         self.warnings: deque[Reason] = deque(maxlen=_WARNINGS_SHOWN)
         """The latest few, the newest first."""
         self._watch = Watch(watching, gallery, pipeline) if watching.sources or watching.mqtt else None
+        self._gallery = gallery
         self._stop, self._tell = threading.Event(), tell
         self._thread = threading.Thread(target=self._follow, args=[gallery, watching])
         self._thread.start()
@@ -50,10 +53,20 @@ class Cameras:
         """What is wrong with the gallery or the broker just now."""
         others = filter(None, [self._watch.gallery, self._watch.broker]) if self._watch else ()
         states = (each.state.about(each.name) if each.name else each.state for each in others)
-        return [Reason(each.code, _text(each)) for each in states if each.code not in (CONNECTING, CONNECTED)]
+        return [self._shown(each) for each in states if each.code not in (CONNECTING, CONNECTED)]
 
     def records(self) -> list[CameraRecord]:
         return [_record(camera, number) for number, camera in self.by_number.items()]
+
+    def forget(self, erasure: Erasure) -> None:
+        """Drop the warnings that name someone who was erased, as in a recording's path."""
+        for warning in list(self.warnings):
+            if erasure.blank(warning) != warning:
+                with suppress(ValueError):  # A newer one has just pushed it out.
+                    self.warnings.remove(warning)
+
+    def _shown(self, reason: Reason) -> Reason:
+        return Reason(reason.code, _text(without_path(reason, self._gallery)))
 
     def _follow(self, path: Path, watching: Watching) -> None:
         if self._watch is None:
@@ -68,7 +81,7 @@ class Cameras:
                     self._tell(item)
                     if isinstance(item, Notice) and item.code not in GOOD_NEWS:
                         when = f"At {datetime.now():%H:%M on %d %b}"
-                        self.warnings.appendleft(Reason(item.code, f"{when}: {_text(item)}"))
+                        self.warnings.appendleft(Reason(item.code, f"{when}: {self._shown(item)}"))
         except Exception as error:
             _log.error("Watching has stopped: %s", error, exc_info=not isinstance(error, GaitpipeError))
             for camera in self._watch.cameras:

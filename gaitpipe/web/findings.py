@@ -4,18 +4,18 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from ..enrolment.clips import Enrolment, enrolment_of
-from ..gallery import Entry
+from ..gallery import Entry, Person
 from ..identification import Result
 from ..identification.result import of_clip
 from ..pipeline import Outcome
 from ..stages.reason import Reason
 from ..stages.walk import Walk
 from ..usecases.group import Grouped
-from . import wording
+from . import marks, wording
 from .records import AnswerRecord, ClipRecord, FoundRecord, Kind
+from .standing import Standing
 
 NameNow = Callable[[str | None], str | None]
 """Gives what someone is called by now, from the name that the user gave."""
@@ -26,19 +26,6 @@ _NOBODY = Reason("empty_gallery", "the gallery can name nobody")
 
 def new_id() -> str:
     return secrets.token_hex(6)
-
-
-class Standing(NamedTuple):
-    """What one revision of the gallery says of a walk."""
-
-    revision: str = ""
-    entry: Entry | None = None
-    """The walk itself, if it is enrolled."""
-    result: Result | None = None
-    person_id: int | None = None
-    """Of whoever it is enrolled or recognised as. The walk is erased with them."""
-    doubt: Reason | None = None
-    """The result's reason, in the app's words."""
 
 
 @dataclass(eq=False)
@@ -52,6 +39,8 @@ class FoundWalk:
     group: int | None = None
     added: tuple[int, ...] = ()
     """The ids of the walks that enrolling it, or its clip, added. Only those can be undone from here."""
+    added_to: Person | None = None
+    """Whom they were added to. One that has been moved to somebody else is no longer undone."""
     unlike: tuple[int, ...] = ()
     """Those of them that were unlike all that their person had."""
     meant_for: str | None = None
@@ -60,12 +49,17 @@ class FoundWalk:
     now: Standing = field(default_factory=Standing)
 
     @property
+    def entry(self) -> Entry | None:
+        return self.now.entry
+
+    @property
     def can_undo(self) -> bool:
-        return self.now.entry is not None and self.now.entry.id in self.added
+        entry, person = self.entry, self.added_to
+        return bool(entry and person and entry.id in self.added and entry.person == person.id)
 
     @property
     def is_unlike(self) -> bool:
-        return self.now.entry is not None and self.now.entry.id in self.unlike
+        return self.can_undo and self.entry is not None and self.entry.id in self.unlike
 
     def delete_pictures(self) -> None:
         video, self.video, self.scene = self.video, None, None
@@ -73,7 +67,9 @@ class FoundWalk:
             video.unlink(missing_ok=True)
 
     def record(self, name_now: NameNow) -> FoundRecord:
-        now, entry = self.now, self.now.entry
+        now = self.now
+        entry = now.entry
+        left_out = wording.why_refused(self.left_out, in_a_group=self.group is not None)
         return FoundRecord.of(
             self,
             self.walk,
@@ -82,14 +78,16 @@ class FoundWalk:
             enrolled_as=entry and entry.name,
             walk_id=entry and entry.id,
             meant_for=name_now(self.meant_for),
-            left_out=None if entry else wording.why_refused(self.left_out),
+            left_out=None if entry else left_out,
+            mark=marks.of_found(self, entry),
             has_scene=self.scene is not None,
             has_video=self.video is not None,
         )
 
     def grouped(self, damage: str | None) -> dict[str, object]:
         folder = f"group-{self.group:02d}" if self.group else None
-        return Grouped(self.walk, folder, Path(), damage).record() | {"file": None}
+        name = self.entry and self.entry.name
+        return Grouped(self.walk, folder, Path(), damage).record() | {"file": None, "name": name}
 
     def result(self, method: str) -> Result:
         """The user's word outweighs the matcher's."""
@@ -110,6 +108,24 @@ class ReadClip:
     id: str = field(default_factory=new_id)
     scene: bytes | None = None
     """A JPEG that shows why it has no walk."""
+    bore_an_erased_name: bool = False
+
+    def blank(self, blank: Callable[[str], str]) -> None:
+        """Take names out of its paths and its reasons."""
+        outcome = self.outcome
+        paths = [outcome.source, *(found.walk.source for found in self.walks)]
+        if any(blank(path) != path for path in paths):
+            self.bore_an_erased_name = True
+            damage = outcome.damage and blank(outcome.damage)
+            reason = outcome.reason and Reason(outcome.reason.code, blank(outcome.reason))
+            self.outcome = replace(outcome, source=blank(outcome.source), reason=reason, damage=damage)
+            for found in self.walks:
+                found.file = blank(found.file)
+                found.walk = replace(found.walk, source=blank(found.walk.source))
+                found.now = found.now._replace(revision="")
+        for found in self.walks:
+            if found.left_out:
+                found.left_out = Reason(found.left_out.code, blank(found.left_out))
 
     def record(self, name_now: NameNow) -> ClipRecord:
         return ClipRecord.of(

@@ -4,10 +4,11 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import GaitpipeError
-from ..gallery import Person
+from ..gallery import Gallery, Person
 from ..inputs import Clip
 from ..pipeline import Outcome
 from ..progress import CancelledError, Item, check_cancelled
@@ -15,10 +16,15 @@ from ..stages.reason import Reason
 from . import wording
 from .findings import FoundWalk, ReadClip, new_id
 from .records import JobRecord, Kind, State
+from .roster import Erasure
 from .uploads import Uploads, delete
 
 LIFETIME = 3600
 """Seconds that results last once nobody looks at them. They show people who may not have agreed."""
+UPLOAD_LIFETIME = 600
+"""Seconds that a job which was never started lasts, once its files have stopped coming."""
+UPLOAD_PAUSE = 5
+"""Seconds after which such a job is listed, since its page may have been closed."""
 _AT_ONCE = 2
 """A short clip needn't wait for a long recording. More jobs would only share the same cores."""
 
@@ -35,6 +41,8 @@ class Job:
         self.people: dict[str, Person] = {}
         """Whom each name that the user gave stands for, since people may be renamed, merged or erased."""
         self.erased_folders: set[str] = set()
+        self._erasures: list[Erasure] = []
+        """Those since the job began. They apply also to the clips that it has yet to read."""
         self.folder = workspace / self.id
         self.uploads = Uploads(self.folder / "The upload")
         self.state: State = "receiving"
@@ -53,6 +61,23 @@ class Job:
     @property
     def is_busy(self) -> bool:
         return self.state in ("waiting", "working")
+
+    @property
+    def is_listed(self) -> bool:
+        """A job whose files are arriving belongs to the page that sends them."""
+        return self.state != "receiving" or self.uploads.silence > UPLOAD_PAUSE
+
+    @property
+    def has_expired(self) -> bool:
+        if self.state == "receiving":
+            return self.uploads.silence > UPLOAD_LIFETIME
+        return not self.is_busy and time.monotonic() - self.last_used > LIFETIME
+
+    @property
+    def was_emptied(self) -> bool:
+        """Whether erasures have left nothing of its results."""
+        has_ended = self.state != "receiving" and not self.is_busy
+        return has_ended and bool(self._erasures and self.read) and not self.clips
 
     @property
     def names_given(self) -> set[str]:
@@ -78,6 +103,8 @@ class Job:
         for found in read.walks:
             found.meant_for = read.meant_for
         self.read.add(read.outcome.source)
+        for erasure in self._erasures:
+            read.blank(erasure.blank)
         if read.meant_for not in self.erased_folders:
             self.clips.append(read)
 
@@ -90,17 +117,60 @@ class Job:
         for found in walks:
             found.delete_pictures()
 
-    def drop(self, erased: Collection[int]) -> bool:
-        """Delete what it holds of these people, and nothing of anyone else. Returns whether that was all."""
-        names = {name for name, person in self.people.items() if person.id in erased}
-        walks = [found for found in self.walks if found.now.person_id in erased or found.meant_for in names]
-        for name in names & self.uploads.top_folders if self.names_by_folder else ():
-            self.erased_folders.add(name)
-            for clip in [clip for clip in self.clips if clip.meant_for == name]:
+    def look_up_names(self, gallery: Gallery) -> None:
+        """Note whom each name that the user gave stands for, as soon as somebody has it."""
+        for name in self.names_given - self.people.keys():
+            # A folder may be called something that no person can be.
+            with suppress(GaitpipeError):
+                if person := gallery.person(name):
+                    self.people = self.people | {name: person}
+
+    def follow_people(self, gallery: Gallery) -> None:
+        """Follow renames and merges."""
+        people = {name: gallery.person(person) for name, person in self.people.items()}
+        self.people = {name: person for name, person in people.items() if person}
+        for found in self.walks:
+            if found.added_to:
+                found.added_to = gallery.person(found.added_to)
+
+    def is_all_about(self, erasure: Erasure) -> bool:
+        return self.name in self._names_given_to(erasure)
+
+    def forget_people(self, erasure: Erasure) -> None:
+        """Delete the walks and folders that are known to be theirs, and nothing of anyone else."""
+        self._erasures.append(erasure)
+        names = self._names_given_to(erasure)
+        folders = names & self.uploads.top_folders if self.names_by_folder else set()
+        self.erased_folders |= folders
+        for clip in [clip for clip in self.clips if clip.meant_for in folders]:
+            self.clips.remove(clip)
+        for folder in folders:
+            self.uploads.delete_folder(folder)
+        self.forget([found for found in self.walks if found.now.person_id in erasure.people])
+        for found in self.walks:
+            if found.meant_for in names:
+                # The name was only tried on this walk, and refused.
+                found.meant_for = None
+                found.left_out = None
+
+    def blank_erased_names(self) -> None:
+        for erasure in self._erasures:
+            for clip in list(self.clips):
+                clip.blank(erasure.blank)
+            if self.error:
+                self.error = Reason(self.error.code, erasure.blank(self.error))
+
+    def forget_unclaimed(self) -> None:
+        """A file that bore an erased name shows that person, unless it is known to show another."""
+        for clip in [clip for clip in self.clips if clip.bore_an_erased_name]:
+            if not clip.walks:
                 self.clips.remove(clip)
-            self.uploads.delete_folder(name)
-        self.forget(walks)
-        return self.name in names or (bool(walks) and not self.clips and not self.is_busy)
+            elif not clip.meant_for:
+                judged = [found for found in clip.walks if found.now.revision]
+                self.forget([found for found in judged if not found.now.person_id])
+
+    def _names_given_to(self, erasure: Erasure) -> set[str]:
+        return {name for name, person in self.people.items() if person.id in erasure.people}
 
     def run(self, work: Callable[[], None]) -> None:
         self.state = "working"
@@ -137,14 +207,24 @@ class Job:
         check_cancelled(self.cancel)
         self.seconds_read = max(seconds, 0)
 
-    def note(self, notice: Reason) -> None:
-        """Other notices are about one clip or person, and are worked out when those are shown."""
-        if notice.code == "mixed_masks":
-            self.notices.append(Reason(notice.code, wording.sentence(notice)))
-
     def check_receiving(self) -> None:
         if self.state != "receiving":
             raise GaitpipeError("This job has already been started or stopped. Begin a new one.", "started")
+
+    def check_ready(self, *, one_person: bool) -> None:
+        """Raise unless the job can be started."""
+        self.check_receiving()
+        if self.uploads.receiving or (self.kind != "demo" and not len(self.uploads)):
+            raise GaitpipeError("The job's files have not arrived yet. Send them first.", "no_files")
+        folders = self.uploads.sibling_folders()
+        if self.name and not one_person and len(folders) > 1:
+            raise GaitpipeError(
+                f"These clips lie in several folders, such as {folders[0]} and {folders[1]}, which may be "
+                "several people's. Enrol them as several, or say that they all show one person.",
+                "several_folders",
+            )
+        if self.names_by_folder and not self.names_given:
+            raise GaitpipeError(wording.NO_NAME, "no_name")
 
     def stop(self) -> None:
         """Ask the work to end. What it has done so far stays."""
@@ -191,8 +271,7 @@ class Jobs:
             delete(job.folder)
 
     def expire(self) -> None:
-        idle = (job for job in self if not job.is_busy and not job.uploads.receiving)
-        self.remove(job for job in idle if time.monotonic() - job.last_used > LIFETIME)
+        self.remove(job for job in self if job.has_expired)
 
     def close(self) -> None:
         self.remove(self)

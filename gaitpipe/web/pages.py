@@ -6,7 +6,7 @@ from datetime import date, datetime
 from functools import cache
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Header, Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
@@ -14,8 +14,10 @@ from ..errors import GaitpipeError
 from ..reports.page import environment
 from . import uploads, wording
 from .api.common import App
-from .api.events import live_log, review_day
+from .api.events import live_log, review_record
 from .api.people import revision
+from .findings import new_id
+from .jobs import UPLOAD_LIFETIME
 from .records import FoundRecord
 from .roster import count_outfits
 from .work import SIMULATED
@@ -42,8 +44,7 @@ class _Page:
         return person.name if person and person.name in self.roster.people else None
 
     def draw(self, template: str, /, **context: object) -> Response:
-        # A job that is still receiving belongs to the page that sends its files, or has been abandoned.
-        jobs = [job for job in self._service.jobs if job.state != "receiving"]
+        jobs = list(self._service.jobs)
         shared = {"request": self._request, "revision": self._revision, "roster": self.roster, "jobs": jobs}
         return draw(template, 200, **shared | {"tab": template} | context)
 
@@ -67,7 +68,9 @@ def person(person_id: int, page: Page, service: App, everything: bool = False) -
     if (name := page.name_of(person_id)) is None:
         raise GaitpipeError("This person is no longer enrolled.", "no_such_person")
     entries = page.roster.people[name][::-1]
-    glances = {entry.id: service.glance(entry) for entry in entries[: None if everything else _WALKS_SHOWN]}
+    shown = entries if everything else entries[:_WALKS_SHOWN]
+    with service.gallery() as gallery:
+        glances = {entry.id: page.roster.glance(gallery, entry) for entry in shown}
     service.check(page.roster)
     outfits = count_outfits(list(glances.values()))
     return page.draw("person", tab="people", name=name, entries=entries, glances=glances, outfits=outfits)
@@ -96,11 +99,21 @@ def live(page: Page, service: App, day: date | None = None, everything: bool = F
 
 
 @router.get("/review")
-def review(page: Page, service: App, day: date | None = None) -> Response:
-    if service.unprepared:
+def review(
+    page: Page, service: App, day: date | None = None, sitting: Annotated[str, Header()] = ""
+) -> Response:
+    """A page that refreshes itself sends its `sitting`, so that its groups stay as they are."""
+    if service.unprepared and not sitting:
         return page.draw("review_soon", tab="review", left=service.unprepared)
-    keeping = service.settings.watching.keep is not None
-    return page.draw("review", review=review_day(service, day), keeping=keeping)
+    sitting = sitting or new_id()
+    record = review_record(service, day, service.sitting(sitting))
+    return page.draw(
+        "review",
+        review=record,
+        sitting=sitting,
+        latecomers={event_id for event_id, _ in service.sitting(sitting).latecomers},
+        keeping=service.settings.watching.keep is not None,
+    )
 
 
 @router.get("/jobs/{job_id}")
@@ -135,4 +148,5 @@ def _templates() -> Environment:
     loaders = [PackageLoader("gaitpipe.web"), PackageLoader("gaitpipe.reports", ".")]
     overlay = environment().overlay(loader=ChoiceLoader(loaders))
     overlay.globals = {**overlay.globals, "wording": wording, "uploads": uploads, "datetime": datetime}
+    overlay.globals["upload_minutes"] = UPLOAD_LIFETIME // 60
     return overlay

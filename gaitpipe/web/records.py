@@ -49,12 +49,14 @@ class WalkRecord(Record):
     end: float
     heading: str
     quality: float
+    mark: str
 
 
 class PersonRecord(Record):
     id: int
     name: str
     walks: list[WalkRecord]
+    mark: str
 
 
 class CheckRecord(Record):
@@ -117,6 +119,7 @@ class FoundRecord(Record):
     group: int | None
     has_scene: bool
     has_video: bool
+    mark: str
 
 
 class ClipRecord(Record):
@@ -187,15 +190,22 @@ class EventRecord(Record):
     """Why there is no name."""
     has_walk: bool
     has_picture: bool
+    mark: str
 
 
 class ChangeRecord(Record):
     """Something that the user said, which can still be undone."""
 
     id: str
+    time: datetime
+    """When it was said."""
     subject: str | None
     """Null for a visitor."""
     events: list[int]
+    first_time: datetime
+    """Of the earliest of them."""
+    has_walk: bool
+    has_picture: bool
     taught: int
     """How many walks it enrolled."""
     recognised: int

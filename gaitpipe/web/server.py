@@ -4,9 +4,10 @@ import mimetypes
 import secrets
 import threading
 import webbrowser
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
@@ -105,12 +106,15 @@ def create_app(service: Service, entry: str | Pairing) -> ASGIApp:
 
 def _explain(request: Request, error: Exception) -> Response:
     """Say in one form whatever went wrong."""
+    wants_a_page = "text/html" in request.headers.get("accept", "")
     match error:
         case GaitpipeError(code=code, reason=reason):
             status = 404 if code.startswith("no_such_") else _STATUSES.get(code, 400)
+            reason = wording.without_path(reason, request.app.state.service.settings.gallery)
+        case RequestValidationError() if wants_a_page:
+            status, reason = 422, Reason("bad_request", wording.BAD_ADDRESS)
         case RequestValidationError():
-            faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors())
-            status, reason = 422, Reason("bad_request", " ".join(faults))
+            status, reason = 422, Reason("bad_request", " ".join(map(_fault, error.errors())))
         case HTTPException(status_code=404):
             status, reason = 404, Reason("no_such_path", "There is nothing at this address.")
         case HTTPException(status_code=status):
@@ -119,7 +123,14 @@ def _explain(request: Request, error: Exception) -> Response:
             status, reason = 400, Reason("interrupted", "The upload was interrupted.")
         case _:
             status, reason = 500, wording.crash(error)
-    if "text/html" in request.headers.get("accept", ""):
+    if wants_a_page:
         # This page asks nothing of the gallery, which may be what failed.
         return pages.draw("problem", status, request=request, message=reason)
     return JSONResponse({"code": reason.code, "message": reason}, status)
+
+
+def _fault(fault: Mapping[str, Any]) -> str:
+    """What is wrong with one field of a program's request."""
+    is_day = fault["type"].startswith("date_")
+    message = "Write a day as in 2026-03-14" if is_day else fault["msg"]
+    return f"{'.'.join(map(str, fault['loc']))}: {message}."

@@ -1,34 +1,35 @@
 """Everything that one running app holds, beside a gallery that others may change."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
 
 from ..batch import Runner
 from ..errors import GaitpipeError
-from ..gallery import Entry, Gallery, normalise_name
-from ..identification import Result
-from ..identification.description import describe
+from ..gallery import Gallery, normalise_name
 from ..identification.review import check_gallery
 from ..progress import Notice
-from ..stages.walk import Walk
-from ..usecases.review import Review
+from ..usecases.review import Review, Sitting
 from ..usecases.watch import Event, Watching
 from . import wording, work
 from .cameras import Cameras
-from .findings import FoundWalk, Standing
+from .findings import FoundWalk
 from .jobs import Job, Jobs
 from .records import JobRecord
-from .roster import Glance, Roster, latest_outfit_lacks
+from .roster import Roster
+from .standing import standing_of
 
-_LATEST_WALKS = 6
-"""So many of a person's walks are opened to see which ways their latest outfit goes."""
 _TIDY_EVERY = 1
 """Seconds between looks for another program's changes, and for whatever has expired."""
+_SITTINGS = 32
+"""So many open Review pages keep their groups still."""
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,19 +43,23 @@ class Settings:
 
 class Service:
     def __init__(self, settings: Settings, workspace: Path) -> None:
-        self.settings, self.workspace = settings, workspace
+        self.settings = settings
+        self.workspace = workspace
         self.jobs = Jobs()
         watching = settings.watching
         self.review = Review(watching.method, false_match_rate=watching.false_match_rate)
+        self.sitting: Callable[[str], Sitting] = lru_cache(_SITTINGS)(lambda page_id: Sitting())
         self.unprepared = 0
         """How many kept walks are still to be opened for the review, as after a restart."""
-        self.glance = lru_cache(maxsize=10_000)(self._glance)
-        self._lock, self._checker = threading.Lock(), ThreadPoolExecutor(1)
+        self._prepared_log = ""
+        self._following = threading.Lock()
+        self._acting = threading.Lock()
+        self._checker = ThreadPoolExecutor(1)
         with self.gallery() as gallery:
             self._roster = Roster(gallery)
         self.cameras = Cameras(settings.gallery, watching, settings.runner.pipeline, settings.tell)
         self._closing = threading.Event()
-        self._tidier = threading.Thread(target=self._tidy)
+        self._tidier = threading.Thread(target=self._keep_tidy)
         self._tidier.start()
 
     def close(self) -> None:
@@ -73,69 +78,31 @@ class Service:
 
         Every change takes effect in the app here, and only here, whichever program made it.
         """
-        with self._lock, self.gallery() as gallery:
+        with self._following, self.gallery() as gallery:
             if gallery.revision != self._roster.revision:
-                earlier, self._roster = self._roster, Roster(gallery)
-                if earlier.entries.keys() - self._roster.entries.keys():
-                    self.glance.cache_clear()
-                # Someone whose enrolment was undone is gone too, but their walks are only unknown again.
-                erased = {person_id for person_id, fate in gallery.departed().items() if fate == "erased"}
-                for job in self.jobs:
-                    if job.drop(erased):
-                        self.jobs.remove([job])
-                    now = ((name, gallery.person(person)) for name, person in job.people.items())
-                    job.people = {name: person for name, person in now if person}
+                self._follow_change(gallery)
             for job in self.jobs:
                 self._work_out(gallery, job)
             return self._roster
+
+    @contextmanager
+    def changing(self) -> Iterator[Gallery]:
+        """Act on the gallery or the results, which are up to date before and after."""
+        with self._acting:
+            self.now()
+            with self.gallery() as gallery:
+                yield gallery
+            self.now()
 
     def check(self, roster: Roster) -> None:
         """Have its `reports` made in the background."""
         self._checker.submit(self._check, roster)
 
-    @contextmanager
-    def changing(
-        self, expected: str | None, *, names: Iterable[str] = (), agreed: bool = False
-    ) -> Iterator[Gallery]:
-        """Change the gallery, unless it has lost `expected`, the token of what a page showed.
-
-        Consent is checked last, since one of the `names` may be erased while the results are worked out.
-        """
-        roster = self.now()
-        if expected and not roster.has_token(expected.strip('"')):
-            raise GaitpipeError(
-                "The gallery was changed elsewhere, so nothing was done. Look at the page, and try again.",
-                "gallery_changed",
-            )
-        self.check_consent(names, agreed=agreed)
-        with self.gallery() as gallery:
-            yield gallery
-        self.now()
-
-    def check_consent(self, names: Iterable[str], *, agreed: bool) -> None:
-        with self.gallery() as gallery:
-            new = sorted(name for name in map(normalise_name, names) if not gallery.person(name))
-        if new and not agreed:
-            raise GaitpipeError(
-                f"Nobody called {new[0]} is enrolled. If they were renamed, give the new name. "
-                "If they are new, ask them, and tick that they have agreed.",
-                "consent_needed",
-            )
-
     def start(self, job: Job, *, one_person: bool = False) -> None:
-        job.check_receiving()
-        if job.uploads.receiving or (job.kind != "demo" and not len(job.uploads)):
-            raise GaitpipeError("The job's files have not arrived yet. Send them first.", "no_files")
-        if job.name and not one_person and len(folders := job.uploads.sibling_folders()) > 1:
-            raise GaitpipeError(
-                f"These clips lie in several folders, such as {folders[0]} and {folders[1]}, which may be "
-                "several people's. Enrol them as several, or say that they all show one person.",
-                "several_folders",
-            )
-        if job.names_by_folder and not job.names_given:
-            raise GaitpipeError(wording.NO_NAME, "no_name")
+        job.check_ready(one_person=one_person)
         self.now()
-        self.check_consent(job.names_given - job.people.keys(), agreed=job.agreed)
+        with self.gallery() as gallery:
+            check_consent(gallery, job.names_given - job.people.keys(), agreed=job.agreed)
         self.jobs.start(job, partial(self._work, job))
 
     def record(self, job_id: str) -> JobRecord:
@@ -152,13 +119,12 @@ class Service:
         raise GaitpipeError("That walk has been cleared. Give its clip again.", "no_such_walk")
 
     def _work(self, job: Job) -> None:
-        with self.gallery() as gallery:
-            work.do(job, gallery, self.settings.runner.pipeline, self.settings.runner.jobs)
-
-    def _glance(self, entry: Entry) -> Glance:
-        with self.gallery() as gallery:
-            walk = gallery.walk(entry.id)
-        return Glance(walk.direction, describe(walk))
+        runner = self.settings.runner
+        try:
+            with self.gallery() as gallery:
+                work.do(job, gallery, runner.pipeline, runner.jobs)
+        except GaitpipeError as error:
+            raise GaitpipeError(wording.without_path(error.reason, self.settings.gallery)) from error
 
     def _check(self, roster: Roster) -> None:
         if roster is not self._roster or roster.reports is not None:
@@ -167,49 +133,69 @@ class Service:
             with self.gallery() as gallery:
                 roster.reports = {report.name: report for report in check_gallery(gallery)}
         except Exception as error:
-            roster.check_error, roster.reports = wording.failure(error), {}
+            roster.check_error = wording.without_path(wording.failure(error), self.settings.gallery)
+            roster.reports = {}
+
+    def _follow_change(self, gallery: Gallery) -> None:
+        """Take a new roster, and let go of everything about whoever has been erased."""
+        roster = Roster(gallery, self._roster)
+        erasure = roster.erasure_since(self._roster)
+        if self._roster.entries.keys() - roster.entries.keys():
+            self.review.forget_templates()
+        if erasure:
+            self.cameras.forget(erasure)
+            self.jobs.remove([job for job in self.jobs if job.is_all_about(erasure)])
+        for job in self.jobs:
+            if erasure:
+                job.forget_people(erasure)
+            job.follow_people(gallery)
+        self._roster = roster
 
     def _work_out(self, gallery: Gallery, job: Job) -> None:
-        for name in job.names_given - job.people.keys():
-            # A folder may be called something that no person can be.
-            with suppress(GaitpipeError):
-                if person := gallery.person(name):
-                    job.people = job.people | {name: person}
+        job.look_up_names(gallery)
+        job.blank_erased_names()
+        review = None if job.kind == "enrol" else self.review
         for found in job.walks:
             if found.now.revision != self._roster.revision:
-                found.now = self._standing(gallery, found, identify=job.kind != "enrol")
+                found.now = standing_of(found.walk, found.now, gallery, self._roster, review)
+        job.forget_unclaimed()
+        if job.was_emptied:
+            self.jobs.remove([job])
 
-    def _standing(self, gallery: Gallery, found: FoundWalk, *, identify: bool) -> Standing:
-        roster, entry = self._roster, found.now.entry
-        if not entry or roster.entries.get(entry.id) != entry:
-            entry = next(iter(gallery.find(found.walk)), None)
-        now = Standing(roster.revision, entry, person_id=entry.person if entry else None)
-        # One damaged walk must not close the pages on which it can be removed.
-        with suppress(GaitpipeError):
-            if identify and (identifier := self.review.identifier(gallery)):
-                return self._identified(now, found.walk, identifier.identify(found.walk))
-        return now
-
-    def _identified(self, now: Standing, walk: Walk, result: Result) -> Standing:
-        likeliest = [] if now.entry else self._roster.people.get(result.candidates[0].subject, [])
-        if not result.reason:
-            return now._replace(result=result, person_id=likeliest[0].person if likeliest else now.person_id)
-        latest = list(map(self.glance, likeliest[-_LATEST_WALKS:]))
-        other_way = bool(latest) and latest_outfit_lacks(walk.direction, latest)
-        doubt = wording.why_unknown(result.reason, result.candidates, other_way=other_way)
-        return now._replace(result=result, doubt=doubt)
-
-    def _tidy(self) -> None:
-        prepared = None
+    def _keep_tidy(self) -> None:
+        """Whatever fails, this goes on, since it is what deletes results when their time is up."""
+        reported = set()
         while True:
-            self.jobs.expire()
-            unprepared = 0
-            # The pages report a gallery that can't be read.
-            with suppress(GaitpipeError), self.gallery() as gallery:
-                self.now()
-                self.review.changes(gallery)
-                if prepared != (prepared := gallery.log_revision) or self.unprepared:
-                    unprepared = self.review.prepare(gallery)
-            self.unprepared = unprepared
-            if self._closing.wait(0 if unprepared else _TIDY_EVERY):
+            for step in (self.jobs.expire, self.now, self._prepare_review):
+                try:
+                    step()
+                except GaitpipeError:
+                    pass  # The pages report a gallery that can't be read.
+                except Exception as error:
+                    if type(error) not in reported:
+                        _log.exception("Tidying up failed")
+                    reported.add(type(error))
+            if self._closing.wait(0 if self.unprepared else _TIDY_EVERY):
                 return
+
+    def _prepare_review(self) -> None:
+        left = 0
+        try:
+            with self.gallery() as gallery:
+                self.review.changes(gallery)  # This forgets those that have expired.
+                log_revision = gallery.log_revision
+                if log_revision != self._prepared_log or self.unprepared:
+                    self._prepared_log = log_revision
+                    left = self.review.prepare(gallery)
+        finally:
+            self.unprepared = left
+
+
+def check_consent(gallery: Gallery, names: Iterable[str], *, agreed: bool) -> None:
+    new = sorted(name for name in map(normalise_name, names) if not gallery.person(name))
+    if new and not agreed:
+        raise GaitpipeError(
+            f"Nobody called {new[0]} is enrolled. If they were renamed, give the new name. "
+            "If they are new, ask them, and tick that they have agreed.",
+            "consent_needed",
+        )

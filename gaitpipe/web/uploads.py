@@ -4,6 +4,7 @@ import glob
 import os
 import shutil
 import tempfile
+import time
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
@@ -31,6 +32,9 @@ _LOCK = ".gaitpipe-app-lock"
 _SEARCHED_FOR = (*VIDEO_SUFFIXES, WALK_SUFFIX, RECORD)
 
 _EMPTY_FOLDER = Reason("empty_folder", "This folder holds no files. Put the clips in it.")
+_NOT_SENT = Reason(
+    "not_sent", "The browser couldn't read this file. Check that it is still there, and that you can open it."
+)
 _LONE_PICTURE = Reason(
     "lone_picture", "One picture can't show a walk. Give a video, or a folder of its numbered frames."
 )
@@ -82,23 +86,26 @@ class Uploads:
         """How many files are arriving at this moment."""
         self.top_folders: frozenset[str] = frozenset()
         self._stored: set[Path] = set()
-        self._empty_folders: set[Path] = set()
+        self._absent: dict[Path, Reason] = {}
+        """What was chosen but brought no content, and why. It too gets a line in the results."""
+        self._last_arrival = time.monotonic()
 
     def __len__(self) -> int:
-        return len(self._stored) + len(self._empty_folders)
+        return len(self._stored) + len(self._absent)
+
+    @property
+    def silence(self) -> float:
+        """Seconds since anything arrived."""
+        return time.monotonic() - self._last_arrival
+
+    def note_absent(self, name: str) -> None:
+        """Note an empty folder, whose name ends in `/`, or else a file that couldn't be sent."""
+        self._absent[self._admit(name, 0)] = _EMPTY_FOLDER if name.endswith("/") else _NOT_SENT
 
     async def receive(self, name: str, chunks: AsyncIterator[bytes], *, declared_size: int) -> None:
-        """Store a file under `name`, a path with `/` between its parts. A file that fails leaves nothing.
-
-        A name that ends in `/` only notes an empty folder, so that it gets a line in the results.
-        """
-        self._check_limits(declared_size)
-        path, received = self._place(name.removesuffix("/")), 0
-        if "/" in name:
-            self.top_folders |= {name.partition("/")[0]}
-        if name.endswith("/"):
-            self._empty_folders.add(path)
-            return
+        """Store a file under `name`, a path with `/` between its parts. One that fails leaves nothing."""
+        path = self._admit(name, declared_size)
+        received = 0
         self.receiving += 1
         try:
             make_folder(path.parent)
@@ -108,6 +115,7 @@ class Uploads:
                     async for chunk in chunks:
                         self._check_limits(len(chunk))
                         self.size, received = self.size + len(chunk), received + len(chunk)
+                        self._last_arrival = time.monotonic()
                         await file.write(chunk)
             except BaseException:
                 self.size -= received
@@ -132,7 +140,7 @@ class Uploads:
         pictures = Counter(path.parent for path in stored if is_picture(path.name))
         searched = (clip.path for clip in Runner().clips(self.folder))
         found = {path for path in searched if path in stored or pictures[path] > 1}
-        reasons: dict[Path, Reason | None] = dict.fromkeys(self._empty_folders, _EMPTY_FOLDER)
+        reasons: dict[Path, Reason | None] = dict(self._absent)
         for path in stored - found:
             if path.parent in found and (is_picture(path.name) or path.name == EXPORTED_WALK):
                 continue
@@ -153,15 +161,26 @@ class Uploads:
 
     def delete_folder(self, name: str) -> None:
         folder = self.folder / name
-        for paths in (self._stored, self._empty_folders):
-            paths.difference_update([path for path in paths.copy() if path.is_relative_to(folder)])
+        for path in [*self._stored, *self._absent]:
+            if path.is_relative_to(folder):
+                self._stored.discard(path)
+                self._absent.pop(path, None)
         delete(folder)
 
     def _clip(self, path: Path) -> Clip:
         relative = Path(self.given_name(path))
-        if path == self.folder or (path.parent == self.folder and path in self._stored):
+        is_file = path in self._stored or self._absent.get(path) is _NOT_SENT
+        if path == self.folder or (path.parent == self.folder and is_file):
             return Clip(path, relative, picked=True)
         return Clip(path, relative, relative.parts[0])
+
+    def _admit(self, name: str, size: int) -> Path:
+        self._check_limits(size)
+        path = self._place(name.removesuffix("/"))
+        if "/" in name:
+            self.top_folders |= {name.partition("/")[0]}
+        self._last_arrival = time.monotonic()
+        return path
 
     def _place(self, name: str) -> Path:
         parts = name.split("/")

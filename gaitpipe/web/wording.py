@@ -1,8 +1,10 @@
 """Everyday words for the library's codes, with the app's own buttons as remedies."""
 
 import logging
+import re
 from collections.abc import Sequence
 from datetime import date
+from pathlib import Path
 
 from ..errors import GaitpipeError
 from ..identification import Candidate
@@ -16,6 +18,7 @@ DIRECTIONS = {
     "away": "Away from the camera",
 }
 
+BAD_ADDRESS = "There is no such page. If the address was typed, check it: a day is written as 2026-03-14."
 NO_NAME = "Nothing says who this is. Put each person's clips in a folder with their name."
 
 _POORLY_SEEN = "The walker wasn't seen well enough. Film more steps, closer, against a plain background."
@@ -46,6 +49,10 @@ _REFUSALS = {
     "hour. If they only changed clothes, enrol it anyway.",
     "no_name": NO_NAME,
     "enrolled_as_another": "Its clip has a walk that is enrolled as someone else. Check whose clip it is.",
+}
+_IN_A_GROUP = {
+    "many_people": "This group seems to hold several people. Tick the walks that don't belong, make "
+    "them a new group, and name it again.",
 }
 _ADVICE = {
     "look_alike": "Walks much like {nearest}. Check that no walk is under the wrong name.",
@@ -78,8 +85,18 @@ def evidence(kinds: Sequence[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def why_refused(reason: Reason | None) -> Reason | None:
-    return reason and Reason(reason.code, _REFUSALS.get(reason.code) or sentence(reason))
+def why_refused(reason: Reason | None, *, in_a_group: bool = False) -> Reason | None:
+    if not reason:
+        return None
+    own_words = _REFUSALS | _IN_A_GROUP if in_a_group else _REFUSALS
+    return Reason(reason.code, own_words.get(reason.code) or sentence(reason))
+
+
+def without_path(reason: Reason, gallery: Path) -> Reason:
+    """The library names the gallery's file, which means nothing to someone at a phone."""
+    spellings = "|".join(re.escape(str(path)) for path in (gallery.absolute(), gallery))
+    text = re.sub(rf"^({spellings})(?= )", "The gallery", reason)
+    return Reason(reason.code, re.sub(rf"(?<= )({spellings})(?=[ .,:]|$)", "the gallery", text))
 
 
 def why_unknown(reason: Reason, likeliest: Sequence[Candidate] = (), *, other_way: bool = False) -> Reason:

@@ -1,23 +1,26 @@
 """What each kind of job does: run a use case, and note what can't be worked out again from the gallery."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
-from ..batch import Inputs, Runner
+from ..batch import Runner
+from ..enrolment.clips import enroll_clips
+from ..enrolment.labels import label_clips
 from ..errors import GaitpipeError
 from ..gallery import Gallery, mixed_masks_notice
 from ..grouping import group_walks
 from ..inputs import Clip
 from ..pipeline import Outcome, Pipeline
-from ..progress import Notice, check_cancelled
+from ..progress import check_cancelled
 from ..reports.annotate import encode_video, excerpts
 from ..reports.pictures import colour_frames, encoded, refusal_pictures, scene_pictures
 from ..simulator.dataset import Simulation, render
 from ..stages.decode import DecodedFrame
 from ..stages.reason import Reason
-from ..usecases.enroll import enroll
+from ..stages.walk import Walk
+from ..usecases.enroll import unless_unnamed
+from . import wording
 from .findings import FoundWalk, ReadClip
 from .jobs import Job
 
@@ -26,105 +29,132 @@ SIMULATED = "gaitpipe simulation"
 _SIMULATION = Simulation(people=3, clips=2, probes=1, strangers=1)
 
 
-@dataclass(frozen=True, kw_only=True)
-class JobRunner(Runner):
-    """Adds each clip to the job as it is read, and credits walks to the names that the user gave."""
-
-    job: Job
-    videos: bool = False
-    """Whether each walk gets a video, and not only a picture."""
-
-    def clips(self, inputs: Inputs, *, out: Path | None = None) -> list[Clip]:
-        """The uploads give every file that is worth trying, with each folder's person as called by now."""
-        if inputs != self.job.uploads.folder:
-            return super().clips(inputs, out=out)
-        clips = (clip for clip, reason in self.job.uploads.survey().items() if not reason)
-        clips = (clip for clip in clips if clip.first_folder not in self.job.erased_folders)
-        return [replace(clip, first_folder=self.job.name_now(clip.first_folder)) for clip in clips]
-
-    def read(self, clips: Sequence[Clip], label: str) -> Generator[Outcome, None, None]:
-        with closing(super().read(clips, label)) as outcomes:
-            for clip, read in zip(clips, outcomes, strict=True):
-                outcome = read.credited_to(self.job.uploads.given_name(clip.path))
-                self._add(clip, outcome)
-                self.job.step = label
-                yield outcome
-
-    def _add(self, clip: Clip, outcome: Outcome) -> None:
-        walks = {walk: FoundWalk(walk, outcome.source) for walk in outcome.walks}
-        if reason := outcome.reason:
-            reason = Reason(reason.code, reason.replace(str(clip.path), outcome.source))
-        self.job.add(clip, read := ReadClip(replace(outcome, walks=(), reason=reason), list(walks.values())))
-        frames = self._frames(clip, outcome)
-        if not walks:
-            for _, scene in refusal_pictures(outcome.refusals[:1], frames):
-                read.scene = encoded(scene)
-        elif not self.videos:
-            for walk, scene in scene_pictures(outcome.walks, frames).items():
-                walks[walk].scene = encoded(scene)
-        else:
-            for excerpt in excerpts(walks, frames):
-                found = walks[excerpt.walk]
-                (video := self.job.folder / f"{found.id}.mp4").touch(0o600)
-                encode_video(excerpt.frames, video)
-                found.scene, found.video = encoded(excerpt.poster()), video
-                if found not in self.job.walks:
-                    # Its person was erased meanwhile.
-                    found.delete_pictures()
-
-    def _frames(self, clip: Clip, outcome: Outcome) -> Iterator[DecodedFrame]:
-        self.job.step = "Taking pictures"
-        for frame in colour_frames(clip, self.pipeline.corrected(outcome)):
-            self.job.reach(frame.time)
-            yield frame
-
-
 def do(job: Job, gallery: Gallery, pipeline: Pipeline, jobs: int | None) -> None:
     pipeline = replace(pipeline, on_frame=job.reach)
-    runner = JobRunner(pipeline, jobs, progress=job.progress, cancel=job.cancel, job=job)
-    work = {"enrol": _enrol, "identify": _identify, "sort": _sort, "demo": _try_simulated_walkers}[job.kind]
-    work(job, gallery, runner)
+    runner = Runner(pipeline, jobs, progress=job.progress, cancel=job.cancel)
+    match job.kind:
+        case "enrol":
+            _enrol(job, gallery, runner, _uploaded(job))
+        case "identify":
+            _identify(job, gallery, runner, _uploaded(job))
+        case "sort":
+            _sort(job, runner)
+        case "demo":
+            _try_simulated_walkers(job, gallery, runner)
 
 
-def _enrol(job: Job, gallery: Gallery, runner: JobRunner) -> None:
-    unread = {str(clip.path): clip for clip in runner.clips(job.uploads.folder)}
-    for done in enroll(job.uploads.folder, gallery, runner, name=job.name_now(job.name)):
-        if isinstance(done, Notice):
-            job.note(done)
-        elif clip := unread.get(done.source):
-            # A clip that lies in nobody's folder is refused unread, and so keeps its whole path.
-            job.add(clip, ReadClip(Outcome(job.uploads.given_name(clip.path), reason=done.reason)))
-        elif read := next((each for each in reversed(job.clips) if each.outcome.source == done.source), None):
-            doubts = {each.walk: each.reason for each in done.left_out}
-            for number, found in enumerate(read.walks, start=1):
-                found.added, found.left_out = done.walk_ids, doubts.get(number, done.reason)
-                found.unlike = done.unlike
+def _uploaded(job: Job) -> list[Clip]:
+    """Every file that is worth trying, with each folder's person as they are called by now."""
+    clips = [clip for clip, reason in job.uploads.survey().items() if not reason]
+    clips = [clip for clip in clips if clip.first_folder not in job.erased_folders]
+    return [replace(clip, first_folder=job.name_now(clip.first_folder)) for clip in clips]
 
 
-def _identify(job: Job, gallery: Gallery, runner: JobRunner, inputs: list[Path] | None = None) -> None:
+def _enrol(job: Job, gallery: Gallery, runner: Runner, clips: list[Clip]) -> None:
+    labels = label_clips(clips, name=job.name_now(job.name))
+    if not job.name:
+        labels = list(map(unless_unnamed, labels))
+    lines: dict[Clip, ReadClip] = {}
+
+    def add(clip: Clip, outcome: Outcome) -> Outcome:
+        lines[clip] = line = _add(job, runner.pipeline, clip, outcome)
+        return replace(line.outcome, walks=tuple(found.walk for found in line.walks))
+
+    enrolments = enroll_clips(labels, gallery, replace(runner, on_read=add))
+    for label, done in zip(labels, enrolments, strict=True):
+        if label.clip not in lines:
+            # A clip that lies in nobody's folder is refused unread.
+            source = job.uploads.given_name(label.clip.path)
+            job.add(label.clip, ReadClip(Outcome(source, reason=done.reason)))
+            continue
+        doubts = {each.walk: each.reason for each in done.left_out}
+        for number, found in enumerate(lines.pop(label.clip).walks, start=1):
+            found.left_out = doubts.get(number, done.reason)
+            found.added_to = gallery.person(done.name)
+            found.added = done.walk_ids
+            found.unlike = done.unlike
+    if any(found.added for found in job.walks):
+        _note_mixed_masks(job, gallery)
+
+
+def _identify(job: Job, gallery: Gallery, runner: Runner, clips: list[Clip]) -> None:
     """Only find the walks. The service names them, now and whenever the gallery changes."""
-    refined = {entry.refined for entry in gallery.entries()}
-    if not refined:
+    if not gallery.people():
         raise GaitpipeError("Nobody is enrolled yet. Enrol someone first.", "empty_gallery")
-    clips = runner.clips(inputs or job.uploads.folder)
-    with closing(replace(runner, videos=True).read(clips, "Identifying")) as outcomes:
-        refined |= {walk.refined for outcome in outcomes for walk in outcome.walks}
-    for notice in mixed_masks_notice(refined):
-        job.note(notice)
+    _read(job, runner, clips, "Identifying", videos=True)
+    _note_mixed_masks(job, gallery)
 
 
-def _sort(job: Job, _: Gallery, runner: JobRunner) -> None:
-    list(runner.read(runner.clips(job.uploads.folder), "Finding walks"))
-    walks, job.step = job.walks, "Comparing walks"
+def _sort(job: Job, runner: Runner) -> None:
+    _read(job, runner, _uploaded(job), "Finding walks", videos=False)
+    job.step = "Comparing walks"
+    walks = job.walks
     for found, group in zip(walks, group_walks([found.walk for found in walks]), strict=True):
         found.group = group
     check_cancelled(job.cancel)
 
 
-def _try_simulated_walkers(job: Job, gallery: Gallery, runner: JobRunner) -> None:
+def _try_simulated_walkers(job: Job, gallery: Gallery, runner: Runner) -> None:
     """Enrol a few simulated walkers, then identify other walks of theirs, and a stranger's."""
     folder = job.uploads.folder / SIMULATED
     truths = list(job.progress(render(_SIMULATION, folder), "Drawing walkers", _SIMULATION.clip_count))
-    list(enroll(folder / "people", gallery, runner))
+    _enrol(job, gallery, runner, runner.clips(folder / "people"))
     job.clips.clear()
-    _identify(job, gallery, runner, [folder / each.file for each in truths if "probes/" in each.file])
+    probes = [folder / each.file for each in truths if "probes/" in each.file]
+    _identify(job, gallery, runner, runner.clips(probes))
+
+
+def _note_mixed_masks(job: Job, gallery: Gallery) -> None:
+    refined = {entry.refined for entry in gallery.entries()}
+    refined |= {found.walk.refined for found in job.walks}
+    job.notices = [Reason(each.code, wording.sentence(each)) for each in mixed_masks_notice(refined)]
+
+
+def _read(job: Job, runner: Runner, clips: list[Clip], label: str, *, videos: bool) -> None:
+    with closing(runner.read(clips, label)) as outcomes:
+        for clip, outcome in zip(clips, outcomes, strict=True):
+            _add(job, runner.pipeline, clip, outcome, videos=videos)
+
+
+def _add(job: Job, pipeline: Pipeline, clip: Clip, read: Outcome, *, videos: bool = False) -> ReadClip:
+    """Give a clip its line, under the name that the user gave the file, and then its pictures."""
+    outcome = read.credited_to(job.uploads.given_name(clip.path))
+    reason = outcome.reason
+    if reason:
+        reason = Reason(reason.code, reason.replace(str(clip.path), outcome.source))
+    walks = {walk: FoundWalk(walk, outcome.source) for walk in outcome.walks}
+    line = ReadClip(replace(outcome, walks=(), reason=reason), list(walks.values()))
+    job.add(clip, line)
+
+    step = job.step
+    frames = _frames(job, clip, pipeline.corrected(outcome))
+    if not walks:
+        for _, scene in refusal_pictures(outcome.refusals[:1], frames):
+            line.scene = encoded(scene)
+    elif videos:
+        _film(job, walks, frames)
+    else:
+        for walk, scene in scene_pictures(outcome.walks, frames).items():
+            walks[walk].scene = encoded(scene)
+    job.step = step
+    return line
+
+
+def _film(job: Job, walks: dict[Walk, FoundWalk], frames: Iterator[DecodedFrame]) -> None:
+    for excerpt in excerpts(walks, frames):
+        found = walks[excerpt.walk]
+        video = job.folder / f"{found.id}.mp4"
+        video.touch(0o600)
+        encode_video(excerpt.frames, video)
+        found.scene = encoded(excerpt.poster())
+        found.video = video
+        if found not in job.walks:
+            # Its person was erased meanwhile.
+            found.delete_pictures()
+
+
+def _frames(job: Job, clip: Clip, pipeline: Pipeline) -> Iterator[DecodedFrame]:
+    job.step = "Taking pictures"
+    for frame in colour_frames(clip, pipeline):
+        job.reach(frame.time)
+        yield frame

@@ -10,8 +10,9 @@ from gaitpipe.enrolment import teaching
 from gaitpipe.enrolment.teaching import least_missed, most_telling
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.gallery import Gallery
-from gaitpipe.usecases import review as reviewing
 from gaitpipe.usecases.review import Review
+from gaitpipe.usecases.review import groups as grouping
+from gaitpipe.usecases.review import review as reviewing
 from gaitpipe.walkfile import load_walk
 from tests.gaitpipe.passes import JPEG, log_passes
 
@@ -61,7 +62,7 @@ def test_a_day_s_unknown_walks_are_grouped_and_nothing_is_named(gallery, log, pr
 def test_groups_are_shown_as_one_only_if_they_are_alike_whoever_is_likeliest(
     gallery, log, probe, monkeypatch
 ):
-    monkeypatch.setattr(reviewing, "group_walks", lambda walks: [None] * len(walks))
+    monkeypatch.setattr(grouping, "group_summaries", lambda walks: [None] * len(walks))
     for name in gallery.people()[1:]:
         gallery.remove(name)
     stranger = probe("stranger-a")
@@ -74,7 +75,7 @@ def test_confirming_teaches_names_and_decides_again_and_all_is_undone(gallery, l
     first, second, _ = log(*[probe("stranger-a")] * 3)
     before, review = everything(gallery), Review()
     change = review.confirm(gallery, [first, second], "New")
-    assert (len(change.added), change.recognised) == (1, 1), "a near-duplicate is not added"
+    assert (change.taught, change.recognised) == (1, 1), "a near-duplicate is not added"
     log(probe("stranger-a"))
     assert names(gallery) == [("New", True)] * 2 + [("New", False)] * 2
 
@@ -99,7 +100,7 @@ def test_a_confirmation_decides_again_the_day_s_names_that_rest_on_an_outfit(
     unknown = log(
         replace(probe("walker-b"), masks=probe("walker-b").masks[::-1]), subject=None, decision="unknown"
     )
-    assert Review().confirm(gallery, unknown, "walker-b").added
+    assert Review().confirm(gallery, unknown, "walker-b").taught
     assert gallery.event(doubtful).subject == name
 
 
@@ -163,7 +164,7 @@ def test_without_a_usable_walk_only_the_log_changes(gallery, log, probe):
     ids = log(probe("stranger-a"), keep=None) + log(replace(probe("stranger-a"), quality=0.01))
     with pytest.raises(GaitpipeError, match="Enrol them from a clip first"):
         Review().confirm(gallery, ids, "New")
-    assert not Review().confirm(gallery, ids, "walker-a").added
+    assert not Review().confirm(gallery, ids, "walker-a").taught
     assert names(gallery) == [("walker-a", True)] * 2
 
 
@@ -176,7 +177,7 @@ def test_a_person_s_learnt_walks_are_bounded_and_undo_brings_back_the_dropped(
         ids = log(replace(probe("stranger-a"), mirrored=mirrored))
         before, change = everything(gallery), review.confirm(gallery, ids, "walker-a")
     assert gallery.entries("walker-a")[:2] == deliberate
-    assert (len(gallery.entries("walker-a")), len(change.withdrawn)) == (3, 1)
+    assert (len(gallery.entries("walker-a")), len(change.dropped)) == (3, 1)
     review.undo(gallery, change.id)
     assert everything(gallery) == before
 

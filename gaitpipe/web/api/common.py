@@ -1,19 +1,26 @@
 """What several routes share."""
 
-from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Annotated
 from urllib.parse import quote
 
 from fastapi import Body, Depends, Header, Request, Response
 
+from ...errors import GaitpipeError
 from ...gallery import Gallery
 from ...output.tables import csv_line
-from ..service import Service
+from ..marks import CHANGED, Touched
+from ..service import Service, check_consent
 
 Text = Annotated[str, Body(embed=True)]
 Texts = Annotated[list[str], Body(embed=True, min_length=1)]
 IfMatch = Annotated[str | None, Header(description="A revision or identity of the gallery.")]
+Seen = Annotated[
+    list[str] | None,
+    Body(embed=True, description="The marks that were seen. All that is touched must be among them."),
+]
 
 
 async def _service(request: Request) -> Service:
@@ -24,19 +31,33 @@ async def _service(request: Request) -> Service:
 App = Annotated[Service, Depends(_service)]
 
 
-async def _changing(service: App, if_match: IfMatch = None) -> AbstractContextManager[Gallery]:
-    return service.changing(if_match)
+@dataclass(frozen=True)
+class Action:
+    """A request for a change, with what its sender knew."""
+
+    service: App
+    seen: Seen = None
+    if_match: IfMatch = None
+
+    @contextmanager
+    def on(self, touched: Touched, *, agreed: bool | None = None) -> Iterator[Gallery]:
+        """Change the gallery in one transaction, if `check` allows it."""
+        with self.service.changing() as gallery, gallery.changing():
+            self.check(gallery, touched, agreed=agreed)
+            yield gallery
+
+    def check(self, gallery: Gallery, touched: Touched, *, agreed: bool | None = None) -> None:
+        """Refuse if anything is not as it was seen. With `agreed`, also if someone new has not."""
+        if self.if_match and self.if_match.strip('"') not in (gallery.revision, gallery.identity):
+            raise GaitpipeError(CHANGED, "gallery_changed")
+        if self.seen is not None:
+            touched.check(gallery, self.seen)
+        if touched.named is not None and agreed is not None:
+            check_consent(gallery, [touched.named], agreed=agreed)
 
 
-async def _naming(
-    service: App, name: Text, agreed: Annotated[bool, Body()] = False, if_match: IfMatch = None
-) -> AbstractContextManager[Gallery]:
-    return service.changing(if_match, names=[name], agreed=agreed)
-
-
-Changing = Annotated[AbstractContextManager[Gallery], Depends(_changing)]
-Naming = Annotated[AbstractContextManager[Gallery], Depends(_naming)]
-"""A change that gives walks to `name`, who must be enrolled or else have agreed."""
+Acting = Annotated[Action, Depends()]
+Agreed = Annotated[bool, Body(description="Whether the people who are new have agreed.")]
 
 
 class Csv(Response):

@@ -1,6 +1,7 @@
 """The log of who walked past the cameras, and the review of those who got no name."""
 
 from datetime import date
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Body
@@ -8,10 +9,11 @@ from fastapi import APIRouter, Body
 from ...gallery import Gallery, Sighting, normalise_name
 from ...identification import Candidate
 from ...stages.reason import Reason
-from ...usecases.review import Change, Group, unreviewed
-from .. import wording
+from ...usecases.review import Change, Group, Sitting, unreviewed
+from .. import marks, wording
+from ..marks import Touched
 from ..records import ChangeRecord, EventRecord, GroupRecord, LogRecord, ReviewRecord
-from .common import App, Changing, Csv, Naming, Text, spreadsheet
+from .common import Acting, Agreed, App, Csv, Text, spreadsheet
 
 router = APIRouter(tags=["events"])
 
@@ -44,35 +46,45 @@ def download_log(service: App, day: date | None = None) -> Csv:
 @router.get("/review")
 def review_day(service: App, day: date | None = None) -> ReviewRecord:
     """One day's kept unknown walks, by person. By default, those of the latest day that has any."""
+    return review_record(service, day, Sitting())
+
+
+def review_record(service: App, day: date | None, sitting: Sitting) -> ReviewRecord:
     with service.gallery() as gallery:
         days = sorted({event.time.date() for event in unreviewed(gallery)}, reverse=True)
         day = day or next(iter(days), date.today())
         return ReviewRecord(
             day=day,
             days=days,
-            groups=list(map(_group, service.review.groups(gallery, day))),
+            groups=list(map(_group, service.review.groups(gallery, day, sitting))),
             changes=[_change(change, gallery) for change in service.review.changes(gallery)],
         )
 
 
 @router.post("/events/confirm")
-def confirm_events(events: Events, name: Text, service: App, changing: Naming) -> ChangeRecord:
+def confirm_events(
+    events: Events, name: Text, service: App, action: Acting, agreed: Agreed = False
+) -> ChangeRecord:
     """Name events, or correct their name, and learn from their kept walks. Someone new must have `agreed`."""
-    with changing as gallery:
-        return _change(service.review.confirm(gallery, events, normalise_name(name)), gallery)
+    with service.changing() as gallery:
+        check = partial(action.check, gallery, Touched(events=events, named=name), agreed=agreed)
+        change = service.review.confirm(gallery, events, normalise_name(name), check=check)
+        return _change(change, gallery)
 
 
 @router.post("/events/visitor")
-def mark_visitor(events: Events, service: App, changing: Changing) -> ChangeRecord:
+def mark_visitor(events: Events, service: App, action: Acting) -> ChangeRecord:
     """Say that events were a visitor's, and discard their kept walks and pictures."""
-    with changing as gallery:
-        return _change(service.review.confirm(gallery, events, None), gallery)
+    with service.changing() as gallery:
+        check = partial(action.check, gallery, Touched(events=events))
+        return _change(service.review.confirm(gallery, events, None, check=check), gallery)
 
 
 @router.post("/events/undo", status_code=204)
-def undo_change(change: Text, service: App, changing: Changing) -> None:
-    """Take back what was said of some events, with all that it led to."""
-    with changing as gallery:
+def undo_change(change: Text, service: App, action: Acting) -> None:
+    """Take back what was said of some events, with all that it led to. What was said since stands."""
+    with service.changing() as gallery:
+        action.check(gallery, Touched())
         service.review.undo(gallery, change)
 
 
@@ -90,6 +102,7 @@ def _event(event: Sighting) -> EventRecord:
         why=why,
         likest=likest,
         chance=likest.chance if likest else None,
+        mark=marks.of_event(event),
         **kept,
     )
 
@@ -103,5 +116,13 @@ def _group(group: Group) -> GroupRecord:
 
 
 def _change(change: Change, gallery: Gallery) -> ChangeRecord:
-    person, events = change.person and gallery.person(change.person), [event.id for event in change.before]
-    return ChangeRecord.of(change, subject=person and person.name, events=events, taught=len(change.added))
+    person = change.person and gallery.person(change.person)
+    sample = change.sample
+    return ChangeRecord.of(
+        change,
+        subject=person and person.name,
+        events=list(change.before),
+        first_time=min(event.time for event in change.events),
+        has_walk=sample is not None,
+        has_picture=bool(sample and sample.picture),
+    )

@@ -16,7 +16,7 @@ from ...output.files import safe_name
 from ...reports.pictures import encoded, loop_strip
 from ...stages.walk import Walk
 from ...usecases.export import export
-from ...usecases.review import read_picture
+from ...usecases.review.changes import Held, read_picture
 from ...walkfile import save_walk
 from .common import App, download
 
@@ -41,7 +41,17 @@ def scene(picture: bytes | None) -> Jpeg:
     return Jpeg(picture)
 
 
-def _walk(holder: Literal["walks", "events", "found"], walk_id: str, service: App) -> Walk:
+def _sample(change_id: str, service: App) -> Held:
+    with service.gallery() as gallery:
+        sample = service.review.change(gallery, change_id).sample
+    if sample is None:
+        raise GaitpipeError("None of those walks was kept.", "no_such_walk")
+    return sample
+
+
+def _walk(holder: Literal["walks", "events", "found", "changes"], walk_id: str, service: App) -> Walk:
+    if holder == "changes":
+        return _sample(walk_id, service).walk
     if holder == "found":
         return service.found(walk_id)[1].walk
     number = int(walk_id) if re.fullmatch("[0-9]{1,20}", walk_id) else 0
@@ -88,6 +98,12 @@ def event_scene(event_id: int, service: App) -> Jpeg:
     """The picture that was kept with an event's walk."""
     with service.gallery() as gallery:
         return scene(read_picture(gallery.event(event_id).picture))
+
+
+@router.get("/changes/{change_id}/scene.jpg", response_class=Jpeg)
+def change_scene(change_id: str, service: App) -> Jpeg:
+    """The picture of one of the walks that a change is about."""
+    return scene(_sample(change_id, service).picture)
 
 
 @router.get("/jobs/{job_id}/clips/{clip_id}/scene.jpg", response_class=Jpeg)

@@ -7,9 +7,10 @@ from fastapi import APIRouter
 
 from ...errors import GaitpipeError
 from ...identification.review import check_gallery
-from .. import wording
-from ..records import CheckRecord, PersonRecord, RevisionRecord
-from .common import App, Changing, Naming, Text, Texts
+from .. import marks, wording
+from ..marks import Touched
+from ..records import CheckRecord, PersonRecord, RevisionRecord, WalkRecord
+from .common import Acting, Agreed, App, Text, Texts
 
 router = APIRouter(tags=["people"])
 
@@ -24,8 +25,12 @@ def revision(service: App) -> RevisionRecord:
 @router.get("/people")
 def list_people(service: App) -> list[PersonRecord]:
     """Everyone who is enrolled, with their walks."""
-    people = service.now().people.items()
-    return [PersonRecord.of(id=walks[0].person, name=name, walks=walks) for name, walks in people]
+    roster = service.now()
+    people = []
+    for name, entries in roster.people.items():
+        walks = [WalkRecord.of(entry, mark=marks.of_walk(entry)) for entry in entries]
+        people.append(PersonRecord(id=entries[0].person, name=name, walks=walks, mark=roster.mark(name)))
+    return people
 
 
 @router.get("/people/check")
@@ -36,23 +41,23 @@ def check_people(service: App) -> list[CheckRecord]:
 
 
 @router.post("/people/rename", status_code=204)
-def rename_person(name: Text, new_name: Text, changing: Changing) -> None:
+def rename_person(name: Text, new_name: Text, action: Acting) -> None:
     """Rename a person. A name that is taken is refused."""
-    with changing as gallery:
+    with action.on(Touched(people=[name])) as gallery:
         gallery.rename(name, new_name)
 
 
 @router.post("/people/merge", status_code=204)
-def merge_people(name: Text, into: Text, changing: Changing) -> None:
+def merge_people(name: Text, into: Text, action: Acting) -> None:
     """Give all of one person's walks to another."""
-    with changing as gallery:
+    with action.on(Touched(people=[name], named=into)) as gallery:
         gallery.merge(name, into)
 
 
 @router.post("/people/erase", status_code=204)
-def erase_people(names: Texts, changing: Changing) -> None:
+def erase_people(names: Texts, action: Acting) -> None:
     """Erase people, with their events, their kept walks and whatever the jobs hold of them."""
-    with changing as gallery:
+    with action.on(Touched(people=names)) as gallery:
         people = {name: gallery.person(name) for name in names}
         if missing := [name for name, person in people.items() if not person]:
             raise GaitpipeError(f"Nobody called {missing[0]!r} is enrolled.", "no_such_person")
@@ -61,14 +66,14 @@ def erase_people(names: Texts, changing: Changing) -> None:
 
 
 @router.post("/walks/{walk_id}/move", status_code=204)
-def move_walk(walk_id: int, name: Text, changing: Naming) -> None:
+def move_walk(walk_id: int, name: Text, action: Acting, agreed: Agreed = False) -> None:
     """Give a walk to another person. A new person must have `agreed`."""
-    with changing as gallery:
+    with action.on(Touched(walk=walk_id, named=name), agreed=agreed) as gallery:
         gallery.move(walk_id, name)
 
 
 @router.delete("/walks/{walk_id}", status_code=204)
-def remove_walk(walk_id: int, changing: Changing) -> None:
+def remove_walk(walk_id: int, action: Acting) -> None:
     """Erase a walk. With their last walk, the person is erased."""
-    with changing as gallery:
+    with action.on(Touched(walk=walk_id)) as gallery:
         gallery.remove_walk(walk_id)

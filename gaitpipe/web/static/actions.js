@@ -2,57 +2,68 @@
 //   data-api      the method and the path
 //   data-with     the id of another form, whose fields are sent too
 //   data-confirm  a question to ask first, where {name} stands for the field called name
-//   data-expect   a token that the gallery must still have, if not just its identity
 //   data-done     what to say afterwards
 //   data-then     the page to go to afterwards, where {id} stands for the id in the answer
+//   data-focus    the id of what to carry on from afterwards
+// Each request carries the marks that are on the page, and is refused if what it touches has changed.
 
 import { call } from "./api.js";
 import { insistOnConsent } from "./consent.js";
+import { cards } from "./keys.js";
 import { confirmed, tell } from "./messages.js";
-import { page, refresh } from "./refresh.js";
+import { hold, refresh, seen } from "./refresh.js";
 
-const sending = new WeakSet();
+// One action at a time: a second would be about a page that is already out of date.
+let sending = null;
 
 document.addEventListener("submit", async (event) => {
   const { target: form, submitter: button } = event;
   const action = { ...form.dataset, ...button?.dataset };
   if (!action.api) return;
   event.preventDefault();
-  const place = form.closest("[tabindex='-1']:not(main)") ?? form;
-  if (sending.has(place)) return;
+  if (sending === form) return;
+  if (sending) return tell("The last step isn't finished, so that press did nothing.");
   // The page may refresh behind the question, so what the user saw is noted first.
   const forms = [form, document.getElementById(action.with)].filter(Boolean);
-  const body = values(forms);
-  const expected = action.expect ?? page.dataset.identity;
+  const body = { ...values(forms), seen: seen() };
   if (forms[1] && !Object.keys(values([forms[1]])).length) return tell("Tick a walk first.", { problem: true });
   const question = action.confirm?.replace(/\{(\w+)\}/g, (whole, field) => body[field] ?? whole);
   if (question && !(await confirmed(question, button.textContent))) return;
-  sending.add(place);
+  setSending(form);
   try {
-    const answer = await call(...action.api.split(" "), body, { expected });
+    const answer = await call(...action.api.split(" "), body);
     if (action.then) return location.assign(action.then.replace("{id}", answer.id));
     forms.forEach((each) => each.reset());
-    tell(action.done ?? "");
-    await refreshKeepingFocus(place);
+    await showAnswer(form, action);
+    setSending(null);
   } catch (error) {
+    setSending(null);
     if (error.code === "consent_needed") insistOnConsent(form);
     tell(error.message, { problem: true });
-    // Waiting for this would ignore the form if it is sent again at once.
     refresh();
-  } finally {
-    sending.delete(place);
   }
 });
 
+function setSending(form) {
+  sending = form;
+  hold(Boolean(form));
+}
+
 // The button that was pressed has often gone. Keyboard users carry on from the same card, or else the next.
-async function refreshKeepingFocus(place) {
-  const cards = () => [...page.querySelectorAll("[data-stop]")];
+async function showAnswer(form, action) {
+  const place = form.closest("[tabindex='-1']:not(main)") ?? form;
   const index = Math.max(cards().indexOf(place), 0);
-  await refresh();
+  await refresh({ isAnswer: true });
+  tell(action.done ?? "");
+  const main = document.querySelector("main");
+  if (action.focus) {
+    const wanted = document.getElementById(action.focus)?.closest("[tabindex='-1']");
+    return wanted ? wanted.focus() : main.focus({ preventScroll: true });
+  }
   if (document.activeElement !== document.body) return;
   const next = cards()[index] ?? cards().at(-1);
   if (!place.isConnected && next) next.focus();
-  else (place.isConnected ? place : page.querySelector("main")).focus({ preventScroll: true });
+  else (place.isConnected ? place : main).focus({ preventScroll: true });
 }
 
 // Fields named like `walks[]` make a list.

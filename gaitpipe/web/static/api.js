@@ -2,11 +2,10 @@
 
 const UNREACHABLE = "The app doesn't answer. Check that gaitpipe is still running.";
 
-// With `expected`, one of the gallery's tokens, a change is refused if the gallery has lost it.
-export async function call(method, path, body, { expected, ...options } = {}) {
+export async function call(method, path, body, options = {}) {
   const response = await fetch(path, {
     method,
-    headers: { "Content-Type": "application/json", ...(expected && { "If-Match": expected }) },
+    headers: { "Content-Type": "application/json" },
     body: JSON.stringify(body),
     ...options,
   }).catch(() => {

@@ -1,4 +1,5 @@
 // Turn what was dropped or chosen into a list of { path, file }, without hidden files.
+// The `file` is null if the browser may not open it.
 
 export function chosenFiles(input) {
   return visible([...input.files].map((file) => ({ path: file.webkitRelativePath || file.name, file })));
@@ -38,7 +39,8 @@ export function unwrapped(files) {
 
 async function filesUnder(entry) {
   if (entry.isFile) {
-    return [{ path: entry.fullPath.slice(1), file: await new Promise((...ends) => entry.file(...ends)) }];
+    const file = await new Promise((resolve) => entry.file(resolve, () => resolve(null)));
+    return [{ path: entry.fullPath.slice(1), file }];
   }
   const reader = entry.createReader();
   const files = [];

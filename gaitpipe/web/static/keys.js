@@ -1,22 +1,35 @@
 // Work through cards by keyboard. J and K move between the [data-stop] cards, and any other key presses
 // the [data-key] control of the current card, or else one that belongs to no card.
 
-const STEPS = { j: 1, k: -1 };
+import { controlFor, forgetKeys, pressKey } from "./presses.js";
 
-document.querySelector("[data-stop]")?.focus({ preventScroll: true });
+const STEPS = { j: 1, k: -1 };
+export const cards = () => [...document.querySelectorAll("[data-stop]")];
+let hadCards = false;
+
+function focusFirstCardToCome() {
+  if (!hadCards) cards()[0]?.focus({ preventScroll: true });
+  hadCards = cards().length > 0;
+}
+
+focusFirstCardToCome();
+document.addEventListener("refreshed", focusFirstCardToCome);
 
 document.addEventListener("keydown", (event) => {
   const { target, repeat, ctrlKey, metaKey, altKey } = event;
-  if (ctrlKey || metaKey || altKey || target.closest("dialog, select, [type=text], [type=search]")) return;
+  if (ctrlKey || metaKey || altKey || target.closest("dialog")) return;
   const key = event.key.toLowerCase();
-  const cards = [...document.querySelectorAll("[data-stop]")];
   const current = target.closest("[data-stop]");
-  if (key in STEPS) return cards[current ? cards.indexOf(current) + STEPS[key] : 0]?.focus();
-  const controls = [...document.querySelectorAll("[data-key]")].filter((each) => each.dataset.key === key);
-  const control = controls.find((each) => [current, null].includes(each.closest("[data-stop]")));
+  if (key === "escape") return current?.focus();
+  if (target.closest("select, [type=text], [type=search]")) return;
+  if (key in STEPS) {
+    forgetKeys();
+    return cards()[current ? cards().indexOf(current) + STEPS[key] : 0]?.focus();
+  }
+  const control = controlFor(key);
   // A key that is held down must not answer for the cards that follow.
   if (!control || repeat) return;
   event.preventDefault();
   if (control.matches("input")) control.focus();
-  else control.click();
+  else pressKey(key, control);
 });

@@ -4,8 +4,20 @@
 // Children that agree in these are matched in their order.
 const IDENTITY = ["nodeName", "id", "type"];
 
-// An element marked data-scripted belongs to another script, and is left alone.
 export function morph(old, fresh) {
+  // A walk keeps its tick when it moves to another card, and moving an element takes its focus.
+  const ticks = [...old.querySelectorAll("[type=checkbox][id]")].map((box) => [box.id, box.checked]);
+  const focused = document.activeElement;
+  morphNode(old, fresh);
+  for (const [id, checked] of ticks) {
+    const box = document.getElementById(id);
+    if (box) box.checked = checked;
+  }
+  if (focused !== document.activeElement) focused.focus({ preventScroll: true });
+}
+
+// An element marked data-scripted belongs to another script, and is left alone.
+function morphNode(old, fresh) {
   if (old.nodeType !== Node.ELEMENT_NODE) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
   } else if (!old.hasAttribute("data-scripted") && !old.isEqualNode(fresh)) {
@@ -33,6 +45,6 @@ function morphChildren(old, fresh) {
   pairs.forEach(([match, child], index) => {
     const node = match ?? child;
     if (old.childNodes[index] !== node) old.insertBefore(node, old.childNodes[index] ?? null);
-    if (match) morph(match, child);
+    if (match) morphNode(match, child);
   });
 }

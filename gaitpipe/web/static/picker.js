@@ -4,7 +4,7 @@ import { recordClip } from "./camera.js";
 import { askForConsent, enrolledAs, insistOnConsent } from "./consent.js";
 import { chosenFiles, droppedFiles, innerFolders, siblingFolders, topFolders, unwrapped } from "./files.js";
 import { tell } from "./messages.js";
-import { refresh } from "./refresh.js";
+import { refresh, seen } from "./refresh.js";
 import { upload } from "./upload.js";
 
 const LISTED = 6;
@@ -98,7 +98,7 @@ function clear() {
 
 async function send() {
   const files = filesToSend();
-  const size = files.reduce((sum, { file }) => sum + file.size, 0);
+  const size = files.reduce((sum, { file }) => sum + (file?.size ?? 0), 0);
   if (!files.length) throw new Error("Choose or record a clip first.");
   if (size > mostGigabytes * 1e9 || files.length > mostFiles) {
     throw new Error(`That is too much. ${part("limit").textContent} Send fewer clips, or shorter ones.`);
@@ -109,7 +109,8 @@ async function send() {
   part("stop").onclick = () => stop.abort();
   tell("");
   showSending(true);
-  const id = await upload({ kind, name, agreed }, files, { one_person }, { onProgress, signal: stop.signal });
+  const request = { kind, name, agreed, seen: seen() };
+  const id = await upload(request, files, { one_person }, { onProgress, signal: stop.signal });
   batches = [];
   location.assign(`jobs/${id}`);
 }

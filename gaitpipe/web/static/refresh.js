@@ -2,24 +2,38 @@
 
 import { call } from "./api.js";
 import { morph } from "./morph.js";
+import { guardRedrawing } from "./presses.js";
 
 const POLL_MILLISECONDS = 1000;
 export const page = document.getElementById("page");
 const offline = document.getElementById("offline");
 let latest = Promise.resolve();
+let isHeld = false;
 
-// Each refresh waits for the one before it, so that a slow answer can't undo a later one.
-export function refresh() {
-  return (latest = latest.then(redraw, redraw));
+// While an action is under way, only its own answer is drawn.
+export function hold(held) {
+  isHeld = held;
 }
 
-async function redraw() {
+// The marks of everything on the page. marks.py explains them.
+export function seen() {
+  return [...page.querySelectorAll("[data-marks]")].flatMap((each) => each.dataset.marks.split(" "));
+}
+
+// Each refresh waits for the one before it, so that a slow answer can't undo a later one.
+export function refresh({ isAnswer = false } = {}) {
+  const next = () => redraw(isAnswer);
+  return (latest = latest.then(next, next));
+}
+
+async function redraw(isAnswer) {
   const fresh = await fetchPage().catch(() => null);
   offline.hidden = Boolean(fresh);
-  if (!fresh) return;
-  // A page that takes the place of a problem needs its own scripts.
-  if (!page.dataset.revision && fresh.dataset.revision) return location.reload();
-  morph(page, fresh);
+  if (!fresh || (isHeld && !isAnswer)) return;
+  // A page that takes the place of a problem needs its own scripts, and the pairing form its own policy.
+  const wasProblem = !page.dataset.revision && fresh.dataset.revision;
+  if (wasProblem || fresh.querySelector(".pairing")) return location.reload();
+  guardRedrawing(() => morph(page, fresh), { isAnswer });
   pinAddress();
   document.dispatchEvent(new Event("refreshed"));
 }
@@ -31,7 +45,9 @@ function pinAddress() {
 }
 
 async function fetchPage() {
-  const response = await fetch(location.href, { headers: { Accept: "text/html" } });
+  const { sitting } = page.dataset;
+  const headers = { Accept: "text/html", ...(sitting && { Sitting: sitting }) };
+  const response = await fetch(location.href, { headers });
   return new DOMParser().parseFromString(await response.text(), "text/html").getElementById("page");
 }
 
@@ -53,6 +69,6 @@ async function poll() {
 pinAddress();
 setTimeout(poll, POLL_MILLISECONDS);
 // Another tab may have changed the results while the user was away.
-addEventListener("focus", refresh);
+addEventListener("focus", () => refresh());
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 addEventListener("pageshow", (event) => event.persisted && location.reload());

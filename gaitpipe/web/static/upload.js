@@ -13,9 +13,12 @@ export async function upload(request, files, start, { onProgress, signal }) {
     let sent = 0;
     for (const { path, file } of files) {
       const address = `api/jobs/${id}/files?${new URLSearchParams({ path })}`;
-      await sendFile(address, file, { onProgress: (bytes) => onProgress(sent + bytes), signal });
-      sent += file.size;
+      const options = { onProgress: (bytes) => onProgress(sent + bytes), signal };
+      const arrived = file && (await sendIfReadable(address, file, options));
+      if (!arrived) await call("PUT", `${address}&unreadable=true`);
+      sent += file?.size ?? 0;
     }
+    signal.throwIfAborted();
     await call("POST", `api/jobs/${id}/start`, start);
     return id;
   } catch (error) {
@@ -25,3 +28,16 @@ export async function upload(request, files, start, { onProgress, signal }) {
     finished.abort();
   }
 }
+
+// A file may have been moved or locked since it was chosen, which the browser reports as a lost connection.
+async function sendIfReadable(address, file, options) {
+  try {
+    await sendFile(address, file, options);
+    return true;
+  } catch (error) {
+    if (error.code || (await isReadable(file))) throw error;
+    return false;
+  }
+}
+
+const isReadable = (file) => file.slice(0, 1).arrayBuffer().then(() => true, () => false);

@@ -288,7 +288,8 @@ def test_results_download_as_the_command_line_s_csv(app, cli, gallery, probe, tm
     }[kind]
     job = app.run(kind, files, **({"name": "walker-a"} if kind == "enrol" else {}))
     expected = [
-        row | ({"file": ""} if kind == "sort" else {}) for row in rows(cli(*command, *files, "--csv").out)
+        row | ({"file": "", "name": ""} if kind == "sort" else {})
+        for row in rows(cli(*command, *files, "--csv").out)
     ]
     assert len(expected) == 2
     assert rows(app.get(f"api/jobs/{job['id']}/results.csv").text) == expected
