@@ -33,7 +33,7 @@ def walk(number: int) -> Walk:
 def log_pass(gallery: Gallery, number: int) -> None:
     best = tuple(Candidate(f"person-{(number + rank) % PEOPLE}", 1 / (rank + 1)) for rank in range(3))
     result = Result(source="", decision="match", subject=best[0].subject, candidates=best, method="")
-    gallery.log(result.record(), walk(number), camera="door", key=str(number))
+    gallery.log(result.record(), walk(number), camera="door")
 
 
 def fill(gallery: Gallery) -> None:
@@ -45,8 +45,8 @@ def fill(gallery: Gallery) -> None:
         # Copying rows is far quicker than logging each, and gives a table of the same kind.
         for _ in range(EVENTS // PEOPLE - 1):
             gallery._database.query(
-                "INSERT INTO events SELECT NULL, randomblob(16), camera, time - abs(random()) % ?, logged, "
-                "expires, person, confirmed, source, digest, start_time, details FROM events WHERE id <= ?",
+                "INSERT INTO events SELECT NULL, camera, time - abs(random()) % ?, logged, expires, NULL, "
+                "person, confirmed, NULL, random(), source, details FROM events WHERE id <= ?",
                 *(DAYS * 24 * 3600, PEOPLE),
             )
 

@@ -30,7 +30,7 @@ ENROLLED = 10
 def fill(path: Path, people: list[list[Walk]], passes: int) -> None:
     others = [walk for walks in people for walk in walks[2:]]
     record = Result(source="door", decision="unknown", method="auto").record()
-    retention = Retention(keep=path.with_name("kept"))
+    retention = Retention(keep_days=7)
     with Gallery.create_or_open(path) as gallery:
         for number, walks in enumerate(people[:ENROLLED], 1):
             gallery.add_all(f"Person {number}", walks[:2])

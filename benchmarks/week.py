@@ -43,7 +43,7 @@ def play(takes: Sequence[Take], people: Sequence[str], *, reviews: bool) -> list
     review, days = Review(), []
     truth: dict[int, str | None] = {}
     with TemporaryDirectory() as folder, Gallery.create_or_open(Path(folder, "people.db")) as gallery:
-        retention = Retention(keep=Path(folder, "kept"))
+        retention = Retention(keep_days=7)
         for name in people[:ENROLLED]:
             gallery.add_all(name, [take.walk for take in matching(takes, ENROLMENT, [name])])
         for number, passes in enumerate(WEEK):

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Unpack
 
 from ..batch import AnyPath, Inputs, Runner
-from ..gallery import DEFAULT_DAYS
 from ..identification import DEFAULT_FALSE_MATCH_RATE
 from ..methods import AUTO, AnyMethod
 from ..pipeline import Pipeline
@@ -38,8 +37,7 @@ def watch(
     top: int = 3,
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     log_days: float | None = None,
-    keep: AnyPath | None = None,
-    keep_days: float = DEFAULT_DAYS,
+    keep_days: float | None = None,
     keep_pictures: bool = False,
     since: datetime | None = None,
     trust: Sequence[AnyPath] = (),
@@ -53,8 +51,8 @@ def watch(
         sources: RTSP or HTTP addresses, camera devices, folders or `-`, each with an optional `NAME=`.
         log_days: How long the gallery keeps these cameras' events, earlier ones too. With 0 it keeps none.
             By default it keeps new ones for 7 days.
-        keep: A folder in which to keep each walk for `keep_days`. By default nothing is kept.
-        keep_pictures: Keep a picture of the walker beside each kept walk.
+        keep_days: Likewise for their walks, which Review can learn from. By default it keeps no new ones.
+        keep_pictures: Keep a picture of the walker with each kept walk.
         since: Skip what a folder holds from before this time.
         trust: Certificates to accept of a camera or broker, as PEM files or SHA-256 fingerprints.
         mqtt: The address of a broker to publish to.
@@ -65,7 +63,6 @@ def watch(
         false_match_rate=false_match_rate,
         top=top,
         log_days=log_days,
-        keep=None if keep is None else Path(keep),
         keep_days=keep_days,
         keep_pictures=keep_pictures,
         since=since,

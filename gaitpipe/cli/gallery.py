@@ -13,9 +13,16 @@ from ..errors import GaitpipeError
 from . import options, terminal
 
 if TYPE_CHECKING:
-    from ..gallery import Entry, Person
+    from ..gallery import Entry, Gallery, Person
 
 app = typer.Typer(help="List, correct, erase, check and back up the enrolled people.", no_args_is_help=True)
+
+
+def open_gallery(path: Path) -> "Gallery":
+    gallery = gaitpipe.Gallery.open(path)
+    if leap := gallery.clock_notice:
+        terminal.show(leap)
+    return gallery
 
 
 @app.command("list")
@@ -27,7 +34,7 @@ def list_(
     style: terminal.Style,
 ) -> None:
     """List the people, or their walks."""
-    with gaitpipe.Gallery.open(gallery) as opened:
+    with open_gallery(gallery) as opened:
         entries = sorted(opened.entries(), key=lambda entry: entry.name)
         if not entries:
             terminal.note(f"Nobody is enrolled in {gallery}.")
@@ -51,7 +58,7 @@ def remove(
     """Erase a person with their events and kept walks, or one walk."""
     if name is None and walk is None:
         raise GaitpipeError("Say what to erase: a person's NAME, or --walk and a walk's number.")
-    with gaitpipe.Gallery.open(gallery) as opened:
+    with open_gallery(gallery) as opened:
         if walk is None:
             terminal.note(f"Erased {name} and {terminal.count(opened.remove(str(name)), 'walk')}.")
             return
@@ -70,7 +77,7 @@ def rename(
     gallery: options.GalleryFile,
 ) -> None:
     """Rename a person."""
-    with gaitpipe.Gallery.open(gallery) as opened:
+    with open_gallery(gallery) as opened:
         opened.rename(old, new)
     terminal.note(f"Renamed {old} to {new}.")
 
@@ -82,7 +89,7 @@ def move(
     gallery: options.GalleryFile,
 ) -> None:
     """Give one walk to another person."""
-    with gaitpipe.Gallery.open(gallery) as opened:
+    with open_gallery(gallery) as opened:
         entry = opened.move(walk, name)
         terminal.note(f"Moved walk {entry.id} from {entry.name} to {name}.")
         if not opened.person(entry.person):
@@ -97,7 +104,7 @@ def merge(
     gallery: options.GalleryFile,
 ) -> None:
     """Join two names that are one person."""
-    with gaitpipe.Gallery.open(gallery) as opened:
+    with open_gallery(gallery) as opened:
         moved = opened.merge(name, into)
     numbers = ", ".join(str(entry.id) for entry in moved)
     terminal.note(f"Moved {terminal.count(len(moved), 'walk')} from {name} to {into}: {numbers}.")
@@ -108,8 +115,8 @@ def backup(
     target: Annotated[Path, typer.Argument(metavar="TARGET", help="The file to write.")],
     gallery: options.GalleryFile,
 ) -> None:
-    """Copy the gallery whole, even while other programs write to it."""
-    with gaitpipe.Gallery.open(gallery) as opened:
+    """Copy the gallery, but for its kept walks, even while other programs write to it."""
+    with open_gallery(gallery) as opened:
         opened.backup(target)
     terminal.note(f"Copied {gallery} to {target}. Erasing someone later doesn't reach this copy.")
 

@@ -1,13 +1,16 @@
 """`gaitpipe log`."""
 
 from datetime import date, timedelta
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import gaitpipe
-
 from . import options, terminal
+from .gallery import open_gallery
+
+if TYPE_CHECKING:
+    from ..gallery import Sighting
 
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 
@@ -27,18 +30,43 @@ def log(
         date | None,
         typer.Option("--day", metavar="D", parser=_day, help="Only today, yesterday or a date: 2026-03-14."),
     ] = None,
+    walks: Annotated[
+        Path | None, typer.Option("--walks", metavar="DIR", help="Also write the kept walks there, as files.")
+    ] = None,
     *,
     style: terminal.Style,
 ) -> None:
     """Print who walked past the cameras, as watch and serve logged it, the oldest first."""
-    with gaitpipe.Gallery.open(gallery) as opened:
-        sightings = opened.events(day)
-    if not sightings:
+    from ..usecases.log import with_walk_files
+
+    with open_gallery(gallery) as opened:
+        files = dict(with_walk_files(opened, day, walks)) if walks else dict.fromkeys(opened.events(day))
+    if not files:
         terminal.note(f"{gallery} has no events{f' on {day}' if day else ''}.")
     with terminal.Listing("Time", "Camera", "Direction", "Name", "Note", style=style) as listing:
-        for each in sightings:
-            record = each.record()
-            notes = ["confirmed"] * each.confirmed + ["undated: this is when it was read"] * (not each.dated)
-            time, way = each.time.isoformat(" ", "seconds")[:19], record.get("movement") or each.direction
-            name = each.subject or f"unknown ({each.code})"
-            listing.add(record, time, each.camera, way, name, "; ".join(notes))
+        for sighting, file in files.items():
+            record = sighting.record()
+            if walks:
+                record["file"] = file and str(file)
+            listing.add(record, *_cells(sighting, record.get("movement")))
+    if walks:
+        _note_written(sum(file is not None for file in files.values()), walks)
+
+
+def _cells(sighting: "Sighting", movement: str | None) -> list[str]:
+    notes = []
+    if sighting.confirmed:
+        notes.append("confirmed")
+    if not sighting.dated:
+        notes.append("undated: this is when it was read")
+    time = f"{sighting.time:%Y-%m-%d %H:%M:%S}"
+    name = sighting.subject or f"unknown ({sighting.code})"
+    return [time, sighting.camera, movement or sighting.direction, name, "; ".join(notes)]
+
+
+def _note_written(count: int, folder: Path) -> None:
+    if count:
+        written = f"Wrote {terminal.count(count, 'walk')} to {folder}."
+        terminal.note(f"{written} These files don't expire, and erasing someone doesn't reach them.")
+    else:
+        terminal.note("No walks are kept. `watch` and `serve` keep them with --keep-days.")

@@ -20,16 +20,14 @@ if TYPE_CHECKING:
     from ..pipeline import Pipeline
     from ..usecases.watch import Event, Watching
 
-DEFAULT_DAYS = 7.0
-
 _SOURCES = """rtsp(s):// or http(s):// addresses, camera devices, folders that a recorder writes into,
 or - for standard input. Write NAME=SOURCE to name a camera."""
 _CONFIG = "These options as TOML, with each camera's own."
 _SINCE = "Skip what a folder holds from before then: 2026-03-14T09:00, or now."
 _TRUST = "Accept a camera or broker that has this certificate: a PEM file or a SHA-256 fingerprint."
 _MQTT = "Publish events to mqtt://HOST:PORT, for Home Assistant."
-_KEEP = "Keep each walk's silhouettes here for a while."
-_PICTURES = "Keep a picture beside each kept walk."
+_KEEP_DAYS = "How long the gallery keeps each walk, for review. By default it keeps none."
+_PICTURES = "Keep a picture with each kept walk."
 _LOG_DAYS = "How long events stay: 7 by default. 0 keeps none."
 
 
@@ -49,8 +47,7 @@ def _watching(
     trust: Annotated[list[str] | None, Option(metavar="CERTIFICATE", help=_TRUST)] = None,
     mqtt: Annotated[str | None, Option(metavar="ADDRESS", help=_MQTT)] = None,
     log_days: Annotated[float | None, Option(metavar="DAYS", help=_LOG_DAYS)] = None,
-    keep: Annotated[Path | None, Option(metavar="DIR", help=_KEEP)] = None,
-    keep_days: Annotated[float, Option(metavar="DAYS", help="When kept walks are deleted.")] = DEFAULT_DAYS,
+    keep_days: Annotated[float | None, Option(metavar="DAYS", help=_KEEP_DAYS)] = None,
     keep_pictures: Annotated[bool, Option("--keep-pictures", help=_PICTURES)] = False,
     method: options.MethodName = options.DEFAULT_METHOD,
     parameters: options.Parameters = None,
@@ -68,7 +65,6 @@ def _watching(
         false_match_rate=false_match_rate,
         top=top,
         log_days=log_days,
-        keep=keep,
         keep_days=keep_days,
         keep_pictures=keep_pictures,
         since=since,

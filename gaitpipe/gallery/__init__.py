@@ -1,6 +1,7 @@
 """The enrolled people, their walks and the log of who walked by, in one SQLite file."""
 
 from .database import UNAVAILABLE as UNAVAILABLE
+from .database import Database as Database
 from .gallery import AlreadyEnrolledError as AlreadyEnrolledError
 from .gallery import Gallery as Gallery
 from .log import DEFAULT_DAYS as DEFAULT_DAYS
@@ -13,3 +14,4 @@ from .records import Entry as Entry
 from .records import Person as Person
 from .records import Sighting as Sighting
 from .records import Who as Who
+from .schema import derived_id as derived_id

@@ -2,7 +2,9 @@
 
 import os
 import sqlite3
+import threading
 import time
+import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -12,12 +14,13 @@ from urllib.parse import quote
 from ..errors import GaitpipeError
 from ..output.files import make_folder
 from .names import name_key
-from .schema import FORMAT_VERSION, SCHEMAS, TOKEN, as_current, derived_id, migration
+from .schema import FORMAT_VERSION, SCHEMAS, TOKEN, as_current, derived_id
 
 UNAVAILABLE = ("no_gallery", "gallery_busy", "gallery_unreachable")
 """The codes of the errors that say that a gallery can't be reached just now."""
 
-_APPLICATION_ID = int.from_bytes(b"GAIT")
+APPLICATION_ID = int.from_bytes(b"GAIT")
+
 _PATIENCE, _LITTLE_PATIENCE, _GLANCE = 60.0, 0.2, 0.004
 """Seconds to wait for another process's lock: as a rule, if the work can wait, and per try."""
 _SETTINGS = (
@@ -31,6 +34,7 @@ _SETTINGS = (
     # On macOS, an ordinary sync leaves the data in the drive's cache.
     "fullfsync = ON",
 )
+_TO_SCRUB = {0: (), 1: ("people", "walks"), 2: ("people", "walks", "cameras", "events")}
 _FOREIGN = "is not a gaitpipe gallery. Check the path, or choose another name."
 _FAILURES = {
     sqlite3.SQLITE_BUSY: ("gallery_busy", "is in use by another program. Try again when that has finished."),
@@ -46,20 +50,27 @@ _FAILURES = {
 
 
 class Database:
-    """A connection whose failures are `GaitpipeError`s that name the file."""
+    """A connection whose failures are `GaitpipeError`s that name the file. Threads take turns at it."""
 
     def __init__(self, path: Path | None, *, create: bool) -> None:
+        self.path = path
         self.label = "The gallery" if path is None else str(path)
-        with self._explained():
+        with self.explained():
             if path is not None:
                 self._prepare_file(path, create=create)
-            address = ":memory:" if path is None else f"{_uri(path)}?mode=rw"
-            self._connection = sqlite3.connect(address, uri=True, timeout=_PATIENCE, isolation_level=None)
+            address = ":memory:" if path is None else f"{file_uri(path)}?mode=rw"
+            self._connection = sqlite3.connect(
+                address, uri=True, timeout=_PATIENCE, isolation_level=None, check_same_thread=False
+            )
+        self._connection.row_factory = sqlite3.Row
+        self._turn = threading.RLock()
         self._patience = _PATIENCE
         self._connection.create_function("derived_id", 1, derived_id, deterministic=True)
         self._connection.create_function("name_key", 1, name_key, deterministic=True)
         # SQLite asks a deterministic function only once in each statement, and can then use an index.
         self._connection.create_function("now", 0, lambda: time.time(), deterministic=True)
+        if path is None:
+            weakref.finalize(self, self._connection.close)
         try:
             self._prepare_schema(create=create)
         except BaseException:
@@ -67,15 +78,24 @@ class Database:
             raise
 
     def close(self) -> None:
-        self._connection.close()
+        """One in memory lasts while anything holds it, since it could not be opened again."""
+        if self.path is not None:
+            self._connection.close()
 
     def query(self, sql: str, *parameters: object) -> list[Any]:
-        with self._explained():
+        with self._turn, self.explained():
             return self._connection.execute(sql, parameters).fetchall()
 
-    def insert(self, table: str, *values: object) -> int:
+    def change(self, sql: str, *parameters: object) -> int:
+        """Run a statement, and return how many rows it changed."""
+        with self._turn, self.explained():
+            return self._connection.execute(sql, parameters).rowcount
+
+    def insert(self, table: str, **values: object) -> int:
         """Add a row, and return its id."""
-        self.query(f"INSERT INTO {table} VALUES ({', '.join('?' * len(values))})", *values)
+        columns = ", ".join(values)
+        marks = ", ".join("?" * len(values))
+        self.query(f"INSERT INTO {table} ({columns}) VALUES ({marks})", *values.values())
         return int(self.query("SELECT last_insert_rowid()")[0][0])
 
     def read(self, select: str, *parameters: object) -> list[Any]:
@@ -84,10 +104,10 @@ class Database:
             return self.query(select if self.is_current else as_current(self.version) + select, *parameters)
 
     def state(self, column: str) -> Any:
-        match self.read(f"SELECT {column} FROM state"):
-            case [(value,)]:
-                return value
-        raise self.damaged("it has no revision")
+        rows = self.read(f"SELECT {column} FROM state")
+        if len(rows) != 1:
+            raise self.damaged("it has no revision")
+        return rows[0][column]
 
     @property
     def version(self) -> int:
@@ -105,29 +125,34 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Make changes all together or not at all, as the only writer. Transactions may be nested."""
-        if nested := self.in_transaction:
-            self.query("SAVEPOINT part")
-        else:
-            self._begin()
-        try:
-            yield
-            self.query("RELEASE part" if nested else "COMMIT")
-        except BaseException:
-            # After some errors, such as a full disk, SQLite has rolled back by itself.
-            if self.in_transaction:
-                for statement in ("ROLLBACK TO part", "RELEASE part") if nested else ("ROLLBACK",):
-                    self.query(statement)
-            raise
+        with self._turn:
+            is_nested = self.in_transaction
+            if is_nested:
+                self.query("SAVEPOINT part")
+            else:
+                self._begin()
+            try:
+                yield
+                self.query("RELEASE part" if is_nested else "COMMIT")
+            except BaseException:
+                # After some errors, such as a full disk, SQLite has rolled back by itself.
+                if self.in_transaction and is_nested:
+                    self.query("ROLLBACK TO part")
+                    self.query("RELEASE part")
+                elif self.in_transaction:
+                    self.query("ROLLBACK")
+                raise
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
         """Read several times with no other process's change in between."""
-        self.query("SAVEPOINT reading")
-        try:
-            yield
-        finally:
-            if self.in_transaction:
-                self.query("RELEASE reading")
+        with self._turn:
+            self.query("SAVEPOINT reading")
+            try:
+                yield
+            finally:
+                if self.in_transaction:
+                    self.query("RELEASE reading")
 
     @contextmanager
     def if_possible(self) -> Iterator[None]:
@@ -135,34 +160,20 @@ class Database:
         with self._waiting_at_most(_LITTLE_PATIENCE), suppress(GaitpipeError):
             yield
 
-    def upgrade(self) -> None:
-        """Within a transaction, bring an older file to the current format."""
-        if not self.is_current:
-            walk_ids = [walk for (walk,) in self.query("SELECT id FROM walks")]
-            for statement in migration(self.version, walk_ids):
-                self.query(statement)
-
     def scrub(self) -> None:
         """Write afresh the tables that `state.unscrubbed` asks for: with 1 the small ones, with 2 all.
 
         Deleted rows are zeroed, but copies of them remain where SQLite once moved them between pages.
         """
-        self.query("PRAGMA foreign_keys = OFF")
-        try:
-            with self.transaction():
-                level = self.state("unscrubbed")
-                for table in ["people", "walks"] * (level > 0) + ["events"] * (level > 1):
-                    self.query(f"CREATE TEMP TABLE copy AS SELECT * FROM {table}")
-                    self.query(f"DELETE FROM {table}")
-                    self.query(f"INSERT INTO {table} SELECT * FROM copy")
-                    self.query("DROP TABLE copy")
-                self.query("UPDATE state SET unscrubbed = 0")
-        finally:
-            self.query("PRAGMA foreign_keys = ON")
-
-    def copy_to(self, path: Path) -> None:
-        """Copy all that it holds at one moment into an empty file. Writers wait until that is done."""
-        self.query("VACUUM INTO ?", _uri(path))
+        with self._turn:
+            self.query("PRAGMA foreign_keys = OFF")
+            try:
+                with self.transaction():
+                    for table in _TO_SCRUB[self.state("unscrubbed")]:
+                        self._write_afresh(table)
+                    self.query("UPDATE state SET unscrubbed = 0")
+            finally:
+                self.query("PRAGMA foreign_keys = ON")
 
     def damaged(self, detail: object) -> GaitpipeError:
         remedy = "Restore it from a backup, or enrol everyone into a new gallery."
@@ -170,6 +181,12 @@ class Database:
 
     def error(self, problem: str, code: str = "error") -> GaitpipeError:
         return GaitpipeError(f"{self.label} {problem}", code)
+
+    def _write_afresh(self, table: str) -> None:
+        self.query(f"CREATE TEMP TABLE copy AS SELECT * FROM {table}")
+        self.query(f"DELETE FROM {table}")
+        self.query(f"INSERT INTO {table} SELECT * FROM copy")
+        self.query("DROP TABLE copy")
 
     def _begin(self) -> None:
         """SQLite soon tries only ten times a second, and so misses the gaps between another's changes."""
@@ -208,10 +225,10 @@ class Database:
 
     def _check_identity(self, path: Path) -> None:
         """An ordinary connection would replay a foreign file's journal into it. An immutable one can't."""
-        with closing(sqlite3.connect(f"{_uri(path)}?immutable=1", uri=True)) as look:
+        with closing(sqlite3.connect(f"{file_uri(path)}?immutable=1", uri=True)) as look:
             # Without this, a file caught in the middle of a commit is taken to be corrupt.
             look.execute("PRAGMA writable_schema = ON")
-            if look.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+            if look.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
                 raise self.error(_FOREIGN)
             if (version := look.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
                 raise self.error(f"was written by a newer gaitpipe (format {version}). Upgrade gaitpipe.")
@@ -229,7 +246,7 @@ class Database:
                 raise self.damaged("its tables are not a gallery's")
         self.state("revision")  # Raises if it has none.
         # Another tool may have switched on the write-ahead log, in which erased data would linger.
-        if self.query("PRAGMA journal_mode") == [("wal",)]:
+        if self.query("PRAGMA journal_mode")[0][0] == "wal":
             self.query("PRAGMA journal_mode = DELETE")
 
     def _create_schema(self) -> None:
@@ -238,8 +255,8 @@ class Database:
                 return  # Another process got there first.
             for statement in SCHEMAS[FORMAT_VERSION]:
                 self.query(statement)
-            self.query(f"INSERT INTO state VALUES ({TOKEN}, {TOKEN}, {TOKEN}, NULL, NULL, 0, 0)")
-            self.query(f"PRAGMA application_id = {_APPLICATION_ID}")
+            self.query(f"INSERT INTO state VALUES ({TOKEN}, {TOKEN}, {TOKEN}, now(), NULL, FALSE, 0)")
+            self.query(f"PRAGMA application_id = {APPLICATION_ID}")
             self.query(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def _schema(self) -> set[str]:
@@ -247,7 +264,7 @@ class Database:
         return {sql for (sql,) in rows}
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def explained(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.ProgrammingError:
@@ -260,7 +277,7 @@ class Database:
             raise self.error(problem, "gallery_unreachable") from error
 
 
-def _uri(path: Path) -> str:
+def file_uri(path: Path) -> str:
     """SQLite refuses a host in a URI, so the server of a Windows network path goes into the URI's path."""
     text = path.absolute().as_posix()
     return f"file://{'' if text.startswith('/') else '/'}{quote(os.fsencode(text), safe='/:')}"

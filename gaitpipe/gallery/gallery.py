@@ -1,6 +1,7 @@
 """Enrol, list, correct and erase people and their walks."""
 
 import io
+import re
 import secrets
 import warnings
 import zipfile
@@ -20,21 +21,22 @@ from ..stages.gait.second_person import are_two_people
 from ..stages.templates.template import Template
 from ..stages.walk import Heading, Walk
 from ..walkfile import WalkFormatError, decode_walk, encode_walk
+from .backup import copy_gallery, forget_finished_drafts, note_draft
+from .kept import digest_of, fingerprint_of
 from .log import Log
 from .mixing import mixed_masks_notice
 from .names import BLANK, name_key, normalise_camera, normalise_name, replacer, storable
 from .records import Entry, Person, Who
 from .samples import load_samples, store_samples
 from .schema import PADDING, TOKEN
-from .store import Fate, as_id, digest_of
+from .store import Fate, as_id
 
 _SAME_SPAN = 0.7
 """The share of their joint time span that two walks must have in common to be one."""
 _ENTRY_TYPES = (int, str, str, str, float, float, float, str, int, str)
 _HEADINGS = get_args(Heading)
 _SAMPLES_A_COMMIT = 256
-_EVENTS_OF_WALKS = "(digest, start_time) IN (SELECT digest, start_time FROM walks WHERE {} = ?)"
-"""Picks the events whose own walks have been enrolled, given a column that picks those walks."""
+_PATH_OR_ADDRESS = re.compile(r"[/\\.~]|\w+:")
 
 
 class AlreadyEnrolledError(GaitpipeError):
@@ -44,7 +46,7 @@ class AlreadyEnrolledError(GaitpipeError):
 class Gallery(Log):
     """People, their walks and their events. Each change is one transaction, safe against kills and others.
 
-    Get one from `open`, `create_or_open` or `in_memory`, and use it from one thread.
+    Get one from `open`, `create_or_open` or `in_memory`.
     """
 
     def entries(self, name: Who | None = None) -> list[Entry]:
@@ -130,8 +132,7 @@ class Gallery(Log):
         """Give one walk to another person, who may be new, and return the walk's entry as it was."""
         with self._revising():
             entry, person = self._entry(walk_id), self._enrolled_or_new(name)
-            events = _EVENTS_OF_WALKS.format("id")
-            self._query(f"UPDATE events SET person = ?, confirmed = TRUE WHERE {events}", person.id, entry.id)
+            self._query("UPDATE events SET person = ?, confirmed = TRUE WHERE walk = ?", person.id, entry.id)
             self._query("UPDATE walks SET person = ? WHERE id = ?", person.id, entry.id)
             self._retire_if_walkless(entry, "withdrawn")
         return entry
@@ -167,17 +168,23 @@ class Gallery(Log):
         store_samples(self._database, _key_of(template), samples)
 
     def backup(self, target: str | PathLike[str]) -> None:
-        """Write a whole copy, even while others write. Only an earlier, unchanged backup is replaced."""
+        """Write a copy of all but the kept walks, even while others write.
+
+        Only an earlier, unchanged backup is replaced.
+        """
         check_output_file(Path(target))
         with writing(Path(target)) as draft:
-            self._database.copy_to(draft)
+            note_draft(self._database, draft)
+            copy_gallery(self._database, draft)
             with Gallery.open(draft) as copy:
                 copy._database.label = self._database.label
                 copy.check_integrity()
+        forget_finished_drafts(self._database)
 
     def check_integrity(self) -> None:
         """Read the whole file, and raise if any of it is damaged."""
-        if self._query("PRAGMA integrity_check(1)") != [("ok",)] or self._query("PRAGMA foreign_key_check"):
+        ((verdict,),) = self._query("PRAGMA integrity_check(1)")
+        if verdict != "ok" or self._query("PRAGMA foreign_key_check"):
             raise self._database.damaged("its pages don't fit together, as when it is copied in mid-write")
         for entry in self.entries():
             if not zipfile.is_zipfile(io.BytesIO(self._walk_file(entry.id) or b"")):
@@ -194,17 +201,27 @@ class Gallery(Log):
                 f"If it is really {who if isinstance(who, str) else who.name!r}, move that walk.",
                 "enrolled_as_another",
             )
-        with self._revising(sweep=False):
+        with self._revising():
             person = self._enrolled_or_new(who)
             if isinstance(who, Person) and who.name != person.name:
                 renamed = replacer(who.name, person.name, sparing=self.people())
                 walk = replace(walk, source=renamed(walk.source))
             walk_id = self._database.insert(
                 "walks",
-                *(None, person.id, storable(walk.source), digest_of(walk), walk.start, walk.end),
-                *(float(walk.quality), walk.heading, int(walk.extractor), camera, walk.refined, learnt),
+                person=person.id,
+                source=storable(walk.source),
+                digest=digest_of(walk),
+                start_time=walk.start,
+                end_time=walk.end,
+                quality=float(walk.quality),
+                heading=walk.heading,
+                extractor=int(walk.extractor),
+                camera=camera,
+                refined=walk.refined,
+                learnt=learnt,
             )
             self._store(walk_id, walk)
+            self._query("UPDATE events SET walk = ? WHERE fingerprint = ?", walk_id, fingerprint_of(walk))
         return walk_id
 
     def _store(self, walk_id: int, walk: Walk) -> None:
@@ -212,15 +229,21 @@ class Gallery(Log):
 
     def _enrolled_or_new(self, who: Who) -> Person:
         if isinstance(who, str) and not self.person(who):
-            name, today = normalise_name(who), date.today().isoformat()
-            self._database.insert("people", secrets.randbits(52), name, name_key(who), today)
+            self._database.insert(
+                "people",
+                id=secrets.randbits(52),
+                name=normalise_name(who),
+                folded=name_key(who),
+                enrolled=date.today().isoformat(),
+            )
         return self._enrolled(who)
 
     def _erase(self, column: str, number: int) -> None:
         """Delete enrolled walks, with the events that they came from, whatever name those were given."""
-        self._query(f"DELETE FROM events WHERE {_EVENTS_OF_WALKS.format(column)}", number)
+        theirs = f"SELECT id FROM walks WHERE {column} = ?"
+        events = self._database.change(f"DELETE FROM events WHERE walk IN ({theirs})", number)
         # The table of events is large, so it is scrubbed only if it has just lost a row.
-        self._query("UPDATE state SET unscrubbed = max(unscrubbed, 1 + (changes() > 0))")
+        self._query("UPDATE state SET unscrubbed = max(unscrubbed, ?)", 2 if events else 1)
         self._query(f"DELETE FROM walks WHERE {column} = ?", number)
 
     def _retire_if_walkless(self, entry: Entry, fate: Fate) -> None:
@@ -232,7 +255,7 @@ class Gallery(Log):
         if fate == "withdrawn":
             self._query("UPDATE events SET person = NULL, confirmed = FALSE WHERE person = ?", person.id)
         self._query("DELETE FROM people WHERE id = ?", person.id)
-        self._database.insert("departed", person.id, fate, person.id)
+        self._database.insert("departed", id=person.id, fate=fate, heir=person.id)
         heir_id = heir and heir.id
         self._query("UPDATE departed SET fate = ?, heir = ? WHERE heir = ?", fate, heir_id, person.id)
         self._replace_in_sources(person, heir)
@@ -253,20 +276,19 @@ class Gallery(Log):
 
     def _set_source(self, table: str, number: int, source: str) -> None:
         self._query(f"UPDATE {table} SET source = ? WHERE id = ?", source, number)
-        if table == "events":
-            self._query("UPDATE kept SET outdated = TRUE WHERE event = ?", number)
-        else:
+        if table == "walks":
             # A walk that is damaged must not stand in the way of an erasure.
             with suppress(WalkFormatError):
                 self._store(number, replace(self.walk(number), source=source))
 
     def _blank_in_cameras(self, name: str) -> None:
-        """A camera that has no name of its own is called by its folder's path."""
+        """A camera that the user has not named is called by its folder's path or its address."""
         blank = replacer(name, BLANK, sparing=self.people())
-        for table in ("walks", "events"):
-            for (camera,) in self._query(f"SELECT DISTINCT camera FROM {table}"):
-                if (changed := blank(camera)) != camera:
-                    self._query(f"UPDATE {table} SET camera = ? WHERE camera = ?", changed, camera)
+        for table, column in (("walks", "camera"), ("cameras", "name")):
+            for (camera,) in self._query(f"SELECT DISTINCT {column} FROM {table}"):
+                if _PATH_OR_ADDRESS.match(camera):
+                    update = f"UPDATE {table} SET {column} = ? WHERE {column} = ?"
+                    self._query(update, blank(camera), camera)
 
     def _entries(self, condition: str, *parameters: object) -> list[Entry]:
         rows = self._database.read(
@@ -303,9 +325,9 @@ class Gallery(Log):
         return self._database.error(f"has no walk {walk_id}. Check the number.", "no_such_walk")
 
     @contextmanager
-    def _revising(self, *, sweep: bool = True) -> Iterator[None]:
+    def _revising(self) -> Iterator[None]:
         """A change to the people or their walks."""
-        with self._logging(sweep=sweep):
+        with self.changing(), self._logging():
             self._query(f"UPDATE state SET revision = {TOKEN}")
             yield
 

@@ -1,46 +1,48 @@
 """The log of who walked by, and the walks that are kept with it."""
 
-import hashlib
+import io
 import json
-import os
-import time
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
-from pathlib import Path
+from sqlite3 import Row
 from typing import Any
 
 from ..errors import GaitpipeError
 from ..stages.walk import Walk
-from ..walkfile import encode_walk, load_walk
-from . import shelf
+from ..walkfile import decode_walk
+from .clock import DAY
+from .kept import keep, tie_to_walk
 from .names import storable
-from .records import Sighting, Who, without_names
-from .store import Store, as_id, digest_of
+from .records import Person, Sighting, Who, without_names
+from .schema import derived_id
+from .store import Store, as_id
 
 DEFAULT_DAYS = 7.0
 
-_DAY = 24 * 3600
+_MOST_KEEP_DAYS = 36_500
 _QUARTER_HOUR = 900
 """Every time zone's midnight falls on one."""
+_KEPT = "kept JOIN events ON id = event AND kept_until > now()"
 
 
 @dataclass(frozen=True)
 class Retention:
-    """What is stored of each pass, and for how long after it was logged."""
+    """For how many days after it was logged each part of a pass is stored.
+
+    None gives new passes the default, and leaves earlier ones as they are.
+    """
 
     log_days: float | None = None
-    """None gives new events the default, and leaves earlier ones as they are."""
-    keep: Path | None = None
-    """A folder in which to keep each walk."""
-    keep_days: float = DEFAULT_DAYS
+    """The event. By default it stays for `DEFAULT_DAYS`."""
+    keep_days: float | None = None
+    """The walk. By default it is not kept at all."""
 
     def __post_init__(self) -> None:
         if self.log_days and not self.log_days > 0:
             raise GaitpipeError(f"Events must be kept for 0 days or more, not {self.log_days}.")
-        if not self.keep_days > 0:
-            raise GaitpipeError(f"Walks must be kept for a positive number of days, not {self.keep_days}.")
+        if self.keep_days and not 0 < self.keep_days <= _MOST_KEEP_DAYS:
+            raise GaitpipeError(f"Walks must be kept for 0 to {_MOST_KEEP_DAYS} days, not {self.keep_days}.")
 
 
 class Log(Store):
@@ -51,7 +53,7 @@ class Log(Store):
         return self._sightings(f"events.expires > now() AND {_during(day)}")
 
     def event(self, event_id: int) -> Sighting:
-        for found in self._sightings("id = ?", as_id(event_id)):
+        for found in self._sightings("events.id = ?", as_id(event_id)):
             return found
         raise self._database.error(f"has no event {event_id}. It may have expired.", "no_such_event")
 
@@ -63,19 +65,27 @@ class Log(Store):
     def last_seen(self) -> dict[int, Sighting]:
         """Return each person's latest event, by their id."""
         latest = "SELECT id FROM events WHERE person = people.id AND expires > now() ORDER BY time DESC"
-        sightings = self._sightings(f"id IN (SELECT ({latest} LIMIT 1) FROM people)")
+        sightings = self._sightings(f"events.id IN (SELECT ({latest} LIMIT 1) FROM people)")
         return {each.person.id: each for each in sightings if each.person}
 
     def kept(self, day: date | None = None) -> list[Sighting]:
         """Return the events whose walks are kept, even those that have left the log."""
-        sightings = self._sightings(f"id IN (SELECT event FROM kept) AND {_during(day)}")
-        return [each for each in sightings if each.kept and os.path.lexists(each.kept)]
+        sightings = self._sightings(f"kept_until > now() AND {_during(day)}")
+        return [each for each in sightings if each.kept]
 
     def kept_walk(self, event_id: int) -> Walk:
-        for found in self._sightings("id = ?", as_id(event_id)):
-            if found.kept and os.path.lexists(found.kept):
-                return load_walk(found.kept)
+        select = f"SELECT CAST(data AS BLOB) AS data, source FROM {_KEPT} WHERE id = ?"
+        for row in self._database.read(select, as_id(event_id)):
+            name = f"The walk of event {event_id} in {self._database.label}"
+            walk = decode_walk(io.BytesIO(row["data"]), name=name, remedy="Discard it.")
+            return replace(walk, source=row["source"])
         raise GaitpipeError("That walk is no longer kept.", "no_such_walk")
+
+    def kept_picture(self, event_id: int) -> bytes | None:
+        """Return the JPEG that is kept with an event's walk, if there is one."""
+        select = f"SELECT CAST(picture AS BLOB) AS picture FROM {_KEPT} WHERE id = ?"
+        rows = self._database.read(select, as_id(event_id))
+        return rows[0]["picture"] if rows else None
 
     def log(
         self,
@@ -83,60 +93,53 @@ class Log(Store):
         walk: Walk,
         *,
         camera: str,
-        key: str | None = None,
         retention: Retention = Retention(),
         picture: bytes | None = None,
         revision: str | None = None,
-        logged: float | None = None,
     ) -> Sighting | None:
         """Log a pass, and keep its walk if `retention` says so. Returns None if nothing was stored.
 
         Args:
             record: That of the walk's `Result`, with any further keys.
-            key: Any text that only this pass has. A pass whose key has been logged is not logged again.
-            picture: A JPEG to keep beside the walk.
+            picture: A JPEG to keep with the walk.
             revision: The one that the walk was identified by. Since any other, the names may mean others.
-            logged: The timestamp from which its days are counted. By default it is now.
         """
-        days = DEFAULT_DAYS if retention.log_days is None else retention.log_days
-        now = time.time() if logged is None else logged
-        when = datetime.fromisoformat(record["time"]).timestamp() if record.get("time") else now
-        hashed = None if key is None else hashlib.sha256(storable(key).encode()).digest()[:16]
-        if retention.keep:
-            # This is committed first, or nothing would lead a sweep to the file of a pass that a kill undid.
-            with self._database.transaction():
-                self._database.upgrade()
-                folder = self._shelf.claim(retention.keep)
-        with self._logging() if days or retention.keep else nullcontext():
-            if revision not in (None, self.revision):
-                raise self._database.error("has changed since the walk was identified.", "gallery_changed")
-            if not (days or retention.keep) or self._query("SELECT 1 FROM events WHERE key = ?", hashed):
-                return None
-            self._shelf.fork()
+        log_days = DEFAULT_DAYS if retention.log_days is None else retention.log_days
+        if not (log_days or retention.keep_days):
+            self._check_revision(revision)
+            return None
+        with self._logging() as clock:
+            self._check_revision(revision)
             person, details = self._anonymous(record)
+            filmed = record.get("time")
             event_id = self._database.insert(
                 "events",
-                *(None, hashed, storable(camera), when, now, now + days * _DAY, person, False),
-                *(storable(walk.source), digest_of(walk), walk.start, json.dumps(details)),
+                camera=self._camera_id(camera),
+                time=datetime.fromisoformat(filmed).timestamp() if filmed else clock.wall,
+                logged=clock.now,
+                expires=clock.now + log_days * DAY,
+                kept_until=clock.now + retention.keep_days * DAY if retention.keep_days else None,
+                person=person,
+                confirmed=False,
+                source=storable(walk.source),
+                details=json.dumps(details),
             )
-            if retention.keep:
-                place = folder, _local(when).date().isoformat(), f"{_local(when):%H-%M-%S.%f}-{event_id}"
-                expires = now + retention.keep_days * _DAY
-                self._database.insert("kept", event_id, *place, expires, bool(picture), False, False)
-            sighting = self.event(event_id)
-            _write_kept(sighting, walk, picture)
-        return sighting
+            if retention.keep_days:
+                keep(self._database, event_id, walk, picture)
+            else:
+                tie_to_walk(self._database, event_id, walk)
+            return self.event(event_id)
 
     def confirm(self, event_ids: Iterable[int], who: Who | None) -> None:
         """Record a user's word on who walked. None says that it was a visitor. Nothing is enrolled."""
-        with self._logging(sweep=True):
+        with self._logging():
             person = None if who is None else self._enrolled(who).id
             for each in map(as_id, event_ids):
                 self._query("UPDATE events SET person = ?, confirmed = TRUE WHERE id = ?", person, each)
 
     def decide(self, event_id: int, record: Mapping[str, Any]) -> None:
         """Replace an event's automatic answer by that of a newer `Result`. A confirmed one stays."""
-        with self._logging(sweep=True):
+        with self._logging():
             person, answer = self._anonymous(record)
             select = "SELECT details FROM events WHERE id = ? AND NOT confirmed"
             for (stored,) in self._query(select, as_id(event_id)):
@@ -147,39 +150,59 @@ class Log(Store):
 
     def discard(self, event_ids: Iterable[int]) -> None:
         """Delete the kept walks and pictures of these events."""
-        with self._logging(sweep=True):
+        with self._logging():
             for each in event_ids:
-                self._query("UPDATE kept SET discarded = TRUE WHERE event = ?", as_id(each))
+                self._query("DELETE FROM kept WHERE event = ?", as_id(each))
 
     def restore(self, sighting: Sighting, walk: Walk | None = None, picture: bytes | None = None) -> None:
         """Make an event what it was when `sighting` was read. With its walk, that undoes `discard` too."""
-        with self._logging(sweep=True):
+        with self._logging():
             person = sighting.person and self.person(sighting.person)
             confirmed = sighting.confirmed and bool(person or not sighting.person)
             update = "UPDATE events SET person = ?, confirmed = ?, details = ? WHERE id = ?"
             self._query(update, person and person.id, confirmed, sighting.details, sighting.id)
-            if walk is not None and self._shelf.is_owned():
-                update = "UPDATE kept SET discarded = FALSE, pictured = ? WHERE event = ?"
-                self._query(update, bool(picture), sighting.id)
-                for now in self._sightings("id = ?", sighting.id):
-                    _write_kept(now, walk, picture)
+            if walk is not None:
+                keep(self._database, sighting.id, walk, picture)
 
-    def retain(self, retention: Retention, cameras: Sequence[str] = ()) -> None:
-        """Apply `retention` to the earlier events of `cameras`, and to the walks in its folder.
+    def retain(self, retention: Retention, sources: Sequence[str]) -> None:
+        """Apply `retention` to the earlier events of some cameras, and to their kept walks.
 
         A recorder's name also stands for its own cameras, which are called `NAME/...`.
         """
-        lifetime = retention.log_days and retention.log_days * _DAY
-        with self._logging(sweep=True):
-            for camera in () if lifetime is None else cameras:
-                outdated = "expires != logged + ? AND expires > now() AND instr(camera || '/', ?) = 1"
-                update = f"UPDATE events SET expires = logged + ? WHERE {outdated}"
-                self._query(update, lifetime, lifetime, f"{storable(camera)}/")
-            if retention.keep:
-                logged = "(SELECT logged FROM events WHERE id = event)"
-                update = f"UPDATE kept SET expires = {logged} + ? WHERE folder = ?"
-                self._query(update, retention.keep_days * _DAY, self._shelf.claim(retention.keep))
+        lifetimes = {"expires": retention.log_days, "kept_until": retention.keep_days}
+        with self._logging() as clock:
+            for camera in self._cameras_of(sources):
+                for column, days in lifetimes.items():
+                    if days is None:
+                        continue
+                    self._query(
+                        f"UPDATE events SET {column} = logged + ?1 "
+                        f"WHERE camera = ?2 AND {column} > ?3 AND {column} != logged + ?1",
+                        days * DAY,
+                        camera,
+                        clock.believed,
+                    )
         self.expire()
+
+    def _check_revision(self, revision: str | None) -> None:
+        if revision not in (None, self.revision):
+            raise self._database.error("has changed since the walk was identified.", "gallery_changed")
+
+    def _camera_id(self, name: str) -> int:
+        camera_id = derived_id(storable(name))
+        self._query("INSERT OR IGNORE INTO cameras VALUES (?, ?)", camera_id, storable(name))
+        return camera_id
+
+    def _cameras_of(self, sources: Sequence[str]) -> list[int]:
+        """It goes by their ids, since an erased person's name may have been taken out of theirs."""
+        found = []
+        for camera in self._query("SELECT id, name FROM cameras"):
+            parts = camera["name"].split("/")
+            endings = ["", *("/" + "/".join(parts[first:]) for first in range(len(parts)))]
+            names = (storable(source) + ending for source in sources for ending in endings)
+            if camera["id"] in map(derived_id, names):
+                found.append(camera["id"])
+        return found
 
     def _anonymous(self, record: Mapping[str, Any]) -> tuple[int | None, dict[str, Any]]:
         """Return the id of whom a result's record names, and the record as it is stored."""
@@ -189,32 +212,33 @@ class Log(Store):
     def _sightings(self, condition: str, *parameters: object) -> list[Sighting]:
         with self._database.snapshot():
             rows = self._database.read(
-                "SELECT id, camera, time, source, person, confirmed, json(details), folder, day, stem, "
-                "pictured FROM events LEFT JOIN kept ON event = id AND NOT discarded "
-                f"AND kept.expires > now() WHERE {condition} ORDER BY time, id",
+                "SELECT events.id, cameras.name AS camera, time, source, person, confirmed, "
+                "json(details) AS details, iif(event, kept_until, NULL) AS kept_until, "
+                "length(picture) AS pictured FROM events JOIN cameras ON cameras.id = camera "
+                "LEFT JOIN kept ON event = events.id AND kept_until > now() "
+                f"WHERE {condition} ORDER BY time, events.id",
                 *parameters,
             )
             people = self._by_id() if rows else {}
-            place = self._shelf.placer(people)
-
-        def sighting(row: Sequence[Any]) -> Sighting:
-            number, camera, when, source, named, confirmed, details, folder, day, stem, pictured = row
-            kept = folder and place(folder, day, stem, named)
-            picture = kept.with_suffix(shelf.PICTURE) if pictured else None
-            facts = number, camera, _local(when), source, people.get(named), details, people
-            return Sighting(*facts, confirmed=bool(confirmed), kept=kept, picture=picture)
-
         try:
-            return list(map(sighting, rows))
+            return [_sighting(row, people) for row in rows]
         except (TypeError, ValueError, OverflowError, OSError) as error:
             raise self._database.damaged("an event has impossible values") from error
 
 
-def _write_kept(sighting: Sighting, walk: Walk, picture: bytes | None) -> None:
-    if sighting.kept:
-        shelf.write(sighting.kept, encode_walk(replace(walk, source=sighting.source)))
-    if sighting.picture and picture:
-        shelf.write(sighting.picture, picture)
+def _sighting(row: Row, people: Mapping[int, Person]) -> Sighting:
+    return Sighting(
+        id=row["id"],
+        camera=row["camera"],
+        time=_local(row["time"]),
+        source=row["source"],
+        person=people.get(row["person"]),
+        details=row["details"],
+        people=people,
+        confirmed=bool(row["confirmed"]),
+        kept=_local(row["kept_until"]) if row["kept_until"] else None,
+        pictured=bool(row["pictured"]),
+    )
 
 
 def _during(day: date | None) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from ..stages.walk import Heading
@@ -76,8 +75,10 @@ class Sighting:
     """Whom the ids in `details` stand for."""
     confirmed: bool = False
     """Whether a user said who it is. Without a person, they said that it is a visitor."""
-    kept: Path | None = None
-    picture: Path | None = None
+    kept: datetime | None = None
+    """Until when its walk is kept, if it is."""
+    pictured: bool = False
+    """Whether a picture is kept with the walk."""
 
     @property
     def subject(self) -> str | None:
@@ -116,7 +117,7 @@ class Sighting:
             "candidates": list(candidates.values()),
             "votes": votes and {region: self._name(vote) for region, vote in votes.items()},
             "camera": self.camera,
-            "kept": self.kept and str(self.kept),
+            "kept": self.kept and self.kept.isoformat(timespec="seconds"),
             "confirmed": self.confirmed,
         }
 

@@ -30,12 +30,14 @@ def load_samples(database: Database, template: str) -> dict[int, Array]:
 
 
 def store_samples(database: Database, template: str, samples: Mapping[int, Array]) -> None:
+    if database.state("backup"):
+        return
     with database.if_possible(), database.transaction():
         # What follows " #" tells the editions of a user's template apart, and only the last is kept.
         outdated = "DELETE FROM samples WHERE template != ? AND instr(template, ?) = 1"
         database.query(outdated, template, f"{template.partition(' #')[0]} #")
         # Reading a file of an older format doesn't upgrade it.
-        padding = f"{PADDING}," if database.is_current else ""
+        padding = f"{PADDING}," if database.version >= 3 else ""
         # Selecting from `walks` passes over any that another process has just removed.
         insert = f"REPLACE INTO samples SELECT id, ?, ?, ?, {padding} ? FROM walks WHERE id = ?"
         for walk, array in samples.items():

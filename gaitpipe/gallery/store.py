@@ -1,7 +1,5 @@
 """Open a gallery, look people up in it, and change it in transactions."""
 
-import hashlib
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
@@ -10,28 +8,37 @@ from pathlib import Path
 from typing import Literal, Self
 
 from ..errors import GaitpipeError
-from ..stages.walk import Walk
+from ..stages.reason import Reason
+from .backup import delete_drafts
+from .clock import Clock, note_time
 from .database import Database
-from .names import LONGEST_NAME, composed, name_key, storable
+from .names import LONGEST_NAME, composed, name_key
+from .older_files import has_older_files, shelves_of, take_over
 from .records import Person, Who
-from .schema import TOKEN
-from .shelf import Shelf
+from .schema import TOKEN, migration
 
 Fate = Literal["erased", "merged", "withdrawn"]
+
+_WALKS_DUE = "kept_until <= ?1"
+_EVENTS_DUE = "kept_until IS NULL AND expires <= ?1 AND (expires <= ?2 OR logged >= ?3)"
+"""They take `_limits`. While a leap is doubted, only what came after it ages by the new time."""
 
 
 class Store:
     """The part of `Gallery` that its walks and its log both rest on.
 
-    A change notes in its own transaction whether kept walks need sweeping, and whether tables need scrubbing
-    of what was erased. Both follow the commit. After a kill, whoever opens the gallery next does them.
+    An erasure notes in its own transaction that copies of its rows may linger. They are scrubbed
+    after the commit, or after a kill by whoever opens the gallery next.
     """
 
     def __init__(self, path: Path | None, *, create: bool) -> None:
-        self.path, self._database = path, Database(path, create=create)
-        self._query, self._shelf = self._database.query, Shelf(self._database, path)
+        self.path = path
+        self._database = Database(path, create=create)
+        self._query = self._database.query
         with self._database.if_possible():
-            self._shelf.follow_move()
+            if not self._database.is_current and has_older_files(self._database):
+                with self._writing():
+                    pass
             self.expire()
 
     @classmethod
@@ -98,6 +105,14 @@ class Store:
         """Return what became of everyone who is no longer enrolled, by id. Nothing else of them is kept."""
         return dict(self._database.read("SELECT id, fate FROM departed"))
 
+    @property
+    def clock_notice(self) -> Reason | None:
+        """Says that the computer's clock has leapt, for the day that this is doubted."""
+        if self._database.state("backup"):
+            return None
+        due = self._database.read("SELECT 1 FROM events WHERE expires <= now() LIMIT 1")
+        return Clock.of(self._database).notice(events_are_due=bool(due))
+
     @contextmanager
     def changing(self) -> Iterator[None]:
         """Make several changes all together or not at all."""
@@ -109,35 +124,82 @@ class Store:
             message = f"The change is made, and will be finished when the gallery is next opened: {error}"
             raise GaitpipeError(message, "unfinished") from error
 
-    def expire(self) -> None:
-        """Delete the events and kept walks whose time is up. Opening a gallery does this too."""
-        walks = f"FROM kept WHERE expires <= {time.time()}"
-        events = "FROM events WHERE expires <= now() AND id NOT IN (SELECT event FROM kept)"
-        if self._database.read(f"SELECT 1 {walks} UNION ALL SELECT 1 {events} LIMIT 1"):
-            with self._logging():
-                self._query(f"UPDATE state SET unswept = TRUE WHERE EXISTS (SELECT 1 {walks})")
-                self._query(f"DELETE {walks}")
-                self._query(f"DELETE {events}")
-        self._tidy()
+    @contextmanager
+    def notes(self) -> Iterator[Database]:
+        """The tables that note what has been read, as they are at one moment."""
+        with self._database.snapshot():
+            yield self._database
 
     @contextmanager
-    def _logging(self, *, sweep: bool = False) -> Iterator[None]:
-        """A change to the log. With `sweep`, one that may move or delete kept walks."""
-        with self.changing() if sweep else self._database.transaction():
-            # An older file is upgraded only by its first change, so that reading one leaves it as it was.
-            self._database.upgrade()
-            yield
+    def noting(self) -> Iterator[Database]:
+        """A transaction in which to note what has been read. It may be part of a larger one."""
+        with self._writing():
+            yield self._database
+
+    def expire(self) -> None:
+        """Delete the events and kept walks whose time is up. Opening a gallery does this too.
+
+        A backup, or a file of an older format, is left as it is until its first change.
+        """
+        if not self._database.is_current or self._database.state("backup"):
+            return
+        if self._has_expiry_work():
+            with self._writing() as clock:
+                self._delete_due(clock)
+        self._tidy()
+
+    def _has_expiry_work(self) -> bool:
+        clock = Clock.of(self._database)
+        if clock.is_worth_noting:
+            return bool(self._query("SELECT 1 FROM events LIMIT 1"))
+        due = f"SELECT 1 FROM events WHERE {_WALKS_DUE} UNION ALL SELECT 1 FROM events WHERE {_EVENTS_DUE}"
+        return bool(self._query(f"{due} LIMIT 1", *_limits(clock)))
+
+    def _delete_due(self, clock: Clock) -> None:
+        change = self._database.change
+        change(f"DELETE FROM kept WHERE event IN (SELECT id FROM events WHERE {_WALKS_DUE})", clock.now)
+        walks = change(f"UPDATE events SET kept_until = NULL WHERE {_WALKS_DUE}", clock.now)
+        events = change(f"DELETE FROM events WHERE {_EVENTS_DUE}", *_limits(clock))
+        if walks or events:
+            change(f"UPDATE state SET log_revision = {TOKEN}")
+
+    @contextmanager
+    def _writing(self) -> Iterator[Clock]:
+        """Every change begins here. Its first makes a backup or an older file a gallery in use."""
+        with self._database.transaction():
+            self._upgrade()
+            self._query("UPDATE state SET backup = FALSE")
+            yield note_time(self._database)
+
+    @contextmanager
+    def _logging(self) -> Iterator[Clock]:
+        """A change to the log."""
+        with self._writing() as clock:
+            yield clock
             self._query(f"UPDATE state SET log_revision = {TOKEN}")
-            self._query("UPDATE state SET unswept = TRUE WHERE ? AND mark IS NOT NULL", sweep)
+
+    def _upgrade(self) -> None:
+        if self._database.is_current:
+            return
+        shelves = shelves_of(self._database)
+        walk_ids = [row["id"] for row in self._query("SELECT id FROM walks")]
+        for statement in migration(self._database.version, walk_ids):
+            self._query(statement)
+        for folder, mark in shelves:
+            self._query("INSERT OR IGNORE INTO shelves VALUES (?, ?)", folder, mark)
 
     def _tidy(self) -> None:
-        if not self._database.in_transaction:
+        """Do what follows a commit, since it reaches outside the file or needs a transaction of its own."""
+        if self._database.in_transaction or not self._database.is_current:
+            return
+        try:
             if self._database.state("unscrubbed"):
+                delete_drafts(self._database)
                 self._database.scrub()
-            if self._database.state("unswept"):
-                # Holding the lock keeps other processes from writing or moving kept walks meanwhile.
-                with self._database.transaction():
-                    self._shelf.sweep(self._by_id())
+            take_over(self._database)
+        except OSError as error:
+            problem = f"{error.filename} can't be read or deleted ({error.strerror})."
+            raise GaitpipeError(f"{problem} Check its permissions.") from error
 
     def _enrolled(self, who: Who) -> Person:
         if person := self.person(who):
@@ -166,6 +228,5 @@ def as_id(number: int) -> int:
     return number if abs(number) < 2**63 else -1
 
 
-def digest_of(walk: Walk) -> str:
-    """A walk made in Python has no source whose content could identify it, so its masks do."""
-    return storable(walk.digest) or hashlib.sha256(b"".join(map(bytes, walk.masks))).hexdigest()
+def _limits(clock: Clock) -> tuple[float, float, float]:
+    return clock.now, clock.believed, 0 if clock.is_steady else clock.landing

@@ -1,7 +1,6 @@
 """Score walks against a gallery and say whose they are."""
 
 import math
-import sqlite3
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -82,11 +81,8 @@ class Identifier:
     @property
     def stale(self) -> bool:
         """Whether the gallery's people or walks have changed since it was fitted."""
-        try:
-            with self._opened() as gallery:
-                return gallery.revision != self._enrolled.revision
-        except sqlite3.ProgrammingError:  # A gallery in memory has been closed, or is another thread's.
-            return False
+        with self._opened() as gallery:
+            return gallery.revision != self._enrolled.revision
 
     def scores(self, walk: Walk) -> Array:
         """How alike the walk is to each of `subjects`."""

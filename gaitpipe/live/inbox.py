@@ -1,6 +1,5 @@
 """How a pass gets from its source's thread to the one that names and logs it."""
 
-import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -10,6 +9,7 @@ from threading import Event
 from ..progress import CancelledError, check_cancelled
 from ..stages.walk import Walk
 from .camera import Camera
+from .journal import Mark
 
 LIVE_WITHIN = timedelta(minutes=5)
 """A pass that is found later than this is history, and must not set off anything that acts on arrivals."""
@@ -28,8 +28,8 @@ class Pass:
     portrait: bytes | None = None
     backlog: bool = False
     """Whether it was in a video that was there before watching began, or was old when it came."""
-    key: str = field(default_factory=secrets.token_hex)
-    """Is the same if the pass is reported again, after a run that was killed."""
+    mark: Mark | None = None
+    """What notes it as read, if it is from a video. Its key is the same if it comes again."""
     dealt_with: Event = field(default_factory=Event)
 
     @property

@@ -1,113 +1,311 @@
-"""Remember which of a folder's videos have been read and which passes reported, across restarts."""
+"""Remember in the gallery which of a folder's videos have been read, and which passes logged.
 
-import hashlib
+A video is known by its content and its place under the folder, so the folder may be moved. Paths are
+stored only as hashes, and nothing here says who walked.
+"""
+
 import os
-import sqlite3
+import secrets
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
+from sqlite3 import Row
+from typing import NamedTuple, TypeVar
 
 from filelock import FileLock
 
 from ..errors import GaitpipeError
+from ..gallery import Database, Gallery, derived_id
+from ..inputs import content_digest
+from ..stages.decode import UnreadableError
 from .listing import Version
 from .trace import LONGEST_GAP, Trace
 
 _REMEMBERED = 30 * 24 * 3600
-"""Seconds for which a pass is remembered, and so is a video that has gone, since its disk may come back."""
+"""Seconds for which a video that has gone is remembered, since its disk may come back."""
+_SAME_FRAMES = 0.02
+"""Two readings of the same frames give traces that differ by less, in seconds and in shares."""
+_EARLIEST_DATE = 1e8
+"""A smaller time counts from a video's start."""
+_TRACE_COLUMNS = ("direction", "start_time", "end_time", "first_x", "first_y", "last_x", "last_y")
+
+_Answer = TypeVar("_Answer")
 
 
-@contextmanager
-def open_journal(file: Path, folder: Path) -> Iterator["Journal"]:
-    try:
-        if not file.exists():
-            file.touch(0o600)
-        with closing(sqlite3.connect(file, timeout=60, isolation_level=None)) as database:
-            database.create_function("digest", 1, _digest)
-            database.executescript(Path(__file__).with_name("journal.sql").read_text(encoding="utf-8"))
-            yield Journal(database, file, folder)
-    except (OSError, sqlite3.Error) as error:
-        raise GaitpipeError(
-            f"{file}, which notes the videos that have been read, can't be used ({error}). "
-            "Check the free space and the permissions. If it is damaged, delete it to start afresh.",
-            "bad_journal",
-        ) from error
+class RewoundError(Exception):
+    """The gallery was replaced, as by a backup. The folder must be gone through again."""
+
+
+class Sight(NamedTuple):
+    """A pass as one video shows it, on one timeline."""
+
+    video: Path
+    timeline: str
+    trace: Trace
+
+
+@dataclass(frozen=True)
+class Mark:
+    """What notes a pass as read. It is written in the transaction that logs the pass."""
+
+    key: str
+    traces: Sequence[dict[str, object]]
+
+    def write(self, database: Database) -> bool:
+        """Return whether the pass is new."""
+        insert = "INSERT OR IGNORE INTO passes VALUES (?, FALSE, now())"
+        is_new = bool(database.change(insert, self.key))
+        for trace in self.traces:
+            same = "DELETE FROM traces WHERE key = ? AND timeline = ? AND start_time = ?"
+            database.query(same, self.key, trace["timeline"], trace["start_time"])
+            database.insert("traces", key=self.key, **trace)
+        return is_new
 
 
 class Journal:
-    """One folder's part of an SQLite file. It holds digests of paths, and nothing about who walked."""
+    """One folder's part of the journal. It opens the gallery for each use, as that may be replaced.
 
-    def __init__(self, database: sqlite3.Connection, file: Path, folder: Path) -> None:
-        self._database, self._folder, self._real_folder = database, folder, Path(os.path.realpath(folder))
-        self._id = _digest(os.fsencode(self._real_folder))
-        self.lock = FileLock(file.with_name(f".{file.name}-{self._id.hex()[:8]}.lock"), mode=0o600)
-        """Gives a run the folder to itself. Two would each report every pass."""
+    Args:
+        name: What the user calls the folder, or nothing. Two folders with different names are two
+            cameras, however alike their videos.
+        wait: Is called, and should pause, while the gallery can't be used.
+    """
 
-    def has_read(self, path: Path, version: Version, present: Callable[[], Iterable[Path]]) -> bool:
-        """A video that was only renamed counts as read. `present` gives all that are there now."""
-        rows = self._run("SELECT path, folder FROM finished WHERE size = ? AND modified = ?", *version)
-        if self._key(path) in (key for key, _ in rows):
-            return True
-        twins = {key for key, folder in rows if folder == self._id}
-        if gone := twins and twins - set(map(self._key, present())):
-            rename = "UPDATE finished SET path = ? WHERE size = ? AND modified = ? AND path = ?"
-            self._run(rename, self._key(path), *version, gone.pop())
-            return True
-        return False
+    def __init__(self, gallery: Path, folder: Path, name: str, wait: Callable[[GaitpipeError], None]) -> None:
+        self._gallery = gallery
+        self._root = folder
+        self._wait = wait
+        self._folder = derived_id(os.path.realpath(folder))
+        self._source = derived_id(name)
+        self._is_named = bool(name)
+        self._token: str | None = None
+
+    @contextmanager
+    def turn(self, timeout: float) -> Iterator[None]:
+        """Have the folder to this run alone, or raise `Timeout`. Two would each report every pass."""
+        lock = self._gallery.with_name(f".{self._gallery.name}-{self._folder:x}.lock")
+        self._token = None
+        self._read(lambda _: None)  # The lock would make the folder of a gallery that is away.
+        with FileLock(lock, mode=0o600).acquire(timeout=timeout):
+            self._write(lambda _: None)
+            yield
+
+    def check(self) -> None:
+        """Raise `RewoundError` if the gallery has lost what was noted in it. It doesn't wait."""
+        with suppress(GaitpipeError), Gallery.open(self._gallery) as gallery, gallery.notes() as database:
+            self._check_token(database)
+
+    def unread(self, videos: dict[Path, Version], present: Callable[[], Iterable[Path]]) -> set[Path]:
+        """Return those that have not been read. `present` gives all the videos that are there now."""
+        places = cache(lambda: set(map(self._place, present())))
+        changed = self._read(lambda database: self._not_as_noted(database, videos))
+        moved: dict[int, Path] = {}
+        for path, rows in changed.items():
+            unclaimed = (row for row in rows if row["rowid"] not in moved)
+            if row := self._earlier_self(path, videos[path], unclaimed, places):
+                moved[row["rowid"]] = path
+
+        def note_moves(database: Database) -> None:
+            for rowid, path in moved.items():
+                note = self._recording(path, videos[path])
+                settings = ", ".join(f"{column} = ?" for column in note)
+                update = f"UPDATE OR REPLACE recordings SET {settings} WHERE rowid = ?"
+                database.query(update, *note.values(), rowid)
+
+        if moved:
+            self._write(note_moves)
+        return changed.keys() - moved.values()
 
     def finish(self, path: Path, version: Version) -> None:
-        """Note that every pass in a video has been reported."""
-        insert = "INSERT OR REPLACE INTO finished VALUES (?, ?, ?, ?, ?)"
-        self._run(insert, *version, self._key(path), self._id, time.time())
+        """Note that every pass in a video has been logged."""
+        note = self._recording(path, version) | {"content": _content(path, version)}
+
+        def replace(database: Database) -> None:
+            earlier = "DELETE FROM recordings WHERE folder = ? AND place = ?"
+            database.query(earlier, self._folder, self._place(path))
+            database.insert("recordings", **note)
+
+        self._write(replace)
 
     def forget_old(self, present: Iterable[Path]) -> None:
-        now = time.time()
-        with self._database:
-            self._database.execute("BEGIN IMMEDIATE")
-            update = "UPDATE OR REPLACE finished SET seen = ?, folder = ? WHERE path = ?"
-            self._database.executemany(update, ((now, self._id, self._key(path)) for path in present))
-            self._run("DELETE FROM finished WHERE folder = ? AND seen < ?", self._id, now - _REMEMBERED)
-            self._run("DELETE FROM traces WHERE noted < ?", now - _REMEMBERED)
+        """Forget the videos that have long been gone, and the passes that can't be read again."""
+        places = set(map(self._place, present))
 
-    def passes(self, timeline: str, start: float, end: float) -> list[tuple[str, bool, Trace]]:
-        """Return the passes of a timeline near these times, each after its key and whether it is done."""
-        select = "SELECT * FROM traces WHERE timeline = ? AND end_time > ? AND start_time < ?"
-        rows = self._run(select, self._timeline(timeline), start - LONGEST_GAP, end + LONGEST_GAP)
-        return [(key, bool(done), Trace(*trace)) for _, key, done, _, *trace in rows]
+        def forget(database: Database) -> None:
+            self._note_missing(database, places)
+            long_ago = time.time() - _REMEMBERED
+            self._forget_passes(database, places, long_ago)
+            database.query("DELETE FROM recordings WHERE folder = ? AND missed < ?", self._folder, long_ago)
 
-    def note(self, traces: Sequence[tuple[str, Trace]], taken: Collection[str]) -> tuple[str, bool]:
-        """Note one pass on each of its timelines, and return its key and whether it has been reported.
+        self._write(forget)
 
-        A pass that was noted before keeps its key, unless that is `taken`.
-        """
+    def passes(self, timeline: str, start: float, end: float) -> list[tuple[str, Trace]]:
+        """Return the passes of a timeline near these times, each after its key."""
+        rows = self._traces(derived_id(timeline), start, end)
+        return [(row["key"], _trace(row)) for row in rows]
+
+    def mark_for(self, sights: Sequence[Sight], taken: Collection[str]) -> Mark:
+        """A pass that was noted before keeps its key, unless that is `taken`."""
         matches = [
-            (mismatch, key, done)
-            for timeline, trace in traces
-            for key, done, earlier in self.passes(timeline, trace.start, trace.end)
-            if key not in taken and (mismatch := earlier.mismatch(trace)) <= 1
+            (mismatch, key)
+            for sight in sights
+            for mismatch, key in self._mismatches(sight)
+            if mismatch <= 1 and key not in taken
         ]
-        # A new key follows from the pass, so that the gallery knows one that is read again without this file.
-        new_key = _digest(self._timeline(traces[0][0]) + repr(traces[0][1]).encode()).hex()
-        _, key, done = min(matches, default=(0, new_key, False))
-        for timeline, trace in traces:
-            values = self._timeline(timeline), key, done, time.time(), *trace
-            self._run("INSERT INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *values)
-        return key, done
+        # A new key follows from the pass, so that it is the same if the pass is read again unlogged.
+        new_key = f"{derived_id([self._folder, sights[0].timeline, sights[0].trace]):x}"
+        key = min(matches)[1] if matches else new_key
+        return Mark(key, list(map(self._trace_row, sights)))
 
-    def note_done(self, key: str) -> None:
-        self._run("UPDATE traces SET done = 1 WHERE key = ?", key)
+    def is_told(self, mark: Mark) -> bool:
+        select = "SELECT 1 FROM passes WHERE key = ? AND told"
+        return bool(self._read(lambda database: database.query(select, mark.key)))
 
-    def _run(self, sql: str, *values: object) -> list[Any]:
-        return self._database.execute(sql, values).fetchall()
+    def note_told(self, mark: Mark, *, was_logged: bool) -> None:
+        """Note that a pass needs no more attention. If it `was_logged`, its mark must be there."""
 
-    def _key(self, path: Path) -> bytes:
-        return _digest(os.fsencode(self._real_folder / path.relative_to(self._folder)))
+        def note(database: Database) -> None:
+            if mark.write(database) and was_logged:
+                raise RewoundError
+            database.query("UPDATE passes SET told = TRUE WHERE key = ?", mark.key)
 
-    def _timeline(self, name: str) -> bytes:
-        return _digest(self._id + os.fsencode(name))
+        self._write(note)
+
+    def _not_as_noted(self, database: Database, videos: dict[Path, Version]) -> dict[Path, list[Row]]:
+        """For each video that is new or seems changed, the notes that may yet be of it."""
+        exact = "SELECT 1 FROM recordings WHERE folder = ? AND place = ? AND size = ? AND modified = ?"
+        alike = (
+            "SELECT rowid, * FROM recordings WHERE size = ? AND (modified = ? OR file_name = ?) "
+            "AND (folder = ? OR source = ? OR source IS NULL)"
+        )
+        return {
+            path: database.query(alike, *version, derived_id(path.name), self._folder, self._source)
+            for path, version in videos.items()
+            if not database.query(exact, self._folder, self._place(path), *version)
+        }
+
+    def _earlier_self(
+        self, path: Path, version: Version, rows: Iterable[Row], places: Callable[[], set[int]]
+    ) -> Row | None:
+        """Return the note of a video that has since been copied, moved or renamed."""
+        content = cache(lambda: _content(path, version))
+        for row in rows:
+            is_another_video = row["place"] != self._place(path) and row["place"] in places()
+            if is_another_video:
+                continue
+            if row["modified"] == version.modified or row["content"] == content():
+                return row
+        return None
+
+    def _mismatches(self, sight: Sight) -> Iterator[tuple[float, str]]:
+        own = sight.trace
+        for key, trace in self.passes(sight.timeline, own.start, own.end):
+            yield trace.mismatch(own), key
+        for row in self._traces(None, own.start, own.end):
+            if _may_be_inherited(sight, _trace(row), row["noted"]):
+                yield _trace(row).mismatch(own), row["key"]
+
+    def _traces(self, timeline: int | None, start: float, end: float) -> list[Row]:
+        select = (
+            "SELECT * FROM traces JOIN passes USING (key) "
+            "WHERE timeline IS ? AND end_time > ? AND start_time < ? "
+            "AND (folder = ? OR source = ? OR source IS NULL)"
+        )
+        span = start - LONGEST_GAP, end + LONGEST_GAP
+        # One video in two unnamed folders has been moved, but one time in both may be two cameras'.
+        source = self._source if self._is_named or start < _EARLIEST_DATE else None
+        return self._read(lambda database: database.query(select, timeline, *span, self._folder, source))
+
+    def _note_missing(self, database: Database, places: set[int]) -> None:
+        select = "SELECT rowid, place, missed FROM recordings WHERE folder = ?"
+        for row in database.query(select, self._folder):
+            is_missing = row["place"] not in places
+            if is_missing != (row["missed"] is not None):
+                update = "UPDATE recordings SET missed = iif(?, now(), NULL) WHERE rowid = ?"
+                database.query(update, is_missing, row["rowid"])
+
+    def _forget_passes(self, database: Database, places: set[int], long_ago: float) -> None:
+        """The last videos stay unfinished, as a pass may run on from them. They are read at each start."""
+        finished = database.query("SELECT place FROM recordings WHERE folder = ?", self._folder)
+        unfinished = places - {row["place"] for row in finished}
+        select = "SELECT key, place FROM passes JOIN traces USING (key) WHERE noted < ? AND folder = ?"
+        old = database.query(select, long_ago, self._folder)
+        needed = {row["key"] for row in old if row["place"] in unfinished}
+        for key in {row["key"] for row in old} - needed:
+            database.query("DELETE FROM passes WHERE key = ?", key)
+        inherited = "SELECT key FROM traces WHERE timeline IS NULL"
+        database.query(f"DELETE FROM passes WHERE noted < ? AND key IN ({inherited})", long_ago)
+
+    def _recording(self, path: Path, version: Version) -> dict[str, object]:
+        return {
+            "folder": self._folder,
+            "source": self._source,
+            "place": self._place(path),
+            "size": version.size,
+            "modified": version.modified,
+            "file_name": derived_id(path.name),
+        }
+
+    def _trace_row(self, sight: Sight) -> dict[str, object]:
+        where = {
+            "folder": self._folder,
+            "source": self._source,
+            "place": self._place(sight.video),
+            "timeline": derived_id(sight.timeline),
+        }
+        return where | dict(zip(_TRACE_COLUMNS, sight.trace, strict=True))
+
+    def _place(self, path: Path) -> int:
+        return derived_id(path.relative_to(self._root).as_posix())
+
+    def _read(self, work: Callable[[Database], _Answer]) -> _Answer:
+        while True:
+            try:
+                with Gallery.open(self._gallery) as gallery, gallery.notes() as database:
+                    self._check_token(database)
+                    return work(database)
+            except GaitpipeError as error:
+                self._wait(error)
+
+    def _write(self, work: Callable[[Database], object]) -> None:
+        """Each change leaves a new token, by which an earlier state of the gallery is told."""
+        token = secrets.token_hex(8)
+        while self._token != token:
+            try:
+                with Gallery.open(self._gallery) as gallery, gallery.noting() as database:
+                    self._check_token(database)
+                    work(database)
+                    database.query("REPLACE INTO folders VALUES (?, ?)", self._folder, token)
+                self._token = token
+            except GaitpipeError as error:
+                self._wait(error)
+
+    def _check_token(self, database: Database) -> None:
+        select = "SELECT 1 FROM folders WHERE id = ? AND token = ?"
+        if self._token and not (database.is_current and database.query(select, self._folder, self._token)):
+            raise RewoundError
 
 
-def _digest(data: bytes) -> bytes:
-    return hashlib.blake2b(data, digest_size=16).digest()
+def _trace(row: Row) -> Trace:
+    return Trace(*(row[column] for column in _TRACE_COLUMNS))
+
+
+def _may_be_inherited(sight: Sight, older: Trace, noted: float) -> bool:
+    """An older journal's timelines can't be told apart, and any video's pass may begin at 3 s."""
+    if older.start > _EARLIEST_DATE:
+        return True
+    gaps = [abs(one - two) for one, two in zip(older[1:], sight.trace[1:], strict=True)]
+    version = Version.of(sight.video)
+    return max(gaps) < _SAME_FRAMES and version is not None and version.modified / 1e9 < noted
+
+
+def _content(path: Path, version: Version) -> int:
+    """A video that has gone or changed meanwhile gets a number that no other has."""
+    with suppress(UnreadableError):
+        digest = content_digest(path)
+        if Version.of(path) == version:
+            return derived_id(digest)
+    return secrets.randbits(52)

@@ -20,7 +20,7 @@ from ..stages.gait.refusal import Refusal
 from ..stages.walk import Walk
 from .camera import RATE_ASSUMED, Camera
 from .inbox import Pass
-from .journal import Journal
+from .journal import Journal, Sight
 from .listing import Version
 from .trace import Trace
 from .video import Video
@@ -48,8 +48,8 @@ class Desk(NamedTuple):
     """What all the readings of one folder work with."""
 
     journal: Journal
-    report: Callable[[Pass], None]
-    """Returns once the pass has been dealt with."""
+    report: Callable[[Pass], bool]
+    """Returns once the pass has been logged and told, or with False if it isn't wanted."""
     look: Callable[[], None]
     """Is called for each frame, so that the folder is still looked after while a long video is read."""
 
@@ -72,7 +72,10 @@ class Piece:
         if self.recorded:
             yield self.video.camera, self.recorded.timestamp() - self.offset
         # A dated video needs its own too, since a date that rests on its last change shifts as it grows.
-        yield f"{self.video.path.resolve()} {self.opening}", -self.offset
+        yield f"{self.video.place} {self.opening}", -self.offset
+        # It may also have been renamed since.
+        if not self.recorded:
+            yield f"{self.video.version} {self.opening}", -self.offset
 
 
 class Reading(Footage):
@@ -195,16 +198,21 @@ class Reading(Footage):
             start, end = origin + found.start, origin + found.end
             noted = self._desk.journal.passes(timeline, start, end)
             # The stump of a pass that another video showed whole is no sign of a badly placed camera.
-            if not any(trace.start < end and start < trace.end for _, _, trace in noted):
+            if not any(trace.start < end and start < trace.end for _, trace in noted):
                 self.camera.count(found)
 
     def _give_walk(self, walk: Walk, portrait: bytes | None, touched: list[Piece]) -> None:
-        """The pass is noted before it is reported, so that after a kill it comes again with the same key."""
+        """A pass that a kill left logged but not told comes again, and its mark says that it is logged."""
         journal, first = self._desk.journal, touched[0]
-        traces = [(line, Trace.of(walk, origin=zero)) for each in touched for line, zero in each.origins()]
-        key, done = journal.note(traces, taken=self._met)
-        self._met.add(key)
-        if not done:
+        sights = [
+            Sight(piece.video.path, timeline, Trace.of(walk, origin=zero))
+            for piece in touched
+            for timeline, zero in piece.origins()
+        ]
+        mark = journal.mark_for(sights, taken=self._met)
+        self._met.add(mark.key)
+        was_logged = False
+        if not journal.is_told(mark):
             own = replace(
                 walk,
                 times=walk.times - first.offset,
@@ -212,8 +220,8 @@ class Reading(Footage):
                 recorded=first.recorded.isoformat() if first.recorded else "",
                 digest=_digest(first.video.path, first.video.version),
             )
-            self._desk.report(Pass(self.camera, own, portrait, touched[-1].video.backlog, key))
-            journal.note_done(key)
+            was_logged = self._desk.report(Pass(self.camera, own, portrait, touched[-1].video.backlog, mark))
+        journal.note_told(mark, was_logged=was_logged)
 
 
 @lru_cache(maxsize=16)

@@ -6,17 +6,17 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from datetime import datetime
-from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
 from filelock import Timeout
 
+from ..errors import GaitpipeError
 from ..progress import check_cancelled
 from ..stages.reason import Reason
 from .camera import Camera
 from .inbox import Inbox, Pass
-from .journal import open_journal
+from .journal import Journal, RewoundError
 from .listing import Listing
 from .reading import Desk
 from .status import CONNECTED
@@ -29,6 +29,7 @@ _REST = 20
 _PATIENCE = 60.0
 """Seconds for which a look at the folder vouches for its state."""
 _FORGET_EVERY = 24 * 3600
+_GALLERY_CHECK = 2.0
 _MOST_CAMERAS = 64
 _ZONES = 26 * 3600
 """Seconds by which the time in a path may be wrong, if it is in another zone than it seems."""
@@ -56,12 +57,15 @@ class Recordings:
         folder: Path,
         new_camera: Callable[[str], Camera],
         set_up: Collection[str],
-        journal: Path,
+        gallery: Path,
         since: datetime | None,
+        *,
+        is_named: bool,
     ) -> None:
         """`set_up` has the names of the cameras that have settings of their own."""
         self.name, self.folder = name, folder
-        self._new_camera, self._set_up, self._journal_file, self._since = new_camera, set_up, journal, since
+        self._new_camera, self._set_up, self._gallery, self._since = new_camera, set_up, gallery, since
+        self._is_named = is_named
         self._own = new_camera(name)
         self.cameras = [self._own]
         self._cameras: dict[str, Camera] = {}
@@ -69,33 +73,51 @@ class Recordings:
         """Both by what the paths call a camera."""
 
     def run(self, inbox: Inbox) -> None:
-        def report(found: Pass) -> None:
+        def wait(trouble: GaitpipeError) -> None:
+            for camera in self.cameras:
+                camera.set_state(Reason(trouble.code, f"{trouble} Its videos wait until then."))
+            inbox.stop.wait(PAUSE)
+            check_cancelled(inbox.stop)
+
+        self._journal = Journal(self._gallery, self.folder, self.name if self._is_named else "", wait)
+        while not inbox.stop.is_set():
+            try:
+                with suppress(RewoundError), self._journal.turn(timeout=PAUSE):
+                    self._go_through(inbox)
+            except Timeout:
+                for camera in self.cameras:
+                    camera.set_state(_TAKEN)
+
+    def _go_through(self, inbox: Inbox) -> None:
+        """Read what the folder holds, and then whatever comes."""
+
+        def report(found: Pass) -> bool:
             began = found.walk.time
-            if not (self._since and began and datetime.fromisoformat(began) < self._since):
-                inbox.report(found, self._look_if_due)
+            if self._since and began and datetime.fromisoformat(began) < self._since:
+                return False
+            inbox.report(found, self._look_if_due)
+            return True
 
         def look() -> None:
             check_cancelled(inbox.stop)
             self._look_if_due()
 
-        with open_journal(self._journal_file, self.folder) as self._journal:
-            self._listing = Listing(self.folder)
-            self._timeline = Timeline(Desk(self._journal, report, look), self._listing, self._camera_of)
-            self._next_look = self._next_forgetting = -math.inf
-            self._device: int | None = None
-            self._is_backlog = True
-            while not inbox.stop.is_set():
-                with suppress(Timeout), self._journal.lock.acquire(timeout=PAUSE):
-                    while True:
-                        look()
-                        if not self._timeline.step():
-                            inbox.stop.wait(PAUSE)
-                for camera in self.cameras:
-                    camera.set_state(_TAKEN)
+        self._listing = Listing(self.folder)
+        self._timeline = Timeline(Desk(self._journal, report, look), self._listing, self._camera_of)
+        self._next_look = self._next_check = self._next_forgetting = -math.inf
+        self._device: int | None = None
+        self._is_backlog = True
+        while True:
+            look()
+            if not self._timeline.step():
+                inbox.stop.wait(PAUSE)
 
     def _look_if_due(self) -> None:
         if (began := time.monotonic()) < self._next_look:
             return
+        if began >= self._next_check:
+            self._journal.check()
+            self._next_check = began + _GALLERY_CHECK
         state = self._look()
         pause = max(PAUSE, min(_REST * (time.monotonic() - began), _PATIENCE / _REST))
         self._next_look = time.monotonic() + pause
@@ -137,9 +159,9 @@ class Recordings:
         for label in newest.keys() & self._cameras.keys():
             self._rhythms[label].see(each for each in videos if each.camera == label)
             self._show(newest[label])
-        present = cache(self._listing.paths)
-        unread = (each for each in videos if not self._journal.has_read(each.path, each.version, present))
-        self._timeline.add(each for each in unread if not self._is_too_old(each))
+        wanted = [each for each in videos if not self._is_too_old(each)]
+        unread = self._journal.unread({each.path: each.version for each in wanted}, self._listing.paths)
+        self._timeline.add(each for each in wanted if each.path in unread)
 
     def _name_cameras(self, labels: list[str]) -> None:
         """The folder's name serves for its only camera. Several are called NAME/door, NAME/yard and so on."""

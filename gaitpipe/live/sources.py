@@ -64,20 +64,20 @@ class Watching(Retention):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.keep_pictures and self.keep is None:
-            raise GaitpipeError("Pictures are kept beside kept walks. Give a folder to keep them in.")
+        if self.keep_pictures and not self.keep_days:
+            raise GaitpipeError("Pictures are kept with kept walks. Say for how many days to keep those.")
 
 
 class Sources:
     """Each has a thread, so that none is held up or stopped by another's trouble."""
 
-    def __init__(self, watching: Watching, journal: Path, pipeline: Pipeline) -> None:
-        """`journal` is the file that notes how far each folder has been read."""
+    def __init__(self, watching: Watching, gallery: Path, pipeline: Pipeline) -> None:
+        """The gallery notes how far each folder has been read."""
         if not (watching.sources or watching.setups):
             raise GaitpipeError("There is nothing to watch. Give a camera or a folder.", "bad_source")
         if pipeline.start or pipeline.end is not None:
             raise GaitpipeError("A start or an end can't be set for a live source. Leave them out.")
-        self._watching, self._journal, self._pipeline = watching, journal, pipeline
+        self._watching, self._gallery, self._pipeline = watching, gallery, pipeline
         self._trust = Trust(watching.trust)
         self._sources = list(map(self._parse, watching.sources))
         self.names = [each.name for each in self._sources]
@@ -146,9 +146,10 @@ class Sources:
             raise GaitpipeError(f"{text} is a file. Watch its folder, or identify it.", "file_as_source")
         if not text or (_LIKE_AN_ADDRESS.search(text) and not os.path.isdir(text)):  # noqa: PTH112
             raise _unwatchable(text)
-        name = name or os.path.realpath(text)
+        is_named, name = bool(name), name or os.path.realpath(text)
         new_camera, setups, since = partial(self._camera, name), self._watching.setups, self._watching.since
-        return Recordings(name, Path(text), new_camera, setups, self._journal, since and since.astimezone())
+        since = since and since.astimezone()
+        return Recordings(name, Path(text), new_camera, setups, self._gallery, since, is_named=is_named)
 
     def _camera(self, source: str, name: str, *, look_ahead: float = math.inf) -> Camera:
         shared, own = (self._watching.setups.get(each, Setup()) for each in (source, name))

@@ -1,6 +1,5 @@
 """Read a folder's videos in the order in which they were filmed, and join those that follow on."""
 
-import sqlite3
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from pathlib import Path
 from ..progress import CancelledError
 from ..stages.reason import Reason, ReasonedError
 from .camera import Camera
+from .journal import RewoundError
 from .listing import Listing, Version
 from .reading import SLACK, Desk, Reading
 from .video import Video
@@ -131,7 +131,7 @@ class Timeline:
             joined = tail if tail and reading.continues(tail.reading, seam) else None
             self._pass_by(video, joined)
             reading.run()
-        except (CancelledError, sqlite3.Error):
+        except (CancelledError, RewoundError):
             raise
         except Exception as error:
             # It stays unfinished, so that it is tried again after a restart.

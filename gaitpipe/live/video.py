@@ -41,6 +41,8 @@ _AFTER_STAMP = re.compile(r"[-_ ]+([^\W\d_]{2,}(?:[-_ ][^\W\d_]+)*\d{0,2})(?:[-_
 @dataclass(frozen=True)
 class Video:
     path: Path
+    place: str
+    """Its path under the watched folder."""
     version: Version
     camera: str
     """What its path says besides the time. It is empty if that is nothing."""
@@ -53,7 +55,8 @@ class Video:
         began = time_in_path(path)
         camera = camera_in_path(path.relative_to(root), dated=began is not None)
         is_old = began is None and time.time() - version.modified / 1e9 > LIVE_WITHIN.total_seconds()
-        return cls(path, version, camera, began.timestamp() if began else None, backlog or is_old)
+        place = path.relative_to(root).as_posix()
+        return cls(path, place, version, camera, began.timestamp() if began else None, backlog or is_old)
 
     @cached_property
     def order(self) -> tuple[bool, float, list[object]]:

@@ -90,6 +90,10 @@ def remove_ours(folder: Path, *patterns: str) -> None:
             path.unlink(missing_ok=True)
 
 
+def is_draft(path: Path) -> bool:
+    return path.name.startswith(_DRAFT_PREFIX)
+
+
 def remove_abandoned_drafts(folder: Path, *, deep: bool) -> None:
     """Delete the drafts that killed runs left in `folder`, and if `deep`, in the folders below it."""
     for draft in list((folder.rglob if deep else folder.glob)(f"{_DRAFT_PREFIX}*")):

@@ -46,6 +46,8 @@ def enroll(
     if not new_walks:
         return
     with nullcontext(target) if isinstance(target, Gallery) else Gallery.open(target) as opened:
+        if leap := opened.clock_notice:
+            yield leap
         yield from mixed_masks_notice(entry.refined for entry in opened.entries())
         for alike in look_alikes(opened, new_walks):
             entry = alike.walk

@@ -37,6 +37,8 @@ def open_gallery(
             yield from enrolment_notices(done)
     else:
         gallery = stack.enter_context(Gallery.open(path))
+        if leap := gallery.clock_notice:
+            yield leap
     _check_people(path, gallery.people(), expected)
     return gallery
 

@@ -9,9 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ..errors import GaitpipeError
-from ..gallery import Gallery
 from ..live.camera import Camera
-from ..live.old_kept import adopt_old_kept
 from ..live.status import CONNECTED, CONNECTING
 from ..pipeline import Pipeline
 from ..progress import Notice
@@ -37,7 +35,7 @@ class Cameras:
         self._watch = Watch(watching, gallery, pipeline) if watching.sources or watching.mqtt else None
         self._gallery = gallery
         self._stop, self._tell = threading.Event(), tell
-        self._thread = threading.Thread(target=self._follow, args=[gallery, watching])
+        self._thread = threading.Thread(target=self._follow)
         self._thread.start()
 
     def close(self) -> None:
@@ -68,12 +66,8 @@ class Cameras:
     def _shown(self, reason: Reason) -> Reason:
         return Reason(reason.code, _text(without_path(reason, self._gallery)))
 
-    def _follow(self, path: Path, watching: Watching) -> None:
+    def _follow(self) -> None:
         if self._watch is None:
-            if keep := watching.keep:
-                # Watching would have done this. The pages report a gallery that can't be read.
-                with suppress(GaitpipeError), Gallery.open(path) as gallery:
-                    adopt_old_kept(gallery, keep, watching.keep_days)
             return
         try:
             with closing(self._watch.run(self._stop)) as items:

@@ -112,7 +112,7 @@ def review(
         review=record,
         sitting=sitting,
         latecomers={event_id for event_id, _ in service.sitting(sitting).latecomers},
-        keeping=service.settings.watching.keep is not None,
+        keeping=bool(service.settings.watching.keep_days),
     )
 
 

@@ -1,15 +1,19 @@
 """Made-up walks, and a pipeline whose "videos" are text files that say what it should do."""
 
 import os
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
 from gaitpipe.errors import GaitpipeError
+from gaitpipe.gallery import database
 from gaitpipe.inputs import content_digest
 from gaitpipe.pipeline import Outcome
 from gaitpipe.stages.decode.framing import Framing
@@ -109,6 +113,25 @@ def runs(clip):
     """Return the id of the process behind each run of a clip."""
     log = clip.with_name(f".{clip.name}.runs")
     return [int(line) for line in log.read_text().split()] if log.exists() else []
+
+
+@contextmanager
+def clock_off_by(days):
+    with mock.patch("time.time", lambda real=time.time: real() + days * 24 * 3600):
+        yield
+
+
+@contextmanager
+def full_disk():
+    """No gallery that is opened meanwhile can grow, and SQLite says that the disk is full."""
+    with mock.patch.object(database, "_SETTINGS", (*database._SETTINGS, "max_page_count = 1")):
+        yield
+
+
+def restore(backup, gallery):
+    """Replace a gallery's content while other programs use it."""
+    with closing(sqlite3.connect(backup)) as source, closing(sqlite3.connect(gallery)) as target:
+        source.backup(target)
 
 
 def python(*arguments, **options):

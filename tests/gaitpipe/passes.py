@@ -24,13 +24,12 @@ def another_pass(walk):
     )
 
 
-def log_passes(gallery, walks, *, keep, day=None, **answer):
+def log_passes(gallery, walks, *, keep=True, day=None, **answer):
     """Log walks or walk files as `watch` would, with any keys of the `answer` overruled."""
     with Gallery.open(gallery) as opened:
+        retention = Retention(keep_days=7 * keep)
         identifier, events = Identifier(opened), []
         for walk in map(another_pass, walks):
             record = identifier.identify(walk).record() | {"time": f"{day or date.today()}T12:00"} | answer
-            events.append(
-                opened.log(record, walk, camera="door", retention=Retention(keep=keep), picture=JPEG)
-            )
+            events.append(opened.log(record, walk, camera="door", retention=retention, picture=JPEG))
         return events

@@ -97,7 +97,7 @@ def test_events_logged_without_chances_have_the_same_keys(gallery, probe):
     older = {key: value for key, value in record.items() if key not in ("evidence", "pooled")}
     older["candidates"] = [{"subject": "walker-b", "score": 4}]
     old = gallery.log(older, probe("walker-c"), camera="door").record()
-    (new,) = (each.record() for each in log_passes(gallery.path, [probe("walker-a")], keep=None))
+    (new,) = (each.record() for each in log_passes(gallery.path, [probe("walker-a")], keep=False))
     assert old.keys() == new.keys()
     assert old["candidates"][0].keys() == new["candidates"][0].keys()
 

@@ -32,7 +32,7 @@ def probe(walks):
 def log(gallery, tmp_path):
     """Logs walks, and gives their events' ids."""
 
-    def enter(*walks, keep=tmp_path / "kept", **answer):
+    def enter(*walks, keep=True, **answer):
         return [event.id for event in log_passes(gallery.path, walks, keep=keep, **answer)]
 
     return enter
@@ -44,8 +44,8 @@ def names(gallery):
 
 def everything(gallery):
     """All that a change may touch, but for the numbers that walks and people get."""
-    files = sorted(gallery.path.parent.glob("kept/*/**/*.[nj]p[zg]"))
-    return names(gallery), sorted((each.name, each.digest, each.learnt) for each in gallery.entries()), files
+    kept = [(event.id, gallery.kept_picture(event.id)) for event in gallery.kept()]
+    return names(gallery), sorted((each.name, each.digest, each.learnt) for each in gallery.entries()), kept
 
 
 def test_a_day_s_unknown_walks_are_grouped_and_nothing_is_named(gallery, log, probe):
@@ -141,14 +141,14 @@ def test_undoing_an_earlier_change_leaves_what_was_said_since(gallery, log, prob
     assert len(gallery.entries("walker-a")) == 2
 
 
-def test_a_visitor_s_files_go_at_once_and_come_back_with_undo(gallery, log, probe):
+def test_a_visitor_s_walks_go_at_once_and_come_back_with_undo(gallery, log, probe):
     ids = log(probe("stranger-a"), probe("walker-a"))
     before, review = everything(gallery), Review()
     change = review.confirm(gallery, ids, None)
     assert everything(gallery) == ([(None, True)] * 2, before[1], [])
     review.undo(gallery, change.id)
     assert everything(gallery) == before
-    assert gallery.event(ids[0]).picture.read_bytes() == JPEG
+    assert gallery.kept_picture(ids[0]) == JPEG
 
 
 def test_a_change_is_forgotten_with_an_erased_person_or_after_an_hour(gallery, log, probe, monkeypatch):
@@ -161,7 +161,7 @@ def test_a_change_is_forgotten_with_an_erased_person_or_after_an_hour(gallery, l
 
 
 def test_without_a_usable_walk_only_the_log_changes(gallery, log, probe):
-    ids = log(probe("stranger-a"), keep=None) + log(replace(probe("stranger-a"), quality=0.01))
+    ids = log(probe("stranger-a"), keep=False) + log(replace(probe("stranger-a"), quality=0.01))
     with pytest.raises(GaitpipeError, match="Enrol them from a clip first"):
         Review().confirm(gallery, ids, "New")
     assert not Review().confirm(gallery, ids, "walker-a").taught

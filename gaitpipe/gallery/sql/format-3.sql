@@ -1,4 +1,4 @@
--- docs/formats.md describes these tables. A file's schema must equal this text, less its comments and layout.
+-- Format 3 kept walks as files in folders of the user's.
 
 CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, folded TEXT NOT NULL, enrolled TEXT);
 CREATE INDEX people_by_folded ON people (folded);
@@ -75,7 +75,7 @@ CREATE TABLE state (
     revision TEXT NOT NULL,
     log_revision TEXT NOT NULL,
     home BLOB,  -- Where this file was when it last kept walks.
-    mark TEXT,  -- The secret with which the names of kept walks are signed, and its forks: see shelf.py.
+    mark TEXT,  -- The secret with which the names of kept walks are signed, and its forks.
     unswept INTEGER NOT NULL,  -- Kept walks may have to be moved or deleted.
     unscrubbed INTEGER NOT NULL  -- Copies of erased rows may linger: with 1 in people and walks, with 2 in events too.
 );

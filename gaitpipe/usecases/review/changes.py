@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from pathlib import Path
 
 from ...enrolment.teaching import surplus, teach
 from ...errors import GaitpipeError
@@ -163,16 +162,9 @@ def hand_over(undone: Change, later: Sequence[Change]) -> None:
         each.dropped = [(entry, walk) for entry, walk in each.dropped if not _covers([undone], walk)]
 
 
-def read_picture(file: Path | None) -> bytes | None:
-    """A kept picture may expire at any moment."""
-    with suppress(OSError):
-        return file.read_bytes() if file else None
-    return None
-
-
 def _hold(gallery: Gallery, before: Before, walk: Walk) -> None:
     if not before.held:
-        picture = read_picture(gallery.event(before.event.id).picture)
+        picture = gallery.kept_picture(before.event.id)
         before.held = Held(encode_walk(walk), picture)
 
 

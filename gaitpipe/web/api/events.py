@@ -92,7 +92,7 @@ def _event(event: Sighting) -> EventRecord:
     record, why = event.record(), None
     if event.code and not event.confirmed:
         why = wording.why_unknown(Reason(event.code, str(record["reason"])))
-    kept = {"has_walk": event.kept is not None, "has_picture": event.picture is not None}
+    kept = {"has_walk": event.kept is not None, "has_picture": event.pictured}
     likest = None
     if record["candidates"] and not event.confirmed:
         likest = Candidate(**record["candidates"][0])

@@ -16,7 +16,7 @@ from ...output.files import safe_name
 from ...reports.pictures import encoded, loop_strip
 from ...stages.walk import Walk
 from ...usecases.export import export
-from ...usecases.review.changes import Held, read_picture
+from ...usecases.review.changes import Held
 from ...walkfile import save_walk
 from .common import App, download
 
@@ -97,7 +97,7 @@ def found_scene(found_id: str, service: App) -> Jpeg:
 def event_scene(event_id: int, service: App) -> Jpeg:
     """The picture that was kept with an event's walk."""
     with service.gallery() as gallery:
-        return scene(read_picture(gallery.event(event_id).picture))
+        return scene(gallery.kept_picture(event_id))
 
 
 @router.get("/changes/{change_id}/scene.jpg", response_class=Jpeg)

@@ -1,6 +1,6 @@
 """Kill processes at random moments of their changes: `python -m tests.gaitpipe.gallery.kills FOLDER KILLS`.
 
-Every fifth one starts on a gallery of an older format, and is killed at about the time of its migration.
+Every third one starts on a gallery of an older format, and is killed at about the time of its migration.
 """
 
 import copy
@@ -13,9 +13,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from gaitpipe.gallery import Gallery, Retention
+from gaitpipe.gallery import Gallery
 from tests.gaitpipe.fakes import ROOT, assert_same_walk, made_up_walk
-from tests.gaitpipe.gallery.model import CAMERAS, KINDS, Model, Real
+from tests.gaitpipe.gallery.model import KINDS, Event, Model, Real, unpack_format_3
 
 
 def plan(model, rng, first_seed):
@@ -35,11 +35,11 @@ def interrupted(path, changes, *, delay):
     reading, writing = os.pipe()
     if not (child := os.fork()):
         try:
-            real = Real(Gallery.open(path), path.parent)
-            for kind, arguments in changes:
-                os.write(writing, b".")
-                getattr(real, kind)(*arguments)
             os.write(writing, b".")
+            real = Real(Gallery.open(path))
+            for kind, arguments in changes:
+                getattr(real, kind)(*arguments)
+                os.write(writing, b".")
             signal.pause()
         finally:
             os._exit(1)
@@ -55,30 +55,38 @@ def interrupted(path, changes, *, delay):
 def checked(path, allowed):
     with Gallery.open(path) as gallery:
         gallery.check_integrity()
-        real = Real(gallery, path.parent)
+        real = Real(gallery)
         model = real.model()
         assert model in allowed
         for entry in gallery.entries()[-2:]:
             assert_same_walk(gallery.walk(entry.id), made_up_walk(int(entry.digest, 16)))
-        # As watch does when it starts. It sweeps up the file of a pass that was never acknowledged.
-        if any((path.parent / camera).exists() for camera in CAMERAS):
-            for camera in CAMERAS:
-                gallery.retain(Retention(keep=path.parent / camera))
-        strays = {file for file in path.parent.glob("*/**/*") if file.is_file()} ^ real.files()
-        assert not strays, strays
+    # A journal that a kill left empty holds nothing, and SQLite reuses it.
+    strays = {file.name for file in path.parent.iterdir()} - {path.name, f"{path.name}-journal", "recorder"}
+    assert not strays, strays
+    return model
+
+
+def older_gallery(path, version):
+    """Put it at `path`, and return its model."""
+    model = Model({0: "José", 1: "张伟"})
+    if version == 3:
+        unpack_format_3(path.parent)
+        for seed, name in enumerate(["José", None, "张伟", None], start=2):
+            model.events[seed] = Event(name, "door", kept=seed < 5)
+    else:
+        path.parent.mkdir()
+        shutil.copyfile(ROOT / f"tests/gaitpipe/formats/gallery-{version}.db", path)
     return model
 
 
 def main(folder, kills):
     rng, caught, pace = random.Random(0), Counter(), 0.005
     for number in range(kills):
-        if migrating := number % 5 == 0:
+        if migrating := number % 3 == 0:
             path = folder / str(number) / "people.db"
-            path.parent.mkdir()
-            shutil.copyfile(ROOT / f"tests/gaitpipe/formats/gallery-{1 + number % 2}.db", path)
-            model = Model({0: "José", 1: "张伟"})
+            model = older_gallery(path, version=(3, 1, 3, 2)[number % 4])
         changes, models = plan(model, rng, first_seed=10 + 12 * number)
-        span = 1.5 if migrating else 8
+        span = 2.5 if migrating else 8
         done = interrupted(path, changes, delay=rng.uniform(0, span * pace))
         # The delays follow the machine's speed, so that the kills fall within the changes.
         pace *= 1.1 if done < span / 2 - 0.5 else 0.9

@@ -1,12 +1,14 @@
 """A plain model of a gallery, and the same changes made to a real one.
 
-Walks and events are known by the seed of their walk. Each camera keeps its walks in a folder of its name.
+Walks and events are known by the seed of their walk.
 """
 
+import os
+import shutil
 from dataclasses import dataclass, field
 
 from gaitpipe.gallery import Retention
-from tests.gaitpipe.fakes import log_pass, made_up_walk
+from tests.gaitpipe.fakes import ROOT, log_pass, made_up_walk
 
 CAMERAS = ("door", "yard")
 KINDS = (
@@ -36,6 +38,8 @@ class Event:
 class Model:
     walks: dict = field(default_factory=dict)
     events: dict = field(default_factory=dict)
+    read: set = field(default_factory=set)
+    """The recorder's videos that have been read."""
 
     @property
     def names(self):
@@ -104,12 +108,12 @@ class Model:
 
 
 class Real:
-    def __init__(self, gallery, folder):
-        self.gallery, self.folder = gallery, folder
+    def __init__(self, gallery):
+        self.gallery = gallery
         self.rename, self.merge, self.erase = gallery.rename, gallery.merge, gallery.remove
 
     def model(self):
-        """What the gallery holds. Each walk, enrolled or kept, is loaded, and must be where it belongs."""
+        """What the gallery holds. Each walk, enrolled or kept, is loaded."""
         gallery, events = self.gallery, {}
         for entry in gallery.entries():
             walk = gallery.walk(entry.id)
@@ -117,22 +121,18 @@ class Real:
         for each in gallery.events():
             events[seed_of(each)] = Event(each.subject, each.camera, each.confirmed, bool(each.kept))
             if each.kept:
-                assert each.kept.parent.name == (each.subject or "unknown")
                 assert gallery.kept_walk(each.id).source == each.source
-                assert each.picture.read_bytes() == b"%d" % seed_of(each)
+                assert gallery.kept_picture(each.id) == (b"%d" % seed_of(each) if each.pictured else None)
         model = Model({seed_of(entry): entry.name for entry in gallery.entries()}, events)
         assert gallery.people() == model.names
         return model
-
-    def files(self):
-        return {path for each in self.gallery.kept() for path in (each.kept, each.picture)}
 
     def enrol(self, name, seed, folder):
         self.gallery.add(name, made_up_walk(seed, source=f"{folder}/clip-{seed}.mp4"))
 
     def log(self, name, seed, camera, folders):
         walk = made_up_walk(seed, source="/".join([*folders, f"clip-{seed}.mp4"]))
-        retention = Retention(keep=self.folder / camera)
+        retention = Retention(keep_days=7)
         log_pass(self.gallery, walk, name, camera=camera, retention=retention, picture=b"%d" % seed)
 
     def move(self, seed, name):
@@ -151,7 +151,15 @@ class Real:
         self.gallery.discard([_id_of(seed, self.gallery.events())])
 
     def expire(self, camera):
-        self.gallery.retain(Retention(0, self.folder / camera, keep_days=1e-12), [camera])
+        self.gallery.retain(Retention(0, 0), [camera])
+
+
+def unpack_format_3(folder):
+    """Return the gallery of the installation that test_migration.py describes."""
+    shutil.unpack_archive(ROOT / "tests/gaitpipe/formats/installation-3.zip", folder)
+    for number in range(2):
+        os.utime(folder / f"recorder/{number}.mp4", (1773478800 + number,) * 2)
+    return folder / "people.db"
 
 
 def seed_of(entry_or_event):

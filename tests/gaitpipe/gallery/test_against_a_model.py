@@ -1,19 +1,40 @@
-"""Any run of changes gives what a plain model gives, and leaves no byte of what was erased."""
+"""Whatever is done to an installation, it holds what a plain model does, and no byte of the erased.
+
+Beside every change to the gallery, a recorder is watched, everything is copied, moved or restored,
+the disk fills and the clock leaps. The model logs each recorded pass exactly once.
+"""
 
 import copy
 import shutil
+import sqlite3
 import tempfile
+from contextlib import ExitStack, closing
 from itertools import count
 from pathlib import Path
+from unittest import mock
 
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
+from gaitpipe.errors import GaitpipeError
 from gaitpipe.gallery import Gallery
-from gaitpipe.walkfile import encode_walk
-from tests.gaitpipe.fakes import made_up_walk
-from tests.gaitpipe.gallery.model import KINDS, Model, Real
+from gaitpipe.live import inbox, recordings, timeline
+from gaitpipe.usecases import logbook
+from gaitpipe.usecases.watch import Event as Told
+from gaitpipe.usecases.watch import Watch, Watching
+from tests.gaitpipe.fakes import clock_off_by, full_disk, wait_until
+from tests.gaitpipe.gallery.model import KINDS, Event, Model, Real, seed_of
+from tests.gaitpipe.live.rig import BlockPipeline, crossing, empty, logged, record
+
+QUICKLY = [
+    (timeline, "SETTLE", 0),
+    (timeline, "NEXT_FILE_WAIT", 0),
+    (recordings, "PAUSE", 0.02),
+    (inbox, "TICK", 0.02),
+    # Made-up walks are like nobody's, so the network is spared.
+    (logbook.Logbook, "_fitted", lambda *_: None),
+]
 
 
 class Boxes:
@@ -24,25 +45,49 @@ class Boxes:
         return "Boxes"
 
 
-def traces_of(seed):
-    walk = made_up_walk(seed)
-    return [walk.digest.encode(), walk.boxes.tobytes()[:16], encode_walk(walk)[2400:2416]]
+def traces_in(path):
+    """For each walk and event, by its seed: pieces of all that the file holds of it."""
+    select = """
+        SELECT source, data FROM walks JOIN walk_files ON walk = id UNION ALL
+        SELECT source, data FROM walks JOIN samples ON walk = id UNION ALL
+        SELECT source, data FROM events JOIN kept ON event = id
+    """
+    traces = {}
+    with closing(sqlite3.connect(path)) as database:
+        for source, data in database.execute(select):
+            name = Path(source).name
+            # Each walk file holds its times and its boxes near its start.
+            traces.setdefault(name, [name.encode()]).append(data[:16] if len(data) < 999 else data[2400:2416])
+    return traces
 
 
-class TwoGalleries(RuleBasedStateMachine):
-    """One is in use. The other lies aside, with kept walks in the same folders, and may take its place."""
-
+class Installation(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.folder, self.seeds = Path(tempfile.mkdtemp()).resolve(), count(1)
-        self.path, self.aside = self.folder / "people.db", self.folder / "aside.db"
-        Gallery.create_or_open(self.aside).close()
-        self.real = Real(Gallery.create_or_open(self.path), self.folder)
-        self.model, self.other_model, self.other_files = Model(), Model(), set()
+        self.patches = ExitStack()
+        for where, name, value in QUICKLY:
+            self.patches.enter_context(mock.patch.object(where, name, value))
+        self.root = Path(self.patches.enter_context(tempfile.TemporaryDirectory())).resolve()
+        self.seeds = count(1)
+        self.home = self.root / "home"
+        (self.home / "recorder").mkdir(parents=True)
+        self.real = Real(Gallery.create_or_open(self.path))
+        self.model = Model()
+        self.recorded = []
+        self.backed_up = None
+
+    @property
+    def path(self):
+        return self.home / "people.db"
 
     def teardown(self):
         self.real.gallery.close()
-        shutil.rmtree(self.folder)
+        self.patches.close()
+
+    def restart(self, meanwhile=lambda: None):
+        self.real.gallery.close()
+        meanwhile()
+        self.real = Real(Gallery.open(self.path))
 
     @rule(data=st.data(), kinds=st.lists(st.sampled_from(KINDS), min_size=1, max_size=3))
     def change(self, data, kinds):
@@ -52,9 +97,9 @@ class TwoGalleries(RuleBasedStateMachine):
 
     def apply(self, kind, arguments):
         gallery = self.real.gallery
-        before, revision = copy.deepcopy(self.model), gallery.revision
         if kind.startswith("erase"):
             gallery.samples(Boxes())
+        before, revision, traces = copy.deepcopy(self.model), gallery.revision, traces_in(self.path)
         getattr(self.real, kind)(*arguments)
         getattr(self.model, kind)(*arguments)
         if kind in ("log", "confirm", "discard", "expire"):
@@ -62,44 +107,120 @@ class TwoGalleries(RuleBasedStateMachine):
         elif self.model.walks != before.walks:
             assert gallery.revision != revision
         if kind.startswith("erase"):
-            seeds = {*before.walks, *before.events} - {*self.model.walks, *self.model.events}
-            self.assert_gone({*before.names} - {*self.model.names}, seeds)
+            self.assert_gone(before, traces)
 
-    def assert_gone(self, names, seeds):
-        traces = [each.encode() for name in names for each in (name, name.lower(), name.upper())]
-        traces += [trace for seed in seeds for trace in traces_of(seed)]
-        for path in self.folder.rglob("*"):
-            content = bytes(path) + (path.read_bytes() if path.is_file() else b"")
-            assert [trace for trace in traces if trace in content] == []
+    def assert_gone(self, before, traces):
+        names = {*before.names} - {*self.model.names}
+        seeds = {*before.walks, *before.events} - {*self.model.walks, *self.model.events}
+        gone = {each.encode() for name in names for each in (name, name.lower(), name.upper())}
+        gone |= {trace for seed in seeds for trace in traces.get(f"clip-{seed}.mp4", [])}
+        # The recorder's passes are all the same block, so their walks are partly alike.
+        gone -= {trace for others in traces_in(self.path).values() for trace in others}
+        for path in filter(Path.is_file, self.home.iterdir()):
+            assert [trace for trace in gone if trace in path.read_bytes()] == []
+
+    @rule(ends_abruptly=st.booleans())
+    def record(self, ends_abruptly=False):
+        """A video that ends as its walker leaves stays unfinished, and is read again at each start."""
+        seed = next(self.seeds)
+        pictures = empty(10) + crossing() + empty(0 if ends_abruptly else 70)
+        record(self.home / f"recorder/clip-{seed}.mp4", [picture - seed % 50 // 2 for picture in pictures])
+        self.recorded.append(seed)
+
+    def run_watch(self, *, until):
+        watching = Watching(sources=[f"door={self.home / 'recorder'}"], keep_days=7)
+        watch = Watch(watching, self.path, BlockPipeline())
+        with logged(watch.run) as log:
+            wait_until(lambda: until(watch, [seed_of(each.walk) for each in log.of(Told)]))
 
     @rule()
-    def restart(self):
-        self.real.gallery.close()
-        self.real = Real(Gallery.open(self.path), self.folder)
+    def watch(self):
+        """Videos are read in order, so once a new pass is told, none is still to come."""
+        self.record()
+        self.run_watch(until=lambda _, told: self.recorded[-1] in told)
+        self.note_read(self.recorded)
+
+    def note_read(self, seeds):
+        for seed in set(seeds) - self.model.read:
+            self.model.read.add(seed)
+            self.model.events[seed] = Event(None, "door")
 
     @rule()
-    def replace_the_file(self):
-        gallery = self.real.gallery
-        before, self.other_files = (gallery.revision, gallery.identity), self.real.files()
-        gallery.close()
-        spare = self.path.rename(self.folder / "spare.db")
-        self.aside.rename(self.path)
-        spare.rename(self.aside)
-        self.model, self.other_model = self.other_model, self.model
+    def watch_with_the_disk_full(self):
+        """Pages that were freed take a few more passes. None after those may be lost."""
+
+        def is_stuck_or_done(watch, told):
+            states = [each.state.code for each in (watch.gallery, *watch.cameras)]
+            return "disk_full" in states or self.recorded[-1] in told
+
+        for _ in range(3):
+            self.record()
+        with full_disk():
+            self.run_watch(until=is_stuck_or_done)
+        self.watch()
+
+    @rule(data=st.data(), kind=st.sampled_from(["enrol", "log"]))
+    def change_with_the_disk_full(self, data, kind):
+        arguments = data.draw(st.sampled_from(self.model.changes(kind, next(self.seeds))))
+        with full_disk():
+            self.restart()
+        try:
+            self.apply(kind, arguments)
+        except GaitpipeError as error:
+            if error.code != "disk_full":
+                raise
         self.restart()
-        assert not {self.real.gallery.revision, self.real.gallery.identity} & set(before)
+
+    @rule(days=st.sampled_from([-8, 8, 31, 365]))
+    def watch_with_the_clock_wrong(self, days):
+        """Only kept walks are lost, and only to a clock that says that their time is up."""
+        with clock_off_by(days):
+            self.restart()
+            if days > 7:
+                for event in self.model.events.values():
+                    event.kept = False
+            self.watch()
+        self.restart()
+
+    @rule(how=st.sampled_from(["move", "copy", "copy without times"]))
+    def go_elsewhere(self, how):
+        old, new = self.home, self.root / f"place {next(self.seeds)}"
+
+        def go():
+            if how == "move":
+                old.rename(new)
+            else:
+                shutil.copytree(old, new, copy_function=shutil.copy2 if how == "copy" else shutil.copy)
+                shutil.rmtree(old)
+            self.home = new
+
+        self.restart(go)
+
+    @rule()
+    def back_up(self):
+        self.real.gallery.backup(self.root / "backup.db")
+        self.backed_up = copy.deepcopy(self.model)
+        for event in self.backed_up.events.values():
+            event.kept = False
+
+    @precondition(lambda self: self.backed_up)
+    @rule()
+    def restore(self):
+        self.restart(lambda: shutil.copyfile(self.root / "backup.db", self.path))
+        self.model = copy.deepcopy(self.backed_up)
+        self.watch()
 
     @invariant()
     def it_is_as_the_model_says(self):
-        assert self.real.model() == self.model
-        files = {path for path in self.folder.glob("*/**/*") if path.is_file()}
-        assert files == self.real.files() | self.other_files
+        held = self.real.model()
+        assert (held.walks, held.events) == (self.model.walks, self.model.events)
+        assert len(self.real.gallery.events()) == len(self.model.events)
 
 
-TestTwoGalleries = TwoGalleries.TestCase
-TestTwoGalleries.settings = settings(
+TestInstallation = Installation.TestCase
+TestInstallation.settings = settings(
     max_examples=10,
-    stateful_step_count=20,
+    stateful_step_count=15,
     derandomize=True,
     database=None,
     deadline=None,

@@ -321,8 +321,7 @@ def test_a_released_gallery_keeps_its_odd_names_cameras_and_numbers(tmp_path):
         assert entries[1:] == [("walker", "door", True), ("walker", "", None)]
         with pytest.raises(GaitpipeError, match="has both 'Walker' and 'walker'"):
             gallery.remove("WALKER")
-        keep = Retention(keep=tmp_path / "kept")
-        files = [log_pass(gallery, made_up_walk(5), name, retention=keep).kept for name in gallery.people()]
-        assert len({file.parent.name.lower() for file in files}) == 2
+        for name in gallery.people():
+            log_pass(gallery, made_up_walk(5), name, retention=Retention(keep_days=7))
         gallery.remove("Walker")
-        assert [file.parent.name for file in keep.keep.rglob("*.npz")] == gallery.people() == ["walker"]
+        assert [event.subject for event in gallery.kept()] == gallery.people() == ["walker"]

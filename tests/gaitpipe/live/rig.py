@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from gaitpipe.gallery import Gallery
 from gaitpipe.live.sources import Sources
 from gaitpipe.pipeline import Pipeline
 from gaitpipe.progress import Notice
@@ -130,9 +131,19 @@ def logged(work):
         raise log.error
 
 
+def deal_with(found, journal):
+    """Mark a pass as read, as logging it would."""
+    if found.mark:
+        with Gallery.open(journal) as gallery, gallery.noting() as notes:
+            found.mark.write(notes)
+    found.dealt_with.set()
+
+
 @contextmanager
 def watching(*texts, journal=None, pipeline=None, **settings):
-    """Run the sources without a gallery. The log gets their passes, walks and notices."""
+    """Run the sources without naming anyone. The log gets their passes, walks and notices."""
+    if journal:
+        Gallery.create_or_open(journal).close()
     sources = Sources(
         Watching(sources=list(map(str, texts)), **settings), journal, pipeline or BlockPipeline()
     )
@@ -145,7 +156,7 @@ def watching(*texts, journal=None, pipeline=None, **settings):
             yield from (notice for camera in cameras() for notice in camera.news())
             if found:
                 yield from (found, found.walk)
-                found.dealt_with.set()
+                deal_with(found, journal)
         yield from (notice for camera in cameras() for notice in camera.news())
 
     with logged(work) as log:

@@ -45,7 +45,6 @@ def test_a_file_gives_the_options_and_each_camera_s_own(start, command, folder):
     text = """
         gallery = "people.db"
         log_days = 2
-        keep = "kept"
         keep-days = 3
         since = 2025-03-14T09:00:00Z
         crop = [0, 0, 320, 240]
@@ -66,7 +65,7 @@ def test_a_file_gives_the_options_and_each_camera_s_own(start, command, folder):
     assert (door.name, door.pipeline.rotate, door.pipeline.crop) == ("door", 90, (0, 0, 320, 240))
     assert (door.pipeline.aspect, door.directions) == (16 / 9, {"left": "arrived"})
     assert (yard.pipeline.rotate, yard.pipeline.crop, yard.directions) == (0, (8, 8, 64, 64), {})
-    assert (options.log_days, options.keep, options.keep_days) == (2, folder.with_name("kept"), 5)
+    assert (options.log_days, options.keep_days) == (2, 5)
     assert (options.sources[2], options.since.timestamp()) == (f"yard={folder}", 1741942800)
 
 

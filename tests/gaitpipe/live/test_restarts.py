@@ -6,10 +6,11 @@ from contextlib import closing
 
 import pytest
 
+from gaitpipe.gallery import Gallery
 from gaitpipe.live.inbox import Pass
 from gaitpipe.live.sources import Sources, Watching
 from tests.gaitpipe.live.recorder import before_last, watch
-from tests.gaitpipe.live.rig import CROSSING, BlockPipeline, one_pass, record
+from tests.gaitpipe.live.rig import CROSSING, BlockPipeline, deal_with, one_pass, record
 
 
 @pytest.mark.parametrize(("cut", "expected"), [(14, [("1.mp4", 0.4, CROSSING)]), (25, [])])
@@ -26,14 +27,15 @@ def test_a_pass_that_spans_a_restart_is_reported_once(folder, cut, expected):
 
 def test_a_pass_that_was_not_dealt_with_comes_again_with_its_key(folder):
     record(folder / "1.mp4", one_pass() * 3)
-    sources = Sources(Watching(sources=[str(folder)]), folder.parent / "journal", BlockPipeline())
+    Gallery.create_or_open(journal := folder.parent / "journal").close()
+    sources = Sources(Watching(sources=[f"hall={folder}"]), journal, BlockPipeline())
     with closing(sources.passes(threading.Event())) as work:
-        next(filter(None, work)).dealt_with.set()
+        deal_with(next(filter(None, work)), journal)
         lost = next(filter(None, work))
     with watch(folder) as log:
         log.wait_for(1)
         assert before_last(folder, log) == [("1.mp4", 2.8, CROSSING), ("1.mp4", 5.2, CROSSING)]
-    assert log.of(Pass)[0].key == lost.key
+    assert log.of(Pass)[0].mark.key == lost.mark.key
     assert [each.backlog for each in log.of(Pass)] == [True, True, False]
 
 
@@ -50,7 +52,7 @@ def test_a_renamed_video_is_not_read_again_but_a_replaced_one_is(folder):
 
 def test_what_the_first_layout_of_the_journal_noted_stays_read(folder):
     status = record(folder / "1.mp4", one_pass()).stat()
-    with closing(sqlite3.connect(folder.parent / "journal")) as old, old:
+    with closing(sqlite3.connect(folder.parent / "journal.watched")) as old, old:
         old.execute("CREATE TABLE videos (path BLOB PRIMARY KEY, opening, size, modified, seconds, moving)")
         rows = [
             (bytes(folder.resolve() / "1.mp4"), status.st_size, status.st_mtime_ns),
@@ -59,6 +61,7 @@ def test_what_the_first_layout_of_the_journal_noted_stays_read(folder):
         old.executemany("INSERT INTO videos (path, size, modified) VALUES (?, ?, ?)", rows)
     with watch(folder) as log:
         assert before_last(folder, log) == []
+    assert not (folder.parent / "journal.watched").exists()
     assert b"1.mp4" not in (folder.parent / "journal").read_bytes()
 
 

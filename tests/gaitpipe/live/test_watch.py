@@ -13,14 +13,12 @@ import pytest
 from PIL import Image
 
 import gaitpipe
-from gaitpipe.cli.watch import DEFAULT_DAYS as DAYS_IN_HELP
 from gaitpipe.cli.watch import teller
-from gaitpipe.gallery import DEFAULT_DAYS, Gallery, Retention
+from gaitpipe.gallery import Gallery, Retention
 from gaitpipe.identification import Result
 from gaitpipe.live.camera import Setup
 from gaitpipe.usecases.watch import Event
-from gaitpipe.walkfile import load_walk
-from tests.gaitpipe.fakes import ROOT, log_pass, python, wait_until
+from tests.gaitpipe.fakes import ROOT, clock_off_by, log_pass, python, restore, wait_until
 from tests.gaitpipe.live.rig import record
 from tests.gaitpipe.platforms import posix_only
 
@@ -30,21 +28,21 @@ def logged_events(gallery):
         return opened.events()
 
 
-def test_it_follows_the_gallery_and_forgets_whoever_is_erased(hall, gallery, tmp_path):
-    keep, setups = tmp_path / "kept", {"door": Setup(directions={"left": "arrived", "right": "arrived"})}
-    with hall.watching(keep=keep, keep_pictures=True, setups=setups):
+def test_it_follows_the_gallery_and_forgets_whoever_is_erased(hall, gallery):
+    setups = {"door": Setup(directions={"left": "arrived", "right": "arrived"})}
+    with hall.watching(keep_days=7, keep_pictures=True, setups=setups):
         first = hall.next_event()
         assert (first.camera, first.result.subject, first.movement) == ("door", "walker-a", "arrived")
-        assert load_walk(first.kept).source == str(hall.folder / "0.mp4")
         (sighting,) = logged_events(gallery)
         assert (sighting.record(), sighting.dated) == (first.record(), False)
-        assert np.asarray(Image.open(io.BytesIO(sighting.picture.read_bytes()))).max() > 200
 
         with Gallery.open(gallery) as opened:
+            assert opened.kept_walk(sighting.id).source == str(hall.folder / "0.mp4")
+            assert np.asarray(Image.open(io.BytesIO(opened.kept_picture(sighting.id)))).max() > 200
             enrolled = [opened.walk(entry.id) for entry in opened.entries("walker-a")]
             opened.remove("walker-a")
             assert "walker-a" not in json.dumps(hall.next_event().record())
-            assert not list(keep.rglob("walker-a"))
+            assert b"walker-a" not in gallery.read_bytes()
             opened.add_all("again", enrolled)
             assert hall.next_event().result.subject == "again"
             for name in opened.people():
@@ -68,10 +66,12 @@ def test_a_gallery_that_is_replaced_is_followed_even_if_it_is_empty_or_no_galler
     with hall.watching():
         assert hall.next_event().result.subject == "walker-a"
         Gallery.create_or_open(empty := gallery.with_name("empty.db")).close()
-        empty.replace(gallery)
+        restore(empty, gallery)
         assert hall.next_event().result.code == "empty_gallery"
+    with hall.watching():
         gallery.write_text("not a gallery" * 100)
-        assert "is not a gaitpipe gallery" in hall.next_event().result.reason
+        hall.film()
+        wait_until(lambda: "is not a gaitpipe gallery" in hall.watch.cameras[0].state)
 
 
 def test_a_pass_is_named_again_if_its_person_is_erased_as_it_is_named(hall, gallery, monkeypatch):
@@ -103,17 +103,15 @@ def test_a_pass_that_was_logged_but_not_printed_is_printed_again_and_logged_once
         assert next(events).result.subject == "walker-a"
         events.close()
     assert len(logged_events(gallery)) == count
-    assert DAYS_IN_HELP == DEFAULT_DAYS
 
 
 @pytest.mark.parametrize(("options", "count"), [({}, 2), ({"log_days": 7}, 1)])
 def test_a_long_log_is_cut_short_only_when_that_is_asked_for(hall, gallery, options, count):
-    walk, logged = hall.pipeline.walk, datetime.now().timestamp() - 30 * 24 * 3600
     with Gallery.open(gallery) as opened:
-        log_pass(opened, walk, None, camera="door", retention=Retention(365), logged=logged)
-    with hall.watching(**options):
+        log_pass(opened, hall.pipeline.walk, None, camera="door", retention=Retention(365))
+    with clock_off_by(30), hall.watching(**options):
         hall.next_event()
-    assert len(logged_events(gallery)) == count
+        assert len(logged_events(gallery)) == count
 
 
 def as_stream(clip, path, *, quiet):
@@ -196,9 +194,9 @@ def test_the_table_gives_local_times_and_marks_the_undated(capsys):
         (["no-such-folder"], "can't be watched"),
         ([], "nothing to watch"),
         (["-", "--start", "5"], "live source"),
-        (["-", "--keep", "kept", "--keep-days", "0"], "positive"),
+        (["-", "--keep-days", "-1"], "must be kept for 0 to"),
         (["-", "--log-days", "-1"], "0 days or more"),
-        (["-", "--keep-pictures"], "Give a folder"),
+        (["-", "--keep-pictures"], "how many days"),
         (["-", "--since", "yesterday"], "not a time"),
         (["-", "--trust", "none.pem"], "neither"),
         (["-", "--trust", __file__], "neither"),

@@ -36,7 +36,7 @@ def browser():
 def running(tmp_path_factory):
     folder = tmp_path_factory.mktemp("app")
     (folder / "door").mkdir()
-    with served(folder / "people.db", "--watch", "door", "--keep", "kept", "--keep-pictures") as app:
+    with served(folder / "people.db", "--watch", "door", "--keep-days", "7", "--keep-pictures") as app:
         yield app
 
 
@@ -313,7 +313,7 @@ def review(page, running, probe):
     """The review of a day of its own, with two walks each of walker-b and a stranger, and one of walker-c."""
     walks = map(probe, ["walker-b", "stranger-a", "walker-c", "walker-b", "stranger-a"])
     day = next(_DAYS)
-    log_passes(running.gallery, walks, keep=running.gallery.parent / "kept", day=day, subject=None)
+    log_passes(running.gallery, walks, day=day, subject=None)
     page.goto("review")
     expect(page.locator(".question")).to_have_count(3)
 
@@ -350,8 +350,8 @@ def test_review_by_keyboard(page, review):
 
 
 def test_every_walk_that_a_click_would_name_is_in_sight(page, running, probe):
-    day, keep = next(_DAYS), running.gallery.parent / "kept"
-    log_passes(running.gallery, [probe("walker-b")] * 8, keep=keep, day=day, subject=None)
+    day = next(_DAYS)
+    log_passes(running.gallery, [probe("walker-b")] * 8, day=day, subject=None)
     page.goto(f"review?day={day}")
     expect(page.locator(".question input:checked:visible")).to_have_count(8)
     page.keyboard.press("v")

@@ -21,7 +21,7 @@ def test_identify_shows_a_chance_but_no_name_and_forgets_the_erased(start_app, p
 
 def test_the_log_and_the_review_show_a_chance_and_forget_the_erased(app, gallery, probe, tmp_path):
     unknown = {"decision": "unknown", "subject": None, "reason": "a near miss", "code": "near_miss"}
-    log_passes(gallery, [probe("walker-a")], keep=tmp_path / "kept", **unknown)
+    log_passes(gallery, [probe("walker-a")], **unknown)
     (event,) = app.get("api/live").json()["events"]
     assert event["chance"] > 0.9
     assert "walker-a" not in str(event)

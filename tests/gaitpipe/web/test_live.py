@@ -1,12 +1,10 @@
 import csv
 import io
-import os
 import shutil
 from datetime import date
 
 from gaitpipe.gallery import Gallery
 from gaitpipe.usecases.watch import Watching
-from gaitpipe.walkfile import load_walk, save_walk
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.passes import JPEG, log_passes
 from tests.gaitpipe.web.serving import SAMPLES, files_beside
@@ -34,20 +32,8 @@ def test_the_log_follows_the_gallery_and_keeps_nothing_of_strangers(start_app, g
     assert [event["subject"] for event in events(app)] == [None]
 
 
-def test_an_older_releases_kept_walks_are_reviewed_and_expire_without_a_camera(start_app, probe, tmp_path):
-    files = [tmp_path / f"kept/2026-03-14/unknown/09-26-5{second}.000000.npz" for second in range(2)]
-    for file in files:
-        save_walk(load_walk(probe("stranger-a")), file)
-    os.utime(files[0], (0, 0))
-    app = start_app(watching=Watching(keep=tmp_path / "kept"))
-    wait_until(lambda: not any(file.exists() for file in files))
-    (group,) = app.get("api/review").json()["groups"]
-    assert f"Is this {group['suggestions'][0]}?" in app.get("review").text
-    assert len(list(tmp_path.glob("kept/*/unknown/*.npz"))) == 1
-
-
 def test_a_suggestion_is_a_name_only_once_it_is_confirmed(app, gallery, probe, tmp_path):
-    (event,) = log_passes(gallery, [probe("stranger-a")], keep=tmp_path / "kept")
+    (event,) = log_passes(gallery, [probe("stranger-a")])
     (group,) = app.get("api/review").json()["groups"]
     name = group["suggestions"][0]
     assert f"Is this {name}?" in app.get("review").text
@@ -68,7 +54,7 @@ def test_a_suggestion_is_a_name_only_once_it_is_confirmed(app, gallery, probe, t
 
 
 def test_a_visitor_s_walk_and_picture_can_no_longer_be_fetched(app, gallery, probe, tmp_path):
-    (event,) = log_passes(gallery, [probe("stranger-a")], keep=tmp_path / "kept")
+    (event,) = log_passes(gallery, [probe("stranger-a")])
     paths = [f"api/events/{event.id}/{name}" for name in ("scene.jpg", "silhouettes.jpg", "silhouettes.zip")]
     assert {app.get(path).status_code for path in paths} == {200}
     app.do("events/visitor", events=[event.id])
@@ -77,6 +63,6 @@ def test_a_visitor_s_walk_and_picture_can_no_longer_be_fetched(app, gallery, pro
 
 
 def test_the_review_opens_on_the_latest_day_that_needs_it(app, gallery, probe, tmp_path):
-    log_passes(gallery, [probe("stranger-a")], keep=tmp_path / "kept", day=date(2026, 3, 4))
+    log_passes(gallery, [probe("stranger-a")], day=date(2026, 3, 4))
     assert app.get("api/review").json()["day"] == "2026-03-04"
     assert "Wed 4 Mar 2026" in app.get("live").text

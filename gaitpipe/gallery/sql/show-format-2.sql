@@ -11,13 +11,14 @@ WITH
             coalesce(camera, '') AS camera, refined, 0 AS learnt
         FROM {walks} AS old JOIN people USING (name) LEFT JOIN {origins} ON walk = old.id
     ),
-    state (identity, revision, log_revision, home, mark, unswept, unscrubbed) AS (
-        SELECT token, token, token, NULL, NULL, 0, 0
+    state (identity, revision, log_revision, clock, leap, backup, unscrubbed) AS (
+        SELECT token, token, token, NULL, NULL, FALSE, 0
         FROM (SELECT printf('%x', derived_id(group_concat(id || name || digest || start_time))) AS token FROM {walks})
     ),
     -- These are empty.
     departed (id, fate, heir) AS (SELECT 0, 0, 0 WHERE FALSE),
-    events (id, camera, time, expires, person, confirmed, source, details) AS (
-        SELECT 0, 0, 0, 0, 0, 0, 0, 0 WHERE FALSE
+    cameras (id, name) AS (SELECT 0, 0 WHERE FALSE),
+    events (id, camera, time, expires, kept_until, person, confirmed, source, details) AS (
+        SELECT 0, 0, 0, 0, 0, 0, 0, 0, 0 WHERE FALSE
     ),
-    kept (event, folder, day, stem, expires, pictured, discarded) AS (SELECT 0, 0, 0, 0, 0, 0, 0 WHERE FALSE)
+    kept (event, picture, data) AS (SELECT 0, 0, 0 WHERE FALSE)

@@ -1,0 +1,121 @@
+"""The time by which events and kept walks expire, when the computer's clock may leap.
+
+A leap can't be told from a long rest, so it is doubted for a day. Meanwhile the log is spared, and
+the user is told. Kept walks are often strangers', so they get no such benefit of the doubt.
+"""
+
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Self
+
+from ..stages.reason import Reason
+from .database import Database
+
+DAY = 24 * 3600
+_SLACK = 600
+"""Seconds by which a clock may be set back, or the stored time lag behind, and nothing come of it."""
+
+
+@dataclass(frozen=True)
+class Clock:
+    wall: float
+    """What the computer says now."""
+    believed: float
+    """The latest time that is not in doubt."""
+    leap: float | None
+    """The time that the clock leapt to, while that is in doubt."""
+
+    @classmethod
+    def of(cls, database: Database) -> Self:
+        """Read the clock as it was last noted."""
+        wall = time.time()
+        (state,) = database.read("SELECT clock, leap FROM state")
+        believed = wall if state["clock"] is None else state["clock"]
+        return cls(wall, believed, state["leap"])
+
+    @property
+    def is_behind(self) -> bool:
+        return self.wall < self.believed - _SLACK
+
+    @property
+    def is_steady(self) -> bool:
+        return not self.is_behind and self.wall < self.believed + DAY
+
+    @property
+    def now(self) -> float:
+        """The time from which ages are counted. It runs on while the computer's is behind."""
+        if not self.is_behind:
+            return self.wall
+        return self.believed + self.wall - self.landing
+
+    @property
+    def landing(self) -> float:
+        """Where the present leap landed. One that was noted may have been followed by another."""
+        if self.leap is None or self.wall < self.leap:
+            return self.wall
+        was_backward = self.leap < self.believed
+        return self.leap if was_backward == self.is_behind else self.wall
+
+    @property
+    def is_worth_noting(self) -> bool:
+        if self.is_steady:
+            return self.leap is not None or self.wall > self.believed + _SLACK
+        return self.leap != self.landing or self.wall >= self.landing + DAY
+
+    def notice(self, *, events_are_due: bool) -> Reason | None:
+        """Say that the clock has leapt, if anything hangs on that."""
+        if self.is_steady or not (self.is_behind or events_are_due):
+            return None
+        problem = (
+            f"the clock says {_day(self.wall)}, and said {_day(self.believed)} "
+            "when the gallery was last used."
+        )
+        if self.is_behind:
+            result = "New events will bear wrong dates."
+        else:
+            result = (
+                "Kept walks that are past their time have been deleted. "
+                "Such events are hidden, and will be deleted after a day."
+            )
+        return Reason("clock_leapt", f"{problem} {result} If the clock is wrong, set it now.")
+
+
+def note_time(database: Database) -> Clock:
+    """Within a transaction, note what the clock says, and return it."""
+    clock = Clock.of(database)
+    if clock.leap is not None and not clock.is_behind:
+        _date_back(database, clock)
+    if not clock.is_steady and clock.wall >= clock.landing + DAY:
+        clock = _accepted(database, clock)
+    if clock.is_steady:
+        clock = Clock(clock.wall, clock.wall, None)
+    else:
+        clock = Clock(clock.wall, clock.believed, clock.landing)
+    database.query("UPDATE state SET clock = ?, leap = ?", clock.believed, clock.leap)
+    return clock
+
+
+def _date_back(database: Database, clock: Clock) -> None:
+    """What was logged while the clock was ahead counts from the last time before that."""
+    if clock.leap is not None and clock.leap > clock.wall:
+        database.query(
+            "UPDATE events SET logged = ?1, expires = ?1 + (expires - logged), "
+            "kept_until = ?1 + (kept_until - logged) WHERE logged > ?2",
+            clock.believed,
+            clock.wall + _SLACK,
+        )
+
+
+def _accepted(database: Database, clock: Clock) -> Clock:
+    """Believe a leap that has lasted. If it was backward, everything keeps its age."""
+    if clock.is_behind:
+        database.query(
+            "UPDATE events SET logged = logged - ?1, expires = expires - ?1, kept_until = kept_until - ?1",
+            clock.believed - clock.landing,
+        )
+    return Clock(clock.wall, clock.landing + DAY, None)
+
+
+def _day(timestamp: float) -> str:
+    return f"{datetime.fromtimestamp(timestamp, UTC).astimezone():%Y-%m-%d %H:%M}"

@@ -1,0 +1,39 @@
+"""Read the log of who walked by, and write its kept walks out as files."""
+
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+
+from ..errors import GaitpipeError
+from ..gallery import Gallery, Sighting
+from ..output.destinations import prepare_output_folder
+from ..output.files import safe_name, write_bytes
+from ..walkfile import save_walk
+
+
+def with_walk_files(
+    gallery: Gallery, day: date | None, folder: Path
+) -> Iterator[tuple[Sighting, Path | None]]:
+    """Yield the events, the oldest first, each with the file that its kept walk was written to.
+
+    An event that has left the log is among them while its walk is kept.
+    """
+    prepare_output_folder(folder, [])
+    events = {event.id: event for event in [*gallery.events(day), *gallery.kept(day)]}
+    for event in sorted(events.values(), key=lambda each: (each.time, each.id)):
+        yield event, _write_walk(gallery, event, folder) if event.kept else None
+
+
+def _write_walk(gallery: Gallery, event: Sighting, folder: Path) -> Path | None:
+    try:
+        walk = gallery.kept_walk(event.id)
+    except GaitpipeError as error:
+        if error.code == "no_such_walk":
+            return None  # It has just expired or been discarded.
+        raise
+    whose = f"named/{safe_name(event.subject)}" if event.subject else "unknown"
+    file = folder / f"{event.time:%Y-%m-%d}" / whose / f"{event.time:%H-%M-%S}-{event.id}.npz"
+    save_walk(walk, file)
+    if picture := gallery.kept_picture(event.id):
+        write_bytes(file.with_suffix(".jpg"), picture)
+    return file
