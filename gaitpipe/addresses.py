@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from .errors import GaitpipeError
 
-_PORTS = {"http": 80, "https": 443, "rtsp": 554, "rtsps": 322, "mqtt": 1883, "mqtts": 8883}
+_PORTS = {"http": 80, "https": 443, "rtsp": 554, "rtsps": 322, "rtmp": 1935, "mqtt": 1883, "mqtts": 8883}
 
 # A password ends at the last @, since people paste passwords that hold @, / or #. The scheme may be missing.
 _LOGIN = re.compile(
@@ -17,6 +17,8 @@ _LOGIN = re.compile(
     r"(?P<user>[^:]*(?=:.*@)|[^:/?]*)(?::(?P<password>.*))?@",
     re.DOTALL,
 )
+# Without a proper scheme, nothing shows where a login begins, so all before the last @ may be one.
+_LOGIN_ALONE = re.compile(r"^(?![^:]*\w://).*:.*@", re.DOTALL)
 # What stands in the place of a port, and is none, is a password whose @ was forgotten.
 _NO_PORT = re.compile(r"^([^:]*://[^:/?\[]*:)(?!\d*(?:[/?]|\Z)).*", re.DOTALL)
 # Some cameras take the password as a parameter, and one family separates its parameters with underscores.
@@ -31,8 +33,6 @@ class Address:
     scheme: str
     host: str
     port: int
-    origin: str
-    """The scheme, host and port as they were written."""
     target: str
     """The path and the query, which may hold a secret."""
     user: str | None = None
@@ -48,20 +48,26 @@ class Address:
             host, port = parts.hostname or "", parts.port or _PORTS[parts.scheme]
             if not re.fullmatch(r"[\w.:%-]+", host.encode("idna").decode()) or _is_ambiguous(login):
                 raise ValueError
-        except ValueError:
+        except (ValueError, KeyError):
             raise GaitpipeError(
                 f"{public(text)} has no clear host and port. Check it. "
                 "Write an @ after the host as %40, and a / in the user's name as %2F.",
                 "bad_address",
             ) from None
         target = quote(f"{parts.path}?{parts.query}".removesuffix("?"), string.punctuation, errors="replace")
-        plain = parts.scheme, host, port, f"{parts.scheme}://{parts.netloc}", target
+        plain = parts.scheme, host, port, target
         if login is None:
             return cls(*plain)
         typed = login["password"]
         stored = next(filter(None, map(os.environ.get, variables)), "")
-        passwords = dict.fromkeys([typed, unquote(typed)] if typed else [stored])
+        passwords = dict.fromkeys([typed, unquote(typed, errors="surrogateescape")] if typed else [stored])
         return cls(*plain, unquote(login["user"]), list(passwords))
+
+    @property
+    def endpoint(self) -> str:
+        """The host and the port, as a request names them."""
+        host = f"[{self.host}]" if ":" in self.host else self.host.encode("idna").decode()
+        return f"{host}:{self.port}"
 
     @property
     def is_secure(self) -> bool:
@@ -76,6 +82,8 @@ def public(address: str) -> str:
     """
     if login := _LOGIN.match(address):
         address = login["scheme"] + ("***" if _is_ambiguous(login) else address[login.end() :])
+    else:
+        address = _LOGIN_ALONE.sub("***@", address)
     return _SECRET_PARAMETER.sub(r"\1***", _NO_PORT.sub(r"\1***", address))
 
 

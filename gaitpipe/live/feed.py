@@ -47,6 +47,8 @@ class Opened(NamedTuple):
     container: InputContainer
     is_file: bool = False
     """Whether it has an end, and is to be read only once."""
+    pace: Callable[[Iterator["av.Packet[Any]"]], Iterator["av.Packet[Any]"]] = iter
+    """Evens out packets that come in bursts."""
 
 
 Connect = Callable[[], AbstractContextManager[Opened]]
@@ -110,7 +112,7 @@ class Feed:
     def _run(self, connect: Connect) -> None:
         pipeline = self._camera.pipeline
         try:
-            with connect() as (container, self.is_file):
+            with connect() as (container, self.is_file, pace):
                 self.is_recording, self.created = self.is_file, time_in_metadata(container.metadata)
                 self.track = VideoTrack(
                     container,
@@ -121,7 +123,7 @@ class Feed:
                     analysed=None if pipeline.needs_colour else pipeline.framing,
                     live=True,
                 )
-                self._receive(container)
+                self._receive(pace(self._packets(container)))
         except ReasonedError as error:
             self.failure = error.reason
         except (av.FFmpegError, OSError) as error:
@@ -134,11 +136,11 @@ class Feed:
                 self.ended = True
                 self._changed.notify_all()
 
-    def _receive(self, container: InputContainer) -> None:
+    def _receive(self, packets: Iterator["av.Packet[Any]"]) -> None:
         footage = reading = 0.0
         stamp = None
         self.opened = resumed = time.monotonic()
-        for packet in self._packets(container):
+        for packet in packets:
             arrival = Arrival(packet, time.monotonic())
             if self._piped and not self.is_file:
                 reading += arrival.moment - resumed

@@ -4,9 +4,11 @@ import hashlib
 import re
 import socket
 import ssl
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
+import av
 import certifi
 
 from ..addresses import Address
@@ -54,6 +56,20 @@ def dial(address: Address, trust: Trust) -> socket.socket:
     context = trust.context(address) if address.is_secure else None
     plain = socket.create_connection((address.host, address.port), TIMEOUT)
     return context.wrap_socket(plain, server_hostname=address.host) if context else plain
+
+
+@contextmanager
+def explained(address: Address) -> Iterator[None]:
+    """Turn a failure of the connection, or of FFmpeg, into an error that gives its cause."""
+    try:
+        yield
+    except av.ExitError:
+        # That is how PyAV's timeout ends a wait.
+        raise GaitpipeError(explain(TimeoutError(), address)) from None
+    except av.FFmpegError as error:
+        raise GaitpipeError(f"its stream can't be read ({error.strerror})", "disconnected") from None
+    except OSError as error:
+        raise GaitpipeError(explain(error, address)) from None
 
 
 def explain(error: OSError, address: Address) -> Reason:

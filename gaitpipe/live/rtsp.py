@@ -1,7 +1,8 @@
 """Stand between FFmpeg and an RTSP camera, to do the TLS and the login in its place.
 
 Left to itself, FFmpeg would follow redirects, use a proxy, fail at SHA-256 logins and hide every cause.
-Here it reaches only a port on loopback, which serves one connection that knows a random path.
+Here it reaches only a port on loopback, which serves one connection that knows a random path. All else
+is left to FFmpeg: the camera gets its requests, and it gets the camera's messages.
 """
 
 import re
@@ -10,59 +11,103 @@ import select
 import socket
 import ssl
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from email.parser import BytesHeaderParser
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from threading import Thread
 from time import monotonic
+from typing import NamedTuple
 
-import av
+from av.container import InputContainer
 
 from ..addresses import Address
 from ..errors import GaitpipeError
 from ..stages.decode.track import open_container
 from . import network
 from .feed import PROMPTLY, Opened
-from .login import Login, refusal
+from .head import LONGEST_HEAD, Head
+from .login import Login
 
-_OPTIONS = PROMPTLY | {
-    "format_whitelist": "rtsp",
-    "protocol_whitelist": "tcp",
-    "rtsp_transport": "tcp",
-    "allowed_media_types": "video",
-}
-_ESSENTIAL = (b"DESCRIBE", b"SETUP", b"PLAY")
-"""A camera may refuse any other request, and still send its pictures."""
+_OVER_TCP = {"protocol_whitelist": "tcp", "rtsp_transport": "tcp"}
+_OVER_UDP_OR_TCP = {"protocol_whitelist": "tcp,udp,rtp", "rtsp_transport": "udp+tcp"}
+_VIDEO_ALONE = {"allowed_media_types": "video"}
+
+_FIRST_LINE = re.compile(rb"(?:RTSP|HTTP)/\S* +\d|[A-Z_]+ +\S+ +RTSP/")
+_UNFINISHED_LINE = re.compile(rb"[A-Z][ -~]{0,4096}")
 _END_OF_HEAD = re.compile(rb"\r?\n\r?\n")
-_LENGTH = re.compile(rb"(?im)^content-length: *(\d+)")
-_STATUS = re.compile(rb"\s*RTSP/\S+ +(\d{3})")
-_LONGEST_MESSAGE = 1 << 17
+_LONGEST_MESSAGE = 2 * LONGEST_HEAD
+
+
+class _NoVideoError(GaitpipeError):
+    """The camera has the stream and accepts the login, but sent nothing in the way that was asked for."""
 
 
 @contextmanager
 def open_rtsp(address: Address, trust: network.Trust) -> Iterator[Opened]:
+    """Ask for the video alone over TCP, which loses nothing. Failing that, ask as plain FFmpeg does."""
+    with ExitStack() as stack:
+        try:
+            container = stack.enter_context(_play(address, trust, _OVER_TCP | _VIDEO_ALONE))
+        except _NoVideoError:
+            # UDP would carry the pictures past the encryption.
+            options = _OVER_TCP if address.is_secure else _OVER_UDP_OR_TCP
+            container = stack.enter_context(_play(address, trust, options))
+        yield Opened(container)
+
+
+@contextmanager
+def _play(address: Address, trust: network.Trust, options: dict[str, str]) -> Iterator[InputContainer]:
+    options = PROMPTLY | {"format_whitelist": "rtsp"} | options
+    timeouts = 3 * network.TIMEOUT, network.TIMEOUT
+    with network.explained(address):
+        camera = network.dial(address, trust)
+        relay = _Relay(camera, address)
     try:
-        with network.dial(address, trust) as camera, socket.create_server(("127.0.0.1", 0)) as listener:
-            local = f"rtsp://127.0.0.1:{listener.getsockname()[1]}/{secrets.token_hex(16)}"
-            with (
-                closing(_Relay(listener, camera, address, local)),
-                open_container(local, _OPTIONS, timeout=2 * network.TIMEOUT) as container,
-            ):
-                yield Opened(container)
-    except av.FFmpegError as error:
-        raise GaitpipeError(f"its stream can't be read ({error.strerror})", "disconnected") from None
-    except OSError as error:
-        raise GaitpipeError(network.explain(error, address)) from None
+        with (
+            network.explained(address),
+            camera,
+            closing(relay),
+            open_container(relay.url, options, timeout=timeouts) as container,
+        ):
+            if not relay.has_video:
+                raise GaitpipeError("it starts the stream, but sends no video", "disconnected")
+            yield container
+    except GaitpipeError as error:
+        if relay.is_set_up and not relay.has_video and error.code in ("disconnected", "not_video"):
+            raise _NoVideoError(error.reason) from None
+        raise
+
+
+class _Text(NamedTuple):
+    """A request or an answer. The other kind of message is a packet of video."""
+
+    head: Head
+    body: bytes
+
+    def __bytes__(self) -> bytes:
+        return self.head.encode() + self.body
 
 
 class _Relay:
-    def __init__(self, listener: socket.socket, camera: socket.socket, address: Address, local: str) -> None:
+    def __init__(self, camera: socket.socket, address: Address) -> None:
+        listener = socket.create_server(("127.0.0.1", 0))
+        self._local = f"rtsp://127.0.0.1:{listener.getsockname()[1]}/{secrets.token_hex(16)}"
+        self._remote = f"{address.scheme}://{address.endpoint}"
+        self.url = self._local + address.target
+        """What FFmpeg opens. It ends as the camera's address does, since FFmpeg derives others from it."""
+        self.is_set_up = False
+        """Whether FFmpeg has got as far as to ask for a track."""
+        self._is_playing = self._has_packets = self._is_over_udp = False
         self._camera, self._login = camera, Login(address)
-        self._local, self._remote = local.encode(), (address.origin + address.target).encode()
-        self._request = b""
+        self._request: _Text | None = None
         """The latest, which is sent again if the camera asks for a login."""
         self._failure: Exception | None = None
         self._thread = Thread(target=self._run, args=(listener,), daemon=True)
         self._thread.start()
+
+    @property
+    def has_video(self) -> bool:
+        """What comes over UDP goes straight to FFmpeg, so that is taken on trust."""
+        return self._has_packets or (self._is_over_udp and self._is_playing)
 
     def close(self) -> None:
         """Raise whatever stopped the relay, since that is the true cause of FFmpeg's error."""
@@ -72,29 +117,30 @@ class _Relay:
 
     def _run(self, listener: socket.socket) -> None:
         try:
-            self._relay(listener)
+            listener.settimeout(network.TIMEOUT)
+            with listener, listener.accept()[0] as decoder:
+                listener.close()
+                decoder.settimeout(network.TIMEOUT)
+                self._relay(decoder)
         except Exception as error:
             self._failure = error
 
-    def _relay(self, listener: socket.socket) -> None:
-        listener.settimeout(network.TIMEOUT)
-        with listener, listener.accept()[0] as decoder:
-            listener.close()
-            decoder.settimeout(network.TIMEOUT)
-            asked, answered, heard = bytearray(), bytearray(), monotonic()
-            while (patience := heard + network.TIMEOUT - monotonic()) > 0:
-                if decoder in select.select([self._camera, decoder], [], [], patience)[0]:
-                    if not self._pass_requests(decoder, asked):
-                        return
-                elif (data := self._receive()) is not None:
-                    if not data:
-                        return
-                    answered += data
-                    heard = monotonic()
-                    passed = b"".join(each for each in _messages(answered) if self._is_for_decoder(each))
-                    with suppress(ConnectionError):
-                        decoder.sendall(passed)
-            raise TimeoutError
+    def _relay(self, decoder: socket.socket) -> None:
+        from_decoder, from_camera = bytearray(), bytearray()
+        heard = monotonic()
+        while self._is_over_udp or monotonic() < heard + network.TIMEOUT:
+            ready = select.select([self._camera, decoder], [], [], network.TIMEOUT / 10)[0]
+            if decoder in ready and not self._pass_to_camera(decoder, from_decoder):
+                return
+            if self._camera in ready and (data := self._receive()) is not None:
+                if not data:
+                    return
+                heard = monotonic()
+                from_camera += data
+                passed = b"".join(map(self._for_decoder, _messages(from_camera)))
+                with suppress(ConnectionError):
+                    decoder.sendall(passed)
+        raise TimeoutError
 
     def _receive(self) -> bytes | None:
         """Return None if nothing has come. TLS has messages of its own, so a plain wait could be for ever."""
@@ -107,61 +153,94 @@ class _Relay:
         finally:
             self._camera.settimeout(network.TIMEOUT)
 
-    def _pass_requests(self, decoder: socket.socket, asked: bytearray) -> bool:
+    def _pass_to_camera(self, decoder: socket.socket, received: bytearray) -> bool:
         """Return whether FFmpeg is still there."""
         try:
-            asked += (data := decoder.recv(_LONGEST_MESSAGE))
+            data = decoder.recv(_LONGEST_MESSAGE)
         except ConnectionError:
             return False
-        for message in _messages(asked):
-            if not self._request and self._local not in message:
+        received += data
+        for message in _messages(received):
+            if self._request is None and self._local.encode() not in bytes(message):
                 return False
-            if message.startswith((b"$", b"RTSP/")):
-                self._camera.sendall(message)
+            if isinstance(message, _Text) and message.head.status is None:
+                line = message.head.first_line.replace(self._local, self._remote)
+                self._request = _Text(replace(message.head, first_line=line), message.body)
+                self.is_set_up |= line.startswith("SETUP")
+                self._send(self._request)
             else:
-                self._request = message.replace(self._local, self._remote)
-                self._send_request()
+                self._camera.sendall(bytes(message))
         return bool(data)
 
-    def _send_request(self) -> None:
-        line, _, rest = self._request.partition(b"\r\n")
-        method, uri = line.decode(errors="surrogateescape").split(" ")[:2]
-        login = "".join(f"{key}: {value}\r\n" for key, value in self._login.headers(method, uri).items())
-        # Some cameras look for the sequence number only in the first header, so the login comes last.
-        headers, _, body = rest.partition(b"\r\n\r\n")
-        self._camera.sendall(b"\r\n".join([line, headers, login.encode(errors="surrogateescape"), body]))
+    def _send(self, request: _Text) -> None:
+        self._camera.sendall(bytes(_Text(self._login.sign(request.head), request.body)))
 
-    def _is_for_decoder(self, message: bytes) -> bool:
-        if message.startswith(b"HTTP/"):
+    def _for_decoder(self, message: _Text | bytes) -> bytes:
+        """Return what FFmpeg gets of a message from the camera."""
+        if isinstance(message, bytes):
+            self._has_packets = True
+            return message
+        if message.head.first_line.startswith("HTTP/"):
             raise GaitpipeError("it answers as a web server, not by RTSP. Check the port", "not_video")
-        if not (answer := _STATUS.match(message)):
-            return message.startswith(b"$")
-        status, headers = int(answer[1]), BytesHeaderParser().parsebytes(message.lstrip().partition(b"\n")[2])
-        if self._login.must_repeat(status, headers):
-            self._send_request()
-            return False
-        if status >= 400 and self._request.startswith(_ESSENTIAL):
-            raise refusal(status)
-        return True
+        if message.head.status is None:
+            return bytes(message)
+        if self._request is None or self._has_repeated(self._request, message.head):
+            return b""
+        self._is_playing |= self._request.head.first_line.startswith("PLAY")
+        return bytes(_Text(self._with_true_source(message.head), message.body))
+
+    def _has_repeated(self, request: _Text, answer: Head) -> bool:
+        """Send the request again if the answer asks for a login. Raises if it is a refusal that matters."""
+        try:
+            must_repeat = self._login.must_repeat(answer)
+        except GaitpipeError:
+            # FFmpeg tries another transport by itself. A camera may refuse keep-alives, and play on.
+            if self._is_playing or (answer.status == 461 and "/UDP" in request.head.get("Transport")):
+                return False
+            raise
+        if must_repeat:
+            self._send(request)
+        return must_repeat
+
+    def _with_true_source(self, answer: Head) -> Head:
+        """Over UDP, FFmpeg writes to the source that the answer names. That must be the camera itself."""
+        transport = answer.get("Transport")
+        if not (transport and self._request and "/UDP" in self._request.head.get("Transport")):
+            return answer
+        self._is_over_udp = True
+        parameters = [each for each in transport.split(",")[0].split(";") if "source" not in each]
+        source = f"source={self._camera.getpeername()[0]}"
+        return answer.having("Transport", ";".join([*filter(None, parameters), source]))
 
 
-def _messages(received: bytearray) -> Iterator[bytes]:
-    """Take the whole messages off the front: text with a head and a body, or `$` and a packet of video."""
+def _messages(received: bytearray) -> Iterator[_Text | bytes]:
+    """Take the whole messages off the front, and whatever a camera puts between them."""
     while len(received) >= 4:
         if received.startswith(b"$"):
             length = 4 + int.from_bytes(received[2:4])
-        elif not received[:4].isupper() or not received[:1].isalpha():
-            # Some cameras pad their messages.
+            message: _Text | bytes = bytes(received[:length])
+        elif _FIRST_LINE.match(received):
+            message, length = _text(received)
+        elif _UNFINISHED_LINE.fullmatch(received):
+            return
+        else:
             del received[0]
             continue
-        elif end := _END_OF_HEAD.search(received):
-            stated = _LENGTH.search(received, 0, end.start())
-            length = end.end() + (int(stated[1]) if stated else 0)
-        else:
-            length = len(received) + 1
-        if length > _LONGEST_MESSAGE:
-            raise GaitpipeError("what it sends is not RTSP. Check the port", "not_video")
         if length > len(received):
             return
-        yield bytes(received[:length])
         del received[:length]
+        yield message
+
+
+def _text(received: bytearray) -> tuple[_Text, int]:
+    """Return the text message at the front and its length. It is whole if that much has been received."""
+    blank_line = _END_OF_HEAD.search(received)
+    start = blank_line.end() if blank_line else len(received) + 1
+    head = Head.parse(bytes(received[:start]))
+    end = start + (head.length or 0)
+    if end > _LONGEST_MESSAGE:
+        raise GaitpipeError("what it sends is not RTSP. Check the port", "not_video")
+    if head.get_all("Content-Length"):
+        # FFmpeg must not read the length in another way, and find a redirect in the body.
+        head = head.having("Content-Length", str(end - start))
+    return _Text(head, bytes(received[start:end])), end

@@ -6,9 +6,9 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
@@ -28,10 +28,11 @@ from ..stages.decode.track import open_container
 from ..stages.reason import Reason, ReasonedError
 from .camera import Camera, Setup
 from .feed import PROMPTLY, Opened
-from .http import open_http
+from .http import open_http, open_tcp
 from .inbox import Inbox, Pass
 from .network import Trust
 from .recordings import Recordings
+from .rtmp import open_rtmp
 from .rtsp import open_rtsp
 from .stream import Stream
 
@@ -40,7 +41,16 @@ RESTART = 30.0
 """Seconds before a source that has failed is started again."""
 
 _NAMED = re.compile(r"([\w-]+)=(.+)", re.DOTALL)
-_OPENERS = {"rtsp": open_rtsp, "rtsps": open_rtsp, "http": open_http, "https": open_http}
+_MISNAMED = re.compile(r"([^=:@]*)=(.+)", re.DOTALL)
+_OPENERS: dict[str, Callable[[Address, Trust], AbstractContextManager[Opened]]] = {
+    "rtsp": open_rtsp,
+    "rtsps": open_rtsp,
+    "http": open_http,
+    "https": open_http,
+    "rtmp": open_rtmp,
+    "tcp": open_tcp,
+}
+_DEVICES = ("/dev/video", "/dev/v4l/", "device:")
 _LIKE_AN_ADDRESS = re.compile(r"://|:.*@|^[^/\\]{2,}:")
 _DEVICE_FORMAT = {"darwin": "avfoundation", "win32": "dshow"}.get(sys.platform, "v4l2")
 _MAC_RATE = 30
@@ -126,17 +136,15 @@ class Sources:
 
     def _parse(self, text: str) -> Stream | Recordings:
         """The text is a source, or NAME=SOURCE."""
-        name = None
-        if (named := _NAMED.fullmatch(text)) and not os.path.lexists(text):
-            name, text = named.groups()
+        name, text = _split_name(text)
         if "://" in text and (opener := _OPENERS.get(text.partition("://")[0].lower())):
             own = f"{PASSWORD_VARIABLE}_{(name or '').upper().replace('-', '_')}"
-            connect = partial(opener, Address.parse(text, own, PASSWORD_VARIABLE), self._trust)
-            return Stream(self._live_camera(name or public(text)), connect)
+            address = Address.parse(text, own, PASSWORD_VARIABLE)
+            return Stream(self._live_camera(name or public(text)), partial(opener, address, self._trust))
         if text == "-":
             connect = partial(_open, "fd:", {"protocol_whitelist": "fd"} | PROMPTLY)
             return Stream(self._live_camera(name or "stdin"), connect, piped=True)
-        if text.startswith(("/dev/video", "/dev/v4l/", "device:")):
+        if text.startswith(_DEVICES):
             camera, options = self._live_camera(name or text), {"format_whitelist": _DEVICE_FORMAT}
             if _DEVICE_FORMAT == "avfoundation":
                 options["framerate"] = f"{camera.pipeline.fps or _MAC_RATE:g}"
@@ -185,7 +193,27 @@ def _keep_running(source: Stream | Recordings, inbox: Inbox) -> None:
         inbox.stop.wait(RESTART)
 
 
+def _split_name(text: str) -> tuple[str | None, str]:
+    """Return the camera's name, if the text begins with one, and its source."""
+    if os.path.lexists(text):
+        return None, text
+    if named := _NAMED.fullmatch(text):
+        return named[1], named[2]
+    if misnamed := _MISNAMED.fullmatch(text):
+        name, source = misnamed.groups()
+        if "://" in source or source == "-" or source.startswith(_DEVICES) or os.path.lexists(source):
+            remedy = "Use only letters, digits, - and _."
+            raise GaitpipeError(f"{name!r} can't name a camera. {remedy}", "bad_source")
+    return None, text
+
+
 def _unwatchable(text: str) -> GaitpipeError:
+    if "://" in text:
+        return GaitpipeError(
+            f"{public(text)} can't be watched. An address must begin with one of {', '.join(_OPENERS)}. "
+            "If FFmpeg plays it, pipe it in: ffmpeg -i ADDRESS -c copy -f matroska - | gaitpipe watch -",
+            "bad_source",
+        )
     return GaitpipeError(
         f"{public(text)} can't be watched. Give an rtsp://, http:// or https:// address, a camera device, "
         "a folder that exists, or - for standard input.",

@@ -31,7 +31,8 @@ rtsp: yes
 rtspAddress: 127.0.0.1:{port}
 rtspTransports: [tcp]
 rtspAuthMethods: [digest]
-rtmp: no
+rtmp: {has_rtmp}
+rtmpAddress: 127.0.0.1:{rtmp}
 hls: no
 webrtc: no
 srt: no
@@ -128,9 +129,11 @@ def broker(folder, port, *settings):
 
 
 @contextmanager
-def rtsp_camera(folder, port, clip, *, tls=None, door=""):
+def rtsp_camera(folder, port, clip, *, tls=None, door="", rtmp=0):
     """Play `clip` over and over at its own pace, and yield the server. `tls` is a port and a certificate."""
-    settings = MEDIAMTX_SETTINGS.format(port=port, user=USER, password=PASSWORD, door=door)
+    settings = MEDIAMTX_SETTINGS.format(
+        port=port, user=USER, password=PASSWORD, door=door, rtmp=rtmp, has_rtmp="yes" if rtmp else "no"
+    )
     settings += MEDIAMTX_TLS.format(port=tls[0], certificate=tls[1]) if tls else ""
     (folder / "mediamtx.yml").write_text(settings)
     stop = threading.Event()

@@ -30,7 +30,8 @@ def test_any_password_is_hidden_when_shown_and_whole_when_opened(password):
 def test_secret_parameters_are_hidden(text, shown):
     assert public(text) == shown
     address = Address.parse(text)
-    assert address.origin + address.target == text
+    with_port = text.replace("//camera/", f"//camera:{address.port}/")
+    assert f"{address.scheme}://{address.endpoint}{address.target}" == with_port
 
 
 @pytest.mark.parametrize("user", ["site/admin", "me@site/admin", "who?", "a/b/"])
@@ -63,6 +64,12 @@ def test_the_password_is_taken_from_the_first_variable_that_is_set(monkeypatch):
         ["rtsp//a:hunter2@127.0.0.1/x"],
         ["rtsp://localhost/a:hunter2@127.0.0.1/x"],
         ["localhost/a:hunter2@127.0.0.1/x"],
+        [":/a/hunter2@127.0.0.1"],
+        [":/hunter2?@127.0.0.1"],
+        ["://hunter2/@127.0.0.1"],
+        ["a:/hunter2/b@127.0.0.1/x"],
+        ["tcp://a:hunter2@127.0.0.1"],
+        ["front door=rtsp://a:hunter2@127.0.0.1/x"],
         [__file__],
         ["a=-", "b=-"],
         ["rtsp://a:hunter2@127.0.0.1/x"] * 2,
@@ -72,3 +79,16 @@ def test_what_cannot_be_watched_is_refused_without_its_password(texts):
     with pytest.raises(GaitpipeError) as refusal, watching(*texts):
         pass
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("name", ["front door", "a.b", "a/b", ""])
+@pytest.mark.parametrize("source", ["rtsp://127.0.0.1/x", "-", "."])
+def test_a_bad_name_is_not_blamed_on_its_source(name, source):
+    with pytest.raises(GaitpipeError, match=f"'{name}' can't name a camera"), watching(f"{name}={source}"):
+        pass
+
+
+@pytest.mark.parametrize("scheme", ["udp", "srt", "rtmps"])
+def test_a_protocol_that_is_not_spoken_is_to_be_piped_in(scheme):
+    with pytest.raises(GaitpipeError, match="ffmpeg -i"), watching(f"{scheme}://127.0.0.1:1234"):
+        pass

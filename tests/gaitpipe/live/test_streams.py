@@ -1,7 +1,6 @@
 import base64
 import errno
 import hashlib
-import io
 import re
 import signal
 import socketserver
@@ -13,12 +12,12 @@ from itertools import pairwise
 
 import av
 import pytest
-from PIL import Image
 
 from gaitpipe.live import feed, network, sources
 from gaitpipe.progress import Notice
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.live import servers
+from tests.gaitpipe.live.imitations import jpeg
 from tests.gaitpipe.live.rig import CROSSING, BlockPipeline, crossing, empty, one_pass, record, watching
 from tests.gaitpipe.live.servers import PASSWORD, USER, free_port, http_camera, rtsp_camera, self_signed
 from tests.gaitpipe.platforms import posix_only
@@ -29,11 +28,6 @@ MJPEG = "multipart/x-mixed-replace; boundary=frame"
 @pytest.fixture
 def stream(tmp_path):
     return record(tmp_path / "pass.ts", one_pass()).read_bytes()
-
-
-def jpeg(picture):
-    Image.fromarray(picture).save(file := io.BytesIO(), "JPEG")
-    return file.getvalue()
 
 
 SNAPSHOT = jpeg(empty(1)[0])

@@ -1,0 +1,119 @@
+"""Ask a camera's web server for something. `http.client` would refuse many cameras' answers."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedReader
+from typing import NamedTuple
+
+from ..addresses import Address
+from ..errors import GaitpipeError
+from .head import LONGEST_HEAD, Head
+from .login import Login
+from .network import Trust, dial
+
+_PIECE = 1 << 16
+"""The most bytes that are read at once."""
+
+
+class Answer(NamedTuple):
+    head: Head
+    body: Iterator[bytes]
+    """Gives each piece as it comes."""
+
+
+class Site:
+    """One host and port. Its login and its cookies last from one request to the next."""
+
+    def __init__(self, address: Address, trust: Trust) -> None:
+        self.address, self._trust = address, trust
+        self._login = Login(address)
+        self._cookies: dict[str, str] = {}
+
+    @contextmanager
+    def get(self, target: str, part: range | None = None) -> Iterator[Answer]:
+        """Ask for a path with its query, or for a `part` of its bytes. Raises if that is refused."""
+        while True:
+            with dial(self.address, self._trust) as connection, connection.makefile("rb") as received:
+                connection.sendall(self._request(target, part).encode())
+                head = _read_head(received)
+                self._take_cookies(head)
+                if not self._login.must_repeat(head):
+                    yield Answer(head, _read_body(head, received))
+                    return
+
+    def _request(self, target: str, part: range | None) -> Head:
+        host = self.address.endpoint.removesuffix(":443" if self.address.is_secure else ":80")
+        headers = {"Host": host, "User-Agent": "gaitpipe", "Accept": "*/*", "Connection": "close"}
+        if part:
+            headers["Range"] = f"bytes={part.start}-{part.stop - 1}"
+        if self._cookies:
+            headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in self._cookies.items())
+        request = Head(f"GET /{target.removeprefix('/')} HTTP/1.1", tuple(headers.items()))
+        return self._login.sign(request)
+
+    def _take_cookies(self, head: Head) -> None:
+        for cookie in head.get_all("Set-Cookie"):
+            name, _, value = cookie.partition(";")[0].partition("=")
+            self._cookies[name] = value
+
+
+def stated_length(head: Head) -> int | None:
+    """Return the length of a body that has an end. A live stream may state one that means nothing."""
+    is_endless = (head.length or 0) >= 999_999_999 and not head.get("Last-Modified")
+    if is_endless or _is_chunked(head) or "multipart" in head.get("Content-Type").lower():
+        return None
+    return head.length
+
+
+def _read_head(received: BufferedReader) -> Head:
+    data = b""
+    while len(data) < LONGEST_HEAD and (line := received.readline(LONGEST_HEAD)):
+        data += line
+        head = Head.parse(data)
+        if head.first_line and (head.status is None or head.first_line.startswith("RTSP")):
+            break
+        if head.status and not line.strip():
+            if head.status >= 200:
+                return head
+            # That was only an interim answer.
+            data = b""
+    raise GaitpipeError("its answer broke off, or is not HTTP. Check the port", "disconnected")
+
+
+def _read_body(head: Head, received: BufferedReader) -> Iterator[bytes]:
+    length = stated_length(head)
+    if _is_chunked(head):
+        while size := _read_chunk_size(received):
+            yield from _read_exactly(size, received)
+    elif length is None or received.peek().lstrip().startswith(b"--"):
+        yield from iter(lambda: received.read1(_PIECE), b"")
+    else:
+        yield from _read_exactly(length, received)
+
+
+def _is_chunked(head: Head) -> bool:
+    return "chunked" in head.get("Transfer-Encoding").lower()
+
+
+def _read_chunk_size(received: BufferedReader) -> int:
+    line = received.readline(LONGEST_HEAD)
+    while line.isspace():
+        line = received.readline(LONGEST_HEAD)
+    size = re.match(rb"\s*([0-9A-Fa-f]+)", line)
+    if size is None:
+        raise _broken_off()
+    return int(size[1], 16)
+
+
+def _read_exactly(count: int, received: BufferedReader) -> Iterator[bytes]:
+    while count:
+        piece = received.read1(min(count, _PIECE))
+        if not piece:
+            raise _broken_off()
+        count -= len(piece)
+        yield piece
+
+
+def _broken_off() -> GaitpipeError:
+    return GaitpipeError("its answer broke off", "disconnected")

@@ -1,0 +1,19 @@
+"""Let FFmpeg play an RTMP camera by itself. For RTMP it knows neither redirects nor proxies."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..addresses import Address
+from ..stages.decode.track import open_container
+from . import network
+from .feed import PROMPTLY, Opened
+from .http import STREAMED
+
+
+@contextmanager
+def open_rtmp(address: Address, _: network.Trust) -> Iterator[Opened]:
+    login = "" if address.user is None else f"{address.user}:{address.passwords[-1]}@"
+    url = f"rtmp://{login}{address.endpoint}{address.target}"
+    options = {"protocol_whitelist": "rtmp,tcp"} | STREAMED | PROMPTLY
+    with network.explained(address), open_container(url, options, timeout=network.TIMEOUT) as container:
+        yield Opened(container)
