@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import cv2
@@ -315,6 +316,19 @@ def test_a_kept_identifier_never_names_an_erased_person(people, tmp_path, in_a_f
         gallery.remove("walker-0")
         assert "walker-0" not in str(identifier.identify(people[0][1]))
     assert identifier.identify(people[1][1]).subject == "walker-1"
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_an_identifier_on_a_gallery_in_memory_notices_an_erasure_on_any_thread(people, closed):
+    gallery = Gallery.in_memory()
+    for who in range(2):
+        gallery.add(f"walker-{who}", people[who][0])
+    identifier = Identifier(gallery)
+    gallery.remove("walker-0")
+    if closed:
+        gallery.close()
+    with ThreadPoolExecutor(1) as another_thread:
+        assert "walker-0" not in str(another_thread.submit(identifier.identify, people[0][1]).result())
 
 
 def test_an_identifier_notices_an_erasure_by_another_connection(people, tmp_path):

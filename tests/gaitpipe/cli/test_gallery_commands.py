@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 
 from gaitpipe.batch import Runner
-from gaitpipe.gallery import Gallery
+from gaitpipe.gallery import Gallery, Retention
 from gaitpipe.pipeline import Outcome, Pipeline
 from gaitpipe.simulator import Camera, Scene
 from gaitpipe.usecases.enroll import enroll
 from gaitpipe.walkfile import load_walk, save_walk
 from tests.filming import Film, walker
-from tests.gaitpipe.fakes import log_pass, made_up_walk
+from tests.gaitpipe.fakes import assert_same_walk, log_pass, made_up_walk
+from tests.gaitpipe.passes import JPEG
 
 GALLERY = ("--gallery", "people.db")
 
@@ -211,6 +212,23 @@ def test_the_log_is_printed_by_day_with_todays_names(cli, own_gallery):
     assert "unknown (ambiguous)  undated" in cli("log", *GALLERY, "--day", "today").out
     assert "no events" in cli("log", *GALLERY, "--day", "yesterday").err
     assert cli("log", *GALLERY, "--day", "14/3").status == 2
+
+
+def test_the_log_writes_kept_walks_as_files_that_commands_take(cli, own_gallery, walks):
+    walk = load_walk(walks / "probes/walker-a/walk-1.npz")
+    with Gallery.open("people.db") as gallery:
+        log_pass(gallery, walk, "walker-a", retention=Retention(keep_days=7), picture=JPEG)
+        log_pass(gallery, walk, None)
+        for _ in range(12):
+            log_pass(gallery, walk, None, retention=Retention(0, 7), picture=JPEG)
+    for _ in range(2):
+        named, unkept, *unlogged = cli("log", *GALLERY, "--walks", "out", "--json").records
+    assert (unkept["file"], len(unlogged)) == (None, 12)
+    assert Path(named["file"]).parent.parts[-2:] == ("named", "walker-a")
+    assert Path(named["file"]).with_suffix(".jpg").read_bytes() == JPEG
+    assert_same_walk(load_walk(named["file"]), walk)
+    answers = cli("identify", "out", *GALLERY, "--json").records
+    assert [each["subject"] for each in answers] == ["walker-a"] * 13
 
 
 def test_a_backup_is_a_gallery_and_replaces_nothing_of_the_users(cli, own_gallery):
