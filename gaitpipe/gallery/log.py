@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
+from pathlib import PurePath
 from sqlite3 import Row
 from typing import Any
 
@@ -12,7 +13,7 @@ from ..errors import GaitpipeError
 from ..stages.walk import Walk
 from ..walkfile import decode_walk
 from .clock import DAY
-from .kept import keep, tie_to_walk
+from .kept import digest_of, keep, tie_to_walk
 from .names import storable
 from .records import Person, Sighting, Who, without_names
 from .schema import derived_id
@@ -129,6 +130,16 @@ class Log(Store):
             else:
                 tie_to_walk(self._database, event_id, walk)
             return self.event(event_id)
+
+    def has_older_event(self, walk: Walk) -> bool:
+        """Whether format 3 logged this pass. Its backups have no note of what has been read."""
+        sources = self._query(
+            "SELECT source FROM events WHERE fingerprint = ? "
+            "AND abs(json_extract(details, '$.start') - ?) < 1",
+            derived_id(digest_of(walk)),
+            walk.start,
+        )
+        return any(PurePath(row["source"]).name == PurePath(walk.source).name for row in sources)
 
     def confirm(self, event_ids: Iterable[int], who: Who | None) -> None:
         """Record a user's word on who walked. None says that it was a visitor. Nothing is enrolled."""

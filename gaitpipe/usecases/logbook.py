@@ -166,8 +166,9 @@ class Logbook(Status):
         with Gallery.open(self._path) as gallery, ExitStack() as transaction:
             if found.mark:
                 notes = transaction.enter_context(gallery.noting())
-                if not found.mark.write(notes):
-                    return None  # A run that was killed logged it, but didn't get to tell it.
+                # A run that was killed may have logged it, and not got to tell it.
+                if not found.mark.write(notes) or gallery.has_older_event(found.walk):
+                    return None
             log = partial(
                 gallery.log,
                 result.record() | {"movement": _movement(found)},

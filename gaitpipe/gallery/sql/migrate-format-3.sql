@@ -2,9 +2,10 @@
 
 INSERT INTO cameras SELECT DISTINCT derived_id(camera), camera FROM old_events;
 
+-- An older event's walk is not at hand, so its fingerprint is only that of its clip.
 INSERT INTO events
 SELECT id, derived_id(camera), time, logged, old_events.expires, old_kept.expires, person, confirmed,
-    NULL, NULL, source, details
+    NULL, derived_id(digest), source, details
 FROM old_events LEFT JOIN old_kept ON event = id;
 DELETE FROM sqlite_sequence WHERE name = 'events';
 UPDATE sqlite_sequence SET name = 'events' WHERE name = 'old_events';

@@ -14,10 +14,12 @@ import pytest
 
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.gallery import Gallery
+from gaitpipe.inputs import content_digest
+from gaitpipe.usecases.watch import Event, Watch, Watching
 from tests.gaitpipe.fakes import assert_same_walk, made_up_walk
 from tests.gaitpipe.gallery.model import unpack_format_3
 from tests.gaitpipe.live.recorder import before_last
-from tests.gaitpipe.live.rig import watching
+from tests.gaitpipe.live.rig import BlockPipeline, logged, watching
 
 
 @pytest.fixture
@@ -110,3 +112,16 @@ def test_an_event_is_tied_to_its_own_enrolled_walk(home):
     with Gallery.open(home / "people.db") as gallery:
         gallery.move(gallery.add("José", gallery.kept_walk(2)), "Cleo")
         assert [each.subject for each in gallery.events()] == ["José", "Cleo", "张伟", None]
+
+
+def test_an_older_backup_without_a_journal_gets_only_the_passes_that_it_lacks(home):
+    folder, backup = home / "recorder", shutil.copy(home / "people.db", home / "backup.db")
+    with closing(sqlite3.connect(backup)) as old, old:
+        old.execute(
+            "UPDATE events SET source = '0.mp4', digest = ? WHERE id = 4", [content_digest(folder / "0.mp4")]
+        )
+    watch = Watch(Watching(sources=[f"door={folder}"]), backup, BlockPipeline())
+    with logged(watch.run) as log:
+        log.wait_for(2, Event)
+    with Gallery.open(backup) as gallery:
+        assert [Path(each.source).name for each in gallery.events()[3:]] == ["0.mp4", "1.mp4"]
