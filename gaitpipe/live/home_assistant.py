@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -11,8 +11,8 @@ from typing import Any
 
 from .. import __version__
 from ..errors import GaitpipeError
-from ..gallery import Gallery
-from .camera import Camera
+from ..gallery import Gallery, Who
+from .sources import Sources
 from .status import CONNECTING
 
 Messages = dict[str, str]
@@ -20,14 +20,22 @@ Messages = dict[str, str]
 
 _NOT_SEEN = json.dumps({"time": None})
 """Makes a sensor's state unknown. An empty message would leave it as it is."""
-_PERSONAL = re.compile(r"/people/\d+/seen$|/person_\d+/config$")
+_PERSONAL = re.compile(r"/(?:people/|person_)(\d+)/(?:seen|config)$")
+_ONLY_THE_TYPE = (
+    "{% if 'event_type' in value_json %}{{ {'event_type': value_json.event_type} | tojson }}{% endif %}"
+)
+"""Home Assistant keeps an event's own attributes until the next event, even through a restart. So the event
+gets none, and the entity reads them from the same message as JSON attributes, which can be replaced."""
+_NO_SUBJECT = json.dumps({"subject": None})
+"""Replaces those attributes, and is no event."""
 
 
 class Topics:
     """No topic holds a person's name, since brokers log topics."""
 
-    def __init__(self, prefix: str, gallery: Path) -> None:
-        self._prefix, self._node, self._gallery = prefix, _slug(prefix), gallery
+    def __init__(self, prefix: str, gallery: Path, sources: Sources) -> None:
+        self._prefix, self._node = prefix, _slug(prefix)
+        self._gallery, self._sources = gallery, sources
         self.status = f"{prefix}/status"
         self.patterns = [self._config("+", "+"), f"{prefix}/cameras/+/state", self._seen_topic("+")]
         """They match all that may have to be cleared."""
@@ -49,14 +57,26 @@ class Topics:
                 self._seen = {who: self._seen[who] for who in self._seen.keys() & self._ids.values()}
                 self._revision, self._in_log = revision, set(log)
 
-    def of_event(self, record: Mapping[str, Any], *, live: bool) -> Messages:
+    def person_called(self, name: str) -> Who:
+        """Return what still stands for them if they are renamed or merged. Any thread may call this."""
+        with suppress(GaitpipeError), Gallery.open(self._gallery) as gallery:
+            return gallery.person(name) or name
+        return name
+
+    def of_event(self, record: Mapping[str, Any], who: Who | None, *, live: bool) -> Messages:
         """Return the messages for a pass, and note that its person was seen."""
-        # Someone may have been erased while the event waited.
-        if (name := record["subject"]) and name not in self._ids:
-            return {}
+        name = record["subject"]
+        if who:
+            # They may have been renamed or erased while the event waited.
+            with suppress(GaitpipeError), Gallery.open(self._gallery) as gallery:
+                person = gallery.person(who)
+                if person is None:
+                    return {}
+                name = person.name
+        record = {**record, "subject": name}
         if any(each["subject"] not in self._ids for each in record["candidates"]):
             record = {**record, "candidates": [], "votes": None, "reason": None}
-        if name and (live or record["time"]):
+        if name in self._ids and (live or record["time"]):
             when = (datetime.fromisoformat(record["time"]) if record["time"] else datetime.now()).astimezone()
             earlier = json.loads(self._seen.get(self._ids[name], _NOT_SEEN))["time"]
             if not earlier or when >= datetime.fromisoformat(earlier):
@@ -65,32 +85,69 @@ class Topics:
             return {f"{self._prefix}/late": json.dumps(record)}
         attributes = {key: record[key] for key in ("subject", "direction", "movement", "time", "code")}
         event = {"event_type": "named" if name else "unknown", **attributes}
-        camera = f"{self._prefix}/cameras/{_slug(record['camera'])}/pass"
+        camera = self._camera_topic(record["camera"], "pass")
         return {f"{self._prefix}/events": json.dumps(record), camera: json.dumps(event)}
 
-    def corrections(self, retained: Messages, cameras: Sequence[Camera]) -> Messages:
+    def erasures(self, retained: Messages) -> Messages:
+        """Return what takes an erased person's name off the event entities. Nothing records which has it."""
+        if not self._of_erased(retained):
+            return {}
+        return {self._camera_topic(name, "pass"): _NO_SUBJECT for name in self._announced(retained)}
+
+    def corrections(self, retained: Messages) -> Messages:
         """Return what makes the `retained` messages true. An empty one deletes its topic and its entity."""
+        wanted = dict.fromkeys(self._of_erased(retained), "")
+        cameras = self._sources.cameras
         # A folder's cameras are known only once it has been looked at.
-        ready = [camera for camera in cameras if camera.state.code != CONNECTING]
-        knows_people, knows_cameras = self._revision is not None, len(ready) == len(cameras)
-        known = (each for each in retained if (knows_people if _PERSONAL.search(each) else knows_cameras))
-        wanted = dict.fromkeys(known, "")
-        for camera in ready:
-            wanted |= self._of_camera(camera)
+        starting = [camera.name for camera in cameras if camera.state.code == CONNECTING]
+        for name in self._announced(retained):
+            if not _belongs(name, self._sources.names):
+                wanted |= dict.fromkeys(self._of_camera(name, ""), "")
+            elif not _belongs(name, starting):
+                # One that its folder doesn't show just now keeps its entities.
+                wanted |= self._of_camera(name, "disconnected")
+        for camera in cameras:
+            if camera.name not in starting:
+                wanted |= self._of_camera(camera.name, camera.state.code)
         for name, person in self._ids.items():
             wanted |= self._of_person(name, person, retained)
         return {topic: payload for topic, payload in wanted.items() if payload != retained.get(topic, "")}
 
-    def _of_camera(self, camera: Camera) -> Messages:
-        """An event entity, and a sensor of its state."""
-        name, slug = camera.name, _slug(camera.name)
-        base = f"{self._prefix}/cameras/{slug}"
-        passes = {"name": name, "state_topic": f"{base}/pass", "event_types": ["named", "unknown"]}
-        state = {"name": f"{name} state", "state_topic": f"{base}/state", "entity_category": "diagnostic"}
+    def _of_erased(self, retained: Messages) -> list[str]:
+        """Return the topics that are left of people who are no longer enrolled."""
+        if self._revision is None:
+            return []
+        enrolled = set(map(str, self._ids.values()))
+        personal = (_PERSONAL.search(topic) for topic, payload in retained.items() if payload)
+        return [each.string for each in personal if each and each[1] not in enrolled]
+
+    def _announced(self, retained: Messages) -> list[str]:
+        """Return the names of the cameras that have an event entity, from this run or an earlier one."""
+        names = []
+        for topic, payload in retained.items():
+            # Other programs may write to the broker too.
+            with suppress(ValueError, KeyError, TypeError):
+                name = json.loads(payload)["name"]
+                if topic == self._config("event", f"pass_{_slug(name)}"):
+                    names.append(name)
+        return names
+
+    def _of_camera(self, name: str, state: str) -> Messages:
+        """A sensor of its state, and an event entity. That is last, since the others are found by it."""
+        state_topic, pass_topic = self._camera_topic(name, "state"), self._camera_topic(name, "pass")
+        sensor = {"name": f"{name} state", "state_topic": state_topic, "entity_category": "diagnostic"}
+        event = {
+            "name": name,
+            "icon": "mdi:walk",
+            "event_types": ["named", "unknown"],
+            "state_topic": pass_topic,
+            "value_template": _ONLY_THE_TYPE,
+            "json_attributes_topic": pass_topic,
+        }
         return {
-            **self._entity("event", f"pass_{slug}", passes | {"icon": "mdi:walk"}),
-            **self._entity("sensor", f"state_{slug}", state),
-            f"{base}/state": camera.state.code,
+            state_topic: state,
+            **self._entity("sensor", f"state_{_slug(name)}", sensor),
+            **self._entity("event", f"pass_{_slug(name)}", event),
         }
 
     def _of_person(self, name: str, person: int, retained: Messages) -> Messages:
@@ -118,8 +175,16 @@ class Topics:
     def _config(self, component: str, name: str) -> str:
         return f"homeassistant/{component}/{self._node}/{name}/config"
 
+    def _camera_topic(self, name: str, leaf: str) -> str:
+        return f"{self._prefix}/cameras/{_slug(name)}/{leaf}"
+
     def _seen_topic(self, person: object) -> str:
         return f"{self._prefix}/people/{person}/seen"
+
+
+def _belongs(camera: str, sources: Iterable[str]) -> bool:
+    """A folder's cameras are called NAME or NAME/door."""
+    return any(f"{camera}/".startswith(f"{source}/") for source in sources)
 
 
 def _sighting(time: datetime, record: Mapping[str, Any]) -> str:

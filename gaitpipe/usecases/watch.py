@@ -29,7 +29,7 @@ class Watch(Sources):
         super().__init__(watching, gallery, pipeline)
         self.broker = None
         if watching.mqtt:
-            self.broker = Publisher(watching.mqtt, self._trust, gallery, lambda: self.cameras)
+            self.broker = Publisher(watching.mqtt, self._trust, gallery, self)
         self.gallery = Logbook(gallery, watching, self.names)
 
     def run(self, stop: threading.Event | None = None) -> Generator[Event | Notice, None, None]:
@@ -57,6 +57,8 @@ class Watch(Sources):
                 if each not in self.gallery.unlogged:
                     each.dealt_with.set()
             yield from self._news()
+        if self.broker:
+            yield from self.broker.news()
         yield from self._last_try()
 
     def _last_try(self) -> Iterator[Notice]:

@@ -1,9 +1,13 @@
 import json
 import re
+import select
 import shutil
+import socket
 import subprocess
-from contextlib import contextmanager
+import threading
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import jinja2
 import pytest
@@ -11,9 +15,11 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 from gaitpipe.gallery import Gallery
-from gaitpipe.live import mqtt
+from gaitpipe.live import mqtt, network
+from gaitpipe.stages.reason import Reason
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.live import servers
+from tests.gaitpipe.live.imitations import serving
 from tests.gaitpipe.live.servers import PASSWORD, USER, broker, free_port, self_signed
 
 pytestmark = servers.needs_mosquitto
@@ -58,6 +64,41 @@ def listening(port):
         client.loop_stop()
         # Its sockets are closed only as it is collected, which must not be left to a later test.
         client.__del__()
+
+
+@contextmanager
+def weak_link(port):
+    """Yield an address that leads to the broker, and a switch that makes it swallow the next event."""
+    is_dying = threading.Event()
+
+    def relay(connection):
+        client, is_dead = connection.request, False
+        with socket.create_connection(("127.0.0.1", port)) as server:
+            while data := (ready := select.select([client, server], [], [])[0][0]).recv(1 << 16):
+                if is_dying.is_set() and b'"candidates"' in data:
+                    is_dying.clear()
+                    is_dead = True
+                if not is_dead:
+                    (server if ready is client else client).sendall(data)
+
+    with serving(relay) as host:
+        yield f"mqtt://{host}", is_dying
+
+
+@contextmanager
+def publishing(port, gallery, *cameras, sources=("nvr",)):
+    """Run a publisher to its end for these cameras, each of which is connected."""
+    listed = [SimpleNamespace(name=name, state=Reason("connected", "")) for name in cameras]
+    watched = SimpleNamespace(names=sources, cameras=listed)
+    publisher = mqtt.Publisher(f"mqtt://127.0.0.1:{port}", network.Trust(), gallery, watched)
+    with publisher:
+        wait_until(lambda: publisher.state.code == "connected")
+        yield listed
+
+
+def retained(port):
+    with listening(port) as heard:
+        return heard.standing
 
 
 @pytest.fixture
@@ -157,6 +198,89 @@ def test_a_broker_that_is_down_holds_nothing_up_and_gets_no_stale_pass_as_live(
     assert [json.loads(each)["source"] for each in heard.on("gaitpipe/events")] == [fresh.result.source]
     assert missed.result.source != fresh.result.source
     assert "broker_offline" in log.codes
+
+
+def test_an_event_sent_into_a_dying_connection_is_sent_again(hall, port, tmp_path, monkeypatch):
+    monkeypatch.setattr(network, "TIMEOUT", 2)
+    with (
+        broker(tmp_path, port),
+        listening(port) as heard,
+        weak_link(port) as (address, is_dying),
+        hall.watching(mqtt=address) as log,
+    ):
+        heard.entity("door")
+        is_dying.set()
+        sent = [hall.next_event().record(), hall.next_event().record()]
+        wait_until(lambda: len(heard.on("gaitpipe/cameras/door/pass")) == 2)
+    assert list(map(json.loads, heard.on("gaitpipe/events"))) == sent
+    assert not is_dying.is_set()
+    assert "not_published" not in log.codes
+
+
+def test_events_that_the_broker_never_gets_are_told_of(hall, port, monkeypatch):
+    monkeypatch.setattr(mqtt, "MOST_WAITING", 1)
+    with hall.watching(mqtt=f"mqtt://127.0.0.1:{port}") as log:
+        hall.next_event()
+        hall.next_event()
+        assert "too many" in log.wait_for_notice("not_published")
+    assert "not acknowledged 1 of" in log.wait_for_notice("not_published", 2)
+
+
+@pytest.mark.parametrize(("change", "subjects"), [("rename", ["walker-z"]), ("remove", [])])
+def test_a_waiting_event_follows_its_person_and_goes_out_as_the_run_ends(
+    hall, port, tmp_path, monkeypatch, change, subjects
+):
+    monkeypatch.setattr(mqtt, "FIRST_RETRY", 600)
+    with ExitStack() as later:
+        with hall.watching(mqtt=f"mqtt://127.0.0.1:{port}") as log:
+            log.wait_for_notice("broker_offline")
+            hall.next_event()
+            with Gallery.open(hall.gallery) as gallery:
+                getattr(gallery, change)("walker-a", *subjects)
+            later.enter_context(broker(tmp_path, port))
+            heard = later.enter_context(listening(port))
+        wait_until(lambda: "offline" in heard.on("gaitpipe/status"))
+    assert [json.loads(each)["subject"] for each in heard.on("gaitpipe/events")] == subjects
+
+
+def test_a_camera_keeps_its_entities_for_as_long_as_its_source_is_watched(gallery, port, tmp_path):
+    def entities():
+        texts = [text for topic, text in retained(port).items() if topic.endswith("/config")]
+        return {json.loads(text)["name"] for text in texts if "/cameras/" in text}
+
+    state = "gaitpipe/cameras/nvr/state"
+    all_four = {"nvr", "nvr state", "nvr/yard", "nvr/yard state"}
+    with broker(tmp_path, port):
+        with publishing(port, gallery, "nvr", "nvr/yard") as listed:
+            wait_until(lambda: entities() == all_four)
+            del listed[0]
+        assert (entities(), retained(port)[state]) == (all_four, "disconnected")
+        with publishing(port, gallery, "nvr"):
+            pass
+        assert (entities(), retained(port)[state]) == (all_four, "connected")
+        with publishing(port, gallery, "nvr2", sources=["nvr2"]):
+            pass
+        assert entities() == {"nvr2", "nvr2 state"}
+        assert state not in retained(port)
+
+
+def test_an_erased_name_leaves_the_event_entity_without_an_event(hall, port, tmp_path):
+    def as_home_assistant_reads_it():
+        """Return the events that the entity fires, and the attributes that it is left with."""
+        template = jinja2.Template(camera["value_template"])
+        events = [template.render(value_json=json.loads(each)) for each in heard.on(camera["state_topic"])]
+        attributes = json.loads(heard.standing.get(camera["json_attributes_topic"], "{}"))
+        return list(map(json.loads, filter(None, events))), attributes.get("subject")
+
+    with broker(tmp_path, port), listening(port) as heard:
+        with hall.watching(mqtt=f"mqtt://127.0.0.1:{port}"):
+            _, camera = heard.entity("door")
+            hall.next_event()
+            wait_until(lambda: as_home_assistant_reads_it() == ([{"event_type": "named"}], "walker-a"))
+        with Gallery.open(hall.gallery) as gallery:
+            gallery.remove("walker-a")
+        with hall.watching(mqtt=f"mqtt://127.0.0.1:{port}"):
+            wait_until(lambda: as_home_assistant_reads_it() == ([{"event_type": "named"}], None))
 
 
 @servers.needs_openssl
