@@ -17,7 +17,7 @@ from typing import Annotated
 import typer
 
 from gaitpipe.gallery import Gallery, Retention, Sighting
-from gaitpipe.usecases.review import Group, Review
+from gaitpipe.usecases.review import Group, Review, Sitting
 
 from .trials import Take, matching, people_in, takes_in
 
@@ -56,7 +56,8 @@ def play(takes: Sequence[Take], people: Sequence[str], *, reviews: bool) -> list
                 event = gallery.log(record, walk, camera="door", retention=retention)
                 truth[event.id] = name if name in people[:ENROLLED] else None
             counts["right at first"] = score(gallery.events(day), truth)["right"]
-            while reviews and (groups := review.groups(gallery, day)):
+            sitting = Sitting()
+            while reviews and (groups := review.groups(gallery, day, sitting)):
                 if said := next(filter(None, (answer(group, truth) for group in groups)), None):
                     review.confirm(gallery, said[0], said[1])
                     counts["clicks"] += said[2]

@@ -1,7 +1,9 @@
+import gc
 import random
 import shutil
 from dataclasses import replace
 from datetime import date
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -10,7 +12,8 @@ from gaitpipe.enrolment import teaching
 from gaitpipe.enrolment.teaching import least_missed, most_telling
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.gallery import Gallery
-from gaitpipe.usecases.review import Review
+from gaitpipe.stages.walk import Walk
+from gaitpipe.usecases.review import Review, Sitting
 from gaitpipe.usecases.review import groups as grouping
 from gaitpipe.usecases.review import review as reviewing
 from gaitpipe.walkfile import load_walk
@@ -129,6 +132,62 @@ def test_any_changes_undone_in_turn_leave_all_as_it_was(gallery, log, probe, see
     for before, change in reversed(history):
         review.undo(gallery, change.id)
         assert everything(gallery) == before
+
+
+@pytest.mark.parametrize(
+    "said", [("walker-a", "walker-c", None), (None, "walker-a", "walker-a"), ["walker-a"] * 3]
+)
+def test_changes_to_one_event_undone_in_any_order_leave_all_as_it_was(gallery, log, probe, said):
+    ids = log(probe("stranger-a"))
+    before, review = everything(gallery), Review()
+    for order in permutations(range(3)):
+        changes = [review.confirm(gallery, ids, name) for name in said]
+        for number in order:
+            review.undo(gallery, changes[number].id)
+            if 2 not in order[: order.index(number) + 1]:
+                assert names(gallery) == [(said[2], True)], "the latest word stands"
+        assert everything(gallery) == before
+
+
+def test_a_dropped_walk_stays_out_once_the_change_that_taught_it_is_undone(gallery, log, probe, monkeypatch):
+    monkeypatch.setattr(teaching, "MOST_LEARNT", 1)
+    ids = log(*(replace(probe("stranger-a"), mirrored=mirrored) for mirrored in (True, False)))
+    before, review = everything(gallery), Review()
+    changes = [review.confirm(gallery, [each], "walker-a") for each in ids]
+    assert changes[1].dropped
+    for change in changes:
+        review.undo(gallery, change.id)
+    assert everything(gallery) == before
+
+
+def test_within_a_sitting_a_group_never_gains_a_walk_and_comes_back_in_its_place(gallery, log, probe):
+    review, sitting = Review(), Sitting()
+
+    def shown():
+        return [
+            [event.id for event in group.events] for group in review.groups(gallery, date.today(), sitting)
+        ]
+
+    first, second, other = log(*map(probe, ["walker-b", "walker-b", "stranger-a"]), subject=None)
+    assert shown() == [[first, second], [other]]
+    (earlier,) = log(probe("walker-b"), subject=None, time=f"{date.today()}T08:00")
+    assert shown() == [[first, second], [other], [earlier]]
+    change = review.confirm(gallery, [first], None)
+    assert shown() == [[second], [other], [earlier]]
+    review.undo(gallery, change.id)
+    assert shown() == [[first], [second], [other], [earlier]]
+
+
+def test_the_review_holds_no_walk_between_calls(gallery, log, probe):
+    def walks_in_memory():
+        gc.collect()
+        return sum(type(each) is Walk for each in gc.get_objects())
+
+    log(*map(probe, ["stranger-a", "walker-a", "walker-b"]), subject=None)
+    before, review = walks_in_memory(), Review()
+    review.prepare(gallery)
+    assert len(review.groups(gallery, date.today())) == 3
+    assert walks_in_memory() <= before
 
 
 def test_undoing_an_earlier_change_leaves_what_was_said_since(gallery, log, probe):

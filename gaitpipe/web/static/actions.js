@@ -9,7 +9,7 @@
 
 import { call } from "./api.js";
 import { insistOnConsent } from "./consent.js";
-import { cards } from "./keys.js";
+import { cards, turnTo } from "./keys.js";
 import { confirmed, tell } from "./messages.js";
 import { hold, refresh, seen } from "./refresh.js";
 
@@ -58,11 +58,11 @@ async function showAnswer(form, action) {
   const main = document.querySelector("main");
   if (action.focus) {
     const wanted = document.getElementById(action.focus)?.closest("[tabindex='-1']");
-    return wanted ? wanted.focus() : main.focus({ preventScroll: true });
+    return wanted ? turnTo(wanted) : main.focus({ preventScroll: true });
   }
   if (document.activeElement !== document.body) return;
   const next = cards()[index] ?? cards().at(-1);
-  if (!place.isConnected && next) next.focus();
+  if (!place.isConnected && next) turnTo(next);
   else (place.isConnected ? place : main).focus({ preventScroll: true });
 }
 

@@ -7,6 +7,12 @@ const STEPS = { j: 1, k: -1 };
 export const cards = () => [...document.querySelectorAll("[data-stop]")];
 let hadCards = false;
 
+// Focusing alone would leave a card that is partly in sight under the undo bar.
+export function turnTo(card) {
+  card?.focus({ preventScroll: true });
+  card?.scrollIntoView({ block: "nearest" });
+}
+
 function focusFirstCardToCome() {
   if (!hadCards) cards()[0]?.focus({ preventScroll: true });
   hadCards = cards().length > 0;
@@ -24,7 +30,7 @@ document.addEventListener("keydown", (event) => {
   if (target.closest("select, [type=text], [type=search]")) return;
   if (key in STEPS) {
     forgetKeys();
-    return cards()[current ? cards().indexOf(current) + STEPS[key] : 0]?.focus();
+    return turnTo(cards()[current ? cards().indexOf(current) + STEPS[key] : 0]);
   }
   const control = controlFor(key);
   // A key that is held down must not answer for the cards that follow.

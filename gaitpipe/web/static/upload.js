@@ -40,4 +40,4 @@ async function sendIfReadable(address, file, options) {
   }
 }
 
-const isReadable = (file) => file.slice(0, 1).arrayBuffer().then(() => true, () => false);
+const isReadable = (file) => file.stream().pipeTo(new WritableStream()).then(() => true, () => false);

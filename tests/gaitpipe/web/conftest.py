@@ -10,6 +10,7 @@ from gaitpipe.batch import Runner
 from gaitpipe.web.server import create_app
 from gaitpipe.web.service import Service, Settings
 from gaitpipe.web.uploads import workspace
+from tests.gaitpipe.passes import log_passes
 from tests.gaitpipe.web.serving import Client
 
 
@@ -51,3 +52,15 @@ def app(start_app):
 def probe(walks):
     """Gives the walk file of a sample probe, such as `walker-a`."""
     return lambda name: next((walks / "probes" / name).glob("*.npz"))
+
+
+@pytest.fixture
+def unknown(gallery, probe, tmp_path):
+    """Logs a kept, unknown pass of each of these probes, and gives the events' ids."""
+
+    def log(*names, **answer):
+        answer |= {"subject": None, "decision": "unknown"}
+        events = log_passes(gallery, map(probe, names), keep=tmp_path / "kept", **answer)
+        return [event.id for event in events]
+
+    return log

@@ -6,30 +6,23 @@ import zipfile
 from datetime import date
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from gaitpipe.gallery import Gallery
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.passes import log_passes
+from tests.gaitpipe.web.browsing import PATIENCE, button, choose, chromium, confirm, needs_chromium
 from tests.gaitpipe.web.serving import SAMPLES, files_beside, served
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-PATIENCE = 180_000
-"""Milliseconds. Nothing here is timed, so a busy machine may take as long as it needs."""
-FLAGS = [
-    *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"),
-    *("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"),
-]
 _DAYS = (date(2026, 1, day) for day in range(1, 32))
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
+pytestmark = needs_chromium
 
 
 @pytest.fixture(scope="module")
 def browser():
-    expect.set_options(timeout=PATIENCE)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+    with chromium() as started:
+        yield started
 
 
 @pytest.fixture(scope="module")
@@ -86,16 +79,6 @@ def counts(running):
     return count
 
 
-def button(place, name):
-    return place.get_by_role("button", name=name, exact=True)
-
-
-def choose(page, label, files):
-    with page.expect_file_chooser() as chooser:
-        button(page, label).click()
-    chooser.value.set_files(files)
-
-
 def drop(page, file):
     transfer = page.evaluate_handle(
         """([name, data]) => {
@@ -114,10 +97,6 @@ def record(page):
     expect(page.get_by_text("kB recorded")).to_be_visible()
     button(page, "Stop and use it").click()
     expect(page.get_by_text("Chosen:")).to_contain_text("Recording")
-
-
-def confirm(page, label):
-    button(page.get_by_role("dialog"), label).click()
 
 
 def test_the_first_minute_needs_no_filming(empty, counts):

@@ -1,0 +1,38 @@
+"""Chromium, and what a user does in it."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+PATIENCE = 180_000
+"""Milliseconds. Nothing here is timed, so a busy machine may take as long as it needs."""
+FLAGS = [
+    *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"),
+    *("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"),
+]
+
+needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
+
+
+@contextmanager
+def chromium():
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+
+
+def button(place, name):
+    return place.get_by_role("button", name=name, exact=True)
+
+
+def choose(page, label, files):
+    with page.expect_file_chooser() as chooser:
+        button(page, label).click()
+    chooser.value.set_files(files)
+
+
+def confirm(page, label):
+    button(page.get_by_role("dialog"), label).click()
