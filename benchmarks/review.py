@@ -1,4 +1,4 @@
-"""Time the review of a busy day in the running app: python benchmarks/review.py FOLDER
+"""Time the review of a busy day in the running app: python -m benchmarks.review FOLDER
 
 FOLDER has a folder of clips or walk files for each person. Ten people are enrolled from two walks each. All
 the other walks are logged for one day, again and again until there are enough, and all as unknown.
@@ -39,6 +39,25 @@ def fill(path: Path, people: list[list[Walk]], passes: int) -> None:
             gallery.log(record | {"direction": walk.direction}, passed, camera="door", retention=retention)
 
 
+@contextmanager
+def serving(gallery: Path, *options: str) -> Iterator[tuple[httpx.Client, psutil.Process]]:
+    """Run the app, and yield a client of it and its process."""
+    command = [sys.executable, "-m", "gaitpipe", "serve", "--gallery", str(gallery), "--no-browser"]
+    with psutil.Popen([*command, *options], stdout=PIPE, text=True) as server:
+        try:
+            link = server.stdout.readline().strip()
+            with httpx.Client(base_url=link, timeout=None, trust_env=False) as app:
+                yield app, server
+        finally:
+            server.terminate()
+
+
+def wait_for_review(app: httpx.Client) -> None:
+    time.sleep(1)
+    while "data-stop" not in app.get("review").raise_for_status().text:
+        time.sleep(1)
+
+
 def measure(app: httpx.Client, server: psutil.Process, rounds: int) -> None:
     times: defaultdict[str, list[float]] = defaultdict(list)
 
@@ -49,9 +68,7 @@ def measure(app: httpx.Client, server: psutil.Process, rounds: int) -> None:
         times[label].append(sum(server.cpu_times()[:2]) - start)
 
     with timed("Getting ready after a start"):
-        time.sleep(1)
-        while "data-stop" not in app.get("review").raise_for_status().text:
-            time.sleep(1)
+        wait_for_review(app)
     for _ in range(rounds):
         with timed("Opening"):
             app.get("review").raise_for_status()
@@ -71,14 +88,8 @@ def main(folder: Path, passes: int = 500, rounds: int = 5) -> None:
     people = [gaitpipe.find_walks(person) for person in sorted(folder.glob("*/"))]
     with tempfile.TemporaryDirectory() as scratch:
         fill(gallery := Path(scratch, "people.db"), people, passes)
-        command = [sys.executable, "-m", "gaitpipe", "serve", "--gallery", str(gallery), "--no-browser"]
-        with psutil.Popen(command, stdout=PIPE, text=True) as server:
-            try:
-                link = server.stdout.readline().strip()
-                with httpx.Client(base_url=link, timeout=None, trust_env=False) as app:
-                    measure(app, server, rounds)
-            finally:
-                server.terminate()
+        with serving(gallery) as (app, server):
+            measure(app, server, rounds)
 
 
 if __name__ == "__main__":

@@ -216,6 +216,8 @@ class LogRecord(Record):
     cameras: list[CameraRecord]
     warnings: list[Problem]
     """The latest few, the newest first."""
+    clock: Problem | None
+    """Says that the computer's clock has leapt."""
     day: date
     days: list[date]
     """Today, and the other days that have events."""
@@ -239,6 +241,8 @@ class GroupRecord(Record):
 
 
 class ReviewRecord(Record):
+    clock: Problem | None
+    """Says that the computer's clock has leapt."""
     day: date
     days: list[date]
     """Those that have walks to review, the latest first."""

@@ -17,6 +17,7 @@ from gaitpipe.usecases.review import Review, Sitting
 from gaitpipe.usecases.review import groups as grouping
 from gaitpipe.usecases.review import review as reviewing
 from gaitpipe.walkfile import load_walk
+from tests.gaitpipe.fakes import restore
 from tests.gaitpipe.passes import JPEG, log_passes
 
 
@@ -158,6 +159,18 @@ def test_a_dropped_walk_stays_out_once_the_change_that_taught_it_is_undone(galle
     for change in changes:
         review.undo(gallery, change.id)
     assert everything(gallery) == before
+
+
+def test_an_undo_spares_the_event_that_has_its_id_since_a_restore(gallery, log, probe, tmp_path):
+    review = Review()
+    gallery.backup(tmp_path / "backup.db")
+    ids = log(probe("stranger-a"))
+    change = review.confirm(gallery, ids, None)
+    restore(tmp_path / "backup.db", gallery.path)
+    assert log(probe("walker-a"), time=f"{date.today()}T13:00") == ids
+    gallery.confirm(ids, None)
+    review.undo(gallery, change.id)
+    assert names(gallery) == [(None, True)]
 
 
 def test_within_a_sitting_a_group_never_gains_a_walk_and_comes_back_in_its_place(gallery, log, probe):

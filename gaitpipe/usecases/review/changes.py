@@ -13,6 +13,7 @@ from ...errors import GaitpipeError
 from ...gallery import AlreadyEnrolledError, Entry, Gallery, Person, Sighting
 from ...stages.walk import Walk
 from ...walkfile import decode_walk, encode_walk
+from .kept import key_of
 
 _Pass = tuple[str, float]
 """The digest of a walk's footage, and its start."""
@@ -127,7 +128,7 @@ def take_back(gallery: Gallery, change: Change, later: Sequence[Change]) -> list
     said = change.person and gallery.person(change.person)
     superseded = {event_id for each in later for event_id in each.before}
     own = [each for each in change.before.values() if each.event.id not in superseded]
-    standing = [each for each in own if _is_confirmed_as(gallery, each.event.id, said)]
+    standing = [each for each in own if _is_confirmed_as(gallery, each.event, said)]
 
     for each in own:
         if said and each.held and not (each.learnt_by and gallery.person(each.learnt_by) == said):
@@ -201,9 +202,9 @@ def _covers(changes: Sequence[Change], walk: Walk) -> bool:
     return (walk.digest, walk.start) in passes
 
 
-def _is_confirmed_as(gallery: Gallery, event_id: int, person: Person | None) -> bool:
-    """An event that has expired is nobody's."""
+def _is_confirmed_as(gallery: Gallery, event: Sighting, person: Person | None) -> bool:
+    """An event that has expired, or has gone with a restore, is nobody's."""
     with suppress(GaitpipeError):
-        event = gallery.event(event_id)
-        return event.confirmed and event.person == person
+        now = gallery.event(event.id)
+        return key_of(now) == key_of(event) and now.confirmed and now.person == person
     return False

@@ -28,6 +28,7 @@ def live_log(service: App, day: date | None = None) -> LogRecord:
         return LogRecord.of(
             cameras=cameras.records(),
             warnings=list(cameras.warnings),
+            clock=gallery.clock_notice,
             day=day,
             days=sorted({date.today(), *gallery.days()}, reverse=True),
             events=list(map(_event, gallery.events(day))),
@@ -53,7 +54,8 @@ def review_record(service: App, day: date | None, sitting: Sitting) -> ReviewRec
     with service.gallery() as gallery:
         days = sorted({event.time.date() for event in unreviewed(gallery)}, reverse=True)
         day = day or next(iter(days), date.today())
-        return ReviewRecord(
+        return ReviewRecord.of(
+            clock=gallery.clock_notice,
             day=day,
             days=days,
             groups=list(map(_group, service.review.groups(gallery, day, sitting))),

@@ -55,12 +55,12 @@ def probe(walks):
 
 
 @pytest.fixture
-def unknown(gallery, probe, tmp_path):
+def unknown(gallery, probe):
     """Logs a kept, unknown pass of each of these probes, and gives the events' ids."""
 
     def log(*names, **answer):
         answer |= {"subject": None, "decision": "unknown"}
-        events = log_passes(gallery, map(probe, names), keep=tmp_path / "kept", **answer)
+        events = log_passes(gallery, map(probe, names), **answer)
         return [event.id for event in events]
 
     return log

@@ -5,7 +5,7 @@ from datetime import date
 
 from gaitpipe.gallery import Gallery
 from gaitpipe.usecases.watch import Watching
-from tests.gaitpipe.fakes import wait_until
+from tests.gaitpipe.fakes import clock_off_by, wait_until
 from tests.gaitpipe.passes import JPEG, log_passes
 from tests.gaitpipe.web.serving import SAMPLES, files_beside
 
@@ -66,3 +66,11 @@ def test_the_review_opens_on_the_latest_day_that_needs_it(app, gallery, probe, t
     log_passes(gallery, [probe("stranger-a")], day=date(2026, 3, 4))
     assert app.get("api/review").json()["day"] == "2026-03-04"
     assert "Wed 4 Mar 2026" in app.get("live").text
+
+
+def test_a_leap_of_the_clock_is_told_wherever_the_log_is_shown(app, unknown):
+    unknown("stranger-a")
+    assert app.get("api/live").json()["clock"] is None
+    with clock_off_by(30):
+        assert "clock" in app.get("api/live").json()["clock"]["message"]
+        assert all('id="clock"' in app.get(page).text for page in ("live", "review"))
