@@ -1,161 +1,311 @@
 """Play many passes through four cameras, with outages and kills: python benchmarks/soak.py CLIP
 
 CLIP shows one person passing a fixed camera. Two cameras share a recorder's tree, whose files are cut
-anywhere and which is moved away now and then. Two are streams, which stall in mid-pass and drop straight
-after one. `watch` is killed at random in the first half of the run, and its memory is followed in the second.
+anywhere and whose share goes away now and then. Two are streams, which stall in mid-pass and drop
+straight after one. In the first half of the run `watch` is killed at random, the recordings are moved
+and a backup is restored. In the second half its memory is followed.
 """
 
 import argparse
 import io
 import random
 import select
+import shutil
 import socket
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 import psutil
 from watch import PEOPLE, QUIET_LOOP, RATE, Programme
 
 import gaitpipe
-from gaitpipe.gallery import Gallery, Sighting
+from gaitpipe.gallery import Gallery
 
 BEGINNING = datetime(2025, 3, 14, 9, tzinfo=UTC)
 RECORDED, STREAMED = ("hall", "yard"), ("door", "gate")
 OUTAGE_CHANCE = 0.04
-PATIENCE = 30
+CUT_CHANCE = 0.2
+"""That a recorder starts a new file at any one key frame."""
+PATIENCE = 60
 """Seconds without any event, after which a pass counts as lost."""
+SETTLING = 5
+"""Seconds for which an event too many is waited for."""
 AHEAD = 12
 """Passes by which a recorder may be ahead of the log."""
+MOST_GROWTH = 0.05
+"""The share by which memory may grow from the sixth tenth of the run to the last."""
+FATES = {None: "on a stream during a kill", 0: "lost", 1: "logged once"}
 
 
-class Soak:
-    """Each camera's method plays its passes, and returns how many events each gave."""
+class Installation:
+    """A gallery, a recorder's tree and the `watch` that runs on them."""
 
-    def __init__(self, programme: Programme, work: Path, *, each: int) -> None:
-        self.programme, self.each, self.gallery, self.tree = programme, each, work / "people.db", work / "nvr"
-        self.listeners = {name: socket.create_server(("127.0.0.1", 0)) for name in STREAMED}
-        self.events: list[Sighting] = []
-        self.kills, self.tree_lock = 0, threading.Lock()
-        for name in RECORDED:
-            self.record(name, 0, programme.quiet)
+    def __init__(self, work: Path, streams: dict[str, str]) -> None:
+        self.work, self.streams = work, streams
+        self.gallery, self.backup = work / "people.db", work / "backup.db"
+        self.tree, self.tree_lock = work / "recordings", threading.Lock()
+        self.kills = 0
+        self.times: dict[str, list[datetime]] = defaultdict(list)
+        """Those of each camera's events."""
+        self._before_restore: dict[str, list[datetime]] = defaultdict(list)
+        """The streams' events that only the replaced gallery had. Nothing can log those again."""
 
-    def start_watching(self) -> psutil.Popen:
-        urls = [f"{name}=http://127.0.0.1:{each.getsockname()[1]}/" for name, each in self.listeners.items()]
-        command = [sys.executable, "-m", "gaitpipe", "watch", "--gallery", self.gallery, f"nvr={self.tree}"]
-        return psutil.Popen([*command, *urls], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    def start(self) -> None:
+        # Both cameras show the same clip, so they would pass for copies unless they were named.
+        config = self.work / "cameras.toml"
+        config.write_text("".join(f'[cameras."nvr/{name}"]\n' for name in RECORDED))
+        sources = [f"{name}={source}" for name, source in {"nvr": self.tree, **self.streams}.items()]
+        command = [sys.executable, "-m", "gaitpipe", "watch", *sources, "--config", config]
+        command += ["--gallery", self.gallery, "--keep-days", "1"]
+        with (self.work / "notices.txt").open("a") as notices:
+            self.watcher = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=notices)
 
-    def logged(self, camera: str) -> list[float]:
-        return [(each.time - BEGINNING).total_seconds() for each in self.events if each.camera == camera]
+    def kill(self, meanwhile: Callable[[], object] = lambda: None) -> None:
+        """Kill `watch`, and start it again."""
+        self.watcher.kill()
+        self.watcher.wait()
+        self.read_log()
+        meanwhile()
+        self.kills += 1
+        self.start()
+
+    def move_recordings(self) -> None:
+        """They are copied, as to another disk, so each file is new and has a new time."""
+        with self.tree_lock:
+            old, self.tree = self.tree, self.work / "moved"
+            shutil.copytree(old, self.tree, copy_function=shutil.copyfile)
+            shutil.rmtree(old)
+
+    def back_up(self) -> None:
+        with Gallery.open(self.gallery) as gallery:
+            gallery.backup(self.backup)
+
+    def restore(self) -> None:
+        before = self.times
+        shutil.copyfile(self.backup, self.gallery)
+        after = self._logged()
+        for name in self.streams:
+            self._before_restore[name] = before[name][len(after[name]) :]
+        self.read_log()
+
+    def take_share_away(self) -> None:
+        """Half the time that leaves an empty mount point."""
+        with self.tree_lock:
+            away = self.tree.rename(self.work / "away")
+            leaves_mount_point = random.random() < 0.5
+            if leaves_mount_point:
+                self.tree.mkdir()
+            time.sleep(random.uniform(0.2, 2))
+            if leaves_mount_point:
+                self.tree.rmdir()
+            away.rename(self.tree)
+
+    def read_log(self) -> None:
+        times = self._logged()
+        for name, earlier in self._before_restore.items():
+            times[name] += earlier
+        self.times = times
+
+    def count(self) -> int:
+        return sum(map(len, list(self.times.values())))
 
     def wait_for(self, camera: str, count: int, *, kills: int | None = None) -> None:
-        """Given the `kills` so far, stop waiting at the next."""
-        seen, since = len(self.events), time.monotonic()
-        while len(self.logged(camera)) < count and kills in (None, self.kills):
-            if seen < (seen := len(self.events)):
-                since = time.monotonic()
+        """Wait until a camera has so many events. Given the `kills` so far, stop waiting at the next."""
+        total, since = self.count(), time.monotonic()
+        while len(self.times[camera]) < count and kills in (None, self.kills):
+            if total != self.count():
+                total, since = self.count(), time.monotonic()
             elif time.monotonic() > since + PATIENCE:
                 return
             time.sleep(0.05)
 
-    def record(self, name: str, frame: int, packets: list[bytes]) -> None:
-        began = BEGINNING + timedelta(seconds=frame / RATE)
-        path = self.tree / f"{began:%Y-%m-%d/%H}/{name}/{began:%M.%S}.ts"
-        with self.tree_lock:
+    def _logged(self) -> dict[str, list[datetime]]:
+        times = defaultdict(list)
+        with Gallery.open(self.gallery) as gallery:
+            for event in gallery.events():
+                times[event.camera].append(event.time)
+        return times
+
+
+class Recorder:
+    """Writes one camera's files, as fast as they are read."""
+
+    def __init__(self, name: str, programme: Programme, installation: Installation) -> None:
+        self.name, self.programme, self.installation = name, programme, installation
+        self.camera = f"nvr/{name}"
+        self.starts: list[float] = []
+        """When each pass began, in seconds from `BEGINNING`."""
+        self._written = 0
+        self._packets = list(programme.quiet)
+        self._cut()
+
+    def play(self, passes: int) -> None:
+        busy, quiet = self.programme.busy, self.programme.quiet
+        groups = [busy[start : start + QUIET_LOOP] for start in range(0, len(busy), QUIET_LOOP)]
+        for number in range(passes):
+            self.installation.wait_for(self.camera, number - AHEAD)
+            if random.random() < OUTAGE_CHANCE:
+                self.installation.take_share_away()
+            self.starts.append((self._written + len(self._packets)) / RATE)
+            for group in [*groups, quiet, quiet]:
+                if self._packets and random.random() < CUT_CHANCE:
+                    self._cut()
+                self._packets += group
+        self._cut()
+        self.installation.wait_for(self.camera, passes)
+
+    def events_of_each_pass(self) -> list[int | None]:
+        seconds = [(each - BEGINNING).total_seconds() for each in self.installation.times[self.camera]]
+        # A file's name is rounded down to the second.
+        edges = [-np.inf, *(np.array(self.starts[1:]) - 1.5), np.inf]
+        return list(np.histogram(seconds, edges)[0].tolist())
+
+    def _cut(self) -> None:
+        began = BEGINNING + timedelta(seconds=self._written / RATE)
+        with self.installation.tree_lock:
+            path = self.installation.tree / f"{began:%Y-%m-%d/%H}/{self.name}/{began:%M.%S}.ts"
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("wb") as file:
-                self.programme.send(iter(packets), file)
+                self.programme.send(iter(self._packets), file)
+        self._written += len(self._packets)
+        self._packets = []
 
-    def run_recorder(self, name: str) -> list[int | None]:
-        busy, quiet = self.programme.busy, self.programme.quiet
-        turn = [busy[start : start + QUIET_LOOP] for start in range(0, len(busy), QUIET_LOOP)] + [quiet] * 2
-        groups, frame, packets, passes = [quiet, *turn * self.each], QUIET_LOOP, [], []
-        for number, group in enumerate(groups):
-            if number % len(turn) == 1:
-                passes.append((frame + len(packets)) / RATE)
-                self.wait_for(f"nvr/{name}", len(passes) - AHEAD)
-                if random.random() < OUTAGE_CHANCE:
-                    with self.tree_lock:
-                        away = self.tree.rename(self.tree.with_name("away"))
-                        time.sleep(random.uniform(0.2, 2))
-                        away.rename(self.tree)
-            packets += group
-            if number == len(groups) - 1 or random.random() < 1 / 5:
-                self.record(name, frame, packets)
-                frame, packets = frame + len(packets), []
-        self.wait_for(f"nvr/{name}", self.each)
-        time.sleep(5)
-        # A file's name is rounded down to the second.
-        return np.histogram(self.logged(f"nvr/{name}"), [*(np.array(passes) - 1.5), np.inf])[0].tolist()
 
-    def run_stream(self, name: str) -> list[int | None]:
-        """Each pass is sent at once, and the next when its event has come. A kill may make one None."""
-        self.programme.send(self.programme.packets(passes=1, loops=5), whole := io.BytesIO())
-        data, marks = whole.getvalue(), []
-        while len(marks) < self.each:
-            with self.listeners[name].accept()[0] as connection, suppress(ConnectionError):
-                kills, outage = self.kills, None
-                connection.recv(4096)
-                # A run that was killed may have left its connection waiting.
-                if select.select([connection], [], [], 0.2)[0]:
-                    continue
-                connection.sendall(b"HTTP/1.0 200 OK\r\n\r\n")
-                while len(marks) < self.each and outage != "drop" and kills == self.kills:
-                    marks.append((len(self.logged(name)), kills))
-                    outage = random.choice(["stall", "drop"]) if random.random() < OUTAGE_CHANCE else None
-                    connection.sendall(data[: len(data) // 2])
-                    time.sleep(3 * (outage == "stall"))
-                    connection.sendall(data[len(data) // 2 :])
-                    if outage == "drop":
-                        connection.shutdown(socket.SHUT_WR)
-                    self.wait_for(name, marks[-1][0] + 1, kills=kills)
-        time.sleep(5)
-        steps = np.diff([*marks, (len(self.logged(name)), self.kills)], axis=0).tolist()
-        return [None if kills and not events else events for events, kills in steps]
+class Mark(NamedTuple):
+    """How things stood when a stream began to send a pass."""
+
+    events: int
+    kills: int
+
+
+class Streamer:
+    """Sends each pass at once, and the next when its event has come."""
+
+    def __init__(self, name: str, programme: Programme, installation: Installation) -> None:
+        self.camera, self.installation = name, installation
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        installation.streams[name] = f"http://127.0.0.1:{self._listener.getsockname()[1]}/"
+        video = io.BytesIO()
+        programme.send(programme.packets(passes=1, loops=5), video)
+        self._video = video.getvalue()
+        self._marks: list[Mark] = []
+
+    def play(self, passes: int) -> None:
+        self._listener.settimeout(PATIENCE)
+        while len(self._marks) < passes:
+            with self._listener.accept()[0] as connection, suppress(ConnectionError):
+                self._serve(connection, passes)
+
+    def events_of_each_pass(self) -> list[int | None]:
+        """A pass that a kill cut off has None."""
+        counts: list[int | None] = []
+        for before, after in pairwise([*self._marks, self._mark()]):
+            events = after.events - before.events
+            counts.append(None if after.kills > before.kills and not events else events)
+        return counts
+
+    def _serve(self, connection: socket.socket, passes: int) -> None:
+        kills, half = self.installation.kills, len(self._video) // 2
+        connection.recv(4096)
+        # A run that was killed may have left its connection waiting.
+        if select.select([connection], [], [], 0.2)[0]:
+            return
+        connection.sendall(b"HTTP/1.0 200 OK\r\n\r\n")
+        outage = None
+        while len(self._marks) < passes and outage != "drop" and kills == self.installation.kills:
+            events = self._mark().events
+            self._marks.append(Mark(events, kills))
+            outage = random.choice(["stall", "drop"]) if random.random() < OUTAGE_CHANCE else None
+            connection.sendall(self._video[:half])
+            if outage == "stall":
+                time.sleep(3)
+            connection.sendall(self._video[half:])
+            if outage == "drop":
+                connection.shutdown(socket.SHUT_WR)
+            self.installation.wait_for(self.camera, events + 1, kills=kills)
+
+    def _mark(self) -> Mark:
+        return Mark(len(self.installation.times[self.camera]), self.installation.kills)
+
+
+def troubles(installation: Installation, passes: int, kills: int) -> list[tuple[int, Callable[[], None]]]:
+    """Return what is done to the installation, each after the number of events at which it is due."""
+    due: list[tuple[int, Callable[[], None]]] = [
+        (passes * 15 // 100, lambda: installation.kill(installation.move_recordings)),
+        (passes * 30 // 100, installation.back_up),
+        (passes * 33 // 100, lambda: installation.kill(installation.restore)),
+    ]
+    due += [(count, installation.kill) for count in random.sample(range(1, passes * 45 // 100), kills)]
+    return sorted(due, key=lambda each: each[0])
+
+
+def soak(programme: Programme, work: Path, passes: int, kills: int) -> tuple[Counter[str], list[float]]:
+    """Return how many passes met each fate, and the median megabytes in each of the last five tenths."""
+    installation = Installation(work, {})
+    gaitpipe.enroll(PEOPLE, installation.gallery, jobs=1)
+    cameras: list[Recorder | Streamer] = [Recorder(name, programme, installation) for name in RECORDED]
+    cameras += [Streamer(name, programme, installation) for name in STREAMED]
+    due, memory = troubles(installation, passes, kills), defaultdict(list)
+    installation.start()
+    with ThreadPoolExecutor(len(cameras)) as threads:
+        runs = [threads.submit(camera.play, passes // len(cameras)) for camera in cameras]
+        try:
+            at_last_trouble = 0
+            while not all(run.done() for run in runs):
+                time.sleep(random.uniform(0.2, 0.4))
+                installation.read_log()
+                count = installation.count()
+                memory[count * 10 // passes].append(installation.watcher.memory_info().rss / 1e6)
+                # Each run gets to log something before it is killed.
+                if due and count >= max(due[0][0], at_last_trouble + 1):
+                    due.pop(0)[1]()
+                    at_last_trouble = installation.count()
+            time.sleep(SETTLING)
+            installation.read_log()
+        finally:
+            installation.watcher.kill()
+    for run in runs:
+        run.result()
+    counts = [events for camera in cameras for events in camera.events_of_each_pass()]
+    fates = Counter(FATES.get(events, "logged twice") for events in counts)
+    fates["events of no camera"] = installation.count() - sum(filter(None, counts))
+    return +fates, [median(memory[tenth]) for tenth in range(5, 10) if memory[tenth]]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("clip", type=Path)
     parser.add_argument("--passes", type=int, default=1000)
-    parser.add_argument("--kills", type=int, default=10)
+    parser.add_argument("--kills", type=int, default=10, help="besides the two for the move and the restore")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--work", type=Path, help="a new folder in which to leave the gallery and the notices"
+    )
     args = parser.parse_args()
     random.seed(args.seed)
-    with tempfile.TemporaryDirectory() as work, ThreadPoolExecutor(4) as threads:
-        soak = Soak(Programme.of(args.clip, (160, 120)), Path(work), each=args.passes // 4)
-        gaitpipe.enroll(PEOPLE, soak.gallery, jobs=1)
-        kills_at, memory = sorted(random.sample(range(1, args.passes // 2), args.kills)), {}
-        watcher = soak.start_watching()
-        runs = [threads.submit(soak.run_recorder, name) for name in RECORDED]
-        runs += [threads.submit(soak.run_stream, name) for name in STREAMED]
-        try:
-            while not all(each.done() for each in runs):
-                time.sleep(random.uniform(0.1, 0.3))
-                memory[len(soak.events) * 10 // args.passes] = round(watcher.memory_info().rss / 1e6)
-                if is_killed := kills_at and len(soak.events) >= kills_at[0]:
-                    watcher.kill()
-                    watcher.wait()
-                with Gallery.open(soak.gallery) as gallery:
-                    soak.events = gallery.events()
-                if is_killed:
-                    soak.kills, watcher = soak.kills + 1, soak.start_watching()
-                    kills_at = [max(each, len(soak.events) + 1) for each in kills_at[1:]]
-        finally:
-            watcher.kill()
-    fates = {None: "cut by a kill", 0: "lost", 1: "once"}
-    tally = Counter(fates.get(events, "twice") for run in runs for events in run.result())
-    print(f"{args.passes} passes and {soak.kills} kills:", dict(tally))
-    print("MB after each tenth, from the sixth:", *(memory[n] for n in range(5, 10) if n in memory))
-    sys.exit(bool(tally["lost"] or tally["twice"]))
+    programme = Programme.of(args.clip, (160, 120))
+    with tempfile.TemporaryDirectory() as scratch:
+        work = args.work or Path(scratch, "soak")
+        work.mkdir()
+        fates, megabytes = soak(programme, work, args.passes, args.kills)
+    for fate, count in fates.most_common():
+        print(f"{count:5} {fate}")
+    print("MB in each tenth of the second half:", *map(round, megabytes))
+    has_grown = megabytes[-1] > (1 + MOST_GROWTH) * megabytes[0]
+    sys.exit(has_grown or bool(fates.keys() - {FATES[1], FATES[None]}))
 
 
 if __name__ == "__main__":
