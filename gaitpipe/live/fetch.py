@@ -1,10 +1,12 @@
 """Ask a camera's web server for something. `http.client` would refuse many cameras' answers."""
 
 import re
+import string
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedReader
 from typing import NamedTuple
+from urllib.parse import quote, urljoin
 
 from ..addresses import Address
 from ..errors import GaitpipeError
@@ -26,7 +28,8 @@ class Site:
     """One host and port. Its login and its cookies last from one request to the next."""
 
     def __init__(self, address: Address, trust: Trust) -> None:
-        self.address, self._trust = address, trust
+        self._address, self._trust = address, trust
+        self._host = address.endpoint.removesuffix(":443" if address.is_secure else ":80")
         self._login = Login(address)
         self._cookies: dict[str, str] = {}
 
@@ -34,7 +37,7 @@ class Site:
     def get(self, target: str, part: range | None = None) -> Iterator[Answer]:
         """Ask for a path with its query, or for a `part` of its bytes. Raises if that is refused."""
         while True:
-            with dial(self.address, self._trust) as connection, connection.makefile("rb") as received:
+            with dial(self._address, self._trust) as connection, connection.makefile("rb") as received:
                 connection.sendall(self._request(target, part).encode())
                 head = _read_head(received)
                 self._take_cookies(head)
@@ -42,9 +45,18 @@ class Site:
                     yield Answer(head, _read_body(head, received))
                     return
 
+    def resolve(self, base: str, link: str) -> str | None:
+        """Return the path and query to which a link in `base` leads, or None if that is elsewhere."""
+        origins = [f"{self._address.scheme}://{host}/" for host in (self._address.endpoint, self._host)]
+        with suppress(ValueError):
+            url = quote(urljoin(origins[0] + base.removeprefix("/"), link), string.punctuation)
+            for origin in origins:
+                if url.startswith(origin):
+                    return "/" + url.removeprefix(origin)
+        return None
+
     def _request(self, target: str, part: range | None) -> Head:
-        host = self.address.endpoint.removesuffix(":443" if self.address.is_secure else ":80")
-        headers = {"Host": host, "User-Agent": "gaitpipe", "Accept": "*/*", "Connection": "close"}
+        headers = {"Host": self._host, "User-Agent": "gaitpipe", "Accept": "*/*", "Connection": "close"}
         if part:
             headers["Range"] = f"bytes={part.start}-{part.stop - 1}"
         if self._cookies:

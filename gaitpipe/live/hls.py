@@ -9,9 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
-from urllib.parse import urljoin
 
-from ..addresses import Address
 from ..errors import GaitpipeError
 from ..stages.decode.decoder import Packet
 from . import network
@@ -52,7 +50,7 @@ class Playlist:
         variants = [each for each in pairwise(lines) if each[0].startswith("#EXT-X-STREAM-INF")]
         if variants:
             _, link = max(variants, key=lambda each: _number(_attribute(each[0], "BANDWIDTH")))
-            playlist = cls(site, _resolve(site.address, target, link))
+            playlist = cls(site, _resolve(site, target, link))
             playlist._reload()
         else:
             playlist = cls(site, target)
@@ -95,7 +93,7 @@ class Playlist:
 
     def _parse(self, lines: list[str]) -> None:
         self.segments = []
-        first, position = 0, 0
+        first = position = 0
         header = part = None
         for line in lines:
             tag, _, value = line.partition(":")
@@ -117,7 +115,7 @@ class Playlist:
                 part = None
 
     def _file(self, link: str, part: range | None) -> _File:
-        return _File(_resolve(self.site.address, self.target, link), part)
+        return _File(_resolve(self.site, self.target, link), part)
 
 
 def at_their_own_pace(packets: Iterator[Packet]) -> Iterator[Packet]:
@@ -141,21 +139,17 @@ def _lines(body: Iterable[bytes]) -> list[str]:
     return [line.strip() for line in data.decode("utf-8-sig", "replace").splitlines() if line.strip()]
 
 
-def _resolve(address: Address, base: str, link: str) -> str:
-    """Return the path and query that a link leads to, which must be on the same server."""
-    try:
-        found = Address.parse(urljoin(f"{address.scheme}://{address.endpoint}/{base.lstrip('/')}", link))
-    except (GaitpipeError, ValueError):
-        found = None
-    if found is None or (found.scheme, found.endpoint) != (address.scheme, address.endpoint):
+def _resolve(site: Site, base: str, link: str) -> str:
+    target = site.resolve(base, link)
+    if target is None:
         problem = "its playlist leads to another server, which is never followed. Give the final address"
         raise GaitpipeError(problem, "not_video")
-    return found.target
+    return target
 
 
 def _attribute(line: str, name: str) -> str:
-    found = re.search(rf'[:,]\s*{name}=(?:"([^"]*)"|([^,]*))', line)
-    return found[1] or found[2] or "" if found else ""
+    found = re.search(rf'[:,]\s*{name}=("[^"]*"|[^,]*)', line)
+    return found[1].strip('"') if found else ""
 
 
 def _part(text: str, position: int) -> range:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from urllib.parse import quote
 
 from ..addresses import Address
 from ..stages.decode.track import open_container
@@ -12,8 +13,15 @@ from .http import STREAMED
 
 @contextmanager
 def open_rtmp(address: Address, _: network.Trust) -> Iterator[Opened]:
-    login = "" if address.user is None else f"{address.user}:{address.passwords[-1]}@"
+    login = ""
+    if address.user is not None:
+        login = f"{_quoted(address.user)}:{_quoted(address.passwords[-1])}@"
     url = f"rtmp://{login}{address.endpoint}{address.target}"
     options = {"protocol_whitelist": "rtmp,tcp"} | STREAMED | PROMPTLY
     with network.explained(address), open_container(url, options, timeout=network.TIMEOUT) as container:
         yield Opened(container)
+
+
+def _quoted(text: str) -> str:
+    """With a bare / in the password, FFmpeg would take the user for the host."""
+    return quote(text, safe="", errors="surrogateescape")

@@ -182,8 +182,11 @@ class _Relay:
             return message
         if message.head.first_line.startswith("HTTP/"):
             raise GaitpipeError("it answers as a web server, not by RTSP. Check the port", "not_video")
-        if message.head.status is None:
+        if not message.head.first_line.startswith("RTSP/"):
             return bytes(message)
+        if message.head.status is None:
+            # FFmpeg might yet take it for a redirect.
+            raise _not_rtsp()
         if self._request is None or self._has_repeated(self._request, message.head):
             return b""
         self._is_playing |= self._request.head.first_line.startswith("PLAY")
@@ -239,8 +242,12 @@ def _text(received: bytearray) -> tuple[_Text, int]:
     head = Head.parse(bytes(received[:start]))
     end = start + (head.length or 0)
     if end > _LONGEST_MESSAGE:
-        raise GaitpipeError("what it sends is not RTSP. Check the port", "not_video")
+        raise _not_rtsp()
     if head.get_all("Content-Length"):
         # FFmpeg must not read the length in another way, and find a redirect in the body.
         head = head.having("Content-Length", str(end - start))
     return _Text(head, bytes(received[start:end])), end
+
+
+def _not_rtsp() -> GaitpipeError:
+    return GaitpipeError("what it sends is not RTSP. Check the port", "not_video")

@@ -7,6 +7,7 @@ from copy import deepcopy
 import pytest
 
 from gaitpipe.live import hls, network
+from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.live import servers
 from tests.gaitpipe.live.imitations import (
     DIGEST,
@@ -166,19 +167,25 @@ def test_nothing_is_sent_to_another_source_that_a_camera_names():
             elsewhere.recv(1)
 
 
-def test_a_redirect_in_a_body_of_two_lengths_is_not_followed(monkeypatch):
+@pytest.mark.parametrize(
+    ("disguise", "code"), [("in a body of two lengths", "disconnected"), ("as 0302", "not_video")]
+)
+def test_a_redirect_in_disguise_is_not_followed(monkeypatch, disguise, code):
     monkeypatch.setattr(network, "TIMEOUT", 0.5)
 
     def answer(connection):
         read_request(connection.rfile)
         redirect = f"RTSP/1.0 302 Moved\r\nLocation: rtsp://{elsewhere}/\r\n\r\n"
-        lengths = f"Content-Length: {len(redirect)}\r\nContent-Length: 0"
-        connection.wfile.write(f"RTSP/1.0 200 OK\r\nCSeq: 1\r\n{lengths}\r\n\r\n{redirect}".encode())
+        lengths = f"Content-Length: 0\r\nContent-Length : {len(redirect)}"
+        if disguise == "as 0302":
+            connection.wfile.write(redirect.replace("302", "0302", 1).encode())
+        else:
+            connection.wfile.write(f"RTSP/1.0 200 OK\r\n{lengths}\r\n\r\n{redirect}".encode())
         connection.rfile.read()
 
     visits = []
     with serving(visits.append) as elsewhere, serving(answer) as host, watching(f"rtsp://{host}/") as log:
-        log.wait_for_notice("redirected")
+        log.wait_for_notice(code)
     assert not visits
 
 
@@ -191,7 +198,9 @@ def test_a_bare_stream_over_tcp_is_watched():
 def test_a_live_playlist_is_followed_at_its_own_pace(tmp_path, kind, monkeypatch):
     monkeypatch.setattr(hls, "_HASTE", 4)
     write_hls(tmp_path, HLS[kind])
-    variants = '#EXT-X-STREAM-INF:BANDWIDTH=9\nnone\n#EXT-X-STREAM-INF:CODECS="a,b",BANDWIDTH=10\nb/live.m3u8'
+    variants = (
+        '#EXT-X-STREAM-INF:BANDWIDTH=9\nnone\n#EXT-X-STREAM-INF:CODECS="a,b",BANDWIDTH=10\nb@c/live.m3u8'
+    )
     (tmp_path / "main.m3u8").write_text(f"#EXTM3U\n{variants}\n")
     with serving(HlsCamera(tmp_path)) as host:
         began = time.monotonic()
@@ -231,6 +240,12 @@ def test_a_playlist_that_stops_growing_is_connected_to_again(tmp_path, monkeypat
     (tmp_path / "list").write_text("#EXTM3U\n")
     with serving(HlsCamera(tmp_path)) as host, watching(f"http://{host}/list") as log:
         assert "stopped growing" in log.wait_for_notice("disconnected")
+
+
+def test_an_rtmp_password_with_a_slash_is_not_taken_for_a_path():
+    visits = []
+    with serving(visits.append) as host, watching(f"rtmp://127.0.0.1:{free_port()}/x@{host}/live"):
+        wait_until(lambda: visits)
 
 
 @servers.needs_mediamtx
