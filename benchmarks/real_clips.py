@@ -1,112 +1,90 @@
 """Time gaitpipe on real clips, beside bare decoding and another release, for `benchmarks.speed`."""
 
 import math
+import resource
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, repeat
+import time
+from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
-import av
-import cv2
 import numpy as np
 
-from gaitpipe.stages.arrays import Gray
+from .recordings import CAMERA_RATE, amid_empty_scene, constant_bit_rate, constant_quality, encode, read_pass
+from .timing import repeated
 
-from .timing import joined, repeated
-
-FULL_HD = 1920, 1080
-RATE = 30
+LOOPED_RATE = 30
 LOOPED_SECONDS = 30
-"""Long enough for the start, in which the stages wait for the decoder, to matter little."""
-HALLWAY_SECONDS = 150
-"""At least. The first and last stretches of a file are always decoded, which a long one doesn't notice."""
-SENSOR_NOISE = 2.5
-"""The standard deviation, in greys."""
-HALLWAYS = ((2, 0.94), (2, 0.99), (12, 0.94))
-"""The seconds between key frames, and the share of the time for which the scene is empty."""
-MEASURE = """
-import av, sys, time
-from gaitpipe.pipeline import Pipeline
-
-def decode(path):
-    with av.open(path) as container:
-        container.streams.video[0].thread_type = "AUTO"
-        return sum(1 for _ in container.decode(video=0))
-
-work = decode if sys.argv[1] == "decode" else lambda path: len(Pipeline().run(path).walks)
-for path in sys.argv[2:]:
-    wall, cpu = time.perf_counter(), time.process_time()
-    count = work(path)
-print(time.perf_counter() - wall, time.process_time() - cpu, count)
+EMPTY_SHARE = 0.94
+KEY_SECONDS = 2, 12
+HALLWAY_PASSES = 3
+DECODE = """
+import av, sys
+with av.open(sys.argv[1]) as container:
+    container.streams.video[0].thread_type = "AUTO"
+    print(sum(1 for _ in container.decode(video=0)))
 """
-WARM_UP = Path(__file__).parents[1] / "sample_videos/probes/walker-a.mp4"
-"""It is read first and pays for the imports, which a long recording wouldn't notice."""
+FIND_WALKS = """
+import sys
+from gaitpipe.pipeline import Pipeline
+print(len(Pipeline().run(sys.argv[1]).walks))
+"""
+
+
+class Run(NamedTuple):
+    elapsed: float
+    cpu: float
+    found: float
+    """The number of frames or walks."""
 
 
 def at_full_hd(clip: Path, folder: Path) -> Iterator[Path]:
-    """Yield a pass of a fixed camera at 1080p: looped, and then as a hallway that is mostly empty.
+    """Yield a pass of a fixed camera at 1080p: looped, and then in recordings of a mostly empty hallway.
 
     The clip must end with the empty scene. The files are kept in `folder` for later runs.
     """
-    with av.open(clip) as source:
-        pictures = [frame.to_ndarray(format="yuv420p") for frame in source.decode(video=0)]
-    seconds = len(pictures) / RATE
-    yield repeated(_encoded(pictures, folder / f"{clip.stem}.mp4"), math.ceil(LOOPED_SECONDS / seconds))
+    pictures = read_pass(clip, LOOPED_RATE)
+    once = encode(pictures, constant_quality(LOOPED_RATE), folder / f"{clip.stem}.mp4")
+    yield repeated(once, math.ceil(LOOPED_SECONDS * LOOPED_RATE / len(pictures)))
 
-    for interval, empty in HALLWAYS:
-        # The pass begins between two key frames, and the empty scene has two that differ by their noise.
-        visit = chain(repeat(pictures[-1], RATE // 2), pictures, repeat(pictures[-1]))
-        busy_seconds, quiet_seconds = (interval * math.ceil(each / interval) for each in (seconds + 1, 4))
-        busy, quiet = (folder / f"{clip.stem}-{name}-{interval}.mp4" for name in ("busy", "quiet"))
-        _encoded(islice(visit, busy_seconds * RATE), busy, interval)
-        _encoded(repeat(pictures[-1], quiet_seconds * RATE), quiet, interval)
-        loops = round((seconds / (1 - empty) - busy_seconds) / quiet_seconds)
-        pieces = [quiet] * (loops // 2) + [busy] + [quiet] * (loops - loops // 2)
-        pieces *= math.ceil(HALLWAY_SECONDS * (1 - empty) / seconds)
-        yield joined(pieces, folder / f"{clip.stem}-{empty:.0%}-empty-keys-{interval}s.mp4")
-
-
-def _encoded(pictures: Iterable[Gray], path: Path, key_seconds: int | None = None) -> Path:
-    """With `key_seconds`, they are encoded as by a camera: with sensor noise, and without B-frames."""
-    if path.exists():
-        return path
-    options = {"preset": "veryfast", "crf": "20"}
-    if key_seconds:
-        options["x264-params"] = f"keyint={key_seconds * RATE}:scenecut=0:bframes=0"
-    rng, (width, height) = np.random.default_rng(0), FULL_HD
-    grain = rng.normal(0, SENSOR_NOISE if key_seconds else 0, 2 * width * height).round().astype(np.int8)
-    with av.open(draft := path.with_suffix(".draft"), "w", format="mp4") as out:
-        stream = out.add_stream("libx264", rate=RATE, options=options)
-        stream.codec_context.width, stream.codec_context.height = FULL_HD
-        for picture in pictures:
-            frame = av.VideoFrame.from_ndarray(picture, "yuv420p").reformat(*FULL_HD, interpolation="BICUBIC")
-            planes = frame.to_ndarray().copy()
-            noise = grain[rng.integers(width * height) :][: width * height].reshape(height, width)
-            planes[:height] = cv2.add(planes[:height], noise, dtype=cv2.CV_8U)
-            out.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")))
-        out.mux(stream.encode())
-    return draft.rename(path)
+    visit = read_pass(clip, CAMERA_RATE)
+    longest = max(KEY_SECONDS)
+    seconds = longest * round(len(visit) / CAMERA_RATE / (1 - EMPTY_SHARE) / longest)
+    for standard, interval in product(("h264", "h265"), KEY_SECONDS):
+        turn = amid_empty_scene(visit, begins=seconds / 2 - 1.5, seconds=seconds)
+        path = folder / f"{clip.stem}-{standard}-keys-{interval}s.mp4"
+        yield repeated(encode(turn, constant_bit_rate(standard, interval), path), HALLWAY_PASSES)
 
 
 def time_clips(clips: Sequence[Path], *, against: str | None, rounds: int) -> None:
     """Print a row for each clip. `against` is the Python interpreter of another installation."""
-    jobs = [(sys.executable, "decode"), (sys.executable, "walks")] + [(against, "walks")] * bool(against)
+    jobs = [(sys.executable, DECODE), (sys.executable, FIND_WALKS)]
+    if against:
+        jobs.append((against, FIND_WALKS))
     for clip in clips:
-        turns = [[_measure(python, work, clip) for python, work in jobs] for _ in range(rounds)]
-        bare, ours, *theirs = np.median(turns, axis=0)
-        row = f"{clip.name}: {ours[2]:.0f} walks, {_ratios(bare, ours)} of bare decoding's speed"
-        for other in theirs:
-            row += f"; {_ratios(ours, other)} of the other release's time, with {other[2]:.0f} walks"
+        turns = [[_measure(python, script, clip) for python, script in jobs] for _ in range(rounds)]
+        bare, ours, *others = (Run(*medians) for medians in np.median(turns, axis=0))
+        row = f"{clip.name}: {_against(bare, ours)}"
+        for other in others:
+            row += f"; the other release: {_against(bare, other)}"
         print(row, flush=True)
 
 
-def _ratios(first: Sequence[float], second: Sequence[float]) -> str:
-    return f"{first[0] / second[0]:.2f}x (CPU {first[1] / second[1]:.2f}x)"
+def _against(bare: Run, run: Run) -> str:
+    speeds = f"{bare.elapsed / run.elapsed:.3f}x bare decoding (CPU {bare.cpu / run.cpu:.3f}x)"
+    return f"{run.found:.0f} walks in {run.elapsed:.1f} s, {speeds}"
 
 
-def _measure(python: str, work: str, clip: Path) -> list[float]:
-    """Have that Python decode a clip or find its walks. Return the elapsed time, the CPU time and a count."""
+def _measure(python: str, script: str, clip: Path) -> Run:
+    """Run a script in a fresh process, so that its start-up counts."""
+    started, spent = time.perf_counter(), _cpu_of_children()
     # Without -P, a gaitpipe in the current folder would be imported in place of the installed one.
-    printed = subprocess.check_output([python, "-P", "-c", MEASURE, work, WARM_UP, clip])
-    return list(map(float, printed.split()))
+    printed = subprocess.check_output([python, "-P", "-c", script, clip])
+    return Run(time.perf_counter() - started, _cpu_of_children() - spent, float(printed))
+
+
+def _cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime

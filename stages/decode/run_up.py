@@ -11,7 +11,6 @@ from pathlib import Path
 
 import av
 from av.container import InputContainer
-from av.video.frame import PictureType
 
 from .decoder import Decoder, Packet
 from .footage import UnreadableError
@@ -26,8 +25,7 @@ _MOST_PACKETS = 1000
 
 def is_whole(packet: Packet, decoder: Decoder) -> bool:
     """Whether a packet gives a complete picture by itself."""
-    frames = decoder.preview([[packet]]).values()
-    return any(frame.pict_type == PictureType.I and not frame.is_corrupt for frame in frames)
+    return decoder.scouts.whole_picture(packet) is not None
 
 
 def run_up(first: Packet, paths: Sequence[Path], open_file: Callable[[Path], InputContainer]) -> list[Packet]:

@@ -1,12 +1,12 @@
-"""Tell from a video's key frames, and glimpses of the rest, whether anything happened between them."""
+"""Tell from a few of a video's pictures whether its scene has changed, apart from a burnt-in clock."""
 
-from collections.abc import Iterable
+from collections import deque
 
 import cv2
 import numpy as np
 
 from ..arrays import Gray
-from ..geometry import Box, outlines, shrunken
+from ..geometry import Box, outlines
 from .sampling import CHANGED_PIXELS, changed_pixels
 
 _CHANGED_GREYS = 12
@@ -16,48 +16,45 @@ _TALLEST_CLOCK = 1 / 14
 _DIGIT_GAP = np.ones((3, 11), np.uint8)
 """Joins the digits of a clock, in the shrunken picture, into one patch."""
 _CLOCK_JITTER = 2
-"""Pixels by which the end of a clock's patch moves with the shape of its last digit."""
-_MISSING_GREY = 128
-"""FFmpeg fills a missing reference with this grey for H.265, and with the last picture for other codecs."""
+"""Pixels by which the edges of a clock's patch move with the shapes of its digits."""
+_CLOCK_LENGTH = 5
+"""Its heights. That is the length of the hours, minutes and seconds."""
+_TICKS, _REMEMBERED = 3, 8
+"""A clock changes in so many of the last so many comparisons."""
 
 
 class Stillness:
-    """Compares each key frame with the one before it."""
+    """Compares each shrunken picture with the one before it."""
 
     def __init__(self) -> None:
         self._small: Gray = np.zeros((0, 0), np.uint8)
-        self._low_patches: tuple[list[Box], list[Box]] = [], []
-        """Those of the last two changes."""
+        self._low_patches: deque[list[Box]] = deque(maxlen=_REMEMBERED)
+        self.clocks: list[Box] = []
+        """Where changes don't count."""
 
-    def begin(self, picture: Gray) -> None:
-        """Take a key frame whose predecessor is unknown."""
-        self._small = shrunken(picture)[0]
+    @property
+    def has_begun(self) -> bool:
+        return bool(self._small.size)
 
-    def lasts_until(self, key: Gray, glimpses: Iterable[Gray | None]) -> bool:
-        """Whether nothing has happened since the last key frame. A glimpse that failed is None."""
-        before = self._small
-        self.begin(key)
-        if before.shape != self._small.shape:
+    def lasts_until(self, small: Gray) -> bool:
+        """Whether the scene is as it was in the last picture."""
+        before, self._small = self._small, small
+        if before.shape != small.shape:
             return False
-        patches = _patches(changed_pixels(before, self._small, _CHANGED_GREYS))
-        return self._are_a_clock(patches) and all(
-            glimpse is not None and self._shows_only(patches, shrunken(glimpse)[0]) for glimpse in glimpses
-        )
+        patches = _patches(changed_pixels(before, small, _CHANGED_GREYS))
+        self._find_clocks(patches)
+        return all(any(_holds(clock, patch) for clock in self.clocks) for patch in patches)
 
-    def _are_a_clock(self, patches: list[Box]) -> bool:
+    def _find_clocks(self, patches: list[Box]) -> None:
         """A clock changes a low patch that always ends at its last digit. A walker as low moves on."""
-        low = [box for box in patches if box.height <= _TALLEST_CLOCK * len(self._small)]
-        is_clock = all(_recurs(box, earlier) for box in low for earlier in self._low_patches)
-        self._low_patches = self._low_patches[1], low
-        return low == patches and is_clock
+        tallest = _TALLEST_CLOCK * len(self._small)
+        low = [box for box in patches if box.height <= tallest]
+        self._low_patches.append(low[:_REMEMBERED])
+        recent = {box for earlier in self._low_patches for box in earlier}
+        self.clocks = [_whole_clock(box) for box in recent if self._ticks(box) >= _TICKS]
 
-    def _shows_only(self, clock: list[Box], glimpse: Gray) -> bool:
-        if glimpse.shape != self._small.shape:
-            return False
-        references = self._small, np.full_like(self._small, _MISSING_GREY)
-        changed = min((changed_pixels(each, glimpse) for each in references), key=cv2.countNonZero)
-        tallest = 2 * _TALLEST_CLOCK * len(glimpse)
-        return all(box.height <= tallest and any(map(box.share_within, clock)) for box in _patches(changed))
+    def _ticks(self, box: Box) -> int:
+        return sum(any(_end_alike(box, each) for each in earlier) for earlier in self._low_patches)
 
 
 def _patches(changed: Gray) -> list[Box]:
@@ -65,5 +62,16 @@ def _patches(changed: Gray) -> list[Box]:
     return [box for box in boxes if cv2.countNonZero(changed[box.window()]) > CHANGED_PIXELS]
 
 
-def _recurs(box: Box, earlier: list[Box]) -> bool:
-    return any(box.share_within(each) and abs(box.right - each.right) <= _CLOCK_JITTER for each in earlier)
+def _end_alike(first: Box, second: Box) -> bool:
+    return abs(first.right - second.right) <= _CLOCK_JITTER and first.share_within(second) > 0
+
+
+def _whole_clock(digits: Box) -> Box:
+    """It reaches one digit farther, since pictures that are ten seconds apart share their last."""
+    width = max(digits.width, _CLOCK_LENGTH * digits.height)
+    clock = Box(digits.right - width, digits.top, width + digits.height, digits.height)
+    return clock.grown(_CLOCK_JITTER, _CLOCK_JITTER)
+
+
+def _holds(clock: Box, patch: Box) -> bool:
+    return clock.union(patch) == clock

@@ -15,7 +15,7 @@ from .damage import format_name
 from .decoder import PIXEL_LIMIT, Decoder, Packet
 from .footage import USUAL_RATE, UnreadableError, check_size
 from .framing import Framing
-from .idle import LONGEST_STRETCH, IdleSkipper
+from .idle import LONGEST_HOLD, IdleSkipper
 from .levels import Levels
 from .luma import Straightener
 from .sampling import analysis_rate, once_for_repeats
@@ -121,7 +121,7 @@ class VideoTrack:
         for ticks, frame in self._skipper.frames(packet):
             newest = ticks if packet is None or packet.dts is None else packet.dts
             late = 0 if ticks is None or newest is None else (newest - ticks) * self.time_base
-            self.held = late if 0 < late <= LONGEST_STRETCH else 0
+            self.held = late if 0 < late <= LONGEST_HOLD else 0
             yield Stamped(self._seconds(ticks), *picture_of(frame))
 
     def _seconds(self, ticks: int | None) -> float | None:

@@ -11,6 +11,8 @@ from gaitpipe.pipeline import Pipeline
 from gaitpipe.simulator import Camera, Scene
 from gaitpipe.stages.decode import open_footage
 from gaitpipe.stages.decode.framing import Framing
+from gaitpipe.stages.decode.glimpse import shows_movement
+from gaitpipe.stages.decode.luma import luma
 from gaitpipe.stages.decode.track import VideoTrack, open_container
 from tests.filming import walker
 from tests.stages.decode.clips import write_video
@@ -102,7 +104,8 @@ def test_a_visit_is_decoded_exactly_and_the_empty_scene_is_not(tmp_path, name, e
         ),
         pytest.param((6.4, 7.6), h264(STEADY_BYTES, key_seconds=2), id="at-a-constant-bit-rate"),
         pytest.param((17.2, 18), h264(), id="after-the-last-key-frame"),
-        pytest.param((13, 16), h264(key_seconds=6), id="key-frames-far-apart"),
+        pytest.param((13, 16), h264(key_seconds=6), id="in-a-long-last-interval"),
+        pytest.param((10.5, 13.5), h264(key_seconds=100), id="without-further-key-frames"),
         pytest.param((10.5, 13.5), h264("open-gop=1:b-adapt=0"), id="open-groups"),
         pytest.param((10.5, 13.5), h264("intra-refresh=1"), id="intra-refresh"),
     ],
@@ -110,6 +113,62 @@ def test_a_visit_is_decoded_exactly_and_the_empty_scene_is_not(tmp_path, name, e
 def test_no_visit_is_lost(tmp_path, visit, encoding):
     path = write_video(tmp_path / "a.mkv", hallway(18, visit), rate=FPS, **encoding)
     assert numbers(*visit) <= really_decoded(path)
+
+
+def hevc(key_seconds):
+    settings = f"keyint={key_seconds * FPS}:scenecut=0:open-gop=0:bframes=0:log-level=none:pools=none"
+    return {"codec": "libx265", "options": {"preset": "ultrafast", "crf": "18", "x265-params": settings}}
+
+
+@pytest.mark.parametrize(
+    "encoding", [h264(f"bframes=0:{STEADY_BYTES}", key_seconds=12), hevc(12)], ids=["h264", "h265"]
+)
+@pytest.mark.parametrize(
+    ("coverage", "contrast", "seconds"),
+    [
+        pytest.param(3, 1, 1.8, id="short"),
+        pytest.param(5, 1, 3, id="small"),
+        pytest.param(3, 0.3, 3, id="dim"),
+    ],
+)
+def test_a_walk_between_key_frames_far_apart_is_found(tmp_path, encoding, coverage, contrast, seconds):
+    scene = Scene([walker(3, [(-2.0, 0.0), (2.0, 0.0)])], Camera((256, 144), coverage=coverage), noise=0)
+    empty, rng = scene.backdrop(), np.random.default_rng(0)
+    takes = list(scene.film(FPS))[: round(seconds * FPS)]
+    visit = [cv2.addWeighted(take.picture, contrast, empty, 1 - contrast, 0) for take in takes]
+    pictures = ([empty] * 17 * FPS + visit + [empty] * 8 * FPS)[: 24 * FPS + 1]
+    noisy = [cv2.add(each, rng.integers(3, size=each.shape, dtype=np.uint8)) for each in pictures]
+    path = write_video(tmp_path / "a.mp4", noisy, rate=FPS, **encoding)
+
+    (walk,), (full,) = Pipeline().run(path).walks, Pipeline().stream(open_footage(path))
+    assert np.array_equal(walk.times, full.times)
+    # The empty scene before it and after it was still skipped.
+    assert len(really_decoded(path) & (numbers(5, 11) | numbers(23.4, 24))) < 10
+
+
+@pytest.mark.parametrize("encoding", [h264("bframes=0", key_seconds=10), hevc(10)], ids=["h264", "h265"])
+def test_a_clock_is_known_though_key_frames_share_its_last_digit(tmp_path, encoding):
+    path = write_video(tmp_path / "a.mp4", hallway(51, clock=True), rate=FPS, **encoding)
+    assert len(really_decoded(path) & numbers(10, 50)) < 40
+
+
+def test_a_glimpse_is_not_blind_where_h264_starts_its_count_again(tmp_path):
+    path = write_video(tmp_path / "a.mp4", hallway(4, (0, 4)), rate=FPS, **h264("bframes=0", key_seconds=4))
+    with open_container(str(path), {}) as container:
+        scouts = VideoTrack(container, path, fps=None, threads=1).decoder.scouts
+        packets = [packet for packet in container.demux() if packet.size]
+        assert all(shows_movement([packet], scouts.picture, luma, []) for packet in packets[1:])
+
+
+def test_a_live_camera_wakes_before_its_next_key_frame(tmp_path):
+    encoding = h264("bframes=0", key_seconds=12)
+    path = write_video(tmp_path / "a.ts", hallway(24, (15, 18)), rate=FPS, **encoding)
+    with open_container(str(path), {}) as container:
+        track = VideoTrack(container, Path(), fps=None, threads=1, analysed=Framing(), live=True)
+        packets = [packet for packet in container.demux() if packet.size]
+        given = np.cumsum([len(list(track.pictures(packet))) for packet in packets])
+    assert given[14 * FPS] <= 12 * FPS
+    assert given[18 * FPS] >= 18 * FPS
 
 
 @pytest.mark.parametrize("key_seconds", [1, 2])
