@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from ..errors import GaitpipeError
-from ..output.files import is_draft
+from ..output.files import is_draft, is_ours
 from .database import APPLICATION_ID, Database, file_uri
 from .schema import SCHEMAS
 
@@ -31,9 +31,19 @@ def copy_gallery(database: Database, draft: Path) -> None:
         database.query("DETACH backup")
 
 
+def is_backup(database: Database) -> bool:
+    """One of an older format can be told only while it lies where it was written."""
+    if database.is_current:
+        return bool(database.state("backup"))
+    return database.path is not None and is_ours(database.path)
+
+
 def note_draft(database: Database, draft: Path) -> None:
     """Have the gallery know of a draft before anything is written to it."""
-    if database.path is None or not database.is_current or database.state("backup"):
+    if database.path is None or not database.is_current:
+        return
+    # A backup that is copied on stays as it is, but one that was restored is in use.
+    if database.state("backup") and is_ours(database.path):
         return
     # One that lies below the gallery is still found if both are moved.
     path = draft.resolve()
@@ -86,7 +96,7 @@ def _copy_rows(database: Database) -> None:
             database.query(f"INSERT INTO backup.{table} SELECT * FROM main.{table}")
     database.query("DELETE FROM backup.sqlite_sequence")
     database.query("INSERT INTO backup.sqlite_sequence SELECT * FROM main.sqlite_sequence")
-    # These were never in the log, and only held a kept walk.
-    database.query("DELETE FROM backup.events WHERE expires <= logged")
+    # These have left the log, and only held a kept walk.
+    database.query("DELETE FROM backup.events WHERE expires <= max(logged, (SELECT clock FROM main.state))")
     database.query("UPDATE backup.events SET kept_until = NULL WHERE kept_until IS NOT NULL")
     database.query("UPDATE backup.state SET backup = TRUE")

@@ -20,6 +20,8 @@ UNAVAILABLE = ("no_gallery", "gallery_busy", "gallery_unreachable")
 """The codes of the errors that say that a gallery can't be reached just now."""
 
 APPLICATION_ID = int.from_bytes(b"GAIT")
+SCRUB_NOTHING, SCRUB_WALKS, SCRUB_ALL = range(3)
+"""The values of `state.unscrubbed`."""
 
 _PATIENCE, _LITTLE_PATIENCE, _GLANCE = 60.0, 0.2, 0.004
 """Seconds to wait for another process's lock: as a rule, if the work can wait, and per try."""
@@ -34,7 +36,11 @@ _SETTINGS = (
     # On macOS, an ordinary sync leaves the data in the drive's cache.
     "fullfsync = ON",
 )
-_TO_SCRUB = {0: (), 1: ("people", "walks"), 2: ("people", "walks", "cameras", "events")}
+_TO_SCRUB = {
+    SCRUB_NOTHING: (),
+    SCRUB_WALKS: ("people", "walks"),
+    SCRUB_ALL: ("people", "walks", "cameras", "events"),
+}
 _FOREIGN = "is not a gaitpipe gallery. Check the path, or choose another name."
 _FAILURES = {
     sqlite3.SQLITE_BUSY: ("gallery_busy", "is in use by another program. Try again when that has finished."),
@@ -161,7 +167,7 @@ class Database:
             yield
 
     def scrub(self) -> None:
-        """Write afresh the tables that `state.unscrubbed` asks for: with 1 the small ones, with 2 all.
+        """Write afresh the tables that `state.unscrubbed` asks for.
 
         Deleted rows are zeroed, but copies of them remain where SQLite once moved them between pages.
         """
@@ -171,7 +177,7 @@ class Database:
                 with self.transaction():
                     for table in _TO_SCRUB[self.state("unscrubbed")]:
                         self._write_afresh(table)
-                    self.query("UPDATE state SET unscrubbed = 0")
+                    self.query("UPDATE state SET unscrubbed = ?", SCRUB_NOTHING)
             finally:
                 self.query("PRAGMA foreign_keys = ON")
 

@@ -22,6 +22,7 @@ from ..stages.templates.template import Template
 from ..stages.walk import Heading, Walk
 from ..walkfile import WalkFormatError, decode_walk, encode_walk
 from .backup import copy_gallery, forget_finished_drafts, note_draft
+from .database import SCRUB_ALL, SCRUB_WALKS
 from .kept import digest_of, fingerprint_of
 from .log import Log
 from .mixing import mixed_masks_notice
@@ -243,7 +244,7 @@ class Gallery(Log):
         theirs = f"SELECT id FROM walks WHERE {column} = ?"
         events = self._database.change(f"DELETE FROM events WHERE walk IN ({theirs})", number)
         # The table of events is large, so it is scrubbed only if it has just lost a row.
-        self._query("UPDATE state SET unscrubbed = max(unscrubbed, ?)", 2 if events else 1)
+        self._query("UPDATE state SET unscrubbed = max(unscrubbed, ?)", SCRUB_ALL if events else SCRUB_WALKS)
         self._query(f"DELETE FROM walks WHERE {column} = ?", number)
 
     def _retire_if_walkless(self, entry: Entry, fate: Fate) -> None:
@@ -261,7 +262,7 @@ class Gallery(Log):
         self._replace_in_sources(person, heir)
         if fate == "erased":
             self._blank_in_cameras(person.name)
-            self._query("UPDATE state SET unscrubbed = 2")
+            self._query("UPDATE state SET unscrubbed = ?", SCRUB_ALL)
 
     def _replace_in_sources(self, person: Person, heir: Person | None) -> None:
         """Take a name that has gone out of every path. In its heir's own paths, their name stands for it."""

@@ -26,16 +26,10 @@ _JOURNAL_TABLES = {
 
 
 def has_older_files(database: Database) -> bool:
-    """Whether an older gallery is in use where it lies, and so is no backup."""
-    if database.path is None:
-        return False
-    if _journal_of(database.path).exists():
+    """Whether an older gallery has a journal or kept walks of its own, which a backup hasn't."""
+    if database.path and _journal_of(database.path).exists():
         return True
-    if database.version != 3:
-        return False
-    (state,) = database.query("SELECT home FROM state")
-    is_home = state["home"] == _stored(database.path)
-    return is_home or bool(_folders_beside(database, database.path))
+    return any(_is_there(_path(folder)) for folder, _ in shelves_of(database))
 
 
 def shelves_of(database: Database) -> list[tuple[bytes, str]]:
@@ -63,11 +57,15 @@ def take_over(database: Database) -> None:
     if database.path and _journal_of(database.path).exists():
         _take_journal(database, _journal_of(database.path))
     for shelf in database.query("SELECT path, mark FROM shelves"):
-        # A folder that is missing may be on a drive that is unplugged.
-        if _path(shelf["path"]).is_dir():
+        if _is_there(_path(shelf["path"])):
             _take_walks(database, _path(shelf["path"]), shelf["mark"])
             with database.transaction():
                 database.query("DELETE FROM shelves WHERE path = ?", shelf["path"])
+
+
+def _is_there(shelf: Path) -> bool:
+    """A drive that is unplugged leaves no folder, or an empty one."""
+    return any(shelf.glob("????-??-??"))
 
 
 def _take_journal(database: Database, file: Path) -> None:
@@ -111,6 +109,9 @@ def _take_walks(database: Database, shelf: Path, mark: str) -> None:
         for file in files:
             if file.suffix == ".npz":
                 _take_walk(database, file)
+                # The room that this frees may be needed for the next.
+                file.unlink(missing_ok=True)
+                file.with_suffix(".jpg").unlink(missing_ok=True)
         for file in files:
             file.unlink(missing_ok=True)
         # An empty folder would still tell a name.

@@ -11,6 +11,7 @@ from importlib.metadata import version
 import numpy as np
 
 from ..models.recognizer import Array
+from .backup import is_backup
 from .database import Database
 from .schema import PADDING
 
@@ -30,7 +31,7 @@ def load_samples(database: Database, template: str) -> dict[int, Array]:
 
 
 def store_samples(database: Database, template: str, samples: Mapping[int, Array]) -> None:
-    if database.state("backup"):
+    if is_backup(database):
         return
     with database.if_possible(), database.transaction():
         # What follows " #" tells the editions of a user's template apart, and only the last is kept.

@@ -1,5 +1,6 @@
 """Open a gallery, look people up in it, and change it in transactions."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
@@ -19,9 +20,9 @@ from .schema import TOKEN, migration
 
 Fate = Literal["erased", "merged", "withdrawn"]
 
-_WALKS_DUE = "kept_until <= ?1"
-_EVENTS_DUE = "kept_until IS NULL AND expires <= ?1 AND (expires <= ?2 OR logged >= ?3)"
-"""They take `_limits`. While a leap is doubted, only what came after it ages by the new time."""
+_WALKS_A_COMMIT = 4
+_EVENTS_A_COMMIT = 200
+"""A commit needs as much free room as it deletes, and expiring must work on a disk that is nearly full."""
 
 
 class Store:
@@ -37,8 +38,8 @@ class Store:
         self._query = self._database.query
         with self._database.if_possible():
             if not self._database.is_current and has_older_files(self._database):
-                with self._writing():
-                    pass
+                with self._database.transaction():
+                    self._upgrade()
             self.expire()
 
     @classmethod
@@ -143,7 +144,7 @@ class Store:
         """
         if not self._database.is_current or self._database.state("backup"):
             return
-        if self._has_expiry_work():
+        while self._has_expiry_work():
             with self._writing() as clock:
                 self._delete_due(clock)
         self._tidy()
@@ -152,16 +153,32 @@ class Store:
         clock = Clock.of(self._database)
         if clock.is_worth_noting:
             return bool(self._query("SELECT 1 FROM events LIMIT 1"))
-        due = f"SELECT 1 FROM events WHERE {_WALKS_DUE} UNION ALL SELECT 1 FROM events WHERE {_EVENTS_DUE}"
-        return bool(self._query(f"{due} LIMIT 1", *_limits(clock)))
+        return bool(self._walks_due(clock) or self._events_due(clock))
 
     def _delete_due(self, clock: Clock) -> None:
-        change = self._database.change
-        change(f"DELETE FROM kept WHERE event IN (SELECT id FROM events WHERE {_WALKS_DUE})", clock.now)
-        walks = change(f"UPDATE events SET kept_until = NULL WHERE {_WALKS_DUE}", clock.now)
-        events = change(f"DELETE FROM events WHERE {_EVENTS_DUE}", *_limits(clock))
+        walks = self._walks_due(clock)
+        for event_id in walks:
+            self._query("DELETE FROM kept WHERE event = ?", event_id)
+            self._query("UPDATE events SET kept_until = NULL WHERE id = ?", event_id)
+        events = self._events_due(clock)
+        for event_id in events:
+            self._query("DELETE FROM events WHERE id = ?", event_id)
         if walks or events:
-            change(f"UPDATE state SET log_revision = {TOKEN}")
+            self._query(f"UPDATE state SET log_revision = {TOKEN}")
+
+    def _walks_due(self, clock: Clock) -> list[int]:
+        select = "SELECT id FROM events WHERE kept_until <= ? LIMIT ?"
+        return [row["id"] for row in self._query(select, clock.now, _WALKS_A_COMMIT)]
+
+    def _events_due(self, clock: Clock) -> list[int]:
+        """While a leap is doubted, only what was logged after it ages by the new time."""
+        doubted_before = -math.inf if clock.is_steady else clock.landing
+        select = (
+            "SELECT id FROM events WHERE kept_until IS NULL AND expires <= ? "
+            "AND (expires <= ? OR logged >= ?) LIMIT ?"
+        )
+        rows = self._query(select, clock.now, clock.believed, doubted_before, _EVENTS_A_COMMIT)
+        return [row["id"] for row in rows]
 
     @contextmanager
     def _writing(self) -> Iterator[Clock]:
@@ -226,7 +243,3 @@ class Store:
 def as_id(number: int) -> int:
     """A number too large for SQLite should match nothing, and not raise."""
     return number if abs(number) < 2**63 else -1
-
-
-def _limits(clock: Clock) -> tuple[float, float, float]:
-    return clock.now, clock.believed, 0 if clock.is_steady else clock.landing

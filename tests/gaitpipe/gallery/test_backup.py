@@ -1,8 +1,9 @@
+import shutil
 from pathlib import Path
 from subprocess import PIPE
 
 from gaitpipe.gallery import Gallery, Retention
-from tests.gaitpipe.fakes import clock_off_by, log_pass, made_up_walk, python
+from tests.gaitpipe.fakes import ROOT, clock_off_by, log_pass, made_up_walk, python
 
 
 class Boxes:
@@ -57,3 +58,11 @@ Gallery.open("people.db").backup("backups/people.db")
     assert b"Alma" in draft.read_bytes()
     gallery.remove("Alma")
     assert list(Path("backups").iterdir()) == []
+
+
+def test_looking_at_a_backup_of_an_older_format_leaves_it_as_it_was(tmp_path):
+    with Gallery.open(shutil.copy(ROOT / "tests/gaitpipe/formats/gallery-3.db", tmp_path)) as older:
+        older.backup(tmp_path / "backup.db")
+        with Gallery.open(tmp_path / "backup.db") as backup:
+            assert len(backup.samples(Boxes())) == 2
+        older.backup(tmp_path / "backup.db")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from gaitpipe.gallery import Gallery, Retention
+from gaitpipe.gallery import Database, Gallery, Retention
 from tests.gaitpipe.fakes import clock_off_by, log_pass, made_up_walk
 
 USUAL = Retention(log_days=7, keep_days=1)
@@ -84,3 +84,18 @@ def test_the_commands_tell_of_a_leap(gallery, cli, command):
     log(0, 5)
     with clock_off_by(8):
         assert "If the clock is wrong" in cli(*command, "--gallery", "people.db").err
+
+
+def test_many_walks_expire_with_little_room_for_the_journal(gallery, monkeypatch):
+    for seed in range(5, 45):
+        log_pass(gallery, made_up_walk(seed, frames=200), None, retention=USUAL, picture=b"a stranger")
+    journal_sizes = []
+
+    def query(database, sql, *parameters, query=Database.query):
+        if sql == "COMMIT":
+            journal_sizes.extend(file.stat().st_size for file in Path().glob("*-journal"))
+        return query(database, sql, *parameters)
+
+    monkeypatch.setattr(Database, "query", query)
+    assert (look(2)[1], holds(b"a stranger")) == (0, False)
+    assert max(journal_sizes) < Path("people.db").stat().st_size / 5

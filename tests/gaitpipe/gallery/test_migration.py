@@ -54,6 +54,12 @@ def test_an_installation_that_was_moved_is_taken_over(tmp_path):
     assert_taken_over(unpack_format_3(tmp_path / "moved").parent)
 
 
+def test_a_gallery_that_was_moved_alone_takes_over_the_walks_that_it_left(home):
+    (home / "people.db.watched").unlink()
+    with Gallery.open((home / "people.db").rename(home.with_name("moved.db"))) as gallery:
+        assert (len(gallery.kept()), (home / "kept").exists()) == (3, False)
+
+
 def test_a_copy_and_its_original_each_take_over_their_own(home):
     assert_taken_over(shutil.copytree(home, home.with_name("copy")))
     assert_taken_over(home)
@@ -84,11 +90,14 @@ def test_the_users_own_files_stay(home):
     assert set(contents(home / "kept")) == theirs
 
 
-def test_walks_on_an_unplugged_drive_are_taken_over_or_erased_once_it_is_back(home):
+@pytest.mark.parametrize("is_mount_point", [False, True])
+def test_walks_on_an_unplugged_drive_are_taken_over_or_erased_once_it_is_back(home, is_mount_point):
     away = (home / "kept").rename(home.with_name("away"))
+    if is_mount_point:
+        (home / "kept").mkdir()
     with Gallery.open(home / "people.db") as gallery:
         gallery.remove("José")
-    away.rename(home / "kept")
+    shutil.copytree(away, home / "kept", dirs_exist_ok=True)
     with Gallery.open(home / "people.db") as gallery:
         assert [each.subject for each in gallery.kept()] == [None, "张伟"]
     assert not (home / "kept").exists()
