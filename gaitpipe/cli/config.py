@@ -46,9 +46,13 @@ def set_defaults(context: typer.Context, file: Path | None) -> Path | None:
 def cameras_in(file: Path) -> tuple[list[str], dict[str, "Setup"]]:
     """Return the file's sources as NAME=SOURCE, and each camera's own settings."""
     from ..live.camera import Setup
+    from ..live.dating import parse_zone
+    from ..live.naming import Pattern
 
     parsers: dict[str, Callable[[str], object]] = {"crop": options.parse_box, "aspect": options.parse_ratio}
     parsers |= {"rotate": int, "fps": float, "background": lambda text: _beside(file, text)}
+    of_folders: dict[str, Callable[[str], object]] = {"zone": parse_zone, "pattern": Pattern}
+    parsers |= of_folders
     sources, setups = [], {}
     with _reading(file) as whole:
         for text in _texts(whole.get("watch", [])):
@@ -62,7 +66,9 @@ def cameras_in(file: Path) -> tuple[list[str], dict[str, "Setup"]]:
                     raise ValueError(f"{name} has a source, so name it with letters, digits, - and _ only.")
                 sources.append(f"{name}={_beside(file, str(table.pop('source')))}")
             changes = {key: _setting(where + key, parsers[key], value) for key, value in table.items()}
-            setups[name] = Setup(changes, {direction: str(word) for direction, word in directions.items()})
+            words = {direction: str(word) for direction, word in directions.items()}
+            own = {key: changes.pop(key) for key in of_folders if key in changes}
+            setups[name] = Setup(changes, words, **own)
     return sources, setups
 
 
@@ -91,7 +97,7 @@ def _table(value: object, where: str, known: Collection[str] = ()) -> dict[str, 
     return value
 
 
-def _setting(key: str, parse: Callable[[str], object], value: object) -> object:
+def _setting(key: str, parse: Callable[[str], object], value: object) -> Any:
     try:
         return parse(text := ",".join(_texts(value)))
     except (ValueError, typer.BadParameter) as error:

@@ -6,6 +6,7 @@ from .gallery import AlreadyEnrolledError as AlreadyEnrolledError
 from .gallery import Gallery as Gallery
 from .log import DEFAULT_DAYS as DEFAULT_DAYS
 from .log import Retention as Retention
+from .log import note_camera as note_camera
 from .mixing import mixed_masks_notice as mixed_masks_notice
 from .names import name_key as name_key
 from .names import normalise_camera as normalise_camera

@@ -13,6 +13,7 @@ from ..errors import GaitpipeError
 from ..stages.walk import Walk
 from ..walkfile import decode_walk
 from .clock import DAY
+from .database import Database
 from .kept import digest_of, keep, tie_to_walk
 from .names import storable
 from .records import Person, Sighting, Who, without_names
@@ -115,7 +116,7 @@ class Log(Store):
             filmed = record.get("time")
             event_id = self._database.insert(
                 "events",
-                camera=self._camera_id(camera),
+                camera=note_camera(self._database, camera),
                 time=datetime.fromisoformat(filmed).timestamp() if filmed else clock.wall,
                 logged=clock.now,
                 expires=clock.now + log_days * DAY,
@@ -199,11 +200,6 @@ class Log(Store):
         if revision not in (None, self.revision):
             raise self._database.error("has changed since the walk was identified.", "gallery_changed")
 
-    def _camera_id(self, name: str) -> int:
-        camera_id = derived_id(storable(name))
-        self._query("INSERT OR IGNORE INTO cameras VALUES (?, ?)", camera_id, storable(name))
-        return camera_id
-
     def _cameras_of(self, sources: Sequence[str]) -> list[int]:
         """It goes by their ids, since an erased person's name may have been taken out of theirs."""
         found = []
@@ -264,3 +260,10 @@ def _during(day: date | None) -> str:
 
 def _local(timestamp: float) -> datetime:
     return datetime.fromtimestamp(timestamp, UTC).astimezone()
+
+
+def note_camera(database: Database, name: str) -> int:
+    """Return a camera's id, and add it if it is new."""
+    camera_id = derived_id(storable(name))
+    database.query("INSERT OR IGNORE INTO cameras VALUES (?, ?)", camera_id, storable(name))
+    return camera_id

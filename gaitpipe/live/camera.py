@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Any
 
 import cv2
@@ -17,6 +17,7 @@ from ..stages.gait.reasons import NOT_WALKING
 from ..stages.gait.refusal import Refusal
 from ..stages.reason import Reason
 from ..stages.walk import Walk
+from .naming import Pattern
 from .status import Status
 
 RATE_ASSUMED = Reason(
@@ -42,6 +43,10 @@ class Setup:
     """Fields of its `Pipeline`, such as `crop`."""
     directions: Mapping[str, str] = field(default_factory=dict)
     """The user's words for directions, such as "arrived" for "left"."""
+    zone: tzinfo | None = None
+    """That of the times in a folder's paths."""
+    pattern: Pattern | None = None
+    """Where a folder's paths name their cameras."""
 
 
 class Camera(Status):
@@ -52,6 +57,8 @@ class Camera(Status):
         self.pictured: datetime | None = None
         """When the latest picture was filmed, if that is known."""
         self.latest: DecodedFrame | None = None
+        self.clock: Reason | None = None
+        """How its clock disagrees with this computer's, if it does."""
         self._held: deque[tuple[float, Gray]] = deque(maxlen=_HELD)
         self._unusable: dict[str, tuple[Reason, int]] = {}
 
@@ -62,6 +69,11 @@ class Camera(Status):
             self._held.clear()
         if self._portraits and (not self._held or frame.time >= self._held[-1][0] + _HOLD_EVERY):
             self._held.append((frame.time, cv2.imencode(".jpg", frame.picture, _QUALITY)[1]))
+
+    def remark_on_clock(self, remark: Reason | None) -> None:
+        self.clock = remark
+        if remark:
+            self.warn(remark)
 
     def preview(self) -> bytes | None:
         """The latest picture as a small JPEG, cropped and turned as the analysis sees it."""

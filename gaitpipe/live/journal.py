@@ -24,7 +24,7 @@ from ..stages.decode import UnreadableError
 from .listing import Version
 from .trace import LONGEST_GAP, Trace
 
-_REMEMBERED = 30 * 24 * 3600
+REMEMBERED = 30 * 24 * 3600
 """Seconds for which a video that has gone is remembered, since its disk may come back."""
 _SAME_FRAMES = 0.02
 """Two readings of the same frames give traces that differ by less, in seconds and in shares."""
@@ -88,9 +88,9 @@ class Journal:
         """Have the folder to this run alone, or raise `Timeout`. Two would each report every pass."""
         lock = self._gallery.with_name(f".{self._gallery.name}-{self._folder:x}.lock")
         self._token = None
-        self._read(lambda _: None)  # The lock would make the folder of a gallery that is away.
+        self.read(lambda _: None)  # The lock would make the folder of a gallery that is away.
         with FileLock(lock, mode=0o600).acquire(timeout=timeout):
-            self._write(lambda _: None)
+            self.write(lambda _: None)
             yield
 
     def check(self) -> None:
@@ -101,7 +101,7 @@ class Journal:
     def unread(self, videos: dict[Path, Version], present: Callable[[], Iterable[Path]]) -> set[Path]:
         """Return those that have not been read. `present` gives all the videos that are there now."""
         places = cache(lambda: set(map(self._place, present())))
-        changed = self._read(lambda database: self._not_as_noted(database, videos))
+        changed = self.read(lambda database: self._not_as_noted(database, videos))
         moved: dict[int, Path] = {}
         for path, rows in changed.items():
             unclaimed = (row for row in rows if row["rowid"] not in moved)
@@ -116,7 +116,7 @@ class Journal:
                 database.query(update, *note.values(), rowid)
 
         if moved:
-            self._write(note_moves)
+            self.write(note_moves)
         return changed.keys() - moved.values()
 
     def finish(self, path: Path, version: Version) -> None:
@@ -128,7 +128,7 @@ class Journal:
             database.query(earlier, self._folder, self._place(path))
             database.insert("recordings", **note)
 
-        self._write(replace)
+        self.write(replace)
 
     def forget_old(self, present: Iterable[Path]) -> None:
         """Forget the videos that have long been gone, and the passes that can't be read again."""
@@ -136,22 +136,25 @@ class Journal:
 
         def forget(database: Database) -> None:
             self._note_missing(database, places)
-            long_ago = time.time() - _REMEMBERED
+            long_ago = time.time() - REMEMBERED
             self._forget_passes(database, places, long_ago)
             database.query("DELETE FROM recordings WHERE folder = ? AND missed < ?", self._folder, long_ago)
 
-        self._write(forget)
+        self.write(forget)
 
     def passes(self, timeline: str, start: float, end: float) -> list[tuple[str, Trace]]:
         """Return the passes of a timeline near these times, each after its key."""
         rows = self._traces(derived_id(timeline), start, end)
         return [(row["key"], _trace(row)) for row in rows]
 
-    def mark_for(self, sights: Sequence[Sight], taken: Collection[str]) -> Mark:
-        """A pass that was noted before keeps its key, unless that is `taken`."""
+    def mark_for(self, sights: Sequence[Sight], elsewhere: Sequence[Sight], taken: Collection[str]) -> Mark:
+        """A pass that was noted before keeps its key, unless that is `taken`.
+
+        `elsewhere` is how other files would have shown it. That is looked up, but not noted.
+        """
         matches = [
             (mismatch, key)
-            for sight in sights
+            for sight in [*sights, *elsewhere]
             for mismatch, key in self._mismatches(sight)
             if mismatch <= 1 and key not in taken
         ]
@@ -162,7 +165,7 @@ class Journal:
 
     def is_told(self, mark: Mark) -> bool:
         select = "SELECT 1 FROM passes WHERE key = ? AND told"
-        return bool(self._read(lambda database: database.query(select, mark.key)))
+        return bool(self.read(lambda database: database.query(select, mark.key)))
 
     def note_told(self, mark: Mark, *, was_logged: bool) -> None:
         """Note that a pass needs no more attention. If it `was_logged`, its mark must be there."""
@@ -172,7 +175,7 @@ class Journal:
                 raise RewoundError
             database.query("UPDATE passes SET told = TRUE WHERE key = ?", mark.key)
 
-        self._write(note)
+        self.write(note)
 
     def _not_as_noted(self, database: Database, videos: dict[Path, Version]) -> dict[Path, list[Row]]:
         """For each video that is new or seems changed, the notes that may yet be of it."""
@@ -217,7 +220,7 @@ class Journal:
         span = start - LONGEST_GAP, end + LONGEST_GAP
         # One video in two unnamed folders has been moved, but one time in both may be two cameras'.
         source = self._source if self._is_named or start < _EARLIEST_DATE else None
-        return self._read(lambda database: database.query(select, timeline, *span, self._folder, source))
+        return self.read(lambda database: database.query(select, timeline, *span, self._folder, source))
 
     def _note_missing(self, database: Database, places: set[int]) -> None:
         select = "SELECT rowid, place, missed FROM recordings WHERE folder = ?"
@@ -261,7 +264,7 @@ class Journal:
     def _place(self, path: Path) -> int:
         return derived_id(path.relative_to(self._root).as_posix())
 
-    def _read(self, work: Callable[[Database], _Answer]) -> _Answer:
+    def read(self, work: Callable[[Database], _Answer]) -> _Answer:
         while True:
             try:
                 with Gallery.open(self._gallery) as gallery, gallery.notes() as database:
@@ -270,7 +273,7 @@ class Journal:
             except GaitpipeError as error:
                 self._wait(error)
 
-    def _write(self, work: Callable[[Database], object]) -> None:
+    def write(self, work: Callable[[Database], object]) -> None:
         """Each change leaves a new token, by which an earlier state of the gallery is told."""
         token = secrets.token_hex(8)
         while self._token != token:

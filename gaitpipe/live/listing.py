@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ..inputs import IGNORE_MARKER, SYSTEM_FOLDERS, VIDEO_SUFFIXES
 from ..stages.decode.numbering import is_picture
+from ..stages.decode.wall_clock import without_draft_ending
 
 _IN_USE = 120.0
 """Seconds after a change for which a folder is listed at every look, since its files may still grow."""
@@ -26,6 +27,11 @@ class Version(NamedTuple):
     size: int
     modified: int
     """Nanoseconds."""
+
+    @property
+    def seconds(self) -> float:
+        """The Unix time of its last change."""
+        return self.modified / 1e9
 
     @classmethod
     def of(cls, path: Path | os.DirEntry[str]) -> "Version | None":
@@ -108,12 +114,11 @@ class Listing:
         if entries.keys() >= _FRIGATE:
             entries = {"recordings": entries["recordings"]}
         for name, entry in entries.items():
-            # ZoneMinder calls a video "incomplete" until it is done.
-            if name.startswith((".", "incomplete.")) or name in SYSTEM_FOLDERS or self._is_alias(entry):
+            if name.startswith(".") or name in SYSTEM_FOLDERS or self._is_alias(entry):
                 continue
             if entry.is_dir():
                 contents.folders.append(str(Path(entry)))
-            elif name.lower().endswith(VIDEO_SUFFIXES) and (version := Version.of(entry)):
+            elif _is_video(name) and (version := Version.of(entry)):
                 contents.videos[name] = version
             contents.pictures += is_picture(name)
         newest = max([stamp[1], *(version.modified for version in contents.videos.values())]) / 1e9
@@ -127,3 +132,7 @@ class Listing:
             return False
         target, root = (Path(os.path.realpath(each)) for each in (entry, self._root))
         return target.is_relative_to(root) or root.is_relative_to(target)
+
+
+def _is_video(name: str) -> bool:
+    return without_draft_ending(name).lower().endswith(VIDEO_SUFFIXES)

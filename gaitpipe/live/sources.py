@@ -96,6 +96,7 @@ class Sources:
             if not any(f"{name}/".startswith(f"{each}/") for each in self.names):
                 raise GaitpipeError(f"{name} has settings, but needs a source. Check its name.", "bad_source")
             self._camera(name, name)
+            self._check_folder_settings(name)
         repeated = [name for name, count in Counter(self.names).items() if count > 1]
         pipes = [each.name for each in self._sources if not each.can_restart]
         if twice := repeated or pipes[1:]:
@@ -133,6 +134,16 @@ class Sources:
         if not stop.is_set():
             for each in runs:
                 each.result()
+
+    def _check_folder_settings(self, name: str) -> None:
+        setup = self._watching.setups[name]
+        folders = [each.name for each in self._sources if isinstance(each, Recordings)]
+        if setup.pattern and name not in folders:
+            problem = "only a whole folder has a pattern. Give it beside the folder's source."
+            raise GaitpipeError(f"{name}: {problem}", "bad_source")
+        if setup.zone and name in self.names and name not in folders:
+            problem = "a stream is dated by this computer's clock, so it has no zone. Leave that out."
+            raise GaitpipeError(f"{name}: {problem}", "bad_source")
 
     def _parse(self, text: str) -> Stream | Recordings:
         """The text is a source, or NAME=SOURCE."""

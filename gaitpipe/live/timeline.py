@@ -1,7 +1,7 @@
 """Read a folder's videos in the order in which they were filmed, and join those that follow on."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -9,9 +9,13 @@ from pathlib import Path
 from ..progress import CancelledError
 from ..stages.reason import Reason, ReasonedError
 from .camera import Camera
+from .complaints import DAMAGED, Complaints
+from .desk import Desk
 from .journal import RewoundError
-from .listing import Listing, Version
-from .reading import SLACK, Desk, Reading
+from .listing import Listing
+from .piece import Piece
+from .reading import Reading
+from .seam import SLACK
 from .video import Video
 
 SETTLE = 2.0
@@ -25,14 +29,11 @@ REST_OF_FILE_WAIT = 15.0
 """The same for the rest of a file that is cut off."""
 _LONGEST_WAIT = 75.0
 """The same for a next file that is known to be on its way."""
-COMPLAINT_WAIT = 60.0
-"""Seconds for which a broken file must stay the same, to show that it is not simply being written."""
 _CHANCES = 4
 """So many of the next videos are tried for the one that follows on."""
 _HORIZON = 200
 """The videos at the head of the queue among which those are sought."""
 _MOST_TAILS = 64
-_FAILURES_IN_A_ROW = 3
 
 
 @dataclass
@@ -42,7 +43,8 @@ class _Waiting:
     noticed: float = field(default_factory=time.monotonic)
 
     def is_ready(self) -> bool:
-        now, patience = time.monotonic(), GROWING + self.video.version.size / _BYTES_A_SECOND
+        now = time.monotonic()
+        patience = GROWING + self.video.version.size / _BYTES_A_SECOND
         return now - self.changed >= SETTLE or now - self.noticed >= patience
 
 
@@ -51,146 +53,185 @@ class _Tail:
     """A reading that another may still continue."""
 
     reading: Reading
-    release_at: float
-    """When what it holds is judged, unless a video that may follow is waiting."""
+    patience: float
+    """Seconds until what it holds is judged, unless a video that may follow is waiting."""
+    is_loose: bool
+    """Whether a pass may run over its end, so that its videos must be read again after a restart."""
     chances: int = _CHANCES
     tried: set[Video] = field(default_factory=set)
     made: float = field(default_factory=time.monotonic)
 
-    def __post_init__(self) -> None:
-        self.video = self.reading.video
-        self.is_loose = self.reading.moving or bool(self.reading.held)
-        """Whether a pass may run over its end."""
+    @property
+    def video(self) -> Video:
+        return self.reading.video
 
-    def shares_line_with(self, video: Video) -> bool:
-        """Videos that nothing dates have only the order of their paths, whatever their folders."""
-        is_alike = (video.start is None) == (self.video.start is None)
-        return is_alike and (video.camera == self.video.camera or not self.reading.pieces[-1].recorded)
-
-    def may_lead_to(self, video: Video) -> bool:
-        if video.path == self.video.path:
-            return video.version.size > self.video.version.size
-        return self.is_loose and self.shares_line_with(video) and self.runs_into(video)
-
-    def runs_into(self, video: Video) -> bool:
+    def reaches(self, video: Video) -> bool:
+        """Whether a video begins before this one's end, or soon after, as far as their names tell."""
         if self.video.start is None or video.start is None:
-            return True
+            return self.video.start == video.start
         return 0 <= video.start - self.video.start < self.reading.length + SLACK
 
 
 class Timeline:
-    def __init__(self, desk: Desk, listing: Listing, camera_of: Callable[[Video], Camera]) -> None:
-        self._desk, self._listing, self._camera_of = desk, listing, camera_of
+    def __init__(self, desk: Desk, listing: Listing) -> None:
+        self.complaints = Complaints()
+        self._desk = desk
+        self._listing = listing
         self._queue: dict[Path, _Waiting] = {}
         self._tails: list[_Tail] = []
-        self._broken: dict[Path, tuple[Video, Reason, float]] = {}
-        """Each with what is wrong, and when to say so."""
-        self._failures: dict[str, list[Reason]] = {}
-        """For each camera, why its latest videos could not be read."""
 
     def add(self, videos: Iterable[Video]) -> None:
         for video in videos:
             waiting = self._queue.setdefault(video.path, _Waiting(video))
-            waiting.video, waiting.changed = video, time.monotonic()
-            self._broken.pop(video.path, None)
+            waiting.video = video
+            waiting.changed = time.monotonic()
+            self.complaints.withdraw(video)
         self._queue = dict(sorted(self._queue.items(), key=lambda item: item[1].video.order))
 
-    def problem(self, camera: str) -> Reason | None:
-        """Why a camera's videos can't be read, if several in a row can't."""
-        failures = self._failures.get(camera, [])
-        return failures[-1] if len(failures) >= _FAILURES_IN_A_ROW else None
-
     def step(self) -> bool:
-        """Read one video, if any is ready."""
-        self._complain(lambda _, due: time.monotonic() >= due)
+        """Read one video, if any is ready. One that continues a tail goes first."""
+        self.complaints.tell_due()
         ready = next((each.video for each in self._queue.values() if each.is_ready()), None)
         for tail in self._tails:
-            head = islice(self._queue.values(), _HORIZON)
-            successors = list(islice((each for each in head if tail.may_lead_to(each.video)), tail.chances))
-            untried = [each for each in successors if each.video not in tail.tried]
-            for video in (each.video for each in untried if each.is_ready()):
-                if (seam := 0 if video.path == tail.video.path else tail.reading.seam(video)) is not None:
-                    self._read(video, tail, seam)
-                    return True
-                if Version.of(video.path):
-                    tail.tried.add(video)
-            is_awaited = any(each.video not in tail.tried for each in successors)
-            is_overtaken = ready and not is_awaited and tail.shares_line_with(ready)
-            due = tail.made + _LONGEST_WAIT if is_awaited else tail.release_at
-            if is_overtaken or time.monotonic() >= due:
+            if self._continue(tail):
+                return True
+            if self._has_waited_enough(tail, ready):
                 tail.reading.release()
         if ready:
             self._read(ready)
         return ready is not None
 
+    def _continue(self, tail: _Tail) -> bool:
+        """Read the video that follows on from a tail, if that is ready."""
+        for waiting in filter(_Waiting.is_ready, self._successors(tail)):
+            video = waiting.video
+            seam = 0 if video.has_grown_from(tail.video) else tail.reading.seam(video)
+            if seam is not None:
+                self._read(video, tail, seam)
+                return True
+            # One whose disk was away just now gets another try.
+            if video.path.exists():
+                tail.tried.add(video)
+        return False
+
+    def _successors(self, tail: _Tail) -> list[_Waiting]:
+        """Return the waiting videos that may follow on from a tail, and have not been tried."""
+        head = islice(self._queue.values(), _HORIZON)
+        possible = (each for each in head if self._may_follow(tail, each.video))
+        return [each for each in islice(possible, tail.chances) if each.video not in tail.tried]
+
+    def _may_follow(self, tail: _Tail, video: Video) -> bool:
+        if video.has_grown_from(tail.video):
+            return True
+        is_another = video.path != tail.video.path
+        return is_another and tail.is_loose and tail.reaches(video) and self._is_in_line(tail, video)
+
+    def _is_in_line(self, tail: _Tail, video: Video) -> bool:
+        """Videos that nothing dates have only the order of their paths, whatever their folders."""
+        if (video.start is None) != (tail.video.start is None):
+            return False
+        own = tail.reading.pieces[-1]
+        return not own.recorded or self._desk.cameras.known_camera(video) in (own.camera, None)
+
+    def _has_waited_enough(self, tail: _Tail, ready: Video | None) -> bool:
+        waited = time.monotonic() - tail.made
+        if self._successors(tail):
+            return waited >= _LONGEST_WAIT
+        is_overtaken = ready is not None and self._is_in_line(tail, ready)
+        return is_overtaken or waited >= tail.patience
+
     def _read(self, video: Video, tail: _Tail | None = None, seam: float = 0) -> None:
         del self._queue[video.path]
-        is_unbroken = any(each.shares_line_with(video) and each.runs_into(video) for each in self._tails)
+        camera = None
         try:
-            reading = Reading(video, self._camera_of(video), self._desk)
-            joined = tail if tail and reading.continues(tail.reading, seam) else None
-            self._pass_by(video, joined)
+            piece = self._desk.cameras.place(video)
+            camera = piece.camera
+            if tail is None and self._desk.cameras.is_lesser_stream(video):
+                self._finish([piece])
+                return
+            is_unbroken = any(self._is_in_line(each, video) and each.reaches(video) for each in self._tails)
+            reading = Reading(piece, self._desk)
+            joined = tail if tail and reading.take_over(tail.reading, seam) else None
+            self._close_tails_before(video, joined)
             reading.run()
         except (CancelledError, RewoundError):
             raise
         except Exception as error:
             # It stays unfinished, so that it is tried again after a restart.
-            problem = error.reason if isinstance(error, ReasonedError) else Reason("crashed", repr(error))
-            name = video.path.name
-            self._note_broken(video, problem if name in problem else problem.about(name))
+            self._complain(video, camera or self._desk.cameras.all[0], _problem(video, error))
             return
         if joined:
             self._tails.remove(joined)
-            still_read = {piece.video.path for piece in reading.pieces}
-            self._finish(piece.video for piece in joined.reading.pieces if piece.video.path not in still_read)
-        # A recorder that has finished a later video is done with this camera's earlier ones.
-        self._complain(lambda broken, _: broken.camera == video.camera and not reading.damage)
-        self._failures.pop(video.camera, None)
-        if reading.damage:
-            self._note_broken(video, Reason("damaged_video", f"{video.path.name}: {reading.damage}"))
-        latest = _Tail(reading, time.monotonic() + self._patience(reading, is_unbroken=is_unbroken))
-        # Uploads may arrive in any order. The rest of a pass that came first is read again.
-        if early := [each.video for each in self._tails if each.video.order > video.order]:
-            self.add(each for each in early if latest.may_lead_to(each) and each.path not in self._queue)
-        self._tails.append(latest)
-        if not latest.is_loose:
-            self._finish(piece.video for piece in reading.pieces)
+            still_read = {each.video.path for each in reading.pieces}
+            self._finish(each for each in joined.reading.pieces if each.video.path not in still_read)
+        self._note_damage(reading)
+        self._add_tail(_Tail(reading, _patience(reading, is_unbroken=is_unbroken), reading.is_loose))
 
-    def _pass_by(self, video: Video, joined: _Tail | None) -> None:
+    def _close_tails_before(self, video: Video, joined: _Tail | None) -> None:
         """Close the tails that this video leaves behind."""
         for index, tail in enumerate(reversed(self._tails.copy())):
-            if tail is not joined:
-                tail.chances -= tail.shares_line_with(video)
-                if not tail.chances or index >= _MOST_TAILS or tail.video.path == video.path:
-                    tail.reading.release()
-                    self._tails.remove(tail)
-                    self._finish(piece.video for piece in tail.reading.pieces if tail.is_loose)
+            if tail is joined:
+                continue
+            if self._is_in_line(tail, video):
+                tail.chances -= 1
+            if not tail.chances or index >= _MOST_TAILS or tail.video.path == video.path:
+                tail.reading.release()
+                self._tails.remove(tail)
+                if tail.is_loose:
+                    self._finish(tail.reading.pieces)
 
-    def _patience(self, reading: Reading, *, is_unbroken: bool) -> float:
-        """Return the seconds to wait for more, before what a reading holds is judged."""
-        # Frigate shows each file only once it is whole, so the next comes a file's length later.
-        age = time.time() - reading.length - (reading.video.start or 0)
-        if is_unbroken and reading.moving and abs(age) < _LONGEST_WAIT:
-            return min(reading.length + REST_OF_FILE_WAIT, _LONGEST_WAIT)
-        return REST_OF_FILE_WAIT if reading.damage else NEXT_FILE_WAIT * reading.moving
+    def _add_tail(self, tail: _Tail) -> None:
+        # Uploads may arrive in any order. The rest of a pass that came first is read again.
+        early = [
+            each.video
+            for each in self._tails
+            if each.video.order > tail.video.order
+            and each.video.path not in self._queue
+            and self._may_follow(tail, each.video)
+        ]
+        if early:
+            self.add(early)
+        self._tails.append(tail)
+        if not tail.is_loose:
+            self._finish(tail.reading.pieces)
 
-    def _finish(self, videos: Iterable[Video]) -> None:
-        for video in videos:
-            self._desk.journal.finish(video.path, video.version)
+    def _finish(self, pieces: Iterable[Piece]) -> None:
+        for piece in pieces:
+            self._desk.journal.finish(piece.video.path, piece.video.version)
 
-    def _note_broken(self, video: Video, problem: Reason) -> None:
-        if Version.of(video.path) == video.version:
-            age = min(max(time.time() - video.version.modified / 1e9, 0), COMPLAINT_WAIT)
-            self._broken[video.path] = video, problem, time.monotonic() + COMPLAINT_WAIT - age
+    def _note_damage(self, reading: Reading) -> None:
+        video = reading.video
+        self.complaints.note_success(reading.camera, is_sound=not reading.damage)
+        if reading.damage:
+            problem = Reason(DAMAGED, f"{video.path.name}: {reading.damage}")
+            if reading.lacks_start:
+                # No more writing can mend that.
+                reading.camera.warn(problem, video.path)
+            else:
+                self._complain(video, reading.camera, problem)
+
+    def _complain(self, video: Video, camera: Camera, problem: Reason) -> None:
+        if video.is_unchanged():
+            self.complaints.note(video, camera, problem)
         else:
             # Its disk may have been away for only a moment, between two looks.
             self._listing.forget(video.path)
 
-    def _complain(self, is_due: Callable[[Video, float], bool]) -> None:
-        for video, problem, due in list(self._broken.values()):
-            if is_due(video, due):
-                del self._broken[video.path]
-                self._camera_of(video).warn(problem, video.path)
-                if problem.code != "damaged_video":
-                    earlier = self._failures.get(video.camera, [])
-                    self._failures[video.camera] = [*earlier, problem][-_FAILURES_IN_A_ROW:]
+
+def _patience(reading: Reading, *, is_unbroken: bool) -> float:
+    """Return the seconds to wait for more, before what a reading holds is judged."""
+    recorded = reading.pieces[-1].recorded
+    is_recent = recorded and abs(time.time() - recorded.timestamp() - reading.length) < _LONGEST_WAIT
+    # Frigate shows each file only once it is whole, so the next comes a file's length later.
+    if is_unbroken and reading.is_moving and is_recent:
+        return min(reading.length + REST_OF_FILE_WAIT, _LONGEST_WAIT)
+    if reading.damage and not reading.lacks_start:
+        return REST_OF_FILE_WAIT
+    if reading.is_moving:
+        return REST_OF_FILE_WAIT if reading.video.is_draft else NEXT_FILE_WAIT
+    return 0
+
+
+def _problem(video: Video, error: Exception) -> Reason:
+    problem = error.reason if isinstance(error, ReasonedError) else Reason("crashed", repr(error))
+    return problem if video.path.name in problem else problem.about(video.path.name)

@@ -1,94 +1,125 @@
-"""Place a recorder's video on a timeline: which camera filmed it, and when."""
+"""A recorder's video: what its path and its header say of it."""
 
-import calendar
-import re
+import hashlib
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
-from itertools import pairwise
-from pathlib import Path, PurePath
-from typing import Self
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple, Self
 
+import av
+
+from ..stages.decode import UnreadableError
+from ..stages.decode.footage import check_file
 from ..stages.decode.numbering import natural_key
-from ..stages.decode.wall_clock import time_in_path
+from ..stages.decode.track import open_container
+from ..stages.decode.wall_clock import Stamp, recorded_at, stamp_in_path, without_draft_ending
 from .inbox import LIVE_WITHIN
 from .listing import Version
+from .naming import Clues
 
-_STAMP = re.compile(
-    r"(?:(?<![^-_ ])\d{2,}-(?=\d{14}))?"  # Motion puts the event's number before the time.
-    r"(?:(?<!\d)20\d\d[-_.Y]?\d\d|\d{6}|(?<![^\W_])\d\d[-_.:M]\d\d(?!\d))"
-    r"(?:[-_.: ]*(?:\d|[TZYMDHS](?![a-z])|[AP]M))*"
-)
-"""A date, a time or both, as far as they are part of a name."""
-_NO_CAMERA = re.compile(
-    r"(?i)(?<![^\W_])(?:(?:rec[ms]?|(?:mp4)?record(?:ing)?s?|events?|videos?|clips?|dav|vid|img|mov|main|sub|[ap])\d*"
-    r"|(?:md)?alarm|motion|normal|schedule|continuous|manual|person|[0-9a-f]{8}[-0-9a-f]*"
-    r"|(?-i:[A-F][0-9A-F]{3})|dcim|\d{3}media|\d\dhour)(?![^\W_])"
-)
-"""Words by which a recorder tells one camera's videos apart."""
-_CALENDAR = "|".join(filter(None, [*calendar.month_name, *calendar.month_abbr, "Sept", *calendar.day_name]))
-_MONTH_OR_DAY = re.compile(rf"(?i)[-_., \d]*(?:(?:{_CALENDAR})[-_., \d]*)+")
-"""A whole name such as `March`, `2026-Mar` or `Saturday 14 March`."""
-_WHOLE_NAME = re.compile(
-    r"20\d\d-\d\d-\d\d/\d\d/([^/]+)/\d\d\.\d\d\.\w+$"  # Frigate's cameras.
-    r"|(\d+)(?:/\d\d){6}/\d+-video"  # The monitors of ZoneMinder's deep scheme.
-    r"|(?<![^/])(\d+(?:\.\d+){3}|(?=\d*[a-f])[0-9a-f]{12})/"  # IP and hardware addresses.
-)
-"""A folder that names a camera, however much it looks like a time or a recorder's word."""
-_AFTER_STAMP = re.compile(r"[-_ ]+([^\W\d_]{2,}(?:[-_ ][^\W\d_]+)*\d{0,2})(?:[-_ ]\d+)?")
+
+class Header(NamedTuple):
+    length: float
+    """Seconds, or 0 if it doesn't say."""
+    pixels: int
+    recorded: datetime | None
+    opening: str
+    """A digest of its first frame, which tells a video that has grown from one that was replaced."""
 
 
 @dataclass(frozen=True)
 class Video:
+    """One state of one file. A file that grows is a new `Video` each time."""
+
     path: Path
-    place: str
-    """Its path under the watched folder."""
     version: Version
-    camera: str
-    """What its path says besides the time. It is empty if that is nothing."""
-    start: float | None
-    """The Unix time that its path gives."""
+    relative: str
+    """Its path from the watched folder, as it will be once it is finished."""
+    stamp: Stamp | None
     backlog: bool = False
+    noticed: float = field(default_factory=time.time, compare=False)
 
     @classmethod
     def of(cls, path: Path, version: Version, root: Path, *, backlog: bool = False) -> Self:
-        began = time_in_path(path)
-        camera = camera_in_path(path.relative_to(root), dated=began is not None)
-        is_old = began is None and time.time() - version.modified / 1e9 > LIVE_WITHIN.total_seconds()
-        place = path.relative_to(root).as_posix()
-        return cls(path, place, version, camera, began.timestamp() if began else None, backlog or is_old)
+        stamp = stamp_in_path(path)
+        relative = without_draft_ending(path.relative_to(root).as_posix())
+        is_old = stamp is None and time.time() - version.seconds > LIVE_WITHIN.total_seconds()
+        return cls(path, version, relative, stamp, backlog or is_old)
 
     @cached_property
-    def order(self) -> tuple[bool, float, list[object]]:
-        """Dated videos are read by their time, and then the others by their path."""
-        return self.start is None, self.start or 0, list(map(natural_key, self.path.parts))
+    def start(self) -> float | None:
+        """The Unix time that its path gives. It is good for comparing videos, but may be hours off."""
+        return self.stamp.time.timestamp() if self.stamp else None
 
+    @cached_property
+    def order(self) -> tuple[bool, float, int, list[object]]:
+        """Dated videos are read by their time, the larger stream first, and then the others by path."""
+        by_path: list[object] = list(map(natural_key, self.path.parts))
+        if self.start is None:
+            return True, 0, 0, by_path
+        return False, self.start, -self.version.size, by_path
 
-def camera_in_path(relative: PurePath, *, dated: bool) -> str:
-    """Return the words of a path that name a camera. Only a dated file's own name is taken to hold any.
+    @property
+    def timeless(self) -> str:
+        """`relative` with the time blanked."""
+        return self.stamp.rest[-len(self.relative) :] if self.stamp else self.relative
 
-    >>> camera_in_path(PurePath("2026-03-14/09/door/59.55.mp4"), dated=True)
-    'door'
-    """
-    words, known = [], _WHOLE_NAME.search(relative.as_posix())
-    for folder, below in pairwise(relative.parts):
-        if known and folder in known.groups():
-            words.append(folder)
-        elif not folder.isdigit():
-            words.append(_label(folder))
-        # A number above a day is a monitor's. One below it is a channel's, or else an hour's or an event's.
-        elif len(folder) <= 3 and (
-            re.match(r"20\d\d-", below) or (dated and len(folder) != 2 and not below.startswith(f"{folder}-"))
-        ):
-            words.append(folder)
-    if dated and _STAMP.search(relative.stem):
-        words.append(_label(relative.stem))
-    return "/".join(dict.fromkeys(filter(None, words)))
+    @cached_property
+    def clues(self) -> Clues:
+        return Clues.of(self.timeless)
 
+    @property
+    def header(self) -> Header:
+        """It is empty for as long as the file can't be read. The reason is told when its turn comes."""
+        try:
+            return self._header
+        except (UnreadableError, av.FFmpegError, IndexError, ValueError):
+            return Header(0, 0, None, "")
 
-def _label(name: str) -> str:
-    if stamp := _STAMP.search(name):
-        after = _AFTER_STAMP.fullmatch(name[stamp.end() :])
-        name = name[: stamp.start()] or (after[1] if after else "")
-    name = _NO_CAMERA.sub("", name).strip("-_. ")
-    return "" if _MONTH_OR_DAY.fullmatch(name) else name
+    @cached_property
+    def _header(self) -> Header:
+        check_file(self.path)
+        with open_container(f"file:{self.path.absolute()}", {"protocol_whitelist": "file"}) as container:
+            length = (container.duration or 0) / av.time_base
+            first = next(container.demux(video=0))
+            opening = hashlib.sha256(bytes(first)).hexdigest() if first.size else ""
+            codec = first.stream.codec_context
+            pixels = codec.width * codec.height if isinstance(codec, av.VideoCodecContext) else 0
+            return Header(length, pixels, recorded_at(self.path, container.metadata, length), opening)
+
+    @cached_property
+    def is_draft(self) -> bool:
+        """Whether its name may be a temporary one, such as `1.mp4.part` or `incomplete.mp4`."""
+        return self._is_unnumbered or not self.relative.endswith(self.path.name)
+
+    @property
+    def is_fresh(self) -> bool:
+        """Whether it had just been changed when it was noticed."""
+        return abs(self.noticed - self.version.seconds) < LIVE_WITHIN.total_seconds()
+
+    def timeline(self, name: str | None = None) -> str:
+        """Name the seconds from its first frame, as they were known while it had that `name`."""
+        return f"{name or self.relative} {self.header.opening}"
+
+    def is_unchanged(self) -> bool:
+        return Version.of(self.path) == self.version
+
+    def has_grown_from(self, earlier: "Video") -> bool:
+        """Whether it is a later state of the same recording, perhaps under its final name."""
+        growth = self.version.size - earlier.version.size
+        if self.path == earlier.path:
+            is_later = growth > 0
+        else:
+            is_later = growth >= 0 and earlier._may_become(self) and not earlier.path.exists()
+        return is_later and self.header.opening == earlier.header.opening
+
+    def _may_become(self, other: "Video") -> bool:
+        is_beside = self.path.parent == other.path.parent
+        return self.relative == other.relative or (is_beside and self._is_unnumbered)
+
+    @cached_property
+    def _is_unnumbered(self) -> bool:
+        """A recorder's finished videos have a time or a number in their names."""
+        return not any(map(str.isdigit, PurePosixPath(self.relative).stem))

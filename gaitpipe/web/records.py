@@ -160,6 +160,8 @@ class CameraRecord(Record):
     """`connected`, `connecting`, or the code of its problem."""
     problem: Problem | None
     """What keeps it from being watched just now."""
+    clock: Problem | None
+    """How its clock disagrees with this computer's, if it does."""
     picture: str | None
     """The path of its latest picture."""
     pictured: datetime | None

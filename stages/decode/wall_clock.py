@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 _APPLE_TAG = "com.apple.quicktime.creationdate"
 """Unlike `creation_time`, it keeps the time zone and survives export."""
@@ -38,17 +39,31 @@ _IN_FOLDERS = [
         r"(?P<hour>\d\d)/(?P<minute>\d\d)/(?P<second>\d\d)/[^/]+$",
     )
 ]
-_UNIX_TIME = re.compile(r"(?<![^\W_])(1[5-9]\d{8}|2\d{9})(\d{3})?(?![^\W_])")
-_ZONEMINDER = re.compile(r"/(20\d\d-\d\d-\d\d)/(\d+)/\2-video[^/]*$")
-"""Its usual scheme gives only the day."""
+_UNIX_TIME = re.compile(r"(?<![^\W_])(1[5-9]\d{8}|2\d{9})(\d{3})?(?![^\W_])(?=[^/]*$)")
+_EVENT_OF_A_DAY = re.compile(r"/(20\d\d-\d\d-\d\d)/(\d+)/(?:\2-video|incomplete\.)[^/]*$")
+"""ZoneMinder's usual scheme gives only the day."""
+_LONGEST_EVENT = timedelta(hours=1)
+_DRAFT_ENDING = re.compile(r"(?i)(\.[a-z0-9]+)(?:[._](?:(?:file)?part|partial|te?mp|writing)|_)$")
+
+BLANK = "\0"
+"""Stands for a character of a time. No path can hold it."""
+
+
+class Stamp(NamedTuple):
+    """The time that a path gives."""
+
+    time: datetime
+    has_zone: bool
+    """If not, `time` is in this computer's."""
+    rest: str
+    """The whole path, with the time blanked."""
 
 
 def recorded_at(path: Path, metadata: Mapping[str, str], seconds: float | None) -> datetime | None:
     """Return when a video that lasts `seconds` began, or None if nothing says so."""
     tagged, named, written = time_in_metadata(metadata), time_in_path(path), _began_writing(path, seconds)
     if named is None:
-        day = _ZONEMINDER.search(path.absolute().as_posix())
-        return tagged or (written if day and written and day[1] == written.date().isoformat() else None)
+        return tagged or (written if written and _is_event_of_the_day(path, written) else None)
     # A name may be in UTC, as in a container, or in the hour that comes twice as the clocks go back.
     naive = named.replace(tzinfo=None)
     readings = [named, naive.replace(fold=1).astimezone(), naive.replace(tzinfo=UTC)]
@@ -67,30 +82,69 @@ def time_in_metadata(metadata: Mapping[str, str]) -> datetime | None:
 
 def time_in_path(path: Path) -> datetime | None:
     """Read a date with a time of day from a name and its folders. It is local unless it says otherwise."""
-    text = path.absolute().as_posix()
+    stamp = stamp_in_path(path)
+    return stamp.time if stamp else None
+
+
+def stamp_in_path(path: Path) -> Stamp | None:
+    text = without_draft_ending(path.absolute().as_posix())
     return (
-        _first_time(_FRIGATE, text, zone="Z")
-        or _first_time(_IN_NAME, text)
-        or _unix_time(path.absolute().name)
-        or next(filter(None, (_first_time(layout, text) for layout in _IN_FOLDERS)), None)
+        _first_stamp(_FRIGATE, text, zone="Z")
+        or _first_stamp(_IN_NAME, text)
+        or _unix_stamp(text)
+        or next(filter(None, (_first_stamp(layout, text) for layout in _IN_FOLDERS)), None)
     )
 
 
-def _first_time(layout: re.Pattern[str], text: str, *, zone: str = "") -> datetime | None:
+def without_draft_ending(name: str) -> str:
+    """Return the name that a file which is still being written will have.
+
+    >>> without_draft_ending("door.mp4.part")
+    'door.mp4'
+    """
+    return _DRAFT_ENDING.sub(r"\1", name)
+
+
+def _first_stamp(layout: re.Pattern[str], text: str, *, zone: str = "") -> Stamp | None:
     for found in layout.finditer(text):
         fields = {"second": "00", "fraction": "0", "zone": zone}
         fields |= {name: digits for name, digits in found.groupdict().items() if digits}
+        century = "20" if len(fields["year"]) == 2 else ""
         iso = "{year}-{month}-{day}T{hour}:{minute}:{second}.{fraction}{zone}".format_map(fields)
         with suppress(ValueError):
-            return _believable(datetime.fromisoformat(iso if len(found["year"]) == 4 else f"20{iso}"))
+            time = _believable(datetime.fromisoformat(century + iso))
+            return Stamp(time, has_zone=bool(fields["zone"]), rest=_blanked(found))
     return None
 
 
-def _unix_time(name: str) -> datetime | None:
-    """Ten digits that would lie in the future are a serial number."""
-    found = _UNIX_TIME.search(name)
-    time = found and datetime.fromtimestamp(float(f"{found[1]}.{found[2] or 0}"), UTC)
-    return time if time and time < datetime.now(UTC) + timedelta(days=1) else None
+def _unix_stamp(text: str) -> Stamp | None:
+    found = _UNIX_TIME.search(text)
+    if found is None:
+        return None
+    time = datetime.fromtimestamp(float(f"{found[1]}.{found[2] or 0}"), UTC)
+    # Ten digits that would lie in the future are a serial number.
+    if time > datetime.now(UTC) + timedelta(days=1):
+        return None
+    return Stamp(time, has_zone=True, rest=_blanked(found))
+
+
+def _blanked(found: re.Match[str]) -> str:
+    """Return the text that was searched, with `BLANK` for each character of the groups."""
+    text = found.string
+    for start, end in found.regs[1:]:
+        if start >= 0:
+            text = text[:start] + BLANK * (end - start) + text[end:]
+    return text
+
+
+def _is_event_of_the_day(path: Path, written: datetime) -> bool:
+    """A fresh file may bear another day, if the recorder is in another zone."""
+    event = _EVENT_OF_A_DAY.search(path.absolute().as_posix())
+    if event is None:
+        return False
+    is_fresh = abs(datetime.now(UTC) - written) < _LONGEST_EVENT
+    days = (-1, 0, 1) if is_fresh else (0,)
+    return any(event[1] == f"{written + timedelta(days=day):%Y-%m-%d}" for day in days)
 
 
 def _began_writing(path: Path, seconds: float | None) -> datetime | None:

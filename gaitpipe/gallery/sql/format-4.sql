@@ -108,6 +108,19 @@ CREATE TABLE traces (
 );
 CREATE INDEX traces_by_time ON traces (timeline, end_time);
 
+-- Which camera films each series of a folder's videos. With no camera, it is the one with the folder's name.
+CREATE TABLE series (
+    source INTEGER NOT NULL,
+    id INTEGER NOT NULL,
+    camera INTEGER REFERENCES cameras,
+    zone INTEGER,  -- Seconds east of UTC, if it is named in another zone than the computer's.
+    missed REAL,  -- Since when it has had no videos.
+    UNIQUE (source, id)
+);
+
+-- Which words of their paths have proved to tell the cameras in one place apart.
+CREATE TABLE marks (source INTEGER NOT NULL, place INTEGER NOT NULL, slot INTEGER NOT NULL);
+
 -- The backups that are being written, or whose writing was killed.
 CREATE TABLE drafts (path BLOB PRIMARY KEY);
 

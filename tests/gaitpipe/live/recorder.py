@@ -3,6 +3,10 @@
 import time
 from pathlib import Path
 
+import cv2
+import numpy as np
+
+from gaitpipe.live.inbox import Pass
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.live.rig import CROSSING, BlockPipeline, one_pass, put, watching
 
@@ -22,3 +26,25 @@ def before_last(folder, log):
     last = put(folder / f"zz{time.time_ns()}.mp4", one_pass())
     wait_until(lambda: any(walk.source == str(last) for walk in log.walks))
     return [each for each in found(log) if not each[0].startswith("zz")]
+
+
+def in_view(view, pictures):
+    """Put the block before one of many scenes."""
+    tiles = np.random.default_rng(view).integers(30, 150, (4, 6)).astype(np.uint8)
+    scene = cv2.resize(tiles, pictures[0].shape[::-1], interpolation=cv2.INTER_NEAREST)
+    return [np.where(picture > 200, picture, scene) for picture in pictures]
+
+
+def passes(folder, log):
+    """Return the passes so far, once every video has been read."""
+    log.wait_for_state("connected")
+    before_last(folder, log)
+    return [each for each in log.of(Pass) if not Path(each.walk.source).name.startswith("zz")]
+
+
+def cameras_of(folder, log):
+    """Return the camera of each pass, by the path of its video."""
+    found = passes(folder, log)
+    cameras = {Path(each.walk.source).relative_to(folder).as_posix(): each.camera.name for each in found}
+    assert len(cameras) == len(found)
+    return cameras

@@ -65,12 +65,12 @@ def test_a_camera_whose_videos_all_fail_is_not_said_to_be_watched(folder):
 
 def test_a_video_that_is_away_for_a_moment_between_two_looks_is_not_lost(folder):
     class Unlucky(BlockPipeline):
-        def open(self, path):
+        def open(self, path, **options):
             if Path(path).name == "2.mp4" and outages:
                 outages.pop()
                 away = folder.rename(folder.with_name("away"))
                 undo.append(lambda: away.rename(folder))
-            return super().open(path)
+            return super().open(path, **options)
 
     outages, undo = [], []
     record(folder / "1.mp4", one_pass()[:25])

@@ -4,58 +4,14 @@ import os
 import time
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from pathlib import Path, PurePath
 
 import pytest
 
 from gaitpipe.live.camera import Setup
 from gaitpipe.live.inbox import Pass
-from gaitpipe.live.video import camera_in_path
-from gaitpipe.stages.decode.wall_clock import time_in_path
 from tests.gaitpipe.live.recorder import WHOLE, before_last, watch
 from tests.gaitpipe.live.rig import CROSSING, one_pass, record
 from tests.gaitpipe.live.servers import free_port, needs_mediamtx, rtsp_camera
-
-
-@pytest.mark.parametrize(
-    ("path", "camera"),
-    [
-        ("2026-03-14/09/front_door/59.55.mp4", "front_door"),
-        ("07-20260314090000.mkv", ""),
-        ("CAM1_07-20260314090000m.mkv", "CAM1"),
-        ("2-113-20260314090000.mkv", "2"),
-        ("Camera2/2026-03-14/09-00-00.mp4", "Camera2"),
-        ("events/12/2026-03-14/345/345-video.mp4", "12"),
-        ("3/26/03/14/09/00/00/7-video.mp4", "3"),
-        ("recordings/yard/2026-03-14_09-00-00-123456.mp4", "yard"),
-        ("2026-03-14/002/dav/09/09.00.00-09.05.00[M][0@0][0].dav", "002"),
-        ("2026/03/14/NVR_01_20260314090000.mp4", "NVR_01"),
-        ("Mp4Record/2026-03-14/RecS02_20260314_090000_090100_6D28808_1A468F9.mp4", ""),
-        ("20260314/record001/P260314_090000_090009.264", ""),
-        ("record/2026Y03M14D09H/05M00S60.mp4", ""),
-        ("MDalarm_20260314_090000.mkv", ""),
-        ("2026-03-14_09-00-00_back-yard.mp4", "back-yard"),
-        ("door-1773475337.mp4", "door"),
-        ("door/monday.mp4", "door"),
-        ("17/clip.mp4", ""),
-        ("12/26/03/14/09/00/00/7-video.mp4", "12"),
-        ("recordings/2026-03-14/09/video1/59.55.mp4", "video1"),
-        ("2026-03-14/09/cam_10_11/59.55.mp4", "cam_10_11"),
-        ("2026-03-14/09/02/59.55.mp4", "02"),
-        ("192.168.10.21/2026-03-14_09-00-00-123456.mp4", "192.168.10.21"),
-        ("607ea4123456/2026031409/05M00S_1773479100.mp4", "607ea4123456"),
-        ("2026-03-14/001/dav/09hour/09.00.00-09.05.00[R][0@0][0].mp4", "001"),
-        ("20260314/09/20260314_090000_1A2B_ACCC8E123456/20260314_09/20260314_090000_BE12.mkv", ""),
-        ("2026/March/14/door/09-00-00.mp4", "door"),
-        ("door/2026/03-Mar/20260314_090000.mp4", "door"),
-        ("Saturday 14 March 2026/clip.mp4", ""),
-        ("2026-SEPT/yard/clip.mp4", "yard"),
-        ("market/may-street/clip.mp4", "market/may-street"),
-        ("DCIM/101MEDIA/2026_0314_090000_001.MP4", ""),
-    ],
-)
-def test_the_camera_is_what_a_path_says_besides_the_time(path, camera):
-    assert camera_in_path(PurePath(path), dated=time_in_path(Path("/", path)) is not None) == camera
 
 
 @pytest.mark.parametrize(
@@ -89,7 +45,7 @@ def test_cameras_under_one_tree_each_have_their_timeline_and_settings(folder, na
 
 def test_links_and_a_recorder_s_own_copies_are_passed_over(folder):
     clip = record(folder / "recordings/2025-03-14/09/door/00.00.mp4", one_pass())
-    for name in ("exports/door.mp4", "clips/previews/door/1.mp4", "recordings/incomplete.mp4"):
+    for name in ("exports/door.mp4", "clips/previews/door/1.mp4"):
         record(folder / name, one_pass())
     with suppress(OSError):
         (folder / "recordings/latest.mp4").symlink_to(clip)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from gaitpipe.live import reading, timeline
+from gaitpipe.live import desk, reading, timeline
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.live.recorder import WHOLE, before_last, found, watch
 from tests.gaitpipe.live.rig import CROSSING, BlockPipeline, crossing, empty, one_pass, put, record
@@ -14,7 +14,7 @@ from tests.gaitpipe.live.rig import CROSSING, BlockPipeline, crossing, empty, on
 
 def test_a_pass_that_spans_files_is_one_walk_dated_by_the_first(folder, monkeypatch):
     hashed = []
-    monkeypatch.setattr(reading, "content_digest", lambda path: hashed.append(path) or "")
+    monkeypatch.setattr(desk, "content_digest", lambda path: hashed.append(path) or "")
     pictures = one_pass()
     for second, part in enumerate([pictures[:20], pictures[20:30], pictures[30:]]):
         record(folder / "today" / f"20250314T09000{second}Z.mp4", part)

@@ -55,7 +55,7 @@ def test_a_pass_waits_for_a_gallery_that_is_away(hall, gallery):
         away = gallery.rename(gallery.with_name("away.db"))
         hall.film()
         log.wait_for_notice("no_gallery")
-        wait_until(lambda: hall.watch.cameras[0].latest)
+        wait_until(lambda: hall.watch.cameras[0].state.code == "no_gallery")
         assert not log.of(Event)
         away.rename(gallery)
         assert log.wait_for(1, Event)[0].result.subject == "walker-a"

@@ -1,0 +1,105 @@
+"""All the videos of a folder in the order of their times, to find those that lie near one."""
+
+from bisect import bisect_left, insort
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from .video import Video
+
+_NEAR = 48
+"""Videos on either side."""
+_LEAST_OVERLAP = 1.5
+"""Seconds. Videos that only follow on may seem to share less, since their names are rounded."""
+_LONGEST_VIDEO = 4 * 3600
+_ASSUMED_LENGTH = 5.0
+"""Seconds, for a video whose header states none."""
+
+
+class Overlap(NamedTuple):
+    """Another video of the same moments."""
+
+    video: Video
+    shift: float
+    """Its time at the first video's time 0, as far as their names tell."""
+
+
+class Catalogue:
+    def __init__(self) -> None:
+        self._by_time: list[Video] = []
+        self._by_path: dict[Path, Video] = {}
+        self._by_name_and_size: defaultdict[tuple[str, int], list[Video]] = defaultdict(list)
+
+    def __iter__(self) -> Iterator[Video]:
+        return iter(self._by_time.copy())
+
+    def __len__(self) -> int:
+        return len(self._by_time)
+
+    def add(self, videos: Iterable[Video]) -> None:
+        for video in sorted(videos, key=_position):
+            self._remove(video.path)
+            insort(self._by_time, video, key=_position)
+            self._by_path[video.path] = video
+            self._by_name_and_size[_name_and_size(video)].append(video)
+
+    def keep_only(self, paths: Collection[Path]) -> None:
+        for path in self._by_path.keys() - paths:
+            self._remove(path)
+
+    def near(self, video: Video) -> list[Video]:
+        """Return the other videos around one, in order."""
+        index = bisect_left(self._by_time, _position(video), key=_position)
+        around = self._by_time[max(index - _NEAR, 0) : index + _NEAR]
+        return [each for each in around if each.path != video.path]
+
+    def overlaps(self, video: Video, among: Iterable[Video]) -> Iterator[Overlap]:
+        """Yield those of some videos that were filmed while this one was."""
+        for other in among:
+            if abs(_position(video)[0] - _position(other)[0]) > _LONGEST_VIDEO:
+                continue
+            own_start, other_start = _start(video), _start(other)
+            if own_start is None or other_start is None:
+                continue
+            shift = own_start - other_start
+            earlier = other if shift > 0 else video
+            if (earlier.header.length or _ASSUMED_LENGTH) - abs(shift) > _LEAST_OVERLAP:
+                yield Overlap(other, shift)
+
+    def copies(self, video: Video) -> Iterator[Overlap]:
+        """Yield the files of its name and size in other places, where no time would lead to them."""
+        for other in self._by_name_and_size.get(_name_and_size(video), []).copy():
+            if other.clues.place != video.clues.place and None in (video.start, other.start):
+                yield Overlap(other, 0)
+
+    def earlier_names(self, video: Video) -> set[str]:
+        """Return the paths that a video may have had while it was being written."""
+        drafts = {each.relative for each in self.near(video) if video.has_grown_from(each)}
+        # ZoneMinder may have renamed this one between two runs.
+        return {*drafts, PurePosixPath(video.relative).with_stem("incomplete").as_posix()}
+
+    def _remove(self, path: Path) -> None:
+        video = self._by_path.pop(path, None)
+        if video is None:
+            return
+        del self._by_time[bisect_left(self._by_time, _position(video), key=_position)]
+        namesakes = self._by_name_and_size[_name_and_size(video)]
+        namesakes.remove(video)
+        if not namesakes:
+            del self._by_name_and_size[_name_and_size(video)]
+
+
+def _position(video: Video) -> tuple[float, str]:
+    return video.start or video.version.seconds, str(video.path)
+
+
+def _name_and_size(video: Video) -> tuple[str, int]:
+    return video.path.name, video.version.size
+
+
+def _start(video: Video) -> float | None:
+    if video.start is not None:
+        return video.start
+    recorded = video.header.recorded
+    return recorded.timestamp() if recorded else None

@@ -1,0 +1,95 @@
+"""What a video's path says besides its time. These are only clues: `roster` weighs them."""
+
+import calendar
+import re
+from typing import NamedTuple, Self
+
+from ..stages.decode.wall_clock import BLANK
+
+_CALENDAR = "|".join([*calendar.month_name[1:], *calendar.month_abbr[1:], "Sept", *calendar.day_name])
+_DATE = re.compile(
+    rf"{BLANK}|(?<!\d)20\d\d[-_.Y]?(?:0[1-9]|1[0-2])[-_.M\d]*|^20\d\d$"
+    rf"|(?i:^[-_., \d]*(?:(?:{_CALENDAR})[-_., \d]*)+$)"
+)
+"""A date or a part of one, down to a whole name such as `March` or `Saturday 14 March`."""
+_LETTER = r"[^\W\d_]"
+_NAME = re.compile(rf"{_LETTER}\D*(?:\d\D*){{0,2}}")
+"""With more digits, or with one at its start, a folder may be one of an endless row."""
+_TERM = rf"{_LETTER}+(?:\d\d?(?!\d))?"
+_WORD = re.compile(rf"\d+(?:\.\d+){{3}}|{_TERM}(?:[-_ ]{_TERM})*|\d+")
+"""An IP address, a name such as `front_door` or `CAM1`, or a number."""
+
+
+class Clues(NamedTuple):
+    """
+    >>> Clues.of("Camera2/2026-03-14/007/front_door-12.mp4")
+    Clues(place=('Camera2',), words=('', '', '007', 'front_door', '12'), numbered=(2,))
+    """
+
+    place: tuple[str, ...]
+    """The folders that are sure to last: those with a plain name, and those that hold dated ones."""
+    words: tuple[str, ...]
+    """What else each folder says, and then the words of the file's name."""
+    numbered: tuple[int, ...]
+    """Which of the words are whole folders that may last, or may count events or hours."""
+
+    @classmethod
+    def of(cls, path: str) -> Self:
+        """`path` starts at the watched folder, and has its time blanked."""
+        *folders, name = path.split("/")
+        dated = [index for index, folder in enumerate(folders) if _DATE.search(folder)]
+        first_dated = dated[0] if dated else 0
+        place, words, numbered = [], [], []
+        for index, folder in enumerate(folders):
+            if index in dated:
+                words.append("_".join(_WORD.findall(_DATE.sub("/", folder))))
+            elif index < first_dated or _NAME.fullmatch(folder):
+                place.append(folder)
+                words.append("")
+            else:
+                numbered.append(index)
+                words.append(folder)
+        words += _WORD.findall(name.rpartition(".")[0])
+        return cls(tuple(place), tuple(words), tuple(numbered))
+
+    def word(self, slot: int) -> str:
+        return self.words[slot] if slot < len(self.words) else ""
+
+
+class Pattern:
+    """The user's word on where a path names its camera. It is matched against the path's end.
+
+    >>> Pattern("*-{camera}-*").label("2026-03-14/07-2-20260314090000.mkv")
+    '2'
+    """
+
+    def __init__(self, text: str) -> None:
+        meanings = {"{camera}": "([^/]+?)", "**": ".*", "*": "[^/]*?"}
+        pieces = re.split(r"(\{camera\}|\*\*?)", text)
+        if not text or any("{" in piece for piece in pieces[::2]):
+            raise ValueError("write {camera} for the camera's name and * for any other text")
+        body = "".join(meanings.get(piece) or re.escape(piece) for piece in pieces)
+        self._expression = re.compile(f"(?:.*?/)??{body}")
+
+    def label(self, path: str) -> str | None:
+        """Return the camera that a path names. It is empty if the pattern has no `{camera}`."""
+        found = self._expression.fullmatch(path)
+        return "/".join(found.groups()) if found else None
+
+
+def mention(label: str, path: str) -> int | None:
+    """Return where a path, whose time is blanked, names a camera that has settings of its own."""
+    *folders, name = path.split("/")
+    # An event's number is both its folder's name and the start of its video's.
+    if folders and folders[-1].isdigit() and name.startswith(f"{folders[-1]}-"):
+        path = "/".join([*folders[:-1], ""])
+    starts = []
+    for part in map(re.escape, label.split("/")):
+        as_folder = rf"(?<![^/]){part}(?=/)"
+        as_word = rf"(?<![^\W_])(?<!{_LETTER}[-_ ]){part}(?![^\W_]|[-_ ]{_LETTER})"
+        beside_time = rf"(?=[^/]*$|[^/]*(?:{BLANK}|20\d\d))"
+        found = re.search(f"{as_folder}|{as_word}{beside_time}", path)
+        if found is None:
+            return None
+        starts.append(found.start())
+    return min(starts)

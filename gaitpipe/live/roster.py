@@ -1,0 +1,283 @@
+"""Decide which camera filmed each of a folder's videos. A name alone never makes a camera.
+
+Videos whose paths agree in all that matters are a series, and each series belongs to one camera.
+At first only the folders that are sure to last matter. Another word of the path comes to matter
+once videos that differ in it prove to be two cameras'.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import count
+from typing import NamedTuple
+
+from ..gallery import derived_id
+from .catalogue import Catalogue, Overlap
+from .findings import Findings
+from .likeness import are_two_cameras, show_one_view
+from .naming import Pattern, mention
+from .video import Video
+
+_MOST_CAMERAS = 64
+_SURVEYED = 100
+"""So many of the newest videos are searched for evidence before any camera is named."""
+
+
+class Series(NamedTuple):
+    place: tuple[str, ...]
+    marks: tuple[str, ...] = ()
+    """The words that tell the cameras of this place apart."""
+    is_stated: bool = False
+    """Whether the user named its camera. The label is then its place."""
+
+    @property
+    def id(self) -> int:
+        return _id(self)
+
+
+class Roster:
+    def __init__(
+        self, catalogue: Catalogue, findings: Findings, set_up: Collection[str], pattern: Pattern | None
+    ) -> None:
+        """`set_up` has the labels of the cameras with settings. `findings` is kept up to date."""
+        self._catalogue = catalogue
+        self._labels = findings.labels
+        self._slots = findings.slots
+        self._pattern = pattern
+        # Settings for a camera that was found by evidence don't make its label a pattern.
+        found = {label for key, label in self._labels.items() if key != _stated(label).id}
+        self._stated_labels = [label for label in set_up if label not in found]
+        self._stated_label = lru_cache(maxsize=4096)(self._find_stated_label)
+        self._apart: set[frozenset[Series]] = set()
+        """The pairs of series that have shown different things at once."""
+        self._latest: dict[str, Video] = {}
+        """By label."""
+
+    @property
+    def labels(self) -> list[str]:
+        return list(dict.fromkeys(self._labels.values()))
+
+    def series(self, video: Video) -> Series:
+        label = self._stated_label(video)
+        return self._found_series(video) if label is None else _stated(label)
+
+    def label(self, video: Video) -> str | None:
+        """Return a video's camera, if that is known without looking at it."""
+        return self._labels.get(self.series(video).id)
+
+    def survey(self) -> list[Video]:
+        """Name the cameras that are there at the start, and return the newest video of each series."""
+        videos = list(self._catalogue)
+        self._forget_superseded(videos)
+        for video in videos[-_SURVEYED:]:
+            self._examine(video)
+        newest = {self.series(video): video for video in videos}
+        # The last may still be open, and then can't be compared with any other.
+        readable = {self.series(video): video for video in videos[-_SURVEYED:] if video.header.opening}
+        samples = list((newest | readable).values())[:_MOST_CAMERAS]
+        for video in sorted(samples, key=self._precedence):
+            self._name(video, samples)
+        return list(newest.values())
+
+    def place(self, video: Video) -> str:
+        """Weigh what a video shows of the folder's cameras, and return the label of its own."""
+        self._examine(video)
+        return self._name(video, self._catalogue.near(video))
+
+    def neighbours(self, video: Video) -> list[Video]:
+        """Return the other videos of its series around one."""
+        series = self.series(video)
+        return [each for each in self._catalogue.near(video) if self.series(each) == series]
+
+    def possible_twins(self, video: Video) -> Iterator[Overlap]:
+        """Yield the videos of the same moments that are not known to be another camera's."""
+        series = self.series(video)
+
+        def may_be_twin(other: Video) -> bool:
+            return self._may_be_one(series, self.series(other))
+
+        yield from self._catalogue.overlaps(video, filter(may_be_twin, self._catalogue.near(video)))
+        yield from (copy for copy in self._catalogue.copies(video) if may_be_twin(copy.video))
+
+    def _find_stated_label(self, video: Video) -> str | None:
+        if self._pattern:
+            return self._pattern.label(video.relative) or ""
+        mentions = [
+            (start, -len(label), label)
+            for label in self._stated_labels
+            if (start := mention(label, video.timeless)) is not None
+        ]
+        return min(mentions)[-1] if mentions else None
+
+    def _found_series(self, video: Video) -> Series:
+        return Series(video.clues.place, tuple(map(video.clues.word, self._slots_of(video))))
+
+    def _slots_of(self, video: Video) -> list[int]:
+        return self._slots.get(Series(video.clues.place).id, [])
+
+    def _forget_superseded(self, videos: Sequence[Video]) -> None:
+        """Drop the series whose videos a change of the settings has given to others."""
+        formerly = {self._found_series(video).id for video in videos}
+        for key, label in list(self._labels.items()):
+            was_stated = key == _stated(label).id
+            if was_stated and not self._pattern and label not in self._stated_labels:
+                del self._labels[key]
+        for key in formerly - {self.series(video).id for video in videos}:
+            self._labels.pop(key, None)
+
+    def _examine(self, video: Video) -> None:
+        """Look for evidence that a video is another camera's than those that it is counted with."""
+        if video.start is None:
+            return
+        if self.series(video).is_stated:
+            self._follow_the_settings(video)
+            return
+        for slot in video.clues.numbered:
+            if self._outlasts_a_sibling(video, slot):
+                self._split(video, slot)
+        for overlap in self.possible_twins(video):
+            other = overlap.video
+            if other.start is None or not self._are_lumped(video, other):
+                continue
+            if not self._compare(video, overlap):
+                continue
+            if self.series(video) == self.series(other):
+                self._split(video, self._telling_slot(video, other))
+                self._apart.add(frozenset(map(self.series, [video, other])))
+            else:
+                # The younger series had joined the elder's camera, and now gets one of its own.
+                keys = self.series(video).id, self.series(other).id
+                del self._labels[max(keys, key=list(self._labels).index)]
+
+    def _follow_the_settings(self, video: Video) -> None:
+        """The word by which the settings call one camera tells the others in its place apart too."""
+        (label,) = self.series(video).place
+        slots = [slot for slot, word in enumerate(video.clues.words) if word == label]
+        if slots and not self._pattern and not self._slots_of(video):
+            self._split(video, slots[0])
+
+    def _are_lumped(self, video: Video, other: Video) -> bool:
+        """Whether two videos count as one camera's, though their paths could tell them apart."""
+        if self.series(video) == self.series(other):
+            return bool(_differing_slots(video, other))
+        return self.label(video) is not None and self.label(video) == self.label(other)
+
+    def _compare(self, video: Video, overlap: Overlap) -> bool | None:
+        are_two = are_two_cameras(video, overlap)
+        pair = frozenset(map(self.series, [video, overlap.video]))
+        if are_two and len(pair) == 2:
+            self._apart.add(pair)
+        return are_two
+
+    def _outlasts_a_sibling(self, video: Video, slot: int) -> bool:
+        """Whether one of a video's folders is written to again, after one beside it was."""
+        *parents, own = video.relative.split("/")[: slot + 1]
+        turns = []
+        for other in self.neighbours(video):
+            folders = other.relative.split("/")[:-1]
+            is_earlier = other.start is not None and other.order < video.order
+            if is_earlier and len(folders) > slot and folders[:slot] == parents:
+                turns.append(folders[slot])
+        return own in turns and set(turns[turns.index(own) :]) != {own}
+
+    def _telling_slot(self, video: Video, other: Video) -> int:
+        """Of the words in which two cameras' paths differ, return the least like a counter."""
+        videos = [video, *self.neighbours(video)]
+
+        def likeness_to_a_counter(slot: int) -> tuple[int, bool, int]:
+            values = {each.clues.word(slot) for each in videos}
+            word = video.clues.word(slot)
+            return len(values), word.startswith("0"), len(word) if word.isdigit() else 0
+
+        return min(_differing_slots(video, other), key=likeness_to_a_counter)
+
+    def _split(self, video: Video, slot: int) -> None:
+        """Make a word one of the marks. A camera's name stays with the series of its earliest video."""
+        place = video.clues.place
+        videos = [each for each in self._catalogue if each.clues.place == place]
+        before = [self.series(each).id for each in videos]
+        self._slots.setdefault(Series(place).id, []).append(slot)
+        heirs: dict[int, int] = {}
+        for key, each in zip(before, videos, strict=True):
+            heirs.setdefault(key, self.series(each).id)
+        labels = {heirs.get(key, key): label for key, label in self._labels.items()}
+        self._labels.clear()
+        self._labels.update(labels)
+
+    def _precedence(self, video: Video) -> tuple[int, int, str]:
+        """Of two series with the same footage, the plainer and then the larger names the camera."""
+        return len(self.series(video).place), -video.version.size, video.relative
+
+    def _name(self, video: Video, company: Iterable[Video]) -> str:
+        """Return a video's label. A new one tells it from the videos in its `company`."""
+        label = self.label(video)
+        if label is None:
+            if not video.header.opening or len(self.labels) >= _MOST_CAMERAS:
+                return next(iter(self.labels), "")
+            label = self._first_label(video, company)
+        self._latest[label] = video
+        return label
+
+    def _first_label(self, video: Video, company: Iterable[Video]) -> str:
+        series = self.series(video)
+        if series.is_stated:
+            return self._labels.setdefault(series.id, series.place[0])
+        alike = self._alike(video)
+        for each in alike:
+            if each.id in self._labels:
+                return self._labels.setdefault(series.id, self._labels[each.id])
+        lookalike = self._lookalike(video)
+        if lookalike is not None:
+            return lookalike
+        others = [each for each in [*company, *self._latest.values()] if self.series(each) not in alike]
+        is_alone = not others and not self._labels
+        labels = [""] if is_alone else _labels_for(series, {each.clues.place for each in others})
+        label = next(each for each in labels if not each or each not in self.labels)
+        return self._labels.setdefault(series.id, label)
+
+    def _alike(self, video: Video) -> set[Series]:
+        """Return a video's own series, and those that show the same view at the same time."""
+        alike = {self.series(video)}
+        for overlap in self.possible_twins(video):
+            series = self.series(overlap.video)
+            if series not in alike and self._compare(video, overlap) is False:
+                alike.add(series)
+        return alike
+
+    def _lookalike(self, video: Video) -> str | None:
+        """A new mark may be only a counter's next number, so a camera with its view gets the video."""
+        series = self.series(video)
+        if set(self._slots_of(video)) <= set(video.clues.numbered):
+            return None
+        for label, latest in self._latest.items():
+            is_sibling = latest.clues.place == series.place and self._may_be_one(series, self.series(latest))
+            if is_sibling and show_one_view(video, latest):
+                return label
+        return None
+
+    def _may_be_one(self, one: Series, other: Series) -> bool:
+        is_apart = one.is_stated or other.is_stated or frozenset([one, other]) in self._apart
+        return one == other or not is_apart
+
+
+def _labels_for(series: Series, places: Collection[tuple[str, ...]]) -> Iterator[str]:
+    """Yield ever longer labels. The first leaves out the folders that all the other cameras have too."""
+    own = [folder for folder in series.place if any(folder not in place for place in places)]
+    marks = list(filter(None, series.marks))
+    whole = "/".join([*series.place, *marks])
+    yield "/".join([*own, *marks]) or whole
+    yield whole
+    yield from (f"{whole}-{number}" for number in count(2))
+
+
+def _differing_slots(one: Video, other: Video) -> list[int]:
+    slots = range(max(len(one.clues.words), len(other.clues.words)))
+    return [slot for slot in slots if one.clues.word(slot) != other.clues.word(slot)]
+
+
+def _stated(label: str) -> Series:
+    return Series((label,), is_stated=True)
+
+
+@lru_cache(maxsize=1024)
+def _id(series: Series) -> int:
+    return derived_id(list(series))

@@ -1,0 +1,89 @@
+"""Nothing that a recorder writes is passed over in silence."""
+
+import pytest
+
+from gaitpipe.live import timeline
+from tests.gaitpipe.fakes import wait_until
+from tests.gaitpipe.live.recorder import WHOLE, before_last, found, watch
+from tests.gaitpipe.live.rig import CROSSING, crossing, empty, one_pass, record
+from tests.stages.decode.clips import cut_video, write_refreshing
+
+FRAGMENTED = {"movflags": "frag_keyframe+empty_moov"}
+RENAMINGS = [
+    ("1/2026-03-14/7/incomplete.mp4", "7-video.mp4"),
+    ("2026-03-14_09-00-00.mp4.part", "2026-03-14_09-00-00.mp4"),
+    ("7.mp4_", "7.mp4"),
+    ("current.mp4", "2026-03-14_09-00-00.mp4"),
+]
+
+
+@pytest.fixture
+def refreshing(folder, tmp_path):
+    """Files of two seconds with intra refresh. A pass begins just before the second and the fourth."""
+    turn = empty(40, width=320) + crossing(width=320) + empty(30, width=320)
+    parts = cut_video(write_refreshing(tmp_path / "whole.mp4", turn * 2), [50, 100, 150], ".mp4")
+    return [part.rename(folder / f"2026-03-14_09-00-0{2 * number}.mp4") for number, part in enumerate(parts)]
+
+
+def test_files_with_intra_refresh_are_decoded_on_from_one_to_the_next(folder, refreshing):
+    with watch(folder, pipeline=WHOLE) as log:
+        assert before_last(folder, log) == [(refreshing[index].name, 1.6, CROSSING) for index in (0, 2)]
+    assert log.codes == ["connected"]
+
+
+def test_frames_that_depend_on_a_missing_file_are_reported_at_once(folder, refreshing):
+    refreshing[0].unlink()
+    with watch(folder, pipeline=WHOLE) as log:
+        assert f"{refreshing[1].name}: the first" in log.wait_for_notice("damaged_video")
+        assert before_last(folder, log) == [(refreshing[2].name, 1.6, CROSSING)]
+
+
+def fragments(folder, pictures):
+    data = record(folder.parent / "whole.mp4", pictures, container_options=FRAGMENTED).read_bytes()
+    first, *others = data.split(b"moof")
+    return [first + b"moof" + others[0], *(b"moof" + each for each in others[1:])]
+
+
+def append(path, chunks):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("ab") as file:
+        file.write(b"".join(chunks))
+
+
+@pytest.mark.parametrize(("draft", "final"), RENAMINGS)
+def test_a_draft_is_read_as_it_grows_and_not_again_under_its_final_name(folder, draft, final):
+    chunks, path = fragments(folder, (one_pass() + empty(90)) * 3), folder / draft
+    with watch(folder) as log:
+        for count in (1, 2):
+            append(path, chunks[15 * count - 15 : 15 * count])
+            log.wait_for(count)
+        hidden = path.rename(path.with_name(".closing"))
+        append(hidden, chunks[30:])
+        hidden.rename(path.with_name(final))
+        assert before_last(folder, log) == [(path.name, 0.4, 30), (path.name, 6.4, 30), (final, 12.4, 30)]
+    assert log.codes == ["connected"]
+
+
+@pytest.mark.parametrize(("draft", "final"), RENAMINGS[:3])
+def test_it_may_be_renamed_between_two_runs(folder, draft, final):
+    chunks, path = fragments(folder, (one_pass() + empty(90)) * 2), folder / draft
+    append(path, chunks[:15])
+    with watch(folder) as log:
+        log.wait_for(1)
+    append(path, chunks[15:])
+    path.rename(path.with_name(final))
+    with watch(folder) as log:
+        assert [each for each in before_last(folder, log) if each[0] == final] == [(final, 6.4, CROSSING)]
+
+
+def test_a_pass_that_spans_the_renaming_is_one_whole_walk(folder, monkeypatch):
+    monkeypatch.setattr(timeline, "REST_OF_FILE_WAIT", 600)
+    chunks, path = fragments(folder, one_pass()), folder / "7/incomplete.mp4"
+    append(path, chunks[:3])
+    with watch(folder) as log:
+        wait_until(lambda: (frame := log.cameras()[0].latest) and frame.time > 1.1)
+        hidden = path.rename(path.with_name(".closing"))
+        append(hidden, chunks[3:])
+        hidden.rename(path.with_name("7-video.mp4"))
+        log.wait_for(1)
+    assert found(log) == [("7-video.mp4", 0.4, CROSSING)]
