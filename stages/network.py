@@ -11,7 +11,8 @@ import numpy as np
 from .arrays import Floats
 
 WEIGHTS = Path(__file__).parent / "weights"
-_per_thread = threading.local()
+_loaded: dict[str, "Network"] = {}
+_turn = threading.Lock()
 
 
 def weights_digest(name: str) -> str:
@@ -34,11 +35,11 @@ class Weights:
         return repr(self.digest)
 
     def run(self, planes: Floats) -> Floats:
-        """Run one sample on this thread's copy of the network."""
-        loaded: dict[str, Network] = vars(_per_thread)
-        if self.digest not in loaded:
-            loaded[self.digest] = Network(self)
-        return loaded[self.digest](planes)
+        """Run one sample. Threads take turns, since a copy of the network for each takes 25 MB."""
+        with _turn:
+            if self.digest not in _loaded:
+                _loaded[self.digest] = Network(self)
+            return _loaded[self.digest](planes)
 
 
 @cache
@@ -47,7 +48,7 @@ def shipped_weights(name: str) -> Weights:
 
 
 class Network:
-    """Holds working buffers, so each thread needs its own."""
+    """Holds working buffers, so only one thread may use it at a time."""
 
     def __init__(self, weights: Weights | str) -> None:
         """Text is the name of a shipped network."""

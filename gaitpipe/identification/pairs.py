@@ -14,6 +14,8 @@ _SIMILAR_VIEW = 10 / 90
 """The largest view gap across which one person's walks still score high."""
 _CERTAIN = 1000.0
 """Beyond any real pair score."""
+_ROWS_AT_ONCE = 50
+"""Comparing walks takes a dozen arrays, each with a number for every pair."""
 
 
 def pair_scores(walks: Sequence[Description]) -> Array:
@@ -26,8 +28,11 @@ def pair_scores(walks: Sequence[Description]) -> Array:
     if not walks:
         return np.empty((0, 0))
     samples = np.array([walk.sample for walk in walks])
-    z_scores = shipped().z_scores(compare(samples, samples))
-    scores: Array = -log_ndtr(-np.float64(z_scores + z_scores.T) / 2) / np.log(10)
+    blocks = np.split(samples, range(_ROWS_AT_ONCE, len(samples), _ROWS_AT_ONCE))
+    z_scores = np.concatenate([shipped().z_scores(compare(block, samples)) for block in blocks])
+    scores: Array = np.add(z_scores, z_scores.T, dtype=np.float64) / -2
+    log_ndtr(scores, out=scores)
+    scores /= -np.log(10)
     np.fill_diagonal(scores, np.inf)
     return scores
 
@@ -37,7 +42,9 @@ def pair_scores_with_outfits(walks: Sequence[Description]) -> Array:
 
     Give it everybody's walks, since an outfit says only as much as it differs from the others.
     """
-    scores: Array = pair_scores(walks) + np.log10(outfit_ratios([walk.clues for walk in walks]))
+    ratios = outfit_ratios([walk.clues for walk in walks])
+    scores = pair_scores(walks)
+    scores += np.log10(ratios, out=ratios)
     return scores
 
 

@@ -13,7 +13,6 @@ from ..grouping import group_walks
 from ..inputs import Clip
 from ..pipeline import Outcome, Pipeline
 from ..progress import check_cancelled
-from ..reports.annotate import encode_video, excerpts
 from ..reports.pictures import colour_frames, encoded, refusal_pictures, scene_pictures
 from ..simulator.dataset import Simulation, render
 from ..stages.decode import DecodedFrame
@@ -141,6 +140,8 @@ def _add(job: Job, pipeline: Pipeline, clip: Clip, read: Outcome, *, videos: boo
 
 
 def _film(job: Job, walks: dict[Walk, FoundWalk], frames: Iterator[DecodedFrame]) -> None:
+    from ..reports.annotate import encode_video, excerpts  # It loads Matplotlib.
+
     for excerpt in excerpts(walks, frames):
         found = walks[excerpt.walk]
         video = job.folder / f"{found.id}.mp4"

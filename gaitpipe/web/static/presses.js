@@ -77,6 +77,8 @@ page.addEventListener("click", onClick, { capture: true });
 export function guardRedrawing(redraw, { isAnswer }) {
   const presses = isAnswer ? [lastPress].filter((press) => press?.meaning) : everyPress();
   redraw();
+  const unchanged = new Set(isAnswer ? [] : everyPress().map((press) => JSON.stringify(press)));
+  const changed = presses.filter((press) => !unchanged.has(JSON.stringify(press)));
   const until = performance.now() + MOMENT_MILLISECONDS;
-  before = [...(isAnswer ? [] : recent()), ...presses.map((press) => ({ ...press, until }))];
+  before = [...(isAnswer ? [] : recent()), ...changed.map((press) => ({ ...press, until }))];
 }

@@ -185,6 +185,15 @@ def test_a_key_whose_meaning_has_just_changed_does_nothing(page, cards, app, log
     assert not any(logged())
 
 
+def test_a_redrawing_that_moved_nothing_holds_up_no_press(page, cards, unknown, logged):
+    unknown("walker-e")
+    expect(cards).to_have_count(4)
+    cards.nth(1).get_by_role("heading").click()
+    page.keyboard.press("v")
+    expect(cards).to_have_count(3)
+    assert logged() == [False, False, True, False, False]
+
+
 def test_a_click_does_nothing_where_another_card_has_just_slid_in(page, unknown, app, logged):
     first, _ = unknown("walker-b", "walker-c")
     page.goto("review")
