@@ -2,8 +2,8 @@
 
 CLIP shows one person passing a fixed camera. Two cameras share a recorder's tree, whose files are cut
 anywhere and whose share goes away now and then. Two are streams, which stall in mid-pass and drop
-straight after one. In the first half of the run `watch` is killed at random, the recordings are moved
-and a backup is restored. In the second half its memory is followed.
+straight after one. In the first half of the run `watch` is killed at random, the recordings are
+moved and a backup is restored. In the second half its memory is followed.
 """
 
 import argparse
@@ -67,7 +67,7 @@ class Installation:
         # Both cameras show the same clip, so they would pass for copies unless they were named.
         config = self.work / "cameras.toml"
         config.write_text("".join(f'[cameras."nvr/{name}"]\n' for name in RECORDED))
-        sources = [f"{name}={source}" for name, source in {"nvr": self.tree, **self.streams}.items()]
+        sources = [f"nvr={self.tree}", *(f"{name}={url}" for name, url in self.streams.items())]
         command = [sys.executable, "-m", "gaitpipe", "watch", *sources, "--config", config]
         command += ["--gallery", self.gallery, "--keep-days", "1"]
         with (self.work / "notices.txt").open("a") as notices:
@@ -123,7 +123,7 @@ class Installation:
         return sum(map(len, list(self.times.values())))
 
     def wait_for(self, camera: str, count: int, *, kills: int | None = None) -> None:
-        """Wait until a camera has so many events. Given the `kills` so far, stop waiting at the next."""
+        """Wait until a camera has so many events. Given the `kills` so far, stop at the next."""
         total, since = self.count(), time.monotonic()
         while len(self.times[camera]) < count and kills in (None, self.kills):
             if total != self.count():
@@ -168,7 +168,8 @@ class Recorder:
         self.installation.wait_for(self.camera, passes)
 
     def events_of_each_pass(self) -> list[int | None]:
-        seconds = [(each - BEGINNING).total_seconds() for each in self.installation.times[self.camera]]
+        times = self.installation.times[self.camera]
+        seconds = [(each - BEGINNING).total_seconds() for each in times]
         # A file's name is rounded down to the second.
         edges = [-np.inf, *(np.array(self.starts[1:]) - 1.5), np.inf]
         return list(np.histogram(seconds, edges)[0].tolist())
@@ -227,6 +228,9 @@ class Streamer:
         outage = None
         while len(self._marks) < passes and outage != "drop" and kills == self.installation.kills:
             events = self._mark().events
+            if events > AHEAD + self.installation.count() / len(RECORDED + STREAMED):
+                # Memory is to be followed with all cameras playing, so none may end early.
+                time.sleep(1)
             self._marks.append(Mark(events, kills))
             outage = random.choice(["stall", "drop"]) if random.random() < OUTAGE_CHANCE else None
             connection.sendall(self._video[:half])
@@ -241,22 +245,32 @@ class Streamer:
         return Mark(len(self.installation.times[self.camera]), self.installation.kills)
 
 
-def troubles(installation: Installation, passes: int, kills: int) -> list[tuple[int, Callable[[], None]]]:
-    """Return what is done to the installation, each after the number of events at which it is due."""
-    due: list[tuple[int, Callable[[], None]]] = [
+Trouble = tuple[int, Callable[[], None]]
+"""The number of events at which it is due, and what does it."""
+
+
+def troubles(installation: Installation, passes: int, kills: int) -> list[Trouble]:
+    due: list[Trouble] = [
         (passes * 15 // 100, lambda: installation.kill(installation.move_recordings)),
         (passes * 30 // 100, installation.back_up),
         (passes * 33 // 100, lambda: installation.kill(installation.restore)),
     ]
-    due += [(count, installation.kill) for count in random.sample(range(1, passes * 45 // 100), kills)]
+    for count in random.sample(range(1, passes * 45 // 100), kills):
+        due.append((count, installation.kill))
     return sorted(due, key=lambda each: each[0])
 
 
-def soak(programme: Programme, work: Path, passes: int, kills: int) -> tuple[Counter[str], list[float]]:
-    """Return how many passes met each fate, and the median megabytes in each of the last five tenths."""
+def soak(
+    programme: Programme,
+    work: Path,
+    passes: int,
+    kills: int,
+) -> tuple[Counter[str], list[float]]:
+    """Return how many passes met each fate, and the megabytes in each of the last five tenths."""
     installation = Installation(work, {})
     gaitpipe.enroll(PEOPLE, installation.gallery, jobs=1)
-    cameras: list[Recorder | Streamer] = [Recorder(name, programme, installation) for name in RECORDED]
+    cameras: list[Recorder | Streamer] = []
+    cameras += [Recorder(name, programme, installation) for name in RECORDED]
     cameras += [Streamer(name, programme, installation) for name in STREAMED]
     due, memory = troubles(installation, passes, kills), defaultdict(list)
     installation.start()
@@ -289,7 +303,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("clip", type=Path)
     parser.add_argument("--passes", type=int, default=1000)
-    parser.add_argument("--kills", type=int, default=10, help="besides the two for the move and the restore")
+    parser.add_argument("--kills", type=int, default=10, help="besides those to move and restore")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument(
         "--work", type=Path, help="a new folder in which to leave the gallery and the notices"

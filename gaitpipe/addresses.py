@@ -9,7 +9,15 @@ from urllib.parse import quote, unquote, urlsplit
 
 from .errors import GaitpipeError
 
-_PORTS = {"http": 80, "https": 443, "rtsp": 554, "rtsps": 322, "rtmp": 1935, "mqtt": 1883, "mqtts": 8883}
+_PORTS = {
+    "http": 80,
+    "https": 443,
+    "rtsp": 554,
+    "rtsps": 322,
+    "rtmp": 1935,
+    "mqtt": 1883,
+    "mqtts": 8883,
+}
 
 # A password ends at the last @, since people paste passwords that hold @, / or #. The scheme may be missing.
 _LOGIN = re.compile(
@@ -60,8 +68,8 @@ class Address:
             return cls(*plain)
         typed = login["password"]
         stored = next(filter(None, map(os.environ.get, variables)), "")
-        passwords = dict.fromkeys([typed, unquote(typed, errors="surrogateescape")] if typed else [stored])
-        return cls(*plain, unquote(login["user"]), list(passwords))
+        passwords = [typed, unquote(typed, errors="surrogateescape")] if typed else [stored]
+        return cls(*plain, unquote(login["user"]), list(dict.fromkeys(passwords)))
 
     @property
     def endpoint(self) -> str:

@@ -35,9 +35,12 @@ class Site:
 
     @contextmanager
     def get(self, target: str, part: range | None = None) -> Iterator[Answer]:
-        """Ask for a path with its query, or for a `part` of its bytes. Raises if that is refused."""
+        """Ask for a path with its query, or for a `part` of its bytes. Raises at a refusal."""
         while True:
-            with dial(self._address, self._trust) as connection, connection.makefile("rb") as received:
+            with (
+                dial(self._address, self._trust) as connection,
+                connection.makefile("rb") as received,
+            ):
                 connection.sendall(self._request(target, part).encode())
                 head = _read_head(received)
                 self._take_cookies(head)
@@ -46,8 +49,9 @@ class Site:
                     return
 
     def resolve(self, base: str, link: str) -> str | None:
-        """Return the path and query to which a link in `base` leads, or None if that is elsewhere."""
-        origins = [f"{self._address.scheme}://{host}/" for host in (self._address.endpoint, self._host)]
+        """Return the path and query to which a link in `base` leads, unless it is elsewhere."""
+        hosts = self._address.endpoint, self._host
+        origins = [f"{self._address.scheme}://{host}/" for host in hosts]
         with suppress(ValueError):
             url = quote(urljoin(origins[0] + base.removeprefix("/"), link), string.punctuation)
             for origin in origins:
@@ -56,11 +60,16 @@ class Site:
         return None
 
     def _request(self, target: str, part: range | None) -> Head:
-        headers = {"Host": self._host, "User-Agent": "gaitpipe", "Accept": "*/*", "Connection": "close"}
+        headers = {
+            "Host": self._host,
+            "User-Agent": "gaitpipe",
+            "Accept": "*/*",
+            "Connection": "close",
+        }
         if part:
             headers["Range"] = f"bytes={part.start}-{part.stop - 1}"
         if self._cookies:
-            headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in self._cookies.items())
+            headers["Cookie"] = "; ".join(map("=".join, self._cookies.items()))
         request = Head(f"GET /{target.removeprefix('/')} HTTP/1.1", tuple(headers.items()))
         return self._login.sign(request)
 
@@ -71,7 +80,7 @@ class Site:
 
 
 def stated_length(head: Head) -> int | None:
-    """Return the length of a body that has an end. A live stream may state one that means nothing."""
+    """Return the length of a body that has an end. A live stream may make one up."""
     is_endless = (head.length or 0) >= 999_999_999 and not head.get("Last-Modified")
     if is_endless or _is_chunked(head) or "multipart" in head.get("Content-Type").lower():
         return None

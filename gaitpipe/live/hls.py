@@ -1,6 +1,6 @@
 """Follow an HLS playlist (RFC 8216), and join its segments into one stream.
 
-FFmpeg could do that, but would go wherever the playlist leads. This stays on the camera's own server.
+FFmpeg could do that, but would go wherever the playlist leads. This stays on one server.
 """
 
 import re
@@ -104,14 +104,17 @@ class Playlist:
             elif tag == "#EXT-X-ENDLIST":
                 self.has_ended = True
             elif tag == "#EXT-X-KEY" and _attribute(line, "METHOD") != "NONE":
-                raise GaitpipeError("its playlist is encrypted. Give its RTSP or MJPEG stream", "not_video")
+                problem = "its playlist is encrypted. Give its RTSP or MJPEG stream"
+                raise GaitpipeError(problem, "not_video")
             elif tag == "#EXT-X-MAP":
-                header = self._file(_attribute(line, "URI"), _part(_attribute(line, "BYTERANGE"), 0))
+                header_part = _part(_attribute(line, "BYTERANGE"), 0)
+                header = self._file(_attribute(line, "URI"), header_part)
             elif tag == "#EXT-X-BYTERANGE":
                 part = _part(value, position)
                 position = part.stop
             elif not line.startswith("#"):
-                self.segments.append(_Segment(first + len(self.segments), self._file(line, part), header))
+                number = first + len(self.segments)
+                self.segments.append(_Segment(number, self._file(line, part), header))
                 part = None
 
     def _file(self, link: str, part: range | None) -> _File:
@@ -136,13 +139,14 @@ def _lines(body: Iterable[bytes]) -> list[str]:
         data += piece
         if len(data) > _LONGEST_PLAYLIST:
             raise GaitpipeError("its playlist has no end. Check the address", "not_video")
-    return [line.strip() for line in data.decode("utf-8-sig", "replace").splitlines() if line.strip()]
+    text = data.decode("utf-8-sig", "replace")
+    return [line.strip() for line in text.splitlines() if line.strip()]
 
 
 def _resolve(site: Site, base: str, link: str) -> str:
     target = site.resolve(base, link)
     if target is None:
-        problem = "its playlist leads to another server, which is never followed. Give the final address"
+        problem = "its playlist leads to another server, which is never followed. Give that address"
         raise GaitpipeError(problem, "not_video")
     return target
 

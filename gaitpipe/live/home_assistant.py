@@ -24,8 +24,9 @@ _PERSONAL = re.compile(r"/(?:people/|person_)(\d+)/(?:seen|config)$")
 _ONLY_THE_TYPE = (
     "{% if 'event_type' in value_json %}{{ {'event_type': value_json.event_type} | tojson }}{% endif %}"
 )
-"""Home Assistant keeps an event's own attributes until the next event, even through a restart. So the event
-gets none, and the entity reads them from the same message as JSON attributes, which can be replaced."""
+"""Home Assistant keeps an event's own attributes until the next event, even through a restart.
+So the event gets none. The entity reads them from the same message as JSON attributes, which can
+be replaced."""
 _NO_SUBJECT = json.dumps({"subject": None})
 """Replaces those attributes, and is no event."""
 
@@ -58,7 +59,7 @@ class Topics:
                 self._revision, self._in_log = revision, set(log)
 
     def person_called(self, name: str) -> Who:
-        """Return what still stands for them if they are renamed or merged. Any thread may call this."""
+        """Return what stands for them through a rename or a merge. Any thread may call this."""
         with suppress(GaitpipeError), Gallery.open(self._gallery) as gallery:
             return gallery.person(name) or name
         return name
@@ -89,7 +90,7 @@ class Topics:
         return {f"{self._prefix}/events": json.dumps(record), camera: json.dumps(event)}
 
     def erasures(self, retained: Messages) -> Messages:
-        """Return what takes an erased person's name off the event entities. Nothing records which has it."""
+        """Return what takes an erased name off the event entities, any of which may show it."""
         if not self._of_erased(retained):
             return {}
         return {self._camera_topic(name, "pass"): _NO_SUBJECT for name in self._announced(retained)}
@@ -122,7 +123,7 @@ class Topics:
         return [each.string for each in personal if each and each[1] not in enrolled]
 
     def _announced(self, retained: Messages) -> list[str]:
-        """Return the names of the cameras that have an event entity, from this run or an earlier one."""
+        """Return the names of the cameras that have an event entity, perhaps from another run."""
         names = []
         for topic, payload in retained.items():
             # Other programs may write to the broker too.
@@ -133,9 +134,14 @@ class Topics:
         return names
 
     def _of_camera(self, name: str, state: str) -> Messages:
-        """A sensor of its state, and an event entity. That is last, since the others are found by it."""
-        state_topic, pass_topic = self._camera_topic(name, "state"), self._camera_topic(name, "pass")
-        sensor = {"name": f"{name} state", "state_topic": state_topic, "entity_category": "diagnostic"}
+        """A sensor of its state, and last an event entity, by which the others are found."""
+        state_topic = self._camera_topic(name, "state")
+        pass_topic = self._camera_topic(name, "pass")
+        sensor = {
+            "name": f"{name} state",
+            "state_topic": state_topic,
+            "entity_category": "diagnostic",
+        }
         event = {
             "name": name,
             "icon": "mdi:walk",

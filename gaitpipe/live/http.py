@@ -53,12 +53,18 @@ def open_tcp(address: Address, trust: Trust) -> Iterator[Opened]:
 
 
 @contextmanager
-def _demux(body: Iterator[bytes], kind: str = "", *, is_file: bool = False) -> Iterator[InputContainer]:
+def _demux(
+    body: Iterator[bytes],
+    kind: str = "",
+    *,
+    is_file: bool = False,
+) -> Iterator[InputContainer]:
     """Cameras misname what they send, so its `kind` is only a hint."""
     beginning, body = _peek(body)
     # Cameras misplace the boundaries between their pictures, so only the JPEG markers are trusted.
     is_mjpeg = _is_multipart(beginning, kind) and _JPEG in beginning
-    options = {"protocol_whitelist": "none"} | STREAMED | ({"analyzeduration": "1"} if is_mjpeg else PROMPTLY)
+    options = {"protocol_whitelist": "none"} | STREAMED
+    options |= {"analyzeduration": "1"} if is_mjpeg else PROMPTLY
     with ExitStack() as stack:
         source: _Reader | IO[bytes]
         if is_file and beginning[4:8] == b"ftyp":
@@ -91,10 +97,12 @@ def _is_multipart(beginning: bytes, kind: str) -> bool:
 
 def _no_video(beginning: bytes, kind: str) -> GaitpipeError:
     if "text/html" in kind:
-        return GaitpipeError("it sends a web page, not a video. Give its stream's address", "not_video")
-    if b"<MPD" in beginning:
-        return GaitpipeError("it sends DASH, which is not read. Give its HLS or RTSP stream", "not_video")
-    return GaitpipeError("it sends no video that can be read. Check the address", "not_video")
+        problem = "it sends a web page, not a video. Give its stream's address"
+    elif b"<MPD" in beginning:
+        problem = "it sends DASH, which is not read. Give its HLS or RTSP stream"
+    else:
+        problem = "it sends no video that can be read. Check the address"
+    return GaitpipeError(problem, "not_video")
 
 
 class _Reader:

@@ -33,7 +33,7 @@ class Login:
         self._signed = 0
         """Requests that have answered this challenge."""
         self._tried = self._stale = 0
-        """How often the current request has been repeated with a new password, and with the same."""
+        """How often this request has been repeated with a new password, and with the same."""
 
     def sign(self, request: Head) -> Head:
         """Add the login, once the camera has asked for one."""
@@ -67,7 +67,7 @@ class Login:
         if self._tried and challenge.get("stale", "").lower() == "true":
             self._stale += 1
             if self._stale > _MOST_STALE:
-                problem = "it calls each of its own challenges stale. Check its clock, or restart it"
+                problem = "it calls all its own challenges stale. Check its clock, or restart it"
                 raise GaitpipeError(problem, "disconnected")
         else:
             self._take_next_password()
@@ -94,13 +94,14 @@ class Login:
 
 def _refusal(status: int) -> GaitpipeError:
     if status < 400:
-        return GaitpipeError("it redirects, which is never followed. Give the final address", "redirected")
+        problem = "it redirects, which is never followed. Give the final address"
+        return GaitpipeError(problem, "redirected")
     if status == 403:
         return GaitpipeError("it forbids this user to watch (403). Check the user's rights", PASSWORD_REFUSED)
     if status == 404:
         return GaitpipeError("it has no stream at that path (404). Check the address", "no_such_stream")
     if status == 461:
-        problem = "it sends over neither TCP nor UDP (461), and multicast is never joined. Turn on unicast"
+        problem = "it refuses TCP and UDP (461), and multicast is never joined. Turn on unicast"
         return GaitpipeError(problem, "not_video")
     return GaitpipeError(f"it answers with the error {status}", "disconnected")
 

@@ -30,7 +30,7 @@ FAREWELL = 4.0
 MOST_WAITING = 10_000
 """Events."""
 
-_FULL = Reason("not_published", "too many events wait for the broker, so new ones are not published.")
+_FULL = Reason("not_published", "too many events wait for the broker, so new ones are left out.")
 
 
 class _Waiting(NamedTuple):
@@ -70,7 +70,7 @@ class Publisher(Status):
             waiting = len(self._outbox)
             self._thread.join(FAREWELL)
         if waiting:
-            problem = f"the broker has not acknowledged {waiting} of the events, and the run has ended."
+            problem = f"the run ends, and the broker has not acknowledged {waiting} of the events."
             self.warn(Reason("not_published", problem), "ended")
 
     def publish(self, record: Mapping[str, Any], *, live: bool) -> None:
@@ -163,7 +163,7 @@ class Publisher(Status):
 
 def _deliver(client: Client, messages: Messages, *, retain: bool = False) -> None:
     """Return once the broker has acknowledged them all."""
-    receipts = [client.publish(topic, text, qos=1, retain=retain) for topic, text in messages.items()]
+    receipts = [client.publish(*message, qos=1, retain=retain) for message in messages.items()]
     for receipt in receipts:
         deadline = time.monotonic() + network.TIMEOUT
         while receipt.rc or not receipt.is_published():

@@ -18,7 +18,10 @@ def open_rtmp(address: Address, _: network.Trust) -> Iterator[Opened]:
         login = f"{_quoted(address.user)}:{_quoted(address.passwords[-1])}@"
     url = f"rtmp://{login}{address.endpoint}{address.target}"
     options = {"protocol_whitelist": "rtmp,tcp"} | STREAMED | PROMPTLY
-    with network.explained(address), open_container(url, options, timeout=network.TIMEOUT) as container:
+    with (
+        network.explained(address),
+        open_container(url, options, timeout=network.TIMEOUT) as container,
+    ):
         yield Opened(container)
 
 

@@ -1,11 +1,10 @@
 """Stand between FFmpeg and an RTSP camera, to do the TLS and the login in its place.
 
 Left to itself, FFmpeg would follow redirects, use a proxy, fail at SHA-256 logins and hide every cause.
-Here it reaches only a port on loopback, which serves one connection that knows a random path. All else
-is left to FFmpeg: the camera gets its requests, and it gets the camera's messages.
+Here it reaches only a port on loopback, which serves one connection that knows a random path.
+All else is left to FFmpeg: the camera gets its requests, and it gets the camera's messages.
 """
 
-import re
 import secrets
 import select
 import socket
@@ -15,7 +14,6 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from threading import Thread
 from time import monotonic
-from typing import NamedTuple
 
 from av.container import InputContainer
 
@@ -24,26 +22,22 @@ from ..errors import GaitpipeError
 from ..stages.decode.track import open_container
 from . import network
 from .feed import PROMPTLY, Opened
-from .head import LONGEST_HEAD, Head
+from .head import Head
 from .login import Login
+from .rtsp_messages import LONGEST_MESSAGE, Text, not_rtsp, take_messages
 
 _OVER_TCP = {"protocol_whitelist": "tcp", "rtsp_transport": "tcp"}
 _OVER_UDP_OR_TCP = {"protocol_whitelist": "tcp,udp,rtp", "rtsp_transport": "udp+tcp"}
 _VIDEO_ALONE = {"allowed_media_types": "video"}
 
-_FIRST_LINE = re.compile(rb"(?:RTSP|HTTP)/\S* +\d|[A-Z_]+ +\S+ +RTSP/")
-_UNFINISHED_LINE = re.compile(rb"[A-Z][ -~]{0,4096}")
-_END_OF_HEAD = re.compile(rb"\r?\n\r?\n")
-_LONGEST_MESSAGE = 2 * LONGEST_HEAD
-
 
 class _NoVideoError(GaitpipeError):
-    """The camera has the stream and accepts the login, but sent nothing in the way that was asked for."""
+    """The camera has the stream, but sent nothing in the way that was asked for."""
 
 
 @contextmanager
 def open_rtsp(address: Address, trust: network.Trust) -> Iterator[Opened]:
-    """Ask for the video alone over TCP, which loses nothing. Failing that, ask as plain FFmpeg does."""
+    """Ask for video alone over TCP, which loses nothing. Failing that, ask as plain FFmpeg does."""
     with ExitStack() as stack:
         try:
             container = stack.enter_context(_play(address, trust, _OVER_TCP | _VIDEO_ALONE))
@@ -55,7 +49,11 @@ def open_rtsp(address: Address, trust: network.Trust) -> Iterator[Opened]:
 
 
 @contextmanager
-def _play(address: Address, trust: network.Trust, options: dict[str, str]) -> Iterator[InputContainer]:
+def _play(
+    address: Address,
+    trust: network.Trust,
+    options: dict[str, str],
+) -> Iterator[InputContainer]:
     options = PROMPTLY | {"format_whitelist": "rtsp"} | options
     timeouts = 3 * network.TIMEOUT, network.TIMEOUT
     with network.explained(address):
@@ -77,28 +75,18 @@ def _play(address: Address, trust: network.Trust, options: dict[str, str]) -> It
         raise
 
 
-class _Text(NamedTuple):
-    """A request or an answer. The other kind of message is a packet of video."""
-
-    head: Head
-    body: bytes
-
-    def __bytes__(self) -> bytes:
-        return self.head.encode() + self.body
-
-
 class _Relay:
     def __init__(self, camera: socket.socket, address: Address) -> None:
         listener = socket.create_server(("127.0.0.1", 0))
         self._local = f"rtsp://127.0.0.1:{listener.getsockname()[1]}/{secrets.token_hex(16)}"
         self._remote = f"{address.scheme}://{address.endpoint}"
         self.url = self._local + address.target
-        """What FFmpeg opens. It ends as the camera's address does, since FFmpeg derives others from it."""
+        """It ends as the camera's address does, since FFmpeg derives others from it."""
         self.is_set_up = False
         """Whether FFmpeg has got as far as to ask for a track."""
         self._is_playing = self._has_packets = self._is_over_udp = False
         self._camera, self._login = camera, Login(address)
-        self._request: _Text | None = None
+        self._request: Text | None = None
         """The latest, which is sent again if the camera asks for a login."""
         self._failure: Exception | None = None
         self._thread = Thread(target=self._run, args=(listener,), daemon=True)
@@ -137,7 +125,7 @@ class _Relay:
                     return
                 heard = monotonic()
                 from_camera += data
-                passed = b"".join(map(self._for_decoder, _messages(from_camera)))
+                passed = b"".join(map(self._for_decoder, take_messages(from_camera)))
                 with suppress(ConnectionError):
                     decoder.sendall(passed)
         raise TimeoutError
@@ -147,7 +135,7 @@ class _Relay:
         self._camera.settimeout(0)
         try:
             # This is more than a record of TLS holds, so nothing stays behind where `select` can't see it.
-            return self._camera.recv(_LONGEST_MESSAGE)
+            return self._camera.recv(LONGEST_MESSAGE)
         except (BlockingIOError, ssl.SSLWantReadError):
             return None
         finally:
@@ -156,26 +144,26 @@ class _Relay:
     def _pass_to_camera(self, decoder: socket.socket, received: bytearray) -> bool:
         """Return whether FFmpeg is still there."""
         try:
-            data = decoder.recv(_LONGEST_MESSAGE)
+            data = decoder.recv(LONGEST_MESSAGE)
         except ConnectionError:
             return False
         received += data
-        for message in _messages(received):
+        for message in take_messages(received):
             if self._request is None and self._local.encode() not in bytes(message):
                 return False
-            if isinstance(message, _Text) and message.head.status is None:
+            if isinstance(message, Text) and message.head.status is None:
                 line = message.head.first_line.replace(self._local, self._remote)
-                self._request = _Text(replace(message.head, first_line=line), message.body)
+                self._request = Text(replace(message.head, first_line=line), message.body)
                 self.is_set_up |= line.startswith("SETUP")
                 self._send(self._request)
             else:
                 self._camera.sendall(bytes(message))
         return bool(data)
 
-    def _send(self, request: _Text) -> None:
-        self._camera.sendall(bytes(_Text(self._login.sign(request.head), request.body)))
+    def _send(self, request: Text) -> None:
+        self._camera.sendall(bytes(Text(self._login.sign(request.head), request.body)))
 
-    def _for_decoder(self, message: _Text | bytes) -> bytes:
+    def _for_decoder(self, message: Text | bytes) -> bytes:
         """Return what FFmpeg gets of a message from the camera."""
         if isinstance(message, bytes):
             self._has_packets = True
@@ -186,29 +174,30 @@ class _Relay:
             return bytes(message)
         if message.head.status is None:
             # FFmpeg might yet take it for a redirect.
-            raise _not_rtsp()
+            raise not_rtsp()
         if self._request is None or self._has_repeated(self._request, message.head):
             return b""
         self._is_playing |= self._request.head.first_line.startswith("PLAY")
-        return bytes(_Text(self._with_true_source(message.head), message.body))
+        head = self._with_true_source(self._request, message.head)
+        return bytes(Text(head, message.body))
 
-    def _has_repeated(self, request: _Text, answer: Head) -> bool:
-        """Send the request again if the answer asks for a login. Raises if it is a refusal that matters."""
+    def _has_repeated(self, request: Text, answer: Head) -> bool:
+        """Send the request again if it needs a login. Raises at a refusal that matters."""
         try:
             must_repeat = self._login.must_repeat(answer)
         except GaitpipeError:
-            # FFmpeg tries another transport by itself. A camera may refuse keep-alives, and play on.
-            if self._is_playing or (answer.status == 461 and "/UDP" in request.head.get("Transport")):
+            # A camera may refuse keep-alives, and play on. After UDP, FFmpeg tries TCP by itself.
+            if self._is_playing or (answer.status == 461 and _asks_for_udp(request)):
                 return False
             raise
         if must_repeat:
             self._send(request)
         return must_repeat
 
-    def _with_true_source(self, answer: Head) -> Head:
-        """Over UDP, FFmpeg writes to the source that the answer names. That must be the camera itself."""
+    def _with_true_source(self, request: Text, answer: Head) -> Head:
+        """Over UDP, FFmpeg writes to the source that an answer names. That must be the camera."""
         transport = answer.get("Transport")
-        if not (transport and self._request and "/UDP" in self._request.head.get("Transport")):
+        if not (transport and _asks_for_udp(request)):
             return answer
         self._is_over_udp = True
         parameters = [each for each in transport.split(",")[0].split(";") if "source" not in each]
@@ -216,38 +205,5 @@ class _Relay:
         return answer.having("Transport", ";".join([*filter(None, parameters), source]))
 
 
-def _messages(received: bytearray) -> Iterator[_Text | bytes]:
-    """Take the whole messages off the front, and whatever a camera puts between them."""
-    while len(received) >= 4:
-        if received.startswith(b"$"):
-            length = 4 + int.from_bytes(received[2:4])
-            message: _Text | bytes = bytes(received[:length])
-        elif _FIRST_LINE.match(received):
-            message, length = _text(received)
-        elif _UNFINISHED_LINE.fullmatch(received):
-            return
-        else:
-            del received[0]
-            continue
-        if length > len(received):
-            return
-        del received[:length]
-        yield message
-
-
-def _text(received: bytearray) -> tuple[_Text, int]:
-    """Return the text message at the front and its length. It is whole if that much has been received."""
-    blank_line = _END_OF_HEAD.search(received)
-    start = blank_line.end() if blank_line else len(received) + 1
-    head = Head.parse(bytes(received[:start]))
-    end = start + (head.length or 0)
-    if end > _LONGEST_MESSAGE:
-        raise _not_rtsp()
-    if head.get_all("Content-Length"):
-        # FFmpeg must not read the length in another way, and find a redirect in the body.
-        head = head.having("Content-Length", str(end - start))
-    return _Text(head, bytes(received[start:end])), end
-
-
-def _not_rtsp() -> GaitpipeError:
-    return GaitpipeError("what it sends is not RTSP. Check the port", "not_video")
+def _asks_for_udp(request: Text) -> bool:
+    return "/UDP" in request.head.get("Transport")

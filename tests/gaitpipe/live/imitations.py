@@ -202,15 +202,15 @@ class _RtspSession:
             raise ConnectionError
         if status == "answer with UDP":
             transport = "RTP/AVP;unicast;client_port=0-1"
+        status = status if status[0].isdigit() else "200 OK"
         if port and status == "200 OK":
             self.udp_port = int(port[1])
             transport += f";server_port={self.connection.request.getsockname()[1]}{camera.source}"
-        status = status if status[0].isdigit() else "200 OK"
         return status, [f"Transport: {transport}", "Session: 1;timeout=2"], ""
 
     def play(self):
         camera = self.camera
-        if camera.over_tcp == "send nothing" and not self.udp_port:
+        if (camera.over_udp if self.udp_port else camera.over_tcp) == "send nothing":
             return
         with suppress(OSError, ValueError), socket.socket(type=socket.SOCK_DGRAM) as udp:
             if camera.asks:

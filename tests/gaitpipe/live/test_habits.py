@@ -154,6 +154,13 @@ def test_a_camera_that_only_multicasts_is_told_to_turn_on_unicast():
         assert "unicast" in log.wait_for_notice("not_video")
 
 
+def test_silence_over_udp_is_noticed_though_keep_alives_are_answered(monkeypatch):
+    monkeypatch.setattr(network, "TIMEOUT", 0.5)
+    camera = RtspCamera(over_tcp=REFUSED, over_udp="send nothing")
+    with serving(camera) as host, watching(f"rtsp://{host}/live") as log:
+        assert "sent nothing" in log.wait_for_notice("disconnected")
+
+
 def test_nothing_is_sent_to_another_source_that_a_camera_names():
     camera = RtspCamera(over_tcp=REFUSED, over_udp=OK, source=";source=127.0.0.2")
     with serving(camera) as host, socket.socket(type=socket.SOCK_DGRAM) as elsewhere:
