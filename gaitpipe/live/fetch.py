@@ -2,6 +2,7 @@
 
 import re
 import string
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedReader
@@ -45,7 +46,7 @@ class Site:
                 head = _read_head(received)
                 self._take_cookies(head)
                 if not self._login.must_repeat(head):
-                    yield Answer(head, _read_body(head, received))
+                    yield Answer(head, _unpacked(head, _read_body(head, received)))
                     return
 
     def resolve(self, base: str, link: str) -> str | None:
@@ -111,6 +112,17 @@ def _read_body(head: Head, received: BufferedReader) -> Iterator[bytes]:
         yield from iter(lambda: received.read1(_PIECE), b"")
     else:
         yield from _read_exactly(length, received)
+
+
+def _unpacked(head: Head, body: Iterator[bytes]) -> Iterator[bytes]:
+    if head.get("Content-Encoding").lower() not in ("gzip", "deflate"):
+        yield from body
+        return
+    either_header = 32 + zlib.MAX_WBITS
+    try:
+        yield from filter(None, map(zlib.decompressobj(either_header).decompress, body))
+    except zlib.error:
+        raise _broken_off() from None
 
 
 def _is_chunked(head: Head) -> bool:

@@ -9,7 +9,7 @@ from .head import LONGEST_HEAD, Head
 
 _FIRST_LINE = re.compile(rb"(?:RTSP|HTTP)/\S* +\d|[A-Z_]+ +\S+ +RTSP/")
 _UNFINISHED_LINE = re.compile(rb"[A-Z][ -~]{0,4096}")
-_END_OF_HEAD = re.compile(rb"\r?\n\r?\n")
+_END_OF_HEAD = re.compile(rb"\n\r*\n")
 LONGEST_MESSAGE = 2 * LONGEST_HEAD
 
 

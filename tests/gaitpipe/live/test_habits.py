@@ -1,5 +1,6 @@
 """Cameras with odd habits must work here as with FFmpeg, without leading anywhere else."""
 
+import gzip
 import socket
 import time
 from copy import deepcopy
@@ -63,6 +64,7 @@ RTSP = {
     "TCP is answered with UDP": RtspCamera(over_tcp="answer with UDP", over_udp=OK),
     "TCP carries nothing": RtspCamera(over_tcp="send nothing", over_udp=OK),
     "no video without its sound": RtspCamera(needs_audio=True),
+    "doubled carriage returns": RtspCamera(line_end="\r\r\n"),
     "bare line feeds": RtspCamera(line_end="\n", guard=Guard()),
     "a line that is no header": RtspCamera(extra_header="no colon here", guard=Guard()),
     "a late key frame": RtspCamera(late_key=75),
@@ -88,6 +90,10 @@ HTTP = {
     "chunks": HttpCamera(head="HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked", chunk_end=b"\r\n"),
     "chunks with line feeds": HttpCamera(
         head="HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked", chunk_end=b"\n"
+    ),
+    "gzip": HttpCamera(
+        head="HTTP/1.0 200 OK\r\nContent-Encoding: gzip",
+        body=lambda: gzip.compress(video("mpegts")),
     ),
     "joined in mid-picture": HttpCamera(body=lambda: video("mpegts")[188 * 7 + 50 :]),
     "MJPEG": HttpCamera(head=MULTIPART, body=parts),
