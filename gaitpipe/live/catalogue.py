@@ -1,4 +1,4 @@
-"""All the videos of a folder in the order of their times, to find those that lie near one."""
+"""The videos of a folder in the order of their times, to find those that lie near one."""
 
 from bisect import bisect_left, insort
 from collections import defaultdict
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from .video import Video
 
+_MOST = 20_000
 _NEAR = 48
 """Videos on either side."""
 _LEAST_OVERLAP = 1.5
@@ -47,6 +48,11 @@ class Catalogue:
     def keep_only(self, paths: Collection[Path]) -> None:
         for path in self._by_path.keys() - paths:
             self._remove(path)
+
+    def trim(self) -> None:
+        """Drop the oldest, once they have been read. A recorder may keep hundreds of thousands."""
+        for video in self._by_time[:-_MOST]:
+            self._remove(video.path)
 
     def near(self, video: Video) -> list[Video]:
         """Return the other videos around one, in order."""

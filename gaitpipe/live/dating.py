@@ -113,8 +113,8 @@ class RecorderClock:
         if ahead > _AHEAD or (ahead < -_BEHIND and (is_steady or (is_just_closed and -ahead < _ALL_ZONES))):
             self.remark = Reason(
                 "wrong_clock",
-                f"its clock seems to be {_compared(ahead)} this computer's, so its passes are misdated. "
-                "Check both clocks, and the zone in its settings.",
+                f"its clock seems to be {_compared(ahead)} this computer's, which misdates its passes. "
+                "Unless its newest video was only copied in, check both clocks and its zone.",
             )
         elif is_inferred and zones_apart and _east(began) != _local_zone(end):
             self.remark = Reason(

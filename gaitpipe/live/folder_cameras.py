@@ -45,8 +45,8 @@ class FolderCameras:
         self._notebook = notebook
         self._findings = notebook.read()
         self._noted = copy.deepcopy(self._findings)
-        self._catalogue = Catalogue()
-        self._roster = Roster(self._catalogue, self._findings, self._setups, self._own_setup.pattern)
+        self.catalogue = Catalogue()
+        self._roster = Roster(self.catalogue, self._findings, self._setups, self._own_setup.pattern)
         self._clocks: dict[int, RecorderClock] = {}
         """By series."""
         self._rhythms: defaultdict[Camera, Rhythm] = defaultdict(Rhythm)
@@ -67,8 +67,8 @@ class FolderCameras:
     def add(self, videos: Sequence[Video]) -> None:
         """Take note of videos that are new or have changed."""
         # A disk may be mounted only after the start.
-        is_archive = not self._catalogue and not all(each.is_fresh and not each.backlog for each in videos)
-        self._catalogue.add(videos)
+        is_archive = not self.catalogue and not all(each.is_fresh and not each.backlog for each in videos)
+        self.catalogue.add(videos)
         if is_archive:
             for video in self._roster.survey():
                 self._introduce(video)
@@ -83,8 +83,8 @@ class FolderCameras:
 
     def forget_old(self, present: Collection[Path]) -> None:
         """Forget the videos that have gone, and the cameras that have long had none."""
-        self._catalogue.keep_only(present)
-        for series in self._notebook.long_gone({self._roster.series(each).id for each in self._catalogue}):
+        self.catalogue.keep_only(present)
+        for series in self._notebook.long_gone({self._roster.series(each).id for each in self.catalogue}):
             self._findings.labels.pop(series, None)
         self._note_findings()
 
@@ -114,7 +114,7 @@ class FolderCameras:
 
     def same_footage(self, video: Video, span: tuple[float, float]) -> Iterator[tuple[str, float]]:
         """Yield the timelines of other files that hold a span of a video, each with its time at time 0."""
-        for name in self._catalogue.earlier_names(video):
+        for name in self.catalogue.earlier_names(video):
             yield video.timeline(name), 0
         for overlap in self._roster.possible_twins(video):
             shift = shift_of(video, span, overlap)

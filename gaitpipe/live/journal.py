@@ -15,7 +15,7 @@ from pathlib import Path
 from sqlite3 import Row
 from typing import NamedTuple, TypeVar
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock, Timeout
 
 from ..errors import GaitpipeError
 from ..gallery import Database, Gallery, derived_id
@@ -30,6 +30,8 @@ _SAME_FRAMES = 0.02
 """Two readings of the same frames give traces that differ by less, in seconds and in shares."""
 _EARLIEST_DATE = 1e8
 """A smaller time counts from a video's start."""
+_UNNAMED = derived_id("")
+"""The source of a folder that the user has not named. It may be given a name later."""
 _TRACE_COLUMNS = ("direction", "start_time", "end_time", "first_x", "first_y", "last_x", "last_y")
 
 _Answer = TypeVar("_Answer")
@@ -86,12 +88,29 @@ class Journal:
     @contextmanager
     def turn(self, timeout: float) -> Iterator[None]:
         """Have the folder to this run alone, or raise `Timeout`. Two would each report every pass."""
-        lock = self._gallery.with_name(f".{self._gallery.name}-{self._folder:x}.lock")
         self._token = None
-        self.read(lambda _: None)  # The lock would make the folder of a gallery that is away.
-        with FileLock(lock, mode=0o600).acquire(timeout=timeout):
+        lock = self._locked(timeout)
+        try:
             self.write(lambda _: None)
             yield
+        finally:
+            lock.release()
+
+    def _locked(self, timeout: float) -> BaseFileLock:
+        while True:
+            self.read(lambda _: None)  # The lock would make the folder of a gallery that is away.
+            gallery = Path(os.path.realpath(self._gallery))
+            lock = FileLock(gallery.with_name(f".{gallery.name}-{self._folder:x}.lock"), mode=0o600)
+            try:
+                lock.acquire(timeout=timeout)
+            except Timeout:
+                raise
+            except OSError as error:
+                problem = f"{gallery.parent} can't be written to ({error.strerror})."
+                remedy = "Check its permissions and free space."
+                self._wait(GaitpipeError(f"{problem} {remedy}", "unwritable"))
+            else:
+                return lock
 
     def check(self) -> None:
         """Raise `RewoundError` if the gallery has lost what was noted in it. It doesn't wait."""
@@ -103,10 +122,12 @@ class Journal:
         places = cache(lambda: set(map(self._place, present())))
         changed = self.read(lambda database: self._not_as_noted(database, videos))
         moved: dict[int, Path] = {}
+        former_folders = set()
         for path, rows in changed.items():
             unclaimed = (row for row in rows if row["rowid"] not in moved)
             if row := self._earlier_self(path, videos[path], unclaimed, places):
                 moved[row["rowid"]] = path
+                former_folders.add(row["folder"])
 
         def note_moves(database: Database) -> None:
             for rowid, path in moved.items():
@@ -114,6 +135,8 @@ class Journal:
                 settings = ", ".join(f"{column} = ?" for column in note)
                 update = f"UPDATE OR REPLACE recordings SET {settings} WHERE rowid = ?"
                 database.query(update, *note.values(), rowid)
+            for folder in former_folders - {self._folder}:
+                database.query("UPDATE traces SET folder = ? WHERE folder = ?", self._folder, folder)
 
         if moved:
             self.write(note_moves)
@@ -182,10 +205,11 @@ class Journal:
         exact = "SELECT 1 FROM recordings WHERE folder = ? AND place = ? AND size = ? AND modified = ?"
         alike = (
             "SELECT rowid, * FROM recordings WHERE size = ? AND (modified = ? OR file_name = ?) "
-            "AND (folder = ? OR source = ? OR source IS NULL)"
+            "AND (folder = ? OR source IN (?, ?) OR source IS NULL)"
         )
+        owners = self._folder, self._source, _UNNAMED
         return {
-            path: database.query(alike, *version, derived_id(path.name), self._folder, self._source)
+            path: database.query(alike, *version, derived_id(path.name), *owners)
             for path, version in videos.items()
             if not database.query(exact, self._folder, self._place(path), *version)
         }
@@ -199,7 +223,9 @@ class Journal:
             is_another_video = row["place"] != self._place(path) and row["place"] in places()
             if is_another_video:
                 continue
-            if row["modified"] == version.modified or row["content"] == content():
+            # An older journal noted no content, so there the name and the size must do.
+            is_inherited = row["content"] is None and row["folder"] != self._folder
+            if row["modified"] == version.modified or is_inherited or row["content"] == content():
                 return row
         return None
 
@@ -215,12 +241,13 @@ class Journal:
         select = (
             "SELECT * FROM traces JOIN passes USING (key) "
             "WHERE timeline IS ? AND end_time > ? AND start_time < ? "
-            "AND (folder = ? OR source = ? OR source IS NULL)"
+            "AND (folder = ? OR source IN (?, ?) OR source IS NULL)"
         )
         span = start - LONGEST_GAP, end + LONGEST_GAP
         # One video in two unnamed folders has been moved, but one time in both may be two cameras'.
-        source = self._source if self._is_named or start < _EARLIEST_DATE else None
-        return self.read(lambda database: database.query(select, timeline, *span, self._folder, source))
+        named = self._source if self._is_named else None
+        owners = self._folder, named, _UNNAMED if start < _EARLIEST_DATE else None
+        return self.read(lambda database: database.query(select, timeline, *span, *owners))
 
     def _note_missing(self, database: Database, places: set[int]) -> None:
         select = "SELECT rowid, place, missed FROM recordings WHERE folder = ?"
@@ -239,8 +266,14 @@ class Journal:
         needed = {row["key"] for row in old if row["place"] in unfinished}
         for key in {row["key"] for row in old} - needed:
             database.query("DELETE FROM passes WHERE key = ?", key)
-        inherited = "SELECT key FROM traces WHERE timeline IS NULL"
-        database.query(f"DELETE FROM passes WHERE noted < ? AND key IN ({inherited})", long_ago)
+        # Another folder may never be watched again. An older journal's traces have no folder.
+        database.query(
+            "DELETE FROM passes WHERE noted < ? AND key NOT IN ("
+            "SELECT key FROM traces LEFT JOIN recordings USING (folder, place) "
+            "WHERE folder IS NOT NULL AND (folder = ? OR size IS NULL))",
+            long_ago,
+            self._folder,
+        )
 
     def _recording(self, path: Path, version: Version) -> dict[str, object]:
         return {

@@ -80,8 +80,8 @@ class Pattern:
 def mention(label: str, path: str) -> int | None:
     """Return where a path, whose time is blanked, names a camera that has settings of its own."""
     *folders, name = path.split("/")
-    # An event's number is both its folder's name and the start of its video's.
-    if folders and folders[-1].isdigit() and name.startswith(f"{folders[-1]}-"):
+    # ZoneMinder numbers its events as it does its monitors.
+    if folders and folders[-1].isdigit() and name.startswith((f"{folders[-1]}-", "incomplete.")):
         path = "/".join([*folders[:-1], ""])
     starts = []
     for part in map(re.escape, label.split("/")):

@@ -61,9 +61,13 @@ class Reading(Footage):
         return self.pieces[-1].end + self._ending.step
 
     @property
+    def is_holding(self) -> bool:
+        return bool(self._held)
+
+    @property
     def is_loose(self) -> bool:
         """Whether a pass may run over its end."""
-        return self.is_moving or bool(self._held)
+        return self.is_moving or self.is_holding
 
     def seam(self, video: Video) -> float | None:
         """Return the time from which another video goes on where this one ends, if it does."""

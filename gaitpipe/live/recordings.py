@@ -90,7 +90,19 @@ class Recordings:
         while True:
             self._look_unless_stopped()
             if not self._timeline.step():
+                self._forget_if_due()
                 self._inbox.stop.wait(PAUSE)
+
+    def _forget_if_due(self) -> None:
+        """Only once the backlog has been read is it known which of its passes may come again."""
+        if self._timeline.has_backlog or not self._listing.has_videos:
+            return
+        if time.monotonic() >= self._next_forgetting:
+            present = set(self._listing.paths())
+            self._journal.forget_old(present)
+            self._folder_cameras.forget_old(present)
+            self._next_forgetting = time.monotonic() + _FORGET_EVERY
+        self._folder_cameras.catalogue.trim()
 
     def _recall_cameras(self) -> None:
         notebook = Notebook(self._journal, self.name)
@@ -161,11 +173,6 @@ class Recordings:
                 return _GONE
             return _ONLY_FRAMES if self._listing.has_frames else _WATCHING
         self._device = device
-        if time.monotonic() >= self._next_forgetting:
-            present = set(self._listing.paths())
-            self._journal.forget_old(present)
-            self._folder_cameras.forget_old(present)
-            self._next_forgetting = time.monotonic() + _FORGET_EVERY
         return _WATCHING
 
     def _take(self, changed: dict[Path, Version]) -> None:

@@ -80,6 +80,12 @@ class Timeline:
         self._queue: dict[Path, _Waiting] = {}
         self._tails: list[_Tail] = []
 
+    @property
+    def has_backlog(self) -> bool:
+        """Whether any pass of the videos that were there at the start is still to be judged."""
+        held = (tail.video for tail in self._tails if tail.reading.is_holding)
+        return any(video.backlog for video in [*held, *(each.video for each in self._queue.values())])
+
     def add(self, videos: Iterable[Video]) -> None:
         for video in videos:
             waiting = self._queue.setdefault(video.path, _Waiting(video))

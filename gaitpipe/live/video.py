@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -11,6 +12,7 @@ from typing import NamedTuple, Self
 import av
 
 from ..stages.decode import UnreadableError
+from ..stages.decode.decoder import Packet
 from ..stages.decode.footage import check_file
 from ..stages.decode.numbering import natural_key
 from ..stages.decode.track import open_container
@@ -22,7 +24,7 @@ from .naming import Clues
 
 class Header(NamedTuple):
     length: float
-    """Seconds, or 0 if it doesn't say."""
+    """Seconds, or 0 if it has no timestamps."""
     pixels: int
     recorded: datetime | None
     opening: str
@@ -82,8 +84,9 @@ class Video:
     def _header(self) -> Header:
         check_file(self.path)
         with open_container(f"file:{self.path.absolute()}", {"protocol_whitelist": "file"}) as container:
-            length = (container.duration or 0) / av.time_base
-            first = next(container.demux(video=0))
+            packets = container.demux(video=0)
+            first = next(packets)
+            length = (container.duration or 0) / av.time_base or _length_so_far(first, packets)
             opening = hashlib.sha256(bytes(first)).hexdigest() if first.size else ""
             codec = first.stream.codec_context
             pixels = codec.width * codec.height if isinstance(codec, av.VideoCodecContext) else 0
@@ -123,3 +126,11 @@ class Video:
     def _is_unnumbered(self) -> bool:
         """A recorder's finished videos have a time or a number in their names."""
         return not any(map(str.isdigit, PurePosixPath(self.relative).stem))
+
+
+def _length_so_far(first: Packet, others: Iterable[Packet]) -> float:
+    """Matroska states its length only once it is closed."""
+    if first.pts is None or not first.time_base:
+        return 0
+    last = max((packet.pts for packet in others if packet.pts is not None), default=first.pts)
+    return float((last - first.pts) * first.time_base)

@@ -16,7 +16,7 @@ from gaitpipe.errors import GaitpipeError
 from gaitpipe.gallery import Gallery
 from gaitpipe.inputs import content_digest
 from gaitpipe.usecases.watch import Event, Watch, Watching
-from tests.gaitpipe.fakes import assert_same_walk, made_up_walk
+from tests.gaitpipe.fakes import assert_same_walk, clock_off_by, made_up_walk
 from tests.gaitpipe.gallery.model import unpack_format_3
 from tests.gaitpipe.live.recorder import before_last
 from tests.gaitpipe.live.rig import BlockPipeline, logged, watching
@@ -69,6 +69,24 @@ def test_what_the_journal_noted_stays_read(home):
     folder = home / "recorder"
     with watching(f"door={folder}", journal=home / "people.db") as log:
         assert before_last(folder, log) == []
+
+
+def test_it_stays_read_after_a_month_and_in_a_copy_of_the_folder(home, monkeypatch):
+    def assert_nothing_comes(folder):
+        with watching(f"door={folder}", journal=home / "people.db") as log:
+            assert before_last(folder, log) == []
+            # Old notes are forgotten only in a quiet moment.
+            assert before_last(folder, log) == []
+        for path in folder.glob("zz*"):
+            path.unlink()
+
+    monkeypatch.setattr("gaitpipe.live.timeline.SETTLE", 0.1)
+    folder = home / "recorder"
+    assert_nothing_comes(folder)
+    with clock_off_by(40):
+        assert_nothing_comes(folder)
+        assert_nothing_comes(folder)
+        assert_nothing_comes(shutil.copytree(folder, home / "copy", copy_function=shutil.copy))
 
 
 def test_an_older_backup_is_not_changed_by_a_look_and_spares_its_originals_walks(home, tmp_path):

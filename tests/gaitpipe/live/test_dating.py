@@ -134,3 +134,10 @@ def test_the_zone_is_remembered_for_footage_that_is_copied_in_later(folder, film
     filmed(1000, -5 * HOUR, copied=True, pictures=one_pass())
     with watch(folder) as log:
         assert datetime.fromisoformat(log.wait_for(1)[0].time).timestamp() == filmed.now - 1000 + 0.4
+
+
+def test_a_video_that_is_still_growing_shows_the_zone_without_a_stated_length(folder):
+    began = int(time.time()) - 100
+    name = f"{datetime.fromtimestamp(began + 2 * HOUR, UTC):%Y%m%d%H%M%S}.mkv"
+    path = record(folder / name, empty(100), rate=1, container_options={"live": "1"})
+    assert ages([Video.of(path, Version.of(path), folder)], began) == [0]

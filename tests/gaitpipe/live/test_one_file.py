@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from gaitpipe.gallery import Gallery
-from gaitpipe.live import recordings
+from gaitpipe.live import journal, recordings
 from gaitpipe.live.inbox import Pass
 from gaitpipe.usecases import logbook
 from gaitpipe.usecases.watch import Event, Watch, Watching
@@ -111,3 +111,57 @@ def test_the_same_video_from_two_named_cameras_is_two_passes(folder):
     shutil.copy2(folder / "1.mp4", other)
     with watching(f"yard={other}", journal=folder.parent / "journal") as log:
         assert before_last(other, log) == [("1.mp4", 0.4, CROSSING)]
+
+
+def test_a_folder_that_is_moved_and_given_a_name_is_not_read_again(read_once):
+    moved = read_once.rename(read_once.with_name("elsewhere"))
+    with watch(moved) as log:
+        assert before_last(moved, log) == []
+
+
+def test_nothing_is_read_again_after_a_long_rest_and_a_move_into_a_subfolder(read_once):
+    (read_once / "archive").mkdir()
+    for name in ("1.mp4", "2.mp4"):
+        (read_once / name).rename(read_once / "archive" / name)
+    with clock_off_by(40), watching(read_once, journal=read_once.parent / "journal") as log:
+        assert before_last(read_once, log) == []
+
+
+@pytest.mark.parametrize("was_moved", [True, False])
+def test_the_traces_of_a_folder_that_is_no_longer_watched_are_forgotten(read_once, was_moved):
+    def passes_noted():
+        with Gallery.open(read_once.parent / "journal") as gallery, gallery.notes() as notes:
+            return len(notes.query("SELECT * FROM passes"))
+
+    other = read_once.with_name("elsewhere")
+    if was_moved:
+        read_once.rename(other).joinpath("2.mp4").unlink()
+    else:
+        record(other / "3.mp4", empty(2))
+    with clock_off_by(40), watching(other, journal=other.parent / "journal"):
+        # The unfinished video's pass is needed if its folder is ever watched again.
+        wait_until(lambda: passes_noted() == (0 if was_moved else 1))
+
+
+def test_two_runs_take_turns_even_if_one_reaches_the_gallery_by_a_link(folder):
+    with watch(folder) as first:
+        first.wait_for_state("connected")
+        try:
+            (link := folder.with_name("link")).symlink_to(folder.parent / "journal")
+        except OSError:
+            pytest.skip("needs symbolic links")
+        with watching(f"hall={folder}", journal=link) as second:
+            second.wait_for_state("taken")
+
+
+def test_a_lock_that_cannot_be_made_is_waited_for(folder, monkeypatch):
+    def refuse(self, timeout):
+        raise OSError(30, "Read-only file system")
+
+    record(folder / "1.mp4", one_pass())
+    with monkeypatch.context() as broken:
+        broken.setattr(journal.FileLock, "acquire", refuse)
+        with watch(folder) as log:
+            assert "Read-only file system" in log.wait_for_notice("unwritable")
+            broken.undo()
+            log.wait_for(1)

@@ -11,6 +11,7 @@ from gaitpipe.live.camera import Setup
 from gaitpipe.live.listing import Version
 from gaitpipe.live.naming import Pattern, mention
 from gaitpipe.live.video import Video
+from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.live.recorder import cameras_of, in_view, passes, watch
 from tests.gaitpipe.live.rig import crossing, empty, one_pass, put, record
 
@@ -222,11 +223,11 @@ def test_a_camera_keeps_its_name_as_others_come_and_go_and_while_its_disk_is_awa
 def test_a_camera_that_has_long_had_no_videos_is_forgotten(folder, monkeypatch):
     record(folder / "door/20260314_090000.mp4", empty(2))
     gone = record(folder / "yard/20260314_091000.mp4", empty(2))
-    for remembered, expected in [(60, 2), (60, 2), (-60, 1)]:
+    for remembered, expected in [(60, 2), (-60, 1)]:
         monkeypatch.setattr(findings, "REMEMBERED", remembered)
         with watch(folder) as log:
             log.wait_for_state("connected")
-            assert names(log) == ["hall/door", "hall/yard"][:expected]
+            wait_until(lambda expected=expected: names(log) == ["hall/door", "hall/yard"][:expected])
         gone.unlink(missing_ok=True)
 
 
@@ -265,6 +266,7 @@ def test_a_pattern_says_where_the_camera_is(folder, pattern, expected):
         ("2", "2-113-20260314090000.mkv", True),
         ("12", "events/12/2026-03-14/345/345-video.mp4", True),
         ("12", "events/3/2026-03-14/12/12-video.mp4", False),
+        ("12", "events/3/2026-03-14/12/incomplete.mp4", False),
         ("NVR_01", "2026/03/14/NVR_01_20260314090000.mp4", True),
         ("back-yard", "2026-03-14_09-00-00_back-yard.mp4", True),
         ("yard", "2026-03-14_09-00-00_back-yard.mp4", False),
