@@ -12,13 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .recordings import CAMERA_RATE, amid_empty_scene, constant_bit_rate, constant_quality, encode, read_pass
+from .recordings import KEY_SECONDS, STANDARDS, constant_quality, encode, hallway, read_pass
 from .timing import repeated
 
 LOOPED_RATE = 30
 LOOPED_SECONDS = 30
-EMPTY_SHARE = 0.94
-KEY_SECONDS = 2, 12
 HALLWAY_PASSES = 3
 DECODE = """
 import av, sys
@@ -49,13 +47,8 @@ def at_full_hd(clip: Path, folder: Path) -> Iterator[Path]:
     once = encode(pictures, constant_quality(LOOPED_RATE), folder / f"{clip.stem}.mp4")
     yield repeated(once, math.ceil(LOOPED_SECONDS * LOOPED_RATE / len(pictures)))
 
-    visit = read_pass(clip, CAMERA_RATE)
-    longest = max(KEY_SECONDS)
-    seconds = longest * round(len(visit) / CAMERA_RATE / (1 - EMPTY_SHARE) / longest)
-    for standard, interval in product(("h264", "h265"), KEY_SECONDS):
-        turn = amid_empty_scene(visit, begins=seconds / 2 - 1.5, seconds=seconds)
-        path = folder / f"{clip.stem}-{standard}-keys-{interval}s.mp4"
-        yield repeated(encode(turn, constant_bit_rate(standard, interval), path), HALLWAY_PASSES)
+    for standard, key_seconds in product(STANDARDS, KEY_SECONDS):
+        yield repeated(hallway(clip, folder, standard, key_seconds), HALLWAY_PASSES)
 
 
 def time_clips(clips: Sequence[Path], *, against: str | None, rounds: int) -> None:

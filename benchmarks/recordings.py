@@ -18,6 +18,9 @@ CAMERA_RATE = 15
 """Frames a second."""
 BIT_RATE = 4000
 """Kilobits a second."""
+STANDARDS = "h264", "h265"
+KEY_SECONDS = 2, 12
+EMPTY_SHARE = 0.94
 
 
 @dataclass(frozen=True)
@@ -55,11 +58,16 @@ def read_pass(clip: Path, rate: int) -> list[Gray]:
     return pictures
 
 
-def amid_empty_scene(visit: list[Gray], *, begins: float, seconds: float) -> Iterator[Gray]:
-    """A camera's pictures for so many seconds. The visit must end with the empty scene."""
-    empty = visit[-1]
-    endless = chain(repeat(empty, round(begins * CAMERA_RATE)), visit, repeat(empty))
-    return islice(endless, round(seconds * CAMERA_RATE))
+def hallway(clip: Path, folder: Path, standard: str, key_seconds: int) -> Path:
+    """A camera's recording with one pass in its middle. The clip must end with the empty scene."""
+    visit = read_pass(clip, CAMERA_RATE)
+    longest_group = max(KEY_SECONDS) * CAMERA_RATE
+    count = longest_group * round(len(visit) / (1 - EMPTY_SHARE) / longest_group)
+    # All is decoded from the key frame before a pass, so it begins no sooner after one than on average.
+    before = longest_group * (count // longest_group // 2) + longest_group // 2 + CAMERA_RATE
+    pictures = islice(chain(repeat(visit[-1], before), visit, repeat(visit[-1])), count)
+    path = folder / f"{clip.stem}-{standard}-keys-{key_seconds}s.mp4"
+    return encode(pictures, constant_bit_rate(standard, key_seconds), path)
 
 
 def encode(pictures: Iterable[Gray], encoding: Encoding, path: Path) -> Path:

@@ -29,7 +29,7 @@ from typing import NamedTuple
 
 import numpy as np
 import psutil
-from watch import PEOPLE, QUIET_LOOP, RATE, Programme
+from programme import PEOPLE, QUIET_LOOP, RATE, Programme
 
 import gaitpipe
 from gaitpipe.gallery import Gallery

@@ -126,6 +126,10 @@ class Frame:
     """Whether snow or rain shows in it."""
     bodies: list[Body] = field(default_factory=list)
 
+    def repeats(self, other: "Frame") -> bool:
+        """Whether both have the very same picture and view, as the frames of an idle scene do."""
+        return self.picture is other.picture and self.to_scene is other.to_scene
+
     def in_source(self, box: Box) -> Box:
         return box.mapped(self.scale, *self.origin)
 

@@ -96,6 +96,8 @@ def scaling(scale: float, x: float = 0, y: float = 0) -> Floats:
 
 def displacement(mapping: Floats, shape: tuple[int, ...]) -> float:
     """The farthest that `mapping` moves a corner of a picture."""
+    if mapping is IDENTITY:
+        return 0
     corners = np.array([[0, shape[1], 0, shape[1]], [0, 0, shape[0], shape[0]], [1, 1, 1, 1]])
     return float(np.abs(mapping @ corners - corners).max())
 

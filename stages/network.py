@@ -1,7 +1,7 @@
 """Run ONNX networks: the small ones that ship with gaitpipe, and the user's own."""
 
 import hashlib
-import threading
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
@@ -11,8 +11,8 @@ import numpy as np
 from .arrays import Floats
 
 WEIGHTS = Path(__file__).parent / "weights"
-_loaded: dict[str, "Network"] = {}
-_turn = threading.Lock()
+_resting: defaultdict[tuple[str, tuple[int, ...]], list["Network"]] = defaultdict(list)
+"""By their digest and the shape of their input, since a network sets itself up anew when that changes."""
 
 
 def weights_digest(name: str) -> str:
@@ -35,11 +35,15 @@ class Weights:
         return repr(self.digest)
 
     def run(self, planes: Floats) -> Floats:
-        """Run one sample. Threads take turns, since a copy of the network for each takes 25 MB."""
-        with _turn:
-            if self.digest not in _loaded:
-                _loaded[self.digest] = Network(self)
-            return _loaded[self.digest](planes)
+        """Run one sample on a copy of the network that no other thread is using."""
+        resting = _resting[self.digest, planes.shape]
+        try:
+            network = resting.pop()
+        except IndexError:
+            network = Network(self)
+        output = network(planes)
+        resting.append(network)
+        return output
 
 
 @cache
@@ -48,13 +52,11 @@ def shipped_weights(name: str) -> Weights:
 
 
 class Network:
-    """Holds working buffers, so only one thread may use it at a time."""
+    """Holds working buffers, so it can serve only one thread at a time."""
 
-    def __init__(self, weights: Weights | str) -> None:
-        """Text is the name of a shipped network."""
-        content = (shipped_weights(weights) if isinstance(weights, str) else weights).content
+    def __init__(self, weights: Weights) -> None:
         # OpenCV can't open every path on Windows, so it gets the bytes.
-        self._net = cv2.dnn.readNetFromONNX(np.frombuffer(content, np.uint8))
+        self._net = cv2.dnn.readNetFromONNX(np.frombuffer(weights.content, np.uint8))
 
     def __call__(self, planes: Floats) -> Floats:
         """Run one sample, (channels, height, width) float32."""

@@ -1,5 +1,7 @@
 """Share the cores well: decoding runs ahead on its own threads, and the stages keep to one."""
 
+import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -13,6 +15,12 @@ Item = TypeVar("Item")
 
 _lock = threading.Lock()
 _earlier_settings: list[int] = []
+
+
+def usable_cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def read_ahead(items: Iterable[Item], count: int) -> Iterator[Item]:

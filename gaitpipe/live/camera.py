@@ -13,6 +13,7 @@ from ..pipeline import Pipeline
 from ..stages.arrays import Gray
 from ..stages.decode import DecodedFrame
 from ..stages.decode.footage import USUAL_RATE
+from ..stages.decode.sampling import once_for_repeats
 from ..stages.gait.reasons import NOT_WALKING
 from ..stages.gait.refusal import Refusal
 from ..stages.reason import Reason
@@ -60,6 +61,7 @@ class Camera(Status):
         self.clock: Reason | None = None
         """How its clock disagrees with this computer's, if it does."""
         self._held: deque[tuple[float, Gray]] = deque(maxlen=_HELD)
+        self._as_jpeg = once_for_repeats(lambda picture: cv2.imencode(".jpg", picture, _QUALITY)[1])
         self._unusable: dict[str, tuple[Reason, int]] = {}
 
     def see(self, frame: DecodedFrame, filmed: datetime | None) -> None:
@@ -68,7 +70,7 @@ class Camera(Status):
         if self._held and frame.time < self._held[-1][0]:
             self._held.clear()
         if self._portraits and (not self._held or frame.time >= self._held[-1][0] + _HOLD_EVERY):
-            self._held.append((frame.time, cv2.imencode(".jpg", frame.picture, _QUALITY)[1]))
+            self._held.append((frame.time, self._as_jpeg(frame.picture)))
 
     def remark_on_clock(self, remark: Reason | None) -> None:
         self.clock = remark

@@ -17,6 +17,7 @@ from av.container import InputContainer
 from ..stages.decode.track import VideoTrack
 from ..stages.decode.wall_clock import time_in_metadata
 from ..stages.reason import Reason, ReasonedError
+from ..stages.threads import usable_cores
 from .camera import Camera
 from .status import CONNECTED
 
@@ -118,7 +119,7 @@ class Feed:
                     container,
                     Path("the stream"),
                     fps=pipeline.fps,
-                    threads=_DECODER_THREADS,
+                    threads=min(_DECODER_THREADS, usable_cores()),
                     colour=pipeline.needs_colour,
                     analysed=None if pipeline.needs_colour else pipeline.framing,
                     live=True,

@@ -20,6 +20,7 @@ from . import feed as feeds
 from .camera import RATE_ASSUMED, Camera
 from .inbox import Inbox, Pass
 from .login import PASSWORD_REFUSED
+from .memory import give_back_memory
 from .status import ENDED
 from .trace import Trace
 
@@ -164,6 +165,7 @@ class Reception(Footage):
                 self._camera.warn(RATE_ASSUMED)
             passed, frame = self.time, reshape(decoded._replace(time=self.time))
             self._camera.see(frame, recorded and recorded + timedelta(seconds=self.time))
+            give_back_memory()
             yield frame
 
     def _pictures(self) -> Iterator[Stamped]:

@@ -19,12 +19,16 @@ _SQUARE = np.ones((5, 5), np.uint8)
 
 
 def differing(first: Gray, second: Gray) -> Gray:
+    if first is second:
+        return np.zeros_like(first)
     return above(cv2.blur(cv2.absdiff(first, second), (3, 3)), DIFFERENT)
 
 
 def moving_things(changed: Gray) -> Gray:
     """The mask of whole things that moved between two pictures, though only their rims may have `changed`."""
     things = np.zeros_like(changed)
+    if not cv2.hasNonZero(changed):
+        return things
     for outline in outlines(cv2.dilate(changed, _SQUARE)):
         if Box.around(outline).height >= LOWEST + len(_SQUARE) - 1:
             cv2.fillConvexPoly(things, cv2.convexHull(outline), 255)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from ..arrays import Floats, Gray
+from ..decode.sampling import once_for_repeats
 from ..frame import Background, Frame, Pyramid
 from ..geometry import IDENTITY, Box, above, displacement, outlines, scaling, warp
 from ..preprocess.exposure import tone_table
@@ -82,7 +84,8 @@ class _Draft:
 
 def build_model(frame: Frame, samples: Sequence[Frame], previous: BackgroundModel | None) -> BackgroundModel:
     """The empty scene from `frame`'s point of view: the median of `samples`, cleared of those who linger."""
-    layers = [laid_over(frame, sample.picture, sample.to_scene) for sample in samples]
+    lay = once_for_repeats(partial(laid_over, frame))
+    layers = [lay(sample.picture, sample.to_scene) for sample in samples]
     hidden, foliage = _hidden(layers)
     small, guessed = median_where_seen([layer.small for layer in layers], hidden)
     draft = _Draft(layers, hidden, small)
@@ -175,6 +178,8 @@ def laid_over(frame: Frame, picture: Pyramid, to_scene: Floats, foliage: Gray | 
 def _outside(layer: Background, also: Gray | None = None) -> Gray:
     """The small mask of what lay outside the layer's own picture, and of `also` within it."""
     own = np.zeros_like(layer.small) if also is None else also
+    if layer.from_frame is IDENTITY:
+        return above(own, 127)
     moved = warp(own, _on_small(layer.from_frame, layer.picture), own.shape, outside=255)
     return above(moved, 127)
 

@@ -45,6 +45,7 @@ def rolling_background(
         model: BackgroundModel | None = None
         earlier: deque[Frame] = deque()
         expiry, served = -np.inf, 0
+        laid_for: Frame | None = None
         for frame, later in _looking_ahead(shot, look_ahead):
             while earlier and frame.time - earlier[0].time > LOOK_BACK:
                 earlier.popleft()
@@ -55,9 +56,12 @@ def rolling_background(
                 foreseen = FORESEEN * (later[-1].time - frame.time) if later else 0
                 fixed = later and later[-1].to_scene is frame.to_scene
                 expiry, served = frame.time + max(REFRESH, foreseen if fixed else 0), 0
+                laid_for = None
             if not earlier or frame.time - earlier[-1].time >= LOOK_BACK_INTERVAL:
                 earlier.append(frame)
-            frame.background = model.behind(frame)
+            if laid_for is None or not frame.repeats(laid_for):
+                background = model.behind(frame)
+            frame.background, laid_for = background, frame
             yield frame
 
 

@@ -1,19 +1,19 @@
 """FFmpeg's decoder for one video track, which goes on past the packets that it can't decode."""
 
-import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import av
 
+from ..threads import usable_cores
 from .scouts import PIXEL_LIMIT, Packet, Scouts
 
-__all__ = ["LONGEST_LAG", "PIXEL_LIMIT", "Decoder", "Packet"]
+__all__ = ["PIXEL_LIMIT", "Decoder", "Packet"]
 
 _MOST_THREADS = 8
 """They already decode faster than the stages work, and each holds back one more frame."""
-LONGEST_LAG = _MOST_THREADS + 6
-"""Packets after which a frame has come out of the decoder, even if B-frames are shown before it."""
+_REORDERING = 6
+"""Packets by which B-frames may delay a frame further."""
 _UNSEEN = -(2**60)
 """The timestamp that marks the frames of a run-up."""
 
@@ -21,12 +21,14 @@ _UNSEEN = -(2**60)
 class Decoder:
     def __init__(self, codec: av.VideoCodecContext, *, threads: int, scouts: int) -> None:
         """`scouts` is the number of threads for those. For either count, 0 uses every core."""
-        cores = os.cpu_count() or 1
+        cores = usable_cores()
         self._codec = codec
         codec.options = dict(PIXEL_LIMIT)
         codec.thread_type = "AUTO"
         # One thread more than there are cores keeps them busy while another waits for a reference.
         codec.thread_count = min(threads or cores + 1, _MOST_THREADS)
+        self.longest_lag = _MOST_THREADS + (_REORDERING if codec.has_b_frames else 0)
+        """Packets after which a frame has come out, whatever the number of threads."""
         self.scouts = Scouts(codec, scouts or cores)
         self.is_spare: Callable[[Packet], bool] = lambda _: False
         """A packet that is spare is left out, unless another frame is predicted from it."""

@@ -8,7 +8,7 @@ from av import VideoFrame
 
 from ..arrays import Gray
 from ..geometry import shrunken
-from .decoder import LONGEST_LAG, Decoder, Packet
+from .decoder import Decoder, Packet
 from .glimpse import shows_movement
 from .stillness import Stillness
 
@@ -37,6 +37,8 @@ class _KeyLook(NamedTuple):
 
 
 class _Glimpse(NamedTuple):
+    packet: Packet
+    """The newest when it was started."""
     shows_movement: Callable[[], bool]
 
 
@@ -56,8 +58,7 @@ class IdleSkipper:
         self._decoder = decoder
         self._small: Callable[[VideoFrame], Gray] = lambda frame: shrunken(view(frame))[0]
         self._time_base = time_base
-        self._settling = LIVE_SETTLING if live else 0
-        self._looks_ahead = 0 if live else _LOOKS_AHEAD
+        self._live = live
         self._stillness = Stillness()
         self._unseen: list[Packet] = []
         """The packet of the latest look, and those since."""
@@ -70,17 +71,20 @@ class IdleSkipper:
         self._looks: deque[_KeyLook | _Glimpse] = deque()
         self._last_key: Packet | None = None
         """The latest that was looked at in this sleep."""
-        self._skipped_to: Packet | None = None
+        self._key: VideoFrame | None = None
+        """The picture of the first packet that is held, if those before it were skipped."""
 
     def frames(self, packet: Packet | None) -> Frames:
         """Yield the frames that are settled by this packet. None ends the track."""
         if packet is None or packet.pts is None or self._has_held_too_long(packet):
             yield from self._judge_looks(leaving=0)
+            if packet is None:
+                yield from self._skip_the_end()
             yield from self._wake()
             yield from self._decode(packet)
         elif self._held or self._falls_asleep(packet):
             self._hold(packet)
-            yield from self._judge_looks(leaving=self._looks_ahead)
+            yield from self._judge_looks(leaving=0 if self._live else _LOOKS_AHEAD)
         else:
             # A spare packet gives no picture to take as a sample.
             if self._unseen or not self._decoder.is_spare(packet):
@@ -95,16 +99,22 @@ class IdleSkipper:
 
     def _falls_asleep(self, packet: Packet) -> bool:
         """A sample is judged only when any number of threads would have given it, so they change nothing."""
-        if len(self._unseen) < LONGEST_LAG:
+        if len(self._unseen) < self._decoder.longest_lag:
             return False
         is_first = not self._stillness.has_begun
-        if self._sample is not None and self._stillness.lasts_until(self._sample):
-            if self._changed is None or self._seconds(self._changed, packet) >= self._settling:
-                return True
-        elif not is_first:
+        is_still = self._sample is not None and self._stillness.lasts_until(self._sample)
+        if not (is_still or is_first):
             self._changed = self._unseen[0]
+        # Live cameras start together, so each must go idle at once.
+        if (is_still or (is_first and self._live)) and self._has_settled(packet):
+            return True
         self._unseen, self._sample = [], None
         return False
+
+    def _has_settled(self, packet: Packet) -> bool:
+        if self._changed is None or not self._live:
+            return True
+        return self._seconds(self._changed, packet) >= LIVE_SETTLING
 
     def _hold(self, packet: Packet) -> None:
         if not self._held:
@@ -136,42 +146,55 @@ class IdleSkipper:
         scouts, clocks = self._decoder.scouts, self._stillness.clocks
         if predicted := [each for each in self._unseen if not each.is_keyframe]:
             answer = scouts.start(shows_movement, predicted, scouts.picture, self._small, clocks)
-            self._looks.append(_Glimpse(answer))
+            self._looks.append(_Glimpse(self._unseen[-1], answer))
 
     def _judge_looks(self, *, leaving: int) -> Frames:
         while len(self._looks) > leaving:
             look = self._looks.popleft()
             if isinstance(look, _Glimpse):
                 if look.shows_movement():
-                    yield from self._wake()
+                    yield from self._wake(at=look.packet)
                 continue
             key = look.picture()
             if key is None or not self._stillness.lasts_until(self._small(key)):
-                yield from self._wake()
+                yield from self._wake(at=look.packet)
             elif look.packet in self._held:
-                yield from self._skip_to(look.packet, key)
+                self._key = key
+                yield from self._skip(self._held.index(look.packet), key)
 
-    def _skip_to(self, packet: Packet, key: VideoFrame) -> Frames:
-        count = self._held.index(packet)
+    def _skip_the_end(self) -> Frames:
+        """No key frame ends the last interval, so only a long one is skipped, after glimpses to its end."""
+        if self._key and self._seconds(self._held[0], self._held[-1]) > 2 * SAFE_GAP:
+            while (gap := self._seconds(self._unseen[0], self._unseen[-1])) > GLIMPSE_INTERVAL / 2:
+                self._start_glimpse(after=min(GLIMPSE_INTERVAL, 3 / 4 * gap))
+            yield from self._judge_looks(leaving=0)
+            if self._key:
+                yield from self._skip(len(self._held), self._key)
+
+    def _skip(self, count: int, key: VideoFrame) -> Frames:
+        """Give a key frame in place of the first `count` packets that are held."""
         skipped = sorted(each.pts or 0 for each in self._held[:count])
         del self._held[:count]
-        self._skipped_to = packet
         for ticks, frame in self._decode(None):
             # A frame that was decoded ahead of its turn has overtaken the B-frames before it.
             skipped = [each for each in skipped if ticks is None or each > ticks]
             yield ticks, frame
         yield from ((ticks, key) for ticks in skipped)
 
-    def _wake(self) -> Frames:
-        held, self._held = self._held, []
+    def _wake(self, *, at: Packet | None = None) -> Frames:
+        """Decode what is held. The packets after `at` are taken as if they were new."""
+        held, key = self._held, self._key
+        count = held.index(at) + 1 if at in held else len(held)
+        self._held, self._unseen = [], []
+        self._key = self._last_key = self._sample = None
         self._looks.clear()
-        self._unseen, self._sample, self._last_key = [], None, None
-        if held:
-            self._changed = held[-1]
-        for packet in held:
+        for packet in held[:count]:
+            self._changed = packet
             # In an open group, frames that are shown before the key frame need those that were skipped.
-            if held[0] is not self._skipped_to or (packet.pts or 0) >= (held[0].pts or 0):
+            if key is None or (packet.pts or 0) >= (held[0].pts or 0):
                 yield from self._decode(packet)
+        for packet in held[count:]:
+            yield from self.frames(packet)
 
     def _decode(self, packet: Packet | None) -> Frames:
         for frame in self._decoder.decode(packet):

@@ -1,6 +1,7 @@
 """Choose which frames are worth analysing: not those that come too soon after another, or show no change."""
 
 import math
+import operator
 from collections.abc import Callable
 from typing import TypeVar, TypeVarTuple
 
@@ -10,7 +11,9 @@ from ..arrays import Gray
 
 MAX_RATE = 36.0
 """Frames a second. Gait has nothing to show between frames closer than this."""
-LARGER_PICTURE_RATES = ((1_000_000, 20.5), (100_000, 27.0))
+LARGE_PICTURE = 1_000_000
+"""Pixels."""
+LARGER_PICTURE_RATES = ((LARGE_PICTURE, 20.5), (100_000, 27.0))
 """The most frames a second for pictures above a number of pixels, so that 30 becomes 15.
 
 A larger picture gives either cleaner masks or more steps, so fewer frames do as well.
@@ -23,8 +26,7 @@ CHANGED_GREYS = 8
 """A pixel has changed if it differs by more than this. Compression alone makes smaller differences."""
 CHANGED_PIXELS = 3
 """A picture has changed if more pixels than this have. A distant walker changes few more."""
-Picture = TypeVar("Picture")
-Rest = TypeVarTuple("Rest")
+Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
 
 
@@ -67,16 +69,14 @@ def count_changes(before: Gray, after: Gray) -> int:
     return cv2.countNonZero(changed_pixels(before, after))
 
 
-def once_for_repeats(
-    work: Callable[[Picture, *Rest], Result],
-) -> Callable[[Picture, *Rest], Result]:
+def once_for_repeats(work: Callable[[*Arguments], Result]) -> Callable[[*Arguments], Result]:
     """Spare `work` the picture of an idle scene, which comes many times over as the very same object."""
-    last: tuple[Picture, Result] | None = None
+    last: tuple[tuple[*Arguments], Result] | None = None
 
-    def remembering(picture: Picture, *rest: *Rest) -> Result:
+    def remembering(*arguments: *Arguments) -> Result:
         nonlocal last
-        if last is None or last[0] is not picture:
-            last = picture, work(picture, *rest)
+        if last is None or not all(map(operator.is_, last[0], arguments)):
+            last = arguments, work(*arguments)
         return last[1]
 
     return remembering

@@ -28,6 +28,8 @@ class Stillness:
 
     def __init__(self) -> None:
         self._small: Gray = np.zeros((0, 0), np.uint8)
+        self._quiet = self._small
+        """The last picture of a still scene, or else the first."""
         self._low_patches: deque[list[Box]] = deque(maxlen=_REMEMBERED)
         self.clocks: list[Box] = []
         """Where changes don't count."""
@@ -37,12 +39,19 @@ class Stillness:
         return bool(self._small.size)
 
     def lasts_until(self, small: Gray) -> bool:
-        """Whether the scene is as it was in the last picture."""
+        """Whether the scene is as it was in the last picture, or is back to when it was last still."""
         before, self._small = self._small, small
         if before.shape != small.shape:
+            self._quiet = small
             return False
-        patches = _patches(changed_pixels(before, small, _CHANGED_GREYS))
+        patches = _changes(before, small)
         self._find_clocks(patches)
+        is_still = self._are_clocks(patches) or self._are_clocks(_changes(self._quiet, small))
+        if is_still:
+            self._quiet = small
+        return is_still
+
+    def _are_clocks(self, patches: list[Box]) -> bool:
         return all(any(_holds(clock, patch) for clock in self.clocks) for patch in patches)
 
     def _find_clocks(self, patches: list[Box]) -> None:
@@ -57,7 +66,8 @@ class Stillness:
         return sum(any(_end_alike(box, each) for each in earlier) for earlier in self._low_patches)
 
 
-def _patches(changed: Gray) -> list[Box]:
+def _changes(before: Gray, after: Gray) -> list[Box]:
+    changed = changed_pixels(before, after, _CHANGED_GREYS)
     boxes = [Box.around(outline) for outline in outlines(cv2.dilate(changed, _DIGIT_GAP))]
     return [box for box in boxes if cv2.countNonZero(changed[box.window()]) > CHANGED_PIXELS]
 

@@ -1,6 +1,5 @@
 """Open a container with FFmpeg and decode its video track. Files and live streams both do this."""
 
-import math
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -18,7 +17,8 @@ from .framing import Framing
 from .idle import LONGEST_HOLD, IdleSkipper
 from .levels import Levels
 from .luma import Straightener
-from .sampling import analysis_rate, once_for_repeats
+from .sampling import once_for_repeats
+from .thinning import Thinning
 
 FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg,mxf,dv,nut,ivf,dhav,hxvs,rm,wtv,gif,apng,yuv4mpegpipe,"
@@ -32,8 +32,6 @@ _PICTURE_STREAMS = {"mjpeg", "mpjpeg", "jpeg_pipe", "png_pipe"}
 """These are pictures end to end, with neither timestamps nor a rate."""
 _HIGHEST_RATE = 1000
 """Frames a second. A header that states more is wrong."""
-_ON_TIME = 0.1
-"""The share of a frame by which a stamp may be off the stated rate. Matroska rounds to milliseconds."""
 # PyAV 19 needs Python 3.12. Its predecessor fails on a title that isn't UTF-8, unless it is told not to.
 _ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
@@ -98,9 +96,9 @@ class VideoTrack:
         # Neither may refer to the track, or their frames would be freed only by a full garbage collection.
         if analysed is not None and self.has_stamps and not self._by_decoding:
             width, height = analysed.crop[2:] if analysed.crop else (codec.width, codec.height)
-            stride = math.ceil(1 / self.interval / analysis_rate(width * height))
-            frames_a_tick = self.time_base / self.interval
-            self.decoder.is_spare = partial(_is_spare, stride, self.stream.start_time or 0, frames_a_tick)
+            start = self.stream.start_time or 0
+            thinning = Thinning(width * height, self.interval, time_base=self.time_base, first_tick=start)
+            self.decoder.is_spare = thinning.is_spare
             view = partial(self._straighten.view, analysed)
             self._skipper = IdleSkipper(self.decoder, view, time_base=self.time_base, live=live)
         self.held = 0.0
@@ -126,15 +124,6 @@ class VideoTrack:
 
     def _seconds(self, ticks: int | None) -> float | None:
         return ticks * self.time_base if self.has_stamps and ticks is not None else None
-
-
-def _is_spare(stride: int, first_tick: int, frames_a_tick: float, packet: Packet) -> bool:
-    """Only a frame that keeps to the stated rate is sure to have a decoded neighbour."""
-    if stride == 1 or packet.pts is None or not packet.duration:
-        return False
-    number = (packet.pts - first_tick) * frames_a_tick
-    on_time = max(abs(number - round(number)), abs(packet.duration * frames_a_tick - 1)) < _ON_TIME
-    return on_time and round(number) % stride != 0
 
 
 def _choose_stream(container: InputContainer, path: Path) -> av.VideoStream:

@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Floats, Gray
+from ..decode.sampling import once_for_repeats
 from ..frame import Frame, Pyramid
 from .exposure import middle_value
 
@@ -35,6 +36,7 @@ FADING = 60.0
 
 def remove_banding(frames: Iterator[Frame]) -> Iterator[Frame]:
     """Hold the bands still where they lay at first, which makes them a part of the scene."""
+    cells_of = once_for_repeats(_log_cells)
     for _, of_one_size in groupby(frames, key=lambda frame: frame.picture.full.shape):
         past: Floats | None = None
         gains = np.zeros((GRID[1], 1), np.float32)
@@ -42,8 +44,8 @@ def remove_banding(frames: Iterator[Frame]) -> Iterator[Frame]:
         for frame in of_one_size:
             elapsed, time = frame.time - time, frame.time
             gains *= math.exp(-elapsed / FADING)
-            cells = _log_cells(frame.picture.small)
-            past = cells if past is None else past
+            cells = cells_of(frame.picture.small)
+            past = cells.copy() if past is None else past
             more, clearness = band_gains(cells - gains - past)
             if clearness > CLEAR:
                 trusted_until = time + TRUST

@@ -24,7 +24,9 @@ def sparse(picture: Gray) -> Floats:
 
 def middle_value(values: Floats) -> float:
     """A median without `np.median`'s overhead, which would be paid several times a frame."""
-    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+    middle, partly_sorted = len(values) // 2, values.copy()
+    partly_sorted.partition(middle)
+    return float(partly_sorted[middle])
 
 
 def tone_table(source: Gray, target: Gray) -> Gray:

@@ -1,7 +1,5 @@
 """The mask refiner: from a crop of the frame and of the background to the bodies in it."""
 
-import os
-import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -13,7 +11,8 @@ import numpy as np
 from ..arrays import Floats, Gray
 from ..chroma import NEUTRAL, Chroma
 from ..geometry import halve
-from ..network import Network
+from ..network import shipped_weights
+from ..threads import usable_cores
 
 CROP_SIZE = (80, 112)
 """Width and height. Other widths work too, in steps of `WIDTH_STEP`."""
@@ -75,16 +74,11 @@ def _tints(chroma: Chroma) -> Floats:
 class Refiner:
     def __init__(self, threads: int = 1) -> None:
         """`threads` share the crops of a crowd. 0 gives one for each core."""
-        count = min(threads or os.cpu_count() or 1, _MOST_THREADS)
+        count = min(threads or usable_cores(), _MOST_THREADS)
         self._pool = ThreadPoolExecutor(count) if count > 1 else None
-        self._networks: dict[tuple[int, int], Network] = {}
 
     def __call__(self, picture: Crop, background: Crop) -> Answer:
-        # A network sets itself up anew whenever its input changes size, and can serve only one thread.
-        key = threading.get_ident(), picture.gray.shape[1]
-        if key not in self._networks:
-            self._networks[key] = Network("refiner")
-        bodies, touching, companions = self._networks[key](refiner_input(picture, background))
+        bodies, touching, companions = shipped_weights("refiner").run(refiner_input(picture, background))
         return Answer(cv2.convertScaleAbs(bodies, alpha=255), touching, companions)
 
     def start(self, picture: Crop, background: Crop, *, one_of_many: bool) -> Callable[[], Answer]:

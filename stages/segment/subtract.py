@@ -8,7 +8,8 @@ import cv2
 from ..arrays import Floats, Gray, as_gray
 from ..background.foliage import broad_difference
 from ..chroma import Chroma
-from ..frame import Frame
+from ..decode.sampling import once_for_repeats
+from ..frame import Background, Frame, Pyramid
 from ..geometry import above, resized
 from ..preprocess.exposure import middle_value, sparse
 from .morphology import SQUARE
@@ -51,20 +52,26 @@ def foreground(picture: Gray, background: Gray, foliage: Gray | None = None) -> 
 def subtract(frames: Iterator[Frame]) -> Iterator[Frame]:
     """Find what differs in brightness or in colour, and note the weather."""
     in_weather, next_glance = False, -math.inf
+    motion_of, weather_of = once_for_repeats(_motion), once_for_repeats(shows_weather)
     for frame in frames:
         picture, background = frame.picture, frame.background
         assert background is not None
-        frame.motion = foreground(picture.small, background.small, background.foliage)
-        if picture.chroma and background.chroma:
-            recoloured = _other_colour(picture.chroma, background.chroma, picture.small.shape)
-            if background.foliage is not None:
-                recoloured = cv2.subtract(recoloured, background.foliage)
-            frame.motion = cv2.max(frame.motion, recoloured)
+        frame.motion = motion_of(picture, background).copy()
         if frame.time >= next_glance:
-            in_weather = shows_weather(picture.small, background.small)
+            in_weather = weather_of(picture.small, background.small)
             next_glance = frame.time + GLANCE
         frame.in_weather = in_weather
         yield frame
+
+
+def _motion(picture: Pyramid, background: Background) -> Gray:
+    motion = foreground(picture.small, background.small, background.foliage)
+    if not (picture.chroma and background.chroma):
+        return motion
+    recoloured = _other_colour(picture.chroma, background.chroma, picture.small.shape)
+    if background.foliage is not None:
+        recoloured = cv2.subtract(recoloured, background.foliage)
+    return cv2.max(motion, recoloured)
 
 
 def _other_colour(picture: Chroma, background: Chroma, shape: tuple[int, ...]) -> Gray:

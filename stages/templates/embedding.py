@@ -1,5 +1,6 @@
 """A learnt description of a walk, part by part, that changes little with view, pace, clothes and bags."""
 
+import threading
 from dataclasses import dataclass, field
 
 import cv2
@@ -39,6 +40,8 @@ _KNOWN = 0.3
 
 chosen_weights: list[Weights] = []
 """The user's own networks, of which the last is in use. All threads share the choice."""
+_turn = threading.Lock()
+"""Threads take turns with the network, since a copy for each would take 25 MB."""
 
 
 def weights_in_use() -> Weights:
@@ -110,7 +113,9 @@ class Embedding:
 
     def described(self, walk: Walk) -> Floats:
         """(parts + 1, FEATURES + 1). Each part is a unit vector and its trust. The conditions come last."""
-        mean: Floats = np.mean([self.weights.run(planes) for planes in network_inputs(walk)], axis=0)
+        inputs = network_inputs(walk)
+        with _turn:
+            mean: Floats = np.mean([self.weights.run(planes) for planes in inputs], axis=0)
         mean[:-1, :-1] /= np.linalg.norm(mean[:-1, :-1], axis=1, keepdims=True)
         return mean
 

@@ -230,3 +230,13 @@ def test_nor_do_they_if_the_first_key_frames_come_before_the_threads_have_given_
     path = write_video(tmp_path / "a.mp4", hallway(8), rate=FPS, **h264())
     framing = Framing(crop=(0, 0, 160, 144))
     assert really_decoded(path, threads=16, framing=framing) == really_decoded(path, framing=framing)
+
+
+@pytest.mark.parametrize(
+    ("visits", "skipped"), [([], True), ([(19.3, 22)], False)], ids=["empty", "last-moment"]
+)
+def test_a_long_last_interval_is_skipped_unless_something_moves_in_it(tmp_path, visits, skipped):
+    path = write_video(
+        tmp_path / "a.mp4", hallway(20, *visits), rate=FPS, **h264("bframes=0", key_seconds=12)
+    )
+    assert (numbers(13, 20) <= really_decoded(path)) != skipped

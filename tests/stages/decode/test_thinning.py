@@ -1,11 +1,14 @@
 """Frames that nothing needs are not decoded, and the others are as they would be."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from gaitpipe.simulator import Camera, Scene, write_video
 from gaitpipe.stages.decode import open_footage
 from gaitpipe.stages.decode.framing import Framing
+from gaitpipe.stages.decode.thinning import Thinning
 from tests.filming import walker
 
 
@@ -22,3 +25,11 @@ def test_every_needed_frame_is_kept_unchanged(tmp_path, threads):
     assert len(some) < 0.9 * len(every)
     assert all(np.array_equal(picture, every[number]) for number, picture in some.items())
     assert thinned.damage is None
+
+
+def test_a_large_video_falls_into_step_with_the_frames_that_are_decoded_anyway():
+    thinning = Thinning(1920 * 1080, 1 / 30, time_base=1 / 30, first_tick=0)
+    # Frame 1 is no B-frame, which puts the groups after it on odd numbers.
+    order = [0, 1, 5, 3, 2, 4, 9, 7, 6, 8]
+    spare = [number for number in order if thinning.is_spare(SimpleNamespace(pts=number, duration=1))]
+    assert spare == [1, 2, 4, 6, 8]
