@@ -7,14 +7,14 @@ from datetime import date
 
 from ...errors import GaitpipeError
 from ...gallery import Gallery, Sighting
-from ...identification import DEFAULT_FALSE_MATCH_RATE, Identifier
+from ...identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
 from ...identification.description import describe
 from ...identification.pairs import pair_scores_with_outfits
 from ...methods import AUTO, AnyMethod, resolve_method
 from ...stages.walk import Walk
 from .changes import Change, hand_over, mark_visitors, name_walker, take_back
 from .groups import Group, Sitting, typical
-from .kept import MOST_WALKS, KeptWalks, unreviewed
+from .kept import MOST_WALKS, KeptWalks, Key, key_of, unreviewed
 
 UNDO_SECONDS = 3600
 """How long a change can be undone. For so long, the walks that it discarded stay in memory."""
@@ -33,6 +33,8 @@ class Review:
         self._rate = false_match_rate
         self._identifier: Identifier | None = None
         self._kept = KeptWalks()
+        self._likenesses: dict[tuple[str, tuple[Key, ...]], Result | None] = {}
+        """Those of the groups last given, by the gallery's revision and the walks that were asked about."""
         self._changes: list[Change] = []
         self._lock = threading.RLock()
 
@@ -49,6 +51,7 @@ class Review:
     def forget_templates(self) -> None:
         """Call this once a walk has left the gallery, since the identifier still holds it."""
         self._identifier = None
+        self._likenesses = {}
 
     def prepare(self, gallery: Gallery) -> int:
         """Do a part of the work that `groups` would, and return how many walks are left to do.
@@ -63,12 +66,16 @@ class Review:
         Within one `sitting`, the groups that were given before stay as they were.
         """
         waiting = self._kept.summaries(gallery, unreviewed(gallery, day)[-MOST_WALKS:])
-        identifier = self.identifier(gallery)
+        revision = gallery.revision
+        known = self._likenesses
+        likenesses = {}
         groups = []
         for events in (sitting or Sitting()).arrange(waiting):
-            walks = list(self._kept.walks(gallery, typical(events)).values())
-            likeness = identifier.answer(walks) if identifier and walks else None
-            groups.append(Group(events, likeness))
+            asked = typical(events)
+            key = revision, tuple(map(key_of, asked))
+            likenesses[key] = known.get(key) or self._likeness(gallery, asked)
+            groups.append(Group(events, likenesses[key]))
+        self._likenesses = likenesses
         return groups
 
     def confirm(
@@ -141,6 +148,11 @@ class Review:
             hand_over(change, later)
             if has_learnt:
                 self._decide_again(gallery, added, change.trusted)
+
+    def _likeness(self, gallery: Gallery, events: Sequence[Sighting]) -> Result | None:
+        identifier = self.identifier(gallery)
+        walks = list(self._kept.walks(gallery, events).values())
+        return identifier.answer(walks) if identifier and walks else None
 
     def _decide_again(self, gallery: Gallery, added: Sequence[Walk], trusted: Collection[int]) -> int:
         """Give today's answer to the kept walks for which it may have changed.
