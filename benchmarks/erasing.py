@@ -37,7 +37,8 @@ UNKNOWN = Result(source="door", decision="unknown", method="auto").record()
 def picture(seed: int) -> bytes:
     """Blurred noise, as large as a camera's picture of a walker."""
     noise = np.random.default_rng(seed).integers(256, size=(320, 240, 3), dtype=np.uint8)
-    return cv2.imencode(".jpg", cv2.blur(noise, (5, 5)), (cv2.IMWRITE_JPEG_QUALITY, 85))[1].tobytes()
+    blurred = cv2.blur(noise, (5, 5))
+    return cv2.imencode(".jpg", blurred, (cv2.IMWRITE_JPEG_QUALITY, 85))[1].tobytes()
 
 
 def log(gallery: Gallery, walk: Walk, number: int, **answer: object) -> None:
@@ -58,7 +59,8 @@ def fill(path: Path, people: list[list[Walk]], passes: int) -> None:
             gallery.add_all(name, walks[:2])
         for number, (name, walk) in enumerate(islice(cycle(others), passes)):
             filmed = datetime.now().astimezone() - timedelta(days=DAYS * (1 - number / passes))
-            log(gallery, walk, number, time=filmed.isoformat(), subject=name if number % 2 else None)
+            subject = name if number % 2 else None
+            log(gallery, walk, number, time=filmed.isoformat(), subject=subject)
 
 
 @contextmanager
@@ -139,7 +141,7 @@ def main(folder: Path, passes: int = 3500) -> None:
 
     print(f"Erasing a person: {np.median(seconds):.2f} s, at worst {max(seconds):.2f}")
     print(f"The app's camera logged {watched} passes from {2 * ERASED} videos")
-    print(f"The other program logged {len(waits)}: {np.median(waits):.2f} s each, at worst {max(waits):.2f}")
+    print(f"Logging from outside: {np.median(waits):.2f} s, at worst {max(waits):.2f}")
     print(f"The app's memory at its peak: {max(memory) / 1e6:.0f} MB")
 
 

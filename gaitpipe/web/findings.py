@@ -118,7 +118,8 @@ class ReadClip:
             self.bore_an_erased_name = True
             damage = outcome.damage and blank(outcome.damage)
             reason = outcome.reason and Reason(outcome.reason.code, blank(outcome.reason))
-            self.outcome = replace(outcome, source=blank(outcome.source), reason=reason, damage=damage)
+            source = blank(outcome.source)
+            self.outcome = replace(outcome, source=source, reason=reason, damage=damage)
             for found in self.walks:
                 found.file = blank(found.file)
                 found.walk = replace(found.walk, source=blank(found.walk.source))

@@ -42,7 +42,7 @@ class Erasure:
 
 
 class Roster:
-    """All that the app holds of the gallery. It takes over what is still true of an `earlier` one."""
+    """All that the app holds of the gallery. It keeps what is still true of an `earlier` one."""
 
     def __init__(self, gallery: Gallery, earlier: "Roster | None" = None) -> None:
         # The revision is read first, so that a change in between is noticed at the next look.
@@ -73,7 +73,8 @@ class Roster:
             return None
         names = {name for person, name in earlier._names if person in people}
         longest_first = sorted(names, key=len, reverse=True)
-        return Erasure(people, [replacer(name, BLANK, sparing=self.people) for name in longest_first])
+        replacers = [replacer(name, BLANK, sparing=self.people) for name in longest_first]
+        return Erasure(people, replacers)
 
     def portrait(self, name: str) -> int:
         """The walk that stands for a person: their best from the side."""

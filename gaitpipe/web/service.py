@@ -124,7 +124,8 @@ class Service:
             with self.gallery() as gallery:
                 work.do(job, gallery, runner.pipeline, runner.jobs)
         except GaitpipeError as error:
-            raise GaitpipeError(wording.without_path(error.reason, self.settings.gallery)) from error
+            reason = wording.without_path(error.reason, self.settings.gallery)
+            raise GaitpipeError(reason) from error
 
     def _check(self, roster: Roster) -> None:
         if roster is not self._roster or roster.reports is not None:

@@ -32,9 +32,7 @@ _LOCK = ".gaitpipe-app-lock"
 _SEARCHED_FOR = (*VIDEO_SUFFIXES, WALK_SUFFIX, RECORD)
 
 _EMPTY_FOLDER = Reason("empty_folder", "This folder holds no files. Put the clips in it.")
-_NOT_SENT = Reason(
-    "not_sent", "The browser couldn't read this file. Check that it is still there, and that you can open it."
-)
+_NOT_SENT = Reason("not_sent", "The browser couldn't read this file. Check that you can still open it.")
 _LONE_PICTURE = Reason(
     "lone_picture", "One picture can't show a walk. Give a video, or a folder of its numbered frames."
 )
@@ -103,7 +101,7 @@ class Uploads:
         self._absent[self._admit(name, 0)] = _EMPTY_FOLDER if name.endswith("/") else _NOT_SENT
 
     async def receive(self, name: str, chunks: AsyncIterator[bytes], *, declared_size: int) -> None:
-        """Store a file under `name`, a path with `/` between its parts. One that fails leaves nothing."""
+        """Store a file under `name`, with `/` between its parts. One that fails leaves nothing."""
         path = self._admit(name, declared_size)
         received = 0
         self.receiving += 1

@@ -18,7 +18,7 @@ DIRECTIONS = {
     "away": "Away from the camera",
 }
 
-BAD_ADDRESS = "There is no such page. If the address was typed, check it: a day is written as 2026-03-14."
+BAD_ADDRESS = "There is no such page. Check the address: a day is written as 2026-03-14."
 NO_NAME = "Nothing says who this is. Put each person's clips in a folder with their name."
 
 _POORLY_SEEN = "The walker wasn't seen well enough. Film more steps, closer, against a plain background."
@@ -51,8 +51,8 @@ _REFUSALS = {
     "enrolled_as_another": "Its clip has a walk that is enrolled as someone else. Check whose clip it is.",
 }
 _IN_A_GROUP = {
-    "many_people": "This group seems to hold several people. Tick the walks that don't belong, make "
-    "them a new group, and name it again.",
+    "many_people": "This group seems to hold several people. Tick the walks that don't belong, "
+    "make them a new group, and name it again.",
 }
 _ADVICE = {
     "look_alike": "Walks much like {nearest}. Check that no walk is under the wrong name.",

@@ -106,7 +106,8 @@ def _try_simulated_walkers(job: Job, gallery: Gallery, runner: Runner) -> None:
 def _note_mixed_masks(job: Job, gallery: Gallery) -> None:
     refined = {entry.refined for entry in gallery.entries()}
     refined |= {found.walk.refined for found in job.walks}
-    job.notices = [Reason(each.code, wording.sentence(each)) for each in mixed_masks_notice(refined)]
+    for notice in mixed_masks_notice(refined):
+        job.notices = [Reason(notice.code, wording.sentence(notice))]
 
 
 def _read(job: Job, runner: Runner, clips: list[Clip], label: str, *, videos: bool) -> None:
@@ -115,7 +116,14 @@ def _read(job: Job, runner: Runner, clips: list[Clip], label: str, *, videos: bo
             _add(job, runner.pipeline, clip, outcome, videos=videos)
 
 
-def _add(job: Job, pipeline: Pipeline, clip: Clip, read: Outcome, *, videos: bool = False) -> ReadClip:
+def _add(
+    job: Job,
+    pipeline: Pipeline,
+    clip: Clip,
+    read: Outcome,
+    *,
+    videos: bool = False,
+) -> ReadClip:
     """Give a clip its line, under the name that the user gave the file, and then its pictures."""
     outcome = read.credited_to(job.uploads.given_name(clip.path))
     reason = outcome.reason

@@ -55,7 +55,7 @@ class Change:
     """None for a visitor."""
     taught: int = 0
     """How many walks it enrolled."""
-    dropped: list[tuple[Entry, Walk]] = field(default_factory=list)
+    dropped: list[Walk] = field(default_factory=list)
     """Earlier walks of the person, which gave way to those."""
     trusted: set[int] = field(default_factory=set)
     """The events whose automatic names this change neither led to nor puts in doubt."""
@@ -94,16 +94,17 @@ def name_walker(
     change.person = gallery.person(name)
     if not change.person:
         raise GaitpipeError(
-            f"{name} is not enrolled, and these walks can't enrol them: none is both kept and clear "
-            "enough. Enrol them from a clip first.",
+            f"{name} is not enrolled, and these walks can't enrol them: none is both kept and "
+            "clear enough. Enrol them from a clip first.",
             "nothing_to_enrol",
         )
     for event, walk in kept.items():
         if walk in added.values() or not change.sample:
             _hold(gallery, change.before[event.id], walk)
     change.taught = len(added)
-    change.dropped = [(each, gallery.walk(each.id)) for each in surplus(gallery, name, sparing=added)]
-    gallery.withdraw([entry.id for entry, _ in change.dropped])
+    too_many = surplus(gallery, name, sparing=added)
+    change.dropped = [gallery.walk(entry.id) for entry in too_many]
+    gallery.withdraw([entry.id for entry in too_many])
     gallery.confirm(change.before, change.person)
     return change, list(added.values())
 
@@ -130,13 +131,11 @@ def take_back(gallery: Gallery, change: Change, later: Sequence[Change]) -> list
     own = [each for each in change.before.values() if each.event.id not in superseded]
     standing = [each for each in own if _is_confirmed_as(gallery, each.event, said)]
 
-    for each in own:
-        if said and each.held and not (each.learnt_by and gallery.person(each.learnt_by) == said):
-            learnt = _learnt(gallery, each.held.walk)
-            gallery.withdraw([entry.id for entry in learnt if entry.person == said.id])
-
-    again = [(Person(entry.person, entry.name), walk) for entry, walk in change.dropped]
-    again = [(person, walk) for person, walk in again if not _covers(later, walk)]
+    again: list[tuple[Person, Walk]] = []
+    if said:
+        for each in own:
+            _forget_lesson(gallery, each, said)
+        again += [(said, walk) for walk in change.dropped if not _covers(later, walk)]
     for each in standing:
         if each.learnt_by and each.held:
             # A name may have been taken out of its source since.
@@ -160,7 +159,7 @@ def hand_over(undone: Change, later: Sequence[Change]) -> None:
             heir.before[event_id] = replace(before, held=held)
     for each in later:
         each.trusted &= undone.trusted
-        each.dropped = [(entry, walk) for entry, walk in each.dropped if not _covers([undone], walk)]
+        each.dropped = [walk for walk in each.dropped if not _covers([undone], walk)]
 
 
 def _hold(gallery: Gallery, before: Before, walk: Walk) -> None:
@@ -177,6 +176,14 @@ def _unlearn(gallery: Gallery, before: Before, walk: Walk, *, sparing: Person | 
         _hold(gallery, before, walk)
         if before.learnt_by != sparing:
             gallery.withdraw([entry.id])
+
+
+def _forget_lesson(gallery: Gallery, before: Before, person: Person) -> None:
+    """Take an event's walk from a person, unless they had learnt from it already."""
+    had_it = before.learnt_by and gallery.person(before.learnt_by) == person
+    if before.held and not had_it:
+        learnt = _learnt(gallery, before.held.walk)
+        gallery.withdraw([entry.id for entry in learnt if entry.person == person.id])
 
 
 def _restore(gallery: Gallery, before: Before) -> None:

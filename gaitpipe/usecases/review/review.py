@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 
 from ...errors import GaitpipeError
@@ -34,7 +34,7 @@ class Review:
         self._identifier: Identifier | None = None
         self._kept = KeptWalks()
         self._likenesses: dict[tuple[str, tuple[Key, ...]], Result | None] = {}
-        """Those of the groups last given, by the gallery's revision and the walks that were asked about."""
+        """Those of the groups last given, by the gallery's revision and the typical walks."""
         self._changes: list[Change] = []
         self._lock = threading.RLock()
 
@@ -154,7 +154,7 @@ class Review:
         walks = list(self._kept.walks(gallery, events).values())
         return identifier.answer(walks) if identifier and walks else None
 
-    def _decide_again(self, gallery: Gallery, added: Sequence[Walk], trusted: Collection[int]) -> int:
+    def _decide_again(self, gallery: Gallery, added: list[Walk], trusted: set[int]) -> int:
         """Give today's answer to the kept walks for which it may have changed.
 
         Those are the unknown ones that are at all like a walk just `added`, and those whose
@@ -163,8 +163,8 @@ class Review:
         identifier = self.identifier(gallery)
         if not identifier:
             return 0
-        open_to_doubt = [each for each in gallery.kept() if not (each.confirmed or each.id in trusted)]
-        events = open_to_doubt[-MOST_WALKS:]
+        unconfirmed = [event for event in gallery.kept() if not event.confirmed]
+        events = [event for event in unconfirmed if event.id not in trusted][-MOST_WALKS:]
         alike = self._alike(gallery, events, added)
         results = {}
         for event in events:
@@ -177,7 +177,7 @@ class Review:
                 gallery.decide(event.id, results[event].record())
         return sum(not event.person for event in changed)
 
-    def _alike(self, gallery: Gallery, events: list[Sighting], walks: Sequence[Walk]) -> set[Sighting]:
+    def _alike(self, gallery: Gallery, events: list[Sighting], walks: list[Walk]) -> set[Sighting]:
         """The events whose walks are at all like one of `walks`."""
         if not walks:
             return set()

@@ -19,7 +19,7 @@ Texts = Annotated[list[str], Body(embed=True, min_length=1)]
 IfMatch = Annotated[str | None, Header(description="A revision or identity of the gallery.")]
 Seen = Annotated[
     list[str] | None,
-    Body(embed=True, description="The marks that were seen. All that is touched must be among them."),
+    Body(embed=True, description="The marks that were seen. They must cover all that is touched."),
 ]
 
 

@@ -84,7 +84,7 @@ def mark_visitor(events: Events, service: App, action: Acting) -> ChangeRecord:
 
 @router.post("/events/undo", status_code=204)
 def undo_change(change: Text, service: App, action: Acting) -> None:
-    """Take back what was said of some events, with all that it led to. What was said since stands."""
+    """Take back what was said of some events, and all that it led to. Later changes stand."""
     with service.changing() as gallery:
         action.check(gallery, Touched())
         service.review.undo(gallery, change)

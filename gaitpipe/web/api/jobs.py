@@ -50,7 +50,13 @@ def create_job(
 
 
 @router.put("/jobs/{job_id}/files", status_code=204, openapi_extra=_RAW_FILE)
-async def send_file(job_id: str, path: str, request: Request, service: App, unreadable: bool = False) -> None:
+async def send_file(
+    job_id: str,
+    path: str,
+    request: Request,
+    service: App,
+    unreadable: bool = False,
+) -> None:
     """Add one file to a job. `path` is its name, after any folders, as in `alice/1.mp4`.
 
     A file that is `unreadable`, or a folder that ends in `/`, only gets a line in the results.
@@ -111,7 +117,12 @@ Chosen = Annotated[dict[FoundWalk, Job], Depends(_chosen)]
 
 
 @router.post("/found/enrol")
-def enrol_walks(walks: Chosen, name: Text, action: Acting, agreed: Agreed = False) -> list[FoundRecord]:
+def enrol_walks(
+    walks: Chosen,
+    name: Text,
+    action: Acting,
+    agreed: Agreed = False,
+) -> list[FoundRecord]:
     """Enrol walks as one person's. Of several, odd ones are left out. A new person must have `agreed`."""
     with action.on(Touched(found=walks, named=name), agreed=agreed) as gallery:
         chosen = [found.walk for found in walks]
@@ -131,7 +142,7 @@ def enrol_walks(walks: Chosen, name: Text, action: Acting, agreed: Agreed = Fals
 
 @router.post("/found/undo", status_code=204)
 def undo_enrolment(walks: Chosen, action: Acting) -> None:
-    """Take back the enrolments that were made from these walks, unless they have been moved since."""
+    """Take back the enrolments that were made from these walks, unless they were moved."""
     with action.on(Touched(found=walks)) as gallery:
         gallery.withdraw(_enrolled_from(walks))
 
@@ -147,7 +158,7 @@ def group_walks(
         action.check(gallery, Touched(found=[*walks, *members]))
         _check_one_person(walks, members)
         number = group or max(found.group or 0 for found in job.walks) + 1
-        # A name that was refused for a group may be right for what is left of it, or for the new one.
+        # A name that was refused for a group may be right once its walks are others.
         affected = {found.group for found in walks} | {number}
         for found in job.walks:
             if found in walks or (found.group and found.group in affected):

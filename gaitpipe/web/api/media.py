@@ -22,6 +22,8 @@ from .common import App, download
 
 router = APIRouter(tags=["pictures"])
 
+Holder = Literal["walks", "events", "found", "changes"]
+
 
 class Jpeg(Response):
     media_type = "image/jpeg"
@@ -49,7 +51,7 @@ def _sample(change_id: str, service: App) -> Held:
     return sample
 
 
-def _walk(holder: Literal["walks", "events", "found", "changes"], walk_id: str, service: App) -> Walk:
+def _walk(holder: Holder, walk_id: str, service: App) -> Walk:
     if holder == "changes":
         return _sample(walk_id, service).walk
     if holder == "found":

@@ -29,7 +29,8 @@ def list_people(service: App) -> list[PersonRecord]:
     people = []
     for name, entries in roster.people.items():
         walks = [WalkRecord.of(entry, mark=marks.of_walk(entry)) for entry in entries]
-        people.append(PersonRecord(id=entries[0].person, name=name, walks=walks, mark=roster.mark(name)))
+        mark = roster.mark(name)
+        people.append(PersonRecord(id=entries[0].person, name=name, walks=walks, mark=mark))
     return people
 
 
