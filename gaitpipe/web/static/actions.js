@@ -15,6 +15,8 @@ import { hold, refresh, seen } from "./refresh.js";
 
 // One action at a time: a second would be about a page that is already out of date.
 let sending = null;
+let wasHurried = false;
+const HURRIED = "The last step wasn't finished, so that press did nothing.";
 
 document.addEventListener("submit", async (event) => {
   const { target: form, submitter: button } = event;
@@ -22,7 +24,10 @@ document.addEventListener("submit", async (event) => {
   if (!action.api) return;
   event.preventDefault();
   if (sending === form) return;
-  if (sending) return tell("The last step isn't finished, so that press did nothing.");
+  if (sending) {
+    wasHurried = true;
+    return tell(HURRIED);
+  }
   // The page may refresh behind the question, so what the user saw is noted first.
   const forms = [form, document.getElementById(action.with)].filter(Boolean);
   const body = { ...values(forms), seen: seen() };
@@ -46,6 +51,7 @@ document.addEventListener("submit", async (event) => {
 
 function setSending(form) {
   sending = form;
+  wasHurried = false;
   hold(Boolean(form));
 }
 
@@ -54,8 +60,10 @@ async function showAnswer(form, action) {
   const place = form.closest("[tabindex='-1']:not(main)") ?? form;
   const index = Math.max(cards().indexOf(place), 0);
   await refresh({ isAnswer: true });
-  tell(action.done ?? "");
+  tell(wasHurried ? HURRIED : (action.done ?? ""));
   const main = document.querySelector("main");
+  // The keys that follow a lost one were meant for another card, so none takes them until it is chosen.
+  if (wasHurried) return main.focus({ preventScroll: true });
   if (action.focus) {
     const wanted = document.getElementById(action.focus)?.closest("[tabindex='-1']");
     return wanted ? turnTo(wanted) : main.focus({ preventScroll: true });

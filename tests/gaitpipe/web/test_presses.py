@@ -109,7 +109,7 @@ def test_a_double_press_on_undo_takes_back_one_change(page, cards, logged, by):
     assert logged() == [True, True, False, False]
 
 
-def test_a_key_does_nothing_while_the_last_one_is_being_answered(page, cards, logged):
+def test_keys_that_run_ahead_of_the_page_do_nothing(page, cards, logged):
     page.keyboard.press("v")
     expect(cards).to_have_count(2)
     look(page)
@@ -117,10 +117,16 @@ def test_a_key_does_nothing_while_the_last_one_is_being_answered(page, cards, lo
     page.route("**/api/events/confirm", lambda route: held.append(route))
     page.keyboard.press("1")
     page.keyboard.press("u")
-    expect_toast(page, "isn't finished")
+    expect_toast(page, "wasn't finished")
     wait_until(lambda: page.wait_for_timeout(20) or held)[0].continue_()
     expect(cards).to_have_count(1)
-    assert logged() == [True, True, "walker-c", False]
+    page.unroute("**/api/events/confirm")
+    look(page)
+    page.keyboard.press("2")
+    expect_toast(page, "wasn't finished")
+    page.keyboard.type("jv")
+    expect(cards).to_have_count(0)
+    assert logged() == [True, True, "walker-c", True], "the 2 was meant to follow an undo that never came"
 
 
 def test_after_an_undo_the_keys_answer_the_question_that_came_back(page, cards, logged):
