@@ -18,7 +18,7 @@ from .gait import measures
 from .gait.normalise import normalise, stand_upright
 from .reason import Reason
 
-EXTRACTOR_VERSION = 5
+EXTRACTOR_VERSION = 6
 """Raised whenever the stages would find different masks in the same clip."""
 
 MAX_MASK_SIDE, MAX_MASK_PIXELS = 16_384, 2**28

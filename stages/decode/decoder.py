@@ -35,6 +35,14 @@ class Decoder:
         self.broken = False
         """Whether a frame could not be decoded, or only in part."""
 
+    def skip_smoothing(self) -> None:
+        """Leave H.264's B-frames with the edges of their blocks, which a shrunken picture doesn't show.
+
+        Errors in other frames would add up until the next key frame, and H.265 may have only B-frames.
+        """
+        if self._codec.name == "h264":
+            self._codec.options = PIXEL_LIMIT | {"skip_loop_filter": "bidir"}
+
     def decode(self, packet: Packet | None) -> list[av.VideoFrame]:
         """Return the frames that a packet completes.
 

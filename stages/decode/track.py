@@ -17,7 +17,7 @@ from .framing import Framing
 from .idle import LONGEST_HOLD, IdleSkipper
 from .levels import Levels
 from .luma import Straightener
-from .sampling import once_for_repeats
+from .sampling import LARGE_PICTURE, once_for_repeats
 from .thinning import Thinning
 
 FORMATS = (
@@ -99,6 +99,8 @@ class VideoTrack:
             start = self.stream.start_time or 0
             thinning = Thinning(width * height, self.interval, time_base=self.time_base, first_tick=start)
             self.decoder.is_spare = thinning.is_spare
+            if width * height > LARGE_PICTURE:
+                self.decoder.skip_smoothing()
             view = partial(self._straighten.view, analysed)
             self._skipper = IdleSkipper(self.decoder, view, time_base=self.time_base, live=live)
         self.held = 0.0

@@ -58,10 +58,8 @@ def whole_of(body: Box, view: Box) -> Box:
     return Box(body.left - left, body.top - top, body.width + left + right, body.height + top + bottom)
 
 
-def start_look(
-    view: Box, frame: Frame, refiner: Refiner, *, one_of_many: bool = False
-) -> Callable[[], list[Body]]:
-    """Show the refiner a view, and return a function that gives the bodies in it."""
+def start_look(view: Box, frame: Frame, refiner: Refiner, *, crops: int = 1) -> Callable[[], list[Body]]:
+    """Show the refiner one of so many views, and return a function that gives the bodies in it."""
     assert frame.background is not None
     zoom = view.height / CROP_SIZE[1]
     shape, to_frame = (CROP_SIZE[1], round(view.width / zoom)), scaling(zoom, view.left, view.top)
@@ -72,7 +70,7 @@ def start_look(
     inside = _inside(view, frame, zoom)
     picture, behind = _only(picture, inside, BEYOND_THE_EDGE), _only(behind, inside, BEYOND_THE_EDGE)
     chroma, chroma_behind = _chroma_crops(view, frame, shape)
-    answer = refiner.start(Crop(picture, chroma), Crop(behind, chroma_behind), one_of_many=one_of_many)
+    answer = refiner.start(Crop(picture, chroma), Crop(behind, chroma_behind), crops=crops)
 
     def bodies() -> list[Body]:
         mask, touching, companions = answer()

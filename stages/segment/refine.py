@@ -1,9 +1,10 @@
 """Find clean masks, by showing the refiner where bodies are expected and where something new moves."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import groupby
+from typing import NamedTuple
 
 from ..frame import Body, Frame
 from ..geometry import Box
@@ -31,6 +32,7 @@ def refine(frames: Iterator[Frame], threads: int = 1) -> Iterator[Frame]:
 def _refine_shot(frames: Iterator[Frame], refiner: Refiner) -> Iterator[Frame]:
     targets: list[Target] = []
     leads, next_search = Leads(), -math.inf
+    finished: list[Frame] = []
     for frame in frames:
         waiting: list[Target] = []
         due: list[tuple[Target, Box]] = []
@@ -43,12 +45,17 @@ def _refine_shot(frames: Iterator[Frame], refiner: Refiner) -> Iterator[Frame]:
         search = _Search(
             frame, refiner, [target.body for target in waiting], thorough=frame.time >= next_search
         )
-        search.look([box for target, box in due if not target.is_clutter], known=True)
-        search.look([box for target, box in due if target.is_clutter], known=True, retry=False)
+        expected = [box for target, box in due if not target.is_clutter]
+        looks = search.begin(expected, exact=True)
+        # In a crowd, the later stages get the last frame while other cores work on this one's crops.
+        yield from finished
+        search.read(looks)
+        clutter = [box for target, box in due if target.is_clutter]
+        search.read(search.begin(clutter, exact=True), retry=False)
         lost = any(target.usable and not search.has_found(box) for target, box in due)
         if lost or search.thorough:
             boxes = leads.find(frame, [*search.found, *search.waiting])
-            search.look(boxes, known=False)
+            search.read(search.begin(boxes, exact=False))
             for box in boxes:
                 if not search.has_found(box):
                     leads.dismiss(box, frame.time)
@@ -60,7 +67,17 @@ def _refine_shot(frames: Iterator[Frame], refiner: Refiner) -> Iterator[Frame]:
         targets.sort(key=lambda target: -target.body.box.height)
         del targets[sum(not _is_small(target.body) for target in targets) + MOST_SMALL :]
         frame.bodies = [target.body for target in targets]
-        yield frame
+        finished = [frame]
+        if not refiner.shares(len(targets)):
+            yield finished.pop()
+    yield from finished
+
+
+class _Look(NamedTuple):
+    box: Box
+    view: Box
+    exact: bool
+    bodies: Callable[[], list[Body]]
 
 
 class _Search:
@@ -74,20 +91,25 @@ class _Search:
         self.thorough = thorough
         self.found: list[Body] = []
 
-    def look(self, boxes: list[Box], *, known: bool, retry: bool = True) -> None:
-        """Add the bodies at `boxes`. Those of `known` bodies are exact enough for narrow crops."""
-        looks = 0
+    def begin(self, boxes: list[Box], *, exact: bool, most: int = MOST_PIECES) -> list[_Look]:
+        """Start all the looks before any is read, so that other cores can work on them meanwhile.
+
+        The boxes of known bodies are `exact` enough for narrow crops.
+        """
+        boxes = [box for box in boxes if not self._accounts_for(box)][:most]
+        views = [view_of(box, snug=exact) for box in boxes]
+        return [
+            _Look(box, view, exact, start_look(view, self._frame, self._refiner, crops=len(views)))
+            for box, view in zip(boxes, views, strict=True)
+        ]
+
+    def read(self, looks: list[_Look], *, retry: bool = True) -> None:
+        """Add the bodies that the looks show, and look again at those that are shown badly."""
+        spent = 0
         for tries in range(RETRIES + 1):
-            boxes = [box for box in boxes if not self._accounts_for(box)][: MOST_PIECES - looks]
-            looks += len(boxes)
-            exact = known and not tries
-            views = [view_of(box, snug=exact) for box in boxes]
-            # All are begun before any is read, so that other cores can work on them meanwhile.
-            begun = [
-                start_look(view, self._frame, self._refiner, one_of_many=len(views) > 2) for view in views
-            ]
+            spent += len(looks)
             again = []
-            for box, view, bodies in zip(boxes, views, begun, strict=True):
+            for box, view, exact, bodies in looks:
                 for body in () if self._accounts_for(box) else bodies():
                     whole, usable = whole_of(body.box, view), is_usable(body, self._frame)
                     is_scrap = not usable and body.box.height < MOSTLY * box.height
@@ -100,7 +122,9 @@ class _Search:
                         self._add(body, as_expected=exact and not self.thorough)
                     elif not last_try:
                         again.append(whole)
-            boxes = again
+            if not again:
+                return
+            looks = self.begin(again, exact=False, most=MOST_PIECES - spent)
 
     def has_found(self, box: Box) -> bool:
         return any(

@@ -41,8 +41,10 @@ def walks_in(feed):
 @pytest.fixture
 def looks(monkeypatch):
     """Grows by one with each run of the refiner."""
-    calls, original = [], Refiner.__call__
-    monkeypatch.setattr(Refiner, "__call__", lambda *arguments: calls.append(1) or original(*arguments))
+    calls, original = [], Refiner.start
+    monkeypatch.setattr(
+        Refiner, "start", lambda *given, **named: calls.append(1) or original(*given, **named)
+    )
     return calls
 
 

@@ -1,18 +1,35 @@
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 
 from gaitpipe.stages import network
-from gaitpipe.stages.templates.embedding import INPUT
+from gaitpipe.stages.templates.embedding import Embedding
+from tests.filming import rendered_walk
 
 
-def test_threads_share_one_copy_of_a_network_and_get_their_own_answers(monkeypatch):
-    loads, load = [], network.Network
-    monkeypatch.setattr(network, "_loaded", {})
-    monkeypatch.setattr(network, "Network", lambda weights: loads.append(weights) or load(weights))
-    weights = network.shipped_weights("embedding")
-    samples = np.random.default_rng(0).random((12, *INPUT), np.float32)
+@pytest.fixture
+def loads(monkeypatch):
+    """The networks that are loaded during the test."""
+    loaded, load = [], network.Network
+    monkeypatch.setattr(network, "_resting", defaultdict(list))
+    monkeypatch.setattr(network, "Network", lambda weights: loaded.append(weights) or load(weights))
+    return loaded
+
+
+def test_threads_share_one_copy_of_the_gait_network_and_get_their_own_answers(loads):
+    walks, embedding = [rendered_walk(who) for who in range(4)], Embedding()
     with ThreadPoolExecutor(4) as threads:
-        together = list(threads.map(weights.run, samples))
-    np.testing.assert_array_equal(together, [weights.run(sample) for sample in samples])
+        together = list(threads.map(embedding, walks))
+    np.testing.assert_array_equal(together, [embedding(walk) for walk in walks])
+    assert len(loads) == 1
+
+
+def test_cameras_that_are_busy_in_turn_share_a_refiner(loads):
+    weights = network.shipped_weights("refiner")
+    crop = np.zeros((4, 112, 64), np.float32)
+    for _ in range(3):
+        with ThreadPoolExecutor(1) as camera:
+            camera.submit(weights.run, crop).result()
     assert len(loads) == 1
