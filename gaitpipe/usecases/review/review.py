@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from datetime import date
+from itertools import groupby
 
 from ...errors import GaitpipeError
 from ...gallery import Gallery, Sighting
@@ -165,7 +166,10 @@ class Review:
             return 0
         unconfirmed = [event for event in gallery.kept() if not event.confirmed]
         events = [event for event in unconfirmed if event.id not in trusted][-MOST_WALKS:]
-        alike = self._alike(gallery, events, added)
+        alike: set[Sighting] = set()
+        # Outfits count only within a day, and comparing a day at a time takes less memory.
+        for _, of_one_day in groupby(events, key=lambda event: event.time.date()):
+            alike |= self._alike(gallery, list(of_one_day), added)
         results = {}
         for event in events:
             if event.person or event in alike:
