@@ -102,7 +102,7 @@ class VideoTrack:
             if width * height > LARGE_PICTURE:
                 self.decoder.skip_smoothing()
             view = partial(self._straighten.view, analysed)
-            self._skipper = IdleSkipper(self.decoder, view, time_base=self.time_base, live=live)
+            self._skipper = IdleSkipper(self.decoder, view, live=live)
         self.held = 0.0
         """The seconds by which the picture last given is older than the packet that it came with."""
 

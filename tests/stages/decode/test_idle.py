@@ -13,6 +13,7 @@ from gaitpipe.stages.decode import open_footage
 from gaitpipe.stages.decode.framing import Framing
 from gaitpipe.stages.decode.glimpse import shows_movement
 from gaitpipe.stages.decode.luma import luma
+from gaitpipe.stages.decode.scouts import Scouts
 from gaitpipe.stages.decode.track import VideoTrack, open_container
 from tests.filming import walker
 from tests.stages.decode.clips import write_video
@@ -240,3 +241,11 @@ def test_a_long_last_interval_is_skipped_unless_something_moves_in_it(tmp_path, 
         tmp_path / "a.mp4", hallway(20, *visits), rate=FPS, **h264("bframes=0", key_seconds=12)
     )
     assert (numbers(13, 20) <= really_decoded(path)) != skipped
+
+
+def test_footage_that_never_can_be_skipped_is_seldom_looked_at(tmp_path, monkeypatch):
+    path = write_video(tmp_path / "a.mp4", hallway(60), rate=FPS, **h264("intra-refresh=1:bframes=0"))
+    looks, picture = [], Scouts.picture
+    monkeypatch.setattr(Scouts, "picture", lambda *given: looks.append(1) or picture(*given))
+    assert really_decoded(path) == numbers(0, 60)
+    assert 0 < len(looks) < 12
