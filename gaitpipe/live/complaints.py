@@ -10,8 +10,8 @@ from ..stages.reason import Reason
 from .camera import Camera
 from .video import Video
 
-WAIT = 60.0
-"""Seconds for which a broken file must stay the same."""
+LONG_WAIT, SHORT_WAIT = 60.0, 5.0
+"""Seconds for which a broken file must stay the same: the second if it seems to be complete."""
 DAMAGED = "damaged_video"
 _FAILURES_IN_A_ROW = 3
 
@@ -31,9 +31,10 @@ class Complaints:
         )
         """Why each camera's latest videos could not be read."""
 
-    def note(self, video: Video, camera: Camera, problem: Reason) -> None:
-        age = min(max(time.time() - video.version.seconds, 0), WAIT)
-        self._waiting[video.path] = _Complaint(video, camera, problem, time.monotonic() + WAIT - age)
+    def note(self, video: Video, camera: Camera, problem: Reason, *, is_complete: bool) -> None:
+        wait = SHORT_WAIT if is_complete else LONG_WAIT
+        age = min(max(time.time() - video.version.seconds, 0), wait)
+        self._waiting[video.path] = _Complaint(video, camera, problem, time.monotonic() + wait - age)
 
     def withdraw(self, video: Video) -> None:
         self._waiting.pop(video.path, None)

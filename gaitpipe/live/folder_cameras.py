@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..stages.reason import Reason
 from .camera import Camera, Setup
-from .catalogue import Catalogue
+from .catalogue import Catalogue, Overlap
 from .dating import RecorderClock
 from .findings import Notebook
 from .likeness import are_two_cameras, shift_of
@@ -100,26 +100,23 @@ class FolderCameras:
 
     def is_lesser_stream(self, video: Video) -> bool:
         """Whether its camera recorded all of a video again, in larger pictures."""
-        for overlap in self._roster.possible_twins(video):
-            own, other = video.header, overlap.video.header
-            spare_at_end = other.length - overlap.shift - own.length
-            if (
-                other.pixels > own.pixels > 0
-                and min(overlap.shift, spare_at_end) > -_NAMES_ERROR
-                and self.known_camera(overlap.video) is self.known_camera(video)
-                and are_two_cameras(video, overlap) is False
-            ):
-                return True
-        return False
+        return any(
+            _covers(overlap, video) and are_two_cameras(video, overlap) is False
+            for overlap in self.catalogue.overlaps(video, self._of_same_camera(video))
+        )
 
     def same_footage(self, video: Video, span: tuple[float, float]) -> Iterator[tuple[str, float]]:
         """Yield the timelines of other files that hold a span of a video, each with its time at time 0."""
         for name in self.catalogue.earlier_names(video):
             yield video.timeline(name), 0
-        for overlap in self._roster.possible_twins(video):
+        for overlap in self._roster.twins(video):
             shift = shift_of(video, span, overlap)
             if shift is not None:
                 yield overlap.video.timeline(), shift
+
+    def _of_same_camera(self, video: Video) -> list[Video]:
+        label = self._roster.label(video)
+        return [each for each in self.catalogue.near(video) if self._roster.label(each) == label]
 
     def _camera(self, label: str) -> Camera:
         return self._camera_called(f"{self._name}/{label}" if label else self._name)
@@ -179,3 +176,10 @@ class FolderCameras:
             name = f"{self._name}/{label}"
             problem = f"{name} has settings but no videos so far. Found: {found}."
             self.all[0].warn(Reason("no_such_camera", problem), name)
+
+
+def _covers(overlap: Overlap, video: Video) -> bool:
+    """Whether another video holds all the moments of one, in larger pictures."""
+    own, other = video.header, overlap.video.header
+    spare_at_end = other.length - overlap.shift - own.length
+    return other.pixels > own.pixels > 0 and min(overlap.shift, spare_at_end) > -_NAMES_ERROR

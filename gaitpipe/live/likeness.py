@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Self
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -30,15 +30,17 @@ _OTHER_VIEW = 0.1
 _OTHER_LIGHT = 20
 _FLAT, _NOISE = 8, 10
 """Grey levels: between the means of two views, the least spread of a scene, and what is no movement."""
-_LEAST_MOVING = 8
-"""Pixels."""
+_FAINT, _PLAIN = (1, 8), (20, 20)
+"""Movement that can be followed, and movement that no stream would miss: grey levels over the noise,
+and how many pixels have them."""
 _PROBES, _FEWEST_PROBES = 12, 3
 """Frames with movement that are sought in the other video."""
 _LAG_STEP = 0.02
-_SAME_MOVEMENT = 0.28
-"""Two encodings of a walk differ by less, and two walks along one path by more."""
+_SAME_MOVEMENT, _OTHER_MOVEMENT = 0.28, 0.33
+"""Two encodings of a walk differ by less than the first, and two people on one path by more than both."""
 
 _Floats = NDArray[np.float32]
+_Span = tuple[float, float]
 
 
 @dataclass
@@ -67,20 +69,38 @@ class _Strip:
         return scene
 
     @cached_property
+    def spread(self) -> float:
+        """That of the scene's greys, without the few that a burnt-in text or a lamp gives."""
+        darker, lighter = np.percentile(self.scene, [16, 84])
+        return float(lighter - darker) / 2
+
+    @cached_property
+    def pattern(self) -> _Floats:
+        """The scene, without its brightness and contrast."""
+        blurred = cv2.GaussianBlur(self.scene, (0, 0), 1)
+        return np.asarray((blurred - np.median(blurred)) / max(self.spread, _FLAT), np.float32)
+
+    @cached_property
     def movement(self) -> _Floats:
         """(frames, pixels) how much brighter than the scene each is, beyond the noise."""
         difference = (self.pictures - self.scene).reshape(len(self.times), -1)
         movement: _Floats = difference - np.clip(difference, -_NOISE, _NOISE)
         return movement
 
-    def moving(self, start: float = -math.inf, end: float = math.inf) -> NDArray[np.intp]:
-        """Return the numbers of the frames between two times in which something moves."""
-        moves = np.count_nonzero(self.movement, axis=1) >= _LEAST_MOVING
-        return np.flatnonzero(moves & (start <= self.times) & (self.times <= end))
+    def probes(self, span: _Span, strength: tuple[int, int]) -> NDArray[np.intp]:
+        """Return the numbers of some frames of a span in which something moves, or none if too few do."""
+        greys, pixels = strength
+        moves = np.count_nonzero(np.abs(self.movement) >= greys, axis=1) >= pixels
+        moving = np.flatnonzero(moves & (span[0] <= self.times) & (self.times <= span[1]))
+        if len(moving) < _FEWEST_PROBES:
+            return moving[:0]
+        return moving[:: math.ceil(len(moving) / _PROBES)]
 
-    @property
-    def interval(self) -> float:
-        return float(np.ptp(self.times)) / len(self.times)
+
+class _Match(NamedTuple):
+    mismatch: float
+    """From 0 to 1."""
+    shift: float
 
 
 def show_one_view(one: Video, other: Video) -> bool:
@@ -90,7 +110,7 @@ def show_one_view(one: Video, other: Video) -> bool:
 
 
 def are_two_cameras(video: Video, overlap: Overlap) -> bool | None:
-    """Whether overlapping videos show different things. None if either can't be read."""
+    """Whether overlapping videos show different things. None if that can't be told, as in the dark."""
     start = max(-overlap.shift, 0)
     own = _Strip.of(video, start, start + _BLOCK)
     others = _Strip.of(overlap.video, start + overlap.shift, start + overlap.shift + _BLOCK)
@@ -98,52 +118,54 @@ def are_two_cameras(video: Video, overlap: Overlap) -> bool | None:
         return None
     if not _is_one_view(own, others):
         return True
+    if own.spread < _FLAT and not (own.movement.any() or others.movement.any()):
+        return None
     if abs(overlap.shift) > _AT_ONCE:
         return False
     # The ends are left out, since only one of the videos may hold them.
     end = min(own.times[-1], others.times[-1] - overlap.shift)
-    span = start + 1, end - 1
-    moves = max(len(own.moving(*span)), len(others.moving(*(each + overlap.shift for each in span))))
-    return moves >= _FEWEST_PROBES and _best_shift(own, others, span, overlap.shift) is None
+    match = _best_match(own, others, (start + 1, end - 1), overlap.shift, _PLAIN)
+    return match is not None and match.mismatch > _OTHER_MOVEMENT
 
 
-def shift_of(video: Video, span: tuple[float, float], overlap: Overlap) -> float | None:
+def shift_of(video: Video, span: _Span, overlap: Overlap) -> float | None:
     """If the other video shows what moves in this span, return its true time at the first's time 0."""
     start, end = span[0] - _CLOCK_ERROR, span[1] + _CLOCK_ERROR
     own = _Strip.of(video, start, end)
     others = _Strip.of(overlap.video, start + overlap.shift, end + overlap.shift)
     if own is None or others is None or not _is_one_view(own, others):
         return None
-    return _best_shift(own, others, span, overlap.shift)
+    match = _best_match(own, others, span, overlap.shift, _FAINT)
+    return match.shift if match and match.mismatch < _SAME_MOVEMENT else None
 
 
 def _is_one_view(one: _Strip, other: _Strip) -> bool:
-    if abs(one.scene.mean() - other.scene.mean()) > _OTHER_LIGHT:
+    if abs(np.median(one.scene) - np.median(other.scene)) > _OTHER_LIGHT:
         return False
-    differs = np.abs(_standardised(one.scene) - _standardised(other.scene)) > 0.5
+    differs = np.abs(one.pattern - other.pattern) > 0.5
     return bool(differs.mean() < _OTHER_VIEW)
 
 
-def _standardised(scene: _Floats) -> _Floats:
-    blurred = cv2.GaussianBlur(scene, (0, 0), 1)
-    return np.asarray((blurred - blurred.mean()) / max(blurred.std(), _FLAT), np.float32)
+def _best_match(
+    own: _Strip, other: _Strip, span: _Span, guess: float, strength: tuple[int, int]
+) -> _Match | None:
+    """Return the shift near `guess` at which the strips' movements are most alike, if anything moves.
+
+    It is sought from both sides, since only the slower stream's frames all have their like in the other.
+    """
+    forth = _seek(own, own.probes(span, strength), other, guess)
+    back = _seek(other, other.probes((span[0] + guess, span[1] + guess), strength), own, -guess)
+    back = back and _Match(back.mismatch, -back.shift)
+    return min(filter(None, [forth, back]), default=None)
 
 
-def _best_shift(own: _Strip, other: _Strip, span: tuple[float, float], guess: float) -> float | None:
-    """Return the shift near `guess` at which the same things move in both, if there is one."""
-    # Each frame of the slower stream has its like in the faster, but not the other way round.
-    if other.interval > 1.2 * own.interval:
-        shift = _best_shift(other, own, (span[0] + guess, span[1] + guess), -guess)
-        return None if shift is None else -shift
-    moving = own.moving(*span)
-    if len(moving) < _FEWEST_PROBES:
+def _seek(own: _Strip, probes: NDArray[np.intp], other: _Strip, guess: float) -> _Match | None:
+    if not len(probes):
         return None
-    probes = moving[:: math.ceil(len(moving) / _PROBES)]
     shifts = guess + np.arange(-_CLOCK_ERROR, _CLOCK_ERROR, _LAG_STEP)
-    mismatches = np.array([_mismatches(own, probe, other, shifts) for probe in probes])
     # The other video may begin or end during the movement, but must hold half of it.
-    typical = np.median(mismatches, axis=0)
-    return float(shifts[typical.argmin()]) if typical.min() < _SAME_MOVEMENT else None
+    typical = np.median([_mismatches(own, probe, other, shifts) for probe in probes], axis=0)
+    return _Match(float(typical.min()), float(shifts[typical.argmin()]))
 
 
 def _mismatches(own: _Strip, probe: int, other: _Strip, shifts: NDArray[np.float64]) -> _Floats:

@@ -6,14 +6,22 @@ from typing import NamedTuple, Self
 
 from ..stages.decode.wall_clock import BLANK
 
-_CALENDAR = "|".join([*calendar.month_name[1:], *calendar.month_abbr[1:], "Sept", *calendar.day_name])
+_CALENDAR = [*calendar.month_name[1:], *calendar.month_abbr[1:], "Sept", *calendar.day_name, "AM", "PM"]
+_MONTH = "(?:0[1-9]|1[0-2])"
 _DATE = re.compile(
-    rf"{BLANK}|(?<!\d)20\d\d[-_.Y]?(?:0[1-9]|1[0-2])[-_.M\d]*|^20\d\d$"
-    rf"|(?i:^[-_., \d]*(?:(?:{_CALENDAR})[-_., \d]*)+$)"
+    "|".join(
+        [
+            BLANK,
+            rf"(?<!\d)20\d\d[-_.Y]?{_MONTH}[-_.M\d]*",  # 2026-03, and whatever numbers follow.
+            r"^(?:\d\d[-_.]?\d\d[-_.]?)?20\d\d$",  # 2026 and 14-03-2026.
+            rf"^\d\d{_MONTH}[0-3]\d$",  # 260314.
+            rf"(?i:^[-_., \d]*(?:(?:{'|'.join(_CALENDAR)})[-_., \d]*)+$)",  # Saturday 14 March.
+        ]
+    )
 )
-"""A date or a part of one, down to a whole name such as `March` or `Saturday 14 March`."""
 _LETTER = r"[^\W\d_]"
-_NAME = re.compile(rf"{_LETTER}\D*(?:\d\D*){{0,2}}")
+_COUNTED = r"(?i:(?:clip|day|event|hour|rec(?:ord(?:ing)?)?|week)[-_ ]?\d)"
+_NAME = re.compile(rf"(?!{_COUNTED}){_LETTER}\D*(?:\d\D*){{0,2}}")
 """With more digits, or with one at its start, a folder may be one of an endless row."""
 _TERM = rf"{_LETTER}+(?:\d\d?(?!\d))?"
 _WORD = re.compile(rf"\d+(?:\.\d+){{3}}|{_TERM}(?:[-_ ]{_TERM})*|\d+")

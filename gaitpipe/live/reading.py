@@ -41,8 +41,6 @@ class Reading(Footage):
         self.rate_known = piece.footage().rate_known
         self.pieces = [piece]
         """Its own video's is the last."""
-        self.lacks_start = False
-        """Whether the video's first frames could not be decoded."""
         self.is_moving = False
         """Whether something moves as it ends."""
         self._desk = desk
@@ -59,6 +57,12 @@ class Reading(Footage):
     def length(self) -> float:
         """That of its own video, once it has run."""
         return self.pieces[-1].end + self._ending.step
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether its video was read to the end that it states, so that no more writing can mend it."""
+        header = self.video.header
+        return header.is_closed and self.length > header.length - _JITTER
 
     @property
     def is_holding(self) -> bool:
@@ -131,12 +135,10 @@ class Reading(Footage):
         """Yield a piece's frames, in the reading's time."""
         # A copy may end where its original does, so it is opened at a time that it is sure to have.
         footage = replace(piece, start=max(piece.start - 1, 0)).footage()
-        for number, frame in enumerate(footage):
+        for frame in footage:
             self._desk.look()
             if frame.time > piece.end:
                 break
-            if number == 0:
-                self.lacks_start = piece.start == 0 < frame.time
             shifted = frame._replace(time=piece.offset + frame.time)
             if frame.time >= piece.start and shifted.time > self._ending.time:
                 self._ending.see(shifted)

@@ -5,6 +5,7 @@ At first only the folders that are sure to last matter. Another word of the path
 once videos that differ in it prove to be two cameras'.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import count
@@ -20,6 +21,8 @@ from .video import Video
 _MOST_CAMERAS = 64
 _SURVEYED = 100
 """So many of the newest videos are searched for evidence before any camera is named."""
+_MOST_COMPARISONS = 6
+"""Of two series, in that search. Each decodes some seconds of two videos."""
 
 
 class Series(NamedTuple):
@@ -68,8 +71,10 @@ class Roster:
         """Name the cameras that are there at the start, and return the newest video of each series."""
         videos = list(self._catalogue)
         self._forget_superseded(videos)
+        compared: Counter[frozenset[Series]] = Counter()
         for video in videos[-_SURVEYED:]:
-            self._examine(video)
+            if self.label(video) is None:
+                self._examine(video, compared)
         newest = {self.series(video): video for video in videos}
         # The last may still be open, and then can't be compared with any other.
         readable = {self.series(video): video for video in videos[-_SURVEYED:] if video.header.opening}
@@ -80,7 +85,7 @@ class Roster:
 
     def place(self, video: Video) -> str:
         """Weigh what a video shows of the folder's cameras, and return the label of its own."""
-        self._examine(video)
+        self._examine(video, Counter())
         return self._name(video, self._catalogue.near(video))
 
     def neighbours(self, video: Video) -> list[Video]:
@@ -88,12 +93,13 @@ class Roster:
         series = self.series(video)
         return [each for each in self._catalogue.near(video) if self.series(each) == series]
 
-    def possible_twins(self, video: Video) -> Iterator[Overlap]:
-        """Yield the videos of the same moments that are not known to be another camera's."""
-        series = self.series(video)
+    def twins(self, video: Video) -> Iterator[Overlap]:
+        """Yield the videos of the same moments that don't show another camera's view."""
+        return (each for each in self._possible_twins(video) if not self._compare(video, each))
 
+    def _possible_twins(self, video: Video) -> Iterator[Overlap]:
         def may_be_twin(other: Video) -> bool:
-            return self._may_be_one(series, self.series(other))
+            return self._may_be_one(video, other)
 
         yield from self._catalogue.overlaps(video, filter(may_be_twin, self._catalogue.near(video)))
         yield from (copy for copy in self._catalogue.copies(video) if may_be_twin(copy.video))
@@ -124,8 +130,9 @@ class Roster:
         for key in formerly - {self.series(video).id for video in videos}:
             self._labels.pop(key, None)
 
-    def _examine(self, video: Video) -> None:
+    def _examine(self, video: Video, compared: Counter[frozenset[Series]]) -> None:
         """Look for evidence that a video is another camera's than those that it is counted with."""
+        # Other dates may be those of a copying or a conversion, and so make any two videos overlap.
         if video.start is None:
             return
         if self.series(video).is_stated:
@@ -134,19 +141,22 @@ class Roster:
         for slot in video.clues.numbered:
             if self._outlasts_a_sibling(video, slot):
                 self._split(video, slot)
-        for overlap in self.possible_twins(video):
+        for overlap in self._possible_twins(video):
             other = overlap.video
-            if other.start is None or not self._are_lumped(video, other):
-                continue
-            if not self._compare(video, overlap):
-                continue
-            if self.series(video) == self.series(other):
-                self._split(video, self._telling_slot(video, other))
-                self._apart.add(frozenset(map(self.series, [video, other])))
-            else:
-                # The younger series had joined the elder's camera, and now gets one of its own.
-                keys = self.series(video).id, self.series(other).id
-                del self._labels[max(keys, key=list(self._labels).index)]
+            pair = self._pair(video, other)
+            if other.start is not None and self._are_lumped(video, other):
+                compared[pair] += 1
+                if compared[pair] <= _MOST_COMPARISONS and self._compare(video, overlap):
+                    self._part(video, other)
+
+    def _part(self, video: Video, other: Video) -> None:
+        if self.series(video) == self.series(other):
+            self._split(video, self._telling_slot(video, other))
+            self._apart.add(self._pair(video, other))
+        elif self.label(video) is not None:
+            # The younger series had joined the elder's camera, and now gets one of its own.
+            keys = self.series(video).id, self.series(other).id
+            del self._labels[max(keys, key=list(self._labels).index)]
 
     def _follow_the_settings(self, video: Video) -> None:
         """The word by which the settings call one camera tells the others in its place apart too."""
@@ -156,14 +166,14 @@ class Roster:
             self._split(video, slots[0])
 
     def _are_lumped(self, video: Video, other: Video) -> bool:
-        """Whether two videos count as one camera's, though their paths could tell them apart."""
+        """Whether nothing parts two videos yet, though their paths could."""
         if self.series(video) == self.series(other):
             return bool(_differing_slots(video, other))
-        return self.label(video) is not None and self.label(video) == self.label(other)
+        return self.label(video) == self.label(other)
 
     def _compare(self, video: Video, overlap: Overlap) -> bool | None:
         are_two = are_two_cameras(video, overlap)
-        pair = frozenset(map(self.series, [video, overlap.video]))
+        pair = self._pair(video, overlap.video)
         if are_two and len(pair) == 2:
             self._apart.add(pair)
         return are_two
@@ -171,6 +181,8 @@ class Roster:
     def _outlasts_a_sibling(self, video: Video, slot: int) -> bool:
         """Whether one of a video's folders is written to again, after one beside it was."""
         *parents, own = video.relative.split("/")[: slot + 1]
+        if video.stamp and own in f"{video.stamp.time:%H %d %m}".split():
+            return False  # Hours, days and months come round again too.
         turns = []
         for other in self.neighbours(video):
             folders = other.relative.split("/")[:-1]
@@ -191,9 +203,10 @@ class Roster:
         return min(_differing_slots(video, other), key=likeness_to_a_counter)
 
     def _split(self, video: Video, slot: int) -> None:
-        """Make a word one of the marks. A camera's name stays with the series of its earliest video."""
+        """Make a word one of the marks. A camera's name stays with the series that was written first."""
         place = video.clues.place
         videos = [each for each in self._catalogue if each.clues.place == place]
+        videos.sort(key=lambda each: each.version.modified)
         before = [self.series(each).id for each in videos]
         self._slots.setdefault(Series(place).id, []).append(slot)
         heirs: dict[int, int] = {}
@@ -237,7 +250,7 @@ class Roster:
     def _alike(self, video: Video) -> set[Series]:
         """Return a video's own series, and those that show the same view at the same time."""
         alike = {self.series(video)}
-        for overlap in self.possible_twins(video):
+        for overlap in self._possible_twins(video):
             series = self.series(overlap.video)
             if series not in alike and self._compare(video, overlap) is False:
                 alike.add(series)
@@ -245,18 +258,20 @@ class Roster:
 
     def _lookalike(self, video: Video) -> str | None:
         """A new mark may be only a counter's next number, so a camera with its view gets the video."""
-        series = self.series(video)
         if set(self._slots_of(video)) <= set(video.clues.numbered):
             return None
         for label, latest in self._latest.items():
-            is_sibling = latest.clues.place == series.place and self._may_be_one(series, self.series(latest))
+            is_sibling = latest.clues.place == video.clues.place and self._may_be_one(video, latest)
             if is_sibling and show_one_view(video, latest):
                 return label
         return None
 
-    def _may_be_one(self, one: Series, other: Series) -> bool:
-        is_apart = one.is_stated or other.is_stated or frozenset([one, other]) in self._apart
-        return one == other or not is_apart
+    def _may_be_one(self, video: Video, other: Video) -> bool:
+        pair = self._pair(video, other)
+        return len(pair) == 1 or not (pair in self._apart or any(each.is_stated for each in pair))
+
+    def _pair(self, video: Video, other: Video) -> frozenset[Series]:
+        return frozenset([self.series(video), self.series(other)])
 
 
 def _labels_for(series: Series, places: Collection[tuple[str, ...]]) -> Iterator[str]:

@@ -210,15 +210,11 @@ class Timeline:
         self.complaints.note_success(reading.camera, is_sound=not reading.damage)
         if reading.damage:
             problem = Reason(DAMAGED, f"{video.path.name}: {reading.damage}")
-            if reading.lacks_start:
-                # No more writing can mend that.
-                reading.camera.warn(problem, video.path)
-            else:
-                self._complain(video, reading.camera, problem)
+            self._complain(video, reading.camera, problem, is_complete=reading.is_complete)
 
-    def _complain(self, video: Video, camera: Camera, problem: Reason) -> None:
+    def _complain(self, video: Video, camera: Camera, problem: Reason, *, is_complete: bool = False) -> None:
         if video.is_unchanged():
-            self.complaints.note(video, camera, problem)
+            self.complaints.note(video, camera, problem, is_complete=is_complete)
         else:
             # Its disk may have been away for only a moment, between two looks.
             self._listing.forget(video.path)
@@ -231,7 +227,7 @@ def _patience(reading: Reading, *, is_unbroken: bool) -> float:
     # Frigate shows each file only once it is whole, so the next comes a file's length later.
     if is_unbroken and reading.is_moving and is_recent:
         return min(reading.length + REST_OF_FILE_WAIT, _LONGEST_WAIT)
-    if reading.damage and not reading.lacks_start:
+    if reading.damage and not reading.is_complete:
         return REST_OF_FILE_WAIT
     if reading.is_moving:
         return REST_OF_FILE_WAIT if reading.video.is_draft else NEXT_FILE_WAIT

@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 import av
 
 from ..stages.decode import UnreadableError
+from ..stages.decode.damage import FORMATS_WITH_LENGTH, format_name
 from ..stages.decode.decoder import Packet
 from ..stages.decode.footage import check_file
 from ..stages.decode.numbering import natural_key
@@ -25,6 +26,8 @@ from .naming import Clues
 class Header(NamedTuple):
     length: float
     """Seconds, or 0 if it has no timestamps."""
+    is_closed: bool
+    """Whether it states its length, as most formats do only once they are finished."""
     pixels: int
     recorded: datetime | None
     opening: str
@@ -78,7 +81,7 @@ class Video:
         try:
             return self._header
         except (UnreadableError, av.FFmpegError, IndexError, ValueError):
-            return Header(0, 0, None, "")
+            return Header(0, False, 0, None, "")
 
     @cached_property
     def _header(self) -> Header:
@@ -90,7 +93,9 @@ class Video:
             opening = hashlib.sha256(bytes(first)).hexdigest() if first.size else ""
             codec = first.stream.codec_context
             pixels = codec.width * codec.height if isinstance(codec, av.VideoCodecContext) else 0
-            return Header(length, pixels, recorded_at(self.path, container.metadata, length), opening)
+            is_closed = bool(container.duration) and format_name(container) in FORMATS_WITH_LENGTH
+            recorded = recorded_at(self.path, container.metadata, length)
+            return Header(length, is_closed, pixels, recorded, opening)
 
     @cached_property
     def is_draft(self) -> bool:

@@ -10,7 +10,7 @@ from av.container import InputContainer
 from .decoder import Packet
 from .footage import USUAL_RATE
 
-_FORMATS_WITH_LENGTH = {"mov", "matroska", "flv", "hxvs"}
+FORMATS_WITH_LENGTH = {"mov", "matroska", "flv", "hxvs"}
 _MATROSKA_OVERHEAD = 1024
 """More bytes than lie between two packets of a sound Matroska file."""
 _LENGTH_SLACK = 0.2
@@ -97,4 +97,4 @@ def _stated_length(container: InputContainer, stream: av.VideoStream) -> float:
     if format_name(container) == "avi":
         # FFmpeg shortens the duration of a cut AVI to match its size, but not its count of frames.
         return stream.frames * float(stream.time_base or 0)
-    return (container.duration or 0) / av.time_base if format_name(container) in _FORMATS_WITH_LENGTH else 0
+    return (container.duration or 0) / av.time_base if format_name(container) in FORMATS_WITH_LENGTH else 0

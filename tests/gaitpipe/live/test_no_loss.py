@@ -1,8 +1,9 @@
 """Nothing that a recorder writes is passed over in silence."""
 
+import av
 import pytest
 
-from gaitpipe.live import timeline
+from gaitpipe.live import complaints, timeline
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.live.recorder import WHOLE, before_last, found, watch
 from tests.gaitpipe.live.rig import CROSSING, crossing, empty, one_pass, record
@@ -31,11 +32,24 @@ def test_files_with_intra_refresh_are_decoded_on_from_one_to_the_next(folder, re
     assert log.codes == ["connected"]
 
 
-def test_frames_that_depend_on_a_missing_file_are_reported_at_once(folder, refreshing):
+def test_frames_that_depend_on_a_missing_file_are_reported(folder, refreshing):
     refreshing[0].unlink()
     with watch(folder, pipeline=WHOLE) as log:
         assert f"{refreshing[1].name}: the first" in log.wait_for_notice("damaged_video")
         assert before_last(folder, log) == [(refreshing[2].name, 1.6, CROSSING)]
+
+
+def test_garbled_frames_in_a_finished_video_are_soon_reported(folder, monkeypatch):
+    monkeypatch.setattr(complaints, "SHORT_WAIT", 0.1)
+    monkeypatch.setattr(complaints, "LONG_WAIT", 600)
+    path = record(folder / "1.mp4", one_pass())
+    with av.open(path) as video:
+        packet = list(video.demux())[25]
+    with path.open("r+b") as file:
+        file.seek(packet.pos)
+        file.write(b"\xff" * packet.size)
+    with watch(folder) as log:
+        assert "1.mp4: the video is damaged" in log.wait_for_notice("damaged_video")
 
 
 def fragments(folder, pictures):

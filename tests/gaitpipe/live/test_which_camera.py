@@ -48,6 +48,9 @@ ONE_CAMERA = {
     "dashcam": ["DCIM/100MEDIA/FILE0999.MP4", "DCIM/101MEDIA/FILE0001.MP4"],
     "months": ["2026/March/31/09-00-00_20260331.mp4", "2026/April/01/09-00-00_20260401.mp4"],
     "events": ["event_0041/20260314_090000.mp4", "c9e1f7aa-52d4/20260314_091000.mp4"],
+    "short counters": ["event1/20260314_090000.mp4", "event2/20260314_091000.mp4"],
+    "hours": ["09/20260314_090000.mp4", "10/20260314_100000.mp4", "09/20260315_090000.mp4"],
+    "half days": ["260314/AM/20260314_09/20260314_090000.mp4", "260315/PM/20260315_15/20260315_150000.mp4"],
     "words": ["door_20260314_090000.mp4", "person_20260314_091000.mp4"],
 }
 LASTING_FOLDERS = {
@@ -186,9 +189,26 @@ def test_one_clip_under_two_times_or_for_two_named_cameras_is_two_passes(folder)
         assert sorted(cameras_of(folder, log).values()) == ["hall/door", "hall/door", "hall/yard"]
 
 
-def test_folders_that_seemed_one_camera_part_when_they_show_different_things(folder):
+def test_two_cameras_in_the_dark_are_not_taken_for_one(folder):
     for name in ("door", "yard"):
         record(folder / name / "20260314_090000.mp4", empty(100))
+    with watch(folder) as log:
+        log.wait_for_state("connected")
+        assert names(log) == ["hall/door", "hall/yard"]
+
+
+def test_a_walk_before_only_one_of_two_like_walls_shows_two_cameras(folder):
+    for name, first in [("door", empty(30) + crossing() + empty(40)), ("yard", empty(100))]:
+        record(folder / name / "20260314_090000.mp4", in_view(0, first))
+        record(folder / name / "20260314_090004.mp4", in_view(0, empty(100)))
+    with watch(folder) as log:
+        log.wait_for_state("connected")
+        assert sorted(names(log)) == ["hall/door", "hall/yard"]
+
+
+def test_folders_that_seemed_one_camera_part_when_they_show_different_things(folder):
+    for name in ("door", "yard"):
+        record(folder / name / "20260314_090000.mp4", in_view(0, empty(100)))
     with watch(folder) as log:
         log.wait_for_state("connected")
         assert names(log) == ["hall"]
@@ -206,18 +226,18 @@ def test_a_camera_keeps_its_name_as_others_come_and_go_and_while_its_disk_is_awa
     first = film("door", "0000")
     with watch(folder) as log:
         log.wait_for(1)
-        film("garden", "0000")
+        film("barnyard", "0000")
         log.wait_for(2)
-        assert names(log) == ["hall", "hall/garden"]
+        assert names(log) == ["hall", "hall/barnyard"]
     first.unlink()
     away = folder.rename(folder.with_name("away"))
     with watch(folder) as log:
         log.wait_for_state("disconnected")
-        assert names(log) == ["hall", "hall/garden"]
+        assert names(log) == ["hall", "hall/barnyard"]
         away.rename(folder)
-        film("garden", "1000")
+        film("barnyard", "1000")
         film("door", "2000")
-        assert list(cameras_of(folder, log).values()) == ["hall/garden", "hall"]
+        assert list(cameras_of(folder, log).values()) == ["hall/barnyard", "hall"]
 
 
 def test_a_camera_that_has_long_had_no_videos_is_forgotten(folder, monkeypatch):
