@@ -5,9 +5,9 @@ reads. That of a copy shows nothing, so one video is believed only if none of it
 """
 
 import re
-import time
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from ..stages.reason import Reason
@@ -46,6 +46,16 @@ def parse_zone(text: str) -> tzinfo:
         raise ValueError("give a name such as Europe/Berlin, or an offset such as -05:00") from None
 
 
+class _Arrival(NamedTuple):
+    end: float
+    """When a video ended, by its date."""
+    ahead: float
+    """The seconds by which that is later than when it was noticed."""
+
+    def keeps_pace_with(self, earlier: "_Arrival") -> bool:
+        return abs(self.ahead - earlier.ahead) < min(_JITTER, (self.end - earlier.end) / 2)
+
+
 class RecorderClock:
     """The clock by which one series of videos is named."""
 
@@ -55,16 +65,14 @@ class RecorderClock:
         """Seconds east of UTC, once two videos have agreed on another zone than this computer's."""
         self.remark: Reason | None = None
         """How it disagrees with this computer's, as of the newest video."""
-        self._last_arrival: tuple[float, float] | None = None
-        """When the newest video ended, and how much later than it came that was."""
+        self._last_arrival: _Arrival | None = None
 
     def date(self, video: Video, neighbours: Sequence[Video]) -> datetime | None:
         """Return when a video began. `neighbours` are the others of its series around it."""
         dated = [each for each in neighbours if each.stamp]
         began = self._began(video, dated)
-        is_newest = all(each.order < video.order or each.start == video.start for each in dated)
-        if began and video.header.length and is_newest:
-            self._judge(video, began, is_just_closed=_is_just_closed(video, dated))
+        if began and video.header.length and _was_newest(video, dated):
+            self.remark = self._remark(video, began, self._error(video, began, dated))
         return began
 
     def _began(self, video: Video, neighbours: Sequence[Video]) -> datetime | None:
@@ -74,14 +82,12 @@ class RecorderClock:
             return video.stamp.time
         wall = video.stamp.time.replace(tzinfo=None)
         if self._stated:
-            # In the hour that comes twice as the clocks go back, the last change tells which it is.
-            both = [wall.replace(tzinfo=self._stated, fold=fold) for fold in (0, 1)]
-            written = video.version.seconds - video.header.length
-            late = [each for each in both if -_EARLY < written - each.timestamp() < _LATE]
-            return _in_zone(wall, _east((late or both)[0]))
+            return _in_zone(wall, _stated_offset(video, wall, self._stated))
         zone = self._zone_shown(video, neighbours) if video.header.length else None
         zone = self.learnt if zone is None else zone
-        return video.header.recorded if zone is None else _in_zone(wall, zone)
+        if zone is None:
+            return video.header.recorded or video.stamp.time
+        return _in_zone(wall, zone)
 
     def _zone_shown(self, video: Video, neighbours: Sequence[Video]) -> int | None:
         lead = _lead(video)
@@ -91,39 +97,50 @@ class RecorderClock:
             return zone
         # What two videos have shown, a single one can change only by the hour of summer time.
         is_likely = self.learnt is None or abs(zone - self.learnt) <= _HOUR
-        is_newest = all(_wall(each) <= _wall(video) for each in neighbours)
-        if -_LATE < lead - zone < _EARLY and is_likely and is_newest and _is_just_closed(video, neighbours):
-            return zone
+        is_new = _was_newest(video, neighbours) and _is_just_closed(video, neighbours)
+        return zone if is_likely and is_new and _is_exactly_in(zone, video) else None
+
+    def _error(self, video: Video, began: datetime, neighbours: Sequence[Video]) -> float:
+        """Return the seconds by which the clock is clearly ahead, or else 0.
+
+        One old video may have been copied in, but not a row of them that are all as old.
+        """
+        end = began.timestamp() + video.header.length
+        arrival = _Arrival(end, ahead=end - video.noticed)
+        is_steady = self._last_arrival is not None and arrival.keeps_pace_with(self._last_arrival)
+        self._last_arrival = arrival
+        is_just_closed = _is_just_closed(video, neighbours)
+        ahead = end - video.version.seconds if is_just_closed else arrival.ahead
+        is_credible = is_steady or (is_just_closed and -ahead < _ALL_ZONES)
+        return ahead if ahead > _AHEAD or (ahead < -_BEHIND and is_credible) else 0
+
+    def _remark(self, video: Video, began: datetime, error: float) -> Reason | None:
+        if error:
+            return Reason(
+                "wrong_clock",
+                f"its clock seems to be {_compared(error)} this computer's, which misdates its "
+                "passes. Unless its newest video was only copied in, check both clocks and its zone.",
+            )
+        is_inferred = not self._stated and video.stamp and not video.stamp.has_zone
+        zones_apart = _east(began) - _local_zone(began.timestamp())
+        if is_inferred and zones_apart:
+            zone = timezone(timedelta(seconds=_east(began)))
+            return Reason(
+                "other_zone",
+                f"its clock is {_compared(zones_apart)} this computer's, so its times are read "
+                f"as {zone}. If that is right, give it that zone in its settings.",
+            )
         return None
 
-    def _judge(self, video: Video, began: datetime, *, is_just_closed: bool) -> None:
-        """A single old video may have been copied in. A clock is wrong if the next is just as old."""
-        end = began.timestamp() + video.header.length
-        ahead = end - video.noticed
-        is_steady = False
-        if self._last_arrival:
-            last_end, last_ahead = self._last_arrival
-            is_steady = end > last_end and abs(ahead - last_ahead) < min(_JITTER, (end - last_end) / 2)
-        self._last_arrival = end, ahead
-        if is_just_closed:
-            ahead = end - video.version.seconds
 
-        zones_apart = _east(began) - _local_zone(time.time())
-        is_inferred = self._stated is None and video.stamp is not None and not video.stamp.has_zone
-        if ahead > _AHEAD or (ahead < -_BEHIND and (is_steady or (is_just_closed and -ahead < _ALL_ZONES))):
-            self.remark = Reason(
-                "wrong_clock",
-                f"its clock seems to be {_compared(ahead)} this computer's, which misdates its passes. "
-                "Unless its newest video was only copied in, check both clocks and its zone.",
-            )
-        elif is_inferred and zones_apart and _east(began) != _local_zone(end):
-            self.remark = Reason(
-                "other_zone",
-                f"its clock is {_compared(zones_apart)} this computer's, so its times are read as "
-                f"{timezone(timedelta(seconds=_east(began)))}. If that is right, give it that zone.",
-            )
-        else:
-            self.remark = None
+def _stated_offset(video: Video, wall: datetime, zone: tzinfo) -> int:
+    """In the hour that comes twice as the clocks go back, the last change tells which it is."""
+    first, second = (_east(wall.replace(tzinfo=zone, fold=fold)) for fold in (0, 1))
+    return second if _is_exactly_in(second, video) else first
+
+
+def _is_exactly_in(zone: int, video: Video) -> bool:
+    return -_LATE < _lead(video) - zone < _EARLY
 
 
 def _wall(video: Video) -> float:
@@ -155,17 +172,24 @@ def _agree(one: Video, other: Video) -> bool:
     return abs(named) >= _APART and abs(named - written) < min(_JITTER, abs(named) / 2)
 
 
+def _was_newest(video: Video, neighbours: Sequence[Video]) -> bool:
+    """Whether no video of a later time was written before it. The next may well have been begun."""
+    if video.stamp is None:
+        return True
+    later = [each for each in neighbours if _wall(each) > _wall(video) + video.header.length]
+    return all(each.version.seconds > video.version.seconds - _EARLY for each in later)
+
+
 def _is_just_closed(video: Video, neighbours: Sequence[Video]) -> bool:
     """Whether a video is fresh, and did not come in one go with others of other times."""
     if not video.is_fresh:
         return False
     if video.stamp is None:
         return True
-    others = [each for each in neighbours if abs(_wall(each) - _wall(video)) > _JITTER]
-    for other in _nearest(video, others):
+    for other in _nearest(video, neighbours):
         named, written = map(abs, _gaps(video, other))
         is_summer_time = abs(named - written - _HOUR) < _JITTER and written > video.header.length / 2
-        if named > _JITTER and written < named / 2 and not is_summer_time:
+        if named >= _APART and written < named / 2 and not is_summer_time:
             return False
     return True
 

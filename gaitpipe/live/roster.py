@@ -216,9 +216,9 @@ class Roster:
         self._labels.clear()
         self._labels.update(labels)
 
-    def _precedence(self, video: Video) -> tuple[int, int, str]:
-        """Of two series with the same footage, the plainer and then the larger names the camera."""
-        return len(self.series(video).place), -video.version.size, video.relative
+    def _precedence(self, video: Video) -> tuple[int, Series]:
+        """A copy in a subfolder mustn't give the camera its name."""
+        return len(video.clues.place), self.series(video)
 
     def _name(self, video: Video, company: Iterable[Video]) -> str:
         """Return a video's label. A new one tells it from the videos in its `company`."""

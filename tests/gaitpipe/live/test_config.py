@@ -81,6 +81,10 @@ def test_a_file_gives_the_options_and_each_camera_s_own(start, command, folder):
         ("[cameras.door]\nsource = '-'\ncrop = [1, 2]", "cameras.door.crop"),
         ("[[cameras]]\nsource = 'rtsp://a:hunter2@127.0.0.1'", "must be a table"),
         ("[cameras.door]\nsource = 'a:hunter2@127.0.0.1/live'", "can't be watched"),
+        ("[cameras.door]\nsource = 'recorder'\nzone = 'Mars/Olympus'", "such as Europe/Berlin"),
+        ("[cameras.door]\nsource = 'recorder'\npattern = '{cam}_*'", "write {camera}"),
+        ("[cameras.door]\nsource = 'recorder'\n[cameras.'door/a']\npattern = '*'", "only a whole folder"),
+        ("[cameras.door]\nsource = '-'\nzone = 'UTC'", "has no zone"),
         ("top = 'many'", "--top"),
         ("mqtt = mqtt://a:hunter2@127.0.0.1", "not TOML"),
     ],
@@ -115,3 +119,11 @@ def test_a_file_may_ask_for_the_published_stages(start, command, folder):
     """
     (camera,), *_ = start(text, command)
     assert (camera.pipeline.published, camera.pipeline.mask_threshold) == (True, 25)
+
+
+def test_the_recorders_page_s_file_gives_a_pattern_and_a_zone(start, gallery):
+    manual = (ROOT / "docs/recorders.md").read_text(encoding="utf-8")
+    (text,) = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
+    _, options, _ = start(text, "serve")
+    shop = options.setups["shop"]
+    assert (shop.pattern.label("07-2-20260314090000.mkv"), shop.zone.key) == ("2", "America/New_York")

@@ -56,6 +56,12 @@ def test_one_fresh_video_shows_the_zone(filmed, hours):
     assert clock.learnt is None
 
 
+def test_it_does_so_though_the_next_has_been_begun(filmed):
+    closed, begun = filmed(10, 2 * HOUR), filmed(0, 2 * HOUR)
+    begun.path.write_bytes(b"no index yet")
+    assert ages([closed, begun], filmed.now)[0] == 10
+
+
 def test_old_videos_show_it_together_even_across_summer_time(filmed):
     agos = [90_600, 90_000, 4000, 3400]
     videos = [filmed(ago, (-5 if ago > 5000 else -4) * HOUR) for ago in agos]
@@ -70,7 +76,7 @@ def test_the_first_video_of_summer_time_is_believed(filmed):
 
 
 @pytest.mark.parametrize(
-    "agos", [[2 * HOUR + 600, 2 * HOUR + 5], [3 * HOUR + 5, 2 * HOUR + 5], [24 * HOUR + 5]]
+    "agos", [[2 * HOUR + 40, 2 * HOUR + 5], [3 * HOUR + 5, 2 * HOUR + 5], [24 * HOUR + 5]]
 )
 def test_footage_that_was_copied_in_just_now_shows_nothing(filmed, agos):
     assert ages([filmed(ago, 0, copied=True) for ago in agos], filmed.now) == agos

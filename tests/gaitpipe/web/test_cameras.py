@@ -95,3 +95,12 @@ def test_serve_prints_events_as_watch_does_and_clears_up_when_its_terminal_close
         run.process.send_signal(signal.SIGHUP)
         assert run.process.wait(120) == 0
     assert not list(gallery.parent.glob("*-app-*"))
+
+
+def test_live_says_when_a_camera_s_clock_disagrees_and_stays_well(watch, tmp_path):
+    put(tmp_path / f"door/{time.time() + 600:.0f}.mp4", one_pass())
+    app = watch(f"door={tmp_path / 'door'}")
+    wait_for(app, "connected")
+    assert cameras(app)[0]["clock"]["code"] == "wrong_clock"
+    assert "Its clock seems to be 10 min ahead of" in app.get("live").text
+    assert health(app).status_code == 200
