@@ -74,7 +74,7 @@ class Catalogue:
                 yield Overlap(other, shift)
 
     def copies(self, video: Video) -> Iterator[Overlap]:
-        """Yield the files of its name and size in other places, where no time would lead to them."""
+        """Yield the files of its name and size in other places, if either is undated."""
         for other in self._by_name_and_size.get(_name_and_size(video), []).copy():
             if other.clues.place != video.clues.place and None in (video.start, other.start):
                 yield Overlap(other, 0)

@@ -34,7 +34,8 @@ class Complaints:
     def note(self, video: Video, camera: Camera, problem: Reason, *, is_complete: bool) -> None:
         wait = SHORT_WAIT if is_complete else LONG_WAIT
         age = min(max(time.time() - video.version.seconds, 0), wait)
-        self._waiting[video.path] = _Complaint(video, camera, problem, time.monotonic() + wait - age)
+        due = time.monotonic() + wait - age
+        self._waiting[video.path] = _Complaint(video, camera, problem, due)
 
     def withdraw(self, video: Video) -> None:
         self._waiting.pop(video.path, None)

@@ -1,7 +1,7 @@
 """Date a recorder's videos, whose names seldom say in which zone they are.
 
-A video that has just been closed ended just now, so its last change shows what the recorder's clock
-reads. That of a copy shows nothing, so one video is believed only if none of its neighbours objects.
+A recorder closes a video as it ends, so its last change shows what the recorder's clock reads.
+That of a copy shows nothing, so a video is checked against its neighbours before it is believed.
 """
 
 import re
@@ -92,7 +92,8 @@ class RecorderClock:
     def _zone_shown(self, video: Video, neighbours: Sequence[Video]) -> int | None:
         lead = _lead(video)
         zone = min(_ZONES, key=lambda each: abs(each - lead))
-        if abs(lead - zone) < _DRIFT and any(_agree(video, each) for each in _nearest(video, neighbours)):
+        witnesses = (each for each in _nearest(video, neighbours) if _agree(video, each))
+        if abs(lead - zone) < _DRIFT and any(witnesses):
             self.learnt = None if zone == _local_zone(video.version.seconds) else zone
             return zone
         # What two videos have shown, a single one can change only by the hour of summer time.
@@ -119,7 +120,7 @@ class RecorderClock:
             return Reason(
                 "wrong_clock",
                 f"its clock seems to be {_compared(error)} this computer's, which misdates its "
-                "passes. Unless its newest video was only copied in, check both clocks and its zone.",
+                "passes. Unless its last video was copied in, check both clocks and its zone.",
             )
         is_inferred = not self._stated and video.stamp and not video.stamp.has_zone
         zones_apart = _east(began) - _local_zone(began.timestamp())
@@ -150,7 +151,7 @@ def _wall(video: Video) -> float:
 
 
 def _lead(video: Video) -> float:
-    """Return by how much the recorder's clock is ahead of UTC, if the video was closed as it ended."""
+    """Return how far the recorder's clock is ahead of UTC, if it closed the video on time."""
     return _wall(video) + video.header.length - video.version.seconds
 
 
@@ -188,7 +189,8 @@ def _is_just_closed(video: Video, neighbours: Sequence[Video]) -> bool:
         return True
     for other in _nearest(video, neighbours):
         named, written = map(abs, _gaps(video, other))
-        is_summer_time = abs(named - written - _HOUR) < _JITTER and written > video.header.length / 2
+        has_leapt_an_hour = abs(named - written - _HOUR) < _JITTER
+        is_summer_time = has_leapt_an_hour and written > video.header.length / 2
         if named >= _APART and written < named / 2 and not is_summer_time:
             return False
     return True

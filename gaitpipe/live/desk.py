@@ -25,15 +25,21 @@ class Desk:
     report: Callable[[Pass], bool]
     """Returns once the pass has been logged and told, or with False if it isn't wanted."""
     look: Callable[[], None]
-    """Is called for each frame, so that the folder is still looked after while a long video is read."""
+    """Is called for each frame, so that the folder is looked after during a long video too."""
 
-    def give_walk(self, walk: Walk, portrait: bytes | None, pieces: Sequence[Piece], met: set[str]) -> None:
-        """A pass that a kill left logged but not told comes again, and its mark says that it is logged.
+    def give_walk(
+        self,
+        walk: Walk,
+        portrait: bytes | None,
+        pieces: Sequence[Piece],
+        met: set[str],
+    ) -> None:
+        """Report a walk, unless its pass has been told. One that a kill left untold comes again.
 
         Args:
             pieces: Those that the walk lies in.
-            met: The keys of this reading's earlier passes, which gains this one's. A known pass accounts
-                for one walk only, since two people may pass together.
+            met: The keys of this reading's earlier passes, which gains this one's. A known pass
+                accounts for one walk only, since two people may pass together.
         """
         sights = [
             Sight(piece.video.path, timeline, Trace.of(walk, origin=origin))

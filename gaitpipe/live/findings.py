@@ -13,7 +13,7 @@ class Findings:
     """It holds places and series by their ids, since a folder may be named after a person."""
 
     labels: dict[int, str] = field(default_factory=dict)
-    """Each series' camera, the eldest first. The camera with the folder's own name has the label ""."""
+    """Each series' camera, the eldest first. That with the folder's own name has an empty label."""
     slots: dict[int, list[int]] = field(default_factory=dict)
     """For each place, which of a path's words are its marks."""
     zones: dict[int, int] = field(default_factory=dict)
@@ -63,17 +63,25 @@ class Notebook:
                 findings.labels[row["id"]] = row["name"].removeprefix(f"{self._name}/")
             if row["zone"] is not None:
                 findings.zones[row["id"]] = row["zone"]
-        for row in database.query("SELECT * FROM marks WHERE source = ? ORDER BY rowid", self._source):
+        marks = "SELECT * FROM marks WHERE source = ? ORDER BY rowid"
+        for row in database.query(marks, self._source):
             findings.slots.setdefault(row["place"], []).append(row["slot"])
         return findings
 
     def _write(self, database: Database, findings: Findings) -> None:
-        rows = database.query("DELETE FROM series WHERE source = ? RETURNING id, missed", self._source)
+        rows = database.query("SELECT id, missed FROM series WHERE source = ?", self._source)
         missed = {row["id"]: row["missed"] for row in rows}
+        database.query("DELETE FROM series WHERE source = ?", self._source)
         for series, label in findings.labels.items():
             camera = note_camera(database, f"{self._name}/{label}") if label else None
-            facts = {"camera": camera, "zone": findings.zones.get(series), "missed": missed.get(series)}
-            database.insert("series", source=self._source, id=series, **facts)
+            database.insert(
+                "series",
+                source=self._source,
+                id=series,
+                camera=camera,
+                zone=findings.zones.get(series),
+                missed=missed.get(series),
+            )
         database.query("DELETE FROM marks WHERE source = ?", self._source)
         for place, slots in findings.slots.items():
             for slot in slots:

@@ -1,4 +1,4 @@
-"""The cameras of one folder: which of them filmed a video, and when, by what has been learnt so far."""
+"""The cameras of one folder: which of them filmed a video, and when."""
 
 import copy
 import time
@@ -66,8 +66,9 @@ class FolderCameras:
 
     def add(self, videos: Sequence[Video]) -> None:
         """Take note of videos that are new or have changed."""
-        # A disk may be mounted only after the start.
-        is_archive = not self.catalogue and not all(each.is_fresh and not each.backlog for each in videos)
+        # An archive may also turn up after the start, as its disk is mounted.
+        are_old = any(each.backlog or not each.is_fresh for each in videos)
+        is_archive = are_old and not self.catalogue
         self.catalogue.add(videos)
         if is_archive:
             for video in self._roster.survey():
@@ -84,7 +85,8 @@ class FolderCameras:
     def forget_old(self, present: Collection[Path]) -> None:
         """Forget the videos that have gone, and the cameras that have long had none."""
         self.catalogue.keep_only(present)
-        for series in self._notebook.long_gone({self._roster.series(each).id for each in self.catalogue}):
+        with_videos = {self._roster.series(each).id for each in self.catalogue}
+        for series in self._notebook.long_gone(with_videos):
             self._findings.labels.pop(series, None)
         self._note_findings()
 
@@ -106,7 +108,7 @@ class FolderCameras:
         )
 
     def same_footage(self, video: Video, span: tuple[float, float]) -> Iterator[tuple[str, float]]:
-        """Yield the timelines of other files that hold a span of a video, each with its time at time 0."""
+        """Yield the timelines of other files that hold a span of a video, with their shifts."""
         for name in self.catalogue.earlier_names(video):
             yield video.timeline(name), 0
         for overlap in self._roster.twins(video):
@@ -122,7 +124,7 @@ class FolderCameras:
         return self._camera_called(f"{self._name}/{label}" if label else self._name)
 
     def _introduce(self, newest: Video) -> None:
-        """Give a camera its clock and a picture at once, since all its videos may have been read before."""
+        """Give a camera its clock and a picture now, since all its videos may have been read."""
         label = self._roster.label(newest)
         if label is None:
             return
@@ -146,7 +148,8 @@ class FolderCameras:
 
     def _clock(self, series: Series, label: str) -> RecorderClock:
         zone = self._setups.get(label, Setup()).zone or self._own_setup.zone
-        clock = self._clocks.get(series.id) or RecorderClock(zone, self._findings.zones.get(series.id))
+        learnt = self._findings.zones.get(series.id)
+        clock = self._clocks.get(series.id) or RecorderClock(zone, learnt)
         if series.id in self._findings.labels:
             self._clocks[series.id] = clock
         return clock
@@ -159,7 +162,8 @@ class FolderCameras:
         paths: list[Path] = []
         for each in reversed(earlier[-_MOST_BEFORE:]):
             if reach is not None and each.start is not None:
-                if each.start == video.start or each.start + each.header.length < reach - _NAMES_ERROR:
+                gap = reach - each.start - each.header.length
+                if each.start == video.start or gap > _NAMES_ERROR:
                     continue
                 reach = each.start
             paths.insert(0, each.path)

@@ -1,4 +1,4 @@
-"""Tell from their pictures whether two videos show one view, and whether they are the same footage."""
+"""Tell from their pictures whether two videos show one view, or even the same footage."""
 
 import math
 from contextlib import suppress
@@ -18,7 +18,7 @@ from .catalogue import Overlap
 from .video import Video
 
 _SIZE = (64, 48)
-"""Every picture is stretched to this, as a camera's second stream often is to a shape of its own."""
+"""Every picture is stretched to this, since a camera's streams often differ in shape."""
 _BLOCK = 10.0
 """Seconds that are decoded at a time, and compared at most."""
 _CLOCK_ERROR = 5.0
@@ -26,18 +26,22 @@ _CLOCK_ERROR = 5.0
 _AT_ONCE = 2.0
 """Seconds. No camera begins two different recordings so close together."""
 _OTHER_VIEW = 0.1
-"""The share of the scene that must differ. A burnt-in clock or somebody standing still covers less."""
+"""The share of the scene that must differ. A burnt-in clock covers less."""
 _OTHER_LIGHT = 20
-_FLAT, _NOISE = 8, 10
-"""Grey levels: between the means of two views, the least spread of a scene, and what is no movement."""
-_FAINT, _PLAIN = (1, 8), (20, 20)
-"""Movement that can be followed, and movement that no stream would miss: grey levels over the noise,
-and how many pixels have them."""
+"""Grey levels by which the brightness of two views must differ."""
+_FLAT = 8
+"""A scene whose greys spread less than this has no features."""
+_NOISE = 10
+"""A pixel that differs from the scene by less has not moved."""
+_FAINT = (1, 8)
+"""Movement that can be followed: so many grey levels over the noise, in so many pixels."""
+_PLAIN = (20, 20)
+"""Movement that no stream of the same camera would miss."""
 _PROBES, _FEWEST_PROBES = 12, 3
 """Frames with movement that are sought in the other video."""
 _LAG_STEP = 0.02
 _SAME_MOVEMENT, _OTHER_MOVEMENT = 0.28, 0.33
-"""Two encodings of a walk differ by less than the first, and two people on one path by more than both."""
+"""Mismatches. Two encodings of a walk lie below both, and two people on one path above."""
 
 _Floats = NDArray[np.float32]
 _Span = tuple[float, float]
@@ -88,7 +92,7 @@ class _Strip:
         return movement
 
     def probes(self, span: _Span, strength: tuple[int, int]) -> NDArray[np.intp]:
-        """Return the numbers of some frames of a span in which something moves, or none if too few do."""
+        """Return the numbers of some frames in which something moves, or none if too few do."""
         greys, pixels = strength
         moves = np.count_nonzero(np.abs(self.movement) >= greys, axis=1) >= pixels
         moving = np.flatnonzero(moves & (span[0] <= self.times) & (self.times <= span[1]))
@@ -110,7 +114,7 @@ def show_one_view(one: Video, other: Video) -> bool:
 
 
 def are_two_cameras(video: Video, overlap: Overlap) -> bool | None:
-    """Whether overlapping videos show different things. None if that can't be told, as in the dark."""
+    """Whether overlapping videos show different things. None if that can't be told."""
     start = max(-overlap.shift, 0)
     own = _Strip.of(video, start, start + _BLOCK)
     others = _Strip.of(overlap.video, start + overlap.shift, start + overlap.shift + _BLOCK)
@@ -118,6 +122,7 @@ def are_two_cameras(video: Video, overlap: Overlap) -> bool | None:
         return None
     if not _is_one_view(own, others):
         return True
+    # In the dark, any two cameras look alike.
     if own.spread < _FLAT and not (own.movement.any() or others.movement.any()):
         return None
     if abs(overlap.shift) > _AT_ONCE:
@@ -129,7 +134,7 @@ def are_two_cameras(video: Video, overlap: Overlap) -> bool | None:
 
 
 def shift_of(video: Video, span: _Span, overlap: Overlap) -> float | None:
-    """If the other video shows what moves in this span, return its true time at the first's time 0."""
+    """Return the true shift of the other video, if it shows what moves in this span."""
     start, end = span[0] - _CLOCK_ERROR, span[1] + _CLOCK_ERROR
     own = _Strip.of(video, start, end)
     others = _Strip.of(overlap.video, start + overlap.shift, end + overlap.shift)
@@ -149,9 +154,9 @@ def _is_one_view(one: _Strip, other: _Strip) -> bool:
 def _best_match(
     own: _Strip, other: _Strip, span: _Span, guess: float, strength: tuple[int, int]
 ) -> _Match | None:
-    """Return the shift near `guess` at which the strips' movements are most alike, if anything moves.
+    """Return the shift near `guess` at which the movements are most alike, if anything moves.
 
-    It is sought from both sides, since only the slower stream's frames all have their like in the other.
+    It is sought from both sides, since the slower stream lacks some of the faster one's frames.
     """
     forth = _seek(own, own.probes(span, strength), other, guess)
     back = _seek(other, other.probes((span[0] + guess, span[1] + guess), strength), own, -guess)

@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 
 from ..stages.decode.wall_clock import BLANK
 
-_CALENDAR = [*calendar.month_name[1:], *calendar.month_abbr[1:], "Sept", *calendar.day_name, "AM", "PM"]
+_MONTHS = [*calendar.month_name[1:], *calendar.month_abbr[1:], "Sept"]
+_CALENDAR = [*_MONTHS, *calendar.day_name, "AM", "PM"]
 _MONTH = "(?:0[1-9]|1[0-2])"
 _DATE = re.compile(
     "|".join(
@@ -35,7 +36,7 @@ class Clues(NamedTuple):
     """
 
     place: tuple[str, ...]
-    """The folders that are sure to last: those with a plain name, and those that hold dated ones."""
+    """The folders that are sure to last: they have a plain name, or hold dated folders."""
     words: tuple[str, ...]
     """What else each folder says, and then the words of the file's name."""
     numbered: tuple[int, ...]

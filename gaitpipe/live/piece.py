@@ -27,13 +27,14 @@ class Piece:
     """The reading's time at the video's time 0."""
 
     def footage(self) -> Footage:
-        return replace(self.camera.pipeline, start=self.start).open(self.video.path, after=self.after)
+        pipeline = replace(self.camera.pipeline, start=self.start)
+        return pipeline.open(self.video.path, after=self.after)
 
     def timelines(self) -> Iterator[tuple[str, float]]:
-        """Yield each timeline on which a pass may come again, with its time at the reading's time 0."""
+        """Yield each timeline on which a pass may come again, and its time at the reading's 0."""
         if self.recorded:
             yield self.label, self.recorded.timestamp() - self.offset
-        # A dated video needs its own too, since a date that rests on its last change shifts as it grows.
+        # A date that rests on the last change shifts as a video grows, so each has its own too.
         yield self.video.timeline(), -self.offset
         # An undated one may have been renamed since.
         if not self.recorded:

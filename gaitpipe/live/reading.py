@@ -1,4 +1,4 @@
-"""Read one video, after the end of those that lead into it, so that a pass which spans them is one walk."""
+"""Read a video after the end of those before it, so that a pass which spans them is one walk."""
 
 import math
 from collections.abc import Iterator
@@ -18,8 +18,9 @@ from .video import Video
 _UNDECIDED = 2.5
 """Seconds. What is last seen so near a video's end may go on in the next."""
 _LEAD_IN = 6.0
-_RUN_UP = 3.0
-"""Seconds that are read again before the next video: at least the first, and the second before any pass."""
+"""Seconds that are read again before the next video, at least."""
+_BEFORE_A_PASS = 3.0
+"""Seconds that are read again before a pass that was held."""
 _LONGEST_HELD = 20.0
 """Seconds. A pass that has lasted so long is judged at once."""
 _JITTER = 0.3
@@ -33,7 +34,7 @@ class _Find(NamedTuple):
 
 
 class Reading(Footage):
-    """A pass is reported by the reading in which it ends. One that reaches the end is held for the next."""
+    """It reports the passes that end in it, and holds one that reaches its end for the next."""
 
     def __init__(self, piece: Piece, desk: Desk) -> None:
         self.video = piece.video
@@ -60,7 +61,7 @@ class Reading(Footage):
 
     @property
     def is_complete(self) -> bool:
-        """Whether its video was read to the end that it states, so that no more writing can mend it."""
+        """Whether its video was read to the end that it states, so that no more is to come."""
         header = self.video.header
         return header.is_closed and self.length > header.length - _JITTER
 
@@ -111,7 +112,8 @@ class Reading(Footage):
 
         held = [find.found for find in self._held]
         self._counted_until = min((found.end - _JITTER for found in held), default=self._end)
-        self._lead_from = min([self._end - _LEAD_IN, *(found.start - _RUN_UP for found in held)])
+        needed = [found.start - _BEFORE_A_PASS for found in held]
+        self._lead_from = min([self._end - _LEAD_IN, *needed])
         self.is_moving = self._ending.is_moving
         if not self.is_loose:
             self._ending.drop_pictures()
@@ -142,7 +144,8 @@ class Reading(Footage):
             shifted = frame._replace(time=piece.offset + frame.time)
             if frame.time >= piece.start and shifted.time > self._ending.time:
                 self._ending.see(shifted)
-                self.camera.see(shifted, piece.recorded and piece.recorded + timedelta(seconds=frame.time))
+                filmed = piece.recorded and piece.recorded + timedelta(seconds=frame.time)
+                self.camera.see(shifted, filmed)
                 yield shifted
         self.damage = footage.damage
 
@@ -156,9 +159,14 @@ class Reading(Footage):
 
     def _give(self, find: _Find) -> None:
         found = find.found
-        begun = [each for each in self.pieces if each.offset + each.start <= found.end] or self.pieces[:1]
-        touched = [each for each in begun if each.offset + each.end >= found.start] or begun[-1:]
+        touched = self._pieces_under(found)
         if isinstance(found, Walk):
             self._desk.give_walk(found, find.portrait, touched, self._met)
         elif found.end > self._counted_until:
             self._desk.give_refusal(found, touched)
+
+    def _pieces_under(self, found: Walk | Refusal) -> list[Piece]:
+        """Return the pieces that a pass lies in, or the nearest if it falls between two."""
+        begun = [each for each in self.pieces if each.offset + each.start <= found.end]
+        touched = [each for each in begun if each.offset + each.end >= found.start]
+        return touched or begun[-1:] or self.pieces[:1]

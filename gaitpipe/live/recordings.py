@@ -25,8 +25,9 @@ from .timeline import Timeline
 from .video import Video
 
 PAUSE = 0.25
+"""Seconds between looks at the folder, at least."""
 _REST = 20
-"""The seconds between looks at the folder, and at least how many times a look's own time they are."""
+"""A large folder is left alone for so many times as long as a look at it takes."""
 _PATIENCE = 60.0
 """Seconds for which a look at the folder vouches for its state."""
 _FORGET_EVERY = 24 * 3600
@@ -64,7 +65,7 @@ class Recordings:
         self._since = since
         self._is_named = is_named
         self.cameras = [self._camera_called(name)]
-        """It is complete, as far as the gallery knows them, before any has left the state `connecting`."""
+        """It holds all that the gallery knows of, before any has left the state `connecting`."""
 
     def run(self, inbox: Inbox) -> None:
         self._inbox = inbox
@@ -145,7 +146,8 @@ class Recordings:
         self._next_look = time.monotonic() + pause
         self.cameras = self._folder_cameras.all
         for camera in self.cameras:
-            camera.set_state(self._state_of(camera) if state is _WATCHING else state, _PATIENCE, _HUNG)
+            own_state = self._state_of(camera) if state is _WATCHING else state
+            camera.set_state(own_state, _PATIENCE, _HUNG)
 
     def _state_of(self, camera: Camera) -> Reason:
         if self._folder_cameras.has_stopped(camera):
@@ -176,10 +178,14 @@ class Recordings:
         return _WATCHING
 
     def _take(self, changed: dict[Path, Version]) -> None:
-        videos = [Video.of(*each, self.folder, backlog=self._is_backlog) for each in changed.items()]
+        videos = [
+            Video.of(path, version, self.folder, backlog=self._is_backlog)
+            for path, version in changed.items()
+        ]
         self._folder_cameras.add(videos)
         wanted = [each for each in videos if not self._is_too_old(each)]
-        unread = self._journal.unread({each.path: each.version for each in wanted}, self._listing.paths)
+        versions = {each.path: each.version for each in wanted}
+        unread = self._journal.unread(versions, self._listing.paths)
         self._timeline.add(each for each in wanted if each.path in unread)
 
     def _is_too_old(self, video: Video) -> bool:

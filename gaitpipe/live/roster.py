@@ -39,7 +39,11 @@ class Series(NamedTuple):
 
 class Roster:
     def __init__(
-        self, catalogue: Catalogue, findings: Findings, set_up: Collection[str], pattern: Pattern | None
+        self,
+        catalogue: Catalogue,
+        findings: Findings,
+        set_up: Collection[str],
+        pattern: Pattern | None,
     ) -> None:
         """`set_up` has the labels of the cameras with settings. `findings` is kept up to date."""
         self._catalogue = catalogue
@@ -68,16 +72,17 @@ class Roster:
         return self._labels.get(self.series(video).id)
 
     def survey(self) -> list[Video]:
-        """Name the cameras that are there at the start, and return the newest video of each series."""
+        """Name the cameras that are there at the start, and return each series' newest video."""
         videos = list(self._catalogue)
         self._forget_superseded(videos)
         compared: Counter[frozenset[Series]] = Counter()
-        for video in videos[-_SURVEYED:]:
+        recent = videos[-_SURVEYED:]
+        for video in recent:
             if self.label(video) is None:
                 self._examine(video, compared)
         newest = {self.series(video): video for video in videos}
         # The last may still be open, and then can't be compared with any other.
-        readable = {self.series(video): video for video in videos[-_SURVEYED:] if video.header.opening}
+        readable = {self.series(video): video for video in recent if video.header.opening}
         samples = list((newest | readable).values())[:_MOST_CAMERAS]
         for video in sorted(samples, key=self._precedence):
             self._name(video, samples)
@@ -159,7 +164,7 @@ class Roster:
             del self._labels[max(keys, key=list(self._labels).index)]
 
     def _follow_the_settings(self, video: Video) -> None:
-        """The word by which the settings call one camera tells the others in its place apart too."""
+        """The word by which the settings call one camera tells its neighbours apart too."""
         (label,) = self.series(video).place
         slots = [slot for slot, word in enumerate(video.clues.words) if word == label]
         if slots and not self._pattern and not self._slots_of(video):
@@ -203,7 +208,7 @@ class Roster:
         return min(_differing_slots(video, other), key=likeness_to_a_counter)
 
     def _split(self, video: Video, slot: int) -> None:
-        """Make a word one of the marks. A camera's name stays with the series that was written first."""
+        """Make a word a mark. A camera's name stays with the series that was written first."""
         place = video.clues.place
         videos = [each for each in self._catalogue if each.clues.place == place]
         videos.sort(key=lambda each: each.version.modified)
@@ -241,7 +246,8 @@ class Roster:
         lookalike = self._lookalike(video)
         if lookalike is not None:
             return lookalike
-        others = [each for each in [*company, *self._latest.values()] if self.series(each) not in alike]
+        known = [*company, *self._latest.values()]
+        others = [each for each in known if self.series(each) not in alike]
         is_alone = not others and not self._labels
         labels = [""] if is_alone else _labels_for(series, {each.clues.place for each in others})
         label = next(each for each in labels if not each or each not in self.labels)
@@ -257,7 +263,7 @@ class Roster:
         return alike
 
     def _lookalike(self, video: Video) -> str | None:
-        """A new mark may be only a counter's next number, so a camera with its view gets the video."""
+        """A new mark may be a counter's next number, so a camera with its view gets the video."""
         if set(self._slots_of(video)) <= set(video.clues.numbered):
             return None
         for label, latest in self._latest.items():
@@ -275,7 +281,7 @@ class Roster:
 
 
 def _labels_for(series: Series, places: Collection[tuple[str, ...]]) -> Iterator[str]:
-    """Yield ever longer labels. The first leaves out the folders that all the other cameras have too."""
+    """Yield ever longer labels. The first leaves out the folders that all cameras share."""
     own = [folder for folder in series.place if any(folder not in place for place in places)]
     marks = list(filter(None, series.marks))
     whole = "/".join([*series.place, *marks])

@@ -16,7 +16,7 @@ _ABUTTING = 2.5
 _OPENING = 4
 """The frames that show how much moves as a video begins."""
 _SAME_PICTURE = 0.4
-"""A picture with a smaller mismatch than this is the same as the last one, only compressed again."""
+"""A picture with a smaller mismatch is the same as the last one, only compressed again."""
 _AS_GOOD = 0.1
 """Mismatches that differ by less than this differ only by noise."""
 
@@ -57,14 +57,15 @@ class Ending:
             frames = iter(open_from(max(overlap - SLACK, 0) if searches else 0))
             opening = list(islice(frames, _OPENING))
             if searches:
-                repeated = self._time_of_last_picture(chain(opening, frames), overlap)
+                repeated = self._find_last(chain(opening, frames), overlap)
                 if repeated is not None:
                     return repeated + self.step / 2
             if overlap < _ABUTTING and self._runs_on_into(opening):
                 return 0
         return None
 
-    def _time_of_last_picture(self, frames: Iterable[DecodedFrame], expected: float) -> float | None:
+    def _find_last(self, frames: Iterable[DecodedFrame], expected: float) -> float | None:
+        """Return the time at which other frames show the last picture again, if they do."""
         mismatches = {}
         for frame in frames:
             if frame.time >= expected + SLACK:
@@ -78,7 +79,7 @@ class Ending:
         return min(fitting, key=lambda time: abs(time - expected))
 
     def _runs_on_into(self, opening: list[DecodedFrame]) -> bool:
-        """The seam must fit the movement on both sides, or any video of the empty scene would do."""
+        """The seam must fit the movement on both sides, or any empty scene would do."""
         if self._picture is None or not self._continuity.leads_to(opening[0].picture):
             return False
         backward = Continuity()

@@ -21,10 +21,10 @@ from .video import Video
 SETTLE = 2.0
 """Seconds for which a file must stay the same to count as complete."""
 GROWING = 10.0
-"""Seconds after which a file that keeps growing is read as far as it goes. Large ones wait longer."""
+"""Seconds after which a growing file is read as far as it goes. Large ones wait longer."""
 _BYTES_A_SECOND = 20e6
 NEXT_FILE_WAIT = 2.0
-"""Seconds to wait for a recorder to begin its next file, before a pass that was cut short is judged."""
+"""Seconds to wait for a recorder's next file, before a pass that was cut short is judged."""
 REST_OF_FILE_WAIT = 15.0
 """The same for the rest of a file that is cut off."""
 _LONGEST_WAIT = 75.0
@@ -56,7 +56,7 @@ class _Tail:
     patience: float
     """Seconds until what it holds is judged, unless a video that may follow is waiting."""
     is_loose: bool
-    """Whether a pass may run over its end, so that its videos must be read again after a restart."""
+    """Whether a pass may run over its end. Its videos are then read again after a restart."""
     chances: int = _CHANCES
     tried: set[Video] = field(default_factory=set)
     made: float = field(default_factory=time.monotonic)
@@ -66,7 +66,7 @@ class _Tail:
         return self.reading.video
 
     def reaches(self, video: Video) -> bool:
-        """Whether a video begins before this one's end, or soon after, as far as their names tell."""
+        """Whether a video begins before this one's end or soon after, going by their names."""
         if self.video.start is None or video.start is None:
             return self.video.start == video.start
         return 0 <= video.start - self.video.start < self.reading.length + SLACK
@@ -83,8 +83,9 @@ class Timeline:
     @property
     def has_backlog(self) -> bool:
         """Whether any pass of the videos that were there at the start is still to be judged."""
-        held = (tail.video for tail in self._tails if tail.reading.is_holding)
-        return any(video.backlog for video in [*held, *(each.video for each in self._queue.values())])
+        held = [tail.video for tail in self._tails if tail.reading.is_holding]
+        waiting = [each.video for each in self._queue.values()]
+        return any(video.backlog for video in held + waiting)
 
     def add(self, videos: Iterable[Video]) -> None:
         for video in videos:
@@ -129,8 +130,10 @@ class Timeline:
     def _may_follow(self, tail: _Tail, video: Video) -> bool:
         if video.has_grown_from(tail.video):
             return True
-        is_another = video.path != tail.video.path
-        return is_another and tail.is_loose and tail.reaches(video) and self._is_in_line(tail, video)
+        return video.path != tail.video.path and tail.is_loose and self._leads_to(tail, video)
+
+    def _leads_to(self, tail: _Tail, video: Video) -> bool:
+        return tail.reaches(video) and self._is_in_line(tail, video)
 
     def _is_in_line(self, tail: _Tail, video: Video) -> bool:
         """Videos that nothing dates have only the order of their paths, whatever their folders."""
@@ -148,30 +151,33 @@ class Timeline:
 
     def _read(self, video: Video, tail: _Tail | None = None, seam: float = 0) -> None:
         del self._queue[video.path]
-        camera = None
+        cameras = self._desk.cameras
         try:
-            piece = self._desk.cameras.place(video)
-            camera = piece.camera
-            if tail is None and self._desk.cameras.is_lesser_stream(video):
+            piece = cameras.place(video)
+            if tail is None and cameras.is_lesser_stream(video):
                 self._finish([piece])
-                return
-            is_unbroken = any(self._is_in_line(each, video) and each.reaches(video) for each in self._tails)
-            reading = Reading(piece, self._desk)
-            joined = tail if tail and reading.take_over(tail.reading, seam) else None
-            self._close_tails_before(video, joined)
-            reading.run()
+            else:
+                self._run(Reading(piece, self._desk), tail, seam)
         except (CancelledError, RewoundError):
             raise
         except Exception as error:
             # It stays unfinished, so that it is tried again after a restart.
-            self._complain(video, camera or self._desk.cameras.all[0], _problem(video, error))
-            return
+            camera = cameras.known_camera(video) or cameras.all[0]
+            self._complain(video, camera, _problem(video, error), is_complete=False)
+
+    def _run(self, reading: Reading, tail: _Tail | None, seam: float) -> None:
+        is_unbroken = any(self._leads_to(each, reading.video) for each in self._tails)
+        joined = tail if tail and reading.take_over(tail.reading, seam) else None
+        self._close_tails_before(reading.video, joined)
+        reading.run()
         if joined:
             self._tails.remove(joined)
             still_read = {each.video.path for each in reading.pieces}
-            self._finish(each for each in joined.reading.pieces if each.video.path not in still_read)
+            earlier = joined.reading.pieces
+            self._finish(each for each in earlier if each.video.path not in still_read)
         self._note_damage(reading)
-        self._add_tail(_Tail(reading, _patience(reading, is_unbroken=is_unbroken), reading.is_loose))
+        patience = _patience(reading, is_unbroken=is_unbroken)
+        self._add_tail(_Tail(reading, patience, reading.is_loose))
 
     def _close_tails_before(self, video: Video, joined: _Tail | None) -> None:
         """Close the tails that this video leaves behind."""
@@ -212,7 +218,14 @@ class Timeline:
             problem = Reason(DAMAGED, f"{video.path.name}: {reading.damage}")
             self._complain(video, reading.camera, problem, is_complete=reading.is_complete)
 
-    def _complain(self, video: Video, camera: Camera, problem: Reason, *, is_complete: bool = False) -> None:
+    def _complain(
+        self,
+        video: Video,
+        camera: Camera,
+        problem: Reason,
+        *,
+        is_complete: bool,
+    ) -> None:
         if video.is_unchanged():
             self.complaints.note(video, camera, problem, is_complete=is_complete)
         else:
@@ -223,7 +236,8 @@ class Timeline:
 def _patience(reading: Reading, *, is_unbroken: bool) -> float:
     """Return the seconds to wait for more, before what a reading holds is judged."""
     recorded = reading.pieces[-1].recorded
-    is_recent = recorded and abs(time.time() - recorded.timestamp() - reading.length) < _LONGEST_WAIT
+    ended = recorded.timestamp() + reading.length if recorded else 0
+    is_recent = abs(time.time() - ended) < _LONGEST_WAIT
     # Frigate shows each file only once it is whole, so the next comes a file's length later.
     if is_unbroken and reading.is_moving and is_recent:
         return min(reading.length + REST_OF_FILE_WAIT, _LONGEST_WAIT)

@@ -16,7 +16,7 @@ from ..stages.decode.damage import FORMATS_WITH_LENGTH, format_name
 from ..stages.decode.decoder import Packet
 from ..stages.decode.footage import check_file
 from ..stages.decode.numbering import natural_key
-from ..stages.decode.track import open_container
+from ..stages.decode.video import open_file
 from ..stages.decode.wall_clock import Stamp, recorded_at, stamp_in_path, without_draft_ending
 from .inbox import LIVE_WITHIN
 from .listing import Version
@@ -31,7 +31,7 @@ class Header(NamedTuple):
     pixels: int
     recorded: datetime | None
     opening: str
-    """A digest of its first frame, which tells a video that has grown from one that was replaced."""
+    """A digest of its first frame. A video that grows keeps it, and a replacement has another."""
 
 
 @dataclass(frozen=True)
@@ -55,12 +55,12 @@ class Video:
 
     @cached_property
     def start(self) -> float | None:
-        """The Unix time that its path gives. It is good for comparing videos, but may be hours off."""
+        """The Unix time that its path gives. It orders videos, but may be hours off."""
         return self.stamp.time.timestamp() if self.stamp else None
 
     @cached_property
     def order(self) -> tuple[bool, float, int, list[object]]:
-        """Dated videos are read by their time, the larger stream first, and then the others by path."""
+        """Dated videos are read by their time, the larger first, and then the others by path."""
         by_path: list[object] = list(map(natural_key, self.path.parts))
         if self.start is None:
             return True, 0, 0, by_path
@@ -77,7 +77,7 @@ class Video:
 
     @property
     def header(self) -> Header:
-        """It is empty for as long as the file can't be read. The reason is told when its turn comes."""
+        """It is empty while the file can't be read. The reason is told when its turn comes."""
         try:
             return self._header
         except (UnreadableError, av.FFmpegError, IndexError, ValueError):
@@ -86,7 +86,7 @@ class Video:
     @cached_property
     def _header(self) -> Header:
         check_file(self.path)
-        with open_container(f"file:{self.path.absolute()}", {"protocol_whitelist": "file"}) as container:
+        with open_file(self.path) as container:
             packets = container.demux(video=0)
             first = next(packets)
             length = (container.duration or 0) / av.time_base or _length_so_far(first, packets)

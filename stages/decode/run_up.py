@@ -28,7 +28,11 @@ def is_whole(packet: Packet, decoder: Decoder) -> bool:
     return decoder.scouts.whole_picture(packet) is not None
 
 
-def run_up(first: Packet, paths: Sequence[Path], open_file: Callable[[Path], InputContainer]) -> list[Packet]:
+def run_up(
+    first: Packet,
+    paths: Sequence[Path],
+    open_file: Callable[[Path], InputContainer],
+) -> list[Packet]:
     """Return the packets that lead up to `first`, which is in the last of `paths`.
 
     The other paths are the files before it. Those of another stream are passed over.

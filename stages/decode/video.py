@@ -30,7 +30,7 @@ class Video(Footage):
         """`track` makes one of a container. `open_footage` describes `skip` and `after`."""
         self._path, self._track, self._skip = path, track, skip
         self._after = after
-        with _open(path) as container:
+        with open_file(path) as container:
             opened = track(container)
             self._holds_counts = holds_counts(opened.stream.codec_context.format)
             self.rate_known = opened.rate_known
@@ -38,7 +38,7 @@ class Video(Footage):
 
     def __iter__(self) -> Iterator[DecodedFrame]:
         levels = self._levels() if self._holds_counts else None
-        with _open(self._path) as container:
+        with open_file(self._path) as container:
             track = self._track(container, levels=levels)
             origin = self._seek(container, track)
             watch = DamageWatch(container, track.stream)
@@ -54,7 +54,7 @@ class Video(Footage):
 
     def _warm_up(self, track: VideoTrack, first: Packet | None) -> None:
         if first is not None and (self._skip or self._after) and not is_whole(first, track.decoder):
-            track.decoder.warm_up(run_up(first, [*self._after, self._path], _open))
+            track.decoder.warm_up(run_up(first, [*self._after, self._path], open_file))
 
     def _pictures(
         self, packets: Iterator[Packet | None], track: VideoTrack, watch: DamageWatch
@@ -73,7 +73,7 @@ class Video(Footage):
             )
 
     def _levels(self) -> Levels:
-        with _open(self._path) as container:
+        with open_file(self._path) as container:
             track = self._track(container)
             packets = DamageWatch(container, track.stream).packets()
             frames = chain.from_iterable(map(track.decoder.decode, packets))
@@ -91,7 +91,7 @@ class Video(Footage):
         return first * track.time_base
 
 
-def _open(path: Path) -> InputContainer:
+def open_file(path: Path) -> InputContainer:
     try:
         # The prefix keeps a name such as `http:x` from being taken for an address.
         return open_container(f"file:{path.absolute()}", {"protocol_whitelist": "file"})
