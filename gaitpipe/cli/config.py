@@ -46,8 +46,8 @@ def set_defaults(context: typer.Context, file: Path | None) -> Path | None:
 def cameras_in(file: Path) -> tuple[list[str], dict[str, "Setup"]]:
     """Return the file's sources as NAME=SOURCE, and each camera's own settings."""
     from ..live.camera import Setup
-    from ..live.dating import parse_zone
-    from ..live.naming import Pattern
+    from ..live.folders.dating import parse_zone
+    from ..live.folders.naming import Pattern
 
     parsers: dict[str, Callable[[str], object]] = {"crop": options.parse_box, "aspect": options.parse_ratio}
     parsers |= {"rotate": int, "fps": float, "background": lambda text: _beside(file, text)}

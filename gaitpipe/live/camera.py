@@ -18,7 +18,7 @@ from ..stages.gait.reasons import NOT_WALKING
 from ..stages.gait.refusal import Refusal
 from ..stages.reason import Reason
 from ..stages.walk import Walk
-from .naming import Pattern
+from .folders.naming import Pattern
 from .status import Status
 
 RATE_ASSUMED = Reason(

@@ -9,7 +9,7 @@ from threading import Event
 from ..progress import CancelledError, check_cancelled
 from ..stages.walk import Walk
 from .camera import Camera
-from .journal import Mark
+from .folders.journal import Mark
 
 LIVE_WITHIN = timedelta(minutes=5)
 """A pass that is found later than this is history, and must not set off anything that acts on arrivals."""

@@ -28,10 +28,10 @@ from ..stages.decode.track import open_container
 from ..stages.reason import Reason, ReasonedError
 from .camera import Camera, Setup
 from .feed import PROMPTLY, Opened
+from .folders.recordings import Recordings
 from .http import open_http, open_tcp
 from .inbox import Inbox, Pass
 from .network import Trust
-from .recordings import Recordings
 from .rtmp import open_rtmp
 from .rtsp import open_rtsp
 from .stream import Stream

@@ -19,7 +19,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.gallery import Gallery
-from gaitpipe.live import inbox, recordings, timeline
+from gaitpipe.live import inbox
+from gaitpipe.live.folders import recordings, timeline
 from gaitpipe.usecases import logbook
 from gaitpipe.usecases.watch import Event as Told
 from gaitpipe.usecases.watch import Watch, Watching

@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from gaitpipe.live import inbox, mqtt, recordings, stream, timeline
+from gaitpipe.live import inbox, mqtt, stream
+from gaitpipe.live.folders import recordings, timeline
 from gaitpipe.walkfile import load_walk
 from tests.gaitpipe.live.rig import Hall
 

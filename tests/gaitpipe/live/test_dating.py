@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 import pytest
 
 from gaitpipe.live.camera import Setup
-from gaitpipe.live.dating import RecorderClock, parse_zone
-from gaitpipe.live.listing import Version
-from gaitpipe.live.video import Video
+from gaitpipe.live.folders.dating import RecorderClock, parse_zone
+from gaitpipe.live.folders.listing import Version
+from gaitpipe.live.folders.video import Video
 from tests.gaitpipe.live.recorder import passes, watch
 from tests.gaitpipe.live.rig import empty, one_pass, record
 

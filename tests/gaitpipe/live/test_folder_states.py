@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from gaitpipe.live.camera import Setup
-from gaitpipe.live.listing import Listing
+from gaitpipe.live.folders.listing import Listing
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.live.recorder import before_last, watch
 from tests.gaitpipe.live.rig import CROSSING, BlockPipeline, empty, one_pass, put, record

@@ -3,7 +3,7 @@
 import av
 import pytest
 
-from gaitpipe.live import complaints, timeline
+from gaitpipe.live.folders import complaints, timeline
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.live.recorder import WHOLE, before_last, found, watch
 from tests.gaitpipe.live.rig import CROSSING, crossing, empty, one_pass, record

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from gaitpipe.gallery import Gallery
-from gaitpipe.live import journal, recordings
+from gaitpipe.live.folders import journal, recordings
 from gaitpipe.live.inbox import Pass
 from gaitpipe.usecases import logbook
 from gaitpipe.usecases.watch import Event, Watch, Watching

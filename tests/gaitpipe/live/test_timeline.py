@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from gaitpipe.live import desk, reading, timeline
+from gaitpipe.live.folders import desk, reading, timeline
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.live.recorder import WHOLE, before_last, found, watch
 from tests.gaitpipe.live.rig import CROSSING, BlockPipeline, crossing, empty, one_pass, put, record

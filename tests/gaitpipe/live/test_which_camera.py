@@ -6,11 +6,11 @@ import time
 import cv2
 import pytest
 
-from gaitpipe.live import findings
 from gaitpipe.live.camera import Setup
-from gaitpipe.live.listing import Version
-from gaitpipe.live.naming import Pattern, mention
-from gaitpipe.live.video import Video
+from gaitpipe.live.folders import findings
+from gaitpipe.live.folders.listing import Version
+from gaitpipe.live.folders.naming import Pattern, mention
+from gaitpipe.live.folders.video import Video
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.live.recorder import cameras_of, in_view, passes, watch
 from tests.gaitpipe.live.rig import crossing, empty, one_pass, put, record

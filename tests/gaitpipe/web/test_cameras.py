@@ -10,7 +10,8 @@ import pytest
 from PIL import Image
 
 from gaitpipe.batch import Runner
-from gaitpipe.live import feed, stream, timeline
+from gaitpipe.live import feed, stream
+from gaitpipe.live.folders import timeline
 from gaitpipe.usecases.watch import Watching
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.live.rig import CROSSING, BlockPipeline, one_pass, put, record

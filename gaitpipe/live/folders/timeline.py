@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from ..progress import CancelledError
-from ..stages.reason import Reason, ReasonedError
-from .camera import Camera
+from ...progress import CancelledError
+from ...stages.reason import Reason, ReasonedError
+from ..camera import Camera
 from .complaints import DAMAGED, Complaints
 from .desk import Desk
 from .journal import RewoundError

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import chain, islice
 
-from ..stages.arrays import Gray
-from ..stages.decode import DecodedFrame, Footage, UnreadableError
-from ..stages.decode.continuity import Continuity
-from ..stages.decode.footage import USUAL_RATE
+from ...stages.arrays import Gray
+from ...stages.decode import DecodedFrame, Footage, UnreadableError
+from ...stages.decode.continuity import Continuity
+from ...stages.decode.footage import USUAL_RATE
 
 SLACK = 5.0
 """Seconds by which the time in a video's name may be at odds with the end of the one before."""

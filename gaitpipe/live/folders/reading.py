@@ -6,10 +6,10 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 
-from ..stages.decode import DecodedFrame, Footage
-from ..stages.gait.refusal import Refusal
-from ..stages.walk import Walk
-from .camera import RATE_ASSUMED
+from ...stages.decode import DecodedFrame, Footage
+from ...stages.gait.refusal import Refusal
+from ...stages.walk import Walk
+from ..camera import RATE_ASSUMED
 from .desk import Desk
 from .piece import Piece
 from .seam import Ending

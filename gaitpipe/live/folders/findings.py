@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from ..gallery import Database, derived_id, note_camera
+from ...gallery import Database, derived_id, note_camera
 from .journal import REMEMBERED, Journal
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from ..stages.decode import Footage
-from .camera import Camera
+from ...stages.decode import Footage
+from ..camera import Camera
 from .video import Video
 
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from ..stages.reason import Reason
-from .camera import Camera, Setup
+from ...stages.reason import Reason
+from ..camera import Camera, Setup
 from .catalogue import Catalogue, Overlap
 from .dating import RecorderClock
 from .findings import Notebook

@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..stages.arrays import Gray
-from ..stages.decode import open_footage
-from ..stages.decode.framing import Framing
-from ..stages.decode.sampling import once_for_repeats
+from ...stages.arrays import Gray
+from ...stages.decode import open_footage
+from ...stages.decode.framing import Framing
+from ...stages.decode.sampling import once_for_repeats
 from .catalogue import Overlap
 from .video import Video
 

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from ..stages.reason import Reason
+from ...stages.reason import Reason
 from .video import Video
 
 _HOUR = 3600

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from ..stages.reason import Reason
-from .camera import Camera
+from ...stages.reason import Reason
+from ..camera import Camera
 from .video import Video
 
 LONG_WAIT, SHORT_WAIT = 60.0, 5.0

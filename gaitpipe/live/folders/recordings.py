@@ -10,17 +10,17 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from ..errors import GaitpipeError
-from ..progress import check_cancelled
-from ..stages.reason import Reason
-from .camera import Camera, Setup
+from ...errors import GaitpipeError
+from ...progress import check_cancelled
+from ...stages.reason import Reason
+from ..camera import Camera, Setup
+from ..inbox import Inbox, Pass
+from ..status import CONNECTED
+from .cameras import FolderCameras
 from .desk import Desk
 from .findings import Notebook
-from .folder_cameras import FolderCameras
-from .inbox import Inbox, Pass
 from .journal import Journal, RewoundError
 from .listing import Listing, Version
-from .status import CONNECTED
 from .timeline import Timeline
 from .video import Video
 

@@ -4,7 +4,7 @@ import calendar
 import re
 from typing import NamedTuple, Self
 
-from ..stages.decode.wall_clock import BLANK
+from ...stages.decode.wall_clock import BLANK
 
 _MONTHS = [*calendar.month_name[1:], *calendar.month_abbr[1:], "Sept"]
 _CALENDAR = [*_MONTHS, *calendar.day_name, "AM", "PM"]

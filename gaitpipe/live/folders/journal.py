@@ -17,12 +17,12 @@ from typing import NamedTuple, TypeVar
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from ..errors import GaitpipeError
-from ..gallery import Database, Gallery, derived_id
-from ..inputs import content_digest
-from ..stages.decode import UnreadableError
+from ...errors import GaitpipeError
+from ...gallery import Database, Gallery, derived_id
+from ...inputs import content_digest
+from ...stages.decode import UnreadableError
+from ..trace import LONGEST_GAP, Trace
 from .listing import Version
-from .trace import LONGEST_GAP, Trace
 
 REMEMBERED = 30 * 24 * 3600
 """Seconds for which a video that has gone is remembered, since its disk may come back."""

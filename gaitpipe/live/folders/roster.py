@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
-from ..gallery import derived_id
+from ...gallery import derived_id
 from .catalogue import Catalogue, Overlap
 from .findings import Findings
 from .likeness import are_two_cameras, show_one_view

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ..inputs import IGNORE_MARKER, SYSTEM_FOLDERS, VIDEO_SUFFIXES
-from ..stages.decode.numbering import is_picture
-from ..stages.decode.wall_clock import without_draft_ending
+from ...inputs import IGNORE_MARKER, SYSTEM_FOLDERS, VIDEO_SUFFIXES
+from ...stages.decode.numbering import is_picture
+from ...stages.decode.wall_clock import without_draft_ending
 
 _IN_USE = 120.0
 """Seconds after a change for which a folder is listed at every look, since its files may still grow."""

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from ..inputs import content_digest
-from ..stages.decode import UnreadableError
-from ..stages.gait.refusal import Refusal
-from ..stages.walk import Walk
-from .folder_cameras import FolderCameras
-from .inbox import Pass
+from ...inputs import content_digest
+from ...stages.decode import UnreadableError
+from ...stages.gait.refusal import Refusal
+from ...stages.walk import Walk
+from ..inbox import Pass
+from ..trace import Trace
+from .cameras import FolderCameras
 from .journal import Journal, Sight
 from .piece import Piece
-from .trace import Trace
 from .video import Video
 
 

@@ -1,0 +1,1 @@
+"""Turn the videos in a recorder's folder into passes."""
