@@ -30,47 +30,19 @@ def refine(frames: Iterator[Frame], threads: int = 1) -> Iterator[Frame]:
 
 
 def _refine_shot(frames: Iterator[Frame], refiner: Refiner) -> Iterator[Frame]:
-    targets: list[Target] = []
-    leads, next_search = Leads(), -math.inf
-    finished: list[Frame] = []
+    """A crowd's frame is finished late, so that the other stages go on while other cores take its crops."""
+    follower = _Follower(refiner)
+    unfinished: list[_Begun] = []
     for frame in frames:
-        waiting: list[Target] = []
-        due: list[tuple[Target, Box]] = []
-        for target in targets:
-            if target.can_wait(frame):
-                waiting.append(target)
-            else:
-                due.append((target, target.predicted(frame.time)))
-
-        search = _Search(
-            frame, refiner, [target.body for target in waiting], thorough=frame.time >= next_search
-        )
-        expected = [box for target, box in due if not target.is_clutter]
-        looks = search.begin(expected, exact=True)
-        # In a crowd, the later stages get the last frame while other cores work on this one's crops.
+        finished = [follower.finish(each) for each in unfinished]
+        begun = follower.begin(frame)
         yield from finished
-        search.read(looks)
-        clutter = [box for target, box in due if target.is_clutter]
-        search.read(search.begin(clutter, exact=True), retry=False)
-        lost = any(target.usable and not search.has_found(box) for target, box in due)
-        if lost or search.thorough:
-            boxes = leads.find(frame, [*search.found, *search.waiting])
-            search.read(search.begin(boxes, exact=False))
-            for box in boxes:
-                if not search.has_found(box):
-                    leads.dismiss(box, frame.time)
-            busy = not all(map(_is_small, search.found))
-            next_search = frame.time + (PAUSE if busy else SHORT_PAUSE)
-
-        targets = [Target.of(body, frame, due) for body in search.found]
-        targets += [target for target in waiting if not search.has_found(target.body.box)]
-        targets.sort(key=lambda target: -target.body.box.height)
-        del targets[sum(not _is_small(target.body) for target in targets) + MOST_SMALL :]
-        frame.bodies = [target.body for target in targets]
-        finished = [frame]
-        if not refiner.shares(len(targets)):
-            yield finished.pop()
-    yield from finished
+        if refiner.shares(len(begun.looks)):
+            unfinished = [begun]
+        else:
+            unfinished = []
+            yield follower.finish(begun)
+    yield from map(follower.finish, unfinished)
 
 
 class _Look(NamedTuple):
@@ -78,6 +50,65 @@ class _Look(NamedTuple):
     view: Box
     exact: bool
     bodies: Callable[[], list[Body]]
+
+
+class _Begun(NamedTuple):
+    """A frame whose known bodies are being looked at."""
+
+    frame: Frame
+    waiting: list[Target]
+    due: list[tuple[Target, Box]]
+    """Each with its predicted box."""
+    search: "_Search"
+    looks: list[_Look]
+
+
+class _Follower:
+    """Follows the bodies of one shot from frame to frame."""
+
+    def __init__(self, refiner: Refiner) -> None:
+        self._refiner = refiner
+        self._targets: list[Target] = []
+        self._leads = Leads()
+        self._next_search = -math.inf
+
+    def begin(self, frame: Frame) -> _Begun:
+        waiting: list[Target] = []
+        due: list[tuple[Target, Box]] = []
+        for target in self._targets:
+            if target.can_wait(frame):
+                waiting.append(target)
+            else:
+                due.append((target, target.predicted(frame.time)))
+        thorough = frame.time >= self._next_search
+        search = _Search(frame, self._refiner, [target.body for target in waiting], thorough=thorough)
+        expected = [box for target, box in due if not target.is_clutter]
+        return _Begun(frame, waiting, due, search, search.begin(expected, exact=True))
+
+    def finish(self, begun: _Begun) -> Frame:
+        frame, waiting, due, search, looks = begun
+        search.read(looks)
+        clutter = [box for target, box in due if target.is_clutter]
+        search.read(search.begin(clutter, exact=True), retry=False)
+        lost = any(target.usable and not search.has_found(box) for target, box in due)
+        if lost or search.thorough:
+            self._find_newcomers(frame, search)
+
+        targets = [Target.of(body, frame, due) for body in search.found]
+        targets += [target for target in waiting if not search.has_found(target.body.box)]
+        targets.sort(key=lambda target: -target.body.box.height)
+        self._targets = targets[: sum(not _is_small(target.body) for target in targets) + MOST_SMALL]
+        frame.bodies = [target.body for target in self._targets]
+        return frame
+
+    def _find_newcomers(self, frame: Frame, search: "_Search") -> None:
+        boxes = self._leads.find(frame, [*search.found, *search.waiting])
+        search.read(search.begin(boxes, exact=False))
+        for box in boxes:
+            if not search.has_found(box):
+                self._leads.dismiss(box, frame.time)
+        busy = not all(map(_is_small, search.found))
+        self._next_search = frame.time + (PAUSE if busy else SHORT_PAUSE)
 
 
 class _Search:
