@@ -102,10 +102,9 @@ class FolderCameras:
 
     def is_lesser_stream(self, video: Video) -> bool:
         """Whether its camera recorded all of a video again, in larger pictures."""
-        return any(
-            _covers(overlap, video) and are_two_cameras(video, overlap) is False
-            for overlap in self.catalogue.overlaps(video, self._of_same_camera(video))
-        )
+        label = self._roster.label(video)
+        own = self.catalogue.concurrent(video, lambda other: self._roster.label(other) == label)
+        return any(_covers(each, video) and are_two_cameras(video, each) is False for each in own)
 
     def same_footage(self, video: Video, span: tuple[float, float]) -> Iterator[tuple[str, float]]:
         """Yield the timelines of other files that hold a span of a video, with their shifts."""
@@ -115,10 +114,6 @@ class FolderCameras:
             shift = shift_of(video, span, overlap)
             if shift is not None:
                 yield overlap.video.timeline(), shift
-
-    def _of_same_camera(self, video: Video) -> list[Video]:
-        label = self._roster.label(video)
-        return [each for each in self.catalogue.near(video) if self._roster.label(each) == label]
 
     def _camera(self, label: str) -> Camera:
         return self._camera_called(f"{self._name}/{label}" if label else self._name)

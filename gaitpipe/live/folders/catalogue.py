@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -60,23 +60,16 @@ class Catalogue:
         around = self._by_time[max(index - _NEAR, 0) : index + _NEAR]
         return [each for each in around if each.path != video.path]
 
-    def overlaps(self, video: Video, among: Iterable[Video]) -> Iterator[Overlap]:
-        """Yield those of some videos that were filmed while this one was."""
-        for other in among:
-            if abs(_position(video)[0] - _position(other)[0]) > _LONGEST_VIDEO:
-                continue
-            own_start, other_start = _start(video), _start(other)
-            if own_start is None or other_start is None:
-                continue
-            shift = own_start - other_start
-            earlier = other if shift > 0 else video
-            if (earlier.header.length or _ASSUMED_LENGTH) - abs(shift) > _LEAST_OVERLAP:
+    def concurrent(self, video: Video, is_wanted: Callable[[Video], bool]) -> Iterator[Overlap]:
+        """Yield the videos that were filmed while one was. Only wanted ones are opened."""
+        for other in filter(is_wanted, self.near(video)):
+            shift = _shift(video, other)
+            if shift is not None:
                 yield Overlap(other, shift)
-
-    def copies(self, video: Video) -> Iterator[Overlap]:
-        """Yield the files of its name and size in other places, if either is undated."""
+        # No time leads to a copy that is undated, but its name and size do.
         for other in self._by_name_and_size.get(_name_and_size(video), []).copy():
-            if other.clues.place != video.clues.place and None in (video.start, other.start):
+            is_undated = None in (video.start, other.start)
+            if is_undated and other.clues.place != video.clues.place and is_wanted(other):
                 yield Overlap(other, 0)
 
     def earlier_names(self, video: Video) -> set[str]:
@@ -102,6 +95,19 @@ def _position(video: Video) -> tuple[float, str]:
 
 def _name_and_size(video: Video) -> tuple[str, int]:
     return video.path.name, video.version.size
+
+
+def _shift(video: Video, other: Video) -> float | None:
+    """Return the other's time at a video's time 0, if they overlap."""
+    if abs(_position(video)[0] - _position(other)[0]) > _LONGEST_VIDEO:
+        return None
+    own_start, other_start = _start(video), _start(other)
+    if own_start is None or other_start is None:
+        return None
+    shift = own_start - other_start
+    earlier = other if shift > 0 else video
+    shared = (earlier.header.length or _ASSUMED_LENGTH) - abs(shift)
+    return shift if shared > _LEAST_OVERLAP else None
 
 
 def _start(video: Video) -> float | None:

@@ -42,6 +42,8 @@ class Reading(Footage):
         self.rate_known = piece.footage().rate_known
         self.pieces = [piece]
         """Its own video's is the last."""
+        self.has_grown = False
+        """Whether it goes on from an earlier state of its own video."""
         self.is_moving = False
         """Whether something moves as it ends."""
         self._desk = desk
@@ -87,7 +89,8 @@ class Reading(Footage):
         """Begin with the end of an earlier reading, unless its files have changed since."""
         own = self.pieces[-1]
         lead = earlier._last_pieces()
-        if self.video.has_grown_from(earlier.video):
+        self.has_grown = self.video.has_grown_from(earlier.video)
+        if self.has_grown:
             shorter = lead.pop()
             own = replace(own, start=shorter.start, offset=shorter.offset)
         else:

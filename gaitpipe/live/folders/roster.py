@@ -84,8 +84,11 @@ class Roster:
         # The last may still be open, and then can't be compared with any other.
         readable = {self.series(video): video for video in recent if video.header.opening}
         samples = list((newest | readable).values())[:_MOST_CAMERAS]
+        is_first_time = not self._labels
         for video in sorted(samples, key=self._precedence):
-            self._name(video, samples)
+            # Later, a new series must bring a new video, since old ones may only have been moved.
+            if is_first_time or self.label(video) is not None or self.series(video).is_stated:
+                self._name(video, samples)
         return list(newest.values())
 
     def place(self, video: Video) -> str:
@@ -100,14 +103,19 @@ class Roster:
 
     def twins(self, video: Video) -> Iterator[Overlap]:
         """Yield the videos of the same moments that don't show another camera's view."""
-        return (each for each in self._possible_twins(video) if not self._compare(video, each))
 
-    def _possible_twins(self, video: Video) -> Iterator[Overlap]:
         def may_be_twin(other: Video) -> bool:
+            # A folder of copies may hold those of several cameras, and so prove unlike each.
+            is_like_a_copy = other.version.size == video.version.size
+            if is_like_a_copy and not any(each.is_stated for each in self._pair(video, other)):
+                return True
             return self._may_be_one(video, other)
 
-        yield from self._catalogue.overlaps(video, filter(may_be_twin, self._catalogue.near(video)))
-        yield from (copy for copy in self._catalogue.copies(video) if may_be_twin(copy.video))
+        overlaps = self._catalogue.concurrent(video, may_be_twin)
+        return (overlap for overlap in overlaps if not self._compare(video, overlap))
+
+    def _possible_twins(self, video: Video) -> Iterator[Overlap]:
+        return self._catalogue.concurrent(video, lambda other: self._may_be_one(video, other))
 
     def _find_stated_label(self, video: Video) -> str | None:
         if self._pattern:
@@ -166,7 +174,8 @@ class Roster:
     def _follow_the_settings(self, video: Video) -> None:
         """The word by which the settings call one camera tells its neighbours apart too."""
         (label,) = self.series(video).place
-        slots = [slot for slot, word in enumerate(video.clues.words) if word == label]
+        names = label, label.rpartition("_")[2]
+        slots = [slot for slot, word in enumerate(video.clues.words) if word and word in names]
         if slots and not self._pattern and not self._slots_of(video):
             self._split(video, slots[0])
 

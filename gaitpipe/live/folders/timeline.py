@@ -244,7 +244,8 @@ def _patience(reading: Reading, *, is_unbroken: bool) -> float:
     if reading.damage and not reading.is_complete:
         return REST_OF_FILE_WAIT
     if reading.is_moving:
-        return REST_OF_FILE_WAIT if reading.video.is_draft else NEXT_FILE_WAIT
+        may_grow = reading.has_grown or reading.video.is_draft
+        return REST_OF_FILE_WAIT if may_grow else NEXT_FILE_WAIT
     return 0
 
 

@@ -182,6 +182,28 @@ def test_a_copy_gives_no_second_event_and_no_camera(folder, original, copy, pict
     assert log.codes == ["connected"]
 
 
+def test_one_folder_may_get_copies_from_several_cameras(folder):
+    (folder / "saved").mkdir()
+    for minute in range(3):
+        for view, camera in enumerate(["door", "yard"]):
+            record(folder / camera / f"20260314_090{minute}00.mp4", in_view(view, one_pass()))
+    with watch(folder) as log:
+        log.wait_for(6)
+        for minute, camera in enumerate(["door", "yard", "door"]):
+            shutil.copy(folder / camera / f"20260314_090{minute}00.mp4", folder / "saved")
+        assert len(passes(folder, log)) == 6
+
+
+def test_videos_that_are_moved_to_an_archive_make_no_camera(folder):
+    path = record(folder / "New/20260314_090000.mp4", one_pass() + empty(80))
+    with watch(folder) as log:
+        passes(folder, log)
+    path.parent.rename(folder / "Stored")
+    with watch(folder) as log:
+        assert passes(folder, log) == []
+        assert names(log) == ["hall"]
+
+
 def test_one_clip_under_two_times_or_for_two_named_cameras_is_two_passes(folder):
     for path in ("door/20260314_090000.mp4", "door/20260314_090010.mp4", "yard/20260314_090000.mp4"):
         record(folder / path, one_pass())
