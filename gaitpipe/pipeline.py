@@ -135,6 +135,8 @@ class Pipeline:
                 frames = diagnostics(frames)
             for found in self.stages()["period"](frames, masks=footage.is_masks):
                 if isinstance(found, Walk):
+                    if diagnostics:
+                        diagnostics.has_walk = True
                     yield self._noted(found, footage)
                 elif self.refines or footage.is_masks:
                     yield found

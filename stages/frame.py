@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -55,9 +56,9 @@ class Pyramid:
         if mapping[0, 0] > MOST_ZOOM:
             corners = mapping[:2] @ [[0, shape[1], 0, shape[1]], [0, 0, shape[0], shape[0]], [1] * 4]
             rows, columns = Box(*corners.min(axis=1), *np.ptp(corners, axis=1)).grown(4, 4).window()
-            if min((part := picture[rows, columns]).shape) >= 8:
+            if min((part := picture[rows, columns]).shape[:2]) >= 8:
                 picture, mapping = part, scaling(1, -columns.start, -rows.start) @ mapping
-        while mapping[0, 0] > MOST_ZOOM and min(picture.shape) >= 2:
+        while mapping[0, 0] > MOST_ZOOM and min(picture.shape[:2]) >= 2:
             picture, mapping = halve(picture), scaling(1 / 2) @ mapping
         return warp(picture, mapping, shape)
 
@@ -125,6 +126,12 @@ class Frame:
     in_weather: bool = False
     """Whether snow or rain shows in it."""
     bodies: list[Body] = field(default_factory=list)
+
+    @cached_property
+    def both_chromas(self) -> Gray | None:
+        """Its chroma and its background's, as four channels. They are cropped as quickly as one."""
+        behind = self.background and self.background.chroma
+        return cv2.merge([*self.picture.chroma, *behind]) if self.picture.chroma and behind else None
 
     def repeats(self, other: "Frame") -> bool:
         """Whether both have the very same picture and view, as the frames of an idle scene do."""

@@ -42,6 +42,8 @@ class Diagnostics:
         self._frames_in_weather = 0
         self._shortest_interval = math.inf
         self._lying = _LyingBody()
+        self.has_walk = False
+        """Once it is set, nothing needs explaining, and the costliest look is spared."""
 
     def __call__(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         time = next_glance = -math.inf
@@ -54,7 +56,7 @@ class Diagnostics:
             motion = frame.motion
             if motion is not None and cv2.countNonZero(motion) > NOTABLE_MOTION * motion.size:
                 self._frames_with_other_motion += not frame.bodies
-                if frame.time >= next_glance:
+                if frame.time >= next_glance and not self.has_walk:
                     self._lying.look(motion)
                     next_glance = frame.time + GLANCE
             self._shortest_interval, time = min(self._shortest_interval, frame.time - time), frame.time

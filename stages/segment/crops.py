@@ -88,19 +88,15 @@ def start_look(view: Box, frame: Frame, refiner: Refiner, *, crops: int = 1) -> 
 
 def _chroma_crops(view: Box, frame: Frame, shape: tuple[int, int]) -> tuple[Chroma | None, Chroma | None]:
     """The frame's chroma in a view and the background's, at half the size of a crop of `shape`."""
-    assert frame.background is not None
-    seen, behind = frame.picture.chroma, frame.background.chroma
     part = view.mapped(1 / frame.picture.chroma_shrink)
-    if seen is None or behind is None or part.height < FEWEST_CHROMA_ROWS:
+    if part.height < FEWEST_CHROMA_ROWS or frame.both_chromas is None:
         return None, None
     half = shape[0] // 2, shape[1] // 2
     to_plane = scaling(part.height / half[0], part.left, part.top)
     inside = _inside(view, frame, view.height / half[0])
-
-    def cut(plane: Gray) -> Gray:
-        return _only(Pyramid(plane, plane, 1).crop(to_plane, half), inside, NEUTRAL)
-
-    return seen.each(cut), behind.each(cut)
+    cropped = Pyramid(frame.both_chromas, frame.both_chromas, 1).crop(to_plane, half)
+    planes = cv2.split(_only(cropped, inside, NEUTRAL))
+    return Chroma(*planes[:2]), Chroma(*planes[2:])
 
 
 def without_reflection(body: Body, frame: Frame, refiner: Refiner) -> Body:
