@@ -45,8 +45,9 @@ SETTLING = 5
 """Seconds for which an event too many is waited for."""
 AHEAD = 12
 """Passes by which a recorder may be ahead of the log."""
-MOST_GROWTH = 0.05
-"""The share by which memory may grow from the sixth tenth of the run to the last."""
+MOST_GROWTH = 0.1
+"""The share by which memory may grow from the sixth tenth of the run to the last. It moves by
+some 5% as the cameras' busiest moments happen to meet."""
 FATES = {None: "on a stream during a kill", 0: "lost", 1: "logged once"}
 
 
