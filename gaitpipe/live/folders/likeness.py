@@ -33,6 +33,8 @@ _FLAT = 8
 """A scene whose greys spread less than this has no features."""
 _NOISE = 10
 """A pixel that differs from the scene by less has not moved."""
+_OFTEN = 0.1
+"""Of the frames."""
 _FAINT = (1, 8)
 """Movement that can be followed: so many grey levels over the noise, in so many pixels."""
 _PLAIN = (20, 20)
@@ -73,16 +75,14 @@ class _Strip:
         return scene
 
     @cached_property
-    def spread(self) -> float:
-        """That of the scene's greys, without the few that a burnt-in text or a lamp gives."""
-        darker, lighter = np.percentile(self.scene, [16, 84])
-        return float(lighter - darker) / 2
+    def blurred(self) -> _Floats:
+        """(pixels,) the scene, without the detail in which a camera's streams differ."""
+        return np.asarray(cv2.GaussianBlur(self.scene, (0, 0), 1), np.float32).ravel()
 
     @cached_property
-    def pattern(self) -> _Floats:
-        """The scene, without its brightness and contrast."""
-        blurred = cv2.GaussianBlur(self.scene, (0, 0), 1)
-        return np.asarray((blurred - np.median(blurred)) / max(self.spread, _FLAT), np.float32)
+    def is_busy(self) -> NDArray[np.bool_]:
+        """(pixels,) whether each often differs from the scene."""
+        return np.asarray(np.mean(self.movement != 0, axis=0) > _OFTEN)
 
     @cached_property
     def movement(self) -> _Floats:
@@ -123,7 +123,7 @@ def are_two_cameras(video: Video, overlap: Overlap) -> bool | None:
     if not _is_one_view(own, others):
         return True
     # In the dark, any two cameras look alike.
-    if own.spread < _FLAT and not (own.movement.any() or others.movement.any()):
+    if _spread(own.scene) < _FLAT and not (own.movement.any() or others.movement.any()):
         return None
     if abs(overlap.shift) > _AT_ONCE:
         return False
@@ -145,10 +145,25 @@ def shift_of(video: Video, span: _Span, overlap: Overlap) -> float | None:
 
 
 def _is_one_view(one: _Strip, other: _Strip) -> bool:
-    if abs(np.median(one.scene) - np.median(other.scene)) > _OTHER_LIGHT:
+    """Only what stays still in both counts, since somebody may fill a short strip throughout."""
+    is_still = ~(one.is_busy | other.is_busy)
+    if is_still.mean() < _OTHER_VIEW:
+        return True
+    own, others = one.blurred[is_still], other.blurred[is_still]
+    if abs(np.median(own) - np.median(others)) > _OTHER_LIGHT:
         return False
-    differs = np.abs(one.pattern - other.pattern) > 0.5
-    return bool(differs.mean() < _OTHER_VIEW)
+    differs = np.abs(_standardised(own) - _standardised(others)) > 0.5
+    return bool(differs.sum() < _OTHER_VIEW * is_still.size)
+
+
+def _standardised(greys: _Floats) -> _Floats:
+    return np.asarray((greys - np.median(greys)) / max(_spread(greys), _FLAT), np.float32)
+
+
+def _spread(greys: _Floats) -> float:
+    """Like a standard deviation, but without the few greys of a burnt-in text or a lamp."""
+    darker, lighter = np.percentile(greys, [16, 84])
+    return float(lighter - darker) / 2
 
 
 def _best_match(

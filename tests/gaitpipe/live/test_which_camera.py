@@ -211,6 +211,18 @@ def test_one_clip_under_two_times_or_for_two_named_cameras_is_two_passes(folder)
         assert sorted(cameras_of(folder, log).values()) == ["hall/door", "hall/door", "hall/yard"]
 
 
+def test_somebody_near_the_lens_as_two_clips_overlap_is_no_second_view(folder):
+    lingering = empty(75)
+    for index, picture in enumerate(lingering):
+        picture[8:56, 20 + index // 8 : 50 + index // 8] = 240
+    pictures = in_view(0, empty(200) + lingering + empty(175))
+    record(folder / "07-20260314090000.mkv", pictures[:275])
+    record(folder / "08-20260314090008.mkv", pictures[200:])
+    with watch(folder) as log:
+        assert [each.camera.name for each in passes(folder, log)] == ["hall"]
+        assert names(log) == ["hall"]
+
+
 def test_two_cameras_in_the_dark_are_not_taken_for_one(folder):
     for name in ("door", "yard"):
         record(folder / name / "20260314_090000.mp4", empty(100))
