@@ -2,8 +2,9 @@
 
 FOLDER has a folder of clips or walk files for each person. Ten people are enrolled from two walks
 each. Everyone's other walks are logged again and again, and are kept with a picture. Those of the
-enrolled are named every other time. While each of five people is erased, the app reads new videos
-in a watched folder, and another program logs five passes a second.
+enrolled are named every other time. While people are erased, the app reads new videos in a watched
+folder, and another program logs five passes a second. One person is erased for every two videos,
+which are the samples' unless `--recordings` gives a folder of others, with one pass in each.
 """
 
 import shutil
@@ -28,7 +29,7 @@ from gaitpipe.gallery import Gallery, Retention
 
 from .review import ENROLLED, serving, wait_for_review
 
-VIDEOS = sorted((Path(__file__).parents[1] / "sample_videos/people").glob("*/*.mp4"))
+SAMPLES = Path(__file__).parents[1] / "sample_videos/people"
 ERASED = 5
 DAYS = 7
 UNKNOWN = Result(source="door", decision="unknown", method="auto").record()
@@ -80,7 +81,7 @@ def repeating(step: Callable[[], None], seconds: float) -> Iterator[None]:
         thread.join()
 
 
-def erase_while_watching(app: httpx.Client, door: Path) -> list[float]:
+def erase_while_watching(app: httpx.Client, door: Path, videos: list[Path]) -> list[float]:
     """Return how long each erasure took. Each comes as the camera logs one of two new videos."""
 
     def wait_for_walks(count: int) -> None:
@@ -91,10 +92,10 @@ def erase_while_watching(app: httpx.Client, door: Path) -> list[float]:
             time.sleep(0.5)
 
     seconds = []
-    for number in range(ERASED):
+    for number in range(len(videos) // 2):
         app.get("review").raise_for_status()
         for index in (2 * number, 2 * number + 1):
-            shutil.copyfile(VIDEOS[index], door / f"{index}.mp4")
+            shutil.copyfile(videos[index], door / f"{index}.mp4")
         wait_for_walks(2 * number + 1)
         start = time.perf_counter()
         app.post("api/people/erase", json={"names": [f"Person {number}"]}).raise_for_status()
@@ -110,7 +111,8 @@ def confirm_a_group(app: httpx.Client) -> None:
     app.post("api/events/confirm", json=said).raise_for_status()
 
 
-def main(folder: Path, passes: int = 3500) -> None:
+def main(folder: Path, passes: int = 3500, recordings: Path = SAMPLES) -> None:
+    videos = sorted(recordings.rglob("*.mp4"))[: 2 * ERASED]
     people = [gaitpipe.find_walks(person) for person in sorted(folder.glob("*/"))]
     waits: list[float] = []
     memory: list[int] = []
@@ -134,15 +136,17 @@ def main(folder: Path, passes: int = 3500) -> None:
         ):
             wait_for_review(app)
             with repeating(log_a_pass, 0.2):
-                seconds = erase_while_watching(app, door)
+                seconds = erase_while_watching(app, door, videos)
+            watching = max(memory)
             confirm_a_group(app)
         with Gallery.open(path) as gallery:
             watched = sum(event.camera != "hall" for event in gallery.events())
 
     print(f"Erasing a person: {np.median(seconds):.2f} s, at worst {max(seconds):.2f}")
-    print(f"The app's camera logged {watched} passes from {2 * ERASED} videos")
+    print(f"The app's camera logged {watched} passes from {len(videos)} videos")
     print(f"Logging from outside: {np.median(waits):.2f} s, at worst {max(waits):.2f}")
-    print(f"The app's memory at its peak: {max(memory) / 1e6:.0f} MB")
+    print(f"The app's peak memory while watching: {watching / 1e6:.0f} MB")
+    print(f"With a group confirmed after that: {max(memory) / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":
