@@ -24,10 +24,7 @@ document.addEventListener("submit", async (event) => {
   if (!action.api) return;
   event.preventDefault();
   if (sending === form) return;
-  if (sending) {
-    wasHurried = true;
-    return tell(HURRIED);
-  }
+  if (sending) return noteHurry();
   // The page may refresh behind the question, so what the user saw is noted first.
   const forms = [form, document.getElementById(action.with)].filter(Boolean);
   const body = { ...values(forms), seen: seen() };
@@ -49,6 +46,14 @@ document.addEventListener("submit", async (event) => {
   }
 });
 
+// A key is lost too if its button has yet to come, as Undo's has during the first change.
+document.addEventListener("shortcut", () => sending && noteHurry());
+
+function noteHurry() {
+  wasHurried = true;
+  tell(HURRIED);
+}
+
 function setSending(form) {
   sending = form;
   wasHurried = false;
@@ -59,7 +64,7 @@ function setSending(form) {
 async function showAnswer(form, action) {
   const place = form.closest("[tabindex='-1']:not(main)") ?? form;
   const index = Math.max(cards().indexOf(place), 0);
-  await refresh({ isAnswer: true });
+  await refresh({ answering: form });
   tell(wasHurried ? HURRIED : (action.done ?? ""));
   const main = document.querySelector("main");
   // The keys that follow a lost one were meant for another card, so none takes them until it is chosen.

@@ -23,6 +23,5 @@ export function confirmed(question, action) {
 
 toast.querySelector("button").onclick = () => tell("");
 for (const button of dialog.querySelectorAll("button")) {
-  // The second half of the double click that opened the question is no answer to it.
-  button.onclick = (event) => event.detail > 1 || dialog.close(button.value);
+  button.onclick = () => dialog.close(button.value);
 }

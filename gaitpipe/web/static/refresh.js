@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { morph } from "./morph.js";
-import { guardRedrawing } from "./presses.js";
+import { guardAnswer, guardChange } from "./presses.js";
 
 const POLL_MILLISECONDS = 1000;
 export const page = document.getElementById("page");
@@ -21,19 +21,22 @@ export function seen() {
 }
 
 // Each refresh waits for the one before it, so that a slow answer can't undo a later one.
-export function refresh({ isAnswer = false } = {}) {
-  const next = () => redraw(isAnswer);
+// `answering` is the form whose action is to be shown.
+export function refresh({ answering } = {}) {
+  const next = () => redraw(answering);
   return (latest = latest.then(next, next));
 }
 
-async function redraw(isAnswer) {
+async function redraw(answering) {
   const fresh = await fetchPage().catch(() => null);
   offline.hidden = Boolean(fresh);
-  if (!fresh || (isHeld && !isAnswer)) return;
+  if (!fresh || (isHeld && !answering)) return;
   // A page that takes the place of a problem needs its own scripts, and the pairing form its own policy.
   const wasProblem = !page.dataset.revision && fresh.dataset.revision;
   if (wasProblem || fresh.querySelector(".pairing")) return location.reload();
-  guardRedrawing(() => morph(page, fresh), { isAnswer });
+  const draw = () => morph(page, fresh);
+  if (answering) guardAnswer(draw, answering);
+  else guardChange(draw);
   pinAddress();
   document.dispatchEvent(new Event("refreshed"));
 }

@@ -13,6 +13,8 @@ FLAGS = [
     *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"),
     *("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"),
 ]
+# By this clock every press comes long after the last, so none is taken for half of a double click.
+UNHURRIED = "window.now = 0; performance.now = () => (window.now += 1000);"
 
 needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
 

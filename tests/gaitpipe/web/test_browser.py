@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from gaitpipe.gallery import Gallery
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.passes import log_passes
-from tests.gaitpipe.web.browsing import PATIENCE, button, choose, chromium, confirm, needs_chromium
+from tests.gaitpipe.web.browsing import PATIENCE, UNHURRIED, button, choose, chromium, confirm, needs_chromium
 from tests.gaitpipe.web.serving import SAMPLES, files_beside, served
 
 _DAYS = (date(2026, 1, day) for day in range(1, 32))
@@ -48,6 +48,7 @@ def empty(browser, running):
     }
     with browser.new_context(**options) as context:
         context.set_default_timeout(PATIENCE)
+        context.add_init_script(UNHURRIED)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line))

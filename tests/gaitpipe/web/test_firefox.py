@@ -11,6 +11,7 @@ import subprocess
 import pytest
 
 from tests.gaitpipe.fakes import wait_until
+from tests.gaitpipe.web.browsing import UNHURRIED
 from tests.gaitpipe.web.serving import SAMPLES, files_beside
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
@@ -78,6 +79,7 @@ def asks_before_leaving(firefox):
 
 def test_a_recording_is_guarded_until_it_has_been_read(firefox, app):
     firefox.do("Navigate", url=f"{app.base_url}enrol")
+    firefox.run(UNHURRIED)
     firefox.do("ElementSendKeys", id=firefox.find("//input[@name='name']"), text="walker-a")
     assert not asks_before_leaving(firefox)
     firefox.click("Record with the camera")

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from gaitpipe.devices import Devices
 from gaitpipe.gallery import Gallery
 from gaitpipe.web import jobs
-from tests.gaitpipe.fakes import wait_until
+from tests.gaitpipe.fakes import restore, wait_until
 from tests.gaitpipe.live.servers import needs_openssl, self_signed
 from tests.gaitpipe.web.browsing import PATIENCE, button, choose, chromium, confirm, needs_chromium
 from tests.gaitpipe.web.serving import served
@@ -129,6 +129,40 @@ def test_keys_that_run_ahead_of_the_page_do_nothing(page, cards, logged):
     assert logged() == [True, True, "walker-c", True], "the 2 was meant to follow an undo that never came"
 
 
+@pytest.mark.parametrize("lost", ["u", "1"])
+def test_no_card_takes_the_key_after_one_that_ran_ahead_of_the_first_change(page, cards, logged, lost):
+    held = []
+    page.route("**/api/events/confirm", lambda route: held.append(route), times=1)
+    page.keyboard.type(f"1{lost}")
+    wait_until(lambda: page.wait_for_timeout(20) or held)[0].continue_()
+    expect(cards).to_have_count(2)
+    look(page)
+    page.keyboard.type("2jv")
+    expect(cards).to_have_count(1)
+    assert logged() == ["walker-b", "walker-b", True, False]
+
+
+def test_the_next_name_can_be_typed_while_an_answer_is_on_its_way(page, cards, logged):
+    held = []
+    page.route("**/api/events/visitor", lambda route: held.append(route))
+    page.keyboard.type("vjnwalk")
+    wait_until(lambda: page.wait_for_timeout(20) or held)[0].continue_()
+    expect(cards).to_have_count(2)
+    page.keyboard.type("er-c\n")
+    expect(cards).to_have_count(1)
+    assert logged() == [True, True, "walker-c", False]
+
+
+def test_no_card_takes_the_key_after_one_that_was_refused(page, cards, logged):
+    page.keyboard.press("v")
+    expect(cards).to_have_count(2)
+    page.keyboard.press("v")
+    expect_toast(page, "that press did nothing")
+    page.keyboard.type("2j1")
+    expect(cards).to_have_count(1)
+    assert logged() == [True, True, "walker-c", False]
+
+
 def test_after_an_undo_the_keys_answer_the_question_that_came_back(page, cards, logged):
     second = cards.first.locator("button[data-key='2']").inner_text().removeprefix("No, it is ")
     page.keyboard.press("1")
@@ -211,6 +245,64 @@ def test_a_click_does_nothing_where_another_card_has_just_slid_in(page, unknown,
     assert logged() == [True, False]
 
 
+def test_the_rest_of_a_name_is_not_taken_for_keys_when_its_card_goes(page, cards, app, logged):
+    page.keyboard.type("nSt")
+    app.do("events/visitor", events=[1])
+    expect(page.get_by_text("3 unknown walks")).to_be_visible()
+    look(page)
+    page.keyboard.type("u Jovi")
+    expect_toast(page, "while you were typing")
+    assert logged() == [True, False, False, False]
+
+    page.keyboard.press("Escape")
+    page.keyboard.type("jv")
+    expect(cards).to_have_count(2)
+    assert logged() == [True, True, False, False]
+
+
+@pytest.mark.parametrize("answer", ["Cancel", "All these are visitors"])
+def test_a_double_click_in_a_question_does_not_reach_the_page(page, cards, logged, answer):
+    page.keyboard.press("v")
+    expect(cards).to_have_count(2)
+    button(page, "All these are visitors").click()
+    look(page)
+    x, y = middle(button(page.get_by_role("dialog"), answer))
+    place = f"position: fixed; left: {x - 20}px; top: {y - 10}px"
+    rule = f"#changes button {{ {place} }}"
+    page.evaluate("rule => document.styleSheets[0].insertRule(rule)", rule)
+    page.mouse.click(x, y)
+    expect(cards).to_have_count(2 if answer == "Cancel" else 0)
+    before = logged()
+    page.evaluate("window.now += 700")
+    page.mouse.click(x, y)
+    expect_toast(page, "that press did nothing")
+    assert logged() == before
+
+
+def test_quick_keys_are_taken_once_there_was_time_to_see_the_card(page, cards, logged):
+    page.keyboard.press("v")
+    expect(cards).to_have_count(2)
+    page.keyboard.press("1")
+    expect(cards).to_have_count(1)
+    page.evaluate("window.now += 450")
+    page.keyboard.press("1")
+    expect(cards).to_have_count(0)
+    assert logged() == [True, True, "walker-c", "walker-d"]
+
+
+def test_a_key_for_the_next_card_does_nothing_if_that_went_too(page, cards, app, logged):
+    def answer_the_next_card_too(route):
+        app.do("events/confirm", events=[3], name="walker-c")
+        route.continue_()
+
+    page.route("**/api/events/confirm", answer_the_next_card_too)
+    page.keyboard.press("1")
+    expect(cards).to_have_count(1)
+    page.keyboard.press("v")
+    expect_toast(page, "that press did nothing")
+    assert logged() == ["walker-b", "walker-b", "walker-c", False]
+
+
 def test_all_are_visitors_is_refused_if_one_was_named_behind_the_question(page, cards, app, logged):
     button(page, "All these are visitors").click()
     app.do("events/confirm", events=[3], name="walker-c")
@@ -218,6 +310,22 @@ def test_all_are_visitors_is_refused_if_one_was_named_behind_the_question(page, 
     confirm(page, "All these are visitors")
     expect_toast(page, "nothing was done")
     assert logged() == [False, False, "walker-c", False]
+
+
+def test_a_pass_that_gets_an_old_id_after_a_restore_is_shown_by_its_own_pictures(
+    page, unknown, gallery, tmp_path
+):
+    with Gallery.open(gallery) as opened:
+        opened.backup(tmp_path / "backup.db")
+    (first,) = unknown("walker-b")
+    page.goto("review")
+    pictures = page.locator(".tick img")
+    shown = {each.get_attribute("src") for each in pictures.all()}
+    restore(tmp_path / "backup.db", gallery)
+    assert unknown("walker-c", time=f"{date.today()}T08:00") == [first]
+    expect(page.locator(".tick")).to_contain_text("08:00")
+    assert len(shown) == pictures.count() == 2
+    assert not shown & {each.get_attribute("src") for each in pictures.all()}
 
 
 def test_the_first_group_to_come_takes_the_keys(page, unknown):
