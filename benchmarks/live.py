@@ -52,7 +52,8 @@ class Playback:
         options = {"flush_packets": "1", "max_delay": "0"}
         with av.open(self._recording) as source, av.open(to, "w", format="mpegts", options=options) as out:
             stream = out.add_stream_from_template(source.streams.video[0])
-            self.began[camera] = time.monotonic()
+            # Cameras' key frames don't come at the same moment.
+            self.began[camera] = time.monotonic() + min(KEY_SECONDS) * camera / len(self._starts)
             for number, (data, is_keyframe) in enumerate(self._footage(camera)):
                 time.sleep(max(0, self.began[camera] + number / CAMERA_RATE - time.monotonic()))
                 packet = av.Packet(data)

@@ -17,16 +17,16 @@ from .decoder import Packet
 
 _NEIGHBOURS = 4
 """Packets in a row that make a glimpse. One of them is not a B-frame."""
-FAINTEST = 0.53
+FAINTEST = 1.05
 """Greys by which the detail at a walker exceeds that of the noise."""
-PLAIN = 3.0
+PLAIN = 6.0
 """Greys of detail that noise doesn't reach even for one frame."""
 NOISY_SHARE = 0.9
 """Encoders spend their bits on some blocks only, so the noise is the detail that this share stays under."""
-MOST_NOISE = 1.2
+MOST_NOISE = 2.4
 """Greys. More could hide a walker."""
 
-_CHECKER = np.array([[1, -1], [-1, 1]], np.float32) / 2
+_CHECKER = np.array([[1, -1], [-1, 1]], np.float32)
 """It ignores the flat and striped blocks that an encoder fills in from their neighbours."""
 _PATCH = 7, 9
 """The width and height of the smallest walker's legs, in the shrunken picture."""
@@ -57,24 +57,23 @@ def shows_movement(
 
 def _lasts(details: Iterator[Floats]) -> bool:
     """The first frame is mostly enough. A faint patch in it may be a flicker, so it must last."""
-    seen: list[Floats] = []
-    for detail in details:
-        if seen and detail.shape != seen[0].shape:
-            return True
-        seen.append(detail)
-        strongest = float(np.mean(seen, axis=0).max())
-        if not FAINTEST < strongest < PLAIN:
+    total, count = next(details), 1
+    while FAINTEST < total.max() / count < PLAIN:
+        detail = next(details, None)
+        if detail is None or detail.shape != total.shape:
             break
-    return strongest > FAINTEST
+        total += detail
+        count += 1
+    return bool(total.max() / count > FAINTEST)
 
 
 def _above_noise(picture: Gray, clocks: Sequence[Box]) -> Floats:
     """By how many greys the fine detail around each pixel exceeds that of the noise."""
-    checks = np.zeros(picture.shape, np.float32)
-    inner = np.s_[_RIM:-_RIM, _RIM:-_RIM]
-    checks[inner] = np.abs(cv2.filter2D(picture, cv2.CV_32F, _CHECKER)[inner])
+    checks = cv2.convertScaleAbs(cv2.filter2D(picture, cv2.CV_16S, _CHECKER))
+    checks[:_RIM] = checks[-_RIM:] = checks[:, :_RIM] = checks[:, -_RIM:] = 0
     for clock in clocks:
         checks[clock.window()] = 0
-    detail: Floats = cv2.blur(checks, _PATCH)
-    noise = float(np.quantile(detail[::_STRIDE, ::_STRIDE], NOISY_SHARE))
-    return detail - min(noise, MOST_NOISE)
+    detail: Floats = cv2.boxFilter(checks, cv2.CV_32F, _PATCH)
+    samples = np.sort(detail[::_STRIDE, ::_STRIDE], axis=None)
+    detail -= min(samples[int(NOISY_SHARE * len(samples))], MOST_NOISE)
+    return detail

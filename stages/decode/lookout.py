@@ -18,7 +18,7 @@ SAFE_GAP = 1.1
 """Seconds that may pass without a look. Even through a gap, a usable pass is in sight for 1.6 s."""
 LONG_GAP = 2 * SAFE_GAP
 """Seconds. One glimpse in the middle bridges a shorter gap between key frames."""
-GLIMPSE_INTERVAL = 0.7
+GLIMPSE_INTERVAL = 0.75
 """Seconds between the glimpses of a long gap. They are fainter than key frames, so a pass gets two."""
 
 
