@@ -33,7 +33,7 @@ _PATCH = 7, 9
 _STRIDE = 9
 """Pixels between the samples of the noise. It shares no factor with the size of a block."""
 _RIM = 8
-"""Pixels of it. Blocks at the picture's edge have no neighbours to be filled in from, and show the scene."""
+"""Pixels. Blocks at the picture's edge have no neighbours to be filled in from, and show the scene."""
 
 
 def shows_movement(

@@ -19,8 +19,10 @@ _CLOCK_JITTER = 2
 """Pixels by which the edges of a clock's patch move with the shapes of its digits."""
 _CLOCK_LENGTH = 5
 """Its heights. That is the length of the hours, minutes and seconds."""
-_TICKS, _REMEMBERED = 3, 8
-"""A clock changes in so many of the last so many comparisons."""
+_REMEMBERED = 8
+"""Comparisons, and the patches of each."""
+_TICKS = 3
+"""A clock changes in at least so many of them."""
 
 
 class Stillness:
@@ -55,9 +57,9 @@ class Stillness:
         return all(any(_holds(clock, patch) for clock in self.clocks) for patch in patches)
 
     def _find_clocks(self, patches: list[Box]) -> None:
-        """A clock changes a low patch that always ends at its last digit. A walker as low moves on."""
+        """A clock changes a low, wide patch that always ends at its last digit. A walker moves on."""
         tallest = _TALLEST_CLOCK * len(self._small)
-        low = [box for box in patches if box.height <= tallest]
+        low = [box for box in patches if box.height <= min(tallest, box.width)]
         self._low_patches.append(low[:_REMEMBERED])
         recent = {box for earlier in self._low_patches for box in earlier}
         self.clocks = [_whole_clock(box) for box in recent if self._ticks(box) >= _TICKS]

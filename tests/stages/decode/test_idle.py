@@ -14,6 +14,7 @@ from gaitpipe.stages.decode.framing import Framing
 from gaitpipe.stages.decode.glimpse import shows_movement
 from gaitpipe.stages.decode.luma import luma
 from gaitpipe.stages.decode.scouts import Scouts
+from gaitpipe.stages.decode.stillness import Stillness
 from gaitpipe.stages.decode.track import VideoTrack, open_container
 from tests.filming import walker
 from tests.stages.decode.clips import write_video
@@ -249,3 +250,15 @@ def test_footage_that_never_can_be_skipped_is_seldom_looked_at(tmp_path, monkeyp
     monkeypatch.setattr(Scouts, "picture", lambda *given: looks.append(1) or picture(*given))
     assert really_decoded(path) == numbers(0, 60)
     assert 0 < len(looks) < 12
+
+
+def test_a_small_figure_who_fidgets_and_then_walks_off_is_no_clock():
+    def figure(left, grey):
+        picture = np.full((270, 480), 200, np.uint8)
+        picture[100:116, left : left + 5] = grey
+        return picture
+
+    stillness = Stillness()
+    for grey in (0, 50, 0, 50, 0, 50):
+        stillness.lasts_until(figure(300, grey))
+    assert not stillness.lasts_until(figure(290, 0))
