@@ -27,6 +27,8 @@ import gaitpipe
 from .recordings import CAMERA_RATE, KEY_SECONDS, STANDARDS, hallway
 
 PEOPLE = Path(__file__).parents[1] / "sample_videos/people"
+START = 30
+"""Seconds in which `watch` may still be catching up, since all cameras connect at once."""
 CLEARANCE = 8
 """Seconds between the middle of the pass and the start or the end of any camera's footage."""
 
@@ -97,10 +99,12 @@ def measure(recording: Path, gallery: Path, *, cameras: int, passes: int) -> Non
     command = ["taskset", "-c", core, sys.executable, "-m", "gaitpipe", "watch", *sources]
     command += ["--gallery", str(gallery), "--json"]
     watcher = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-    delays: list[float] = []
+    early: list[float] = []
+    later: list[float] = []
 
     def listen() -> None:
         for event in map(json.loads, watcher.stdout):
+            delays = early if event["end"] < START else later
             delays.append(time.monotonic() - playback.began[int(event["camera"])] - event["end"])
 
     threading.Thread(target=listen).start()
@@ -110,8 +114,11 @@ def measure(recording: Path, gallery: Path, *, cameras: int, passes: int) -> Non
     watcher.terminate()
     behind = watcher.stderr.read().count("behind")
     print(f"{cameras} x {recording.name}, for {playback.seconds:.0f} s")
-    print(f"{len(delays)} events for {cameras * passes} passes; {behind} cameras dropped frames")
-    print(f"from a walk's end to its event: median {median(delays):.1f} s, longest {max(delays):.1f} s")
+    print(f"{len(early + later)} events for {cameras * passes} passes; {behind} cameras dropped frames")
+    for when, delays in ((f"in the first {START} s", early), ("later", later)):
+        if delays:
+            figures = f"median {median(delays):.1f} s, longest {max(delays):.1f} s"
+            print(f"from a walk's end to its event, {when}: {figures}")
     print(f"{cores:.2f} cores, and at most {peak / 1e6:.0f} MB")
 
 
