@@ -5,22 +5,24 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 from ...stages.reason import Reason
+from ...stages.walk import Walk
 from ..camera import Camera, Setup
-from .catalogue import Catalogue, Overlap
+from .catalogue import Catalogue
 from .dating import RecorderClock
 from .findings import Notebook
-from .likeness import are_two_cameras, shift_of
+from .likeness import shift_of
 from .piece import Piece
 from .rhythm import Rhythm
 from .roster import Roster, Series
 from .video import Video
 
 _NAMES_ERROR = 2.0
-"""Seconds by which the names of videos that begin or end together may be at odds."""
+"""Seconds by which the names of videos that follow on may be at odds."""
 _MOST_BEFORE = 8
 """Videos that are offered to the decoder of the next."""
 
@@ -100,11 +102,17 @@ class FolderCameras:
             self._warn_of_unused_settings()
         return Piece(video, self._camera(label), label, recorded, self._leading_into(video))
 
-    def is_lesser_stream(self, video: Video) -> bool:
-        """Whether its camera recorded all of a video again, in larger pictures."""
+    def place_again(self, piece: Piece, walk: Walk) -> Piece:
+        """Two cameras whose empty scenes look alike differ once somebody passes one of them."""
+        label = self._roster.place(piece.video, walk.start - piece.offset)
+        self._note_findings()
+        return replace(piece, camera=self._camera(label), label=label)
+
+    def larger_streams(self, video: Video) -> Iterator[Video]:
+        """Yield the videos that its camera may have recorded at once, in larger pictures."""
         label = self._roster.label(video)
         own = self.catalogue.concurrent(video, lambda other: self._roster.label(other) == label)
-        return any(_covers(each, video) and are_two_cameras(video, each) is False for each in own)
+        return (other for other, _ in own if other.header.pixels > video.header.pixels)
 
     def same_footage(self, video: Video, span: tuple[float, float]) -> Iterator[tuple[str, float]]:
         """Yield the timelines of other files that hold a span of a video, with their shifts."""
@@ -175,10 +183,3 @@ class FolderCameras:
             name = f"{self._name}/{label}"
             problem = f"{name} has settings but no videos so far. Found: {found}."
             self.all[0].warn(Reason("no_such_camera", problem), name)
-
-
-def _covers(overlap: Overlap, video: Video) -> bool:
-    """Whether another video holds all the moments of one, in larger pictures."""
-    own, other = video.header, overlap.video.header
-    spare_at_end = other.length - overlap.shift - own.length
-    return other.pixels > own.pixels > 0 and min(overlap.shift, spare_at_end) > -_NAMES_ERROR

@@ -41,6 +41,7 @@ class Desk:
             met: The keys of this reading's earlier passes, which gains this one's. A known pass
                 accounts for one walk only, since two people may pass together.
         """
+        pieces = [self.cameras.place_again(piece, walk) for piece in pieces]
         sights = [
             Sight(piece.video.path, timeline, Trace.of(walk, origin=origin))
             for piece in pieces

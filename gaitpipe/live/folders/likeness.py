@@ -25,6 +25,10 @@ _CLOCK_ERROR = 5.0
 """Seconds by which the names of two streams' files may be at odds."""
 _AT_ONCE = 2.0
 """Seconds. No camera begins two different recordings so close together."""
+_AROUND = 3.0
+"""Seconds on either side of what is compared, in which the other video may show it instead."""
+_AT_THE_ENDS = 1.0
+"""Seconds of an overlap that only one of the videos may hold, since their names are rounded."""
 _OTHER_VIEW = 0.1
 """The share of the scene that must differ. A burnt-in clock covers less."""
 _OTHER_LIGHT = 20
@@ -113,11 +117,14 @@ def show_one_view(one: Video, other: Video) -> bool:
     return own is not None and others is not None and _is_one_view(own, others)
 
 
-def are_two_cameras(video: Video, overlap: Overlap) -> bool | None:
-    """Whether overlapping videos show different things. None if that can't be told."""
-    start = max(-overlap.shift, 0)
-    own = _Strip.of(video, start, start + _BLOCK)
-    others = _Strip.of(overlap.video, start + overlap.shift, start + overlap.shift + _BLOCK)
+def are_two_cameras(video: Video, overlap: Overlap, moment: float = 0) -> bool | None:
+    """Whether overlapping videos show different things from a moment on. None if that is unclear."""
+    other, shift = overlap
+    first_shared = max(-shift, 0)
+    start = max(moment, first_shared)
+    end = start + _BLOCK
+    own = _Strip.of(video, start - _AROUND, end)
+    others = _Strip.of(other, start - _AROUND + shift, end + shift)
     if own is None or others is None:
         return None
     if not _is_one_view(own, others):
@@ -125,11 +132,12 @@ def are_two_cameras(video: Video, overlap: Overlap) -> bool | None:
     # In the dark, any two cameras look alike.
     if _spread(own.scene) < _FLAT and not (own.movement.any() or others.movement.any()):
         return None
-    if abs(overlap.shift) > _AT_ONCE:
+    # One camera's videos may only seem to overlap, as when each is named after its end.
+    if abs(shift) > _AT_ONCE and video.clues.place == other.clues.place:
         return False
-    # The ends are left out, since only one of the videos may hold them.
-    end = min(own.times[-1], others.times[-1] - overlap.shift)
-    match = _best_match(own, others, (start + 1, end - 1), overlap.shift, _PLAIN)
+    last_shared = min(own.times[-1], others.times[-1] - shift)
+    span = max(start, first_shared + _AT_THE_ENDS), min(end - _AROUND, last_shared - _AT_THE_ENDS)
+    match = _best_match(own, others, span, shift, _PLAIN)
     return match is not None and match.mismatch > _OTHER_MOVEMENT
 
 

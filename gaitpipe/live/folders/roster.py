@@ -91,9 +91,9 @@ class Roster:
                 self._name(video, samples)
         return list(newest.values())
 
-    def place(self, video: Video) -> str:
-        """Weigh what a video shows of the folder's cameras, and return the label of its own."""
-        self._examine(video, Counter())
+    def place(self, video: Video, moment: float = 0) -> str:
+        """Weigh what a video shows of the folder's cameras at a moment, and return its label."""
+        self._examine(video, Counter(), moment)
         return self._name(video, self._catalogue.near(video))
 
     def neighbours(self, video: Video) -> list[Video]:
@@ -143,7 +143,7 @@ class Roster:
         for key in formerly - {self.series(video).id for video in videos}:
             self._labels.pop(key, None)
 
-    def _examine(self, video: Video, compared: Counter[frozenset[Series]]) -> None:
+    def _examine(self, video: Video, compared: Counter[frozenset[Series]], moment: float = 0) -> None:
         """Look for evidence that a video is another camera's than those that it is counted with."""
         # Other dates may be those of a copying or a conversion, and so make any two videos overlap.
         if video.start is None:
@@ -159,7 +159,7 @@ class Roster:
             pair = self._pair(video, other)
             if other.start is not None and self._are_lumped(video, other):
                 compared[pair] += 1
-                if compared[pair] <= _MOST_COMPARISONS and self._compare(video, overlap):
+                if compared[pair] <= _MOST_COMPARISONS and self._compare(video, overlap, moment):
                     self._part(video, other)
 
     def _part(self, video: Video, other: Video) -> None:
@@ -185,8 +185,8 @@ class Roster:
             return bool(_differing_slots(video, other))
         return self.label(video) == self.label(other)
 
-    def _compare(self, video: Video, overlap: Overlap) -> bool | None:
-        are_two = are_two_cameras(video, overlap)
+    def _compare(self, video: Video, overlap: Overlap, moment: float = 0) -> bool | None:
+        are_two = are_two_cameras(video, overlap, moment)
         pair = self._pair(video, overlap.video)
         if are_two and len(pair) == 2:
             self._apart.add(pair)

@@ -105,8 +105,16 @@ class Timeline:
             if self._has_waited_enough(tail, ready):
                 tail.reading.release()
         if ready:
-            self._read(ready)
+            self._read(self._largest_stream(ready))
         return ready is not None
+
+    def _largest_stream(self, video: Video) -> Video:
+        """A pass is logged from the first video that shows it, so that should be the best."""
+        for larger in self._desk.cameras.larger_streams(video):
+            waiting = self._queue.get(larger.path)
+            if waiting and waiting.is_ready():
+                return waiting.video
+        return video
 
     def _continue(self, tail: _Tail) -> bool:
         """Read the video that follows on from a tail, if that is ready."""
@@ -153,11 +161,7 @@ class Timeline:
         del self._queue[video.path]
         cameras = self._desk.cameras
         try:
-            piece = cameras.place(video)
-            if tail is None and cameras.is_lesser_stream(video):
-                self._finish([piece])
-            else:
-                self._run(Reading(piece, self._desk), tail, seam)
+            self._run(Reading(cameras.place(video), self._desk), tail, seam)
         except (CancelledError, RewoundError):
             raise
         except Exception as error:
