@@ -43,7 +43,8 @@ _UNIX_TIME = re.compile(r"(?<![^\W_])(1[5-9]\d{8}|2\d{9})(\d{3})?(?![^\W_])(?=[^
 _EVENT_OF_A_DAY = re.compile(r"/(20\d\d-\d\d-\d\d)/(\d+)/(?:\2-video|incomplete\.)[^/]*$")
 """ZoneMinder's usual scheme gives only the day."""
 _LONGEST_EVENT = timedelta(hours=1)
-_DRAFT_ENDING = re.compile(r"(?i)(\.[a-z0-9]+)(?:[._](?:(?:file)?part|partial|te?mp|writing)|_)$")
+_UNFINISHED = "(?:file)?part|partial|te?mp|incomplete|in[-_]?progress|recording|uploading|writing"
+_DRAFT_ENDING = re.compile(rf"(?i)(\.[a-z0-9]+)(?:[._](?:{_UNFINISHED})|_)$")
 
 BLANK = "\0"
 """Stands for a character of a time. No path can hold it."""

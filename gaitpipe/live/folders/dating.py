@@ -99,7 +99,10 @@ class RecorderClock:
         # What two videos have shown, a single one can change only by the hour of summer time.
         is_likely = self.learnt is None or abs(zone - self.learnt) <= _HOUR
         is_new = _was_newest(video, neighbours) and _is_just_closed(video, neighbours)
-        return zone if is_likely and is_new and _is_exactly_in(zone, video) else None
+        # A copy of this zone's footage can't end in the future, so there the clock may be wrong too.
+        is_future = lead - _local_zone(video.version.seconds) > _AHEAD
+        fits = _is_exactly_in(zone, video) or (is_future and abs(lead - zone) < _DRIFT)
+        return zone if is_likely and is_new and fits else None
 
     def _error(self, video: Video, began: datetime, neighbours: Sequence[Video]) -> float:
         """Return the seconds by which the clock is clearly ahead, or else 0.

@@ -52,6 +52,8 @@ class Clues(NamedTuple):
         for index, folder in enumerate(folders):
             if index in dated:
                 words.append("_".join(_WORD.findall(_DATE.sub("/", folder))))
+            elif is_temporary(folder):
+                words.append("")
             elif index < first_dated or _NAME.fullmatch(folder):
                 place.append(folder)
                 words.append("")
@@ -84,6 +86,11 @@ class Pattern:
         """Return the camera that a path names. It is empty if the pattern has no `{camera}`."""
         found = self._expression.fullmatch(path)
         return "/".join(found.groups()) if found else None
+
+
+def is_temporary(name: str) -> bool:
+    """Whether a folder or a word says that a video is still being written."""
+    return name.lower() in {"tmp", "temp", "incomplete", "partial"}
 
 
 def mention(label: str, path: str) -> int | None:

@@ -184,9 +184,16 @@ class Recordings:
         ]
         self._folder_cameras.add(videos)
         wanted = [each for each in videos if not self._is_too_old(each)]
+        self._check_clock_of_skipped(videos)
         versions = {each.path: each.version for each in wanted}
         unread = self._journal.unread(versions, self._listing.paths)
         self._timeline.add(each for each in wanted if each.path in unread)
+
+    def _check_clock_of_skipped(self, videos: list[Video]) -> None:
+        """A clock that is days behind makes every video too old, and that must not go unsaid."""
+        skipped = [each for each in videos if each.is_fresh and self._is_too_old(each)]
+        if skipped:
+            self._folder_cameras.place(max(skipped, key=lambda each: each.order))
 
     def _is_too_old(self, video: Video) -> bool:
         """Any that its path and its last change leave in doubt is read, and judged pass by pass."""

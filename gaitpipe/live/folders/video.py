@@ -1,6 +1,7 @@
 """A recorder's video: what its path and its header say of it."""
 
 import hashlib
+import re
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -20,7 +21,7 @@ from ...stages.decode.video import open_file
 from ...stages.decode.wall_clock import Stamp, recorded_at, stamp_in_path, without_draft_ending
 from ..inbox import LIVE_WITHIN
 from .listing import Version
-from .naming import Clues
+from .naming import Clues, is_temporary
 
 
 class Header(NamedTuple):
@@ -100,7 +101,9 @@ class Video:
     @cached_property
     def is_draft(self) -> bool:
         """Whether its name may be a temporary one, such as `1.mp4.part` or `incomplete.mp4`."""
-        return self._is_unnumbered or not self.relative.endswith(self.path.name)
+        has_draft_ending = not self.relative.endswith(self.path.name)
+        words = re.split(r"[\W\d_]+", self.relative)
+        return has_draft_ending or not self._numbers or any(map(is_temporary, words))
 
     @property
     def is_fresh(self) -> bool:
@@ -124,13 +127,18 @@ class Video:
         return is_later and self.header.opening == earlier.header.opening
 
     def _may_become(self, other: "Video") -> bool:
-        is_beside = self.path.parent == other.path.parent
-        return self.relative == other.relative or (is_beside and self._is_unnumbered)
+        """A name may gain a time or a number, but one with another is another recording's."""
+        if self.stamp:
+            return self.start == other.start
+        home = [folder for folder in self.path.parent.parts if not is_temporary(folder)]
+        others = [folder for folder in other.path.parent.parts if not is_temporary(folder)]
+        is_nearby = others[: len(home)] == home
+        return is_nearby and (other.stamp is not None or self._numbers in ([], other._numbers))
 
     @cached_property
-    def _is_unnumbered(self) -> bool:
-        """A recorder's finished videos have a time or a number in their names."""
-        return not any(map(str.isdigit, PurePosixPath(self.relative).stem))
+    def _numbers(self) -> list[str]:
+        """Those in its name. A recorder's finished videos have a time or a number there."""
+        return re.findall(r"\d+", PurePosixPath(self.relative).stem)
 
 
 def _length_so_far(first: Packet, others: Iterable[Packet]) -> float:

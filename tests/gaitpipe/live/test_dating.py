@@ -10,6 +10,7 @@ from gaitpipe.live.camera import Setup
 from gaitpipe.live.folders.dating import RecorderClock, parse_zone
 from gaitpipe.live.folders.listing import Version
 from gaitpipe.live.folders.video import Video
+from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.live.recorder import passes, watch
 from tests.gaitpipe.live.rig import empty, one_pass, record
 
@@ -54,6 +55,11 @@ def test_one_fresh_video_shows_the_zone(filmed, hours):
     assert ages([filmed(10, hours * HOUR)], filmed.now, clock) == [10]
     assert clock.remark.code == "other_zone"
     assert clock.learnt is None
+
+
+@pytest.mark.parametrize("error", [40, -200])
+def test_one_from_the_future_does_so_though_its_clock_is_a_little_wrong(filmed, error):
+    assert ages([filmed(2, 5.5 * HOUR + error)], filmed.now) == [2 - error]
 
 
 def test_it_does_so_though_the_next_has_been_begun(filmed):
@@ -113,6 +119,18 @@ def test_a_clock_that_is_years_behind_shows_once_its_videos_keep_coming(filmed):
         remarks.append(clock.remark)
     assert remarks[0] is None
     assert "800 days behind" in remarks[1]
+
+
+def test_a_clock_that_makes_every_video_too_old_to_be_wanted_is_remarked_on(folder, filmed):
+    with watch(folder, since=datetime.now(UTC)) as log:
+        log.wait_for_state("connected")
+
+        def is_told():
+            filmed(filmed.now - time.time(), -800 * 24 * HOUR)
+            time.sleep(1)  # Names count whole seconds.
+            return "wrong_clock" in log.codes
+
+        wait_until(is_told)
 
 
 def test_a_stated_zone_counts_and_is_checked(filmed):

@@ -6,7 +6,7 @@ import pytest
 from gaitpipe.live.folders import complaints, timeline
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.live.recorder import WHOLE, before_last, found, watch
-from tests.gaitpipe.live.rig import CROSSING, crossing, empty, one_pass, record
+from tests.gaitpipe.live.rig import CROSSING, crossing, empty, one_pass, put, record
 from tests.stages.decode.clips import cut_video, write_refreshing
 
 FRAGMENTED = {"movflags": "frag_keyframe+empty_moov"}
@@ -15,6 +15,9 @@ RENAMINGS = [
     ("2026-03-14_09-00-00.mp4.part", "2026-03-14_09-00-00.mp4"),
     ("7.mp4_", "7.mp4"),
     ("current.mp4", "2026-03-14_09-00-00.mp4"),
+    ("7.tmp.mp4", "7.mp4"),
+    ("7.mp4.inprogress", "7.mp4"),
+    ("rec0001.mp4", "2026-03-14_09-00-00.mp4"),
 ]
 
 
@@ -88,6 +91,31 @@ def test_it_may_be_renamed_between_two_runs(folder, draft, final):
     path.rename(path.with_name(final))
     with watch(folder) as log:
         assert [each for each in before_last(folder, log) if each[0] == final] == [(final, 6.4, CROSSING)]
+
+
+@pytest.mark.parametrize("draft", ["tmp/20260314_091000.mp4", "Temp/current.mp4"])
+def test_a_folder_for_drafts_is_no_camera_and_gives_no_second_event(folder, draft):
+    record(folder / "2026-03-14/20260314_090000.mp4", empty(10))
+    chunks, path = fragments(folder, (one_pass() + empty(90)) * 2), folder / draft
+    with watch(folder) as log:
+        log.wait_for_state("connected")
+        append(path, chunks[:15])
+        log.wait_for(1)
+        hidden = path.rename(path.with_name(".closing"))
+        append(hidden, chunks[15:])
+        hidden.rename(folder / "2026-03-14/20260314_091000.mp4")
+        assert [start for _, start, _ in before_last(folder, log)] == [0.4, 6.4]
+        assert [camera.name for camera in log.cameras()] == ["hall"]
+
+
+@pytest.mark.parametrize("layout", ["{}.mp4", "20260314_090{}00.mp4"])
+def test_a_video_that_follows_a_deleted_one_is_new_though_it_begins_alike(folder, layout):
+    first = put(folder / layout.format(1), one_pass())
+    with watch(folder) as log:
+        log.wait_for(1)
+        first.unlink()
+        put(folder / layout.format(2), one_pass() + empty(10))
+        assert len(before_last(folder, log)) == 2
 
 
 def test_a_pass_that_spans_the_renaming_is_one_whole_walk(folder, monkeypatch):
