@@ -46,7 +46,7 @@ _PLAIN = (20, 20)
 _PROBES, _FEWEST_PROBES = 12, 3
 """Frames with movement that are sought in the other video."""
 _LAG_STEP = 0.02
-_SAME_MOVEMENT, _OTHER_MOVEMENT = 0.28, 0.33
+_SAME_MOVEMENT, _OTHER_MOVEMENT = 0.16, 0.2
 """Mismatches. Two encodings of a walk lie below both, and two people on one path above."""
 
 _Floats = NDArray[np.float32]
@@ -95,6 +95,12 @@ class _Strip:
         movement: _Floats = difference - np.clip(difference, -_NOISE, _NOISE)
         return movement
 
+    @cached_property
+    def movement_ranges(self) -> tuple[_Floats, _Floats]:
+        """(frames, pixels) the least and the most movement from each frame to the next."""
+        following = np.concatenate([self.movement[1:], self.movement[-1:]])
+        return np.minimum(self.movement, following), np.maximum(self.movement, following)
+
     def probes(self, span: _Span, strength: tuple[int, int]) -> NDArray[np.intp]:
         """Return the numbers of some frames in which something moves, or none if too few do."""
         greys, pixels = strength
@@ -132,8 +138,8 @@ def are_two_cameras(video: Video, overlap: Overlap, moment: float = 0) -> bool |
     # In the dark, any two cameras look alike.
     if _spread(own.scene) < _FLAT and not (own.movement.any() or others.movement.any()):
         return None
-    # One camera's videos may only seem to overlap, as when each is named after its end.
-    if abs(shift) > _AT_ONCE and video.clues.place == other.clues.place:
+    # One camera's numbered videos may only seem to overlap, as when each is named after its end.
+    if abs(shift) > _AT_ONCE and video.clues.names == other.clues.names:
         return False
     last_shared = min(own.times[-1], others.times[-1] - shift)
     span = max(start, first_shared + _AT_THE_ENDS), min(end - _AROUND, last_shared - _AT_THE_ENDS)
@@ -197,14 +203,18 @@ def _seek(own: _Strip, probes: NDArray[np.intp], other: _Strip, guess: float) ->
 
 
 def _mismatches(own: _Strip, probe: int, other: _Strip, shifts: NDArray[np.float64]) -> _Floats:
-    """For each shift, from 0 to 1, how unlike one frame's movement the other strip's then is."""
+    """For each shift, from 0 to 1, how unlike one frame's movement the other strip's then is.
+
+    Streams seldom have their frames at the same moments, so anything between two frames fits.
+    """
     movement = own.movement[probe]
-    apart = np.abs(other.movement - movement).sum(axis=1)
-    by_frame = apart / (np.abs(other.movement).sum(axis=1) + np.abs(movement).sum())
+    closest = np.clip(movement, *other.movement_ranges)
+    apart = np.abs(closest - movement).sum(axis=1)
+    by_frame = apart / (np.abs(closest).sum(axis=1) + np.abs(movement).sum())
     times = own.times[probe] + shifts
-    nearest = np.abs(other.times - times[:, None]).argmin(axis=1)
+    previous = np.maximum(np.searchsorted(other.times, times, side="right") - 1, 0)
     is_held = (other.times[0] - _LAG_STEP <= times) & (times <= other.times[-1] + _LAG_STEP)
-    return np.where(is_held, by_frame[nearest], 1).astype(np.float32)
+    return np.where(is_held, by_frame[previous], 1).astype(np.float32)
 
 
 @lru_cache(maxsize=32)

@@ -63,6 +63,11 @@ class Clues(NamedTuple):
         words += _WORD.findall(name.rpartition(".")[0])
         return cls(tuple(place), tuple(words), tuple(numbered))
 
+    @property
+    def names(self) -> list[str]:
+        """All that the path says, but for its numbers."""
+        return [*self.place, *(word for word in self.words if not word.isdigit())]
+
     def word(self, slot: int) -> str:
         return self.words[slot] if slot < len(self.words) else ""
 

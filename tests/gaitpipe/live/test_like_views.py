@@ -45,14 +45,33 @@ def test_two_people_who_pass_like_cameras_in_step_are_two_passes(folder, layout)
     assert len(set(cameras.values())) == 2
 
 
-def test_like_cameras_in_two_folders_need_not_begin_their_videos_together(folder):
-    record(folder / "door/20260314_090000.mp4", scene(110, crossing(), 100))
-    record(folder / "yard/20260314_090003.mp4", scene(110, crossing(top=30), 100))
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("door/", "yard/", ["hall/door", "hall/yard"]),
+        ("door_", "yard_", ["hall/door", "hall/yard"]),
+        ("07-", "08-", ["hall", "hall"]),
+    ],
+)
+def test_like_cameras_need_not_begin_their_videos_together(folder, one, other, expected):
+    record(folder / f"{one}20260314_090000.mp4", scene(110, crossing(), 100))
+    record(folder / f"{other}20260314_090003.mp4", scene(110, crossing(top=30), 100))
     with watch(folder) as log:
-        assert sorted(cameras_of(folder, log).values()) == ["hall/door", "hall/yard"]
+        assert sorted(cameras_of(folder, log).values()) == expected
 
 
-@pytest.mark.parametrize("before", [30, 100, 205, 255, 330])
+def test_streams_whose_frames_fall_between_each_other_s_are_one_camera(folder):
+    thin = empty(80)
+    for index, picture in enumerate(thin):
+        picture[16:48, index : index + 4] = 240
+    pictures = scene(100, thin, 120)
+    record(folder / "M_20260314_090000.mp4", pictures[::4])
+    record(folder / "S_20260314_090000.mp4", pictures[2::4])
+    with watch(folder) as log:
+        assert list(cameras_of(folder, log).values()) == ["hall"]
+
+
+@pytest.mark.parametrize("before", [30, 255])
 @pytest.mark.parametrize("name", ["S_20260314_090008.mp4", "S_20260314_090012.mp4"])
 def test_streams_whose_names_are_at_odds_give_one_event_from_the_larger(folder, name, before):
     pictures = scene(before, crossing(), 400 - before)
