@@ -84,7 +84,7 @@ def test_a_likely_walk_stays_unknown_and_nameless_in_the_log(gallery, probe):
 
 def test_a_likely_walk_is_not_published_as_a_name(gallery, probe):
     result = Identifier(gallery, false_match_rate=1e-200).identify(probe("walker-a"))
-    topics = Topics("gaitpipe", gallery.path)
+    topics = Topics("gaitpipe", gallery.path, sources=None)
     topics.follow_gallery()
     messages = topics.of_event(result.record() | {"camera": "door", "movement": None}, live=True)
     assert json.loads(messages["gaitpipe/events"])["subject"] is None
