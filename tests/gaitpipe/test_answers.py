@@ -5,6 +5,7 @@ import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from sklearn.dummy import DummyClassifier
@@ -84,12 +85,12 @@ def test_a_likely_walk_stays_unknown_and_nameless_in_the_log(gallery, probe):
 
 def test_a_likely_walk_is_not_published_as_a_name(gallery, probe):
     result = Identifier(gallery, false_match_rate=1e-200).identify(probe("walker-a"))
-    topics = Topics("gaitpipe", gallery.path, sources=None)
+    topics = Topics("gaitpipe", gallery.path, SimpleNamespace(cameras=[], names=[]))
     topics.follow_gallery()
-    messages = topics.of_event(result.record() | {"camera": "door", "movement": None}, live=True)
+    messages = topics.of_event(result.record() | {"camera": "door", "movement": None}, None, live=True)
     assert json.loads(messages["gaitpipe/events"])["subject"] is None
     assert "walker-a" not in messages["gaitpipe/cameras/door/pass"]
-    assert not any(topic.endswith("/seen") for topic in topics.corrections({}, []))
+    assert not any(topic.endswith("/seen") for topic in topics.corrections({}))
 
 
 def test_events_logged_without_chances_have_the_same_keys(gallery, probe):
