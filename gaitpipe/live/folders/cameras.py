@@ -121,6 +121,7 @@ class FolderCameras:
         for overlap in self._roster.twins(video):
             shift = shift_of(video, span, overlap)
             if shift is not None:
+                self._roster.note_same_walk(video, overlap.video)
                 yield overlap.video.timeline(), shift
 
     def _camera(self, label: str) -> Camera:

@@ -3,6 +3,7 @@
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -16,6 +17,11 @@ _LEAST_OVERLAP = 1.5
 _LONGEST_VIDEO = 4 * 3600
 _ASSUMED_LENGTH = 5.0
 """Seconds, for a video whose header states none."""
+_MOST_OF_ONE_SIZE = 8
+"""Some recorders give all their files one size."""
+
+_SizeKey = tuple[int, bool]
+"""A video's size, and whether its path dates it."""
 
 
 class Overlap(NamedTuple):
@@ -30,7 +36,7 @@ class Catalogue:
     def __init__(self) -> None:
         self._by_time: list[Video] = []
         self._by_path: dict[Path, Video] = {}
-        self._by_name_and_size: defaultdict[tuple[str, int], list[Video]] = defaultdict(list)
+        self._by_size: defaultdict[_SizeKey, dict[Path, Video]] = defaultdict(dict)
 
     def __iter__(self) -> Iterator[Video]:
         return iter(self._by_time.copy())
@@ -43,7 +49,7 @@ class Catalogue:
             self._remove(video.path)
             insort(self._by_time, video, key=_position)
             self._by_path[video.path] = video
-            self._by_name_and_size[_name_and_size(video)].append(video)
+            self._by_size[_size_key(video)][video.path] = video
 
     def keep_only(self, paths: Collection[Path]) -> None:
         for path in self._by_path.keys() - paths:
@@ -66,11 +72,21 @@ class Catalogue:
             shift = _shift(video, other)
             if shift is not None:
                 yield Overlap(other, shift)
-        # No time leads to a copy that is undated, but its name and size do.
-        for other in self._by_name_and_size.get(_name_and_size(video), []).copy():
-            is_undated = None in (video.start, other.start)
-            if is_undated and other.clues.place != video.clues.place and is_wanted(other):
-                yield Overlap(other, 0)
+        for other in filter(is_wanted, self._possible_copies(video)):
+            yield Overlap(other, 0)
+
+    def _possible_copies(self, video: Video) -> list[Video]:
+        """No time leads from an undated copy to its original, or back, but their size does."""
+        size, is_dated = _size_key(video)
+        copies = self._latest_with((size, not is_dated))
+        if not is_dated:
+            for each in self._latest_with((size, False)):
+                if each.path.name == video.path.name and each.clues.place != video.clues.place:
+                    copies.append(each)
+        return copies
+
+    def _latest_with(self, key: _SizeKey) -> list[Video]:
+        return list(islice(reversed(self._by_size.get(key, {}).values()), _MOST_OF_ONE_SIZE))
 
     def earlier_names(self, video: Video) -> set[str]:
         """Return the paths that a video may have had while it was being written."""
@@ -83,18 +99,18 @@ class Catalogue:
         if video is None:
             return
         del self._by_time[bisect_left(self._by_time, _position(video), key=_position)]
-        namesakes = self._by_name_and_size[_name_and_size(video)]
-        namesakes.remove(video)
-        if not namesakes:
-            del self._by_name_and_size[_name_and_size(video)]
+        key = _size_key(video)
+        del self._by_size[key][path]
+        if not self._by_size[key]:
+            del self._by_size[key]
 
 
 def _position(video: Video) -> tuple[float, str]:
     return video.start or video.version.seconds, str(video.path)
 
 
-def _name_and_size(video: Video) -> tuple[str, int]:
-    return video.path.name, video.version.size
+def _size_key(video: Video) -> _SizeKey:
+    return video.version.size, video.start is not None
 
 
 def _shift(video: Video, other: Video) -> float | None:

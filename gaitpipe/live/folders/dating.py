@@ -99,7 +99,7 @@ class RecorderClock:
         # What two videos have shown, a single one can change only by the hour of summer time.
         is_likely = self.learnt is None or abs(zone - self.learnt) <= _HOUR
         is_new = _was_newest(video, neighbours) and _is_just_closed(video, neighbours)
-        # A copy of this zone's footage can't end in the future, so there the clock may be wrong too.
+        # A copy of this zone's footage can't end in the future, so a wrong clock will do there.
         is_future = lead - _local_zone(video.version.seconds) > _AHEAD
         fits = _is_exactly_in(zone, video) or (is_future and abs(lead - zone) < _DRIFT)
         return zone if is_likely and is_new and fits else None

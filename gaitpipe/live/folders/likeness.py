@@ -124,7 +124,7 @@ def show_one_view(one: Video, other: Video) -> bool:
 
 
 def are_two_cameras(video: Video, overlap: Overlap, moment: float = 0) -> bool | None:
-    """Whether overlapping videos show different things from a moment on. None if that is unclear."""
+    """Whether overlapping videos show different things from a moment on. None if unclear."""
     other, shift = overlap
     first_shared = max(-shift, 0)
     start = max(moment, first_shared)

@@ -37,6 +37,11 @@ class Series(NamedTuple):
         return _id(self)
 
 
+_Pair = frozenset[Series]
+_Stream = tuple[Series, int]
+"""A series' videos with so many pixels."""
+
+
 class Roster:
     def __init__(
         self,
@@ -54,8 +59,10 @@ class Roster:
         found = {label for key, label in self._labels.items() if key != _stated(label).id}
         self._stated_labels = [label for label in set_up if label not in found]
         self._stated_label = lru_cache(maxsize=4096)(self._find_stated_label)
-        self._apart: set[frozenset[Series]] = set()
+        self._apart: set[_Pair] = set()
         """The pairs of series that have shown different things at once."""
+        self._together: set[frozenset[_Stream]] = set()
+        """The pairs of streams that have shown one walk. If they differ later, one has glitched."""
         self._latest: dict[str, Video] = {}
         """By label."""
 
@@ -75,7 +82,7 @@ class Roster:
         """Name the cameras that are there at the start, and return each series' newest video."""
         videos = list(self._catalogue)
         self._forget_superseded(videos)
-        compared: Counter[frozenset[Series]] = Counter()
+        compared: Counter[_Pair] = Counter()
         recent = videos[-_SURVEYED:]
         for video in recent:
             if self.label(video) is None:
@@ -111,8 +118,14 @@ class Roster:
                 return True
             return self._may_be_one(video, other)
 
-        overlaps = self._catalogue.concurrent(video, may_be_twin)
-        return (overlap for overlap in overlaps if not self._compare(video, overlap))
+        for overlap in self._catalogue.concurrent(video, may_be_twin):
+            if self._are_together(video, overlap.video) or not self._compare(video, overlap):
+                yield overlap
+
+    def note_same_walk(self, video: Video, other: Video) -> None:
+        streams = self._streams(video, other)
+        if len(streams) == 2:
+            self._together.add(streams)
 
     def _possible_twins(self, video: Video) -> Iterator[Overlap]:
         return self._catalogue.concurrent(video, lambda other: self._may_be_one(video, other))
@@ -143,7 +156,7 @@ class Roster:
         for key in formerly - {self.series(video).id for video in videos}:
             self._labels.pop(key, None)
 
-    def _examine(self, video: Video, compared: Counter[frozenset[Series]], moment: float = 0) -> None:
+    def _examine(self, video: Video, compared: Counter[_Pair], moment: float = 0) -> None:
         """Look for evidence that a video is another camera's than those that it is counted with."""
         # Other dates may be those of a copying or a conversion, and so make any two videos overlap.
         if video.start is None:
@@ -157,7 +170,9 @@ class Roster:
         for overlap in self._possible_twins(video):
             other = overlap.video
             pair = self._pair(video, other)
-            if other.start is not None and self._are_lumped(video, other):
+            if other.start is None or self._are_together(video, other):
+                continue
+            if self._are_lumped(video, other):
                 compared[pair] += 1
                 if compared[pair] <= _MOST_COMPARISONS and self._compare(video, overlap, moment):
                     self._part(video, other)
@@ -229,6 +244,10 @@ class Roster:
         labels = {heirs.get(key, key): label for key, label in self._labels.items()}
         self._labels.clear()
         self._labels.update(labels)
+        # A video that has just lost its label no longer shows that camera's view.
+        for label, latest in list(self._latest.items()):
+            if self.label(latest) != label:
+                del self._latest[label]
 
     def _precedence(self, video: Video) -> tuple[int, Series]:
         """A copy in a subfolder mustn't give the camera its name."""
@@ -281,12 +300,18 @@ class Roster:
                 return label
         return None
 
+    def _are_together(self, video: Video, other: Video) -> bool:
+        return self._streams(video, other) in self._together
+
     def _may_be_one(self, video: Video, other: Video) -> bool:
         pair = self._pair(video, other)
         return len(pair) == 1 or not (pair in self._apart or any(each.is_stated for each in pair))
 
-    def _pair(self, video: Video, other: Video) -> frozenset[Series]:
+    def _pair(self, video: Video, other: Video) -> _Pair:
         return frozenset([self.series(video), self.series(other)])
+
+    def _streams(self, video: Video, other: Video) -> frozenset[_Stream]:
+        return frozenset((self.series(each), each.header.pixels) for each in (video, other))
 
 
 def _labels_for(series: Series, places: Collection[tuple[str, ...]]) -> Iterator[str]:

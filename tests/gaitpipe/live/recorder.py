@@ -23,7 +23,7 @@ def found(log):
 
 def before_last(folder, log):
     """Videos are read in order, so once one more pass has come, no earlier pass is still to come."""
-    last = put(folder / f"zz{time.time_ns()}.mp4", one_pass())
+    last = put(folder / f"zz{time.time_ns()}.mp4", one_pass(top=0))  # Else it would be a copy.
     wait_until(lambda: any(walk.source == str(last) for walk in log.walks))
     return [each for each in found(log) if not each[0].startswith("zz")]
 

@@ -8,6 +8,8 @@ import pytest
 from tests.gaitpipe.live.recorder import cameras_of, in_view, passes, watch
 from tests.gaitpipe.live.rig import crossing, empty, record
 
+LAYOUTS = ["{}/20260314_090000.mp4", "{}_20260314_090000.mp4"]
+
 
 def scene(before, walker, after=70):
     return in_view(0, empty(before) + walker + empty(after))
@@ -17,11 +19,12 @@ def smaller(pictures):
     return [cv2.resize(each, (64, 48), interpolation=cv2.INTER_AREA) for each in pictures]
 
 
-def test_a_pass_before_the_smaller_of_two_like_cameras_is_logged_as_that_camera_s(folder):
-    record(folder / "door/20260314_090000.mp4", scene(300, empty(30)))
-    record(folder / "yard/20260314_090000.mp4", smaller(scene(300, crossing())))
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_pass_before_the_smaller_of_two_like_cameras_is_logged_as_that_camera_s(folder, layout):
+    record(folder / layout.format("door"), scene(300, empty(30)))
+    record(folder / layout.format("yard"), smaller(scene(300, crossing())))
     with watch(folder) as log:
-        assert cameras_of(folder, log) == {"yard/20260314_090000.mp4": "hall/yard"}
+        assert cameras_of(folder, log) == {layout.format("yard"): "hall/yard"}
 
 
 def test_the_second_stream_gives_what_the_first_has_lost(folder):
@@ -33,7 +36,7 @@ def test_the_second_stream_gives_what_the_first_has_lost(folder):
         assert cameras_of(folder, log) == {"S_20260314_090000.mp4": "hall"}
 
 
-@pytest.mark.parametrize("layout", ["{}/20260314_090000.mp4", "{}_20260314_090000.mp4"])
+@pytest.mark.parametrize("layout", LAYOUTS)
 def test_two_people_who_pass_like_cameras_in_step_are_two_passes(folder, layout):
     child = crossing()
     for picture in child:
@@ -80,3 +83,11 @@ def test_streams_whose_names_are_at_odds_give_one_event_from_the_larger(folder, 
     with watch(folder) as log:
         assert [Path(each.walk.source) for each in passes(folder, log)] == [larger]
         assert [camera.name for camera in log.cameras()] == ["hall"]
+
+
+def test_streams_that_have_shown_one_pass_stay_one_camera_when_one_freezes(folder):
+    for minute, walker in enumerate([crossing(), empty(30), crossing()]):
+        record(folder / f"M_20260314_090{minute}00.mp4", scene(300, walker))
+        record(folder / f"S_20260314_090{minute}00.mp4", smaller(scene(300, crossing())))
+    with watch(folder) as log:
+        assert list(cameras_of(folder, log).values()) == ["hall"] * 3

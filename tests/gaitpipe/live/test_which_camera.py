@@ -168,6 +168,7 @@ def test_a_second_stream_gives_no_second_event(folder, original, copy, late, arr
         ("2026-03-14_09-00-00.mp4", "2026-03-14_09-00-00 (1).mp4"),
         ("door/2026-03-14/09-00-00.mp4", "saved/09-00-00.mp4"),
         ("7.mp4", "saved/7.mp4"),
+        ("2026-03-14_09-00-00.mp4", "saved/postman.mp4"),
     ],
 )
 @pytest.mark.parametrize("pictures", [one_pass(), empty(10) + crossing()], ids=["whole", "cut short"])
