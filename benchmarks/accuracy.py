@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from gaitpipe import Pipeline
-from gaitpipe.identification.description import describe
+from gaitpipe.identification.evidence import describe
 from gaitpipe.models.left_out import LeftOutMatcher
 
 from .trials import (

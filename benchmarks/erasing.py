@@ -27,7 +27,7 @@ import gaitpipe
 from gaitpipe import Result, Walk
 from gaitpipe.gallery import Gallery, Retention
 
-from .review import ENROLLED, serving, wait_for_review
+from .busy_day import ENROLLED, serving, wait_for_review
 
 SAMPLES = Path(__file__).parents[1] / "sample_videos/people"
 ERASED = 5

@@ -18,7 +18,7 @@ import typer
 
 from gaitpipe import Pipeline
 from gaitpipe.identification.clues import no_clues
-from gaitpipe.identification.description import Description, describe
+from gaitpipe.identification.evidence import Description, describe
 from gaitpipe.identification.matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher
 from gaitpipe.models.recognizer import Array
 from gaitpipe.simulator import Camera, Lamp, Outfit, Person, Scene, Walker, write_video

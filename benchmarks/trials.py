@@ -17,7 +17,7 @@ from numpy.random import Generator
 
 import gaitpipe
 from gaitpipe import Pipeline, Walk
-from gaitpipe.identification.description import Description, describe
+from gaitpipe.identification.evidence import Description, describe
 from gaitpipe.identification.matcher import OpenSetMatcher
 
 SETS = ("kth", "casia-a", "casia-c")

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from .identification.description import Description, describe
+from .identification.evidence import Description, describe
 from .identification.pairs import linked_groups, pair_scores_with_outfits
 from .stages.walk import Walk
 

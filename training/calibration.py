@@ -18,7 +18,7 @@ from benchmarks.large_gallery import VIEWS, large_trials
 from benchmarks.odd_conditions import COLUMNS, odd_trials
 from benchmarks.trials import SETS, Trial, mixed_trials, ordinary_trials, print_chances, print_table, read
 from gaitpipe.identification import matcher as open_set
-from gaitpipe.identification.description import describe
+from gaitpipe.identification.evidence import describe
 from gaitpipe.identification.matcher import DEFAULT_FALSE_MATCH_RATE
 from gaitpipe.models import calibration, fusion
 from gaitpipe.models.calibration import Calibration, threshold

@@ -12,7 +12,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from gaitpipe.learning.loop import CHECKPOINT_STEPS, optimise
+from gaitpipe.finetuning.loop import CHECKPOINT_STEPS, optimise
 
 _FIXED = ("samples", "steps", "seed")
 """The settings that a run can't change when it resumes."""

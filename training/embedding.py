@@ -14,9 +14,9 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gaitpipe.learning.batches import batch
-from gaitpipe.learning.loop import DEVICE, export, fast_arithmetic, load
-from gaitpipe.learning.network import HIDDEN, Encoder, GaitNetwork, ranking_loss
+from gaitpipe.finetuning.batches import batch
+from gaitpipe.finetuning.loop import DEVICE, export, fast_arithmetic, load
+from gaitpipe.finetuning.network import HIDDEN, Encoder, GaitNetwork, ranking_loss
 from gaitpipe.stages.templates.embedding import INPUT
 
 from .common import begin, parser, train

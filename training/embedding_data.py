@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 from numpy.random import Generator
 
-from gaitpipe.learning.example import Example
+from gaitpipe.finetuning.example import Example
 from gaitpipe.simulator import Outfit
 from gaitpipe.simulator.camera import place
 from gaitpipe.simulator.drawing import fill

@@ -9,9 +9,9 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gaitpipe.learning.batches import batch
-from gaitpipe.learning.loop import DEVICE, fast_arithmetic
-from gaitpipe.learning.network import GaitNetwork
+from gaitpipe.finetuning.batches import batch
+from gaitpipe.finetuning.loop import DEVICE, fast_arithmetic
+from gaitpipe.finetuning.network import GaitNetwork
 from gaitpipe.models.comparison import CLOSEST, LEVEL, POSITION, VIEW
 
 from .common import train

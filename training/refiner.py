@@ -10,8 +10,8 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gaitpipe.learning.loop import DEVICE, export, fast_arithmetic
-from gaitpipe.learning.network import convolution
+from gaitpipe.finetuning.loop import DEVICE, export, fast_arithmetic
+from gaitpipe.finetuning.network import convolution
 from gaitpipe.stages.arrays import Gray
 from gaitpipe.stages.chroma import Chroma
 from gaitpipe.stages.geometry import halve

@@ -15,7 +15,7 @@ from ..errors import GaitpipeError
 from . import options
 
 if TYPE_CHECKING:
-    from ..live.camera import Setup
+    from ..cameras.camera import Setup
 
 _DIRECTIONS = ("left", "right", "toward", "away")
 _NO_PATH = re.compile(r"-$|.*://|.*:.*@|device:|(?i:sha256:)?[0-9A-Fa-f:]{64,}$")
@@ -45,9 +45,9 @@ def set_defaults(context: typer.Context, file: Path | None) -> Path | None:
 
 def cameras_in(file: Path) -> tuple[list[str], dict[str, "Setup"]]:
     """Return the file's sources as NAME=SOURCE, and each camera's own settings."""
-    from ..live.camera import Setup
-    from ..live.folders.dating import parse_zone
-    from ..live.folders.naming import Pattern
+    from ..cameras.camera import Setup
+    from ..cameras.recorders.dating import parse_zone
+    from ..cameras.recorders.naming import Pattern
 
     parsers: dict[str, Callable[[str], object]] = {"crop": options.parse_box, "aspect": options.parse_ratio}
     parsers |= {"rotate": int, "fps": float, "background": lambda text: _beside(file, text)}

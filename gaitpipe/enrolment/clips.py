@@ -10,7 +10,7 @@ from pathlib import Path
 from ..batch import Runner
 from ..errors import GaitpipeError
 from ..gallery import Gallery, Who
-from ..identification.description import add_described
+from ..identification.evidence import add_described
 from ..identification.outliers import outliers
 from ..output.destinations import check_output_folder
 from ..pipeline import Outcome

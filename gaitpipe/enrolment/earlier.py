@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..gallery import Gallery, Person
-from ..identification.description import describe, describe_enrolled
+from ..identification.evidence import describe, describe_enrolled
 from ..identification.matcher import OpenSetMatcher
 from ..identification.pairs import similar_views
 from ..stages.reason import Reason

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..gallery import AlreadyEnrolledError, Entry, Gallery
 from ..identification.clues import EnrolledClues, Evidence
-from ..identification.description import Description, describe, describe_enrolled
+from ..identification.evidence import Description, describe, describe_enrolled
 from ..identification.outliers import outliers
 from ..identification.pairs import pair_scores
 from ..models.recognizer import Array

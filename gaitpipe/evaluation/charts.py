@@ -23,7 +23,7 @@ from matplotlib.ticker import MaxNLocator
 from ..methods.parameters import as_text, with_parameters
 from ..reports.labels import legible
 from ..stages.arrays import Floats
-from .figures import Row, best_row
+from .accuracy import Row, best_row
 
 Curve = TypeVar("Curve")
 

@@ -9,17 +9,17 @@ import numpy as np
 
 from ..enrolment.clips import SECOND_PERSON
 from ..errors import GaitpipeError
-from ..identification.description import Description
 from ..identification.doubts import reason_for
+from ..identification.evidence import Description
 from ..identification.matcher import OpenSetMatcher
 from ..methods import AUTO, Method
 from ..progress import CancelledError, check_cancelled
 from ..stages.reason import Reason
 from ..stages.walk import Walk
+from .accuracy import NO_WALK, MethodResult, Search, best_row, summarise
 from .entrants import Entrant
 from .evaluation import Evaluation
 from .extraction import Extraction, file_content
-from .figures import NO_WALK, MethodResult, Search, best_row, summarise
 from .mistakes import worst_mistakes
 from .outside import Results, ScoreMatrix
 from .protocol import NamedClip, Protocol, Split, shared_recordings

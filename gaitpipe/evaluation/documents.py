@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ..output.destinations import check_output_folder
 from ..output.files import check_replaceable, write_bytes, write_text
 from ..reports.page import render
-from . import figures, wording
+from . import accuracy, wording
 from .charts import plates
 from .evaluation import Evaluation
 
@@ -23,7 +23,7 @@ _ESCAPES = str.maketrans(
     # After a row's closing \\, these would be read as its options.
     | {"[": "{[}", "*": "{*}"}
 )
-_HELPERS = {"wording": wording, "figures": figures, "plates": plates}
+_HELPERS = {"wording": wording, "accuracy": accuracy, "plates": plates}
 
 
 def page(template: str, evaluation: Evaluation) -> str:
@@ -41,7 +41,7 @@ def latex_table(evaluation: Evaluation, *, details: bool = False) -> str:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    latex.filters.update(tex=_escaped, mean_rank1=figures.mean_rank1)
+    latex.filters.update(tex=_escaped, mean_rank1=accuracy.mean_rank1)
     key = re.sub(r"[^A-Za-z0-9]+", "-", evaluation.protocol + "-details" * details)
     details = details or len(evaluation.conditions) == 1
     return latex.get_template("table.tex").render(evaluation=evaluation, details=details, key=key, **_HELPERS)

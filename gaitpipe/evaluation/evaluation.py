@@ -20,7 +20,7 @@ from ..output.tables import csv_line
 from ..stages.network import weights_digest
 from ..stages.reason import Reason, code_of
 from ..stages.templates.embedding import weights_in_use
-from .figures import Figures, MethodResult, Rate, Row, ViewTable, mean_rank1, with_leads
+from .accuracy import Figures, MethodResult, Rate, Row, ViewTable, mean_rank1, with_leads
 from .mistakes import Mistake
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..reports.pictures import energy_image, likest
 from ..stages.arrays import Gray
+from .accuracy import Search
 from .extraction import Extraction
-from .figures import Search
 
 _MOST_SHOWN, _MOST_OF_ONE_PERSON = 12, 3
 _MOST_COMPARED = 16

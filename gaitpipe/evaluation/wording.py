@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from .accuracy import Figures, Rate, Row, best_row, mean_rank1
 from .evaluation import Evaluation
-from .figures import Figures, Rate, Row, best_row, mean_rank1
 
 _ANSWERS = ["Decided by", "Named", "Misnamed", "Strangers named"]
 

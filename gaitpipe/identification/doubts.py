@@ -7,7 +7,7 @@ from ..stages.gait.reasons import TROUBLES
 from ..stages.reason import Reason
 from ..stages.templates.embedding import ORDINARY_PERIODS
 from ..stages.walk import Walk
-from .description import Description
+from .evidence import Description
 from .matcher import Doubt
 
 # Whoever follows the advice must not make a second person of somebody who is enrolled.

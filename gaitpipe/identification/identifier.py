@@ -17,8 +17,8 @@ from ..stages.reason import Reason
 from ..stages.templates.embedding import Signature
 from ..stages.walk import Walk
 from .candidate import Candidate
-from .description import Description, describe, describe_enrolled
 from .doubts import BELOW_THRESHOLD, SEVERAL_PEOPLE, SOMEONE_ELSE, TOO_CLOSE, reason_for, unconfirmed
+from .evidence import Description, describe, describe_enrolled
 from .matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher, Verdict, finite
 from .result import Result
 

@@ -15,7 +15,7 @@ from ..models.fusion import FusedMatcher
 from ..models.recognizer import Array
 from ..models.self_check import caution
 from .clues import EnrolledClues, Evidence
-from .description import Description
+from .evidence import Description
 
 DEFAULT_FALSE_MATCH_RATE = 0.01
 _NEAR_MISS_RATE = 0.15

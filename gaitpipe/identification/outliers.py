@@ -14,8 +14,8 @@ from ..gallery import Gallery, Who
 from ..models.recognizer import Array
 from ..stages.reason import Reason
 from ..stages.walk import Walk
-from .description import Description, describe, describe_enrolled
 from .doubts import POOR_QUALITY
+from .evidence import Description, describe, describe_enrolled
 from .matcher import OpenSetMatcher
 from .pairs import linked_groups, pair_scores, similar_views
 

@@ -8,7 +8,7 @@ from ..models.calibration import shipped
 from ..models.comparison import compare, view_gaps
 from ..models.recognizer import Array
 from .clues import outfit_ratios
-from .description import Description
+from .evidence import Description
 
 _SIMILAR_VIEW = 10 / 90
 """The largest view gap across which one person's walks still score high."""

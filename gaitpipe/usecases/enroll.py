@@ -9,7 +9,7 @@ from ..batch import AnyPath, Inputs, Runner
 from ..enrolment.clips import Enrolment, enroll_clips
 from ..enrolment.labels import Labelled, label_clips
 from ..gallery import Gallery, mixed_masks_notice, normalise_camera
-from ..identification.review import look_alikes
+from ..identification.gallery_check import look_alikes
 from ..progress import Notice
 from ..stages.reason import Reason
 from .galleries import enrolment_notices

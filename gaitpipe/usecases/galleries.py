@@ -11,7 +11,7 @@ from ..enrolment.clips import Enrolment, enroll_clips
 from ..enrolment.labels import label_clips
 from ..errors import GaitpipeError
 from ..gallery import Gallery, mixed_masks_notice, name_key
-from ..identification.review import PersonReport, check_gallery, raised_threshold
+from ..identification.gallery_check import PersonReport, check_gallery, raised_threshold
 from ..progress import Notice
 
 

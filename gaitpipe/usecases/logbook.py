@@ -11,12 +11,12 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+from ..cameras.inbox import Pass
+from ..cameras.sources import Watching
+from ..cameras.status import CONNECTED, CONNECTING, Status
 from ..errors import GaitpipeError
 from ..gallery import UNAVAILABLE, Gallery, Retention, Sighting
 from ..identification import Identifier, Result
-from ..live.inbox import Pass
-from ..live.sources import Watching
-from ..live.status import CONNECTED, CONNECTING, Status
 from ..methods import resolve_method
 from ..progress import Notice
 from ..stages.walk import Walk

@@ -12,9 +12,9 @@ from ..enrolment.labels import label_clips
 from ..errors import GaitpipeError
 from ..evaluation.extraction import Extraction
 from ..evaluation.protocol import NamedClip
-from ..identification.description import describe
-from ..learning.example import Example
-from ..learning.held_out import People, Trial, calibration_shifts, shifted
+from ..finetuning.example import Example
+from ..finetuning.held_out import People, Trial, calibration_shifts, shifted
+from ..identification.evidence import describe
 from ..methods.own_network import use_network
 from ..output.destinations import check_output_file
 from ..output.files import make_folder, writing
@@ -49,7 +49,7 @@ def train(
     """Yield a warning for each clip and person left out, then the result. See `gaitpipe.train`."""
     if not (find_spec("torch") and find_spec("onnx")):
         raise GaitpipeError("Training needs PyTorch and ONNX: pip install 'gaitpipe[train]'", "no_pytorch")
-    from ..learning.tuning import Tuning
+    from ..finetuning.tuning import Tuning
 
     if steps is not None and steps < 1:
         raise GaitpipeError(f"Training takes at least one step, not {steps}.", "bad_steps")

@@ -5,11 +5,11 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, nullcontext
 from pathlib import Path
 
+from ..cameras.home_automation.mqtt import Publisher
+from ..cameras.sources import Sources
+from ..cameras.sources import Watching as Watching
+from ..cameras.status import CONNECTED, ENDED
 from ..errors import GaitpipeError
-from ..live.mqtt import Publisher
-from ..live.sources import Sources
-from ..live.sources import Watching as Watching
-from ..live.status import CONNECTED, ENDED
 from ..pipeline import Pipeline
 from ..progress import Notice
 from .logbook import Event as Event

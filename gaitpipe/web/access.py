@@ -6,9 +6,9 @@ from urllib.parse import parse_qsl
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 
+from ..cameras.status import CONNECTED
 from ..devices import CODE_MINUTES, Devices
 from ..errors import GaitpipeError
-from ..live.status import CONNECTED
 from . import pages
 from .api.common import App
 from .api.media import scene

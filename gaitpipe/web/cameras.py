@@ -8,9 +8,9 @@ from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 
+from ..cameras.camera import Camera
+from ..cameras.status import CONNECTED, CONNECTING
 from ..errors import GaitpipeError
-from ..live.camera import Camera
-from ..live.status import CONNECTED, CONNECTING
 from ..pipeline import Pipeline
 from ..progress import Notice
 from ..stages.reason import Reason

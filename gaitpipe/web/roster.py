@@ -9,9 +9,9 @@ from scipy.sparse.csgraph import connected_components
 
 from ..gallery import Entry, Gallery
 from ..gallery.names import BLANK, replacer
-from ..identification.description import Description, describe
+from ..identification.evidence import Description, describe
+from ..identification.gallery_check import PersonReport
 from ..identification.pairs import pair_scores
-from ..identification.review import PersonReport
 from ..stages.reason import Reason
 from . import marks
 

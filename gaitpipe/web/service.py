@@ -12,7 +12,7 @@ from pathlib import Path
 from ..batch import Runner
 from ..errors import GaitpipeError
 from ..gallery import Gallery, normalise_name
-from ..identification.review import check_gallery
+from ..identification.gallery_check import check_gallery
 from ..progress import Notice
 from ..usecases.review import Review, Sitting
 from ..usecases.watch import Event, Watching

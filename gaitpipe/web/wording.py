@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import GaitpipeError
 from ..identification import Candidate
-from ..identification.review import PersonReport
+from ..identification.gallery_check import PersonReport
 from ..stages.reason import Reason
 
 DIRECTIONS = {

@@ -12,7 +12,7 @@ from sklearn.dummy import DummyClassifier
 
 import gaitpipe
 from gaitpipe import Candidate, GaitpipeError, Gallery, Identifier
-from gaitpipe.live.home_assistant import Topics
+from gaitpipe.cameras.home_automation.home_assistant import Topics
 from gaitpipe.walkfile import load_walk
 from tests.gaitpipe.fakes import log_pass
 from tests.gaitpipe.pages import Page

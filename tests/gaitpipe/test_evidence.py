@@ -8,7 +8,7 @@ import pytest
 
 from gaitpipe import Gallery, Identifier
 from gaitpipe.grouping import group_walks
-from gaitpipe.identification.description import describe
+from gaitpipe.identification.evidence import describe
 from gaitpipe.identification.pairs import pair_scores, pair_scores_with_outfits
 from gaitpipe.models.outfit import likeness
 from gaitpipe.simulator import Scene

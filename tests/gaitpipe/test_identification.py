@@ -7,10 +7,10 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 from gaitpipe import GaitpipeError, Gallery, Identifier
-from gaitpipe.identification.description import describe
+from gaitpipe.identification.evidence import describe
+from gaitpipe.identification.gallery_check import check_gallery, look_alikes
 from gaitpipe.identification.outliers import outliers
 from gaitpipe.identification.pairs import pair_scores
-from gaitpipe.identification.review import check_gallery, look_alikes
 from gaitpipe.models.fusion import FusedMatcher
 from gaitpipe.stages.reason import code_of
 from tests.filming import rendered_walk

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gaitpipe
-from gaitpipe.identification.description import describe
+from gaitpipe.identification.evidence import describe
 from gaitpipe.stages.templates.embedding import weights_in_use
 from tests.filming import rendered_walk
 from tests.gaitpipe.networks import network

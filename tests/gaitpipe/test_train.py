@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import gaitpipe
-from gaitpipe.identification.description import describe
-from gaitpipe.learning.held_out import Trial, calibration_shifts, shifted
+from gaitpipe.finetuning.held_out import Trial, calibration_shifts, shifted
+from gaitpipe.identification.evidence import describe
 from gaitpipe.models.comparison import LEVEL, SPREAD
 from gaitpipe.stages.network import WEIGHTS
 from tests.filming import rendered_walk
@@ -68,7 +68,7 @@ def test_without_pytorch_it_says_what_to_install(cli, monkeypatch):
 @needs_pytorch
 @pytest.mark.filterwarnings("ignore:.*does worse")
 def test_a_stopped_run_resumes_and_ends_as_an_unbroken_one(monkeypatch):
-    monkeypatch.setattr("gaitpipe.learning.loop.CHECKPOINT_STEPS", 2)
+    monkeypatch.setattr("gaitpipe.finetuning.loop.CHECKPOINT_STEPS", 2)
     labels = []
 
     def stopping(items, label, total):

@@ -9,7 +9,7 @@ from benchmarks.large_gallery import walks_of
 from benchmarks.trials import Trial
 from gaitpipe import Gallery, Identifier
 from gaitpipe.batch import Runner
-from gaitpipe.identification.description import describe
+from gaitpipe.identification.evidence import describe
 from gaitpipe.identification.matcher import OpenSetMatcher
 from gaitpipe.models import fusion
 from gaitpipe.models.calibration import shipped, threshold

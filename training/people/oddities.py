@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from gaitpipe.learning.example import Example
+from gaitpipe.finetuning.example import Example
 from gaitpipe.stages.arrays import Gray
 from gaitpipe.stages.gait.normalise import SIZE, normalise
 

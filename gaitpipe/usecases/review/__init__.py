@@ -4,4 +4,4 @@ from .changes import Change as Change
 from .groups import Group as Group
 from .groups import Sitting as Sitting
 from .kept import unreviewed as unreviewed
-from .review import Review as Review
+from .questions import Review as Review

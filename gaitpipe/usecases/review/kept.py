@@ -6,7 +6,7 @@ from datetime import date, datetime
 from ...errors import GaitpipeError
 from ...gallery import Gallery, Sighting
 from ...grouping import Summary
-from ...identification.description import remember
+from ...identification.evidence import remember
 from ...stages.walk import Walk
 
 MOST_WALKS = 1000

@@ -6,7 +6,7 @@ Names travel in request bodies. In a path they would stay in the browser's histo
 from fastapi import APIRouter
 
 from ...errors import GaitpipeError
-from ...identification.review import check_gallery
+from ...identification.gallery_check import check_gallery
 from .. import marks, wording
 from ..marks import Touched
 from ..records import CheckRecord, PersonRecord, RevisionRecord, WalkRecord

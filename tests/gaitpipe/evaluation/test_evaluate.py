@@ -13,7 +13,7 @@ import gaitpipe
 from gaitpipe.batch import Runner
 from gaitpipe.batch.reading import read_clip
 from gaitpipe.evaluation import Plan
-from gaitpipe.evaluation.figures import Search, summarise
+from gaitpipe.evaluation.accuracy import Search, summarise
 from gaitpipe.evaluation.protocol import NamedClip, Split
 from gaitpipe.inputs import Clip
 from gaitpipe.methods import comparison_methods

@@ -13,8 +13,8 @@ from scipy import stats
 
 import gaitpipe
 from gaitpipe.evaluation import Evaluation, MethodResult, charts, metrics, wording
+from gaitpipe.evaluation.accuracy import Search, summarise
 from gaitpipe.evaluation.charts import Plate, plates
-from gaitpipe.evaluation.figures import Search, summarise
 from gaitpipe.evaluation.protocol import NamedClip, Split
 from gaitpipe.inputs import Clip
 from gaitpipe.methods.parameters import with_parameters

@@ -17,16 +17,16 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
+from gaitpipe.cameras import inbox
+from gaitpipe.cameras.recorders import recordings, timeline
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.gallery import Gallery
-from gaitpipe.live import inbox
-from gaitpipe.live.folders import recordings, timeline
 from gaitpipe.usecases import logbook
 from gaitpipe.usecases.watch import Event as Told
 from gaitpipe.usecases.watch import Watch, Watching
+from tests.gaitpipe.cameras.rig import BlockPipeline, crossing, empty, logged, record
 from tests.gaitpipe.fakes import clock_off_by, full_disk, wait_until
 from tests.gaitpipe.gallery.model import KINDS, Event, Model, Real, seed_of
-from tests.gaitpipe.live.rig import BlockPipeline, crossing, empty, logged, record
 
 QUICKLY = [
     (timeline, "SETTLE", 0),

@@ -16,10 +16,10 @@ from gaitpipe.errors import GaitpipeError
 from gaitpipe.gallery import Gallery
 from gaitpipe.inputs import content_digest
 from gaitpipe.usecases.watch import Event, Watch, Watching
+from tests.gaitpipe.cameras.recorder import before_last
+from tests.gaitpipe.cameras.rig import BlockPipeline, logged, watching
 from tests.gaitpipe.fakes import assert_same_walk, clock_off_by, made_up_walk
 from tests.gaitpipe.gallery.model import unpack_format_3
-from tests.gaitpipe.live.recorder import before_last
-from tests.gaitpipe.live.rig import BlockPipeline, logged, watching
 
 
 @pytest.fixture
@@ -80,7 +80,7 @@ def test_it_stays_read_after_a_month_and_in_a_copy_of_the_folder(home, monkeypat
         for path in folder.glob("zz*"):
             path.unlink()
 
-    monkeypatch.setattr("gaitpipe.live.folders.timeline.SETTLE", 0.1)
+    monkeypatch.setattr("gaitpipe.cameras.recorders.timeline.SETTLE", 0.1)
     folder = home / "recorder"
     assert_nothing_comes(folder)
     with clock_off_by(40):

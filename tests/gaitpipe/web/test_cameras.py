@@ -10,12 +10,12 @@ import pytest
 from PIL import Image
 
 from gaitpipe.batch import Runner
-from gaitpipe.live import feed, stream
-from gaitpipe.live.folders import timeline
+from gaitpipe.cameras.recorders import timeline
+from gaitpipe.cameras.streams import feed, stream
 from gaitpipe.usecases.watch import Watching
+from tests.gaitpipe.cameras.rig import CROSSING, BlockPipeline, one_pass, put, record
+from tests.gaitpipe.cameras.servers import PASSWORD, USER, free_port, needs_mediamtx, rtsp_camera
 from tests.gaitpipe.fakes import wait_until
-from tests.gaitpipe.live.rig import CROSSING, BlockPipeline, one_pass, put, record
-from tests.gaitpipe.live.servers import PASSWORD, USER, free_port, needs_mediamtx, rtsp_camera
 from tests.gaitpipe.platforms import posix_only
 from tests.gaitpipe.web.serving import SAMPLES, Client, files_beside, served
 

@@ -13,7 +13,7 @@ import pytest
 import gaitpipe
 from gaitpipe.gallery import Gallery
 from gaitpipe.identification import Candidate
-from gaitpipe.identification.description import describe
+from gaitpipe.identification.evidence import describe
 from gaitpipe.pipeline import Outcome, Pipeline
 from gaitpipe.stages.reason import Reason
 from gaitpipe.walkfile import decode_walk, encode_walk, load_walk

@@ -11,7 +11,7 @@ from gaitpipe.devices import Devices
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.web.guard import COOKIE, Pairing
 from gaitpipe.web.reach import Reach
-from tests.gaitpipe.live.servers import needs_openssl, self_signed
+from tests.gaitpipe.cameras.servers import needs_openssl, self_signed
 from tests.gaitpipe.web.serving import served
 
 PAGE = {"Accept": "text/html"}

@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from gaitpipe.devices import Devices
 from gaitpipe.gallery import Gallery
 from gaitpipe.web import jobs
+from tests.gaitpipe.cameras.servers import needs_openssl, self_signed
 from tests.gaitpipe.fakes import restore, wait_until
-from tests.gaitpipe.live.servers import needs_openssl, self_signed
 from tests.gaitpipe.web.browsing import PATIENCE, button, choose, chromium, confirm, needs_chromium
 from tests.gaitpipe.web.serving import served
 

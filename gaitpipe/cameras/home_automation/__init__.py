@@ -1,0 +1,1 @@
+"""Tell Home Assistant, or any other MQTT client, who has walked by."""

@@ -1,0 +1,1 @@
+"""Cameras that send a stream: connect, log in, and receive their packets."""
