@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from gaitpipe import Pipeline
-from gaitpipe.identification.evidence import describe
+from gaitpipe.identification.evidence import evidence_of
 from gaitpipe.models.left_out import LeftOutMatcher
 
 from .trials import (
@@ -89,9 +89,9 @@ def error_versus_discard(data: Data) -> None:
     wrong, walks = [], []
     for takes in data.values():
         takes = [take for take in takes if len(matching(takes, "*", [take.person])) > 1]
-        described = [describe(take.walk) for take in takes]
+        described = [evidence_of(take.walk) for take in takes]
         people = np.array([take.person for take in takes])
-        matcher = LeftOutMatcher().fit(np.array([each.sample for each in described]), people)
+        matcher = LeftOutMatcher().fit(np.array([each.embedding for each in described]), people)
         firsts = [matcher.classes_[scores.argmax()] for scores in matcher.left_out_scores(range(len(takes)))]
         wrong += list(firsts != people)
         walks += described

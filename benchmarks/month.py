@@ -18,7 +18,7 @@ import typer
 
 from gaitpipe import Pipeline
 from gaitpipe.identification.clues import no_clues
-from gaitpipe.identification.evidence import Description, describe
+from gaitpipe.identification.evidence import Evidence, evidence_of
 from gaitpipe.identification.matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher
 from gaitpipe.models.recognizer import Array
 from gaitpipe.simulator import Camera, Lamp, Outfit, Person, Scene, Walker, write_video
@@ -35,7 +35,7 @@ DRAWS = 5
 class Pass(NamedTuple):
     person: str
     day: int
-    description: Description
+    evidence: Evidence
 
 
 def is_cold(day: int) -> bool:
@@ -74,7 +74,7 @@ def passes(folder: Path, people: int, days: int) -> Iterator[Pass]:
                     for walk in Pipeline().run(clip).walks[:1]:
                         save_walk(walk, file)
                 if file.exists():
-                    yield Pass(f"walker-{who}", day, describe(load_walk(file)))
+                    yield Pass(f"walker-{who}", day, evidence_of(load_walk(file)))
 
 
 class Answers(NamedTuple):
@@ -101,17 +101,17 @@ def answers_to(month: Sequence[Pass]) -> Answers:
     for _ in range(DRAWS):
         for half in np.array_split(rng.permutation(people), 2):
             enrolled = [each for each in month if each.day == 0 and each.person in half]
-            matcher = OpenSetMatcher((each.person, each.description) for each in enrolled)
+            matcher = OpenSetMatcher((each.person, each.evidence) for each in enrolled)
             for each in month:
                 if each.day:
-                    verdict = matcher.decide([each.description])
+                    verdict = matcher.decide([each.evidence])
                     right = matcher.subjects[verdict.subject] == each.person
                     rows.append((each.person in half, right, not verdict.doubt, verdict.scores.max()))
     return Answers(*map(np.array, zip(*rows, strict=True)))
 
 
 def report(label: str, month: Sequence[Pass]) -> None:
-    without_clues = [each._replace(description=replace(each.description, clues=no_clues())) for each in month]
+    without_clues = [each._replace(evidence=replace(each.evidence, clues=no_clues())) for each in month]
     by_gait = answers_to(without_clues)
     for evidence, answers in {"gait": by_gait, "gait and height": answers_to(month)}.items():
         shares = (

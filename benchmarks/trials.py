@@ -17,7 +17,7 @@ from numpy.random import Generator
 
 import gaitpipe
 from gaitpipe import Pipeline, Walk
-from gaitpipe.identification.evidence import Description, describe
+from gaitpipe.identification.evidence import Evidence, evidence_of
 from gaitpipe.identification.matcher import OpenSetMatcher
 
 SETS = ("kth", "casia-a", "casia-c")
@@ -89,15 +89,17 @@ class Trial:
     claim: str | None = None
 
     def matcher(self) -> OpenSetMatcher:
-        return OpenSetMatcher((take.person, describe(take.walk)) for take in self.enrolled)
+        return OpenSetMatcher((take.person, evidence_of(take.walk)) for take in self.enrolled)
 
     def count(self, *, pooled: bool = False) -> Counter[str]:
         """What the default method answers. If `pooled`, each person's probes get one answer."""
         matcher = self.matcher()
         asked = matcher.subjects.index(self.claim) if self.claim else None
-        questions: dict[tuple[str, str], list[Description]] = {}
+        questions: dict[tuple[str, str], list[Evidence]] = {}
         for take in self.probes:
-            questions.setdefault((take.person, "" if pooled else take.clip), []).append(describe(take.walk))
+            questions.setdefault((take.person, "" if pooled else take.clip), []).append(
+                evidence_of(take.walk)
+            )
 
         counts: Counter[str] = Counter()
         for (person, _), walks in questions.items():

@@ -16,7 +16,7 @@ from typing import Annotated
 
 import typer
 
-from gaitpipe.gallery import Gallery, Retention, Sighting
+from gaitpipe.gallery import Gallery, LoggedEvent, Retention
 from gaitpipe.usecases.review import Group, Review, Sitting
 
 from .trials import Take, matching, people_in, takes_in
@@ -69,7 +69,7 @@ def play(takes: Sequence[Take], people: Sequence[str], *, reviews: bool) -> list
     return days
 
 
-def score(events: Sequence[Sighting], truth: Mapping[int, str | None]) -> Counter[str]:
+def score(events: Sequence[LoggedEvent], truth: Mapping[int, str | None]) -> Counter[str]:
     right = [event.subject == truth[event.id] for event in events]
     wrong = [event.subject not in (None, truth[event.id]) for event in events]
     return Counter(events=len(events), right=sum(right), wrong=sum(wrong))

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from .identification.evidence import Description, describe
+from .identification.evidence import Evidence, evidence_of
 from .identification.pairs import linked_groups, pair_scores_with_outfits
 from .stages.walk import Walk
 
@@ -20,7 +20,7 @@ People look less like themselves when they walk back, so one person's two direct
 class Summary(NamedTuple):
     """What grouping needs of a walk. It is small, so that thousands fit in memory."""
 
-    description: Description
+    evidence: Evidence
     clip: str
     """The digest of its clip, or empty."""
     start: float
@@ -28,7 +28,7 @@ class Summary(NamedTuple):
 
     @classmethod
     def of(cls, walk: Walk) -> Self:
-        return cls(describe(walk), walk.digest, walk.start, walk.end)
+        return cls(evidence_of(walk), walk.digest, walk.start, walk.end)
 
 
 def group_walks(walks: Sequence[Walk]) -> list[int | None]:
@@ -37,13 +37,13 @@ def group_walks(walks: Sequence[Walk]) -> list[int | None]:
 
 
 def group_summaries(walks: Sequence[Summary]) -> list[int | None]:
-    usable = {index: walk for index, walk in enumerate(walks) if not walk.description.is_poor}
+    usable = {index: walk for index, walk in enumerate(walks) if not walk.evidence.is_poor}
     if len(usable) < 2:
         return [None] * len(walks)
-    descriptions, *facts = zip(*usable.values(), strict=True)
+    all_evidence, *facts = zip(*usable.values(), strict=True)
     clips, starts, ends = map(np.array, facts)
     at_once = (clips[:, None] == clips) & (clips != "") & (starts[:, None] < ends) & (starts < ends[:, None])
-    scores = pair_scores_with_outfits(descriptions)
+    scores = pair_scores_with_outfits(all_evidence)
     # One pair that can't be one person's must outweigh all the other pairs between two groups.
     scores[at_once] = -scores.size * scores[np.isfinite(scores)].max(initial=SAME_PERSON)
     labels = dict(zip(usable, linked_groups(scores, SAME_PERSON).tolist(), strict=True))

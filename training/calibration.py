@@ -18,7 +18,7 @@ from benchmarks.large_gallery import VIEWS, large_trials
 from benchmarks.odd_conditions import COLUMNS, odd_trials
 from benchmarks.trials import SETS, Trial, mixed_trials, ordinary_trials, print_chances, print_table, read
 from gaitpipe.identification import matcher as open_set
-from gaitpipe.identification.evidence import describe
+from gaitpipe.identification.evidence import evidence_of
 from gaitpipe.identification.matcher import DEFAULT_FALSE_MATCH_RATE
 from gaitpipe.models import calibration, fusion
 from gaitpipe.models.calibration import Calibration, threshold
@@ -56,8 +56,8 @@ class Prepared:
     """A trial whose walks have been compared once, so that any settings can be tried quickly."""
 
     def __init__(self, trial: Trial) -> None:
-        enrolled = np.array([describe(take.walk).sample for take in trial.enrolled])
-        probes = np.array([describe(take.walk).sample for take in trial.probes])
+        enrolled = np.array([evidence_of(take.walk).embedding for take in trial.enrolled])
+        probes = np.array([evidence_of(take.walk).embedding for take in trial.probes])
         self._matcher = fusion.FusedMatcher().fit(
             enrolled, np.array([take.person for take in trial.enrolled])
         )
@@ -132,7 +132,7 @@ def choose_odds(trials: Sequence[Trial]) -> dict[str, float]:
         if trial.column in ("everyone", "half"):
             matcher = trial.matcher()
             probes = [take for take in trial.probes if take.person in trial.known]
-            described = [describe(take.walk) for take in probes]
+            described = [evidence_of(take.walk) for take in probes]
             scores = matcher.scores(described) / matcher.caution
             angles = np.array([matcher.angles([each]) for each in described])
             own = np.array([take.person for take in probes])[:, None] == matcher.subjects

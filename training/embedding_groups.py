@@ -12,7 +12,7 @@ import typer
 
 from gaitpipe.models.fusion import FusedMatcher
 from gaitpipe.simulator import Outfit
-from gaitpipe.stages.templates.embedding import Signature
+from gaitpipe.stages.templates.embedding import PartEmbedding
 
 from .embedding_data import WALKS, film
 from .people.population import Population
@@ -38,7 +38,7 @@ def groups(build: Build, outfit: Outfit) -> list[str]:
 
 def main(public: Path, galleries: int = 6) -> None:
     """PUBLIC holds ansur2, makehuman and walking-markers."""
-    population, template = Population(public), Signature()
+    population, template = Population(public), PartEmbedding()
 
     outcomes = defaultdict(list)
     for gallery in range(galleries):

@@ -20,7 +20,7 @@ _MOST_WAITING = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Pass:
+class CameraWalk:
     """One person going by one camera."""
 
     camera: Camera
@@ -43,11 +43,11 @@ class Inbox:
     """Where the sources' threads leave their passes."""
 
     def __init__(self) -> None:
-        self.waiting: SimpleQueue[Pass] = SimpleQueue()
+        self.waiting: SimpleQueue[CameraWalk] = SimpleQueue()
         self.stop, self.abandoned = Event(), Event()
         """The first asks the sources to finish. After the second, no pass is dealt with any more."""
 
-    def report(self, found: Pass, meanwhile: Callable[[], None] | None = None) -> None:
+    def report(self, found: CameraWalk, meanwhile: Callable[[], None] | None = None) -> None:
         """Queue a pass. Given something to do `meanwhile`, also wait until it has been dealt with."""
         while self.waiting.qsize() >= _MOST_WAITING:
             if self.abandoned.wait(TICK):
@@ -57,7 +57,7 @@ class Inbox:
             check_cancelled(self.abandoned)
             meanwhile()
 
-    def take(self) -> Pass | None:
+    def take(self) -> CameraWalk | None:
         try:
             return self.waiting.get(timeout=TICK)
         except Empty:

@@ -27,7 +27,7 @@ from ..stages.background.rolling import LIVE_LOOK_AHEAD
 from ..stages.decode.track import open_container
 from ..stages.reason import Reason, ReasonedError
 from .camera import Camera, Setup
-from .inbox import Inbox, Pass
+from .inbox import CameraWalk, Inbox
 from .network import Trust
 from .recorders.recordings import Recordings
 from .streams.feed import PROMPTLY, Opened
@@ -114,7 +114,7 @@ class Sources:
         if len(folders) == len(self._sources) and not any(map(Path.is_dir, folders)):
             raise _unwatchable(str(folders[0]))
 
-    def passes(self, stop: Event) -> Generator[Pass | None, None, None]:
+    def passes(self, stop: Event) -> Generator[CameraWalk | None, None, None]:
         """Yield each pass, and None a few times a second while there is none.
 
         Raises:

@@ -10,7 +10,7 @@ from . import options, terminal
 from .gallery import open_gallery
 
 if TYPE_CHECKING:
-    from ..gallery import Sighting
+    from ..gallery import LoggedEvent
 
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 
@@ -53,7 +53,7 @@ def log(
         _note_written(sum(file is not None for file in files.values()), walks)
 
 
-def _cells(sighting: "Sighting", movement: str | None) -> list[str]:
+def _cells(sighting: "LoggedEvent", movement: str | None) -> list[str]:
     notes = []
     if sighting.confirmed:
         notes.append("confirmed")

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..batch import Runner
 from ..errors import GaitpipeError
 from ..gallery import Gallery, Who
-from ..identification.evidence import add_described
+from ..identification.evidence import add_with_evidence
 from ..identification.outliers import outliers
 from ..output.destinations import check_output_folder
 from ..pipeline import Outcome
@@ -149,7 +149,7 @@ def _enroll(
         return done
     try:
         sound = [walk for walk in outcome.walks if walk not in doubts]
-        ids = add_described(gallery, who, sound, camera=camera)
+        ids = add_with_evidence(gallery, who, sound, camera=camera)
     except GaitpipeError as error:
         if error.code not in ("enrolled_as_another", "no_such_person"):
             raise

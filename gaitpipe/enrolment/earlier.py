@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..gallery import Gallery, Person
-from ..identification.evidence import describe, describe_enrolled
+from ..identification.evidence import enrolled_evidence, evidence_of
 from ..identification.matcher import OpenSetMatcher
 from ..identification.pairs import similar_views
 from ..stages.reason import Reason
@@ -55,7 +55,7 @@ class EarlierWalks:
         subject = matcher.subjects.index(str(person.id))
         plainly = []
         for walk in walks:
-            verdict = matcher.decide([describe(walk)], subject, claimed=True)
+            verdict = matcher.decide([evidence_of(walk)], subject, claimed=True)
             score = verdict.scores[subject]
             if score <= verdict.threshold:
                 found.walks.add(walk)
@@ -70,7 +70,7 @@ class EarlierWalks:
     @cached_property
     def _matcher(self) -> OpenSetMatcher | None:
         """It knows people by their ids, since they may be renamed meanwhile."""
-        described = describe_enrolled(self._gallery)
+        described = enrolled_evidence(self._gallery)
         walks = [(str(entry.person), walk) for entry, walk in described if entry.id in self._ids]
         return OpenSetMatcher(walks) if walks else None
 
@@ -84,4 +84,4 @@ def _in_one_sitting(walk: Walk, other: Walk) -> bool:
     if not (walk.time and other.time) or walk.direction != other.direction:
         return False
     apart = abs(datetime.fromisoformat(walk.time) - datetime.fromisoformat(other.time))
-    return apart < _SITTING and bool(similar_views([describe(walk), describe(other)])[0, 1])
+    return apart < _SITTING and bool(similar_views([evidence_of(walk), evidence_of(other)])[0, 1])

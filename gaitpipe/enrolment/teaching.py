@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..gallery import AlreadyEnrolledError, Entry, Gallery
-from ..identification.clues import EnrolledClues, Evidence
-from ..identification.evidence import Description, describe, describe_enrolled
+from ..identification.clues import EnrolledClues, EvidenceKind
+from ..identification.evidence import Evidence, enrolled_evidence, evidence_of
 from ..identification.outliers import outliers
 from ..identification.pairs import pair_scores
 from ..models.recognizer import Array
@@ -51,11 +51,11 @@ def teach(gallery: Gallery, name: str, walks: Sequence[Walk]) -> dict[int, Walk]
     doubts = outliers(gallery, name, new)
     if not (walks := [walk for walk in new if walk not in doubts]):
         return {}
-    known = [description for _, description in _described(gallery, name)]
-    scores = pair_scores([*map(describe, walks), *known])[: len(walks)]
+    known = [evidence for _, evidence in _described(gallery, name)]
+    scores = pair_scores([*map(evidence_of, walks), *known])[: len(walks)]
     chosen = [walks[index] for index in most_telling(scores, [walk.direction for walk in walks])]
     # A gait that is known already may still bring the day's outfit, or a height in a new view.
-    chosen = chosen or [walk for walk in walks if _adds_evidence(describe(walk), known)][:1]
+    chosen = chosen or [walk for walk in walks if _adds_evidence(evidence_of(walk), known)][:1]
     ids = gallery.add_all(name, list(map(_alone, chosen)), learnt=True)
     return {walk_id: walk for walk_id, walk in zip(ids, chosen, strict=True) if walk_id is not None}
 
@@ -89,10 +89,10 @@ def surplus(gallery: Gallery, name: str, *, sparing: Collection[int]) -> list[En
     """
     if (excess := sum(entry.learnt for entry in gallery.entries(name)) - MOST_LEARNT) <= 0:
         return []
-    entries, descriptions = zip(*_described(gallery, name), strict=True)
+    entries, all_evidence = zip(*_described(gallery, name), strict=True)
     directions = [gallery.walk(entry.id).direction for entry in entries]
     droppable = np.array([entry.learnt and entry.id not in sparing for entry in entries])
-    return [entries[each] for each in least_missed(pair_scores(descriptions), directions, droppable, excess)]
+    return [entries[each] for each in least_missed(pair_scores(all_evidence), directions, droppable, excess)]
 
 
 def least_missed(
@@ -112,19 +112,19 @@ def least_missed(
     return np.flatnonzero(~staying).tolist()
 
 
-def _adds_evidence(walk: Description, known: Sequence[Description]) -> bool:
+def _adds_evidence(walk: Evidence, known: Sequence[Evidence]) -> bool:
     return bool(_evidence_for(walk, [walk]) - _evidence_for(walk, known))
 
 
-def _evidence_for(probe: Description, enrolled: Sequence[Description]) -> set[Evidence]:
+def _evidence_for(probe: Evidence, enrolled: Sequence[Evidence]) -> set[EvidenceKind]:
     """The kinds besides gait by which it can be compared with these walks of one person."""
     clues = EnrolledClues([each.clues for each in enrolled], np.zeros(len(enrolled), int))
     return {kind for kind, ratios in clues.ratios(probe.clues).items() if np.isfinite(ratios).any()}
 
 
-def _described(gallery: Gallery, name: str) -> list[tuple[Entry, Description]]:
+def _described(gallery: Gallery, name: str) -> list[tuple[Entry, Evidence]]:
     own = {entry.id for entry in gallery.entries(name)}
-    return [(entry, description) for entry, description in describe_enrolled(gallery) if entry.id in own]
+    return [(entry, evidence) for entry, evidence in enrolled_evidence(gallery) if entry.id in own]
 
 
 def _alone(walk: Walk) -> Walk:

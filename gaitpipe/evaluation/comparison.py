@@ -10,7 +10,7 @@ import numpy as np
 from ..enrolment.clips import SECOND_PERSON
 from ..errors import GaitpipeError
 from ..identification.doubts import reason_for
-from ..identification.evidence import Description
+from ..identification.evidence import Evidence
 from ..identification.matcher import OpenSetMatcher
 from ..methods import AUTO, Method
 from ..progress import CancelledError, check_cancelled
@@ -185,14 +185,14 @@ class Bench:
                 elif search.split not in matchers:
                     search.reason = Reason("empty_gallery", "no enrolled clip has a usable walk")
                 else:
-                    description = Description(longest[0], walk.quality)
+                    description = Evidence(longest[0], walk.quality)
                     _decide(search, matchers[search.split], walk, description)
 
-    def _described(self, named: NamedClip, samples: Samples) -> list[Description]:
+    def _described(self, named: NamedClip, samples: Samples) -> list[Evidence]:
         assert self._extraction
         qualities = self._extraction.qualities[named.clip][named.part]
         walks = zip(samples.of(named), qualities, strict=True)
-        return [Description(own[0], quality) for (_, own), quality in walks]
+        return [Evidence(own[0], quality) for (_, own), quality in walks]
 
     def _check_measured(self, searches: Sequence[Search]) -> None:
         if not any(each.enrolled and each.counts for each in searches):
@@ -219,7 +219,7 @@ class Bench:
             yield item
 
 
-def _decide(search: Search, matcher: OpenSetMatcher, walk: Walk, description: Description) -> None:
+def _decide(search: Search, matcher: OpenSetMatcher, walk: Walk, description: Evidence) -> None:
     verdict = matcher.decide([description])
     if verdict.doubt:
         search.reason = reason_for(verdict.doubt, walk, description, claimed=False)

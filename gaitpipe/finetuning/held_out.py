@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..identification.evidence import Description
+from ..identification.evidence import Evidence
 from ..identification.matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher
 from ..models.calibration import shipped
 from ..models.comparison import LEVEL, SPREAD, compare
 from ..models.recognizer import Array
 
-People = Mapping[str, Sequence[Description]]
+People = Mapping[str, Sequence[Evidence]]
 """Two or more walks of each."""
 
 _GALLERIES = 6
@@ -48,7 +48,7 @@ class Trial:
 def calibration_shifts(before: People, after: People) -> Array:
     """What to add to the conditions in `after`. A few people can justify more caution, but never less."""
     calibration, (walk, *_) = shipped(), next(iter(after.values()))
-    shifts = np.zeros_like(walk.sample[-1])
+    shifts = np.zeros_like(walk.embedding[-1])
     rise = max(_strangers_rise(before, after), 0)
     shifts[LEVEL] = rise / (calibration.probe_level + calibration.enrolled_level)
     shifts[SPREAD] = _CAUTION / len(after)
@@ -60,8 +60,8 @@ def calibration_shifts(before: People, after: People) -> Array:
 
 
 def shifted(people: People, shifts: Array) -> People:
-    def moved(walk: Description) -> Description:
-        return replace(walk, sample=np.vstack([walk.sample[:-1], walk.sample[-1] + shifts]))
+    def moved(walk: Evidence) -> Evidence:
+        return replace(walk, embedding=np.vstack([walk.embedding[:-1], walk.embedding[-1] + shifts]))
 
     return {name: [moved(walk) for walk in walks] for name, walks in people.items()}
 
@@ -72,7 +72,7 @@ def _strangers_rise(before: People, after: People) -> float:
     Training draws views together, so strangers can grow alike across views while they part within one.
     """
     chosen = [(name, n) for name, walks in before.items() for n in set(_spread(len(walks)))]
-    samples = (np.array([people[name][n].sample for name, n in chosen]) for people in (before, after))
+    samples = (np.array([people[name][n].embedding for name, n in chosen]) for people in (before, after))
     old, new = (compare(each, each) for each in samples)
     rise = new.likeness - shipped().prior_mean(new) - (old.likeness - shipped().prior_mean(old))
     names = np.array([name for name, _ in chosen])

@@ -12,7 +12,7 @@ from .names import name_key as name_key
 from .names import normalise_camera as normalise_camera
 from .names import normalise_name as normalise_name
 from .records import Entry as Entry
+from .records import LoggedEvent as LoggedEvent
 from .records import Person as Person
-from .records import Sighting as Sighting
 from .records import Who as Who
 from .schema import derived_id as derived_id

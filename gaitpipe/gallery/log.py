@@ -16,7 +16,7 @@ from .clock import DAY
 from .database import Database
 from .kept import digest_of, keep, tie_to_walk
 from .names import storable
-from .records import Person, Sighting, Who, without_names
+from .records import LoggedEvent, Person, Who, without_names
 from .schema import derived_id
 from .store import Store, as_id
 
@@ -50,11 +50,11 @@ class Retention:
 class Log(Store):
     """The part of `Gallery` that holds events."""
 
-    def events(self, day: date | None = None) -> list[Sighting]:
+    def events(self, day: date | None = None) -> list[LoggedEvent]:
         """Return the events of one local day or of all, the oldest first."""
         return self._sightings(f"events.expires > now() AND {_during(day)}")
 
-    def event(self, event_id: int) -> Sighting:
+    def event(self, event_id: int) -> LoggedEvent:
         for found in self._sightings("events.id = ?", as_id(event_id)):
             return found
         raise self._database.error(f"has no event {event_id}. It may have expired.", "no_such_event")
@@ -64,13 +64,13 @@ class Log(Store):
         select = f"SELECT DISTINCT CAST(time / {_QUARTER_HOUR} AS INT) FROM events WHERE expires > now()"
         return sorted({_local(each * _QUARTER_HOUR).date() for (each,) in self._database.read(select)})[::-1]
 
-    def last_seen(self) -> dict[int, Sighting]:
+    def last_seen(self) -> dict[int, LoggedEvent]:
         """Return each person's latest event, by their id."""
         latest = "SELECT id FROM events WHERE person = people.id AND expires > now() ORDER BY time DESC"
         sightings = self._sightings(f"events.id IN (SELECT ({latest} LIMIT 1) FROM people)")
         return {each.person.id: each for each in sightings if each.person}
 
-    def kept(self, day: date | None = None) -> list[Sighting]:
+    def kept(self, day: date | None = None) -> list[LoggedEvent]:
         """Return the events whose walks are kept, even those that have left the log."""
         sightings = self._sightings(f"kept_until > now() AND {_during(day)}")
         return [each for each in sightings if each.kept]
@@ -98,7 +98,7 @@ class Log(Store):
         retention: Retention = Retention(),
         picture: bytes | None = None,
         revision: str | None = None,
-    ) -> Sighting | None:
+    ) -> LoggedEvent | None:
         """Log a pass, and keep its walk if `retention` says so. Returns None if nothing was stored.
 
         Args:
@@ -166,7 +166,7 @@ class Log(Store):
             for each in event_ids:
                 self._query("DELETE FROM kept WHERE event = ?", as_id(each))
 
-    def restore(self, sighting: Sighting, walk: Walk | None = None, picture: bytes | None = None) -> None:
+    def restore(self, sighting: LoggedEvent, walk: Walk | None = None, picture: bytes | None = None) -> None:
         """Make an event what it was when `sighting` was read. With its walk, that undoes `discard` too."""
         with self._logging():
             person = sighting.person and self.person(sighting.person)
@@ -216,7 +216,7 @@ class Log(Store):
         ids = {person.name: person.id for person in self.roster()}
         return ids.get(record.get("subject") or ""), without_names(record, ids)
 
-    def _sightings(self, condition: str, *parameters: object) -> list[Sighting]:
+    def _sightings(self, condition: str, *parameters: object) -> list[LoggedEvent]:
         with self._database.snapshot():
             rows = self._database.read(
                 "SELECT events.id, cameras.name AS camera, time, source, person, confirmed, "
@@ -233,8 +233,8 @@ class Log(Store):
             raise self._database.damaged("an event has impossible values") from error
 
 
-def _sighting(row: Row, people: Mapping[int, Person]) -> Sighting:
-    return Sighting(
+def _sighting(row: Row, people: Mapping[int, Person]) -> LoggedEvent:
+    return LoggedEvent(
         id=row["id"],
         camera=row["camera"],
         time=_local(row["time"]),

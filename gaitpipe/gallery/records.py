@@ -59,7 +59,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class LoggedEvent:
     """One pass of one person, under today's names."""
 
     id: int

@@ -14,7 +14,7 @@ from ..stages.appearance.backdrop import BACKDROP_SHAPE
 from ..stages.appearance.outfit import OUTFIT_SHAPE
 from ..stages.walk import Walk
 
-Evidence = Literal["gait", "outfit", "height"]
+EvidenceKind = Literal["gait", "outfit", "height"]
 
 _CLUES = np.dtype(
     [
@@ -95,7 +95,7 @@ class EnrolledClues:
         self._stances = np.array([clues[number]["stance"] for number in placed])
         self._walkers = labels[placed]
 
-    def ratios(self, probe: Array) -> dict[Evidence, Array]:
+    def ratios(self, probe: Array) -> dict[EvidenceKind, Array]:
         """By kind, (people,) how much likelier the probe is each one's. NaN where that kind doesn't apply."""
         return {"outfit": self._by_outfit(probe), "height": self._by_height(probe)}
 

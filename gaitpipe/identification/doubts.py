@@ -7,7 +7,7 @@ from ..stages.gait.reasons import TROUBLES
 from ..stages.reason import Reason
 from ..stages.templates.embedding import ORDINARY_PERIODS
 from ..stages.walk import Walk
-from .evidence import Description
+from .evidence import Evidence
 from .matcher import Doubt
 
 # Whoever follows the advice must not make a second person of somebody who is enrolled.
@@ -44,11 +44,11 @@ _ORDINARY_TRUST = (0.58, 0.25)
 """The least, from the side and from the front."""
 
 
-def reason_for(doubt: Doubt, walk: Walk, description: Description, *, claimed: bool) -> Reason:
+def reason_for(doubt: Doubt, walk: Walk, evidence: Evidence, *, claimed: bool) -> Reason:
     if walk.trouble in TROUBLES and doubt in (*_TOO_UNLIKE, "poor_quality"):
         trouble = TROUBLES[walk.trouble]
         return Reason(trouble.code, f"a stranger, or someone who was seen too poorly: {trouble}")
-    if doubt in _TOO_UNLIKE and (oddity := _oddity(walk, description)):
+    if doubt in _TOO_UNLIKE and (oddity := _oddity(walk, evidence)):
         return Reason(
             "unusual_walk",
             f"it is unlike any ordinary walk: {oddity}. Film the walker without that. {_TEACH}",
@@ -65,8 +65,8 @@ def unconfirmed(networks_reason: Reason) -> Reason:
     return Reason("unconfirmed", f"the gait network refused this method's choice: {why}")
 
 
-def _oddity(walk: Walk, description: Description) -> str | None:
-    sample, area = description.sample, walk.silhouettes.mean() / 255
+def _oddity(walk: Walk, evidence: Evidence) -> str | None:
+    sample, area = evidence.embedding, walk.silhouettes.mean() / 255
     if walk.real_time and not ORDINARY_PERIODS[0] < walk.period < ORDINARY_PERIODS[1]:
         pace = "slow" if walk.period > ORDINARY_PERIODS[0] else "quick"
         return f"the steps are unusually {pace}, as at a wrong frame rate"

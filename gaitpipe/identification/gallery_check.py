@@ -13,7 +13,7 @@ from ..gallery import Entry, Gallery
 from ..models.calibration import threshold
 from ..models.left_out import LeftOutMatcher
 from ..stages.reason import Reason, code_of
-from .evidence import Description, describe_enrolled
+from .evidence import Evidence, enrolled_evidence
 from .matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher, finite
 from .pairs import linked_groups, pair_scores, similar_views
 
@@ -44,7 +44,7 @@ class Trial:
     """How an enrolled walk fares against all the others."""
 
     walk: Entry
-    description: Description
+    evidence: Evidence
     recognised: bool
     """Whether its own person ranks first."""
     nearest: str | None
@@ -67,7 +67,7 @@ def check_gallery(gallery: Gallery) -> list[PersonReport]:
 
 def raised_threshold(gallery: Gallery) -> Reason | None:
     """Says so if the gallery asks more of a match than usual, since its own people pass for each other."""
-    matcher = OpenSetMatcher((entry.name, walk) for entry, walk in describe_enrolled(gallery))
+    matcher = OpenSetMatcher((entry.name, walk) for entry, walk in enrolled_evidence(gallery))
     if matcher.caution == 1:
         return None
     needed, usual = matcher.threshold(), matcher.usual_threshold()
@@ -80,13 +80,13 @@ def raised_threshold(gallery: Gallery) -> Reason | None:
 
 
 def _trials(gallery: Gallery, walk_ids: set[int] | None = None) -> Iterator[Trial]:
-    enrolled = describe_enrolled(gallery)
+    enrolled = enrolled_evidence(gallery)
     numbers = [n for n, (entry, _) in enumerate(enrolled) if walk_ids is None or entry.id in walk_ids]
     if not numbers:
         return
     people = sorted({entry.name for entry, _ in enrolled})
     owners = np.array([bisect_left(people, entry.name) for entry, _ in enrolled])
-    matcher = LeftOutMatcher().fit(np.array([walk.sample for _, walk in enrolled]), owners)
+    matcher = LeftOutMatcher().fit(np.array([walk.embedding for _, walk in enrolled]), owners)
     # Look-alikes raise the gallery's own threshold, which must not hide them.
     usual = threshold(DEFAULT_FALSE_MATCH_RATE, chances=len(people))
     for number, scores in zip(numbers, map(finite, matcher.left_out_scores(numbers)), strict=True):
@@ -100,7 +100,7 @@ def _trials(gallery: Gallery, walk_ids: set[int] | None = None) -> Iterator[Tria
 def _report(trials: Sequence[Trial]) -> PersonReport:
     entries, recognised = [trial.walk for trial in trials], sum(trial.recognised for trial in trials)
     closest = max(trials, key=attrgetter("score"))
-    poor = [trial.description.is_poor for trial in trials]
+    poor = [trial.evidence.is_poor for trial in trials]
     apart, second_group = _apart(trials), _second_group(trials)
 
     def listed(chosen: Iterable[bool]) -> str:
@@ -149,7 +149,7 @@ def _apart(trials: Sequence[Trial]) -> list[bool]:
     if len(trials) < 2:
         return [False]
     # Each walk is linked to itself.
-    linked = (pair_scores([trial.description for trial in trials]) >= _LINKED).sum(axis=1) > 1
+    linked = (pair_scores([trial.evidence for trial in trials]) >= _LINKED).sum(axis=1) > 1
     return [
         not own and bool(linked.any() or trial.resembles) for own, trial in zip(linked, trials, strict=True)
     ]
@@ -157,11 +157,11 @@ def _apart(trials: Sequence[Trial]) -> list[bool]:
 
 def _second_group(trials: Sequence[Trial]) -> list[bool]:
     """If one person's walks form two groups that no change of view explains, which are in the smaller."""
-    descriptions = [trial.description for trial in trials]
+    all_evidence = [trial.evidence for trial in trials]
     if len(trials) >= 4:
-        groups = linked_groups(pair_scores(descriptions), _LINKED)
+        groups = linked_groups(pair_scores(all_evidence), _LINKED)
         headings = np.array([trial.walk.heading for trial in trials])
-        comparable = similar_views(descriptions) & (headings[:, None] == headings)
+        comparable = similar_views(all_evidence) & (headings[:, None] == headings)
         largest_first = [group for group, size in Counter(groups.tolist()).most_common() if size > 1]
         for larger, smaller in combinations(largest_first, 2):
             if comparable[groups == larger][:, groups == smaller].mean() > 0.5:

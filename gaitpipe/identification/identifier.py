@@ -14,11 +14,11 @@ from ..gallery import Gallery, mixed_masks_notice, name_key, normalise_name
 from ..methods import AUTO, AnyMethod, Method, resolve_method
 from ..models.recognizer import Array, Recognizer
 from ..stages.reason import Reason
-from ..stages.templates.embedding import Signature
+from ..stages.templates.embedding import PartEmbedding
 from ..stages.walk import Walk
 from .candidate import Candidate
 from .doubts import BELOW_THRESHOLD, SEVERAL_PEOPLE, SOMEONE_ELSE, TOO_CLOSE, reason_for, unconfirmed
-from .evidence import Description, describe, describe_enrolled
+from .evidence import Evidence, enrolled_evidence, evidence_of
 from .matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher, Verdict, finite
 from .result import Result
 
@@ -69,8 +69,8 @@ class Identifier:
         self._warn = warn
         self._gallery = gallery.path.absolute() if gallery.path else gallery
         # It keeps to the network that is in use now, so it never compares one's samples with another's.
-        self._signature = Signature()
-        self._fit = partial(_Enrolled, self.method, false_match_rate, self._signature)
+        self._template = PartEmbedding()
+        self._fit = partial(_Enrolled, self.method, false_match_rate, self._template)
         self._enrolled = self._fit(gallery)
 
     @property
@@ -89,7 +89,7 @@ class Identifier:
         enrolled = self._to_compare_with([walk])
         if self.method.name != AUTO:
             return enrolled.own_scores([self.method.template(walk)])
-        return enrolled.matcher.decide([describe(walk, self._signature)]).scores
+        return enrolled.matcher.decide([evidence_of(walk, self._template)]).scores
 
     def identify(self, walk: Walk, *, top: int = 3) -> Result:
         return self.answer([walk], top=top)
@@ -116,7 +116,7 @@ class Identifier:
 
     def _better(self, walks: Sequence[Walk]) -> Sequence[Walk]:
         """A poor walk adds only noise to better ones."""
-        return [walk for walk in walks if not describe(walk, self._signature).is_poor] or walks
+        return [walk for walk in walks if not evidence_of(walk, self._template).is_poor] or walks
 
     def _by_network(
         self, enrolled: "_Enrolled", walks: Sequence[Walk], top: int, claim: int | None
@@ -161,7 +161,7 @@ class Identifier:
     def _ask_network(
         self, enrolled: "_Enrolled", walks: Sequence[Walk], subject: int | None, *, claimed: bool
     ) -> tuple[Verdict, Reason | None]:
-        probes = [describe(walk, self._signature) for walk in walks]
+        probes = [evidence_of(walk, self._template) for walk in walks]
         verdict = enrolled.matcher.decide(probes, subject, claimed=claimed)
         # A pool follows its most telling walk, and would give that name to everyone else's.
         if len(probes) > 1 and len(enrolled.named_in(probes)) > 1:
@@ -218,13 +218,13 @@ def _short_of(threshold: float, scores: Array, claim: int | None) -> Reason | No
 class _Enrolled:
     """A gallery as it was when a method was fitted on it."""
 
-    def __init__(self, method: Method, rate: float, signature: Signature, gallery: Gallery) -> None:
+    def __init__(self, method: Method, rate: float, template: PartEmbedding, gallery: Gallery) -> None:
         self.revision = gallery.revision
         if method.recognizer.max_walks:
             method.check_size(len(gallery.entries()))
         own = {} if method.name == AUTO else {e.id: each for e, each in gallery.samples(method.template)}
         # Another process may have changed the gallery between the two readings.
-        described = describe_enrolled(gallery, signature)
+        described = enrolled_evidence(gallery, template)
         walks = [walk for walk in described if method.name == AUTO or walk[0].id in own]
         if not walks:
             raise GaitpipeError(f"Nobody is enrolled in {gallery.path or 'the gallery'}.", "empty_gallery")
@@ -246,7 +246,7 @@ class _Enrolled:
             raise GaitpipeError(f"Nobody called {name!r} is enrolled.", "no_such_person")
         return subjects.index(found[0])
 
-    def named_in(self, probes: Sequence[Description]) -> set[int]:
+    def named_in(self, probes: Sequence[Evidence]) -> set[int]:
         """Those whom the walks are taken for, each by itself."""
         verdicts = [self.matcher.decide([probe]) for probe in probes]
         return {verdict.subject for verdict in verdicts if verdict.doubt is None}

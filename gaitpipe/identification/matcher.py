@@ -14,8 +14,8 @@ from ..models.comparison import view_angles
 from ..models.fusion import FusedMatcher
 from ..models.recognizer import Array
 from ..models.self_check import caution
-from .clues import EnrolledClues, Evidence
-from .evidence import Description
+from .clues import EnrolledClues, EvidenceKind
+from .evidence import Evidence
 
 DEFAULT_FALSE_MATCH_RATE = 0.01
 _NEAR_MISS_RATE = 0.15
@@ -44,7 +44,7 @@ class Verdict:
     """Why they can't be named. None for a match."""
     chances: Array | None
     """(subjects,) that it is each of them, if the walker is enrolled. None where that can't be told."""
-    evidence: tuple[Evidence, ...]
+    evidence: tuple[EvidenceKind, ...]
     """The kinds that counted for or against the `subject`."""
 
 
@@ -57,15 +57,15 @@ class OpenSetMatcher:
     """
 
     def __init__(
-        self, walks: Iterable[tuple[str, Description]], false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
+        self, walks: Iterable[tuple[str, Evidence]], false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
     ) -> None:
-        names, descriptions = zip(*walks, strict=True)
+        names, all_evidence = zip(*walks, strict=True)
         self.subjects: list[str] = sorted(set(names))
         self.labels = np.array([bisect_left(self.subjects, name) for name in names])
         """Each walk's place among the subjects."""
-        samples = np.array([each.sample for each in descriptions])
+        samples = np.array([each.embedding for each in all_evidence])
         self._recognizer = FusedMatcher().fit(samples, self.labels)
-        self._clues = EnrolledClues([each.clues for each in descriptions], self.labels)
+        self._clues = EnrolledClues([each.clues for each in all_evidence], self.labels)
         self._conditions = samples[:, -1:].copy()
         self._rate = false_match_rate
         self.caution = caution(self._recognizer.impostor_scores())
@@ -79,21 +79,21 @@ class OpenSetMatcher:
         """Without `caution`. A search gives a stranger a chance against everyone, and a claim only one."""
         return threshold(rate or self._rate, chances=1 if claimed else len(self.subjects))
 
-    def scores(self, probes: Sequence[Description]) -> Array:
+    def scores(self, probes: Sequence[Evidence]) -> Array:
         """(probes, subjects) by gait alone."""
-        samples = np.array([probe.sample for probe in probes])
+        samples = np.array([probe.embedding for probe in probes])
         batches = np.split(samples, range(_PROBES_AT_ONCE, len(samples), _PROBES_AT_ONCE))
         return finite(np.concatenate([self._recognizer.similarity(batch) for batch in batches]))
 
-    def angles(self, probes: Sequence[Description]) -> Array:
+    def angles(self, probes: Sequence[Evidence]) -> Array:
         """(subjects,) right angles between the probes' views and the nearest that each is enrolled from."""
-        samples = np.array([probe.sample for probe in probes])
+        samples = np.array([probe.embedding for probe in probes])
         nearest = np.full(len(self.subjects), np.inf)
         np.minimum.at(nearest, self.labels, view_angles(samples, self._conditions).min(axis=0))
         return nearest
 
     def decide(
-        self, probes: Sequence[Description], subject: int | None = None, *, claimed: bool = False
+        self, probes: Sequence[Evidence], subject: int | None = None, *, claimed: bool = False
     ) -> Verdict:
         """Are these walks, which are all one person's, the `subject`'s? By default that is the likest person.
 
@@ -126,7 +126,7 @@ class OpenSetMatcher:
         return "near_miss" if score > self.threshold(claimed=claimed, rate=_NEAR_MISS_RATE) else "other_look"
 
 
-def _worth(ratios: dict[Evidence, Array]) -> Array:
+def _worth(ratios: dict[EvidenceKind, Array]) -> Array:
     """(subjects,) what a probe's likelihood ratios add to its scores.
 
     A stranger's ratio is 1 on average. At this rate of exchange it multiplies their chance of passing the

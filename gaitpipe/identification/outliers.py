@@ -15,7 +15,7 @@ from ..models.recognizer import Array
 from ..stages.reason import Reason
 from ..stages.walk import Walk
 from .doubts import POOR_QUALITY
-from .evidence import Description, describe, describe_enrolled
+from .evidence import Evidence, enrolled_evidence, evidence_of
 from .matcher import OpenSetMatcher
 from .pairs import linked_groups, pair_scores, similar_views
 
@@ -42,17 +42,17 @@ _MANY_PEOPLE = Reason(
 
 def outliers(gallery: Gallery, who: Who, walks: Sequence[Walk]) -> dict[Walk, Reason]:
     """Those of one person's new walks that should be left out, each with the reason."""
-    poor = {walk: POOR_QUALITY for walk in walks if describe(walk).is_poor}
+    poor = {walk: POOR_QUALITY for walk in walks if evidence_of(walk).is_poor}
     new = [walk for walk in walks if walk not in poor]
     known = new + [gallery.walk(entry.id) for entry in gallery.entries(who)[-_ENROLLED_WALKS:]]
     if not new or len(known) < 2:
         return poor
 
-    descriptions = [describe(walk) for walk in known]
-    scores = pair_scores(descriptions)
+    all_evidence = [evidence_of(walk) for walk in known]
+    scores = pair_scores(all_evidence)
     groups = linked_groups(scores, _SAME_PERSON)
-    doubted = _passers_by(groups, scores, _of_one_way(known) & similar_views(descriptions))
-    doubted = _enrolled_as_others(gallery, who, groups, descriptions) | doubted
+    doubted = _passers_by(groups, scores, _of_one_way(known) & similar_views(all_evidence))
+    doubted = _enrolled_as_others(gallery, who, groups, all_evidence) | doubted
 
     found = {walk: doubted[group] for walk, group in zip(new, groups, strict=False) if group in doubted}
     passes = Counter(walk.digest for walk in new)
@@ -88,7 +88,7 @@ def _passers_by(groups: Array, scores: Array, comparable: Array) -> dict[int, Re
 
 
 def _enrolled_as_others(
-    gallery: Gallery, who: Who, groups: Array, descriptions: Sequence[Description]
+    gallery: Gallery, who: Who, groups: Array, all_evidence: Sequence[Evidence]
 ) -> dict[int, Reason]:
     """The groups whose walks all pass for one other enrolled person, unless that holds for every group.
 
@@ -97,11 +97,11 @@ def _enrolled_as_others(
     if len(numbers := np.unique(groups).tolist()) < 2:
         return {}
     person = gallery.person(who)
-    others = [(e.name, walk) for e, walk in describe_enrolled(gallery) if not person or e.person != person.id]
+    others = [(e.name, walk) for e, walk in enrolled_evidence(gallery) if not person or e.person != person.id]
     if not others:
         return {}
     matcher = OpenSetMatcher(others, _PLAINLY)
-    verdicts = [matcher.decide([walk]) for walk in descriptions]
+    verdicts = [matcher.decide([walk]) for walk in all_evidence]
     found = [None if verdict.doubt else matcher.subjects[verdict.subject] for verdict in verdicts]
     doubted = {}
     for number in numbers:

@@ -8,7 +8,7 @@ from ..models.calibration import shipped
 from ..models.comparison import compare, view_gaps
 from ..models.recognizer import Array
 from .clues import outfit_ratios
-from .evidence import Description
+from .evidence import Evidence
 
 _SIMILAR_VIEW = 10 / 90
 """The largest view gap across which one person's walks still score high."""
@@ -18,7 +18,7 @@ _ROWS_AT_ONCE = 50
 """Comparing walks takes a dozen arrays, each with a number for every pair."""
 
 
-def pair_scores(walks: Sequence[Description]) -> Array:
+def pair_scores(walks: Sequence[Evidence]) -> Array:
     """(n, n), symmetric: how rarely different people in each pair's conditions are so alike.
 
     2 means at most one pair in 100, and 3 one in 1,000. The diagonal is infinite.
@@ -27,7 +27,7 @@ def pair_scores(walks: Sequence[Description]) -> Array:
 
     if not walks:
         return np.empty((0, 0))
-    samples = np.array([walk.sample for walk in walks])
+    samples = np.array([walk.embedding for walk in walks])
     blocks = np.split(samples, range(_ROWS_AT_ONCE, len(samples), _ROWS_AT_ONCE))
     z_scores = np.concatenate([shipped().z_scores(compare(block, samples)) for block in blocks])
     scores: Array = np.add(z_scores, z_scores.T, dtype=np.float64) / -2
@@ -37,7 +37,7 @@ def pair_scores(walks: Sequence[Description]) -> Array:
     return scores
 
 
-def pair_scores_with_outfits(walks: Sequence[Description]) -> Array:
+def pair_scores_with_outfits(walks: Sequence[Evidence]) -> Array:
     """`pair_scores` on the same scale, in which two walks of one day also count their clothes.
 
     Give it everybody's walks, since an outfit says only as much as it differs from the others.
@@ -48,9 +48,9 @@ def pair_scores_with_outfits(walks: Sequence[Description]) -> Array:
     return scores
 
 
-def similar_views(walks: Sequence[Description]) -> Array:
+def similar_views(walks: Sequence[Evidence]) -> Array:
     """(n, n): which pairs are seen from about the same angle."""
-    samples = np.array([walk.sample for walk in walks])
+    samples = np.array([walk.embedding for walk in walks])
     return view_gaps(samples, samples) < _SIMILAR_VIEW
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 from ..outcome import Outcome
 from ..stages.reason import Reason, code_of
 from .candidate import Candidate
-from .clues import Evidence
+from .clues import EvidenceKind
 
 Decision = Literal["match", "unknown", "no_walk", "unreadable"]
 
@@ -49,7 +49,7 @@ class Result:
     """Whom each region of the body voted for, under the `bayes` recognizer."""
     walks: int = 1
     """How many walks were pooled. `source`, `start` and `end` are those of the first. 0 without a walk."""
-    evidence: tuple[Evidence, ...] = ()
+    evidence: tuple[EvidenceKind, ...] = ()
     """The kinds that counted for or against the first candidate."""
     network_score: float | None = None
     """Where the gait network checked another method's first candidate, its score for them."""

@@ -86,7 +86,7 @@ _NO_PGMPY = (
 )
 
 AUTO_PARTS = {
-    "template": Part("auto", "gaitpipe.stages.templates.embedding:Signature"),
+    "template": Part("auto", "gaitpipe.stages.templates.embedding:PartEmbedding"),
     "recognizer": Part("auto", "gaitpipe.models.fusion:FusedMatcher"),
 }
 

@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from ..errors import GaitpipeError
-from ..gallery import Gallery, Sighting
+from ..gallery import Gallery, LoggedEvent
 from ..output.destinations import prepare_output_folder
 from ..output.files import safe_name, write_bytes
 from ..walkfile import save_walk
@@ -13,7 +13,7 @@ from ..walkfile import save_walk
 
 def with_walk_files(
     gallery: Gallery, day: date | None, folder: Path
-) -> Iterator[tuple[Sighting, Path | None]]:
+) -> Iterator[tuple[LoggedEvent, Path | None]]:
     """Yield the events, the oldest first, each with the file that its kept walk was written to.
 
     An event that has left the log is among them while its walk is kept.
@@ -24,7 +24,7 @@ def with_walk_files(
         yield event, _write_walk(gallery, event, folder) if event.kept else None
 
 
-def _write_walk(gallery: Gallery, event: Sighting, folder: Path) -> Path | None:
+def _write_walk(gallery: Gallery, event: LoggedEvent, folder: Path) -> Path | None:
     try:
         walk = gallery.kept_walk(event.id)
     except GaitpipeError as error:

@@ -11,11 +11,11 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from ..cameras.inbox import Pass
+from ..cameras.inbox import CameraWalk
 from ..cameras.sources import Watching
 from ..cameras.status import CONNECTED, CONNECTING, Status
 from ..errors import GaitpipeError
-from ..gallery import UNAVAILABLE, Gallery, Retention, Sighting
+from ..gallery import UNAVAILABLE, Gallery, LoggedEvent, Retention
 from ..identification import Identifier, Result
 from ..methods import resolve_method
 from ..progress import Notice
@@ -68,7 +68,7 @@ class Logbook(Status):
         self._retained = ""
         """The identity of the gallery to whose earlier events the retention has been applied."""
         self._next_check = -math.inf
-        self.unlogged: deque[Pass] = deque()
+        self.unlogged: deque[CameraWalk] = deque()
         with Gallery.open(path) as gallery:
             self._fitted(gallery)
 
@@ -100,7 +100,7 @@ class Logbook(Status):
             self._log(found, *self._name(found.walk))
             self.unlogged.popleft().dealt_with.set()
 
-    def enter(self, found: Pass) -> Event | None:
+    def enter(self, found: CameraWalk) -> Event | None:
         """Name and log a pass. Return None if it can't be named until the gallery is back."""
         try:
             result, revision = self._name(found.walk)
@@ -118,7 +118,7 @@ class Logbook(Status):
         kept = sighting.kept if sighting else None
         return Event(found.camera.name, found.walk, result, kept, _movement(found))
 
-    def _put_off(self, found: Pass) -> None:
+    def _put_off(self, found: CameraWalk) -> None:
         # A folder has only one pass here at a time, since it waits for that to be dealt with.
         if found.mark or len(self.unlogged) < _MOST_UNLOGGED:
             self.unlogged.append(found)
@@ -161,7 +161,7 @@ class Logbook(Status):
         facts = {key: getattr(walk, key) for key in _FACTS_OF_A_WALK}
         return Result(**facts, decision="unknown", method=self._method.name, reason=reason), None
 
-    def _log(self, found: Pass, result: Result, revision: str | None) -> Sighting | None:
+    def _log(self, found: CameraWalk, result: Result, revision: str | None) -> LoggedEvent | None:
         """Log a pass, keep its walk and mark it as read, in one transaction."""
         with Gallery.open(self._path) as gallery, ExitStack() as transaction:
             if found.mark:
@@ -191,5 +191,5 @@ class Logbook(Status):
             self.warn(error.reason)
 
 
-def _movement(found: Pass) -> str | None:
+def _movement(found: CameraWalk) -> str | None:
     return found.camera.directions.get(found.walk.direction)

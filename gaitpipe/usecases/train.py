@@ -14,7 +14,7 @@ from ..evaluation.extraction import Extraction
 from ..evaluation.protocol import NamedClip
 from ..finetuning.example import Example
 from ..finetuning.held_out import People, Trial, calibration_shifts, shifted
-from ..identification.evidence import describe
+from ..identification.evidence import evidence_of
 from ..methods.own_network import use_network
 from ..output.destinations import check_output_file
 from ..output.files import make_folder, writing
@@ -61,7 +61,8 @@ def train(
 
     def described() -> People:
         return {
-            name: [*map(describe, people[name])] for name in runner.progress(tested, "Testing", len(tested))
+            name: [*map(evidence_of, people[name])]
+            for name in runner.progress(tested, "Testing", len(tested))
         }
 
     before = described()

@@ -11,7 +11,7 @@ from hashlib import sha256
 from typing import Protocol
 
 from ..errors import GaitpipeError
-from ..gallery import Entry, Gallery, Sighting
+from ..gallery import Entry, Gallery, LoggedEvent
 
 CHANGED = "That has changed since it was shown, so nothing was done. Look again."
 
@@ -34,7 +34,7 @@ def of_walk(entry: Entry) -> str:
     return _digest("walk", entry.id, entry.digest, entry.person)
 
 
-def of_event(event: Sighting) -> str:
+def of_event(event: LoggedEvent) -> str:
     person_id = event.person and event.person.id
     return _digest("event", event.id, event.time.timestamp(), person_id, event.confirmed)
 

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..gallery import Entry, Gallery
 from ..gallery.names import BLANK, replacer
-from ..identification.evidence import Description, describe
+from ..identification.evidence import Evidence, evidence_of
 from ..identification.gallery_check import PersonReport
 from ..identification.pairs import pair_scores
 from ..stages.reason import Reason
@@ -23,7 +23,7 @@ class Glance(NamedTuple):
     """The little that is needed of a walk to tell its outfit."""
 
     direction: str
-    description: Description
+    evidence: Evidence
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Roster:
     def glance(self, gallery: Gallery, entry: Entry) -> Glance:
         if entry not in self._glances:
             walk = gallery.walk(entry.id)
-            self._glances[entry] = Glance(walk.direction, describe(walk))
+            self._glances[entry] = Glance(walk.direction, evidence_of(walk))
         return self._glances[entry]
 
     def mark(self, name: str) -> str:
@@ -100,12 +100,12 @@ def count_outfits(walks: Sequence[Glance]) -> int:
     """
     counts = []
     for direction in {walk.direction for walk in walks}:
-        scores = pair_scores([walk.description for walk in walks if walk.direction == direction])
+        scores = pair_scores([walk.evidence for walk in walks if walk.direction == direction])
         counts.append(int(connected_components(scores >= _SAME_OUTFIT, directed=False)[0]))
     return max(counts)
 
 
 def latest_outfit_lacks(direction: str, walks: Sequence[Glance]) -> bool:
     """Whether the outfit of a person's last walk has never been enrolled in this direction."""
-    same_outfit = pair_scores([walk.description for walk in walks])[-1] >= _SAME_OUTFIT
+    same_outfit = pair_scores([walk.evidence for walk in walks])[-1] >= _SAME_OUTFIT
     return all(walk.direction != direction for walk in compress(walks, same_outfit))

@@ -121,7 +121,7 @@ class Embedding:
 
 
 @dataclass(frozen=True)
-class Signature:
+class PartEmbedding:
     """The default method's template. Gives (1, parts + 1, features + 1): all that the network says."""
 
     embedding: Embedding = field(default_factory=Embedding, init=False)

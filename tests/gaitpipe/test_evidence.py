@@ -8,7 +8,7 @@ import pytest
 
 from gaitpipe import Gallery, Identifier
 from gaitpipe.grouping import group_walks
-from gaitpipe.identification.evidence import describe
+from gaitpipe.identification.evidence import evidence_of
 from gaitpipe.identification.pairs import pair_scores, pair_scores_with_outfits
 from gaitpipe.models.outfit import likeness
 from gaitpipe.simulator import Scene
@@ -110,7 +110,7 @@ def test_a_uniform_says_nothing(others_seen):
 
 def test_outfits_join_the_walks_of_one_day_unless_they_are_a_uniform():
     def gains(walks):
-        described = [describe(walk) for walk in walks]
+        described = [evidence_of(walk) for walk in walks]
         return pair_scores_with_outfits(described)[0, 1:] - pair_scores(described)[0, 1:]
 
     walks = [dressed(who, take, outfit=who) for who in range(4) for take in range(2)]

@@ -7,7 +7,7 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 from gaitpipe import GaitpipeError, Gallery, Identifier
-from gaitpipe.identification.evidence import describe
+from gaitpipe.identification.evidence import evidence_of
 from gaitpipe.identification.gallery_check import check_gallery, look_alikes
 from gaitpipe.identification.outliers import outliers
 from gaitpipe.identification.pairs import pair_scores
@@ -296,7 +296,7 @@ def test_repeating_a_walk_adds_no_evidence(gallery_of, people):
 
 
 def test_pair_scores_tell_one_person_from_two_without_a_gallery(people):
-    scores = pair_scores([describe(walk) for walks in people for walk in walks[:2]])
+    scores = pair_scores([evidence_of(walk) for walks in people for walk in walks[:2]])
     who = np.arange(len(scores)) // 2
     same = who[:, None] == who
     assert np.allclose(scores, scores.T)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gaitpipe
-from gaitpipe.identification.evidence import describe
+from gaitpipe.identification.evidence import evidence_of
 from gaitpipe.stages.templates.embedding import weights_in_use
 from tests.filming import rendered_walk
 from tests.gaitpipe.networks import network
@@ -39,10 +39,10 @@ def test_a_gallery_never_compares_one_networks_templates_with_anothers(cli, walk
 
 def test_a_walk_is_described_anew_for_each_network_in_every_thread():
     walk = rendered_walk(0)
-    usual = describe(walk).sample
+    usual = evidence_of(walk).embedding
     with gaitpipe.use_network(network()), ThreadPoolExecutor() as threads:
-        assert threads.submit(describe, walk).result().sample.shape == (15, 64 * 48)
-    assert np.array_equal(describe(walk).sample, usual)
+        assert threads.submit(evidence_of, walk).result().embedding.shape == (15, 64 * 48)
+    assert np.array_equal(evidence_of(walk).embedding, usual)
 
 
 def test_an_identifier_keeps_its_network_even_if_the_file_and_the_gallery_change():

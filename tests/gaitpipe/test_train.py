@@ -8,7 +8,7 @@ import pytest
 
 import gaitpipe
 from gaitpipe.finetuning.held_out import Trial, calibration_shifts, shifted
-from gaitpipe.identification.evidence import describe
+from gaitpipe.identification.evidence import evidence_of
 from gaitpipe.models.comparison import LEVEL, SPREAD
 from gaitpipe.stages.network import WEIGHTS
 from tests.filming import rendered_walk
@@ -25,13 +25,13 @@ def people():
 
 def described(likeness=0):
     """With `likeness`, everyone has that much of one walk mixed in, as a badly trained network might give."""
-    common = describe(rendered_walk(99)).sample[:-1, :-1]
+    common = evidence_of(rendered_walk(99)).embedding[:-1, :-1]
 
     def mixed(walk):
-        sample = describe(walk).sample.copy()
+        sample = evidence_of(walk).embedding.copy()
         parts = sample[:-1, :-1] + likeness * common
         sample[:-1, :-1] = parts / np.linalg.norm(parts, axis=1, keepdims=True)
-        return replace(describe(walk), sample=sample)
+        return replace(evidence_of(walk), embedding=sample)
 
     return {name: [*map(mixed, walks)] for name, walks in people().items()}
 
@@ -100,9 +100,9 @@ def test_the_file_holds_the_calibration_and_can_be_trained_further(monkeypatch):
         done = gaitpipe.train(people(), "first.onnx", steps=1)
     with gaitpipe.use_network("first.onnx"):
         assert gaitpipe.train(people(), "second.onnx", steps=1).before == done.after
-    usual = describe(walk).sample[-1, SPREAD]
+    usual = evidence_of(walk).embedding[-1, SPREAD]
     with gaitpipe.use_network("second.onnx"):
-        assert describe(walk).sample[-1, SPREAD] == pytest.approx(usual + 2)
+        assert evidence_of(walk).embedding[-1, SPREAD] == pytest.approx(usual + 2)
 
 
 @needs_pytorch

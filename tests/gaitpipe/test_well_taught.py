@@ -9,7 +9,7 @@ from benchmarks.large_gallery import walks_of
 from benchmarks.trials import Trial
 from gaitpipe import Gallery, Identifier
 from gaitpipe.batch import Runner
-from gaitpipe.identification.evidence import describe
+from gaitpipe.identification.evidence import evidence_of
 from gaitpipe.identification.matcher import OpenSetMatcher
 from gaitpipe.models import fusion
 from gaitpipe.models.calibration import shipped, threshold
@@ -62,8 +62,10 @@ def test_a_gallery_whose_people_pass_for_each_other_asks_for_more_and_says_so(mo
 
 
 def test_one_person_under_two_names_does_not_raise_everyone_s_threshold():
-    walks = [(f"walker-{who}", describe(rendered_walk(who, take))) for who in range(8) for take in range(2)]
-    again = [("again", describe(rendered_walk(0, take))) for take in (2, 3)]
+    walks = [
+        (f"walker-{who}", evidence_of(rendered_walk(who, take))) for who in range(8) for take in range(2)
+    ]
+    again = [("again", evidence_of(rendered_walk(0, take))) for take in (2, 3)]
     assert OpenSetMatcher(walks + again).caution == 1
 
 
@@ -74,6 +76,6 @@ def test_nobody_is_ruled_out_for_being_enrolled_from_another_side():
 
 
 def test_from_the_side_to_the_front_no_chance_is_claimed():
-    matcher = OpenSetMatcher((f"walker-{who}", describe(rendered_walk(who))) for who in range(5))
-    assert matcher.decide([describe(rendered_walk(0, 1))]).chances[0] > 0.99
-    assert matcher.decide([describe(rendered_walk(0, 1, facing=90))]).chances is None
+    matcher = OpenSetMatcher((f"walker-{who}", evidence_of(rendered_walk(who))) for who in range(5))
+    assert matcher.decide([evidence_of(rendered_walk(0, 1))]).chances[0] > 0.99
+    assert matcher.decide([evidence_of(rendered_walk(0, 1, facing=90))]).chances is None

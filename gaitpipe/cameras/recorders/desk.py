@@ -8,7 +8,7 @@ from ...inputs import content_digest
 from ...stages.decode import UnreadableError
 from ...stages.gait.refusal import Refusal
 from ...stages.walk import Walk
-from ..inbox import Pass
+from ..inbox import CameraWalk
 from ..trace import Trace
 from .cameras import FolderCameras
 from .journal import Journal, Sight
@@ -22,7 +22,7 @@ class Desk:
 
     journal: Journal
     cameras: FolderCameras
-    report: Callable[[Pass], bool]
+    report: Callable[[CameraWalk], bool]
     """Returns once the pass has been logged and told, or with False if it isn't wanted."""
     look: Callable[[], None]
     """Is called for each frame, so that the folder is looked after during a long video too."""
@@ -53,7 +53,7 @@ class Desk:
         was_logged = False
         if not self.journal.is_told(mark):
             last = pieces[-1]
-            found = Pass(last.camera, _as_of(pieces[0], walk), portrait, last.video.backlog, mark)
+            found = CameraWalk(last.camera, _as_of(pieces[0], walk), portrait, last.video.backlog, mark)
             was_logged = self.report(found)
         self.journal.note_told(mark, was_logged=was_logged)
 

@@ -14,7 +14,7 @@ from ...errors import GaitpipeError
 from ...progress import check_cancelled
 from ...stages.reason import Reason
 from ..camera import Camera, Setup
-from ..inbox import Inbox, Pass
+from ..inbox import CameraWalk, Inbox
 from ..status import CONNECTED
 from .cameras import FolderCameras
 from .desk import Desk
@@ -119,7 +119,7 @@ class Recordings:
         for camera in self.cameras:
             camera.set_state(state)
 
-    def _report(self, found: Pass) -> bool:
+    def _report(self, found: CameraWalk) -> bool:
         began = found.walk.time
         if self._since and began and datetime.fromisoformat(began) < self._since:
             return False

@@ -17,7 +17,7 @@ from ...stages.decode.continuity import Continuity
 from ...stages.reason import Reason
 from ...stages.walk import Walk
 from ..camera import RATE_ASSUMED, Camera
-from ..inbox import Inbox, Pass
+from ..inbox import CameraWalk, Inbox
 from ..memory import give_back_memory
 from ..status import ENDED
 from ..trace import Trace
@@ -104,7 +104,7 @@ class Stream:
                     camera.count(found)
                 elif not self._goes_on(Trace.of(found)):
                     walk = replace(found, source=self.name, digest=digest)
-                    inbox.report(Pass(camera, walk, camera.portrait(walk)))
+                    inbox.report(CameraWalk(camera, walk, camera.portrait(walk)))
         self._reached = reception.time
         self._breaks.append(reception.time)
 

@@ -10,7 +10,7 @@ from datetime import datetime
 
 from ...enrolment.teaching import surplus, teach
 from ...errors import GaitpipeError
-from ...gallery import AlreadyEnrolledError, Entry, Gallery, Person, Sighting
+from ...gallery import AlreadyEnrolledError, Entry, Gallery, LoggedEvent, Person
 from ...stages.walk import Walk
 from ...walkfile import decode_walk, encode_walk
 from .kept import key_of
@@ -35,7 +35,7 @@ class Held:
 class Before:
     """How one event stood before a change."""
 
-    event: Sighting
+    event: LoggedEvent
     walk: _Pass | None = None
     """Which walk is the event's, if it was kept."""
     learnt_by: Person | None = None
@@ -66,7 +66,7 @@ class Change:
     made: float = field(default_factory=lambda: time.monotonic())
 
     @property
-    def events(self) -> list[Sighting]:
+    def events(self) -> list[LoggedEvent]:
         return [each.event for each in self.before.values()]
 
     @property
@@ -84,7 +84,7 @@ class Change:
 
 
 def name_walker(
-    gallery: Gallery, events: Sequence[Sighting], kept: Mapping[Sighting, Walk], name: str
+    gallery: Gallery, events: Sequence[LoggedEvent], kept: Mapping[LoggedEvent, Walk], name: str
 ) -> tuple[Change, list[Walk]]:
     """Name events, and have the person learn from those that are `kept`. Return the walks added."""
     change = Change(gallery.identity, {event.id: Before(event) for event in events})
@@ -109,7 +109,7 @@ def name_walker(
     return change, list(added.values())
 
 
-def mark_visitors(gallery: Gallery, events: Sequence[Sighting]) -> Change:
+def mark_visitors(gallery: Gallery, events: Sequence[LoggedEvent]) -> Change:
     """Say that events are visitors', and discard their walks. A day's are opened one at a time."""
     change = Change(gallery.identity, {event.id: Before(event) for event in events})
     for event in events:
@@ -209,7 +209,7 @@ def _covers(changes: Sequence[Change], walk: Walk) -> bool:
     return (walk.digest, walk.start) in passes
 
 
-def _is_confirmed_as(gallery: Gallery, event: Sighting, person: Person | None) -> bool:
+def _is_confirmed_as(gallery: Gallery, event: LoggedEvent, person: Person | None) -> bool:
     """An event that has expired, or has gone with a restore, is nobody's."""
     with suppress(GaitpipeError):
         now = gallery.event(event.id)

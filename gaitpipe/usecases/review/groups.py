@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ...gallery import Sighting
+from ...gallery import LoggedEvent
 from ...grouping import Summary, group_summaries
 from ...identification import Result
 from ...identification.pairs import linked_groups, pair_scores_with_outfits
@@ -26,7 +26,7 @@ Item = TypeVar("Item")
 class Group:
     """Unknown walks that seem to be one person's."""
 
-    events: list[Sighting]
+    events: list[LoggedEvent]
     """The oldest first."""
     likeness: Result | None
     """None if nobody is enrolled."""
@@ -54,7 +54,7 @@ class Sitting:
         self.latecomers: set[Key] = set()
         """The walks that came while others were being shown."""
 
-    def arrange(self, waiting: Mapping[Sighting, Summary]) -> list[list[Sighting]]:
+    def arrange(self, waiting: Mapping[LoggedEvent, Summary]) -> list[list[LoggedEvent]]:
         """Return the groups to show now, given all the walks that have no name, oldest first."""
         events = {key_of(event): event for event in waiting}
         labels = cache(lambda: dict(zip(events, _labels(list(waiting.values())), strict=True)))
@@ -102,7 +102,7 @@ def _join(parts: Sequence[Sequence[Summary]]) -> list[int]:
     """A number for each part, shared by those whose walks are alike on average."""
     if len(parts) < 2:
         return [0] * len(parts)
-    scores = pair_scores_with_outfits([walk.description for part in parts for walk in part])
+    scores = pair_scores_with_outfits([walk.evidence for part in parts for walk in part])
     np.fill_diagonal(scores, 0)
     sizes = np.array([len(part) for part in parts])
     starts = sizes.cumsum() - sizes

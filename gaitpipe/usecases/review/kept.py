@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date, datetime
 
 from ...errors import GaitpipeError
-from ...gallery import Gallery, Sighting
+from ...gallery import Gallery, LoggedEvent
 from ...grouping import Summary
 from ...identification.evidence import remember
 from ...stages.walk import Walk
@@ -17,11 +17,11 @@ Key = tuple[int, datetime]
 """An event's id and time. The id alone may come again, once a backup has been restored."""
 
 
-def key_of(event: Sighting) -> Key:
+def key_of(event: LoggedEvent) -> Key:
     return event.id, event.time
 
 
-def unreviewed(gallery: Gallery, day: date | None = None) -> list[Sighting]:
+def unreviewed(gallery: Gallery, day: date | None = None) -> list[LoggedEvent]:
     """The kept walks that have no name, the oldest first."""
     return [event for event in gallery.kept(day) if not event.person and not event.confirmed]
 
@@ -35,11 +35,11 @@ class KeptWalks:
     def __init__(self) -> None:
         self._summaries: dict[Key, Summary | None] = {}
 
-    def walks(self, gallery: Gallery, events: Iterable[Sighting]) -> dict[Sighting, Walk]:
+    def walks(self, gallery: Gallery, events: Iterable[LoggedEvent]) -> dict[LoggedEvent, Walk]:
         opened = {event: self._open(gallery, event) for event in events}
         return {event: walk for event, walk in opened.items() if walk}
 
-    def summaries(self, gallery: Gallery, events: Iterable[Sighting]) -> dict[Sighting, Summary]:
+    def summaries(self, gallery: Gallery, events: Iterable[LoggedEvent]) -> dict[LoggedEvent, Summary]:
         summaries = {event: self._summary(gallery, event) for event in events}
         return {event: summary for event, summary in summaries.items() if summary}
 
@@ -52,7 +52,7 @@ class KeptWalks:
         self.summaries(gallery, new[-_OPENED_AT_ONCE:])
         return max(len(new) - _OPENED_AT_ONCE, 0)
 
-    def _summary(self, gallery: Gallery, event: Sighting) -> Summary | None:
+    def _summary(self, gallery: Gallery, event: LoggedEvent) -> Summary | None:
         summary = self._summaries.get(key_of(event))
         if summary is None:
             walk = self._open(gallery, event)
@@ -60,12 +60,12 @@ class KeptWalks:
             self._summaries[key_of(event)] = summary
         return summary
 
-    def _open(self, gallery: Gallery, event: Sighting) -> Walk | None:
+    def _open(self, gallery: Gallery, event: LoggedEvent) -> Walk | None:
         try:
             walk = gallery.kept_walk(event.id)
         except GaitpipeError:
             return None
         summary = self._summaries.get(key_of(event))
         if summary:
-            remember(walk, summary.description)
+            remember(walk, summary.evidence)
         return walk

@@ -7,9 +7,9 @@ from datetime import date
 from itertools import groupby
 
 from ...errors import GaitpipeError
-from ...gallery import Gallery, Sighting
+from ...gallery import Gallery, LoggedEvent
 from ...identification import DEFAULT_FALSE_MATCH_RATE, Identifier, Result
-from ...identification.evidence import describe
+from ...identification.evidence import evidence_of
 from ...identification.pairs import pair_scores_with_outfits
 from ...methods import AUTO, AnyMethod, resolve_method
 from ...stages.walk import Walk
@@ -150,7 +150,7 @@ class Review:
             if has_learnt:
                 self._decide_again(gallery, added, change.trusted)
 
-    def _likeness(self, gallery: Gallery, events: Sequence[Sighting]) -> Result | None:
+    def _likeness(self, gallery: Gallery, events: Sequence[LoggedEvent]) -> Result | None:
         identifier = self.identifier(gallery)
         walks = list(self._kept.walks(gallery, events).values())
         return identifier.answer(walks) if identifier and walks else None
@@ -166,7 +166,7 @@ class Review:
             return 0
         unconfirmed = [event for event in gallery.kept() if not event.confirmed]
         events = [event for event in unconfirmed if event.id not in trusted][-MOST_WALKS:]
-        alike: set[Sighting] = set()
+        alike: set[LoggedEvent] = set()
         # Outfits count only within a day, and comparing a day at a time takes less memory.
         for _, of_one_day in groupby(events, key=lambda event: event.time.date()):
             alike |= self._alike(gallery, list(of_one_day), added)
@@ -181,18 +181,18 @@ class Review:
                 gallery.decide(event.id, results[event].record())
         return sum(not event.person for event in changed)
 
-    def _alike(self, gallery: Gallery, events: list[Sighting], walks: list[Walk]) -> set[Sighting]:
+    def _alike(self, gallery: Gallery, events: list[LoggedEvent], walks: list[Walk]) -> set[LoggedEvent]:
         """The events whose walks are at all like one of `walks`."""
         if not walks:
             return set()
         summaries = self._kept.summaries(gallery, events)
-        descriptions = [*map(describe, walks), *(each.description for each in summaries.values())]
-        scores = pair_scores_with_outfits(descriptions)
+        all_evidence = [*map(evidence_of, walks), *(each.evidence for each in summaries.values())]
+        scores = pair_scores_with_outfits(all_evidence)
         likeness = scores[len(walks) :, : len(walks)].max(axis=1)
         return {event for event, score in zip(summaries, likeness, strict=True) if score > _AT_ALL}
 
 
-def _still_trusted(automatic: Sequence[Sighting], change: Change) -> set[int]:
+def _still_trusted(automatic: Sequence[LoggedEvent], change: Change) -> set[int]:
     """The ids of the events whose automatic names a change gives no cause to doubt."""
     # Whoever was given one wrong name may have been given more.
     misled = change.people - {change.person.id} if change.person else change.people

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body
 
-from ...gallery import Gallery, Sighting, normalise_name
+from ...gallery import Gallery, LoggedEvent, normalise_name
 from ...identification import Candidate
 from ...stages.reason import Reason
 from ...usecases.review import Change, Group, Sitting, unreviewed
@@ -90,7 +90,7 @@ def undo_change(change: Text, service: App, action: Acting) -> None:
         service.review.undo(gallery, change)
 
 
-def _event(event: Sighting) -> EventRecord:
+def _event(event: LoggedEvent) -> EventRecord:
     record, why = event.record(), None
     if event.code and not event.confirmed:
         why = wording.why_unknown(Reason(event.code, str(record["reason"])))

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gaitpipe.cameras.inbox import Pass
+from gaitpipe.cameras.inbox import CameraWalk
 from tests.gaitpipe.cameras.rig import CROSSING, BlockPipeline, one_pass, put, watching
 from tests.gaitpipe.fakes import wait_until
 
@@ -39,7 +39,7 @@ def passes(folder, log):
     """Return the passes so far, once every video has been read."""
     log.wait_for_state("connected")
     before_last(folder, log)
-    return [each for each in log.of(Pass) if not Path(each.walk.source).name.startswith("zz")]
+    return [each for each in log.of(CameraWalk) if not Path(each.walk.source).name.startswith("zz")]
 
 
 def cameras_of(folder, log):

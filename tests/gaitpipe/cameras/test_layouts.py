@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from gaitpipe.cameras.camera import Setup
-from gaitpipe.cameras.inbox import Pass
+from gaitpipe.cameras.inbox import CameraWalk
 from tests.gaitpipe.cameras.recorder import WHOLE, before_last, watch
 from tests.gaitpipe.cameras.rig import CROSSING, one_pass, record
 from tests.gaitpipe.cameras.servers import free_port, needs_mediamtx, rtsp_camera
@@ -38,7 +38,7 @@ def test_cameras_under_one_tree_each_have_their_timeline_and_settings(folder, na
     with watch(folder, pipeline=WHOLE, setups=setups | {"hall/yrad": Setup()}) as log:
         assert "door, yard" in log.wait_for_notice("no_such_camera")
         assert len(before_last(folder, log)) == 2
-    sizes = {each.camera.name: each.walk.picture_size for each in log.of(Pass)[:2]}
+    sizes = {each.camera.name: each.walk.picture_size for each in log.of(CameraWalk)[:2]}
     assert sizes == {"hall/door": (96, 64), "hall/yard": (80, 48)}
     assert all(camera.preview() and camera.directions == {"right": "left home"} for camera in log.cameras())
 
@@ -60,7 +60,7 @@ def test_an_old_undated_video_is_no_news_even_if_its_disk_comes_late(folder):
         os.utime(old := record(folder / ".1.mp4", one_pass()), (0, time.time() - 3600))
         old.replace(folder / "1.mp4")
         before_last(folder, log)
-    assert [each.is_live for each in log.of(Pass)] == [False, True]
+    assert [each.is_live for each in log.of(CameraWalk)] == [False, True]
 
 
 def test_an_old_archive_is_skipped_up_to_a_time(folder):
@@ -85,4 +85,4 @@ def test_what_mediamtx_records_gives_each_pass_once_at_its_time(folder, tmp_path
     first, second = (datetime.fromisoformat(walk.time) for walk in walks)
     assert began < first < second < datetime.now(UTC)
     assert [len(walk.times) for walk in walks] == [CROSSING, CROSSING]
-    assert {each.camera.name for each in log.of(Pass)} == {"hall"}
+    assert {each.camera.name for each in log.of(CameraWalk)} == {"hall"}

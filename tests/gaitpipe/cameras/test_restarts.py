@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from gaitpipe.cameras.inbox import Pass
+from gaitpipe.cameras.inbox import CameraWalk
 from gaitpipe.cameras.sources import Sources, Watching
 from gaitpipe.gallery import Gallery
 from tests.gaitpipe.cameras.recorder import before_last, watch
@@ -35,8 +35,8 @@ def test_a_pass_that_was_not_dealt_with_comes_again_with_its_key(folder):
     with watch(folder) as log:
         log.wait_for(1)
         assert before_last(folder, log) == [("1.mp4", 2.8, CROSSING), ("1.mp4", 5.2, CROSSING)]
-    assert log.of(Pass)[0].mark.key == lost.mark.key
-    assert [each.backlog for each in log.of(Pass)] == [True, True, False]
+    assert log.of(CameraWalk)[0].mark.key == lost.mark.key
+    assert [each.backlog for each in log.of(CameraWalk)] == [True, True, False]
 
 
 def test_a_renamed_video_is_not_read_again_but_a_replaced_one_is(folder):

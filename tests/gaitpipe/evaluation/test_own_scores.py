@@ -9,7 +9,7 @@ import pytest
 
 import gaitpipe
 from gaitpipe.evaluation import metrics
-from gaitpipe.stages.templates.embedding import Signature
+from gaitpipe.stages.templates.embedding import PartEmbedding
 from gaitpipe.walkfile import load_walk, save_walk
 
 BOTH = ("--gallery", "people", "--probes", "probes")
@@ -90,8 +90,8 @@ def test_a_method_that_fails_under_one_condition_keeps_the_others(cli):
 
 
 def test_each_walk_is_described_once(monkeypatch):
-    described, describe = [], Signature.__call__
-    monkeypatch.setattr(Signature, "__call__", lambda *given: described.append(1) or describe(*given))
+    described, describe = [], PartEmbedding.__call__
+    monkeypatch.setattr(PartEmbedding, "__call__", lambda *given: described.append(1) or describe(*given))
     (result,) = gaitpipe.evaluate(gallery="people", probes="probes").methods
     assert len(described) == 16
     assert result.search_seconds > 0

@@ -13,7 +13,7 @@ import pytest
 import gaitpipe
 from gaitpipe.gallery import Gallery
 from gaitpipe.identification import Candidate
-from gaitpipe.identification.evidence import describe
+from gaitpipe.identification.evidence import evidence_of
 from gaitpipe.pipeline import Outcome, Pipeline
 from gaitpipe.stages.reason import Reason
 from gaitpipe.walkfile import decode_walk, encode_walk, load_walk
@@ -164,7 +164,7 @@ def test_failures_are_explained(app, gallery, probe):
 
 def glance(file):
     walk = load_walk(file)
-    return Glance(walk.direction, describe(walk))
+    return Glance(walk.direction, evidence_of(walk))
 
 
 def test_outfits_are_counted_within_one_direction(probe):

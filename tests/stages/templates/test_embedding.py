@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from gaitpipe.stages.templates.embedding import FEATURES, Embedding, Signature, harmonics
+from gaitpipe.stages.templates.embedding import FEATURES, Embedding, PartEmbedding, harmonics
 from tests.filming import rendered_walk
 
 
@@ -25,7 +25,7 @@ def test_people_are_recognised_through_a_change(change):
 
 @pytest.mark.parametrize("phase", [np.arange(0, 2, 0.04), [0.1, 0.15]], ids=["long", "two-frames"])
 def test_any_walk_gives_parts_of_unit_length(make_walk, phase):
-    samples = Signature()(make_walk(phase))
+    samples = PartEmbedding()(make_walk(phase))
     assert (samples.dtype, samples.shape[::2]) == (np.float32, (1, FEATURES + 1))
     np.testing.assert_allclose(np.linalg.norm(samples[0, :-1, :-1], axis=1), 1, atol=1e-5)
     assert ((samples[0, :-1, -1] >= 0) & (samples[0, :-1, -1] <= 1)).all()
@@ -36,7 +36,7 @@ def test_a_hidden_part_is_trusted_less():
     hooded = replace(
         walk, masks=tuple(cv2.circle(each.copy(), (32, 7), 11, 255, -1) for each in walk.silhouettes)
     )
-    plain, hidden = (Signature()(each)[0, :-1, -1].mean() for each in (walk, hooded))
+    plain, hidden = (PartEmbedding()(each)[0, :-1, -1].mean() for each in (walk, hooded))
     assert hidden < 0.75 * plain
 
 
