@@ -25,8 +25,12 @@ with tempfile.TemporaryDirectory() as scratch:
     gaitpipe("enroll", samples / "people", "--gallery", "people.db")
     gaitpipe("export", samples / "probes/walker-a.mp4", "--out", "seen")
     extras = ("--report", "report.html", "--annotate", "named")
-    lines = gaitpipe("identify", samples / "probes", "--gallery", "people.db", "--json", *extras).splitlines()
+    lines = gaitpipe(
+        "identify", samples / "probes", "--gallery", "people.db", "--json", *extras
+    ).splitlines()
 
 names = {Path(result["source"]).stem: result["subject"] for result in map(json.loads, lines)}
 assert names == {"stranger-a": None} | {f"walker-{x}": f"walker-{x}" for x in "abcde"}, names
-assert not any(map(importlib.util.find_spec, ["stages", "models"])), "the wheel has stray top-level packages"
+assert not any(map(importlib.util.find_spec, ["stages", "models"])), (
+    "the wheel has stray top-level packages"
+)

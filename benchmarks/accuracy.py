@@ -63,7 +63,9 @@ def more_evidence(data: Data) -> None:
             chosen = np.roll(people, -first)[: len(people) // 2].tolist()
             trials = [trial_of(each, takes, kind, chosen) for kind, each in kinds.items()]
             counted += [(trial, trial.count()) for trial in trials]
-            counted.append((replace(trials[0], column="probes pooled"), trials[0].count(pooled=True)))
+            counted.append(
+                (replace(trials[0], column="probes pooled"), trials[0].count(pooled=True))
+            )
     print_table(counted)
 
 
@@ -75,11 +77,16 @@ def outfits(data: Data) -> None:
         return take._replace(walk=replace(take.walk, recorded=f"2026-03-0{scene}T12:00Z"))
 
     counted = []
-    for column, takes in {"gait": data["kth"], "gait and outfit": list(map(dated, data["kth"]))}.items():
+    for column, takes in {
+        "gait": data["kth"],
+        "gait and outfit": list(map(dated, data["kth"])),
+    }.items():
         for case in (each for each in TAUGHT if each.data == "kth"):
             people = people_in(takes, case.gallery)
             for first in range(len(people)):
-                trial = trial_of(case, takes, column, np.roll(people, -first)[: len(people) // 2].tolist())
+                trial = trial_of(
+                    case, takes, column, np.roll(people, -first)[: len(people) // 2].tolist()
+                )
                 counted.append((trial, trial.count()))
     print_table(counted)
 
@@ -92,13 +99,24 @@ def error_versus_discard(data: Data) -> None:
         described = [evidence_of(take.walk) for take in takes]
         people = np.array([take.person for take in takes])
         matcher = LeftOutMatcher().fit(np.array([each.embedding for each in described]), people)
-        firsts = [matcher.classes_[scores.argmax()] for scores in matcher.left_out_scores(range(len(takes)))]
+        firsts = [
+            matcher.classes_[scores.argmax()]
+            for scores in matcher.left_out_scores(range(len(takes)))
+        ]
         wrong += list(firsts != people)
         walks += described
-    print(f"errors left of {len(walks)} walks, discarding", *(f"{each:.1%}" for each in DISCARDED), sep=" | ")
+    print(
+        f"errors left of {len(walks)} walks, discarding",
+        *(f"{each:.1%}" for each in DISCARDED),
+        sep=" | ",
+    )
     for measure in ("matchability", "quality"):
         worst_first = np.array(wrong)[np.argsort([getattr(walk, measure) for walk in walks])]
-        print(measure, *(worst_first[round(each * len(walks)) :].sum() for each in DISCARDED), sep=" | ")
+        print(
+            measure,
+            *(worst_first[round(each * len(walks)) :].sum() for each in DISCARDED),
+            sep=" | ",
+        )
 
 
 TABLES = {

@@ -36,7 +36,9 @@ def fill(path: Path, people: list[list[Walk]], passes: int) -> None:
             gallery.add_all(f"Person {number}", walks[:2])
         for number, walk in enumerate(islice(cycle(others), passes)):
             passed = replace(walk, source="door", digest=f"pass {number}")
-            gallery.log(record | {"direction": walk.direction}, passed, camera="door", retention=retention)
+            gallery.log(
+                record | {"direction": walk.direction}, passed, camera="door", retention=retention
+            )
 
 
 @contextmanager
@@ -75,12 +77,17 @@ def measure(app: httpx.Client, server: psutil.Process, rounds: int) -> None:
     for _ in range(rounds):
         # The largest group is the slowest. A click lasts until the page has been drawn again.
         group = max(app.get("api/review").json()["groups"], key=lambda each: len(each["events"]))
-        said = {"events": [event["id"] for event in group["events"]], "name": group["suggestions"][0]}
+        said = {
+            "events": [event["id"] for event in group["events"]],
+            "name": group["suggestions"][0],
+        }
         with timed("A click"):
             app.post("api/events/confirm", json=said).raise_for_status()
             app.get("review").raise_for_status()
     for label, each in times.items():
-        print(f"{label}: {statistics.median(each):.2f} s of the app's CPU time, at worst {max(each):.2f}")
+        print(
+            f"{label}: {statistics.median(each):.2f} s of the app's CPU time, at worst {max(each):.2f}"
+        )
     print(f"The app's memory: {server.memory_info().rss / 1e6:.0f} MB")
 
 

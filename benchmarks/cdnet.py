@@ -32,7 +32,11 @@ def f_measure(pipeline: Pipeline, folder: Path, first: int) -> tuple[float, floa
         hits += np.sum(found & (truth == MOVING))
         misses += np.sum(~found & (truth == MOVING))
         false_alarms += np.sum(found & np.isin(truth, (STILL, SHADOW)))
-    return hits / (hits + false_alarms), hits / (hits + misses), 2 * hits / (2 * hits + false_alarms + misses)
+    return (
+        hits / (hits + false_alarms),
+        hits / (hits + misses),
+        2 * hits / (2 * hits + false_alarms + misses),
+    )
 
 
 def main(folder: Path, first: int = 300) -> None:

@@ -48,7 +48,9 @@ def timings(walks: Sequence[Walk], people: int, folder: Path) -> Iterator[tuple[
         path.write_bytes(encode_walk(replace(walk, digest=f"{number:064x}")))
     for command in COMMANDS.strip().splitlines():
         before = sum(psutil.Process().cpu_times()[2:4])
-        done = subprocess.run([*GAITPIPE, *command.split()], cwd=folder, capture_output=True, check=False)
+        done = subprocess.run(
+            [*GAITPIPE, *command.split()], cwd=folder, capture_output=True, check=False
+        )
         assert done.returncode < 2, done.stderr.decode()
         yield command, sum(psutil.Process().cpu_times()[2:4]) - before
         if command.startswith("enroll"):
@@ -60,7 +62,9 @@ def timings(walks: Sequence[Walk], people: int, folder: Path) -> Iterator[tuple[
     with psutil.Popen(serve, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         try:
             link = next(line for line in server.stdout if line.startswith("http")).strip()
-            with httpx.Client(base_url=link, timeout=600, trust_env=False, follow_redirects=True) as client:
+            with httpx.Client(
+                base_url=link, timeout=600, trust_env=False, follow_redirects=True
+            ) as client:
                 for page in PAGES:
                     before = sum(server.cpu_times()[:2])
                     client.get(page.format(person)).raise_for_status()

@@ -19,7 +19,9 @@ def write_embeddings(path: Path, *, people: int, probes: int, features: int) -> 
     """As many enrolled clips as probes, shared among the people, with noise that makes some of them fail."""
     rng, names = np.random.default_rng(0), np.arange(2 * probes) % people
     X = rng.normal(size=(people, features))[names] + rng.normal(0, 1.5, (len(names), features))
-    clips = [f"{name}/{'gallery' if row < probes else 'probe'}-{row}" for row, name in enumerate(names)]
+    clips = [
+        f"{name}/{'gallery' if row < probes else 'probe'}-{row}" for row, name in enumerate(names)
+    ]
     np.savez(path, X=X.astype(np.float32), y=names, clip=clips)
 
 
@@ -32,13 +34,24 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "embeddings.npz")
         write_embeddings(file, **vars(arguments))
-        command = ["evaluate", str(file), "--gallery", "gallery-*", "--probes", "probe-*", "--json", *options]
+        command = [
+            "evaluate",
+            str(file),
+            "--gallery",
+            "gallery-*",
+            "--probes",
+            "probe-*",
+            "--json",
+            *options,
+        ]
         began = time.perf_counter()
         record = json.loads(subprocess.check_output([sys.executable, "-m", "gaitpipe", *command]))
     seconds, usage = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     print(f"{seconds:.1f} s, {usage.ru_utime + usage.ru_stime:.1f} s of CPU, {megabytes:.0f} MB")
-    print(f"rank-1 {record['rank1']['share']:.2%} of {record['rank1']['total']:,}, EER {record['eer']:.3%}")
+    print(
+        f"rank-1 {record['rank1']['share']:.2%} of {record['rank1']['total']:,}, EER {record['eer']:.3%}"
+    )
 
 
 if __name__ == "__main__":

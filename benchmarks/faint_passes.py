@@ -54,7 +54,9 @@ def is_skipped(path: Path) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("folder", type=Path)
     parser.add_argument("clip", type=Path)
     parser.add_argument("--standard", choices=STANDARDS, default="h264")
@@ -74,7 +76,9 @@ def main() -> None:
         path = made(number, height, contrast, seconds)
         full = sum(isinstance(found, Walk) for found in Pipeline().stream(open_footage(path)))
         ours = len(Pipeline().run(path).walks)
-        print(f"{height} px, {contrast} greys, {seconds} s: {ours} walks, and {full} in a full decoding")
+        print(
+            f"{height} px, {contrast} greys, {seconds} s: {ours} walks, and {full} in a full decoding"
+        )
 
 
 if __name__ == "__main__":

@@ -31,8 +31,12 @@ def walk(number: int) -> Walk:
 
 
 def log_pass(gallery: Gallery, number: int) -> None:
-    best = tuple(Candidate(f"person-{(number + rank) % PEOPLE}", 1 / (rank + 1)) for rank in range(3))
-    result = Result(source="", decision="match", subject=best[0].subject, candidates=best, method="")
+    best = tuple(
+        Candidate(f"person-{(number + rank) % PEOPLE}", 1 / (rank + 1)) for rank in range(3)
+    )
+    result = Result(
+        source="", decision="match", subject=best[0].subject, candidates=best, method=""
+    )
     gallery.log(result.record(), walk(number), camera="door")
 
 
@@ -56,7 +60,9 @@ def main() -> None:
         path, day = Path(folder, "people.db"), date.today() - timedelta(days=2)
         with Gallery.create_or_open(path) as gallery:
             fill(gallery)
-            print(f"{path.stat().st_size / 1e6:.0f} MB, with {len(gallery.events(day))} events on one day")
+            print(
+                f"{path.stat().st_size / 1e6:.0f} MB, with {len(gallery.events(day))} events on one day"
+            )
         jobs = {
             "A day's log": lambda gallery: [each.record() for each in gallery.events(day)],
             "Logging a pass": lambda gallery: log_pass(gallery, 3 * PEOPLE),

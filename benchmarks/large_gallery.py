@@ -32,7 +32,9 @@ def walks_of(name: str, count: int, cameras: Sequence[Viewpoint], rng: Generator
         # The second outfit of a synthetic person is often an overcoat.
         outfit = simulated_person(rng).outfits[day % 3 == 2]
         passes = count - len(walks) if day == days - 1 else 2
-        site = Site(tuple(cameras[each] for each in rng.integers(len(cameras), size=passes)), (None, None))
+        site = Site(
+            tuple(cameras[each] for each in rng.integers(len(cameras), size=passes)), (None, None)
+        )
         walks += [each.walk for each in film(replace(someone, outfits=(outfit, outfit)), site, rng)]
     return [Take(name, str(number), walk) for number, walk in enumerate(walks)]
 

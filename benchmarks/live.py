@@ -52,7 +52,10 @@ class Playback:
 
     def send(self, camera: int, to: BufferedIOBase) -> None:
         options = {"flush_packets": "1", "max_delay": "0"}
-        with av.open(self._recording) as source, av.open(to, "w", format="mpegts", options=options) as out:
+        with (
+            av.open(self._recording) as source,
+            av.open(to, "w", format="mpegts", options=options) as out,
+        ):
             stream = out.add_stream_from_template(source.streams.video[0])
             # Cameras' key frames don't come at the same moment.
             self.began[camera] = time.monotonic() + min(KEY_SECONDS) * camera / len(self._starts)
@@ -114,7 +117,9 @@ def measure(recording: Path, gallery: Path, *, cameras: int, passes: int) -> Non
     watcher.terminate()
     behind = watcher.stderr.read().count("behind")
     print(f"{cameras} x {recording.name}, for {playback.seconds:.0f} s")
-    print(f"{len(early + later)} events for {cameras * passes} passes; {behind} cameras dropped frames")
+    print(
+        f"{len(early + later)} events for {cameras * passes} passes; {behind} cameras dropped frames"
+    )
     for when, delays in ((f"in the first {START} s", early), ("later", later)):
         if delays:
             figures = f"median {median(delays):.1f} s, longest {max(delays):.1f} s"
@@ -123,13 +128,17 @@ def measure(recording: Path, gallery: Path, *, cameras: int, passes: int) -> Non
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("folder", type=Path)
     parser.add_argument("clip", type=Path)
     parser.add_argument("--cameras", type=int, default=24)
     parser.add_argument("--passes", type=int, default=2, help="for each camera")
     parser.add_argument("--standard", choices=STANDARDS, default="h264")
-    parser.add_argument("--keys", type=int, choices=KEY_SECONDS, default=2, help="seconds between key frames")
+    parser.add_argument(
+        "--keys", type=int, choices=KEY_SECONDS, default=2, help="seconds between key frames"
+    )
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     recording = hallway(arguments.clip, arguments.folder, arguments.standard, arguments.keys)

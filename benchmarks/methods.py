@@ -35,7 +35,10 @@ PIPELINES = {"Refined masks": Pipeline(), "Published masks": Pipeline(published=
 
 
 def rank_one(
-    method: Method, samples_of: Callable[[Walk], Floats], enrolled: Sequence[Take], probes: Sequence[Take]
+    method: Method,
+    samples_of: Callable[[Walk], Floats],
+    enrolled: Sequence[Take],
+    probes: Sequence[Take],
 ) -> str:
     """The percentage of the probes whose person scores highest, or a dash if it can't be fitted."""
     samples = [samples_of(take.walk) for take in enrolled]

@@ -49,7 +49,9 @@ def film(path: Path, who: int, day: int, way: int) -> None:
     if is_cold(day):
         outfit = in_an_overcoat(outfit, dress)
     look = replace(Look.random(dress), tints=dress_tints(dress))
-    lamp = Lamp((weather.normal(0, 0.7), -weather.uniform(0.2, 1)), strength=weather.uniform(0, 0.4))
+    lamp = Lamp(
+        (weather.normal(0, 0.7), -weather.uniform(0.2, 1)), strength=weather.uniform(0, 0.4)
+    )
     exposure = weather.uniform(0.7, 1.15)
 
     rng = np.random.default_rng([who, day, 3, way + 1])
@@ -58,7 +60,9 @@ def film(path: Path, who: int, day: int, way: int) -> None:
     walker = Walker(person, [(-3 * way, start), (3 * way, end)], outfit=outfit)
     scene = Scene([walker], CAMERA, [lamp], colour=True, looks=[look])
     write_video(
-        (cv2.convertScaleAbs(take.picture, alpha=exposure) for take in scene.film(FPS)), path, fps=FPS
+        (cv2.convertScaleAbs(take.picture, alpha=exposure) for take in scene.film(FPS)),
+        path,
+        fps=FPS,
     )
 
 
@@ -106,12 +110,16 @@ def answers_to(month: Sequence[Pass]) -> Answers:
                 if each.day:
                     verdict = matcher.decide([each.evidence])
                     right = matcher.subjects[verdict.subject] == each.person
-                    rows.append((each.person in half, right, not verdict.doubt, verdict.scores.max()))
+                    rows.append(
+                        (each.person in half, right, not verdict.doubt, verdict.scores.max())
+                    )
     return Answers(*map(np.array, zip(*rows, strict=True)))
 
 
 def report(label: str, month: Sequence[Pass]) -> None:
-    without_clues = [each._replace(evidence=replace(each.evidence, clues=no_clues())) for each in month]
+    without_clues = [
+        each._replace(evidence=replace(each.evidence, clues=no_clues())) for each in month
+    ]
     by_gait = answers_to(without_clues)
     for evidence, answers in {"gait": by_gait, "gait and height": answers_to(month)}.items():
         shares = (
@@ -127,7 +135,9 @@ def report(label: str, month: Sequence[Pass]) -> None:
 def main(
     people: int = 20,
     days: int = 30,
-    walks: Annotated[Path | None, typer.Option(help="A folder that keeps the walks for later runs.")] = None,
+    walks: Annotated[
+        Path | None, typer.Option(help="A folder that keeps the walks for later runs.")
+    ] = None,
 ) -> None:
     with TemporaryDirectory() as scratch:
         month = list(passes(walks or Path(scratch), people, days))

@@ -86,14 +86,18 @@ def odd_trials(data: dict[str, list[Take]]) -> Iterator[Trial]:
     """Each of a few people is the odd one in turn."""
     for name, (enrolled, own) in SETS.items():
         takes = data[name]
-        people = [each for each in people_in(takes, own) if matching(takes, enrolled, [each])][:PEOPLE]
+        people = [each for each in people_in(takes, own) if matching(takes, enrolled, [each])][
+            :PEOPLE
+        ]
         plain = matching(takes, f"{enrolled} {own}", people)
         for condition, alter in CONDITIONS.items():
             odd = [each._replace(walk=alter(each.walk)) for each in plain]
             for person in people[:ODD_ONES]:
                 others = [each for each in people if each != person]
                 theirs, probe = matching(odd, enrolled, [person]), matching(odd, own, [person])
-                yield Trial(name, condition, COLUMNS[0], theirs, probe + matching(odd, enrolled, others))
+                yield Trial(
+                    name, condition, COLUMNS[0], theirs, probe + matching(odd, enrolled, others)
+                )
                 ten = theirs + matching(plain, enrolled, others[:9])
                 probes = probe + matching(odd, enrolled, others[9:])
                 yield Trial(name, condition, COLUMNS[1], ten, probes)

@@ -36,7 +36,9 @@ RECOGNIZERS = {
 
 def read_faces(folder: Path, numbers: range) -> tuple[Array, Array]:
     """Return the (n, 112, 92) faces with these `numbers`, and whose they are."""
-    paths = [folder / f"s{person}" / f"{number}.pgm" for person in range(1, 41) for number in numbers]
+    paths = [
+        folder / f"s{person}" / f"{number}.pgm" for person in range(1, 41) for number in numbers
+    ]
     if missing := [path for path in paths if not path.is_file()]:
         sys.exit(f"{missing[0]} is missing. Give the folder that holds s1 to s40.")
     faces = [cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE) for path in paths]
@@ -45,7 +47,9 @@ def read_faces(folder: Path, numbers: range) -> tuple[Array, Array]:
 
 def main(folder: Path) -> None:
     train, test = read_faces(folder, range(1, 6)), read_faces(folder, range(6, 11))
-    accuracy = {name: recognizer.fit(*train).score(*test) for name, recognizer in RECOGNIZERS.items()}
+    accuracy = {
+        name: recognizer.fit(*train).score(*test) for name, recognizer in RECOGNIZERS.items()
+    }
     for name, share in accuracy.items():
         print(f"{name:<12}{share:.1%} ranked first")
     if accuracy["klfda"] < PUBLISHED:

@@ -39,7 +39,8 @@ class Programme:
         scene = np.median(pictures[:: len(pictures) // 9], axis=0)
         noise = np.random.default_rng(0)
         quiet = [
-            (scene + noise.normal(0, 2, scene.shape)).clip(0, 255).astype(np.uint8) for _ in range(QUIET_LOOP)
+            (scene + noise.normal(0, 2, scene.shape)).clip(0, 255).astype(np.uint8)
+            for _ in range(QUIET_LOOP)
         ]
         return cls(size, encode(pictures, crf), encode(quiet, crf))
 
@@ -49,10 +50,16 @@ class Programme:
         return islice(cycle(turn), passes * len(turn))
 
     def send(
-        self, packets: Iterator[bytes], to: IO[bytes] | BufferedIOBase, *, began: float | None = None
+        self,
+        packets: Iterator[bytes],
+        to: IO[bytes] | BufferedIOBase,
+        *,
+        began: float | None = None,
     ) -> None:
         """Write them as MPEG-TS: at their own pace from the moment `began`, or else at full speed."""
-        with av.open(to, "w", format="mpegts", options={"flush_packets": "1", "max_delay": "0"}) as out:
+        with av.open(
+            to, "w", format="mpegts", options={"flush_packets": "1", "max_delay": "0"}
+        ) as out:
             stream = out.add_mux_stream("h264", rate=RATE, width=self.size[0], height=self.size[1])
             for number, data in enumerate(packets):
                 if began is not None:

@@ -301,7 +301,9 @@ def soak(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("clip", type=Path)
     parser.add_argument("--passes", type=int, default=1000)
     parser.add_argument("--kills", type=int, default=10, help="besides those to move and restore")

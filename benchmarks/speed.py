@@ -31,9 +31,13 @@ GAITPIPE = [sys.executable, "-m", "gaitpipe"]
 
 def busy_clip(folder: Path, seconds: int = 60) -> Path:
     if not (path := folder / f"busy-{seconds}.mp4").exists():
-        scene = Scene([Walker(Person(), [(-3.0, 0.0), (3.0, 0.0)] * 8)], FULL_HD, duration=seconds, noise=2.1)
+        scene = Scene(
+            [Walker(Person(), [(-3.0, 0.0), (3.0, 0.0)] * 8)], FULL_HD, duration=seconds, noise=2.1
+        )
         # Later runs use it again, so it must not be there half made.
-        write_video((take.picture for take in scene.film(30)), path.with_suffix(".draft"), fps=30, crf=20)
+        write_video(
+            (take.picture for take in scene.film(30)), path.with_suffix(".draft"), fps=30, crf=20
+        )
         path.with_suffix(".draft").rename(path)
     return path
 
@@ -88,7 +92,9 @@ def gallery_of(people: int, folder: Path) -> Path:
             for number in range(2 * people):
                 walk, first = walks[number % len(walks)], number % 47
                 part = slice(first, first + 30, 3)
-                arrays = {name: getattr(walk, name)[part] for name in ("times", "boxes", "masks", "phase")}
+                arrays = {
+                    name: getattr(walk, name)[part] for name in ("times", "boxes", "masks", "phase")
+                }
                 gallery.add(f"walker-{number // 2}", replace(walk, digest=str(number), **arrays))
             gaitpipe.Identifier(gallery)
         path.with_suffix(".draft").rename(path)
@@ -102,7 +108,9 @@ def start_up(folder: Path) -> None:
         lambda: run(*GAITPIPE, "identify", PROBE, "--gallery", gallery),
         rounds=7,
     )
-    print(f"cold identify against 100 people: {ours / imports:.2f}x importing av, cv2 and sklearn.base")
+    print(
+        f"cold identify against 100 people: {ours / imports:.2f}x importing av, cv2 and sklearn.base"
+    )
 
 
 def scale(folder: Path) -> None:
@@ -114,10 +122,14 @@ def scale(folder: Path) -> None:
         (search,) = in_turn(partial(identifier.identify, walk), rounds=21)
         peak = peak_megabytes("identify", PROBE, "--gallery", path)
         enrol = partial(run, *GAITPIPE, "enroll", PROBE, "--gallery", path, "--name", "new")
-        enrolment, _ = in_turn(enrol, partial(run, *GAITPIPE, "gallery", "remove", "new", "--gallery", path))
+        enrolment, _ = in_turn(
+            enrol, partial(run, *GAITPIPE, "gallery", "remove", "new", "--gallery", path)
+        )
         figures.append((search, peak, enrolment))
     search, peak, enrolment = np.divide(figures[1], figures[0])
-    print(f"10,000 people against 1,000: search {search:.1f}x, memory {peak:.1f}x, enrol {enrolment:.2f}x")
+    print(
+        f"10,000 people against 1,000: search {search:.1f}x, memory {peak:.1f}x, enrol {enrolment:.2f}x"
+    )
 
 
 MEASURES = {each.__name__: each for each in (recipe, jobs, memory, start_up, scale)}
@@ -127,10 +139,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", choices=MEASURES, action="append")
-    parser.add_argument("--clips", type=Path, nargs="+", default=[], help="real clips, timed as they are")
-    parser.add_argument("--full-hd", type=Path, help="a real pass, timed at 1080p: looped, and in a hallway")
+    parser.add_argument(
+        "--clips", type=Path, nargs="+", default=[], help="real clips, timed as they are"
+    )
+    parser.add_argument(
+        "--full-hd", type=Path, help="a real pass, timed at 1080p: looped, and in a hallway"
+    )
     parser.add_argument("--rounds", type=int, default=3, help="how often each real clip is timed")
-    parser.add_argument("--against", help="the Python of another release of gaitpipe, to time on the clips")
+    parser.add_argument(
+        "--against", help="the Python of another release of gaitpipe, to time on the clips"
+    )
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     if arguments.full_hd:

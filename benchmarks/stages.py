@@ -13,7 +13,12 @@ from gaitpipe import Outcome, Pipeline, Walk
 
 from .trials import Take, matching, people_in, takes_in
 
-SCENES = {"d1": "Outdoors", "d2": "Outdoors, diagonal", "d3": "Outdoors, other clothes", "d4": "Indoors"}
+SCENES = {
+    "d1": "Outdoors",
+    "d2": "Outdoors, diagonal",
+    "d3": "Outdoors, other clothes",
+    "d4": "Indoors",
+}
 SAME_PERIOD = 0.08
 """The share by which two estimates of one period may differ."""
 PACES = ("fs0?", "fn0?", "fq0?")
@@ -26,7 +31,9 @@ def longest_walk(outcome: Outcome) -> Walk | None:
 
 
 def published_walks(kth: Path) -> None:
-    print("| KTH | Clips | With a walk | That fails no check | With the default pipeline's period |")
+    print(
+        "| KTH | Clips | With a walk | That fails no check | With the default pipeline's period |"
+    )
     print("|---|---|---|---|---|")
     for scene, title in SCENES.items():
         clips = sorted(kth.glob(f"*/{scene}-*"))
@@ -34,7 +41,9 @@ def published_walks(kth: Path) -> None:
         refined = map(longest_walk, gaitpipe.examine(clips))
         found = [(walk, other) for walk, other in zip(published, refined, strict=True) if walk]
         sound = sum(not walk.doubt for walk, _ in found)
-        agreeing = sum(abs(walk.period / other.period - 1) < SAME_PERIOD for walk, other in found if other)
+        agreeing = sum(
+            abs(walk.period / other.period - 1) < SAME_PERIOD for walk, other in found if other
+        )
         print(f"| {title} | {len(clips)} | {len(found)} | {sound} | {agreeing} |", flush=True)
 
 
@@ -44,7 +53,11 @@ def mean(measure: str, takes: list[Take]) -> float:
 
 def paces(casia_c: Path) -> None:
     takes = list(takes_in(casia_c, pipeline=Pipeline(fps=CASIA_FPS)))
-    people = [each for each in people_in(takes, "*") if all(matching(takes, pace, [each]) for pace in PACES)]
+    people = [
+        each
+        for each in people_in(takes, "*")
+        if all(matching(takes, pace, [each]) for pace in PACES)
+    ]
     print(f"| CASIA-C | Slow | Normal | Quick | In that order, of {len(people)} people |")
     print("|---|---|---|---|---|")
     for measure in ("speed", "cadence", "step_length"):

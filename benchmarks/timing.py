@@ -47,6 +47,11 @@ def in_turn(*jobs: Callable[[], object], rounds: int = 3) -> list[float]:
 def peak_megabytes(*arguments: object) -> float:
     """Of a fresh process. Its own `ru_maxrss` would start from this one's."""
     report = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
-    command = [sys.executable, "-c", f"{report}; from gaitpipe.cli import main; main()", *map(str, arguments)]
+    command = [
+        sys.executable,
+        "-c",
+        f"{report}; from gaitpipe.cli import main; main()",
+        *map(str, arguments),
+    ]
     status = subprocess.run(command, check=False, capture_output=True, text=True).stdout
     return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6

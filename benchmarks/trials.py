@@ -132,14 +132,20 @@ def read(folder: Path, pipeline: Pipeline | None = None) -> dict[str, list[Take]
     """The longest walk of each clip, by data set."""
     data = {}
     for name in SETS:
-        found = sorted(takes_in(folder / name, "*", pipeline), key=lambda take: (*take[:2], take.walk.cycles))
+        found = sorted(
+            takes_in(folder / name, "*", pipeline), key=lambda take: (*take[:2], take.walk.cycles)
+        )
         data[name] = list({take[:2]: take for take in found}.values())
     return data
 
 
-def matching(takes: Sequence[Take], patterns: str, people: Sequence[str] | None = None) -> list[Take]:
+def matching(
+    takes: Sequence[Take], patterns: str, people: Sequence[str] | None = None
+) -> list[Take]:
     theirs = (take for take in takes if people is None or take.person in people)
-    return [take for take in theirs if any(fnmatch(take.clip, pattern) for pattern in patterns.split())]
+    return [
+        take for take in theirs if any(fnmatch(take.clip, pattern) for pattern in patterns.split())
+    ]
 
 
 def people_in(takes: Sequence[Take], patterns: str) -> list[str]:
@@ -150,7 +156,9 @@ def trial_of(case: Case, takes: Sequence[Take], column: str, people: Sequence[st
     """`people` are enrolled, and all the others are strangers."""
     enrolled = matching(takes, case.first or case.gallery, people[:1])
     enrolled += matching(takes, case.gallery, people[1:])
-    probed = [each for each in people_in(takes, case.gallery) if not (case.first and each in people[1:])]
+    probed = [
+        each for each in people_in(takes, case.gallery) if not (case.first and each in people[1:])
+    ]
     return Trial(case.data, case.name, column, enrolled, matching(takes, case.probes, probed))
 
 
@@ -166,7 +174,9 @@ def galleries(people: Sequence[str], draw: int, rng: Generator) -> Iterator[tupl
         yield "one", [person]
 
 
-def mixed_trials(data: dict[str, list[Take]], sizes: Mapping[str, Sequence[int]] = MIXED) -> Iterator[Trial]:
+def mixed_trials(
+    data: dict[str, list[Take]], sizes: Mapping[str, Sequence[int]] = MIXED
+) -> Iterator[Trial]:
     """Each person is enrolled with some of their walks at random, and probed with the rest."""
     rng = np.random.default_rng(0)
     for name, takes in data.items():
@@ -212,7 +222,12 @@ def print_table(counted: Sequence[tuple[Trial, Counter[str]]]) -> None:
     print("named, strangers named", *columns, "rank-1 among everyone", sep=" | ")
     for row, found in cells.items():
         first = [f"{each['first'] / each['known']:.0%}"] if (each := found.get("everyone")) else []
-        print(row, *(cell(found[column]) if column in found else "" for column in columns), *first, sep=" | ")
+        print(
+            row,
+            *(cell(found[column]) if column in found else "" for column in columns),
+            *first,
+            sep=" | ",
+        )
     total = sum((counts for _, counts in counted), Counter())
     print(f"In all: {cell(total)}; {total['misnamed']} of {total['known']} misnamed\n", flush=True)
 

@@ -23,7 +23,9 @@ from .trials import Take, matching, people_in, takes_in
 
 ENROLLED = 10
 ENROLMENT = "d1-[12]"
-WEEK = [(f"d{scene}-{first}", f"d{scene}-{first + 1}") for first in (1, 3) for scene in (1, 3, 4, 2)][1:]
+WEEK = [
+    (f"d{scene}-{first}", f"d{scene}-{first + 1}") for first in (1, 3) for scene in (1, 3, 4, 2)
+][1:]
 NEW_OUTFITS = 3
 
 
@@ -42,7 +44,10 @@ def play(takes: Sequence[Take], people: Sequence[str], *, reviews: bool) -> list
     """Return each day's counts. The log is scored as it stands after that day's review."""
     review, days = Review(), []
     truth: dict[int, str | None] = {}
-    with TemporaryDirectory() as folder, Gallery.create_or_open(Path(folder, "people.db")) as gallery:
+    with (
+        TemporaryDirectory() as folder,
+        Gallery.create_or_open(Path(folder, "people.db")) as gallery,
+    ):
         retention = Retention(keep_days=7)
         for name in people[:ENROLLED]:
             gallery.add_all(name, [take.walk for take in matching(takes, ENROLMENT, [name])])
@@ -50,7 +55,9 @@ def play(takes: Sequence[Take], people: Sequence[str], *, reviews: bool) -> list
             day, counts = date.today() - timedelta(len(WEEK) - number), Counter[str]()
             identifier = review.identifier(gallery)
             noon = datetime.combine(day, time(12)).astimezone().isoformat()
-            for name, _, filmed in (t for clip in passes for n in people for t in matching(takes, clip, [n])):
+            for name, _, filmed in (
+                t for clip in passes for n in people for t in matching(takes, clip, [n])
+            ):
                 walk = replace(filmed, recorded=noon)
                 record = identifier.identify(walk).record()
                 event = gallery.log(record, walk, camera="door", retention=retention)
@@ -62,7 +69,9 @@ def play(takes: Sequence[Take], people: Sequence[str], *, reviews: bool) -> list
                     review.confirm(gallery, said[0], said[1])
                     counts["clicks"] += said[2]
                 else:
-                    review.confirm(gallery, [event.id for group in groups for event in group.events], None)
+                    review.confirm(
+                        gallery, [event.id for group in groups for event in group.events], None
+                    )
                     counts["visitor clicks"] += min(len(groups), 2)
             days.append(counts + score(gallery.events(day), truth))
         days[-1]["gallery"] = len(gallery.entries())
@@ -75,7 +84,9 @@ def score(events: Sequence[LoggedEvent], truth: Mapping[int, str | None]) -> Cou
     return Counter(events=len(events), right=sum(right), wrong=sum(wrong))
 
 
-def main(folder: Path, weeks: Annotated[int, typer.Option(help="Each enrols another ten.")] = 2) -> None:
+def main(
+    folder: Path, weeks: Annotated[int, typer.Option(help="Each enrols another ten.")] = 2
+) -> None:
     takes = list(takes_in(folder))
     everyone = people_in(takes, "*")
     orders = [random.Random(seed).sample(everyone, len(everyone)) for seed in range(weeks)]

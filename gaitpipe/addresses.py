@@ -52,7 +52,9 @@ class Address:
         """An address with a user but no password gets it from the first of the `variables` that is set."""
         login = _LOGIN.match(text)
         try:
-            parts = urlsplit(login["scheme"] + text[login.end() :] if login else text, allow_fragments=False)
+            parts = urlsplit(
+                login["scheme"] + text[login.end() :] if login else text, allow_fragments=False
+            )
             host, port = parts.hostname or "", parts.port or _PORTS[parts.scheme]
             if not re.fullmatch(r"[\w.:%-]+", host.encode("idna").decode()) or _is_ambiguous(login):
                 raise ValueError
@@ -62,7 +64,9 @@ class Address:
                 "Write an @ after the host as %40, and a / in the user's name as %2F.",
                 "bad_address",
             ) from None
-        target = quote(f"{parts.path}?{parts.query}".removesuffix("?"), string.punctuation, errors="replace")
+        target = quote(
+            f"{parts.path}?{parts.query}".removesuffix("?"), string.punctuation, errors="replace"
+        )
         plain = parts.scheme, host, port, target
         if login is None:
             return cls(*plain)
@@ -99,5 +103,6 @@ def _is_ambiguous(login: re.Match[str] | None) -> bool:
     """In `camera:80/video?password=a@b` or `a/b:c@d`, a secret may lie on either side of the @."""
     user, password = login.groups("")[1:] if login else ("", "")
     return bool(
-        re.search("[/?]", user) or (re.match(r"\d+/", password) and _SECRET_PARAMETER.search(password))
+        re.search("[/?]", user)
+        or (re.match(r"\d+/", password) and _SECRET_PARAMETER.search(password))
     )

@@ -63,14 +63,20 @@ class Devices:
             self._code_file(code).unlink()
             if is_fresh:
                 secret = secrets.token_urlsafe(32)
-                self._write(self._file(secret, "device"), " ".join(name.split())[:_LONGEST_NAME] or "Unnamed")
+                self._write(
+                    self._file(secret, "device"),
+                    " ".join(name.split())[:_LONGEST_NAME] or "Unnamed",
+                )
                 return secret
         raise GaitpipeError(
-            f"That code is wrong, used, or over {CODE_MINUTES} minutes old. Get a new one.", "bad_code"
+            f"That code is wrong, used, or over {CODE_MINUTES} minutes old. Get a new one.",
+            "bad_code",
         )
 
     def revoke(self, device_id: str) -> None:
-        files = [file for file in self._folder.glob("*.device") if file.name[:_ID_LENGTH] == device_id]
+        files = [
+            file for file in self._folder.glob("*.device") if file.name[:_ID_LENGTH] == device_id
+        ]
         if not files:
             raise GaitpipeError(f"No paired device has the id {device_id!r}.", "no_such_device")
         for file in files:
@@ -80,7 +86,9 @@ class Devices:
         return self._file(re.sub(r"[\s-]", "", code.upper()), "code")
 
     def _file(self, secret: str, kind: str) -> Path:
-        return self._folder / f"{hashlib.sha256(secret.encode(errors='replace')).hexdigest()}.{kind}"
+        return (
+            self._folder / f"{hashlib.sha256(secret.encode(errors='replace')).hexdigest()}.{kind}"
+        )
 
     def _write(self, file: Path, text: str) -> None:
         try:

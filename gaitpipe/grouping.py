@@ -42,7 +42,12 @@ def group_summaries(walks: Sequence[Summary]) -> list[int | None]:
         return [None] * len(walks)
     all_evidence, *facts = zip(*usable.values(), strict=True)
     clips, starts, ends = map(np.array, facts)
-    at_once = (clips[:, None] == clips) & (clips != "") & (starts[:, None] < ends) & (starts < ends[:, None])
+    at_once = (
+        (clips[:, None] == clips)
+        & (clips != "")
+        & (starts[:, None] < ends)
+        & (starts < ends[:, None])
+    )
     scores = pair_scores_with_outfits(all_evidence)
     # One pair that can't be one person's must outweigh all the other pairs between two groups.
     scores[at_once] = -scores.size * scores[np.isfinite(scores)].max(initial=SAME_PERSON)

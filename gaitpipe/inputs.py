@@ -12,11 +12,43 @@ from pathlib import Path
 from .addresses import public
 from .errors import GaitpipeError
 from .stages.decode.footage import check_file, is_address, reading
-from .stages.decode.numbering import STACK_SUFFIXES, find_sequences, frame_ticks, list_sequences, natural_key
+from .stages.decode.numbering import (
+    STACK_SUFFIXES,
+    find_sequences,
+    frame_ticks,
+    list_sequences,
+    natural_key,
+)
 
 VIDEO_SUFFIXES = (
-    *(".3g2", ".3gp", ".asf", ".avi", ".dav", ".dv", ".f4v", ".flv", ".h264", ".h265", ".hevc", ".m2t"),
-    *(".m2ts", ".m2v", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf"),
+    *(
+        ".3g2",
+        ".3gp",
+        ".asf",
+        ".avi",
+        ".dav",
+        ".dv",
+        ".f4v",
+        ".flv",
+        ".h264",
+        ".h265",
+        ".hevc",
+        ".m2t",
+    ),
+    *(
+        ".m2ts",
+        ".m2v",
+        ".m4v",
+        ".mjpeg",
+        ".mjpg",
+        ".mkv",
+        ".mov",
+        ".mp4",
+        ".mpeg",
+        ".mpg",
+        ".mts",
+        ".mxf",
+    ),
     *(".ogv", ".qt", ".ts", ".vob", ".webm", ".wmv", ".y4m", ".264", ".265"),
 )
 WALK_SUFFIX = ".npz"
@@ -26,7 +58,14 @@ IGNORE_MARKER = ".gaitpipe-ignore"
 """A folder that holds a file of this name is passed over in searches."""
 UNGROUPED = "ungrouped"
 """The folder of walks that fit no group. Its marker holds this word, and lapses if the folder is renamed."""
-SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+SYSTEM_FOLDERS = {
+    "__MACOSX",
+    "@eaDir",
+    "#recycle",
+    "$RECYCLE.BIN",
+    "System Volume Information",
+    "lost+found",
+}
 DEEPEST = 100
 """How many folders deep an input is searched."""
 
@@ -59,7 +98,9 @@ class Clip:
         return (self.path, *self.path.parents)[len(self.relative.parts) - 1]
 
 
-def find_clips(inputs: Iterable[Path], *, exclude: Iterable[str | os.PathLike[str]] = ()) -> list[Clip]:
+def find_clips(
+    inputs: Iterable[Path], *, exclude: Iterable[str | os.PathLike[str]] = ()
+) -> list[Clip]:
     """Return the clips in `inputs`, in the order given and in natural order within each folder.
 
     An input that is missing or holds nothing, and a folder that can't be listed, are returned as clips too:
@@ -145,7 +186,9 @@ def _sort_files(folder: Path, files: set[str], *, folders: int) -> tuple[bool, s
     for series in find_sequences(name for name in files if name.lower().endswith(STACK_SUFFIXES)):
         from .stages.decode.sequence import is_stack
 
-        clips.update(series if is_stack(folder / series[0]) or is_stack(folder / series[-1]) else ())
+        clips.update(
+            series if is_stack(folder / series[0]) or is_stack(folder / series[-1]) else ()
+        )
     if arrays := [name for name in files if name.lower().endswith(".npy")]:
         from .stages.decode.array import holds_frames
 
@@ -173,7 +216,9 @@ def _expanded(inputs: Iterable[Path]) -> Iterator[Path]:
 
 def _is_marked(folder: Path) -> bool:
     with suppress(OSError):
-        return (folder / IGNORE_MARKER).read_bytes() != UNGROUPED.encode() or folder.name == UNGROUPED
+        return (
+            folder / IGNORE_MARKER
+        ).read_bytes() != UNGROUPED.encode() or folder.name == UNGROUPED
     return True
 
 

@@ -43,7 +43,9 @@ class Outcome:
 
     def credited_to(self, source: str) -> "Outcome":
         """The same under another name. A stored walk stays credited to the video that it came from."""
-        walks = (replace(w, source=source) if w.source in ("", self.source) else w for w in self.walks)
+        walks = (
+            replace(w, source=source) if w.source in ("", self.source) else w for w in self.walks
+        )
         return replace(self, source=source, walks=tuple(walks))
 
 
@@ -68,5 +70,9 @@ def collect(
         reason = stopped or diagnostics.why_no_walk(refusals, masks=footage.is_masks)
         return Outcome(source, (), tuple(refusals), reason, damage=footage.damage)
     walks.sort(key=lambda walk: walk.start)
-    damage = f"the clip was read only in part: {stopped or crowd}" if stopped or crowd else footage.damage
+    damage = (
+        f"the clip was read only in part: {stopped or crowd}"
+        if stopped or crowd
+        else footage.damage
+    )
     return Outcome(source, tuple(walks), tuple(refusals), damage=damage)

@@ -120,7 +120,9 @@ class Pipeline:
         fps = self.fps and float(self.fps)
         return repr((EXTRACTOR_VERSION, masks, fps, self.framing, scene, self.look_ahead, replaced))
 
-    def stream(self, footage: Footage, diagnostics: Diagnostics | None = None) -> Iterator[Walk | Refusal]:
+    def stream(
+        self, footage: Footage, diagnostics: Diagnostics | None = None
+    ) -> Iterator[Walk | Refusal]:
         """Yield each walk or refusal as soon as it is known, in bounded memory. The footage need never end.
 
         Args:
@@ -147,7 +149,9 @@ class Pipeline:
         """A clip's frames as the tracker gets them, for inspection. Idle and repeated frames are left out."""
         return self._frames(self.open(path), keep_raw=True)
 
-    def open(self, path: Path | str, *, colour: bool = False, after: Sequence[Path] = ()) -> Footage:
+    def open(
+        self, path: Path | str, *, colour: bool = False, after: Sequence[Path] = ()
+    ) -> Footage:
         """A clip's pictures as the stages get them, or in `colour` to be shown.
 
         `after` are the videos that lead into it, without which some can't be decoded from their start.
@@ -192,7 +196,9 @@ class Pipeline:
             return
         for widening, turn in SECOND_LOOKS.get(outcome.code or "", []):
             height, width = next(iter(self.open(path))).picture.shape[:2]
-            yield Correction(None if widening == 1 else min(widening * width / height, WIDEST), turn)
+            yield Correction(
+                None if widening == 1 else min(widening * width / height, WIDEST), turn
+            )
 
     def _read(self, path: Path | str) -> Outcome:
         footage, diagnostics = self.open(path), Diagnostics()

@@ -132,7 +132,9 @@ def source_of(function: Any) -> bytes:
     """The file that defines it, or nothing for code that was typed in."""
     function = getattr(function, "func", function)
     try:
-        return Path(inspect.getfile(function if inspect.isroutine(function) else type(function))).read_bytes()
+        return Path(
+            inspect.getfile(function if inspect.isroutine(function) else type(function))
+        ).read_bytes()
     except (OSError, TypeError):
         return b""
 

@@ -58,7 +58,13 @@ _ARRAYS: dict[str, tuple[type, str, int]] = {
 }
 # The arrays that each format added, and what an older file is taken to hold in them.
 _ADDED: dict[int, dict[str, object]] = {
-    2: {"refined": None, "real_time": True, "to_upright": None, "picture_size": None, "recorded": ""},
+    2: {
+        "refined": None,
+        "real_time": True,
+        "to_upright": None,
+        "picture_size": None,
+        "recorded": "",
+    },
     3: {"stride": None, "doubt": "", "outfit": None, "backdrop": None, "trouble": ""},
 }
 # What zipfile and NumPy raise on damaged data. RuntimeError covers encryption and unknown compression.
@@ -117,21 +123,29 @@ def decode_walk(file: IO[bytes], *, name: str, remedy: str) -> Walk:
                     f"{name} was written by a newer gaitpipe (walk format {version}). Upgrade gaitpipe."
                 )
             later = [added for since, added in _ADDED.items() if since > version]
-            implied = {key: _as_array(key, value) for added in later for key, value in added.items()}
-            arrays = implied | {key: _read_array(archive, key) for key in _ARRAYS if key not in implied}
+            implied = {
+                key: _as_array(key, value) for added in later for key, value in added.items()
+            }
+            arrays = implied | {
+                key: _read_array(archive, key) for key in _ARRAYS if key not in implied
+            }
         _check_values(arrays)
         walk = _assemble(arrays)
         if version < 3:
             walk = _with_stride(walk)
         return _stood_upright(walk) if version == 1 else walk
     except _PARSING_ERRORS as error:
-        raise WalkFormatError(f"{name} is damaged or is not a walk file ({error}). {remedy}") from error
+        raise WalkFormatError(
+            f"{name} is damaged or is not a walk file ({error}). {remedy}"
+        ) from error
 
 
 def _as_array(key: str, value: object) -> Any:
     """What is unknown becomes an empty array."""
     dtype, _, dimensions = _ARRAYS[key]
-    return np.array(np.zeros((0, 2, 2)[:dimensions]) if value is None else value, dtype, ndmin=dimensions)
+    return np.array(
+        np.zeros((0, 2, 2)[:dimensions]) if value is None else value, dtype, ndmin=dimensions
+    )
 
 
 def _with_stride(walk: Walk) -> Walk:
@@ -175,7 +189,9 @@ def _read_array(archive: zipfile.ZipFile, key: str) -> NDArray[Any]:
 def _check_values(arrays: Mapping[str, Any]) -> None:
     """Check what `Walk` doesn't: that the parts agree, and that nothing is large enough to do harm."""
     shapes, pixels, phase = arrays["mask_shapes"], arrays["mask_pixels"], arrays["phase"]
-    if not all(2 <= len(arrays[key]) <= MAX_FRAMES for key in ("mask_shapes", "times", "boxes", "phase")):
+    if not all(
+        2 <= len(arrays[key]) <= MAX_FRAMES for key in ("mask_shapes", "times", "boxes", "phase")
+    ):
         raise ValueError(f"it must have 2 to {MAX_FRAMES} frames")
     if shapes.shape[1] != 2 or shapes.min() < 1 or shapes.max() > MAX_MASK_SIDE:
         raise ValueError(f"its masks must be 1 to {MAX_MASK_SIDE} pixels a side")
@@ -187,14 +203,18 @@ def _check_values(arrays: Mapping[str, Any]) -> None:
         raise ValueError("its heading is unknown")
     if not all(0 < int(arrays[key]) < _LARGEST_NUMBER for key in ("format", "extractor")):
         raise ValueError("its versions are impossible")
-    if not all((np.abs(arrays[key]) < _LARGEST_NUMBER).all() for key in ("times", "boxes", "phase")):
+    if not all(
+        (np.abs(arrays[key]) < _LARGEST_NUMBER).all() for key in ("times", "boxes", "phase")
+    ):
         raise ValueError("its times, boxes or phases are out of range")
     if float(phase[-1]) - float(phase[0]) > len(phase):
         raise ValueError("it has more cycles than frames")
     for key, most in {"refined": 1, "stride": 1, "picture_size": 2}.items():
         if len(arrays[key]) > most:
             raise ValueError(f"`{key}` has too many values")
-    if (recorded := str(arrays["recorded"])) and datetime.fromisoformat(recorded).year not in _YEARS:
+    if (recorded := str(arrays["recorded"])) and datetime.fromisoformat(
+        recorded
+    ).year not in _YEARS:
         raise ValueError("its time of recording is out of range")
 
 
@@ -202,7 +222,9 @@ def _assemble(arrays: Mapping[str, Any]) -> Walk:
     shapes = arrays["mask_shapes"].astype(np.int64)
     pieces = np.split(arrays["mask_pixels"], shapes.prod(axis=1).cumsum()[:-1])
     return Walk(
-        **{key: array.item() for key, array in arrays.items() if not array.ndim and key != "format"},
+        **{
+            key: array.item() for key, array in arrays.items() if not array.ndim and key != "format"
+        },
         **{key: arrays[key].astype(np.float64) for key in ("times", "boxes", "phase")},
         masks=tuple(piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)),
         refined=arrays["refined"].item() if arrays["refined"].size else None,

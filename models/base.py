@@ -51,7 +51,9 @@ class BaseRecognizer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         if type_of_target(y, raise_unknown=True) == "continuous":
             raise ValueError("Unknown label type: labels name people, so they can't be continuous")
         if self.needs_matrices and X.ndim != 3:
-            raise NotMatricesError(f"it needs samples that are matrices, not of shape {X.shape[1:]}")
+            raise NotMatricesError(
+                f"it needs samples that are matrices, not of shape {X.shape[1:]}"
+            )
         self.sample_shape_ = X.shape[1:]
         self.classes_, first, labels = np.unique(y, return_index=True, return_inverse=True)
         if self.needs_two_people and len(self.classes_) < 2:
@@ -59,7 +61,9 @@ class BaseRecognizer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         if self.needs_variety and (X[0] == X).all():
             raise TooLittleDataError("it needs more than one sample, not all the same")
         if self.needs_repeats and (X[first[labels]] == X).all():
-            raise TooLittleDataError("it needs two different samples of someone, to see how a person varies")
+            raise TooLittleDataError(
+                "it needs two different samples of someone, to see how a person varies"
+            )
         self._fit(self._shaped(X), labels)
         return self
 
@@ -103,7 +107,9 @@ class BaseRecognizer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         check_is_fitted(self)
         X = validate_data(self, X, allow_nd=True, dtype=np.float64, reset=False)
         if X.shape[1:] != self.sample_shape_:
-            raise ValueError(f"fitted on samples of shape {self.sample_shape_}, but given {X.shape[1:]}")
+            raise ValueError(
+                f"fitted on samples of shape {self.sample_shape_}, but given {X.shape[1:]}"
+            )
         return self._shaped(X)
 
     def _shaped(self, X: Array) -> Array:

@@ -17,7 +17,15 @@ from .recognizer import Array
 PERSON = "E"
 HEIGHT = "H"
 """The variable that describes the whole body, and is the root of every network."""
-_REGIONS = ("head", "front torso", "back torso", "front thigh", "back thigh", "front calf", "back calf")
+_REGIONS = (
+    "head",
+    "front torso",
+    "back torso",
+    "front thigh",
+    "back thigh",
+    "front calf",
+    "back calf",
+)
 _VARIABLES = tuple(f"{feature}{pose}" for pose in "12" for feature in "XYLAN")
 _ELLIPSES = (2, 36)
 """The shape of their samples: a row for each key pose, of five numbers a region and then H."""
@@ -52,22 +60,34 @@ class BayesianVote(BaseRecognizer):
         varied = [number for number, band in enumerate(bands) if (band != band[0]).any()]
         self.pcas_ = {number: fit_pca(bands[number], len(_VARIABLES)) for number in varied}
         self.cuts_ = {
-            region: {name: maximum_variance_cuts(values, self.bins) for name, values in variables.items()}
+            region: {
+                name: maximum_variance_cuts(values, self.bins) for name, values in variables.items()
+            }
             for region, variables in self._features(X).items()
         }
-        self.networks_ = {name: self._network(states, labels) for name, states in self._evidence(X).items()}
+        self.networks_ = {
+            name: self._network(states, labels) for name, states in self._evidence(X).items()
+        }
 
     def _network(self, states: dict[str, Array], labels: Array) -> Any:
-        graph = nx.DiGraph([(HEIGHT, PERSON), *((PERSON, name) for name in states if name != HEIGHT)])
+        graph = nx.DiGraph(
+            [(HEIGHT, PERSON), *((PERSON, name) for name in states if name != HEIGHT)]
+        )
         estimator = DiscreteBayesianEstimator(prior_type="dirichlet", pseudo_counts=self.smoothing)
-        return DiscreteBayesianNetwork(graph).fit(pd.DataFrame({**states, PERSON: labels}), estimator)
+        return DiscreteBayesianNetwork(graph).fit(
+            pd.DataFrame({**states, PERSON: labels}), estimator
+        )
 
     def _features(self, X: Array) -> Features:
         if self.sample_shape_ == _ELLIPSES:
             poses = X.reshape(-1, *_ELLIPSES)
-            single_support_height, blocks = poses[:, 1, -1], np.split(poses[:, :, :-1], len(_REGIONS), axis=2)
+            single_support_height, blocks = (
+                poses[:, 1, -1],
+                np.split(poses[:, :, :-1], len(_REGIONS), axis=2),
+            )
             return {
-                name: {HEIGHT: single_support_height} | dict(zip(_VARIABLES, flatten(block).T, strict=True))
+                name: {HEIGHT: single_support_height}
+                | dict(zip(_VARIABLES, flatten(block).T, strict=True))
                 for name, block in zip(_REGIONS, blocks, strict=True)
             }
         # Of an image, these run from top to bottom. Their variables are their leading principal components.
@@ -81,17 +101,25 @@ class BayesianVote(BaseRecognizer):
     def _evidence(self, X: Array) -> Features:
         """The state of each variable."""
         return {
-            region: {name: self.cuts_[region][name].searchsorted(each) for name, each in variables.items()}
+            region: {
+                name: self.cuts_[region][name].searchsorted(each)
+                for name, each in variables.items()
+            }
             for region, variables in self._features(X).items()
         }
 
     def _log_posteriors(self, X: Array) -> dict[str, Array]:
         """Each region's (n, classes) log P(person | evidence)."""
-        return {name: _log_posterior(self.networks_[name], each) for name, each in self._evidence(X).items()}
+        return {
+            name: _log_posterior(self.networks_[name], each)
+            for name, each in self._evidence(X).items()
+        }
 
     def _similarity(self, X: Array) -> Array:
         posteriors = np.stack(list(self._log_posteriors(X).values()))
-        votes = (posteriors.argmax(axis=2, keepdims=True) == np.arange(len(self.classes_))).sum(axis=0)
+        votes = (posteriors.argmax(axis=2, keepdims=True) == np.arange(len(self.classes_))).sum(
+            axis=0
+        )
         # The fraction stays below one vote, so it only breaks ties and ranks the people without any.
         scores: Array = votes + 1 / (1 - posteriors.mean(axis=0))
         return scores

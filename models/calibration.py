@@ -67,19 +67,29 @@ class Calibration:
         """`of_probe` and `of_enrolled` say how far likeness to a cohort of `people` exceeds the prior."""
         typicality = self.z_norm * of_enrolled * np.exp(-self.fading * pairs.view_gap)
         mean = self.prior_mean(pairs) + of_probe + typicality
-        logarithm = self.widening * np.minimum(mean - self.ceiling, 0) - self.narrowing * pairs.view_gap
+        logarithm = (
+            self.widening * np.minimum(mean - self.ceiling, 0) - self.narrowing * pairs.view_gap
+        )
         logarithm = logarithm + self.frontal * pairs.view**2
         spread = self.spread * np.exp(logarithm + pairs.log_spread) * pairs.trust**self.trust_power
         # The mean is itself an estimate, and the fewer people it rests on, the more it may be off.
-        z_scores: Array = (pairs.likeness - mean) / (spread * np.sqrt(1 + 1 / (people + self.probe_prior)))
+        z_scores: Array = (pairs.likeness - mean) / (
+            spread * np.sqrt(1 + 1 / (people + self.probe_prior))
+        )
         return z_scores
 
     def prior_mean(self, pairs: Comparison) -> Array:
         """How alike two different people would be, by the conditions of their walks alone."""
         fading = np.exp(-self.level_fading * pairs.view_gap)
-        level = self.probe_level * pairs.probe_level + self.enrolled_level * pairs.enrolled_level * fading
+        level = (
+            self.probe_level * pairs.probe_level
+            + self.enrolled_level * pairs.enrolled_level * fading
+        )
         mean: Array = (
-            self.offset + level - self.view_drop * pairs.view_gap + self.distrust * (1 - pairs.trust)
+            self.offset
+            + level
+            - self.view_drop * pairs.view_gap
+            + self.distrust * (1 - pairs.trust)
         )
         return mean
 

@@ -51,5 +51,7 @@ class Classifier(BaseRecognizer):
 
 def _takes_matrices(estimator: Any) -> bool:
     """Whether the samples go first to one of our matrix methods, even inside a pipeline or a search."""
-    inner = estimator[0] if isinstance(estimator, Pipeline) else getattr(estimator, "estimator", None)
+    inner = (
+        estimator[0] if isinstance(estimator, Pipeline) else getattr(estimator, "estimator", None)
+    )
     return getattr(estimator, "needs_matrices", False) if inner is None else _takes_matrices(inner)

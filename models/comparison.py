@@ -43,7 +43,9 @@ class Comparison:
 
 def compare(probes: Array, enrolled: Array) -> Comparison:
     total = np.zeros((len(probes), len(enrolled)), np.float32)
-    for first, second in zip(probes[:, :-1].swapaxes(0, 1), enrolled[:, :-1].swapaxes(0, 1), strict=True):
+    for first, second in zip(
+        probes[:, :-1].swapaxes(0, 1), enrolled[:, :-1].swapaxes(0, 1), strict=True
+    ):
         distances = np.maximum(2 - 2 * first[:, :-1] @ second[:, :-1].T, 0)
         total += np.log((2 + CLOSEST) / (distances + CLOSEST)) * first[:, -1:] * second[:, -1]
     weight = trust_of(probes) @ trust_of(enrolled).T + _LEAST_WEIGHT

@@ -6,7 +6,9 @@ from scipy.linalg import eigh
 from .recognizer import Array
 
 
-def leading_eigenvectors(scatter: Array, against: Array | None = None, *, count: int) -> tuple[Array, Array]:
+def leading_eigenvectors(
+    scatter: Array, against: Array | None = None, *, count: int
+) -> tuple[Array, Array]:
     """Solve `scatter v = λ against v`. Return the `count` largest λ, falling, and their v as columns.
 
     Each v is scaled so that `vᵀ against v` is 1. Without `against`, that is unit length.

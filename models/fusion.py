@@ -60,7 +60,9 @@ class FusedMatcher:
         self._own_pairs = np.hstack([np.reshape(np.meshgrid(own, own), (2, -1)) for own in people])
         among_own = [correlations(self._enrolled[own]) for own in people]
         self._correlations = np.concatenate([each.ravel() for each in among_own])
-        self._novelty = np.concatenate([1 / np.sum(each**_REPEAT_POWER, axis=1) for each in among_own])
+        self._novelty = np.concatenate(
+            [1 / np.sum(each**_REPEAT_POWER, axis=1) for each in among_own]
+        )
         return self.calibrate(shipped())
 
     def calibrate(self, calibration: Calibration) -> Self:
@@ -109,7 +111,9 @@ class FusedMatcher:
         weights = np.exp((z_scores - best) / self._calibration.temperature)
         first, second = self._own_pairs
         covariances = weights[..., first] * weights[..., second] * self._correlations
-        variances = np.add.reduceat(covariances, np.cumsum(self._counts**2) - self._counts**2, axis=-1)
+        variances = np.add.reduceat(
+            covariances, np.cumsum(self._counts**2) - self._counts**2, axis=-1
+        )
         sums = self._of_each_person(np.add, weights * z_scores) / np.sqrt(variances)
         scores: Array = sums - gain_from_choosing(self._choices(pairs), people=len(self.classes_))
         return scores
@@ -144,7 +148,9 @@ class FusedMatcher:
 
         Walks that repeat each other share one chance. Those in other conditions give little.
         """
-        nearest = self._of_each_person(np.minimum, pairs.condition_gap).repeat(self._counts, axis=-1)
+        nearest = self._of_each_person(np.minimum, pairs.condition_gap).repeat(
+            self._counts, axis=-1
+        )
         nearness = np.exp(-(pairs.condition_gap - nearest) / _OTHER_CONDITIONS)
         choices: Array = np.maximum(self._of_each_person(np.add, nearness * self._novelty), 1)
         return choices
@@ -161,7 +167,9 @@ class FusedMatcher:
         return samples
 
     def _excess(self, pairs: Comparison) -> Array:
-        excess: Array = np.clip(pairs.likeness - self._calibration.prior_mean(pairs), *_EXCESS_RANGE)
+        excess: Array = np.clip(
+            pairs.likeness - self._calibration.prior_mean(pairs), *_EXCESS_RANGE
+        )
         return excess
 
 

@@ -41,7 +41,9 @@ def same_view(backdrop: Array, others: Array) -> Array:
     rows, columns = picture.shape
     down, across = np.gradient(picture)
     # Each of these moves the middle of the picture's top edge by one pixel.
-    y, x = (np.mgrid[:rows, :columns] - np.reshape([rows - 1, columns - 1], (2, 1, 1)) / 2) / (rows / 2)
+    y, x = (np.mgrid[:rows, :columns] - np.reshape([rows - 1, columns - 1], (2, 1, 1)) / 2) / (
+        rows / 2
+    )
     zoom, roll = x * across + y * down, x * down - y * across
     design = np.reshape([picture, across, down, zoom, roll], (5, -1)).astype(np.float32)
 
@@ -102,7 +104,9 @@ class _Floor:
 
         # Taking out this share of each person's mean leaves errors that are independent.
         share = (1 - np.sqrt(1 - self.reliance))[self.people]
-        places = (self.places - share[:, None] * self._own_places[self.people]) / self.between_passes
+        places = (
+            self.places - share[:, None] * self._own_places[self.people]
+        ) / self.between_passes
         heights = (self.heights - share * self._own_heights[self.people]) / self.between_passes
         self._covariance = np.linalg.inv(places.T @ places + np.diag(_FLOOR_SPREAD**-2.0))
         self._shape = self._covariance @ (places.T @ heights + _FLOOR_MEAN / _FLOOR_SPREAD**2)
@@ -111,7 +115,9 @@ class _Floor:
         """Rough masks or a sloping path make heights say less, and so do people who are all of a height."""
         statures = self.heights - self.places @ self._shape
         own = self._by_person(statures)
-        between_passes = _spread(statures - own[self.people], len(statures) - len(own), _BETWEEN_PASSES)
+        between_passes = _spread(
+            statures - own[self.people], len(statures) - len(own), _BETWEEN_PASSES
+        )
         between_people = _spread(own, len(own) - 1, _BETWEEN_PEOPLE)
         return _Floor(self.places, self.heights, self.people, between_people, between_passes)
 
@@ -132,4 +138,6 @@ class _Floor:
 
 
 def _spread(deviations: Array, freedom: int, usual: float) -> float:
-    return float(np.sqrt((np.sum(deviations**2) + _USUAL_WEIGHT * usual**2) / (freedom + _USUAL_WEIGHT)))
+    return float(
+        np.sqrt((np.sum(deviations**2) + _USUAL_WEIGHT * usual**2) / (freedom + _USUAL_WEIGHT))
+    )

@@ -27,7 +27,9 @@ class Kernel:
 
     def __call__(self, X: Array, Y: Array) -> Array:
         """Return the (len(X), len(Y)) kernel matrix."""
-        matrix: Array = pairwise_kernels(X, Y, metric=self.name, filter_params=True, gamma=self.gamma)
+        matrix: Array = pairwise_kernels(
+            X, Y, metric=self.name, filter_params=True, gamma=self.gamma
+        )
         return matrix
 
 
@@ -62,7 +64,9 @@ class KLDA(SubspaceRecognizer):
 
 def _fit_kpca(X: Array, kernel: Kernel, n_components: int) -> Any:
     count = min(n_components, len(X) - 1)
-    kpca = KernelPCA(count, kernel=kernel.name, gamma=kernel.gamma, remove_zero_eig=True, random_state=0)
+    kpca = KernelPCA(
+        count, kernel=kernel.name, gamma=kernel.gamma, remove_zero_eig=True, random_state=0
+    )
     if not kpca.fit(X).eigenvalues_.size:
         raise ValueError("the kernel finds all samples alike. Lower sigma, or leave it out")
     return kpca.transform

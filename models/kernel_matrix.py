@@ -57,7 +57,9 @@ class RowEmbedding:
     That span makes the eigenproblem as large as the number of matrices, not the number of rows.
     """
 
-    def __init__(self, X: Array, kernel: KernelName, sigma: float | None, n_components: int) -> None:
+    def __init__(
+        self, X: Array, kernel: KernelName, sigma: float | None, n_components: int
+    ) -> None:
         self.mean_rows = X.mean(axis=1)
         if np.allclose(self.mean_rows, self.mean_rows[0], rtol=1e-9, atol=0):
             raise TooLittleDataError("it needs two samples whose mean rows differ")
@@ -78,7 +80,9 @@ class RowEmbedding:
 
     def __call__(self, X: Array) -> Array:
         """Turn (n, rows, columns) matrices into (n, rows, components)."""
-        blocks = [(block - self.centre) @ self.axes for block in self._kernels(X.reshape(-1, X.shape[-1]))]
+        blocks = [
+            (block - self.centre) @ self.axes for block in self._kernels(X.reshape(-1, X.shape[-1]))
+        ]
         return np.concatenate(blocks).reshape(*X.shape[:2], -1)
 
     def _kernels(self, rows: Array, *, at_once: int = ROWS_AT_ONCE) -> Iterator[Array]:

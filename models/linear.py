@@ -48,7 +48,9 @@ class LDA(SubspaceRecognizer):
 def fit_pca(X: Array, n_components: int) -> Any:
     """Return the transform of a PCA of `X`, with as many of `n_components` as `X` can give."""
     solver = "full" if min(X.shape) <= LARGEST_EXACT_PCA else "randomized"
-    pca = decomposition.PCA(min(n_components, len(X) - 1, X.shape[1]), svd_solver=solver, random_state=0)
+    pca = decomposition.PCA(
+        min(n_components, len(X) - 1, X.shape[1]), svd_solver=solver, random_state=0
+    )
     return pca.fit(X).transform
 
 
@@ -56,7 +58,11 @@ def fit_lda(X: Array, labels: Array, n_components: int | None, shrinkage: float)
     """Return the transform of an LDA of `X`, with as many of `n_components` as the labels can give."""
     count = min(n_components or X.shape[1], int(labels.max()), X.shape[1])
     with few_samples_a_class():
-        return LinearDiscriminantAnalysis("eigen", shrinkage, n_components=count).fit(X, labels).transform
+        return (
+            LinearDiscriminantAnalysis("eigen", shrinkage, n_components=count)
+            .fit(X, labels)
+            .transform
+        )
 
 
 @contextmanager

@@ -55,7 +55,10 @@ class LFDA(SubspaceRecognizer):
         scatter = graph_scatter(X, between)
         # Only the within-person part of the total scatter is short of samples, so only that is shrunk.
         against = scatter + shrunk(graph_scatter(X, total - between), self.shrinkage)
-        return [pca, leading_eigenvectors(scatter, against, count=self.n_components or labels.max())[1]]
+        return [
+            pca,
+            leading_eigenvectors(scatter, against, count=self.n_components or labels.max())[1],
+        ]
 
 
 @parameterised

@@ -33,7 +33,9 @@ class TensorSVM(SubspaceRecognizer):
     sigma: float | None = None
 
     def _learn(self, X: Array, labels: Array) -> Steps:
-        low_band = partial(_low_band, wavelet=self.wavelet, level=self.level, equalise=self.equalise)
+        low_band = partial(
+            _low_band, wavelet=self.wavelet, level=self.level, equalise=self.equalise
+        )
         return [low_band, *two_sided_steps(low_band(X), self.n_components, self.rounds)]
 
     def _enrol(self, X: Array, labels: Array) -> None:
@@ -51,7 +53,10 @@ class TensorSVM(SubspaceRecognizer):
             self.intercept_[label] = machine.intercept_[0]
 
     def _similarity(self, X: Array) -> Array:
-        return self.kernel_(flatten(self._project(X)), self.samples_) @ self.dual_coef_ + self.intercept_
+        return (
+            self.kernel_(flatten(self._project(X)), self.samples_) @ self.dual_coef_
+            + self.intercept_
+        )
 
 
 def _low_band(X: Array, wavelet: str, level: int, equalise: bool) -> Array:

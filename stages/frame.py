@@ -54,7 +54,11 @@ class Pyramid:
         if to_full[0, 0] >= LEAST_ZOOM * self.shrink:
             picture, mapping = self.small, scaling(1 / self.shrink) @ to_full
         if mapping[0, 0] > MOST_ZOOM:
-            corners = mapping[:2] @ [[0, shape[1], 0, shape[1]], [0, 0, shape[0], shape[0]], [1] * 4]
+            corners = mapping[:2] @ [
+                [0, shape[1], 0, shape[1]],
+                [0, 0, shape[0], shape[0]],
+                [1] * 4,
+            ]
             rows, columns = Box(*corners.min(axis=1), *np.ptp(corners, axis=1)).grown(4, 4).window()
             if min((part := picture[rows, columns]).shape[:2]) >= 8:
                 picture, mapping = part, scaling(1, -columns.start, -rows.start) @ mapping
@@ -83,7 +87,9 @@ def paste_bodies(bodies: Iterable[Body], shape: tuple[int, ...]) -> Gray:
     for body in bodies:
         rows, columns = window = body.box.window()
         zoom = len(body.mask) / body.box.height
-        to_mask = scaling(zoom) @ scaling(1, columns.start - body.box.left, rows.start - body.box.top)
+        to_mask = scaling(zoom) @ scaling(
+            1, columns.start - body.box.left, rows.start - body.box.top
+        )
         if canvas[window].size:
             placed = warp(body.mask, to_mask, canvas[window].shape, outside=0)
             canvas[window] = np.maximum(canvas[window], placed)
@@ -131,7 +137,9 @@ class Frame:
     def both_chromas(self) -> Gray | None:
         """Its chroma and its background's, as four channels. They are cropped as quickly as one."""
         behind = self.background and self.background.chroma
-        return cv2.merge([*self.picture.chroma, *behind]) if self.picture.chroma and behind else None
+        return (
+            cv2.merge([*self.picture.chroma, *behind]) if self.picture.chroma and behind else None
+        )
 
     def repeats(self, other: "Frame") -> bool:
         """Whether both have the very same picture and view, as the frames of an idle scene do."""

@@ -50,14 +50,18 @@ class Box(NamedTuple):
 
     def mapped(self, scale: float, x: float = 0, y: float = 0) -> "Box":
         """Scaled, then shifted."""
-        return Box(self.left * scale + x, self.top * scale + y, self.width * scale, self.height * scale)
+        return Box(
+            self.left * scale + x, self.top * scale + y, self.width * scale, self.height * scale
+        )
 
     def grown(self, x: float, y: float) -> "Box":
         return Box(self.left - x, self.top - y, self.width + 2 * x, self.height + 2 * y)
 
     def union(self, other: "Box") -> "Box":
         left, top = min(self.left, other.left), min(self.top, other.top)
-        return Box(left, top, max(self.right, other.right) - left, max(self.bottom, other.bottom) - top)
+        return Box(
+            left, top, max(self.right, other.right) - left, max(self.bottom, other.bottom) - top
+        )
 
     def overlap(self, other: "Box") -> tuple[float, float]:
         """The shared width and height. A negative one is the gap between the boxes."""
@@ -114,7 +118,9 @@ def outlines(mask: Gray) -> Sequence[Gray]:
 
 def halve(picture: Gray) -> Gray:
     height, width = picture.shape[0] // 2, picture.shape[1] // 2
-    return cv2.resize(picture[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+    return cv2.resize(
+        picture[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA
+    )
 
 
 def resized(picture: Gray, shape: tuple[int, ...]) -> Gray:
@@ -132,7 +138,9 @@ def shrunken(picture: Gray) -> tuple[Gray, int]:
     return picture, shrink
 
 
-def warp(picture: Gray, to_picture: Floats, shape: tuple[int, ...], *, outside: int | None = None) -> Gray:
+def warp(
+    picture: Gray, to_picture: Floats, shape: tuple[int, ...], *, outside: int | None = None
+) -> Gray:
     """A picture of `shape` whose every point shows `picture` where `to_picture` sends it.
 
     Beyond the picture's edge lies the grey `outside`, or else more of the edge.

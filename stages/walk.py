@@ -78,7 +78,11 @@ class Walk:
         count = len(self.masks)
         if count < 2:
             raise ValueError("a walk needs at least two frames")
-        if (self.times.shape, self.phase.shape, self.boxes.shape) != ((count,), (count,), (count, 4)):
+        if (self.times.shape, self.phase.shape, self.boxes.shape) != (
+            (count,),
+            (count,),
+            (count, 4),
+        ):
             raise ValueError("a walk needs one time, phase and box for each mask")
         if not all(np.isfinite(values).all() for values in (self.times, self.phase, self.boxes)):
             raise ValueError("a walk's times, phases and boxes must be finite")
@@ -91,16 +95,22 @@ class Walk:
         if self.stride is not None and not 0 < self.stride < math.inf:
             raise ValueError("a walk's stride must be a positive number")
         if self.to_upright is not None and not _are_mild_maps(self.to_upright, count):
-            raise ValueError("a walk needs one mild, unmirrored map to upright for each mask, or none")
+            raise ValueError(
+                "a walk needs one mild, unmirrored map to upright for each mask, or none"
+            )
         sizes = _upright_sizes(self.masks, self.to_upright)
         if sizes.max() > MAX_MASK_SIDE or sizes.prod(axis=1).sum() > MAX_MASK_PIXELS:
             raise ValueError(
                 f"a walk's masks, stood upright, may have {MAX_MASK_SIDE:,} pixels a side "
                 f"and {MAX_MASK_PIXELS:,} in all"
             )
-        if self.picture_size is not None and (len(self.picture_size) != 2 or min(self.picture_size) < 1):
+        if self.picture_size is not None and (
+            len(self.picture_size) != 2 or min(self.picture_size) < 1
+        ):
             raise ValueError("a walk's picture size must be a positive width and height")
-        if self.outfit is not None and not (self.outfit.shape == OUTFIT_SHAPE and _is_modest(self.outfit)):
+        if self.outfit is not None and not (
+            self.outfit.shape == OUTFIT_SHAPE and _is_modest(self.outfit)
+        ):
             raise ValueError(f"a walk's outfit must be small numbers in the shape {OUTFIT_SHAPE}")
         if self.backdrop is not None and self.backdrop.shape != BACKDROP_SHAPE:
             raise ValueError(f"a walk's backdrop must have the shape {BACKDROP_SHAPE}")
@@ -113,7 +123,9 @@ class Walk:
     def _repr_html_(self) -> str:
         """For notebooks: the middle gait cycle and the mean silhouette, over a table of facts."""
         wanted = np.median(self.phase) - 0.5 + np.arange(8) / 8
-        poses = np.hstack(list(self.silhouettes[np.abs(self.phase - wanted[:, None]).argmin(axis=1)]))
+        poses = np.hstack(
+            list(self.silhouettes[np.abs(self.phase - wanted[:, None]).argmin(axis=1)])
+        )
         mean = self.silhouettes.mean(axis=0).round().astype(np.uint8)
         facts = {
             "Clip": self.source,
@@ -187,7 +199,11 @@ class Walk:
     @cached_property
     def silhouettes(self) -> Gray:
         """(n, 64, 64) uint8: the masks upright, centred, scaled to one height and facing right."""
-        masks = self.masks if self.to_upright is None else map(stand_upright, self.masks, self.to_upright)
+        masks = (
+            self.masks
+            if self.to_upright is None
+            else map(stand_upright, self.masks, self.to_upright)
+        )
         return np.stack([normalise(mask[:, ::-1] if self.mirrored else mask) for mask in masks])
 
 

@@ -32,12 +32,20 @@ class Car:
     def __init__(self, stops):
         self._route = Route(stops, speed=3.0)
         body = list(product((-2, 2), (0.25, 0.85), (-0.85, 0.85)))
-        roof, sills = product((-1.1, 0.4), [1.45], (-0.7, 0.7)), product((-1.6, 1.1), [0.85], (-0.8, 0.8))
+        roof, sills = (
+            product((-1.1, 0.4), [1.45], (-0.7, 0.7)),
+            product((-1.6, 1.1), [0.85], (-0.8, 0.8)),
+        )
         hubs, around = product((-1.25, 1.25), (-0.86, 0.86)), np.linspace(0, 2 * np.pi, 13)
-        wheels = [[(x + 0.32 * np.cos(a), 0.32 + 0.32 * np.sin(a), z) for a in around] for x, z in hubs]
+        wheels = [
+            [(x + 0.32 * np.cos(a), 0.32 + 0.32 * np.sin(a), z) for a in around] for x, z in hubs
+        ]
         pieces = body, [*roof, *sills], *wheels
         self._pieces = np.array([np.resize(each, (POINTS_A_PIECE, 3)) for each in pieces])
-        self.materials, self.end = [Material.TOP, Material.GEAR] + [Material.SHOES] * 4, self._route.end
+        self.materials, self.end = (
+            [Material.TOP, Material.GEAR] + [Material.SHOES] * 4,
+            self._route.end,
+        )
 
     def pieces(self, times):
         pieces = np.broadcast_to(self._pieces, (len(times), *self._pieces.shape))
@@ -62,7 +70,9 @@ class HardScene(Scene):
             mirrored = picture.copy()
             paint(mirrored, self.camera.project(shape * (1, -1, 1)), actor.materials, look)
             picture = cv2.addWeighted(picture, 1 - self.gloss, mirrored, self.gloss, 0)
-        picture, masks = Scene.draw(replace(self, lamps=()) if self.gloss else self, picture, looks, time)
+        picture, masks = Scene.draw(
+            replace(self, lamps=()) if self.gloss else self, picture, looks, time
+        )
         if self.shake:
             (right, down, roll), size = self.shake(time), self.camera.size
             shift = np.array([[0, 0, right], [0, 0, down]])
@@ -79,7 +89,9 @@ def rendered_walk(who, take=0, *, facing=0, bag=None):
     rng = np.random.default_rng([who, take, 1])
     outfit = replace(Outfit.random(np.random.default_rng([who, 2])), bag=bag)
     way = np.array([np.cos(np.radians(facing)), -np.sin(np.radians(facing))])
-    actor = Walker(person(who).on_another_walk(rng), [tuple(-0.7 * way), tuple(2 * way)], outfit=outfit)
+    actor = Walker(
+        person(who).on_another_walk(rng), [tuple(-0.7 * way), tuple(2 * way)], outfit=outfit
+    )
     times = np.arange(13) / 12 * actor.person.period
     camera = Camera((170, 140), coverage=2.6)
     return Walk(

@@ -14,9 +14,16 @@ from training.people.anny_shapes import BONES
 from training.people.meshes import Mesh
 
 
-def test_the_calibration_is_drawn_from_a_start_that_names_strangers_to_one_that_does_not(monkeypatch):
-    takes = [[Take(f"walker-{who}", str(n), rendered_walk(who, n)) for n in range(2)] for who in range(24)]
-    trial = Trial("synthetic", "side", "half", [own[0] for own in takes[:8]], [own[1] for own in takes])
+def test_the_calibration_is_drawn_from_a_start_that_names_strangers_to_one_that_does_not(
+    monkeypatch,
+):
+    takes = [
+        [Take(f"walker-{who}", str(n), rendered_walk(who, n)) for n in range(2)]
+        for who in range(24)
+    ]
+    trial = Trial(
+        "synthetic", "side", "half", [own[0] for own in takes[:8]], [own[1] for own in takes]
+    )
     monkeypatch.setattr(calibration, "START", calibration.START | {"offset": 0.05, "spread": 0.05})
 
     def counts(settings):
@@ -29,12 +36,18 @@ def test_the_calibration_is_drawn_from_a_start_that_names_strangers_to_one_that_
 
 
 def test_a_mesh_follows_its_bones_and_keeps_them_joined():
-    hip, knee = np.array([0, Person.hip_height, 0.05]), np.array([0, Person.hip_height - 0.25, 0.05])
+    hip, knee = (
+        np.array([0, Person.hip_height, 0.05]),
+        np.array([0, Person.hip_height - 0.25, 0.05]),
+    )
     rest = dict.fromkeys(BONES, Bone(np.zeros(3), np.eye(3)))
     rest |= {"thigh+1": Bone(hip, np.eye(3)), "shank+1": Bone(knee, np.eye(3))}
     # The one vertex lies a little below the knee, and is moved by the shank alone.
     vertices, weights = np.array([knee - (0, 0.1, 0)]), np.eye(len(BONES))[[BONES.index("shank+1")]]
-    mesh, kick = Mesh(rest, vertices, weights, np.zeros((0, 3), int)), rotation(2, np.array([0, 90]))
+    mesh, kick = (
+        Mesh(rest, vertices, weights, np.zeros((0, 3), int)),
+        rotation(2, np.array([0, 90])),
+    )
     axes = dict.fromkeys(BONES, np.stack([np.eye(3)] * 2)) | {"thigh+1": kick}
     standing, kicking = mesh.vertices(jointed(mesh.joints, axes))[:, 0]
     assert standing == pytest.approx(knee - 0.1 * np.eye(3)[UP], abs=1e-5)

@@ -31,11 +31,15 @@ def test_crops():
 def test_walks():
     def rendered(seed):
         rng = np.random.default_rng(seed)
-        return [take.walk for take in film(simulated_person(rng), Site.random(rng, walks=WALKS), rng)]
+        return [
+            take.walk for take in film(simulated_person(rng), Site.random(rng, walks=WALKS), rng)
+        ]
 
     walks = [walk for seed in range(8) for walk in rendered(seed)]
     assert np.array_equal(walks[0].silhouettes, rendered(0)[0].silhouettes)
-    assert all(0.1 < walk.silhouettes.mean() / 255 < 0.4 and 0.7 < walk.period < 1.9 for walk in walks)
+    assert all(
+        0.1 < walk.silhouettes.mean() / 255 < 0.4 and 0.7 < walk.period < 1.9 for walk in walks
+    )
     assert {walk.heading for walk in walks} == {"sideways", "toward", "away"}
 
 
@@ -48,7 +52,9 @@ def test_everyone_who_passes_an_odd_camera_is_changed_alike():
     )
     for seed in range(20):
         found = examples(records, np.random.default_rng(seed), odd_share=2)
-        first, second, third, _, fifth, *_ = ((each.silhouettes.tobytes(), each.period) for each in found)
+        first, second, third, _, fifth, *_ = (
+            (each.silhouettes.tobytes(), each.period) for each in found
+        )
         assert first == third == fifth != second
 
 

@@ -16,7 +16,15 @@ from scipy.special import expit
 
 from benchmarks.large_gallery import VIEWS, large_trials
 from benchmarks.odd_conditions import COLUMNS, odd_trials
-from benchmarks.trials import SETS, Trial, mixed_trials, ordinary_trials, print_chances, print_table, read
+from benchmarks.trials import (
+    SETS,
+    Trial,
+    mixed_trials,
+    ordinary_trials,
+    print_chances,
+    print_table,
+    read,
+)
 from gaitpipe.identification import matcher as open_set
 from gaitpipe.identification.evidence import evidence_of
 from gaitpipe.identification.matcher import DEFAULT_FALSE_MATCH_RATE
@@ -89,9 +97,9 @@ def choose(trials: Sequence[Trial]) -> dict[str, float]:
     members = np.array([[(trial.row, trial.column) == kind for trial in trials] for kind in kinds])
     known, strangers = (members @ np.array([each.totals for each in prepared])).T
     weights = [COLUMN_WEIGHTS.get(column, 1) for _, column in kinds]
-    limits = np.array([[STRICT_LIMIT if column in TINY else ORDINARY_LIMIT] for _, column in kinds])[
-        strangers > 0
-    ]
+    limits = np.array(
+        [[STRICT_LIMIT if column in TINY else ORDINARY_LIMIT] for _, column in kinds]
+    )[strangers > 0]
     start = np.array(list(START.values()))
 
     def gradient(logarithms: Array, sharpness: float) -> Array:
@@ -121,7 +129,8 @@ def choose(trials: Sequence[Trial]) -> dict[str, float]:
         mean, square = 0.7 * mean + 0.3 * slopes, 0.9 * square + 0.1 * slopes**2
         logarithms = logarithms - RATE * (1 - number / ROUNDS) * mean / (np.sqrt(square) + 1e-9)
     return {
-        name: float(f"{value:.3g}") for name, value in zip(START, start * np.exp(logarithms), strict=True)
+        name: float(f"{value:.3g}")
+        for name, value in zip(START, start * np.exp(logarithms), strict=True)
     }
 
 
@@ -142,7 +151,12 @@ def choose_odds(trials: Sequence[Trial]) -> dict[str, float]:
     def surprise(values: Array) -> float:
         odds = Odds(**dict(zip(start, values, strict=True)))
         return float(
-            np.mean([-np.log(odds.chances(scores, angles)[own]).mean() for scores, angles, own in searches])
+            np.mean(
+                [
+                    -np.log(odds.chances(scores, angles)[own]).mean()
+                    for scores, angles, own in searches
+                ]
+            )
         )
 
     best = minimize(surprise, list(start.values()), method="Nelder-Mead", bounds=ODDS_BOUNDS).x
@@ -182,7 +196,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument(
-        "--hold-out", action="store_true", help="only report each set, with settings chosen on the others"
+        "--hold-out",
+        action="store_true",
+        help="only report each set, with settings chosen on the others",
     )
     arguments = parser.parse_args()
     data = read(arguments.folder)

@@ -20,8 +20,12 @@ _FIXED = ("samples", "steps", "seed")
 
 def parser(description: str | None, *, samples: int, steps: int) -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(description=description)
-    options.add_argument("run", type=Path, help="a folder for the settings, checkpoint, log and network.onnx")
-    options.add_argument("--data", type=Path, required=True, help="a folder that keeps the rendered data")
+    options.add_argument(
+        "run", type=Path, help="a folder for the settings, checkpoint, log and network.onnx"
+    )
+    options.add_argument(
+        "--data", type=Path, required=True, help="a folder that keeps the rendered data"
+    )
     options.add_argument("--samples", type=int, default=samples)
     options.add_argument("--steps", type=int, default=steps)
     options.add_argument("--jobs", type=int, default=2)
@@ -31,9 +35,14 @@ def parser(description: str | None, *, samples: int, steps: int) -> argparse.Arg
 
 def begin(arguments: argparse.Namespace) -> None:
     """Record the run's settings, or check that they are those of the run that is being resumed."""
-    path, settings = arguments.run / "settings.json", {name: getattr(arguments, name) for name in _FIXED}
+    path, settings = (
+        arguments.run / "settings.json",
+        {name: getattr(arguments, name) for name in _FIXED},
+    )
     if path.exists() and json.loads(path.read_text()) != settings:
-        raise SystemExit(f"{path} holds other settings. Give those to resume that run, or name a new folder.")
+        raise SystemExit(
+            f"{path} holds other settings. Give those to resume that run, or name a new folder."
+        )
     arguments.run.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(settings))
     torch.manual_seed(arguments.seed)
@@ -50,7 +59,9 @@ def train(
         losses.append(loss)
         if step % CHECKPOINT_STEPS == 0:
             seconds = round(time.process_time() - started)
-            line = json.dumps({"step": step, "cpu seconds": seconds, "loss": round(np.mean(losses), 4)})
+            line = json.dumps(
+                {"step": step, "cpu seconds": seconds, "loss": round(np.mean(losses), 4)}
+            )
             with (run / "log.jsonl").open("a") as log:
                 print(line, file=log)
             print(line, flush=True)

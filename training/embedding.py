@@ -47,7 +47,9 @@ def pair_weights(obliquity: Tensor, cameras: Tensor) -> Tensor:
     return (walk != walk[:, None]) * by_view * by_camera * by_outfit
 
 
-def encoder_task(encoder: Encoder, sites: Samples) -> tuple[nn.Module, Callable[[Generator], Tensor]]:
+def encoder_task(
+    encoder: Encoder, sites: Samples
+) -> tuple[nn.Module, Callable[[Generator], Tensor]]:
     """What to train, and its loss."""
     traits = np.concatenate([shard["traits"] for shard in sites.shards])
     usual = np.stack([traits[kind::KINDS].mean(axis=(0, 1)) for kind in range(KINDS)])
@@ -57,10 +59,14 @@ def encoder_task(encoder: Encoder, sites: Samples) -> tuple[nn.Module, Callable[
 
     def loss(rng: Generator) -> Tensor:
         chosen = KINDS * rng.choice(len(sites) // KINDS, (KINDS, SITES)) + np.arange(KINDS)[:, None]
-        groups = [sites[site][rng.choice(PEOPLE, PEOPLE_A_SITE, replace=False)] for site in chosen.ravel()]
+        groups = [
+            sites[site][rng.choice(PEOPLE, PEOPLE_A_SITE, replace=False)] for site in chosen.ravel()
+        ]
         walks = [walk for group in groups for walk in examples(group, rng, odd_share=ODD_SHARE)]
         with fast_arithmetic():
-            parts, hidden = (each.unflatten(0, (KINDS, -1, WALKS)) for each in encoder(batch(walks, rng)))
+            parts, hidden = (
+                each.unflatten(0, (KINDS, -1, WALKS)) for each in encoder(batch(walks, rng))
+            )
 
         records = np.concatenate(groups).reshape(KINDS, -1)
         standardised = (records["traits"] - usual[:, None]) / (scale[:, None] + 1e-6)
@@ -71,7 +77,9 @@ def encoder_task(encoder: Encoder, sites: Samples) -> tuple[nn.Module, Callable[
         *by_kind, seen = guess(hidden).split([TRAITS] * KINDS + [len(CONDITIONS)], dim=-1)
         guessed = torch.stack([each[kind] for kind, each in enumerate(by_kind)])
         return (
-            ranking_loss(parts, pair_weights(conditions[..., CONDITIONS.index("obliquity")], cameras))
+            ranking_loss(
+                parts, pair_weights(conditions[..., CONDITIONS.index("obliquity")], cameras)
+            )
             + TRAITS_WEIGHT * (guessed - truth[:, :, None]).square().mean()
             + CONDITIONS_WEIGHT * functional.mse_loss(seen, conditions)
         )
@@ -82,7 +90,9 @@ def encoder_task(encoder: Encoder, sites: Samples) -> tuple[nn.Module, Callable[
 def main() -> None:
     options = parser(__doc__, samples=2_400, steps=12_000)
     options.add_argument("--public", type=Path, required=True, help="the folder of public data")
-    options.add_argument("--start", type=Path, help="a network to go on from, such as the shipped one")
+    options.add_argument(
+        "--start", type=Path, help="a network to go on from, such as the shipped one"
+    )
     arguments = options.parse_args()
     begin(arguments)
 
@@ -90,13 +100,22 @@ def main() -> None:
         arguments.data.mkdir(parents=True, exist_ok=True)
         population.write_bytes(pickle.dumps(Population(arguments.public)))
     render = partial(render_site, pickle.loads(population.read_bytes()))
-    sites = Samples(render, arguments.data, count=arguments.samples, seed=arguments.seed, jobs=arguments.jobs)
+    sites = Samples(
+        render, arguments.data, count=arguments.samples, seed=arguments.seed, jobs=arguments.jobs
+    )
 
     network = GaitNetwork()
     if arguments.start:
         load(network, arguments.start)
     model, loss = encoder_task(network.encoder, sites)
-    train(model, loss, arguments.run / "encoder", steps=arguments.steps, rate=3e-3, seed=arguments.seed)
+    train(
+        model,
+        loss,
+        arguments.run / "encoder",
+        steps=arguments.steps,
+        rate=3e-3,
+        seed=arguments.seed,
+    )
     train_judge(network, sites, arguments.run / "judge", seed=arguments.seed)
     export(network, INPUT, arguments.run / "network.onnx")
 

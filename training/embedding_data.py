@@ -78,16 +78,24 @@ def render_site(population: Population, seed: tuple[int, int]) -> Gray:
 def examples(records: Gray, rng: Generator, *, odd_share: float) -> list[Example]:
     """The walks of some people of one site, person by person. Some cameras are made odd for all."""
     cameras = records["cameras"][0]
-    oddities = {each: [random_oddity(rng) for _ in range(rng.binomial(2, odd_share / 2))] for each in cameras}
+    oddities = {
+        each: [random_oddity(rng) for _ in range(rng.binomial(2, odd_share / 2))]
+        for each in cameras
+    }
     return [
         reduce(lambda example, oddity: oddity(example), oddities[camera], Example(*walk))
         for record in records
-        for camera, *walk in zip(cameras, record["frames"], record["phases"], record["periods"], strict=True)
+        for camera, *walk in zip(
+            cameras, record["frames"], record["phases"], record["periods"], strict=True
+        )
     ]
 
 
 def film(someone: Someone, site: Site, rng: Generator) -> list[Filmed]:
-    return [_film(someone, index // 2, viewpoint, rng) for index, viewpoint in enumerate(site.viewpoints)]
+    return [
+        _film(someone, index // 2, viewpoint, rng)
+        for index, viewpoint in enumerate(site.viewpoints)
+    ]
 
 
 def _film(someone: Someone, day: int, viewpoint: Viewpoint, rng: Generator) -> Filmed:
@@ -105,16 +113,22 @@ def _film(someone: Someone, day: int, viewpoint: Viewpoint, rng: Generator) -> F
         beneath = replace(outfit, hem=min(outfit.hem, 0), hood=0, bag=None)
         rings = [] if mesh else Figure(person, beneath).rings
         rings += LooseThings(person, outfit, bones, phase, rng).rings
-    points = np.concatenate([vertices, hulls(rings, bones).reshape(FRAMES, -1, 3)], axis=1, dtype=np.float32)
+    points = np.concatenate(
+        [vertices, hulls(rings, bones).reshape(FRAMES, -1, 3)], axis=1, dtype=np.float32
+    )
     # Toes bend where they meet the ground.
     points[..., UP] = np.maximum(points[..., UP] - ground(person, bones)[:, None], -0.008)
     # Walks are mirrored to head right, which swaps the sides of those who went left.
     points[..., RIGHT] *= rng.choice((-1, 1))
 
     way = rng.choice((-1, 1))
-    viewpoint = replace(viewpoint, camera=replace(viewpoint.camera, roll=way * viewpoint.camera.roll))
+    viewpoint = replace(
+        viewpoint, camera=replace(viewpoint.camera, roll=way * viewpoint.camera.roll)
+    )
     camera, facing = viewpoint.camera, way * rng.normal(viewpoint.facing, 4)
-    along = (np.arange(FRAMES) / FRAMES - rng.uniform(0.35, 0.65)) * camera.distance * viewpoint.sweep
+    along = (
+        (np.arange(FRAMES) / FRAMES - rng.uniform(0.35, 0.65)) * camera.distance * viewpoint.sweep
+    )
     # A real walk has several cycles, so a pose isn't tied to a place. Only a wide lens needs them in order.
     along = along if viewpoint.fisheye else rng.permutation(along)
     spots = np.outer(along, (np.cos(np.radians(facing)), -np.sin(np.radians(facing))))
@@ -138,7 +152,9 @@ def _film(someone: Someone, day: int, viewpoint: Viewpoint, rng: Generator) -> F
     )
     if viewpoint.fisheye:
         walk = replace(walk, to_upright=maps_to_upright(walk.silhouettes, phase, boxes, middle=0))
-    phase = aligned(phase, along, leg_signals(walk.silhouettes), frontal=viewpoint.view == "frontal")
+    phase = aligned(
+        phase, along, leg_signals(walk.silhouettes), frontal=viewpoint.view == "frontal"
+    )
     walk.phase[:] = phase + rng.normal(0, 0.004) + rng.normal(0, 0.005, FRAMES)
     conditions = {
         "obliquity": 1 - abs(abs(facing) - 90) / 90,

@@ -31,7 +31,8 @@ def groups(build: Build, outfit: Outfit) -> list[str]:
         "everyone",
         "sex: " + ("female" if build.female else "male"),
         "build: BMI " + ("under 22" if index < 22 else "22 to 27" if index < 27 else "27 or more"),
-        "dress: " + ("long coat" if outfit.hem > 0.2 else "short coat" if outfit.hem > 0.07 else "no coat"),
+        "dress: "
+        + ("long coat" if outfit.hem > 0.2 else "short coat" if outfit.hem > 0.07 else "no coat"),
         "load: " + ("a bag" if outfit.bag else "none"),
     ]
 

@@ -39,7 +39,9 @@ def train_judge(network: GaitNetwork, sites: Samples, run: Path, *, seed: int) -
     def encoded(count: int, odd_share: float) -> list[Tensor]:
         """Each of the encoder's outputs, as (sites, PEOPLE * WALKS, ...)."""
         with torch.no_grad(), fast_arithmetic():
-            walks = (examples(sites[site][:PEOPLE], rng, odd_share=odd_share) for site in range(count))
+            walks = (
+                examples(sites[site][:PEOPLE], rng, odd_share=odd_share) for site in range(count)
+            )
             outputs = [network.encoder(batch(each, rng)) for each in walks]
         return [torch.stack(each) for each in zip(*outputs, strict=True)]
 
@@ -62,7 +64,15 @@ def train_judge(network: GaitNetwork, sites: Samples, run: Path, *, seed: int) -
             + 0.5 * (trust.mean(dim=(0, 1)) - USUAL_TRUST).square().mean()
         )
 
-    train(nn.ModuleList([network.judge, odds]), loss, run, steps=STEPS, rate=2e-3, decay=0.2, seed=seed)
+    train(
+        nn.ModuleList([network.judge, odds]),
+        loss,
+        run,
+        steps=STEPS,
+        rate=2e-3,
+        decay=0.2,
+        seed=seed,
+    )
 
 
 def _likeness(parts: Tensor) -> Tensor:

@@ -41,9 +41,13 @@ class Refiner(nn.Module):
         super().__init__()
         self.down = nn.ModuleList(
             [
-                nn.Sequential(nn.Conv2d(4, 32, BLOCK, BLOCK, bias=False), nn.BatchNorm2d(32), nn.ReLU(True)),
+                nn.Sequential(
+                    nn.Conv2d(4, 32, BLOCK, BLOCK, bias=False), nn.BatchNorm2d(32), nn.ReLU(True)
+                ),
                 nn.Sequential(convolution(32, 48, stride=2), convolution(48, 48)),
-                nn.Sequential(convolution(48, 64, stride=2), convolution(64, 64), convolution(64, 64)),
+                nn.Sequential(
+                    convolution(48, 64, stride=2), convolution(64, 64), convolution(64, 64)
+                ),
             ]
         )
         stages = ((64, 48), (48, 32))
@@ -70,7 +74,9 @@ def go_on_from(model: Refiner, file: Path, planes: Tensor) -> None:
     what it gets from the batch of `planes` as the file has it.
     """
     graph = onnx.load(file).graph
-    weights = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in graph.initializer}
+    weights = {
+        each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in graph.initializer
+    }
     stored = (node.input[1:] for node in graph.node if node.op_type == "Conv")
     biases = []
 
@@ -139,7 +145,11 @@ def main() -> None:
     arguments = options.parse_args()
     begin(arguments)
     crops = Samples(
-        render_crop, arguments.data, count=arguments.samples, seed=arguments.seed, jobs=arguments.jobs
+        render_crop,
+        arguments.data,
+        count=arguments.samples,
+        seed=arguments.seed,
+        jobs=arguments.jobs,
     )
     model = Refiner()
     if arguments.start:
@@ -152,7 +162,9 @@ def main() -> None:
             logits = model(planes.contiguous(memory_format=torch.channels_last))
         return loss_of(logits.float(), truth)
 
-    train(model, loss, arguments.run, steps=arguments.steps, rate=arguments.rate, seed=arguments.seed)
+    train(
+        model, loss, arguments.run, steps=arguments.steps, rate=arguments.rate, seed=arguments.seed
+    )
     file = arguments.run / "network.onnx"
     export(nn.Sequential(model, nn.Sigmoid()), (4, *CROP_SIZE[::-1]), file, folded=True)
 

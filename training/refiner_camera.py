@@ -21,7 +21,9 @@ def through_a_camera(rng: Generator, picture: Gray, background: Gray) -> list[Gr
         corners = (rng.random((2, 2)) * (0.4, 0.2) + [(0, -0.05), (0.6, 0.85)]) * (width, height)
         colour = rng.choice([0, 255], 3).tolist()
         cv2.rectangle(picture, *corners.astype(int).tolist(), colour, 1 + height // 150)
-    drift = np.eye(2, 3) + rng.normal(0, (0.003, 0.003, 0.5), (2, 3)) * rng.choice([0.1, 0.5, 1, 2.2])
+    drift = np.eye(2, 3) + rng.normal(0, (0.003, 0.003, 0.5), (2, 3)) * rng.choice(
+        [0.1, 0.5, 1, 2.2]
+    )
     background = cv2.warpAffine(background, drift, (width, height), borderMode=cv2.BORDER_REFLECT)
 
     if picture.ndim == 2:
@@ -63,7 +65,10 @@ def _lumas(rng: Generator, picture: Gray, background: Gray) -> list[Gray]:
     frame *= 1 + flicker + rng.normal(0, 0.025)
 
     blur, halo = rng.uniform(0.3, 0.95), rng.uniform(0, 1.3) * (rng.random() < 0.5)
-    noise, exposure = np.exp(rng.uniform(-0.7, 1.9)), rng.uniform(1, 1.4) if rng.random() < 0.15 else 1
+    noise, exposure = (
+        np.exp(rng.uniform(-0.7, 1.9)),
+        rng.uniform(1, 1.4) if rng.random() < 0.15 else 1,
+    )
     quality = int(rng.uniform(25, 100)) if rng.random() < 0.7 else 100
     shots = []
     for shot, share in ((frame, 1), (median, rng.uniform(0.2, 0.8))):

@@ -6,7 +6,18 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from gaitpipe.simulator import Camera, Cyclist, Dog, Lamp, Outfit, Person, Pram, Suitcase, Trolley, Walker
+from gaitpipe.simulator import (
+    Camera,
+    Cyclist,
+    Dog,
+    Lamp,
+    Outfit,
+    Person,
+    Pram,
+    Suitcase,
+    Trolley,
+    Walker,
+)
 from gaitpipe.simulator.actors import Actor, Route
 from gaitpipe.simulator.camera import place
 from gaitpipe.simulator.colours import in_colour, random_tints, tint
@@ -78,8 +89,12 @@ def render_crop(seed: tuple[int, int]) -> Gray:
     nobody = subject == "decoy" or rng.random() < 0.1
     if rng.random() < (0.5 if nobody else 0.14):
         patches = np.clip(3 * mottle(rng, camera.size, roughness=0.5) + rng.uniform(-1, 4), 0, 1)
-        earlier = shot.shape(first, NOW + rng.normal(0, 0.25)) + np.array([0, 0, rng.normal(-0.5, 1)])
-        _overlay(rng, background, camera.project(earlier), first, looks[0], patches * rng.uniform(0.5, 1))
+        earlier = shot.shape(first, NOW + rng.normal(0, 0.25)) + np.array(
+            [0, 0, rng.normal(-0.5, 1)]
+        )
+        _overlay(
+            rng, background, camera.project(earlier), first, looks[0], patches * rng.uniform(0.5, 1)
+        )
 
     truth = _paint_actors(picture, shot, shapes, looks, nobody=nobody)
     if subject == "decoy":
@@ -136,14 +151,20 @@ def _empty_scene(rng: Generator, camera: Camera, wall: float) -> Gray:
         clutter=int(rng.choice([0, 0, 3, 12, 40])),
     )
     if rng.random() < IN_COLOUR:
-        return in_colour(rng, scene, horizon=horizon, vividness=rng.choice([0.03, 0.08, 0.15, 0.35]))
+        return in_colour(
+            rng, scene, horizon=horizon, vividness=rng.choice([0.03, 0.08, 0.15, 0.35])
+        )
     return scene
 
 
-def _cast_shadows(rng: Generator, picture: Gray, shapes: list[Floats], camera: Camera, wall: float) -> None:
+def _cast_shadows(
+    rng: Generator, picture: Gray, shapes: list[Floats], camera: Camera, wall: float
+) -> None:
     if rng.random() < 0.1:  # the long shadow of someone out of view
         offset = np.array([rng.choice((-1, 1)) * rng.uniform(1, 4), 0, rng.uniform(-3, 0.5)])
-        lamp = Lamp((-offset[0] * rng.uniform(0.6, 2), rng.normal(0, 0.6)), rng.uniform(0.2, 0.7), 0.01)
+        lamp = Lamp(
+            (-offset[0] * rng.uniform(0.6, 2), rng.normal(0, 0.6)), rng.uniform(0.2, 0.7), 0.01
+        )
         lamp.cast(picture, shapes[0] + offset, camera, wall=wall)
     for _ in range(rng.choice([0, 1, 1, 2, 3])):
         across = rng.normal(0, rng.choice((0.7, 2.5)))
@@ -151,10 +172,14 @@ def _cast_shadows(rng: Generator, picture: Gray, shapes: list[Floats], camera: C
         # The sun and most lamps are warmer than the sky that lights their shadows.
         warmth = np.power((1.12, 1, 0.8), rng.normal(0.3, 0.6)) * random_tints(rng, 1, 0.03)[0]
         strength = rng.uniform(0.05, 0.75) ** 1.4
-        lamp = Lamp(slant, strength, softness=np.exp(rng.uniform(-4.8, -2)), tint=tuple(tint(warmth)))
+        lamp = Lamp(
+            slant, strength, softness=np.exp(rng.uniform(-4.8, -2)), tint=tuple(tint(warmth))
+        )
         for shape in shapes:
             lamp.cast(picture, shape, camera, wall=wall)
-    if wall > -NEAR_WALL and rng.random() < 0.55:  # a room's light, which puts a soft shadow on the wall
+    if (
+        wall > -NEAR_WALL and rng.random() < 0.55
+    ):  # a room's light, which puts a soft shadow on the wall
         slant = rng.normal(0, 1.5), -rng.uniform(2, 10)
         room = Lamp(slant, rng.uniform(0.15, 0.75), rng.uniform(0.025, 0.12))
         room.cast(picture, shapes[0], camera, wall=wall)
@@ -203,7 +228,11 @@ def _wall_and_ground(rng: Generator) -> tuple[float, float]:
 
 def _actor(rng: Generator, person: Person, spot: Floats) -> "Walker | Cyclist | _Bundled":
     """Somebody or something that passes `spot` about now."""
-    angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.55 else rng.normal(np.pi * rng.integers(2), 0.2)
+    angle = (
+        rng.uniform(0, 2 * np.pi)
+        if rng.random() < 0.55
+        else rng.normal(np.pi * rng.integers(2), 0.2)
+    )
     way = np.array([np.cos(angle), np.sin(angle)])
     kind, outfit = rng.random(), Outfit.random(rng, bag_chance=0.3)
     stops = [tuple(spot - 0.6 * way), tuple(spot + 5 * way)]
@@ -219,7 +248,10 @@ class _Bundled:
     """A walker with loose things about them: a scarf, an open coat, a bundle. They are still one person."""
 
     def __init__(self, rng: Generator, walker: Walker) -> None:
-        count, kinds = int(rng.integers(1, 4)), (Material.TOP, Material.TOP, Material.SLEEVE, Material.GEAR)
+        count, kinds = (
+            int(rng.integers(1, 4)),
+            (Material.TOP, Material.TOP, Material.SLEEVE, Material.GEAR),
+        )
         middles = rng.normal(0, 0.11, (count, 1, 3))
         middles[..., 1] = rng.uniform(0.36, 0.7, (count, 1)) * walker.person.stature
         directions = rng.normal(size=(count, POINTS_A_PIECE, 3))
@@ -229,7 +261,9 @@ class _Bundled:
         offsets += offsets[..., 1:2] * rng.normal(0, (0.3, 0, 0.3), (count, 1, 3))
         self._walker, self._things, self.end = walker, middles + offsets, walker.end
         self.route = walker.route
-        self.materials = walker.materials + [kinds[index] for index in rng.integers(len(kinds), size=count)]
+        self.materials = walker.materials + [
+            kinds[index] for index in rng.integers(len(kinds), size=count)
+        ]
 
     def pieces(self, times: Floats) -> Floats:
         things = np.broadcast_to(self._things, (len(times), *self._things.shape))

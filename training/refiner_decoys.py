@@ -33,7 +33,9 @@ def _flakes(rng: Generator, height: int, width: int) -> Floats:
         thickness = height * rng.uniform(0.01, 0.07) if is_rain else length * rng.uniform(0.15, 0.9)
         middle = np.array([width, height]) * (0.5 + rng.normal(0, 0.05 if count == 1 else 0.22, 2))
         ends = [(middle + side * way * length / 2).astype(int).tolist() for side in (-0.8, 0.8)]
-        cv2.line(layer, ends[0], ends[1], rng.uniform(60, 255), max(round(thickness), 1), cv2.LINE_AA)
+        cv2.line(
+            layer, ends[0], ends[1], rng.uniform(60, 255), max(round(thickness), 1), cv2.LINE_AA
+        )
     cover: Floats = cv2.GaussianBlur(layer, (0, 0), rng.uniform(0.4, 1.4)) / np.float32(255)
     return cover
 

@@ -42,9 +42,15 @@ def _grey_look(rng: Generator, scene: Gray) -> Look:
     if rng.random() < 0.16:
         return _in_one_dark_tone(rng, scene)
     behind = _behind(scene)
-    choices = [rng.uniform(5, 60, count), rng.uniform(10, 255, count), behind + rng.normal(0, 16, count)]
+    choices = [
+        rng.uniform(5, 60, count),
+        rng.uniform(10, 255, count),
+        behind + rng.normal(0, 16, count),
+    ]
     tones = np.choose(rng.choice(3, count, p=[0.36, 0.36, 0.28]), choices).clip(3, 270)
-    tones[Material.SKIN] = rng.uniform(40, 230) if rng.random() < 0.6 else behind[0] + rng.normal(0, 20)
+    tones[Material.SKIN] = (
+        rng.uniform(40, 230) if rng.random() < 0.6 else behind[0] + rng.normal(0, 20)
+    )
     on_the_arms = Material.TOP if rng.random() < 0.85 else Material.SKIN
     tones[Material.SLEEVE] = tones[on_the_arms] * rng.normal(1, 0.08)
     look = Look.random(rng, tones=tones)
@@ -60,7 +66,9 @@ def _in_sunshine(rng: Generator, look: Look) -> Look:
 
 def _in_one_dark_tone(rng: Generator, scene: Gray) -> Look:
     """Without such people, a flat dark figure would always be a shadow."""
-    tones = scene.mean() * rng.uniform(0.1, 0.6) * rng.normal(1, rng.uniform(0, 0.15), len(Material))
+    tones = (
+        scene.mean() * rng.uniform(0.1, 0.6) * rng.normal(1, rng.uniform(0, 0.15), len(Material))
+    )
     tones[Material.SKIN] *= rng.choice([1, rng.uniform(1, 2.5)])
     look = Look.random(rng, tones=tones)
     return replace(look, weaves=look.weaves * rng.uniform(0, 0.6), rounding=rng.uniform(-0.2, 0.2))

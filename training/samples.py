@@ -21,13 +21,21 @@ class Samples:
     """
 
     def __init__(
-        self, render: Callable[[tuple[int, int]], Gray], folder: Path, *, count: int, seed: int, jobs: int
+        self,
+        render: Callable[[tuple[int, int]], Gray],
+        folder: Path,
+        *,
+        count: int,
+        seed: int,
+        jobs: int,
     ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         spans = (range(start, min(start + SHARD, count)) for start in range(0, count, SHARD))
         paths = {folder / f"seed{seed}-{span.start}-{span.stop}.npy": span for span in spans}
         with multiprocessing.get_context("spawn").Pool(jobs, cv2.setNumThreads, [1]) as pool:
-            missing = [(render, seed, span, path) for path, span in paths.items() if not path.exists()]
+            missing = [
+                (render, seed, span, path) for path, span in paths.items() if not path.exists()
+            ]
             pool.starmap(_save, missing, chunksize=1)
         self.shards: list[Gray] = [np.load(path, mmap_mode="r") for path in paths]
 

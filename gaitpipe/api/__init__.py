@@ -17,7 +17,9 @@ class Reading(TypedDict, total=False):
     progress: Progress
 
 
-def results(work: Iterable[Item | Notice], *, quiet: Container[str] = ("damaged",)) -> Iterator[Item]:
+def results(
+    work: Iterable[Item | Notice], *, quiet: Container[str] = ("damaged",)
+) -> Iterator[Item]:
     """Pass on a use case's results, and warn of its notices. The results tell the `quiet` ones already."""
     for item in work:
         if not isinstance(item, Notice):

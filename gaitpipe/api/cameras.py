@@ -20,7 +20,9 @@ from . import Reading, results
 _USUAL = Pipeline()
 
 
-def group(inputs: Inputs, out: AnyPath, *, scenes: bool = False, **reading: Unpack[Reading]) -> list[Grouped]:
+def group(
+    inputs: Inputs, out: AnyPath, *, scenes: bool = False, **reading: Unpack[Reading]
+) -> list[Grouped]:
     """Sort unlabelled walks into a folder for each person under `out`, with a page that shows them.
 
     Args:
@@ -58,7 +60,9 @@ def watch(
         mqtt: The address of a broker to publish to.
     """
     watching = Watching(
-        sources=[fspath(each) for each in ([sources] if isinstance(sources, str | PathLike) else sources)],
+        sources=[
+            fspath(each) for each in ([sources] if isinstance(sources, str | PathLike) else sources)
+        ],
         method=method,
         false_match_rate=false_match_rate,
         top=top,
@@ -72,4 +76,6 @@ def watch(
     cameras = Watch(watching, Path(gallery), pipeline)
     cameras.check_something_is_there()
     work = cameras.run(stop)
-    return results(item for item in work if not (isinstance(item, Notice) and item.code in GOOD_NEWS))
+    return results(
+        item for item in work if not (isinstance(item, Notice) and item.code in GOOD_NEWS)
+    )

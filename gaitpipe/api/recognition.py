@@ -64,7 +64,9 @@ def enroll(
         camera: The name of the camera that filmed the clips, to note beside each walk.
     """
     runner = Runner(**reading)
-    work = enrolling(inputs, gallery, runner, name=name, name_from=name_from, walk=walk, camera=camera)
+    work = enrolling(
+        inputs, gallery, runner, name=name, name_from=name_from, walk=walk, camera=camera
+    )
     return list(results(work))
 
 
@@ -91,7 +93,9 @@ def identify(
         threshold: Name whoever's score reaches this, with no check by the gait network.
     """
     question = Question(method, false_match_rate, same_person, top, closed_set, threshold=threshold)
-    return [each.result for each in results(identifying(inputs, gallery, Runner(**reading), question))]
+    return [
+        each.result for each in results(identifying(inputs, gallery, Runner(**reading), question))
+    ]
 
 
 def verify(
@@ -107,7 +111,9 @@ def verify(
 ) -> list[Result]:
     """Like `identify`, but ask only whether each walk is `name`'s."""
     question = Question(method, false_match_rate, same_person, name=name, threshold=threshold)
-    return [each.result for each in results(identifying(inputs, gallery, Runner(**reading), question))]
+    return [
+        each.result for each in results(identifying(inputs, gallery, Runner(**reading), question))
+    ]
 
 
 def process(inputs: Inputs, out: AnyPath, **reading: Unpack[Reading]) -> list[Processed]:

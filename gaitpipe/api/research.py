@@ -57,9 +57,13 @@ def evaluate(
         report: Where to write the results as an HTML page.
         figures: A folder for the charts as PDF and SVG, and the table as LaTeX.
     """
-    plan = Plan(folder, protocol, folds, gallery, probes, training, name_from, strangers, rank_clips, short)
+    plan = Plan(
+        folder, protocol, folds, gallery, probes, training, name_from, strangers, rank_clips, short
+    )
     runner = Runner(**reading)
-    work = evaluating(plan, runner, methods, parameters, false_match_rate, _path(report), _path(figures))
+    work = evaluating(
+        plan, runner, methods, parameters, false_match_rate, _path(report), _path(figures)
+    )
     # The other notices repeat what the evaluation has in `failures`, `damage` and each method's `error`.
     (evaluation,) = (item for item in work if not isinstance(item, Notice))
     for warning in evaluation.warnings:
@@ -105,7 +109,9 @@ def train(
         steps: How many batches to learn from. By default, 20 for each person.
         held_out: How many people to keep back, to calibrate and test on. By default a fifth, and at least 3.
     """
-    work = train_on(inputs, Path(out), Runner(**reading), steps=steps, held_out=held_out, name_from=name_from)
+    work = train_on(
+        inputs, Path(out), Runner(**reading), steps=steps, held_out=held_out, name_from=name_from
+    )
     (training,) = results(work, quiet=())
     return training
 

@@ -66,7 +66,9 @@ def read_stored(path: Path) -> Outcome | None:
         with suppress(WalkFormatError, UnreadableError):
             walk, (names, *_) = load_walk(path / EXPORTED_WALK), [*list_sequences(path), []]
             pictures = (np.asarray(load_image(path / name).convert("L")) for name in names)
-            if len(names) == len(walk.masks) and all(map(np.array_equal, pictures, walk.silhouettes)):
+            if len(names) == len(walk.masks) and all(
+                map(np.array_equal, pictures, walk.silhouettes)
+            ):
                 return Outcome(str(path), (walk,))
     elif path.suffix.lower() == WALK_SUFFIX:
         try:
@@ -90,11 +92,15 @@ class GivenClip(Clip):
             footage = pipeline.framing.of(
                 FrameArray(self.path, given, fps=pipeline.fps, colour=pipeline.needs_colour)
             )
-            outcome = collect(pipeline.stream(footage, diagnostics), footage, diagnostics, source=source)
+            outcome = collect(
+                pipeline.stream(footage, diagnostics), footage, diagnostics, source=source
+            )
         except UnreadableError as error:
             return Outcome(source, reason=error.reason, unreadable=True)
         digest = frames_digest(given)
-        return replace(outcome, walks=tuple(replace(w, source=source, digest=digest) for w in outcome.walks))
+        return replace(
+            outcome, walks=tuple(replace(w, source=source, digest=digest) for w in outcome.walks)
+        )
 
 
 def frames_digest(frames: Iterable[Frames]) -> str:
@@ -128,8 +134,13 @@ def _numbered(given: Any, person: str | None, place: str) -> list[Clip]:
             f"A {type(odd[0]).__name__} is no clip in memory. Give only paths, or only arrays and walks.",
             "bad_input",
         )
-    named = {Path(person or "", f"clip-{number}"): each for number, each in enumerate(several, start=1)}
-    return [GivenClip(place / name, name, person, load=partial(named.__getitem__, name)) for name in named]
+    named = {
+        Path(person or "", f"clip-{number}"): each for number, each in enumerate(several, start=1)
+    }
+    return [
+        GivenClip(place / name, name, person, load=partial(named.__getitem__, name))
+        for name in named
+    ]
 
 
 def _is_one_clip(given: object) -> bool:

@@ -63,7 +63,9 @@ class Runner:
         if given and out is None:
             return given
         if given:
-            raise GaitpipeError("This needs files. Save each array with numpy.save first.", "bad_input")
+            raise GaitpipeError(
+                "This needs files. Save each array with numpy.save first.", "bad_input"
+            )
         if out is not None:
             prepare_output_folder(out, paths)
         clips = find_clips(paths, exclude=filter(None, [out, self.pipeline.background]))
@@ -79,13 +81,17 @@ class Runner:
         alone = self.jobs is None and all(path.suffix.lower() == WALK_SUFFIX for path in paths)
         with closing((replace(self, jobs=1) if alone else self).map(read_clip, paths)) as outcomes:
             each = (
-                c.read(self.pipeline) if isinstance(c, GivenClip) else next(outcomes).credited_to(str(c.path))
+                c.read(self.pipeline)
+                if isinstance(c, GivenClip)
+                else next(outcomes).credited_to(str(c.path))
                 for c in clips
             )
             for clip, outcome in zip(clips, self.progress(each, label, len(clips)), strict=True):
                 yield self.on_read(clip, outcome)
 
-    def map(self, task: Task[Item, Result], items: Sequence[Item]) -> Generator[Result | Failure, None, None]:
+    def map(
+        self, task: Task[Item, Result], items: Sequence[Item]
+    ) -> Generator[Result | Failure, None, None]:
         """Yield `task(item, pipeline)` for each item, in order. Paths in the items must be absolute.
 
         A `GaitpipeError` from a task ends the run. Any other error, or the death of its worker, gives a
@@ -95,7 +101,9 @@ class Runner:
             raise GaitpipeError(f"The number of jobs must be at least 1, not {self.jobs}.")
         count = min(len(items), self.jobs or usable_cores()) if len(items) > 1 else 1
         if not items or (count == 1 and not self.scheduler):
-            pipeline = replace(self.pipeline, on_frame=self._each_frame) if self.cancel else self.pipeline
+            pipeline = (
+                replace(self.pipeline, on_frame=self._each_frame) if self.cancel else self.pipeline
+            )
             for item in items:
                 check_cancelled(self.cancel)
                 yield _attempt(task, item, pipeline)
@@ -103,7 +111,11 @@ class Runner:
 
         from .workers import ClusterWorkers, LocalWorkers
 
-        workers = ClusterWorkers(self.scheduler) if self.scheduler else LocalWorkers(count, usable_cores())
+        workers = (
+            ClusterWorkers(self.scheduler)
+            if self.scheduler
+            else LocalWorkers(count, usable_cores())
+        )
         with closing(workers):
             threads = self.pipeline.threads or workers.threads
             background = self.pipeline.background and Path(self.pipeline.background).absolute()
@@ -130,7 +142,9 @@ class Runner:
         return Failure("", reason=_DIED, unreadable=True)
 
 
-def read_clips(clips: Iterable[Clip], pipeline: Pipeline, **options: Any) -> Generator[Outcome, None, None]:
+def read_clips(
+    clips: Iterable[Clip], pipeline: Pipeline, **options: Any
+) -> Generator[Outcome, None, None]:
     """Yield the outcome of each clip, in order. The options are the other fields of a `Runner`."""
     return Runner(pipeline, **options).read(list(clips), "Reading")
 
@@ -160,6 +174,8 @@ def _attempt(task: Task[Item, Result], item: Item, pipeline: Pipeline) -> Result
         return Failure("", reason=Reason("crashed", f"{cause} {remedy}"), unreadable=True)
 
 
-def _attempt_in_worker(task: Task[Item, Result], item: Item, pipeline: Pipeline) -> Result | Failure:
+def _attempt_in_worker(
+    task: Task[Item, Result], item: Item, pipeline: Pipeline
+) -> Result | Failure:
     cv2.setNumThreads(pipeline.threads)
     return _attempt(task, item, pipeline)

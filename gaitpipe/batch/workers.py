@@ -22,7 +22,12 @@ from joblib.externals.loky import ProcessPoolExecutor
 
 from ..errors import GaitpipeError
 
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
 _ATTEMPTS = 2
 """A worker may also be killed for no fault of its work's, such as another's use of memory."""
 _WAIT_FOR_WORKERS = 120
@@ -74,7 +79,9 @@ class LocalWorkers:
         environment = dict.fromkeys(_THREAD_VARIABLES, str(self.threads))
         # A crash is reported with its clip; loky would print a traceback as well.
         environment["PYTHONFAULTHANDLER"] = os.environ.get("PYTHONFAULTHANDLER", "")
-        return ProcessPoolExecutor(1, initializer=_serve, initargs=(self._their_end,), env=environment)
+        return ProcessPoolExecutor(
+            1, initializer=_serve, initargs=(self._their_end,), env=environment
+        )
 
 
 def _hold_back_ctrl_c() -> None:
@@ -104,10 +111,14 @@ class ClusterWorkers:
         try:
             import distributed
         except ImportError as error:
-            raise GaitpipeError("A scheduler needs Dask: pip install 'gaitpipe[cluster]'") from error
+            raise GaitpipeError(
+                "A scheduler needs Dask: pip install 'gaitpipe[cluster]'"
+            ) from error
         self._address = address
         self._dask: Any = distributed
-        self._lost = GaitpipeError(f"The scheduler at {address} was lost. Restart it and run this again.")
+        self._lost = GaitpipeError(
+            f"The scheduler at {address} was lost. Restart it and run this again."
+        )
         try:
             self._client = self._dask.Client(address, set_as_default=False)
         except (OSError, RuntimeError, TypeError, ValueError) as error:
@@ -118,7 +129,9 @@ class ClusterWorkers:
             self._client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS)
         except TimeoutError as error:
             self.close()
-            raise GaitpipeError(f"The scheduler at {address} has no workers. Start some first.") from error
+            raise GaitpipeError(
+                f"The scheduler at {address} has no workers. Start some first."
+            ) from error
         self.count, self.threads = max(1, sum(self._client.nthreads().values())), 1
 
     def start(self, work: Callable[[], Any]) -> Callable[[float], Any]:

@@ -51,7 +51,9 @@ class Setup:
 
 
 class Camera(Status):
-    def __init__(self, name: str, pipeline: Pipeline, directions: Mapping[str, str], portraits: bool) -> None:
+    def __init__(
+        self, name: str, pipeline: Pipeline, directions: Mapping[str, str], portraits: bool
+    ) -> None:
         super().__init__(name)
         self.pipeline, self.directions, self._portraits = pipeline, directions, portraits
         self.walks = 0
@@ -104,7 +106,9 @@ class Camera(Status):
         if refusal.code not in NOT_WALKING and refusal.end - refusal.start >= _SHORTEST_PASS:
             _, earlier = self._unusable.get(refusal.code, (None, 0))
             self._unusable[refusal.code] = refusal.reason, earlier + 1
-            self.warn(Reason("unusable_pass", f"a pass gave no walk: {refusal.reason}"), refusal.code)
+            self.warn(
+                Reason("unusable_pass", f"a pass gave no walk: {refusal.reason}"), refusal.code
+            )
 
     def unusable(self) -> list[tuple[Reason, int]]:
         """Why passes gave no walk and how many did, the commonest first."""

@@ -31,7 +31,9 @@ class Trust:
         self._pins: set[str] = set()
         self._certificates = b""
         for each in named:
-            if re.fullmatch(r"[0-9a-f]{64}", digits := each.lower().removeprefix("sha256").replace(":", "")):
+            if re.fullmatch(
+                r"[0-9a-f]{64}", digits := each.lower().removeprefix("sha256").replace(":", "")
+            ):
                 self._pins.add(digits)
             else:
                 certificates = _read_certificates(Path(each))
@@ -67,7 +69,9 @@ def explained(address: Address) -> Iterator[None]:
         # That is how PyAV's timeout ends a wait.
         raise GaitpipeError(explain(TimeoutError(), address)) from None
     except av.FFmpegError as error:
-        raise GaitpipeError(f"its stream can't be read ({error.strerror})", "disconnected") from None
+        raise GaitpipeError(
+            f"its stream can't be read ({error.strerror})", "disconnected"
+        ) from None
     except OSError as error:
         raise GaitpipeError(explain(error, address)) from None
 
@@ -89,7 +93,9 @@ def explain(error: OSError, address: Address) -> Reason:
         case ssl.SSLError(reason=str(cause)) if "EOF" not in cause:
             return Reason("bad_tls", f"TLS failed ({cause.lower()}). Check that this port uses TLS")
         case socket.gaierror():
-            return Reason("disconnected", f"no host called {address.host} was found. Check the address")
+            return Reason(
+                "disconnected", f"no host called {address.host} was found. Check the address"
+            )
     return Reason("disconnected", f"the connection failed ({error.strerror or error})")
 
 
@@ -117,7 +123,8 @@ def _read_certificates(file: Path) -> list[bytes]:
         _lenient_context().load_verify_locations(cadata=b"".join(certificates))
     except (OSError, ValueError) as error:
         raise GaitpipeError(
-            f"{file} is neither a SHA-256 fingerprint nor a readable PEM certificate ({error}).", "bad_trust"
+            f"{file} is neither a SHA-256 fingerprint nor a readable PEM certificate ({error}).",
+            "bad_trust",
         ) from error
     return certificates
 

@@ -75,7 +75,9 @@ class Watching(Retention):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.keep_pictures and not self.keep_days:
-            raise GaitpipeError("Pictures are kept with kept walks. Say for how many days to keep those.")
+            raise GaitpipeError(
+                "Pictures are kept with kept walks. Say for how many days to keep those."
+            )
 
 
 class Sources:
@@ -84,7 +86,9 @@ class Sources:
     def __init__(self, watching: Watching, gallery: Path, pipeline: Pipeline) -> None:
         """The gallery notes how far each folder has been read."""
         if not (watching.sources or watching.setups):
-            raise GaitpipeError("There is nothing to watch. Give a camera or a folder.", "bad_source")
+            raise GaitpipeError(
+                "There is nothing to watch. Give a camera or a folder.", "bad_source"
+            )
         if pipeline.start or pipeline.end is not None:
             raise GaitpipeError("A start or an end can't be set for a live source. Leave them out.")
         self._watching, self._gallery, self._pipeline = watching, gallery, pipeline
@@ -94,7 +98,9 @@ class Sources:
         # A mistake in a camera's settings must show now, and not when its first video comes.
         for name in watching.setups:
             if not any(f"{name}/".startswith(f"{each}/") for each in self.names):
-                raise GaitpipeError(f"{name} has settings, but needs a source. Check its name.", "bad_source")
+                raise GaitpipeError(
+                    f"{name} has settings, but needs a source. Check its name.", "bad_source"
+                )
             self._camera(name, name)
             self._check_folder_settings(name)
         repeated = [name for name, count in Counter(self.names).items() if count > 1]
@@ -121,7 +127,9 @@ class Sources:
             GaitpipeError: Every source has ended, and one of them by failing.
         """
         inbox = Inbox()
-        with ThreadPoolExecutor(len(self._sources), thread_name_prefix="gaitpipe-source") as threads:
+        with ThreadPoolExecutor(
+            len(self._sources), thread_name_prefix="gaitpipe-source"
+        ) as threads:
             try:
                 runs = [threads.submit(_keep_running, source, inbox) for source in self._sources]
                 while not (all(each.done() for each in runs) and inbox.waiting.empty()):
@@ -142,7 +150,9 @@ class Sources:
             problem = "only a whole folder has a pattern. Give it beside the folder's source."
             raise GaitpipeError(f"{name}: {problem}", "bad_source")
         if setup.zone and name in self.names and name not in folders:
-            problem = "a stream is dated by this computer's clock, so it has no zone. Leave that out."
+            problem = (
+                "a stream is dated by this computer's clock, so it has no zone. Leave that out."
+            )
             raise GaitpipeError(f"{name}: {problem}", "bad_source")
 
     def _parse(self, text: str) -> Stream | Recordings:
@@ -151,7 +161,9 @@ class Sources:
         if "://" in text and (opener := _OPENERS.get(text.partition("://")[0].lower())):
             own = f"{PASSWORD_VARIABLE}_{(name or '').upper().replace('-', '_')}"
             address = Address.parse(text, own, PASSWORD_VARIABLE)
-            return Stream(self._live_camera(name or public(text)), partial(opener, address, self._trust))
+            return Stream(
+                self._live_camera(name or public(text)), partial(opener, address, self._trust)
+            )
         if text == "-":
             connect = partial(_open, "fd:", {"protocol_whitelist": "fd"} | PROMPTLY)
             return Stream(self._live_camera(name or "stdin"), connect, piped=True)
@@ -162,23 +174,35 @@ class Sources:
             device = text.removeprefix("device:")
             return Stream(camera, partial(_open, device, options, format=_DEVICE_FORMAT))
         if os.path.isfile(text):  # noqa: PTH113
-            raise GaitpipeError(f"{text} is a file. Watch its folder, or identify it.", "file_as_source")
+            raise GaitpipeError(
+                f"{text} is a file. Watch its folder, or identify it.", "file_as_source"
+            )
         if not text or (_LIKE_AN_ADDRESS.search(text) and not os.path.isdir(text)):  # noqa: PTH112
             raise _unwatchable(text)
         is_named, name = bool(name), name or os.path.realpath(text)
-        new_camera, setups, since = partial(self._camera, name), self._watching.setups, self._watching.since
+        new_camera, setups, since = (
+            partial(self._camera, name),
+            self._watching.setups,
+            self._watching.since,
+        )
         since = since and since.astimezone()
-        return Recordings(name, Path(text), new_camera, setups, self._gallery, since, is_named=is_named)
+        return Recordings(
+            name, Path(text), new_camera, setups, self._gallery, since, is_named=is_named
+        )
 
     def _camera(self, source: str, name: str, *, look_ahead: float = math.inf) -> Camera:
         shared, own = (self._watching.setups.get(each, Setup()) for each in (source, name))
         # Each source has a thread already, and only on that thread is it known which frames were analysed.
-        live = replace(self._pipeline, threads=1, look_ahead=min(self._pipeline.look_ahead, look_ahead))
+        live = replace(
+            self._pipeline, threads=1, look_ahead=min(self._pipeline.look_ahead, look_ahead)
+        )
         try:
             pipeline = replace(live, **{**shared.changes, **own.changes})
         except GaitpipeError as error:
             raise GaitpipeError(error.reason.about(name)) from None
-        return Camera(name, pipeline, {**shared.directions, **own.directions}, self._watching.keep_pictures)
+        return Camera(
+            name, pipeline, {**shared.directions, **own.directions}, self._watching.keep_pictures
+        )
 
     def _live_camera(self, name: str) -> Camera:
         return self._camera(name, name, look_ahead=LIVE_LOOK_AHEAD)
@@ -196,7 +220,9 @@ def _keep_running(source: Stream | Recordings, inbox: Inbox) -> None:
             problem = error.reason
         except Exception as error:
             logging.getLogger(__name__).exception("Watching %s failed", source.name)
-            problem = Reason("crashed", f"watching it failed ({error!r}). Please report this as a bug.")
+            problem = Reason(
+                "crashed", f"watching it failed ({error!r}). Please report this as a bug."
+            )
         for camera in source.cameras:
             camera.set_state(problem)
         if not source.can_restart:
@@ -212,7 +238,12 @@ def _split_name(text: str) -> tuple[str | None, str]:
         return named[1], named[2]
     if misnamed := _MISNAMED.fullmatch(text):
         name, source = misnamed.groups()
-        if "://" in source or source == "-" or source.startswith(_DEVICES) or os.path.lexists(source):
+        if (
+            "://" in source
+            or source == "-"
+            or source.startswith(_DEVICES)
+            or os.path.lexists(source)
+        ):
             remedy = "Use only letters, digits, - and _."
             raise GaitpipeError(f"{name!r} can't name a camera. {remedy}", "bad_source")
     return None, text

@@ -30,14 +30,18 @@ class Status:
         state, deadline, lapsed = self._states
         return state if monotonic() < deadline else lapsed
 
-    def set_state(self, state: Reason, seconds: float = math.inf, then: Reason | None = None) -> None:
+    def set_state(
+        self, state: Reason, seconds: float = math.inf, then: Reason | None = None
+    ) -> None:
         """A state that needs evidence lasts only so many `seconds`, unless it is set again."""
         self._states = state, monotonic() + seconds, then or state
 
     def warn(self, warning: Reason, topic: object = None) -> None:
         """Each topic, which is by default the warning's code, comes once an hour at most."""
         now, topic = monotonic(), topic or warning.code
-        while self._warned and now > self._warned[oldest := next(iter(self._warned))] + _REPEAT_AFTER:
+        while (
+            self._warned and now > self._warned[oldest := next(iter(self._warned))] + _REPEAT_AFTER
+        ):
             del self._warned[oldest]
         if topic not in self._warned:
             self._warned[topic] = now

@@ -29,7 +29,9 @@ def set_defaults(context: typer.Context, file: Path | None) -> Path | None:
     root = context.find_root().command
     assert isinstance(root, TyperGroup)
     # `serve` has every option. `watch` passes over those that it lacks, so that one file serves both.
-    known = {each.opts[0][2:]: each for each in root.commands["serve"].params if each.opts[0][:2] == "--"}
+    known = {
+        each.opts[0][2:]: each for each in root.commands["serve"].params if each.opts[0][:2] == "--"
+    }
     del known["config"]
     with _reading(file) as whole:
         table = {key.replace("_", "-"): value for key, value in whole.items()}
@@ -49,7 +51,10 @@ def cameras_in(file: Path) -> tuple[list[str], dict[str, "Setup"]]:
     from ..cameras.recorders.dating import parse_zone
     from ..cameras.recorders.naming import Pattern
 
-    parsers: dict[str, Callable[[str], object]] = {"crop": options.parse_box, "aspect": options.parse_ratio}
+    parsers: dict[str, Callable[[str], object]] = {
+        "crop": options.parse_box,
+        "aspect": options.parse_ratio,
+    }
     parsers |= {"rotate": int, "fps": float, "background": lambda text: _beside(file, text)}
     of_folders: dict[str, Callable[[str], object]] = {"zone": parse_zone, "pattern": Pattern}
     parsers |= of_folders
@@ -63,9 +68,13 @@ def cameras_in(file: Path) -> tuple[list[str], dict[str, "Setup"]]:
             directions = _table(table.pop("directions", {}), f"{where}directions.", _DIRECTIONS)
             if "source" in table:
                 if not re.fullmatch(r"[\w-]+", name):
-                    raise ValueError(f"{name} has a source, so name it with letters, digits, - and _ only.")
+                    raise ValueError(
+                        f"{name} has a source, so name it with letters, digits, - and _ only."
+                    )
                 sources.append(f"{name}={_beside(file, str(table.pop('source')))}")
-            changes = {key: _setting(where + key, parsers[key], value) for key, value in table.items()}
+            changes = {
+                key: _setting(where + key, parsers[key], value) for key, value in table.items()
+            }
             words = {direction: str(word) for direction, word in directions.items()}
             own = {key: changes.pop(key) for key in of_folders if key in changes}
             setups[name] = Setup(changes, words, **own)
@@ -78,7 +87,9 @@ def _reading(file: Path) -> Iterator[dict[str, Any]]:
     try:
         yield tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise GaitpipeError(f"{file}: it can't be read ({error.strerror}).", "bad_config") from error
+        raise GaitpipeError(
+            f"{file}: it can't be read ({error.strerror}).", "bad_config"
+        ) from error
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
         raise GaitpipeError(f"{file}: it is not TOML in UTF-8: {error}", "bad_config") from error
     except ValueError as error:
@@ -92,7 +103,9 @@ def _table(value: object, where: str, known: Collection[str] = ()) -> dict[str, 
     for key in value:
         if known and key not in known:
             like = difflib.get_close_matches(key, known, 1)
-            remedy = f"Did you mean {like[0]}?" if like else f"The keys there are {', '.join(known)}."
+            remedy = (
+                f"Did you mean {like[0]}?" if like else f"The keys there are {', '.join(known)}."
+            )
             raise ValueError(f"{where}{key} is no setting. {remedy}")
     return value
 

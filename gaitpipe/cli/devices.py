@@ -9,7 +9,8 @@ from ..devices import CODE_MINUTES, Devices
 from . import options, terminal
 
 app = Typer(
-    help="Pair phones with the app of `serve --host`, list them and revoke them.", no_args_is_help=True
+    help="Pair phones with the app of `serve --host`, list them and revoke them.",
+    no_args_is_help=True,
 )
 
 
@@ -17,14 +18,20 @@ app = Typer(
 def pair(gallery: options.GalleryFile) -> None:
     """Print a code that pairs one more device."""
     terminal.say(_devices(gallery).new_code())
-    terminal.note(f"Open the app on the new device, and enter that code within {CODE_MINUTES} minutes.")
+    terminal.note(
+        f"Open the app on the new device, and enter that code within {CODE_MINUTES} minutes."
+    )
 
 
 @app.command("list")
 def list_devices(gallery: options.GalleryFile) -> None:
     """Show the paired devices."""
-    rows = [(each.id, each.name, f"{each.paired:%Y-%m-%d %H:%M}") for each in _devices(gallery).all()]
-    terminal.table(["id", "name", "paired"], rows) if rows else terminal.note("No device is paired.")
+    rows = [
+        (each.id, each.name, f"{each.paired:%Y-%m-%d %H:%M}") for each in _devices(gallery).all()
+    ]
+    terminal.table(["id", "name", "paired"], rows) if rows else terminal.note(
+        "No device is paired."
+    )
 
 
 @app.command()

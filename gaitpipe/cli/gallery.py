@@ -15,7 +15,9 @@ from . import options, terminal
 if TYPE_CHECKING:
     from ..gallery import Entry, Gallery, Person
 
-app = typer.Typer(help="List, correct, erase, check and back up the enrolled people.", no_args_is_help=True)
+app = typer.Typer(
+    help="List, correct, erase, check and back up the enrolled people.", no_args_is_help=True
+)
 
 
 def open_gallery(path: Path) -> "Gallery":
@@ -29,7 +31,9 @@ def open_gallery(path: Path) -> "Gallery":
 @options.expanded
 def list_(
     gallery: options.GalleryFile,
-    walks: Annotated[bool, typer.Option("--walks", help="List each walk, with its number.")] = False,
+    walks: Annotated[
+        bool, typer.Option("--walks", help="List each walk, with its number.")
+    ] = False,
     *,
     style: terminal.Style,
 ) -> None:
@@ -52,7 +56,9 @@ def remove(
     name: Annotated[str | None, typer.Argument(metavar="NAME", help="The person to erase.")] = None,
     walk: Annotated[
         int | None,
-        typer.Option("--walk", metavar="N", help="Erase only this walk, from `gallery list --walks`."),
+        typer.Option(
+            "--walk", metavar="N", help="Erase only this walk, from `gallery list --walks`."
+        ),
     ] = None,
 ) -> None:
     """Erase a person with their events and kept walks, or one walk."""
@@ -67,7 +73,9 @@ def remove(
         entry = opened.remove_walk(walk)
         terminal.note(f"Erased walk {entry.id} of {entry.name}, from {entry.source}.")
         if not opened.person(entry.person):
-            terminal.note(f"It was their last, so {entry.name} is erased, with their events and kept walks.")
+            terminal.note(
+                f"It was their last, so {entry.name} is erased, with their events and kept walks."
+            )
 
 
 @app.command()
@@ -84,8 +92,12 @@ def rename(
 
 @app.command()
 def move(
-    walk: Annotated[int, typer.Argument(metavar="WALK", help="Its number, from `gallery list --walks`.")],
-    name: Annotated[str, typer.Argument(metavar="NAME", help="Whose walk it really is. They may be new.")],
+    walk: Annotated[
+        int, typer.Argument(metavar="WALK", help="Its number, from `gallery list --walks`.")
+    ],
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="Whose walk it really is. They may be new.")
+    ],
     gallery: options.GalleryFile,
 ) -> None:
     """Give one walk to another person."""
@@ -145,13 +157,22 @@ def _list_people(people: list["Person"], entries: list["Entry"], *, style: termi
     with terminal.Listing("Name", "Walks", "Clips", "Headings", "Enrolled", style=style) as listing:
         for person in people:
             own, day = by_person[person.id], person.enrolled and person.enrolled.isoformat()
-            clips, headings = len({entry.digest for entry in own}), sorted({entry.heading for entry in own})
+            clips, headings = (
+                len({entry.digest for entry in own}),
+                sorted({entry.heading for entry in own}),
+            )
             record = {"name": person.name, "walks": len(own), "clips": clips, "headings": headings}
-            listing.add(record | {"enrolled": day}, person.name, len(own), clips, ", ".join(headings), day)
+            listing.add(
+                record | {"enrolled": day}, person.name, len(own), clips, ", ".join(headings), day
+            )
 
 
 def _list_walks(entries: list["Entry"], *, style: terminal.Style) -> None:
-    with terminal.Listing("Walk", "Name", "Seconds", "Heading", "Quality", "Clip", style=style) as listing:
+    with terminal.Listing(
+        "Walk", "Name", "Seconds", "Heading", "Quality", "Clip", style=style
+    ) as listing:
         for each in entries:
             seconds, quality = terminal.span(each.start, each.end), f"{each.quality:.2f}"
-            listing.add(asdict(each), each.id, each.name, seconds, each.heading, quality, each.source)
+            listing.add(
+                asdict(each), each.id, each.name, seconds, each.heading, quality, each.source
+            )

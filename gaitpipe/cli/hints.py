@@ -1,6 +1,8 @@
 """The flags and commands that carry out a remedy. The library's own messages name none."""
 
-_CHOOSE_A_WALK = "`gaitpipe export` shows a clip's walks, and `enroll --walk N` enrols one regardless."
+_CHOOSE_A_WALK = (
+    "`gaitpipe export` shows a clip's walks, and `enroll --walk N` enrols one regardless."
+)
 _TEACH = "`gaitpipe enroll CLIP --name NAME` adds it."
 _HINTS = {
     "near_miss": f"{_TEACH} --same-person pools them.",

@@ -21,17 +21,22 @@ def _day(text: str) -> date:
     try:
         return date.fromisoformat(text)
     except ValueError as error:
-        raise typer.BadParameter(f"{text!r} is not today, yesterday or a date like 2026-03-14.") from error
+        raise typer.BadParameter(
+            f"{text!r} is not today, yesterday or a date like 2026-03-14."
+        ) from error
 
 
 def log(
     gallery: options.GalleryFile,
     day: Annotated[
         date | None,
-        typer.Option("--day", metavar="D", parser=_day, help="Only today, yesterday or a date: 2026-03-14."),
+        typer.Option(
+            "--day", metavar="D", parser=_day, help="Only today, yesterday or a date: 2026-03-14."
+        ),
     ] = None,
     walks: Annotated[
-        Path | None, typer.Option("--walks", metavar="DIR", help="Also write the kept walks there, as files.")
+        Path | None,
+        typer.Option("--walks", metavar="DIR", help="Also write the kept walks there, as files."),
     ] = None,
     *,
     style: terminal.Style,
@@ -40,7 +45,11 @@ def log(
     from ..usecases.log import with_walk_files
 
     with open_gallery(gallery) as opened:
-        files = dict(with_walk_files(opened, day, walks)) if walks else dict.fromkeys(opened.events(day))
+        files = (
+            dict(with_walk_files(opened, day, walks))
+            if walks
+            else dict.fromkeys(opened.events(day))
+        )
     if not files:
         terminal.note(f"{gallery} has no events{f' on {day}' if day else ''}.")
     with terminal.Listing("Time", "Camera", "Direction", "Name", "Note", style=style) as listing:
@@ -67,6 +76,8 @@ def _cells(sighting: "LoggedEvent", movement: str | None) -> list[str]:
 def _note_written(count: int, folder: Path) -> None:
     if count:
         written = f"Wrote {terminal.count(count, 'walk')} to {folder}."
-        terminal.note(f"{written} These files don't expire, and erasing someone doesn't reach them.")
+        terminal.note(
+            f"{written} These files don't expire, and erasing someone doesn't reach them."
+        )
     else:
         terminal.note("No walks are kept. `watch` and `serve` keep them with --keep-days.")

@@ -28,7 +28,9 @@ _OPENING = "Remove specks thinner than this. It is odd: with --published, 3."
 _CLOSING = "Fill cracks narrower than this. It is odd: with --published, 11."
 _ASPECT = "The picture's true shape, if it was stored squeezed."
 _CROP = "Use only this part: left, top, width and height in pixels."
-_PEOPLE = "A gallery, or a folder with a folder of clips for each person, enrolled for this run only."
+_PEOPLE = (
+    "A gallery, or a folder with a folder of clips for each person, enrolled for this run only."
+)
 _INPUTS = "Videos, folders of frames or masks, walk files, or folders that hold any of these."
 _NAME_FROM = "Take each name from the clip's path under its input: what the first group matches."
 _RATE = "The share of strangers' walks that may get a name. Lower leaves more walks unknown."
@@ -43,7 +45,9 @@ def _share(value: float) -> float:
 # An input that can't be read gets a record like any other, so typer mustn't refuse it first.
 Inputs = Annotated[list[Path], Argument(metavar="INPUT...", readable=False, help=_INPUTS)]
 Out = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write to.")]
-GalleryFile = Annotated[Path, Option("--gallery", metavar="FILE", help="The gallery of enrolled people.")]
+GalleryFile = Annotated[
+    Path, Option("--gallery", metavar="FILE", help="The gallery of enrolled people.")
+]
 GalleryFileOrFolder = Annotated[Path, Option("--gallery", metavar="FILE_OR_FOLDER", help=_PEOPLE)]
 NameFrom = Annotated[str | None, Option("--name-from", metavar="REGEX", help=_NAME_FROM)]
 Short = Annotated[
@@ -52,29 +56,41 @@ Short = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print JSON Lines instead of a table.")]
 AsCsv = Annotated[bool, Option("--csv", help="Print CSV instead of a table.")]
 Camera = Annotated[
-    str | None, Option("--camera", metavar="NAME", help="The camera that filmed the clips, to note.")
+    str | None,
+    Option("--camera", metavar="NAME", help="The camera that filmed the clips, to note."),
 ]
 Report = Annotated[
     Path | None, Option("--report", metavar="FILE", help="Also write the results as one HTML page.")
 ]
 Top = Annotated[int, Option("--top", metavar="K", min=1, help="How many candidates to give.")]
-Scenes = Annotated[bool, Option("--scenes", help="Show each walker in a frame of the video in the report.")]
+Scenes = Annotated[
+    bool, Option("--scenes", help="Show each walker in a frame of the video in the report.")
+]
 
 MethodName = Annotated[
-    str, Option("--method", metavar="M", help="auto, or TEMPLATE+RECOGNIZER. Either may be FILE.py:NAME.")
+    str,
+    Option(
+        "--method", metavar="M", help="auto, or TEMPLATE+RECOGNIZER. Either may be FILE.py:NAME."
+    ),
 ]
 Network = Annotated[
-    Path | None, Option(metavar="FILE", help="Match walks with this ONNX network, not the shipped one.")
+    Path | None,
+    Option(metavar="FILE", help="Match walks with this ONNX network, not the shipped one."),
 ]
 Parameters = Annotated[
     list[str] | None,
     Option("--param", metavar="KEY=VALUE", help="Set a parameter of the method. May be repeated."),
 ]
-FalseMatchRate = Annotated[float, Option("--false-match-rate", metavar="P", callback=_share, help=_RATE)]
-Jobs = Annotated[
-    int | None, Option("--jobs", metavar="N", min=1, help="Clips to work on at once. By default, one a core.")
+FalseMatchRate = Annotated[
+    float, Option("--false-match-rate", metavar="P", callback=_share, help=_RATE)
 ]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Read the clips on a Dask cluster.")]
+Jobs = Annotated[
+    int | None,
+    Option("--jobs", metavar="N", min=1, help="Clips to work on at once. By default, one a core."),
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Read the clips on a Dask cluster.")
+]
 
 
 def parse_ratio(text: str) -> float:
@@ -89,7 +105,9 @@ def parse_box(text: str) -> tuple[int, int, int, int]:
     try:
         left, top, width, height = map(int, text.split(","))
     except ValueError as error:
-        raise BadParameter(f"{text!r} is not LEFT,TOP,WIDTH,HEIGHT, such as 0,40,640,320.") from error
+        raise BadParameter(
+            f"{text!r} is not LEFT,TOP,WIDTH,HEIGHT, such as 0,40,640,320."
+        ) from error
     return left, top, width, height
 
 
@@ -102,7 +120,9 @@ def _pipeline(
     opening: Annotated[int | None, Option(metavar="PIXELS", help=_OPENING)] = None,
     closing: Annotated[int | None, Option(metavar="PIXELS", help=_CLOSING)] = None,
     aspect: Annotated[float | None, Option(metavar="W:H", parser=parse_ratio, help=_ASPECT)] = None,
-    rotate: Annotated[int, Option(metavar="DEGREES", help="Turn pictures clockwise: 90, 180 or 270.")] = 0,
+    rotate: Annotated[
+        int, Option(metavar="DEGREES", help="Turn pictures clockwise: 90, 180 or 270.")
+    ] = 0,
     crop: Annotated[Any, Option(metavar="L,T,W,H", parser=parse_box, help=_CROP)] = None,
     start: Annotated[float, Option(metavar="S", help="Skip the first S seconds of each clip.")] = 0,
     end: Annotated[float | None, Option(metavar="S", help="Stop S seconds into each clip.")] = None,
@@ -195,7 +215,8 @@ def parse_parameters(settings: list[str] | None) -> dict[str, str]:
             raise BadParameter(f"{setting!r} is not KEY=VALUE, such as k=8.", param_hint="--param")
         if key.strip() in parameters:
             raise BadParameter(
-                f"{key.strip()} is given twice. Only evaluate tries several values.", param_hint="--param"
+                f"{key.strip()} is given twice. Only evaluate tries several values.",
+                param_hint="--param",
             )
         parameters[key.strip()] = value.strip()
     return parameters

@@ -31,7 +31,8 @@ def enroll(
     ] = None,
     name_from: options.NameFrom = None,
     walk: Annotated[
-        int | None, Option(metavar="N", min=1, help="Enrol only this walk of the one clip, even if doubted.")
+        int | None,
+        Option(metavar="N", min=1, help="Enrol only this walk of the one clip, even if doubted."),
     ] = None,
     camera: options.Camera = None,
     *,
@@ -47,10 +48,19 @@ def enroll(
 
     work = enroll(inputs, gallery, runner, name=name, name_from=name_from, walk=walk, camera=camera)
     added = refused = left_out = 0
-    with terminal.Listing("Clip", "Name", "Added", "Already there", "Refused", style=style) as listing:
+    with terminal.Listing(
+        "Clip", "Name", "Added", "Already there", "Refused", style=style
+    ) as listing:
         for done in terminal.results(work):
             reason = listing.footnote(done.reason)
-            listing.add(done.record(), done.source, done.name, done.added, done.already_there or None, reason)
+            listing.add(
+                done.record(),
+                done.source,
+                done.name,
+                done.added,
+                done.already_there or None,
+                reason,
+            )
             added += done.added
             refused += done.reason is not None
             left_out += len(done.left_out)
@@ -67,7 +77,8 @@ def identify(
     ask: Callable[..., None],
     top: options.Top = 3,
     closed_set: Annotated[
-        bool, Option("--closed-set", help="Every walker is enrolled: always give the likeliest name.")
+        bool,
+        Option("--closed-set", help="Every walker is enrolled: always give the likeliest name."),
     ] = False,
 ) -> None:
     """Name each walker, or say that they are unknown."""
@@ -93,12 +104,16 @@ def _asker(
     false_match_rate: options.FalseMatchRate = options.DEFAULT_FALSE_MATCH_RATE,
     threshold: Annotated[float | None, Option(metavar="X", help=_THRESHOLD)] = None,
     same_person: Annotated[
-        bool, Option("--same-person", help="All the walks are one person's: give one answer for them all.")
+        bool,
+        Option(
+            "--same-person", help="All the walks are one person's: give one answer for them all."
+        ),
     ] = False,
     report: options.Report = None,
     scenes: options.Scenes = False,
     annotate: Annotated[
-        Path | None, Option(metavar="DIR", help="Write a copy of each video with outlines and names.")
+        Path | None,
+        Option(metavar="DIR", help="Write a copy of each video with outlines and names."),
     ] = None,
     *,
     runner: "Runner",
@@ -111,7 +126,9 @@ def _asker(
     def ask(**rest: Any) -> None:
         chosen, failed = resolve_method(method, options.parse_parameters(parameters)), False
         question = Question(chosen, false_match_rate, same_person, threshold=threshold, **rest)
-        work = identify(inputs, gallery, runner, question, report=report, scenes=scenes, annotate=annotate)
+        work = identify(
+            inputs, gallery, runner, question, report=report, scenes=scenes, annotate=annotate
+        )
         with terminal.Listing(*_COLUMNS, style=style) as listing:
             for item in work:
                 if isinstance(item, Notice):

@@ -18,21 +18,31 @@ if TYPE_CHECKING:
 
 def serve(
     gallery: options.GalleryFile,
-    watch: Annotated[list[str] | None, Option(metavar="SOURCE", help="A camera. May be repeated.")] = None,
+    watch: Annotated[
+        list[str] | None, Option(metavar="SOURCE", help="A camera. May be repeated.")
+    ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the link.")] = False,
     port: Annotated[
-        int | None, Option(metavar="N", min=0, max=65535, help="By default a free one; 8443 for devices.")
+        int | None,
+        Option(metavar="N", min=0, max=65535, help="By default a free one; 8443 for devices."),
     ] = None,
     host: Annotated[
-        str | None, Option(metavar="ADDRESS", help="For other devices. It needs --tls-cert or --proxy.")
+        str | None,
+        Option(metavar="ADDRESS", help="For other devices. It needs --tls-cert or --proxy."),
     ] = None,
-    tls_cert: Annotated[Path | None, Option(metavar="FILE", help="The app's certificate, as PEM.")] = None,
-    tls_key: Annotated[Path | None, Option(metavar="FILE", help="Its key, unless that file has it.")] = None,
+    tls_cert: Annotated[
+        Path | None, Option(metavar="FILE", help="The app's certificate, as PEM.")
+    ] = None,
+    tls_key: Annotated[
+        Path | None, Option(metavar="FILE", help="Its key, unless that file has it.")
+    ] = None,
     proxy: Annotated[
-        str | None, Option(metavar="URL", help="The https:// address at which your proxy serves the app.")
+        str | None,
+        Option(metavar="URL", help="The https:// address at which your proxy serves the app."),
     ] = None,
     proxy_from: Annotated[
-        str | None, Option(metavar="ADDRESS", help="The proxy's IP address or network, if it is elsewhere.")
+        str | None,
+        Option(metavar="ADDRESS", help="The proxy's IP address or network, if it is elsewhere."),
     ] = None,
     *,
     watching: "Watching",
@@ -48,11 +58,17 @@ def serve(
     from ..web.server import serve
     from ..web.service import Settings
 
-    reach = Reach(host=host, port=port, certificate=tls_cert, key=tls_key, proxy=proxy, proxy_from=proxy_from)
+    reach = Reach(
+        host=host, port=port, certificate=tls_cert, key=tls_key, proxy=proxy, proxy_from=proxy_from
+    )
 
     def announce(link: str) -> None:
         (terminal.say if style == "table" else terminal.note)(link)
-        use = f"pairs one device, within {CODE_MINUTES} minutes" if reach.is_remote else "opens the app"
+        use = (
+            f"pairs one device, within {CODE_MINUTES} minutes"
+            if reach.is_remote
+            else "opens the app"
+        )
         terminal.note(f"That link {use}. Keep it to yourself. Ctrl-C stops the app.")
 
     watching = replace(watching, sources=[*watching.sources, *(watch or ())])
@@ -60,4 +76,10 @@ def serve(
     settings = Settings(gallery=gallery, runner=local_runner, watching=watching, tell=tell)
     stop = threading.Event()
     with stopping_by(stop.set):
-        serve(settings, reach, browser=not (no_browser or reach.is_remote), announce=announce, stop=stop)
+        serve(
+            settings,
+            reach,
+            browser=not (no_browser or reach.is_remote),
+            announce=announce,
+            stop=stop,
+        )

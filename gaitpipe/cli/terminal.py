@@ -72,7 +72,9 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     filled = [(title, *cells) for title, *cells in zip(columns, *body, strict=True) if any(cells)]
     widths = [max(map(cell_len, column)) for column in filled]
     for row in zip(*filled, strict=True):
-        cells = (cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        cells = (
+            cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)
+        )
         say("  ".join(cells).rstrip())
 
 
@@ -158,7 +160,11 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 def on_signals(handle: Callable[[int], object], *names: str) -> Iterator[None]:
     """Handle these signals during the block. Windows lacks SIGHUP, and `nohup` asks that it be ignored."""
     numbers = [each for each in signal.Signals if each.name in names]
-    heeded = [each for each in numbers if each.name != "SIGHUP" or signal.getsignal(each) != signal.SIG_IGN]
+    heeded = [
+        each
+        for each in numbers
+        if each.name != "SIGHUP" or signal.getsignal(each) != signal.SIG_IGN
+    ]
     earlier = {each: signal.signal(each, lambda number, _: handle(number)) for each in heeded}
     try:
         yield

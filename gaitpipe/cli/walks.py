@@ -12,11 +12,24 @@ from .hints import with_hint
 if TYPE_CHECKING:
     from ..batch import Runner
 
-_KEYS = ("source", "start", "end", "heading", "quality", "file", "status", "reason", "code", "damage")
+_KEYS = (
+    "source",
+    "start",
+    "end",
+    "heading",
+    "quality",
+    "file",
+    "status",
+    "reason",
+    "code",
+    "damage",
+)
 _MEASURES = ("cadence", "speed", "step_length", "unmeasured", "unmeasured_code")
 
 
-def process(inputs: options.Inputs, out: options.Out, *, runner: "Runner", style: terminal.Style) -> None:
+def process(
+    inputs: options.Inputs, out: options.Out, *, runner: "Runner", style: terminal.Style
+) -> None:
     """Find the walks in clips, and save them as walk files.
 
     A second run does only what is new or changed. Every command takes the output as an input.
@@ -25,17 +38,24 @@ def process(inputs: options.Inputs, out: options.Out, *, runner: "Runner", style
     from ..usecases.process import process
 
     walks = reused = failed = 0
-    with terminal.Listing("Clip", "Seconds", "Heading", "Quality", "Result", style=style) as listing:
+    with terminal.Listing(
+        "Clip", "Seconds", "Heading", "Quality", "Result", style=style
+    ) as listing:
         for done in terminal.results(process(inputs, out, runner)):
             clip = done.record
             record = {key: vars(clip).get(key) for key in _KEYS} | {"reused": done.reused}
             record |= dict.fromkeys(_MEASURES)
             for walk in clip.walks:
-                file, seconds = str(out / clip.folder / walk.file), terminal.span(walk.start, walk.end)
+                file, seconds = (
+                    str(out / clip.folder / walk.file),
+                    terminal.span(walk.start, walk.end),
+                )
                 found = record | vars(walk) | {"file": file}
                 listing.add(found, clip.source, seconds, walk.heading, f"{walk.quality:.2f}", file)
             if not clip.walks:
-                listing.add(record, clip.source, None, None, None, with_hint(clip.reason, clip.code))
+                listing.add(
+                    record, clip.source, None, None, None, with_hint(clip.reason, clip.code)
+                )
             walks += len(clip.walks)
             reused += done.reused
             failed += not clip.walks
@@ -54,7 +74,10 @@ def export(
         Option(help="walks mirrors the input's folders; opengait writes subject/type/view/*.png."),
     ] = "walks",
     size: Annotated[
-        str, Option("--size", metavar="SIZE", help="Such as 128 or 64x44, or `found` for unaligned masks.")
+        str,
+        Option(
+            "--size", metavar="SIZE", help="Such as 128 or 64x44, or `found` for unaligned masks."
+        ),
     ] = "64",
     stages: Annotated[
         bool, Option("--stages", help="Also write what each stage made, as PNG and CSV.")
@@ -75,7 +98,9 @@ def export(
             record |= {"reason": outcome.reason, "code": outcome.code, "damage": outcome.damage}
             for walk, folder in zip(outcome.walks, done.folders, strict=True):
                 found = {"start": walk.start, "end": walk.end, "folder": str(folder)}
-                listing.add(record | found, outcome.source, terminal.span(walk.start, walk.end), folder)
+                listing.add(
+                    record | found, outcome.source, terminal.span(walk.start, walk.end), folder
+                )
             if not outcome.walks:
                 listing.add(record, outcome.source, None, with_hint(outcome.reason, outcome.code))
                 failed = True

@@ -35,7 +35,9 @@ def _time(text: str) -> datetime:
     try:
         return (datetime.now() if text == "now" else datetime.fromisoformat(text)).astimezone()
     except (ValueError, OverflowError) as error:
-        raise BadParameter(f"{text!r} is not a time, such as 2026-03-14, 2026-03-14T09:00 or now.") from error
+        raise BadParameter(
+            f"{text!r} is not a time, such as 2026-03-14, 2026-03-14T09:00 or now."
+        ) from error
 
 
 def _watching(
@@ -77,7 +79,11 @@ options.GROUPS["watching"] = _watching
 
 
 def watch(
-    gallery: options.GalleryFile, *, watching: "Watching", pipeline: "Pipeline", style: terminal.Style
+    gallery: options.GalleryFile,
+    *,
+    watching: "Watching",
+    pipeline: "Pipeline",
+    style: terminal.Style,
 ) -> None:
     """Name whoever walks past live cameras, with a line for each pass.
 

@@ -71,7 +71,9 @@ class Enrolment:
 def enrolment_of(outcome: Outcome, name: str, doubts: Mapping[Walk, Reason]) -> Enrolment:
     """What is to be said of a clip before any walk is added, if those with `doubts` are left out."""
     numbered = enumerate(outcome.walks, start=1)
-    left_out = tuple(LeftOut(n, walk.start, walk.end, doubts[walk]) for n, walk in numbered if walk in doubts)
+    left_out = tuple(
+        LeftOut(n, walk.start, walk.end, doubts[walk]) for n, walk in numbered if walk in doubts
+    )
     reason = left_out[0].reason if 0 < len(left_out) == len(outcome.walks) else outcome.reason
     return Enrolment(outcome.source, name, reason=reason, damage=outcome.damage, left_out=left_out)
 
@@ -165,7 +167,9 @@ def _as_chosen(label: Labelled, outcome: Outcome, number: int | None) -> Outcome
     walks = outcome.walks
     if number is not None and walks:
         if not 1 <= number <= len(walks):
-            raise GaitpipeError(f"{outcome.source} has no walk {number}. Choose from 1 to {len(walks)}.")
+            raise GaitpipeError(
+                f"{outcome.source} has no walk {number}. Choose from 1 to {len(walks)}."
+            )
         walks = (walks[number - 1],)
     elif not (label.clip.picked and label.clip.is_stored_walk and len(walks) == 1):
         return outcome
@@ -175,7 +179,9 @@ def _as_chosen(label: Labelled, outcome: Outcome, number: int | None) -> Outcome
 def _batches(outcomes: Iterable[Outcome]) -> Iterator[list[Outcome]]:
     """Gather one person's clips. The stored walks of one recording are never parted."""
     batch: list[Outcome] = []
-    for _, stored in groupby(outcomes, key=lambda each: (each.walks and each.walks[0].digest) or each.source):
+    for _, stored in groupby(
+        outcomes, key=lambda each: (each.walks and each.walks[0].digest) or each.source
+    ):
         recording = list(stored)
         # Each walk of a recording may be stored by itself, which hides that two people were in it.
         if has_second_person([walk for outcome in recording for walk in outcome.walks]):

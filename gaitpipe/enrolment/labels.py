@@ -39,18 +39,28 @@ def label_clips(
         GaitpipeError: The options are wrong, or they name none of the clips.
     """
     if name is not None and name_from is not None:
-        raise GaitpipeError("Give either a name or a pattern for names, not both.", "name_and_pattern")
+        raise GaitpipeError(
+            "Give either a name or a pattern for names, not both.", "name_and_pattern"
+        )
     if name is not None:
         return [Labelled(clip, normalise_name(name)) for clip in clips]
     try:
         pattern = None if name_from is None else re.compile(name_from)
     except re.error as error:
-        raise GaitpipeError(f"The pattern {name_from} is not a regular expression: {error}.") from error
+        raise GaitpipeError(
+            f"The pattern {name_from} is not a regular expression: {error}."
+        ) from error
     clips = list(clips)
-    namer = partial(_match, pattern=pattern) if pattern else partial(_folder, not_people=_not_people(clips))
+    namer = (
+        partial(_match, pattern=pattern)
+        if pattern
+        else partial(_folder, not_people=_not_people(clips))
+    )
     labelled = [_label(clip, namer) for clip in clips]
     if labelled and not any(each.name for each in labelled):
-        raise GaitpipeError(f"{labelled[0].clip.path}: {labelled[0].reason}", code_of(labelled[0].reason))
+        raise GaitpipeError(
+            f"{labelled[0].clip.path}: {labelled[0].reason}", code_of(labelled[0].reason)
+        )
     return labelled
 
 
@@ -101,7 +111,11 @@ def _not_people(clips: Iterable[Clip]) -> dict[Path, str]:
 
 def _holds_results_of_its_neighbours(folder: Path) -> bool:
     real = real_path(folder)
-    beside = (each for each in sources_of(folder) if real.parent in each.parents and real not in each.parents)
+    beside = (
+        each
+        for each in sources_of(folder)
+        if real.parent in each.parents and real not in each.parents
+    )
     return any(map(os.path.lexists, beside))
 
 
@@ -110,5 +124,7 @@ def _match(clip: Clip, pattern: re.Pattern[str]) -> str:
     found = pattern.search(path)
     name = found and found.group("name" if "name" in pattern.groupindex else min(pattern.groups, 1))
     if not name:
-        raise GaitpipeError(f"The pattern {pattern.pattern} finds no name in {path}. Change the pattern.")
+        raise GaitpipeError(
+            f"The pattern {pattern.pattern} finds no name in {path}. Change the pattern."
+        )
     return name

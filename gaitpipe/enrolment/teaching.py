@@ -92,7 +92,10 @@ def surplus(gallery: Gallery, name: str, *, sparing: Collection[int]) -> list[En
     entries, all_evidence = zip(*_described(gallery, name), strict=True)
     directions = [gallery.walk(entry.id).direction for entry in entries]
     droppable = np.array([entry.learnt and entry.id not in sparing for entry in entries])
-    return [entries[each] for each in least_missed(pair_scores(all_evidence), directions, droppable, excess)]
+    return [
+        entries[each]
+        for each in least_missed(pair_scores(all_evidence), directions, droppable, excess)
+    ]
 
 
 def least_missed(

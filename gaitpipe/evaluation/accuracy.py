@@ -62,7 +62,11 @@ class Search:
         self.precision = None if owners is None else metrics.average_precision(ranks)
         if self.enrolled:
             self.own, scores[self.person] = scores[self.person], -np.inf
-        self.rival, self.rival_score, self.rivals = int(scores.argmax()), scores.max(), scores[kept].copy()
+        self.rival, self.rival_score, self.rivals = (
+            int(scores.argmax()),
+            scores.max(),
+            scores[kept].copy(),
+        )
         """The likest of the other people, their score, and the scores of all the others."""
 
     @property
@@ -109,7 +113,9 @@ class Figures:
     )
     """The figures that a record has."""
 
-    def __init__(self, searches: Sequence[Search], names: Sequence[str], false_match_rate: float) -> None:
+    def __init__(
+        self, searches: Sequence[Search], names: Sequence[str], false_match_rate: float
+    ) -> None:
         people = len(names)
         counted = [search for search in searches if search.counts]
         known = [search for search in counted if search.enrolled]
@@ -168,7 +174,9 @@ class Figures:
         self.named = _rate(right, known) if asked else None
         self.misnamed = _rate(answered & ~right, known) if asked else None
         self.strangers_named = _rate(fooled, outsiders) if asked and outsiders else None
-        self.unnamed = dict(Counter(search.reason.code for search in known if search.reason).most_common())
+        self.unnamed = dict(
+            Counter(search.reason.code for search in known if search.reason).most_common()
+        )
 
     def __repr__(self) -> str:
         return f"Figures({', '.join(f'{key}={getattr(self, key)!r}' for key in self.KEYS)})"
@@ -226,12 +234,16 @@ class Row:
     significant: bool | None = None
 
 
-def summarise(searches: Sequence[Search], people: Sequence[str], false_match_rate: float) -> list[Figures]:
+def summarise(
+    searches: Sequence[Search], people: Sequence[str], false_match_rate: float
+) -> list[Figures]:
     """Return the figures of each condition under which an enrolled person was probed."""
     by_condition = defaultdict(list)
     for search in searches:
         by_condition[search.probe.condition].append(search)
-    measured = [own for own in by_condition.values() if any(each.enrolled and each.counts for each in own)]
+    measured = [
+        own for own in by_condition.values() if any(each.enrolled and each.counts for each in own)
+    ]
     return [Figures(own, people, false_match_rate) for own in measured]
 
 
@@ -248,7 +260,9 @@ def mean_rank1(rows: Sequence[Row | None]) -> float | None:
 def with_leads(rows: Sequence[Row]) -> list[Row]:
     """Test whether the best of one condition's rows leads each other by more than luck, person by person."""
     best, pairs = best_row(rows), list(combinations(rows, 2))
-    p_values = [metrics.sign_flip_test(one.figures.hits - other.figures.hits) for one, other in pairs]
+    p_values = [
+        metrics.sign_flip_test(one.figures.hits - other.figures.hits) for one, other in pairs
+    ]
     adjusted = metrics.holm(np.array(p_values)).tolist()
     tested = {row.result.label: row for row in rows}
     for (one, other), p_value, adjusted_p_value in zip(pairs, p_values, adjusted, strict=True):
@@ -292,7 +306,9 @@ def _view_table(searches: Sequence[Search]) -> ViewTable | None:
     shares = {pair: float(np.mean(hits)) for pair, hits in cells.items()}
     views = sorted({view for pair in shares for view in pair})
     mean = float(np.mean([share for (gallery, probe), share in shares.items() if gallery != probe]))
-    return ViewTable(views, [[shares.get((gallery, probe)) for probe in views] for gallery in views], mean)
+    return ViewTable(
+        views, [[shares.get((gallery, probe)) for probe in views] for gallery in views], mean
+    )
 
 
 def _thinned(false_matches: Floats, misses: Floats) -> tuple[Floats, Floats]:

@@ -79,11 +79,15 @@ class Plate(NamedTuple):
         """Return it as `svg` or `pdf`. The same figures always give the same bytes."""
         file = io.BytesIO()
         with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+            warnings.filterwarnings(
+                "ignore", "Glyph .* missing from|Matplotlib currently does not support"
+            )
             figure = self.draw()
             if file_format == "pdf":
                 _find_fonts(figure)
-            figure.savefig(file, format=file_format, metadata={"Creator": creator, **_UNDATED[file_format]})
+            figure.savefig(
+                file, format=file_format, metadata={"Creator": creator, **_UNDATED[file_format]}
+            )
         return file.getvalue()
 
 
@@ -94,7 +98,9 @@ def plates(rows: Sequence[Row], people: Sequence[str]) -> Iterator[Plate]:
     sweeps: dict[str, dict[str, dict[object, float]]] = defaultdict(lambda: defaultdict(dict))
     for row in rows:
         label, parameters = row.result.label, row.result.parameters
-        family = label.replace(f" {with_parameters('', parameters)}", "", 1) if parameters else label
+        family = (
+            label.replace(f" {with_parameters('', parameters)}", "", 1) if parameters else label
+        )
         families[family].append(row)
         for key, value in parameters.items():
             others = {other: parameters[other] for other in parameters if other != key}
@@ -110,14 +116,20 @@ def plates(rows: Sequence[Row], people: Sequence[str]) -> Iterator[Plate]:
             yield Plate("det", partial(det_chart, det), number)
     for key, curves in sweeps.items():
         lines = {label: curve for label, curve in curves.items() if len(curve) > 1}
-        for number, own in enumerate(_groups(lines, merit=lambda curve: max(curve.values())), start=1):
+        for number, own in enumerate(
+            _groups(lines, merit=lambda curve: max(curve.values())), start=1
+        ):
             yield Plate("sweep", partial(sweep_chart, key, own), number, key)
     if len(people) <= _MOST_CONFUSED:
         best = best_row(rows)
-        yield Plate("confusion", partial(confusion_chart, best.result.label, best.figures.confusion, people))
+        yield Plate(
+            "confusion", partial(confusion_chart, best.result.label, best.figures.confusion, people)
+        )
 
 
-def _groups(curves: dict[str, Curve], merit: Callable[[Curve], float]) -> Iterator[dict[str, Curve]]:
+def _groups(
+    curves: dict[str, Curve], merit: Callable[[Curve], float]
+) -> Iterator[dict[str, Curve]]:
     """Share `curves` evenly among charts, the best first. Within a chart they keep their order."""
     ranked = sorted(curves, key=lambda label: -merit(curves[label]))
     count = math.ceil(len(ranked) / len(_PENS))
@@ -170,7 +182,9 @@ def sweep_chart(key: str, curves: Mapping[str, Mapping[Any, float]]) -> Figure:
         axes.minorticks_off()
     if logarithmic or not numeric or len(values) <= _MOST_TICKS:
         ticks = sorted(values, key=place.__getitem__)[:: 1 + (len(values) - 1) // _MOST_TICKS]
-        axes.set_xticks([place[value] for value in ticks], [_printable(as_text(value)) for value in ticks])
+        axes.set_xticks(
+            [place[value] for value in ticks], [_printable(as_text(value)) for value in ticks]
+        )
     else:
         axes.xaxis.set_major_locator(MaxNLocator(_MOST_TICKS, integer=True))
     shares = [share for curve in curves.values() for share in curve.values()]
@@ -188,13 +202,18 @@ def confusion_chart(label: str, counts: Floats, people: Sequence[str]) -> Figure
     axes.grid(visible=False)
     axes.spines[:].set_visible(True)
     if len(people) <= _MOST_NAMES:
-        names = [name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…" for name in people]
+        names = [
+            name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
+            for name in people
+        ]
         names, size = list(map(_printable, names)), min(8, 130 / len(people))
         axes.set_yticks(range(len(names)), names, fontsize=size)
         axes.set_xticks(range(len(names) + 1), [*names, "(nobody)"], fontsize=size, rotation=90)
         for row, column in np.argwhere(counts):
             count, colour = counts[row, column], "white" if shares[row, column] > 55 else "black"
-            axes.text(column, row, count, color=colour, size=size, ha="center", va="center_baseline")
+            axes.text(
+                column, row, count, color=colour, size=size, ha="center", va="center_baseline"
+            )
     return figure
 
 
@@ -209,7 +228,10 @@ def _find_fonts(figure: Figure) -> None:
         text.set_text(shown_text)
         if font_file != legible("")[1]:
             # As outlines, since not every kind of font can be embedded.
-            text.set(font=FontProperties(fname=font_file, size=text.get_fontsize()), path_effects=[Normal()])
+            text.set(
+                font=FontProperties(fname=font_file, size=text.get_fontsize()),
+                path_effects=[Normal()],
+            )
 
 
 def _chart(across: str, up: str) -> tuple[Figure, Axes]:
@@ -236,7 +258,12 @@ def _with_legend(figure: Figure, axes: Axes, labels: Sequence[str]) -> Figure:
     figure.set_figheight(_HEIGHT + _LEGEND_ROW * np.ceil(len(labels) / columns))
     names = list(map(_printable, labels))
     figure.legend(
-        axes.lines, names, loc="outside lower center", ncols=columns, frameon=False, handlelength=3.5
+        axes.lines,
+        names,
+        loc="outside lower center",
+        ncols=columns,
+        frameon=False,
+        handlelength=3.5,
     )
     return figure
 

@@ -47,17 +47,32 @@ class Bench:
             *sources.warnings,
             *(gap for each in entrants for gap in each.gaps([*protocol.named])),
         ]
-        clips, self._extraction = [*protocol.named, *(each.clip for each in protocol.training)], None
+        clips, self._extraction = (
+            [*protocol.named, *(each.clip for each in protocol.training)],
+            None,
+        )
         if not sources.results:
-            protocol.check({clip: file_content(clip) for clip in self._steps(clips, "Checking", len(clips))})
+            protocol.check(
+                {clip: file_content(clip) for clip in self._steps(clips, "Checking", len(clips))}
+            )
             self._extraction = Extraction(clips, sources.runner, short=short)
-            self._warnings += self._extraction.join_copies([*protocol.named.values(), *protocol.training])
-        known: Sequence[Extraction | Results] = [self._extraction] if self._extraction else sources.results
-        self._contents = {clip: content for each in known for clip, content in each.contents.items()}
-        self._failures = {c: each.failures[c] for each in known for c in clips if c in each.failures}
+            self._warnings += self._extraction.join_copies(
+                [*protocol.named.values(), *protocol.training]
+            )
+        known: Sequence[Extraction | Results] = (
+            [self._extraction] if self._extraction else sources.results
+        )
+        self._contents = {
+            clip: content for each in known for clip, content in each.contents.items()
+        }
+        self._failures = {
+            c: each.failures[c] for each in known for c in clips if c in each.failures
+        }
         self._accompanied = {clip for each in known for clip in each.accompanied}
 
-        self._enrolled = {split: self._usable(split.gallery) for split in protocol.splits(self._contents)}
+        self._enrolled = {
+            split: self._usable(split.gallery) for split in protocol.splits(self._contents)
+        }
         self._training = self._usable(protocol.training)
         self._people = sorted({name for split in self._enrolled for name in split.people})
         self._searches = sum(len(split.probes) for split in self._enrolled)
@@ -75,7 +90,9 @@ class Bench:
         if all(result.error for result in results):
             raise GaitpipeError(results[0].error)
         protocol, extraction = self._protocol, self._extraction
-        shared = (shared_recordings(each.probes, each.gallery, self._contents) for each in self._enrolled)
+        shared = (
+            shared_recordings(each.probes, each.gallery, self._contents) for each in self._enrolled
+        )
         evaluation = Evaluation(
             protocol=protocol.name,
             description=protocol.description,
@@ -91,7 +108,9 @@ class Bench:
             unchecked=extraction.unchecked if extraction else 0,
         )
         for condition, rows in evaluation.conditions.items():
-            own = [each for each in best_row(rows).result.searches if each.probe.condition == condition]
+            own = [
+                each for each in best_row(rows).result.searches if each.probe.condition == condition
+            ]
             evaluation.mistakes[condition] = worst_mistakes(own, self._people, extraction)
         return evaluation
 
@@ -99,7 +118,9 @@ class Bench:
         method = entrant.method
         result = MethodResult(method.name, entrant.label, method.parameters)
         try:
-            scorer = self._recognition(method, entrant.results) if isinstance(method, Method) else method
+            scorer = (
+                self._recognition(method, entrant.results) if isinstance(method, Method) else method
+            )
             failed: dict[str, Reason] = {}
             searching = self._search(scorer, stride, failed)
             found = list(self._steps(searching, entrant.label, self._searches))
@@ -165,12 +186,16 @@ class Bench:
             kept = slice(number % stride, None, stride)
             yield Search(probe, split, numbers, row, people if by_clip else None, kept)
 
-    def _answer(self, searches: Sequence[Search], samples: Samples, false_match_rate: float) -> None:
+    def _answer(
+        self, searches: Sequence[Search], samples: Samples, false_match_rate: float
+    ) -> None:
         """Note what the default method answers by gait alone, by the rule that it sets beforehand."""
         assert self._extraction
         matchers: dict[Split, OpenSetMatcher] = {}
         for split, gallery in self._enrolled.items():
-            walks = [(each.name, walk) for each in gallery for walk in self._described(each, samples)]
+            walks = [
+                (each.name, walk) for each in gallery for walk in self._described(each, samples)
+            ]
             if walks:
                 matchers[split] = OpenSetMatcher(walks, false_match_rate)
         # Each probe goes to all its galleries at once, so that its clip is unpacked only once.
@@ -196,10 +221,16 @@ class Bench:
 
     def _check_measured(self, searches: Sequence[Search]) -> None:
         if not any(each.enrolled and each.counts for each in searches):
-            raise GaitpipeError("Every probe is in its gallery's view. Add more.", "nothing_to_measure")
-        if self._failures and not any(np.isfinite(each.rival_score) or each.rank == 1 for each in searches):
+            raise GaitpipeError(
+                "Every probe is in its gallery's view. Add more.", "nothing_to_measure"
+            )
+        if self._failures and not any(
+            np.isfinite(each.rival_score) or each.rank == 1 for each in searches
+        ):
             clip, reason = next(iter(self._failures.items()))
-            raise GaitpipeError(f"One side has no walk at all. {clip.path}: {reason}", "nothing_to_measure")
+            raise GaitpipeError(
+                f"One side has no walk at all. {clip.path}: {reason}", "nothing_to_measure"
+            )
 
     def _usable(self, clips: Sequence[NamedClip]) -> list[NamedClip]:
         """Leave out what `enroll` would: two people at once, and a walk that is there already."""
@@ -208,7 +239,9 @@ class Bench:
             if each.clip in self._accompanied:
                 self._failures[each.clip] = SECOND_PERSON
             elif (first := kept.setdefault(each.content(self._contents), each)).name != each.name:
-                message = f"it is the same clip as {first.clip.path}, which is enrolled as {first.name!r}"
+                message = (
+                    f"it is the same clip as {first.clip.path}, which is enrolled as {first.name!r}"
+                )
                 self._failures.setdefault(each.clip, Reason("enrolled_as_another", message))
         return list(kept.values())
 

@@ -15,13 +15,17 @@ from .patterns import Chooser
 from .protocol import NamedClip, Split
 
 CROSS_VALIDATION = "cross-validation"
-BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("protocols").glob("*.toml"))}
+BUILT_IN = {
+    path.stem: path for path in sorted(Path(__file__).with_name("protocols").glob("*.toml"))
+}
 PROTOCOLS = (CROSS_VALIDATION, *sorted(BUILT_IN))
 
 
 def _checked_layout(layout: re.Pattern[str]) -> re.Pattern[str]:
     if "person" not in layout.groupindex or layout.groupindex.keys() - {"person", "take", "view"}:
-        raise ValueError("it needs the group (?P<person>...), and may have only take and view besides")
+        raise ValueError(
+            "it needs the group (?P<person>...), and may have only take and view besides"
+        )
     return layout
 
 
@@ -40,7 +44,9 @@ class Division(BaseModel, extra="forbid"):
 class Definition(Division):
     dataset: str = ""
     description: str = ""
-    layout: Annotated[list[Annotated[re.Pattern[str], AfterValidator(_checked_layout)]], _OneOrMore] = []
+    layout: Annotated[
+        list[Annotated[re.Pattern[str], AfterValidator(_checked_layout)]], _OneOrMore
+    ] = []
     example: str = ""
     people: Patterns = []
     training: Patterns = []
@@ -52,7 +58,9 @@ class Definition(Division):
     @model_validator(mode="after")
     def _has_probes(self) -> Self:
         if not all(each.probes for each in self.splits or [self]) or (self.splits and self.probes):
-            raise ValueError("the key probes must stand either at the top, or in each of the splits")
+            raise ValueError(
+                "the key probes must stand either at the top, or in each of the splits"
+            )
         return self
 
     @classmethod
@@ -103,4 +111,6 @@ class Definition(Division):
                 gallery = [each for each in enrolled if each.view == view]
                 # Across views, a clip may be enrolled in its own view and tested against the others.
                 own = {each.clip for each in gallery if view}
-                yield Split(gallery, [each for each in probes if each.clip not in own], view, expected)
+                yield Split(
+                    gallery, [each for each in probes if each.clip not in own], view, expected
+                )

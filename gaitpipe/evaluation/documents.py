@@ -44,7 +44,9 @@ def latex_table(evaluation: Evaluation, *, details: bool = False) -> str:
     latex.filters.update(tex=_escaped, mean_rank1=accuracy.mean_rank1)
     key = re.sub(r"[^A-Za-z0-9]+", "-", evaluation.protocol + "-details" * details)
     details = details or len(evaluation.conditions) == 1
-    return latex.get_template("table.tex").render(evaluation=evaluation, details=details, key=key, **_HELPERS)
+    return latex.get_template("table.tex").render(
+        evaluation=evaluation, details=details, key=key, **_HELPERS
+    )
 
 
 def check_figures_folder(folder: Path) -> None:
@@ -62,7 +64,12 @@ def write_figures(folder: Path, evaluation: Evaluation) -> list[Path]:
         write_text(path, latex_table(evaluation, details=path.stem == "details"))
     for tag, rows in zip(_tags(evaluation.conditions), evaluation.conditions.values(), strict=True):
         for plate in plates(rows, evaluation.people):
-            parts = (plate.kind, _plain(plate.parameter), tag, f"part{plate.number}" * (plate.number > 1))
+            parts = (
+                plate.kind,
+                _plain(plate.parameter),
+                tag,
+                f"part{plate.number}" * (plate.number > 1),
+            )
             for file_format in ("pdf", "svg"):
                 written.append(folder / f"{'-'.join(filter(None, parts))}.{file_format}")
                 write_bytes(written[-1], plate.rendered(file_format, evaluation.stamp))

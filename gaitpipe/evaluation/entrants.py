@@ -34,12 +34,16 @@ class Entrant:
         results = self.results
         if len(results) == 1 and isinstance(results[0], FeatureTable):
             results[0].check_apart(clips)
-        missing = [clip for clip in clips if results and not any(each.find(clip) for each in results)]
+        missing = [
+            clip for clip in clips if results and not any(each.find(clip) for each in results)
+        ]
         if missing and len(missing) == len(clips):
             names = f"It names them like {next(iter(results[0].contents)).relative}, not {clips[0].relative}."
             raise GaitpipeError(f"{results[0].name} has none of the clips. {names}", "bad_results")
         if missing:
-            message = f"{results[0].name} lacks {len(missing):,} of the clips, such as {missing[0].path}"
+            message = (
+                f"{results[0].name} lacks {len(missing):,} of the clips, such as {missing[0].path}"
+            )
             yield Reason("missing_clips", f"{message}. They count as clips without a walk.")
 
 
@@ -47,7 +51,9 @@ def labelled(given: Any) -> list[tuple[str, Any]]:
     """Read one or several things, some as `LABEL=THING`, or a mapping from labels to things."""
     if isinstance(given, Mapping) and not is_results(given):
         return [(str(label), each) for label, each in given.items()]
-    is_one = isinstance(given, str | Mapping) or not isinstance(given, Iterable) or hasattr(given, "fit")
+    is_one = (
+        isinstance(given, str | Mapping) or not isinstance(given, Iterable) or hasattr(given, "fit")
+    )
     pairs = []
     for each in [given] if is_one or _is_pair(given) else given:
         found = isinstance(each, str) and not os.path.lexists(each) and _LABELLED.fullmatch(each)
@@ -55,9 +61,13 @@ def labelled(given: Any) -> list[tuple[str, Any]]:
     return pairs
 
 
-def entrants(methods: Any, parameters: Mapping[str, object], given: Sequence[Results]) -> list[Entrant]:
+def entrants(
+    methods: Any, parameters: Mapping[str, object], given: Sequence[Results]
+) -> list[Entrant]:
     """Return an entrant for each method and setting. `given` is what stands in for the walks, if anything."""
-    chosen = [each for label, method in labelled(methods) for each in _resolved(label, method, given)]
+    chosen = [
+        each for label, method in labelled(methods) for each in _resolved(label, method, given)
+    ]
     runnable = [each.method for each in chosen if isinstance(each.method, Method)]
     if not chosen or (parameters and not runnable):
         raise GaitpipeError("Name at least one method that can be run.", "no_such_method")
@@ -65,7 +75,9 @@ def entrants(methods: Any, parameters: Mapping[str, object], given: Sequence[Res
     for each in chosen:
         method = each.method
         settings = sweep(method, parameters, runnable) if isinstance(method, Method) else [method]
-        found += (one for setting in settings if (one := replace(each, method=setting)) not in found)
+        found += (
+            one for setting in settings if (one := replace(each, method=setting)) not in found
+        )
 
     uses, numbers = Counter(each.label for each in found), Counter[str]()
     for each in found:
@@ -88,12 +100,16 @@ def _is_pair(given: Any) -> bool:
 def _resolved(label: str, method: Any, given: Sequence[Results]) -> list[Entrant]:
     if isinstance(method, str) and (found := _FILE_AND_RECOGNIZER.fullmatch(method)):
         method = found.groups()
-    source, recognizer = method if isinstance(method, tuple) and len(method) == 2 else (method, AUTO)
+    source, recognizer = (
+        method if isinstance(method, tuple) and len(method) == 2 else (method, AUTO)
+    )
     if is_results(source):
         own = [read_results(source)]
         return [Entrant(label, _on(own, recognizer, Path(own[0].name).name), own)]
     if given:
-        return [Entrant(label, _on(given, method, given[0].template or Path(given[0].name).name), given)]
+        return [
+            Entrant(label, _on(given, method, given[0].template or Path(given[0].name).name), given)
+        ]
     return [Entrant(label, each) for each in expanded(method)]
 
 
@@ -103,7 +119,9 @@ def _on(results: Sequence[Results], recognizer: Any, name: str) -> Method | Scor
     if isinstance(first, ScoreMatrix) and recognizer == AUTO and len(results) == 1:
         return first
     if any(isinstance(each, ScoreMatrix) for each in results):
-        raise GaitpipeError("A matrix of scores goes with no recognizer or other file.", "no_such_method")
+        raise GaitpipeError(
+            "A matrix of scores goes with no recognizer or other file.", "no_such_method"
+        )
     if isinstance(recognizer, str):
         recognizer = recognizer.removeprefix(f"{first.template.partition(' ')[0]}+")
     if isinstance(recognizer, Method) or _WHOLE_METHODS.match(str(recognizer)):

@@ -155,7 +155,10 @@ class Evaluation:
             for figures in result.conditions:
                 shared = self._setting(result) | {"condition": figures.condition}
                 det = np.transpose(figures.det or np.empty((2, 0))).tolist()
-                for curve, points in (("cmc", enumerate(figures.cmc.tolist(), start=1)), ("det", det)):
+                for curve, points in (
+                    ("cmc", enumerate(figures.cmc.tolist(), start=1)),
+                    ("det", det),
+                ):
                     for x, y in points:
                         yield shared | {"curve": curve, "x": x, "y": y} | self.provenance
 
@@ -178,8 +181,14 @@ class Evaluation:
                 }
                 # As in the figures, a tie counts against a candidate.
                 ranks = len(scores) - np.searchsorted(np.sort(scores), scores)
-                for name, score, rank in zip(self.people, scores.tolist(), ranks.tolist(), strict=True):
-                    own = {"score": score, "rank": rank} if score > -np.inf else {"score": None, "rank": None}
+                for name, score, rank in zip(
+                    self.people, scores.tolist(), ranks.tolist(), strict=True
+                ):
+                    own = (
+                        {"score": score, "rank": rank}
+                        if score > -np.inf
+                        else {"score": None, "rank": None}
+                    )
                     candidate = {"candidate": name, "genuine": name == probe.name}
                     yield shared | candidate | own | self.provenance
 
@@ -194,7 +203,9 @@ class Evaluation:
 
     def _record(self, result: MethodResult, row: Row | None) -> Record:
         figures = {key: row and getattr(row.figures, key) for key in Figures.KEYS}
-        figures |= {key: asdict(each) for key, each in figures.items() if isinstance(each, Rate | ViewTable)}
+        figures |= {
+            key: asdict(each) for key, each in figures.items() if isinstance(each, Rate | ViewTable)
+        }
         return {
             "protocol": self.protocol,
             "method": result.method,
@@ -204,7 +215,10 @@ class Evaluation:
             **{key: row and getattr(row, key) for key in _OF_THE_LEAD},
             "people": len(self.people),
             "false_match_rate": self.false_match_rate,
-            **{key: getattr(result, key) for key in ("fit_seconds", "search_seconds", "trained", "error")},
+            **{
+                key: getattr(result, key)
+                for key in ("fit_seconds", "search_seconds", "trained", "error")
+            },
             "code": code_of(result.error),
             **self.provenance,
         }
@@ -236,5 +250,9 @@ def _plain(value: object) -> object:
 
 
 def _rate_columns(name: str, rate: Record | None) -> Record:
-    values = (rate["share"], rate["hits"], rate["total"], *rate["interval"]) if rate else (None,) * 5
-    return dict(zip((name + end for end in ("", "_hits", "_total", "_low", "_high")), values, strict=True))
+    values = (
+        (rate["share"], rate["hits"], rate["total"], *rate["interval"]) if rate else (None,) * 5
+    )
+    return dict(
+        zip((name + end for end in ("", "_hits", "_total", "_low", "_high")), values, strict=True)
+    )

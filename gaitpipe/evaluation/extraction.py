@@ -59,7 +59,9 @@ class Extraction:
             self.qualities[clip] = [walk.quality for walk in walks]
             self.refined |= {walk.refined for walk in walks}
             digest = (walks and walks[0].digest) or file_content(clip).digest
-            self.contents[clip] = Content(digest, tuple(Span(walk.start, walk.end) for walk in walks))
+            self.contents[clip] = Content(
+                digest, tuple(Span(walk.start, walk.end) for walk in walks)
+            )
             if outcome.reason and not walks:
                 self.failures[clip] = outcome.reason
             if has_second_person(walks):
@@ -68,7 +70,9 @@ class Extraction:
                 self.damage[outcome.source] = outcome.damage
 
     def longest_walk(self, named: NamedClip) -> Walk | None:
-        return max(self.walks(named.clip)[named.part], key=lambda walk: walk.end - walk.start, default=None)
+        return max(
+            self.walks(named.clip)[named.part], key=lambda walk: walk.end - walk.start, default=None
+        )
 
     def join_copies(self, named: Iterable[NamedClip]) -> list[Reason]:
         """Make one recording of a person's clips that hold the same walk, and return a warning if any do."""
@@ -77,7 +81,9 @@ class Extraction:
             people[each.name][each.clip] = None
         originals: dict[Clip, Clip] = {}
         for clips in people.values():
-            walks = [(clip, index, walk) for clip in clips for index, walk in enumerate(self.walks(clip))]
+            walks = [
+                (clip, index, walk) for clip in clips for index, walk in enumerate(self.walks(clip))
+            ]
             flickers = {walk: _flicker(walk) for *_, walk in walks}
             for (original, its, first), (copy, index, second) in combinations(walks, 2):
                 is_known = first.digest and first.digest == second.digest
@@ -96,7 +102,9 @@ class Extraction:
 
     def _unpack(self, clip: Clip) -> list[Walk]:
         files = map(io.BytesIO, self._packed[clip])
-        return [decode_walk(file, name=str(clip.path), remedy="Read its clip again.") for file in files]
+        return [
+            decode_walk(file, name=str(clip.path), remedy="Read its clip again.") for file in files
+        ]
 
 
 def file_content(clip: Clip) -> Content:
@@ -121,7 +129,9 @@ def _flicker_alike(first: Floats, second: Floats) -> bool:
 def _flicker(walk: Walk) -> Floats:
     """(frames, cells), each row of unit length. The body's two halves are added, so mirroring is lost."""
     count, size, _ = walk.silhouettes.shape
-    cells = walk.silhouettes.reshape(count, _CELLS, size // _CELLS, _CELLS, -1).sum((2, 4), np.float32)
+    cells = walk.silhouettes.reshape(count, _CELLS, size // _CELLS, _CELLS, -1).sum(
+        (2, 4), np.float32
+    )
     change = np.diff((cells + cells[:, :, ::-1]).reshape(count, -1), _ORDER, axis=0)
     flicker: Floats = change / np.maximum(np.linalg.norm(change, axis=1, keepdims=True), 1)
     return flicker

@@ -16,7 +16,18 @@ from .evaluation import data_frame, write_csv
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-FACTS = ("person", "clip", "recording", "start", "end", "heading", "cadence", "quality", "template", "sample")
+FACTS = (
+    "person",
+    "clip",
+    "recording",
+    "start",
+    "end",
+    "heading",
+    "cadence",
+    "quality",
+    "template",
+    "sample",
+)
 
 
 class Features:
@@ -59,5 +70,7 @@ class Features:
 
 def check_features_file(path: Path) -> None:
     if path.suffix.lower() not in (".csv", ".npz"):
-        raise GaitpipeError(f"{path} must end in .csv or .npz, which sets its format.", "wrong_suffix")
+        raise GaitpipeError(
+            f"{path} must end in .csv or .npz, which sets its format.", "wrong_suffix"
+        )
     check_output_file(path)

@@ -72,7 +72,9 @@ def wilson_interval(share: float, trials: float) -> tuple[float, float]:
     middle = share + _Z**2 / (2 * trials)
     reach = _Z * (share * (1 - share) / trials + _Z**2 / (4 * trials**2)) ** 0.5
     scale = 1 + _Z**2 / trials
-    return max(0.0, min(share, (middle - reach) / scale)), min(1.0, max(share, (middle + reach) / scale))
+    return max(0.0, min(share, (middle - reach) / scale)), min(
+        1.0, max(share, (middle + reach) / scale)
+    )
 
 
 def effective_trials(hits: Flags, people: Floats) -> float:

@@ -22,7 +22,9 @@ class Mistake(NamedTuple):
     """The probe's, and the likest enrolled one of its own person and of the other. Empty without walks."""
 
 
-def worst_mistakes(searches: list[Search], people: list[str], extraction: Extraction | None) -> list[Mistake]:
+def worst_mistakes(
+    searches: list[Search], people: list[str], extraction: Extraction | None
+) -> list[Mistake]:
     wrong = [each for each in searches if each.enrolled and each.counts and 1 < each.rank < np.inf]
     # A clip that fails in several galleries is shown once, at its worst.
     worst = {each.probe: each for each in sorted(wrong, key=lambda each: each.rank)}
@@ -32,7 +34,8 @@ def worst_mistakes(searches: list[Search], people: list[str], extraction: Extrac
     shown = [search for own in by_person.values() for search in own[:_MOST_OF_ONE_PERSON]]
     shown = sorted(shown, key=lambda each: -each.rank)[:_MOST_SHOWN]
     return [
-        Mistake(each, people[each.rival], _outlines(each, people[each.rival], extraction)) for each in shown
+        Mistake(each, people[each.rival], _outlines(each, people[each.rival], extraction))
+        for each in shown
     ]
 
 

@@ -63,16 +63,24 @@ class Results:
                 clips[tail].append(clip)
         return clips
 
-    def _clips(self, paths: Sequence[str], people: Sequence[str], *, rooted: bool = False) -> list[Clip]:
+    def _clips(
+        self, paths: Sequence[str], people: Sequence[str], *, rooted: bool = False
+    ) -> list[Clip]:
         """A clip for each of `paths`. Where no person is given, its first folder names one."""
         parts = [PurePosixPath(path.replace("\\", "/")).parts or ("clip",) for path in paths]
         levels = zip(*(each[:-2] for each in parts), strict=False)
-        shared = 0 if rooted else sum(1 for _ in takewhile(lambda level: len(set(level)) == 1, levels))
+        shared = (
+            0 if rooted else sum(1 for _ in takewhile(lambda level: len(set(level)) == 1, levels))
+        )
         clips = []
         for whole, person in zip(parts, people, strict=True):
-            own = whole[shared:] if person in "/".join(whole[shared:]) else (person, *whole[shared:])
+            own = (
+                whole[shared:] if person in "/".join(whole[shared:]) else (person, *whole[shared:])
+            )
             relative = Path(*(part.strip("/") for part in own))
-            clips.append(Clip(self.name / relative, relative, person or (own[0] if own[1:] else None)))
+            clips.append(
+                Clip(self.name / relative, relative, person or (own[0] if own[1:] else None))
+            )
             self._paths[clips[-1]] = max(own, whole, key=len)
         return clips
 
@@ -88,7 +96,9 @@ class Results:
         if values.ndim not in dimensions or not values.size:
             raise self._refuse(f"{key} has the shape {values.shape}, and must be {shape}")
         if (bad := np.flatnonzero(~np.isfinite(values).reshape(len(values), -1).all(axis=1))).size:
-            raise self._refuse(f"row {bad[0] + 1} of {key}, counting from 1, is not all finite numbers")
+            raise self._refuse(
+                f"row {bad[0] + 1} of {key}, counting from 1, is not all finite numbers"
+            )
         return values
 
     def _texts(self, columns: Columns, count: int, *keys: str) -> list[str]:
@@ -105,13 +115,17 @@ class FeatureTable(Results):
 
     def __init__(self, name: str, columns: Columns) -> None:
         super().__init__(name)
-        self._X = self._numbers(columns, "X", (2, 3), "(samples, features) or (samples, rows, columns)")
+        self._X = self._numbers(
+            columns, "X", (2, 3), "(samples, features) or (samples, rows, columns)"
+        )
         column = partial(self._texts, columns, len(self._X))
         people, recordings = column("y", "person"), column("recording", "groups")
         sources, paths, starts, ends = map(column, ("clip", "path", "start", "end"))
         accompanied, templates = column("accompanied"), column("template")
         self.template = templates[0] if len(set(templates)) == 1 else ""
-        if nameless := [row for row, each in enumerate(zip(people, sources, strict=True)) if not any(each)]:
+        if nameless := [
+            row for row, each in enumerate(zip(people, sources, strict=True)) if not any(each)
+        ]:
             raise self._refuse(f"row {nameless[0] + 1} has neither a person, in y, nor a clip")
         if not any(sources):
             sources = _numbered(people, recordings)
@@ -129,9 +143,13 @@ class FeatureTable(Results):
             try:
                 self._rows[clip][Span(float(starts[row] or 0), float(ends[row] or 0))].append(row)
             except ValueError as error:
-                raise self._refuse(f"row {row + 1} has a start or an end that is no number") from error
+                raise self._refuse(
+                    f"row {row + 1} has a start or an end that is no number"
+                ) from error
             # A recording's number means nothing in another file, but its name and first sample do.
-            first = hashlib.sha256(f"{people[row]} {sources[row]!a}".encode() + self._X[row].tobytes())
+            first = hashlib.sha256(
+                f"{people[row]} {sources[row]!a}".encode() + self._X[row].tobytes()
+            )
             # Our own files number all recordings in one run, and others may start again for each person.
             recording = (recordings[row] or clip, None if paths[row] else clip.first_folder)
             digest = digests.setdefault(recording, first.hexdigest())
@@ -139,7 +157,10 @@ class FeatureTable(Results):
             if accompanied[row] == "True":
                 self.accompanied.add(clip)
         for clip, (*_, code, message) in zip(clips[len(self._X) :], lost, strict=True):
-            self.contents[clip], self.failures[clip] = Content(str(clip.path)), Reason(code, message)
+            self.contents[clip], self.failures[clip] = (
+                Content(str(clip.path)),
+                Reason(code, message),
+            )
 
     def check_apart(self, clips: Sequence[Clip]) -> None:
         """A probe that was given an enrolled clip's samples would only find itself."""
@@ -168,21 +189,34 @@ class ScoreMatrix(Results):
         if missing := [side for side in ("probes", "gallery") if side not in columns]:
             raise self._refuse(f"it lacks the key {missing[0]}, which names the clips of its {key}")
         rows, width = self._values.shape
-        probes, gallery = self._texts(columns, rows, "probes"), self._texts(columns, width, "gallery")
+        probes, gallery = (
+            self._texts(columns, rows, "probes"),
+            self._texts(columns, width, "gallery"),
+        )
         paths = [*probes, *gallery]
         if not any("/" in path.replace("\\", "/") for path in paths):
             sides = {"probe": probes, "gallery": gallery}
-            paths = [f"{name}/{side}-{n}" for side in sides for n, name in enumerate(sides[side], start=1)]
+            paths = [
+                f"{name}/{side}-{n}"
+                for side in sides
+                for n, name in enumerate(sides[side], start=1)
+            ]
         clips = self._clips(paths, [""] * len(paths))
         self.probes: dict[Clip | None, int] = {clip: row for row, clip in enumerate(clips[:rows])}
-        self.gallery: dict[Clip | None, int] = {clip: column for column, clip in enumerate(clips[rows:])}
+        self.gallery: dict[Clip | None, int] = {
+            clip: column for column, clip in enumerate(clips[rows:])
+        }
         if len(self.probes) + len(self.gallery) < len(clips):
             ((twice, _),) = (Counter(probes) | Counter(gallery)).most_common(1)
             raise self._refuse(f"it names the clip {twice} twice on one side")
         self.contents = {clip: Content(str(clip.path), (Span(0, 0),)) for clip in clips}
 
     def scores(
-        self, gallery: Sequence[NamedClip], people: Array, classes: Array, probes: Sequence[NamedClip]
+        self,
+        gallery: Sequence[NamedClip],
+        people: Array,
+        classes: Array,
+        probes: Sequence[NamedClip],
     ) -> Iterator[Array | None]:
         """As `Recognition.scores`. A class's score is the best of its clips'."""
         columns = np.array([self.gallery.get(self.find(each.clip), -1) for each in gallery], int)
@@ -218,7 +252,8 @@ def read_results(given: Any, place: str = "") -> Results:
     if is_results(columns):
         return ScoreMatrix(name, columns)
     raise GaitpipeError(
-        f"{name} has none of the keys X, scores and distances, but only {', '.join(columns)}.", "bad_results"
+        f"{name} has none of the keys X, scores and distances, but only {', '.join(columns)}.",
+        "bad_results",
     )
 
 
@@ -231,8 +266,12 @@ def _read(path: Path) -> dict[str, Any]:
             for key in archive:
                 columns[key] = archive[key]
     except (EOFError, MemoryError, OSError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-        advice = f" Save its key {key} as an array of numbers or of str, not of objects." if key else ""
-        raise GaitpipeError(f"{path} can't be read: {str(error).strip()}.{advice}", "bad_results") from error
+        advice = (
+            f" Save its key {key} as an array of numbers or of str, not of objects." if key else ""
+        )
+        raise GaitpipeError(
+            f"{path} can't be read: {str(error).strip()}.{advice}", "bad_results"
+        ) from error
     return columns
 
 
@@ -246,13 +285,17 @@ def _read_csv(path: Path) -> dict[str, Any]:
         raise ValueError("it needs several columns, with commas between them")
     is_table = not {"person", "y", "clip"}.isdisjoint(header)
     # pandas writes its index in a column without a name.
-    named = [index for index, key in enumerate(header) if key in (*FACTS, "y", "")] if is_table else [0]
+    named = (
+        [index for index, key in enumerate(header) if key in (*FACTS, "y", "")] if is_table else [0]
+    )
     body = pd.read_csv(path, header=None, skiprows=1, dtype=dict.fromkeys(named, str), **options)
     if body.shape[1] != len(header):
         raise ValueError(f"its first row has {body.shape[1]} columns, and its header {len(header)}")
     numbers = body.drop(columns=named).apply(pd.to_numeric, errors="coerce").to_numpy(np.float64)
     # An apostrophe keeps a spreadsheet from running a name as a formula.
-    texts = {header[index]: body[index].str.replace(r"^'(?=[-+=@])", "", regex=True) for index in named}
+    texts = {
+        header[index]: body[index].str.replace(r"^'(?=[-+=@])", "", regex=True) for index in named
+    }
     if not is_table:
         return {"scores": numbers, "probes": texts[header[0]], "gallery": header[1:]}
     keys = [key for index, key in enumerate(header) if index not in named]

@@ -42,13 +42,17 @@ class Chooser:
         for pattern in patterns:
             listed = self._listed(pattern)
             found = [name for name in everyone if _is_person(name, pattern, listed)]
-            chosen += self._checked(found, f"Nobody in {self.place} matches {pattern!r}", min(everyone))
+            chosen += self._checked(
+                found, f"Nobody in {self.place} matches {pattern!r}", min(everyone)
+            )
         return set(chosen)
 
     def _checked(self, found: list[Any], problem: str, example: str) -> list[Any]:
         if found or self.partial:
             return found
-        raise GaitpipeError(f"{problem}. Patterns are matched against names like {example}.", "no_match")
+        raise GaitpipeError(
+            f"{problem}. Patterns are matched against names like {example}.", "no_match"
+        )
 
     def _listed(self, pattern: str) -> set[str]:
         """The lines of `@FILE.txt`, or the list in `@FILE.json:KEY`. Empty for any other pattern."""
@@ -76,7 +80,9 @@ def path_parts(clip: Clip) -> tuple[str, ...]:
 
 def spellings(parts: Sequence[str]) -> list[tuple[str, ...]]:
     """A path as it is, and without its suffix if it has one."""
-    return list(dict.fromkeys([(*parts,), (*parts[:-1], parts[-1].rpartition(".")[0] or parts[-1])]))
+    return list(
+        dict.fromkeys([(*parts,), (*parts[:-1], parts[-1].rpartition(".")[0] or parts[-1])])
+    )
 
 
 def _paths(named: NamedClip) -> list[tuple[str, ...]]:

@@ -129,7 +129,9 @@ class Protocol:
             units = _units(clips, contents)
             fresh = [unit for unit in dict.fromkeys(units.values()) if unit not in unit_folds]
             unit_folds |= {unit: number % self.folds for number, unit in enumerate(fresh)}
-            fold_of |= {each: unit_folds[unit] if len(fresh) > 1 else None for each, unit in units.items()}
+            fold_of |= {
+                each: unit_folds[unit] if len(fresh) > 1 else None for each, unit in units.items()
+            }
         splits = []
         for fold in sorted({fold for fold in fold_of.values() if fold is not None}):
             gallery = [each for each in fold_of if fold_of[each] != fold]
@@ -144,9 +146,17 @@ def _units(clips: Sequence[NamedClip], contents: Contents) -> dict[NamedClip, Co
     """
     digests = {contents[each.clip].digest for each in clips}
     passes = sorted({span for each in clips for span in contents[each.clip].walks})
-    if len(digests) > 1 or len(passes) < 2 or any(one.overlaps(later) for one, later in pairwise(passes)):
+    if (
+        len(digests) > 1
+        or len(passes) < 2
+        or any(one.overlaps(later) for one, later in pairwise(passes))
+    ):
         return {each: Content(contents[each.clip].digest) for each in clips}
-    apart = [replace(each, walk=index) for each in clips for index in range(len(contents[each.clip].walks))]
+    apart = [
+        replace(each, walk=index)
+        for each in clips
+        for index in range(len(contents[each.clip].walks))
+    ]
     return {each: each.content(contents) for each in apart}
 
 
@@ -157,7 +167,9 @@ def shared_recordings(
     by_recording = defaultdict(list)
     for each in others:
         by_recording[contents[each.clip].digest].append(each)
-    return ((probe, other) for probe in probes for other in by_recording[contents[probe.clip].digest])
+    return (
+        (probe, other) for probe in probes for other in by_recording[contents[probe.clip].digest]
+    )
 
 
 def _refuse_shared_walks(
@@ -166,12 +178,15 @@ def _refuse_shared_walks(
     shared = {}
     for probe, other in shared_recordings(probes, others, contents):
         mine, theirs = probe.content(contents).walks, other.content(contents).walks
-        if not (mine and theirs) or any(one.overlaps(another) for one in mine for another in theirs):
+        if not (mine and theirs) or any(
+            one.overlaps(another) for one in mine for another in theirs
+        ):
             shared[probe.clip.path] = other.clip.path
     if shared:
         (path, twin), *more = shared.items()
         raise GaitpipeError(
             f"The probe {path} is the same clip as {twin} {side}, or a copy of its walk, and would only "
-            "find itself. Remove it from one side" + (f", and likewise {len(more):,} more." if more else "."),
+            "find itself. Remove it from one side"
+            + (f", and likewise {len(more):,} more." if more else "."),
             "clip_on_both_sides",
         )

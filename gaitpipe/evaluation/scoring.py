@@ -82,13 +82,19 @@ class Recognition:
             self._training_seconds = perf_counter() - began
 
     def scores(
-        self, gallery: Sequence[NamedClip], people: Array, classes: Array, probes: Sequence[NamedClip]
+        self,
+        gallery: Sequence[NamedClip],
+        people: Array,
+        classes: Array,
+        probes: Sequence[NamedClip],
     ) -> Iterator[Array | None]:
         """Yield each probe's score for each class, or None if it has no walk.
 
         `people` and `classes` number each gallery clip. A class without a walk scores minus infinity.
         """
-        recognizer = self._fit(gallery, people, classes) if any(map(self.samples.of, gallery)) else None
+        recognizer = (
+            self._fit(gallery, people, classes) if any(map(self.samples.of, gallery)) else None
+        )
         # Other people's code sees one probe at a time, so that it can't learn from the rest.
         step = _PROBES_AT_ONCE if self.method.recognizer.is_built_in else 1
         for first in range(0, len(probes), step):
@@ -109,7 +115,9 @@ class Recognition:
     def _fit(self, gallery: Sequence[NamedClip], people: Array, classes: Array) -> Recognizer:
         X, owners = self._stacked(gallery)
         enrols, began = learns_a_space(self.method), perf_counter()
-        recognizer = copy.copy(self._trained) or self.method.fit(X, (people if enrols else classes)[owners])
+        recognizer = copy.copy(self._trained) or self.method.fit(
+            X, (people if enrols else classes)[owners]
+        )
         if enrols and (self._trained or (people != classes)[owners].any()):
             recognizer.enrol(X, classes[owners])  # type: ignore[attr-defined]
         self._fit_seconds.append(perf_counter() - began + self._training_seconds)
@@ -138,7 +146,9 @@ def _similarity(recognizer: Recognizer, walks: Sequence[Array]) -> list[Array]:
 def learns_a_space(method: object) -> bool:
     """Whether it has a use for training people."""
     try:
-        return isinstance(method, Method) and getattr(method.new_recognizer(), "learns_a_space", False)
+        return isinstance(method, Method) and getattr(
+            method.new_recognizer(), "learns_a_space", False
+        )
     except Exception:  # Fitting will fail too, and say why.
         return False
 

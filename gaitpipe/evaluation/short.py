@@ -28,7 +28,9 @@ def unchecked_walk(clip: Clip, pipeline: Pipeline) -> Walk | None:
         seen.append(seen[0]._replace(time=seen[0].time + USUAL_PERIOD))
     times = np.array([frame.time for frame in seen])
     boxes = [cv2.boundingRect((frame.picture > 127).astype(np.uint8)) for frame in seen]
-    masks = tuple(each.picture[y : y + h, x : x + w] for each, (x, y, w, h) in zip(seen, boxes, strict=True))
+    masks = tuple(
+        each.picture[y : y + h, x : x + w] for each, (x, y, w, h) in zip(seen, boxes, strict=True)
+    )
     silhouettes, phase = np.stack(list(map(normalise, masks))), times / USUAL_PERIOD
     if len(seen) > UNKNOWNS:
         phase = fit_tempo(times, silhouettes, Expectation()).phase

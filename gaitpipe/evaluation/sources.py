@@ -45,7 +45,9 @@ class Sources(ExitStack):
         if isinstance(source, Mapping):
             return given_clips(source, place=place)
         if not isinstance(source, str | os.PathLike):
-            raise GaitpipeError("Give clips in memory as a mapping from each person to theirs.", "no_name")
+            raise GaitpipeError(
+                "Give clips in memory as a mapping from each person to theirs.", "no_name"
+            )
         return _clips_in(Path(source), self.runner)
 
     def named(self, source: Source) -> list[NamedClip]:
@@ -62,7 +64,9 @@ class Sources(ExitStack):
 
     def enrolled(self, source: Source) -> list[NamedClip]:
         """Like `named`, but a file may also be a gallery."""
-        if is_results(source) or not (isinstance(source, str | os.PathLike) and Path(source).is_file()):
+        if is_results(source) or not (
+            isinstance(source, str | os.PathLike) and Path(source).is_file()
+        ):
             return self.named(source)
         self._count(is_results=False)
         gallery = self.enter_context(Gallery.open(source))
@@ -79,7 +83,9 @@ class Sources(ExitStack):
 
     def _count(self, is_results: bool) -> None:
         if self._opened and is_results != bool(self.results):
-            raise GaitpipeError("Give clips for every side, or features for every side.", "no_protocol")
+            raise GaitpipeError(
+                "Give clips for every side, or features for every side.", "no_protocol"
+            )
         self._opened += 1
 
 
@@ -90,7 +96,9 @@ def as_list(given: Any) -> list[Source]:
 
 
 def called(*sources: Source) -> str:
-    names = (os.fspath(each) if isinstance(each, str | os.PathLike) else "memory" for each in sources)
+    names = (
+        os.fspath(each) if isinstance(each, str | os.PathLike) else "memory" for each in sources
+    )
     return " and ".join(dict.fromkeys(names))
 
 
@@ -115,7 +123,9 @@ def _not_people(named: Sequence[NamedClip], place: str) -> Iterator[Reason]:
     for name, file in BUILT_IN.items():
         definition = Definition.read(file)
         found = (definition.name(each.clip) for each in named)
-        if all(ours and ours.name not in each.name for ours, each in zip(found, named, strict=True)):
+        if all(
+            ours and ours.name not in each.name for ours, each in zip(found, named, strict=True)
+        ):
             yield Reason(
                 "not_people",
                 f"Folders such as {named[0].name} are taken for people, but {place} is laid out as "

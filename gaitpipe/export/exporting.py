@@ -51,7 +51,9 @@ def export_clips(
         size: Of the silhouettes, such as `128` or `64x44`. `found` leaves each mask where it was.
     """
     if layout not in (layouts := get_args(Layout)):
-        raise GaitpipeError(f"There is no layout called {layout!r}. Choose from {', '.join(layouts)}.")
+        raise GaitpipeError(
+            f"There is no layout called {layout!r}. Choose from {', '.join(layouts)}."
+        )
     if runner.scheduler:
         raise GaitpipeError("A cluster can't export, since each worker writes its own pictures.")
     if stages and layout == "opengait":
@@ -64,12 +66,18 @@ def export_clips(
     with exclusive(out, runner.cancel):
         check_replaceable(out / PAGE)
         places, vacated = claim_places(list(clips), out, layout)
-        with closing(runner.map(task, [(clip.path.absolute(), places[clip]) for clip in places])) as results:
-            for clip, done in zip(places, runner.progress(results, "Exporting", len(places)), strict=True):
+        with closing(
+            runner.map(task, [(clip.path.absolute(), places[clip]) for clip in places])
+        ) as results:
+            for clip, done in zip(
+                places, runner.progress(results, "Exporting", len(places)), strict=True
+            ):
                 outcome, pictures = (done, ClipPictures()) if isinstance(done, Failure) else done
                 outcome = outcome.credited_to(str(clip.path))
                 # A clip that was renamed, or moved to another person, must not stay under its old name too.
-                if (walks := outcome.walks) and (old := vacated.pop((walks[0].digest, walks[0].start), None)):
+                if (walks := outcome.walks) and (
+                    old := vacated.pop((walks[0].digest, walks[0].start), None)
+                ):
                     StageFiles(old.stages).remove()
                     remove_walks(old)
                 folders = places[clip].walk_folders(walks)

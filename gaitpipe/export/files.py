@@ -47,12 +47,18 @@ def _pictures(walk: Walk, shape: Shape) -> Iterator[Gray]:
         corners = np.vstack([walk.boxes[:, :2] + walk.boxes[:, 2:], walk.picture_size or (1, 1)])
         width, height = corners.max(axis=0).round()
         if width * height > MAX_PIXELS:
-            raise GaitpipeError(f"{walk!r} claims a picture of {width:.0f}x{height:.0f}, which is too large.")
+            raise GaitpipeError(
+                f"{walk!r} claims a picture of {width:.0f}x{height:.0f}, which is too large."
+            )
         for box, mask in zip(walk.boxes.tolist(), walk.masks, strict=True):
             yield paste_bodies([Body(Box(*box), mask)], (int(height), int(width)))
     else:
         rows, columns = shape
-        masks = walk.masks if walk.to_upright is None else map(stand_upright, walk.masks, walk.to_upright)
+        masks = (
+            walk.masks
+            if walk.to_upright is None
+            else map(stand_upright, walk.masks, walk.to_upright)
+        )
         for mask in masks:
             square = normalise(mask[:, ::-1] if walk.mirrored else mask, size=rows)
             yield square[:, (rows - columns) // 2 :][:, :columns]
@@ -76,7 +82,9 @@ def write_walks(walks: Sequence[Walk], place: Place, shape: Shape) -> None:
         # OpenGait would take any other PNG for a silhouette.
         if place.layout == "walks":
             _write_png(folder.with_name(f"{folder.name}-gei.png"), energy_image(walk))
-            _write_png(folder.with_name(f"{folder.name}-sheet.png"), contact_sheet(walk.silhouettes))
+            _write_png(
+                folder.with_name(f"{folder.name}-sheet.png"), contact_sheet(walk.silhouettes)
+            )
 
 
 def remove_walks(place: Place) -> None:

@@ -56,7 +56,10 @@ class Place:
         if self.layout == "walks":
             return sorted((self.out / self.home).glob("walk-[0-9]*/"))
         subject, kind, *view = self.home.parts
-        kinds = [self.out / subject / kind, *(self.out / subject).glob(f"{glob.escape(kind)}+[0-9]*")]
+        kinds = [
+            self.out / subject / kind,
+            *(self.out / subject).glob(f"{glob.escape(kind)}+[0-9]*"),
+        ]
         names = view or sorted({name for pair in _VIEWS.values() for name in pair})
         return [each / name for each in kinds for name in names if (each / name).is_dir()]
 
@@ -78,14 +81,18 @@ def claim_places(
 
     # A search finds the export's own walks if the input is the output folder.
     own = {real_path(folder) for home in sources for folder in place(home).earlier_folders()}
-    paths = {clip: clip.path.parent if clip.path.name == EXPORTED_WALK else clip.path for clip in clips}
+    paths = {
+        clip: clip.path.parent if clip.path.name == EXPORTED_WALK else clip.path for clip in clips
+    }
     new = [clip for clip, path in paths.items() if real_path(path) not in own]
     if clips and not new:
         raise GaitpipeError(f"These walks are the export in {out}. Choose another output folder.")
     known = {source: home for home, source in sources.items()}
     wish = mirrored if layout == "walks" else _subject_and_type
     wanted = {clip: known.get(location(clip)) or wish(clip) for clip in new}
-    homes, left = assign_folders(wanted, sources, came_from, may_nest=False, reserved=[Folder(PAGE)])
+    homes, left = assign_folders(
+        wanted, sources, came_from, may_nest=False, reserved=[Folder(PAGE)]
+    )
 
     sources |= {home: location(clip) for clip, home in homes.items()}
     register = {source: str(home) for home, source in sources.items()}
@@ -110,7 +117,11 @@ def _read_register(out: Path, layout: Layout) -> dict[Folder, str]:
             "Use that layout, or choose another output folder."
         )
     # An export may have come from elsewhere, and must not lead anything to be written outside it.
-    return {Folder(home): source for source, home in register["homes"].items() if _stays_inside(Path(home))}
+    return {
+        Folder(home): source
+        for source, home in register["homes"].items()
+        if _stays_inside(Path(home))
+    }
 
 
 def _view(walk: Walk) -> str:

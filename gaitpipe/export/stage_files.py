@@ -52,7 +52,9 @@ class StageFiles:
         for track in Tracker().follow(frames):
             places = {(each.time, each.box) for each in track.detections}
             for number, refusal in enumerate(refusals, start=1):
-                seen = [each for each in track.detections if refusal.start <= each.time <= refusal.end]
+                seen = [
+                    each for each in track.detections if refusal.start <= each.time <= refusal.end
+                ]
                 if (refusal.moment, refusal.box) in places and len(seen) > 1:
                     times = times_of(seen)
                     silhouettes = np.stack([normalise(each.mask) for each in seen])
@@ -69,7 +71,13 @@ class StageFiles:
             clear_ours(self._folder, IGNORE_MARKER)
 
     def _write_silhouettes(
-        self, name: str, times: Floats, silhouettes: Gray, phase: Floats | None, *, sway: bool = False
+        self,
+        name: str,
+        times: Floats,
+        silhouettes: Gray,
+        phase: Floats | None,
+        *,
+        sway: bool = False,
     ) -> None:
         """The steps that need no more than centred masks, and so are reached without a walk."""
         from ..reports.plots import width_plot

@@ -27,7 +27,9 @@ def batch(examples: Iterable[Example], rng: Generator) -> Tensor:
         network_input(
             _holed(silhouettes, rng) if rng.random() < _HOLED_SHARE else silhouettes,
             phase,
-            period * rng.lognormal(0, _PERIOD_JITTER) if period and rng.random() > _UNTIMED_SHARE else None,
+            period * rng.lognormal(0, _PERIOD_JITTER)
+            if period and rng.random() > _UNTIMED_SHARE
+            else None,
             draw=rng.random(),
         )
         for silhouettes, phase, period in examples
@@ -39,7 +41,9 @@ def _holed(silhouettes: Gray, rng: Generator) -> Gray:
     """The holes gather in one band of the body, and partly stay in place from frame to frame."""
     count, height, width = silhouettes.shape
     rows = (np.arange(height // 4)[:, None] - rng.uniform(1, height // 4)) / rng.uniform(0.6, 4)
-    lasting = rng.uniform(0.8, 2.6) * np.exp(-(rows**2)) + rng.normal(0, 0.35, (height // 4, width // 4))
+    lasting = rng.uniform(0.8, 2.6) * np.exp(-(rows**2)) + rng.normal(
+        0, 0.35, (height // 4, width // 4)
+    )
     weakness = lasting + rng.normal(0, rng.uniform(0.3, 0.9), (count, *lasting.shape))
     weakness = cv2.resize(np.concatenate(weakness, dtype=np.float32), (width, count * height))
     kept = np.clip(4 * (1.6 - weakness), 0, 1).reshape(silhouettes.shape)

@@ -38,7 +38,9 @@ class Trial:
     @classmethod
     def of(cls, people: People) -> "Trial":
         right, passed = [], []
-        for matcher, name, scores in _searches(people, enrolled=sorted(people), tested=sorted(people)):
+        for matcher, name, scores in _searches(
+            people, enrolled=sorted(people), tested=sorted(people)
+        ):
             right += list(scores.argmax(axis=1) == matcher.subjects.index(name))
             passed += list(scores.max(axis=1) > matcher.threshold())
         shares = right, np.logical_and(right, passed), _strangers_scores(people) > 1
@@ -61,7 +63,9 @@ def calibration_shifts(before: People, after: People) -> Array:
 
 def shifted(people: People, shifts: Array) -> People:
     def moved(walk: Evidence) -> Evidence:
-        return replace(walk, embedding=np.vstack([walk.embedding[:-1], walk.embedding[-1] + shifts]))
+        return replace(
+            walk, embedding=np.vstack([walk.embedding[:-1], walk.embedding[-1] + shifts])
+        )
 
     return {name: [moved(walk) for walk in walks] for name, walks in people.items()}
 
@@ -72,7 +76,9 @@ def _strangers_rise(before: People, after: People) -> float:
     Training draws views together, so strangers can grow alike across views while they part within one.
     """
     chosen = [(name, n) for name, walks in before.items() for n in set(_spread(len(walks)))]
-    samples = (np.array([people[name][n].embedding for name, n in chosen]) for people in (before, after))
+    samples = (
+        np.array([people[name][n].embedding for name, n in chosen]) for people in (before, after)
+    )
     old, new = (compare(each, each) for each in samples)
     rise = new.likeness - shipped().prior_mean(new) - (old.likeness - shipped().prior_mean(old))
     names = np.array([name for name, _ in chosen])
@@ -91,7 +97,9 @@ def _strangers_scores(people: People) -> Array:
         [
             scores.max(axis=1) / matcher.usual_threshold()
             for fold in folds
-            for matcher, _, scores in _searches(people, enrolled=sorted(people.keys() - fold), tested=fold)
+            for matcher, _, scores in _searches(
+                people, enrolled=sorted(people.keys() - fold), tested=fold
+            )
         ]
     )
 

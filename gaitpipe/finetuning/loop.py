@@ -93,14 +93,18 @@ def export(model: nn.Module, shape: tuple[int, ...], file: Path, *, folded: bool
 def load(model: nn.Module, file: Path | BinaryIO) -> None:
     """Give `model` the weights of a file that `export` wrote."""
     graph = onnx.load(file).graph
-    weights = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in graph.initializer}
+    weights = {
+        each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in graph.initializer
+    }
     # Equal weights are stored once.
     weights |= {
         node.output[0]: weights[node.input[0]]
         for node in graph.node
         if node.op_type == "Identity" and node.input[0] in weights
     }
-    counters = {name: value for name, value in model.state_dict().items() if not value.is_floating_point()}
+    counters = {
+        name: value for name, value in model.state_dict().items() if not value.is_floating_point()
+    }
     model.load_state_dict(weights | counters)
 
 

@@ -52,7 +52,9 @@ class Motion(nn.Module):
     def forward(self, maps: Tensor) -> Tensor:
         channels, rows, columns = map(int, maps.shape[1:])
         cycle = maps.permute(0, 2, 3, 1).reshape(-1, POSES, rows * columns, channels)
-        mixed = self.in_time(torch.cat([cycle[:, -1:], cycle, cycle[:, :1]], dim=1).permute(0, 3, 1, 2))
+        mixed = self.in_time(
+            torch.cat([cycle[:, -1:], cycle, cycle[:, :1]], dim=1).permute(0, 3, 1, 2)
+        )
         mixed = mixed.permute(0, 2, 3, 1).reshape(-1, rows, columns, channels).permute(0, 3, 1, 2)
         return maps + self.in_space(mixed)
 
@@ -97,8 +99,13 @@ class Encoder(nn.Module):
         hidden = self.hidden(deep)
 
         maps = harmonics, poses, merged, deep
-        parts = [*(bands(each) for bands, each in zip(self.bands, maps, strict=True)), self.whole(hidden)]
-        return self.centred(torch.cat(parts, dim=1).float()).reshape(-1, PARTS, FEATURES), hidden.float()
+        parts = [
+            *(bands(each) for bands, each in zip(self.bands, maps, strict=True)),
+            self.whole(hidden),
+        ]
+        return self.centred(torch.cat(parts, dim=1).float()).reshape(
+            -1, PARTS, FEATURES
+        ), hidden.float()
 
 
 class Judge(nn.Module):
@@ -151,7 +158,9 @@ class GaitNetwork(nn.Module):
         self.centre.copy_(parts.mean(dim=0)[:, None])
         centred = parts.transpose(0, 1) - self.centre
         variances, directions = torch.linalg.eigh(centred.mT @ centred)
-        self.whitening.copy_(directions / (1 + variances / ridge / variances.mean(1, True)).sqrt()[:, None])
+        self.whitening.copy_(
+            directions / (1 + variances / ridge / variances.mean(1, True)).sqrt()[:, None]
+        )
 
 
 def ranking_loss(parts: Tensor, pairs: Tensor) -> Tensor:
@@ -165,9 +174,18 @@ def ranking_loss(parts: Tensor, pairs: Tensor) -> Tensor:
     """
     _, people, walks = parts.shape[:3]
     unit = functional.normalize(parts, dim=-1).permute(3, 0, 1, 2, 4)
-    everyone, person = unit.flatten(2, 3), torch.arange(people * walks, device=parts.device) // walks
-    rivals = ((everyone / _TEMPERATURE @ everyone.mT).exp() * (person != person[:, None])).sum(dim=-1).log()
-    losses = functional.softplus(rivals.unflatten(-1, (people, walks, 1)) - unit / _TEMPERATURE @ unit.mT)
+    everyone, person = (
+        unit.flatten(2, 3),
+        torch.arange(people * walks, device=parts.device) // walks,
+    )
+    rivals = (
+        ((everyone / _TEMPERATURE @ everyone.mT).exp() * (person != person[:, None]))
+        .sum(dim=-1)
+        .log()
+    )
+    losses = functional.softplus(
+        rivals.unflatten(-1, (people, walks, 1)) - unit / _TEMPERATURE @ unit.mT
+    )
     weights = [_SOURCE_WEIGHTS[source] / BANDS for source in SOURCES for _ in range(BANDS)]
     weights += [_WHOLE_WEIGHT / WHOLE_PARTS] * WHOLE_PARTS
     return (losses * pairs).flatten(1).sum(dim=1) @ parts.new_tensor(weights) / pairs.sum()
@@ -176,7 +194,9 @@ def ranking_loss(parts: Tensor, pairs: Tensor) -> Tensor:
 def _over_the_cycle(maps: Tensor) -> Tensor:
     """The maximum and the mean over each walk's poses, side by side."""
     channels, rows, columns = map(int, maps.shape[1:])
-    cycle = maps.permute(0, 2, 3, 1).reshape(-1, POSES, rows * columns, channels).permute(0, 3, 1, 2)
+    cycle = (
+        maps.permute(0, 2, 3, 1).reshape(-1, POSES, rows * columns, channels).permute(0, 3, 1, 2)
+    )
     pooled = [pool(cycle, (POSES, 1)) for pool in (functional.max_pool2d, functional.avg_pool2d)]
     pixels = torch.cat(pooled, dim=1).permute(0, 2, 3, 1)
     return pixels.reshape(-1, rows, columns, 2 * channels).permute(0, 3, 1, 2)

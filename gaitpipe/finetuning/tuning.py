@@ -37,14 +37,22 @@ class Tuning:
             load(self._network, BytesIO(start.content))
         except RuntimeError as error:
             raise GaitpipeError(
-                "Training can go on only from the shipped network, or one that it has written.", "bad_network"
+                "Training can go on only from the shipped network, or one that it has written.",
+                "bad_network",
             ) from error
         self._teacher = deepcopy(self._network).to(DEVICE, memory_format=torch.channels_last)
 
-    def run(self, people: Sequence[Sequence[Example]], checkpoint: Path, steps: int) -> Iterator[int]:
+    def run(
+        self, people: Sequence[Sequence[Example]], checkpoint: Path, steps: int
+    ) -> Iterator[int]:
         """Train from the `checkpoint`, if there is one, and yield the number of each step."""
         work = optimise(
-            self._network, lambda rng: self._loss(people, rng), checkpoint, steps=steps, rate=RATE, decay=0
+            self._network,
+            lambda rng: self._loss(people, rng),
+            checkpoint,
+            steps=steps,
+            rate=RATE,
+            decay=0,
         )
         return (step for step, _ in work)
 
@@ -58,7 +66,9 @@ class Tuning:
     def _loss(self, people: Sequence[Sequence[Example]], rng: Generator) -> Tensor:
         chosen = [people[each] for each in rng.permutation(len(people))[:PEOPLE]]
         picks = np.array([np.resize(rng.permutation(len(walks)), WALKS) for walks in chosen])
-        examples = [_excerpt(walks[n], rng) for walks, row in zip(chosen, picks, strict=True) for n in row]
+        examples = [
+            _excerpt(walks[n], rng) for walks, row in zip(chosen, picks, strict=True) for n in row
+        ]
         odd = [_made_odd(examples[n], rng) for n in rng.integers(len(examples), size=_ODD_WALKS)]
         planes = batch(examples + odd, rng)
         with fast_arithmetic():
@@ -69,7 +79,9 @@ class Tuning:
         parts = output[: len(examples), :-1, :-1].unflatten(0, (1, -1, WALKS))
         pairs = torch.tensor(picks[None, :, None] != picks[None, ..., None], device=DEVICE)
         trust, conditions = np.s_[:, :-1, -1], np.s_[:, -1]
-        drift = sum(functional.mse_loss(output[each], earlier[each]) for each in (trust, conditions))
+        drift = sum(
+            functional.mse_loss(output[each], earlier[each]) for each in (trust, conditions)
+        )
         kept = functional.cosine_similarity(
             *(each[len(examples) :, :-1, :-1] for each in (output, earlier)), -1
         )
@@ -94,6 +106,8 @@ def _made_odd(example: Example, rng: Generator) -> Example:
         silhouettes[:] = [cv2.warpAffine(each, warp, (side, side)) for each in silhouettes]
     else:
         centre, reach = rng.uniform((0.1, 0.25), (0.9, 0.75)) * side, rng.uniform(6, 16, 2)
-        rows, columns = map(slice, np.maximum(centre - reach, 0).astype(int), (centre + reach).astype(int))
+        rows, columns = map(
+            slice, np.maximum(centre - reach, 0).astype(int), (centre + reach).astype(int)
+        )
         silhouettes[:, rows, columns] = rng.choice((0, 255))
     return example._replace(silhouettes=silhouettes)

@@ -90,13 +90,17 @@ def _create_tables(draft: Path, version: int) -> None:
 
 
 def _copy_rows(database: Database) -> None:
-    tables = database.query("SELECT name FROM backup.sqlite_master WHERE type = 'table' ORDER BY rowid")
+    tables = database.query(
+        "SELECT name FROM backup.sqlite_master WHERE type = 'table' ORDER BY rowid"
+    )
     for table in (row["name"] for row in tables):
         if table not in (*_LEFT_OUT, "sqlite_sequence"):
             database.query(f"INSERT INTO backup.{table} SELECT * FROM main.{table}")
     database.query("DELETE FROM backup.sqlite_sequence")
     database.query("INSERT INTO backup.sqlite_sequence SELECT * FROM main.sqlite_sequence")
     # These have left the log, and only held a kept walk.
-    database.query("DELETE FROM backup.events WHERE expires <= max(logged, (SELECT clock FROM main.state))")
+    database.query(
+        "DELETE FROM backup.events WHERE expires <= max(logged, (SELECT clock FROM main.state))"
+    )
     database.query("UPDATE backup.events SET kept_until = NULL WHERE kept_until IS NOT NULL")
     database.query("UPDATE backup.state SET backup = TRUE")

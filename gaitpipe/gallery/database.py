@@ -43,10 +43,22 @@ _TO_SCRUB = {
 }
 _FOREIGN = "is not a gaitpipe gallery. Check the path, or choose another name."
 _FAILURES = {
-    sqlite3.SQLITE_BUSY: ("gallery_busy", "is in use by another program. Try again when that has finished."),
-    sqlite3.SQLITE_FULL: ("disk_full", "can't be changed because the disk is full. Free some space."),
-    sqlite3.SQLITE_IOERR: ("gallery_unreachable", "can't be read or written. Check the disk's free space."),
-    sqlite3.SQLITE_READONLY: ("gallery_read_only", "is read-only. Make it and its folder writable."),
+    sqlite3.SQLITE_BUSY: (
+        "gallery_busy",
+        "is in use by another program. Try again when that has finished.",
+    ),
+    sqlite3.SQLITE_FULL: (
+        "disk_full",
+        "can't be changed because the disk is full. Free some space.",
+    ),
+    sqlite3.SQLITE_IOERR: (
+        "gallery_unreachable",
+        "can't be read or written. Check the disk's free space.",
+    ),
+    sqlite3.SQLITE_READONLY: (
+        "gallery_read_only",
+        "is read-only. Make it and its folder writable.",
+    ),
     sqlite3.SQLITE_CANTOPEN: (
         "gallery_unreachable",
         "can't be opened. Check its and its folder's permissions.",
@@ -107,7 +119,9 @@ class Database:
     def read(self, select: str, *parameters: object) -> list[Any]:
         """Query a file of any format as if it had the current one."""
         with self.snapshot():
-            return self.query(select if self.is_current else as_current(self.version) + select, *parameters)
+            return self.query(
+                select if self.is_current else as_current(self.version) + select, *parameters
+            )
 
     def state(self, column: str) -> Any:
         rows = self.read(f"SELECT {column} FROM state")
@@ -221,7 +235,9 @@ class Database:
             with suppress(FileExistsError):
                 path.touch(0o600, exist_ok=False)
         if not path.exists():
-            raise self.error("does not exist. Check the path, or enrol someone to create it.", "no_gallery")
+            raise self.error(
+                "does not exist. Check the path, or enrol someone to create it.", "no_gallery"
+            )
         if not path.is_file():
             raise self.error("is not a file. Name a gallery file, such as people.db.")
         if path.stat().st_size:
@@ -237,7 +253,9 @@ class Database:
             if look.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
                 raise self.error(_FOREIGN)
             if (version := look.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
-                raise self.error(f"was written by a newer gaitpipe (format {version}). Upgrade gaitpipe.")
+                raise self.error(
+                    f"was written by a newer gaitpipe (format {version}). Upgrade gaitpipe."
+                )
 
     def _prepare_schema(self, *, create: bool) -> None:
         for setting in _SETTINGS:
@@ -261,12 +279,16 @@ class Database:
                 return  # Another process got there first.
             for statement in SCHEMAS[FORMAT_VERSION]:
                 self.query(statement)
-            self.query(f"INSERT INTO state VALUES ({TOKEN}, {TOKEN}, {TOKEN}, now(), NULL, FALSE, 0)")
+            self.query(
+                f"INSERT INTO state VALUES ({TOKEN}, {TOKEN}, {TOKEN}, now(), NULL, FALSE, 0)"
+            )
             self.query(f"PRAGMA application_id = {APPLICATION_ID}")
             self.query(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def _schema(self) -> set[str]:
-        rows = self.query("SELECT sql FROM sqlite_master WHERE type = 'trigger' OR name NOT GLOB 'sqlite_*'")
+        rows = self.query(
+            "SELECT sql FROM sqlite_master WHERE type = 'trigger' OR name NOT GLOB 'sqlite_*'"
+        )
         return {sql for (sql,) in rows}
 
     @contextmanager

@@ -65,7 +65,10 @@ class Gallery(Log):
     def find(self, walk: Walk) -> list[Entry]:
         """Return the entries that are this very walk: of the same recording, at the same time and place."""
         # Other settings would change its span by a few frames.
-        common, joint = "min(end_time, ?) - max(start_time, ?)", "max(end_time, ?) - min(start_time, ?)"
+        common, joint = (
+            "min(end_time, ?) - max(start_time, ?)",
+            "max(end_time, ?) - min(start_time, ?)",
+        )
         same = f"digest = ? AND {common} >= {_SAME_SPAN} * ({joint})"
         entries = self._entries(same, digest_of(walk), walk.end, walk.start, walk.end, walk.start)
         return [entry for entry in entries if not are_two_people(walk, self.walk(entry.id))]
@@ -124,16 +127,22 @@ class Gallery(Log):
             person = self._enrolled(old)
             namesakes = self._people("folded = ? AND id != ?", name_key(new), person.id)
             if namesakes and new != person.name:
-                problem = f"already has {namesakes[0].name!r}. Choose another name, or merge the two."
+                problem = (
+                    f"already has {namesakes[0].name!r}. Choose another name, or merge the two."
+                )
                 raise self._database.error(problem, "name_taken")
-            self._query("UPDATE people SET name = ?, folded = ? WHERE id = ?", new, name_key(new), person.id)
+            self._query(
+                "UPDATE people SET name = ?, folded = ? WHERE id = ?", new, name_key(new), person.id
+            )
             self._replace_in_sources(person, heir=replace(person, name=new))
 
     def move(self, walk_id: int, name: Who) -> Entry:
         """Give one walk to another person, who may be new, and return the walk's entry as it was."""
         with self._revising():
             entry, person = self._entry(walk_id), self._enrolled_or_new(name)
-            self._query("UPDATE events SET person = ?, confirmed = TRUE WHERE walk = ?", person.id, entry.id)
+            self._query(
+                "UPDATE events SET person = ?, confirmed = TRUE WHERE walk = ?", person.id, entry.id
+            )
             self._query("UPDATE walks SET person = ? WHERE id = ?", person.id, entry.id)
             self._retire_if_walkless(entry, "withdrawn")
         return entry
@@ -143,7 +152,9 @@ class Gallery(Log):
         with self._revising():
             person, heir = self._enrolled(name), self._enrolled(into)
             if person == heir:
-                raise GaitpipeError(f"{heir.name!r} can't be merged with themselves. Give two names.")
+                raise GaitpipeError(
+                    f"{heir.name!r} can't be merged with themselves. Give two names."
+                )
             moved = self.entries(person)
             for table in ("walks", "events"):
                 self._query(f"UPDATE {table} SET person = ? WHERE person = ?", heir.id, person.id)
@@ -157,7 +168,10 @@ class Gallery(Log):
         entries, samples = self.entries(), load_samples(self._database, _key_of(template))
         missing = [entry.id for entry in entries if entry.id not in samples]
         for first in range(0, len(missing), _SAMPLES_A_COMMIT):
-            walks = ((walk_id, self._load(walk_id)) for walk_id in missing[first : first + _SAMPLES_A_COMMIT])
+            walks = (
+                (walk_id, self._load(walk_id))
+                for walk_id in missing[first : first + _SAMPLES_A_COMMIT]
+            )
             fresh = {walk_id: template(walk) for walk_id, walk in walks if walk is not None}
             self.store_samples(template, fresh)
             samples |= fresh
@@ -186,7 +200,9 @@ class Gallery(Log):
         """Read the whole file, and raise if any of it is damaged."""
         ((verdict,),) = self._query("PRAGMA integrity_check(1)")
         if verdict != "ok" or self._query("PRAGMA foreign_key_check"):
-            raise self._database.damaged("its pages don't fit together, as when it is copied in mid-write")
+            raise self._database.damaged(
+                "its pages don't fit together, as when it is copied in mid-write"
+            )
         for entry in self.entries():
             if not zipfile.is_zipfile(io.BytesIO(self._walk_file(entry.id) or b"")):
                 self._load(entry.id)
@@ -222,7 +238,9 @@ class Gallery(Log):
                 learnt=learnt,
             )
             self._store(walk_id, walk)
-            self._query("UPDATE events SET walk = ? WHERE fingerprint = ?", walk_id, fingerprint_of(walk))
+            self._query(
+                "UPDATE events SET walk = ? WHERE fingerprint = ?", walk_id, fingerprint_of(walk)
+            )
         return walk_id
 
     def _store(self, walk_id: int, walk: Walk) -> None:
@@ -244,7 +262,9 @@ class Gallery(Log):
         theirs = f"SELECT id FROM walks WHERE {column} = ?"
         events = self._database.change(f"DELETE FROM events WHERE walk IN ({theirs})", number)
         # The table of events is large, so it is scrubbed only if it has just lost a row.
-        self._query("UPDATE state SET unscrubbed = max(unscrubbed, ?)", SCRUB_ALL if events else SCRUB_WALKS)
+        self._query(
+            "UPDATE state SET unscrubbed = max(unscrubbed, ?)", SCRUB_ALL if events else SCRUB_WALKS
+        )
         self._query(f"DELETE FROM walks WHERE {column} = ?", number)
 
     def _retire_if_walkless(self, entry: Entry, fate: Fate) -> None:
@@ -254,11 +274,15 @@ class Gallery(Log):
     def _retire(self, person: Person, fate: Fate, heir: Person | None = None) -> None:
         """Delete a person who has no walks left. Those who were merged into them share their fate."""
         if fate == "withdrawn":
-            self._query("UPDATE events SET person = NULL, confirmed = FALSE WHERE person = ?", person.id)
+            self._query(
+                "UPDATE events SET person = NULL, confirmed = FALSE WHERE person = ?", person.id
+            )
         self._query("DELETE FROM people WHERE id = ?", person.id)
         self._database.insert("departed", id=person.id, fate=fate, heir=person.id)
         heir_id = heir and heir.id
-        self._query("UPDATE departed SET fate = ?, heir = ? WHERE heir = ?", fate, heir_id, person.id)
+        self._query(
+            "UPDATE departed SET fate = ?, heir = ? WHERE heir = ?", fate, heir_id, person.id
+        )
         self._replace_in_sources(person, heir)
         if fate == "erased":
             self._blank_in_cameras(person.name)
@@ -300,7 +324,11 @@ class Gallery(Log):
         )
         entries = []
         for *facts, refined, person, learnt in rows:
-            if tuple(map(type, facts)) != _ENTRY_TYPES or facts[7] not in _HEADINGS or not 0 <= facts[6] <= 1:
+            if (
+                tuple(map(type, facts)) != _ENTRY_TYPES
+                or facts[7] not in _HEADINGS
+                or not 0 <= facts[6] <= 1
+            ):
                 raise self._database.damaged(f"walk {facts[0]} has impossible values")
             facts += [None if refined is None else bool(refined), person, bool(learnt)]
             entries.append(Entry(*facts))
@@ -312,7 +340,9 @@ class Gallery(Log):
         raise self._no_walk(walk_id)
 
     def _walk_file(self, walk_id: int) -> bytes | None:
-        select = "SELECT CAST(data AS BLOB) FROM walks LEFT JOIN walk_files ON walk = id WHERE id = ?"
+        select = (
+            "SELECT CAST(data AS BLOB) FROM walks LEFT JOIN walk_files ON walk = id WHERE id = ?"
+        )
         rows = self._query(select, as_id(walk_id))
         return (rows[0][0] or b"") if rows else None
 
@@ -320,7 +350,9 @@ class Gallery(Log):
         if (data := self._walk_file(walk_id)) is None:
             return None
         name = f"Walk {walk_id} of {self._database.label}"
-        return decode_walk(io.BytesIO(data), name=name, remedy="Remove that walk and enrol its clip again.")
+        return decode_walk(
+            io.BytesIO(data), name=name, remedy="Remove that walk and enrol its clip again."
+        )
 
     def _no_walk(self, walk_id: int) -> GaitpipeError:
         return self._database.error(f"has no walk {walk_id}. Check the number.", "no_such_walk")

@@ -44,7 +44,9 @@ class Retention:
         if self.log_days and not self.log_days > 0:
             raise GaitpipeError(f"Events must be kept for 0 days or more, not {self.log_days}.")
         if self.keep_days and not 0 < self.keep_days <= _MOST_KEEP_DAYS:
-            raise GaitpipeError(f"Walks must be kept for 0 to {_MOST_KEEP_DAYS} days, not {self.keep_days}.")
+            raise GaitpipeError(
+                f"Walks must be kept for 0 to {_MOST_KEEP_DAYS} days, not {self.keep_days}."
+            )
 
 
 class Log(Store):
@@ -57,16 +59,24 @@ class Log(Store):
     def event(self, event_id: int) -> LoggedEvent:
         for found in self._sightings("events.id = ?", as_id(event_id)):
             return found
-        raise self._database.error(f"has no event {event_id}. It may have expired.", "no_such_event")
+        raise self._database.error(
+            f"has no event {event_id}. It may have expired.", "no_such_event"
+        )
 
     def days(self) -> list[date]:
         """Return the days that have events, the latest first."""
-        select = f"SELECT DISTINCT CAST(time / {_QUARTER_HOUR} AS INT) FROM events WHERE expires > now()"
-        return sorted({_local(each * _QUARTER_HOUR).date() for (each,) in self._database.read(select)})[::-1]
+        select = (
+            f"SELECT DISTINCT CAST(time / {_QUARTER_HOUR} AS INT) FROM events WHERE expires > now()"
+        )
+        return sorted(
+            {_local(each * _QUARTER_HOUR).date() for (each,) in self._database.read(select)}
+        )[::-1]
 
     def last_seen(self) -> dict[int, LoggedEvent]:
         """Return each person's latest event, by their id."""
-        latest = "SELECT id FROM events WHERE person = people.id AND expires > now() ORDER BY time DESC"
+        latest = (
+            "SELECT id FROM events WHERE person = people.id AND expires > now() ORDER BY time DESC"
+        )
         sightings = self._sightings(f"events.id IN (SELECT ({latest} LIMIT 1) FROM people)")
         return {each.person.id: each for each in sightings if each.person}
 
@@ -147,7 +157,9 @@ class Log(Store):
         with self._logging():
             person = None if who is None else self._enrolled(who).id
             for each in map(as_id, event_ids):
-                self._query("UPDATE events SET person = ?, confirmed = TRUE WHERE id = ?", person, each)
+                self._query(
+                    "UPDATE events SET person = ?, confirmed = TRUE WHERE id = ?", person, each
+                )
 
     def decide(self, event_id: int, record: Mapping[str, Any]) -> None:
         """Replace an event's automatic answer by that of a newer `Result`. A confirmed one stays."""
@@ -166,7 +178,9 @@ class Log(Store):
             for each in event_ids:
                 self._query("DELETE FROM kept WHERE event = ?", as_id(each))
 
-    def restore(self, sighting: LoggedEvent, walk: Walk | None = None, picture: bytes | None = None) -> None:
+    def restore(
+        self, sighting: LoggedEvent, walk: Walk | None = None, picture: bytes | None = None
+    ) -> None:
         """Make an event what it was when `sighting` was read. With its walk, that undoes `discard` too."""
         with self._logging():
             person = sighting.person and self.person(sighting.person)
@@ -198,7 +212,9 @@ class Log(Store):
 
     def _check_revision(self, revision: str | None) -> None:
         if revision not in (None, self.revision):
-            raise self._database.error("has changed since the walk was identified.", "gallery_changed")
+            raise self._database.error(
+                "has changed since the walk was identified.", "gallery_changed"
+            )
 
     def _cameras_of(self, sources: Sequence[str]) -> list[int]:
         """It goes by their ids, since an erased person's name may have been taken out of theirs."""

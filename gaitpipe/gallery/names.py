@@ -19,11 +19,15 @@ _INVISIBLE = re.compile("[\u034f\u115f\u1160\u2800\u3164\uffa0\ufe00-\ufe0f]")
 def normalise_name(name: str) -> str:
     """Return a name as the gallery stores it, or raise if nobody can be given it."""
     if len(name) > LONGEST_NAME:
-        raise GaitpipeError(f"The name {name[:20]!r}... is over {LONGEST_NAME} characters long. Shorten it.")
+        raise GaitpipeError(
+            f"The name {name[:20]!r}... is over {LONGEST_NAME} characters long. Shorten it."
+        )
     if not name_key(name):
         raise GaitpipeError("A person's name can't be empty or invisible. Type a name.")
     if storable(name) != name:
-        raise GaitpipeError(f"The name {name!a} is not valid Unicode. Rename the folder, or type the name.")
+        raise GaitpipeError(
+            f"The name {name!a} is not valid Unicode. Rename the folder, or type the name."
+        )
     return composed(name)
 
 
@@ -44,7 +48,9 @@ def name_key(name: str) -> str:
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", name).casefold())
     spaced = " ".join(_INVISIBLE.sub("", folded).split())
     if not spaced.isprintable():
-        spaced = "".join(each for each in spaced if unicodedata.category(each) not in ("Cc", "Cf")).strip()
+        spaced = "".join(
+            each for each in spaced if unicodedata.category(each) not in ("Cc", "Cf")
+        ).strip()
     return storable(spaced)
 
 
@@ -82,6 +88,4 @@ def _in_paths(name: str) -> str:
     if not any(map(str.isalpha, name)):
         # Clips and frames are numbered too, so a number is a name only where it is a whole folder.
         return rf"(?<![^/\\]){words}(?=[/\\])"
-    return (
-        rf"(?-i:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z])){words}(?-i:(?![{'0-9' if name[-1].isdigit() else 'a-z'}]))"
-    )
+    return rf"(?-i:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z])){words}(?-i:(?![{'0-9' if name[-1].isdigit() else 'a-z'}]))"

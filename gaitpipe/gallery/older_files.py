@@ -17,7 +17,9 @@ from .database import Database, file_uri
 from .kept import keep
 from .names import name_key
 
-_FILE = re.compile(r"(?P<stem>[0-9.-]+-(?P<event>[0-9]+))-(?P<signature>[0-9a-f]{10})\.(npz|jpg|draft)")
+_FILE = re.compile(
+    r"(?P<stem>[0-9.-]+-(?P<event>[0-9]+))-(?P<signature>[0-9a-f]{10})\.(npz|jpg|draft)"
+)
 _JOURNAL_TABLES = {
     "finished": "SELECT size, modified FROM finished",
     "videos": "SELECT size, modified FROM videos WHERE size IS NOT NULL",
@@ -44,7 +46,9 @@ def shelves_of(database: Database) -> list[tuple[bytes, str]]:
     folders = _folders(database)
     if home != _path(_stored(database.path)):
         # Away from home it may be a backup, so it leaves alone what was kept after its last event.
-        (last,) = database.query("SELECT total(seq) AS id FROM sqlite_sequence WHERE name = 'events'")
+        (last,) = database.query(
+            "SELECT total(seq) AS id FROM sqlite_sequence WHERE name = 'events'"
+        )
         mark += f" {last['id']:.0f}@away"
         if _is_original(home, database.path, mark):
             folders = []
@@ -127,7 +131,9 @@ def _take_walk(database: Database, file: Path) -> None:
     event_id = int(stem.rpartition("-")[2])
     picture = file.with_suffix(".jpg")
     with database.transaction():
-        is_wanted = database.change("DELETE FROM shelved WHERE event = ? AND stem = ?", event_id, stem)
+        is_wanted = database.change(
+            "DELETE FROM shelved WHERE event = ? AND stem = ?", event_id, stem
+        )
         if is_wanted:
             file.open("rb").close()  # One that can't be read must not pass for damaged.
             with suppress(WalkFormatError):

@@ -11,7 +11,11 @@ from ..stages.walk import Heading
 
 _NAMED = {"decision": "match", "reason": None, "code": None}
 _VISITOR = {"decision": "unknown", "reason": "marked as a visitor", "code": "visitor"}
-_WITHDRAWN = {"decision": "unknown", "reason": "the enrolment that named it was undone", "code": "withdrawn"}
+_WITHDRAWN = {
+    "decision": "unknown",
+    "reason": "the enrolment that named it was undone",
+    "code": "withdrawn",
+}
 _NOT_IN_OLDER_EVENTS = {
     "evidence": ["gait"],
     "network_score": None,
@@ -141,7 +145,9 @@ def without_names(record: Mapping[str, Any], ids: Mapping[str, int]) -> dict[str
         **record,
         "source": None,
         "subject": None,
-        "candidates": [each | {"subject": ids.get(each["subject"])} for each in record.get("candidates", ())],
+        "candidates": [
+            each | {"subject": ids.get(each["subject"])} for each in record.get("candidates", ())
+        ],
         "reason": record.get("reason"),
         "votes": votes and {region: ids.get(name) for region, name in votes.items()},
     }

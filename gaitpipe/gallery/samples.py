@@ -21,7 +21,10 @@ _LAYOUT = re.compile(r"[<>|][biufcU][0-9]{1,6}( [0-9]{1,10}){0,8}")
 
 def load_samples(database: Database, template: str) -> dict[int, Array]:
     """Return the stored samples of each walk, by its id. They are read-only."""
-    select, samples = "SELECT walk, layout, data FROM samples WHERE template = ? AND version = ?", {}
+    select, samples = (
+        "SELECT walk, layout, data FROM samples WHERE template = ? AND version = ?",
+        {},
+    )
     for walk, layout, data in database.query(select, template, _VERSION):
         with suppress(TypeError, ValueError):
             if _LAYOUT.fullmatch(layout):
@@ -48,5 +51,7 @@ def store_samples(database: Database, template: str, samples: Mapping[int, Array
 def _packed(array: Array) -> tuple[str, bytes]:
     layout = " ".join([array.dtype.str, *map(str, array.shape)])
     if not _LAYOUT.fullmatch(layout):
-        raise TypeError(f"only arrays of numbers or text can be kept in a gallery, not of {array.dtype}")
+        raise TypeError(
+            f"only arrays of numbers or text can be kept in a gallery, not of {array.dtype}"
+        )
     return layout, array.tobytes()

@@ -91,7 +91,9 @@ class Store:
         """Return someone as they are now, given their name or id. None if they are not enrolled."""
         if not isinstance(who, str):
             number = as_id(who.id if isinstance(who, Person) else who)
-            found = self._people("id IN (?, (SELECT heir FROM departed WHERE id = ?))", number, number)
+            found = self._people(
+                "id IN (?, (SELECT heir FROM departed WHERE id = ?))", number, number
+            )
         else:
             found = self._people("folded = ?", name_key(who))
             # Older releases took names that differ only in case for different people.
@@ -122,7 +124,9 @@ class Store:
         try:
             self._tidy()
         except GaitpipeError as error:
-            message = f"The change is made, and will be finished when the gallery is next opened: {error}"
+            message = (
+                f"The change is made, and will be finished when the gallery is next opened: {error}"
+            )
             raise GaitpipeError(message, "unfinished") from error
 
     @contextmanager
@@ -222,7 +226,9 @@ class Store:
         if person := self.person(who):
             return person
         if isinstance(who, Person):
-            raise GaitpipeError("That person has been removed from the gallery meanwhile.", "no_such_person")
+            raise GaitpipeError(
+                "That person has been removed from the gallery meanwhile.", "no_such_person"
+            )
         problem = f"has nobody called {who[:LONGEST_NAME]!r}. Check the name."
         raise self._database.error(problem, "no_such_person")
 

@@ -75,5 +75,7 @@ def _oddity(walk: Walk, evidence: Evidence) -> str | None:
     if area > _ORDINARY_AREAS[1]:
         return "the body is very wide, as in a stretched picture or under a cloak"
     if trust_of(sample).mean() < np.interp(sample[-1, VIEW], (0, 1), _ORDINARY_TRUST):
-        return "much of the outline is hidden or misshapen, as by a hood, luggage, a shadow or a tilt"
+        return (
+            "much of the outline is hidden or misshapen, as by a hood, luggage, a shadow or a tilt"
+        )
     return None

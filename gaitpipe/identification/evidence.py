@@ -72,7 +72,9 @@ def enrolled_evidence(
     """Describe every enrolled walk, from the gallery's stored templates where it has them."""
     template = template or PartEmbedding()
     samples = gallery.samples(template)
-    clues = {entry.id: PackedClues.unpack(packed) for entry, packed in gallery.samples(PackedClues())}
+    clues = {
+        entry.id: PackedClues.unpack(packed) for entry, packed in gallery.samples(PackedClues())
+    }
     # Another process may have removed a walk between the two readings.
     return [
         (entry, Evidence(sample[0], entry.quality, template.network, clues[entry.id]))

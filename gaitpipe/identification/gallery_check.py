@@ -81,7 +81,9 @@ def raised_threshold(gallery: Gallery) -> Reason | None:
 
 def _trials(gallery: Gallery, walk_ids: set[int] | None = None) -> Iterator[Trial]:
     enrolled = enrolled_evidence(gallery)
-    numbers = [n for n, (entry, _) in enumerate(enrolled) if walk_ids is None or entry.id in walk_ids]
+    numbers = [
+        n for n, (entry, _) in enumerate(enrolled) if walk_ids is None or entry.id in walk_ids
+    ]
     if not numbers:
         return
     people = sorted({entry.name for entry, _ in enrolled})
@@ -98,7 +100,10 @@ def _trials(gallery: Gallery, walk_ids: set[int] | None = None) -> Iterator[Tria
 
 
 def _report(trials: Sequence[Trial]) -> PersonReport:
-    entries, recognised = [trial.walk for trial in trials], sum(trial.recognised for trial in trials)
+    entries, recognised = (
+        [trial.walk for trial in trials],
+        sum(trial.recognised for trial in trials),
+    )
     closest = max(trials, key=attrgetter("score"))
     poor = [trial.evidence.is_poor for trial in trials]
     apart, second_group = _apart(trials), _second_group(trials)
@@ -111,12 +116,15 @@ def _report(trials: Sequence[Trial]) -> PersonReport:
     if other := closest.resembles:
         which = listed(trial.resembles == other for trial in trials)
         advice = Reason(
-            "look_alike", f"looks like {other} in {which}: check that no clip is under the wrong name"
+            "look_alike",
+            f"looks like {other} in {which}: check that no clip is under the wrong name",
         )
     elif any(poor):
         advice = Reason("poor_quality", f"poor quality in {listed(poor)}: film a replacement")
     elif len(entries) == 1:
-        advice = Reason("one_walk", "has only one clip, of one pass: enrol another, walking the other way")
+        advice = Reason(
+            "one_walk", "has only one clip, of one pass: enrol another, walking the other way"
+        )
     elif any(second_group):
         advice = Reason(
             "two_groups",
@@ -140,7 +148,9 @@ def _report(trials: Sequence[Trial]) -> PersonReport:
         recognised=recognised if len(entries) > 1 else None,
         nearest=closest.nearest,
         advice=advice,
-        odd_walks=tuple(entry.id for entry in compress(entries, np.any([poor, apart, second_group], axis=0))),
+        odd_walks=tuple(
+            entry.id for entry in compress(entries, np.any([poor, apart, second_group], axis=0))
+        ),
     )
 
 
@@ -151,7 +161,8 @@ def _apart(trials: Sequence[Trial]) -> list[bool]:
     # Each walk is linked to itself.
     linked = (pair_scores([trial.evidence for trial in trials]) >= _LINKED).sum(axis=1) > 1
     return [
-        not own and bool(linked.any() or trial.resembles) for own, trial in zip(linked, trials, strict=True)
+        not own and bool(linked.any() or trial.resembles)
+        for own, trial in zip(linked, trials, strict=True)
     ]
 
 
@@ -162,7 +173,9 @@ def _second_group(trials: Sequence[Trial]) -> list[bool]:
         groups = linked_groups(pair_scores(all_evidence), _LINKED)
         headings = np.array([trial.walk.heading for trial in trials])
         comparable = similar_views(all_evidence) & (headings[:, None] == headings)
-        largest_first = [group for group, size in Counter(groups.tolist()).most_common() if size > 1]
+        largest_first = [
+            group for group, size in Counter(groups.tolist()).most_common() if size > 1
+        ]
         for larger, smaller in combinations(largest_first, 2):
             if comparable[groups == larger][:, groups == smaller].mean() > 0.5:
                 return [group == smaller for group in groups.tolist()]

@@ -17,7 +17,14 @@ from ..stages.reason import Reason
 from ..stages.templates.embedding import PartEmbedding
 from ..stages.walk import Walk
 from .candidate import Candidate
-from .doubts import BELOW_THRESHOLD, SEVERAL_PEOPLE, SOMEONE_ELSE, TOO_CLOSE, reason_for, unconfirmed
+from .doubts import (
+    BELOW_THRESHOLD,
+    SEVERAL_PEOPLE,
+    SOMEONE_ELSE,
+    TOO_CLOSE,
+    reason_for,
+    unconfirmed,
+)
 from .evidence import Evidence, enrolled_evidence, evidence_of
 from .matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher, Verdict, finite
 from .result import Result
@@ -218,16 +225,24 @@ def _short_of(threshold: float, scores: Array, claim: int | None) -> Reason | No
 class _Enrolled:
     """A gallery as it was when a method was fitted on it."""
 
-    def __init__(self, method: Method, rate: float, template: PartEmbedding, gallery: Gallery) -> None:
+    def __init__(
+        self, method: Method, rate: float, template: PartEmbedding, gallery: Gallery
+    ) -> None:
         self.revision = gallery.revision
         if method.recognizer.max_walks:
             method.check_size(len(gallery.entries()))
-        own = {} if method.name == AUTO else {e.id: each for e, each in gallery.samples(method.template)}
+        own = (
+            {}
+            if method.name == AUTO
+            else {e.id: each for e, each in gallery.samples(method.template)}
+        )
         # Another process may have changed the gallery between the two readings.
         described = enrolled_evidence(gallery, template)
         walks = [walk for walk in described if method.name == AUTO or walk[0].id in own]
         if not walks:
-            raise GaitpipeError(f"Nobody is enrolled in {gallery.path or 'the gallery'}.", "empty_gallery")
+            raise GaitpipeError(
+                f"Nobody is enrolled in {gallery.path or 'the gallery'}.", "empty_gallery"
+            )
         self.matcher = OpenSetMatcher([(entry.name, walk) for entry, walk in walks], rate)
         self.subjects = self.matcher.subjects
         self.refined = {entry.refined for entry, _ in walks}
@@ -278,4 +293,6 @@ class _Enrolled:
         if self._recognizer is None or not hasattr(self._recognizer, "votes"):
             return None
         votes = self._recognizer.votes(np.concatenate(samples))
-        return {region: self.subjects[np.bincount(labels).argmax()] for region, labels in votes.items()}
+        return {
+            region: self.subjects[np.bincount(labels).argmax()] for region, labels in votes.items()
+        }

@@ -30,7 +30,9 @@ _OTHER_VIEW = 25 / 90
 """Right angles from which two walks are said to be from different views."""
 _PROBES_AT_ONCE = 16
 
-Doubt = Literal["poor_quality", "someone_else", "too_close", "other_view", "near_miss", "other_look"]
+Doubt = Literal[
+    "poor_quality", "someone_else", "too_close", "other_view", "near_miss", "other_look"
+]
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,9 @@ class OpenSetMatcher:
     """
 
     def __init__(
-        self, walks: Iterable[tuple[str, Evidence]], false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
+        self,
+        walks: Iterable[tuple[str, Evidence]],
+        false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     ) -> None:
         names, all_evidence = zip(*walks, strict=True)
         self.subjects: list[str] = sorted(set(names))
@@ -111,8 +115,12 @@ class OpenSetMatcher:
             doubt = self._doubt(scores, angles, subject, claimed)
             if can_be_told(scores, angles):
                 chances = shipped_odds().chances(scores / self.caution, angles)
-        counted = [kind for kind in ratios[0] if any(np.isfinite(each[kind][subject]) for each in ratios)]
-        return Verdict(scores, subject, self.threshold(claimed=claimed), doubt, chances, ("gait", *counted))
+        counted = [
+            kind for kind in ratios[0] if any(np.isfinite(each[kind][subject]) for each in ratios)
+        ]
+        return Verdict(
+            scores, subject, self.threshold(claimed=claimed), doubt, chances, ("gait", *counted)
+        )
 
     def _doubt(self, scores: Array, angles: Array, subject: int, claimed: bool) -> Doubt | None:
         score = scores[subject]
@@ -123,7 +131,11 @@ class OpenSetMatcher:
             return None if score > rival else "someone_else"
         if angles[subject] > _OTHER_VIEW:
             return "other_view"
-        return "near_miss" if score > self.threshold(claimed=claimed, rate=_NEAR_MISS_RATE) else "other_look"
+        return (
+            "near_miss"
+            if score > self.threshold(claimed=claimed, rate=_NEAR_MISS_RATE)
+            else "other_look"
+        )
 
 
 def _worth(ratios: dict[EvidenceKind, Array]) -> Array:

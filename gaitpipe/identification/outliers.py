@@ -54,10 +54,14 @@ def outliers(gallery: Gallery, who: Who, walks: Sequence[Walk]) -> dict[Walk, Re
     doubted = _passers_by(groups, scores, _of_one_way(known) & similar_views(all_evidence))
     doubted = _enrolled_as_others(gallery, who, groups, all_evidence) | doubted
 
-    found = {walk: doubted[group] for walk, group in zip(new, groups, strict=False) if group in doubted}
+    found = {
+        walk: doubted[group] for walk, group in zip(new, groups, strict=False) if group in doubted
+    }
     passes = Counter(walk.digest for walk in new)
     strays = Counter(walk.digest for walk in new if found.get(walk) in (_PASSER_BY, _MANY_PEOPLE))
-    crowded = {walk: _MANY_PEOPLE for walk in new if 2 * strays[walk.digest] > passes[walk.digest] > 1}
+    crowded = {
+        walk: _MANY_PEOPLE for walk in new if 2 * strays[walk.digest] > passes[walk.digest] > 1
+    }
     return found | crowded | poor
 
 
@@ -97,7 +101,11 @@ def _enrolled_as_others(
     if len(numbers := np.unique(groups).tolist()) < 2:
         return {}
     person = gallery.person(who)
-    others = [(e.name, walk) for e, walk in enrolled_evidence(gallery) if not person or e.person != person.id]
+    others = [
+        (e.name, walk)
+        for e, walk in enrolled_evidence(gallery)
+        if not person or e.person != person.id
+    ]
     if not others:
         return {}
     matcher = OpenSetMatcher(others, _PLAINLY)

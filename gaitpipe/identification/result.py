@@ -98,7 +98,9 @@ def of_clip(outcome: Outcome, results: list[Result], method: str) -> list[Result
     """The `results` of a clip's walks with what is known of the clip, or one that says why it has none."""
     source, damage = outcome.source, outcome.damage
     decision: Decision = "unreadable" if outcome.unreadable else "no_walk"
-    refusal = Result(source=source, decision=decision, method=method, reason=outcome.reason, walks=0)
+    refusal = Result(
+        source=source, decision=decision, method=method, reason=outcome.reason, walks=0
+    )
     return [
         replace(each, damage=damage, file=None if each.source == source else source)
         for each in results or [refusal]

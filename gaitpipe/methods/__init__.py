@@ -3,4 +3,11 @@
 from .method import AUTO, AnyMethod, Method, resolve_method, resolve_template
 from .selection import comparison_methods
 
-__all__ = ["AUTO", "AnyMethod", "Method", "comparison_methods", "resolve_method", "resolve_template"]
+__all__ = [
+    "AUTO",
+    "AnyMethod",
+    "Method",
+    "comparison_methods",
+    "resolve_method",
+    "resolve_template",
+]

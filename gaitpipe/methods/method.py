@@ -68,9 +68,7 @@ class Method:
             recognizer = self.new_recognizer()
             recognizer.fit(samples, labels)
         except TooLittleDataError as error:
-            message = (
-                f"The gallery is too small for {self.name}: {error}. Enrol more, or use {self._fallback}."
-            )
+            message = f"The gallery is too small for {self.name}: {error}. Enrol more, or use {self._fallback}."
             raise GaitpipeError(message, "gallery_too_small") from error
         except NotMatricesError as error:
             message = f"{self.name} doesn't fit: {error}. Use {self._fallback}."
@@ -88,7 +86,9 @@ class Method:
 AnyMethod: TypeAlias = Method | Half | tuple[Half | Part, Half]
 
 
-def resolve_method(name: AnyMethod = AUTO, parameters: Mapping[str, object] | None = None) -> Method:
+def resolve_method(
+    name: AnyMethod = AUTO, parameters: Mapping[str, object] | None = None
+) -> Method:
     """Return a method, given as its name or as a pair of a template and a recognizer.
 
     A recognizer of your own, given alone, gets the template `gei`, and a template the recognizer `nn`.
@@ -96,7 +96,11 @@ def resolve_method(name: AnyMethod = AUTO, parameters: Mapping[str, object] | No
     one of the two has it. A value may be text: `5`, `true`, `none` or `0,90`.
     """
     if isinstance(name, Method):
-        return _method(name.name, name.parts, {**name.parameters, **parameters}) if parameters else name
+        return (
+            _method(name.name, name.parts, {**name.parameters, **parameters})
+            if parameters
+            else name
+        )
     if name == AUTO:
         return _method(AUTO, AUTO_PARTS, parameters or {})
     template, recognizer = map(_part, _halves(name), ("template", "recognizer"))
@@ -112,7 +116,9 @@ def resolve_method(name: AnyMethod = AUTO, parameters: Mapping[str, object] | No
     return _method(title, {"template": template, "recognizer": recognizer}, parameters or {})
 
 
-def resolve_template(name: Half, parameters: Mapping[str, object] | None = None) -> tuple[Template, str]:
+def resolve_template(
+    name: Half, parameters: Mapping[str, object] | None = None
+) -> tuple[Template, str]:
     """Return a template, and a label with its parameters. `auto` is the default method's."""
     part = _part(name, "template")
     values, arguments = assign(parameters or {}, {"template": part}, part.name)
@@ -133,7 +139,9 @@ def _part(given: Half | Part, role: str) -> Part:
         return _named(given, role)
     found = part.load()
     is_template = callable(found) and not hasattr(found, "fit")
-    if not (is_template if role == "template" else hasattr(found, "fit") or inspect.isroutine(found)):
+    if not (
+        is_template if role == "template" else hasattr(found, "fit") or inspect.isroutine(found)
+    ):
         needs = "has fit and predict" if role == "recognizer" else "is a function of a walk"
         raise GaitpipeError(f"{part.name} is not a {role}, which {needs}.", "no_such_method")
     return part
@@ -142,10 +150,14 @@ def _part(given: Half | Part, role: str) -> Part:
 def _named(name: str, role: str) -> Part:
     parts = named(role) | {AUTO: AUTO_PARTS[role]}
     if name.endswith(".py"):
-        raise GaitpipeError(f"Say which {role} of {name} is meant, as in {name}:Name.", "no_such_method")
+        raise GaitpipeError(
+            f"Say which {role} of {name} is meant, as in {name}:Name.", "no_such_method"
+        )
     if name not in parts:
         (closest,) = difflib.get_close_matches(name.lower(), parts, n=1, cutoff=0)
-        raise GaitpipeError(f"There is no {role} {name!r}. The closest is {closest}.", "no_such_method")
+        raise GaitpipeError(
+            f"There is no {role} {name!r}. The closest is {closest}.", "no_such_method"
+        )
     return parts[name]
 
 
@@ -178,5 +190,7 @@ def _configured(part: Part, arguments: Mapping[str, object]) -> Template:
     try:
         template: Template = part.make(arguments)
     except Exception as error:  # Another package's template can raise anything.
-        raise GaitpipeError(f"The template {part.name} can't be made: {error}", "bad_parameter") from error
+        raise GaitpipeError(
+            f"The template {part.name} can't be made: {error}", "bad_parameter"
+        ) from error
     return template if part.is_built_in else OwnTemplate(part.name, template)

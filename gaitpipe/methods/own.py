@@ -62,7 +62,9 @@ class OwnTemplate:
         try:
             effect = b"".join(self(_trial_walk(heading)).tobytes() for heading in get_args(Heading))
         except GaitpipeError:
-            effect = np.random.default_rng().bytes(16)  # Then nothing that was stored can be trusted.
+            effect = np.random.default_rng().bytes(
+                16
+            )  # Then nothing that was stored can be trusted.
         settings = re.sub(r" at 0x\w+", "", repr(self.function))
         return f"{self.name} {settings} #{_digest(self._source, effect)}"
 
@@ -71,10 +73,19 @@ class OwnTemplate:
 
 
 def _trial_walk(heading: Heading) -> Walk:
-    masks, times = np.random.default_rng(0).integers(0, 256, (40, 64, 32), np.uint8), np.arange(40) / 20
+    masks, times = (
+        np.random.default_rng(0).integers(0, 256, (40, 64, 32), np.uint8),
+        np.arange(40) / 20,
+    )
     boxes = np.tile([0.0, 0, 32, 64], (len(masks), 1))
     return Walk(
-        times=times, boxes=boxes, masks=(*masks,), phase=times, heading=heading, mirrored=False, quality=1
+        times=times,
+        boxes=boxes,
+        masks=(*masks,),
+        phase=times,
+        heading=heading,
+        mirrored=False,
+        quality=1,
     )
 
 

@@ -38,7 +38,8 @@ class OwnWeights(Weights):
             super().__init__(file.read_bytes())
         except OSError as error:
             raise GaitpipeError(
-                f"The network {file} can't be read ({error.strerror}). Check the path.", "bad_network"
+                f"The network {file} can't be read ({error.strerror}). Check the path.",
+                "bad_network",
             ) from error
         # Most faults show on any input, and so before any clip is read.
         self.run(np.random.default_rng(0).random(INPUT, np.float32))
@@ -48,7 +49,9 @@ class OwnWeights(Weights):
             output = super().run(planes)
         except cv2.error as error:
             cause = " ".join(error.err.replace(">", " ").split())
-            raise self._refused(f"is not ONNX, or OpenCV can't run it on that input ({cause})") from error
+            raise self._refused(
+                f"is not ONNX, or OpenCV can't run it on that input ({cause})"
+            ) from error
         if output.ndim != 2 or len(output) < 2 or output.shape[1] <= POSITION.start:
             raise self._refused(f"gave the shape {(1, *output.shape)}")
         if not np.isfinite(output).all():

@@ -31,7 +31,9 @@ def assign(
     for key, value in parameters.items():
         if not (meant := meanings(key, parts)):
             keys = ", ".join(meanings(None, parts)) or "none"
-            raise GaitpipeError(f"{owner} has no parameter {key!r}. It has {keys}.", "bad_parameter")
+            raise GaitpipeError(
+                f"{owner} has no parameter {key!r}. It has {keys}.", "bad_parameter"
+            )
         if len(meant) > 1:
             keys = " or ".join(meant)
             raise GaitpipeError(f"{key!r} is ambiguous in {owner}. Use {keys}.", "bad_parameter")
@@ -55,7 +57,9 @@ def as_text(value: object) -> str:
 
 def with_parameters(name: str, parameters: Mapping[str, object]) -> str:
     """Return a label such as `fourier+gpca k=8`."""
-    return " ".join([name, *(f"{key}={as_text(value)}" for key, value in parameters.items())]).strip()
+    return " ".join(
+        [name, *(f"{key}={as_text(value)}" for key, value in parameters.items())]
+    ).strip()
 
 
 def _typed(value: object, default: object) -> object:
@@ -64,7 +68,11 @@ def _typed(value: object, default: object) -> object:
         value = value.tolist()
     if isinstance(value, str) and not isinstance(default, str):
         text = value.strip("[]()")
-        value = [_literal(item) for item in text.split(",")] if isinstance(default, tuple) else _literal(text)
+        value = (
+            [_literal(item) for item in text.split(",")]
+            if isinstance(default, tuple)
+            else _literal(text)
+        )
     if isinstance(value, list):
         return tuple(value)
     return (value,) if isinstance(default, tuple) and not isinstance(value, tuple) else value

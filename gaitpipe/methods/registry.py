@@ -39,7 +39,9 @@ class Part:
 
     def load(self) -> Any:
         if self.missing:
-            raise GaitpipeError(f"{self.name} is not available: {self.missing}", "method_unavailable")
+            raise GaitpipeError(
+                f"{self.name} is not available: {self.missing}", "method_unavailable"
+            )
         if not isinstance(self.target, str):
             return self.target
         place, _, attribute = self.target.rpartition(":")
@@ -57,7 +59,9 @@ class Part:
         found = self.load()
         if inspect.isclass(found) or inspect.isroutine(found):
             parameters = inspect.signature(found).parameters.values()
-            return {each.name: each.default for each in parameters if each.default is not each.empty}
+            return {
+                each.name: each.default for each in parameters if each.default is not each.empty
+            }
         if hasattr(found, "get_params"):
             return dict(found.get_params())
         names = inspect.signature(type(found)).parameters if is_dataclass(found) else ()

@@ -31,7 +31,9 @@ def expanded(method: AnyMethod) -> list[Method]:
     return list(map(resolve_method, comparison_methods() if method == "all" else [method]))
 
 
-def sweep(method: Method, parameters: Mapping[str, object], among: Sequence[Method]) -> Iterator[Method]:
+def sweep(
+    method: Method, parameters: Mapping[str, object], among: Sequence[Method]
+) -> Iterator[Method]:
     """Yield `method` with every combination of the values of those `parameters` that it has.
 
     A parameter's value may be a list of values to try. A key that no method `among` these has is an error.
@@ -50,5 +52,7 @@ def _values_to_try(method: Method, key: str, value: object) -> Sequence[object]:
         return [value]
     if not (values := list(value)):
         raise GaitpipeError(f"{key} has no values to try. Give at least one.", "bad_parameter")
-    takes_several = any(isinstance(default, tuple) for default in meanings(key, method.parts).values())
+    takes_several = any(
+        isinstance(default, tuple) for default in meanings(key, method.parts).values()
+    )
     return [values] if takes_several and all(isinstance(each, Real) for each in values) else values

@@ -11,7 +11,14 @@ from threading import Event
 from ..errors import GaitpipeError
 from ..inputs import IGNORE_MARKER, Clip, real_path
 from ..progress import check_cancelled
-from .files import check_replaceable, is_ours, make_folder, remove_abandoned_drafts, safe_name, write_bytes
+from .files import (
+    check_replaceable,
+    is_ours,
+    make_folder,
+    remove_abandoned_drafts,
+    safe_name,
+    write_bytes,
+)
 
 LOCK = ".gaitpipe-lock"
 _LOCK_CHECK = 0.25
@@ -23,7 +30,9 @@ def check_output_file(path: Path, *suffixes: str) -> None:
     check_replaceable(path)
     if suffixes and path.suffix.lower() not in ("", *suffixes):
         kind = suffixes[0].removeprefix(".").upper()
-        message = f"{path} would hold {kind}, not what its name says. End the name in {suffixes[0]}."
+        message = (
+            f"{path} would hold {kind}, not what its name says. End the name in {suffixes[0]}."
+        )
         raise GaitpipeError(message, "wrong_suffix")
     check_output_folder(path.parent)
     remove_abandoned_drafts(path.parent, deep=False)

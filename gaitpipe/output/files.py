@@ -21,7 +21,9 @@ LEDGER = ".gaitpipe-written"
 _DRAFT_PREFIX = ".gaitpipe-draft-"
 _ABANDONED_AFTER = 600
 """Seconds. A draft that has changed more recently may belong to a run that is still going."""
-_UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]|^[. ]|[. ]$')
+_UNSAFE = re.compile(
+    r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]|^[. ]|[. ]$'
+)
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 _LONGEST_NAME = 150
 
@@ -42,7 +44,9 @@ def writing(path: Path) -> Iterator[Path]:
     check_replaceable(path)
     make_folder(path.parent)
     with _changing(path):
-        descriptor, name = tempfile.mkstemp(prefix=_DRAFT_PREFIX, suffix=path.suffix, dir=path.parent)
+        descriptor, name = tempfile.mkstemp(
+            prefix=_DRAFT_PREFIX, suffix=path.suffix, dir=path.parent
+        )
         os.close(descriptor)
         draft = Path(name)
         try:
@@ -86,7 +90,9 @@ def is_ours(path: Path) -> bool:
 def remove_ours(folder: Path, *patterns: str) -> None:
     """Delete the files gaitpipe wrote in `folder` that match the glob `patterns`, in their order."""
     with _changing(folder):
-        for path in [file for pattern in patterns for file in folder.glob(pattern) if is_ours(file)]:
+        for path in [
+            file for pattern in patterns for file in folder.glob(pattern) if is_ours(file)
+        ]:
             path.unlink(missing_ok=True)
 
 

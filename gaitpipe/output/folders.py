@@ -35,7 +35,9 @@ def assign_folders(
     """
     taken = {_key(folder) for folder in (*reserved, *earlier)}
     parents = {_key(parent) for folder in earlier for parent in folder.parents}
-    gone = {folder: Path(source) for folder, source in earlier.items() if not os.path.lexists(source)}
+    gone = {
+        folder: Path(source) for folder, source in earlier.items() if not os.path.lexists(source)
+    }
     unclaimed = defaultdict(list)
     for folder in earlier:
         unclaimed[_family(folder)].append(folder)
@@ -63,7 +65,9 @@ def assign_folders(
     present = [clip for clip in wanted if os.path.lexists(clip.path)]
     searched = {real_path(clip.first_folder_path.parent) for clip in present if not clip.picked}
     beside = {real_path(clip.first_folder_path.parent) for clip in present if clip.picked}
-    vacated = [each for each, was in gone.items() if was.parent in beside or searched & {*was.parents}]
+    vacated = [
+        each for each, was in gone.items() if was.parent in beside or searched & {*was.parents}
+    ]
     return folders, vacated
 
 

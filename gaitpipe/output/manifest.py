@@ -90,7 +90,9 @@ def sources_of(out: Path) -> list[Path]:
     """The real paths of the clips that `process` or `export` has written results of into `out`."""
     sources = []
     if is_ours(out / MANIFEST):
-        sources += [record["path"] for record in json.loads((out / MANIFEST).read_bytes())["inputs"]]
+        sources += [
+            record["path"] for record in json.loads((out / MANIFEST).read_bytes())["inputs"]
+        ]
     if is_ours(out / REGISTER):
         sources += json.loads((out / REGISTER).read_bytes())["homes"]
     return list(map(Path, sources))
@@ -102,4 +104,6 @@ def _rounded(measure: float) -> float | None:
 
 
 def _write_json(path: Path, fields: dict[str, object]) -> None:
-    write_text(path, json.dumps({"format": FORMAT_VERSION} | fields, indent=2, ensure_ascii=False) + "\n")
+    write_text(
+        path, json.dumps({"format": FORMAT_VERSION} | fields, indent=2, ensure_ascii=False) + "\n"
+    )

@@ -88,7 +88,9 @@ class Tag:
         box = Box(*(float(np.interp(time, walk.times, side)) for side in walk.boxes.T))
         if self._label is None:
             size = max(min(picture.shape[:2]) // 24, 10)
-            self._label = draw_label(self._text, size=size, colour=self._colour, widest=picture.shape[1])
+            self._label = draw_label(
+                self._text, size=size, colour=self._colour, widest=picture.shape[1]
+            )
         _paste_beside(picture, self._label, box)
 
     def _outline(self, picture: Gray, mask: Gray, box: Box) -> None:
@@ -97,7 +99,9 @@ class Tag:
         outlines, _ = cv2.findContours(
             solid.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=corner
         )
-        cv2.polylines(picture, outlines, True, self._colour, 1 + min(picture.shape[:2]) // 400, cv2.LINE_AA)
+        cv2.polylines(
+            picture, outlines, True, self._colour, 1 + min(picture.shape[:2]) // 400, cv2.LINE_AA
+        )
 
 
 def label_text(result: Result) -> str:
@@ -153,7 +157,9 @@ class Excerpt:
         self.frames.append(DecodedFrame(time, picture))
 
     def poster(self) -> Gray:
-        return min(self.frames, key=lambda frame: abs(self.start + frame.time - self._shown_time)).picture
+        return min(
+            self.frames, key=lambda frame: abs(self.start + frame.time - self._shown_time)
+        ).picture
 
 
 def excerpts(walks: Iterable[Walk], footage: Iterable[DecodedFrame]) -> Iterator[Excerpt]:
@@ -174,10 +180,14 @@ def encode_video(frames: Iterable[DecodedFrame], path: Path) -> None:
     frames = iter(frames)
     opening = list(islice(frames, 2))
     rate = Fraction(1 / ((opening[-1].time - opening[0].time) or 1)).limit_denominator(1001)
-    with av.open(f"file:{path.absolute()}", "w", format="mp4", options={"movflags": "+faststart"}) as video:
+    with av.open(
+        f"file:{path.absolute()}", "w", format="mp4", options={"movflags": "+faststart"}
+    ) as video:
         # With reordered frames, MP4 misstates the length of a video whose rate varies.
         options = {"preset": "veryfast", "crf": "20", "bf": "0"}
-        stream = video.add_stream("libx264", rate=min(max(rate, Fraction(1)), Fraction(240)), options=options)
+        stream = video.add_stream(
+            "libx264", rate=min(max(rate, Fraction(1)), Fraction(240)), options=options
+        )
         codec = stream.codec_context
         # H.264 for browsers needs an even size.
         height, width = opening[0].picture.shape[:2]

@@ -42,14 +42,20 @@ class GroupsPage:
         self._sizes[folder] += 1
         if self._sizes[folder] <= MOST_SHOWN:
             shown = {key: getattr(walk, key) for key in _FACTS}
-            self._shown[folder].append(shown | {"loop": self._save(folder, "cycle", loop_strip(walk))})
+            self._shown[folder].append(
+                shown | {"loop": self._save(folder, "cycle", loop_strip(walk))}
+            )
         if folder != UNGROUPED and self._sizes[folder] <= MOST_SCENES:
             for scene in scene_pictures([walk], footage).values():
                 self._shown[folder][-1]["scene"] = self._save(folder, "scene", scene)
 
     def write(self) -> None:
-        shown = sorted(self._shown.items(), key=lambda each: (each[0] == UNGROUPED, len(each[0]), each[0]))
-        write_page(self._path, "groups.html", shown=dict(shown), sizes=self._sizes, ungrouped=UNGROUPED)
+        shown = sorted(
+            self._shown.items(), key=lambda each: (each[0] == UNGROUPED, len(each[0]), each[0])
+        )
+        write_page(
+            self._path, "groups.html", shown=dict(shown), sizes=self._sizes, ungrouped=UNGROUPED
+        )
 
     def _save(self, folder: str, kind: str, picture: Gray) -> str:
         """Return the picture's address, relative to the page."""

@@ -35,7 +35,9 @@ class IdentificationPage:
 
     def __init__(self, path: Path, gallery: Gallery) -> None:
         self._path, self._gallery = path, gallery
-        self._enrolled_image = lru_cache(maxsize=4096)(lambda walk_id: energy_image(gallery.walk(walk_id)))
+        self._enrolled_image = lru_cache(maxsize=4096)(
+            lambda walk_id: energy_image(gallery.walk(walk_id))
+        )
         self._cards: list[_Card] = []
 
     def add(
@@ -76,7 +78,9 @@ class IdentificationPage:
         """The person's energy image that is most like the probe's. None if they have left the gallery."""
         entries = self._gallery.entries(name)
         entries.sort(key=lambda entry: (entry.heading != probe.heading, -entry.quality))
-        nearest = likest(image, (self._enrolled_image(entry.id) for entry in entries[:_WALKS_COMPARED]))
+        nearest = likest(
+            image, (self._enrolled_image(entry.id) for entry in entries[:_WALKS_COMPARED])
+        )
         return None if nearest is None else picture_uri(nearest)
 
 

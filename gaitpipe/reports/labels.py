@@ -72,5 +72,7 @@ def _font_files() -> Iterator[str]:
     from matplotlib.font_manager import findSystemFonts
 
     # A last-resort font has the same placeholder for every character of a script.
-    files = (os.fspath(file) for file in findSystemFonts() if "lastresort" not in Path(file).name.lower())
+    files = (
+        os.fspath(file) for file in findSystemFonts() if "lastresort" not in Path(file).name.lower()
+    )
     yield from sorted(files, key=lambda file: ("regular" not in Path(file).name.lower(), file))

@@ -40,6 +40,8 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["counted"] = lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 's'}"
+    templates.filters["counted"] = lambda count, noun: (
+        f"{count:,} {noun}{'' if count == 1 else 's'}"
+    )
     templates.globals.update(loop_frames=LOOP_FRAMES, data_uri=data_uri, picture_uri=picture_uri)
     return templates

@@ -34,7 +34,11 @@ LOOP_FRAMES = 20
 _SHEET_GAP = 2
 _ENLARGEMENT = 8
 _ELLIPSE_COLOURS = {"head": (123, 224, 166), "front": HIGHLIGHT, "back": (92, 200, 255)}
-_ENCODINGS = {"JPEG": {"quality": 85}, "PNG": {"compress_level": 3}, "WEBP": {"quality": 70, "method": 2}}
+_ENCODINGS = {
+    "JPEG": {"quality": 85},
+    "PNG": {"compress_level": 3},
+    "WEBP": {"quality": 70, "method": 2},
+}
 
 
 def encoded(picture: Gray, kind: str = "JPEG", *, lossless: bool = False) -> bytes:
@@ -50,7 +54,9 @@ def energy_image(walk: Walk) -> Gray:
 
 def enlarged(silhouette: Gray) -> Gray:
     """Large enough to print, with each of its pixels still a square."""
-    return cv2.resize(silhouette, None, fx=_ENLARGEMENT, fy=_ENLARGEMENT, interpolation=cv2.INTER_NEAREST)
+    return cv2.resize(
+        silhouette, None, fx=_ENLARGEMENT, fy=_ENLARGEMENT, interpolation=cv2.INTER_NEAREST
+    )
 
 
 def shown_poses(walk: Walk) -> list[Gray]:
@@ -106,13 +112,18 @@ def close_up(picture: Gray, box: Box) -> Gray:
         picture, box = halve(picture), box.mapped(0.5)
     (rows, columns), (x, y) = CLOSE_UP, box.middle
     zoom = 1.2 * max(box.height / rows, box.width / columns)
-    return warp(picture, scaling(zoom, x - zoom * columns / 2, y - zoom * rows / 2), CLOSE_UP, outside=0)
+    return warp(
+        picture, scaling(zoom, x - zoom * columns / 2, y - zoom * rows / 2), CLOSE_UP, outside=0
+    )
 
 
 def colour_frames(clip: Clip, pipeline: Pipeline) -> Iterator[DecodedFrame]:
     """Stored walks and masks have no scene to show. The outcome of an unreadable clip says so already."""
     with suppress(UnreadableError):
-        if not clip.is_stored_walk and not (footage := pipeline.open(clip.path, colour=True)).is_masks:
+        if (
+            not clip.is_stored_walk
+            and not (footage := pipeline.open(clip.path, colour=True)).is_masks
+        ):
             yield from footage
 
 
@@ -136,8 +147,13 @@ def shown_frames(
             yield subject, frame, box
 
 
-def scene_pictures(subjects: Iterable[Subject], footage: Iterable[DecodedFrame]) -> dict[Subject, Gray]:
-    return {subject: overview(frame.picture, box) for subject, frame, box in shown_frames(subjects, footage)}
+def scene_pictures(
+    subjects: Iterable[Subject], footage: Iterable[DecodedFrame]
+) -> dict[Subject, Gray]:
+    return {
+        subject: overview(frame.picture, box)
+        for subject, frame, box in shown_frames(subjects, footage)
+    }
 
 
 def refusal_pictures(

@@ -35,7 +35,9 @@ class Route:
         spots, times = [next(stop for stop in stops if isinstance(stop, tuple))], [start]
         for stop in stops:
             spot = stop if isinstance(stop, tuple) else spots[-1]
-            wait = np.hypot(*np.subtract(spot, spots[-1])) / speed if isinstance(stop, tuple) else stop
+            wait = (
+                np.hypot(*np.subtract(spot, spots[-1])) / speed if isinstance(stop, tuple) else stop
+            )
             if wait:
                 spots.append(spot)
                 times.append(times[-1] + wait)
@@ -62,7 +64,9 @@ class Route:
 
     def facing(self, times: Floats) -> Floats:
         nearby = self.distance(times)[:, None] + np.linspace(-0.25, 0.25, 9)
-        facing: Floats = self._facings[np.maximum(np.searchsorted(self._leg_starts, nearby) - 1, 0)].mean(1)
+        facing: Floats = self._facings[
+            np.maximum(np.searchsorted(self._leg_starts, nearby) - 1, 0)
+        ].mean(1)
         return facing
 
 
@@ -91,22 +95,50 @@ class Walker:
         bones = skeleton(self.person, walking(self.person, self._outfit, phase, effort))
         pieces = hulls(self._figure.rings, bones)
         pieces += pelvis_path(self.person, self._footing, phase, effort)[:, None, None]
-        return place(pieces * self.person.stature, self.route.position(times), self.route.facing(times))
+        return place(
+            pieces * self.person.stature, self.route.position(times), self.route.facing(times)
+        )
 
 
 class Cyclist:
-    def __init__(self, person: Person, stops: Sequence[Spot | float], *, speed: float = 2.5) -> None:
-        self._person, self._figure, self.route = person, Figure(person, Outfit()), Route(stops, speed=speed)
-        rear, crank, saddle, bars, front = (-0.25, 0.34), (0.2, 0.3), (0, 0.85), (0.62, 1.0), (0.82, 0.34)
-        tubes = [(rear, crank), (rear, saddle), (crank, saddle), (crank, bars), (saddle, bars), (bars, front)]
+    def __init__(
+        self, person: Person, stops: Sequence[Spot | float], *, speed: float = 2.5
+    ) -> None:
+        self._person, self._figure, self.route = (
+            person,
+            Figure(person, Outfit()),
+            Route(stops, speed=speed),
+        )
+        rear, crank, saddle, bars, front = (
+            (-0.25, 0.34),
+            (0.2, 0.3),
+            (0, 0.85),
+            (0.62, 1.0),
+            (0.82, 0.34),
+        )
+        tubes = [
+            (rear, crank),
+            (rear, saddle),
+            (crank, saddle),
+            (crank, bars),
+            (saddle, bars),
+            (bars, front),
+        ]
         self._bicycle = np.array(
-            [*(tube(*ends) for ends in tubes), *wheel(rear, 0.32, 0.025), *wheel(front, 0.32, 0.025)]
+            [
+                *(tube(*ends) for ends in tubes),
+                *wheel(rear, 0.32, 0.025),
+                *wheel(front, 0.32, 0.025),
+            ]
         )
         self.materials = self._figure.materials + [Material.GEAR] * len(self._bicycle)
         self.end = self.route.end
 
     def pieces(self, times: Floats) -> Floats:
-        rider = hulls(self._figure.rings, skeleton(self._person, pedalling(times))) * self._person.stature
+        rider = (
+            hulls(self._figure.rings, skeleton(self._person, pedalling(times)))
+            * self._person.stature
+        )
         bicycle = np.broadcast_to(self._bicycle, (len(times), *self._bicycle.shape))
         pieces = np.concatenate([rider + np.array([0, 0.95, 0]), bicycle], axis=1)
         return place(pieces, self.route.position(times), self.route.facing(times))

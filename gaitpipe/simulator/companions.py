@@ -17,7 +17,9 @@ HANDLE_HEIGHT = 1.0
 class Companion:
     """Keeps to a walker's route, so many metres `ahead` of them and `aside` to their right."""
 
-    def __init__(self, route: Route, *, ahead: float = 0.4, aside: float = 0, size: float = 1) -> None:
+    def __init__(
+        self, route: Route, *, ahead: float = 0.4, aside: float = 0, size: float = 1
+    ) -> None:
         self._route = route
         self._offset = np.array([ahead, 0, aside])
         self._size = size
@@ -59,7 +61,10 @@ class Pram(Companion):
     def _parts(self, distance: float) -> list[tuple[Material, Floats]]:
         cot = block([(0.25, 0.8), (0.3, 0.52), (0.95, 0.52), (1.02, 0.8)], width=0.42)
         hood = block([(0.68, 0.8), (0.66, 1.08), (0.9, 1.03), (1.02, 0.8)], width=0.42)
-        frame = [tube((0, HANDLE_HEIGHT), (0.9, 0.13), 0.015), tube((0.8, 0.55), (0.3, 0.16), 0.015)]
+        frame = [
+            tube((0, HANDLE_HEIGHT), (0.9, 0.13), 0.015),
+            tube((0.8, 0.55), (0.3, 0.16), 0.015),
+        ]
         frame += wheel((0.3, 0.16), 0.14, 0.02) + wheel((0.9, 0.13), 0.11, 0.02)
         return [(Material.TOP, cot), (Material.SLEEVE, hood), *_on_both_sides(frame, width=0.5)]
 
@@ -69,7 +74,10 @@ class Trolley(Companion):
 
     def _parts(self, distance: float) -> list[tuple[Material, Floats]]:
         load = block([(0.2, 0.75), (0.22, 0.5), (0.75, 0.53), (0.7, 0.8)], width=0.4)
-        frame = [tube((0, HANDLE_HEIGHT), (0.25, 0.15), 0.015), tube((0.1, 0.12), (0.9, 0.12), 0.015)]
+        frame = [
+            tube((0, HANDLE_HEIGHT), (0.25, 0.15), 0.015),
+            tube((0.1, 0.12), (0.9, 0.12), 0.015),
+        ]
         frame += [tube((0.1, level), (0.95, level), 0.007) for level in (0.52, 0.72, 0.92)]
         frame += [tube((x, 0.52), (x, 0.92), 0.005) for x in np.linspace(0.25, 0.95, 6)]
         frame += [tube((x, 0.05), (x, 0.06), 0.045) for x in (0.12, 0.88)]
@@ -81,7 +89,10 @@ class Suitcase(Companion):
 
     def _parts(self, distance: float) -> list[tuple[Material, Floats]]:
         case = block([(-0.3, 0.5), (-0.68, 0.02), (-0.86, 0.16), (-0.48, 0.64)], width=0.4)
-        return [(Material.TOP, case), *_on_both_sides([tube((0, 0.85), (-0.3, 0.5), 0.012)], width=0.2)]
+        return [
+            (Material.TOP, case),
+            *_on_both_sides([tube((0, 0.85), (-0.3, 0.5), 0.012)], width=0.2),
+        ]
 
 
 def _on_both_sides(frame: Sequence[Floats], *, width: float) -> list[tuple[Material, Floats]]:

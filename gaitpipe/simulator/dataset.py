@@ -66,7 +66,9 @@ class Simulation:
             if not least <= (value := getattr(self, name)) <= most:
                 raise GaitpipeError(f"--{name} must be from {least} to {most:,}, not {value}.")
         if not all(64 <= side <= 4096 and side % 2 == 0 for side in self.size):
-            raise GaitpipeError("The width and height must be even, and from 64 to 4096, as in 320x240.")
+            raise GaitpipeError(
+                "The width and height must be even, and from 64 to 4096, as in 320x240."
+            )
 
     @property
     def clip_count(self) -> int:
@@ -123,7 +125,10 @@ def _cast(simulation: Simulation) -> Iterator[tuple[str, _Part]]:
             for n in range(simulation.clips if enrolled else 0):
                 yield f"people/{name}/{n + 1}.mp4", part((1, n), n % 2 == 1)
             for n in range(simulation.probes):
-                yield f"probes/{name}{f'-{n + 1}' if n else ''}.mp4", part((2, n), (index + n) % 2 == 1)
+                yield (
+                    f"probes/{name}{f'-{n + 1}' if n else ''}.mp4",
+                    part((2, n), (index + n) % 2 == 1),
+                )
 
 
 def _film(simulation: Simulation, out: Path, file: str, part: _Part) -> Truth:
@@ -134,7 +139,9 @@ def _film(simulation: Simulation, out: Path, file: str, part: _Part) -> Truth:
     if simulation.bags:
         other = Outfit.random(today, bag_chance=0.5)
         outfit = replace(outfit, bag=other.bag, bag_size=other.bag_size, bag_side=other.bag_side)
-    walker, camera = _stage(person, outfit, simulation, leftward=part.leftward, first_phase=today.random())
+    walker, camera = _stage(
+        person, outfit, simulation, leftward=part.leftward, first_phase=today.random()
+    )
     lamp = Lamp((today.uniform(-0.9, 0.9), today.uniform(-0.8, -0.3)), today.uniform(0.15, 0.35))
     scene = Scene([walker], camera, [lamp], seed=int(today.integers(2**32)))
 
@@ -178,6 +185,8 @@ def _about(simulation: Simulation) -> str:
         for name, value in settings.items()
         if value is not False
     ]
-    masks = "| `masks/` | Each clip's true masks, in a folder of the same path |\n" * simulation.masks
+    masks = (
+        "| `masks/` | Each clip's true masks, in a folder of the same path |\n" * simulation.masks
+    )
     about = Path(__file__).with_name("about.md").read_text("utf-8")
     return about.format(masks=masks, options=" ".join(options))

@@ -29,7 +29,9 @@ def _bounds(pieces: Floats, picture: Gray, margin: int = 2) -> tuple[slice, slic
     """The rows and columns of a picture that the pieces reach into, if any."""
     points = pieces[..., :2].reshape(-1, 2)
     left, top = np.maximum(np.floor(points.min(axis=0)) - margin, 0).astype(int)
-    right, bottom = np.minimum(np.ceil(points.max(axis=0)) + margin, picture.shape[1::-1]).astype(int)
+    right, bottom = np.minimum(np.ceil(points.max(axis=0)) + margin, picture.shape[1::-1]).astype(
+        int
+    )
     return (slice(top, bottom), slice(left, right)) if left < right and top < bottom else None
 
 
@@ -53,7 +55,9 @@ class Look:
             tones = rng.uniform(15, 75, len(Material))
             tones[Material.SKIN] = rng.uniform(60, 190)
             tones[Material.SLEEVE] = 0.85 * tones[Material.TOP]
-        cloth = mottle(rng, (48, 96), roughness=rng.uniform(0.3, 1.2), stretch=np.exp(rng.normal(0, 0.8)))
+        cloth = mottle(
+            rng, (48, 96), roughness=rng.uniform(0.3, 1.2), stretch=np.exp(rng.normal(0, 0.8))
+        )
         if rng.random() < 0.4:
             cloth = np.tanh(4 * (cloth - rng.uniform(0, 1.5)))  # prints, patches and open jackets
             cloth = (cloth - cloth.mean()) * rng.choice([-2, 2])
@@ -88,7 +92,9 @@ def paint(picture: Gray, pieces: Floats, materials: Sequence[Material], look: Lo
     mask[window] = cover * 255 + 0.5
     if picture.ndim == 3:
         assert look.tints is not None
-        colours = np.dstack([by_pixel(tones * factors) for factors in look.tints[list(materials)].T])
+        colours = np.dstack(
+            [by_pixel(tones * factors) for factors in look.tints[list(materials)].T]
+        )
         surface = colours * (surface / np.maximum(by_pixel(tones), 1e-3))[..., None]
         cover = cover[..., None]
     picture[window] = np.clip(picture[window] * (1 - cover) + surface + 0.5, 0, 255)
@@ -112,11 +118,15 @@ class Lamp:
         fall = pieces[..., 1]
         if self.slant[1] < 0:
             fall = np.minimum(fall, np.maximum(pieces[..., 2] - wall, 0) / -self.slant[1])
-        shadow = camera.project(pieces + fall[..., None] * (self.slant[0], -1, self.slant[1]))[..., :2]
+        shadow = camera.project(pieces + fall[..., None] * (self.slant[0], -1, self.slant[1]))[
+            ..., :2
+        ]
         blur = self.softness * camera.size[1] / camera.coverage
         if window := _bounds(shadow, picture, margin=round(3 * blur) + 2):
             shade = fill(shadow - (window[1].start, window[0].start), picture[window].shape[1::-1])
-            dimming = np.float32(self.strength / 255) * cv2.stackBlur(shade, (2 * round(2 * blur) + 1,) * 2)
+            dimming = np.float32(self.strength / 255) * cv2.stackBlur(
+                shade, (2 * round(2 * blur) + 1,) * 2
+            )
             if picture.ndim == 3:
                 dimming = dimming[..., None] * np.array(self.tint, np.float32)
             picture[window] = np.clip(picture[window] * (1 - dimming) + 0.5, 0, 255)

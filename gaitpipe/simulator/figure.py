@@ -40,9 +40,13 @@ class Ring(NamedTuple):
 def hulls(rings: Sequence[Ring], bones: dict[str, Bone]) -> Floats:
     """(n, pieces, points, 3): each three rings in turn give one piece, the convex hull of their points."""
     y, depth, width, x, z = np.reshape([ring[1:] for ring in rings], (-1, 5)).T[..., None]
-    local = np.stack([x + depth * np.cos(_AROUND), y + 0 * _AROUND, z + width * np.sin(_AROUND)], axis=-1)
+    local = np.stack(
+        [x + depth * np.cos(_AROUND), y + 0 * _AROUND, z + width * np.sin(_AROUND)], axis=-1
+    )
     carriers = list(map(list(bones).index, (ring.bone for ring in rings)))
-    origins, axes = (np.stack(each, axis=1)[:, carriers] for each in zip(*bones.values(), strict=True))
+    origins, axes = (
+        np.stack(each, axis=1)[:, carriers] for each in zip(*bones.values(), strict=True)
+    )
     points: Floats = local @ axes.swapaxes(2, 3) + origins[:, :, None]
     return points.reshape(len(points), -1, POINTS_A_PIECE, 3)
 
@@ -66,7 +70,9 @@ class Figure:
     def _loft(self, material: Material, *rings: Ring) -> None:
         """Span each ring and the next. Cloth has folds."""
         if material in (Material.TOP, Material.SLEEVE, Material.TROUSERS):
-            folds = np.random.default_rng([self._outfit.folds, material]).normal(0, 0.0022, (len(rings), 3))
+            folds = np.random.default_rng([self._outfit.folds, material]).normal(
+                0, 0.0022, (len(rings), 3)
+            )
             rings = tuple(
                 ring._replace(depth=ring.depth + depth, width=ring.width + width, x=ring.x + x)
                 for ring, (depth, width, x) in zip(rings, folds.tolist(), strict=True)
@@ -78,18 +84,34 @@ class Figure:
         p, o = self._person, self._outfit
         trunk, slack = trunk_length(p), o.top_slack
         neck, chest_width = 0.38 * trunk, p.shoulder_width - 0.012
-        waist_depth = p.waist_depth + o.drape * max((p.chest_depth + p.hip_depth) / 2 - p.waist_depth, 0)
-        waist_width = p.waist_width + o.drape * max((chest_width + p.hip_width) / 2 - p.waist_width, 0)
+        waist_depth = p.waist_depth + o.drape * max(
+            (p.chest_depth + p.hip_depth) / 2 - p.waist_depth, 0
+        )
+        waist_width = p.waist_width + o.drape * max(
+            (chest_width + p.hip_width) / 2 - p.waist_width, 0
+        )
         waist_x = p.hollow_back * (1 - 0.7 * o.drape) + 0.4 * (p.waist_depth - 0.058)
         collar = p.neck_girth + 0.003 + 0.7 * o.collar
-        hips = Ring("pelvis", max(-o.hem, 0.01), p.hip_depth + slack, p.hip_width + slack, x=-0.75 * p.seat)
+        hips = Ring(
+            "pelvis", max(-o.hem, 0.01), p.hip_depth + slack, p.hip_width + slack, x=-0.75 * p.seat
+        )
         self._loft(
             Material.TOP,
             hips,
             Ring("back", 0.33 * trunk, waist_depth + slack, waist_width + slack, x=waist_x),
             Ring("chest", 0.01, p.chest_depth + slack, chest_width + slack, x=0.004),
-            Ring("chest", neck - p.shoulder_slope - 0.02, 0.86 * p.chest_depth + slack, chest_width + slack),
-            Ring("chest", neck - p.shoulder_slope + 0.016, 0.66 * p.chest_depth + slack, p.shoulder_width),
+            Ring(
+                "chest",
+                neck - p.shoulder_slope - 0.02,
+                0.86 * p.chest_depth + slack,
+                chest_width + slack,
+            ),
+            Ring(
+                "chest",
+                neck - p.shoulder_slope + 0.016,
+                0.66 * p.chest_depth + slack,
+                p.shoulder_width,
+            ),
             Ring("chest", neck + 0.006 + o.collar, collar, collar, x=-0.002),
         )
         self._loft(
@@ -100,7 +122,9 @@ class Figure:
         )
         if o.hem > 0:
             girth = p.thigh_girth + slack + o.flare + 0.005
-            hems = (Ring(f"thigh{side:+}", -o.hem, girth, girth, x=-0.1 * o.hem) for side in (1, -1))
+            hems = (
+                Ring(f"thigh{side:+}", -o.hem, girth, girth, x=-0.1 * o.hem) for side in (1, -1)
+            )
             self._span(Material.TOP, hips, *hems)
         if o.hood:
             behind = -0.45 * p.chest_depth - o.hood / 2
@@ -113,7 +137,12 @@ class Figure:
 
     def _head(self) -> None:
         p, hat = self._person, self._outfit.hat
-        height, depth, width, hair = p.head_height, p.head_depth, p.head_width, max(p.hair_volume, 0)
+        height, depth, width, hair = (
+            p.head_height,
+            p.head_depth,
+            p.head_width,
+            max(p.hair_volume, 0),
+        )
         self._loft(
             Material.SKIN,
             Ring("chest", 0.38 * trunk_length(p) - 0.01, p.neck_girth, p.neck_girth),
@@ -130,14 +159,22 @@ class Figure:
             Material.GEAR if hat else Material.HAIR,
             Ring("head", 0.3 * height, 0.6 * depth + hair, 0.75 * width + hair, x=-0.15 * depth),
             Ring("head", 0.62 * height, depth + hair, width + hair, x=0.03 * depth),
-            Ring("head", 0.86 * height + crown / 2, 0.84 * depth + hair, 0.84 * width + hair, x=0.06 * depth),
+            Ring(
+                "head",
+                0.86 * height + crown / 2,
+                0.84 * depth + hair,
+                0.84 * width + hair,
+                x=0.06 * depth,
+            ),
             Ring("head", height + crown, 0.4 * depth, 0.4 * width),
         )
         if p.hair_length > 0.01:
             self._loft(
                 Material.HAIR,
                 Ring("head", 0.6 * height, 0.7 * depth + hair, width + hair, x=-0.3 * depth),
-                Ring("head", 0.3 * height - p.hair_length, 0.5 * depth, width + hair, x=-0.65 * depth),
+                Ring(
+                    "head", 0.3 * height - p.hair_length, 0.5 * depth, width + hair, x=-0.65 * depth
+                ),
             )
         if hat == "cap":
             brim = Ring("head", 0.66 * height, 0.7 * depth, 0.8 * width, x=depth)
@@ -145,7 +182,9 @@ class Figure:
 
     def _leg(self, side: int) -> None:
         p, o = self._person, self._outfit
-        thigh, knee, shank, foot = (f"{name}{side:+}" for name in ("thigh", "knee", "shank", "foot"))
+        thigh, knee, shank, foot = (
+            f"{name}{side:+}" for name in ("thigh", "knee", "shank", "foot")
+        )
         thigh_length, shank_length = leg_lengths(p)
         top = p.thigh_girth + o.trouser_slack / 2
         middle = max(0.96 * p.calf_girth + o.trouser_slack, o.trouser_cuff)
@@ -203,5 +242,8 @@ class Figure:
             self._loft(Material.GEAR, mouth, mouth._replace(y=-0.06 * size))
         elif o.bag == "hand":
             grip, hand = -0.47 * p.arm_length - 0.07, f"forearm{o.bag_side:+}"
-            ends = (Ring(hand, grip - drop, 0.1 * size, 0.03, x=-0.3 * drop) for drop in (0, 0.17 * size))
+            ends = (
+                Ring(hand, grip - drop, 0.1 * size, 0.03, x=-0.3 * drop)
+                for drop in (0, 0.17 * size)
+            )
             self._loft(Material.GEAR, *ends)

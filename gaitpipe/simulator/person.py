@@ -11,9 +11,13 @@ import numpy as np
 from numpy.random import Generator
 
 
-def trait(mean: float, spread: float, *, daily: float = 0, stout: float = 0, female: float = 0) -> Any:
+def trait(
+    mean: float, spread: float, *, daily: float = 0, stout: float = 0, female: float = 0
+) -> Any:
     """A normally distributed field. `stout` and `female` are its shifts along those two shared factors."""
-    return field(default=mean, metadata={"spread": spread, "daily": daily, "factors": (stout, female)})
+    return field(
+        default=mean, metadata={"spread": spread, "daily": daily, "factors": (stout, female)}
+    )
 
 
 @dataclass(frozen=True)
@@ -52,14 +56,18 @@ class Person:
     head_pitch: float = trait(4, 6, daily=3.5)
 
     cadence: float = trait(108, 7.5, daily=1.7, female=2.5)  # steps a minute
-    thigh_swing: float = trait(1.1, 0.11, daily=0.02)  # relative to the usual curve, as are the next three
+    thigh_swing: float = trait(
+        1.1, 0.11, daily=0.02
+    )  # relative to the usual curve, as are the next three
     knee_swing: float = trait(1.0, 0.07, daily=0.015)
     knee_yield: float = trait(0.9, 0.3, daily=0.05)
     ankle_swing: float = trait(1.0, 0.22, daily=0.05)
     thigh_offset: float = trait(0, 2.2, daily=0.4)
     knee_offset: float = trait(1, 3, daily=0.5)
     ankle_offset: float = trait(0, 3, daily=0.8)
-    thigh_dwell: float = trait(0, 1.3, daily=0.25)  # lingering at the front of the swing, or the back
+    thigh_dwell: float = trait(
+        0, 1.3, daily=0.25
+    )  # lingering at the front of the swing, or the back
     thigh_snap: float = trait(0, 1.3, daily=0.25)  # swinging forward quicker than back, or slower
     ankle_lag: float = trait(0, 0.02, daily=0.004)  # cycles
     knee_lag: float = trait(0, 0.013, daily=0.002)  # cycles

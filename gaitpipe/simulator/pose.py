@@ -42,7 +42,9 @@ def walking(person: Person, outfit: Outfit, phase: Floats, effort: Floats | floa
     leg = leg - person.stance_length * (1 - np.cos(2 * np.pi * leg)) / 2
 
     thigh = _curve(THIGH, leg) * person.thigh_swing * (1 + person.limp * SIDES)
-    thigh += person.thigh_dwell * np.cos(4 * np.pi * leg) + person.thigh_snap * np.sin(4 * np.pi * leg)
+    thigh += person.thigh_dwell * np.cos(4 * np.pi * leg) + person.thigh_snap * np.sin(
+        4 * np.pi * leg
+    )
     knee = _curve(KNEE_SWING, leg - person.knee_lag) * person.knee_swing
     knee += _curve(KNEE_YIELD, leg) * max(person.knee_yield, 0)
 
@@ -52,14 +54,17 @@ def walking(person: Person, outfit: Outfit, phase: Floats, effort: Floats | floa
     if outfit.hands_in_pockets:
         reach = reach * 0.1
     arm_turn = 2 * np.pi * (leg - person.arm_lag)
-    elbow_swing = reach * person.elbow_swing * (0.4 - np.cos(arm_turn - 2 * np.pi * person.elbow_lag))
+    elbow_swing = (
+        reach * person.elbow_swing * (0.4 - np.cos(arm_turn - 2 * np.pi * person.elbow_lag))
+    )
 
     turn = 2 * np.pi * phase
     burden = 2.0 * outfit.bag_size * (outfit.bag == "backpack")
     return Pose(
         thigh=(thigh + person.thigh_offset) * swing,
         knee=np.maximum(knee + person.knee_offset, -3) * swing,
-        ankle=(_curve(ANKLE, leg - person.ankle_lag) * person.ankle_swing + person.ankle_offset) * swing,
+        ankle=(_curve(ANKLE, leg - person.ankle_lag) * person.ankle_swing + person.ankle_offset)
+        * swing,
         arm=person.arm_offset - 14 * outfit.hands_in_pockets - reach * np.cos(arm_turn),
         elbow=np.maximum(person.elbow_bend + 35 * outfit.hands_in_pockets + elbow_swing, 2),
         lean=person.lean + burden + person.trunk_nod * np.sin(2 * turn) * effort,

@@ -63,7 +63,9 @@ class Scene:
         looks = list(self.looks or looks)
         # Each frame's noise is a window into one long strip, which is far quicker than drawing it anew.
         grain = np.round(rng.normal(0, self.noise, 2 * backdrop.size)).astype(np.int8)
-        duration = max(actor.end for actor in self.actors) if self.duration is None else self.duration
+        duration = (
+            max(actor.end for actor in self.actors) if self.duration is None else self.duration
+        )
         for time in np.arange(0, duration, 1 / fps).tolist():
             picture, masks = self.draw(backdrop.copy(), looks, time)
             if self.weather:
@@ -78,16 +80,27 @@ class Scene:
             lamp.cast(picture, shape, self.camera, wall=self.wall)
         masks = {}
         for n in sorted(range(len(shapes)), key=lambda n: shapes[n][..., 2].mean()):
-            masks[n] = paint(picture, self.camera.project(shapes[n]), self.actors[n].materials, looks[n])
+            masks[n] = paint(
+                picture, self.camera.project(shapes[n]), self.actors[n].materials, looks[n]
+            )
         return picture, [masks[n] for n in range(len(shapes))]
 
 
-def write_video(pictures: Iterable[Gray], file: Path | BinaryIO, *, fps: float = 25, crf: int = 20) -> None:
+def write_video(
+    pictures: Iterable[Gray], file: Path | BinaryIO, *, fps: float = 25, crf: int = 20
+) -> None:
     """Encode grey or RGB pictures of even width and height as H.264 in MP4."""
     with av.open(file, "w", format="mp4") as container:
         # Left to itself, x264 gives other pictures with each count of cores, and with AVX-512 in each run.
-        options = {"preset": "veryfast", "crf": str(crf), "threads": "1", "x264-params": "cpu-independent=1"}
-        stream = container.add_stream("libx264", rate=Fraction(fps).limit_denominator(1001), options=options)
+        options = {
+            "preset": "veryfast",
+            "crf": str(crf),
+            "threads": "1",
+            "x264-params": "cpu-independent=1",
+        }
+        stream = container.add_stream(
+            "libx264", rate=Fraction(fps).limit_denominator(1001), options=options
+        )
         for number, picture in enumerate(pictures):
             if not number:
                 stream.codec_context.height, stream.codec_context.width = picture.shape[:2]

@@ -7,7 +7,9 @@ from numpy.random import Generator
 from ..stages.arrays import Floats, Gray
 
 
-def mottle(rng: Generator, size: tuple[int, int], *, roughness: float = 0.8, stretch: float = 1) -> Floats:
+def mottle(
+    rng: Generator, size: tuple[int, int], *, roughness: float = 0.8, stretch: float = 1
+) -> Floats:
     """Fractal noise of (width, height) with unit spread, its grain `stretch` times as wide as tall."""
     noise: Floats = np.zeros((2, 2), np.float32)
     for octave in range(max(int(np.log2(max(size))), 2)):
@@ -34,11 +36,15 @@ def scenery(
     row = int(np.clip(horizon, 0, height))
     picture = np.full((height, width), tones[0], np.float32)
     picture[row:] = tones[1]
-    cv2.line(picture, (0, row), (width, row), tones[0] + rng.normal(0, 4 * texture), 1 + height // 100)
+    cv2.line(
+        picture, (0, row), (width, row), tones[0] + rng.normal(0, 4 * texture), 1 + height // 100
+    )
 
     for _ in range(clutter):
         tone = float(np.clip(tones[0] + rng.normal(0, 5 * texture), 0, 255))
-        middle = np.array([rng.uniform(0, width), rng.uniform(0, row if rng.random() < 0.8 else height)])
+        middle = np.array(
+            [rng.uniform(0, width), rng.uniform(0, row if rng.random() < 0.8 else height)]
+        )
         reach = height * np.exp(rng.uniform(-4.2, -1.4, 2))
         first, second = (middle - reach).astype(int).tolist(), (middle + reach).astype(int).tolist()
         match rng.integers(5):
@@ -46,11 +52,17 @@ def scenery(
                 far = (middle + rng.normal(0, height / 2, 2)).astype(int).tolist()
                 cv2.line(picture, first, far, tone, int(rng.integers(1, 3 + height // 150)))
             case 1:
-                cv2.ellipse(picture, (middle.tolist(), reach.tolist(), rng.uniform(0, 180)), tone, -1)
+                cv2.ellipse(
+                    picture, (middle.tolist(), reach.tolist(), rng.uniform(0, 180)), tone, -1
+                )
             case _:
-                cv2.rectangle(picture, first, second, tone, -1 if rng.random() < 0.7 else 1 + height // 200)
+                cv2.rectangle(
+                    picture, first, second, tone, -1 if rng.random() < 0.7 else 1 + height // 200
+                )
 
-    picture[:row] += rng.uniform(0.2, 1) * texture * mottle(rng, size, roughness=rng.uniform(0.4, 1))[:row]
+    picture[:row] += (
+        rng.uniform(0.2, 1) * texture * mottle(rng, size, roughness=rng.uniform(0.4, 1))[:row]
+    )
     grain = mottle(rng, size, roughness=rng.uniform(0.7, 1.4), stretch=rng.uniform(1, 6))
     picture[row:] += texture * grain[row:]
     return np.clip(cv2.GaussianBlur(picture, (0, 0), 0.5), 0, 255).astype(np.uint8)

@@ -65,7 +65,8 @@ def orientations(person: Person, pose: Pose) -> dict[str, Floats]:
     axes = {
         "pelvis": rotation(UP, person.hip_twist * pose.twist),
         "back": back,
-        "chest": back @ (rotation(UP, -person.shoulder_twist * pose.twist) @ rotation(RIGHT, -person.stoop)),
+        "chest": back
+        @ (rotation(UP, -person.shoulder_twist * pose.twist) @ rotation(RIGHT, -person.stoop)),
         "head": rotation(RIGHT, -pose.nod - 0.3 * pose.lean),
     }
     for index, side in enumerate(SIDES):
@@ -73,10 +74,16 @@ def orientations(person: Person, pose: Pose) -> dict[str, Floats]:
         half_knee = rotation(RIGHT, -pose.knee[:, index] / 2)
         knee = thigh @ half_knee
         shank = knee @ half_knee
-        foot = shank @ (rotation(RIGHT, pose.ankle[:, index]) @ rotation(UP, -side * person.toe_out))
+        foot = shank @ (
+            rotation(RIGHT, pose.ankle[:, index]) @ rotation(UP, -side * person.toe_out)
+        )
 
-        arm = rotation(FORWARD, -side * person.arm_spread) @ rotation(RIGHT, pose.arm[:, index] - pose.lean)
-        elbow = rotation(FORWARD, side * person.elbow_inward) @ rotation(RIGHT, pose.elbow[:, index])
+        arm = rotation(FORWARD, -side * person.arm_spread) @ rotation(
+            RIGHT, pose.arm[:, index] - pose.lean
+        )
+        elbow = rotation(FORWARD, side * person.elbow_inward) @ rotation(
+            RIGHT, pose.elbow[:, index]
+        )
         limbs = zip((*LIMBS, "knee"), (thigh, shank, foot, arm, arm @ elbow, knee), strict=True)
         axes |= {f"{name}{side:+}": limb for name, limb in limbs}
     return axes
@@ -110,7 +117,9 @@ def jointed(starts: Joints, axes: dict[str, Floats]) -> dict[str, Bone]:
 def ground(person: Person, bones: dict[str, Bone]) -> Floats:
     """(n,) the height of the lowest heel or ball of a foot."""
     feet = bones["foot+1"], bones["foot-1"]
-    soles = [foot.at(end * person.foot_length, -ANKLE_HEIGHT) for foot in feet for end in (-0.2, 0.6)]
+    soles = [
+        foot.at(end * person.foot_length, -ANKLE_HEIGHT) for foot in feet for end in (-0.2, 0.6)
+    ]
     heights: Floats = np.min(soles, axis=0)[:, UP]
     return heights
 
@@ -134,10 +143,14 @@ class Footing(NamedTuple):
         return cls(stride, height.mean(), bob)
 
 
-def pelvis_path(person: Person, footing: Footing, phase: Floats, effort: Floats | float = 1.0) -> Floats:
+def pelvis_path(
+    person: Person, footing: Footing, phase: Floats, effort: Floats | float = 1.0
+) -> Floats:
     """(n, 3): where the pelvis is above the spot on the ground that moves steadily along."""
     step = np.exp(4j * np.pi * phase)
     height = footing.height + (footing.bob * step).real
     standing = person.hip_height
     surge, sway = 0.006 * step.imag, person.sway * np.sin(2 * np.pi * phase)
-    return np.stack([surge * effort, standing + (height - standing) * effort, sway * effort], axis=1)
+    return np.stack(
+        [surge * effort, standing + (height - standing) * effort, sway * effort], axis=1
+    )

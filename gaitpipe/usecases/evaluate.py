@@ -43,7 +43,9 @@ def evaluate(
         if path:
             check_output_file(path, *suffixes)
     if curves and curves == scores:
-        raise GaitpipeError(f"{curves} can't hold both curves and scores. Name two files.", "same_output")
+        raise GaitpipeError(
+            f"{curves} can't hold both curves and scores. Name two files.", "same_output"
+        )
     if figures or report:
         from ..evaluation import documents  # It imports Matplotlib.
     if figures:
@@ -65,7 +67,10 @@ def evaluate(
     for what, error in evaluation.left_out():
         yield Notice(error.code, f"{what} is left out. {error}")
 
-    for path, records in ((curves, evaluation.curve_records()), (scores, evaluation.score_records())):
+    for path, records in (
+        (curves, evaluation.curve_records()),
+        (scores, evaluation.score_records()),
+    ):
         if path:
             first = next(records)
             write_csv(path, first, (record.values() for record in chain([first], records)))

@@ -10,7 +10,9 @@ from ..progress import Notice
 from .galleries import damage_notice
 
 
-def export(inputs: Inputs, out: Path, runner: Runner, **options: Any) -> Iterator[Exported | Notice]:
+def export(
+    inputs: Inputs, out: Path, runner: Runner, **options: Any
+) -> Iterator[Exported | Notice]:
     """The options are those of `export_clips`."""
     for exported in export_clips(runner.clips(inputs, out=out), out, runner, **options):
         yield from damage_notice(exported.outcome.source, exported.outcome.damage)

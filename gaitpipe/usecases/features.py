@@ -41,7 +41,11 @@ def features(
     if out is not None:
         check_features_file(out)
     # An earlier run's .npz file, lying among the inputs, would be taken for a walk file.
-    clips = [each for each in runner.clips(inputs) if not (out and each.path.absolute() == out.absolute())]
+    clips = [
+        each
+        for each in runner.clips(inputs)
+        if not (out and each.path.absolute() == out.absolute())
+    ]
     people = dict(zip(clips, _people(clips, name, name_from), strict=True))
 
     extraction = Extraction(clips, runner, short=short)
@@ -49,7 +53,9 @@ def features(
         yield from damage_notice(source, damage)
     failures = extraction.failures
     yield from (reason.about(clip.path) for clip, reason in failures.items())
-    yield from extraction.join_copies(NamedClip(clip, person) for clip, person in people.items() if person)
+    yield from extraction.join_copies(
+        NamedClip(clip, person) for clip, person in people.items() if person
+    )
 
     rows: list[tuple[object, ...]] = []
     samples, recordings = [], dict[str, int]()
@@ -61,7 +67,15 @@ def features(
         for walk in extraction.walks(clip):
             if np.isnan(walk.cadence) and (why := walk.unmeasured):
                 no_cadence[why] += 1
-            facts = (people[clip], walk.source, recording, walk.start, walk.end, walk.heading, walk.cadence)
+            facts = (
+                people[clip],
+                walk.source,
+                recording,
+                walk.start,
+                walk.end,
+                walk.heading,
+                walk.cadence,
+            )
             samples.append(make_samples(walk))
             rows += ((*facts, walk.quality, label, n + 1, *extras) for n in range(len(samples[-1])))
     if not rows:
@@ -71,8 +85,15 @@ def features(
 
     X, keys = joined(samples), (*FACTS, "path", "accompanied")
     columns = dict(zip(keys, zip(*rows, strict=True), strict=True))
-    lost = [(clip.relative.as_posix(), people[clip], why.code, why.message) for clip, why in failures.items()]
-    others = {"y": columns["person"], "feature_names": _names(make_samples, X.shape[1:]), **provenance()}
+    lost = [
+        (clip.relative.as_posix(), people[clip], why.code, why.message)
+        for clip, why in failures.items()
+    ]
+    others = {
+        "y": columns["person"],
+        "feature_names": _names(make_samples, X.shape[1:]),
+        **provenance(),
+    }
     arrays = {key: np.array(values) for key, values in (columns | others).items()}
     arrays |= {"X": X, "failures": np.array(lost, str)}
     found = Features(arrays, {str(clip.path): reason for clip, reason in failures.items()})

@@ -33,7 +33,9 @@ def open_gallery(
         gallery = stack.enter_context(Gallery.in_memory())
         for done in enroll_clips(clips, gallery, runner):
             if done.reason:
-                yield Notice(done.reason.code, f"{done.source} is left out of the gallery: {done.reason}")
+                yield Notice(
+                    done.reason.code, f"{done.source} is left out of the gallery: {done.reason}"
+                )
             yield from enrolment_notices(done)
     else:
         gallery = stack.enter_context(Gallery.open(path))
@@ -66,7 +68,11 @@ def damage_notice(source: str, damage: str | None) -> list[Notice]:
 
 def _check_people(path: Path, people: Collection[str], expected: str | None) -> None:
     if not people:
-        raise GaitpipeError(f"{path} has no walks of anybody. Enrol some, or choose another gallery.")
+        raise GaitpipeError(
+            f"{path} has no walks of anybody. Enrol some, or choose another gallery."
+        )
     if expected is not None and name_key(expected) not in map(name_key, people):
         (closest,) = difflib.get_close_matches(expected, people, n=1, cutoff=0)
-        raise GaitpipeError(f"{path} has no walks of {expected!r}. The closest name is {closest!r}.")
+        raise GaitpipeError(
+            f"{path} has no walks of {expected!r}. The closest name is {closest!r}."
+        )

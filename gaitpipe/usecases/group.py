@@ -17,7 +17,14 @@ from ..batch import AnyPath, Inputs, Runner
 from ..grouping import Summary, group_summaries
 from ..inputs import IGNORE_MARKER, UNGROUPED, Clip
 from ..output.destinations import exclusive
-from ..output.files import check_replaceable, clear_ours, is_ours, safe_name, write_bytes, write_text
+from ..output.files import (
+    check_replaceable,
+    clear_ours,
+    is_ours,
+    safe_name,
+    write_bytes,
+    write_text,
+)
 from ..pipeline import Outcome, Pipeline
 from ..progress import Notice, check_cancelled
 from ..reports.groups import GroupsPage
@@ -45,7 +52,9 @@ class Grouped:
 
     def record(self) -> dict[str, object]:
         """Plain values, for JSON."""
-        facts = {key: getattr(self.walk, key) for key in ("source", "start", "end", "time", "direction")}
+        facts = {
+            key: getattr(self.walk, key) for key in ("source", "start", "end", "time", "direction")
+        }
         return facts | {"group": self.group, "file": str(self.file), "damage": self.damage}
 
 
@@ -84,21 +93,31 @@ def group(
                 "To sort them again, use another folder.",
             )
         marks = [mark for mark in found if mark not in deleted]
-        numbers = dict(zip(marks, group_summaries([found[mark].summary for mark in marks]), strict=True))
+        numbers = dict(
+            zip(marks, group_summaries([found[mark].summary for mark in marks]), strict=True)
+        )
         check_cancelled(runner.cancel)
-        needed = sorted({number for mark, number in numbers.items() if number and mark not in placed})
+        needed = sorted(
+            {number for mark, number in numbers.items() if number and mark not in placed}
+        )
         folders = dict(zip(needed, _free_folders(out, leaving=earlier), strict=False))
         page = GroupsPage(out / PAGE)
         for mark, number in numbers.items():
             _, offset, length, clip, outcome = found[mark]
             spool.seek(offset)
-            walk = decode_walk(io.BytesIO(spool.read(length)), name=outcome.source, remedy="Check the disk.")
-            file = placed.get(mark) or _write(walk, mark, out / (folders[number] if number else UNGROUPED))
+            walk = decode_walk(
+                io.BytesIO(spool.read(length)), name=outcome.source, remedy="Check the disk."
+            )
+            file = placed.get(mark) or _write(
+                walk, mark, out / (folders[number] if number else UNGROUPED)
+            )
             for old in earlier[mark] - {file}:
                 old.unlink()
                 clear_ours(old.parent)
             folder = file.relative_to(out).parts[0]
-            page.add(folder, walk, _footage(clip, outcome, walk.start, runner.pipeline) if scenes else ())
+            page.add(
+                folder, walk, _footage(clip, outcome, walk.start, runner.pipeline) if scenes else ()
+            )
             yield Grouped(walk, None if folder == UNGROUPED else folder, file, outcome.damage)
         page.write()
         write_text(out / _SORTED, "\n".join(sorted(written | found.keys())))
@@ -119,20 +138,26 @@ def _find(
                 content = walk.digest.encode() + walk.times.tobytes() + walk.boxes.tobytes()
                 if (mark := sha256(content).hexdigest()[:10]) in found:
                     # Two copies of one walk would pass for a group.
-                    yield Notice("duplicate", f"{clip.path} repeats a walk of {found[mark].clip.path}.")
+                    yield Notice(
+                        "duplicate", f"{clip.path} repeats a walk of {found[mark].clip.path}."
+                    )
                 else:
                     place = spool.tell(), spool.write(encode_walk(walk))
                     found[mark] = _Found(Summary.of(walk), *place, clip, replace(outcome, walks=()))
     return found
 
 
-def _footage(clip: Clip, outcome: Outcome, start: float, pipeline: Pipeline) -> Iterator[DecodedFrame]:
+def _footage(
+    clip: Clip, outcome: Outcome, start: float, pipeline: Pipeline
+) -> Iterator[DecodedFrame]:
     """Nothing is opened unless the page wants a scene. A stored walk may begin after the pipeline's end."""
     if not clip.is_stored_walk:
         yield from colour_frames(clip, replace(pipeline.corrected(outcome), start=start))
 
 
-def _earlier_copies(out: Path, marks: Container[str]) -> tuple[defaultdict[str, set[Path]], dict[str, Path]]:
+def _earlier_copies(
+    out: Path, marks: Container[str]
+) -> tuple[defaultdict[str, set[Path]], dict[str, Path]]:
     """Return the files of these walks that lie where an earlier run put them, and those placed by the user.
 
     The first are sorted afresh. The others, in a renamed folder or moved by hand, stay as they are.
@@ -162,5 +187,7 @@ def _write(walk: Walk, mark: str, folder: Path) -> Path:
     else:
         # Enrolment refuses a walk in company, since it may be the wrong person's. This one is known to fit.
         walk = replace(walk, accompanied=False)
-    save_walk(walk, file := folder / f"{safe_name(Path(walk.source).stem)}-{walk.start:.0f}s-{mark}.npz")
+    save_walk(
+        walk, file := folder / f"{safe_name(Path(walk.source).stem)}-{walk.start:.0f}s-{mark}.npz"
+    )
     return file

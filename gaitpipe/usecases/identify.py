@@ -76,7 +76,9 @@ def identify(
     if report:
         check_output_file(report, ".html", ".htm")
     elif scenes:
-        raise GaitpipeError("Scenes are shown in the report. Ask for one too.", "scenes_without_report")
+        raise GaitpipeError(
+            "Scenes are shown in the report. Ask for one too.", "scenes_without_report"
+        )
     if annotate:
         check_output_folder(annotate)
         remove_abandoned_drafts(annotate, deep=True)
@@ -98,7 +100,9 @@ def identify(
             from ..reports.identification import IdentificationPage
 
             page = IdentificationPage(report, opened)
-        read = zip(clips, stack.enter_context(closing(runner.read(clips, "Identifying"))), strict=True)
+        read = zip(
+            clips, stack.enter_context(closing(runner.read(clips, "Identifying"))), strict=True
+        )
         answering = _pooled if question.same_person else _separate
         for clip, outcome, results, answers in answering(read, identifier, question):
             yield from damage_notice(outcome.source, outcome.damage)
@@ -120,7 +124,10 @@ _Answered = Iterator[tuple[Clip, Outcome, list[Result], list[Answer]]]
 
 def _separate(read: _Read, identifier: Identifier, question: Question) -> _Answered:
     for clip, outcome in read:
-        each = [identifier.answer([walk], top=question.top, name=question.name) for walk in outcome.walks]
+        each = [
+            identifier.answer([walk], top=question.top, name=question.name)
+            for walk in outcome.walks
+        ]
         results = of_clip(outcome, each, identifier.method.name)
         yield clip, outcome, results, _paired(outcome, results)
 
@@ -134,11 +141,15 @@ def _pooled(read: _Read, identifier: Identifier, question: Question) -> _Answere
     read = list(read)
     with Gallery.in_memory() as scratch:
         # Walks that enrolment would not take for one person's aren't pooled, however sure the caller is.
-        doubts = outliers(scratch, "anybody", [walk for _, outcome in read for walk in outcome.walks])
+        doubts = outliers(
+            scratch, "anybody", [walk for _, outcome in read for walk in outcome.walks]
+        )
         mixed = {walk for walk, doubt in doubts.items() if doubt.code != "poor_quality"}
         usable = []
         for clip, outcome in read:
-            if mixed & set(outcome.walks) or (len(outcome.walks) > 1 and has_second_person(outcome.walks)):
+            if mixed & set(outcome.walks) or (
+                len(outcome.walks) > 1 and has_second_person(outcome.walks)
+            ):
                 outcome = replace(outcome, walks=(), reason=_NOT_ONE_PERSON)
             if outcome.walks:
                 usable.append((clip, outcome))
@@ -154,7 +165,12 @@ def _pooled(read: _Read, identifier: Identifier, question: Question) -> _Answere
     pooled = tuple(Pooled(walk.source, walk.start, walk.end, walk in walks) for walk in given)
     result = replace(result, pooled=pooled)
     for number, (clip, outcome) in enumerate(usable):
-        yield clip, outcome, [result] * len(outcome.walks), [] if number else [Answer(walks[0], result)]
+        yield (
+            clip,
+            outcome,
+            [result] * len(outcome.walks),
+            [] if number else [Answer(walks[0], result)],
+        )
 
 
 def _annotate(

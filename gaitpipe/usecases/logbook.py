@@ -81,7 +81,9 @@ class Logbook(Status):
             with Gallery.open(self._path) as gallery:
                 identifier = self._fitted(gallery)
                 if not (identifier and identifier.subjects):
-                    self.warn(Notice("empty_gallery", "nobody is enrolled, so everyone is unknown."))
+                    self.warn(
+                        Notice("empty_gallery", "nobody is enrolled, so everyone is unknown.")
+                    )
                 if leap := gallery.clock_notice:
                     self.warn(leap)
                 self._apply_retention(gallery)
@@ -123,7 +125,9 @@ class Logbook(Status):
         if found.mark or len(self.unlogged) < _MOST_UNLOGGED:
             self.unlogged.append(found)
         else:
-            found.camera.warn(Notice("not_logged", "too many passes wait, so its new ones are not logged."))
+            found.camera.warn(
+                Notice("not_logged", "too many passes wait, so its new ones are not logged.")
+            )
 
     def _fitted(self, gallery: Gallery) -> Identifier | None:
         """None if nobody is enrolled. An identifier follows the gallery's changes by itself."""
@@ -131,7 +135,9 @@ class Logbook(Status):
             self._identifier = None
         elif self._identifier is None:
             rate = self._watching.false_match_rate
-            self._identifier = Identifier(gallery, self._method, false_match_rate=rate, warn=self.warn)
+            self._identifier = Identifier(
+                gallery, self._method, false_match_rate=rate, warn=self.warn
+            )
         return self._identifier
 
     def _apply_retention(self, gallery: Gallery) -> None:

@@ -48,12 +48,16 @@ def process(inputs: Inputs, out: Path, runner: Runner) -> Iterator[Processed | N
         with closing(runner.map(_do, work)) as results:
             finished = runner.progress(results, "Processing", len(work))
             for (_, record), done in zip(work, finished, strict=True):
-                record, files = (record.failed(done.reason), []) if isinstance(done, Failure) else done
+                record, files = (
+                    (record.failed(done.reason), []) if isinstance(done, Failure) else done
+                )
                 if not records:
                     # An earlier manifest must not outlive its results, should this run be killed.
                     remove_ours(out, MANIFEST)
                 # An input that can't be read today, as on a disk that isn't mounted, keeps its earlier walks.
-                if record.digest and (files is not None or record != earlier[Folder(record.folder)]):
+                if record.digest and (
+                    files is not None or record != earlier[Folder(record.folder)]
+                ):
                     _store(record, files, out / record.folder)
                 # A clip that was renamed, or moved to another person, must not stay under its old name too.
                 for folder in vacated.pop(record.digest, []):
@@ -74,7 +78,10 @@ def _plan(
             return earlier[folder].digest == _input_digest(clip.path)
         return False
 
-    files = {folder: [out / folder / walk.file for walk in each.walks] for folder, each in earlier.items()}
+    files = {
+        folder: [out / folder / walk.file for walk in each.walks]
+        for folder, each in earlier.items()
+    }
     # A search finds these if the input is the output folder.
     results = {os.path.realpath(file) for each in files.values() for file in each}
     wanted = {clip: mirrored(clip) for clip in clips if os.path.realpath(clip.path) not in results}
@@ -118,7 +125,8 @@ def _do(job: _Job, pipeline: Pipeline) -> tuple[Record, list[bytes] | None]:
     if outcome.unreadable:
         return record.failed(outcome.reason), []
     walks = tuple(
-        WalkRecord.of(f"walk-{number}.npz", walk) for number, walk in enumerate(outcome.walks, start=1)
+        WalkRecord.of(f"walk-{number}.npz", walk)
+        for number, walk in enumerate(outcome.walks, start=1)
     )
     record = replace(record, digest=digest, status="walks" if walks else "no_walk", walks=walks)
     return replace(record, reason=outcome.reason, code=outcome.code, damage=outcome.damage), files

@@ -48,7 +48,9 @@ def train(
 ) -> Iterator[Training | Notice]:
     """Yield a warning for each clip and person left out, then the result. See `gaitpipe.train`."""
     if not (find_spec("torch") and find_spec("onnx")):
-        raise GaitpipeError("Training needs PyTorch and ONNX: pip install 'gaitpipe[train]'", "no_pytorch")
+        raise GaitpipeError(
+            "Training needs PyTorch and ONNX: pip install 'gaitpipe[train]'", "no_pytorch"
+        )
     from ..finetuning.tuning import Tuning
 
     if steps is not None and steps < 1:
@@ -66,10 +68,15 @@ def train(
         }
 
     before = described()
-    examples = [[Example(w.silhouettes, w.phase, believable_period(w)) for w in people[n]] for n in taught]
+    examples = [
+        [Example(w.silhouettes, w.phase, believable_period(w)) for w in people[n]] for n in taught
+    ]
     checkpoint = out.with_name(f".{out.name}.training") / f"{_fingerprint(examples, steps)}.pt"
     make_folder(checkpoint.parent)
-    label, work = "Resuming" if checkpoint.exists() else "Training", tuning.run(examples, checkpoint, steps)
+    label, work = (
+        "Resuming" if checkpoint.exists() else "Training",
+        tuning.run(examples, checkpoint, steps),
+    )
     for _ in runner.progress(work, label, steps - next(work, steps)):
         pass
 
@@ -83,7 +90,9 @@ def train(
     shutil.rmtree(checkpoint.parent)
     result = Training(taught, tested, Trial.of(before), Trial.of(shifted(after, shifts)))
     if result.after.rank1 < result.before.rank1 or result.after.accepted < result.before.accepted:
-        yield Notice("no_gain", f"{out} does worse on the held-out people. Evaluate it before you use it.")
+        yield Notice(
+            "no_gain", f"{out} does worse on the held-out people. Evaluate it before you use it."
+        )
     yield result
 
 
@@ -105,16 +114,22 @@ def _walks_by_person(
     for each in named:
         clip, content = each.clip, found.contents[each.clip]
         if clip in found.accompanied:
-            yield Notice("accompanied", f"{clip.path} is left out, since two people walk in it at once.")
+            yield Notice(
+                "accompanied", f"{clip.path} is left out, since two people walk in it at once."
+            )
             continue
         for span, walk in zip(content.walks, found.walks(clip), strict=True):
             if (key := (content.digest, span)) not in owners:
                 people[each.name].append(walk)
             if owners.setdefault(key, each.name) != each.name:
-                message = f"{clip.path} holds a walk that {owners[key]!r} has too. Remove one of the two."
+                message = (
+                    f"{clip.path} holds a walk that {owners[key]!r} has too. Remove one of the two."
+                )
                 raise GaitpipeError(message, "copied_walk")
     for name in [name for name, walks in people.items() if len(walks) < 2]:
-        yield Notice("too_few_walks", f"{name!r} is left out, since training needs two walks of a person.")
+        yield Notice(
+            "too_few_walks", f"{name!r} is left out, since training needs two walks of a person."
+        )
         del people[name]
     return people
 
@@ -134,7 +149,9 @@ def _split(names: list[str], held_out: int | None) -> tuple[list[str], list[str]
 
 def _fingerprint(people: list[list[Example]], steps: int) -> str:
     """A run resumes only from the same network, with the same walks and length."""
-    digest = hashlib.sha256(repr((weights_in_use(), steps, [len(each) for each in people])).encode())
+    digest = hashlib.sha256(
+        repr((weights_in_use(), steps, [len(each) for each in people])).encode()
+    )
     for walks in people:
         for walk in walks:
             digest.update(walk.silhouettes.tobytes())

@@ -42,7 +42,11 @@ class Watch(Sources):
             for each in found:
                 yield from self._news()
                 # A folder would wait for its unlogged pass for ever.
-                if each is None and stop.is_set() and any(one.mark for one in self.gallery.unlogged):
+                if (
+                    each is None
+                    and stop.is_set()
+                    and any(one.mark for one in self.gallery.unlogged)
+                ):
                     break
                 if each is None:
                     continue
@@ -67,7 +71,9 @@ class Watch(Sources):
         except GaitpipeError as error:
             lost = sum(not each.mark for each in self.gallery.unlogged)
             if lost:
-                yield Notice("not_logged", f"{lost} of the streams' passes were never logged: {error}")
+                yield Notice(
+                    "not_logged", f"{lost} of the streams' passes were never logged: {error}"
+                )
 
     def _news(self) -> Iterator[Notice]:
         self.gallery.look_after()

@@ -24,7 +24,9 @@ _LONGEST_FORM = 2000
 
 def _devices(request: Request) -> Devices:
     if not isinstance(devices := request.scope.get("devices"), Devices):
-        raise GaitpipeError("The app is open only to this computer, so it pairs no devices.", "no_such_path")
+        raise GaitpipeError(
+            "The app is open only to this computer, so it pairs no devices.", "no_such_path"
+        )
     return devices
 
 
@@ -40,7 +42,9 @@ def health(service: App) -> Response:
     ]
     troubles = [each.code for each in service.cameras.troubles]
     is_well = not troubles and all(each["state"] == CONNECTED for each in cameras)
-    return JSONResponse({"ok": is_well, "cameras": cameras, "troubles": troubles}, 200 if is_well else 503)
+    return JSONResponse(
+        {"ok": is_well, "cameras": cameras, "troubles": troubles}, 200 if is_well else 503
+    )
 
 
 @router.get("/cameras/{number}/picture.jpg")

@@ -32,7 +32,9 @@ class Cameras:
     ) -> None:
         self.warnings: deque[Reason] = deque(maxlen=_WARNINGS_SHOWN)
         """The latest few, the newest first."""
-        self._watch = Watch(watching, gallery, pipeline) if watching.sources or watching.mqtt else None
+        self._watch = (
+            Watch(watching, gallery, pipeline) if watching.sources or watching.mqtt else None
+        )
         self._gallery = gallery
         self._stop, self._tell = threading.Event(), tell
         self._thread = threading.Thread(target=self._follow)
@@ -77,16 +79,22 @@ class Cameras:
                         when = f"At {datetime.now():%H:%M on %d %b}"
                         self.warnings.appendleft(Reason(item.code, f"{when}: {self._shown(item)}"))
         except Exception as error:
-            _log.error("Watching has stopped: %s", error, exc_info=not isinstance(error, GaitpipeError))
+            _log.error(
+                "Watching has stopped: %s", error, exc_info=not isinstance(error, GaitpipeError)
+            )
             for camera in self._watch.cameras:
-                camera.set_state(Reason("stopped", f"watching has stopped, and needs a restart: {error}"))
+                camera.set_state(
+                    Reason("stopped", f"watching has stopped, and needs a restart: {error}")
+                )
 
 
 def _record(camera: Camera, number: int) -> CameraRecord:
     state, latest, picture = camera.state, camera.latest, None
     if latest:
         # Each new picture gets a new path, which is what makes a page fetch it.
-        edition = (camera.pictured.timestamp() if camera.pictured else latest.time) // _PICTURE_EVERY
+        edition = (
+            camera.pictured.timestamp() if camera.pictured else latest.time
+        ) // _PICTURE_EVERY
         picture = f"cameras/{number}/picture.jpg?edition={edition:.0f}"
     return CameraRecord.of(
         camera,

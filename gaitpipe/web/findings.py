@@ -93,8 +93,12 @@ class FoundWalk:
         """The user's word outweighs the matcher's."""
         entry, result = self.now.entry, self.now.result
         if not result:
-            return Result(source=self.walk.source, decision="unknown", method=method, reason=_NOBODY)
-        return replace(result, decision="match", subject=entry.name, reason=None) if entry else result
+            return Result(
+                source=self.walk.source, decision="unknown", method=method, reason=_NOBODY
+            )
+        return (
+            replace(result, decision="match", subject=entry.name, reason=None) if entry else result
+        )
 
 
 @dataclass(eq=False)
@@ -149,7 +153,11 @@ class ReadClip:
 
     def _enrolment(self, name: str) -> Enrolment:
         entries = {found: found.now.entry for found in self.walks if found.now.entry}
-        doubts = {found.walk: found.left_out or _NOT_ENROLLED for found in self.walks if found not in entries}
+        doubts = {
+            found.walk: found.left_out or _NOT_ENROLLED
+            for found in self.walks
+            if found not in entries
+        }
         added = tuple(entry.id for found, entry in entries.items() if found.can_undo)
         outcome = replace(self.outcome, walks=tuple(found.walk for found in self.walks))
         done = enrolment_of(outcome, next((entry.name for entry in entries.values()), name), doubts)

@@ -43,7 +43,8 @@ _FOREIGN_SITE = Reason("foreign_site", "The app doesn't answer pages of other si
 _NOT_THE_PROXY = Reason("not_the_proxy", "The app answers only its proxy.")
 _NOT_PAIRED = Reason("not_paired", "This device is not paired with the app, or has been revoked.")
 _NO_TOKEN = Reason(
-    "no_token", "Open the link that gaitpipe printed when it started. It is different at every start."
+    "no_token",
+    "Open the link that gaitpipe printed when it started. It is different at every start.",
 )
 
 
@@ -67,12 +68,17 @@ class Guard:
                 headers.update(_RESPONSE_HEADERS)
                 if scope["path"] == PAIR:
                     policy = headers["Content-Security-Policy"]
-                    headers["Content-Security-Policy"] = policy.replace("action 'none'", "action 'self'")
+                    headers["Content-Security-Policy"] = policy.replace(
+                        "action 'none'", "action 'self'"
+                    )
             await send(message)
 
         app, request = self._app, Request(scope)
         if isinstance(self._access, Pairing):
-            reason, scope = _unpaired(request, self._access), {**scope, "devices": self._access.devices}
+            reason, scope = (
+                _unpaired(request, self._access),
+                {**scope, "devices": self._access.devices},
+            )
         else:
             reason = _without_link(request, self._access)
             scope = {**scope, "root_path": "" if scope["path"] == HEALTH else f"/{self._access}"}
@@ -90,16 +96,26 @@ def _without_link(request: Request, token: str) -> Reason | None:
     if _is_from_another_site(request, f"http://{host}"):
         return _FOREIGN_SITE
     given = path.removeprefix("/").partition("/")[0]
-    return None if path == HEALTH or secrets.compare_digest(given.encode(), token.encode()) else _NO_TOKEN
+    return (
+        None
+        if path == HEALTH or secrets.compare_digest(given.encode(), token.encode())
+        else _NO_TOKEN
+    )
 
 
 def _unpaired(request: Request, pairing: Pairing) -> Reason | None:
     if not (request.client and pairing.reach.admits(request.client.host)):
         return _NOT_THE_PROXY
-    if _is_from_another_site(request, pairing.reach.proxy_origin or f"https://{request.headers.get('host')}"):
+    if _is_from_another_site(
+        request, pairing.reach.proxy_origin or f"https://{request.headers.get('host')}"
+    ):
         return _FOREIGN_SITE
     is_open = request.scope["path"] in _BEFORE_PAIRING
-    return None if is_open or pairing.devices.signed_in_by(request.cookies.get(COOKIE, "")) else _NOT_PAIRED
+    return (
+        None
+        if is_open or pairing.devices.signed_in_by(request.cookies.get(COOKIE, ""))
+        else _NOT_PAIRED
+    )
 
 
 def _is_from_another_site(request: Request, own_origin: str) -> bool:

@@ -96,10 +96,14 @@ class Job:
         return self.people[given].name if given in self.people else given
 
     def record(self, state: State) -> JobRecord:
-        return JobRecord.of(self, state=state, clips=[clip.record(self.name_now) for clip in self.clips])
+        return JobRecord.of(
+            self, state=state, clips=[clip.record(self.name_now) for clip in self.clips]
+        )
 
     def add(self, clip: Clip, read: ReadClip) -> None:
-        read.meant_for = clip.relative.parts[0] if self.names_by_folder and clip.first_folder else self.name
+        read.meant_for = (
+            clip.relative.parts[0] if self.names_by_folder and clip.first_folder else self.name
+        )
         for found in read.walks:
             found.meant_for = read.meant_for
         self.read.add(read.outcome.source)
@@ -190,7 +194,10 @@ class Job:
         try:
             for clip, reason in self.uploads.survey().items():
                 if (source := self.uploads.given_name(clip.path)) not in self.read:
-                    self.add(clip, ReadClip(Outcome(source, reason=reason or _NOT_REACHED, unreadable=True)))
+                    self.add(
+                        clip,
+                        ReadClip(Outcome(source, reason=reason or _NOT_REACHED, unreadable=True)),
+                    )
         finally:
             delete(self.uploads.folder)
             self.state, self.last_used = state, time.monotonic()
@@ -209,13 +216,17 @@ class Job:
 
     def check_receiving(self) -> None:
         if self.state != "receiving":
-            raise GaitpipeError("This job has already been started or stopped. Begin a new one.", "started")
+            raise GaitpipeError(
+                "This job has already been started or stopped. Begin a new one.", "started"
+            )
 
     def check_ready(self, *, one_person: bool) -> None:
         """Raise unless the job can be started."""
         self.check_receiving()
         if self.uploads.receiving or (self.kind != "demo" and not len(self.uploads)):
-            raise GaitpipeError("The job's files have not arrived yet. Send them first.", "no_files")
+            raise GaitpipeError(
+                "The job's files have not arrived yet. Send them first.", "no_files"
+            )
         folders = self.uploads.sibling_folders()
         if self.name and not one_person and len(folders) > 1:
             raise GaitpipeError(

@@ -45,7 +45,12 @@ class _Page:
 
     def draw(self, template: str, /, **context: object) -> Response:
         jobs = list(self._service.jobs)
-        shared = {"request": self._request, "revision": self._revision, "roster": self.roster, "jobs": jobs}
+        shared = {
+            "request": self._request,
+            "revision": self._revision,
+            "roster": self.roster,
+            "jobs": jobs,
+        }
         return draw(template, 200, **shared | {"tab": template} | context)
 
 
@@ -73,7 +78,9 @@ def person(person_id: int, page: Page, service: App, everything: bool = False) -
         glances = {entry.id: page.roster.glance(gallery, entry) for entry in shown}
     service.check(page.roster)
     outfits = count_outfits(list(glances.values()))
-    return page.draw("person", tab="people", name=name, entries=entries, glances=glances, outfits=outfits)
+    return page.draw(
+        "person", tab="people", name=name, entries=entries, glances=glances, outfits=outfits
+    )
 
 
 @router.get("/enrol")
@@ -147,6 +154,11 @@ def _templates() -> Environment:
     """The reports' environment, which here also finds the app's templates."""
     loaders = [PackageLoader("gaitpipe.web"), PackageLoader("gaitpipe.reports", ".")]
     overlay = environment().overlay(loader=ChoiceLoader(loaders))
-    overlay.globals = {**overlay.globals, "wording": wording, "uploads": uploads, "datetime": datetime}
+    overlay.globals = {
+        **overlay.globals,
+        "wording": wording,
+        "uploads": uploads,
+        "datetime": datetime,
+    }
     overlay.globals["upload_minutes"] = UPLOAD_LIFETIME // 60
     return overlay

@@ -31,7 +31,9 @@ class Reach:
                 "Give the proxy's address as https://HOST or https://HOST:PORT, with no path."
             )
         if (self.key and not self.certificate) or (self.proxy_from and not self.proxy):
-            raise GaitpipeError("A key needs its certificate, and a proxy's own address needs its URL.")
+            raise GaitpipeError(
+                "A key needs its certificate, and a proxy's own address needs its URL."
+            )
         if self.certificate:
             _check_certificate(self.certificate, self.key)
         elif self.host not in (None, LOOPBACK, "localhost") and not self.proxy:
@@ -43,8 +45,12 @@ class Reach:
         try:
             self.admits(LOOPBACK)
         except ValueError as error:
-            raise GaitpipeError(f"{error}. Write the proxy's as 192.168.1.5 or 172.17.0.0/16.") from error
-        if self.proxy and not (self.certificate or self.proxy_from or _is_loopback(self.host or LOOPBACK)):
+            raise GaitpipeError(
+                f"{error}. Write the proxy's as 192.168.1.5 or 172.17.0.0/16."
+            ) from error
+        if self.proxy and not (
+            self.certificate or self.proxy_from or _is_loopback(self.host or LOOPBACK)
+        ):
             raise GaitpipeError(
                 f"Anyone could bypass the proxy at {self.host}. Give the address that it connects from.",
                 "needs_proxy_address",
@@ -60,7 +66,9 @@ class Reach:
         return self.proxy and self.proxy.lower().removesuffix("/").removesuffix(":443")
 
     def admits(self, peer: str) -> bool:
-        return not self.proxy_from or ipaddress.ip_address(peer) in ipaddress.ip_network(self.proxy_from)
+        return not self.proxy_from or ipaddress.ip_address(peer) in ipaddress.ip_network(
+            self.proxy_from
+        )
 
     def listen(self) -> socket.socket:
         host = self.host or LOOPBACK
@@ -78,8 +86,16 @@ class Reach:
     def origin(self, listener: socket.socket) -> str:
         """Where a browser finds the app."""
         host = self.host or LOOPBACK
-        host = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        return self.proxy_origin or f"http{'s' * self.is_remote}://{host}:{listener.getsockname()[1]}"
+        host = (
+            socket.gethostname()
+            if host in ("0.0.0.0", "::")
+            else f"[{host}]"
+            if ":" in host
+            else host
+        )
+        return (
+            self.proxy_origin or f"http{'s' * self.is_remote}://{host}:{listener.getsockname()[1]}"
+        )
 
 
 def _is_loopback(host: str) -> bool:

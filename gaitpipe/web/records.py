@@ -18,7 +18,9 @@ class Record(BaseModel):
     def of(cls, *sources: object, **given: object) -> Self:
         """Each field that isn't `given` is the attribute of its name in one of the `sources`."""
         names = cls.model_fields
-        taken = {name: getattr(each, name) for each in sources for name in names if hasattr(each, name)}
+        taken = {
+            name: getattr(each, name) for each in sources for name in names if hasattr(each, name)
+        }
         return cls.model_validate(taken | given)
 
 
@@ -87,7 +89,9 @@ class AnswerRecord(Record):
     @property
     def is_near_miss(self) -> bool:
         """Whether the first candidate is worth suggesting, though they were not named."""
-        return bool(self.candidates and self.doubt and self.doubt.code in ("near_miss", "too_close"))
+        return bool(
+            self.candidates and self.doubt and self.doubt.code in ("near_miss", "too_close")
+        )
 
 
 class FoundRecord(Record):

@@ -78,7 +78,9 @@ class Roster:
 
     def portrait(self, name: str) -> int:
         """The walk that stands for a person: their best from the side."""
-        return max(self.people[name], key=lambda entry: (entry.heading == "sideways", entry.quality)).id
+        return max(
+            self.people[name], key=lambda entry: (entry.heading == "sideways", entry.quality)
+        ).id
 
     def glance(self, gallery: Gallery, entry: Entry) -> Glance:
         if entry not in self._glances:

@@ -39,7 +39,12 @@ _STATUSES = {"too_large": 413, "gallery_changed": 412} | dict.fromkeys(_CONFLICT
 
 
 def serve(
-    settings: Settings, reach: Reach, *, browser: bool, announce: Callable[[str], None], stop: threading.Event
+    settings: Settings,
+    reach: Reach,
+    *,
+    browser: bool,
+    announce: Callable[[str], None],
+    stop: threading.Event,
 ) -> None:
     """Serve until `stop` is set. `announce` gets the link once it works."""
 

@@ -32,9 +32,12 @@ _LOCK = ".gaitpipe-app-lock"
 _SEARCHED_FOR = (*VIDEO_SUFFIXES, WALK_SUFFIX, RECORD)
 
 _EMPTY_FOLDER = Reason("empty_folder", "This folder holds no files. Put the clips in it.")
-_NOT_SENT = Reason("not_sent", "The browser couldn't read this file. Check that you can still open it.")
+_NOT_SENT = Reason(
+    "not_sent", "The browser couldn't read this file. Check that you can still open it."
+)
 _LONE_PICTURE = Reason(
-    "lone_picture", "One picture can't show a walk. Give a video, or a folder of its numbered frames."
+    "lone_picture",
+    "One picture can't show a walk. Give a video, or a folder of its numbered frames.",
 )
 _PASSED_OVER = Reason(
     "passed_over",
@@ -121,7 +124,9 @@ class Uploads:
                 raise
             self._stored.add(path)
         except FileExistsError as error:
-            raise GaitpipeError(f"Two files are called {name}. Rename one.", "duplicate_file") from error
+            raise GaitpipeError(
+                f"Two files are called {name}. Rename one.", "duplicate_file"
+            ) from error
         except OSError as error:
             raise GaitpipeError(
                 f"{name} can't be stored ({error.strerror}). Check the free space beside the gallery."
@@ -143,8 +148,12 @@ class Uploads:
             if path.parent in found and (is_picture(path.name) or path.name == EXPORTED_WALK):
                 continue
             was_seen = path.parent != self.folder and path.name.lower().endswith(_SEARCHED_FOR)
-            reasons[path] = _LONE_PICTURE if is_picture(path.name) else _PASSED_OVER if was_seen else None
-        paths = sorted({*found, *reasons}, key=lambda path: [natural_key(part) for part in path.parts])
+            reasons[path] = (
+                _LONE_PICTURE if is_picture(path.name) else _PASSED_OVER if was_seen else None
+            )
+        paths = sorted(
+            {*found, *reasons}, key=lambda path: [natural_key(part) for part in path.parts]
+        )
         return {self._clip(path): reasons.get(path) for path in paths}
 
     def sibling_folders(self) -> list[str]:
@@ -185,7 +194,10 @@ class Uploads:
         # On Windows a part can also leave the folder by a backslash or a drive letter.
         if "\0" in name or not all(part.strip(". ") and Path(part).name == part for part in parts):
             raise GaitpipeError(f"{name!r} is not a path such as folder/clip.mp4.", "bad_path")
-        if len(parts) > MOST_LEVELS or max(len(os.fsencode(part)) for part in parts) > _LONGEST_NAME:
+        if (
+            len(parts) > MOST_LEVELS
+            or max(len(os.fsencode(part)) for part in parts) > _LONGEST_NAME
+        ):
             raise GaitpipeError(
                 f"{parts[-1]:.100} lies over {MOST_LEVELS} folders deep, or has too long a name. "
                 "Move or rename it.",

@@ -21,7 +21,9 @@ DIRECTIONS = {
 BAD_ADDRESS = "There is no such page. Check the address: a day is written as 2026-03-14."
 NO_NAME = "Nothing says who this is. Put each person's clips in a folder with their name."
 
-_POORLY_SEEN = "The walker wasn't seen well enough. Film more steps, closer, against a plain background."
+_POORLY_SEEN = (
+    "The walker wasn't seen well enough. Film more steps, closer, against a plain background."
+)
 _UNKNOWN = {
     "near_miss": "This is much like {first}, but not enough to be sure.",
     "other_view": "This may be a stranger, or {first} from an angle that is not enrolled yet.",
@@ -34,7 +36,9 @@ _UNKNOWN = {
     "poor_quality": _POORLY_SEEN,
     "empty_gallery": "Nobody was enrolled yet.",
 }
-_OTHER_WAY = " {first}'s latest outfit seems enrolled only going another way. Each way is learnt apart."
+_OTHER_WAY = (
+    " {first}'s latest outfit seems enrolled only going another way. Each way is learnt apart."
+)
 _REFUSALS = {
     "too_short": "The whole body is seen for too few steps. Film at least six, from farther back if need be.",
     "standing": "Someone stands or moves on the spot. Have them walk several steps in a line.",
@@ -70,7 +74,11 @@ def day(when: date) -> str:
 def clock(seconds: float) -> str:
     """A moment in a clip, as a video player shows it."""
     minutes, second = divmod(int(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes}:{second:02}"
+    return (
+        f"{minutes // 60}:{minutes % 60:02}:{second:02}"
+        if minutes >= 60
+        else f"{minutes}:{second:02}"
+    )
 
 
 def sentence(text: str) -> str:
@@ -99,7 +107,9 @@ def without_path(reason: Reason, gallery: Path) -> Reason:
     return Reason(reason.code, re.sub(rf"(?<= )({spellings})(?=[ .,:]|$)", "the gallery", text))
 
 
-def why_unknown(reason: Reason, likeliest: Sequence[Candidate] = (), *, other_way: bool = False) -> Reason:
+def why_unknown(
+    reason: Reason, likeliest: Sequence[Candidate] = (), *, other_way: bool = False
+) -> Reason:
     """Without the `likeliest` people, as in the log, the words suggest nobody."""
     if reason.code not in _UNKNOWN:
         return Reason(reason.code, sentence(reason))

@@ -96,7 +96,9 @@ def _sort(job: Job, runner: Runner) -> None:
 def _try_simulated_walkers(job: Job, gallery: Gallery, runner: Runner) -> None:
     """Enrol a few simulated walkers, then identify other walks of theirs, and a stranger's."""
     folder = job.uploads.folder / SIMULATED
-    truths = list(job.progress(render(_SIMULATION, folder), "Drawing walkers", _SIMULATION.clip_count))
+    truths = list(
+        job.progress(render(_SIMULATION, folder), "Drawing walkers", _SIMULATION.clip_count)
+    )
     _enrol(job, gallery, runner, runner.clips(folder / "people"))
     job.clips.clear()
     probes = [folder / each.file for each in truths if "probes/" in each.file]

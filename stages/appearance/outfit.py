@@ -62,7 +62,9 @@ def outfit_of(swatches: Sequence[Swatch | None], masks: Sequence[Gray]) -> Float
         return None
     chosen = seen[:: 1 + len(seen) // _MOST_FRAMES]
     pixels = np.hstack([_relative(swatch) for swatch, _ in chosen])
-    solidity = np.hstack([cv2.resize(mask, _SWATCH_SIZE, interpolation=cv2.INTER_AREA) for _, mask in chosen])
+    solidity = np.hstack(
+        [cv2.resize(mask, _SWATCH_SIZE, interpolation=cv2.INTER_AREA) for _, mask in chosen]
+    )
     outfit = []
     for band, solid in zip(np.split(pixels, BANDS), np.split(solidity, BANDS), strict=True):
         inside = band[solid >= _INSIDE]

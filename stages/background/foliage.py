@@ -41,16 +41,23 @@ def find_foliage(pictures: Sequence[Gray], changes: Sequence[Gray]) -> Gray:
         box = Box.around(outline)
         if box.width >= max(WIDE * box.height, NARROWEST):
             parts = [picture[box.window()] for picture in pictures]
-            if median(_uncancelled(first, second) for first, second in pairwise(parts)) < CANCELLING:
+            if (
+                median(_uncancelled(first, second) for first, second in pairwise(parts))
+                < CANCELLING
+            ):
                 cv2.drawContours(foliage, [outline], -1, 255, cv2.FILLED)
     return cv2.bitwise_and(foliage, restless)
 
 
 def broad_difference(first: Gray, second: Gray, patch: int = PATCH) -> Gray:
     """How far the mean greys of two pictures differ around each pixel."""
-    return cv2.convertScaleAbs(cv2.blur(cv2.subtract(first, second, dtype=cv2.CV_16S), (patch, patch)))
+    return cv2.convertScaleAbs(
+        cv2.blur(cv2.subtract(first, second, dtype=cv2.CV_16S), (patch, patch))
+    )
 
 
 def _uncancelled(first: Gray, second: Gray) -> float:
     """The share of the difference between two pictures that is left after averaging it over patches."""
-    return cv2.mean(broad_difference(first, second))[0] / max(cv2.mean(cv2.absdiff(first, second))[0], 1)
+    return cv2.mean(broad_difference(first, second))[0] / max(
+        cv2.mean(cv2.absdiff(first, second))[0], 1
+    )

@@ -75,14 +75,18 @@ class _Draft:
             to_layer = layer.from_frame @ scaling(1, shrink * box.left, shrink * box.top)
             return cv2.LUT(warp(layer.picture.full, to_layer, shape), layer.tones)
 
-        full, unseen = median_where_seen(map(sharp, self.layers[::2]), map(enlarged, self.hidden[::2]))
+        full, unseen = median_where_seen(
+            map(sharp, self.layers[::2]), map(enlarged, self.hidden[::2])
+        )
         cv2.copyTo(enlarged(self.small), unseen, full)
         for layer, where in self.patches:
             cv2.copyTo(sharp(layer), enlarged(where), full)
         return full
 
 
-def build_model(frame: Frame, samples: Sequence[Frame], previous: BackgroundModel | None) -> BackgroundModel:
+def build_model(
+    frame: Frame, samples: Sequence[Frame], previous: BackgroundModel | None
+) -> BackgroundModel:
     """The empty scene from `frame`'s point of view: the median of `samples`, cleared of those who linger."""
     lay = once_for_repeats(partial(laid_over, frame))
     layers = [lay(sample.picture, sample.to_scene) for sample in samples]
@@ -90,7 +94,10 @@ def build_model(frame: Frame, samples: Sequence[Frame], previous: BackgroundMode
     small, guessed = median_where_seen([layer.small for layer in layers], hidden)
     draft = _Draft(layers, hidden, small)
 
-    vacant, absorb = frame.time, previous is not None and frame.time - previous.vacant > ABSORB_AFTER
+    vacant, absorb = (
+        frame.time,
+        previous is not None and frame.time - previous.vacant > ABSORB_AFTER,
+    )
     if previous:
         memory = previous.behind(frame)
         unknown = _outside(memory, previous.guessed)
@@ -99,14 +106,20 @@ def build_model(frame: Frame, samples: Sequence[Frame], previous: BackgroundMode
     # Someone who walks toward the camera never uncovers the middle of their path.
     if cv2.countNonZero(guessed):
         draft.small = cv2.inpaint(draft.small, guessed, 2, cv2.INPAINT_TELEA)
-    if previous and not absorb and draft.patch(memory, ghosts(draft.small, memory.small, unsure=unknown)):
+    if (
+        previous
+        and not absorb
+        and draft.patch(memory, ghosts(draft.small, memory.small, unsure=unknown))
+    ):
         vacant = previous.vacant
     # Whoever stood through most of the samples may be missing from the first or the last of them.
     for end in () if absorb else (layers[0], layers[-1]):
         draft.patch(end, ghosts(draft.small, end.small, unsure=_outside(end) | foliage))
 
     picture = Pyramid(draft.small, draft.small, 1)
-    model = BackgroundModel(picture, frame.to_scene, vacant, guessed, foliage if foliage.any() else None)
+    model = BackgroundModel(
+        picture, frame.to_scene, vacant, guessed, foliage if foliage.any() else None
+    )
     if frame.picture.shrink > 1:
         model = _with_full_picture(model, draft, frame, previous)
     if model.to_scene is not frame.to_scene:
@@ -139,7 +152,10 @@ def _with_full_picture(
 
 def _outdated(old: Gray, new: Gray) -> list[Box]:
     changed = above(cv2.blur(cv2.absdiff(old, new), (5, 5)), OUTDATED)
-    return [Box.around(outline) for outline in outlines(cv2.dilate(changed, np.ones((15, 15), np.uint8)))]
+    return [
+        Box.around(outline)
+        for outline in outlines(cv2.dilate(changed, np.ones((15, 15), np.uint8)))
+    ]
 
 
 def _hidden(layers: list[Background]) -> tuple[list[Gray], Gray]:
@@ -166,7 +182,9 @@ def _between(first_to_scene: Floats, second_to_scene: Floats) -> Floats:
     return mapping
 
 
-def laid_over(frame: Frame, picture: Pyramid, to_scene: Floats, foliage: Gray | None = None) -> Background:
+def laid_over(
+    frame: Frame, picture: Pyramid, to_scene: Floats, foliage: Gray | None = None
+) -> Background:
     from_frame, small = _between(frame.to_scene, to_scene), picture.small
     if from_frame is not IDENTITY:
         small = warp(small, _on_small(from_frame, picture), small.shape)

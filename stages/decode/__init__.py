@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError, check_file, reading, refuse_unread
+from .footage import (
+    MAX_PIXELS,
+    DecodedFrame,
+    Footage,
+    UnreadableError,
+    check_file,
+    reading,
+    refuse_unread,
+)
 from .framing import Framing
 from .numbering import is_picture
 
@@ -56,5 +64,7 @@ def open_footage(
     from .track import VideoTrack
     from .video import Video
 
-    track = partial(VideoTrack, path=path, fps=fps, threads=threads, colour=colour, analysed=analysed)
+    track = partial(
+        VideoTrack, path=path, fps=fps, threads=threads, colour=colour, analysed=analysed
+    )
     return Video(path, track, skip=skip, after=after)

@@ -16,26 +16,38 @@ Frames = NDArray[Any] | Sequence[NDArray[Any]]
 
 
 class FrameArray(PictureSequence):
-    def __init__(self, path: Path, frames: Frames, *, fps: float | None, colour: bool = False) -> None:
+    def __init__(
+        self, path: Path, frames: Frames, *, fps: float | None, colour: bool = False
+    ) -> None:
         if not are_frames(frames):
             shape = f"the shape {frames.shape}" if isinstance(frames, np.ndarray) else "odd frames"
-            raise UnreadableError.of(path, f"has {shape}. Masks must be numbers, as (frames, rows, columns).")
+            raise UnreadableError.of(
+                path, f"has {shape}. Masks must be numbers, as (frames, rows, columns)."
+            )
         for rows, columns, *_ in {frame.shape for frame in frames}:
             check_size(path, columns, rows)
         self._frames = frames
-        self._white = 255 if frames[0].dtype.kind == "f" and all(each.max() <= 1 for each in frames) else 1
+        self._white = (
+            255 if frames[0].dtype.kind == "f" and all(each.max() <= 1 for each in frames) else 1
+        )
         super().__init__(path, len(frames), fps=fps, colour=colour)
 
     @classmethod
     def of_file(cls, path: Path, *, fps: float | None, colour: bool = False) -> Self:
         if (frames := _mapped(path)) is None:
-            raise UnreadableError.of(path, "is damaged, or is no plain array. Save it with numpy.save.")
+            raise UnreadableError.of(
+                path, "is damaged, or is no plain array. Save it with numpy.save."
+            )
         return cls(path, frames, fps=fps, colour=colour)
 
     def _pages(self, indices: Iterable[int]) -> Iterator[Page]:
         for index in indices:
-            levels = np.nan_to_num(self._frames[index].astype(np.float32) * self._white).clip(0, 255)
-            yield Page(f"frame {index + 1}", index, Image.fromarray(levels.round().astype(np.uint8)))
+            levels = np.nan_to_num(self._frames[index].astype(np.float32) * self._white).clip(
+                0, 255
+            )
+            yield Page(
+                f"frame {index + 1}", index, Image.fromarray(levels.round().astype(np.uint8))
+            )
 
 
 def are_frames(frames: object) -> bool:

@@ -69,7 +69,9 @@ class Clock:
 def timed(frames: Iterable[Stamped], clock: Clock) -> Iterator[DecodedFrame]:
     """Give each picture its time. Frames are held back only while their timestamps are in doubt."""
     continuity = Continuity()
-    for stamp, picture, chroma in _spread_bursts(_drop_rogues(frames, clock.interval), clock.interval):
+    for stamp, picture, chroma in _spread_bursts(
+        _drop_rogues(frames, clock.interval), clock.interval
+    ):
         # A recorder that pauses leaves a real gap. If a movement goes straight on, only the clock was set.
         if clock.leaps_to(stamp) and continuity.moving and continuity.leads_to(picture):
             clock.restart()

@@ -66,14 +66,24 @@ class DamageWatch:
         if self._format == "matroska" and packet.pos is not None:
             # Its reader skips what it can't parse. A variable frame rate leaps in time, but not in bytes too.
             leaps_in_bytes = 0 < self._byte_reached < packet.pos - _MATROSKA_OVERHEAD
-            self.broken |= leaps_in_bytes and packet.pts * time_base > self._time_reached + self._interval
+            self.broken |= (
+                leaps_in_bytes and packet.pts * time_base > self._time_reached + self._interval
+            )
             self._byte_reached = max(self._byte_reached, packet.pos) + packet.size
-        self._time_reached = max(self._time_reached, (packet.pts + (packet.duration or 0)) * time_base)
+        self._time_reached = max(
+            self._time_reached, (packet.pts + (packet.duration or 0)) * time_base
+        )
 
     def lost_origin(self, first: Packet | None, stamp: float | None) -> float | None:
         """Return the first packet's timestamp, if the first picture came only at a much later `stamp`."""
         # An edit list marks the packets that are meant not to be shown.
-        if first is None or first.pts is None or not first.time_base or first.is_discard or stamp is None:
+        if (
+            first is None
+            or first.pts is None
+            or not first.time_base
+            or first.is_discard
+            or stamp is None
+        ):
             return None
         origin = float(first.pts * first.time_base)
         if not _LATE_START < stamp - origin < _LATEST_START:
@@ -88,8 +98,14 @@ class DamageWatch:
                 "footage before it. Have the camera send whole key frames, without intra refresh"
             )
         if self._time_reached < self._stated - max(_LENGTH_SLACK, 2 * self._interval):
-            return f"the video is cut off after {self._time_reached:.1f} of its {self._stated:.1f} s"
-        return "the video is damaged or cut off: some frames are missing or garbled" if self.broken else None
+            return (
+                f"the video is cut off after {self._time_reached:.1f} of its {self._stated:.1f} s"
+            )
+        return (
+            "the video is damaged or cut off: some frames are missing or garbled"
+            if self.broken
+            else None
+        )
 
 
 def _stated_length(container: InputContainer, stream: av.VideoStream) -> float:
@@ -97,4 +113,8 @@ def _stated_length(container: InputContainer, stream: av.VideoStream) -> float:
     if format_name(container) == "avi":
         # FFmpeg shortens the duration of a cut AVI to match its size, but not its count of frames.
         return stream.frames * float(stream.time_base or 0)
-    return (container.duration or 0) / av.time_base if format_name(container) in FORMATS_WITH_LENGTH else 0
+    return (
+        (container.duration or 0) / av.time_base
+        if format_name(container) in FORMATS_WITH_LENGTH
+        else 0
+    )

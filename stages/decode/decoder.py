@@ -48,7 +48,9 @@ class Decoder:
 
         None gives those that the decoder still holds. The next packet must then be a key frame.
         """
-        self._codec.skip_frame = "NONREF" if packet is not None and self.is_spare(packet) else "DEFAULT"
+        self._codec.skip_frame = (
+            "NONREF" if packet is not None and self.is_spare(packet) else "DEFAULT"
+        )
         try:
             frames = self._codec.decode(packet)
         except av.FFmpegError:

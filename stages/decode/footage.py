@@ -29,7 +29,9 @@ _PICKLE = (
     "and save its masks with numpy.save, or as numbered PNGs.",
 )
 _KINDS = {
-    **dict.fromkeys((".7z", ".bz2", ".gz", ".rar", ".tar", ".tgz", ".xz", ".zip", ".zst"), _ARCHIVE),
+    **dict.fromkeys(
+        (".7z", ".bz2", ".gz", ".rar", ".tar", ".tgz", ".xz", ".zip", ".zst"), _ARCHIVE
+    ),
     **dict.fromkeys((".pickle", ".pkl"), _PICKLE),
 }
 _MOST_SEARCHED = 2000
@@ -83,7 +85,9 @@ def reading(path: Path) -> Iterator[None]:
             sentence = "a URL is not a file. Download the video first, or watch the address as a live camera."
             raise UnreadableError(sentence, "address") from error
         if isinstance(error, FileNotFoundError):
-            raise UnreadableError.of(path, "does not exist. Check the path.", code="missing") from error
+            raise UnreadableError.of(
+                path, "does not exist. Check the path.", code="missing"
+            ) from error
         problem = f"can't be read ({error.strerror or error}). Check its path and permissions."
         raise UnreadableError.of(path, problem) from error
 
@@ -97,7 +101,9 @@ def check_file(path: Path) -> None:
     """Refuse anything but a readable file with content. Opening a pipe or a device could block for ever."""
     with reading(path):
         if not stat.S_ISREG(path.stat().st_mode):
-            raise UnreadableError.of(path, "is not a regular file. Save the recording to a file first.")
+            raise UnreadableError.of(
+                path, "is not a regular file. Save the recording to a file first."
+            )
         with path.open("rb") as file:
             if not file.read(1):
                 raise UnreadableError.of(path, "is empty. Copy or record it again.")
@@ -123,4 +129,6 @@ def refuse_unread(path: Path) -> None:
 def refuse_unread_contents(folder: Path) -> None:
     for path in islice(folder.rglob("*"), _MOST_SEARCHED):
         if kind := _KINDS.get(path.suffix.lower()):
-            raise UnreadableError.of(folder, f"holds no clip, but {path.name} is {kind[1]}", code=kind[0])
+            raise UnreadableError.of(
+                folder, f"holds no clip, but {path.name} is {kind[1]}", code=kind[0]
+            )

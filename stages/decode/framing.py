@@ -35,14 +35,18 @@ class Framing:
                 f"the aspect must be the picture's width over its height, such as 16/9, not {self.aspect}"
             )
         if self.rotate % 90:
-            raise ValueError(f"a picture can be rotated by 90, 180 or 270 degrees, not by {self.rotate}")
+            raise ValueError(
+                f"a picture can be rotated by 90, 180 or 270 degrees, not by {self.rotate}"
+            )
         if self.crop is not None and not _is_rectangle(self.crop):
             raise ValueError(
                 f"the crop must be left, top, width and height in whole pixels, "
                 f"at least {_SMALLEST_CROP} a side, not {self.crop}"
             )
         if not 0 <= self.start < (math.inf if self.end is None else self.end):
-            raise ValueError(f"the start must be 0 seconds or more, and before the end, not {self.start}")
+            raise ValueError(
+                f"the start must be 0 seconds or more, and before the end, not {self.start}"
+            )
 
     def of(self, footage: Footage) -> Footage:
         return footage if self == Framing() else _Framed(footage, self)
@@ -58,7 +62,9 @@ class Framing:
     def _reshape_both(self, picture: Gray, chroma: Chroma | None) -> tuple[Gray, Chroma | None]:
         # Chroma has a resolution of its own, so it needs no stretching.
         if self.aspect is not None:
-            picture = cv2.resize(picture, _stretched(picture, self.aspect), interpolation=cv2.INTER_LINEAR)
+            picture = cv2.resize(
+                picture, _stretched(picture, self.aspect), interpolation=cv2.INTER_LINEAR
+            )
         if self.rotate % 360:
             turn = partial(cv2.rotate, rotateCode=_TURNS[self.rotate % 360])
             picture = turn(picture)
@@ -92,7 +98,9 @@ class _Framed(Footage):
                 yield reshape(frame)
         self.damage = self._footage.damage
         if time < start:
-            sentence = f"the clip ends at {time:.1f} s, before the start at {start:g} s. Start earlier."
+            sentence = (
+                f"the clip ends at {time:.1f} s, before the start at {start:g} s. Start earlier."
+            )
             raise UnreadableError(sentence, "bad_start")
 
 

@@ -65,7 +65,11 @@ class IdleSkipper:
 
     def frames(self, packet: Packet | None) -> Frames:
         """Yield the frames that are settled by this packet. None ends the track."""
-        if packet is None or packet.pts is None or (self._sleep and not self._sleep.can_hold(packet)):
+        if (
+            packet is None
+            or packet.pts is None
+            or (self._sleep and not self._sleep.can_hold(packet))
+        ):
             yield from self._judge_looks(leaving=0)
             if packet is None:
                 yield from self._skip_the_end()
@@ -94,7 +98,9 @@ class IdleSkipper:
             self._changed = sampled
         # Live cameras start together, so each must go idle at once.
         if (is_still or (is_first and self._live)) and self._has_settled(now):
-            self._sleep = _Sleep(Lookout(sampled, self._decoder.scouts, self._small, self._stillness))
+            self._sleep = _Sleep(
+                Lookout(sampled, self._decoder.scouts, self._small, self._stillness)
+            )
             # Somebody may have come in since the sample.
             for packet in since:
                 self._sleep.lookout.add(packet)

@@ -22,7 +22,9 @@ class Levels(NamedTuple):
     @classmethod
     def of(cls, samples: Iterable[NDArray[Any]]) -> Self:
         """Span the values in the samples, leaving out a sensor's single dead and hot pixels."""
-        smoothed = (cv2.medianBlur(np.nan_to_num(sample.astype(np.float32)), 3) for sample in samples)
+        smoothed = (
+            cv2.medianBlur(np.nan_to_num(sample.astype(np.float32)), 3) for sample in samples
+        )
         extremes = [float(value) for each in smoothed for value in (each.min(), each.max())]
         low, high = min(extremes, default=0), max(extremes, default=0)
         black = low - _FOOTROOM * (high - low)

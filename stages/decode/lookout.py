@@ -35,7 +35,11 @@ class Glimpse(NamedTuple):
 
 class Lookout:
     def __init__(
-        self, seen: Packet, scouts: Scouts, small: Callable[[VideoFrame], Gray], stillness: Stillness
+        self,
+        seen: Packet,
+        scouts: Scouts,
+        small: Callable[[VideoFrame], Gray],
+        stillness: Stillness,
     ) -> None:
         """`seen` is the packet whose picture last showed the still scene."""
         self._scouts, self._small, self._stillness = scouts, small, stillness
@@ -53,7 +57,9 @@ class Lookout:
         if packet.is_keyframe and is_due:
             if self._gap > SAFE_GAP:
                 self._glimpse(after=self._gap / 2)
-            self.looks.append(KeyLook(packet, self._scouts.start(self._scouts.whole_picture, packet)))
+            self.looks.append(
+                KeyLook(packet, self._scouts.start(self._scouts.whole_picture, packet))
+            )
             self.last_key, self._unseen = packet, [packet]
 
     def glimpse_to_the_end(self) -> None:

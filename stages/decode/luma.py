@@ -109,7 +109,9 @@ def chroma(frame: VideoFrame) -> Chroma | None:
 
 
 def _eight_bits(plane: VideoPlane, bits: int) -> Gray:
-    rows = np.frombuffer(memoryview(plane), np.uint8 if bits == 8 else "<u2").reshape(plane.height, -1)
+    rows = np.frombuffer(memoryview(plane), np.uint8 if bits == 8 else "<u2").reshape(
+        plane.height, -1
+    )
     picture: Gray = rows[:: 1 if plane.line_size > 0 else -1, : plane.width]
     # The decoder predicts later frames from this memory.
     picture.flags.writeable = False
@@ -121,7 +123,9 @@ def rgb(frame: VideoFrame) -> Gray:
     matrix = frame.colorspace
     if matrix not in _CONVERTIBLE_MATRICES:
         frame.colorspace = Colorspace.ITU709
-    picture: Gray = _from_ycgco(frame) if matrix == _YCGCO else frame.to_ndarray(format="rgb24", threads=1)
+    picture: Gray = (
+        _from_ycgco(frame) if matrix == _YCGCO else frame.to_ndarray(format="rgb24", threads=1)
+    )
     if frame.color_trc != ColorTrc.SMPTE2084:
         return picture
     # The table is for luma's limited range.
@@ -133,7 +137,9 @@ def _from_ycgco(frame: VideoFrame) -> Gray:
     y, (green, orange) = planes[0], planes[1:] - 128
     if frame.color_range != ColorRange.JPEG:
         y, green, orange = (y - 16) * (255 / 219), green * (255 / 224), orange * (255 / 224)
-    return np.dstack([y - green + orange, y + green, y - green - orange]).clip(0, 255).astype(np.uint8)
+    return (
+        np.dstack([y - green + orange, y + green, y - green - orange]).clip(0, 255).astype(np.uint8)
+    )
 
 
 def deinterlace(picture: Gray) -> Gray:
@@ -150,7 +156,11 @@ def deinterlace(picture: Gray) -> Gray:
 def _luma_plane_bits(name: str) -> int | None:
     """Return the depth of a pixel format whose first plane is plain luma, or None for other formats."""
     layout = VideoFormat(name)
-    if not name.startswith(("yuv", "gray", "nv")) or layout.is_big_endian or name.startswith("grayf"):
+    if (
+        not name.startswith(("yuv", "gray", "nv"))
+        or layout.is_big_endian
+        or name.startswith("grayf")
+    ):
         return None
     bits = layout.components[0].bits
     return bits if bits <= 16 else None
@@ -161,7 +171,9 @@ def _pq_table() -> Gray:
     """Map PQ, which spends half its range on highlights, to the contrast of ordinary video."""
     # SMPTE ST 2084 gives the light; Reinhard's curve then compresses it about paper white, 203 nits.
     power = np.clip((np.arange(256) - 16) / 219, 0, 1) ** (1 / 78.84375)
-    nits = 10_000 * (np.maximum(power - 0.8359375, 0) / (18.8515625 - 18.6875 * power)) ** (1 / 0.1593017578)
+    nits = 10_000 * (np.maximum(power - 0.8359375, 0) / (18.8515625 - 18.6875 * power)) ** (
+        1 / 0.1593017578
+    )
     return np.asarray((255 * (nits / (nits + 203)) ** (1 / 2.4)).round(), np.uint8)
 
 

@@ -36,7 +36,9 @@ _HARD_OUTLINE = 0.8
 """The share of the outline whose colours must fill areas too. A soft edge has greys that fill none."""
 
 
-def mask_reader(samples: Sequence[Image.Image], levels: Levels) -> Callable[[Image.Image], Gray] | None:
+def mask_reader(
+    samples: Sequence[Image.Image], levels: Levels
+) -> Callable[[Image.Image], Gray] | None:
     """Return what turns pictures like `samples` into masks, or None if they are photographs."""
     lossy = any(image.format in ("JPEG", "WEBP") for image in samples)
     if not lossy and (background := _background_label(samples)) is not None:
@@ -109,12 +111,18 @@ def _background_label(samples: Sequence[Image.Image]) -> np.generic | None:
         return None
     outlines = np.concatenate([_outline(picture, background) for picture in pictures])
     areas = np.concatenate(list(map(_area_labels, pictures)))
-    return background if outlines.size and np.isin(outlines, areas).mean() >= _HARD_OUTLINE else None
+    return (
+        background if outlines.size and np.isin(outlines, areas).mean() >= _HARD_OUTLINE else None
+    )
 
 
 def _labels(image: Image.Image) -> NDArray[Any]:
     """Return one number for each pixel's colour, however the file stores it."""
-    return np.asarray(image) if is_deep(image) else np.asarray(image.convert("RGBA")).view(np.uint32)[..., 0]
+    return (
+        np.asarray(image)
+        if is_deep(image)
+        else np.asarray(image.convert("RGBA")).view(np.uint32)[..., 0]
+    )
 
 
 def _outline(picture: NDArray[Any], background: np.generic) -> NDArray[Any]:
@@ -125,5 +133,7 @@ def _outline(picture: NDArray[Any], background: np.generic) -> NDArray[Any]:
 def _area_labels(picture: NDArray[Any]) -> NDArray[Any]:
     """Return the labels that fill a square of four pixels somewhere."""
     corner = picture[1:, 1:]
-    flat = (corner == picture[:-1, 1:]) & (corner == picture[1:, :-1]) & (corner == picture[:-1, :-1])
+    flat = (
+        (corner == picture[:-1, 1:]) & (corner == picture[1:, :-1]) & (corner == picture[:-1, :-1])
+    )
     return np.unique(corner[flat])

@@ -12,7 +12,17 @@ from .footage import reading
 
 STACK_SUFFIXES = (".gif", ".tif", ".tiff")
 """Such a file holds either one picture or a whole clip."""
-PICTURE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".ppm", ".webp", *STACK_SUFFIXES)
+PICTURE_SUFFIXES = (
+    ".bmp",
+    ".jpeg",
+    ".jpg",
+    ".pbm",
+    ".pgm",
+    ".png",
+    ".ppm",
+    ".webp",
+    *STACK_SUFFIXES,
+)
 
 _NUMBER = re.compile(r"([0-9]+)")
 _LARGEST_COUNTER = 1_000_000

@@ -49,7 +49,9 @@ def decoding(path: Path) -> Iterator[None]:
     except Image.DecompressionBombError as error:
         raise too_large(path) from error
     except (OSError, SyntaxError, ValueError, TypeError, LookupError, struct.error) as error:
-        raise UnreadableError.of(path, "is damaged or is not a picture. Copy or export it again.") from error
+        raise UnreadableError.of(
+            path, "is damaged or is not a picture. Copy or export it again."
+        ) from error
 
 
 def levels_of(images: Iterable[Image.Image]) -> Levels:
@@ -65,7 +67,9 @@ def to_luma(image: Image.Image, levels: Levels) -> Gray:
 def to_chroma(image: Image.Image) -> Chroma | None:
     if Image.getmodebase(image.mode) == "L":
         return None
-    return Chroma.of_rgb(np.asarray(image if image.mode == "RGB" else image.convert("RGBA").convert("RGB")))
+    return Chroma.of_rgb(
+        np.asarray(image if image.mode == "RGB" else image.convert("RGBA").convert("RGB"))
+    )
 
 
 def to_rgb(image: Image.Image, levels: Levels) -> Gray:

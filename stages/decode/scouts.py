@@ -33,7 +33,9 @@ class Scouts:
         self._pool = ThreadPoolExecutor(threads) if threads > 1 else None
         self._resting: list[av.VideoCodecContext] = []
 
-    def start(self, work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Callable[[], Result]:
+    def start(
+        self, work: Callable[[*Arguments], Result], *arguments: *Arguments
+    ) -> Callable[[], Result]:
         """Return a function that gives the result of `work`. Another thread may begin on it."""
         if self._pool:
             return self._pool.submit(work, *arguments).result

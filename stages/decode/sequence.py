@@ -23,7 +23,16 @@ from .footage import (
 )
 from .masks import mask_reader
 from .numbering import STACK_SUFFIXES, frame_ticks, list_sequences, numbers_in
-from .picture import FORMATS, decoding, levels_of, load_image, to_chroma, to_luma, to_rgb, to_strength
+from .picture import (
+    FORMATS,
+    decoding,
+    levels_of,
+    load_image,
+    to_chroma,
+    to_luma,
+    to_rgb,
+    to_strength,
+)
 from .wall_clock import time_in_path
 
 _SAMPLES = 6
@@ -51,7 +60,9 @@ class PictureSequence(Footage):
         levels = levels_of(samples)
         to_mask = mask_reader(samples, levels) if samples else None
         self._read = to_mask or (lambda image: (to_rgb if colour else to_luma)(image, levels))
-        self._size = max((sizes := [image.size for image in samples]), key=sizes.count, default=None)
+        self._size = max(
+            (sizes := [image.size for image in samples]), key=sizes.count, default=None
+        )
         self.is_masks = to_mask is not None
         self._has_chroma = not (self.is_masks or colour)
         self.rate_known = fps is not None
@@ -73,7 +84,9 @@ class PictureSequence(Footage):
             yield DecodedFrame((tick - first_tick) / self._fps, self._read(image), chroma)
 
         if first_tick is None:
-            raise UnreadableError.of(self._path, "holds only damaged pictures. Copy or export them again.")
+            raise UnreadableError.of(
+                self._path, "holds only damaged pictures. Copy or export them again."
+            )
         if skipped:
             self.damage = (
                 f"{len(skipped)} of {self._count} pictures are damaged or differ in size "
@@ -85,7 +98,9 @@ class PictureSequence(Footage):
         stride = max(1, self._count // _SAMPLES)
         starts = ((offset + stride // 2) % stride for offset in range(stride))
         samples, pixels = [], 0
-        for *_, image in self._pages(each for start in starts for each in range(start, self._count, stride)):
+        for *_, image in self._pages(
+            each for start in starts for each in range(start, self._count, stride)
+        ):
             if image is None or _is_blank(image):
                 continue
             samples.append(image)
@@ -133,7 +148,9 @@ def _frame_names(folder: Path) -> list[str]:
             "holds no videos, walk files or numbered pictures. "
             "Check the path; frames need names like 001.png, 002.png.",
         )
-    clash = next((pair for pair in pairwise(frames) if numbers_in(pair[0]) == numbers_in(pair[1])), None)
+    clash = next(
+        (pair for pair in pairwise(frames) if numbers_in(pair[0]) == numbers_in(pair[1])), None
+    )
     if len(rivals) > max(1, len(frames) / 4):
         clash = frames[0], rivals[0]
     if clash:
@@ -165,7 +182,9 @@ class Stack(PictureSequence):
             with decoding(self._path):
                 stack = Image.open(file, formats=FORMATS)
             for index in indices:
-                yield Page(f"page {index + 1}", self._ticks[index], _try_page(self._load, stack, index))
+                yield Page(
+                    f"page {index + 1}", self._ticks[index], _try_page(self._load, stack, index)
+                )
 
     def _load(self, stack: Image.Image, index: int) -> Image.Image:
         with decoding(self._path):

@@ -33,7 +33,9 @@ _PICTURE_STREAMS = {"mjpeg", "mpjpeg", "jpeg_pipe", "png_pipe"}
 _HIGHEST_RATE = 1000
 """Frames a second. A header that states more is wrong."""
 # PyAV 19 needs Python 3.12. Its predecessor fails on a title that isn't UTF-8, unless it is told not to.
-_ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+_ANY_TITLE: dict[str, Any] = (
+    {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+)
 
 
 def open_container(url: Any, options: dict[str, str], **settings: Any) -> InputContainer:
@@ -97,7 +99,9 @@ class VideoTrack:
         if analysed is not None and self.has_stamps and not self._by_decoding:
             width, height = analysed.crop[2:] if analysed.crop else (codec.width, codec.height)
             start = self.stream.start_time or 0
-            thinning = Thinning(width * height, self.interval, time_base=self.time_base, first_tick=start)
+            thinning = Thinning(
+                width * height, self.interval, time_base=self.time_base, first_tick=start
+            )
             self.decoder.is_spare = thinning.is_spare
             if width * height > LARGE_PICTURE:
                 self.decoder.skip_smoothing()
@@ -141,7 +145,9 @@ def _choose_stream(container: InputContainer, path: Path) -> av.VideoStream:
 
 def _precedence(stream: av.VideoStream) -> tuple[bool, str, int]:
     """Cover art is not always marked as such, and previews lie beside the real recording."""
-    may_be_cover = stream.frames == 1 or (not stream.frames and stream.codec_context.name in ("mjpeg", "png"))
+    may_be_cover = stream.frames == 1 or (
+        not stream.frames and stream.codec_context.name in ("mjpeg", "png")
+    )
     # Matroska counts no frames, but tags each stream with its length as HH:MM:SS.
     length = stream.metadata.get("DURATION", "") if may_be_cover else ""
     return not may_be_cover, length, stream.codec_context.width * stream.codec_context.height

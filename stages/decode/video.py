@@ -25,7 +25,12 @@ _LEVELS_STRIDE = 10
 
 class Video(Footage):
     def __init__(
-        self, path: Path, track: Callable[..., VideoTrack], *, skip: float, after: Sequence[Path] = ()
+        self,
+        path: Path,
+        track: Callable[..., VideoTrack],
+        *,
+        skip: float,
+        after: Sequence[Path] = (),
     ) -> None:
         """`track` makes one of a container. `open_footage` describes `skip` and `after`."""
         self._path, self._track, self._skip = path, track, skip
@@ -34,7 +39,9 @@ class Video(Footage):
             opened = track(container)
             self._holds_counts = holds_counts(opened.stream.codec_context.format)
             self.rate_known = opened.rate_known
-            self.recorded = recorded_at(path, container.metadata, (container.duration or 0) / av.time_base)
+            self.recorded = recorded_at(
+                path, container.metadata, (container.duration or 0) / av.time_base
+            )
 
     def __iter__(self) -> Iterator[DecodedFrame]:
         levels = self._levels() if self._holds_counts else None

@@ -13,7 +13,11 @@ _YEARS = range(2001, 2100)
 """A clock that was never set says 1904, 1970 or 2000."""
 _EARLY, _LATE = timedelta(seconds=15), timedelta(seconds=75)
 """How near its end a file's last change must be, to confirm its time. Motion closes it a minute later."""
-_ZONE_STEP, _FARTHEST_ZONES, _ROUNDING = timedelta(minutes=15), timedelta(hours=26), timedelta(seconds=2)
+_ZONE_STEP, _FARTHEST_ZONES, _ROUNDING = (
+    timedelta(minutes=15),
+    timedelta(hours=26),
+    timedelta(seconds=2),
+)
 
 _DATE = r"(?<!\d)(?P<year>20\d\d)[-_./Y]?(?P<month>\d\d)[-_./M]?(?P<day>\d\d)D?"
 _TIME = r"(?P<hour>\d\d)[-_.:h]?(?P<minute>\d\d)[-_.:m]?(?P<second>\d\d)"
@@ -62,7 +66,11 @@ class Stamp(NamedTuple):
 
 def recorded_at(path: Path, metadata: Mapping[str, str], seconds: float | None) -> datetime | None:
     """Return when a video that lasts `seconds` began, or None if nothing says so."""
-    tagged, named, written = time_in_metadata(metadata), time_in_path(path), _began_writing(path, seconds)
+    tagged, named, written = (
+        time_in_metadata(metadata),
+        time_in_path(path),
+        _began_writing(path, seconds),
+    )
     if named is None:
         return tagged or (written if written and _is_event_of_the_day(path, written) else None)
     # A name may be in UTC, as in a container, or in the hour that comes twice as the clocks go back.
@@ -71,7 +79,9 @@ def recorded_at(path: Path, metadata: Mapping[str, str], seconds: float | None) 
     if confirmed := [each for each in readings if written and -_EARLY < written - each < _LATE]:
         return confirmed[0]
     # Metadata that differs by more than a time zone gives the end, or the moment of a later conversion.
-    return tagged if tagged and (_APPLE_TAG in metadata or _differ_by_zone(tagged, named)) else named
+    return (
+        tagged if tagged and (_APPLE_TAG in metadata or _differ_by_zone(tagged, named)) else named
+    )
 
 
 def time_in_metadata(metadata: Mapping[str, str]) -> datetime | None:
@@ -151,7 +161,9 @@ def _is_event_of_the_day(path: Path, written: datetime) -> bool:
 def _began_writing(path: Path, seconds: float | None) -> datetime | None:
     """This is true only of a file that has not been copied, so it needs other evidence beside it."""
     with suppress(OSError, OverflowError, ValueError):
-        return datetime.fromtimestamp(path.stat().st_mtime - seconds).astimezone() if seconds else None
+        return (
+            datetime.fromtimestamp(path.stat().st_mtime - seconds).astimezone() if seconds else None
+        )
     return None
 
 

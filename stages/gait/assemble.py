@@ -89,7 +89,11 @@ def _walk(travel: Pass, seen: Sequence[Detection], rules: Rules) -> Walk | Reaso
         return out_of_frame(seen) or _why_sparse(seen)
 
     silhouettes = np.stack([normalise(detection.mask) for detection in travel.detections])
-    fault = reasons.NOT_A_PERSON if is_a_blotch(travel) else misshapen(silhouettes, frontal=travel.frontal)
+    fault = (
+        reasons.NOT_A_PERSON
+        if is_a_blotch(travel)
+        else misshapen(silhouettes, frontal=travel.frontal)
+    )
     if fault and not rules.published:
         return fault
     agreement = trunk_agreement(silhouettes)
@@ -97,7 +101,10 @@ def _walk(travel: Pass, seen: Sequence[Detection], rules: Rules) -> Walk | Reaso
     travel, silhouettes = travel.only(used), silhouettes[used]
     first, last = travel.detections[0].time, travel.detections[-1].time
     kept = len(silhouettes) / sum(first <= detection.time <= last for detection in seen)
-    if len(silhouettes) <= UNKNOWNS or travel.speed * duration(travel.detections) < SHORTEST_DISTANCE:
+    if (
+        len(silhouettes) <= UNKNOWNS
+        or travel.speed * duration(travel.detections) < SHORTEST_DISTANCE
+    ):
         return reasons.BROKEN if kept < LEAST_KEPT else too_short
 
     tempo = _tempo(travel, silhouettes, rules)
@@ -133,12 +140,19 @@ def _interval(detections: Sequence[Detection]) -> float:
 def _why_sparse(seen: Sequence[Detection]) -> Reason:
     """Frames are dropped when they are unfit or show no change, so only the closest tell the true rate."""
     shortest = float(np.diff(times_of(seen)).min())
-    return reasons.too_few_frames(1 / _interval(seen)) if shortest > LONGEST_INTERVAL else reasons.BROKEN
+    return (
+        reasons.too_few_frames(1 / _interval(seen))
+        if shortest > LONGEST_INTERVAL
+        else reasons.BROKEN
+    )
 
 
 def _walk_of(steps: Steps, quality: float, rules: Rules) -> Walk:
     chosen = np.unique(np.floor(steps.tempo.phase * MOST_FRAMES_A_CYCLE), return_index=True)[1]
-    detections, phase = [steps.travel.detections[index] for index in chosen], steps.tempo.phase[chosen]
+    detections, phase = (
+        [steps.travel.detections[index] for index in chosen],
+        steps.tempo.phase[chosen],
+    )
     width, height = detections[0].picture_size
     boxes = np.array([detection.box for detection in detections], np.float32)
     masks = tuple(detection.mask for detection in detections)

@@ -44,7 +44,9 @@ def leg_width(silhouettes: Gray) -> Floats:
 
 def leg_balance(silhouettes: Gray) -> Floats:
     """How far the feet lie to one side of the hips. From the front or back, it peaks once a cycle."""
-    balance: Floats = (column_shares(silhouettes[:, FEET]) - column_shares(silhouettes[:, HIPS])) @ COLUMNS
+    balance: Floats = (
+        column_shares(silhouettes[:, FEET]) - column_shares(silhouettes[:, HIPS])
+    ) @ COLUMNS
     return balance
 
 
@@ -61,7 +63,9 @@ def fit(times: Floats, signals: Floats, phase: Floats, harmonics: Sequence[int] 
     terms = np.concatenate([np.cos(angles), np.sin(angles), lines], axis=-1)
     weights, error = _least_squares(terms, signals)
     cosines, sines = np.split(weights[..., :-2, :], 2, axis=-2)
-    return Fit(cosines + 1j * sines, 1 - (error + _TINY) / (_least_squares(line, signals)[1] + _TINY))
+    return Fit(
+        cosines + 1j * sines, 1 - (error + _TINY) / (_least_squares(line, signals)[1] + _TINY)
+    )
 
 
 def aligned(phase: Floats, times: Floats, signals: Floats, *, frontal: bool) -> Floats:
@@ -76,7 +80,9 @@ def trend(phase: Floats, signals: Floats) -> tuple[Floats, Floats]:
     """The mean and the slope per cycle of each of (n, signals), without the swing of the steps."""
     # Within one cycle, a swing that repeats once a cycle can't be told from a steady change.
     angles = 2 * np.pi * np.outer(phase, (1, 2) if np.ptp(phase) > 1 else (2,))
-    terms = np.column_stack([np.ones_like(phase), phase - phase.mean(), np.cos(angles), np.sin(angles)])
+    terms = np.column_stack(
+        [np.ones_like(phase), phase - phase.mean(), np.cos(angles), np.sin(angles)]
+    )
     mean, slope = _least_squares(terms, signals)[0][:2]
     return mean, slope
 
@@ -84,7 +90,9 @@ def trend(phase: Floats, signals: Floats) -> tuple[Floats, Floats]:
 def _least_squares(terms: Floats, signals: Floats) -> tuple[Floats, Floats]:
     """The weights of the terms, and the mean squared error. NumPy's own solves only one fit at a time."""
     transposed = terms.swapaxes(-1, -2)
-    weights = np.linalg.solve(transposed @ terms + _TINY * np.eye(terms.shape[-1]), transposed @ signals)
+    weights = np.linalg.solve(
+        transposed @ terms + _TINY * np.eye(terms.shape[-1]), transposed @ signals
+    )
     return weights, np.mean((signals - terms @ weights) ** 2, axis=-2)
 
 

@@ -59,7 +59,10 @@ class Diagnostics:
                 if frame.time >= next_glance and not self.has_walk:
                     self._lying.look(motion)
                     next_glance = frame.time + GLANCE
-            self._shortest_interval, time = min(self._shortest_interval, frame.time - time), frame.time
+            self._shortest_interval, time = (
+                min(self._shortest_interval, frame.time - time),
+                frame.time,
+            )
             yield frame
 
     def why_no_walk(self, refusals: Sequence[Refusal], *, masks: bool) -> Reason:
@@ -78,7 +81,11 @@ class Diagnostics:
             return refusals[0].reason
         if masks:
             return reasons.too_short(0) if self._frames_with_bodies else reasons.NO_BODIES
-        return reasons.NOT_A_PERSON if self._frames_with_other_motion > NOTABLE_FRAMES else reasons.NOBODY
+        return (
+            reasons.NOT_A_PERSON
+            if self._frames_with_other_motion > NOTABLE_FRAMES
+            else reasons.NOBODY
+        )
 
 
 class _LyingBody:

@@ -49,7 +49,9 @@ def extract_walks(
         earlier += Presence.of(findings)
 
 
-def _still_in_view(tracks: Iterable[Track], walk: Walk, rules: Rules, *, masks: bool) -> Iterator[Presence]:
+def _still_in_view(
+    tracks: Iterable[Track], walk: Walk, rules: Rules, *, masks: bool
+) -> Iterator[Presence]:
     """These are judged by what has been seen so far, so that no walk waits for them."""
     for track in tracks:
         if track.first.time <= walk.end and walk.start <= track.last.time:
@@ -93,7 +95,9 @@ def _walks(findings: Iterable[Finding]) -> list[Walk]:
     return [each for each in findings if isinstance(each, Walk)]
 
 
-def _of_passes(whole: Sequence[Detection], seen: Sequence[Detection], rules: Rules) -> list[Finding]:
+def _of_passes(
+    whole: Sequence[Detection], seen: Sequence[Detection], rules: Rules
+) -> list[Finding]:
     """A walk or a refusal for each pass in these detections, and for any long time outside them."""
     heights = np.array([detection.place.height for detection in whole])
     sound = list(compress(whole, sound_heights(times_of(whole), heights)))
@@ -114,7 +118,9 @@ def _of_passes(whole: Sequence[Detection], seen: Sequence[Detection], rules: Rul
 def _is_half_a_body(seen: Sequence[Detection]) -> bool:
     """The refiner often takes a body without legs for two people who overlap."""
     findings = _findings(seen, seen, USUAL_RULES, masks=False)
-    return any(isinstance(each, Refusal) and each.reason is reasons.LEGS_HIDDEN for each in findings)
+    return any(
+        isinstance(each, Refusal) and each.reason is reasons.LEGS_HIDDEN for each in findings
+    )
 
 
 def _whole(detections: Sequence[Detection]) -> list[Detection]:
@@ -122,7 +128,9 @@ def _whole(detections: Sequence[Detection]) -> list[Detection]:
 
     A cut through the neck or the shins is as narrow as a graze, so a graze passes only beside a clear view.
     """
-    runs = [list(run) for whole, run in groupby(detections, key=lambda each: each.nearly_whole) if whole]
+    runs = [
+        list(run) for whole, run in groupby(detections, key=lambda each: each.nearly_whole) if whole
+    ]
     return [detection for run in runs if not all(each.cut for each in run) for detection in run]
 
 
@@ -137,7 +145,9 @@ def _with_slow(found: list[Finding], slow: Finding) -> list[Finding]:
         wins = not rivals
     if not wins:
         return found
-    return sorted([slow, *(each for each in found if each not in rivals)], key=lambda each: each.start)
+    return sorted(
+        [slow, *(each for each in found if each not in rivals)], key=lambda each: each.start
+    )
 
 
 def _treadmill_walk(
@@ -145,7 +155,9 @@ def _treadmill_walk(
 ) -> Walk | None:
     """The walk of someone who stays in one place, in the longest stretch that is outside every pass."""
     runs = groupby(sound, key=lambda one: any(each.start <= one.time <= each.end for each in found))
-    staying = max((list(run) for travelling, run in runs if not travelling), key=duration, default=[])
+    staying = max(
+        (list(run) for travelling, run in runs if not travelling), key=duration, default=[]
+    )
     if duration(staying) < STEP or not (travel := treadmill_pass(staying)):
         return None
     walk = assemble(travel, seen, rules)

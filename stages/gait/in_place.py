@@ -48,7 +48,9 @@ def cropped_pass(detections: Sequence[Detection]) -> Pass:
     silhouettes = np.stack([normalise(detection.mask) for detection in detections])
     whole = areas(silhouettes) <= PARTIAL_AREA * np.median(areas(silhouettes))
     silhouettes = silhouettes[whole]
-    side = Pass(detections, np.copysign(USUAL_SPEED, sole_slide(silhouettes)), 0, "cropped").only(whole)
+    side = Pass(detections, np.copysign(USUAL_SPEED, sole_slide(silhouettes)), 0, "cropped").only(
+        whole
+    )
     tempo = estimate_tempo(side, silhouettes)
     # From a steep angle only every other step shows, but that one widens the legs by twice as much.
     if max(tempo.step_swing, tempo.cycle_swing / 2) > FRONTAL_SWING:
@@ -72,7 +74,9 @@ def _walks_away(silhouettes: Gray, phase: Floats) -> bool:
     One looks like the other played backward, so the order in which hips, shins and soles sway tells them
     apart. The camera also looks less steeply down on feet that recede, which makes them look wider.
     """
-    sways = np.column_stack([silhouettes[:, rows].mean(axis=1) @ COLUMNS for rows in (HIPS, SHINS, SOLES)])
+    sways = np.column_stack(
+        [silhouettes[:, rows].mean(axis=1) @ COLUMNS for rows in (HIPS, SHINS, SOLES)]
+    )
     waves = fit(phase, sways, phase).waves[0]
     lags = np.sin(np.angle(waves[:-1] * waves[1:].conj())).sum()
     (feet,), (widening,) = trend(phase, areas(silhouettes[:, FEET])[:, None])

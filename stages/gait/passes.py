@@ -102,7 +102,10 @@ def slow_passes(detections: Sequence[Detection]) -> Iterator[Pass]:
     for travel in _split(detections, slowdown=SLOWDOWN):
         advances = np.diff(travel.distances())
         # Stopping and setting off again are slow too, but cover little ground.
-        if advances[advances < SLOW * np.diff(times_of(travel.detections))].sum() > SHORTEST_DISTANCE:
+        if (
+            advances[advances < SLOW * np.diff(times_of(travel.detections))].sum()
+            > SHORTEST_DISTANCE
+        ):
             yield replace(travel, kind="slow")
 
 
@@ -122,7 +125,9 @@ def _straight_runs(velocity: Floats) -> Iterator[slice]:
     start, course = 0, 0j
     for index, now in enumerate([*(velocity @ (1, 1j)).tolist(), 0j]):
         moving = abs(now) > SLOWEST
-        if course and not (moving and (now * course.conjugate()).real > SHARPEST_TURN * abs(now * course)):
+        if course and not (
+            moving and (now * course.conjugate()).real > SHARPEST_TURN * abs(now * course)
+        ):
             yield slice(start, index)
             course = 0j
         if moving:
@@ -131,7 +136,9 @@ def _straight_runs(velocity: Floats) -> Iterator[slice]:
 
 def _velocities(detections: Sequence[Detection], *, slowdown: float = 1) -> Floats:
     """(n, 2): the speed across and closer at each detection, smoothed `slowdown` times as long as usual."""
-    times, x, top, height = np.array([(s.time, s.x, s.place.top, s.place.height) for s in detections]).T
+    times, x, top, height = np.array(
+        [(s.time, s.x, s.place.top, s.place.height) for s in detections]
+    ).T
     log_height, growth = local_line(times, np.log(height), STEP * slowdown)
     height = np.exp(log_height)
     # A body that comes closer grows at its speed over its distance. That guess is capped, as it scales noise.

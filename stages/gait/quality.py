@@ -71,7 +71,9 @@ def trunk_agreement(silhouettes: Gray) -> Floats:
     """The intersection over union of each head and trunk with the usual ones, which steps hardly move."""
     trunks = silhouettes[:, UPPER_BODY].astype(np.float32)
     usual = np.median(trunks, axis=0)
-    shared, covered = (combine(trunks, usual).sum(axis=(1, 2)) for combine in (np.minimum, np.maximum))
+    shared, covered = (
+        combine(trunks, usual).sum(axis=(1, 2)) for combine in (np.minimum, np.maximum)
+    )
     agreement: Floats = shared / np.maximum(covered, 1)
     return agreement
 

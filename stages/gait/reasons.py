@@ -3,7 +3,9 @@
 from ..reason import Reason
 from ..tracking.tracker import MOST_WALKERS
 
-NOBODY = Reason("nobody", "nobody moved. Film someone walking through the view of a camera that stays still")
+NOBODY = Reason(
+    "nobody", "nobody moved. Film someone walking through the view of a camera that stays still"
+)
 NO_BODIES = Reason("empty_masks", "the masks are empty. Bodies must be white on black")
 PANNED = Reason(
     "panning",
@@ -31,7 +33,8 @@ NO_STEPS = Reason(
     "not walking: the legs show no regular steps. See that they aren't hidden, and walk at an even pace",
 )
 TOO_FAST = Reason(
-    "too_fast", "not walking: too fast for a walk. Film an ordinary walking pace, or check the frame rate"
+    "too_fast",
+    "not walking: too fast for a walk. Film an ordinary walking pace, or check the frame rate",
 )
 BROKEN = Reason(
     "broken_masks",
@@ -65,11 +68,17 @@ SQUEEZED = Reason(
     "squeezed",
     "the walker is too thin, as in video that is squeezed to half its width. Correct the picture's aspect",
 )
-ON_ITS_SIDE = Reason("on_its_side", "the picture seems to lie on its side. Rotate it by 90 or 270 degrees")
+ON_ITS_SIDE = Reason(
+    "on_its_side", "the picture seems to lie on its side. Rotate it by 90 or 270 degrees"
+)
 UPSIDE_DOWN = Reason("upside_down", "the picture seems to be upside down. Rotate it by 180 degrees")
 OUT_OF_FRAME = {
-    "head": Reason("head_out_of_frame", "the head is out of frame. Move the camera back or tilt it up"),
-    "feet": Reason("feet_out_of_frame", "the feet are out of frame. Move the camera back or tilt it down"),
+    "head": Reason(
+        "head_out_of_frame", "the head is out of frame. Move the camera back or tilt it up"
+    ),
+    "feet": Reason(
+        "feet_out_of_frame", "the feet are out of frame. Move the camera back or tilt it down"
+    ),
     "side": Reason(
         "side_out_of_frame",
         "the body is cut by the picture's side. Have the walker cross the middle of the view",
@@ -107,5 +116,6 @@ def too_short(seconds: float) -> Reason:
 
 def too_few_frames(rate: float) -> Reason:
     return Reason(
-        "low_frame_rate", f"only {rate:.2g} frames a second. Record at 10 or more, or check the frame rate"
+        "low_frame_rate",
+        f"only {rate:.2g} frames a second. Record at 10 or more, or check the frame rate",
     )

@@ -55,7 +55,9 @@ def are_two_people(first: Walk, second: Walk) -> bool:
     if not shared.any():
         return False
     ours = first.boxes[shared]
-    theirs = np.column_stack([np.interp(first.times[shared], second.times, each) for each in second.boxes.T])
+    theirs = np.column_stack(
+        [np.interp(first.times[shared], second.times, each) for each in second.boxes.T]
+    )
     before = ours[:, :2] + ours[:, 2:] < theirs[:, :2]
     beyond = ours[:, :2] > theirs[:, :2] + theirs[:, 2:]
     return bool((before | beyond).any(axis=1).mean() > _APART)

@@ -63,8 +63,14 @@ class Steps:
             return reasons.SQUEEZED
         if self.stride > LONGEST_STRIDE or travel.speed > FASTEST:
             # Lengths are in the body's own heights, so one that lacks its legs also seems to race.
-            return reasons.LEGS_HIDDEN if striding and tempo.swing < RUNNING_SWING else reasons.TOO_FAST
-        if tempo.regularity < (CLEAR_RHYTHM if travel.kind in ("slow", "treadmill") else FAINT_RHYTHM):
+            return (
+                reasons.LEGS_HIDDEN
+                if striding and tempo.swing < RUNNING_SWING
+                else reasons.TOO_FAST
+            )
+        if tempo.regularity < (
+            CLEAR_RHYTHM if travel.kind in ("slow", "treadmill") else FAINT_RHYTHM
+        ):
             return reasons.NO_STEPS
         if not tempo.sure or tempo.cycles_seen < self._fewest_cycles():
             return too_short

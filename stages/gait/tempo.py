@@ -165,7 +165,9 @@ def _likeliest_rate(times: Floats, signals: Floats, expected: Expectation) -> fl
     """The cycles a second that the periodogram and the prior support best."""
     spacing = RESOLUTION / max(np.ptp(times), expected.longest)
     rates = np.arange(1 / expected.longest, 1 / SHORTEST_PERIOD, spacing)
-    by_cycle, by_step = (fit(times, signals, np.outer(rates, times), [each]).explained for each in (1, 2))
+    by_cycle, by_step = (
+        fit(times, signals, np.outer(rates, times), [each]).explained for each in (1, 2)
+    )
     # The more the walker faces the camera, the less their steps show as width, and the more as balance.
     power = (1 - expected.facing / 2) * by_step[:, WIDTH] + UNEQUAL_STEPS * by_cycle[:, WIDTH]
     power += expected.facing**2 * by_cycle[:, BALANCE]
@@ -190,5 +192,7 @@ def _drift(phase: Floats, signal: Floats, harmonic: int) -> Floats:
     level = nearby @ signal / nearby.sum(axis=1)
     waves = (nearby * (signal - level[:, None])) @ np.exp(-2j * np.pi * harmonic * phase)
     steps = np.diff(np.unwrap(np.angle(waves))) / (2 * np.pi * harmonic)
-    drift: Floats = np.interp(phase, knots, [0, *np.clip(steps, -FASTEST_DRIFT, FASTEST_DRIFT).cumsum()])
+    drift: Floats = np.interp(
+        phase, knots, [0, *np.clip(steps, -FASTEST_DRIFT, FASTEST_DRIFT).cumsum()]
+    )
     return drift

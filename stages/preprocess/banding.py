@@ -74,7 +74,9 @@ def band_gains(change: Floats) -> tuple[Floats, float]:
 def _log_cells(picture: Gray) -> Floats:
     # Averaging is quickest over whole numbers of pixels, so each cell is first sampled at 8x2 points.
     points = cv2.resize(picture, (8 * GRID[0], 2 * GRID[1]), interpolation=cv2.INTER_LINEAR)
-    return np.log(cv2.resize(points.astype(np.float32), GRID, interpolation=cv2.INTER_AREA) + DARKEST)
+    return np.log(
+        cv2.resize(points.astype(np.float32), GRID, interpolation=cv2.INTER_AREA) + DARKEST
+    )
 
 
 def _scale_rows(picture: Gray, factors: Floats) -> Gray:

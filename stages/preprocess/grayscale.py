@@ -29,7 +29,10 @@ def to_gray(picture: Gray) -> Gray:
 
 
 def grayscale(
-    footage: Iterable[DecodedFrame], convert: Callable[[Gray], Gray] = to_gray, *, colour: bool = True
+    footage: Iterable[DecodedFrame],
+    convert: Callable[[Gray], Gray] = to_gray,
+    *,
+    colour: bool = True,
 ) -> Iterator[Frame]:
     """Repeated frames, and most frames of an unchanging scene, are dropped.
 
@@ -59,10 +62,14 @@ def mask_frames(footage: Iterable[DecodedFrame]) -> Iterator[Frame]:
     for decoded in footage:
         if decoded.time >= next_look:
             next_look = decoded.time + 1 / MAX_RATE
-            yield Frame(decoded.time, Pyramid(decoded.picture, decoded.picture, 1), motion=decoded.picture)
+            yield Frame(
+                decoded.time, Pyramid(decoded.picture, decoded.picture, 1), motion=decoded.picture
+            )
 
 
-def _pyramid(convert: Callable[[Gray], Gray], picture: Gray, chroma: Chroma | None) -> tuple[Pyramid, int]:
+def _pyramid(
+    convert: Callable[[Gray], Gray], picture: Gray, chroma: Chroma | None
+) -> tuple[Pyramid, int]:
     picture = convert(picture)
     scale = 1
     while picture.size > MAX_PIXELS:

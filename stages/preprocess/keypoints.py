@@ -50,7 +50,9 @@ class Keypoints:
         picture = cv2.LUT(picture, tone_table(picture, self.key))
         fitted = self._fit(picture, guess)
         mappings = [guess] if fitted is None else [guess, fitted]
-        return min(((each, self._misfit(picture, each)) for each in mappings), key=lambda pair: pair[1])
+        return min(
+            ((each, self._misfit(picture, each)) for each in mappings), key=lambda pair: pair[1]
+        )
 
     def _fit(self, picture: Gray, guess: Floats) -> Floats | None:
         expected = (self._corners @ guess[:2, :2].T + guess[:2, 2]).astype(np.float32)
@@ -82,7 +84,9 @@ class Keypoints:
 
 def _thinned(picture: Gray, mapping: Floats) -> Gray:
     """The warped picture at every other row and column, which is enough to compare two fits."""
-    return warp(picture, mapping @ scaling(2), (max(len(picture) // 2, 1), max(picture.shape[1] // 2, 1)))
+    return warp(
+        picture, mapping @ scaling(2), (max(len(picture) // 2, 1), max(picture.shape[1] // 2, 1))
+    )
 
 
 def _best_in_each_cell(score: Floats, grid: int) -> Gray:

@@ -47,7 +47,9 @@ def trim_letterbox(frames: Iterator[Frame]) -> Iterator[Frame]:
                 bars = found
         if bars and any(bars):
             (rows, columns), (height, width) = bars, full.shape
-            frame.picture = frame.picture.part(columns, rows, width - 2 * columns, height - 2 * rows)
+            frame.picture = frame.picture.part(
+                columns, rows, width - 2 * columns, height - 2 * rows
+            )
             frame.origin = columns * frame.scale, rows * frame.scale
         yield frame
 

@@ -43,18 +43,24 @@ class Blob:
         across, down = self.box.overlap(piece.box)
         height = max(self.box.height, piece.box.height)
         share = piece.area / self.area
-        trust = min(max(share / (HEAD_AREA if piece.box.top < self.box.top else FOOT_AREA), LEAST_REACH), 1)
+        trust = min(
+            max(share / (HEAD_AREA if piece.box.top < self.box.top else FOOT_AREA), LEAST_REACH), 1
+        )
         if across < -REACH_ACROSS * trust * reach * height or down < -trust * reach * height:
             return False
         # A piece that is larger than a head, and stands beside the body, is another person.
-        is_beside = down >= MOSTLY * piece.box.height and piece.box.share_within(self.box) <= PART_OF
+        is_beside = (
+            down >= MOSTLY * piece.box.height and piece.box.share_within(self.box) <= PART_OF
+        )
         return share < HEAD_AREA or not is_beside
 
     def cut_from(self, mask: Gray) -> tuple[Box, Gray]:
         """This blob alone, with the soft rim around it, and the box that it fills."""
         rows, columns = window = self.box.grown(1, 1).window()
         own = np.zeros_like(mask[window])
-        cv2.drawContours(own, self.outlines, -1, 255, cv2.FILLED, offset=(-columns.start, -rows.start))
+        cv2.drawContours(
+            own, self.outlines, -1, 255, cv2.FILLED, offset=(-columns.start, -rows.start)
+        )
         own = cv2.dilate(own, SQUARE) & mask[window]
         return Box(columns.start, rows.start, own.shape[1], own.shape[0]), own
 
@@ -63,9 +69,13 @@ def find_blobs(mask: Gray, *, reach: float = REACH) -> list[Blob]:
     """Largest first. Pieces join across gaps of up to `reach` times their height."""
     solid = cv2.threshold(mask, 127, 255, cv2.THRESH_BINARY)[1]
     outlines = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    largest = sorted(zip(map(cv2.contourArea, outlines), outlines, strict=True), key=lambda pair: -pair[0])
+    largest = sorted(
+        zip(map(cv2.contourArea, outlines), outlines, strict=True), key=lambda pair: -pair[0]
+    )
     blobs = [
-        Blob(Box(*cv2.boundingRect(line)), area, [line]) for area, line in largest[:MOST_PIECES] if area >= 2
+        Blob(Box(*cv2.boundingRect(line)), area, [line])
+        for area, line in largest[:MOST_PIECES]
+        if area >= 2
     ]
     # A body grows as it takes pieces, and may then reach ones that it couldn't before.
     for _ in range(2):
@@ -93,7 +103,9 @@ def largest_blob(mask: Gray) -> Gray:
     return as_mask(labels == largest)
 
 
-def plain_bodies(frames: Iterator[Frame], choose: Callable[[Gray], Gray] | None = None) -> Iterator[Frame]:
+def plain_bodies(
+    frames: Iterator[Frame], choose: Callable[[Gray], Gray] | None = None
+) -> Iterator[Frame]:
     """Take the motion mask as it is, shadows and all, or what `choose` leaves of it."""
     for frame in frames:
         assert frame.motion is not None

@@ -55,10 +55,14 @@ def whole_of(body: Box, view: Box) -> Box:
     inner = view.grown(-half_pixel, -half_pixel)
     left, right = more * (body.left < inner.left), more * (body.right > inner.right)
     top, bottom = 2 * more * (body.top < inner.top), 2 * more * (body.bottom > inner.bottom)
-    return Box(body.left - left, body.top - top, body.width + left + right, body.height + top + bottom)
+    return Box(
+        body.left - left, body.top - top, body.width + left + right, body.height + top + bottom
+    )
 
 
-def start_look(view: Box, frame: Frame, refiner: Refiner, *, crops: int = 1) -> Callable[[], list[Body]]:
+def start_look(
+    view: Box, frame: Frame, refiner: Refiner, *, crops: int = 1
+) -> Callable[[], list[Body]]:
     """Show the refiner one of so many views, and return a function that gives the bodies in it."""
     assert frame.background is not None
     zoom = view.height / CROP_SIZE[1]
@@ -68,7 +72,10 @@ def start_look(view: Box, frame: Frame, refiner: Refiner, *, crops: int = 1) -> 
     behind = cv2.LUT(behind, frame.background.tones)
 
     inside = _inside(view, frame, zoom)
-    picture, behind = _only(picture, inside, BEYOND_THE_EDGE), _only(behind, inside, BEYOND_THE_EDGE)
+    picture, behind = (
+        _only(picture, inside, BEYOND_THE_EDGE),
+        _only(behind, inside, BEYOND_THE_EDGE),
+    )
     chroma, chroma_behind = _chroma_crops(view, frame, shape)
     answer = refiner.start(Crop(picture, chroma), Crop(behind, chroma_behind), crops=crops)
 
@@ -86,7 +93,9 @@ def start_look(view: Box, frame: Frame, refiner: Refiner, *, crops: int = 1) -> 
     return bodies
 
 
-def _chroma_crops(view: Box, frame: Frame, shape: tuple[int, int]) -> tuple[Chroma | None, Chroma | None]:
+def _chroma_crops(
+    view: Box, frame: Frame, shape: tuple[int, int]
+) -> tuple[Chroma | None, Chroma | None]:
     """The frame's chroma in a view and the background's, at half the size of a crop of `shape`."""
     part = view.mapped(1 / frame.picture.chroma_shrink)
     if part.height < FEWEST_CHROMA_ROWS or frame.both_chromas is None:
@@ -110,7 +119,10 @@ def without_reflection(body: Body, frame: Frame, refiner: Refiner) -> Body:
         expected = body.box._replace(height=share * body.box.height)
         view = view_of(expected)
         for upper in start_look(view, frame, refiner)():
-            if whole_of(upper.box, view) == upper.box and upper.box.height > PART_OF * expected.height:
+            if (
+                whole_of(upper.box, view) == upper.box
+                and upper.box.height > PART_OF * expected.height
+            ):
                 return upper
     return body
 

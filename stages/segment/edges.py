@@ -43,7 +43,10 @@ def edge_contact(body: Body, shape: tuple[int, ...]) -> tuple[Cut | None, float]
         ("side", shape[1] - box.right, mask.T[::-1]),
     )
     contacts = [
-        (name, float((inward[: int((slack - room) / pixel) + 1] > 127).sum(axis=1).max() / len(mask)))
+        (
+            name,
+            float((inward[: int((slack - room) / pixel) + 1] > 127).sum(axis=1).max() / len(mask)),
+        )
         for name, room, inward in edges
         if room < slack
     ]

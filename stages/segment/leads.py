@@ -39,7 +39,9 @@ class Leads:
         blobs.sort(key=lambda blob: -blob.area * min(blob.box.height / blob.box.width, 1))
         # Someone too small for a walk matters only as the reason why there is none.
         lowest = WALKER_HEIGHT if known else LOWEST
-        self._dismissed = [each for each in self._dismissed if frame.time < each.time + 2 * LONGEST_PAUSE]
+        self._dismissed = [
+            each for each in self._dismissed if frame.time < each.time + 2 * LONGEST_PAUSE
+        ]
         paused = [each.box for each in self._dismissed if frame.time < each.time + each.pause]
         leads = [
             box
@@ -52,7 +54,9 @@ class Leads:
 
     def dismiss(self, lead: Box, time: float) -> None:
         pauses = [2 * each.pause for each in self._dismissed if each.box.iou(lead) > MOSTLY]
-        self._dismissed.append(_Dismissal(lead, time, min(max(pauses, default=PAUSE), LONGEST_PAUSE)))
+        self._dismissed.append(
+            _Dismissal(lead, time, min(max(pauses, default=PAUSE), LONGEST_PAUSE))
+        )
 
 
 def _is_shadow(lead: Box, body: Box) -> bool:

@@ -45,7 +45,9 @@ def clean_gently(mask: Gray) -> Gray:
     return cv2.morphologyEx(cv2.medianBlur(mask, 3), cv2.MORPH_CLOSE, SQUARE)
 
 
-def morphology(frames: Iterator[Frame], clean: Callable[[Gray], Gray] = clean_gently) -> Iterator[Frame]:
+def morphology(
+    frames: Iterator[Frame], clean: Callable[[Gray], Gray] = clean_gently
+) -> Iterator[Frame]:
     for frame in frames:
         assert frame.motion is not None
         frame.motion = clean(frame.motion)

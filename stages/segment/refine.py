@@ -81,7 +81,9 @@ class _Follower:
             else:
                 due.append((target, target.predicted(frame.time)))
         thorough = frame.time >= self._next_search
-        search = _Search(frame, self._refiner, [target.body for target in waiting], thorough=thorough)
+        search = _Search(
+            frame, self._refiner, [target.body for target in waiting], thorough=thorough
+        )
         expected = [box for target, box in due if not target.is_clutter]
         return _Begun(frame, waiting, due, search, search.begin(expected, exact=True))
 
@@ -97,7 +99,9 @@ class _Follower:
         targets = [Target.of(body, frame, due) for body in search.found]
         targets += [target for target in waiting if not search.has_found(target.body.box)]
         targets.sort(key=lambda target: -target.body.box.height)
-        self._targets = targets[: sum(not _is_small(target.body) for target in targets) + MOST_SMALL]
+        self._targets = targets[
+            : sum(not _is_small(target.body) for target in targets) + MOST_SMALL
+        ]
         frame.bodies = [target.body for target in self._targets]
         return frame
 
@@ -117,7 +121,9 @@ class _Search:
     Now and then a search is `thorough`: it also looks for newcomers, and checks known bodies for reflections.
     """
 
-    def __init__(self, frame: Frame, refiner: Refiner, waiting: Sequence[Body], *, thorough: bool) -> None:
+    def __init__(
+        self, frame: Frame, refiner: Refiner, waiting: Sequence[Body], *, thorough: bool
+    ) -> None:
         self._frame, self._refiner, self.waiting = frame, refiner, waiting
         self.thorough = thorough
         self.found: list[Body] = []
@@ -159,7 +165,8 @@ class _Search:
 
     def has_found(self, box: Box) -> bool:
         return any(
-            box.share_within(body.box) > MOSTLY or body.box.share_within(box) > MOSTLY for body in self.found
+            box.share_within(body.box) > MOSTLY or body.box.share_within(box) > MOSTLY
+            for body in self.found
         )
 
     def _add(self, body: Body, *, as_expected: bool) -> None:
@@ -168,15 +175,17 @@ class _Search:
             body = without_reflection(body, self._frame, self._refiner)
         # A small body within this one was only its foot or its hand.
         self.found = [
-            each for each in self.found if not (_is_small(each) and each.box.share_within(body.box) > PART_OF)
+            each
+            for each in self.found
+            if not (_is_small(each) and each.box.share_within(body.box) > PART_OF)
         ]
         self.found.append(body)
 
     def _accounts_for(self, box: Box) -> bool:
         """Whether a box is a part of a body that is known, or holds a tall one that was just found."""
-        return any(box.share_within(body.box) > PART_OF for body in (*self.found, *self.waiting)) or any(
-            body.box.share_within(box) > AROUND and not _is_small(body) for body in self.found
-        )
+        return any(
+            box.share_within(body.box) > PART_OF for body in (*self.found, *self.waiting)
+        ) or any(body.box.share_within(box) > AROUND and not _is_small(body) for body in self.found)
 
 
 def _is_small(body: Body) -> bool:

@@ -81,7 +81,9 @@ def _other_colour(picture: Chroma, background: Chroma, shape: tuple[int, ...]) -
     return _above_noise(inner, sparse(difference))
 
 
-def subtract_with(frames: Iterator[Frame], differing: Callable[[Gray, Gray], Gray]) -> Iterator[Frame]:
+def subtract_with(
+    frames: Iterator[Frame], differing: Callable[[Gray, Gray], Gray]
+) -> Iterator[Frame]:
     """`differing` gives the mask for a grey picture and its background."""
     for frame in frames:
         assert frame.background is not None

@@ -41,7 +41,13 @@ class Target:
     @classmethod
     def of(cls, body: Body, frame: Frame, earlier: Sequence[tuple["Target", Box]]) -> "Target":
         """`earlier` holds the previous targets, each with its predicted box."""
-        box, velocity, width, home, arrived = body.box, (0.0, 0.0), body.box.width, body.box, frame.time
+        box, velocity, width, home, arrived = (
+            body.box,
+            (0.0, 0.0),
+            body.box.width,
+            body.box,
+            frame.time,
+        )
         before, predicted = max(earlier, key=lambda pair: pair[1].iou(box), default=(None, box))
         if before and predicted.share_within(box):
             elapsed = frame.time - before.time
@@ -83,13 +89,18 @@ class Target:
         if self.usable:
             return count_changes(before, _pixels(box, frame)) < allowed
         # More motion around it, or less within it, shows that the body is coming in or going out.
-        (within, around), (within_before, around_before) = _motion(box, frame), _motion(box, self.frame)
+        (within, around), (within_before, around_before) = (
+            _motion(box, frame),
+            _motion(box, self.frame),
+        )
         return around - around_before < allowed and within >= PART_OF * within_before
 
 
 def is_usable(body: Body, frame: Frame) -> bool:
     """Whether a body is tall and whole enough to be a frame of a walk."""
-    return body.box.height >= WALKER_HEIGHT and edge_contact(body, frame.picture.full.shape)[1] < GRAZE
+    return (
+        body.box.height >= WALKER_HEIGHT and edge_contact(body, frame.picture.full.shape)[1] < GRAZE
+    )
 
 
 def _pixels(box: Box, frame: Frame) -> Gray:

@@ -10,7 +10,15 @@ from ..arrays import Floats, Gray
 from ..walk import Walk
 from .phase import nearness
 
-REGIONS = ("head", "front torso", "back torso", "front thigh", "back thigh", "front calf", "back calf")
+REGIONS = (
+    "head",
+    "front torso",
+    "back torso",
+    "front thigh",
+    "back thigh",
+    "front calf",
+    "back calf",
+)
 MEASURES = ("x", "y", "axis_ratio", "angle", "area")
 
 POSE_SPREAD = 0.04
@@ -45,7 +53,9 @@ class Ellipses:
 
     def feature_names(self) -> list[str]:
         """Return a name for each number of a flattened sample, such as `double_front_calf_angle`."""
-        of_regions = [f"{region.replace(' ', '_')}_{measure}" for region in REGIONS for measure in MEASURES]
+        of_regions = [
+            f"{region.replace(' ', '_')}_{measure}" for region in REGIONS for measure in MEASURES
+        ]
         of_a_pose = *of_regions, "centroid_height"
         return [f"{pose}_{name}" for pose in ("double", "single") for name in of_a_pose]
 
@@ -58,7 +68,9 @@ def key_poses(silhouettes: Gray, phase: Floats) -> Gray:
     doubles, singles = _seen(phase, offset=0), _seen(phase, offset=0.25)
     # Aiming just short of a quarter cycle on prefers the step's own single support to any other.
     partners = singles[np.abs(singles - (doubles[:, np.newaxis] + 0.2)).argmin(axis=1)]
-    weights = nearness(np.abs(phase - np.stack([doubles, partners], axis=1)[..., np.newaxis]) / POSE_SPREAD)
+    weights = nearness(
+        np.abs(phase - np.stack([doubles, partners], axis=1)[..., np.newaxis]) / POSE_SPREAD
+    )
     return np.tensordot(weights, silhouettes, axes=1).round().astype(np.uint8)
 
 

@@ -64,7 +64,9 @@ def harmonics(silhouettes: Gray, phase: Floats) -> Floats:
     ridge = np.diag([0, *_SHRINKAGE, *_SHRINKAGE]) * len(phase)
     weights = np.linalg.solve(design.T @ design + ridge, design.T) / 255
     # BLAS would share so small a product among threads, which takes 20 times as long if the cores are busy.
-    planes = np.einsum("pn,nrc->prc", weights.astype(np.float32), cropped(silhouettes).astype(np.float32))
+    planes = np.einsum(
+        "pn,nrc->prc", weights.astype(np.float32), cropped(silhouettes).astype(np.float32)
+    )
     return np.stack([cv2.GaussianBlur(plane, (5, 5), _BLUR) for plane in planes])
 
 
@@ -95,7 +97,9 @@ def believable_period(walk: Walk) -> float | None:
 def network_inputs(walk: Walk) -> Floats:
     """(DRAWS, *INPUT)"""
     period = believable_period(walk)
-    return np.stack([network_input(walk.silhouettes, walk.phase, period, n / DRAWS) for n in range(DRAWS)])
+    return np.stack(
+        [network_input(walk.silhouettes, walk.phase, period, n / DRAWS) for n in range(DRAWS)]
+    )
 
 
 @dataclass(frozen=True)

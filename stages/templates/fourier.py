@@ -17,10 +17,19 @@ CYCLE_LENGTH = 25
 
 _LIMITS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "k": (lambda k: _is_number(k) and 0.01 <= k <= 128, "a number from 0.01 to 128"),
-    "angles": (lambda count: isinstance(count, int) and 1 <= count <= 360, "a whole number from 1 to 360"),
-    "degrees": (lambda each: 1 <= len(each) <= 360 and all(map(_is_number, each)), "from 1 to 360 numbers"),
+    "angles": (
+        lambda count: isinstance(count, int) and 1 <= count <= 360,
+        "a whole number from 1 to 360",
+    ),
+    "degrees": (
+        lambda each: 1 <= len(each) <= 360 and all(map(_is_number, each)),
+        "from 1 to 360 numbers",
+    ),
     "functional": (lambda name: name in FUNCTIONALS, f"one of {', '.join(FUNCTIONALS)}"),
-    "distance": (lambda far: _is_number(far) and far >= 0.75, "at least 0.75, to clear the picture"),
+    "distance": (
+        lambda far: _is_number(far) and far >= 0.75,
+        "at least 0.75, to clear the picture",
+    ),
 }
 """The test that each parameter must pass, and the same in words."""
 

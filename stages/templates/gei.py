@@ -32,4 +32,6 @@ class GaitEnergyImage:
 
     def __call__(self, walk: Walk) -> Floats:
         spans = whole_cycles(walk.phase) if self.per_cycle else []
-        return np.stack([gait_energy_image(walk.silhouettes[span]) for span in spans or [slice(None)]])
+        return np.stack(
+            [gait_energy_image(walk.silhouettes[span]) for span in spans or [slice(None)]]
+        )

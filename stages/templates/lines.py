@@ -86,4 +86,6 @@ def _points(size: int, radians: Floats, offsets: Floats) -> Floats:
 
 def _read(picture: Floats, points: Floats) -> Floats:
     picture = picture.astype(np.float32)
-    return np.stack([cv2.remap(picture, fan[..., 0], fan[..., 1], cv2.INTER_LINEAR) for fan in points])
+    return np.stack(
+        [cv2.remap(picture, fan[..., 0], fan[..., 1], cv2.INTER_LINEAR) for fan in points]
+    )

@@ -29,7 +29,9 @@ def fold(phase: Floats, *, length: int) -> Floats:
     offsets = phase - np.arange(length)[:, np.newaxis] / length
     # A side view barely tells one step from the other, so a phase that was never seen borrows from
     # half a cycle away before it borrows from far along its own step.
-    return nearness(np.minimum(_wrapped(offsets), _wrapped(offsets + 0.5) + WIDEST_GAP / 2) * length)
+    return nearness(
+        np.minimum(_wrapped(offsets), _wrapped(offsets + 0.5) + WIDEST_GAP / 2) * length
+    )
 
 
 def nearness(distances: Floats) -> Floats:

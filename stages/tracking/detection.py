@@ -67,7 +67,9 @@ class Detection:
             mask = cv2.resize(mask, size, interpolation=cv2.INTER_AREA)
         x = box.left + box.width * _trunk_column(mask)
         (a, b, c), (d, e, f), _ = frame.to_scene.tolist()
-        place = box.mapped(a, b * box.middle[1] + c, d * x + f + (e - a) * box.top).mapped(frame.scale)
+        place = box.mapped(a, b * box.middle[1] + c, d * x + f + (e - a) * box.top).mapped(
+            frame.scale
+        )
         cut, contact = edge_contact(body, (height, width))
         view = width * frame.scale, height * frame.scale
         return cls(
@@ -86,7 +88,10 @@ class Detection:
             swatch=swatch_of(body, frame),
             scene=unmoved_scene(frame),
             view=view,
-            picture_size=(round(view[0] + 2 * frame.origin[0]), round(view[1] + 2 * frame.origin[1])),
+            picture_size=(
+                round(view[0] + 2 * frame.origin[0]),
+                round(view[1] + 2 * frame.origin[1]),
+            ),
             coarseness=frame.scale,
         )
 
@@ -118,6 +123,8 @@ def _shades(body: Body, frame: Frame) -> Floats:
         return np.zeros(2)
     patch = cv2.resize(patch, body.mask.shape[::-1], interpolation=cv2.INTER_NEAREST)
     solid, waist = body.mask & 128, len(patch) // 2
-    halves = [cv2.mean(patch[half], solid[half])[0] for half in (slice(waist + 1), slice(waist, None))]
+    halves = [
+        cv2.mean(patch[half], solid[half])[0] for half in (slice(waist + 1), slice(waist, None))
+    ]
     scene = cv2.mean(frame.background.small[::16])[0] + 1
     return np.array([half / scene for half in halves])

@@ -30,14 +30,18 @@ def find_merged(detections: Sequence[Detection], tracks: Sequence[Track]) -> lis
         if track.established and track.state in (State.FOLLOWED, State.CROSSING)
     ]
     groups = [
-        _members(detection, [track for track, box in expected if box.share_within(detection.place) > MOSTLY])
+        _members(
+            detection,
+            [track for track, box in expected if box.share_within(detection.place) > MOSTLY],
+        )
         for detection in detections
     ]
     for detection, members in zip(detections, groups, strict=True):
         for track in members:
             track.state = State.CROSSING if _pass_briskly(members, detection) else State.LOST
     return [
-        bool(members) or (_still_merged(detection, detections, tracks) and not _emerges(detection, tracks))
+        bool(members)
+        or (_still_merged(detection, detections, tracks) and not _emerges(detection, tracks))
         for detection, members in zip(detections, groups, strict=True)
     ]
 
@@ -53,7 +57,10 @@ def _members(detection: Detection, inside: Sequence[Track]) -> list[Track]:
 
 def _seen_together(first: Track, second: Track) -> bool:
     """Two people are in view at once. A pole that cuts one body in two ends a track as the next begins."""
-    return min(first.last.time, second.last.time) - max(first.first.time, second.first.time) >= ESTABLISHED
+    return (
+        min(first.last.time, second.last.time) - max(first.first.time, second.first.time)
+        >= ESTABLISHED
+    )
 
 
 def _pass_briskly(members: Sequence[Track], merged: Detection) -> bool:
@@ -61,14 +68,18 @@ def _pass_briskly(members: Sequence[Track], merged: Detection) -> bool:
     return all(abs(a.velocity[0] - b.velocity[0]) > least for a, b in combinations(members, 2))
 
 
-def _still_merged(detection: Detection, detections: Sequence[Detection], tracks: Sequence[Track]) -> bool:
+def _still_merged(
+    detection: Detection, detections: Sequence[Detection], tracks: Sequence[Track]
+) -> bool:
     """People who ran together stay so until a second body shows beside them, since one may hide the other.
 
     But if the refiner has long seen only one, the other has left unnoticed, as behind a sign.
     """
     for each in tracks:
         if each.state is State.MERGED and each.mismatch(detection) < 1:
-            last_two = next((seen for seen in reversed(each.detections) if _is_overlap(seen)), each.first)
+            last_two = next(
+                (seen for seen in reversed(each.detections) if _is_overlap(seen)), each.first
+            )
             if detection.time - last_two.time > LONGEST_WAIT:
                 return False
             around = each.last.place.grown(GATE * each.last.place.height, 0)
@@ -77,7 +88,9 @@ def _still_merged(detection: Detection, detections: Sequence[Detection], tracks:
 
 
 def _emerges(detection: Detection, tracks: Sequence[Track]) -> bool:
-    return any(each.state is State.CROSSING and each.mismatch(detection) < CLEARLY for each in tracks)
+    return any(
+        each.state is State.CROSSING and each.mismatch(detection) < CLEARLY for each in tracks
+    )
 
 
 def _is_overlap(detection: Detection) -> bool:

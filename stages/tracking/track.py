@@ -94,11 +94,19 @@ class Track:
         if elapsed <= MAX_AGE:
             return max(distance, growth / GROWTH_GATE)
         shades = np.median([each.shades for each in self.detections[-RECENT:]], axis=0)
-        return max(distance, growth / SAME_LOOKS, float(np.abs(detection.shades - shades).max()) / SAME_LOOKS)
+        return max(
+            distance,
+            growth / SAME_LOOKS,
+            float(np.abs(detection.shades - shades).max()) / SAME_LOOKS,
+        )
 
     def hide(self) -> None:
         """Wait for a body that has vanished, if it was travelling and didn't leave the picture."""
-        if self.established and not self.last.cut and abs(self.velocity[0]) > CRAWL * self.last.place.height:
+        if (
+            self.established
+            and not self.last.cut
+            and abs(self.velocity[0]) > CRAWL * self.last.place.height
+        ):
             # As it went out of sight its masks shrank and lagged, which would mislead the wait.
             usual_area = median(each.area for each in self.detections[-4 * RECENT :])
             while self.last.area < PARTLY_HIDDEN * usual_area:
@@ -109,4 +117,7 @@ class Track:
     def _measure_velocity(self) -> None:
         earlier, last = self.detections[max(len(self.detections) - 1 - RECENT, 0)], self.last
         if elapsed := last.time - earlier.time:
-            self.velocity = (last.x - earlier.x) / elapsed, (last.place.top - earlier.place.top) / elapsed
+            self.velocity = (
+                (last.x - earlier.x) / elapsed,
+                (last.place.top - earlier.place.top) / elapsed,
+            )

@@ -29,11 +29,17 @@ class Tracker:
             for track in list(self.active):
                 if track.state is State.FOLLOWED and track.is_overdue(frame.time):
                     track.hide()
-                if frame.shot != shot or track.is_overdue(frame.time) or duration(track.detections) > LONGEST:
+                if (
+                    frame.shot != shot
+                    or track.is_overdue(frame.time)
+                    or duration(track.detections) > LONGEST
+                ):
                     yield from self._end([track])
             shot = frame.shot
             if _count_walkers(frame) > MOST_WALKERS:
-                yield from self._end([each for each in self.active if each.state is not State.PAST_LIMIT])
+                yield from self._end(
+                    [each for each in self.active if each.state is not State.PAST_LIMIT]
+                )
                 self._skip(frame)
             elif frame.bodies:
                 self._link([Detection.of(body, frame) for body in frame.bodies])
@@ -62,14 +68,17 @@ class Tracker:
             (mismatch, index, track)
             for track in self._in_state(State.FOLLOWED, State.CROSSING, State.MERGED)
             for index, detection in enumerate(detections)
-            if merged[index] == (track.state is State.MERGED) and (mismatch := track.mismatch(detection)) < 1
+            if merged[index] == (track.state is State.MERGED)
+            and (mismatch := track.mismatch(detection)) < 1
         ]
         unclaimed = dict(enumerate(detections))
         for _, index, track in sorted(links, key=lambda link: link[0]):
             if index in unclaimed and track.last.time < detections[index].time:
                 track.add(unclaimed.pop(index))
         for index, detection in unclaimed.items():
-            self.active.append(Track([detection], State.MERGED if merged[index] else State.FOLLOWED))
+            self.active.append(
+                Track([detection], State.MERGED if merged[index] else State.FOLLOWED)
+            )
 
     def _rejoin_hidden(self, time: float) -> None:
         """Give a hidden walker the new track that alone has their place, looks and direction."""

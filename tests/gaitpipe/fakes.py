@@ -46,7 +46,10 @@ def answer(walk, name, likeliest):
     from gaitpipe.identification import Candidate, Result
 
     return Result(
-        **{key: getattr(walk, key) for key in ("source", "start", "end", "time", "direction", "quality")},
+        **{
+            key: getattr(walk, key)
+            for key in ("source", "start", "end", "time", "direction", "quality")
+        },
         decision="match" if name else "unknown",
         subject=name,
         candidates=tuple(Candidate(each, 1 / rank) for rank, each in enumerate(likeliest, start=1)),
@@ -88,7 +91,9 @@ class FakePipeline:
         if order == "threads":
             import cv2
 
-            return Outcome("", reason=f"{self.threads} {cv2.getNumThreads()} {os.environ['OMP_NUM_THREADS']}")
+            return Outcome(
+                "", reason=f"{self.threads} {cv2.getNumThreads()} {os.environ['OMP_NUM_THREADS']}"
+            )
         if order == "hang":
             time.sleep(0 if earlier_runs else 120)
             order = "1"
@@ -102,7 +107,11 @@ class FakePipeline:
 
 def write_clips(folder, orders):
     """Write `orders`, a list or a mapping from file names, as clips for `FakePipeline`."""
-    named = orders if isinstance(orders, dict) else {f"{n}.mp4": order for n, order in enumerate(orders)}
+    named = (
+        orders
+        if isinstance(orders, dict)
+        else {f"{n}.mp4": order for n, order in enumerate(orders)}
+    )
     for name, order in named.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(f"{order} {name}", encoding="utf-8")
@@ -136,7 +145,9 @@ def restore(backup, gallery):
 
 def python(*arguments, **options):
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
-    return subprocess.Popen([sys.executable, *map(str, arguments)], env=environment, text=True, **options)
+    return subprocess.Popen(
+        [sys.executable, *map(str, arguments)], env=environment, text=True, **options
+    )
 
 
 def wait_until(condition):

@@ -30,9 +30,13 @@ def network(name="mine.onnx", operations=("Sigmoid",), takes=INPUT, gives=(15, 6
         field(1, field(1, f"x{n}"), field(2, f"x{n + 1}"), field(4, each))
         for n, each in enumerate(operations)
     ]
-    reshape = field(1, field(1, f"x{len(nodes)}"), field(1, "shape"), field(2, "y"), field(4, "Reshape"))
+    reshape = field(
+        1, field(1, f"x{len(nodes)}"), field(1, "shape"), field(2, "y"), field(4, "Reshape")
+    )
     sizes = np.array([1, *gives], "<i8")
-    shape = field(5, field(1, len(sizes)), field(2, 7), field(8, "shape"), field(9, sizes.tobytes()))
+    shape = field(
+        5, field(1, len(sizes)), field(2, 7), field(8, "shape"), field(9, sizes.tobytes())
+    )
     graph = field(7, *nodes, reshape, shape, port(11, "x0", takes), port(12, "y", gives))
     Path(name).write_bytes(field(1, 8) + graph + field(8, field(2, 17)))
     return name

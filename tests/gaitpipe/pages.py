@@ -23,14 +23,22 @@ class Page(HTMLParser):
             self._words += data.split()
 
     def all(self, tag, **wanted):
-        return [found for name, found in self.elements if name == tag and wanted.items() <= found.items()]
+        return [
+            found
+            for name, found in self.elements
+            if name == tag and wanted.items() <= found.items()
+        ]
 
     def pictures(self, **wanted):
-        files = (base64.b64decode(image["src"].partition(",")[2]) for image in self.all("img", **wanted))
+        files = (
+            base64.b64decode(image["src"].partition(",")[2]) for image in self.all("img", **wanted)
+        )
         return [np.asarray(Image.open(io.BytesIO(file)).convert("RGB")) for file in files]
 
     def assert_self_contained(self):
-        links = [found[key] for _, found in self.elements for key in ("src", "href") if key in found]
+        links = [
+            found[key] for _, found in self.elements for key in ("src", "href") if key in found
+        ]
         assert all(link.startswith(("data:", "#")) for link in links)
         assert not self.all("script")
         assert (

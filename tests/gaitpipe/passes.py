@@ -20,7 +20,9 @@ JPEG = _file.getvalue()
 def another_pass(walk):
     """The same walk, as if it had been filmed again."""
     return replace(
-        load_walk(walk) if isinstance(walk, Path) else walk, digest=secrets.token_hex(32), source="door"
+        load_walk(walk) if isinstance(walk, Path) else walk,
+        digest=secrets.token_hex(32),
+        source="door",
     )
 
 
@@ -30,6 +32,12 @@ def log_passes(gallery, walks, *, keep=True, day=None, **answer):
         retention = Retention(keep_days=7 * keep)
         identifier, events = Identifier(opened), []
         for walk in map(another_pass, walks):
-            record = identifier.identify(walk).record() | {"time": f"{day or date.today()}T12:00"} | answer
-            events.append(opened.log(record, walk, camera="door", retention=retention, picture=JPEG))
+            record = (
+                identifier.identify(walk).record()
+                | {"time": f"{day or date.today()}T12:00"}
+                | answer
+            )
+            events.append(
+                opened.log(record, walk, camera="door", retention=retention, picture=JPEG)
+            )
         return events

@@ -4,5 +4,9 @@ import sys
 
 import pytest
 
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions, links or limits")
-needs_pgmpy = pytest.mark.skipif(sys.version_info >= (3, 15), reason="pgmpy doesn't run on this Python")
+posix_only = pytest.mark.skipif(
+    sys.platform == "win32", reason="needs POSIX permissions, links or limits"
+)
+needs_pgmpy = pytest.mark.skipif(
+    sys.version_info >= (3, 15), reason="pgmpy doesn't run on this Python"
+)

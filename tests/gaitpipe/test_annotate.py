@@ -41,7 +41,9 @@ def block_walk(left, times):
 def colour_video(path, picture, *, milliseconds=range(0, 1000, 100), configure=None):
     path.parent.mkdir(exist_ok=True)
     with av.open(path, "w") as container:
-        stream = container.add_stream("libx264", rate=10, options={"crf": "10"} | REPEATABLE["libx264"])
+        stream = container.add_stream(
+            "libx264", rate=10, options={"crf": "10"} | REPEATABLE["libx264"]
+        )
         stream.codec_context.height, stream.codec_context.width, stream.codec_context.pix_fmt = (
             *picture.shape[:2],
             "yuv444p",
@@ -77,16 +79,25 @@ def test_the_copy_is_upright_in_colour_and_fit_for_a_browser(tmp_path):
     copy = annotated(source, tmp_path / "out")
     with av.open(copy) as container:
         codec = container.streams.video[0].codec_context
-        assert (codec.name, codec.pix_fmt, codec.width, codec.height) == ("h264", "yuv420p", 162, 122)
+        assert (codec.name, codec.pix_fmt, codec.width, codec.height) == (
+            "h264",
+            "yuv420p",
+            162,
+            122,
+        )
     assert copy.read_bytes().index(b"moov") < copy.read_bytes().index(b"mdat")
-    assert [shot.time for shot in shots(copy)] == pytest.approx([stamp / 1000 - 5 for stamp in stamps])
+    assert [shot.time for shot in shots(copy)] == pytest.approx(
+        [stamp / 1000 - 5 for stamp in stamps]
+    )
     picture = shots(copy)[-1].picture
     assert picture[[8, 8], [8, 150]] == pytest.approx(np.array([RED, BLUE]), abs=6)
 
 
 def test_each_walker_is_marked_only_where_and_while_seen(tmp_path):
     walks = block_walk(40, [0.1, 0.2, 0.3, 0.7, 0.8]), block_walk(115, [0.3, 0.4, 0.5])
-    copy = annotated(colour_video(tmp_path / "a.mp4", scene()), tmp_path / "out", walks, [MATCH, STRANGER])
+    copy = annotated(
+        colour_video(tmp_path / "a.mp4", scene()), tmp_path / "out", walks, [MATCH, STRANGER]
+    )
     pictures = [shot.picture.astype(int) for shot in shots(copy)]
 
     def labelled(columns, colour):
@@ -134,7 +145,9 @@ def test_nothing_is_written_without_footage_or_without_a_walk(tmp_path):
     save_walk(made_up_walk(), tmp_path / "a.npz")
     (tmp_path / "masks").mkdir()
     for number in range(4):
-        Image.fromarray(np.pad(np.full((40, 20), 255, np.uint8), 30)).save(tmp_path / f"masks/{number}.png")
+        Image.fromarray(np.pad(np.full((40, 20), 255, np.uint8), 30)).save(
+            tmp_path / f"masks/{number}.png"
+        )
     assert annotated(tmp_path / "a.npz", tmp_path / "out") is None
     assert annotated(tmp_path / "masks", tmp_path / "out") is None
     assert annotated(colour_video(tmp_path / "a.mp4", scene()), tmp_path / "out", walks=()) is None
@@ -155,7 +168,12 @@ def test_a_stranger_is_told_from_someone_called_unknown():
 
 @pytest.mark.parametrize(
     ("name", "shown"),
-    [("José Ж", "José Ж"), ("a步", "a[U+6B65]"), ("a\u202eb\n", "a[U+202E]b[U+000A]"), ("<b>", "<b>")],
+    [
+        ("José Ж", "José Ж"),
+        ("a步", "a[U+6B65]"),
+        ("a\u202eb\n", "a[U+202E]b[U+000A]"),
+        ("<b>", "<b>"),
+    ],
 )
 def test_what_no_font_can_show_is_spelt_out(monkeypatch, name, shown):
     monkeypatch.setattr("matplotlib.font_manager.findSystemFonts", list)
@@ -172,6 +190,8 @@ def test_a_system_font_serves_where_the_usual_one_cannot(monkeypatch, tmp_path):
 
 
 def test_a_long_name_is_wrapped_rather_than_cut():
-    one, other = (labels.draw_label("x" * 60 + end, size=12, colour=NAMED, widest=100) for end in "12")
+    one, other = (
+        labels.draw_label("x" * 60 + end, size=12, colour=NAMED, widest=100) for end in "12"
+    )
     assert one.shape[1] <= 100
     assert not np.array_equal(one, other)

@@ -87,7 +87,9 @@ def test_a_likely_walk_is_not_published_as_a_name(gallery, probe):
     result = Identifier(gallery, false_match_rate=1e-200).identify(probe("walker-a"))
     topics = Topics("gaitpipe", gallery.path, SimpleNamespace(cameras=[], names=[]))
     topics.follow_gallery()
-    messages = topics.of_event(result.record() | {"camera": "door", "movement": None}, None, live=True)
+    messages = topics.of_event(
+        result.record() | {"camera": "door", "movement": None}, None, live=True
+    )
     assert json.loads(messages["gaitpipe/events"])["subject"] is None
     assert "walker-a" not in messages["gaitpipe/cameras/door/pass"]
     assert not any(topic.endswith("/seen") for topic in topics.corrections({}))
@@ -111,7 +113,10 @@ def test_the_network_says_when_it_refused_and_a_threshold_goes_without_it(galler
     assert refused.network_score < refused.network_threshold
     alone = Identifier(gallery, always_b, threshold=1).identify(probe("walker-a"))
     assert (alone.subject, alone.threshold, alone.network_score) == ("walker-b", 1, None)
-    assert Identifier(gallery, always_b, threshold=2).identify(probe("walker-a")).code == "below_threshold"
+    assert (
+        Identifier(gallery, always_b, threshold=2).identify(probe("walker-a")).code
+        == "below_threshold"
+    )
 
 
 def test_with_a_threshold_a_claim_needs_only_its_own_score_and_a_tie_names_nobody(gallery, probe):
@@ -120,7 +125,9 @@ def test_with_a_threshold_a_claim_needs_only_its_own_score_and_a_tie_names_nobod
     assert level.verify(probe("walker-a"), "walker-c").subject == "walker-c"
 
 
-@pytest.mark.parametrize("options", [{"threshold": float("nan")}, {"threshold": 1, "closed_set": True}])
+@pytest.mark.parametrize(
+    "options", [{"threshold": float("nan")}, {"threshold": 1, "closed_set": True}]
+)
 @pytest.mark.usefixtures("nothing_is_read")
 def test_a_threshold_that_cannot_decide_is_refused_at_once(walks, options):
     with pytest.raises(GaitpipeError, match="threshold"):
@@ -134,7 +141,9 @@ def test_the_table_gives_chances_and_each_reason_once(cli, walks, enrolled):
     assert table.count("near_miss") == 5
     assert notes.count("a near miss") == 1
     assert len(notes.splitlines()) == 2
-    assert all("enroll CLIP --name NAME" in note and "already have" in note for note in notes.splitlines())
+    assert all(
+        "enroll CLIP --name NAME" in note and "already have" in note for note in notes.splitlines()
+    )
 
 
 def test_the_table_shows_the_networks_check_and_the_way_round_it(cli, walks, enrolled):
@@ -144,7 +153,9 @@ def test_the_table_shows_the_networks_check_and_the_way_round_it(cli, walks, enr
 
 
 def test_a_closed_set_tells_a_guess_from_a_likeness_and_draws_no_line(cli, walks, enrolled):
-    run = cli("identify", walks / "probes", "--gallery", enrolled, "--closed-set", "--report", "page.html")
+    run = cli(
+        "identify", walks / "probes", "--gallery", enrolled, "--closed-set", "--report", "page.html"
+    )
     _, stranger, known, *_ = run.out.splitlines()
     assert "99 in 100" in known
     assert re.search(r"match +p\w+ walker-. \(\d in 10, if enrolled\)", stranger)
@@ -163,7 +174,12 @@ def test_every_pooled_clip_is_shown(cli, walks, enrolled):
     assert [row.split()[2] for row in rows] == ["match", "pooled", "pooled", "left"]
     assert len(Page(Path("page.html")).pictures(alt="Gait energy image")) == 4
     (record,) = cli(*arguments, "--json").records
-    assert [Path(each["source"]).stem for each in record["pooled"]] == ["1", "2", "walker-a", "walker-a"]
+    assert [Path(each["source"]).stem for each in record["pooled"]] == [
+        "1",
+        "2",
+        "walker-a",
+        "walker-a",
+    ]
 
 
 @pytest.mark.parametrize("command", [("identify",), ("verify", "--name", "walker-a")])

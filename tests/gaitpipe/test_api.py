@@ -20,7 +20,9 @@ def test_a_gallery_may_be_open_a_file_or_a_folder(walks, enrolled):
     probe = str(walks / "probes/walker-c")
     with gaitpipe.Gallery.in_memory() as gallery:
         assert sum(done.added for done in gaitpipe.enroll(walks / "people", gallery)) == 10
-        answers = [gaitpipe.identify(probe, each) for each in (gallery, str(enrolled), walks / "people")]
+        answers = [
+            gaitpipe.identify(probe, each) for each in (gallery, str(enrolled), walks / "people")
+        ]
     assert [result.subject for (result,) in answers] == ["walker-c"] * 3
 
 

@@ -13,7 +13,9 @@ pytestmark = pytest.mark.usefixtures("quick")
 
 def masks_of(subject, take=0, frames=50):
     camera = Camera((160, 120), coverage=2.8)
-    person = Person.random(np.random.default_rng(subject)).on_another_walk(np.random.default_rng([1, take]))
+    person = Person.random(np.random.default_rng(subject)).on_another_walk(
+        np.random.default_rng([1, take])
+    )
     pieces = Walker(person, [(-1.3, 0), (1.3, 0)]).pieces(np.arange(frames) / 25)
     return np.stack([fill(camera.project(each), camera.size) for each in pieces]) > 127
 

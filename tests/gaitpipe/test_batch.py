@@ -56,7 +56,9 @@ def test_any_number_of_jobs_gives_the_same_outcomes_in_order(tmp_path, monkeypat
 
 
 def test_a_function_of_ones_own_is_mapped_and_its_crash_costs_one_item():
-    first, failure, last = map_clips(lambda number, _: 6 // number, iter([2, 0, 3]), FakePipeline(), jobs=1)
+    first, failure, last = map_clips(
+        lambda number, _: 6 // number, iter([2, 0, 3]), FakePipeline(), jobs=1
+    )
     assert (first, failure.reason.code, last) == (3, "crashed", 2)
 
 
@@ -107,7 +109,9 @@ def test_jobs_must_be_positive(tmp_path):
 def test_a_plain_script_needs_no_main_guard(tmp_path):
     (tmp_path / "script.py").write_text(UNGUARDED_SCRIPT)
     write_clips(tmp_path, [1, 2, 0])
-    with python(tmp_path / "script.py", tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as script:
+    with python(
+        tmp_path / "script.py", tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as script:
         assert script.communicate() == ("[1, 2, 0]\n", "")
 
 

@@ -71,4 +71,8 @@ def test_an_absent_scheduler_is_explained(tmp_path):
     with socket.socket() as unused, dask.config.set({"distributed.comm.timeouts.connect": "200ms"}):
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(GaitpipeError, match="No Dask scheduler answers"):
-            list(read_clips(clips, FakePipeline(), scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}"))
+            list(
+                read_clips(
+                    clips, FakePipeline(), scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+                )
+            )

@@ -8,7 +8,11 @@ import gaitpipe
 from gaitpipe import Gallery
 from tests.filming import rendered_walk
 
-MORNING, MINUTES_LATER, NEXT_DAY = "2026-03-14T09:00:00Z", "2026-03-14T09:10:00Z", "2026-03-15T09:00:00Z"
+MORNING, MINUTES_LATER, NEXT_DAY = (
+    "2026-03-14T09:00:00Z",
+    "2026-03-14T09:10:00Z",
+    "2026-03-15T09:00:00Z",
+)
 
 
 def filmed(when, who, take, **options):
@@ -37,7 +41,9 @@ def test_a_stranger_under_an_enrolled_name_is_told_of_with_the_way_out(cli, walk
 def test_one_strangers_clip_does_not_vouch_for_the_next(gallery, monkeypatch):
     monkeypatch.setattr("gaitpipe.enrolment.clips._JUDGED_TOGETHER", 1)
     with pytest.warns(UserWarning, match="unlike all that they had"):
-        done = gaitpipe.enroll([filmed(NEXT_DAY, 9, take) for take in range(2)], gallery, name="walker-0")
+        done = gaitpipe.enroll(
+            [filmed(NEXT_DAY, 9, take) for take in range(2)], gallery, name="walker-0"
+        )
     assert [len(each.unlike) for each in done] == [1, 1]
 
 
@@ -52,12 +58,18 @@ def test_somebody_else_in_the_same_sitting_is_held_back_until_confirmed(gallery)
 
 def test_another_view_in_the_same_sitting_is_enrolled(gallery):
     with pytest.warns(UserWarning, match="new angle"):
-        (done,) = gaitpipe.enroll([filmed(MINUTES_LATER, 0, 3, facing=90)], gallery, name="walker-0")
+        (done,) = gaitpipe.enroll(
+            [filmed(MINUTES_LATER, 0, 3, facing=90)], gallery, name="walker-0"
+        )
     assert done.added == 1
 
 
 def test_a_new_persons_mixed_views_are_enrolled_without_a_word(gallery, monkeypatch, recwarn):
     monkeypatch.setattr("gaitpipe.enrolment.clips._JUDGED_TOGETHER", 1)
-    mixed = [filmed(MORNING, 9, 0), filmed(MORNING, 9, 1, facing=90), filmed(MORNING, 9, 2, bag="backpack")]
+    mixed = [
+        filmed(MORNING, 9, 0),
+        filmed(MORNING, 9, 1, facing=90),
+        filmed(MORNING, 9, 2, bag="backpack"),
+    ]
     assert [each.added for each in gaitpipe.enroll(mixed, gallery, name="new")] == [1, 1, 1]
     assert not recwarn.list

@@ -144,7 +144,9 @@ def test_an_outfit_is_the_same_both_ways_and_in_dimmer_light_but_not_in_another_
         scene = HardScene([walker(0, stops)], colour=True, looks=[look], exposure=lambda time: gain)
         return filmed(tmp_path, scene).outfit
 
-    same, other = likeness(outfit(RED), np.array([outfit(RED, ACROSS[::-1], gain=0.75), outfit(BLUE)]))
+    same, other = likeness(
+        outfit(RED), np.array([outfit(RED, ACROSS[::-1], gain=0.75), outfit(BLUE)])
+    )
     assert same > 10 > 0.1 > other
 
 

@@ -52,7 +52,9 @@ def examples(page):
             yield from commands(block["code"])
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name
+)
 def test_the_examples_work(page, cli):
     shutil.copytree(ROOT / "sample_videos", "sample_videos")
     names = {"__name__": "__main__"}
@@ -67,7 +69,9 @@ def test_the_examples_work(page, cli):
 
 
 def test_the_tutorial_adds_a_template_and_a_classifier_in_under_15_lines():
-    (mine,) = (each for each in examples(ROOT / "docs/tutorial.md") if str(each).startswith("# mine.py"))
+    (mine,) = (
+        each for each in examples(ROOT / "docs/tutorial.md") if str(each).startswith("# mine.py")
+    )
     assert len(mine.splitlines()) < 15
 
 

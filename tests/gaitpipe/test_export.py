@@ -69,13 +69,19 @@ def folders_of(exported, out):
 
 
 def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
+    return {
+        path.relative_to(folder): path.read_bytes()
+        for path in folder.rglob("[!.]*")
+        if path.is_file()
+    }
 
 
 def assert_reads_back(out, exported):
     """Each walk once, and nothing else."""
     expected = {
-        f: walk for each in exported for f, walk in zip(each.folders, each.outcome.walks, strict=True)
+        f: walk
+        for each in exported
+        for f, walk in zip(each.folders, each.outcome.walks, strict=True)
     }
     clips = find_clips([out])
     assert sorted(clip.path for clip in clips) == sorted(expected)
@@ -92,16 +98,22 @@ def test_a_video_gives_silhouettes_a_gei_and_a_sheet(clip, out):
     assert np.array_equal(frames, walk.silhouettes)
     gei = 255 * np.mean(np.greater(frames, 127), axis=0)
     assert np.asarray(Image.open(out / "hall/walk-1-gei.png")) == pytest.approx(gei, abs=0.51)
-    assert np.array_equal(np.asarray(Image.open(out / "hall/walk-1-sheet.png"))[:64, 66:130], frames[1])
+    assert np.array_equal(
+        np.asarray(Image.open(out / "hall/walk-1-sheet.png"))[:64, 66:130], frames[1]
+    )
     assert_reads_back(out, [exported])
 
 
-@pytest.mark.parametrize(("size", "shape"), [(128, (128, 128)), ("64x44", (64, 44)), ("found", None)])
+@pytest.mark.parametrize(
+    ("size", "shape"), [(128, (128, 128)), ("64x44", (64, 44)), ("found", None)]
+)
 def test_masks_come_at_any_size_or_as_they_were_found(clip, out, size, shape):
     (done,) = export([clip], out, size=size)
     (walk,), picture = done.outcome.walks, np.asarray(Image.open(done.folders[0] / "0003.png"))
     if size == "found":
-        assert Image.fromarray(picture > 127).getbbox()[:2] == pytest.approx(walk.boxes[2, :2], abs=4)
+        assert Image.fromarray(picture > 127).getbbox()[:2] == pytest.approx(
+            walk.boxes[2, :2], abs=4
+        )
     else:
         assert picture.shape == shape
         margin = (64 - 64 * shape[1] // shape[0]) // 2
@@ -155,14 +167,22 @@ def test_stages_are_written_on_request_and_not_read_back(clip, out, takes):
     exported = export([clip], out, stages=True)
     counts = {view.name: len(list(view.glob("*.png"))) for view in (out / "hall/stages").glob("*/")}
     of_frames = ["gray", "background", "difference", "raw", "motion", "bodies"]
-    fouriers = ["fourier", "fourier-projection", "fourier-hough", "fourier-trace", "fourier-fanbeam"]
+    fouriers = [
+        "fourier",
+        "fourier-projection",
+        "fourier-hough",
+        "fourier-trace",
+        "fourier-fanbeam",
+    ]
     of_walks = ["centred", "width", "gei", *fouriers, "ellipses"]
     assert counts == dict.fromkeys(of_frames, len(takes)) | dict.fromkeys(of_walks, 1)
     (walk,) = exported[0].outcome.walks
     signals = pd.read_csv(out / "hall/stages/width/walk-1.csv")
     assert list(signals["time"]) == pytest.approx(walk.times, abs=1e-4)
     assert list(signals["width"]) == pytest.approx(width_signal(walk.silhouettes), abs=1e-4)
-    raw, cleaned = (np.asarray(Image.open(out / f"hall/stages/{v}/0000800.png")) for v in ("raw", "motion"))
+    raw, cleaned = (
+        np.asarray(Image.open(out / f"hall/stages/{v}/0000800.png")) for v in ("raw", "motion")
+    )
     assert not np.array_equal(raw, cleaned)
     assert np.array_equal(clean_gently(raw), cleaned)
     assert np.asarray(Image.open(out / "hall/stages/bodies/0000800.png")).max() > 200
@@ -196,7 +216,11 @@ def test_a_refused_clip_gets_every_step_that_it_reached(tmp_path, out):
     (exported,) = export([tmp_path / "cyclist.mp4"], out, Pipeline(refine=False), stages=True)
     stages, refusal = out / "cyclist/stages", exported.outcome.refusals[0]
     assert not exported.folders
-    assert {file.parent.name for file in stages.glob("*/refused-1.png")} == {"centred", "width", "gei"}
+    assert {file.parent.name for file in stages.glob("*/refused-1.png")} == {
+        "centred",
+        "width",
+        "gei",
+    }
     times = pd.read_csv(stages / "width/refused-1.csv")["time"]
     assert (times.min(), times.max()) == pytest.approx((refusal.start, refusal.end), abs=1e-3)
     assert list(stages.glob("raw/*.png"))
@@ -269,7 +293,11 @@ def test_a_crash_costs_one_clip(tmp_path, out):
 
 def test_the_export_is_not_exported_into_itself(tmp_path, out):
     inputs = stored(tmp_path, ["a.npz"])
-    assert folders_of(export([inputs], out), out) == folders_of(export([inputs], out), out) == ["a/walk-1"]
+    assert (
+        folders_of(export([inputs], out), out)
+        == folders_of(export([inputs], out), out)
+        == ["a/walk-1"]
+    )
     with pytest.raises(GaitpipeError, match="another output folder"):
         export([out], out)
 
@@ -296,10 +324,18 @@ def test_opengait_layout(tmp_path, out):
     orders = {"001-nm-01-018.avi": 1, "002/bg-01/036.avi": 1, "lone.mp4": 1, "p1/day/hall.mp4": 2}
     stored(tmp_path / "in", ["p2/door.npz"], heading="toward")
     exported = export_scripts(tmp_path / "in", orders, out, layout="opengait")
-    expected = ["001/nm-01/018", "002/bg-01/036", "lone/walk/090", "p1/day-hall/090", "p1/day-hall+2/090"]
+    expected = [
+        "001/nm-01/018",
+        "002/bg-01/036",
+        "lone/walk/090",
+        "p1/day-hall/090",
+        "p1/day-hall+2/090",
+    ]
     assert folders_of(exported, out) == [*expected, "p2/door/000"]
     # OpenGait takes every PNG at any depth for a silhouette.
-    assert {file.parent for file in out.rglob("*.png")} == {f for each in exported for f in each.folders}
+    assert {file.parent for file in out.rglob("*.png")} == {
+        f for each in exported for f in each.folders
+    }
     assert_reads_back(out, exported)
 
 
@@ -342,5 +378,8 @@ def test_a_large_page_goes_on_in_brief(tmp_path, out, monkeypatch):
     monkeypatch.setattr(inspection, "DETAIL_BYTES", 1)
     export_scripts(tmp_path / "in", [1, 1, 1], out)
     page = Page(out / "index.html")
-    assert (len(page.pictures(alt="Seven ellipses")), len(page.pictures(alt="Gait energy image"))) == (2, 3)
+    assert (
+        len(page.pictures(alt="Seven ellipses")),
+        len(page.pictures(alt="Gait energy image")),
+    ) == (2, 3)
     assert "2 walks in brief" in page.text

@@ -108,7 +108,10 @@ ENCODINGS = {
     "h264.mts": {},
     "no-timestamps.h264": {},
     "José 步态.MP4": {"container_format": "mp4"},
-    "vp9.webm": {"codec": "libvpx-vp9", "options": {"crf": "15", "deadline": "realtime", "cpu-used": "8"}},
+    "vp9.webm": {
+        "codec": "libvpx-vp9",
+        "options": {"crf": "15", "deadline": "realtime", "cpu-used": "8"},
+    },
     "mjpeg.avi": {"codec": "mjpeg", "pix_fmt": "yuvj420p", "options": {"qmax": "3"}},
     "full-range.mp4": {"pix_fmt": "yuvj420p"},
     "10-bit.mp4": {"codec": "libx265", "pix_fmt": "yuv420p10le"},
@@ -135,7 +138,9 @@ def hlg(light):
     return np.where(scene <= 1 / 12, np.sqrt(3 * scene), high)
 
 
-@pytest.mark.parametrize(("curve", "mark"), [(pq, ColorTrc.SMPTE2084), (hlg, ColorTrc.ARIB_STD_B67)])
+@pytest.mark.parametrize(
+    ("curve", "mark"), [(pq, ColorTrc.SMPTE2084), (hlg, ColorTrc.ARIB_STD_B67)]
+)
 def test_hdr(tmp_path, clean, curve, mark):
     table = (255 * curve(np.linspace(0, 1, 256) ** 2.4)).round().astype(np.uint8)
     frames = [table[picture] for picture in pictures()]
@@ -143,12 +148,17 @@ def test_hdr(tmp_path, clean, curve, mark):
     assert_same(video(tmp_path / "hdr.mov", frames, **settings), clean)
 
 
-@pytest.mark.parametrize(("quarters", "flipped"), [(1, False), (2, False), (3, False), (0, True), (1, True)])
+@pytest.mark.parametrize(
+    ("quarters", "flipped"), [(1, False), (2, False), (3, False), (0, True), (1, True)]
+)
 def test_rotation_and_mirror_metadata(tmp_path, clean, quarters, flipped):
     def configure(stream):
         stream.set_display_rotation(90 * quarters, hflip=flipped)
 
-    stored = [np.rot90(picture[:, ::-1] if flipped else picture, -quarters).copy() for picture in pictures()]
+    stored = [
+        np.rot90(picture[:, ::-1] if flipped else picture, -quarters).copy()
+        for picture in pictures()
+    ]
     walk = assert_same(video(tmp_path / "turned.mp4", stored, configure=configure), clean)
     assert walk.boxes.mean(axis=0) == pytest.approx(clean.boxes.mean(axis=0), abs=3)
 
@@ -167,13 +177,17 @@ def test_odd_size(tmp_path, clean):
 def test_non_square_pixels(tmp_path, clean, aspect):
     size = round(224 / aspect), 144
     frames = [cv2.resize(picture, size, interpolation=cv2.INTER_AREA) for picture in pictures()]
-    assert_same(video(tmp_path / "wide.mp4", frames, configure=setting(sample_aspect_ratio=aspect)), clean)
+    assert_same(
+        video(tmp_path / "wide.mp4", frames, configure=setting(sample_aspect_ratio=aspect)), clean
+    )
 
 
 @pytest.mark.parametrize("flags", [{"flags": "+ildct+ilme"}, {}], ids=["flagged", "unflagged"])
 def test_interlacing(tmp_path, clean, flags):
     fields, top_rows = pictures(50), np.arange(144)[:, None] % 2 == 0
-    frames = [np.where(top_rows, *fields[index : index + 2]) for index in range(0, len(fields) - 1, 2)]
+    frames = [
+        np.where(top_rows, *fields[index : index + 2]) for index in range(0, len(fields) - 1, 2)
+    ]
     assert_same(video(tmp_path / "combed.mts", frames, options=FINE | flags), clean)
 
 
@@ -181,20 +195,29 @@ def test_interlacing(tmp_path, clean, flags):
 def test_black_bars(tmp_path, clean, rows, columns):
     frames = [np.pad(picture, ((rows, rows), (columns, columns))) for picture in pictures()]
     walk = assert_same(video(tmp_path / "bars.mp4", frames), clean)
-    assert walk.boxes.mean(axis=0) - (columns, rows, 0, 0) == pytest.approx(clean.boxes.mean(axis=0), abs=3)
+    assert walk.boxes.mean(axis=0) - (columns, rows, 0, 0) == pytest.approx(
+        clean.boxes.mean(axis=0), abs=3
+    )
 
 
 def test_burnt_in_clock(tmp_path, clean):
     frames = [
         cv2.putText(
-            take.picture.copy(), f"12:00:{take.time:06.3f}", (4, 12), cv2.FONT_HERSHEY_PLAIN, 0.9, 255
+            take.picture.copy(),
+            f"12:00:{take.time:06.3f}",
+            (4, 12),
+            cv2.FONT_HERSHEY_PLAIN,
+            0.9,
+            255,
         )
         for take in takes()
     ]
     assert_same(video(tmp_path / "clock.mp4", frames), clean)
 
 
-@pytest.mark.parametrize("fps", [10, 15, Fraction(30000, 1001), 60, 240], ids=lambda fps: f"{float(fps):.4g}")
+@pytest.mark.parametrize(
+    "fps", [10, 15, Fraction(30000, 1001), 60, 240], ids=lambda fps: f"{float(fps):.4g}"
+)
 def test_frame_rates(tmp_path, clean, fps):
     assert_same(video(tmp_path / "rate.mp4", pictures(float(fps)), rate=fps), clean)
 
@@ -206,7 +229,9 @@ def at_their_times(path, chosen, *, late=0):
 
 def test_variable_rate(tmp_path, clean):
     # As a phone does when the light fails.
-    assert_same(at_their_times(tmp_path / "varying.mp4", takes(60)[:66:2] + takes(60)[66::4]), clean)
+    assert_same(
+        at_their_times(tmp_path / "varying.mp4", takes(60)[:66:2] + takes(60)[66::4]), clean
+    )
 
 
 def test_dropped_frames(tmp_path, clean):
@@ -232,7 +257,9 @@ def test_frame_folders(tmp_path, clean, suffix):
 
 def test_gaps_in_numbering(tmp_path, clean):
     numbers = [number for number in range(len(takes())) if number % 5 != 3]
-    assert_same(folder(tmp_path / "frames", [pictures()[n] for n in numbers], numbers=numbers), clean)
+    assert_same(
+        folder(tmp_path / "frames", [pictures()[n] for n in numbers], numbers=numbers), clean
+    )
 
 
 def with_palette(mask):
@@ -252,7 +279,9 @@ def with_palette(mask):
     ],
 )
 def test_kinds_of_mask(tmp_path, clean_masks, paint, suffix):
-    assert_same(folder(tmp_path / "masks", list(map(paint, solid_masks())), suffix=suffix), clean_masks)
+    assert_same(
+        folder(tmp_path / "masks", list(map(paint, solid_masks())), suffix=suffix), clean_masks
+    )
 
 
 def test_empty_masks(tmp_path, clean_masks):
@@ -280,7 +309,9 @@ def test_a_clock_set_forward_in_mid_walk(tmp_path, clean):
 
 
 def test_thermal_counts_in_a_tiff_stack(tmp_path, clean):
-    first, *others = (Image.fromarray(7800 + 2 * picture.astype(np.uint16)) for picture in pictures())
+    first, *others = (
+        Image.fromarray(7800 + 2 * picture.astype(np.uint16)) for picture in pictures()
+    )
     first.save(tmp_path / "thermal.tif", save_all=True, append_images=others)
     assert_same(tmp_path / "thermal.tif", clean)
 
@@ -297,11 +328,17 @@ def test_the_time_of_day_is_read_from_the_name(tmp_path, clean):
 
 def test_a_clip_is_stretched_turned_cropped_and_trimmed_as_asked(tmp_path, clean):
     framed = [
-        np.pad(picture, ((10, 0), (20, 4)), mode="edge") for picture in pictures()[:1] * 25 + pictures()
+        np.pad(picture, ((10, 0), (20, 4)), mode="edge")
+        for picture in pictures()[:1] * 25 + pictures()
     ]
-    stored = [cv2.resize(np.rot90(picture), (100, 248), interpolation=cv2.INTER_AREA) for picture in framed]
+    stored = [
+        cv2.resize(np.rot90(picture), (100, 248), interpolation=cv2.INTER_AREA)
+        for picture in framed
+    ]
     path = video(tmp_path / "awkward.mp4", stored * 2)
-    pipeline = Pipeline(aspect=154 / 248, rotate=90, crop=(20, 10, 224, 144), start=1, end=3.17, threads=1)
+    pipeline = Pipeline(
+        aspect=154 / 248, rotate=90, crop=(20, 10, 224, 144), start=1, end=3.17, threads=1
+    )
     (walk,) = pipeline.run(path).walks
     assert gei_difference(walk, clean) < SAME_GEI
     assert walk.start == pytest.approx(1 + clean.start, abs=0.1)
@@ -341,7 +378,9 @@ def test_settings_that_miss_the_clip_say_so(tmp_path, settings, code):
 @pytest.mark.parametrize(
     ("store", "correction"),
     [
-        pytest.param(lambda picture: np.rot90(picture, -1), Correction(rotate=270), id="on its side"),
+        pytest.param(
+            lambda picture: np.rot90(picture, -1), Correction(rotate=270), id="on its side"
+        ),
         pytest.param(
             lambda picture: cv2.resize(picture, (112, 144), interpolation=cv2.INTER_AREA),
             Correction(aspect=224 / 144),

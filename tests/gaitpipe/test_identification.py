@@ -37,7 +37,9 @@ def gallery_of(people):
 
 
 def redrawn(walk, change):
-    return replace(walk, masks=tuple(change(np.pad(each, ((16, 4), (16, 16)))) for each in walk.silhouettes))
+    return replace(
+        walk, masks=tuple(change(np.pad(each, ((16, 4), (16, 16)))) for each in walk.silhouettes)
+    )
 
 
 ODD_CONDITIONS = {
@@ -45,7 +47,9 @@ ODD_CONDITIONS = {
     "hidden": lambda walk: redrawn(
         walk, lambda mask: cv2.ellipse(mask, (50, 17), (18, 10), 0, 180, 360, 255, -1)
     ),
-    "misshapen": lambda walk: redrawn(walk, lambda mask: cv2.rectangle(mask, (22, 54), (42, 79), 255, -1)),
+    "misshapen": lambda walk: redrawn(
+        walk, lambda mask: cv2.rectangle(mask, (22, 54), (42, 79), 255, -1)
+    ),
     "slow": lambda walk: replace(walk, times=2.5 * walk.times),
 }
 """By a word of the reason that each should get."""
@@ -129,12 +133,16 @@ def test_a_poor_walk_is_unknown(gallery_of, people):
 
 
 def test_a_ragged_walk_that_can_be_matched_is_named(gallery_of, people):
-    assert Identifier(gallery_of(3)).identify(replace(people[0][2], quality=0.3)).subject == "walker-0"
+    assert (
+        Identifier(gallery_of(3)).identify(replace(people[0][2], quality=0.3)).subject == "walker-0"
+    )
 
 
 def test_verify_accepts_only_the_true_claim(gallery_of, people):
     identifier = Identifier(gallery_of(5))
-    accepted = [name for name in identifier.subjects if identifier.verify(people[3][2], name).subject]
+    accepted = [
+        name for name in identifier.subjects if identifier.verify(people[3][2], name).subject
+    ]
     assert accepted == ["walker-3"]
     with pytest.raises(GaitpipeError, match="Nobody called"):
         identifier.verify(people[3][2], "nobody")
@@ -194,7 +202,9 @@ def test_check_notices_two_people_under_one_name(gallery_of, people):
 
 def recording(*walks):
     """As passes of one clip."""
-    return [replace(walk, digest="one clip", times=walk.times + 5 * n) for n, walk in enumerate(walks)]
+    return [
+        replace(walk, digest="one clip", times=walk.times + 5 * n) for n, walk in enumerate(walks)
+    ]
 
 
 def left_out(gallery, walks):
@@ -203,7 +213,11 @@ def left_out(gallery, walks):
 
 
 def test_a_passer_by_is_left_out(gallery_of, people):
-    assert left_out(gallery_of(0), recording(*people[0][:2], people[7][0])) == [None, None, "someone_else"]
+    assert left_out(gallery_of(0), recording(*people[0][:2], people[7][0])) == [
+        None,
+        None,
+        "someone_else",
+    ]
     # Here only the enrolled walks can tell which of the two is the person.
     assert left_out(gallery_of(1), recording(people[7][0], people[0][2])) == ["someone_else", None]
 
@@ -240,7 +254,9 @@ def test_check_refuses_scores_that_are_not_numbers(gallery_of, monkeypatch):
 
 
 @pytest.mark.parametrize("word", ODD_CONDITIONS)
-def test_strangers_do_not_pass_for_someone_enrolled_in_their_odd_condition(gallery_of, people, word):
+def test_strangers_do_not_pass_for_someone_enrolled_in_their_odd_condition(
+    gallery_of, people, word
+):
     alter = ODD_CONDITIONS[word]
     strangers = [alter(walks[0]) for walks in people[10:]]
     for others in (0, 9):
@@ -250,14 +266,20 @@ def test_strangers_do_not_pass_for_someone_enrolled_in_their_odd_condition(galle
         identifier = Identifier(gallery)
         results = [identifier.verify(walk, "odd") for walk in strangers]
         assert not any(result.subject for result in results)
-        assert sum(result.code == "unusual_walk" and word in result.reason for result in results) > 10
+        assert (
+            sum(result.code == "unusual_walk" and word in result.reason for result in results) > 10
+        )
 
 
 def test_another_method_s_wrong_choice_is_not_named(gallery_of, people):
-    result = Identifier(gallery_of(3), ("gei", DummyClassifier(strategy="constant", constant=1))).identify(
-        people[0][2]
+    result = Identifier(
+        gallery_of(3), ("gei", DummyClassifier(strategy="constant", constant=1))
+    ).identify(people[0][2])
+    assert (result.candidates[0].subject, result.subject, result.code) == (
+        "walker-1",
+        None,
+        "unconfirmed",
     )
-    assert (result.candidates[0].subject, result.subject, result.code) == ("walker-1", None, "unconfirmed")
 
 
 def test_a_claim_needs_less_than_a_search_but_must_fit_best(gallery_of, people):
@@ -306,7 +328,11 @@ def test_pair_scores_tell_one_person_from_two_without_a_gallery(people):
 
 @pytest.mark.parametrize("in_a_file", [True, False])
 def test_a_kept_identifier_never_names_an_erased_person(people, tmp_path, in_a_file):
-    with Gallery.create_or_open(tmp_path / "people.db") if in_a_file else Gallery.in_memory() as gallery:
+    with (
+        Gallery.create_or_open(tmp_path / "people.db")
+        if in_a_file
+        else Gallery.in_memory() as gallery
+    ):
         for who in range(2):
             gallery.add(f"walker-{who}", people[who][0])
         identifier = Identifier(gallery)
@@ -328,7 +354,9 @@ def test_an_identifier_on_a_gallery_in_memory_notices_an_erasure_on_any_thread(p
     if closed:
         gallery.close()
     with ThreadPoolExecutor(1) as another_thread:
-        assert "walker-0" not in str(another_thread.submit(identifier.identify, people[0][1]).result())
+        assert "walker-0" not in str(
+            another_thread.submit(identifier.identify, people[0][1]).result()
+        )
 
 
 def test_an_identifier_notices_an_erasure_by_another_connection(people, tmp_path):

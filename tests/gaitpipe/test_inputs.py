@@ -45,17 +45,28 @@ def test_junk_and_stray_pictures_are_ignored(tmp_path):
 
 
 def test_a_preview_for_each_clip_does_not_make_a_clip(tmp_path):
-    tree(tmp_path, *(f"{number}{end}" for number in range(15) for end in (".mp4", ".jpg", "-gei.png")))
+    tree(
+        tmp_path,
+        *(f"{number}{end}" for number in range(15) for end in (".mp4", ".jpg", "-gei.png")),
+    )
     assert found(tmp_path) == [f"{number}.mp4" for number in range(15)]
 
 
 def test_frames_do_not_hide_the_clips_beside_them(tmp_path):
-    assert found(tree(tmp_path, *frames("a"), "a/b.mp4", *frames("a/masks"))) == ["a", "a/b.mp4", "a/masks"]
+    assert found(tree(tmp_path, *frames("a"), "a/b.mp4", *frames("a/masks"))) == [
+        "a",
+        "a/b.mp4",
+        "a/masks",
+    ]
 
 
 @pytest.mark.parametrize("frame", ["{:05d}-capture.jpg", "07-202603140802{:02d}-03.jpg"])
 def test_a_recorders_frames_beside_their_video_are_not_a_second_clip(tmp_path, frame):
-    tree(tmp_path, "7/7-video.mp4", *(f"{event}/{frame.format(n)}" for event in (7, 8) for n in range(20)))
+    tree(
+        tmp_path,
+        "7/7-video.mp4",
+        *(f"{event}/{frame.format(n)}" for event in (7, 8) for n in range(20)),
+    )
     assert found(tmp_path) == ["7/7-video.mp4", "8"]
 
 
@@ -72,7 +83,14 @@ def test_wildcards_are_expanded_for_windows(tmp_path):
 
 
 def test_an_exported_folder_is_one_clip(tmp_path):
-    tree(tmp_path, *frames("w1", 3), "w1/walk.npz", "w2/walk.npz", *frames("steps"), "steps/.gaitpipe-ignore")
+    tree(
+        tmp_path,
+        *frames("w1", 3),
+        "w1/walk.npz",
+        "w2/walk.npz",
+        *frames("steps"),
+        "steps/.gaitpipe-ignore",
+    )
     assert found(tmp_path) == ["w1", "w2/walk.npz"]
     assert found(tmp_path / "steps") == ["steps"]
 
@@ -85,13 +103,20 @@ def test_the_output_folder_is_skipped_however_it_is_spelled(tmp_path, monkeypatc
 def test_named_inputs_keep_their_order_and_are_never_dropped(tmp_path):
     tree(tmp_path, "recording.dat", "empty/notes.txt")
     inputs = [tmp_path / name for name in ("recording.dat", "missing.mp4", "empty")]
-    assert find_clips([*inputs, inputs[0]]) == [Clip(path, Path(path.name), picked=True) for path in inputs]
+    assert find_clips([*inputs, inputs[0]]) == [
+        Clip(path, Path(path.name), picked=True) for path in inputs
+    ]
 
 
 @posix_only
 def test_links_are_followed_but_not_in_circles(tmp_path):
     tree(tmp_path, "in/bo/a.mp4", "elsewhere/b.mp4", "unrelated/c.mp4")
-    links = {"in/al": "in/bo", "in/bo/up": ".", "in/cy": "elsewhere", "elsewhere/again": "elsewhere"}
+    links = {
+        "in/al": "in/bo",
+        "in/bo/up": ".",
+        "in/cy": "elsewhere",
+        "elsewhere/again": "elsewhere",
+    }
     for link, target in (links | {"in/self": "in/self"}).items():
         (tmp_path / link).symlink_to(tmp_path / target)
     assert found(tmp_path / "in") == ["bo/a.mp4", "cy/b.mp4"]
@@ -110,7 +135,9 @@ def test_a_folders_digest_follows_its_frames_and_not_their_names(tmp_path):
 
 
 def test_a_files_digest_is_its_sha256(tmp_path):
-    assert content_digest(tree(tmp_path, "abc") / "abc").startswith("ba7816bf8f01cfea414140de5dae2223")
+    assert content_digest(tree(tmp_path, "abc") / "abc").startswith(
+        "ba7816bf8f01cfea414140de5dae2223"
+    )
     with pytest.raises(UnreadableError, match="does not exist"):
         content_digest(tmp_path / "missing")
 
@@ -122,12 +149,21 @@ def test_animated_gifs_and_tiff_stacks_are_clips_but_single_pictures_are_frames(
         pictures[0].save(tmp_path / name, save_all=True, append_images=pictures[1:])
     for name in ("poster.gif", "frames/1.gif", "frames/2.gif"):
         pictures[0].save(tmp_path / name)
-    assert [clip.path.name for clip in find_clips([tmp_path])] == ["1.gif", "2.gif", "frames", "stack.tif"]
+    assert [clip.path.name for clip in find_clips([tmp_path])] == [
+        "1.gif",
+        "2.gif",
+        "frames",
+        "stack.tif",
+    ]
 
 
 @pytest.mark.parametrize(
     ("name", "code", "word"),
-    [("a.zip", "archive", "unpack"), ("a.tar.gz", "archive", "unpack"), ("001/nm/090.pkl", "pickle", "PNG")],
+    [
+        ("a.zip", "archive", "unpack"),
+        ("a.tar.gz", "archive", "unpack"),
+        ("001/nm/090.pkl", "pickle", "PNG"),
+    ],
 )
 def test_archives_and_pickles_get_their_true_reason(tmp_path, name, code, word):
     (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

@@ -51,7 +51,9 @@ def test_measures_from_masks(seed, pace):
     assert_true_to(actor, walk)
 
 
-@pytest.mark.parametrize(("pace", "published"), [("usual", False), ("50 long steps", False), ("usual", True)])
+@pytest.mark.parametrize(
+    ("pace", "published"), [("usual", False), ("50 long steps", False), ("usual", True)]
+)
 def test_measures_from_video(tmp_path, pace, published):
     actor = Walker(PACES[pace](person(3)), ACROSS)
     scene = Scene([actor], CAMERA, lamps=()) if published else Scene([actor], CAMERA)
@@ -101,7 +103,11 @@ def test_process_gives_them_also_for_clips_that_it_did_earlier(cli):
     assert [again[name] for name in names] == pytest.approx(measures(walk), abs=0.001)
 
     _, guessed = cli(*arguments, "--json").records
-    assert (guessed["cadence"], guessed["speed"], guessed["unmeasured_code"]) == (None, None, "no_clock")
+    assert (guessed["cadence"], guessed["speed"], guessed["unmeasured_code"]) == (
+        None,
+        None,
+        "no_clock",
+    )
     assert "--fps" in cli("features", "walker.npy", "--out", "features.csv").err
 
 

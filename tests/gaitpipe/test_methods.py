@@ -37,11 +37,18 @@ def best_match(method, walk):
     """Return which of a thin (0) and a broad (1) block the walk is more like."""
     samples = [method.template(walk_of(width, seed)) for seed, width in enumerate([12, 13, 24, 25])]
     labels = np.repeat([0, 0, 1, 1], [len(each) for each in samples])
-    return method.fit(np.concatenate(samples), labels).similarity(method.template(walk)).mean(axis=0).argmax()
+    return (
+        method.fit(np.concatenate(samples), labels)
+        .similarity(method.template(walk))
+        .mean(axis=0)
+        .argmax()
+    )
 
 
 def listed(cli):
-    return {each["name"]: each for each in cli("methods", "--json").records if each["kind"] != "method"}
+    return {
+        each["name"]: each for each in cli("methods", "--json").records if each["kind"] != "method"
+    }
 
 
 @pytest.fixture
@@ -98,18 +105,26 @@ def test_every_part_is_described_and_in_the_manual(cli):
 
 def test_resolving_the_default_imports_no_heavy_library():
     script = "import sys, gaitpipe.methods as m; m.resolve_method(); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    loaded = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout
     assert not {"sklearn", "scipy", "skimage", "pgmpy"} & set(loaded.split())
 
 
 def test_parameters_reach_their_part_whether_typed_or_text():
-    typed = resolve_method("fourier-projection+kpca", {"template.k": 8, "degrees": [0, 90], "sigma": 0.5})
-    text = resolve_method("fourier-projection+kpca", {"recognizer.sigma": ".5", "k": "8", "degrees": "0, 90"})
+    typed = resolve_method(
+        "fourier-projection+kpca", {"template.k": 8, "degrees": [0, 90], "sigma": 0.5}
+    )
+    text = resolve_method(
+        "fourier-projection+kpca", {"recognizer.sigma": ".5", "k": "8", "degrees": "0, 90"}
+    )
     assert typed == text
     assert (text.template.k, text.template.degrees) == (8, (0, 90))
     assert text.fit(np.eye(3), np.arange(3)).sigma == 0.5
     assert resolve_method("gei+nn", {"per_cycle": "True"}).template.per_cycle is True
-    assert resolve_method("gei+lda", {"n_components": "none"}).recognizer_options == (("n_components", None),)
+    assert resolve_method("gei+lda", {"n_components": "none"}).recognizer_options == (
+        ("n_components", None),
+    )
 
 
 def test_each_fit_makes_a_new_recognizer():
@@ -189,7 +204,10 @@ class NearestMean(BaseRecognizer):
 
 
 def test_a_plugin_is_listed_and_works(install, cli):
-    points = {"templates": {"widths": "widths:Widths"}, "recognizers": {"mean": "widths:NearestMean"}}
+    points = {
+        "templates": {"widths": "widths:Widths"},
+        "recognizers": {"mean": "widths:NearestMean"},
+    }
     install("widths", PLUGIN, {f"gaitpipe.{group}": each for group, each in points.items()})
 
     assert listed(cli)["widths"]["parameters"] == {"bands": "16"}

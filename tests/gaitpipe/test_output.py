@@ -68,7 +68,20 @@ def test_only_our_own_files_are_removed(tmp_path):
 
 
 def test_safe_names_are_distinct_visible_and_stay_in_their_folder(tmp_path):
-    texts = ["../x", "..\\x", "..", "", "<b>", "a:b", "a?b", "NUL", "con.txt", "x.", "\x1b[0m", "\udcff"]
+    texts = [
+        "../x",
+        "..\\x",
+        "..",
+        "",
+        "<b>",
+        "a:b",
+        "a?b",
+        "NUL",
+        "con.txt",
+        "x.",
+        "\x1b[0m",
+        "\udcff",
+    ]
     texts += ["步" * 200, "步" * 201]
     for text in texts:
         write_text(tmp_path / safe_name(text), text)
@@ -87,4 +100,11 @@ def test_drafts_of_killed_runs_go_but_those_of_running_ones_stay(tmp_path):
 
 def test_names_stay_text_in_csv():
     line = csv_line(["=1+1", " @x", 'a,"b"\nc', -1.5, None, [{"subject": "步"}]])
-    assert next(csv.reader([line])) == ["'=1+1", "' @x", 'a,"b"\nc', "-1.5", "", '[{"subject": "步"}]']
+    assert next(csv.reader([line])) == [
+        "'=1+1",
+        "' @x",
+        'a,"b"\nc',
+        "-1.5",
+        "",
+        '[{"subject": "步"}]',
+    ]

@@ -93,7 +93,10 @@ def test_every_command_that_matches_loads_the_network_first(cli, command):
 def test_a_config_file_names_a_network_beside_itself(cli, command):
     Path("settings").mkdir()
     Path("settings/door.toml").write_text('gallery = "g.db"\nnetwork = "missing.onnx"')
-    assert str(Path("settings/missing.onnx").absolute()) in cli(command, "--config", "settings/door.toml").err
+    assert (
+        str(Path("settings/missing.onnx").absolute())
+        in cli(command, "--config", "settings/door.toml").err
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,7 +116,9 @@ def test_a_config_file_names_a_network_beside_itself(cli, command):
 def test_a_bad_network_is_refused_with_its_name_and_the_shapes(fault, said):
     usual = weights_in_use()
     Path("mine.onnx").write_text(fault) if isinstance(fault, str) else network(**fault)
-    with pytest.raises(gaitpipe.GaitpipeError, match=r"mine\.onnx .*takes \(1, 15, 64, 48\)") as error:
+    with pytest.raises(
+        gaitpipe.GaitpipeError, match=r"mine\.onnx .*takes \(1, 15, 64, 48\)"
+    ) as error:
         gaitpipe.use_network("mine.onnx")
     assert said in str(error.value)
     assert weights_in_use() == usual
@@ -121,5 +126,7 @@ def test_a_bad_network_is_refused_with_its_name_and_the_shapes(fault, said):
 
 def test_a_fault_that_only_a_real_walk_shows_is_refused_too(cli, walks):
     # Harmonics can be negative, unlike the trial input.
-    run = cli("gallery", "check", "--gallery", walks / "people", "--network", network(operations=["Sqrt"]))
+    run = cli(
+        "gallery", "check", "--gallery", walks / "people", "--network", network(operations=["Sqrt"])
+    )
     assert (run.status, "mine.onnx gave values that are not numbers" in run.err) == (2, True)

@@ -45,12 +45,21 @@ def test_the_manifest_has_every_input_and_walks_keep_their_person(tmp_path, out)
     write_clips(tmp_path, {"al/a.mp4": 2, "José/a.mp4": 0, "José/b.mp4": "raise"})
     run(out, tmp_path, tmp_path / "missing.mp4", jobs=2)
     records = manifest(out)
-    assert [record["status"] for record in records] == ["walks", "no_walk", "unreadable", "unreadable"]
+    assert [record["status"] for record in records] == [
+        "walks",
+        "no_walk",
+        "unreadable",
+        "unreadable",
+    ]
     assert records[1]["reason"] == "nobody moved"
     assert "does not exist" in records[3]["reason"]
     assert walk_files(out) == ["al/a/walk-1.npz", "al/a/walk-2.npz"]
     second = load_walk(out / records[0]["folder"] / records[0]["walks"][1]["file"])
-    assert (second.start, second.digest, second.source) == (5, records[0]["digest"], records[0]["source"])
+    assert (second.start, second.digest, second.source) == (
+        5,
+        records[0]["digest"],
+        records[0]["source"],
+    )
     assert [clip.first_folder for clip in find_clips([out])] == ["al", "al"]
 
 
@@ -87,7 +96,9 @@ def test_moved_inputs_are_recognised(tmp_path, out):
 
 
 def test_a_clip_moved_to_another_person_leaves_no_walks_under_the_first(tmp_path, out):
-    people = write_clips(tmp_path / "people", {"al/a.mp4": 1, "al/b.mp4": 2, "al/c.mp4": 1, "bo/a.mp4": 1})
+    people = write_clips(
+        tmp_path / "people", {"al/a.mp4": 1, "al/b.mp4": 2, "al/c.mp4": 1, "bo/a.mp4": 1}
+    )
     run(out, people)
     (people / "al/b.mp4").rename(people / "bo/b.mp4")
     (people / "al/c.mp4").unlink()
@@ -142,9 +153,13 @@ def test_a_clip_on_an_unplugged_drive_keeps_its_results_beside_a_copys(tmp_path,
 
 
 def test_two_runs_into_one_folder_take_turns(tmp_path, out):
-    first, second = (write_clips(tmp_path / name, [count] * 20) for name, count in (("x", 1), ("y", 2)))
+    first, second = (
+        write_clips(tmp_path / name, [count] * 20) for name, count in (("x", 1), ("y", 2))
+    )
     with ThreadPoolExecutor(2) as threads:
-        assert list(threads.map(lambda clips: run(out, clips), (first, second))) == [[False] * 20] * 2
+        assert (
+            list(threads.map(lambda clips: run(out, clips), (first, second))) == [[False] * 20] * 2
+        )
     assert len(walk_files(out)) == 60
 
 

@@ -24,7 +24,9 @@ def filmed(path, actor, change=lambda take: take.picture):
 
 @pytest.fixture(scope="module")
 def clip(tmp_path_factory):
-    return filmed(tmp_path_factory.mktemp("clips") / "a.mp4", Walker(Person(), [(-2.5, 0.0), (2.5, 0.0)]))
+    return filmed(
+        tmp_path_factory.mktemp("clips") / "a.mp4", Walker(Person(), [(-2.5, 0.0), (2.5, 0.0)])
+    )
 
 
 @pytest.fixture(scope="module")
@@ -34,10 +36,19 @@ def walk(clip):
 
 
 def test_it_is_the_array_functions_and_nothing_else(clip, walk):
-    assert list(PUBLISHED.stages()) == ["gray", "background", "subtract", "morphology", "bodies", "period"]
+    assert list(PUBLISHED.stages()) == [
+        "gray",
+        "background",
+        "subtract",
+        "morphology",
+        "bodies",
+        "period",
+    ]
     frames = {frame.time: frame for frame in PUBLISHED.frames(clip)}
     for time, silhouette in zip(walk.times, walk.silhouettes, strict=True):
-        mask = stages.subtract_background(frames[time].picture.full, frames[time].background.picture.full)
+        mask = stages.subtract_background(
+            frames[time].picture.full, frames[time].background.picture.full
+        )
         body = stages.largest_blob(stages.clean_mask(mask))
         assert np.abs(stages.normalise(body).astype(int) - silhouette).max() <= 8
     assert walk.period == pytest.approx(stages.width_period(walk.silhouettes, walk.times))
@@ -134,7 +145,10 @@ def test_the_command_line_gives_the_same_walk(cli, clip, walk):
 
 
 def test_a_gallery_never_mixes_them_with_refined_walks_in_silence(cli, clip):
-    assert "--published" not in cli("enroll", clip, "--name", "a", "--gallery", "g.db", "--published").err
+    assert (
+        "--published"
+        not in cli("enroll", clip, "--name", "a", "--gallery", "g.db", "--published").err
+    )
     assert "--published" not in cli("identify", clip, "--gallery", "g.db", "--published").err
     assert "--published" in cli("identify", PROBE, "--gallery", "g.db").err
     assert "--published" in cli("enroll", PROBE, "--name", "b", "--gallery", "g.db").err
@@ -159,7 +173,8 @@ def test_settings_that_walk_files_cannot_follow_get_a_warning(cli, clip):
     cli("process", clip, "--out", "plain", "--published")
     cli("process", PROBE, "--out", "refined")
     assert (
-        "frame rate that they were made with" in cli("features", "plain", "--out", "f.csv", "--fps", "9").err
+        "frame rate that they were made with"
+        in cli("features", "plain", "--out", "f.csv", "--fps", "9").err
     )
     assert "Warning" not in cli("features", "plain", "--out", "f.csv", "--published").err
     with pytest.warns(UserWarning, match="keep the refined masks"):

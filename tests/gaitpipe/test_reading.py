@@ -37,7 +37,9 @@ def test_an_edited_export_is_an_ordinary_folder(exported, edit):
     assert read_clip(exported, FakePipeline()).reason == "a folder"
 
 
-@pytest.mark.parametrize(("name", "cause"), [("junk.NPZ", "not a walk file"), ("no.npz", "does not exist")])
+@pytest.mark.parametrize(
+    ("name", "cause"), [("junk.NPZ", "not a walk file"), ("no.npz", "does not exist")]
+)
 def test_a_bad_walk_file_is_unreadable(tmp_path, name, cause):
     (tmp_path / "junk.NPZ").write_bytes(b"junk")
     outcome = read_clip(tmp_path / name, FakePipeline())

@@ -12,7 +12,9 @@ import gaitpipe
 from gaitpipe import GaitpipeError, Pipeline, stages
 from gaitpipe.simulator import Camera, Person, Scene, Walker, write_video
 
-SCENE = Scene([Walker(Person(), [(-2.5, 0.0), (2.5, 0.0)])], Camera((224, 144), coverage=2.8), lamps=())
+SCENE = Scene(
+    [Walker(Person(), [(-2.5, 0.0), (2.5, 0.0)])], Camera((224, 144), coverage=2.8), lamps=()
+)
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +47,9 @@ def test_a_replacement_needs_only_arrays(clip, published, name, function):
         given.extend(arrays)
         return function(*arrays)
 
-    (walk,) = Pipeline(published=published, refine=False, replacements={name: noting}).run(clip).walks
+    (walk,) = (
+        Pipeline(published=published, refine=False, replacements={name: noting}).run(clip).walks
+    )
     assert given
     assert all(type(each) is np.ndarray for each in given)
     assert walk.period == pytest.approx(Person().period, rel=0.05)
@@ -72,7 +76,9 @@ def test_a_generator_may_set_the_background_to_an_array(tmp_path, zoom, size):
 
     def empty_scene(frames):
         for frame in frames:
-            frame.background = cv2.resize(SCENE.backdrop(), getattr(frame.picture, size).shape[::-1])
+            frame.background = cv2.resize(
+                SCENE.backdrop(), getattr(frame.picture, size).shape[::-1]
+            )
             yield frame
 
     np.save(tmp_path / "a.npy", [enlarged(take.picture) for take in SCENE.film(10)])
@@ -112,7 +118,9 @@ def passing_on(frames):
 def test_an_error_names_the_stage_and_keeps_its_traceback(clip, tmp_path, name, stage, jobs):
     (tmp_path / "b.mp4").write_bytes(clip.read_bytes())
     pipeline = plain(**{name: stage, "morphology": passing_on})
-    with pytest.raises(GaitpipeError, match=f"^Your '{name}' stage, faulty_.*ZeroDivisionError") as caught:
+    with pytest.raises(
+        GaitpipeError, match=f"^Your '{name}' stage, faulty_.*ZeroDivisionError"
+    ) as caught:
         gaitpipe.examine([clip, tmp_path / "b.mp4"], pipeline=pipeline, jobs=jobs)
     assert "1 / 0" in "".join(traceback.format_exception(caught.value))
 
@@ -140,7 +148,9 @@ def thresholding(greys):
 
 def test_two_closures_of_one_function_do_not_share_results(clip, tmp_path):
     def processed(greys):
-        (done,) = gaitpipe.process(clip, tmp_path / "out", pipeline=plain(subtract=thresholding(greys)))
+        (done,) = gaitpipe.process(
+            clip, tmp_path / "out", pipeline=plain(subtract=thresholding(greys))
+        )
         return done.record.status, done.reused
 
     assert [processed(greys) for greys in (254, 20, 20)] == [

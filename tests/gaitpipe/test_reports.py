@@ -60,7 +60,9 @@ def test_a_probe_is_shown_beside_its_candidates(tmp_path, gallery):
     ]
     assert page.all("div", **{"class": "threshold"})[0]["style"] == "left: 73.0%"
     # Of the best candidate's two walks, the one that is like the probe.
-    assert np.array_equal(page.pictures(alt="An enrolled walk")[0][..., 0], energy_image(made_up_walk(4)))
+    assert np.array_equal(
+        page.pictures(alt="An enrolled walk")[0][..., 0], energy_image(made_up_walk(4))
+    )
 
 
 def test_probes_without_a_name_give_the_reason(tmp_path, gallery):

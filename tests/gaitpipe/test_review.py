@@ -49,7 +49,11 @@ def names(gallery):
 def everything(gallery):
     """All that a change may touch, but for the numbers that walks and people get."""
     kept = [(event.id, gallery.kept_picture(event.id)) for event in gallery.kept()]
-    return names(gallery), sorted((each.name, each.digest, each.learnt) for each in gallery.entries()), kept
+    return (
+        names(gallery),
+        sorted((each.name, each.digest, each.learnt) for each in gallery.entries()),
+        kept,
+    )
 
 
 def test_a_day_s_unknown_walks_are_grouped_and_nothing_is_named(gallery, log, probe):
@@ -59,7 +63,11 @@ def test_a_day_s_unknown_walks_are_grouped_and_nothing_is_named(gallery, log, pr
     log(probe("stranger-a"), day=date(2026, 1, 1))
     groups = Review().groups(gallery, date.today())
     assert [[event.id for event in group.events] for group in groups] == [ids[::2], ids[1::2]]
-    assert (groups[1].suggestions[0], groups[1].is_likely, groups[0].is_likely) == ("walker-b", True, False)
+    assert (groups[1].suggestions[0], groups[1].is_likely, groups[0].is_likely) == (
+        "walker-b",
+        True,
+        False,
+    )
     assert not any(gallery.event(each).person for each in ids)
 
 
@@ -72,7 +80,11 @@ def test_groups_are_shown_as_one_only_if_they_are_alike_whoever_is_likeliest(
     stranger = probe("stranger-a")
     ids = log(stranger, probe("walker-b"), probe("walker-c"), stranger, subject=None)
     groups = Review().groups(gallery, date.today())
-    assert [[event.id for event in group.events] for group in groups] == [ids[::3], ids[1:2], ids[2:3]]
+    assert [[event.id for event in group.events] for group in groups] == [
+        ids[::3],
+        ids[1:2],
+        ids[2:3],
+    ]
 
 
 def test_confirming_teaches_names_and_decides_again_and_all_is_undone(gallery, log, probe):
@@ -102,7 +114,9 @@ def test_a_confirmation_decides_again_the_day_s_names_that_rest_on_an_outfit(
 ):
     (doubtful,) = log(probe("stranger-a"), subject="walker-a", decision="match", evidence=evidence)
     unknown = log(
-        replace(probe("walker-b"), masks=probe("walker-b").masks[::-1]), subject=None, decision="unknown"
+        replace(probe("walker-b"), masks=probe("walker-b").masks[::-1]),
+        subject=None,
+        decision="unknown",
     )
     assert Review().confirm(gallery, unknown, "walker-b").taught
     assert gallery.event(doubtful).subject == name
@@ -150,7 +164,9 @@ def test_changes_to_one_event_undone_in_any_order_leave_all_as_it_was(gallery, l
         assert everything(gallery) == before
 
 
-def test_a_dropped_walk_stays_out_once_the_change_that_taught_it_is_undone(gallery, log, probe, monkeypatch):
+def test_a_dropped_walk_stays_out_once_the_change_that_taught_it_is_undone(
+    gallery, log, probe, monkeypatch
+):
     monkeypatch.setattr(teaching, "MOST_LEARNT", 1)
     ids = log(*(replace(probe("stranger-a"), mirrored=mirrored) for mirrored in (True, False)))
     before, review = everything(gallery), Review()
@@ -173,12 +189,15 @@ def test_an_undo_spares_the_event_that_has_its_id_since_a_restore(gallery, log, 
     assert names(gallery) == [(None, True)]
 
 
-def test_within_a_sitting_a_group_never_gains_a_walk_and_comes_back_in_its_place(gallery, log, probe):
+def test_within_a_sitting_a_group_never_gains_a_walk_and_comes_back_in_its_place(
+    gallery, log, probe
+):
     review, sitting = Review(), Sitting()
 
     def shown():
         return [
-            [event.id for event in group.events] for group in review.groups(gallery, date.today(), sitting)
+            [event.id for event in group.events]
+            for group in review.groups(gallery, date.today(), sitting)
         ]
 
     first, second, other = log(*map(probe, ["walker-b", "walker-b", "stranger-a"]), subject=None)
@@ -223,9 +242,13 @@ def test_a_visitor_s_walks_go_at_once_and_come_back_with_undo(gallery, log, prob
     assert gallery.kept_picture(ids[0]) == JPEG
 
 
-def test_a_change_is_forgotten_with_an_erased_person_or_after_an_hour(gallery, log, probe, monkeypatch):
+def test_a_change_is_forgotten_with_an_erased_person_or_after_an_hour(
+    gallery, log, probe, monkeypatch
+):
     review = Review()
-    _, other = (review.confirm(gallery, log(probe(name)), None) for name in ("walker-a", "walker-b"))
+    _, other = (
+        review.confirm(gallery, log(probe(name)), None) for name in ("walker-a", "walker-b")
+    )
     gallery.remove("walker-a")
     assert review.changes(gallery) == [other]
     monkeypatch.setattr(reviewing, "UNDO_SECONDS", 0)
@@ -278,4 +301,6 @@ def test_months_of_dropping_keep_every_outfit_and_direction():
 
 
 def test_of_walks_that_are_all_unlike_the_oldest_goes_unless_it_is_the_last_of_its_direction():
-    assert least_missed(likeness(list("abcd")), ["away", "left", "left", "left"], np.ones(4, bool), 1) == [1]
+    assert least_missed(
+        likeness(list("abcd")), ["away", "left", "left", "left"], np.ones(4, bool), 1
+    ) == [1]

@@ -24,7 +24,19 @@ def test_the_samples_are_small_and_true_to_their_truth_file(walks):
 
 
 def test_true_masks_have_the_true_cycles(cli):
-    options = ("--people", 1, "--strangers", 0, "--probes", 0, "--size", "160x120", "--fps", 12, "--masks")
+    options = (
+        "--people",
+        1,
+        "--strangers",
+        0,
+        "--probes",
+        0,
+        "--size",
+        "160x120",
+        "--fps",
+        12,
+        "--masks",
+    )
     truths = cli("simulate", "--out", "out", *options, "--json").records
     walks = gaitpipe.find_walks("out/masks", pipeline=gaitpipe.Pipeline(fps=12))
     assert [walk.mirrored for walk in walks] == [False, True]
@@ -56,7 +68,10 @@ def test_a_second_run_replaces_only_the_first_runs_clips(cli):
 
 
 def test_an_interrupted_run_leaves_no_false_truth_and_is_replaced_too(tmp_path):
-    small, out = Simulation(people=1, strangers=0, clips=1, probes=0, size=(96, 72), fps=4), tmp_path / "out"
+    small, out = (
+        Simulation(people=1, strangers=0, clips=1, probes=0, size=(96, 72), fps=4),
+        tmp_path / "out",
+    )
     list(render(small, out))
     list(islice(render(replace(small, people=3, seed=1), out), 2))
     assert not (out / "truth.json").exists()
@@ -73,7 +88,8 @@ def test_somebody_elses_readme_stops_it_before_any_rendering(cli):
 
 
 @pytest.mark.parametrize(
-    "option", [("--size", "big"), ("--size", "321x240"), ("--people", 0), ("--fps", "nan"), ("--seed", -1)]
+    "option",
+    [("--size", "big"), ("--size", "321x240"), ("--people", 0), ("--fps", "nan"), ("--seed", -1)],
 )
 def test_bad_settings_are_refused(cli, option):
     assert cli("simulate", "--out", "out", *option).status == 2

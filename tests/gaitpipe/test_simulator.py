@@ -29,7 +29,9 @@ def test_the_figure_has_its_stature_and_keeps_to_the_ground():
 def test_the_pose_repeats_with_the_true_period_a_stride_further_on():
     actor = walker(3)
     first, later = actor.pieces(np.array([1, 1 + actor.person.period]))
-    np.testing.assert_allclose(later - first - (actor.route.speed * actor.person.period, 0, 0), 0, atol=1e-6)
+    np.testing.assert_allclose(
+        later - first - (actor.route.speed * actor.person.period, 0, 0), 0, atol=1e-6
+    )
 
 
 def test_people_walk_at_human_speeds():

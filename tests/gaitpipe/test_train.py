@@ -20,7 +20,10 @@ needs_pytorch = pytest.mark.skipif(not find_spec("torch"), reason="PyTorch is no
 
 @cache
 def people():
-    return {f"walker-{who}": [rendered_walk(who, n, facing=25 * n) for n in range(3)] for who in range(6)}
+    return {
+        f"walker-{who}": [rendered_walk(who, n, facing=25 * n) for n in range(3)]
+        for who in range(6)
+    }
 
 
 def described(likeness=0):

@@ -58,15 +58,23 @@ def test_one_persons_walks_are_pooled_into_one_answer(cli, walks, enrolled):
     shutil.copytree(walks / "probes/walker-a", "copy")
     inputs = (walks / "probes/walker-a", "copy", walks / "people/walker-a/1", "missing.mp4")
     for command, subject in ((("identify",), "walker-a"), (("verify", "--name", "walker-b"), None)):
-        missing, pooled = cli(*command, *inputs, "--gallery", enrolled, "--same-person", "--json").records
+        missing, pooled = cli(
+            *command, *inputs, "--gallery", enrolled, "--same-person", "--json"
+        ).records
         assert (missing["code"], pooled["subject"], pooled["walks"]) == ("missing", subject, 2)
 
 
 def test_a_poor_walk_is_enrolled_only_deliberately(cli, walks):
-    save_walk(replace(load_walk(walks / "probes/walker-a/walk-1.npz"), quality=0.1), Path("poor.npz"))
+    save_walk(
+        replace(load_walk(walks / "probes/walker-a/walk-1.npz"), quality=0.1), Path("poor.npz")
+    )
     enroll = ("enroll", "poor.npz", "--name", "a", "--gallery", "new.db", "--json")
     run = cli(*enroll)
-    assert (run.status, run.records[0]["code"], Path("new.db").exists()) == (1, "poor_quality", False)
+    assert (run.status, run.records[0]["code"], Path("new.db").exists()) == (
+        1,
+        "poor_quality",
+        False,
+    )
     assert cli(*enroll, "--walk", 2).status == 2
     assert cli(*enroll, "--walk", 1).records[0]["added"] == 1
 
@@ -74,7 +82,9 @@ def test_a_poor_walk_is_enrolled_only_deliberately(cli, walks):
 def test_a_walk_of_somebody_enrolled_is_left_out_of_another_persons_clips(cli, walks, enrolled):
     shutil.copy(enrolled, "people.db")
     inputs = (walks / "probes/walker-a", walks / "probes/walker-b")
-    records = cli("enroll", *inputs, "--name", "walker-a", "--gallery", "people.db", "--json").records
+    records = cli(
+        "enroll", *inputs, "--name", "walker-a", "--gallery", "people.db", "--json"
+    ).records
     assert [(each["added"], each["code"]) for each in records] == [(1, None), (0, "someone_else")]
 
 
@@ -82,7 +92,9 @@ def test_a_walk_can_be_moved_and_two_names_merged(cli, enrolled):
     gallery = ("--gallery", shutil.copy(enrolled, "people.db"))
     assert cli("gallery", "move", 1, "new", *gallery).status == 0
     assert cli("gallery", "merge", "walker-b", "new", *gallery).status == 0
-    counts = {each["name"]: each["walks"] for each in cli("gallery", "list", *gallery, "--json").records}
+    counts = {
+        each["name"]: each["walks"] for each in cli("gallery", "list", *gallery, "--json").records
+    }
     assert counts == {"new": 3, "walker-a": 1, "walker-c": 2, "walker-d": 2, "walker-e": 2}
     assert "gaitpipe gallery list" in cli("gallery", "merge", "typo", "new", *gallery).err
 
@@ -97,7 +109,10 @@ def test_annotated_copies_among_the_clips_are_not_enrolled(cli, enrolled):
     shutil.copytree(ROOT / "sample_videos/people/walker-a", "people/walker-a")
     cli("identify", "people", "--gallery", enrolled, "--annotate", "people")
     assert len(list(Path("people/walker-a").glob("*.mp4"))) == 4
-    assert [Path(each.source).name for each in gaitpipe.enroll("people", "new.db")] == ["1.mp4", "2.mp4"]
+    assert [Path(each.source).name for each in gaitpipe.enroll("people", "new.db")] == [
+        "1.mp4",
+        "2.mp4",
+    ]
 
 
 @posix_only
@@ -150,7 +165,9 @@ def test_csv_has_the_records_of_json(cli, enrolled, walks):
 
 def test_only_the_command_line_names_flags_and_commands():
     front_ends = {"cli", "web"}
-    files = [file for top in ("gaitpipe", "stages", "models") for file in (ROOT / top).rglob("*.py")]
+    files = [
+        file for top in ("gaitpipe", "stages", "models") for file in (ROOT / top).rglob("*.py")
+    ]
     library = [
         file
         for file in files
@@ -186,7 +203,9 @@ def test_a_walk_file_is_answered_for_under_its_video(cli, enrolled, walks):
 def test_a_recording_of_many_people_is_not_pooled(walks, enrolled, tmp_path):
     for number, file in enumerate(sorted(walks.glob("people/*/1/*.npz"))):
         walk = load_walk(file)
-        save_walk(replace(walk, digest="one", times=walk.times + 10 * number), tmp_path / f"{number}.npz")
+        save_walk(
+            replace(walk, digest="one", times=walk.times + 10 * number), tmp_path / f"{number}.npz"
+        )
     results = gaitpipe.identify(tmp_path, enrolled, same_person=True, jobs=1)
     assert [(each.subject, each.code) for each in results] == [(None, "many_people")] * 5
 

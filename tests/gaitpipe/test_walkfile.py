@@ -13,7 +13,9 @@ from tests.gaitpipe.fakes import assert_same_walk, made_up_walk
 def altered(tmp_path, **changes):
     with np.load(io.BytesIO(encode_walk(made_up_walk()))) as archive:
         arrays = dict(archive) | changes
-    np.savez_compressed(tmp_path / "w.npz", **{key: a for key, a in arrays.items() if a is not None})
+    np.savez_compressed(
+        tmp_path / "w.npz", **{key: a for key, a in arrays.items() if a is not None}
+    )
     return tmp_path / "w.npz"
 
 
@@ -35,7 +37,9 @@ SINCE_FORMAT_3 = SINCE_FORMAT_2 | {
 
 @pytest.mark.parametrize("more", [{}, {"refined": True}, SINCE_FORMAT_3])
 def test_a_walk_survives_the_round_trip(tmp_path, more):
-    walk = made_up_walk(source="José/步\udcff.mp4", heading="away", accompanied=True, extractor=7, **more)
+    walk = made_up_walk(
+        source="José/步\udcff.mp4", heading="away", accompanied=True, extractor=7, **more
+    )
     save_walk(walk, str(tmp_path / "w.npz"))
     assert_same_walk(load_walk(str(tmp_path / "w.npz")), walk)
     assert load_walk(tmp_path / "w.npz").source == walk.source

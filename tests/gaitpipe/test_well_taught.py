@@ -47,7 +47,9 @@ def test_a_gallery_whose_people_pass_for_each_other_asks_for_more_and_says_so(mo
         identifier = Identifier(gallery)
         notices = [each.code for each in check(gallery, Runner()) if isinstance(each, Notice)]
         results = [identifier.identify(walk) for walk in strangers]
-        over_the_usual = sum(result.candidates[0].score > threshold(0.01, chances=20) for result in results)
+        over_the_usual = sum(
+            result.candidates[0].score > threshold(0.01, chances=20) for result in results
+        )
         return over_the_usual, sum(result.subject is not None for result in results), notices
 
     with Gallery.in_memory() as gallery:
@@ -55,7 +57,9 @@ def test_a_gallery_whose_people_pass_for_each_other_asks_for_more_and_says_so(mo
             gallery.add_all(f"walker-{who}", [rendered_walk(who, take) for take in range(2)])
         assert named_and_notices() == (0, 0, [])
         # At this site everyone's scores spread twice as widely as the calibration expects.
-        monkeypatch.setattr(fusion, "shipped", lambda: replace(shipped(), spread=0.5 * shipped().spread))
+        monkeypatch.setattr(
+            fusion, "shipped", lambda: replace(shipped(), spread=0.5 * shipped().spread)
+        )
         over_the_usual, named, notices = named_and_notices()
     assert named < 0.7 * over_the_usual
     assert notices == ["raised_threshold"]
@@ -63,7 +67,9 @@ def test_a_gallery_whose_people_pass_for_each_other_asks_for_more_and_says_so(mo
 
 def test_one_person_under_two_names_does_not_raise_everyone_s_threshold():
     walks = [
-        (f"walker-{who}", evidence_of(rendered_walk(who, take))) for who in range(8) for take in range(2)
+        (f"walker-{who}", evidence_of(rendered_walk(who, take)))
+        for who in range(8)
+        for take in range(2)
     ]
     again = [("again", evidence_of(rendered_walk(0, take))) for take in (2, 3)]
     assert OpenSetMatcher(walks + again).caution == 1

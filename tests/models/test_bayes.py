@@ -19,7 +19,9 @@ def recognizer():
 def test_each_region_has_the_papers_network(recognizer):
     assert tuple(recognizer.networks_) == REGIONS
     for network in recognizer.networks_.values():
-        assert set(network.edges) == {("H", "E")} | {("E", name + pose) for name in "XYLAN" for pose in "12"}
+        assert set(network.edges) == {("H", "E")} | {
+            ("E", name + pose) for name in "XYLAN" for pose in "12"
+        }
         assert network.check_model()
 
 

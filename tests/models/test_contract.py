@@ -62,7 +62,9 @@ def test_neither_changes_nor_keeps_the_callers_array(recognizer, people):
 
 
 def test_works_in_a_pipeline_and_a_grid_search(recognizer, people):
-    grid = {f"last__{name}": [3, 4] for name in {"n_components", "bins"} & set(recognizer.get_params())}
+    grid = {
+        f"last__{name}": [3, 4] for name in {"n_components", "bins"} & set(recognizer.get_params())
+    }
     pipeline = Pipeline([("first", FunctionTransformer(np.tanh)), ("last", recognizer)])
     search = GridSearchCV(pipeline, grid, cv=2, error_score="raise").fit(*people(3, each=8))
     assert search.score(*people(3)) > 0.9
@@ -75,7 +77,9 @@ def test_a_projection_works_in_the_middle_of_a_pipeline(part, recognizer, people
     (X, y), (probes, truth) = people(3, each=8), people(3)
     pipeline = make_pipeline(recognizer, SVC()).fit(X, y)
     assert pipeline.score(probes, truth) > 0.9
-    np.testing.assert_array_equal(recognizer.transform(X), recognizer.project(X).reshape(len(X), -1))
+    np.testing.assert_array_equal(
+        recognizer.transform(X), recognizer.project(X).reshape(len(X), -1)
+    )
     assert len(recognizer.get_feature_names_out()) == recognizer.transform(X).shape[1]
 
 
@@ -133,4 +137,6 @@ def test_refuses_bad_probes(recognizer, people):
 )
 def test_passes_the_checks_of_scikit_learn(recognizer):
     results = check_estimator(recognizer, on_skip=None, on_fail=None)
-    assert [(each["check_name"], each["exception"]) for each in results if each["status"] == "failed"] == []
+    assert [
+        (each["check_name"], each["exception"]) for each in results if each["status"] == "failed"
+    ] == []

@@ -5,7 +5,9 @@ from gaitpipe.models.discretise import maximum_variance_cuts
 
 
 def between_group_variance(ordered, edges):
-    return sum(len(group) * (group.mean() - ordered.mean()) ** 2 for group in np.split(ordered, edges))
+    return sum(
+        len(group) * (group.mean() - ordered.mean()) ** 2 for group in np.split(ordered, edges)
+    )
 
 
 @pytest.mark.parametrize("bins", [2, 3, 5, 8])
@@ -16,7 +18,9 @@ def test_no_cut_moved_to_a_neighbouring_place_does_better(seed, bins):
     edges = np.searchsorted(ordered, maximum_variance_cuts(values, bins))
     best = between_group_variance(ordered, edges)
     assert len(edges) == bins - 1
-    assert best >= between_group_variance(ordered, np.ceil(np.arange(1, bins) * 40 / bins).astype(int))
+    assert best >= between_group_variance(
+        ordered, np.ceil(np.arange(1, bins) * 40 / bins).astype(int)
+    )
     for move in np.concatenate([np.eye(bins - 1, dtype=int), -np.eye(bins - 1, dtype=int)]):
         if (np.diff([0, *edges + move, 40]) > 0).all():
             assert between_group_variance(ordered, edges + move) <= best

@@ -18,7 +18,9 @@ def described(vectors, trust=0.9):
 def people(count, walks, shared=0):
     """Each person's typical walk, some noisy walks, and whose those are."""
     rng = np.random.default_rng(0)
-    centres = rng.normal(0, 1, (count, PARTS, FEATURES)) + shared * rng.normal(0, 1, (PARTS, FEATURES))
+    centres = rng.normal(0, 1, (count, PARTS, FEATURES)) + shared * rng.normal(
+        0, 1, (PARTS, FEATURES)
+    )
     labels = np.tile(np.arange(count), walks)
     return (
         described(centres),

@@ -23,7 +23,10 @@ def gallery(statures, rng, noise=0.006, reach=1.0):
 
 def test_the_floor_is_learnt_so_that_a_near_short_person_is_not_a_far_tall_one():
     enrolled = gallery(np.linspace(1.55, 1.9, 6), np.random.default_rng(0))
-    short, tall = height_ratios(stance(1.55, 0.7), *enrolled), height_ratios(stance(1.9, -0.7), *enrolled)
+    short, tall = (
+        height_ratios(stance(1.55, 0.7), *enrolled),
+        height_ratios(stance(1.9, -0.7), *enrolled),
+    )
     assert (short.argmax(), tall.argmax()) == (0, 5)
     assert min(short[0], tall[5]) > 3 > 0.2 > max(short[5], tall[0])
 
@@ -50,7 +53,9 @@ def test_height_says_little_where_it_is_rough_or_nobody_was_seen_to_walk():
 
 
 def moved(picture, *, zoom=1, roll=0, down=0, right=0):
-    motion = cv2.getRotationMatrix2D((160, 120), roll, zoom) + np.array([[0, 0, right], [0, 0, down]])
+    motion = cv2.getRotationMatrix2D((160, 120), roll, zoom) + np.array(
+        [[0, 0, right], [0, 0, down]]
+    )
     return cv2.warpAffine(picture, motion, (320, 240), borderMode=cv2.BORDER_REFLECT)
 
 
@@ -64,7 +69,14 @@ def test_a_view_is_the_same_in_another_light_and_size_but_not_once_the_camera_mo
     parked = cv2.rectangle(scene.copy(), (20, 120), (70, 170), 20, -1)
     for same in (cv2.convertScaleAbs(scene, alpha=0.6), cv2.resize(scene, (640, 480)), parked):
         assert is_same(scene, same)
-    for change in ({"zoom": 1.02}, {"zoom": 1.3}, {"down": 2}, {"down": 15}, {"right": 3}, {"roll": 1}):
+    for change in (
+        {"zoom": 1.02},
+        {"zoom": 1.3},
+        {"down": 2},
+        {"down": 15},
+        {"right": 3},
+        {"roll": 1},
+    ):
         assert not is_same(scene, moved(scene, **change)), change
     assert not is_same(scene, Scene([], seed=seed + 10).backdrop())
 

@@ -21,7 +21,9 @@ def assert_same_scores(first, second, X, y, probes):
 
 def test_similarity_is_minus_the_distance_to_the_nearest_sample():
     recognizer = NearestNeighbour().fit([[0, 0], [9, 9], [6, 8]], ["b", "a", "b"])
-    np.testing.assert_allclose(recognizer.similarity([[9, 12], [0, 1]]), [[-3, -5], [-np.hypot(9, 8), -1]])
+    np.testing.assert_allclose(
+        recognizer.similarity([[9, 12], [0, 1]]), [[-3, -5], [-np.hypot(9, 8), -1]]
+    )
 
 
 @pytest.mark.parametrize(
@@ -41,13 +43,17 @@ def test_a_linear_kernel_reproduces_the_linear_method(kernel_method, linear_meth
 def test_a_linear_kernel_reproduces_2dpca_where_the_two_centre_alike(people):
     X, y = people()
     X += np.arange(6) - X.mean(axis=0)  # Every row of the mean matrix is now the mean row.
-    assert_same_scores(KPCA2D(n_components=3, kernel="linear"), PCA2D(n_components=3), X, y, people()[0])
+    assert_same_scores(
+        KPCA2D(n_components=3, kernel="linear"), PCA2D(n_components=3), X, y, people()[0]
+    )
 
 
 def test_k2dpca_of_single_rows_is_kpca(people, monkeypatch):
     monkeypatch.setattr(kernel_matrix, "ROWS_AT_ONCE", 7)
     X, y = people()
-    assert_same_scores(KPCA2D(n_components=4), KPCA(n_components=4), X[:, :1], y, people()[0][:, :1])
+    assert_same_scores(
+        KPCA2D(n_components=4), KPCA(n_components=4), X[:, :1], y, people()[0][:, :1]
+    )
 
 
 @pytest.mark.parametrize("recognizer", [PCA(), PCA2D(), GPCA()], ids=repr)
@@ -57,15 +63,17 @@ def test_keeping_every_component_keeps_every_distance(recognizer, people):
 
 def test_the_default_sigma_is_the_rms_distance_from_the_mean():
     samples = np.array([[4.0, 5], [-2, -3]])  # 5 from their mean, and 10 apart
-    assert Kernel("rbf", None, samples)(samples, samples)[0, 1] == pytest.approx(np.exp(-100 / (2 * 25)))
+    assert Kernel("rbf", None, samples)(samples, samples)[0, 1] == pytest.approx(
+        np.exp(-100 / (2 * 25))
+    )
     assert Kernel("rbf", 10, samples)(samples, samples)[0, 1] == pytest.approx(np.exp(-0.5))
 
 
 def test_gpca_loses_nothing_of_matrices_of_low_two_sided_rank():
     rng = np.random.default_rng(1)
-    X = rng.normal(size=(9, 2)) @ rng.normal(size=(20, 2, 2)) @ rng.normal(size=(2, 7)) + rng.normal(
-        size=(9, 7)
-    )
+    X = rng.normal(size=(9, 2)) @ rng.normal(size=(20, 2, 2)) @ rng.normal(
+        size=(2, 7)
+    ) + rng.normal(size=(9, 7))
     projected = GPCA(n_components=2).fit(X, np.arange(20) % 2).project(X)
     assert projected.shape == (20, 2, 2)
     np.testing.assert_allclose(pdist(projected.reshape(20, -1)), pdist(X.reshape(20, -1)))

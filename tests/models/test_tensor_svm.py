@@ -18,4 +18,6 @@ def test_at_full_rank_it_is_an_svm_on_the_haar_low_band(people):
 def test_equalising_ignores_brightness_and_contrast(people):
     X, y = people()
     recognizer = TensorSVM(equalise=True).fit(X, y)
-    np.testing.assert_allclose(recognizer.similarity(4 * X + 7), recognizer.similarity(X), atol=1e-6)
+    np.testing.assert_allclose(
+        recognizer.similarity(4 * X + 7), recognizer.similarity(X), atol=1e-6
+    )

@@ -31,7 +31,9 @@ def test_hidden_pixels_have_no_say_in_the_median():
 
 def test_centring_ignores_place_and_size():
     mask = rendered_walk(0).masks[0]
-    moved = np.pad(cv2.resize(mask, None, fx=4, fy=4, interpolation=cv2.INTER_NEAREST), ((9, 0), (50, 0)))
+    moved = np.pad(
+        cv2.resize(mask, None, fx=4, fy=4, interpolation=cv2.INTER_NEAREST), ((9, 0), (50, 0))
+    )
     assert np.abs(normalise(mask).astype(int) - normalise(moved)).mean() < 2
     assert normalise(mask)[:, :32].sum() == pytest.approx(normalise(mask)[:, 32:].sum(), rel=0.03)
     assert normalise(mask)[0].any()
@@ -79,7 +81,9 @@ def test_the_phase_follows_a_wandering_pace():
 @pytest.mark.parametrize("count", [7, 9, 12, 20, 60])
 def test_poses_in_no_order_seldom_give_a_sure_tempo_however_well_they_fit(count):
     poses, rng = rendered_walk(0).silhouettes, np.random.default_rng(count)
-    tempi = [fit_tempo(np.arange(count) / 10, rng.choice(poses, count), Expectation()) for _ in range(40)]
+    tempi = [
+        fit_tempo(np.arange(count) / 10, rng.choice(poses, count), Expectation()) for _ in range(40)
+    ]
     assert np.mean([tempo.sure for tempo in tempi]) < 0.2
 
 

@@ -56,9 +56,13 @@ def test_the_refiner_leaves_out_shadows_that_subtraction_takes_in(film, scene):
     assert all(clip.fit(walk) < 0.75 for walk in clip.run(refine=False).walks)
 
 
-@pytest.mark.parametrize(("seed", "gloss", "coverage"), [(0, 0.4, 4.4), (1, 0.3, 5.6), (2, 0.25, 3.6)])
+@pytest.mark.parametrize(
+    ("seed", "gloss", "coverage"), [(0, 0.4, 4.4), (1, 0.3, 5.6), (2, 0.25, 3.6)]
+)
 def test_a_reflection_in_the_floor_is_no_part_of_the_body(film, seed, gloss, coverage):
-    clip = film(HardScene([walker(seed)], Camera(coverage=coverage), gloss=gloss, seed=seed), fps=12)
+    clip = film(
+        HardScene([walker(seed)], Camera(coverage=coverage), gloss=gloss, seed=seed), fps=12
+    )
     assert clip.fit(only_walk(clip)) > 0.86
 
 
@@ -92,10 +96,14 @@ def test_someone_who_stands_and_then_walks_leaves_no_ghost(film, stops):
 @pytest.mark.parametrize("factor", [2, 8])
 def test_slow_motion_keeps_one_track_of_true_masks(film, factor):
     clip = film(
-        HardScene([walker(3, [(-1.5, 0.0), (1.5, 0.0)])], shake=hand_held), fps=10 * factor, slowed=factor
+        HardScene([walker(3, [(-1.5, 0.0), (1.5, 0.0)])], shake=hand_held),
+        fps=10 * factor,
+        slowed=factor,
     )
     (track,) = (each for each in Tracker().follow(Pipeline().frames(clip.path)) if each.established)
-    times, boxes, masks = zip(*((each.time, each.box, each.mask) for each in track.detections), strict=True)
+    times, boxes, masks = zip(
+        *((each.time, each.box, each.mask) for each in track.detections), strict=True
+    )
     assert len(times) > 0.95 * len(clip.masks)
     assert clip.fit(SimpleNamespace(times=times, boxes=np.array(boxes), masks=masks)) > 0.88
 
@@ -133,8 +141,12 @@ def test_a_missing_background_is_an_error(tmp_path):
 def test_a_camera_may_follow_the_walker(tmp_path):
     actor = walker(5, [(-3.0, 0.0), (3.0, 0.0)])
     takes = list(Scene([actor], Camera((760, 240)), seed=3).film())
-    lefts = [round(220 + actor.route.position(np.array([take.time]))[0, 0] * 240 / 3.6) for take in takes]
-    pictures = (take.picture[:, left : left + 320].copy() for take, left in zip(takes, lefts, strict=True))
+    lefts = [
+        round(220 + actor.route.position(np.array([take.time]))[0, 0] * 240 / 3.6) for take in takes
+    ]
+    pictures = (
+        take.picture[:, left : left + 320].copy() for take, left in zip(takes, lefts, strict=True)
+    )
     write_video(pictures, tmp_path / "pan.mp4")
     (walk,) = Pipeline().run(tmp_path / "pan.mp4").walks
     assert walk.period == pytest.approx(actor.person.period, rel=0.05)
@@ -143,7 +155,9 @@ def test_a_camera_may_follow_the_walker(tmp_path):
 
 def test_a_pan_over_nobody_is_refused_as_a_pan(tmp_path):
     wide = Scene([], Camera((760, 240))).backdrop()
-    write_video((wide[:, left : left + 320].copy() for left in range(0, 300, 4)), tmp_path / "pan.mp4")
+    write_video(
+        (wide[:, left : left + 320].copy() for left in range(0, 300, 4)), tmp_path / "pan.mp4"
+    )
     assert Pipeline().run(tmp_path / "pan.mp4").reason == reasons.PANNED
 
 

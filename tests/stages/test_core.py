@@ -75,7 +75,9 @@ def test_a_second_person_is_noticed_however_much_else_was_refused(one_pass, monk
 )
 def test_only_someone_who_may_be_walking_is_company(reason, counts):
     walk = made_up_walk()
-    other = Refusal(reason, walk.start, walk.end, walk.start, (0, 0, 40, np.median(walk.boxes[:, 3])))
+    other = Refusal(
+        reason, walk.start, walk.end, walk.start, (0, 0, 40, np.median(walk.boxes[:, 3]))
+    )
     assert any(each.accompanies(walk) for each in Presence.of([other])) == counts
 
 
@@ -86,17 +88,26 @@ def test_a_reason_keeps_its_code_between_processes():
 
 def test_an_error_carries_its_reason_between_processes():
     error = pickle.loads(pickle.dumps(ReasonedError(reasons.NOBODY.about("door"))))
-    assert (error.code, error.reason.message, str(error)) == ("nobody", *[f"door: {reasons.NOBODY}"] * 2)
+    assert (error.code, error.reason.message, str(error)) == (
+        "nobody",
+        *[f"door: {reasons.NOBODY}"] * 2,
+    )
 
 
 @pytest.mark.parametrize(
     ("shape", "to_upright"),
-    [((16_384, 8), [[1, 2], [0, 2]]), ((8_000, 8), [[1, 2], [0, 2]]), ((8, 40_000), [[1, 0], [0, 1]])],
+    [
+        ((16_384, 8), [[1, 2], [0, 2]]),
+        ((8_000, 8), [[1, 2], [0, 2]]),
+        ((8, 40_000), [[1, 0], [0, 1]]),
+    ],
 )
 def test_a_walk_refuses_masks_that_would_be_huge_once_upright(shape, to_upright):
     walk = made_up_walk()
     count = len(walk.masks)
     with pytest.raises(ValueError, match="stood upright"):
         replace(
-            walk, masks=(np.ones(shape, np.uint8),) * count, to_upright=np.tile(to_upright, (count, 1, 1))
+            walk,
+            masks=(np.ones(shape, np.uint8),) * count,
+            to_upright=np.tile(to_upright, (count, 1, 1)),
         )

@@ -27,7 +27,8 @@ class Masks(Footage):
 
     def __init__(self, masks, times):
         self.frames = [
-            DecodedFrame(time, np.ascontiguousarray(mask)) for time, mask in zip(times, masks, strict=True)
+            DecodedFrame(time, np.ascontiguousarray(mask))
+            for time, mask in zip(times, masks, strict=True)
         ]
 
     def __iter__(self):
@@ -60,7 +61,9 @@ def unlikeness(first, second):
     return np.abs(first - second).sum() / (first + second).sum()
 
 
-@pytest.mark.parametrize(("stops", "slowdown"), [(PATH, 1), (PATH, 2), (PATH, 4), (PATH, 8), (TOWARD, 4)])
+@pytest.mark.parametrize(
+    ("stops", "slowdown"), [(PATH, 1), (PATH, 2), (PATH, 4), (PATH, 8), (TOWARD, 4)]
+)
 def test_slow_motion_gets_the_true_cycle_but_no_cadence(stops, slowdown):
     actor = walker(3, stops)
     (walk,) = found_in(masks_of(actor, np.arange(0, actor.end, 1 / 30)), fps=30 / slowdown)
@@ -74,7 +77,10 @@ def test_a_ramp_into_slow_motion_and_out_is_one_walk(slowdown):
     actor = walker(4, PATH)
     lived = np.arange(0, actor.end, 1 / 30)
     played = (
-        np.cumsum(np.interp(lived / actor.end, (0.25, 0.32, 0.68, 0.75), (1, slowdown, slowdown, 1))) / 30
+        np.cumsum(
+            np.interp(lived / actor.end, (0.25, 0.32, 0.68, 0.75), (1, slowdown, slowdown, 1))
+        )
+        / 30
     )
     (walk,) = found_in(masks_of(actor, lived), times=played)
     assert phase_error(walk, actor.phase(np.interp(walk.times, played, lived))) < 0.07
@@ -102,9 +108,13 @@ def test_six_frames_a_second_are_enough_though_their_times_are_rounded():
 
 @pytest.mark.parametrize("roll", [-12, 8, 20])
 def test_a_rolled_camera_is_undone_and_a_stoop_is_kept(roll):
-    straight, stooped = (Walker(replace(person(1), lean=lean, stoop=2 * lean), PATH) for lean in (0, 8))
+    straight, stooped = (
+        Walker(replace(person(1), lean=lean, stoop=2 * lean), PATH) for lean in (0, 8)
+    )
     (level,), (other,) = (found_in(masks_of(actor)) for actor in (stooped, straight))
-    (rolled,) = found_in(masks_of(stooped, camera=replace(CAMERA, roll=roll, size=(280, 240), coverage=4.8)))
+    (rolled,) = found_in(
+        masks_of(stooped, camera=replace(CAMERA, roll=roll, size=(280, 240), coverage=4.8))
+    )
     assert level.to_upright is None
     assert rolled.heading == "sideways"
     assert unlikeness(rolled, level) < 0.3 * unlikeness(replace(rolled, to_upright=None), level)
@@ -134,7 +144,9 @@ def test_a_walk_of_format_1_is_stood_upright_like_a_new_one():
     old = BytesIO()
     with np.load(BytesIO(encode_walk(replace(walk, to_upright=None)))) as arrays:
         np.savez(old, **dict(arrays) | {"format": np.int64(1)})
-    assert decode_walk(old, name="old", remedy="").to_upright == pytest.approx(walk.to_upright, abs=0.02)
+    assert decode_walk(old, name="old", remedy="").to_upright == pytest.approx(
+        walk.to_upright, abs=0.02
+    )
 
 
 def test_a_walk_in_near_profile_is_sideways_however_fast_it_shrinks():
@@ -161,7 +173,10 @@ def head_alone(mask):
 @pytest.mark.parametrize(
     ("alter", "code"),
     [
-        (lambda mask: cv2.resize(mask, None, fx=0.5, fy=1, interpolation=cv2.INTER_AREA), "squeezed"),
+        (
+            lambda mask: cv2.resize(mask, None, fx=0.5, fy=1, interpolation=cv2.INTER_AREA),
+            "squeezed",
+        ),
         (lambda mask: np.rot90(mask), "on_its_side"),
         (lambda mask: np.rot90(mask, 3), "on_its_side"),
         (lambda mask: np.rot90(mask, 2), "upside_down"),
@@ -176,7 +191,9 @@ def test_what_is_not_a_whole_upright_walker_gets_its_true_reason(alter, code):
 def test_the_few_whole_frames_of_a_body_that_the_edge_cuts_are_no_low_frame_rate():
     masks = masks_of(walker(1, PATH), np.arange(75) / 25)
     soles = max(np.flatnonzero(mask.any(axis=1))[-1] for mask in masks)
-    bobbing = [mask[: soles - 8] if index % 7 else mask[12 : soles + 4] for index, mask in enumerate(masks)]
+    bobbing = [
+        mask[: soles - 8] if index % 7 else mask[12 : soles + 4] for index, mask in enumerate(masks)
+    ]
     assert found_in(bobbing, fps=25) == "feet_out_of_frame"
 
 
@@ -231,7 +248,12 @@ def test_text_that_slides_past_is_not_a_walk():
 @pytest.mark.parametrize("fps", [10, 15, 25, 50])
 @pytest.mark.parametrize(
     ("stops", "direction"),
-    [(PATH, "right"), ([(1.5, 1.5), (-1.5, -1.5)], "left"), (TOWARD, "toward"), (TOWARD[::-1], "away")],
+    [
+        (PATH, "right"),
+        ([(1.5, 1.5), (-1.5, -1.5)], "left"),
+        (TOWARD, "toward"),
+        (TOWARD[::-1], "away"),
+    ],
 )
 def test_cropped_masks_need_no_frame_rate(stops, direction, fps):
     actor = walker(0, stops)
@@ -257,7 +279,10 @@ def test_cycles_in_which_frames_are_missing_do_not_count():
 
 class OnATreadmill(Walker):
     def pieces(self, times):
-        return super().pieces(times) - np.insert(self.route.position(times), 1, 0, axis=1)[:, None, None]
+        return (
+            super().pieces(times)
+            - np.insert(self.route.position(times), 1, 0, axis=1)[:, None, None]
+        )
 
 
 @pytest.mark.parametrize(("stops", "direction"), [(PATH, "right"), (PATH[::-1], "left")])

@@ -84,7 +84,9 @@ def test_the_refiner_runs_about_once_a_frame_for_a_walker_and_seldom_for_someone
     for frame in LIVE._frames(feed):
         counts[frame.time] = len(looks)
     stop = actor.end - 8
-    walking, settled = (max(n for time, n in counts.items() if time < end) for end in (stop, stop + 2))
+    walking, settled = (
+        max(n for time, n in counts.items() if time < end) for end in (stop, stop + 2)
+    )
     assert walking < 1.3 * FPS * stop
     assert len(looks) - settled < 2 * 6
 

@@ -33,7 +33,15 @@ def lamp_bands(picture, time):
 
 def burnt_in_text(picture, time):
     for colour, thickness in ((0, 5), (255, 2)):
-        cv2.putText(picture, f"12:00:{time:05.2f}", (8, 40), cv2.FONT_HERSHEY_SIMPLEX, 1.3, colour, thickness)
+        cv2.putText(
+            picture,
+            f"12:00:{time:05.2f}",
+            (8, 40),
+            cv2.FONT_HERSHEY_SIMPLEX,
+            1.3,
+            colour,
+            thickness,
+        )
         cv2.putText(
             picture,
             "NEWS AT TEN " * 9,
@@ -83,7 +91,10 @@ def test_one_walker_gives_one_whole_walk(film, overlay, fit):
 
 
 def test_whoever_comes_out_from_behind_a_pillar_may_be_somebody_else(film):
-    goes_in, comes_out = walker(1, [(-2.9, 0.0), (0.0, 0.0)]), walker(2, [(0.0, 0.0), (-2.9, 0.0)], start=2.6)
+    goes_in, comes_out = (
+        walker(1, [(-2.9, 0.0), (0.0, 0.0)]),
+        walker(2, [(0.0, 0.0), (-2.9, 0.0)], start=2.6),
+    )
     clip = film(Scene([goes_in, comes_out]), fps=15, overlay=pole(60))
     walks = clip.run().walks
     assert [set(clip.overlaps(walk).argmax(axis=1)) for walk in walks] == [{0}, {1}]
@@ -96,12 +107,19 @@ def test_four_walkers_by_a_hedge(tmp_path, monkeypatch, rows):
     camera = Camera((560, 220), distance=14, coverage=4.6, aim=1.6)
     clip = Film.of(tmp_path / "a.mp4", Scene(actors, camera), fps=12, underlay=hedge(rows, 560))
     outcome = clip.run()
-    assert sorted(clip.overlaps(walk).mean(axis=0).argmax() for walk in outcome.walks) == [0, 1, 2, 3]
+    assert sorted(clip.overlaps(walk).mean(axis=0).argmax() for walk in outcome.walks) == [
+        0,
+        1,
+        2,
+        3,
+    ]
     assert min(map(clip.fit, outcome.walks)) > 0.75
 
 
 def test_leaves_and_text_alone_give_no_walk_and_few_bodies(film):
-    clip = film(Scene([], duration=4), fps=12, underlay=hedge(slice(60, 190), 320), overlay=burnt_in_text)
+    clip = film(
+        Scene([], duration=4), fps=12, underlay=hedge(slice(60, 190), 320), overlay=burnt_in_text
+    )
     assert not clip.run().walks
     assert max(len(frame.bodies) for frame in Pipeline().frames(clip.path)) <= 4
 

@@ -17,7 +17,11 @@ def test_every_stage_is_listed_and_documented():
 
 def test_gray_weighs_green_most():
     colours = np.uint8([[[255, 0, 0], [0, 255, 0], [0, 0, 255]]])
-    assert stages.to_gray(colours).tolist() == stages.to_gray(colours / 255).tolist() == [[76, 150, 29]]
+    assert (
+        stages.to_gray(colours).tolist()
+        == stages.to_gray(colours / 255).tolist()
+        == [[76, 150, 29]]
+    )
 
 
 def test_the_median_leaves_out_a_passer_by_and_keeps_its_input():

@@ -66,7 +66,9 @@ def test_colour_counts_as_motion_but_not_in_the_published_stages(tmp_path):
 
 def test_an_idle_scene_wakes_for_a_walker_as_bright_as_the_wall(tmp_path):
     look = as_bright_as_the_wall(GARMENTS, (215, 90, 70))
-    scene = GreyWall([walker(stops=[(-3.2, 0.0), 5.0, (3.2, 0.0), 3.0])], lamps=(), colour=True, looks=[look])
+    scene = GreyWall(
+        [walker(stops=[(-3.2, 0.0), 5.0, (3.2, 0.0), 3.0])], lamps=(), colour=True, looks=[look]
+    )
     pictures = [take.picture for take in scene.film(15)]
     path = clips.write_video(tmp_path / "a.mp4", pictures, rate=15, options={"g": "30"})
     (walk,) = Pipeline().run(path).walks
@@ -110,10 +112,14 @@ def test_snow_alone_is_called_snow(tmp_path):
     assert {outcome.code, *(each.code for each in outcome.refusals)} == {"weather"}
 
 
-@pytest.mark.parametrize(("kind", "place"), [(Dog, {"ahead": 0.3, "aside": -0.4}), (Pram, {"ahead": 0.25})])
+@pytest.mark.parametrize(
+    ("kind", "place"), [(Dog, {"ahead": 0.3, "aside": -0.4}), (Pram, {"ahead": 0.25})]
+)
 def test_a_companion_is_left_out_of_the_masks_and_named(tmp_path, kind, place):
     actor = walker(1)
-    film = Film.of(tmp_path / "a.mp4", Scene([actor, kind(actor.route, **place)], colour=True), fps=15)
+    film = Film.of(
+        tmp_path / "a.mp4", Scene([actor, kind(actor.route, **place)], colour=True), fps=15
+    )
     (walk,) = film.run().walks
     assert (walk.trouble, walk.accompanied) == ("companion", False)
     assert film.overlaps(walk)[:, 0].mean() > 0.78

@@ -44,7 +44,9 @@ def test_every_direction_gets_cycles(film, stops, heading, mirrored):
     ("camera", "fps", "fit"),
     [
         pytest.param(Camera(coverage=10, distance=20), 25, 0.72, id="40-pixels"),
-        pytest.param(Camera((1920, 1080), coverage=45, distance=60), 12, 0.7, id="40-pixels-in-1080p"),
+        pytest.param(
+            Camera((1920, 1080), coverage=45, distance=60), 12, 0.7, id="40-pixels-in-1080p"
+        ),
         pytest.param(Camera((3840, 2160), coverage=1.95), 10, 0.88, id="fills-4k"),
     ],
 )
@@ -67,7 +69,9 @@ def test_frames_cut_by_the_edge_do_not_count(film):
 
 def test_the_picture_that_boxes_lie_in_includes_black_bars(tmp_path):
     takes = Scene([walker(0, [(-1.5, 0.0), (1.5, 0.0)])]).film(12)
-    write_video((np.pad(take.picture, ((16, 16), (48, 48))) for take in takes), tmp_path / "a.mp4", fps=12)
+    write_video(
+        (np.pad(take.picture, ((16, 16), (48, 48))) for take in takes), tmp_path / "a.mp4", fps=12
+    )
     (walk,) = Pipeline().run(tmp_path / "a.mp4").walks
     assert walk.picture_size == (416, 272)
     assert np.mean(walk.boxes[:, 0] + walk.boxes[:, 2] / 2) == pytest.approx(208, abs=12)
@@ -87,10 +91,12 @@ WIDE = Camera((480, 200), distance=10)
     "actors",
     [
         pytest.param(
-            [walker(1, [(-4.5, 0.5), (4.5, 0.5)]), walker(2, [(4.5, -0.5), (-4.5, -0.5)])], id="crossing"
+            [walker(1, [(-4.5, 0.5), (4.5, 0.5)]), walker(2, [(4.5, -0.5), (-4.5, -0.5)])],
+            id="crossing",
         ),
         pytest.param(
-            [walker(1, [(-2.0, 0.0), (4.5, 0.0)]), walker(2, [(-4.5, 0.0), (2.0, 0.0)])], id="in-file"
+            [walker(1, [(-2.0, 0.0), (4.5, 0.0)]), walker(2, [(-4.5, 0.0), (2.0, 0.0)])],
+            id="in-file",
         ),
         pytest.param(
             [
@@ -120,7 +126,10 @@ def test_two_people_never_share_a_walk(film, actors):
 
 
 def test_people_who_overlap_throughout_are_refused(film):
-    pair = [walker(1, [(-2.9, 0.3), (2.9, 0.3)]), walker(1, [(-2.7, -0.3), (3.1, -0.3)], first_phase=0.25)]
+    pair = [
+        walker(1, [(-2.9, 0.3), (2.9, 0.3)]),
+        walker(1, [(-2.7, -0.3), (3.1, -0.3)], first_phase=0.25),
+    ]
     assert film(Scene(pair), fps=15).run().reason == reasons.OVERLAP
 
 
@@ -134,19 +143,29 @@ def test_a_backpack_is_not_a_second_person(film):
     ("scene", "expected"),
     [
         pytest.param(Scene([], duration=2), "nobody moved", id="empty"),
-        pytest.param(Scene([walker(0, [(-2.9, 0.0), (-2.0, 0.0), 5.0])]), "not walking", id="standing"),
+        pytest.param(
+            Scene([walker(0, [(-2.9, 0.0), (-2.0, 0.0), 5.0])]), "not walking", id="standing"
+        ),
         pytest.param(Scene([Cyclist(person(0), ACROSS, speed=1.6)]), "not walking", id="cyclist"),
         pytest.param(
-            Scene([Car([(-9.0, 0.0), (9.0, 0.0)])], Camera(coverage=8, distance=15)), "not walking", id="car"
+            Scene([Car([(-9.0, 0.0), (9.0, 0.0)])], Camera(coverage=8, distance=15)),
+            "not walking",
+            id="car",
         ),
         pytest.param(
-            Scene([walker(0, [(-7.0, 2.0), (-2.2, 2.0)])], lamps=[Lamp((3, -3), 0.5, 0.01)], wall=-3),
+            Scene(
+                [walker(0, [(-7.0, 2.0), (-2.2, 2.0)])], lamps=[Lamp((3, -3), 0.5, 0.01)], wall=-3
+            ),
             "nobody moved|not walking",
             id="shadow",
         ),
         pytest.param(Scene([walker()], Camera(coverage=16, distance=30)), "too small", id="far"),
-        pytest.param(Scene([walker()], Camera(coverage=2.2, aim=1.5)), "feet are out of frame", id="no-feet"),
-        pytest.param(Scene([walker()], Camera(coverage=2.2, aim=0.4)), "head is out of frame", id="no-head"),
+        pytest.param(
+            Scene([walker()], Camera(coverage=2.2, aim=1.5)), "feet are out of frame", id="no-feet"
+        ),
+        pytest.param(
+            Scene([walker()], Camera(coverage=2.2, aim=0.4)), "head is out of frame", id="no-head"
+        ),
         pytest.param(Scene([walker()], Camera((100, 240))), "too few steps", id="narrow"),
     ],
 )
@@ -164,7 +183,9 @@ def test_broken_frames_are_left_out_and_lower_the_quality(tmp_path):
     for index in broken:
         pictures[index][:125] = scene.backdrop()[:125]
     write_video(pictures, tmp_path / "broken.mp4")
-    (whole,), (spoiled,) = (Pipeline().run(tmp_path / name).walks for name in ("whole.mp4", "broken.mp4"))
+    (whole,), (spoiled,) = (
+        Pipeline().run(tmp_path / name).walks for name in ("whole.mp4", "broken.mp4")
+    )
     assert not set(np.round(spoiled.times * 25)) & set(broken)
     assert spoiled.quality < whole.quality
 
@@ -183,10 +204,14 @@ def test_a_time_lapse_is_refused_for_its_frame_rate(film):
 def test_someone_all_in_black_is_not_a_shadow(tmp_path, tone):
     takes = list(Scene([walker(outfit=Outfit(top_slack=0.02, hem=0.3))], lamps=[]).film(15))
     ground = np.random.default_rng(0).normal(130, 2, takes[0].picture.shape)
-    pictures = [(ground + (tone - ground) * (take.masks[0] / 255)).astype(np.uint8) for take in takes]
+    pictures = [
+        (ground + (tone - ground) * (take.masks[0] / 255)).astype(np.uint8) for take in takes
+    ]
     write_video(pictures, tmp_path / "a.mp4", fps=15)
     (walk,) = Pipeline().run(tmp_path / "a.mp4").walks
     true_areas = [takes[round(time * 15)].masks[0].sum() for time in walk.times]
-    areas = [mask.mean() * box[2] * box[3] for mask, box in zip(walk.masks, walk.boxes, strict=True)]
+    areas = [
+        mask.mean() * box[2] * box[3] for mask, box in zip(walk.masks, walk.boxes, strict=True)
+    ]
     assert len(areas) > 0.9 * 15 * (walk.end - walk.start) > 30
     assert areas == pytest.approx(true_areas, rel=0.12)

@@ -66,7 +66,9 @@ class Shapes:
         bones, shares = model.vertex_bone_indices.numpy(), model.vertex_bone_weights.numpy()
         hands = {}
         for side, letter in ((1, "R"), (-1, "L")):
-            is_finger = np.array([fnmatchcase(name, f"finger*{letter}") for name in model.bone_labels])
+            is_finger = np.array(
+                [fnmatchcase(name, f"finger*{letter}") for name in model.bone_labels]
+            )
             hands[joint(f"hand{side:+}")] = np.sum(is_finger[bones] * shares, axis=1)
 
         def rest(phenotype: dict[str, float], changes: dict[str, float]) -> Floats:
@@ -75,22 +77,33 @@ class Shapes:
             points = np.vstack([output["rest_vertices"][0], output["rest_bone_heads"][0, joints]])
             # Anny spreads its fingers, and a walker curls them.
             for wrist, fingers in hands.items():
-                points[: len(fingers)] += 0.3 * fingers[:, None] * (points[wrist] - points[: len(fingers)])
+                points[: len(fingers)] += (
+                    0.3 * fingers[:, None] * (points[wrist] - points[: len(fingers)])
+                )
             shape: Floats = (points @ _FROM_ANNY).astype(np.float32)
             return shape
 
         def adult(female: int, weight: float, rng: Generator) -> Floats:
             phenotype = {name: rng.uniform(*bounds) for name, bounds in _ADULTS.items()}
-            shape = rest(phenotype | {"gender": abs(female - rng.uniform(0, 0.2)), "weight": weight}, {})
+            shape = rest(
+                phenotype | {"gender": abs(female - rng.uniform(0, 0.2)), "weight": weight}, {}
+            )
             shape[:, UP] -= shape[faces, UP].min()
             return shape / shape[faces, UP].max()
 
         rng, masses = np.random.default_rng(0), np.linspace(0.1, 1, _BODIES_A_SEX).tolist()
-        self.bodies = np.array([[adult(female, weight, rng) for weight in masses] for female in (0, 1)])
+        self.bodies = np.array(
+            [[adult(female, weight, rng) for weight in masses] for female in (0, 1)]
+        )
         both_sides = defaultdict(dict)
         for label in model.local_change_labels:
-            both_sides[label.removeprefix("l-").removeprefix("r-").removesuffix("-incr")][label] = 1.0
-        plain, changed = rest({"age": 0.7}, {}), [rest({"age": 0.7}, both_sides[name]) for name in _CHANGES]
+            both_sides[label.removeprefix("l-").removeprefix("r-").removesuffix("-incr")][label] = (
+                1.0
+            )
+        plain, changed = (
+            rest({"age": 0.7}, {}),
+            [rest({"age": 0.7}, both_sides[name]) for name in _CHANGES],
+        )
         self._changes = (np.stack(changed) - plain) / np.ptp(plain[:, UP])
 
         carriers = np.array([_carrier(label) for label in model.bone_labels])[bones]
@@ -107,11 +120,15 @@ class Shapes:
 
         # Least squares finds the smallest further changes that give the measures, as shares of stature.
         first, second, axis = self._gauges.T
-        now, effects, usual = (a[..., first, axis] - a[..., second, axis] for a in (shape, changes, bodies))
+        now, effects, usual = (
+            a[..., first, axis] - a[..., second, axis] for a in (shape, changes, bodies)
+        )
         usual = usual[: 3 * len(usual) // 4].mean(axis=0)
         effects, missing = effects / usual, np.append(build.measures_for_sex, 1) - now / usual
         missing -= amounts @ effects
-        amounts += effects @ np.linalg.solve(effects.T @ effects + 2e-4 * np.eye(len(usual)), missing)
+        amounts += effects @ np.linalg.solve(
+            effects.T @ effects + 2e-4 * np.eye(len(usual)), missing
+        )
         amounts = amounts.clip(-1.3, 1.3).astype(np.float32)
         return shape + np.tensordot(amounts, changes, axes=1), amounts
 

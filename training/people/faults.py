@@ -44,7 +44,9 @@ class MaskFaults:
         count, height, width = masks.shape
 
         def noise(cell: float, frames: int) -> Floats:
-            coarse = rng.standard_normal((frames * round(height / cell), round(width / cell)), np.float32)
+            coarse = rng.standard_normal(
+                (frames * round(height / cell), round(width / cell)), np.float32
+            )
             return cv2.resize(coarse, (width, frames * height)).reshape(frames, height, width)
 
         for mask in masks if self.shadow else ():
@@ -58,11 +60,17 @@ class MaskFaults:
         soft = soft * np.float32(1 / 255)
         level = rng.normal(self.level, 0.03) + rng.uniform(0, 0.05) * noise(26, 1)
         level = np.clip(level + float(self.raggedness) * noise(7, count), 0.15, 0.85)
-        body = np.clip((soft - level) * np.float32(self.sharpness) + 0.5, 0, np.minimum(8 * soft, 1))
+        body = np.clip(
+            (soft - level) * np.float32(self.sharpness) + 0.5, 0, np.minimum(8 * soft, 1)
+        )
         if rng.random() < self.patchy_share:
             middle, reach = rng.uniform(0, height), rng.uniform(4, 24)
             rows = (np.arange(height, dtype=np.float32)[:, None] - middle) / reach
-            weakness = rng.uniform(0.5, 1.8) * np.exp(-(rows**2)) + 0.3 * noise(14, 1) + 0.6 * noise(7, count)
+            weakness = (
+                rng.uniform(0.5, 1.8) * np.exp(-(rows**2))
+                + 0.3 * noise(14, 1)
+                + 0.6 * noise(7, count)
+            )
             body *= np.clip(1 - np.float32(rng.uniform(0.15, 0.9)) * (weakness - 1), 0, 1)
         spoilt: Gray = (body * 255).astype(np.uint8)
         return spoilt

@@ -21,9 +21,17 @@ class LooseThings:
         self, person: Person, outfit: Outfit, bones: dict[str, Bone], phase: Floats, rng: Generator
     ) -> None:
         self.rings: list[Ring] = []
-        self._person, self._outfit, self._bones, self._phase, self._rng = person, outfit, bones, phase, rng
+        self._person, self._outfit, self._bones, self._phase, self._rng = (
+            person,
+            outfit,
+            bones,
+            phase,
+            rng,
+        )
         self._cut = np.random.default_rng(outfit.folds)
-        bones["shoulders"] = Bone((bones["arm+1"].origin + bones["arm-1"].origin) / 2, bones["chest"].axes)
+        bones["shoulders"] = Bone(
+            (bones["arm+1"].origin + bones["arm-1"].origin) / 2, bones["chest"].axes
+        )
         if outfit.top_slack > _PADDED or outfit.hem > 0.06:
             self._coat()
         if size := outfit.hood:
@@ -55,8 +63,12 @@ class LooseThings:
         p, o, bones, cut = self._person, self._outfit, self._bones, self._cut
         slack, back = o.top_slack * cut.uniform(0.5, 1), cut.uniform(-0.006, 0.01)
         chest = Ring("chest", 0, p.chest_depth + slack, p.shoulder_width - 0.012 + slack, x=0.006)
-        yoke = Ring("shoulders", 0, 0.6 * p.chest_depth + slack, p.shoulder_width + slack / 2, x=-0.004)
-        collar = Ring("shoulders", 0.04 + o.collar, p.neck_girth + o.collar / 2, p.neck_girth + 0.008)
+        yoke = Ring(
+            "shoulders", 0, 0.6 * p.chest_depth + slack, p.shoulder_width + slack / 2, x=-0.004
+        )
+        collar = Ring(
+            "shoulders", 0.04 + o.collar, p.neck_girth + o.collar / 2, p.neck_girth + 0.008
+        )
         wide = max(o.flare - _FITTED, 0)  # a wide coat falls straight from the chest
         depth, width = p.hip_depth + slack + 0.6 * wide, p.hip_width + slack + 0.5 * wide
         hips = Ring("pelvis", max(-o.hem, 0.02), depth, width, x=0.6 * wide - back)
@@ -66,12 +78,20 @@ class LooseThings:
         drop, wind = max(o.hem, 0), self._rng.exponential(6 if is_open else 2)
         girth = p.thigh_girth + slack * cut.uniform(0.3, 1) + 0.5 * wide
         if drop > 0.03:
-            self.rings += hips, *(Ring(f"hem{side:+}", -min(drop, 0.26), girth, girth) for side in (1, -1))
-        depth, width = 0.8 * p.hip_depth + slack + min(o.flare, _FITTED) * drop * 4, 0.6 * p.hip_width + slack
+            self.rings += (
+                hips,
+                *(Ring(f"hem{side:+}", -min(drop, 0.26), girth, girth) for side in (1, -1)),
+            )
+        depth, width = (
+            0.8 * p.hip_depth + slack + min(o.flare, _FITTED) * drop * 4,
+            0.6 * p.hip_width + slack,
+        )
         for side in (1, -1):
             # The hem follows the thigh, and falls straight below the knee.
             thigh, skirt = bones[f"thigh{side:+}"], f"skirt{side:+}"
-            bones[f"hem{side:+}"] = Bone(thigh.origin - max(drop - 0.26, 0) * np.eye(3)[UP], thigh.axes)
+            bones[f"hem{side:+}"] = Bone(
+                thigh.origin - max(drop - 0.26, 0) * np.eye(3)[UP], thigh.axes
+            )
             # The skirts hang from the waist, trail in the air, and are kicked by the legs.
             waist = bones["back"].at(-0.01, 0.1, side * 0.4 * p.hip_width)
             self._hang(skirt, waist, trail=min(wind, 20), swing=2 + min(wind, 12) * 0.7)
@@ -81,16 +101,26 @@ class LooseThings:
     def _scarf(self) -> None:
         self.rings += [Ring("shoulders", y, 0.05, 0.05, x=0.008) for y in (0.03, 0.05, 0.07)]
         ahead = self._cut.choice([-1, 1])
-        self._hang("scarf", self._bones["shoulders"].at(ahead * 0.055, 0.02), trail=-ahead * 12, swing=8)
-        self.rings += [Ring("scarf", y, 0.012, 0.03) for y in (0, -0.1, -self._cut.uniform(0.1, 0.3))]
+        self._hang(
+            "scarf", self._bones["shoulders"].at(ahead * 0.055, 0.02), trail=-ahead * 12, swing=8
+        )
+        self.rings += [
+            Ring("scarf", y, 0.012, 0.03) for y in (0, -0.1, -self._cut.uniform(0.1, 0.3))
+        ]
 
     def _backpack(self) -> None:
         p, o, rng = self._person, self._outfit, self._rng
         depth, length = 0.05 * o.bag_size * rng.uniform(0.7, 1.1), 0.21 * o.bag_size**0.7
         strap = self._bones["shoulders"].at(-p.chest_depth - 0.2 * depth, 0.03 * o.bag_shift - 0.01)
         self._hang("bag", strap, trail=rng.uniform(2, 14), swing=2)
-        levels = ((0.6, 0.06, 0), (rng.uniform(0.8, 1.2), 0.085, 0.4), (rng.uniform(0.6, 1.1), 0.085, 1))
-        self.rings += [Ring("bag", -y * length, a * depth, width, -0.4 * a * depth) for a, width, y in levels]
+        levels = (
+            (0.6, 0.06, 0),
+            (rng.uniform(0.8, 1.2), 0.085, 0.4),
+            (rng.uniform(0.6, 1.1), 0.085, 1),
+        )
+        self.rings += [
+            Ring("bag", -y * length, a * depth, width, -0.4 * a * depth) for a, width, y in levels
+        ]
 
     def _carried_bag(self) -> None:
         o, rng = self._outfit, self._rng
@@ -98,9 +128,13 @@ class LooseThings:
             strap = self._bones["shoulders"].at(z=o.bag_side * rng.uniform(0.04, 0.13))
             self._hang("bag", strap, trail=4 + 14 * o.bag_shift, swing=3)
         else:
-            grip = self._bones[f"forearm{o.bag_side:+}"].at(y=-0.47 * self._person.arm_length - 0.05)
+            grip = self._bones[f"forearm{o.bag_side:+}"].at(
+                y=-0.47 * self._person.arm_length - 0.05
+            )
             self._hang("bag", grip, trail=0, swing=9)
         drop = rng.uniform(0.14, 0.32) if o.bag == "shoulder" else rng.uniform(0, 0.07)
         length, height, width = o.bag_size * rng.uniform((0.06, 0.1, 0.02), (0.11, 0.18, 0.045))
         levels = ((rng.uniform(0.5, 1), 0), (1, 0.5), (rng.uniform(0.8, 1), 1))
-        self.rings += [Ring("bag", -drop - y * height, share * length, width) for share, y in levels]
+        self.rings += [
+            Ring("bag", -drop - y * height, share * length, width) for share, y in levels
+        ]

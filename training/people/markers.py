@@ -9,7 +9,19 @@ from numpy.random import Generator
 from gaitpipe.simulator.skeleton import RIGHT, UP, rotation
 from gaitpipe.stages.arrays import Floats
 
-from .motion import ARM, FOOT, HEAD, PITCH, SEGMENTS, THIGH, YAW, Motion, axes_along, euler_angles, fourier
+from .motion import (
+    ARM,
+    FOOT,
+    HEAD,
+    PITCH,
+    SEGMENTS,
+    THIGH,
+    YAW,
+    Motion,
+    axes_along,
+    euler_angles,
+    fourier,
+)
 
 _GROUPS = np.searchsorted([THIGH, ARM], np.arange(len(SEGMENTS)), side="right")
 """For each segment: trunk, leg or arm."""
@@ -29,7 +41,9 @@ class Recordings:
         """`folder` holds PERSON/dynamic/*.trc, with a walk at the chosen pace (C4) and a fast one (C5)."""
         usual, hurry = [], []
         for trials in sorted(folder.glob("*/dynamic")):
-            (chosen, speed), (fast, fast_speed) = (_trial(min(trials.glob(f"*_{c}_*"))) for c in ("C4", "C5"))
+            (chosen, speed), (fast, fast_speed) = (
+                _trial(min(trials.glob(f"*_{c}_*"))) for c in ("C4", "C5")
+            )
             usual.append(chosen)
             hurry.append((fast - chosen) / max(np.log(fast_speed / speed), 0.2))
         if not usual:
@@ -44,7 +58,9 @@ class Recordings:
         usual += rng.normal(*_BRISKER) * hurry
 
         def on_a_walk(simulated: Motion, rng: Generator, pace: float, variation: float) -> Motion:
-            series = usual + np.log(pace) * hurry + variation * _DAILY * _deviation(self._usual, rng)
+            series = (
+                usual + np.log(pace) * hurry + variation * _DAILY * _deviation(self._usual, rng)
+            )
             # The markers don't tell the trunk's posture, or anything of the head.
             series[:, :HEAD, :, 0] = simulated.series[:, :HEAD, :, 0]
             series[:, HEAD] = simulated.series[:, HEAD]
@@ -74,14 +90,20 @@ def _trial(path: Path) -> tuple[Floats, float]:
     names = path.read_text().splitlines()[3].split()[2:]
     table = np.loadtxt(path, skiprows=6)
     times, points = table[:, 1], table[:, 2:].reshape(len(table), -1, 3)
-    ahead, _, aside = (points[-1] - points[0])[:4].mean(axis=0)  # the first four markers are the pelvis's
+    ahead, _, aside = (points[-1] - points[0])[:4].mean(
+        axis=0
+    )  # the first four markers are the pelvis's
     points = points @ rotation(UP, np.degrees(np.arctan2(-aside, ahead)))
     axes = _segments(dict(zip(names, points.swapaxes(0, 1), strict=True)))
 
-    legs = np.stack([axes[f"{name}{side:+}"] for name in ("thigh", "shank") for side in (1, -1)], axis=1)
+    legs = np.stack(
+        [axes[f"{name}{side:+}"] for name in ("thigh", "shank") for side in (1, -1)], axis=1
+    )
     pitches = euler_angles(legs)[..., PITCH]
     periods = np.arange(0.7, 1.4, 0.004)
-    period = min(periods, key=lambda p: np.linalg.lstsq(fourier(times / p)[:, :7], pitches)[1].sum())
+    period = min(
+        periods, key=lambda p: np.linalg.lstsq(fourier(times / p)[:, :7], pitches)[1].sum()
+    )
     _, cosine, sine = np.linalg.lstsq(fourier(times / period), pitches[:, 0] - pitches[:, 1])[0][:3]
     # The right thigh leads the left by most shortly before its heel strikes.
     phase = times / period - np.arctan2(sine, cosine) / (2 * np.pi) - 0.04
@@ -112,14 +134,25 @@ def _segments(markers: dict[str, Floats]) -> dict[str, Floats]:
     depth, width = (np.linalg.norm(span, axis=1).mean() for span in (front - rear, hips))
     for side, prefix in ((1, "R_"), (-1, "L_")):
         # The hip's centre, by the regression of Harrington et al. (2007).
-        hip = front + pelvis @ (-0.24 * depth - 9.9, -0.3 * width - 10.9, side * (0.33 * width + 7.3))
+        hip = front + pelvis @ (
+            -0.24 * depth - 9.9,
+            -0.3 * width - 10.9,
+            side * (0.33 * width + 7.3),
+        )
         shoulder = markers[prefix + "SAE"] - (0, 45, 0)
         pairs = ("FLE", "FME"), ("FAL", "TAM"), ("FM1", "FM5"), ("HLE", "HME"), ("RSP", "UHE")
-        knee, ankle, ball, elbow, wrist = (between(prefix + one, prefix + other) for one, other in pairs)
+        knee, ankle, ball, elbow, wrist = (
+            between(prefix + one, prefix + other) for one, other in pairs
+        )
         across = side * (markers[prefix + "FM5"] - markers[prefix + "FM1"])
         along = ball - markers[prefix + "FCC"]
         sole = np.cross(across, along)
-        ups = {"thigh": hip - knee, "shank": knee - ankle, "arm": shoulder - elbow, "forearm": elbow - wrist}
+        ups = {
+            "thigh": hip - knee,
+            "shank": knee - ankle,
+            "arm": shoulder - elbow,
+            "forearm": elbow - wrist,
+        }
         axes |= {f"{name}{side:+}": axes_along(up, np.eye(3)[RIGHT]) for name, up in ups.items()}
         axes[f"foot{side:+}"] = axes_along(sole, np.cross(along, sole))
     return axes

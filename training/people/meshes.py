@@ -23,12 +23,17 @@ _LEGS = [bone.startswith(("pelvis", "thigh", "shank")) for bone in BONES]
 class Mesh:
     """A dressed body."""
 
-    def __init__(self, rest: dict[str, Bone], vertices: Floats, weights: Floats, faces: Indices) -> None:
+    def __init__(
+        self, rest: dict[str, Bone], vertices: Floats, weights: Floats, faces: Indices
+    ) -> None:
         """`rest` holds each bone, without a time axis, as the vertices were modelled."""
         self.faces, self.joints = faces, {}
         for name, (parent, _) in joints(Person()).items():
             if name in rest:
-                self.joints[name] = parent, (rest[name].origin - rest[parent].origin) @ rest[parent].axes
+                self.joints[name] = (
+                    parent,
+                    (rest[name].origin - rest[parent].origin) @ rest[parent].axes,
+                )
         # Each vertex in each bone's homogeneous coordinates, times that bone's weight.
         local = np.ones((len(vertices), len(BONES), 4), np.float32)
         for index, bone in enumerate(BONES):
@@ -38,7 +43,9 @@ class Mesh:
 
     def vertices(self, bones: dict[str, Bone]) -> Floats:
         """(n, vertices, 3)"""
-        moves = [part for b in BONES for part in (bones[b].axes.swapaxes(1, 2), bones[b].origin[:, None])]
+        moves = [
+            part for b in BONES for part in (bones[b].axes.swapaxes(1, 2), bones[b].origin[:, None])
+        ]
         vertices: Floats = self._skinning @ np.concatenate(moves, axis=1, dtype=np.float32)
         return vertices
 
@@ -50,7 +57,9 @@ class Tailor:
         cell = np.where(shapes.weights.argmax(axis=1) == BONES.index("head"), _HEAD_CELL, _CELL)
 
         def matching(*patterns: str) -> list[Surface]:
-            paths = sorted(path for pattern in patterns for path in makehuman.glob(f"{pattern}/*.mhclo"))
+            paths = sorted(
+                path for pattern in patterns for path in makehuman.glob(f"{pattern}/*.mhclo")
+            )
             if not paths:
                 raise SystemExit(f"{makehuman} holds no {patterns[0]}/*.mhclo")
             return [Surface.read(path, typical, cell=cell) for path in paths]
@@ -60,29 +69,51 @@ class Tailor:
         # These are by whether the wearer is female.
         suits, short = matching("clothes/male_*"), matching("hair/short*")
         self._suits = {False: suits, True: suits + matching("clothes/female_*")}
-        self._hair = {False: 4 * short + matching("hair/afro*", "hair/bob*"), True: matching("hair/*")}
+        self._hair = {
+            False: 4 * short + matching("hair/afro*", "hair/bob*"),
+            True: matching("hair/*"),
+        }
 
-    def someone(self, build: Build, outfits: tuple[Outfit, ...], rng: Generator) -> tuple[list[Mesh], Floats]:
+    def someone(
+        self, build: Build, outfits: tuple[Outfit, ...], rng: Generator
+    ) -> tuple[list[Mesh], Floats]:
         """A new body in each of the outfits, and the numbers that describe its shape."""
         shape, amounts = self._shapes.someone(build, rng)
         hair = _any(self._hair[build.female], rng)
-        styled = hair, hair.padded(shape, -0.002, np.random.default_rng(rng.integers(2**31)), bumps=0.004)
+        styled = (
+            hair,
+            hair.padded(shape, -0.002, np.random.default_rng(rng.integers(2**31)), bumps=0.004),
+        )
         meshes = []
         for outfit in outfits:
-            layers = [(self._skin, self._skin.blended(shape)), styled, *self._clothes(shape, build, outfit)]
+            layers = [
+                (self._skin, self._skin.blended(shape)),
+                styled,
+                *self._clothes(shape, build, outfit),
+            ]
             vertices = [points for _, points in layers]
-            weights = np.concatenate([surface.blended(self._shapes.weights) for surface, _ in layers]).clip(0)
+            weights = np.concatenate(
+                [surface.blended(self._shapes.weights) for surface, _ in layers]
+            ).clip(0)
             starts = np.cumsum([0, *map(len, vertices[:-1])])
-            faces = [surface.faces + start for (surface, _), start in zip(layers, starts, strict=True)]
-            meshes.append(Mesh(_rest_bones(shape), np.concatenate(vertices), weights, np.concatenate(faces)))
+            faces = [
+                surface.faces + start for (surface, _), start in zip(layers, starts, strict=True)
+            ]
+            meshes.append(
+                Mesh(_rest_bones(shape), np.concatenate(vertices), weights, np.concatenate(faces))
+            )
         return meshes, amounts
 
-    def _clothes(self, shape: Floats, build: Build, outfit: Outfit) -> Iterator[tuple[Surface, Floats]]:
+    def _clothes(
+        self, shape: Floats, build: Build, outfit: Outfit
+    ) -> Iterator[tuple[Surface, Floats]]:
         """Each garment, with its vertices on this shape."""
         rng = np.random.default_rng(outfit.folds)
         suit = _any(self._suits[build.female], rng)
         legs = suit.blended(self._shapes.weights) @ _LEGS
-        slack = legs * (outfit.trouser_slack * 0.7 - 0.003) + (1 - legs) * (outfit.top_slack * 0.55 - 0.003)
+        slack = legs * (outfit.trouser_slack * 0.7 - 0.003) + (1 - legs) * (
+            outfit.top_slack * 0.55 - 0.003
+        )
         yield suit, suit.padded(shape, slack, rng, bumps=0.003)
         shoes = self._shoes[round(outfit.shoe_bulk * 1e5) % len(self._shoes)]
         yield shoes, shoes.padded(shape, outfit.shoe_bulk / 2 - 0.002, rng, bumps=0.001)
@@ -100,12 +131,21 @@ def _rest_bones(shape: Floats) -> dict[str, Bone]:
     # Anny stands naturally, which the simulator would call a slight stoop.
     hips, level = (at["thigh+1"] + at["thigh-1"]) / 2, np.eye(3)
     chest = hips + 0.55 * (at["neck"] - hips) * level[UP]
-    bones = {"pelvis": Bone(hips, level), "back": Bone(hips, level), "head": Bone(at["neck"], level)}
+    bones = {
+        "pelvis": Bone(hips, level),
+        "back": Bone(hips, level),
+        "head": Bone(at["neck"], level),
+    }
     bones["chest"] = Bone(chest, rotation(RIGHT, -Person.stoop / 2))
     for side in ("+1", "-1"):
         bones["foot" + side] = Bone(at["foot" + side], level)
         hinge = np.cross(level[FORWARD], at["arm" + side] - at["forearm" + side])
-        for limb, end in (("thigh", "shank"), ("shank", "foot"), ("arm", "forearm"), ("forearm", "hand")):
+        for limb, end in (
+            ("thigh", "shank"),
+            ("shank", "foot"),
+            ("arm", "forearm"),
+            ("forearm", "hand"),
+        ):
             start, right = at[limb + side], hinge if limb.endswith("arm") else level[RIGHT]
             bones[limb + side] = Bone(start, axes_along(start - at[end + side], right))
     return bones

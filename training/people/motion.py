@@ -95,7 +95,9 @@ class Motion:
         if outfit.hands_in_pockets:
             hold(slice(None), swing=0.15, arm=rng.normal(-18, 4), forearm=rng.normal(35, 10))
         elif rng.random() < (0.2 if outfit.bag else 0.02):
-            hold(int(rng.integers(2)), swing=0.15, arm=rng.normal(0, 8), forearm=rng.uniform(70, 150))
+            hold(
+                int(rng.integers(2)), swing=0.15, arm=rng.normal(0, 8), forearm=rng.uniform(70, 150)
+            )
         return Motion(series)
 
     def traits(self) -> Floats:

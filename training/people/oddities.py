@@ -20,7 +20,15 @@ _ABOVE, _BELOW, _BESIDE = 12, 4, 16
 
 
 def random_oddity(rng: Generator) -> Oddity:
-    kinds = (_stretched, _sheared, _with_a_blob, _with_a_band_filled, _cropped, _thickened, _retimed)
+    kinds = (
+        _stretched,
+        _sheared,
+        _with_a_blob,
+        _with_a_band_filled,
+        _cropped,
+        _thickened,
+        _retimed,
+    )
     return rng.choice(kinds, p=(0.12, 0.08, 0.42, 0.13, 0.1, 0.07, 0.08))(rng)
 
 
@@ -48,9 +56,13 @@ def _with_a_blob(rng: Generator) -> Oddity:
     across, down = rng.normal(0, 6), _ABOVE + SIZE * rng.beta(0.6, 0.8)
     shape, angle = tuple(rng.uniform(5, 34, 2)), rng.normal(0, 15)
     step = int(rng.choice((10, 90, 120)))
-    outline = cv2.ellipse2Poly((0, 0), (round(shape[0] / 2), round(shape[1] / 2)), int(angle), 0, 360, step)
+    outline = cv2.ellipse2Poly(
+        (0, 0), (round(shape[0] / 2), round(shape[1] / 2)), int(angle), 0, 360, step
+    )
     return _redrawn(
-        lambda mask: cv2.fillConvexPoly(mask, outline + np.int32((mask.shape[1] / 2 + across, down)), 255)
+        lambda mask: cv2.fillConvexPoly(
+            mask, outline + np.int32((mask.shape[1] / 2 + across, down)), 255
+        )
     )
 
 
@@ -73,8 +85,12 @@ def _cropped(rng: Generator) -> Oddity:
 
 
 def _thickened(rng: Generator) -> Oddity:
-    change, size = (cv2.erode, rng.integers(2, 4)) if rng.random() < 0.5 else (cv2.dilate, rng.integers(2, 6))
-    return _redrawn(lambda mask: change(mask, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (size, size))))
+    change, size = (
+        (cv2.erode, rng.integers(2, 4)) if rng.random() < 0.5 else (cv2.dilate, rng.integers(2, 6))
+    )
+    return _redrawn(
+        lambda mask: change(mask, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (size, size)))
+    )
 
 
 def _retimed(rng: Generator) -> Oddity:

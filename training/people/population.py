@@ -54,10 +54,15 @@ class Population:
     """The public data that people are drawn from."""
 
     def __init__(self, folder: Path) -> None:
-        self.survey, self.recordings = Survey(folder / "ansur2"), Recordings(folder / "walking-markers")
+        self.survey, self.recordings = (
+            Survey(folder / "ansur2"),
+            Recordings(folder / "walking-markers"),
+        )
         self.tailor = Tailor(folder / "makehuman")
 
-    def someone(self, rng: Generator, *, mesh: bool, uniforms: tuple[Outfit | None, ...]) -> Someone:
+    def someone(
+        self, rng: Generator, *, mesh: bool, uniforms: tuple[Outfit | None, ...]
+    ) -> Someone:
         """Each of the two `uniforms` that isn't None replaces an outfit of their own."""
         plain = simulated_person(rng)
         first, second = (shared or own for shared, own in zip(uniforms, plain.outfits, strict=True))
@@ -75,7 +80,9 @@ def simulated_person(rng: Generator) -> Someone:
     person, first, second = Person.random(rng), Outfit.random(rng), Outfit.random(rng)
     kept = ("trouser_slack", "trouser_cuff", "shoe_bulk", "hat") if rng.random() < 0.5 else ()
     second = replace(second, **{name: getattr(first, name) for name in kept})
-    return Someone(person, (first, in_an_overcoat(second, rng) if rng.random() < _OVERCOATS else second))
+    return Someone(
+        person, (first, in_an_overcoat(second, rng) if rng.random() < _OVERCOATS else second)
+    )
 
 
 def in_an_overcoat(outfit: Outfit, rng: Generator) -> Outfit:

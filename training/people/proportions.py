@@ -47,7 +47,9 @@ class Build:
     def given_to(self, person: Person) -> Person:
         relative = dict(zip(COLUMNS, self.measures.tolist(), strict=True))
         relative["shank_share"] = relative.pop("knee_height") / relative["hip_height"]
-        return replace(person, **{name: getattr(Person, name) * share for name, share in relative.items()})
+        return replace(
+            person, **{name: getattr(Person, name) * share for name, share in relative.items()}
+        )
 
 
 class Survey:
@@ -60,10 +62,14 @@ class Survey:
         index = (table["weightkg"] / 10 / (table["stature"] / 1000) ** 2).to_numpy()
 
         chances = np.exp(-index.clip(20, 30) / _SLIMMER)
-        means = [np.average(shares, axis=0, weights=chances * (female == sex)) for sex in (False, True)]
+        means = [
+            np.average(shares, axis=0, weights=chances * (female == sex)) for sex in (False, True)
+        ]
         everyone = np.average(shares, axis=0, weights=chances)
         people = zip(female.tolist(), index.tolist(), shares, strict=True)
-        self._builds = [Build(sex, mass, own / everyone, own / means[sex]) for sex, mass, own in people]
+        self._builds = [
+            Build(sex, mass, own / everyone, own / means[sex]) for sex, mass, own in people
+        ]
         self._chances = chances / chances.sum()
 
     def someone(self, rng: Generator) -> Build:

@@ -46,7 +46,11 @@ class Viewpoint:
         else:
             distance, sweep = np.exp(rng.uniform(np.log(3), np.log(16))), rng.uniform(0.2, 0.6)
             height = rng.uniform(0.8, 2.0) + distance * rng.uniform(0, 0.45) * (mount == "raised")
-        facings = {"side": rng.normal(0, 4), "oblique": rng.uniform(20, 70), "frontal": rng.normal(90, 5)}
+        facings = {
+            "side": rng.normal(0, 4),
+            "oblique": rng.uniform(20, 70),
+            "frontal": rng.normal(90, 5),
+        }
         return cls(
             view=view,
             facing=facings[view],
@@ -73,7 +77,9 @@ class Site:
         cameras = [Viewpoint.random(rng, view=view, stretch=stretch) for view in views]
         outfits = Outfit.random(rng), in_an_overcoat(Outfit.random(rng), rng)
         return cls(
-            tuple(cameras[index] for index in rng.choice(len(cameras), walks, p=(0.4, 0.3, 0.2, 0.1))),
+            tuple(
+                cameras[index] for index in rng.choice(len(cameras), walks, p=(0.4, 0.3, 0.2, 0.1))
+            ),
             tuple(outfit if rng.random() < _UNIFORM_SHARE else None for outfit in outfits),
         )
 

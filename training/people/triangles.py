@@ -18,8 +18,14 @@ def fill_triangles(masks: Gray, points: Floats, faces: Indices) -> None:
         for face in range(len(faces)):
             a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
             ax, ay, bx, by, cx, cy = xs[a], ys[a], xs[b], ys[b], xs[c], ys[c]
-            left, right = max(math.ceil(min(ax, bx, cx)), 0), min(math.floor(max(ax, bx, cx)) + 1, width)
-            top, bottom = max(math.ceil(min(ay, by, cy)), 0), min(math.floor(max(ay, by, cy)) + 1, height)
+            left, right = (
+                max(math.ceil(min(ax, bx, cx)), 0),
+                min(math.floor(max(ax, bx, cx)) + 1, width),
+            )
+            top, bottom = (
+                max(math.ceil(min(ay, by, cy)), 0),
+                min(math.floor(max(ay, by, cy)) + 1, height),
+            )
             for y in range(top, bottom):
                 for x in range(left, right):
                     first = (bx - ax) * (y - ay) > (by - ay) * (x - ax)

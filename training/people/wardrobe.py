@@ -18,7 +18,13 @@ class Surface:
     """A mesh whose every vertex hangs at an offset from a blend of three of the body's, its anchors."""
 
     def __init__(
-        self, anchors: Indices, blends: Floats, offsets: Floats, faces: Indices, body: Floats, cell: Floats
+        self,
+        anchors: Indices,
+        blends: Floats,
+        offsets: Floats,
+        faces: Indices,
+        body: Floats,
+        cell: Floats,
     ) -> None:
         """Keep the outermost vertex in each cube of a grid. `cell` is their size near each body vertex."""
         points = np.einsum("vk,vkc->vc", blends, body[anchors]) + offsets
@@ -49,7 +55,9 @@ class Surface:
     def read(cls, path: Path, body: Floats, *, cell: Floats) -> Self:
         """From a .mhclo file and the .obj file that it names. `body` is a typical one, of stature 1."""
         fields, rows = {}, []
-        for words in map(str.split, path.read_text("utf-8").partition("delete_verts")[0].splitlines()):
+        for words in map(
+            str.split, path.read_text("utf-8").partition("delete_verts")[0].splitlines()
+        ):
             if words and words[0].isdigit():
                 rows.append(words if len(words) == 9 else [*words * 3, "1", *"00000"])
             elif words:
@@ -58,7 +66,9 @@ class Surface:
         # Each axis is scaled by how far apart two stated vertices lie, over how far they did for the tailor.
         spans = (fields[f"{axis}_scale"] for axis in "xyz")
         unturned = body @ FROM_MAKEHUMAN.T
-        scale = [np.ptp(unturned[[int(a), int(b)], i]) / float(c) for i, (a, b, c) in enumerate(spans)]
+        scale = [
+            np.ptp(unturned[[int(a), int(b)], i]) / float(c) for i, (a, b, c) in enumerate(spans)
+        ]
 
         faces = []
         for line in path.with_name(fields["obj_file"][0]).read_text("utf-8").splitlines():
@@ -66,16 +76,23 @@ class Surface:
                 first, *others = (int(corner.split("/")[0]) - 1 for corner in line.split()[1:])
                 faces += [(first, *others[i : i + 2]) for i in range(len(others) - 1)]
         offsets = table[:, 6:] * scale @ FROM_MAKEHUMAN
-        return cls(table[:, :3].astype(np.intp), table[:, 3:6], offsets, np.array(faces), body, cell)
+        return cls(
+            table[:, :3].astype(np.intp), table[:, 3:6], offsets, np.array(faces), body, cell
+        )
 
     def blended(self, by_body_vertex: Floats) -> Floats:
         """(vertices, k), from k values at each of the body's vertices."""
         values: Floats = (self._blends[:, None] @ by_body_vertex[self._anchors])[:, 0]
         return values
 
-    def padded(self, shape: Floats, slack: Floats | float, rng: Generator, *, bumps: float) -> Floats:
+    def padded(
+        self, shape: Floats, slack: Floats | float, rng: Generator, *, bumps: float
+    ) -> Floats:
         """The vertices on this shape, pushed out unevenly, so that a few garments stand for many."""
         points = self.blended(shape) + self._offsets
-        waves = np.sin(points @ rng.normal(0, 22, (3, 4)) + rng.uniform(0, 2 * np.pi, 4)).sum(axis=1) / 2**0.5
+        waves = (
+            np.sin(points @ rng.normal(0, 22, (3, 4)) + rng.uniform(0, 2 * np.pi, 4)).sum(axis=1)
+            / 2**0.5
+        )
         padded: Floats = points + self._normals * (slack + bumps * waves)[:, None]
         return padded

@@ -21,9 +21,7 @@ Messages = dict[str, str]
 _NOT_SEEN = json.dumps({"time": None})
 """Makes a sensor's state unknown. An empty message would leave it as it is."""
 _PERSONAL = re.compile(r"/(?:people/|person_)(\d+)/(?:seen|config)$")
-_ONLY_THE_TYPE = (
-    "{% if 'event_type' in value_json %}{{ {'event_type': value_json.event_type} | tojson }}{% endif %}"
-)
+_ONLY_THE_TYPE = "{% if 'event_type' in value_json %}{{ {'event_type': value_json.event_type} | tojson }}{% endif %}"
 """Home Assistant keeps an event's own attributes until the next event, even through a restart.
 So the event gets none. The entity reads them from the same message as JSON attributes, which can
 be replaced."""
@@ -49,13 +47,18 @@ class Topics:
         # While the gallery is away, nobody may be taken for erased.
         with suppress(GaitpipeError), Gallery.open(self._gallery) as gallery:
             if (revision := gallery.log_revision) != self._revision:
-                self._ids, log = {person.name: person.id for person in gallery.roster()}, gallery.last_seen()
+                self._ids, log = (
+                    {person.name: person.id for person in gallery.roster()},
+                    gallery.last_seen(),
+                )
                 # Their last event has expired, or a user has said that it was somebody else.
                 self._seen |= dict.fromkeys(self._in_log - log.keys(), _NOT_SEEN)
                 for who, last in log.items():
                     if last.dated:
                         self._seen[who] = _sighting(last.time, last.record())
-                self._seen = {who: self._seen[who] for who in self._seen.keys() & self._ids.values()}
+                self._seen = {
+                    who: self._seen[who] for who in self._seen.keys() & self._ids.values()
+                }
                 self._revision, self._in_log = revision, set(log)
 
     def person_called(self, name: str) -> Who:
@@ -78,13 +81,17 @@ class Topics:
         if any(each["subject"] not in self._ids for each in record["candidates"]):
             record = {**record, "candidates": [], "votes": None, "reason": None}
         if name in self._ids and (live or record["time"]):
-            when = (datetime.fromisoformat(record["time"]) if record["time"] else datetime.now()).astimezone()
+            when = (
+                datetime.fromisoformat(record["time"]) if record["time"] else datetime.now()
+            ).astimezone()
             earlier = json.loads(self._seen.get(self._ids[name], _NOT_SEEN))["time"]
             if not earlier or when >= datetime.fromisoformat(earlier):
                 self._seen[self._ids[name]] = _sighting(when, record)
         if not live:
             return {f"{self._prefix}/late": json.dumps(record)}
-        attributes = {key: record[key] for key in ("subject", "direction", "movement", "time", "code")}
+        attributes = {
+            key: record[key] for key in ("subject", "direction", "movement", "time", "code")
+        }
         event = {"event_type": "named" if name else "unknown", **attributes}
         camera = self._camera_topic(record["camera"], "pass")
         return {f"{self._prefix}/events": json.dumps(record), camera: json.dumps(event)}
@@ -112,7 +119,11 @@ class Topics:
                 wanted |= self._of_camera(camera.name, camera.state.code)
         for name, person in self._ids.items():
             wanted |= self._of_person(name, person, retained)
-        return {topic: payload for topic, payload in wanted.items() if payload != retained.get(topic, "")}
+        return {
+            topic: payload
+            for topic, payload in wanted.items()
+            if payload != retained.get(topic, "")
+        }
 
     def _of_erased(self, retained: Messages) -> list[str]:
         """Return the topics that are left of people who are no longer enrolled."""
@@ -173,7 +184,11 @@ class Topics:
         shared = {
             "unique_id": f"{self._node}_{name}",
             "availability_topic": self.status,
-            "device": {"identifiers": [self._node], "name": self._prefix, "sw_version": __version__},
+            "device": {
+                "identifiers": [self._node],
+                "name": self._prefix,
+                "sw_version": __version__,
+            },
             "origin": {"name": "gaitpipe", "sw_version": __version__},
         }
         return {self._config(component, name): json.dumps({**settings, **shared})}

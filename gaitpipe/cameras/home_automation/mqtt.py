@@ -49,11 +49,15 @@ class Publisher(Status):
     def __init__(self, address: str, trust: network.Trust, gallery: Path, sources: Sources) -> None:
         super().__init__("MQTT")
         if not address.lower().startswith(("mqtt://", "mqtts://")):
-            raise GaitpipeError(f"{public(address)} is no broker. Write mqtt://HOST:PORT.", "bad_address")
+            raise GaitpipeError(
+                f"{public(address)} is no broker. Write mqtt://HOST:PORT.", "bad_address"
+            )
         self._address = Address.parse(address, PASSWORD_VARIABLE)
         prefix = self._address.target.strip("/") or "gaitpipe"
         if not re.fullmatch(r"[\w-]+(/[\w-]+)*", prefix):
-            raise GaitpipeError("A broker's path may have only letters, digits, - and _.", "bad_address")
+            raise GaitpipeError(
+                "A broker's path may have only letters, digits, - and _.", "bad_address"
+            )
         self._topics = Topics(prefix, gallery, sources)
         self._trust = trust
         self._pause = FIRST_RETRY
@@ -96,14 +100,18 @@ class Publisher(Status):
             self._serve(client)
         except (OSError, ValueError, GaitpipeError) as error:
             cause = network.explain(error, self._address) if isinstance(error, OSError) else error
-            self.set_state(Reason("broker_offline", f"offline: {cause}. The cameras go on without it."))
+            self.set_state(
+                Reason("broker_offline", f"offline: {cause}. The cameras go on without it.")
+            )
         finally:
             if connection := client.socket():
                 connection.close()
 
     def _connect(self, client: Client) -> None:
         address, answers = self._address, []
-        client.on_connect = lambda _client, _data, _flags, answer, _properties: answers.append(answer)
+        client.on_connect = lambda _client, _data, _flags, answer, _properties: answers.append(
+            answer
+        )
         client.will_set(self._topics.status, "offline", qos=1, retain=True)
         if address.user is not None:
             client.username_pw_set(address.user, address.passwords[0])
@@ -117,7 +125,9 @@ class Publisher(Status):
                 raise GaitpipeError("the broker hung up without an answer")
         if answers[0].is_failure:
             address.passwords.reverse()
-            raise GaitpipeError(f"the broker refuses the login ({answers[0]}). Check the user and password")
+            raise GaitpipeError(
+                f"the broker refuses the login ({answers[0]}). Check the user and password"
+            )
 
     def _serve(self, client: Client) -> None:
         def note(_client: Client, _data: object, message: MQTTMessage) -> None:

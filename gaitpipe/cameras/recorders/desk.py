@@ -53,7 +53,9 @@ class Desk:
         was_logged = False
         if not self.journal.is_told(mark):
             last = pieces[-1]
-            found = CameraWalk(last.camera, _as_of(pieces[0], walk), portrait, last.video.backlog, mark)
+            found = CameraWalk(
+                last.camera, _as_of(pieces[0], walk), portrait, last.video.backlog, mark
+            )
             was_logged = self.report(found)
         self.journal.note_told(mark, was_logged=was_logged)
 

@@ -76,7 +76,9 @@ class Journal:
         wait: Is called, and should pause, while the gallery can't be used.
     """
 
-    def __init__(self, gallery: Path, folder: Path, name: str, wait: Callable[[GaitpipeError], None]) -> None:
+    def __init__(
+        self, gallery: Path, folder: Path, name: str, wait: Callable[[GaitpipeError], None]
+    ) -> None:
         self._gallery = gallery
         self._root = folder
         self._wait = wait
@@ -114,10 +116,16 @@ class Journal:
 
     def check(self) -> None:
         """Raise `RewoundError` if the gallery has lost what was noted in it. It doesn't wait."""
-        with suppress(GaitpipeError), Gallery.open(self._gallery) as gallery, gallery.notes() as database:
+        with (
+            suppress(GaitpipeError),
+            Gallery.open(self._gallery) as gallery,
+            gallery.notes() as database,
+        ):
             self._check_token(database)
 
-    def unread(self, videos: dict[Path, Version], present: Callable[[], Iterable[Path]]) -> set[Path]:
+    def unread(
+        self, videos: dict[Path, Version], present: Callable[[], Iterable[Path]]
+    ) -> set[Path]:
         """Return those that have not been read. `present` gives all the videos that are there now."""
         places = cache(lambda: set(map(self._place, present())))
         changed = self.read(lambda database: self._not_as_noted(database, videos))
@@ -136,7 +144,9 @@ class Journal:
                 update = f"UPDATE OR REPLACE recordings SET {settings} WHERE rowid = ?"
                 database.query(update, *note.values(), rowid)
             for folder in former_folders - {self._folder}:
-                database.query("UPDATE traces SET folder = ? WHERE folder = ?", self._folder, folder)
+                database.query(
+                    "UPDATE traces SET folder = ? WHERE folder = ?", self._folder, folder
+                )
 
         if moved:
             self.write(note_moves)
@@ -161,7 +171,9 @@ class Journal:
             self._note_missing(database, places)
             long_ago = time.time() - REMEMBERED
             self._forget_passes(database, places, long_ago)
-            database.query("DELETE FROM recordings WHERE folder = ? AND missed < ?", self._folder, long_ago)
+            database.query(
+                "DELETE FROM recordings WHERE folder = ? AND missed < ?", self._folder, long_ago
+            )
 
         self.write(forget)
 
@@ -170,7 +182,9 @@ class Journal:
         rows = self._traces(derived_id(timeline), start, end)
         return [(row["key"], _trace(row)) for row in rows]
 
-    def mark_for(self, sights: Sequence[Sight], elsewhere: Sequence[Sight], taken: Collection[str]) -> Mark:
+    def mark_for(
+        self, sights: Sequence[Sight], elsewhere: Sequence[Sight], taken: Collection[str]
+    ) -> Mark:
         """A pass that was noted before keeps its key, unless that is `taken`.
 
         `elsewhere` is how other files would have shown it. That is looked up, but not noted.
@@ -200,9 +214,13 @@ class Journal:
 
         self.write(note)
 
-    def _not_as_noted(self, database: Database, videos: dict[Path, Version]) -> dict[Path, list[Row]]:
+    def _not_as_noted(
+        self, database: Database, videos: dict[Path, Version]
+    ) -> dict[Path, list[Row]]:
         """For each video that is new or seems changed, the notes that may yet be of it."""
-        exact = "SELECT 1 FROM recordings WHERE folder = ? AND place = ? AND size = ? AND modified = ?"
+        exact = (
+            "SELECT 1 FROM recordings WHERE folder = ? AND place = ? AND size = ? AND modified = ?"
+        )
         alike = (
             "SELECT rowid, * FROM recordings WHERE size = ? AND (modified = ? OR file_name = ?) "
             "AND (folder = ? OR source IN (?, ?) OR source IS NULL)"
@@ -261,7 +279,9 @@ class Journal:
         """The last videos stay unfinished, as a pass may run on from them. They are read at each start."""
         finished = database.query("SELECT place FROM recordings WHERE folder = ?", self._folder)
         unfinished = places - {row["place"] for row in finished}
-        select = "SELECT key, place FROM passes JOIN traces USING (key) WHERE noted < ? AND folder = ?"
+        select = (
+            "SELECT key, place FROM passes JOIN traces USING (key) WHERE noted < ? AND folder = ?"
+        )
         old = database.query(select, long_ago, self._folder)
         needed = {row["key"] for row in old if row["place"] in unfinished}
         for key in {row["key"] for row in old} - needed:
@@ -321,7 +341,9 @@ class Journal:
 
     def _check_token(self, database: Database) -> None:
         select = "SELECT 1 FROM folders WHERE id = ? AND token = ?"
-        if self._token and not (database.is_current and database.query(select, self._folder, self._token)):
+        if self._token and not (
+            database.is_current and database.query(select, self._folder, self._token)
+        ):
             raise RewoundError
 
 

@@ -60,7 +60,11 @@ class Listing:
         """Why some folder below the root could not be listed."""
 
     def paths(self) -> list[Path]:
-        return [Path(folder, name) for folder, contents in self._folders.items() for name in contents.videos]
+        return [
+            Path(folder, name)
+            for folder, contents in self._folders.items()
+            for name in contents.videos
+        ]
 
     @property
     def has_videos(self) -> bool:

@@ -36,11 +36,17 @@ _ZONES = 26 * 3600
 """Seconds by which the time in a path may be wrong, if it is in another zone than it seems."""
 
 _WATCHING = Reason(CONNECTED, "watching for videos.")
-_GONE = Reason("disconnected", "the folder is not there, or its disk is not mounted. Waiting for it.")
+_GONE = Reason(
+    "disconnected", "the folder is not there, or its disk is not mounted. Waiting for it."
+)
 _HUNG = Reason("stalled", "the folder doesn't answer. Check its disk or its network share.")
 _STOPPED = Reason("stalled", "it was recording all the time, but its videos have stopped coming.")
-_ONLY_FRAMES = Reason("only_frames", "the folder holds only pictures. Have the recorder write videos.")
-_TAKEN = Reason("taken", "another gaitpipe is watching this folder, and logs its passes. Waiting for a turn.")
+_ONLY_FRAMES = Reason(
+    "only_frames", "the folder holds only pictures. Have the recorder write videos."
+)
+_TAKEN = Reason(
+    "taken", "another gaitpipe is watching this folder, and logs its passes. Waiting for a turn."
+)
 
 
 class Recordings:
@@ -161,7 +167,9 @@ class Recordings:
         except (FileNotFoundError, NotADirectoryError):
             return _GONE
         except OSError as error:
-            return Reason("disconnected", f"the folder can't be read ({error.strerror}). Waiting for it.")
+            return Reason(
+                "disconnected", f"the folder can't be read ({error.strerror}). Waiting for it."
+            )
         if changed:
             self._take(changed)
         self._is_backlog = False

@@ -40,7 +40,8 @@ _DECODER_THREADS = 2
 _CONNECTED = Reason(CONNECTED, "connected.")
 _STALLED = Reason("stalled", "stalled: its pictures have stopped coming. Waiting for more.")
 FALLING_BEHIND = Reason(
-    "behind", "the analysis is behind, so frames are being dropped. Use a smaller stream, or fewer cameras."
+    "behind",
+    "the analysis is behind, so frames are being dropped. Use a smaller stream, or fewer cameras.",
 )
 
 

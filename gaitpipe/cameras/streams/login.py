@@ -62,7 +62,9 @@ class Login:
 
     def _take_challenge(self, answer: Head) -> None:
         if self._user is None:
-            raise GaitpipeError("it wants a password. Put the user's name in the address", PASSWORD_REFUSED)
+            raise GaitpipeError(
+                "it wants a password. Put the user's name in the address", PASSWORD_REFUSED
+            )
         challenge = _choose(answer.get_all("WWW-Authenticate"))
         if self._tried and challenge.get("stale", "").lower() == "true":
             self._stale += 1
@@ -78,7 +80,9 @@ class Login:
         if self._tried:
             self._passwords.append(self._passwords.pop(0))
         if self._tried == len(self._passwords):
-            raise GaitpipeError("it refuses the user or the password (401). Check both", PASSWORD_REFUSED)
+            raise GaitpipeError(
+                "it refuses the user or the password (401). Check both", PASSWORD_REFUSED
+            )
         self._tried += 1
 
     def _take_verdict(self, answer: Head) -> None:
@@ -97,9 +101,13 @@ def _refusal(status: int) -> GaitpipeError:
         problem = "it redirects, which is never followed. Give the final address"
         return GaitpipeError(problem, "redirected")
     if status == 403:
-        return GaitpipeError("it forbids this user to watch (403). Check the user's rights", PASSWORD_REFUSED)
+        return GaitpipeError(
+            "it forbids this user to watch (403). Check the user's rights", PASSWORD_REFUSED
+        )
     if status == 404:
-        return GaitpipeError("it has no stream at that path (404). Check the address", "no_such_stream")
+        return GaitpipeError(
+            "it has no stream at that path (404). Check the address", "no_such_stream"
+        )
     if status == 461:
         problem = "it refuses TCP and UDP (461), and multicast is never joined. Turn on unicast"
         return GaitpipeError(problem, "not_video")
@@ -112,7 +120,9 @@ def _choose(offers: list[str]) -> Challenge:
     basic = [each for each in challenges if each["scheme"] == "basic"]
     digests = [each for each in challenges if each["scheme"] == "digest" and _hash_of(each)]
     if not basic + digests:
-        raise GaitpipeError("it asks for an unknown kind of login. Set it to Digest", PASSWORD_REFUSED)
+        raise GaitpipeError(
+            "it asks for an unknown kind of login. Set it to Digest", PASSWORD_REFUSED
+        )
     return (basic + digests)[-1]
 
 

@@ -169,7 +169,9 @@ class _Relay:
             self._has_packets = True
             return message
         if message.head.first_line.startswith("HTTP/"):
-            raise GaitpipeError("it answers as a web server, not by RTSP. Check the port", "not_video")
+            raise GaitpipeError(
+                "it answers as a web server, not by RTSP. Check the port", "not_video"
+            )
         if not message.head.first_line.startswith("RTSP/"):
             return bytes(message)
         if message.head.status is None:

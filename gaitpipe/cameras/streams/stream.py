@@ -46,7 +46,8 @@ _FIRST_BURST = 3.0
 _STOP_CHECK = 0.2
 """Seconds."""
 _SNAPSHOT = Reason(
-    "not_video", "it sends a single still picture (a snapshot), not a video. Give its MJPEG or RTSP stream"
+    "not_video",
+    "it sends a single still picture (a snapshot), not a video. Give its MJPEG or RTSP stream",
 )
 
 
@@ -62,14 +63,21 @@ class Stream:
         """Report each pass until the stream ends for good or is asked to stop."""
         stop, pause, password_worked = inbox.stop, FIRST_RETRY, False
         while not stop.is_set():
-            with closing(feeds.Feed(self._connect, self._camera, piped=not self.can_restart)) as feed:
+            with closing(
+                feeds.Feed(self._connect, self._camera, piped=not self.can_restart)
+            ) as feed:
                 reception = Reception(feed, self._camera, self._breaks, stop)
                 if had_pictures := reception.wait():
                     self._follow(reception, inbox)
             if stop.is_set():
                 return
             cause = feed.failure or Reason("disconnected", "it sent no more")
-            if self.can_restart and had_pictures and not feed.failure and reception.time == reception.start:
+            if (
+                self.can_restart
+                and had_pictures
+                and not feed.failure
+                and reception.time == reception.start
+            ):
                 cause, had_pictures = _SNAPSHOT, False
             if not (self.can_restart or had_pictures):
                 raise GaitpipeError(
@@ -88,7 +96,9 @@ class Stream:
                 # A camera that is starting up may refuse the right password, so that gets one more try.
                 wait, password_worked = LONGEST_RETRY if password_worked else LOGIN_RETRY, False
             problem = f"the connection was lost: {cause}" if had_pictures else cause
-            self._camera.set_state(Reason(cause.code, f"{problem.rstrip('.')}. Reconnecting in {wait:g} s."))
+            self._camera.set_state(
+                Reason(cause.code, f"{problem.rstrip('.')}. Reconnecting in {wait:g} s.")
+            )
             stop.wait(wait)
             pause = min(2 * pause, LONGEST_RETRY)
 
@@ -111,8 +121,12 @@ class Stream:
     def _goes_on(self, trace: Trace) -> bool:
         """Whether this is the rest of a pass that a break cut short, and that has been reported."""
         breaks = [each for each in self._breaks if each <= trace.start]
-        cut = (each for each in self._reported if any(abs(at - each.end) < _CUT_SHORT for at in breaks))
-        if beginning := next((each for each in cut if each.mismatch(trace, paused=True) <= 1), None):
+        cut = (
+            each for each in self._reported if any(abs(at - each.end) < _CUT_SHORT for at in breaks)
+        )
+        if beginning := next(
+            (each for each in cut if each.mismatch(trace, paused=True) <= 1), None
+        ):
             self._reported.remove(beginning)
         self._reported.append(trace)
         return beginning is not None
@@ -161,7 +175,11 @@ class Reception(Footage):
             if is_live and self.time - passed < _THINNED_STEP and self._feed.delay > BEHIND:
                 self._camera.warn(feeds.FALLING_BEHIND)
                 continue
-            if self._feed.is_recording and not self._feed.track.rate_known and decoded.time > _FIRST_BURST:
+            if (
+                self._feed.is_recording
+                and not self._feed.track.rate_known
+                and decoded.time > _FIRST_BURST
+            ):
                 self._camera.warn(RATE_ASSUMED)
             passed, frame = self.time, reshape(decoded._replace(time=self.time))
             self._camera.see(frame, recorded and recorded + timedelta(seconds=self.time))
@@ -184,7 +202,9 @@ class Reception(Footage):
     def _is_timed_by_arrival(self) -> bool:
         """That is so of a live stream that has neither timestamps nor a rate, as MJPEG."""
         feed = self._feed
-        return not (feed.track.rate_known or feed.is_recording or self._arrived < feed.opened + _FIRST_RUSH)
+        return not (
+            feed.track.rate_known or feed.is_recording or self._arrived < feed.opened + _FIRST_RUSH
+        )
 
     def _date(self) -> datetime | None:
         """Return when time 0 was. A camera's clock drifts, so a live picture is dated by its arrival."""

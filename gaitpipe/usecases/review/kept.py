@@ -39,7 +39,9 @@ class KeptWalks:
         opened = {event: self._open(gallery, event) for event in events}
         return {event: walk for event, walk in opened.items() if walk}
 
-    def summaries(self, gallery: Gallery, events: Iterable[LoggedEvent]) -> dict[LoggedEvent, Summary]:
+    def summaries(
+        self, gallery: Gallery, events: Iterable[LoggedEvent]
+    ) -> dict[LoggedEvent, Summary]:
         summaries = {event: self._summary(gallery, event) for event in events}
         return {event: summary for event, summary in summaries.items() if summary}
 

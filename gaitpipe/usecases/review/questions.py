@@ -181,7 +181,9 @@ class Review:
                 gallery.decide(event.id, results[event].record())
         return sum(not event.person for event in changed)
 
-    def _alike(self, gallery: Gallery, events: list[LoggedEvent], walks: list[Walk]) -> set[LoggedEvent]:
+    def _alike(
+        self, gallery: Gallery, events: list[LoggedEvent], walks: list[Walk]
+    ) -> set[LoggedEvent]:
         """The events whose walks are at all like one of `walks`."""
         if not walks:
             return set()

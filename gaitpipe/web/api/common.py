@@ -74,4 +74,6 @@ def spreadsheet(records: Iterable[Mapping[str, object]], name: str) -> Csv:
 
 
 def download(file_name: str) -> dict[str, str]:
-    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file_name, errors='replace')}"}
+    return {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file_name, errors='replace')}"
+    }

@@ -111,7 +111,9 @@ def _event(event: LoggedEvent) -> EventRecord:
 
 def _group(group: Group) -> GroupRecord:
     result = group.likeness
-    doubt = wording.why_unknown(result.reason, result.candidates) if result and result.reason else None
+    doubt = (
+        wording.why_unknown(result.reason, result.candidates) if result and result.reason else None
+    )
     events = list(map(_event, group.events))
     candidates = result.candidates if result else []
     return GroupRecord.of(group, events=events, candidates=candidates, doubt=doubt)

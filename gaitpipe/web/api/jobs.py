@@ -34,7 +34,9 @@ def create_job(
     service: App,
     action: Acting,
     kind: Annotated[Kind, Body()],
-    name: Annotated[str | None, Body(description="Whom to enrol. By default, each folder's person.")] = None,
+    name: Annotated[
+        str | None, Body(description="Whom to enrol. By default, each folder's person.")
+    ] = None,
     agreed: Agreed = False,
 ) -> JobRecord:
     """Create a job. A `demo` takes no files, and starts at once."""
@@ -76,7 +78,9 @@ async def send_file(
 
 
 @router.post("/jobs/{job_id}/start")
-def start_job(job_id: str, service: App, one_person: Annotated[bool, Body(embed=True)] = False) -> JobRecord:
+def start_job(
+    job_id: str, service: App, one_person: Annotated[bool, Body(embed=True)] = False
+) -> JobRecord:
     """Start a job, once all its files are sent. Several folders get one `name` only with `one_person`."""
     service.start(service.jobs[job_id], one_person=one_person)
     return service.record(job_id)

@@ -71,7 +71,10 @@ def silhouettes(walk: Annotated[Walk, Depends(_walk)]) -> Jpeg:
 def export_walk(walk: Annotated[Walk, Depends(_walk)], service: App) -> Zip:
     """Every silhouette as a PNG, with the walk file."""
     file = io.BytesIO()
-    with tempfile.TemporaryDirectory(dir=service.workspace) as scratch, zipfile.ZipFile(file, "w") as archive:
+    with (
+        tempfile.TemporaryDirectory(dir=service.workspace) as scratch,
+        zipfile.ZipFile(file, "w") as archive,
+    ):
         stored, out = Path(scratch, "walk.npz"), Path(scratch, "out")
         save_walk(walk, stored)
         list(export(stored, out, Runner()))
@@ -111,4 +114,6 @@ def change_scene(change_id: str, service: App) -> Jpeg:
 @router.get("/jobs/{job_id}/clips/{clip_id}/scene.jpg", response_class=Jpeg)
 def clip_scene(job_id: str, clip_id: str, service: App) -> Jpeg:
     """The picture that shows why a clip gave no walk."""
-    return scene(next((clip.scene for clip in service.jobs[job_id].clips if clip.id == clip_id), None))
+    return scene(
+        next((clip.scene for clip in service.jobs[job_id].clips if clip.id == clip_id), None)
+    )

@@ -19,7 +19,9 @@ router = APIRouter(tags=["people"])
 def revision(service: App) -> RevisionRecord:
     """Tokens that tell whether anything has changed."""
     with service.gallery() as gallery:
-        return RevisionRecord(identity=gallery.identity, revision=gallery.revision, log=gallery.log_revision)
+        return RevisionRecord(
+            identity=gallery.identity, revision=gallery.revision, log=gallery.log_revision
+        )
 
 
 @router.get("/people")
@@ -38,7 +40,10 @@ def list_people(service: App) -> list[PersonRecord]:
 def check_people(service: App) -> list[CheckRecord]:
     """How well each person is told from the others."""
     with service.gallery() as gallery:
-        return [CheckRecord.of(report, advice=wording.advice(report)) for report in check_gallery(gallery)]
+        return [
+            CheckRecord.of(report, advice=wording.advice(report))
+            for report in check_gallery(gallery)
+        ]
 
 
 @router.post("/people/rename", status_code=204)

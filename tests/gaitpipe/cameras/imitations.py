@@ -33,7 +33,9 @@ def mux(file, format, passes, codec="libx264", **options):
     with av.open(file, "w", format=format, options=options) as container:
         stream = container.add_stream(codec, RATE, {"g": "10", "bf": "0"}, width=96, height=64)
         for picture in one_pass() * passes:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.dstack([picture] * 3), "rgb24")))
+            container.mux(
+                stream.encode(av.VideoFrame.from_ndarray(np.dstack([picture] * 3), "rgb24"))
+            )
         container.mux(stream.encode())
 
 
@@ -64,7 +66,10 @@ def serving(handle):
 def read_request(file):
     """Return the words of the first line and the headers, or None at the end."""
     lines = [line.decode("latin-1") for line in iter(lambda: file.readline().strip(), b"")]
-    headers = {name.lower(): value.strip() for name, _, value in (line.partition(":") for line in lines[1:])}
+    headers = {
+        name.lower(): value.strip()
+        for name, _, value in (line.partition(":") for line in lines[1:])
+    }
     return (lines[0].split(" "), headers) if lines else None
 
 
@@ -84,7 +89,12 @@ class Guard:
         is_right = self._is_right(method, uri, headers.get("authorization", ""))
         if is_right and not self.stale:
             self.nonce += self.moves_on
-            return True, f'Authentication-Info: nextnonce="n{self.nonce}"' if self.moves_on else "X-Login: ok"
+            return (
+                True,
+                f'Authentication-Info: nextnonce="n{self.nonce}"'
+                if self.moves_on
+                else "X-Login: ok",
+            )
         self.stale -= is_right
         self.nonce += is_right
         challenge = self.challenge.replace("NONCE", f"n{self.nonce}")
@@ -103,7 +113,9 @@ class Guard:
             secret = md5(secret, *nonces, given.get("cnonce", ""))
         if re.search(r'auth[,"]', self.challenge):
             nonces += [given.get("nc", ""), given.get("cnonce", ""), "auth"]
-        return given.get("response") == md5(secret, *nonces, md5(method, uri)) and given["uri"] == uri
+        return (
+            given.get("response") == md5(secret, *nonces, md5(method, uri)) and given["uri"] == uri
+        )
 
 
 @dataclass(kw_only=True)
@@ -138,7 +150,11 @@ class _RtspSession:
     def __init__(self, camera, connection):
         self.camera, self.connection = camera, connection
         self.url = f"rtsp://127.0.0.1:{connection.request.getsockname()[1]}{camera.path}"
-        self.lock, self.may_send, self.ended = threading.Lock(), threading.Event(), threading.Event()
+        self.lock, self.may_send, self.ended = (
+            threading.Lock(),
+            threading.Event(),
+            threading.Event(),
+        )
         self.udp_port, self.has_audio, self.is_playing = None, False, False
 
     def run(self):
@@ -164,8 +180,18 @@ class _RtspSession:
         status, lines, body = self.reply(method, uri, headers) if is_allowed else ("401 No", [], "")
         if status.startswith("401") and is_allowed:
             login = f"WWW-Authenticate: {camera.guard.challenge}"
-        lines = [f"RTSP/1.0 {status}", camera.extra_header, f"CSeq: {headers['cseq']}", login, *lines]
-        self.write(camera.line_end.join([*lines, f"Content-Length: {len(body)}", "", body]).encode("latin-1"))
+        lines = [
+            f"RTSP/1.0 {status}",
+            camera.extra_header,
+            f"CSeq: {headers['cseq']}",
+            login,
+            *lines,
+        ]
+        self.write(
+            camera.line_end.join([*lines, f"Content-Length: {len(body)}", "", body]).encode(
+                "latin-1"
+            )
+        )
         if method == "PLAY" and status == "200 OK":
             self.is_playing = True
             threading.Thread(target=self.play, daemon=True).start()
@@ -186,9 +212,17 @@ class _RtspSession:
 
     def describe(self):
         lines = ["v=0", "o=- 0 0 IN IP4 127.0.0.1", "s=hall", "t=0 0"]
-        lines += ["m=video 0 RTP/AVP 96", "a=rtpmap:96 H264/90000", f"a=control:{self.camera.control}"]
+        lines += [
+            "m=video 0 RTP/AVP 96",
+            "a=rtpmap:96 H264/90000",
+            f"a=control:{self.camera.control}",
+        ]
         lines += ["m=audio 0 RTP/AVP 8", "a=control:audio"] * self.camera.needs_audio
-        base = [f"Content-Base: {self.camera.base}".replace("URL", self.url)] if self.camera.base else []
+        base = (
+            [f"Content-Base: {self.camera.base}".replace("URL", self.url)]
+            if self.camera.base
+            else []
+        )
         return "200 OK", base, "\r\n".join([*lines, ""]).replace("URL", self.url)
 
     def set_up(self, uri, transport):
@@ -221,7 +255,9 @@ class _RtspSession:
                 is_frame = unit[0] & 31 in (1, 5)
                 if self.ended.wait(is_frame / RATE / 4):
                     return
-                packet = struct.pack("!BBHII", 128, 96 + 128 * is_frame, number, 3600 * frame, 1) + unit
+                packet = (
+                    struct.pack("!BBHII", 128, 96 + 128 * is_frame, number, 3600 * frame, 1) + unit
+                )
                 if self.udp_port:
                     udp.sendto(packet, ("127.0.0.1", self.udp_port))
                 else:

@@ -45,6 +45,8 @@ def passes(folder, log):
 def cameras_of(folder, log):
     """Return the camera of each pass, by the path of its video."""
     found = passes(folder, log)
-    cameras = {Path(each.walk.source).relative_to(folder).as_posix(): each.camera.name for each in found}
+    cameras = {
+        Path(each.walk.source).relative_to(folder).as_posix(): each.camera.name for each in found
+    }
     assert len(cameras) == len(found)
     return cameras

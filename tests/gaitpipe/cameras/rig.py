@@ -39,7 +39,9 @@ def one_pass(**settings):
 
 def record(path, pictures, **settings):
     path.parent.mkdir(parents=True, exist_ok=True)
-    return write_video(path, pictures, options={"preset": "ultrafast", "g": "10", "crf": "10"}, **settings)
+    return write_video(
+        path, pictures, options={"preset": "ultrafast", "g": "10", "crf": "10"}, **settings
+    )
 
 
 def put(path, pictures):
@@ -72,7 +74,9 @@ class BlockPipeline(Pipeline):
         times, boxes = np.array(list(seen)), np.array(list(seen.values()), float)
         if len(seen) < self.least:
             return Refusal(too_short(np.ptp(times)), times[0], times[-1], times[0], tuple(boxes[0]))
-        walk = made_up_walk(frames=len(seen), picture_size=size, mirrored=bool(boxes[-1, 0] < boxes[0, 0]))
+        walk = made_up_walk(
+            frames=len(seen), picture_size=size, mirrored=bool(boxes[-1, 0] < boxes[0, 0])
+        )
         recorded = footage.recorded.isoformat() if footage.recorded else ""
         return replace(walk, times=times, boxes=boxes, recorded=recorded)
 
@@ -174,7 +178,9 @@ class Casting(BlockPipeline):
         for found in super().stream(footage):
             times = np.linspace(found.start, found.end, len(self.walk.times))
             boxes = found.boxes[np.searchsorted(found.times, times - 1e-9)]
-            yield replace(self.walk, times=times, boxes=boxes, picture_size=(96, 64), recorded=found.recorded)
+            yield replace(
+                self.walk, times=times, boxes=boxes, picture_size=(96, 64), recorded=found.recorded
+            )
 
 
 class Hall:
@@ -185,7 +191,9 @@ class Hall:
 
     @contextmanager
     def watching(self, **options):
-        self.watch = Watch(Watching(sources=[f"door={self.folder}"], **options), self.gallery, self.pipeline)
+        self.watch = Watch(
+            Watching(sources=[f"door={self.folder}"], **options), self.gallery, self.pipeline
+        )
         with logged(self.watch.run) as self.log:
             wait_until(lambda: self.watch.cameras[0].state.code == "connected")
             yield self.log

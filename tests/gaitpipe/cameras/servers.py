@@ -19,7 +19,9 @@ USER, PASSWORD = "viewer", "hunter2"
 
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
 
-needs_mediamtx = pytest.mark.skipif(not shutil.which("mediamtx"), reason="needs the RTSP server `mediamtx`")
+needs_mediamtx = pytest.mark.skipif(
+    not shutil.which("mediamtx"), reason="needs the RTSP server `mediamtx`"
+)
 needs_mosquitto = pytest.mark.skipif(not MOSQUITTO, reason="needs the MQTT broker `mosquitto`")
 needs_openssl = pytest.mark.skipif(
     not shutil.which("openssl"), reason="needs `openssl` to make a certificate"
@@ -66,7 +68,16 @@ def self_signed(file, name="IP:127.0.0.1"):
         "-pkeyopt",
         "ec_paramgen_curve:prime256v1",
     ]
-    command += ["-subj", "/CN=camera", "-addext", f"subjectAltName={name}", "-keyout", "-", "-out", "-"]
+    command += [
+        "-subj",
+        "/CN=camera",
+        "-addext",
+        f"subjectAltName={name}",
+        "-keyout",
+        "-",
+        "-out",
+        "-",
+    ]
     file.write_bytes(subprocess.run(command, capture_output=True, check=True).stdout)
     return file
 
@@ -132,12 +143,19 @@ def broker(folder, port, *settings):
 def rtsp_camera(folder, port, clip, *, tls=None, door="", rtmp=0):
     """Play `clip` over and over at its own pace, and yield the server. `tls` is a port and a certificate."""
     settings = MEDIAMTX_SETTINGS.format(
-        port=port, user=USER, password=PASSWORD, door=door, rtmp=rtmp, has_rtmp="yes" if rtmp else "no"
+        port=port,
+        user=USER,
+        password=PASSWORD,
+        door=door,
+        rtmp=rtmp,
+        has_rtmp="yes" if rtmp else "no",
     )
     settings += MEDIAMTX_TLS.format(port=tls[0], certificate=tls[1]) if tls else ""
     (folder / "mediamtx.yml").write_text(settings)
     stop = threading.Event()
-    publisher = threading.Thread(target=_publish, args=(clip, f"rtsp://127.0.0.1:{port}/door", stop))
+    publisher = threading.Thread(
+        target=_publish, args=(clip, f"rtsp://127.0.0.1:{port}/door", stop)
+    )
     try:
         with running(["mediamtx", folder / "mediamtx.yml"], port, folder) as server:
             publisher.start()
@@ -165,8 +183,12 @@ def _publish(clip, address, stop):
         while True:
             source.seek(0)
             for packet in filter(lambda each: each.size, source.demux(video)):
-                packet.pts, packet.dts = (stamp + turn * video.duration for stamp in (packet.pts, packet.dts))
-                if stop.wait(max(0, began + float(packet.dts * video.time_base) - time.monotonic())):
+                packet.pts, packet.dts = (
+                    stamp + turn * video.duration for stamp in (packet.pts, packet.dts)
+                )
+                if stop.wait(
+                    max(0, began + float(packet.dts * video.time_base) - time.monotonic())
+                ):
                     return
                 packet.stream = stream
                 out.mux(packet)

@@ -21,8 +21,14 @@ def test_any_password_is_hidden_when_shown_and_whole_when_opened(password):
 @pytest.mark.parametrize(
     ("text", "shown"),
     [
-        ("http://camera/video?user=a&pwd=hunter2&rate=5", "http://camera/video?user=a&pwd=***&rate=5"),
-        ("rtsp://camera/user=a_password=hunter2_channel=1", "rtsp://camera/user=a_password=***_channel=1"),
+        (
+            "http://camera/video?user=a&pwd=hunter2&rate=5",
+            "http://camera/video?user=a&pwd=***&rate=5",
+        ),
+        (
+            "rtsp://camera/user=a_password=hunter2_channel=1",
+            "rtsp://camera/user=a_password=***_channel=1",
+        ),
         ("http://camera/video?password=hun@ter2", "http://camera/video?password=***"),
         ("rtsp://[::1]:8554/live", "rtsp://[::1]:8554/live"),
     ],
@@ -84,7 +90,10 @@ def test_what_cannot_be_watched_is_refused_without_its_password(texts):
 @pytest.mark.parametrize("name", ["front door", "a.b", "a/b", ""])
 @pytest.mark.parametrize("source", ["rtsp://127.0.0.1/x", "-", "."])
 def test_a_bad_name_is_not_blamed_on_its_source(name, source):
-    with pytest.raises(GaitpipeError, match=f"'{name}' can't name a camera"), watching(f"{name}={source}"):
+    with (
+        pytest.raises(GaitpipeError, match=f"'{name}' can't name a camera"),
+        watching(f"{name}={source}"),
+    ):
         pass
 
 

@@ -22,7 +22,9 @@ def start(cli, gallery, tmp_path, monkeypatch):
             raise StartedError(self.cameras, given[0], None)
 
         def serve(settings, reach, **_):
-            cameras = watch.Watch(settings.watching, settings.gallery, settings.runner.pipeline).cameras
+            cameras = watch.Watch(
+                settings.watching, settings.gallery, settings.runner.pipeline
+            ).cameras
             raise StartedError(cameras, settings.watching, reach)
 
         given, make = [], watch.Watch.__init__
@@ -83,7 +85,10 @@ def test_a_file_gives_the_options_and_each_camera_s_own(start, command, folder):
         ("[cameras.door]\nsource = 'a:hunter2@127.0.0.1/live'", "can't be watched"),
         ("[cameras.door]\nsource = 'recorder'\nzone = 'Mars/Olympus'", "such as Europe/Berlin"),
         ("[cameras.door]\nsource = 'recorder'\npattern = '{cam}_*'", "write {camera}"),
-        ("[cameras.door]\nsource = 'recorder'\n[cameras.'door/a']\npattern = '*'", "only a whole folder"),
+        (
+            "[cameras.door]\nsource = 'recorder'\n[cameras.'door/a']\npattern = '*'",
+            "only a whole folder",
+        ),
         ("[cameras.door]\nsource = '-'\nzone = 'UTC'", "has no zone"),
         ("top = 'many'", "--top"),
         ("mqtt = mqtt://a:hunter2@127.0.0.1", "not TOML"),
@@ -126,4 +131,7 @@ def test_the_recorders_page_s_file_gives_a_pattern_and_a_zone(start, gallery):
     (text,) = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
     _, options, _ = start(text, "serve")
     shop = options.setups["shop"]
-    assert (shop.pattern.label("07-2-20260314090000.mkv"), shop.zone.key) == ("2", "America/New_York")
+    assert (shop.pattern.label("07-2-20260314090000.mkv"), shop.zone.key) == (
+        "2",
+        "America/New_York",
+    )

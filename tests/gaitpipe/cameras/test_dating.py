@@ -114,7 +114,8 @@ def test_a_clock_that_is_years_behind_shows_once_its_videos_keep_coming(filmed):
     for ago in (60, 2):
         video = filmed(ago, -800 * 24 * HOUR)
         clock.date(
-            Video(video.path, video.version, video.relative, video.stamp, noticed=filmed.now - ago), []
+            Video(video.path, video.version, video.relative, video.stamp, noticed=filmed.now - ago),
+            [],
         )
         remarks.append(clock.remark)
     assert remarks[0] is None
@@ -136,7 +137,10 @@ def test_a_clock_that_makes_every_video_too_old_to_be_wanted_is_remarked_on(fold
 def test_a_stated_zone_counts_and_is_checked(filmed):
     video = filmed(10, -5 * HOUR)
     right, wrong = (RecorderClock(parse_zone(text), None) for text in ("-05:00", "UTC+1"))
-    assert ages([video], filmed.now, right) + ages([video], filmed.now, wrong) == [10, 6 * HOUR + 10]
+    assert ages([video], filmed.now, right) + ages([video], filmed.now, wrong) == [
+        10,
+        6 * HOUR + 10,
+    ]
     assert right.remark is None
     assert "6 h behind" in wrong.remark
 
@@ -157,7 +161,9 @@ def test_the_zone_is_remembered_for_footage_that_is_copied_in_later(folder, film
         video.path.unlink()
     filmed(1000, -5 * HOUR, copied=True, pictures=one_pass())
     with watch(folder) as log:
-        assert datetime.fromisoformat(log.wait_for(1)[0].time).timestamp() == filmed.now - 1000 + 0.4
+        assert (
+            datetime.fromisoformat(log.wait_for(1)[0].time).timestamp() == filmed.now - 1000 + 0.4
+        )
 
 
 def test_a_video_that_is_still_growing_shows_the_zone_without_a_stated_length(folder):

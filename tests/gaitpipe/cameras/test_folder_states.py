@@ -49,7 +49,9 @@ def test_a_folder_is_missed_even_in_the_middle_of_a_video(folder):
 )
 def test_a_recorder_that_kept_a_beat_is_missed_when_it_stops(folder, minutes, state):
     for minute in minutes:
-        os.utime(record(folder / f"2025-03-14_09-{minute:02}-00.mp4", empty(2)), (0, time.time() - 700))
+        os.utime(
+            record(folder / f"2025-03-14_09-{minute:02}-00.mp4", empty(2)), (0, time.time() - 700)
+        )
     with watch(folder) as log:
         log.wait_for_state(state)
         put(folder / "2025-03-14_10-00-00.mp4", empty(2))
@@ -74,7 +76,10 @@ def test_a_video_that_is_away_for_a_moment_between_two_looks_is_not_lost(folder)
 
     outages, undo = [], []
     record(folder / "1.mp4", one_pass()[:25])
-    with watch(folder, pipeline=Unlucky(least=CROSSING)) as log, pytest.MonkeyPatch.context() as patch:
+    with (
+        watch(folder, pipeline=Unlucky(least=CROSSING)) as log,
+        pytest.MonkeyPatch.context() as patch,
+    ):
         look = Listing.look
         patch.setattr(Listing, "look", lambda self: (undo and undo.pop()(), look(self))[1])
         log.wait_for_state("connected")
@@ -98,7 +103,11 @@ def test_no_trouble_of_one_camera_or_file_stops_another(folder, tmp_path, caplog
     with watch(folder, *others, pipeline=BlockPipeline(on_frame=fail)) as log:
         assert before_last(folder, log) == [(odd, 0.4, CROSSING)]
         assert "1.mp4: ZeroDivisionError" in log.wait_for_notice("crashed")
-        assert [camera.state.code for camera in log.cameras()] == ["connected", "disconnected", "only_frames"]
+        assert [camera.state.code for camera in log.cameras()] == [
+            "connected",
+            "disconnected",
+            "only_frames",
+        ]
 
 
 def test_passes_without_a_walk_are_counted_once_each(folder):

@@ -55,7 +55,9 @@ RTSP = {
     "no base, and a last slash": RtspCamera(path="/live/", base=None, track="URLtrack1"),
     "no base, and no path": RtspCamera(path="", base=None),
     "no base, and a query": RtspCamera(path="/cam?channel=1&subtype=0", base=None, guard=Guard()),
-    "a base of another host": RtspCamera(base="rtsp://inner.invalid/", track="rtsp://inner.invalid/track1"),
+    "a base of another host": RtspCamera(
+        base="rtsp://inner.invalid/", track="rtsp://inner.invalid/track1"
+    ),
     "a whole address as control": RtspCamera(control="URL/video", track="URL/video"),
     "its own OPTIONS": RtspCamera(asks="OPTIONS"),
     "its own SET_PARAMETER": RtspCamera(asks="SET_PARAMETER"),
@@ -198,7 +200,11 @@ def test_a_redirect_in_disguise_is_not_followed(monkeypatch, disguise, code):
         connection.rfile.read()
 
     visits = []
-    with serving(visits.append) as elsewhere, serving(answer) as host, watching(f"rtsp://{host}/") as log:
+    with (
+        serving(visits.append) as elsewhere,
+        serving(answer) as host,
+        watching(f"rtsp://{host}/") as log,
+    ):
         log.wait_for_notice(code)
     assert not visits
 
@@ -212,9 +218,7 @@ def test_a_bare_stream_over_tcp_is_watched():
 def test_a_live_playlist_is_followed_at_its_own_pace(tmp_path, kind, monkeypatch):
     monkeypatch.setattr(hls, "_HASTE", 4)
     write_hls(tmp_path, HLS[kind])
-    variants = (
-        '#EXT-X-STREAM-INF:BANDWIDTH=9\nnone\n#EXT-X-STREAM-INF:CODECS="a,b",BANDWIDTH=10\nb@c/live.m3u8'
-    )
+    variants = '#EXT-X-STREAM-INF:BANDWIDTH=9\nnone\n#EXT-X-STREAM-INF:CODECS="a,b",BANDWIDTH=10\nb@c/live.m3u8'
     (tmp_path / "main.m3u8").write_text(f"#EXTM3U\n{variants}\n")
     with serving(HlsCamera(tmp_path)) as host:
         began = time.monotonic()

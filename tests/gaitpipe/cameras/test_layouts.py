@@ -34,13 +34,18 @@ from tests.gaitpipe.cameras.servers import free_port, needs_mediamtx, rtsp_camer
 def test_cameras_under_one_tree_each_have_their_timeline_and_settings(folder, names):
     for name, part in zip(names, [one_pass()[:25], one_pass()[25:]] * 2, strict=True):
         record(folder / f"{name}.mp4", part)
-    setups = {"hall": Setup(directions={"right": "left home"}), "hall/yard": Setup({"crop": (0, 8, 80, 48)})}
+    setups = {
+        "hall": Setup(directions={"right": "left home"}),
+        "hall/yard": Setup({"crop": (0, 8, 80, 48)}),
+    }
     with watch(folder, pipeline=WHOLE, setups=setups | {"hall/yrad": Setup()}) as log:
         assert "door, yard" in log.wait_for_notice("no_such_camera")
         assert len(before_last(folder, log)) == 2
     sizes = {each.camera.name: each.walk.picture_size for each in log.of(CameraWalk)[:2]}
     assert sizes == {"hall/door": (96, 64), "hall/yard": (80, 48)}
-    assert all(camera.preview() and camera.directions == {"right": "left home"} for camera in log.cameras())
+    assert all(
+        camera.preview() and camera.directions == {"right": "left home"} for camera in log.cameras()
+    )
 
 
 def test_links_and_a_recorder_s_own_copies_are_passed_over(folder):
@@ -68,7 +73,9 @@ def test_an_old_archive_is_skipped_up_to_a_time(folder):
     (folder / "20250101T090000Z.mp4").write_bytes(b"never opened")
     record(folder / "20250314T085000Z.mp4", one_pass())
     record(folder / "20250314T090000Z.mp4", one_pass() * 2)
-    os.utime(record(folder / "undated.mp4", one_pass()), (0, (since - timedelta(hours=1)).timestamp()))
+    os.utime(
+        record(folder / "undated.mp4", one_pass()), (0, (since - timedelta(hours=1)).timestamp())
+    )
     with watch(folder, since=since) as log:
         assert before_last(folder, log) == [("20250314T090000Z.mp4", 2.8, CROSSING)]
     assert log.codes == ["connected"]
@@ -77,10 +84,11 @@ def test_an_old_archive_is_skipped_up_to_a_time(folder):
 @needs_mediamtx
 def test_what_mediamtx_records_gives_each_pass_once_at_its_time(folder, tmp_path):
     clip, began = record(tmp_path / "pass.mp4", one_pass()), datetime.now(UTC)
-    recording = (
-        f"{{record: yes, recordSegmentDuration: 1s, recordPath: '{folder}/%path/%Y-%m-%d_%H-%M-%S-%f'}}"
-    )
-    with watch(folder, pipeline=WHOLE) as log, rtsp_camera(tmp_path, free_port(), clip, door=recording):
+    recording = f"{{record: yes, recordSegmentDuration: 1s, recordPath: '{folder}/%path/%Y-%m-%d_%H-%M-%S-%f'}}"
+    with (
+        watch(folder, pipeline=WHOLE) as log,
+        rtsp_camera(tmp_path, free_port(), clip, door=recording),
+    ):
         walks = log.wait_for(2)[:2]
     first, second = (datetime.fromisoformat(walk.time) for walk in walks)
     assert began < first < second < datetime.now(UTC)

@@ -29,7 +29,9 @@ def test_a_pass_before_the_smaller_of_two_like_cameras_is_logged_as_that_camera_
 
 def test_the_second_stream_gives_what_the_first_has_lost(folder):
     pictures = scene(300, crossing())
-    first = record(folder / "M_20260314_090000.mp4", pictures, container_options={"movflags": "faststart"})
+    first = record(
+        folder / "M_20260314_090000.mp4", pictures, container_options={"movflags": "faststart"}
+    )
     first.write_bytes(first.read_bytes()[: first.stat().st_size * 6 // 10])
     record(folder / "S_20260314_090000.mp4", smaller(pictures))
     with watch(folder) as log:

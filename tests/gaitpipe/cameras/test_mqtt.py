@@ -41,7 +41,9 @@ class Heard(list):
 
         def find():
             configs = (
-                (topic, json.loads(text)) for topic, text in self.standing.items() if "/config" in topic
+                (topic, json.loads(text))
+                for topic, text in self.standing.items()
+                if "/config" in topic
             )
             return next((each for each in configs if each[1]["name"] == name), None)
 
@@ -109,11 +111,15 @@ def port(monkeypatch):
     return free_port()
 
 
-def test_home_assistant_discovers_cameras_and_people_and_hears_only_live_passes(hall, port, tmp_path):
+def test_home_assistant_discovers_cameras_and_people_and_hears_only_live_passes(
+    hall, port, tmp_path
+):
     hall.film("20250314T090000Z.mp4")
     with broker(tmp_path, port), listening(port) as heard:
         with hall.watching(mqtt=f"mqtt://127.0.0.1:{port}"):
-            (camera_topic, camera), (person_topic, person) = map(heard.entity, ["door", "walker-a last seen"])
+            (camera_topic, camera), (person_topic, person) = map(
+                heard.entity, ["door", "walker-a last seen"]
+            )
 
             def last_seen():
                 payload = json.loads(wait_until(lambda: heard.on(person["state_topic"]))[-1])
@@ -135,7 +141,10 @@ def test_home_assistant_discovers_cameras_and_people_and_hears_only_live_passes(
         wait_until(lambda: heard.on("gaitpipe/status") == ["online", "offline"])
         with listening(port) as later:
             assert {camera_topic, person_topic, person["state_topic"]} <= later.standing.keys()
-            assert not {"gaitpipe/events", "gaitpipe/late", camera["state_topic"]} & later.standing.keys()
+            assert (
+                not {"gaitpipe/events", "gaitpipe/late", camera["state_topic"]}
+                & later.standing.keys()
+            )
     assert re.fullmatch(r"homeassistant/event/[\w-]+/[\w-]+/config", camera_topic, re.ASCII)
     assert re.fullmatch(r"homeassistant/sensor/[\w-]+/[\w-]+/config", person_topic, re.ASCII)
     assert (person["device_class"], person["device"]) == ("timestamp", camera["device"])
@@ -170,7 +179,11 @@ def test_a_sighting_that_the_user_corrects_is_taken_back(hall, port, tmp_path):
     def last_seen():
         return json.loads(heard.standing.get(person["state_topic"], "{}"))
 
-    with broker(tmp_path, port), listening(port) as heard, hall.watching(mqtt=f"mqtt://127.0.0.1:{port}"):
+    with (
+        broker(tmp_path, port),
+        listening(port) as heard,
+        hall.watching(mqtt=f"mqtt://127.0.0.1:{port}"),
+    ):
         _, person = heard.entity("walker-a last seen")
         hall.next_event()
         wait_until(last_seen)
@@ -196,7 +209,9 @@ def test_a_broker_that_is_down_holds_nothing_up_and_gets_no_stale_pass_as_live(
             fresh = hall.next_event()
             wait_until(lambda: heard.on("gaitpipe/events"))
             assert heard.standing["gaitpipe/status"] == "online"
-    assert [json.loads(each)["source"] for each in heard.on("gaitpipe/events")] == [fresh.result.source]
+    assert [json.loads(each)["source"] for each in heard.on("gaitpipe/events")] == [
+        fresh.result.source
+    ]
     assert missed.result.source != fresh.result.source
     assert "broker_offline" in log.codes
 
@@ -269,7 +284,9 @@ def test_an_erased_name_leaves_the_event_entity_without_an_event(hall, port, tmp
     def as_home_assistant_reads_it():
         """Return the events that the entity fires, and the attributes that it is left with."""
         template = jinja2.Template(camera["value_template"])
-        events = [template.render(value_json=json.loads(each)) for each in heard.on(camera["state_topic"])]
+        events = [
+            template.render(value_json=json.loads(each)) for each in heard.on(camera["state_topic"])
+        ]
         attributes = json.loads(heard.standing.get(camera["json_attributes_topic"], "{}"))
         return list(map(json.loads, filter(None, events))), attributes.get("subject")
 
@@ -277,7 +294,9 @@ def test_an_erased_name_leaves_the_event_entity_without_an_event(hall, port, tmp
         with hall.watching(mqtt=f"mqtt://127.0.0.1:{port}"):
             _, camera = heard.entity("door")
             hall.next_event()
-            wait_until(lambda: as_home_assistant_reads_it() == ([{"event_type": "named"}], "walker-a"))
+            wait_until(
+                lambda: as_home_assistant_reads_it() == ([{"event_type": "named"}], "walker-a")
+            )
         with Gallery.open(hall.gallery) as gallery:
             gallery.remove("walker-a")
         with hall.watching(mqtt=f"mqtt://127.0.0.1:{port}"):
@@ -286,7 +305,9 @@ def test_an_erased_name_leaves_the_event_entity_without_an_event(hall, port, tmp
 
 @servers.needs_openssl
 @pytest.mark.skipif(not shutil.which("mosquitto_passwd"), reason="needs `mosquitto_passwd`")
-def test_the_broker_s_password_and_certificate_are_taken_as_a_camera_s(hall, port, tmp_path, monkeypatch):
+def test_the_broker_s_password_and_certificate_are_taken_as_a_camera_s(
+    hall, port, tmp_path, monkeypatch
+):
     pem, logins = self_signed(tmp_path / "broker.pem"), tmp_path / "logins"
     subprocess.run(["mosquitto_passwd", "-c", "-b", logins, USER, PASSWORD], check=True)
     address = f"mqtts://{USER}@127.0.0.1:{port}"

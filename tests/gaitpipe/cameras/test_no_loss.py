@@ -26,12 +26,17 @@ def refreshing(folder, tmp_path):
     """Files of two seconds with intra refresh. A pass begins just before the second and the fourth."""
     turn = empty(40, width=320) + crossing(width=320) + empty(30, width=320)
     parts = cut_video(write_refreshing(tmp_path / "whole.mp4", turn * 2), [50, 100, 150], ".mp4")
-    return [part.rename(folder / f"2026-03-14_09-00-0{2 * number}.mp4") for number, part in enumerate(parts)]
+    return [
+        part.rename(folder / f"2026-03-14_09-00-0{2 * number}.mp4")
+        for number, part in enumerate(parts)
+    ]
 
 
 def test_files_with_intra_refresh_are_decoded_on_from_one_to_the_next(folder, refreshing):
     with watch(folder, pipeline=WHOLE) as log:
-        assert before_last(folder, log) == [(refreshing[index].name, 1.6, CROSSING) for index in (0, 2)]
+        assert before_last(folder, log) == [
+            (refreshing[index].name, 1.6, CROSSING) for index in (0, 2)
+        ]
     assert log.codes == ["connected"]
 
 
@@ -77,7 +82,11 @@ def test_a_draft_is_read_as_it_grows_and_not_again_under_its_final_name(folder, 
         hidden = path.rename(path.with_name(".closing"))
         append(hidden, chunks[30:])
         hidden.rename(path.with_name(final))
-        assert before_last(folder, log) == [(path.name, 0.4, 30), (path.name, 6.4, 30), (final, 12.4, 30)]
+        assert before_last(folder, log) == [
+            (path.name, 0.4, 30),
+            (path.name, 6.4, 30),
+            (final, 12.4, 30),
+        ]
     assert log.codes == ["connected"]
 
 
@@ -90,7 +99,9 @@ def test_it_may_be_renamed_between_two_runs(folder, draft, final):
     append(path, chunks[15:])
     path.rename(path.with_name(final))
     with watch(folder) as log:
-        assert [each for each in before_last(folder, log) if each[0] == final] == [(final, 6.4, CROSSING)]
+        assert [each for each in before_last(folder, log) if each[0] == final] == [
+            (final, 6.4, CROSSING)
+        ]
 
 
 @pytest.mark.parametrize("draft", ["tmp/20260314_091000.mp4", "Temp/current.mp4"])

@@ -14,7 +14,9 @@ PUBLISHED = Pipeline(published=True)
 
 
 @pytest.mark.parametrize("replacements", [{}, {"gray": lambda picture: picture[..., 1]}])
-def test_published_walks_are_logged_with_a_warning_beside_refined_ones(folder, gallery, replacements):
+def test_published_walks_are_logged_with_a_warning_beside_refined_ones(
+    folder, gallery, replacements
+):
     shutil.copy(ROOT / "sample_videos/probes/walker-b.mp4", folder)
     watching = Watching(sources=[f"door={folder}"], keep_days=7, keep_pictures=True)
     with logged(Watch(watching, gallery, replace(PUBLISHED, replacements=replacements)).run) as log:

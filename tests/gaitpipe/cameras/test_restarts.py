@@ -53,7 +53,9 @@ def test_a_renamed_video_is_not_read_again_but_a_replaced_one_is(folder):
 def test_what_the_first_layout_of_the_journal_noted_stays_read(folder):
     status = record(folder / "1.mp4", one_pass()).stat()
     with closing(sqlite3.connect(folder.parent / "journal.watched")) as old, old:
-        old.execute("CREATE TABLE videos (path BLOB PRIMARY KEY, opening, size, modified, seconds, moving)")
+        old.execute(
+            "CREATE TABLE videos (path BLOB PRIMARY KEY, opening, size, modified, seconds, moving)"
+        )
         rows = [
             (bytes(folder.resolve() / "1.mp4"), status.st_size, status.st_mtime_ns),
             (b"begun", None, None),

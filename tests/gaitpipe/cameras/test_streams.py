@@ -18,8 +18,23 @@ from gaitpipe.cameras.streams import feed
 from gaitpipe.progress import Notice
 from tests.gaitpipe.cameras import servers
 from tests.gaitpipe.cameras.imitations import jpeg
-from tests.gaitpipe.cameras.rig import CROSSING, BlockPipeline, crossing, empty, one_pass, record, watching
-from tests.gaitpipe.cameras.servers import PASSWORD, USER, free_port, http_camera, rtsp_camera, self_signed
+from tests.gaitpipe.cameras.rig import (
+    CROSSING,
+    BlockPipeline,
+    crossing,
+    empty,
+    one_pass,
+    record,
+    watching,
+)
+from tests.gaitpipe.cameras.servers import (
+    PASSWORD,
+    USER,
+    free_port,
+    http_camera,
+    rtsp_camera,
+    self_signed,
+)
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.platforms import posix_only
 
@@ -44,7 +59,9 @@ def rtsp_imitation(answer):
 
     class Handler(socketserver.StreamRequestHandler):
         def handle(self):
-            while request := b"".join(iter(lambda: self.rfile.readline().strip(b"\r\n") + b"\n", b"\n")):
+            while request := b"".join(
+                iter(lambda: self.rfile.readline().strip(b"\r\n") + b"\n", b"\n")
+            ):
                 number = re.search(rb"CSeq: \d+", request)[0]
                 if reply := answer(request.decode()):
                     self.wfile.write(b"RTSP/1.0 %b\r\n%b\r\n\r\n" % (reply.encode(), number))
@@ -63,7 +80,10 @@ def test_an_rtsp_camera_s_state_is_true_through_a_stall_and_a_restart(tmp_path, 
     monkeypatch.setenv("GAITPIPE_CAMERA_PASSWORD_DOOR", PASSWORD)
     monkeypatch.setattr(feed, "STALL", 0.5)
     port, clip = free_port(), record(tmp_path / "pass.mp4", one_pass())
-    good, wrong = f"door=rtsp://{USER}@127.0.0.1:{port}/door", f"rtsp://{USER}:letmein@127.0.0.1:{port}/door"
+    good, wrong = (
+        f"door=rtsp://{USER}@127.0.0.1:{port}/door",
+        f"rtsp://{USER}:letmein@127.0.0.1:{port}/door",
+    )
     began = datetime.now().astimezone()
     with watching(good, wrong) as log:
         log.wait_for_state("disconnected")
@@ -104,7 +124,11 @@ def test_an_rtsps_camera_is_trusted_by_its_file_and_no_proxy_is_asked(tmp_path, 
 
 @servers.needs_openssl
 def test_a_certificate_is_refused_before_the_password_is_sent_until_it_is_named(tmp_path, stream):
-    certificate, other, requests = self_signed(tmp_path / "a.pem"), self_signed(tmp_path / "b.pem"), []
+    certificate, other, requests = (
+        self_signed(tmp_path / "a.pem"),
+        self_signed(tmp_path / "b.pem"),
+        [],
+    )
 
     def answer(request):
         requests.append(request)
@@ -126,7 +150,9 @@ def test_failures_are_retried_after_ever_longer_pauses(stream, monkeypatch):
     def answer(request):
         if "Authorization" not in request.headers:
             return request.send(status=401, WWW_Authenticate='Basic realm="camera"')
-        logins.append((base64.b64decode(request.headers["Authorization"].split()[1]), time.monotonic()))
+        logins.append(
+            (base64.b64decode(request.headers["Authorization"].split()[1]), time.monotonic())
+        )
         return request.send(status=503) if len(logins) <= 3 else request.send(stream)
 
     with http_camera(answer) as host, watching(f"http://me:p@ss/%55ord@{host}/live") as log:
@@ -141,7 +167,8 @@ def test_a_refused_password_is_tried_once_as_typed_and_once_decoded(monkeypatch)
 
     def answer(request):
         logins.extend(
-            base64.b64decode(each.split()[1]) for each in request.headers.get_all("Authorization", [])
+            base64.b64decode(each.split()[1])
+            for each in request.headers.get_all("Authorization", [])
         )
         request.send(status=401, WWW_Authenticate='Basic realm="camera"')
 
@@ -179,10 +206,10 @@ def test_an_rtsp_login_by_sha_256_succeeds_and_a_redirect_is_not_followed():
         method, uri, _ = request.split(" ", 2)
         given = dict(re.findall(r'(\w+)="?([^",\n]+)', request))
         secret, target = sha(f"{USER}:hall:{PASSWORD}"), sha(f"{method}:{uri}")
-        if given.get("response") != sha(f"{secret}:n1:{given.get('nc')}:{given.get('cnonce')}:auth:{target}"):
-            return (
-                '401 No\r\nWWW-Authenticate: Digest realm="hall", nonce="n1", qop="auth", algorithm=SHA-256'
-            )
+        if given.get("response") != sha(
+            f"{secret}:n1:{given.get('nc')}:{given.get('cnonce')}:auth:{target}"
+        ):
+            return '401 No\r\nWWW-Authenticate: Digest realm="hall", nonce="n1", qop="auth", algorithm=SHA-256'
         assert uri == f"rtsp://{host}/live?channel=1"
         return "200 OK" if method == "OPTIONS" else f"302 Moved\r\nLocation: rtsp://{elsewhere}/"
 
@@ -228,7 +255,10 @@ def test_each_failure_names_its_cause_and_leads_nowhere_else(reply, code, cause)
                 reply = reply | {
                     key: reply[key].replace("ELSEWHERE" if key != "data" else b"ELSEWHERE", place)
                 }
-        with http_camera(lambda request: request.send(**reply)) as host, watching(f"http://{host}/") as log:
+        with (
+            http_camera(lambda request: request.send(**reply)) as host,
+            watching(f"http://{host}/") as log,
+        ):
             assert cause in log.wait_for_notice(code)
     assert not visits
 
@@ -246,9 +276,13 @@ def test_a_file_on_a_server_is_read_once(tmp_path, name):
 
 
 def test_mjpeg_may_state_a_length_and_put_its_boundaries_last():
-    late = b"".join(b"Content-Type: image/jpeg\r\n\r\n%b\r\n--frame\r\n" % jpeg(each) for each in one_pass())
+    late = b"".join(
+        b"Content-Type: image/jpeg\r\n\r\n%b\r\n--frame\r\n" % jpeg(each) for each in one_pass()
+    )
     with (
-        http_camera(lambda request: request.send(late, Content_Type=MJPEG, Content_Length=100)) as host,
+        http_camera(
+            lambda request: request.send(late, Content_Type=MJPEG, Content_Length=100)
+        ) as host,
         watching(f"http://{host}/", pipeline=BlockPipeline(fps=25)) as log,
     ):
         assert [len(walk.times) for walk in log.wait_for(2)[:2]] == [CROSSING] * 2
@@ -258,19 +292,26 @@ def test_mjpeg_may_state_a_length_and_put_its_boundaries_last():
 @pytest.mark.parametrize("outage", ["short stall", "long stall", "reconnection"])
 def test_a_pass_that_an_outage_interrupts_is_one_event(outage, monkeypatch):
     monkeypatch.setattr(feed, "STALL", 0.2)
-    monkeypatch.setattr("gaitpipe.cameras.streams.stream.BUSY_STALL", 600 if outage == "short stall" else 0.2)
+    monkeypatch.setattr(
+        "gaitpipe.cameras.streams.stream.BUSY_STALL", 600 if outage == "short stall" else 0.2
+    )
     first, rest = one_pass()[:25], one_pass()[25:] + one_pass(top=4)
     connections, resume, done = [], threading.Event(), threading.Event()
 
     def answer(request):
         connections.append(request)
-        request.send(b"".join(map(part, first)) if len(connections) == 1 else b"", Content_Type=MJPEG)
+        request.send(
+            b"".join(map(part, first)) if len(connections) == 1 else b"", Content_Type=MJPEG
+        )
         if outage != "reconnection" or len(connections) == 2:
             resume.wait()
             request.wfile.write(b"".join(map(part, rest)))
             done.wait()
 
-    with http_camera(answer) as host, watching(f"http://{host}/", pipeline=BlockPipeline(fps=25)) as log:
+    with (
+        http_camera(answer) as host,
+        watching(f"http://{host}/", pipeline=BlockPipeline(fps=25)) as log,
+    ):
         try:
             log.wait_for_state("stalled") if outage == "short stall" else log.wait_for(1)
             resume.set()
@@ -283,7 +324,9 @@ def test_a_pass_that_an_outage_interrupts_is_one_event(outage, monkeypatch):
     assert "behind" not in log.codes
 
 
-def test_an_outage_straight_after_a_pass_gives_it_and_a_new_size_is_taken_as_it_is(tmp_path, monkeypatch):
+def test_an_outage_straight_after_a_pass_gives_it_and_a_new_size_is_taken_as_it_is(
+    tmp_path, monkeypatch
+):
     monkeypatch.setattr(feed, "STALL", 0.3)
     monkeypatch.setattr("gaitpipe.cameras.streams.stream.BUSY_STALL", 0.4)
     monkeypatch.setattr("gaitpipe.cameras.streams.stream.BEHIND", 600)
@@ -367,7 +410,9 @@ def test_a_recording_that_states_no_rate_is_said_to_be_guessed_at(folder):
         log.wait_for_notice("rate_assumed", 2)
 
 
-def test_a_mac_s_camera_is_asked_for_a_rate_that_it_has_and_may_say_try_again(tmp_path, monkeypatch):
+def test_a_mac_s_camera_is_asked_for_a_rate_that_it_has_and_may_say_try_again(
+    tmp_path, monkeypatch
+):
     class Webcam:
         def __init__(self, name, options, format):
             asked.append((name, options["framerate"], format))

@@ -8,7 +8,15 @@ import pytest
 
 from gaitpipe.cameras.recorders import desk, reading, timeline
 from tests.gaitpipe.cameras.recorder import WHOLE, before_last, found, watch
-from tests.gaitpipe.cameras.rig import CROSSING, BlockPipeline, crossing, empty, one_pass, put, record
+from tests.gaitpipe.cameras.rig import (
+    CROSSING,
+    BlockPipeline,
+    crossing,
+    empty,
+    one_pass,
+    put,
+    record,
+)
 from tests.gaitpipe.fakes import wait_until
 
 
@@ -90,7 +98,9 @@ def zoneminder_event(folder, monitor, event, pictures, *, closed):
     hidden.replace(path)
 
 
-def test_a_pass_is_not_repeated_when_its_video_grows_and_seems_to_have_begun_at_another_time(folder):
+def test_a_pass_is_not_repeated_when_its_video_grows_and_seems_to_have_begun_at_another_time(
+    folder,
+):
     for pictures, closed in [(one_pass(), 2.4), (one_pass() + empty(40), 8)]:
         zoneminder_event(folder, 1, 7, pictures, closed=closed)
         with watch(folder) as log:
@@ -100,7 +110,9 @@ def test_a_pass_is_not_repeated_when_its_video_grows_and_seems_to_have_begun_at_
 
 def test_one_monitor_s_event_has_no_other_s_read_again(folder, monkeypatch):
     read, run = [], reading.Reading.run
-    monkeypatch.setattr(reading.Reading, "run", lambda self: (read.append(self.video.path.stem), run(self)))
+    monkeypatch.setattr(
+        reading.Reading, "run", lambda self: (read.append(self.video.path.stem), run(self))
+    )
     zoneminder_event(folder, 2, 7, one_pass(), closed=0)
     with watch(folder) as log:
         log.wait_for(1)
@@ -121,7 +133,9 @@ def test_halves_that_arrive_the_wrong_way_round_are_one_pass(folder, least):
 
 
 @pytest.mark.parametrize("name", ["1.mkv", "1.mp4"])
-def test_a_file_that_is_still_being_written_is_waited_for_without_complaint(folder, name, monkeypatch):
+def test_a_file_that_is_still_being_written_is_waited_for_without_complaint(
+    folder, name, monkeypatch
+):
     monkeypatch.setattr(timeline, "REST_OF_FILE_WAIT", 600)
     data = record(folder.parent / name, empty(2) + crossing() + empty(10)).read_bytes()
     (folder / name).write_bytes(data[: len(data) * 6 // 10])

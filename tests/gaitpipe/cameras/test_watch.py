@@ -32,7 +32,11 @@ def test_it_follows_the_gallery_and_forgets_whoever_is_erased(hall, gallery):
     setups = {"door": Setup(directions={"left": "arrived", "right": "arrived"})}
     with hall.watching(keep_days=7, keep_pictures=True, setups=setups):
         first = hall.next_event()
-        assert (first.camera, first.result.subject, first.movement) == ("door", "walker-a", "arrived")
+        assert (first.camera, first.result.subject, first.movement) == (
+            "door",
+            "walker-a",
+            "arrived",
+        )
         (sighting,) = logged_events(gallery)
         assert (sighting.record(), sighting.dated) == (first.record(), False)
 

@@ -20,7 +20,11 @@ ONE_CAMERA = {
     "Motion 4": ["0-07-20260314090000.mkv", "0-08-20260314091000.mkv", "0-09-20260314092000.mkv"],
     "Motion 5": ["01-1-20260314090000.mkv", "02-1-20260314091000.mkv"],
     "motionEye": ["Camera1/2026-03-14/09-00-00.mp4", "Camera1/2026-03-15/09-00-00.mp4"],
-    "ZoneMinder": ["1/2026-03-14/7/7-video.mp4", "1/2026-03-14/8/8-video.mp4", "1/2026-03-15/9/9-video.mp4"],
+    "ZoneMinder": [
+        "1/2026-03-14/7/7-video.mp4",
+        "1/2026-03-14/8/8-video.mp4",
+        "1/2026-03-15/9/9-video.mp4",
+    ],
     "ZoneMinder, shallow": ["7/7-video.mp4", "8/8-video.mp4"],
     "ZoneMinder, deep": ["3/26/03/14/09/00/00/7-video.mp4", "3/26/04/01/10/00/00/8-video.mp4"],
     "Reolink": [
@@ -50,13 +54,22 @@ ONE_CAMERA = {
     "events": ["event_0041/20260314_090000.mp4", "c9e1f7aa-52d4/20260314_091000.mp4"],
     "short counters": ["event1/20260314_090000.mp4", "event2/20260314_091000.mp4"],
     "hours": ["09/20260314_090000.mp4", "10/20260314_100000.mp4", "09/20260315_090000.mp4"],
-    "half days": ["260314/AM/20260314_09/20260314_090000.mp4", "260315/PM/20260315_15/20260315_150000.mp4"],
+    "half days": [
+        "260314/AM/20260314_09/20260314_090000.mp4",
+        "260315/PM/20260315_15/20260315_150000.mp4",
+    ],
     "words": ["door_20260314_090000.mp4", "person_20260314_091000.mp4"],
 }
 LASTING_FOLDERS = {
     "Frigate": {"2026-03-14/09/door/00.00.mp4": "door", "2026-03-14/09/yard/10.00.mp4": "yard"},
-    "motionEye": {"Camera1/2026-03-14/09-00-00.mp4": "Camera1", "Camera2/2026-03-14/09-10-00.mp4": "Camera2"},
-    "ZoneMinder": {"events/1/2026-03-14/7/7-video.mp4": "1", "events/12/2026-03-14/8/8-video.mp4": "12"},
+    "motionEye": {
+        "Camera1/2026-03-14/09-00-00.mp4": "Camera1",
+        "Camera2/2026-03-14/09-10-00.mp4": "Camera2",
+    },
+    "ZoneMinder": {
+        "events/1/2026-03-14/7/7-video.mp4": "1",
+        "events/12/2026-03-14/8/8-video.mp4": "12",
+    },
     "MediaMTX": {
         "live/door/2026-03-14_09-00-00-123456.mp4": "door",
         "live/yard/2026-03-14_09-10-00-123456.mp4": "yard",
@@ -80,7 +93,11 @@ LASTING_FOLDERS = {
 NAMES = {
     "Motion 4": ("{camera}-{event:02}-20260314{time}.mkv", "1", "2"),
     "Motion 5": ("{event:02}-{camera}-20260314{time}.mkv", "1", "2"),
-    "Hikvision": ("{camera}_01_20260314{time}123_MOTION_DETECTION.mp4", "192.168.1.64", "192.168.1.65"),
+    "Hikvision": (
+        "{camera}_01_20260314{time}123_MOTION_DETECTION.mp4",
+        "192.168.1.64",
+        "192.168.1.65",
+    ),
     "Blue Iris": ("New/{camera}.20260314_{time}Z.mp4", "front_door", "back_door"),
     "dashcam": ("2026_0314_{time}_{event:03}{camera}.MP4", "F", "R"),
 }
@@ -171,7 +188,9 @@ def test_a_second_stream_gives_no_second_event(folder, original, copy, late, arr
         ("2026-03-14_09-00-00.mp4", "saved/postman.mp4"),
     ],
 )
-@pytest.mark.parametrize("pictures", [one_pass(), empty(10) + crossing()], ids=["whole", "cut short"])
+@pytest.mark.parametrize(
+    "pictures", [one_pass(), empty(10) + crossing()], ids=["whole", "cut short"]
+)
 def test_a_copy_gives_no_second_event_and_no_camera(folder, original, copy, pictures):
     record(folder / original, pictures)
     (folder / copy).parent.mkdir(exist_ok=True)
@@ -206,7 +225,11 @@ def test_videos_that_are_moved_to_an_archive_make_no_camera(folder):
 
 
 def test_one_clip_under_two_times_or_for_two_named_cameras_is_two_passes(folder):
-    for path in ("door/20260314_090000.mp4", "door/20260314_090010.mp4", "yard/20260314_090000.mp4"):
+    for path in (
+        "door/20260314_090000.mp4",
+        "door/20260314_090010.mp4",
+        "yard/20260314_090000.mp4",
+    ):
         record(folder / path, one_pass())
     with watch(folder, setups={"hall/door": Setup(), "hall/yard": Setup()}) as log:
         assert sorted(cameras_of(folder, log).values()) == ["hall/door", "hall/door", "hall/yard"]
@@ -282,7 +305,9 @@ def test_a_camera_that_has_long_had_no_videos_is_forgotten(folder, monkeypatch):
         monkeypatch.setattr(findings, "REMEMBERED", remembered)
         with watch(folder) as log:
             log.wait_for_state("connected")
-            wait_until(lambda expected=expected: names(log) == ["hall/door", "hall/yard"][:expected])
+            wait_until(
+                lambda expected=expected: names(log) == ["hall/door", "hall/yard"][:expected]
+            )
         gone.unlink(missing_ok=True)
 
 

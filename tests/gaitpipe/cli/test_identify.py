@@ -8,12 +8,24 @@ from tests.gaitpipe.fakes import ROOT
 
 SAMPLES = ROOT / "sample_videos"
 PROBE = SAMPLES / "probes/walker-a.mp4"
-KEYS = {"source", "start", "end", "decision", "subject", "candidates", "threshold", "method", "reason"}
+KEYS = {
+    "source",
+    "start",
+    "end",
+    "decision",
+    "subject",
+    "candidates",
+    "threshold",
+    "method",
+    "reason",
+}
 
 
 def test_the_sample_probes_get_their_names_and_the_stranger_none(cli):
     run = cli("identify", SAMPLES / "probes", "--gallery", SAMPLES / "people", "--json")
-    answers = {Path(each["source"]).stem: (each["decision"], each["subject"]) for each in run.records}
+    answers = {
+        Path(each["source"]).stem: (each["decision"], each["subject"]) for each in run.records
+    }
     named = {f"walker-{letter}": ("match", f"walker-{letter}") for letter in "abcde"}
     assert answers == named | {"stranger-a": ("unknown", None)}
     assert (run.status, run.err) == (0, "")
@@ -22,7 +34,9 @@ def test_the_sample_probes_get_their_names_and_the_stranger_none(cli):
 
 def test_bad_inputs_get_records_and_the_others_are_still_done(cli, enrolled):
     Path("empty.mp4").touch()
-    run = cli("identify", "empty.mp4", PROBE, "missing.mp4", "--gallery", enrolled, "--json", "--top", 2)
+    run = cli(
+        "identify", "empty.mp4", PROBE, "missing.mp4", "--gallery", enrolled, "--json", "--top", 2
+    )
     empty, good, missing = run.records
     assert run.status == 1
     assert all(record.keys() >= KEYS for record in run.records)
@@ -30,7 +44,11 @@ def test_bad_inputs_get_records_and_the_others_are_still_done(cli, enrolled):
     assert len(good["candidates"]) == 2
     assert good["candidates"][0]["score"] > good["candidates"][1]["score"]
     for record, cause in ((empty, "empty"), (missing, "does not exist")):
-        assert (record["decision"], record["subject"], record["candidates"]) == ("unreadable", None, [])
+        assert (record["decision"], record["subject"], record["candidates"]) == (
+            "unreadable",
+            None,
+            [],
+        )
         assert cause in record["reason"]
 
 
@@ -43,7 +61,9 @@ def test_the_table_has_a_whole_line_for_each_walk(cli, walks, enrolled):
 
 
 def test_any_number_of_jobs_gives_the_same_records(cli, walks, enrolled):
-    alone, together = (cli("identify", walks / "probes", "--gallery", enrolled, "--jobs", n) for n in (1, 2))
+    alone, together = (
+        cli("identify", walks / "probes", "--gallery", enrolled, "--jobs", n) for n in (1, 2)
+    )
     assert alone == together
 
 
@@ -59,7 +79,14 @@ def test_parameters_reach_the_method(cli, walks, enrolled):
 
 
 def test_a_stricter_false_match_rate_raises_the_threshold(cli, walks, enrolled):
-    arguments = ("identify", walks / "probes/walker-a", "--gallery", enrolled, "--json", "--false-match-rate")
+    arguments = (
+        "identify",
+        walks / "probes/walker-a",
+        "--gallery",
+        enrolled,
+        "--json",
+        "--false-match-rate",
+    )
     lenient, strict = (cli(*arguments, rate).records[0]["threshold"] for rate in (0.2, 0.01))
     assert strict > lenient
 
@@ -68,11 +95,22 @@ def test_verify_answers_in_its_records_and_not_in_its_status(cli, walks, enrolle
     run = cli("verify", walks / "probes", "--gallery", enrolled, "--name", "walker-d", "--json")
     assert run.status == 0
     assert [each["subject"] for each in run.records] == [None, None, None, None, "walker-d", None]
-    assert {candidate["subject"] for each in run.records for candidate in each["candidates"]} == {"walker-d"}
+    assert {candidate["subject"] for each in run.records for candidate in each["candidates"]} == {
+        "walker-d"
+    }
 
 
 def test_report_and_annotated_copy(cli, enrolled):
-    run = cli("identify", PROBE, "--gallery", enrolled, "--report", "new/report.html", "--annotate", "copies")
+    run = cli(
+        "identify",
+        PROBE,
+        "--gallery",
+        enrolled,
+        "--report",
+        "new/report.html",
+        "--annotate",
+        "copies",
+    )
     assert run.status == 0
     assert "walker-a" in Path("new/report.html").read_text(encoding="utf-8")
     assert len(list(Path("copies").glob("*.mp4"))) == 1
@@ -88,7 +126,9 @@ def test_report_and_annotated_copy(cli, enrolled):
 )
 def test_damage_is_reported(cli, monkeypatch, command):
     run = Pipeline.run
-    monkeypatch.setattr(Pipeline, "run", lambda *given: replace(run(*given), damage="it is cut off"))
+    monkeypatch.setattr(
+        Pipeline, "run", lambda *given: replace(run(*given), damage="it is cut off")
+    )
     done = cli(*command, PROBE, "--json")
     assert (done.status, done.records[0]["damage"]) == (0, "it is cut off")
     assert f"{PROBE}: it is cut off" in done.err

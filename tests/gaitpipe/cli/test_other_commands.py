@@ -30,7 +30,14 @@ def test_plain_subtraction_is_another_setting(cli):
 @pytest.mark.parametrize("layout", ["walks", "opengait"])
 def test_what_export_writes_is_identified_as_the_same_walker(cli, walks, enrolled, layout):
     run = cli(
-        "export", walks / "people/walker-b", "missing.mp4", "--out", "out", "--layout", layout, "--json"
+        "export",
+        walks / "people/walker-b",
+        "missing.mp4",
+        "--out",
+        "out",
+        "--layout",
+        layout,
+        "--json",
     )
     good, _, missing = run.records
     assert (run.status, missing["folder"]) == (1, None)
@@ -64,6 +71,10 @@ def test_output_folders_elsewhere_are_searched(cli, walks):
 
 def test_methods_shows_parameters_as_they_are_typed(cli):
     parts = {each["name"]: each for each in cli("methods", "--json").records}
-    assert [parts[name]["kind"] for name in ("auto", "gei", "kpca")] == ["method", "template", "recognizer"]
+    assert [parts[name]["kind"] for name in ("auto", "gei", "kpca")] == [
+        "method",
+        "template",
+        "recognizer",
+    ]
     assert parts["gei"]["parameters"] == {"per_cycle": "false"}
     assert "degrees=0,45,90,135" in cli("methods").out

@@ -26,8 +26,26 @@ HEAVY = {
     "sklearn",
 }
 COMMANDS = [
-    *("", "process", "enroll", "identify", "verify", "export", "evaluate", "methods", "simulate", "gallery"),
-    *("gallery list", "gallery remove", "gallery rename", "gallery move", "gallery merge", "gallery check"),
+    *(
+        "",
+        "process",
+        "enroll",
+        "identify",
+        "verify",
+        "export",
+        "evaluate",
+        "methods",
+        "simulate",
+        "gallery",
+    ),
+    *(
+        "gallery list",
+        "gallery remove",
+        "gallery rename",
+        "gallery move",
+        "gallery merge",
+        "gallery check",
+    ),
     *("gallery backup", "log"),
 ]
 LIST_IMPORTS = """
@@ -95,7 +113,9 @@ def test_ctrl_c_ends_it_quietly_and_keeps_what_was_done(tmp_path):
 def test_a_name_that_the_output_cannot_encode_is_spelt_out(cli, walks, monkeypatch):
     cli("enroll", walks / "people/walker-a", "--gallery", "people.db", "--name", "步")
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
-    out, _ = python("-m", "gaitpipe", "gallery", "list", "--gallery", "people.db", **PIPES).communicate()
+    out, _ = python(
+        "-m", "gaitpipe", "gallery", "list", "--gallery", "people.db", **PIPES
+    ).communicate()
     assert r"\u6b65" in out
 
 
@@ -103,12 +123,16 @@ def test_redirected_csv_is_utf8_whatever_the_code_page(cli, walks, monkeypatch):
     cli("enroll", walks / "people/walker-a", "--gallery", "people.db", "--name", "Łucja")
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     arguments = ("gallery", "list", "--gallery", "people.db", "--csv")
-    assert "Łucja" in python("-m", "gaitpipe", *arguments, encoding="utf-8", **PIPES).communicate()[0]
+    assert (
+        "Łucja" in python("-m", "gaitpipe", *arguments, encoding="utf-8", **PIPES).communicate()[0]
+    )
 
 
 @posix_only
 def test_closing_the_terminal_unwinds_a_command(cli, monkeypatch):
-    monkeypatch.setattr("gaitpipe.gallery.Gallery.open", lambda _: signal.raise_signal(signal.SIGHUP))
+    monkeypatch.setattr(
+        "gaitpipe.gallery.Gallery.open", lambda _: signal.raise_signal(signal.SIGHUP)
+    )
     earlier = signal.signal(signal.SIGHUP, lambda *_: None)
     try:
         assert cli("log", "--gallery", "people.db").status == 129

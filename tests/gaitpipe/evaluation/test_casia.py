@@ -30,14 +30,18 @@ def simulated(subject, take, view, times):
     person = Person.random(np.random.default_rng(subject)).on_another_walk(today)
     x, z = -1.3 * np.sin(np.radians(int(view))), 1.3 * np.cos(np.radians(int(view)))
     walker = Walker(person, [(-x, -z), (x, z)], outfit=OUTFITS[take[:2]])
-    return [fill(CAMERA.project(pieces), CAMERA.size) for pieces in walker.pieces(times)], walker.phase(times)
+    return [
+        fill(CAMERA.project(pieces), CAMERA.size) for pieces in walker.pieces(times)
+    ], walker.phase(times)
 
 
 def simulated_walk(subject, take, view):
     times = np.arange(6) / 5
     masks, phase = simulated(subject, take, view, times)
     boxes = [cv2.boundingRect(mask) for mask in masks]
-    masks = tuple(mask[y : y + h, x : x + w] for mask, (x, y, w, h) in zip(masks, boxes, strict=True))
+    masks = tuple(
+        mask[y : y + h, x : x + w] for mask, (x, y, w, h) in zip(masks, boxes, strict=True)
+    )
     fields = {"heading": "sideways", "mirrored": True, "quality": 1.0}
     return Walk(times=times, boxes=np.array(boxes, float), masks=masks, phase=phase, **fields)
 
@@ -48,7 +52,9 @@ def test_cross_view_on_a_simulated_tree(cli):
         save_walk(walk, Path(f"b/{subject:03d}/{take}/{view}/walk-1.npz"))
     write_clips(Path("b"), {"074/nm-01/090/unread.mp4": "", "075/nm-06/036/broken.mp4": ""})
 
-    evaluation = gaitpipe.evaluate("b", protocol="casia-b-cross-view", methods="gei+nn", report="report.html")
+    evaluation = gaitpipe.evaluate(
+        "b", protocol="casia-b-cross-view", methods="gei+nn", report="report.html"
+    )
     normal, bag, coat = evaluation.methods[0].conditions
     assert evaluation.people == ["075", "124"]
     assert [(each.rank1.total, each.no_walk) for each in (normal, bag, coat)] == [
@@ -80,7 +86,9 @@ def test_side_view_on_simulated_mask_folders():
         for number, mask in enumerate(simulated(subject, take, "090", np.arange(24) / 12)[0]):
             cv2.imwrite(str(folder / f"{subject:03d}-{take}-090-{number:03d}.png"), mask)
     pipeline = gaitpipe.Pipeline(fps=12)
-    evaluation = gaitpipe.evaluate("b", protocol="casia-b-side", methods="gei+nn", pipeline=pipeline)
+    evaluation = gaitpipe.evaluate(
+        "b", protocol="casia-b-side", methods="gei+nn", pipeline=pipeline
+    )
     rank1 = evaluation.methods[0].conditions[0].rank1
     assert (rank1.hits, rank1.total) == (2, 2)
 
@@ -119,7 +127,12 @@ B_TAKES = [*(f"nm-0{number}" for number in range(1, 7)), "bg-01", "bg-02", "cl-0
         (
             "casia-c",
             [f"001/{take}" for take in ("fn00", "fn01", "fn02", "fn03", "fs00", "fq01", "fb00")],
-            [("fn00 fn01", {"normal": "fn02 fn03", "slow": "fs00", "quick": "fq01", "bag": "fb00"})],
+            [
+                (
+                    "fn00 fn01",
+                    {"normal": "fn02 fn03", "slow": "fs00", "quick": "fq01", "bag": "fb00"},
+                )
+            ],
         ),
     ],
 )
@@ -130,7 +143,10 @@ def test_which_clips_each_protocol_takes(protocol, clips, expected):
         )
 
     def by_condition(probes):
-        return {each.condition: takes(p for p in probes if p.condition == each.condition) for each in probes}
+        return {
+            each.condition: takes(p for p in probes if p.condition == each.condition)
+            for each in probes
+        }
 
     tree = write_clips(Path("tree"), {f"{clip}.avi": "" for clip in clips})
     found = Plan(folder=tree, protocol=protocol).applied(Sources(Runner()))

@@ -39,7 +39,12 @@ def test_gallery_and_probes(cli):
     assert run.status == 0
     assert (record["rank1"]["hits"], record["rank1"]["total"], record["strangers"]) == (5, 5, 1)
     assert record["rank1"]["interval"] == pytest.approx([0.566, 1], abs=0.001)
-    assert (record["eer"], record["miss_rate"], record["no_walk"], record["error"]) == (0, 0, 0, None)
+    assert (record["eer"], record["miss_rate"], record["no_walk"], record["error"]) == (
+        0,
+        0,
+        0,
+        None,
+    )
     assert "100.0% (5/5)" in cli(*BOTH).out
 
 
@@ -99,7 +104,9 @@ def test_a_gallery_clip_that_enroll_would_refuse_is_refused(monkeypatch):
         return replace(outcome, walks=walks) if path.match("walker-a/1/*") else outcome
 
     monkeypatch.setattr("gaitpipe.batch.runner.read_clip", read_with_company)
-    (reason,) = gaitpipe.evaluate(gallery="people", probes="probes", methods="gei+nn").failures.values()
+    (reason,) = gaitpipe.evaluate(
+        gallery="people", probes="probes", methods="gei+nn"
+    ).failures.values()
     assert "two people" in reason
 
 
@@ -114,7 +121,8 @@ def test_walks_that_share_nothing_are_at_chance():
 def test_all_reads_each_clip_once_and_outlives_methods_that_cannot_be_fitted(cli, monkeypatch):
     read = []
     monkeypatch.setattr(
-        "gaitpipe.batch.runner.read_clip", lambda path, how: read.append(path) or read_clip(path, how)
+        "gaitpipe.batch.runner.read_clip",
+        lambda path, how: read.append(path) or read_clip(path, how),
     )
     for person in Path("people").iterdir():
         shutil.rmtree(person / "2")
@@ -131,17 +139,28 @@ def test_all_reads_each_clip_once_and_outlives_methods_that_cannot_be_fitted(cli
 
 def test_one_person_has_no_error_rates(cli):
     shutil.copytree("people/walker-a", "alone/walker-a")
-    (record,) = cli("evaluate", "alone", "--method", "gei+nn", "--json", "--report", "report.html").records
+    (record,) = cli(
+        "evaluate", "alone", "--method", "gei+nn", "--json", "--report", "report.html"
+    ).records
     assert (record["rank1"]["share"], record["eer"], record["miss_rate"]) == (1, None, None)
 
 
 def test_probes_stand_in_for_strangers_only_while_those_are_too_few():
     def search(name, *scores):
         probe = NamedClip(Clip(Path(name), Path(name)), name)
-        return Search(probe, Split([], [], expected=frozenset("ab")), {"a": 0, "b": 1}, np.array(scores))
+        return Search(
+            probe, Split([], [], expected=frozenset("ab")), {"a": 0, "b": 1}, np.array(scores)
+        )
 
-    searches = [search("a", 0.9, 0.8), search("b", 0.1, 0.5), search("x", 0.2, 0.3), search("x", 0.3, 0.1)]
-    missed = [summarise(searches, ["a", "b"], false_match_rate=rate)[0].miss_rate for rate in (0.5, 0.1)]
+    searches = [
+        search("a", 0.9, 0.8),
+        search("b", 0.1, 0.5),
+        search("x", 0.2, 0.3),
+        search("x", 0.3, 0.1),
+    ]
+    missed = [
+        summarise(searches, ["a", "b"], false_match_rate=rate)[0].miss_rate for rate in (0.5, 0.1)
+    ]
     assert missed == [0, 0.5]
 
 
@@ -160,7 +179,9 @@ def test_the_report_is_one_file_in_which_names_stay_text(cli):
     assert "83.3% (5/6)" in page
     sources = re.findall(r'src="data:image/svg\+xml;base64,(.*?)"', page)
     assert len(sources) == page.count("src=")
-    cmc, det, confusion = ("".join(ElementTree.fromstring(base64.b64decode(s)).itertext()) for s in sources)
+    cmc, det, confusion = (
+        "".join(ElementTree.fromstring(base64.b64decode(s)).itertext()) for s in sources
+    )
     assert "Rank" in cmc
     assert "False match rate" in det
     assert "<b>$x^$步" in confusion
@@ -210,7 +231,9 @@ def test_the_real_answers_are_those_of_identify():
 
 def test_the_report_shows_a_failed_probe_beside_whom_it_was_taken_for():
     Path("probes/walker-a").rename("probes/walker-b/mislabelled")
-    evaluation = gaitpipe.evaluate(gallery="people", probes="probes", methods="gei+nn", report="report.html")
+    evaluation = gaitpipe.evaluate(
+        gallery="people", probes="probes", methods="gei+nn", report="report.html"
+    )
     (mistake,) = evaluation.mistakes["all"]
     tested, own, other = (outline.astype(int) for outline in mistake.outlines)
     assert np.abs(tested - other).sum() < np.abs(tested - own).sum()

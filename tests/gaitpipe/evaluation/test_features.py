@@ -14,7 +14,9 @@ pytestmark = pytest.mark.usefixtures("quick")
 
 
 def test_the_ellipses_columns_hold_what_their_names_say(cli, walks):
-    assert cli("features", walks / "people", "--template", "ellipses", "--out", "out.csv").status == 0
+    assert (
+        cli("features", walks / "people", "--template", "ellipses", "--out", "out.csv").status == 0
+    )
     table = pd.read_csv("out.csv")
     (walk,) = gaitpipe.find_walks(walks / "people/walker-b/2")
     own = table[table["clip"] == walk.source]
@@ -25,7 +27,10 @@ def test_the_ellipses_columns_hold_what_their_names_say(cli, walks):
     assert [first.start, first.end, first.cadence, first.quality] == pytest.approx(
         [walk.start, walk.end, walk.cadence, walk.quality]
     )
-    calf, torso = seven_ellipses(poses[0, 0])["front calf"], seven_ellipses(poses[0, 1])["back torso"]
+    calf, torso = (
+        seven_ellipses(poses[0, 0])["front calf"],
+        seven_ellipses(poses[0, 1])["back torso"],
+    )
     assert first.double_front_calf_angle == pytest.approx(calf.angle / np.pi)
     assert first.single_back_torso_axis_ratio == pytest.approx(torso.minor / torso.major)
 
@@ -35,7 +40,14 @@ def test_python_and_the_archive_agree(cli, walks):
     for _ in range(2):
         assert (
             cli(
-                "features", "people", "--template", "fourier", "--param", "k=8", "--out", "people/out.npz"
+                "features",
+                "people",
+                "--template",
+                "fourier",
+                "--param",
+                "k=8",
+                "--out",
+                "people/out.npz",
             ).status
             == 0
         )
@@ -91,4 +103,6 @@ def test_slow_motion_has_no_cadence(walks):
     save_walk(replace(walk, times=4 * walk.times, real_time=False), Path("slow.npz"))
     with pytest.warns(UserWarning, match="1 of the walks got no cadence"):
         gaitpipe.features(["ordinary.npz", "slow.npz"], "gei").save("out.csv")
-    assert list(pd.read_csv("out.csv")["cadence"]) == pytest.approx([walk.cadence, np.nan], nan_ok=True)
+    assert list(pd.read_csv("out.csv")["cadence"]) == pytest.approx(
+        [walk.cadence, np.nan], nan_ok=True
+    )

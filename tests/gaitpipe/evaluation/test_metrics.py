@@ -12,7 +12,8 @@ TRUTH = np.array([0, 1, 0, 2])
 
 def test_ties_and_failures_count_against_a_probe():
     ranks = [
-        metrics.relevant_ranks(row, np.arange(3) == own)[0] for row, own in zip(SCORES, TRUTH, strict=True)
+        metrics.relevant_ranks(row, np.arange(3) == own)[0]
+        for row, own in zip(SCORES, TRUTH, strict=True)
     ]
     assert ranks == [1, 3, 2, np.inf]
     assert metrics.cumulative_match(np.array(ranks), 3).tolist() == [0.25, 0.5, 0.75]
@@ -54,7 +55,10 @@ def test_error_rates_of_normal_scores_are_the_theorys():
     ],
 )
 def test_equal_error_rate_at_the_extremes(genuine, impostor, eer):
-    assert metrics.equal_error_rate(*metrics.error_tradeoff(np.array(genuine), np.array(impostor))) == eer
+    assert (
+        metrics.equal_error_rate(*metrics.error_tradeoff(np.array(genuine), np.array(impostor)))
+        == eer
+    )
 
 
 @pytest.mark.parametrize(("rate", "missed"), [(0.001, 1), (0.01, 0.99), (0.29, 0.71)])

@@ -63,9 +63,13 @@ def text_of(svg):
     return list(filter(None, map(str.strip, ElementTree.fromstring(svg).itertext())))
 
 
-@pytest.mark.parametrize("differences", [[1, 2, -1, 0, 3, 4, 2], [1, -1], [0, 0], [-2] * 6, [5, -1, -1, -1]])
+@pytest.mark.parametrize(
+    "differences", [[1, 2, -1, 0, 3, 4, 2], [1, -1], [0, 0], [-2] * 6, [5, -1, -1, -1]]
+)
 def test_the_paired_test_agrees_with_trying_every_sign(differences):
-    expected = stats.permutation_test([differences], np.sum, permutation_type="samples", n_resamples=np.inf)
+    expected = stats.permutation_test(
+        [differences], np.sum, permutation_type="samples", n_resamples=np.inf
+    )
     assert metrics.sign_flip_test(np.array(differences)) == pytest.approx(expected.pvalue)
 
 
@@ -90,7 +94,10 @@ def test_a_lead_is_significant_by_people_not_by_probes():
 
 def test_several_conditions_make_one_table_with_means():
     def both(name, first, second):
-        results = made_up(name, first, conditions=["bag"]), made_up(name, second, conditions=["coat"])
+        results = (
+            made_up(name, first, conditions=["bag"]),
+            made_up(name, second, conditions=["coat"]),
+        )
         return replace(results[0], conditions=[each.conditions[0] for each in results])
 
     evaluation = evaluation_of(both("a", 0, 3), both("b", 12, 0))
@@ -120,13 +127,17 @@ def test_a_pdf_never_draws_a_name_as_empty_boxes():
 
 
 def test_many_methods_are_shared_among_charts_with_the_best_first():
-    rows = evaluation_of(*(made_up(f"m{wrong}", wrong) for wrong in range(8, 0, -1))).conditions["all"]
+    rows = evaluation_of(*(made_up(f"m{wrong}", wrong) for wrong in range(8, 0, -1))).conditions[
+        "all"
+    ]
     drawn = [text_of(each.rendered("svg")) for each in plates(rows, PEOPLE) if each.kind == "cmc"]
     assert [words[-4:] for words in drawn] == [["m4", "m3", "m2", "m1"], ["m8", "m7", "m6", "m5"]]
 
 
 def test_a_long_sweep_is_one_line_and_one_cmc_curve():
-    rows = evaluation_of(*(made_up("m", abs(k - 5), k=k) for k in range(10, 0, -1))).conditions["all"]
+    rows = evaluation_of(*(made_up("m", abs(k - 5), k=k) for k in range(10, 0, -1))).conditions[
+        "all"
+    ]
     figures = {each.kind: each.draw() for each in plates(rows, PEOPLE)}
     (line,) = figures["sweep"].axes[0].lines
     assert line.get_xydata() == pytest.approx(

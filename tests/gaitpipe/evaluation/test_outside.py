@@ -13,7 +13,16 @@ from gaitpipe.evaluation import comparison
 
 pytestmark = pytest.mark.usefixtures("quick")
 
-RANKING = ["rank1_hits", "rank1_total", "rank1_low", "rank5", "eer", "miss_rate", "no_walk", "strangers"]
+RANKING = [
+    "rank1_hits",
+    "rank1_total",
+    "rank1_low",
+    "rank5",
+    "eer",
+    "miss_rate",
+    "no_walk",
+    "strangers",
+]
 
 
 def embeddings(people=8, each=4, noise=1.0):
@@ -35,7 +44,9 @@ def ranking(evaluation):
         ("ellipses", "ellipses+nn", "ellipses+nn", "f.npz"),
     ],
 )
-def test_a_features_file_gives_the_figures_of_its_walks(cli, walks, template, recognizer, method, file):
+def test_a_features_file_gives_the_figures_of_its_walks(
+    cli, walks, template, recognizer, method, file
+):
     shutil.copytree(walks / "people", "people")
     if file.endswith(".npz"):
         shutil.copytree(walks / "probes/walker-a", "people/walker-b/3")
@@ -61,7 +72,11 @@ def test_outside_results_meet_built_in_methods_clip_by_clip(cli, walks):
     methods = ("gei+nn", "Theirs=theirs.npz", "theirs.npz+pca", "matrix.npz", "fewer.npz")
     run = cli("evaluate", walks / "people", *(f"--method={each}" for each in methods), "--json")
     ours, theirs, reduced, matrix, fewer = run.records
-    assert [theirs["label"], reduced["label"], matrix["label"]] == ["Theirs", "theirs.npz+pca", "matrix.npz"]
+    assert [theirs["label"], reduced["label"], matrix["label"]] == [
+        "Theirs",
+        "theirs.npz+pca",
+        "matrix.npz",
+    ]
     assert ours["eer"] == theirs["eer"] == matrix["eer"]
     assert ours["rank1"] == theirs["rank1"] == matrix["rank1"]
     assert (ours["named"]["total"], theirs["named"]["total"]) == (10, 10)
@@ -80,16 +95,19 @@ def test_a_probe_never_gets_the_features_of_an_enrolled_clip_with_a_like_path(cl
 
 
 def test_a_matrix_is_ranked_as_it_stands(cli):
-    scores, people = np.array([[3, 1, 0], [5, 4, 0], [0, 0, 1], [1, 2, 0]]), ["007", "b", "c", "stranger"]
+    scores, people = (
+        np.array([[3, 1, 0], [5, 4, 0], [0, 0, 1], [1, 2, 0]]),
+        ["007", "b", "c", "stranger"],
+    )
     pd.DataFrame(scores, people, people[:3]).to_csv("scores.csv")
     for given in ("scores.csv", {"scores": scores, "probes": people, "gallery": people[:3]}):
         evaluation = gaitpipe.evaluate(given, report="report.html")
         (figures,) = evaluation.methods[0].conditions
         assert (evaluation.people, figures.strangers) == (people[:3], 1)
         assert figures.confusion.tolist() == [[1, 0, 0, 0], [1, 0, 0, 0], [0, 0, 1, 0]]
-        assert "<strong>b</strong> was taken for <strong>007</strong>" in Path("report.html").read_text(
-            "utf-8"
-        )
+        assert "<strong>b</strong> was taken for <strong>007</strong>" in Path(
+            "report.html"
+        ).read_text("utf-8")
     assert "threshold 8  0.0% (0/3)" in cli("evaluate", "scores.csv").out
 
 
@@ -101,7 +119,9 @@ def test_the_two_sides_may_be_two_tables_of_bare_arrays():
         (figures,) = evaluation.methods[0].conditions
         scores, same = -cdist(X[1::2], X[::2], metric), y[1::2, None] == y[::2]
         assert figures.rank1.hits == same[np.arange(16), scores.argmax(axis=1)].sum() < 16
-        assert figures.map == pytest.approx(np.mean(list(map(average_precision_score, same, scores))))
+        assert figures.map == pytest.approx(
+            np.mean(list(map(average_precision_score, same, scores)))
+        )
     with pytest.raises(gaitpipe.GaitpipeError, match="is the same clip"):
         gaitpipe.evaluate(gallery=sides["gallery"], probes=sides["gallery"])
 
@@ -127,18 +147,27 @@ def test_of_very_many_scores_a_sample_gives_the_error_rate(monkeypatch):
         ({"y": np.zeros(32, object)}, "its key y"),
         ({"y": None, "clip": None}, "row 1 has neither"),
         ({"y": [1, np.nan] * 16, "clip": None}, "row 2 has neither"),
-        ({"X": None, "embeddings": [[0]]}, "none of the keys X, scores and distances, but only y, clip, emb"),
+        (
+            {"X": None, "embeddings": [[0]]},
+            "none of the keys X, scores and distances, but only y, clip, emb",
+        ),
         ({"start": ["soon"] * 32}, "row 1 has a start"),
         ({"X": None, "scores": np.eye(2), "probes": ["a", "b"]}, "lacks the key gallery"),
         (
             {"X": None, "scores": np.eye(2), "probes": ["a"], "gallery": ["a", "b"]},
             "probes has the shape (1,)",
         ),
-        ({"X": None, "scores": np.eye(2), "probes": ["a/1"] * 2, "gallery": ["a/2", "b/2"]}, "a/1 twice"),
+        (
+            {"X": None, "scores": np.eye(2), "probes": ["a/1"] * 2, "gallery": ["a/2", "b/2"]},
+            "a/1 twice",
+        ),
     ],
 )
 def test_bad_results_are_named_by_row_key_or_shape(cli, change, message):
-    np.savez("bad.npz", **{key: value for key, value in (embeddings() | change).items() if value is not None})
+    np.savez(
+        "bad.npz",
+        **{key: value for key, value in (embeddings() | change).items() if value is not None},
+    )
     run = cli("evaluate", "bad.npz")
     assert run.status == 2
     assert re.search(rf"bad\.npz.*{re.escape(message)}", run.err)

@@ -32,10 +32,16 @@ def test_a_perfect_method_names_everyone_whatever_the_network_thinks():
     Path("probes/walker-a").rename("probes/a")
     Path("probes/walker-b").rename("probes/walker-a")
     Path("probes/a").rename("probes/walker-b")
-    evaluation = gaitpipe.evaluate(gallery="people", probes="probes", methods=["auto", (perfect, "nn")])
+    evaluation = gaitpipe.evaluate(
+        gallery="people", probes="probes", methods=["auto", (perfect, "nn")]
+    )
     network, ours = evaluation.records()
     assert (network["named"]["hits"], network["hindsight"]) == (3, False)
-    assert (ours["named"]["share"], ours["strangers_named"]["hits"], ours["hindsight"]) == (1, 0, True)
+    assert (ours["named"]["share"], ours["strangers_named"]["hits"], ours["hindsight"]) == (
+        1,
+        0,
+        True,
+    )
 
     checked = gaitpipe.identify("probes", "people", method=perfect)
     alone = gaitpipe.identify("probes", "people", method=perfect, threshold=ours["threshold"])
@@ -72,7 +78,16 @@ def test_a_method_that_fails_under_one_condition_keeps_the_others(cli):
         '[[splits]]\ngallery = "1"\nprobes = { few = "2" }\n'
         '[[splits]]\ngallery = "[12]"\nprobes = { many = "3" }\n'
     )
-    arguments = ("evaluate", "people", "--protocol", "mine.toml", "--method", "gei+lda", "--method", "gei+nn")
+    arguments = (
+        "evaluate",
+        "people",
+        "--protocol",
+        "mine.toml",
+        "--method",
+        "gei+lda",
+        "--method",
+        "gei+nn",
+    )
     run = cli(*arguments, "--json")
     outcomes = {(each["method"], each["condition"]): each["code"] for each in run.records}
     assert outcomes == {
@@ -91,7 +106,9 @@ def test_a_method_that_fails_under_one_condition_keeps_the_others(cli):
 
 def test_each_walk_is_described_once(monkeypatch):
     described, describe = [], PartEmbedding.__call__
-    monkeypatch.setattr(PartEmbedding, "__call__", lambda *given: described.append(1) or describe(*given))
+    monkeypatch.setattr(
+        PartEmbedding, "__call__", lambda *given: described.append(1) or describe(*given)
+    )
     (result,) = gaitpipe.evaluate(gallery="people", probes="probes").methods
     assert len(described) == 16
     assert result.search_seconds > 0

@@ -47,7 +47,10 @@ def test_a_file_gives_training_people_galleries_and_named_conditions():
     data, piped = numbered(), make_pipeline(LinearDiscriminantAnalysis(), KNeighborsClassifier(1))
     evaluation = gaitpipe.evaluate(data, protocol=Path("mine.toml"), methods=["nn", "lda", piped])
     plain, learnt, own = evaluation.methods
-    assert (evaluation.protocol, evaluation.people) == ("mine", ["07", "08", "09", "10", "11", "12"])
+    assert (evaluation.protocol, evaluation.people) == (
+        "mine",
+        ["07", "08", "09", "10", "11", "12"],
+    )
     assert [(each.condition, each.rank1.total) for each in plain.conditions] == [
         ("Next day", 12),
         ("Coat", 2),
@@ -74,7 +77,11 @@ def test_training_clips_are_read_only_for_a_method_that_learns(cli):
 @pytest.mark.parametrize("layout", ["Silhouette_{2}-{1}/{0}", "{0}/{1}/{2}"])
 def test_ou_mvlp(layout):
     people = ["00001", "00002", "00003", "00004", "10307"]
-    rows = [each for each in product(people, ["00", "01"], ["000", "270"]) if each != ("00004", "01", "270")]
+    rows = [
+        each
+        for each in product(people, ["00", "01"], ["000", "270"])
+        if each != ("00004", "01", "270")
+    ]
     data = table([layout.format(*each) for each in rows], [each[0] for each in rows])
     data["X"] = data["X"][:, :2]
     evaluation = gaitpipe.evaluate(data, protocol="ou-mvlp", methods=["nn", "pca"])
@@ -93,7 +100,9 @@ def test_views_that_are_taken_for_people_get_a_warning(cli):
 
 def test_gait3d(cli):
     people = {"0001": [0, 1], "0002": [0.0, 0.3, 9.0], "0003": [2.9, 1.0, 2.0]}
-    clips = [f"{name}/camid3_videoid2/seq{n}" for name, own in people.items() for n in range(len(own))]
+    clips = [
+        f"{name}/camid3_videoid2/seq{n}" for name, own in people.items() for n in range(len(own))
+    ]
     np.savez("theirs.npz", X=np.concatenate(list(people.values()))[:, None], clip=clips)
     assert "Gait3D.json is missing" in cli("evaluate", "theirs.npz", "--protocol", "gait3d").err
     probes = ["0002-camid3_videoid2-seq0", "0003-camid3_videoid2-seq0"]
@@ -135,7 +144,8 @@ def test_pickles_are_refused_for_what_they_are(cli):
 
 def test_short_sequences_are_scored_on_request():
     people = {
-        name: [masks_of(subject, 0), masks_of(subject, 1, frames=9)] for subject, name in enumerate("ab")
+        name: [masks_of(subject, 0), masks_of(subject, 1, frames=9)]
+        for subject, name in enumerate("ab")
     }
     people["a"].append(people["a"][1][:1])
     arguments = {"gallery": "clip-1", "probes": "clip-[23]", "methods": "gei+nn"}
@@ -150,9 +160,9 @@ def test_a_walk_stored_raw_and_aligned_is_never_tested_against_itself():
     def aligned(mask):
         left, top, width, height = cv2.boundingRect(mask)
         middle = left + width // 2 + height
-        square = np.pad(mask, ((0, 0), (height, height)))[top : top + height, middle - height // 2 :][
-            :, :height
-        ]
+        square = np.pad(mask, ((0, 0), (height, height)))[
+            top : top + height, middle - height // 2 :
+        ][:, :height]
         return cv2.resize(square, (64, 64), interpolation=cv2.INTER_AREA)[:, ::-1]
 
     raw = [masks_of(subject).astype(np.uint8) * 255 for subject in range(4)]

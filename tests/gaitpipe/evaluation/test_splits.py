@@ -38,7 +38,9 @@ def test_each_probe_pattern_is_a_condition(cli, walks):
     shutil.copytree(walks / "probes/walker-a", "people/walker-a/3")
     shutil.copytree(walks / "probes/stranger-a", "people/stranger-a/3")
     run = cli("evaluate", "people", "--gallery", "1", "--probes", "2", "--probes", "3", "--json")
-    assert [(each["condition"], each["rank1"]["total"], each["strangers"]) for each in run.records] == [
+    assert [
+        (each["condition"], each["rank1"]["total"], each["strangers"]) for each in run.records
+    ] == [
         ("2", 5, 0),
         ("3", 1, 1),
     ]
@@ -85,7 +87,9 @@ def test_passes_are_kept_apart_only_for_a_person_with_one_recording():
 def test_the_passes_in_one_video_are_probed_against_each_other(cli, monkeypatch):
     def read_clip(path, pipeline):
         passes = range(int(path.read_text().split()[0]))
-        walks = (made_up_walk(10 * len(passes) + n, start=5.0 * n, digest=str(path)) for n in passes)
+        walks = (
+            made_up_walk(10 * len(passes) + n, start=5.0 * n, digest=str(path)) for n in passes
+        )
         return gaitpipe.Outcome(str(path), tuple(walks))
 
     monkeypatch.setattr("gaitpipe.batch.runner.read_clip", read_clip)
@@ -99,12 +103,16 @@ def test_the_passes_in_one_video_are_probed_against_each_other(cli, monkeypatch)
         ("b", 2),
     ]
     assert scores.score.max() < -1  # A walk that met itself would score 0.
-    assert "a recording that is also enrolled" in cli("evaluate", "people", "--method", "gei+nn").out
+    assert (
+        "a recording that is also enrolled" in cli("evaluate", "people", "--method", "gei+nn").out
+    )
 
 
 def test_a_split_may_share_a_recording_but_not_a_pass():
     save_passes("a", 1, 0, 5, 5.2)
-    assert gaitpipe.evaluate("people", gallery="*/1.npz", probes="2", methods="gei+nn").shares_recordings
+    assert gaitpipe.evaluate(
+        "people", gallery="*/1.npz", probes="2", methods="gei+nn"
+    ).shares_recordings
     with pytest.raises(gaitpipe.GaitpipeError, match="is the same clip"):
         gaitpipe.evaluate("people", gallery="3", probes="2", methods="gei+nn")
 

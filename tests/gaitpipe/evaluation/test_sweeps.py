@@ -12,7 +12,11 @@ from gaitpipe.methods import comparison_methods, resolve_method
     ("methods", "parameters", "labels"),
     [
         (["auto", "fourier+nn"], {"k": "8"}, ["auto", "fourier+nn k=8"]),
-        (["fourier+nn", "fourier+nn"], {"k": ["1", "9", "1"]}, ["fourier+nn k=1", "fourier+nn k=9"]),
+        (
+            ["fourier+nn", "fourier+nn"],
+            {"k": ["1", "9", "1"]},
+            ["fourier+nn k=1", "fourier+nn k=9"],
+        ),
         (
             ["fourier+nn"],
             {"template.k": np.arange(1, 3)},
@@ -21,7 +25,11 @@ from gaitpipe.methods import comparison_methods, resolve_method
         (
             ["fourier+pca", "gei+pca"],
             {"k": range(1, 3), "n_components": [4]},
-            ["fourier+pca k=1 n_components=4", "fourier+pca k=2 n_components=4", "gei+pca n_components=4"],
+            [
+                "fourier+pca k=1 n_components=4",
+                "fourier+pca k=2 n_components=4",
+                "gei+pca n_components=4",
+            ],
         ),
         (["fourier-projection+nn"], {"degrees": [0, 90]}, ["fourier-projection+nn degrees=0,90"]),
         (
@@ -29,7 +37,11 @@ from gaitpipe.methods import comparison_methods, resolve_method
             {"degrees": ["0", "0,90"]},
             ["fourier-projection+nn degrees=0", "fourier-projection+nn degrees=0,90"],
         ),
-        ([resolve_method("fourier+pca", {"k": 2})], {"n_components": 3}, ["fourier+pca k=2 n_components=3"]),
+        (
+            [resolve_method("fourier+pca", {"k": 2})],
+            {"n_components": 3},
+            ["fourier+pca k=2 n_components=3"],
+        ),
         (["Base=gei+nn", "Ours = fourier+nn"], {"k": 8}, ["Base", "Ours"]),
         ({"Ours": "fourier+nn"}, {"k": [1, 2]}, ["Ours k=1", "Ours k=2"]),
         ([SVC(), SVC(C=9), ("ellipses", SVC)], {}, ["gei+SVC", "gei+SVC (2)", "ellipses+SVC"]),
@@ -79,7 +91,9 @@ def test_a_repeated_key_tries_each_value(cli, walks):
 
 @pytest.mark.usefixtures("quick")
 def test_a_resolved_method_is_evaluated(walks):
-    (result,) = gaitpipe.evaluate(walks / "people", methods=[resolve_method("fourier+nn", {"k": 8})]).methods
+    (result,) = gaitpipe.evaluate(
+        walks / "people", methods=[resolve_method("fourier+nn", {"k": 8})]
+    ).methods
     assert (result.method, result.parameters, result.conditions[0].rank1.total) == (
         "fourier+nn",
         {"k": 8},

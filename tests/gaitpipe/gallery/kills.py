@@ -61,7 +61,11 @@ def checked(path, allowed):
         for entry in gallery.entries()[-2:]:
             assert_same_walk(gallery.walk(entry.id), made_up_walk(int(entry.digest, 16)))
     # A journal that a kill left empty holds nothing, and SQLite reuses it.
-    strays = {file.name for file in path.parent.iterdir()} - {path.name, f"{path.name}-journal", "recorder"}
+    strays = {file.name for file in path.parent.iterdir()} - {
+        path.name,
+        f"{path.name}-journal",
+        "recorder",
+    }
     assert not strays, strays
     return model
 

@@ -51,7 +51,9 @@ class Model:
         anyone = [*names, *map(str.upper, names[:1]), new]
         return {
             "enrol": [(name, fresh, folder) for name in anyone for folder in [name, *names[-1:]]],
-            "log": [(name, fresh, camera, names[-1:]) for name in [*names, None] for camera in CAMERAS],
+            "log": [
+                (name, fresh, camera, names[-1:]) for name in [*names, None] for camera in CAMERAS
+            ],
             "rename": [(name, new) for name in names],
             "merge": [(name, into) for name in names for into in names if name != into],
             "move": [(seed, name) for seed in self.walks for name in anyone],
@@ -90,7 +92,9 @@ class Model:
 
     def erase_walk(self, seed):
         del self.walks[seed]
-        self.events = {seed: each for seed, each in self.events.items() if each.name in (None, *self.names)}
+        self.events = {
+            seed: each for seed, each in self.events.items() if each.name in (None, *self.names)
+        }
 
     def confirm(self, seed, name):
         self.events[seed].name, self.events[seed].confirmed = name, True
@@ -119,10 +123,14 @@ class Real:
             walk = gallery.walk(entry.id)
             assert (walk.source, walk.digest) == (entry.source, entry.digest)
         for each in gallery.events():
-            events[seed_of(each)] = Event(each.subject, each.camera, each.confirmed, bool(each.kept))
+            events[seed_of(each)] = Event(
+                each.subject, each.camera, each.confirmed, bool(each.kept)
+            )
             if each.kept:
                 assert gallery.kept_walk(each.id).source == each.source
-                assert gallery.kept_picture(each.id) == (b"%d" % seed_of(each) if each.pictured else None)
+                assert gallery.kept_picture(each.id) == (
+                    b"%d" % seed_of(each) if each.pictured else None
+                )
         model = Model({seed_of(entry): entry.name for entry in gallery.entries()}, events)
         assert gallery.people() == model.names
         return model

@@ -58,7 +58,9 @@ def traces_in(path):
         for source, data in database.execute(select):
             name = Path(source).name
             # Each walk file holds its times and its boxes near its start.
-            traces.setdefault(name, [name.encode()]).append(data[:16] if len(data) < 999 else data[2400:2416])
+            traces.setdefault(name, [name.encode()]).append(
+                data[:16] if len(data) < 999 else data[2400:2416]
+            )
     return traces
 
 
@@ -125,7 +127,10 @@ class Installation(RuleBasedStateMachine):
         """A video that ends as its walker leaves stays unfinished, and is read again at each start."""
         seed = next(self.seeds)
         pictures = empty(10) + crossing() + empty(0 if ends_abruptly else 70)
-        record(self.home / f"recorder/clip-{seed}.mp4", [picture - seed % 50 // 2 for picture in pictures])
+        record(
+            self.home / f"recorder/clip-{seed}.mp4",
+            [picture - seed % 50 // 2 for picture in pictures],
+        )
         self.recorded.append(seed)
 
     def run_watch(self, *, until):
@@ -191,7 +196,9 @@ class Installation(RuleBasedStateMachine):
             if how == "move":
                 old.rename(new)
             else:
-                shutil.copytree(old, new, copy_function=shutil.copy2 if how == "copy" else shutil.copy)
+                shutil.copytree(
+                    old, new, copy_function=shutil.copy2 if how == "copy" else shutil.copy
+                )
                 shutil.rmtree(old)
             self.home = new
 

@@ -12,7 +12,9 @@ class Boxes:
 
 
 def test_a_backup_has_everything_but_the_kept_walks(gallery):
-    event = log_pass(gallery, made_up_walk(5), None, retention=Retention(7, 7), picture=b"a stranger")
+    event = log_pass(
+        gallery, made_up_walk(5), None, retention=Retention(7, 7), picture=b"a stranger"
+    )
     log_pass(gallery, made_up_walk(6), None, retention=Retention(0, 7))
     gallery.backup("backup.db")
     content = Path("backup.db").read_bytes()

@@ -12,7 +12,9 @@ USUAL = Retention(log_days=7, keep_days=1)
 
 def log(days, seed, retention=USUAL):
     with clock_off_by(days), Gallery.open("people.db") as gallery:
-        log_pass(gallery, made_up_walk(seed), "Alma", retention=retention, picture=b"picture-%d" % seed)
+        log_pass(
+            gallery, made_up_walk(seed), "Alma", retention=retention, picture=b"picture-%d" % seed
+        )
 
 
 def look(days):
@@ -88,7 +90,9 @@ def test_the_commands_tell_of_a_leap(gallery, cli, command):
 
 def test_many_walks_expire_with_little_room_for_the_journal(gallery, monkeypatch):
     for seed in range(5, 45):
-        log_pass(gallery, made_up_walk(seed, frames=200), None, retention=USUAL, picture=b"a stranger")
+        log_pass(
+            gallery, made_up_walk(seed, frames=200), None, retention=USUAL, picture=b"a stranger"
+        )
     journal_sizes = []
 
     def query(database, sql, *parameters, query=Database.query):

@@ -74,7 +74,10 @@ except GaitpipeError as error:
 
 def test_simultaneous_enrolments_into_a_new_gallery_add_each_walk_once(tmp_path):
     path = tmp_path / "people.db"
-    script = PRELUDE + "print(flush=True); input(); enrol(range(int(sys.argv[2]), int(sys.argv[2]) + 20))"
+    script = (
+        PRELUDE
+        + "print(flush=True); input(); enrol(range(int(sys.argv[2]), int(sys.argv[2]) + 20))"
+    )
     children = [python("-c", script, path, first, stdin=PIPE, stdout=PIPE) for first in (0, 0, 10)]
     for child in children:
         child.stdout.readline()

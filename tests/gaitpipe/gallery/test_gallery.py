@@ -60,7 +60,11 @@ def test_a_walk_is_known_by_its_content_and_span(gallery):
 
 def test_walks_without_a_source_are_told_apart_by_their_masks():
     with Gallery.in_memory() as gallery:
-        assert [gallery.add("al", made_up_walk(seed, digest="")) for seed in (0, 1, 0)] == [1, 2, None]
+        assert [gallery.add("al", made_up_walk(seed, digest="")) for seed in (0, 1, 0)] == [
+            1,
+            2,
+            None,
+        ]
 
 
 def test_names_are_any_text_in_one_spelling():
@@ -108,7 +112,9 @@ def test_removal_leaves_no_trace(tmp_path):
         theirs = [array for entry, array in gallery.samples(Boxes()) if entry.name == "Zebedee"]
         with closing(sqlite3.connect(path)) as connection:
             files = connection.execute("SELECT data FROM walk_files WHERE walk % 3 = 1").fetchall()
-        secrets += [data[2400:2416] for (data,) in files] + [array.tobytes()[:16] for array in theirs]
+        secrets += [data[2400:2416] for (data,) in files] + [
+            array.tobytes()[:16] for array in theirs
+        ]
         secrets.append("Zebedee".encode("utf-32-le"))
         assert sum(secret in path.read_bytes() for secret in secrets) > 30
 
@@ -118,7 +124,9 @@ def test_removal_leaves_no_trace(tmp_path):
         assert len(gallery.samples(Boxes())) == 30
 
 
-@pytest.mark.parametrize(("table", "column"), [("people", "name"), ("walks", "source"), ("events", "source")])
+@pytest.mark.parametrize(
+    ("table", "column"), [("people", "name"), ("walks", "source"), ("events", "source")]
+)
 def test_removal_clears_the_stale_copies_in_pages_that_stay_in_use(path, gallery, table, column):
     for seed in (5, 6):
         log_pass(gallery, made_up_walk(seed), "bo")
@@ -141,7 +149,9 @@ def test_samples_are_computed_once_for_each_walk_template_and_version(path, gall
         samples = later.samples(template := Boxes())
     assert template.calls == ["clip-3.mp4"]
     assert [entry for entry, _ in samples] == gallery.entries()
-    assert np.array_equal([array for _, array in samples], [Boxes()(made_up_walk(n)) for n in range(4)])
+    assert np.array_equal(
+        [array for _, array in samples], [Boxes()(made_up_walk(n)) for n in range(4)]
+    )
 
     gallery.samples(other := Boxes(scale=2))
     monkeypatch.setattr("gaitpipe.gallery.samples._VERSION", "next")
@@ -279,7 +289,10 @@ def test_only_the_latest_edition_of_a_users_template_is_kept(path, gallery):
 @pytest.mark.parametrize("version", range(1, database.FORMAT_VERSION + 1))
 def test_every_format_version_still_opens(tmp_path, version):
     fixture = Path(__file__).parents[1] / f"formats/gallery-{version}.db"
-    with Gallery.open(shutil.copy(fixture, tmp_path)) as gallery, Gallery.open(gallery.path) as other:
+    with (
+        Gallery.open(shutil.copy(fixture, tmp_path)) as gallery,
+        Gallery.open(gallery.path) as other,
+    ):
         assert gallery.people() == ["José", "张伟"]
         assert [each.subject for each in gallery.events()] == ["José"] * (version >= 3)
         assert (len(gallery.days()), len(gallery.last_seen()), gallery.kept()) == (
@@ -305,7 +318,9 @@ def test_a_new_gallery_has_the_very_schema_of_the_released_format(path):
         with closing(sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True)) as connection:
             return set(connection.execute("SELECT sql FROM sqlite_master"))
 
-    assert schema(path) == schema(Path(__file__).parents[1] / f"formats/gallery-{database.FORMAT_VERSION}.db")
+    assert schema(path) == schema(
+        Path(__file__).parents[1] / f"formats/gallery-{database.FORMAT_VERSION}.db"
+    )
 
 
 def test_a_released_gallery_keeps_its_odd_names_cameras_and_numbers(tmp_path):

@@ -32,8 +32,14 @@ def test_an_undated_event_is_listed_when_it_was_logged_and_says_so(gallery):
 def test_a_walk_is_kept_whole_in_the_gallery_and_nowhere_else(gallery):
     event = log_pass(gallery, made_up_walk(5), None, retention=KEEP, picture=b"jpeg")
     assert_same_walk(gallery.kept_walk(event.id), made_up_walk(5))
-    assert (gallery.kept_walk(event.id).source, gallery.kept_picture(event.id)) == ("clip-5.mp4", b"jpeg")
-    assert round((datetime.fromisoformat(event.record()["kept"]) - event.time) / timedelta(days=1)) == 7
+    assert (gallery.kept_walk(event.id).source, gallery.kept_picture(event.id)) == (
+        "clip-5.mp4",
+        b"jpeg",
+    )
+    assert (
+        round((datetime.fromisoformat(event.record()["kept"]) - event.time) / timedelta(days=1))
+        == 7
+    )
     assert list(Path().iterdir()) == [Path("people.db")]
 
 
@@ -48,13 +54,17 @@ def test_names_in_other_peoples_events_follow_the_gallery(gallery):
     gallery.rename("Alma", "Cleo")
     assert gallery.event(event).record()["candidates"][0]["subject"] == "Cleo"
     gallery.merge("Cleo", "Bert")
-    assert gallery.event(event).record()["candidates"] == [{"subject": "Bert", "score": 1, "chance": None}]
+    assert gallery.event(event).record()["candidates"] == [
+        {"subject": "Bert", "score": 1, "chance": None}
+    ]
     gallery.remove("Bert")
     assert gallery.event(event).record()["candidates"] == []
 
 
 @pytest.mark.parametrize("retention", [KEEP, Retention(0)])
-def test_a_pass_is_not_logged_under_a_name_that_has_changed_hands_since_it_was_identified(gallery, retention):
+def test_a_pass_is_not_logged_under_a_name_that_has_changed_hands_since_it_was_identified(
+    gallery, retention
+):
     revision = gallery.revision
     gallery.remove("Bert")
     gallery.add("Bert", made_up_walk(2))
@@ -89,7 +99,11 @@ def test_erasing_a_namesake_leaves_a_camera_its_name_and_its_retention(gallery):
     for camera in ("hall", "/srv/hall", "/srv/hall/left"):
         log_pass(gallery, made_up_walk(5), None, camera=camera)
     gallery.remove("Hall")
-    assert [each.camera for each in gallery.events()] == ["hall", "/srv/[removed]", "/srv/[removed]/left"]
+    assert [each.camera for each in gallery.events()] == [
+        "hall",
+        "/srv/[removed]",
+        "/srv/[removed]/left",
+    ]
     gallery.retain(Retention(0), ["hall", "/srv/hall"])
     assert gallery.events() == []
 

@@ -145,7 +145,8 @@ def test_an_older_backup_without_a_journal_gets_only_the_passes_that_it_lacks(ho
     folder, backup = home / "recorder", shutil.copy(home / "people.db", home / "backup.db")
     with closing(sqlite3.connect(backup)) as old, old:
         old.execute(
-            "UPDATE events SET source = '0.mp4', digest = ? WHERE id = 4", [content_digest(folder / "0.mp4")]
+            "UPDATE events SET source = '0.mp4', digest = ? WHERE id = 4",
+            [content_digest(folder / "0.mp4")],
         )
     watch = Watch(Watching(sources=[f"door={folder}"]), backup, BlockPipeline())
     with logged(watch.run) as log:

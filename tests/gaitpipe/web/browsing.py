@@ -10,7 +10,12 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PATIENCE = 180_000
 """Milliseconds. Nothing here is timed, so a busy machine may take as long as it needs."""
 FLAGS = [
-    *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"),
+    *(
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+    ),
     *("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"),
 ]
 # By this clock every press comes long after the last, so none is taken for half of a double click.

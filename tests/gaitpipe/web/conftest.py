@@ -31,10 +31,14 @@ def start_app(quick, gallery):
             settings = Settings(gallery=gallery, **{"runner": Runner(jobs=1)} | settings)
             service = stack.enter_context(closing(Service(settings, folder)))
             listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-            config = uvicorn.Config(create_app(service, access), log_config=None, lifespan="off", ws="none")
+            config = uvicorn.Config(
+                create_app(service, access), log_config=None, lifespan="off", ws="none"
+            )
             server = uvicorn.Server(config)
             thread = threading.Thread(target=server.run, args=([listener],))
-            link = f"http://127.0.0.1:{listener.getsockname()[1]}/{'secret/' * (access == 'secret')}"
+            link = (
+                f"http://127.0.0.1:{listener.getsockname()[1]}/{'secret/' * (access == 'secret')}"
+            )
             thread.start()
             stack.callback(thread.join)
             stack.callback(setattr, server, "should_exit", True)

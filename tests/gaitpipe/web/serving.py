@@ -33,7 +33,9 @@ def served(gallery, *options):
         command, stdout=subprocess.PIPE, stderr=errors, text=True, cwd=gallery.parent
     ) as process:
         try:
-            link = next(line for line in process.stderr or process.stdout if line.startswith("http")).strip()
+            link = next(
+                line for line in process.stderr or process.stdout if line.startswith("http")
+            ).strip()
             yield Served(process, link, gallery)
         finally:
             process.terminate()
@@ -59,7 +61,9 @@ class Client(httpx.Client):
         job = self.do("jobs", kind=kind, **options)["id"]
         for name, file in files.items():
             content = file if isinstance(file, bytes) else file.read_bytes()
-            self.put(f"api/jobs/{job}/files", params={"path": name}, content=content).raise_for_status()
+            self.put(
+                f"api/jobs/{job}/files", params={"path": name}, content=content
+            ).raise_for_status()
         return job
 
     def run(self, kind, files, **options):

@@ -11,7 +11,15 @@ from playwright.sync_api import expect
 from gaitpipe.gallery import Gallery
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.passes import log_passes
-from tests.gaitpipe.web.browsing import PATIENCE, UNHURRIED, button, choose, chromium, confirm, needs_chromium
+from tests.gaitpipe.web.browsing import (
+    PATIENCE,
+    UNHURRIED,
+    button,
+    choose,
+    chromium,
+    confirm,
+    needs_chromium,
+)
 from tests.gaitpipe.web.serving import SAMPLES, files_beside, served
 
 _DAYS = (date(2026, 1, day) for day in range(1, 32))
@@ -29,7 +37,9 @@ def browser():
 def running(tmp_path_factory):
     folder = tmp_path_factory.mktemp("app")
     (folder / "door").mkdir()
-    with served(folder / "people.db", "--watch", "door", "--keep-days", "7", "--keep-pictures") as app:
+    with served(
+        folder / "people.db", "--watch", "door", "--keep-days", "7", "--keep-pictures"
+    ) as app:
         yield app
 
 
@@ -51,8 +61,13 @@ def empty(browser, running):
         context.add_init_script(UNHURRIED)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line))
-        page.on("request", lambda it: it.url.startswith((running.link, "data:")) or faults.append(it.url))
+        page.on(
+            "console", lambda line: "Content Security Policy" in line.text and faults.append(line)
+        )
+        page.on(
+            "request",
+            lambda it: it.url.startswith((running.link, "data:")) or faults.append(it.url),
+        )
         page.goto(".")
         yield page
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
@@ -166,7 +181,10 @@ def test_identify_then_confirm_and_undo_by_keyboard(page, counts):
     page.goto("identify")
     choose(page, "Choose clips", SAMPLES / "probes/walker-b.mp4")
     expect(page.get_by_text("1 of 1 walk named")).to_be_visible()
-    assert page.locator("video").evaluate("(video) => video.play().then(() => video.videoWidth)") == 640
+    assert (
+        page.locator("video").evaluate("(video) => video.play().then(() => video.videoWidth)")
+        == 640
+    )
 
     button(page, "This is walker-b").press("Enter")
     expect(page.get_by_text("Enrolled as")).to_be_visible()
@@ -273,7 +291,9 @@ def test_live_events_come_by_themselves_and_an_unknown_can_be_named(page, runnin
     shutil.copyfile(SAMPLES / "probes/stranger-a.mp4", running.gallery.parent / "door/1.mp4")
     stranger = page.locator(".event", has_text="Unknown")
     stranger.scroll_into_view_if_needed()
-    expect(stranger.get_by_alt_text("The walker", exact=True)).not_to_have_js_property("naturalWidth", 0)
+    expect(stranger.get_by_alt_text("The walker", exact=True)).not_to_have_js_property(
+        "naturalWidth", 0
+    )
     stranger.get_by_text("Name", exact=True).click()
     stranger.get_by_label("Who is this?").fill("New")
     stranger.get_by_label("has agreed").check()
@@ -344,10 +364,14 @@ def test_review_on_a_phone_with_large_text(page, review):
         expect(tab).to_be_in_viewport(ratio=1)
     card = page.locator(".question").first
     card.get_by_alt_text("The walker", exact=True).first.scroll_into_view_if_needed()
-    expect(card.get_by_alt_text("The walker", exact=True).first).to_have_js_property("naturalWidth", 30)
+    expect(card.get_by_alt_text("The walker", exact=True).first).to_have_js_property(
+        "naturalWidth", 30
+    )
     card.get_by_role("checkbox").nth(1).uncheck()
     button(card, "A visitor").click()
-    expect(page.locator("#changes > form").get_by_text("1 walk marked as a visitor's")).to_be_in_viewport()
+    expect(
+        page.locator("#changes > form").get_by_text("1 walk marked as a visitor's")
+    ).to_be_in_viewport()
     assert review() == [True, False, False, False, False]
 
 
@@ -414,4 +438,6 @@ def test_a_reload_asks_before_losing_a_recording_and_leaves_nothing_of_an_upload
     expect(button(page, "Enrol")).to_be_visible()
     assert questions == ["beforeunload"] * 2
     expect(page.get_by_text("Copying", exact=True)).to_have_count(0)
-    wait_until(lambda: not any(name.startswith("Recording") for name in files_beside(running.gallery)))
+    wait_until(
+        lambda: not any(name.startswith("Recording") for name in files_beside(running.gallery))
+    )

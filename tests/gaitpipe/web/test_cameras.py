@@ -52,7 +52,8 @@ def test_live_shows_each_folder_s_state_picture_and_unusable_passes(watch, tmp_p
     assert Image.open(io.BytesIO(app.get(cameras(app)[0]["picture"]).content)).size == (96, 64)
     page = app.get("live").text
     assert all(
-        text in page for text in ("2 passes gave no walk", "Film six steps", "The folder is not there")
+        text in page
+        for text in ("2 passes gave no walk", "Film six steps", "The folder is not there")
     )
 
     unwell = health(app)
@@ -85,7 +86,9 @@ def test_live_follows_an_rtsp_camera_through_a_stall_and_an_outage(watch, tmp_pa
 
 
 @posix_only
-def test_serve_prints_events_as_watch_does_and_clears_up_when_its_terminal_closes(gallery, tmp_path):
+def test_serve_prints_events_as_watch_does_and_clears_up_when_its_terminal_closes(
+    gallery, tmp_path
+):
     (tmp_path / "door").mkdir()
     shutil.copy(SAMPLES / "probes/walker-b.mp4", tmp_path / "door")
     with served(gallery, f"door={tmp_path / 'door'}", "--json") as run, Client(run.link) as app:

@@ -24,12 +24,16 @@ def everything_about(app, job):
 
 
 @pytest.mark.parametrize("moment", ["before it starts", "when it is done"])
-def test_a_name_leaves_the_paths_and_takes_the_clips_that_show_nobody_else(app, gallery, probe, moment):
+def test_a_name_leaves_the_paths_and_takes_the_clips_that_show_nobody_else(
+    app, gallery, probe, moment
+):
     app.do("people/rename", name="walker-a", new_name="Zoë Lee")
     files = {
         "zoë_lee/in a coat.mp4": SAMPLES / "probes/stranger-a.mp4",
         "zoë_lee/broken.mp4": b"no video",
-        "with Zoë Lee.npz": encode_walk(replace(load_walk(probe("walker-b")), source="Zoë Lee too.mp4")),
+        "with Zoë Lee.npz": encode_walk(
+            replace(load_walk(probe("walker-b")), source="Zoë Lee too.mp4")
+        ),
         "stranger.npz": probe("stranger-a"),
     }
     job = app.prepare("identify", files)
@@ -58,7 +62,8 @@ def refused_group(app, probe):
     """A Sort whose one group holds two people from one clip, and was refused the name `Zed`."""
     app.do("people/rename", name="walker-e", new_name="Zed")
     walks = [
-        replace(load_walk(probe(name)), digest="one", mirrored=False) for name in ("walker-a", "walker-b")
+        replace(load_walk(probe(name)), digest="one", mirrored=False)
+        for name in ("walker-a", "walker-b")
     ]
     walks[1] = replace(walks[1], times=walks[1].times + 60)
     job = app.run("sort", {f"{number}.npz": encode_walk(walk) for number, walk in enumerate(walks)})

@@ -46,7 +46,9 @@ class Firefox:
         return element
 
     def click(self, text):
-        self.do("ElementClick", id=self.find(f"//*[self::button or self::label][contains(., '{text}')]"))
+        self.do(
+            "ElementClick", id=self.find(f"//*[self::button or self::label][contains(., '{text}')]")
+        )
 
     def run(self, script):
         return self.do("ExecuteScript", script=script, args=[], sandbox=None)
@@ -59,14 +61,19 @@ class Firefox:
 @pytest.fixture(scope="module")
 def firefox(tmp_path_factory):
     profile = tmp_path_factory.mktemp("firefox")
-    lines = (f"user_pref({json.dumps(key)}, {json.dumps(value)});" for key, value in SETTINGS.items())
+    lines = (
+        f"user_pref({json.dumps(key)}, {json.dumps(value)});" for key, value in SETTINGS.items()
+    )
     (profile / "user.js").write_text("\n".join(lines), encoding="utf-8")
     command = [FIREFOX, "--headless", "--no-remote", "--marionette", "--profile", profile]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             note = profile / "MarionetteActivePort"
             port = wait_until(lambda: note.exists() and note.read_text(encoding="utf-8"))
-            with socket.create_connection(("127.0.0.1", int(port))) as line, line.makefile("rwb") as stream:
+            with (
+                socket.create_connection(("127.0.0.1", int(port))) as line,
+                line.makefile("rwb") as stream,
+            ):
                 yield Firefox(stream)
         finally:
             process.terminate()
@@ -93,7 +100,9 @@ def test_a_recording_is_guarded_until_it_has_been_read(firefox, app):
     firefox.click("Enrol")
     firefox.find("//p[contains(., '1 file gave no usable walk')]")
     (job,) = app.get("api/jobs").json()
-    assert job["clips"][0]["has_scene"], "the fake camera shows no walker, but its recording must be read"
+    assert job["clips"][0]["has_scene"], (
+        "the fake camera shows no walker, but its recording must be read"
+    )
 
 
 def test_a_reload_during_an_upload_leaves_nothing_behind(firefox, app, gallery):

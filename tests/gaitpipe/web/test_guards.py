@@ -37,7 +37,10 @@ def test_other_hosts_and_sites_are_refused_even_with_the_token(app):
     ]
     for headers, code in refused:
         assert app.get("api/people", headers=headers).json()["code"] == code
-        assert app.post("api/people/erase", json={"names": ["walker-a"]}, headers=headers).status_code == 403
+        assert (
+            app.post("api/people/erase", json={"names": ["walker-a"]}, headers=headers).status_code
+            == 403
+        )
     following_the_link = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}
     assert app.get("", headers=following_the_link).status_code == 200
     assert app.delete("api/walks/1", headers=following_the_link).status_code == 403
@@ -60,7 +63,9 @@ def test_uploads_stay_in_their_folder_and_within_the_limit(app, gallery, monkeyp
     job = app.prepare("identify", {"a/1.mp4": bytes(600)})
 
     def code(path, content=b"x"):
-        return app.put(f"api/jobs/{job}/files", params={"path": path}, content=content).json()["code"]
+        return app.put(f"api/jobs/{job}/files", params={"path": path}, content=content).json()[
+            "code"
+        ]
 
     assert {code(path) for path in ("../1.mp4", "/1.mp4", "a//1.mp4", "", "a\0")} == {"bad_path"}
     assert code("a/1.mp4") == "duplicate_file"
@@ -115,7 +120,9 @@ def test_the_command_listens_on_loopback_and_clears_up_even_after_a_kill(gallery
         assert "walker-a" in app.get("").text
         app.prepare("identify", {"left.mp4": b"footage"})
         with workspace(gallery):
-            assert files_beside(gallery) == ["left.mp4"], "a second app must spare a running one's files"
+            assert files_beside(gallery) == ["left.mp4"], (
+                "a second app must spare a running one's files"
+            )
         first.process.kill()
     with served(gallery) as second, Client(second.link) as app:
         assert second.link.split("/")[3] != first.link.split("/")[3]
@@ -126,13 +133,18 @@ def test_the_command_listens_on_loopback_and_clears_up_even_after_a_kill(gallery
 
 
 def test_a_port_in_use_is_a_clear_error():
-    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(GaitpipeError, match="another port"):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as taken,
+        pytest.raises(GaitpipeError, match="another port"),
+    ):
         Reach(port=taken.getsockname()[1]).listen()
 
 
 def test_the_docs_list_every_route(app):
     paths = app.get("openapi.json").json()["paths"]
-    routes = {f"{method.upper()} {path.removeprefix('/')}" for path in paths for method in paths[path]}
+    routes = {
+        f"{method.upper()} {path.removeprefix('/')}" for path in paths for method in paths[path]
+    }
     manual = (ROOT / "docs/app.md").read_text(encoding="utf-8")
     media = {route for route in routes if route.endswith((".jpg", ".zip", ".mp4"))}
     assert set(re.findall(r"`((?:GET|PUT|POST|DELETE) api/[^`?]*)", manual)) == routes - media

@@ -37,7 +37,9 @@ def test_a_new_person_must_have_agreed_however_they_come(app, probe):
     assert len(app.people()["walker-a"]) == 3
 
 
-def test_someone_erased_while_a_change_waits_is_not_enrolled_again(app, gallery, probe, monkeypatch):
+def test_someone_erased_while_a_change_waits_is_not_enrolled_again(
+    app, gallery, probe, monkeypatch
+):
     (walk,) = walks_of(app.run("sort", {"1.npz": probe("stranger-a")}))
     changing = service.Service.changing
 
@@ -87,7 +89,9 @@ def test_enrolling_folders_says_what_became_of_each_clip(app, gallery, walks, pr
     assert (poor["enrolled_as"], poor["left_out"]["code"]) == (None, "poor_quality")
     assert clips["loose.npz"]["refusal"]["code"] == "no_name"
     assert str(gallery.parent) not in clips["Jr./broken.npz"]["refusal"]["message"]
-    assert b"-app-" not in gallery.read_bytes(), "walks are credited to the names that the user gave"
+    assert b"-app-" not in gallery.read_bytes(), (
+        "walks are credited to the names that the user gave"
+    )
     assert "Enrol anyway" in app.get(f"jobs/{job['id']}").text
 
     app.do("found/enrol", walks=[poor["id"]], name="walker-c")
@@ -122,7 +126,9 @@ def test_identifying_gives_the_library_s_answer_and_a_video(app, gallery):
 
 def test_an_exported_zip_gives_the_same_name(app, gallery, tmp_path):
     walk_id = app.people()["walker-c"][0]
-    zipfile.ZipFile(io.BytesIO(app.get(f"api/walks/{walk_id}/silhouettes.zip").content)).extractall("out")
+    zipfile.ZipFile(io.BytesIO(app.get(f"api/walks/{walk_id}/silhouettes.zip").content)).extractall(
+        "out"
+    )
     with Gallery.open(gallery) as opened:
         assert len(list(tmp_path.glob("out/**/[0-9]*.png"))) == len(opened.walk(walk_id).masks)
     assert [result.subject for result in gaitpipe.identify("out", gallery)] == ["walker-c"]
@@ -147,7 +153,9 @@ def test_work_shows_progress_and_stops_in_the_middle_of_a_clip(app, gallery, mon
 
 def test_failures_are_explained(app, gallery, probe):
     assert app.refusal(f"jobs/{app.prepare('identify', {})}/start") == "no_files"
-    assert app.refusal(f"jobs/{app.prepare('enrol', {'1.npz': probe('walker-a')})}/start") == "no_name"
+    assert (
+        app.refusal(f"jobs/{app.prepare('enrol', {'1.npz': probe('walker-a')})}/start") == "no_name"
+    )
     assert app.refusal("jobs", kind="dance") == "bad_request"
     assert app.refusal("people/rename", name="walker-a", new_name="walker-b") == "name_taken"
     assert app.refusal("people/erase", names=["walker-a", "nobody"]) == "no_such_person"
@@ -199,11 +207,16 @@ def hold(monkeypatch):
 
 def test_results_follow_the_gallery(app, probe):
     stranger = load_walk(probe("stranger-a"))
-    files = {"1.npz": probe("stranger-a"), "2.npz": encode_walk(replace(stranger, digest="another clip"))}
+    files = {
+        "1.npz": probe("stranger-a"),
+        "2.npz": encode_walk(replace(stranger, digest="another clip")),
+    }
     first, later = (app.run("identify", {name: file}) for name, file in files.items())
 
     def shown(job):
-        return walks_of(app.finished(job["id"]))[0]["answer"]["subject"], app.get(f"jobs/{job['id']}").text
+        return walks_of(app.finished(job["id"]))[0]["answer"]["subject"], app.get(
+            f"jobs/{job['id']}"
+        ).text
 
     chosen = [walks_of(first)[0]["id"]]
     app.do("found/enrol", walks=chosen, name="New", agreed=True)
@@ -216,12 +229,18 @@ def test_results_follow_the_gallery(app, probe):
 
 
 def test_an_unknown_walk_is_told_of_clothes_and_of_the_direction_that_an_outfit_lacks(probe):
-    message = why_unknown(Reason("stranger", ""), [Candidate("Ann", 1), Candidate("Bo", 0)], other_way=True)
+    message = why_unknown(
+        Reason("stranger", ""), [Candidate("Ann", 1), Candidate("Bo", 0)], other_way=True
+    )
     assert "other clothes" in message
     assert "Ann's latest outfit seems enrolled only going another way" in message
 
     old, new = (glance(probe(name)) for name in ("walker-a", "walker-b"))
-    walks = [old._replace(direction="left"), old._replace(direction="right"), new._replace(direction="left")]
+    walks = [
+        old._replace(direction="left"),
+        old._replace(direction="right"),
+        new._replace(direction="left"),
+    ]
     assert latest_outfit_lacks("right", walks)
     assert not latest_outfit_lacks("left", walks)
     assert not latest_outfit_lacks("left", walks[:2])
@@ -262,14 +281,20 @@ def test_every_file_has_a_line(app, probe):
 
 
 def test_a_cancelled_job_says_what_was_saved_and_what_was_not_reached(app, probe, hold):
-    files = {"a/1.npz": probe("walker-a"), "b/1.npz": probe("walker-b"), "b/held.mp4": probe("walker-c")}
+    files = {
+        "a/1.npz": probe("walker-a"),
+        "b/1.npz": probe("walker-b"),
+        "b/held.mp4": probe("walker-c"),
+    }
     job = app.prepare("enrol", files | {"c/1.npz": probe("walker-d")}, agreed=True)
     app.do(f"jobs/{job}/start")
     assert hold.reached.wait(120)
     app.do(f"jobs/{job}/cancel")
     hold.set()
     assert app.finished(job)["state"] == "cancelled"
-    codes = {row["source"]: row["code"] for row in rows(app.get(f"api/jobs/{job}/results.csv").text)}
+    codes = {
+        row["source"]: row["code"] for row in rows(app.get(f"api/jobs/{job}/results.csv").text)
+    }
     assert codes.pop("b/held.mp4") in ("not_reached", "not_enrolled")
     assert codes == {"a/1.npz": "", "b/1.npz": "not_enrolled", "c/1.npz": "not_reached"}
     assert "1 new walk enrolled" in app.get(f"jobs/{job}").text
@@ -305,7 +330,9 @@ def test_several_folders_are_one_person_s_only_if_the_user_says_so(app, probe):
 
 @pytest.mark.parametrize("moment", ["while sending", "while reading"])
 @pytest.mark.parametrize("options", [{"name": "walker-a"}, {}])
-def test_a_person_renamed_during_their_enrolment_stays_one_person(app, probe, hold, moment, options):
+def test_a_person_renamed_during_their_enrolment_stays_one_person(
+    app, probe, hold, moment, options
+):
     job = app.prepare("enrol", {"walker-a/held.mp4": probe("walker-a")}, **options)
     if moment == "while reading":
         app.do(f"jobs/{job}/start")
@@ -330,29 +357,40 @@ def test_erasing_a_person_spares_other_people_s_jobs_and_results(app, gallery, p
     assert files_beside(gallery) == ["held.mp4"]
     hold.set()
     assert [walk["enrolled_as"] for walk in walks_of(app.finished(job))] == ["c"]
-    assert [walk["answer"]["subject"] for walk in walks_of(app.finished(shown["id"]))] == ["walker-b"]
+    assert [walk["answer"]["subject"] for walk in walks_of(app.finished(shown["id"]))] == [
+        "walker-b"
+    ]
     assert "walker-a" not in app.get("api/jobs").text + app.get("api/people").text
 
 
 def test_clips_that_arrive_after_an_erasure_don_t_bring_the_person_back(app, probe):
-    job = app.prepare("enrol", {"walker-a/1.npz": probe("walker-a"), "walker-b/1.npz": probe("walker-b")})
+    job = app.prepare(
+        "enrol", {"walker-a/1.npz": probe("walker-a"), "walker-b/1.npz": probe("walker-b")}
+    )
     app.do("people/erase", names=["walker-a"])
     app.put(
-        f"api/jobs/{job}/files", params={"path": "walker-a/2.npz"}, content=probe("walker-a").read_bytes()
+        f"api/jobs/{job}/files",
+        params={"path": "walker-a/2.npz"},
+        content=probe("walker-a").read_bytes(),
     )
     app.do(f"jobs/{job}/start")
     assert [clip["source"] for clip in app.finished(job)["clips"]] == ["walker-b/1.npz"]
     assert "walker-a" not in app.people()
 
 
-def test_a_replaced_gallery_is_noticed_and_a_stale_page_changes_nothing(app, gallery, probe, tmp_path):
+def test_a_replaced_gallery_is_noticed_and_a_stale_page_changes_nothing(
+    app, gallery, probe, tmp_path
+):
     job, seen = app.run("identify", {"1.npz": probe("walker-a")}), app.get("api/revision").json()
     with Gallery.create_or_open(tmp_path / "other.db") as other:
         other.add("Other", load_walk(probe("stranger-a")))
     (tmp_path / "other.db").replace(gallery)
 
     for token in (seen["identity"], seen["revision"]):
-        assert app.delete("api/walks/1", headers={"If-Match": token}).json()["code"] == "gallery_changed"
+        assert (
+            app.delete("api/walks/1", headers={"If-Match": token}).json()["code"]
+            == "gallery_changed"
+        )
     assert app.people() == {"Other": [1]}
     assert "walker-a" not in str(walks_of(app.finished(job["id"]))[0]["answer"])
 
@@ -361,14 +399,17 @@ def test_uploads_too_deep_or_long_are_refused(app, gallery):
     job = app.prepare("identify", {})
     for path in ("a/" * 1100 + "1.mp4", "a" * 300):
         assert (
-            app.put(f"api/jobs/{job}/files", params={"path": path}, content=b"x").json()["code"] == "bad_path"
+            app.put(f"api/jobs/{job}/files", params={"path": path}, content=b"x").json()["code"]
+            == "bad_path"
         )
     assert not list(gallery.parent.glob("*-app-*/*/"))
 
 
 def test_a_zip_is_named_after_its_clip(app, probe):
     (walk,) = walks_of(
-        app.run("sort", {"1.npz": encode_walk(replace(load_walk(probe("walker-a")), source="王.mp4"))})
+        app.run(
+            "sort", {"1.npz": encode_walk(replace(load_walk(probe("walker-a")), source="王.mp4"))}
+        )
     )
     disposition = app.get(f"api/found/{walk['id']}/silhouettes.zip").headers["content-disposition"]
     assert unquote(disposition).endswith(f"王-{walk['start']:.0f}s.zip")

@@ -20,7 +20,10 @@ def test_the_log_follows_the_gallery_and_keeps_nothing_of_strangers(start_app, g
     for name in ("stranger-a", "walker-a"):
         shutil.copyfile(SAMPLES / f"probes/{name}.mp4", tmp_path / f"door/{name}.mp4")
     wait_until(lambda: len(events(app)) == 2)
-    assert {event["subject"]: event["has_walk"] for event in events(app)} == {None: False, "walker-a": False}
+    assert {event["subject"]: event["has_walk"] for event in events(app)} == {
+        None: False,
+        "walker-a": False,
+    }
     assert not files_beside(gallery)
 
     app.do("people/rename", name="walker-a", new_name="=1+1")
@@ -55,7 +58,10 @@ def test_a_suggestion_is_a_name_only_once_it_is_confirmed(app, gallery, probe, t
 
 def test_a_visitor_s_walk_and_picture_can_no_longer_be_fetched(app, gallery, probe, tmp_path):
     (event,) = log_passes(gallery, [probe("stranger-a")])
-    paths = [f"api/events/{event.id}/{name}" for name in ("scene.jpg", "silhouettes.jpg", "silhouettes.zip")]
+    paths = [
+        f"api/events/{event.id}/{name}"
+        for name in ("scene.jpg", "silhouettes.jpg", "silhouettes.zip")
+    ]
     assert {app.get(path).status_code for path in paths} == {200}
     app.do("events/visitor", events=[event.id])
     assert {app.get(path).status_code for path in paths} == {404}

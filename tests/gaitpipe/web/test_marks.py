@@ -16,7 +16,9 @@ def marks_on(app, page):
 
 
 def page_of(app, name):
-    return next(f"person/{each['id']}" for each in app.get("api/people").json() if each["name"] == name)
+    return next(
+        f"person/{each['id']}" for each in app.get("api/people").json() if each["name"] == name
+    )
 
 
 @pytest.fixture
@@ -29,13 +31,18 @@ def sorted_job(app, probe):
     return f"jobs/{job['id']}", ids
 
 
-@pytest.mark.parametrize(("path", "more"), [("events/visitor", {}), ("events/confirm", {"name": "walker-a"})])
+@pytest.mark.parametrize(
+    ("path", "more"), [("events/visitor", {}), ("events/confirm", {"name": "walker-a"})]
+)
 def test_an_event_that_was_answered_elsewhere_holds_up_only_actions_on_it(app, unknown, path, more):
     named, other = unknown("walker-b", "stranger-a")
     seen = marks_on(app, "review")
     app.do("events/confirm", events=[named], name="walker-b")
     assert app.refusal(path, events=[other, named], seen=seen, **more) == "gallery_changed"
-    assert [event["subject"] for event in app.get("api/live").json()["events"]] == ["walker-b", None]
+    assert [event["subject"] for event in app.get("api/live").json()["events"]] == [
+        "walker-b",
+        None,
+    ]
     app.do(path, events=[other], seen=seen, **more)
     assert app.refusal(path, events=[other], seen=seen, **more) == "gallery_changed"
 
@@ -44,7 +51,10 @@ def test_a_name_that_has_passed_to_somebody_else_is_refused(app, unknown):
     events, seen = unknown("walker-b"), marks_on(app, "review")
     app.do("people/rename", name="walker-b", new_name="B")
     app.do("people/rename", name="walker-c", new_name="walker-b")
-    assert app.refusal("events/confirm", events=events, name="walker-b", seen=seen) == "gallery_changed"
+    assert (
+        app.refusal("events/confirm", events=events, name="walker-b", seen=seen)
+        == "gallery_changed"
+    )
     assert app.refusal("jobs", kind="enrol", name="walker-b", seen=seen) == "gallery_changed"
 
 
@@ -52,7 +62,10 @@ def test_a_person_who_has_gained_a_walk_is_not_erased_merged_or_moved_unseen(app
     walk, seen = app.people()["walker-a"][0], marks_on(app, page_of(app, "walker-a"))
     app.do(f"walks/{app.people()['walker-b'][0]}/move", name="walker-a")
     assert app.refusal("people/erase", names=["walker-a"], seen=seen) == "gallery_changed"
-    assert app.refusal("people/merge", name="walker-a", into="walker-c", seen=seen) == "gallery_changed"
+    assert (
+        app.refusal("people/merge", name="walker-a", into="walker-c", seen=seen)
+        == "gallery_changed"
+    )
     assert app.refusal(f"walks/{walk}/move", name="walker-c", seen=seen) == "gallery_changed"
     assert app.request("DELETE", f"api/walks/{walk}", json={"seen": seen}).status_code == 412
 
@@ -71,7 +84,9 @@ def test_a_found_walk_that_has_changed_its_group_or_its_name_is_refused(app, sor
 
 
 def test_undoing_an_enrolment_spares_a_walk_that_was_moved_but_follows_a_merge(app, probe):
-    job = app.run("enrol", {"1.npz": probe("walker-a"), "2.npz": probe("walker-b")}, name="N", agreed=True)
+    job = app.run(
+        "enrol", {"1.npz": probe("walker-a"), "2.npz": probe("walker-b")}, name="N", agreed=True
+    )
     moved, merged = walks_of(job)
     app.do(f"walks/{moved['walk_id']}/move", name="walker-a")
     app.do("people/merge", name="N", into="walker-b")
@@ -99,8 +114,14 @@ def test_an_upload_that_is_never_started_is_deleted(app, gallery, monkeypatch):
 
 
 def test_refusals_show_no_path_and_no_validator_s_words(app, gallery):
-    refusal = app.post("api/people/rename", json={"name": "walker-a", "new_name": "walker-b"}).json()
+    refusal = app.post(
+        "api/people/rename", json={"name": "walker-a", "new_name": "walker-b"}
+    ).json()
     assert refusal["message"].startswith("The gallery already has")
     for address, headers in [("review?day=nonsense", PAGE), ("api/review?day=nonsense", {})]:
         answer = app.get(address, headers=headers)
-        assert (answer.status_code, "2026-03-14" in answer.text, "Input" in answer.text) == (422, True, False)
+        assert (answer.status_code, "2026-03-14" in answer.text, "Input" in answer.text) == (
+            422,
+            True,
+            False,
+        )

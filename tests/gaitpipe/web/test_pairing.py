@@ -22,15 +22,22 @@ PAGE = {"Accept": "text/html"}
 def test_a_device_pairs_once_stays_signed_in_and_can_be_revoked(gallery, tmp_path, cli):
     pem = self_signed(tmp_path / "app.pem", "IP:127.0.0.2")
     options = "--host", "127.0.0.2", "--port", "0", "--tls-cert", pem
-    with httpx.Client(verify=ssl.create_default_context(cafile=pem), trust_env=False, timeout=120) as phone:
+    with httpx.Client(
+        verify=ssl.create_default_context(cafile=pem), trust_env=False, timeout=120
+    ) as phone:
         with served(gallery, *options) as app:
             origin, code = app.link.split("/pair?code=")
             assert phone.get(f"{origin}/api/people").json()["code"] == "not_paired"
             assert phone.get(origin, headers=PAGE).headers["location"] == "/pair"
             assert code in phone.get(app.link).text
             paired = phone.post(f"{origin}/pair", data={"code": code, "name": "<b>Phone"})
-            assert {"Secure", "HttpOnly", "SameSite=lax"} <= set(paired.headers["set-cookie"].split("; "))
-            assert phone.post(f"{origin}/pair", data={"code": code, "name": "Again"}).status_code == 403
+            assert {"Secure", "HttpOnly", "SameSite=lax"} <= set(
+                paired.headers["set-cookie"].split("; ")
+            )
+            assert (
+                phone.post(f"{origin}/pair", data={"code": code, "name": "Again"}).status_code
+                == 403
+            )
             with pytest.raises(httpx.TransportError):
                 phone.get(f"{origin}/health".replace("https", "http"))
         with served(gallery, *options) as app:
@@ -47,13 +54,24 @@ def test_behind_a_proxy_only_its_address_and_its_site_are_answered(start_app, ga
     app = start_app(
         access=Pairing(devices, Reach(proxy="https://Gait.example:443/", proxy_from="127.0.0.0/8"))
     )
-    for path in ("", "api/people", "static/main.js", "cameras/1/picture.jpg", "devices", "openapi.json"):
+    for path in (
+        "",
+        "api/people",
+        "static/main.js",
+        "cameras/1/picture.jpg",
+        "devices",
+        "openapi.json",
+    ):
         assert app.get(path, headers={"Cookie": f"{COOKIE}=made-up"}).status_code == 403
     assert app.get("health").status_code == 200
     assert app.post("pair", content=bytes(5000)).status_code == 413
     form = {"code": devices.new_code().lower(), "name": "Phone"}
-    assert app.post("pair", data=form, headers={"Origin": "https://other.example"}).status_code == 403
-    signed_in = {"Cookie": app.post("pair", data=form, headers=site).headers["set-cookie"].split(";")[0]}
+    assert (
+        app.post("pair", data=form, headers={"Origin": "https://other.example"}).status_code == 403
+    )
+    signed_in = {
+        "Cookie": app.post("pair", data=form, headers=site).headers["set-cookie"].split(";")[0]
+    }
 
     code = app.post("api/devices/code", headers=site | signed_in).json()["id"]
     second = devices.pair(code, "Tablet")
@@ -72,7 +90,9 @@ def test_a_code_expires_and_no_secret_is_stored(gallery):
     devices = Devices(gallery)
     secret, code = devices.pair(devices.new_code(), "Phone"), devices.new_code()
     files = list(gallery.parent.glob("*.devices/*"))
-    assert not any(each in f"{file.name}{file.read_text()}" for file in files for each in (secret, code))
+    assert not any(
+        each in f"{file.name}{file.read_text()}" for file in files for each in (secret, code)
+    )
     for file in files:
         os.utime(file, (0, file.stat().st_mtime - 601))
     with pytest.raises(GaitpipeError, match="minutes old"):

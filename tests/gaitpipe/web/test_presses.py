@@ -29,7 +29,11 @@ def browser():
 @pytest.fixture
 def page(browser, app):
     faults = []
-    options = {"base_url": str(app.base_url), "reduced_motion": "reduce", "ignore_https_errors": True}
+    options = {
+        "base_url": str(app.base_url),
+        "reduced_motion": "reduce",
+        "ignore_https_errors": True,
+    }
     with browser.new_context(**options) as context:
         context.set_default_timeout(PATIENCE)
         context.add_init_script(STILL_CLOCK)
@@ -126,11 +130,15 @@ def test_keys_that_run_ahead_of_the_page_do_nothing(page, cards, logged):
     expect_toast(page, "wasn't finished")
     page.keyboard.type("jv")
     expect(cards).to_have_count(0)
-    assert logged() == [True, True, "walker-c", True], "the 2 was meant to follow an undo that never came"
+    assert logged() == [True, True, "walker-c", True], (
+        "the 2 was meant to follow an undo that never came"
+    )
 
 
 @pytest.mark.parametrize("lost", ["u", "1"])
-def test_no_card_takes_the_key_after_one_that_ran_ahead_of_the_first_change(page, cards, logged, lost):
+def test_no_card_takes_the_key_after_one_that_ran_ahead_of_the_first_change(
+    page, cards, logged, lost
+):
     held = []
     page.route("**/api/events/confirm", lambda route: held.append(route), times=1)
     page.keyboard.type(f"1{lost}")

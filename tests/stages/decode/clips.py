@@ -36,9 +36,13 @@ def write_video(
 ):
     """`before(container)` adds other streams first, as `sound` does; `configure(stream)` sets up ours."""
     pictures = [scene(index) for index in range(20)] if pictures is None else pictures
-    with av.open(f"file:{path}", "w", format=container_format, options=container_options) as container:
+    with av.open(
+        f"file:{path}", "w", format=container_format, options=container_options
+    ) as container:
         earlier = before(container) if before else list
-        stream = container.add_stream(codec, rate=rate, options=REPEATABLE.get(codec, {}) | (options or {}))
+        stream = container.add_stream(
+            codec, rate=rate, options=REPEATABLE.get(codec, {}) | (options or {})
+        )
         stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
         stream.codec_context.pix_fmt = pix_fmt
         stream.codec_context.thread_count = 1
@@ -72,9 +76,16 @@ def cut_video(path, cuts, suffix):
         for start, end in pairwise([0, *cuts, len(packets)]):
             parts.append(path.with_name(f"{path.stem}-{start}{suffix}"))
             with av.open(parts[-1], "w") as target:
-                stream, zero = target.add_stream_from_template(source.streams[0]), packets[start].dts
+                stream, zero = (
+                    target.add_stream_from_template(source.streams[0]),
+                    packets[start].dts,
+                )
                 for packet in packets[start:end]:
-                    packet.pts, packet.dts, packet.stream = packet.pts - zero, packet.dts - zero, stream
+                    packet.pts, packet.dts, packet.stream = (
+                        packet.pts - zero,
+                        packet.dts - zero,
+                        stream,
+                    )
                     target.mux(packet)
     return parts
 
@@ -82,7 +93,9 @@ def cut_video(path, cuts, suffix):
 def sound(seconds):
     def add(container):
         stream = container.add_stream("aac", rate=8000, layout="mono")
-        frame = av.AudioFrame.from_ndarray(np.zeros((1, 8000 * seconds), np.float32), "fltp", "mono")
+        frame = av.AudioFrame.from_ndarray(
+            np.zeros((1, 8000 * seconds), np.float32), "fltp", "mono"
+        )
         frame.sample_rate, frame.pts = 8000, 0
         return lambda: [*stream.encode(frame), *stream.encode()]
 

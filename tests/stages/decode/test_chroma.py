@@ -73,7 +73,9 @@ def test_a_framing_moves_the_chroma_too(tmp_path, framing):
 
 
 def test_a_turned_video(tmp_path):
-    path = write_video(tmp_path / "a.mp4", PICTURES, configure=lambda own: own.set_display_rotation(90))
+    path = write_video(
+        tmp_path / "a.mp4", PICTURES, configure=lambda own: own.set_display_rotation(90)
+    )
     picture = first_picture(open_footage(path))
     assert picture.full.shape == (96, 64)
     assert_the_block_is_red(picture)

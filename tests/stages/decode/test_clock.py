@@ -37,7 +37,9 @@ def test_bursts_are_spread_though_the_stated_rate_is_nonsense():
     assert times(FAULTS["bursts"] * 2, interval=0.001) == pytest.approx(2 * TRUE, abs=1e-3)
 
 
-@pytest.mark.parametrize("shown", [0 * N, N + 10 * (N > 12)], ids=["a still scene", "somebody elsewhere"])
+@pytest.mark.parametrize(
+    "shown", [0 * N, N + 10 * (N > 12)], ids=["a still scene", "somebody elsewhere"]
+)
 def test_a_recorder_s_pause_is_kept(shown):
     assert times(FAULTS["set forward"], shown) == pytest.approx(FAULTS["set forward"])
 
@@ -48,6 +50,10 @@ def test_a_long_run_of_fast_frames_is_no_burst():
 
 
 def test_a_transport_stream_whose_clock_is_set_far_back_goes_straight_on(tmp_path):
-    first = write_video(tmp_path / "a.ts", [scene(0)] * 15, milliseconds=(500_000 + 40 * N[:15]).tolist())
-    first.write_bytes(first.read_bytes() + write_video(tmp_path / "b.ts", [scene(0)] * 15).read_bytes())
+    first = write_video(
+        tmp_path / "a.ts", [scene(0)] * 15, milliseconds=(500_000 + 40 * N[:15]).tolist()
+    )
+    first.write_bytes(
+        first.read_bytes() + write_video(tmp_path / "b.ts", [scene(0)] * 15).read_bytes()
+    )
     assert [frame.time for frame in open_footage(first)] == pytest.approx(TRUE, abs=1e-3)

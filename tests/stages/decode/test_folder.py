@@ -13,7 +13,9 @@ from tests.stages.decode.clips import likeness, scene
 
 def body(index, *, width=96, height=64):
     mask = np.zeros((height, width), np.uint8)
-    return cv2.ellipse(mask, (width // 2 + index - 6, height // 2), (9, height // 2 - 1), 0, 0, 360, 255, -1)
+    return cv2.ellipse(
+        mask, (width // 2 + index - 6, height // 2), (9, height // 2 - 1), 0, 0, 360, 255, -1
+    )
 
 
 def save(folder, images, *, suffix=".png"):
@@ -50,7 +52,10 @@ def test_photographs_come_in_natural_order(tmp_path, suffix):
         ([5, 15, 25, 45], [0, 1, 2, 4]),
         (["p7-00_1-009", "p7-00_1-010", "p7-00_1-012"], [0, 1, 3]),
         (["1_cam2", "2_cam2", "4_cam2"], [0, 1, 3]),
-        ([1700000000000, 1700000000033, 1700000000067, 1700000000100, 1700000000167], [0, 1, 2, 3, 5]),
+        (
+            [1700000000000, 1700000000033, 1700000000067, 1700000000100, 1700000000167],
+            [0, 1, 2, 3, 5],
+        ),
         ([120059920, 120059960, 120100000, 120100040], [0, 1, 2, 3]),
         (["12-00-59.920", "12-00-59.960", "12-01-00.000"], [0, 1, 2]),
     ],
@@ -88,11 +93,15 @@ def test_soft_masks_keep_their_greys_and_sizes(tmp_path):
     masks = [cv2.GaussianBlur(body(index, width=50 + index), (0, 0), 2) for index in range(12)]
     footage = open_footage(save(tmp_path, masks))
     assert footage.is_masks
-    assert all(np.array_equal(shot.picture, mask) for shot, mask in zip(footage, masks, strict=True))
+    assert all(
+        np.array_equal(shot.picture, mask) for shot, mask in zip(footage, masks, strict=True)
+    )
 
 
 def test_masks_are_found_among_mostly_empty_frames(tmp_path):
-    assert open_footage(save(tmp_path, [body(0) * (index in (1, 2)) for index in range(60)])).is_masks
+    assert open_footage(
+        save(tmp_path, [body(0) * (index in (1, 2)) for index in range(60)])
+    ).is_masks
 
 
 @pytest.mark.parametrize("kind", ["thermal", "black bars", "overexposed", "dim"])
@@ -110,7 +119,9 @@ def test_stark_photographs_are_not_masks(tmp_path, kind):
 
 
 def test_deep_photographs_fill_eight_bits(tmp_path):
-    shots = list(open_footage(save(tmp_path, [scene(index).astype(np.uint16) * 16 for index in range(3)])))
+    shots = list(
+        open_footage(save(tmp_path, [scene(index).astype(np.uint16) * 16 for index in range(3)]))
+    )
     assert likeness(shots[1].picture, scene(1)) > 0.999
     assert shots[1].picture.max() == 255
 
@@ -181,8 +192,12 @@ COLOURS = np.random.default_rng(0).integers(0, 256, (17, 3), np.uint8)
         pytest.param(lambda mask: 15 * parts(mask), id="greys"),
         pytest.param(lambda mask: 1000 * parts(mask).astype(np.uint16), id="16 bits"),
         pytest.param(lambda mask: COLOURS[parts(mask)], id="colours"),
-        pytest.param(lambda mask: np.uint8([[68, 1, 84], [253, 231, 37]])[mask // 255], id="two colours"),
-        pytest.param(lambda mask: np.uint8([[0, 0, 255], [255, 0, 0]])[mask // 255], id="red on blue"),
+        pytest.param(
+            lambda mask: np.uint8([[68, 1, 84], [253, 231, 37]])[mask // 255], id="two colours"
+        ),
+        pytest.param(
+            lambda mask: np.uint8([[0, 0, 255], [255, 0, 0]])[mask // 255], id="red on blue"
+        ),
     ],
 )
 def test_masks_in_flat_colours_become_0_and_255(tmp_path, paint):
@@ -204,7 +219,9 @@ def stack(path, pictures, **options):
     return path
 
 
-@pytest.mark.parametrize(("name", "step", "rate_known"), [("a.TIF", 0.04, False), ("a.gif", 0.1, True)])
+@pytest.mark.parametrize(
+    ("name", "step", "rate_known"), [("a.TIF", 0.04, False), ("a.gif", 0.1, True)]
+)
 def test_stacks_are_clips(tmp_path, name, step, rate_known):
     footage = open_footage(stack(tmp_path / name, map(scene, range(12)), duration=100))
     assert [shot.time for shot in footage] == pytest.approx(np.arange(12) * step)

@@ -82,8 +82,16 @@ def numbers(start, end):
         ("glimpsed-steady.ts", h264(f"bframes=0:{STEADY_BYTES}", key_seconds=2), 1),
         ("counter-wraps.mp4", h264("bframes=0:keyint=24"), 1),
         ("glimpsed-hevc.mp4", HEVC, 2),
-        ("hevc.mp4", {"codec": "libx265", "options": {"g": "10", "preset": "ultrafast", "crf": "9"}}, 2),
-        ("vp9.webm", {"codec": "libvpx-vp9", "options": {"g": "10", "deadline": "realtime", "crf": "20"}}, 1),
+        (
+            "hevc.mp4",
+            {"codec": "libx265", "options": {"g": "10", "preset": "ultrafast", "crf": "9"}},
+            2,
+        ),
+        (
+            "vp9.webm",
+            {"codec": "libvpx-vp9", "options": {"g": "10", "deadline": "realtime", "crf": "20"}},
+            1,
+        ),
         ("mpeg2.ts", {"codec": "mpeg2video", "options": {"g": "9", "bf": "2", "qmax": "2"}}, 1),
         ("mjpeg.mkv", {"codec": "mjpeg", "pix_fmt": "yuvj420p", "options": {"qmax": "2"}}, 1),
     ],
@@ -102,7 +110,9 @@ def test_a_visit_is_decoded_exactly_and_the_empty_scene_is_not(tmp_path, name, e
         pytest.param((6.4, 7.6), h264("bframes=0", key_seconds=2), id="without-b-frames"),
         pytest.param((6.4, 7.6), HEVC, id="h265"),
         pytest.param(
-            (6.4, 7.6), {"codec": "libvpx-vp9", "options": {"g": "20", "deadline": "realtime"}}, id="vp9"
+            (6.4, 7.6),
+            {"codec": "libvpx-vp9", "options": {"g": "20", "deadline": "realtime"}},
+            id="vp9",
         ),
         pytest.param((6.4, 7.6), h264(STEADY_BYTES, key_seconds=2), id="at-a-constant-bit-rate"),
         pytest.param((17.2, 18), h264(), id="after-the-last-key-frame"),
@@ -118,8 +128,13 @@ def test_no_visit_is_lost(tmp_path, visit, encoding):
 
 
 def hevc(key_seconds):
-    settings = f"keyint={key_seconds * FPS}:scenecut=0:open-gop=0:bframes=0:log-level=none:pools=none"
-    return {"codec": "libx265", "options": {"preset": "ultrafast", "crf": "18", "x265-params": settings}}
+    settings = (
+        f"keyint={key_seconds * FPS}:scenecut=0:open-gop=0:bframes=0:log-level=none:pools=none"
+    )
+    return {
+        "codec": "libx265",
+        "options": {"preset": "ultrafast", "crf": "18", "x265-params": settings},
+    }
 
 
 @pytest.mark.parametrize(
@@ -133,8 +148,12 @@ def hevc(key_seconds):
         pytest.param(3, 0.3, 3, id="dim"),
     ],
 )
-def test_a_walk_between_key_frames_far_apart_is_found(tmp_path, encoding, coverage, contrast, seconds):
-    scene = Scene([walker(3, [(-2.0, 0.0), (2.0, 0.0)])], Camera((256, 144), coverage=coverage), noise=0)
+def test_a_walk_between_key_frames_far_apart_is_found(
+    tmp_path, encoding, coverage, contrast, seconds
+):
+    scene = Scene(
+        [walker(3, [(-2.0, 0.0), (2.0, 0.0)])], Camera((256, 144), coverage=coverage), noise=0
+    )
     empty, rng = scene.backdrop(), np.random.default_rng(0)
     takes = list(scene.film(FPS))[: round(seconds * FPS)]
     visit = [cv2.addWeighted(take.picture, contrast, empty, 1 - contrast, 0) for take in takes]
@@ -148,14 +167,18 @@ def test_a_walk_between_key_frames_far_apart_is_found(tmp_path, encoding, covera
     assert len(really_decoded(path) & (numbers(5, 11) | numbers(23.4, 24))) < 10
 
 
-@pytest.mark.parametrize("encoding", [h264("bframes=0", key_seconds=10), hevc(10)], ids=["h264", "h265"])
+@pytest.mark.parametrize(
+    "encoding", [h264("bframes=0", key_seconds=10), hevc(10)], ids=["h264", "h265"]
+)
 def test_a_clock_is_known_though_key_frames_share_its_last_digit(tmp_path, encoding):
     path = write_video(tmp_path / "a.mp4", hallway(51, clock=True), rate=FPS, **encoding)
     assert len(really_decoded(path) & numbers(10, 50)) < 40
 
 
 def test_a_glimpse_is_not_blind_where_h264_starts_its_count_again(tmp_path):
-    path = write_video(tmp_path / "a.mp4", hallway(4, (0, 4)), rate=FPS, **h264("bframes=0", key_seconds=4))
+    path = write_video(
+        tmp_path / "a.mp4", hallway(4, (0, 4)), rate=FPS, **h264("bframes=0", key_seconds=4)
+    )
     with open_container(str(path), {}) as container:
         scouts = VideoTrack(container, path, fps=None, threads=1).decoder.scouts
         packets = [packet for packet in container.demux() if packet.size]
@@ -203,7 +226,9 @@ def test_a_live_camera_is_held_back_only_once_its_last_walk_is_over(tmp_path):
 
 def test_the_walk_after_an_idle_scene_is_that_of_a_full_decoding(tmp_path):
     scene = Scene([walker(3, start=8.5)], Camera((256, 144)))
-    path = write_video(tmp_path / "a.mp4", [take.picture for take in scene.film(FPS)], rate=FPS, **h264())
+    path = write_video(
+        tmp_path / "a.mp4", [take.picture for take in scene.film(FPS)], rate=FPS, **h264()
+    )
     (walk,), (full,) = Pipeline().run(path).walks, Pipeline().stream(open_footage(path))
     assert np.array_equal(walk.times, full.times)
     assert np.abs(walk.silhouettes.mean(axis=0) - full.silhouettes.mean(axis=0)).mean() < 1.5
@@ -231,7 +256,9 @@ def test_the_pictures_do_not_depend_on_the_threads(tmp_path):
 def test_nor_do_they_if_the_first_key_frames_come_before_the_threads_have_given_a_picture(tmp_path):
     path = write_video(tmp_path / "a.mp4", hallway(8), rate=FPS, **h264())
     framing = Framing(crop=(0, 0, 160, 144))
-    assert really_decoded(path, threads=16, framing=framing) == really_decoded(path, framing=framing)
+    assert really_decoded(path, threads=16, framing=framing) == really_decoded(
+        path, framing=framing
+    )
 
 
 @pytest.mark.parametrize(
@@ -245,7 +272,9 @@ def test_a_long_last_interval_is_skipped_unless_something_moves_in_it(tmp_path, 
 
 
 def test_footage_that_never_can_be_skipped_is_seldom_looked_at(tmp_path, monkeypatch):
-    path = write_video(tmp_path / "a.mp4", hallway(60), rate=FPS, **h264("intra-refresh=1:bframes=0"))
+    path = write_video(
+        tmp_path / "a.mp4", hallway(60), rate=FPS, **h264("intra-refresh=1:bframes=0")
+    )
     looks, picture = [], Scouts.picture
     monkeypatch.setattr(Scouts, "picture", lambda *given: looks.append(1) or picture(*given))
     assert really_decoded(path) == numbers(0, 60)

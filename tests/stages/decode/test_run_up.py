@@ -53,6 +53,8 @@ def test_leaping_into_it_loses_no_frame(whole):
 def test_a_file_that_begins_with_a_whole_picture_opens_no_other(tmp_path, monkeypatch):
     first, second = (write_video(tmp_path / name) for name in ("1.mp4", "2.mp4"))
     opened, open_file = [], av.open
-    monkeypatch.setattr(av, "open", lambda url, **more: opened.append(url) or open_file(url, **more))
+    monkeypatch.setattr(
+        av, "open", lambda url, **more: opened.append(url) or open_file(url, **more)
+    )
     assert len(pictures_of(open_footage(second, after=[first]))) == 20
     assert set(opened) == {f"file:{second}"}

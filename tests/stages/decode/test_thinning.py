@@ -31,5 +31,7 @@ def test_a_large_video_falls_into_step_with_the_frames_that_are_decoded_anyway()
     thinning = Thinning(1920 * 1080, 1 / 30, time_base=1 / 30, first_tick=0)
     # Frame 1 is no B-frame, which puts the groups after it on odd numbers.
     order = [0, 1, 5, 3, 2, 4, 9, 7, 6, 8]
-    spare = [number for number in order if thinning.is_spare(SimpleNamespace(pts=number, duration=1))]
+    spare = [
+        number for number in order if thinning.is_spare(SimpleNamespace(pts=number, duration=1))
+    ]
     assert spare == [1, 2, 4, 6, 8]

@@ -118,7 +118,9 @@ def test_longer_sound_and_cover_art_are_passed_over(tmp_path, name, before):
 
 
 def test_cover_art_is_told_from_a_video_of_the_same_codec(tmp_path):
-    path = write_video(tmp_path / "a.mkv", codec="mjpeg", pix_fmt="yuvj420p", before=cover(marked=False))
+    path = write_video(
+        tmp_path / "a.mkv", codec="mjpeg", pix_fmt="yuvj420p", before=cover(marked=False)
+    )
     assert_is_the_scene(path)
 
 
@@ -130,7 +132,10 @@ def test_rotation_and_mirroring_are_applied(tmp_path, quarters, mirrored):
         configure=lambda stream: stream.set_display_rotation(90 * quarters, hflip=mirrored),
     )
     turned = np.rot90(scene(19), quarters)
-    assert likeness(list(open_footage(path))[-1].picture, turned[:, ::-1] if mirrored else turned) > 0.98
+    assert (
+        likeness(list(open_footage(path))[-1].picture, turned[:, ::-1] if mirrored else turned)
+        > 0.98
+    )
 
 
 def test_pixels_are_made_square_before_turning(tmp_path):
@@ -151,7 +156,9 @@ def test_odd_sizes_lose_their_padding(tmp_path):
 def test_interlaced_frames_show_one_instant(tmp_path):
     combed = scene(0)
     combed[1::2] = scene(10)[1::2]
-    path = write_video(tmp_path / "a.mts", [combed] * 4, options={"flags": "+ildct+ilme", "crf": "5"})
+    path = write_video(
+        tmp_path / "a.mts", [combed] * 4, options={"flags": "+ildct+ilme", "crf": "5"}
+    )
     assert likeness(combed, scene(0)) < 0.8
     assert all(likeness(shot.picture, scene(0)) > 0.98 for shot in open_footage(path))
 
@@ -231,7 +238,8 @@ def test_reading_goes_on_after_a_damaged_stretch(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(None, "does not exist"), (b"", "is empty"), (b"Notes.\n" * 500, "not a video")]
+    ("content", "cause"),
+    [(None, "does not exist"), (b"", "is empty"), (b"Notes.\n" * 500, "not a video")],
 )
 @pytest.mark.parametrize("name", ["a.mp4", "a.txt"])
 def test_files_that_are_not_videos_are_refused_with_the_cause(tmp_path, name, content, cause):
@@ -285,7 +293,9 @@ def test_a_name_like_an_address_is_only_a_name(tmp_path, monkeypatch, name):
 
 
 def test_oversized_pictures_are_refused_from_the_header(tmp_path):
-    (tmp_path / "a.y4m").write_bytes(b"YUV4MPEG2 W12000 H12000 F25:1 Ip C420jpeg\nFRAME\n" + bytes(1000))
+    (tmp_path / "a.y4m").write_bytes(
+        b"YUV4MPEG2 W12000 H12000 F25:1 Ip C420jpeg\nFRAME\n" + bytes(1000)
+    )
     with pytest.raises(UnreadableError, match="limit of 36 megapixels"):
         list(open_footage(tmp_path / "a.y4m"))
 

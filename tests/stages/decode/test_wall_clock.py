@@ -59,7 +59,12 @@ def test_the_time_in_a_recorder_s_path(path, expected):
     [
         ("20250314_090000.mp4", "2025-03-14T14:00:00Z", None, "2025-03-14T14:00Z"),
         ("20250314_090000.mp4", "2025-03-20T11:23:45Z", None, "2025-03-14T09:00+01:00"),
-        ("20250314_090000.mp4", "2025-03-14T09:00:00Z", "2025-03-14T09:01+01:00", "2025-03-14T09:00+01:00"),
+        (
+            "20250314_090000.mp4",
+            "2025-03-14T09:00:00Z",
+            "2025-03-14T09:01+01:00",
+            "2025-03-14T09:00+01:00",
+        ),
         ("20250314_090000.mp4", None, "2025-03-14T09:01Z", "2025-03-14T09:00Z"),
         ("07-20250314090000.mkv", None, "2025-03-14T09:02Z", "2025-03-14T09:00Z"),
         ("20251026_023000.mp4", None, "2025-10-26T02:31+01:00", "2025-10-26T02:30+01:00"),
@@ -69,10 +74,14 @@ def test_the_time_in_a_recorder_s_path(path, expected):
         ("2025-03-14/clip.mp4", None, "2025-03-14T09:01Z", None),
     ],
 )
-def test_the_name_the_metadata_and_the_last_change_are_weighed(tmp_path, name, tag, closed, expected):
+def test_the_name_the_metadata_and_the_last_change_are_weighed(
+    tmp_path, name, tag, closed, expected
+):
     path = tmp_path / name
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch()
     if closed:
         os.utime(path, (0, at(closed).timestamp()))
-    assert recorded_at(path, {"creation_time": tag} if tag else {}, 60) == (expected and at(expected))
+    assert recorded_at(path, {"creation_time": tag} if tag else {}, 60) == (
+        expected and at(expected)
+    )

@@ -6,14 +6,21 @@ import pytest
 from gaitpipe.methods.registry import TEMPLATES
 
 
-@pytest.fixture(params=[part for part in TEMPLATES if part.name != "embedding"], ids=lambda part: part.name)
+@pytest.fixture(
+    params=[part for part in TEMPLATES if part.name != "embedding"], ids=lambda part: part.name
+)
 def template(request):
     return request.param.load()()
 
 
 @pytest.mark.parametrize(
     "phase",
-    [np.arange(0.1, 0.85, 0.04), np.r_[-0.3:0.1:0.04, 0.8:1.4:0.04], np.arange(0, 2, 0.11), [0.1, 0.15]],
+    [
+        np.arange(0.1, 0.85, 0.04),
+        np.r_[-0.3:0.1:0.04, 0.8:1.4:0.04],
+        np.arange(0, 2, 0.11),
+        [0.1, 0.15],
+    ],
     ids=["short", "gap", "few-frames-a-second", "two-frames"],
 )
 def test_any_walk_gives_samples_of_one_shape_and_a_modest_scale(template, make_walk, phase):

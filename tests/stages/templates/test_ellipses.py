@@ -3,12 +3,21 @@ import math
 import numpy as np
 import pytest
 
-from gaitpipe.stages.templates.ellipses import REGIONS, fit_ellipse, key_poses, pose_features, seven_ellipses
+from gaitpipe.stages.templates.ellipses import (
+    REGIONS,
+    fit_ellipse,
+    key_poses,
+    pose_features,
+    seven_ellipses,
+)
 
 
 def drawn(x, y, major, minor, angle):
     down, right = np.mgrid[:400, :400] + 0.5 - np.array([y, x])[:, np.newaxis, np.newaxis]
-    along, across = right * np.sin(angle) - down * np.cos(angle), right * np.cos(angle) + down * np.sin(angle)
+    along, across = (
+        right * np.sin(angle) - down * np.cos(angle),
+        right * np.cos(angle) + down * np.sin(angle),
+    )
     return np.uint8(255) * ((along / major) ** 2 + (across / minor) ** 2 <= 1)
 
 
@@ -47,8 +56,12 @@ def test_a_blocks_features_follow_the_definition_at_any_place_and_size(top, left
     block[top : top + 60 * scale, left : left + 12 * scale] = 255
     features = pose_features(block)
     regions = dict(zip(REGIONS, features[:-1].reshape(7, 5), strict=True))
-    np.testing.assert_allclose(regions["front torso"], [3 / 60, 20 / 60, 6 / 20, 0, 1 / 6], atol=0.005)
-    np.testing.assert_allclose(regions["back calf"], [-3 / 60, 52.5 / 60, 6 / 15, 0, 1 / 8], atol=0.005)
+    np.testing.assert_allclose(
+        regions["front torso"], [3 / 60, 20 / 60, 6 / 20, 0, 1 / 6], atol=0.005
+    )
+    np.testing.assert_allclose(
+        regions["back calf"], [-3 / 60, 52.5 / 60, 6 / 15, 0, 1 / 8], atol=0.005
+    )
     assert regions["head"][4] == pytest.approx(1 / 6)
     assert features[-1] == pytest.approx(0.5)
 

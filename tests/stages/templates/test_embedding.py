@@ -11,7 +11,9 @@ from tests.filming import rendered_walk
 def test_harmonics_recover_a_pixels_beat_from_uneven_frames():
     phase = np.sort(np.random.default_rng(0).uniform(0.3, 1.8, 40))
     beat = 0.5 + 0.4 * np.cos(4 * np.pi * phase)
-    planes = harmonics(np.broadcast_to((255 * beat).astype(np.uint8)[:, None, None], (40, 64, 64)), phase)
+    planes = harmonics(
+        np.broadcast_to((255 * beat).astype(np.uint8)[:, None, None], (40, 64, 64)), phase
+    )
     np.testing.assert_allclose(planes[:, 30, 20], [0.5, 0, 0.4, 0, 0, 0, 0], atol=0.02)
 
 
@@ -34,7 +36,8 @@ def test_any_walk_gives_parts_of_unit_length(make_walk, phase):
 def test_a_hidden_part_is_trusted_less():
     walk = rendered_walk(0)
     hooded = replace(
-        walk, masks=tuple(cv2.circle(each.copy(), (32, 7), 11, 255, -1) for each in walk.silhouettes)
+        walk,
+        masks=tuple(cv2.circle(each.copy(), (32, 7), 11, 255, -1) for each in walk.silhouettes),
     )
     plain, hidden = (PartEmbedding()(each)[0, :-1, -1].mean() for each in (walk, hooded))
     assert hidden < 0.75 * plain

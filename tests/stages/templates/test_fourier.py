@@ -21,7 +21,9 @@ def test_the_closed_form_equals_numerical_integration(frames, k):
     integrand = np.interp(t, np.arange(1, frames + 1), features) * (
         1 + np.cos(w * t) + 1j * (1 + np.sin(w * t))
     )
-    assert fourier_weights(frames, k) @ features == pytest.approx(np.trapezoid(integrand, t) / frames)
+    assert fourier_weights(frames, k) @ features == pytest.approx(
+        np.trapezoid(integrand, t) / frames
+    )
 
 
 @pytest.mark.parametrize(
@@ -41,7 +43,9 @@ def test_is_the_weighted_sum_of_each_frames_feature(template, make_walk):
     features = [template.feature(frame / 255) for frame in walk.silhouettes]
     cycle = np.tensordot(fold(walk.phase, length=CYCLE_LENGTH), features, axes=1)
     expected = np.tensordot(fourier_weights(CYCLE_LENGTH, template.k), cycle, axes=1) / 2
-    np.testing.assert_allclose(template(walk)[0], np.hstack([expected.real, expected.imag]), atol=1e-5)
+    np.testing.assert_allclose(
+        template(walk)[0], np.hstack([expected.real, expected.imag]), atol=1e-5
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,9 @@ from gaitpipe.stages.templates.gei import GaitEnergyImage
 
 def test_is_the_mean_of_all_frames(make_walk):
     walk = make_walk(np.arange(0.2, 1.5, 0.04))
-    np.testing.assert_allclose(GaitEnergyImage()(walk), [(walk.silhouettes > 127).mean(axis=0)], atol=1e-6)
+    np.testing.assert_allclose(
+        GaitEnergyImage()(walk), [(walk.silhouettes > 127).mean(axis=0)], atol=1e-6
+    )
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,9 @@ def test_upright_projections_are_column_and_row_sums():
 def test_the_hough_transform_is_the_usual_one():
     transform = pytest.importorskip("skimage.transform")
     body, radians = blob(64, 12, -7, 4) > 0.2, np.linspace(-1.5, 1.5, 11)
-    np.testing.assert_array_equal(hough(body, radians), transform.hough_line(body, theta=radians)[0].T)
+    np.testing.assert_array_equal(
+        hough(body, radians), transform.hough_line(body, theta=radians)[0].T
+    )
 
 
 def test_the_sum_trace_is_the_radon_transform():
@@ -27,14 +29,19 @@ def test_the_sum_trace_is_the_radon_transform():
     picture, degrees = blob(65, 12, -7, 4), (0, 20, 45, 100, 135)
     expected = radon(np.pad(picture, 14), degrees, circle=False).T
     margin = (expected.shape[1] - 93) // 2 + 1
-    np.testing.assert_allclose(93 * trace(picture, degrees), expected[:, margin : margin + 93], atol=0.05)
+    np.testing.assert_allclose(
+        93 * trace(picture, degrees), expected[:, margin : margin + 93], atol=0.05
+    )
 
 
 def test_other_functionals_tell_two_bars_from_one_as_thick():
     picture = np.zeros((64, 64))
     picture[20:30, 0] = picture[10:15, 1] = picture[40:45, 1] = 1
     one, two = np.transpose(
-        [trace(picture, (0,), functional=name)[0, 14:16] for name in ("sum", "max", "variation", "spread")]
+        [
+            trace(picture, (0,), functional=name)[0, 14:16]
+            for name in ("sum", "max", "variation", "spread")
+        ]
     )
     np.testing.assert_allclose([one[:3], two[:3]], [[10 / 92, 1, 1], [10 / 92, 1, 2]], rtol=1e-5)
     assert two[3] / one[3] == pytest.approx(15 / 2.5)
