@@ -173,7 +173,7 @@ def _earlier_copies(
 
 
 def _free_folders(out: Path, *, leaving: dict[str, set[Path]]) -> Iterator[str]:
-    """CameraWalk over each folder that holds anything else, lest two people end up in it."""
+    """Pass over each folder that holds anything else, lest two people end up in it."""
     gone = set().union(*leaving.values())
     for number in count(1):
         folder = out / f"group-{number:02d}"
