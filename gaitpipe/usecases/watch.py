@@ -30,7 +30,7 @@ class Watch(Sources):
         self.broker = None
         if watching.mqtt:
             self.broker = Publisher(watching.mqtt, self._trust, gallery, self)
-        self.gallery = Logbook(gallery, watching, self.names)
+        self.logbook = Logbook(gallery, watching, self.names)
 
     def run(self, stop: threading.Event | None = None) -> Generator[Event | Notice, None, None]:
         """Yield an event for each pass, until every source has ended or `stop` is set.
@@ -45,12 +45,12 @@ class Watch(Sources):
                 if (
                     each is None
                     and stop.is_set()
-                    and any(one.mark for one in self.gallery.unlogged)
+                    and any(one.mark for one in self.logbook.unlogged)
                 ):
                     break
                 if each is None:
                     continue
-                while not (event := self.gallery.enter(each)):
+                while not (event := self.logbook.enter(each)):
                     yield from self._news()
                     if stop.wait(_GALLERY_RETRY):
                         return
@@ -58,7 +58,7 @@ class Watch(Sources):
                 if self.broker:
                     self.broker.publish(event.record(), live=each.is_live)
                 yield event
-                if each not in self.gallery.unlogged:
+                if each not in self.logbook.unlogged:
                     each.dealt_with.set()
             yield from self._news()
         if self.broker:
@@ -67,15 +67,15 @@ class Watch(Sources):
 
     def _last_try(self) -> Iterator[Notice]:
         try:
-            self.gallery.catch_up()
+            self.logbook.catch_up()
         except GaitpipeError as error:
-            lost = sum(not each.mark for each in self.gallery.unlogged)
+            lost = sum(not each.mark for each in self.logbook.unlogged)
             if lost:
                 yield Notice(
                     "not_logged", f"{lost} of the streams' passes were never logged: {error}"
                 )
 
     def _news(self) -> Iterator[Notice]:
-        self.gallery.look_after()
-        for each in [self.gallery, *self.cameras, *filter(None, [self.broker])]:
+        self.logbook.look_after()
+        for each in [self.logbook, *self.cameras, *filter(None, [self.broker])]:
             yield from each.news()

@@ -51,7 +51,7 @@ class Cameras:
     @property
     def troubles(self) -> list[Reason]:
         """What is wrong with the gallery or the broker just now."""
-        others = filter(None, [self._watch.gallery, self._watch.broker]) if self._watch else ()
+        others = filter(None, [self._watch.logbook, self._watch.broker]) if self._watch else ()
         states = (each.state.about(each.name) if each.name else each.state for each in others)
         return [self._shown(each) for each in states if each.code not in (CONNECTING, CONNECTED)]
 

@@ -50,11 +50,11 @@ def test_a_pass_that_a_stop_left_unlogged_is_logged_by_the_next_run(hall, galler
 def test_a_streams_pass_waits_in_memory_for_room(hall, gallery):
     run = Watch(Watching(sources=["-"], keep_days=7), gallery, hall.pipeline)
     with full_disk():
-        event = run.gallery.enter(
+        event = run.logbook.enter(
             CameraWalk(run.cameras[0], replace(hall.pipeline.walk, source="stdin"))
         )
     assert (event.result.subject, logged_videos(gallery)) == ("walker-a", [])
-    run.gallery.look_after()
+    run.logbook.look_after()
     assert logged_videos(gallery) == ["stdin"]
 
 

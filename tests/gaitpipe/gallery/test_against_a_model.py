@@ -156,7 +156,7 @@ class Installation(RuleBasedStateMachine):
         """Pages that were freed take a few more passes. None after those may be lost."""
 
         def is_stuck_or_done(watch, told):
-            states = [each.state.code for each in (watch.gallery, *watch.cameras)]
+            states = [each.state.code for each in (watch.logbook, *watch.cameras)]
             return "disk_full" in states or self.recorded[-1] in told
 
         for _ in range(3):
