@@ -18,7 +18,7 @@ from ..stages.gait.reasons import NOT_WALKING
 from ..stages.gait.refusal import Refusal
 from ..stages.reason import Reason
 from ..stages.walk import Walk
-from .recorders.naming import Pattern
+from .pattern import Pattern
 from .status import Status
 
 RATE_ASSUMED = Reason(

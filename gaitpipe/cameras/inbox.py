@@ -9,7 +9,7 @@ from threading import Event
 from ..progress import CancelledError, check_cancelled
 from ..stages.walk import Walk
 from .camera import Camera
-from .recorders.journal import Mark
+from .read_mark import ReadMark
 
 LIVE_WITHIN = timedelta(minutes=5)
 """A pass that is found later than this is history, and must not set off anything that acts on arrivals."""
@@ -28,7 +28,7 @@ class CameraWalk:
     portrait: bytes | None = None
     backlog: bool = False
     """Whether it was in a video that was there before watching began, or was old when it came."""
-    mark: Mark | None = None
+    mark: ReadMark | None = None
     """What notes it as read, if it is from a video. Its key is the same if it comes again."""
     dealt_with: Event = field(default_factory=Event)
 

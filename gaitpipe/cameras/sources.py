@@ -30,8 +30,8 @@ from .camera import Camera, Setup
 from .inbox import CameraWalk, Inbox
 from .network import Trust
 from .recorders.recordings import Recordings
-from .streams.feed import PROMPTLY, Opened
 from .streams.http import open_http, open_tcp
+from .streams.receiver import PROMPTLY, Opened
 from .streams.rtmp import open_rtmp
 from .streams.rtsp import open_rtsp
 from .streams.stream import Stream

@@ -48,8 +48,8 @@ def set_defaults(context: typer.Context, file: Path | None) -> Path | None:
 def cameras_in(file: Path) -> tuple[list[str], dict[str, "Setup"]]:
     """Return the file's sources as NAME=SOURCE, and each camera's own settings."""
     from ..cameras.camera import Setup
+    from ..cameras.pattern import Pattern
     from ..cameras.recorders.dating import parse_zone
-    from ..cameras.recorders.naming import Pattern
 
     parsers: dict[str, Callable[[str], object]] = {
         "crop": options.parse_box,

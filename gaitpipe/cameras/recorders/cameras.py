@@ -12,14 +12,14 @@ from pathlib import Path
 from ...stages.reason import Reason
 from ...stages.walk import Walk
 from ..camera import Camera, Setup
-from .catalogue import Catalogue
+from .assignment import Roster, Series
+from .comparison import shift_of
 from .dating import RecorderClock
-from .findings import Notebook
-from .likeness import shift_of
-from .piece import Piece
-from .rhythm import Rhythm
-from .roster import Roster, Series
+from .excerpt import Piece
+from .layout import Notebook
+from .stalls import Rhythm
 from .video import Video
+from .video_index import Catalogue
 
 _NAMES_ERROR = 2.0
 """Seconds by which the names of videos that follow on may be at odds."""

@@ -9,7 +9,6 @@ import secrets
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from sqlite3 import Row
@@ -21,7 +20,8 @@ from ...errors import GaitpipeError
 from ...gallery import Database, Gallery, derived_id
 from ...inputs import content_digest
 from ...stages.decode import UnreadableError
-from ..trace import LONGEST_GAP, Trace
+from ..read_mark import ReadMark
+from ..trajectory import LONGEST_GAP, Trace
 from .listing import Version
 
 REMEMBERED = 30 * 24 * 3600
@@ -47,24 +47,6 @@ class Sight(NamedTuple):
     video: Path
     timeline: str
     trace: Trace
-
-
-@dataclass(frozen=True)
-class Mark:
-    """What notes a pass as read. It is written in the transaction that logs the pass."""
-
-    key: str
-    traces: Sequence[dict[str, object]]
-
-    def write(self, database: Database) -> bool:
-        """Return whether the pass is new."""
-        insert = "INSERT OR IGNORE INTO passes VALUES (?, FALSE, now())"
-        is_new = bool(database.change(insert, self.key))
-        for trace in self.traces:
-            same = "DELETE FROM traces WHERE key = ? AND timeline = ? AND start_time = ?"
-            database.query(same, self.key, trace["timeline"], trace["start_time"])
-            database.insert("traces", key=self.key, **trace)
-        return is_new
 
 
 class Journal:
@@ -184,7 +166,7 @@ class Journal:
 
     def mark_for(
         self, sights: Sequence[Sight], elsewhere: Sequence[Sight], taken: Collection[str]
-    ) -> Mark:
+    ) -> ReadMark:
         """A pass that was noted before keeps its key, unless that is `taken`.
 
         `elsewhere` is how other files would have shown it. That is looked up, but not noted.
@@ -198,13 +180,13 @@ class Journal:
         # A new key follows from the pass, so that it is the same if the pass is read again unlogged.
         new_key = f"{derived_id([self._folder, sights[0].timeline, sights[0].trace]):x}"
         key = min(matches)[1] if matches else new_key
-        return Mark(key, list(map(self._trace_row, sights)))
+        return ReadMark(key, list(map(self._trace_row, sights)))
 
-    def is_told(self, mark: Mark) -> bool:
+    def is_told(self, mark: ReadMark) -> bool:
         select = "SELECT 1 FROM passes WHERE key = ? AND told"
         return bool(self.read(lambda database: database.query(select, mark.key)))
 
-    def note_told(self, mark: Mark, *, was_logged: bool) -> None:
+    def note_told(self, mark: ReadMark, *, was_logged: bool) -> None:
         """Note that a pass needs no more attention. If it `was_logged`, its mark must be there."""
 
         def note(database: Database) -> None:

@@ -10,9 +10,9 @@ from ...stages.decode import DecodedFrame, Footage
 from ...stages.gait.refusal import Refusal
 from ...stages.walk import Walk
 from ..camera import RATE_ASSUMED
-from .desk import Desk
-from .piece import Piece
-from .seam import Ending
+from .excerpt import Piece
+from .joining import Ending
+from .reporting import Desk
 from .video import Video
 
 _UNDECIDED = 2.5

@@ -17,11 +17,11 @@ from ..camera import Camera, Setup
 from ..inbox import CameraWalk, Inbox
 from ..status import CONNECTED
 from .cameras import FolderCameras
-from .desk import Desk
-from .findings import Notebook
 from .journal import Journal, RewoundError
+from .layout import Notebook
 from .listing import Listing, Version
-from .timeline import Timeline
+from .reporting import Desk
+from .scheduler import Timeline
 from .video import Video
 
 PAUSE = 0.25

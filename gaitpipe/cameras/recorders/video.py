@@ -21,7 +21,7 @@ from ...stages.decode.video import open_file
 from ...stages.decode.wall_clock import Stamp, recorded_at, stamp_in_path, without_draft_ending
 from ..inbox import LIVE_WITHIN
 from .listing import Version
-from .naming import Clues, is_temporary
+from .path_clues import Clues, is_temporary
 
 
 class Header(NamedTuple):

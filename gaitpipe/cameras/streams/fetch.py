@@ -12,8 +12,8 @@ from urllib.parse import quote, urljoin
 from ...addresses import Address
 from ...errors import GaitpipeError
 from ..network import Trust, dial
-from .head import LONGEST_HEAD, Head
 from .login import Login
+from .message_header import LONGEST_HEAD, Head
 
 _PIECE = 1 << 16
 """The most bytes that are read at once."""

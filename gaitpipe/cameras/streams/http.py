@@ -13,9 +13,9 @@ from ...addresses import Address
 from ...errors import GaitpipeError
 from ...stages.decode.track import FORMATS, open_container
 from ..network import Trust, dial, explained
-from .feed import PROMPTLY, Opened
 from .fetch import Site, stated_length
 from .hls import Playlist, at_their_own_pace
+from .receiver import PROMPTLY, Opened
 
 STREAMED = {"format_whitelist": f"{FORMATS},live_flv"}
 """The last is what FFmpeg calls the FLV of nginx, which runs in Reolink's cameras among others."""

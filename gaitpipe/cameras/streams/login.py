@@ -10,7 +10,7 @@ import secrets
 
 from ...addresses import Address
 from ...errors import GaitpipeError
-from .head import Head
+from .message_header import Head
 
 PASSWORD_REFUSED = "password_refused"
 

@@ -7,8 +7,8 @@ from urllib.parse import quote
 from ...addresses import Address
 from ...stages.decode.track import open_container
 from .. import network
-from .feed import PROMPTLY, Opened
 from .http import STREAMED
+from .receiver import PROMPTLY, Opened
 
 
 @contextmanager

@@ -21,9 +21,9 @@ from ...addresses import Address
 from ...errors import GaitpipeError
 from ...stages.decode.track import open_container
 from .. import network
-from .feed import PROMPTLY, Opened
-from .head import Head
 from .login import Login
+from .message_header import Head
+from .receiver import PROMPTLY, Opened
 from .rtsp_messages import LONGEST_MESSAGE, Text, not_rtsp, take_messages
 
 _OVER_TCP = {"protocol_whitelist": "tcp", "rtsp_transport": "tcp"}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...errors import GaitpipeError
-from .head import LONGEST_HEAD, Head
+from .message_header import LONGEST_HEAD, Head
 
 _FIRST_LINE = re.compile(rb"(?:RTSP|HTTP)/\S* +\d|[A-Z_]+ +\S+ +RTSP/")
 _UNFINISHED_LINE = re.compile(rb"[A-Z][ -~]{0,4096}")

@@ -20,8 +20,8 @@ from ..camera import RATE_ASSUMED, Camera
 from ..inbox import CameraWalk, Inbox
 from ..memory import give_back_memory
 from ..status import ENDED
-from ..trace import Trace
-from . import feed as feeds
+from ..trajectory import Trace
+from . import receiver as feeds
 from .login import PASSWORD_REFUSED
 
 FIRST_RETRY, LONGEST_RETRY = 1.0, 30.0

@@ -4,7 +4,7 @@ import pytest
 
 from gaitpipe.cameras import inbox
 from gaitpipe.cameras.home_automation import mqtt
-from gaitpipe.cameras.recorders import recordings, timeline
+from gaitpipe.cameras.recorders import recordings, scheduler
 from gaitpipe.cameras.streams import stream
 from gaitpipe.walkfile import load_walk
 from tests.gaitpipe.cameras.rig import Hall
@@ -12,8 +12,8 @@ from tests.gaitpipe.cameras.rig import Hall
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr(timeline, "SETTLE", 0.1)
-    monkeypatch.setattr(timeline, "NEXT_FILE_WAIT", 0.1)
+    monkeypatch.setattr(scheduler, "SETTLE", 0.1)
+    monkeypatch.setattr(scheduler, "NEXT_FILE_WAIT", 0.1)
     monkeypatch.setattr(recordings, "PAUSE", 0.02)
     monkeypatch.setattr(inbox, "TICK", 0.02)
     monkeypatch.setattr(stream, "FIRST_RETRY", 0.1)

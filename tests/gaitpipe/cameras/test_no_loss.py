@@ -3,7 +3,7 @@
 import av
 import pytest
 
-from gaitpipe.cameras.recorders import complaints, timeline
+from gaitpipe.cameras.recorders import broken_videos, scheduler
 from tests.gaitpipe.cameras.recorder import WHOLE, before_last, found, watch
 from tests.gaitpipe.cameras.rig import CROSSING, crossing, empty, one_pass, put, record
 from tests.gaitpipe.fakes import wait_until
@@ -48,8 +48,8 @@ def test_frames_that_depend_on_a_missing_file_are_reported(folder, refreshing):
 
 
 def test_garbled_frames_in_a_finished_video_are_soon_reported(folder, monkeypatch):
-    monkeypatch.setattr(complaints, "SHORT_WAIT", 0.1)
-    monkeypatch.setattr(complaints, "LONG_WAIT", 600)
+    monkeypatch.setattr(broken_videos, "SHORT_WAIT", 0.1)
+    monkeypatch.setattr(broken_videos, "LONG_WAIT", 600)
     path = record(folder / "1.mp4", one_pass())
     with av.open(path) as video:
         packet = list(video.demux())[25]
@@ -130,7 +130,7 @@ def test_a_video_that_follows_a_deleted_one_is_new_though_it_begins_alike(folder
 
 
 def test_a_pass_that_spans_the_renaming_is_one_whole_walk(folder, monkeypatch):
-    monkeypatch.setattr(timeline, "REST_OF_FILE_WAIT", 600)
+    monkeypatch.setattr(scheduler, "REST_OF_FILE_WAIT", 600)
     chunks, path = fragments(folder, one_pass()), folder / "7/incomplete.mp4"
     append(path, chunks[:3])
     with watch(folder) as log:

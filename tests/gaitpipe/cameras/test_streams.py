@@ -14,7 +14,7 @@ import av
 import pytest
 
 from gaitpipe.cameras import network, sources
-from gaitpipe.cameras.streams import feed
+from gaitpipe.cameras.streams import receiver
 from gaitpipe.progress import Notice
 from tests.gaitpipe.cameras import servers
 from tests.gaitpipe.cameras.imitations import jpeg
@@ -78,7 +78,7 @@ def rtsp_imitation(answer):
 @posix_only
 def test_an_rtsp_camera_s_state_is_true_through_a_stall_and_a_restart(tmp_path, monkeypatch):
     monkeypatch.setenv("GAITPIPE_CAMERA_PASSWORD_DOOR", PASSWORD)
-    monkeypatch.setattr(feed, "STALL", 0.5)
+    monkeypatch.setattr(receiver, "STALL", 0.5)
     port, clip = free_port(), record(tmp_path / "pass.mp4", one_pass())
     good, wrong = (
         f"door=rtsp://{USER}@127.0.0.1:{port}/door",
@@ -291,7 +291,7 @@ def test_mjpeg_may_state_a_length_and_put_its_boundaries_last():
 
 @pytest.mark.parametrize("outage", ["short stall", "long stall", "reconnection"])
 def test_a_pass_that_an_outage_interrupts_is_one_event(outage, monkeypatch):
-    monkeypatch.setattr(feed, "STALL", 0.2)
+    monkeypatch.setattr(receiver, "STALL", 0.2)
     monkeypatch.setattr(
         "gaitpipe.cameras.streams.stream.BUSY_STALL", 600 if outage == "short stall" else 0.2
     )
@@ -327,7 +327,7 @@ def test_a_pass_that_an_outage_interrupts_is_one_event(outage, monkeypatch):
 def test_an_outage_straight_after_a_pass_gives_it_and_a_new_size_is_taken_as_it_is(
     tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(feed, "STALL", 0.3)
+    monkeypatch.setattr(receiver, "STALL", 0.3)
     monkeypatch.setattr("gaitpipe.cameras.streams.stream.BUSY_STALL", 0.4)
     monkeypatch.setattr("gaitpipe.cameras.streams.stream.BEHIND", 600)
     parts = [empty(40) + crossing(), empty(10), empty(10, width=192) + crossing(width=192)]
@@ -355,7 +355,7 @@ def test_an_outage_straight_after_a_pass_gives_it_and_a_new_size_is_taken_as_it_
 
 
 def test_a_slow_analysis_drops_frames_and_says_so(monkeypatch):
-    monkeypatch.setattr(feed, "MOST_DELAY", 0.2)
+    monkeypatch.setattr(receiver, "MOST_DELAY", 0.2)
     sent, seen, done = [], [], threading.Event()
 
     def answer(request):

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from gaitpipe.cameras.recorders import desk, reading, timeline
+from gaitpipe.cameras.recorders import reading, reporting, scheduler
 from tests.gaitpipe.cameras.recorder import WHOLE, before_last, found, watch
 from tests.gaitpipe.cameras.rig import (
     CROSSING,
@@ -22,7 +22,7 @@ from tests.gaitpipe.fakes import wait_until
 
 def test_a_pass_that_spans_files_is_one_walk_dated_by_the_first(folder, monkeypatch):
     hashed = []
-    monkeypatch.setattr(desk, "content_digest", lambda path: hashed.append(path) or "")
+    monkeypatch.setattr(reporting, "content_digest", lambda path: hashed.append(path) or "")
     pictures = one_pass()
     for second, part in enumerate([pictures[:20], pictures[20:30], pictures[30:]]):
         record(folder / "today" / f"20250314T09000{second}Z.mp4", part)
@@ -53,7 +53,7 @@ def test_a_video_of_the_empty_scene_is_not_taken_for_the_rest_of_a_quick_pass(fo
 
 
 def test_a_pass_that_was_held_comes_before_those_of_a_later_video(folder, monkeypatch):
-    monkeypatch.setattr(timeline, "NEXT_FILE_WAIT", 600)
+    monkeypatch.setattr(scheduler, "NEXT_FILE_WAIT", 600)
     record(folder / "1.mp4", crossing())
     with watch(folder) as log:
         wait_until(lambda: (frame := log.cameras()[0].latest) and frame.time > 1)
@@ -136,7 +136,7 @@ def test_halves_that_arrive_the_wrong_way_round_are_one_pass(folder, least):
 def test_a_file_that_is_still_being_written_is_waited_for_without_complaint(
     folder, name, monkeypatch
 ):
-    monkeypatch.setattr(timeline, "REST_OF_FILE_WAIT", 600)
+    monkeypatch.setattr(scheduler, "REST_OF_FILE_WAIT", 600)
     data = record(folder.parent / name, empty(2) + crossing() + empty(10)).read_bytes()
     (folder / name).write_bytes(data[: len(data) * 6 // 10])
     with watch(folder) as log:
@@ -149,8 +149,8 @@ def test_a_file_that_is_still_being_written_is_waited_for_without_complaint(
 
 
 def test_a_long_recording_gives_its_passes_while_it_grows(folder, monkeypatch):
-    monkeypatch.setattr(timeline, "SETTLE", 600)
-    monkeypatch.setattr(timeline, "GROWING", 0.05)
+    monkeypatch.setattr(scheduler, "SETTLE", 600)
+    monkeypatch.setattr(scheduler, "GROWING", 0.05)
     data = record(folder.parent / "long.ts", (one_pass() + empty(100)) * 4).read_bytes()
     with watch(folder) as log, (folder / "2025-03-14_09-00-00.ts").open("wb", buffering=0) as file:
         file.write(data[: len(data) // 2])

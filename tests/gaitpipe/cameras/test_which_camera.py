@@ -7,9 +7,10 @@ import cv2
 import pytest
 
 from gaitpipe.cameras.camera import Setup
-from gaitpipe.cameras.recorders import findings
+from gaitpipe.cameras.pattern import Pattern
+from gaitpipe.cameras.recorders import layout
 from gaitpipe.cameras.recorders.listing import Version
-from gaitpipe.cameras.recorders.naming import Pattern, mention
+from gaitpipe.cameras.recorders.path_clues import mention
 from gaitpipe.cameras.recorders.video import Video
 from tests.gaitpipe.cameras.recorder import cameras_of, in_view, passes, watch
 from tests.gaitpipe.cameras.rig import crossing, empty, one_pass, put, record
@@ -302,7 +303,7 @@ def test_a_camera_that_has_long_had_no_videos_is_forgotten(folder, monkeypatch):
     record(folder / "door/20260314_090000.mp4", empty(2))
     gone = record(folder / "yard/20260314_091000.mp4", empty(2))
     for remembered, expected in [(60, 2), (-60, 1)]:
-        monkeypatch.setattr(findings, "REMEMBERED", remembered)
+        monkeypatch.setattr(layout, "REMEMBERED", remembered)
         with watch(folder) as log:
             log.wait_for_state("connected")
             wait_until(

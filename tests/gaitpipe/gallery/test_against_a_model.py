@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from gaitpipe.cameras import inbox
-from gaitpipe.cameras.recorders import recordings, timeline
+from gaitpipe.cameras.recorders import recordings, scheduler
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.gallery import Gallery
 from gaitpipe.usecases import logbook
@@ -29,8 +29,8 @@ from tests.gaitpipe.fakes import clock_off_by, full_disk, wait_until
 from tests.gaitpipe.gallery.model import KINDS, Event, Model, Real, seed_of
 
 QUICKLY = [
-    (timeline, "SETTLE", 0),
-    (timeline, "NEXT_FILE_WAIT", 0),
+    (scheduler, "SETTLE", 0),
+    (scheduler, "NEXT_FILE_WAIT", 0),
     (recordings, "PAUSE", 0.02),
     (inbox, "TICK", 0.02),
     # Made-up walks are like nobody's, so the network is spared.

@@ -80,7 +80,7 @@ def test_it_stays_read_after_a_month_and_in_a_copy_of_the_folder(home, monkeypat
         for path in folder.glob("zz*"):
             path.unlink()
 
-    monkeypatch.setattr("gaitpipe.cameras.recorders.timeline.SETTLE", 0.1)
+    monkeypatch.setattr("gaitpipe.cameras.recorders.scheduler.SETTLE", 0.1)
     folder = home / "recorder"
     assert_nothing_comes(folder)
     with clock_off_by(40):

@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 from gaitpipe.batch import Runner
-from gaitpipe.cameras.recorders import timeline
-from gaitpipe.cameras.streams import feed, stream
+from gaitpipe.cameras.recorders import scheduler
+from gaitpipe.cameras.streams import receiver, stream
 from gaitpipe.usecases.watch import Watching
 from tests.gaitpipe.cameras.rig import CROSSING, BlockPipeline, one_pass, put, record
 from tests.gaitpipe.cameras.servers import PASSWORD, USER, free_port, needs_mediamtx, rtsp_camera
@@ -22,7 +22,7 @@ from tests.gaitpipe.web.serving import SAMPLES, Client, files_beside, served
 
 @pytest.fixture
 def watch(start_app, monkeypatch):
-    monkeypatch.setattr(timeline, "SETTLE", 0.1)
+    monkeypatch.setattr(scheduler, "SETTLE", 0.1)
     monkeypatch.setattr(stream, "FIRST_RETRY", 0.1)
     runner = Runner(BlockPipeline(least=CROSSING + 1), jobs=1)
     return lambda *sources: start_app(watching=Watching(sources=sources), runner=runner)
@@ -70,7 +70,7 @@ def test_live_shows_each_folder_s_state_picture_and_unusable_passes(watch, tmp_p
 @needs_mediamtx
 @posix_only
 def test_live_follows_an_rtsp_camera_through_a_stall_and_an_outage(watch, tmp_path, monkeypatch):
-    monkeypatch.setattr(feed, "STALL", 0.5)
+    monkeypatch.setattr(receiver, "STALL", 0.5)
     port, clip = free_port(), record(tmp_path / "pass.mp4", one_pass())
     with rtsp_camera(tmp_path, port, clip) as server:
         app = watch(f"rtsp://{USER}:{PASSWORD}@127.0.0.1:{port}/door")

@@ -9,13 +9,13 @@ from pathlib import Path
 from ...progress import CancelledError
 from ...stages.reason import Reason, ReasonedError
 from ..camera import Camera
-from .complaints import DAMAGED, Complaints
-from .desk import Desk
+from .broken_videos import DAMAGED, Complaints
+from .excerpt import Piece
+from .joining import SLACK
 from .journal import RewoundError
 from .listing import Listing
-from .piece import Piece
 from .reading import Reading
-from .seam import SLACK
+from .reporting import Desk
 from .video import Video
 
 SETTLE = 2.0

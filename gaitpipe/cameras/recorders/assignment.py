@@ -12,11 +12,12 @@ from itertools import count
 from typing import NamedTuple
 
 from ...gallery import derived_id
-from .catalogue import Catalogue, Overlap
-from .findings import Findings
-from .likeness import are_two_cameras, show_one_view
-from .naming import Pattern, mention
+from ..pattern import Pattern
+from .comparison import are_two_cameras, show_one_view
+from .layout import Findings
+from .path_clues import mention
 from .video import Video
+from .video_index import Catalogue, Overlap
 
 _MOST_CAMERAS = 64
 _SURVEYED = 100

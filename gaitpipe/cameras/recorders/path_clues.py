@@ -72,27 +72,6 @@ class Clues(NamedTuple):
         return self.words[slot] if slot < len(self.words) else ""
 
 
-class Pattern:
-    """The user's word on where a path names its camera. It is matched against the path's end.
-
-    >>> Pattern("*-{camera}-*").label("2026-03-14/07-2-20260314090000.mkv")
-    '2'
-    """
-
-    def __init__(self, text: str) -> None:
-        meanings = {"{camera}": "([^/]+?)", "**": ".*", "*": "[^/]*?"}
-        pieces = re.split(r"(\{camera\}|\*\*?)", text)
-        if not text or any("{" in piece for piece in pieces[::2]):
-            raise ValueError("write {camera} for the camera's name and * for any other text")
-        body = "".join(meanings.get(piece) or re.escape(piece) for piece in pieces)
-        self._expression = re.compile(f"(?:.*?/)??{body}")
-
-    def label(self, path: str) -> str | None:
-        """Return the camera that a path names. It is empty if the pattern has no `{camera}`."""
-        found = self._expression.fullmatch(path)
-        return "/".join(found.groups()) if found else None
-
-
 def is_temporary(name: str) -> bool:
     """Whether a folder or a word says that a video is still being written."""
     return name.lower() in {"tmp", "temp", "incomplete", "partial"}

@@ -14,8 +14,8 @@ from ...stages.arrays import Gray
 from ...stages.decode import open_footage
 from ...stages.decode.framing import Framing
 from ...stages.decode.sampling import once_for_repeats
-from .catalogue import Overlap
 from .video import Video
+from .video_index import Overlap
 
 _SIZE = (64, 48)
 """Every picture is stretched to this, since a camera's streams often differ in shape."""

@@ -9,10 +9,10 @@ from ...stages.decode import UnreadableError
 from ...stages.gait.refusal import Refusal
 from ...stages.walk import Walk
 from ..inbox import CameraWalk
-from ..trace import Trace
+from ..trajectory import Trace
 from .cameras import FolderCameras
+from .excerpt import Piece
 from .journal import Journal, Sight
-from .piece import Piece
 from .video import Video
 
 
