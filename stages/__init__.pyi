@@ -1,6 +1,4 @@
 from .background.median import median_background as median_background
-from .gait.normalise import centred_silhouettes as centred_silhouettes
-from .gait.normalise import normalise as normalise
 from .gait.width import gait_phase as gait_phase
 from .gait.width import width_period as width_period
 from .gait.width import width_signal as width_signal
@@ -9,6 +7,8 @@ from .segment.blobs import largest_blob as largest_blob
 from .segment.edges import is_whole as is_whole
 from .segment.morphology import clean_mask as clean_mask
 from .segment.subtract import subtract_background as subtract_background
+from .silhouette import centred_silhouettes as centred_silhouettes
+from .silhouette import normalise as normalise
 from .templates.ellipses import key_poses as key_poses
 from .templates.ellipses import pose_features as pose_features
 from .templates.ellipses import seven_ellipses as seven_ellipses

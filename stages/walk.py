@@ -14,9 +14,9 @@ import numpy as np
 from .appearance.backdrop import BACKDROP_SHAPE
 from .appearance.outfit import OUTFIT_SHAPE
 from .arrays import Floats, Gray
-from .gait import measures
-from .gait.normalise import normalise, stand_upright
 from .reason import Reason
+from .silhouette import normalise, stand_upright
+from .unmeasured import NEITHER, NO_CLOCK, NOT_ACROSS, doubtful
 
 EXTRACTOR_VERSION = 6
 """Raised whenever the stages would find different masks in the same clip."""
@@ -191,10 +191,10 @@ class Walk:
     def unmeasured(self) -> Reason | None:
         """Why the cadence, the speed or the step length is NaN. None if all three are known."""
         if self.doubt:
-            return measures.doubtful(self.doubt)
+            return doubtful(self.doubt)
         if self.real_time:
-            return None if self.stride else measures.NOT_ACROSS
-        return measures.NO_CLOCK if self.stride else measures.NEITHER
+            return None if self.stride else NOT_ACROSS
+        return NO_CLOCK if self.stride else NEITHER
 
     @cached_property
     def silhouettes(self) -> Gray:

@@ -9,8 +9,8 @@ from ..pipeline import Pipeline
 from ..stages.decode.array import FrameArray
 from ..stages.gait.cycle import USUAL_PERIOD
 from ..stages.gait.in_place import sole_slide
-from ..stages.gait.normalise import normalise
 from ..stages.gait.tempo import UNKNOWNS, Expectation, fit_tempo
+from ..stages.silhouette import normalise
 from ..stages.walk import Walk
 
 

@@ -13,8 +13,8 @@ from ..reports.pictures import contact_sheet, encoded, energy_image
 from ..stages.arrays import Gray
 from ..stages.decode import MAX_PIXELS
 from ..stages.frame import Body, paste_bodies
-from ..stages.gait.normalise import normalise, stand_upright
 from ..stages.geometry import Box
+from ..stages.silhouette import normalise, stand_upright
 from ..stages.walk import Walk
 from ..walkfile import encode_walk
 from .places import Place

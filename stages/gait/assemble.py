@@ -11,11 +11,11 @@ from ..appearance.backdrop import backdrop_of
 from ..appearance.outfit import outfit_of
 from ..arrays import Floats, Gray
 from ..reason import Reason
+from ..silhouette import normalise
 from ..tracking.detection import Detection, duration, times_of
 from ..walk import Walk
 from . import reasons
 from .measures import stride_length
-from .normalise import normalise
 from .passes import SHORTEST_DISTANCE, Pass
 from .quality import misshapen, rate, sound_trunks, trunk_agreement
 from .refusal import Refusal

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Gray
-from .normalise import COLUMNS, FEET, HIPS, LEGS, column_shares
+from ..silhouette import COLUMNS, FEET, HIPS, LEGS, column_shares
 
 USUAL_PERIOD = 1.1
 """Seconds a cycle, in an ordinary walk."""

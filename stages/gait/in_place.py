@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats, Gray
+from ..silhouette import COLUMNS, FEET, HIPS, SHINS, SOLES, normalise
 from ..tracking.detection import Detection
 from .cycle import fit, trend
-from .normalise import COLUMNS, FEET, HIPS, SHINS, SOLES, normalise
 from .passes import USUAL_SPEED, Pass
 from .quality import areas
 from .tempo import estimate_tempo

@@ -1,4 +1,4 @@
-"""Measure a walk's stride, and say why a measure is blank.
+"""Measure a walk's stride.
 
 Lengths are in the walker's own height, so that the camera needs no calibration.
 """
@@ -10,7 +10,6 @@ import numpy as np
 
 from ..arrays import Floats, Gray
 from ..geometry import above
-from ..reason import Reason
 from .cycle import trend
 
 USUAL_DISTANCE = 4
@@ -19,25 +18,6 @@ STEEPEST_SLANT = 0.6
 """The most travel in depth for each unit across: about 30 degrees. More makes that guess count."""
 SHORTEST_STRIDE = 0.15
 """Body heights. A body that advances less in a cycle stays in its place."""
-
-NO_CLOCK = Reason(
-    "no_clock",
-    "no cadence or speed: the clip states no frame rate, or plays at a pace at which nobody walks, "
-    "as in slow motion. Read it with its true frame rate",
-)
-NOT_ACROSS = Reason(
-    "not_across",
-    "no speed or step length: the walker doesn't cross the picture, as in a view from the front or "
-    "at a slant, in cropped masks or on a treadmill. Film from the side",
-)
-NEITHER = Reason(NO_CLOCK.code, f"{NO_CLOCK}. Also {NOT_ACROSS}")
-
-
-def doubtful(code: str) -> Reason:
-    return Reason(
-        "doubtful_walk",
-        f"no measures: the masks fail a check of shape or pace ({code}). Try refined masks",
-    )
 
 
 def stride_length(masks: Sequence[Gray], boxes: Floats, phase: Floats) -> float | None:

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Gray
 from ..reason import Reason
+from ..silhouette import LEGS, SIZE, UPPER_BODY
 from . import reasons
 from .cycle import local_line
-from .normalise import LEGS, SIZE, UPPER_BODY
 from .passes import STEP
 
 NARROWEST = 0.56

@@ -6,10 +6,10 @@ import numpy as np
 
 from ..arrays import Gray
 from ..reason import Reason
+from ..silhouette import COLUMNS, SOLES
 from ..walk import Heading
 from . import reasons
 from .cycle import leg_width
-from .normalise import COLUMNS, SOLES
 from .passes import LONGEST_STRIDE, Pass
 from .quality import areas
 from .tempo import Tempo

@@ -8,8 +8,8 @@ other way as it leaves. Angles are in degrees, and positive where the head lies 
 import numpy as np
 
 from ..arrays import Floats, Gray
+from ..silhouette import COLUMNS, LEGS, column_shares
 from .cycle import trend
-from .normalise import COLUMNS, LEGS, column_shares
 from .passes import SHORTEST_DISTANCE
 
 LEGS_BELOW_MIDDLE = 0.34

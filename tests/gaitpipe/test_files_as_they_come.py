@@ -14,7 +14,7 @@ from gaitpipe.errors import GaitpipeError
 from gaitpipe.outcome import Correction
 from gaitpipe.pipeline import Pipeline
 from gaitpipe.simulator import Camera, Person, Scene, Walker
-from gaitpipe.stages.gait.normalise import normalise
+from gaitpipe.stages.silhouette import normalise
 from tests.stages.decode.clips import cover, sound, write_video
 
 PERSON = Person()

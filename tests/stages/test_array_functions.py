@@ -6,11 +6,11 @@ import pytest
 
 from gaitpipe.stages.background.median import median_background, median_where_seen
 from gaitpipe.stages.frame import Pyramid
-from gaitpipe.stages.gait.normalise import normalise
 from gaitpipe.stages.gait.tempo import Expectation, fit_tempo
 from gaitpipe.stages.geometry import Box, scaling
 from gaitpipe.stages.preprocess.exposure import tone_table
 from gaitpipe.stages.segment.blobs import find_blobs
+from gaitpipe.stages.silhouette import normalise
 from gaitpipe.stages.threads import read_ahead, single_threaded_opencv
 from tests.filming import rendered_walk
 

@@ -12,7 +12,7 @@ from gaitpipe.simulator import Camera, Scene, Walker
 from gaitpipe.simulator.drawing import fill
 from gaitpipe.stages.decode import DecodedFrame, Footage
 from gaitpipe.stages.gait.diagnostics import Diagnostics
-from gaitpipe.stages.gait.normalise import normalise
+from gaitpipe.stages.silhouette import normalise
 from gaitpipe.stages.walk import Walk
 from gaitpipe.walkfile import decode_walk, encode_walk
 from tests.filming import person, walker

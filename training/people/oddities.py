@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from gaitpipe.finetuning.example import Example
 from gaitpipe.stages.arrays import Gray
-from gaitpipe.stages.gait.normalise import SIZE, normalise
+from gaitpipe.stages.silhouette import SIZE, normalise
 
 Oddity = Callable[[Example], Example]
 

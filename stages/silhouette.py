@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ..arrays import Floats, Gray, as_mask
-from ..geometry import above, warp
+from .arrays import Floats, Gray, as_mask
+from .geometry import above, warp
 
 SIZE = 64
 COLUMNS = (np.arange(SIZE) + 1 / 2) / SIZE - 1 / 2
