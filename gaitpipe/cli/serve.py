@@ -54,11 +54,11 @@ def serve(
     The gallery is created if need be. By default the app listens on this machine only, and answers only its
     own link. Events are printed only with --json or --csv.
     """
-    from ..web.reach import Reach
+    from ..web.endpoint import Endpoint
     from ..web.server import serve
     from ..web.service import Settings
 
-    reach = Reach(
+    endpoint = Endpoint(
         host=host, port=port, certificate=tls_cert, key=tls_key, proxy=proxy, proxy_from=proxy_from
     )
 
@@ -66,7 +66,7 @@ def serve(
         (terminal.say if style == "table" else terminal.note)(link)
         use = (
             f"pairs one device, within {CODE_MINUTES} minutes"
-            if reach.is_remote
+            if endpoint.is_remote
             else "opens the app"
         )
         terminal.note(f"That link {use}. Keep it to yourself. Ctrl-C stops the app.")
@@ -78,8 +78,8 @@ def serve(
     with stopping_by(stop.set):
         serve(
             settings,
-            reach,
-            browser=not (no_browser or reach.is_remote),
+            endpoint,
+            browser=not (no_browser or endpoint.is_remote),
             announce=announce,
             stop=stop,
         )

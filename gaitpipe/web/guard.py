@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..devices import Devices
 from ..stages.reason import Reason
-from .reach import Reach
+from .endpoint import Endpoint
 
 COOKIE = "__Host-gaitpipe"
 HEALTH, PAIR = "/health", "/pair"
@@ -51,7 +51,7 @@ _NO_TOKEN = Reason(
 @dataclass(frozen=True)
 class Pairing:
     devices: Devices
-    reach: Reach
+    reach: Endpoint
 
 
 class Guard:

@@ -26,8 +26,8 @@ from ..output.files import write_text
 from ..stages.reason import Reason
 from . import access, pages, wording
 from .api import events, jobs, media, people
+from .endpoint import Endpoint
 from .guard import Guard, Pairing
-from .reach import Reach
 from .records import Problem
 from .service import Service, Settings
 from .uploads import workspace
@@ -40,7 +40,7 @@ _STATUSES = {"too_large": 413, "gallery_changed": 412} | dict.fromkeys(_CONFLICT
 
 def serve(
     settings: Settings,
-    reach: Reach,
+    reach: Endpoint,
     *,
     browser: bool,
     announce: Callable[[str], None],

@@ -8,7 +8,7 @@ import pytest
 from gaitpipe.errors import GaitpipeError
 from gaitpipe.gallery import Gallery
 from gaitpipe.web import jobs, uploads
-from gaitpipe.web.reach import Reach
+from gaitpipe.web.endpoint import Endpoint
 from gaitpipe.web.uploads import workspace
 from tests.gaitpipe.fakes import ROOT, wait_until
 from tests.gaitpipe.platforms import posix_only
@@ -137,7 +137,7 @@ def test_a_port_in_use_is_a_clear_error():
         socket.create_server(("127.0.0.1", 0)) as taken,
         pytest.raises(GaitpipeError, match="another port"),
     ):
-        Reach(port=taken.getsockname()[1]).listen()
+        Endpoint(port=taken.getsockname()[1]).listen()
 
 
 def test_the_docs_list_every_route(app):

@@ -9,8 +9,8 @@ import pytest
 
 from gaitpipe.devices import Devices
 from gaitpipe.errors import GaitpipeError
+from gaitpipe.web.endpoint import Endpoint
 from gaitpipe.web.guard import COOKIE, Pairing
-from gaitpipe.web.reach import Reach
 from tests.gaitpipe.cameras.servers import needs_openssl, self_signed
 from tests.gaitpipe.web.serving import served
 
@@ -52,7 +52,9 @@ def test_a_device_pairs_once_stays_signed_in_and_can_be_revoked(gallery, tmp_pat
 def test_behind_a_proxy_only_its_address_and_its_site_are_answered(start_app, gallery):
     devices, site = Devices(gallery), {"Origin": "https://gait.example"}
     app = start_app(
-        access=Pairing(devices, Reach(proxy="https://Gait.example:443/", proxy_from="127.0.0.0/8"))
+        access=Pairing(
+            devices, Endpoint(proxy="https://Gait.example:443/", proxy_from="127.0.0.0/8")
+        )
     )
     for path in (
         "",
@@ -81,7 +83,7 @@ def test_behind_a_proxy_only_its_address_and_its_site_are_answered(start_app, ga
     assert [device.name for device in devices.all()] == ["Phone"]
 
     elsewhere = start_app(
-        access=Pairing(devices, Reach(proxy="https://gait.example", proxy_from="127.0.0.9"))
+        access=Pairing(devices, Endpoint(proxy="https://gait.example", proxy_from="127.0.0.9"))
     )
     assert elsewhere.get("api/people", headers=signed_in).json()["code"] == "not_the_proxy"
 
@@ -113,4 +115,4 @@ def test_a_code_expires_and_no_secret_is_stored(gallery):
 )
 def test_an_unsafe_or_mistaken_reach_is_refused_before_anything_listens(settings, cause):
     with pytest.raises(GaitpipeError, match=cause):
-        Reach(**settings)
+        Endpoint(**settings)

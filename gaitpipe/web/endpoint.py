@@ -15,7 +15,7 @@ _REMOTE_PORT = 8443
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reach:
+class Endpoint:
     host: str | None = None
     port: int | None = None
     certificate: Path | None = None
