@@ -12,7 +12,7 @@ from pathlib import Path
 from .addresses import public
 from .errors import GaitpipeError
 from .stages.decode.footage import check_file, is_address, reading
-from .stages.decode.numbering import (
+from .stages.decode.pictures.numbering import (
     STACK_SUFFIXES,
     find_sequences,
     frame_ticks,
@@ -184,13 +184,13 @@ def _sort_files(folder: Path, files: set[str], *, folders: int) -> tuple[bool, s
     clips = videos | {name for name in files if name.lower().endswith(WALK_SUFFIX)}
     # The ends of a numbered series of GIFs or TIFFs speak for all of it.
     for series in find_sequences(name for name in files if name.lower().endswith(STACK_SUFFIXES)):
-        from .stages.decode.sequence import is_stack
+        from .stages.decode.pictures.sequence import is_stack
 
         clips.update(
             series if is_stack(folder / series[0]) or is_stack(folder / series[-1]) else ()
         )
     if arrays := [name for name in files if name.lower().endswith(".npy")]:
-        from .stages.decode.array import holds_frames
+        from .stages.decode.pictures.array import holds_frames
 
         clips.update(name for name in arrays if holds_frames(folder / name))
 

@@ -17,9 +17,9 @@ from ..outcome import collect
 from ..pipeline import Outcome, Pipeline
 from ..progress import Notice
 from ..stages.decode import UnreadableError
-from ..stages.decode.array import FrameArray, Frames, are_frames
 from ..stages.decode.framing import Framing
-from ..stages.decode.numbering import list_sequences
+from ..stages.decode.pictures.array import FrameArray, Frames, are_frames
+from ..stages.decode.pictures.numbering import list_sequences
 from ..stages.gait.diagnostics import Diagnostics
 from ..stages.reason import Reason
 from ..stages.walk import Walk
@@ -61,7 +61,7 @@ def _is_refined(stored: Outcome | None) -> bool:
 def read_stored(path: Path) -> Outcome | None:
     """The walk in a walk file or an exported folder. None for footage, or if the pictures were changed."""
     if os.path.isdir(path):  # noqa: PTH112
-        from ..stages.decode.picture import load_image
+        from ..stages.decode.pictures.image import load_image
 
         with suppress(WalkFormatError, UnreadableError):
             walk, (names, *_) = load_walk(path / EXPORTED_WALK), [*list_sequences(path), []]

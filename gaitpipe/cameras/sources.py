@@ -24,7 +24,7 @@ from ..methods import AUTO, AnyMethod
 from ..pipeline import Pipeline
 from ..progress import CancelledError
 from ..stages.background.rolling import LIVE_LOOK_AHEAD
-from ..stages.decode.track import open_container
+from ..stages.decode.video.container import open_container
 from ..stages.reason import Reason, ReasonedError
 from .camera import Camera, Setup
 from .inbox import CameraWalk, Inbox

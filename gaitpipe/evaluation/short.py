@@ -6,7 +6,7 @@ import numpy as np
 from ..batch.reading import GivenClip, frames_digest
 from ..inputs import Clip
 from ..pipeline import Pipeline
-from ..stages.decode.array import FrameArray
+from ..stages.decode.pictures.array import FrameArray
 from ..stages.gait.cycle import USUAL_PERIOD
 from ..stages.gait.in_place import sole_slide
 from ..stages.gait.tempo import UNKNOWNS, Expectation, fit_tempo

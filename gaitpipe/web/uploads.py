@@ -18,7 +18,7 @@ from ..errors import GaitpipeError
 from ..inputs import EXPORTED_WALK, IGNORE_MARKER, VIDEO_SUFFIXES, WALK_SUFFIX, Clip
 from ..output.files import make_folder
 from ..output.manifest import RECORD
-from ..stages.decode.numbering import is_picture, natural_key
+from ..stages.decode.pictures.numbering import is_picture, natural_key
 from ..stages.reason import Reason
 
 MOST_GIGABYTES = 10

@@ -15,7 +15,7 @@ from .footage import (
     refuse_unread,
 )
 from .framing import Framing
-from .numbering import is_picture
+from .pictures.numbering import is_picture
 
 __all__ = ["MAX_PIXELS", "DecodedFrame", "Footage", "UnreadableError", "open_footage"]
 
@@ -47,24 +47,24 @@ def open_footage(
     # Each reader imports its own decoding library, which is a good part of a short run's start-up.
     with reading(path):
         if path.is_dir():
-            from .sequence import FrameFolder
+            from .pictures.sequence import FrameFolder
 
             return FrameFolder(path, fps=fps, colour=colour)
         check_file(path)
     refuse_unread(path)
     if path.suffix.lower() == ".npy":
-        from .array import FrameArray
+        from .pictures.array import FrameArray
 
         return FrameArray.of_file(path, fps=fps, colour=colour)
     if is_picture(path.name):
-        from .picture import Still
-        from .sequence import Stack, is_stack
+        from .pictures.image import Still
+        from .pictures.sequence import Stack, is_stack
 
         return Stack(path, fps=fps, colour=colour) if is_stack(path) else Still(path)
-    from .track import VideoTrack
-    from .video import Video
+    from .video.file import Video
+    from .video.reader import VideoReader
 
     track = partial(
-        VideoTrack, path=path, fps=fps, threads=threads, colour=colour, analysed=analysed
+        VideoReader, path=path, fps=fps, threads=threads, colour=colour, analysed=analysed
     )
     return Video(path, track, skip=skip, after=after)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...inputs import IGNORE_MARKER, SYSTEM_FOLDERS, VIDEO_SUFFIXES
-from ...stages.decode.numbering import is_picture
+from ...stages.decode.pictures.numbering import is_picture
 from ...stages.decode.wall_clock import without_draft_ending
 
 _IN_USE = 120.0

@@ -13,11 +13,12 @@ from typing import NamedTuple, Self
 import av
 
 from ...stages.decode import UnreadableError
-from ...stages.decode.damage import FORMATS_WITH_LENGTH, format_name
-from ...stages.decode.decoder import Packet
 from ...stages.decode.footage import check_file
-from ...stages.decode.numbering import natural_key
-from ...stages.decode.video import open_file
+from ...stages.decode.pictures.numbering import natural_key
+from ...stages.decode.video.container import format_name
+from ...stages.decode.video.damage import FORMATS_WITH_LENGTH
+from ...stages.decode.video.decoder import Packet
+from ...stages.decode.video.file import open_file
 from ...stages.decode.wall_clock import Stamp, recorded_at, stamp_in_path, without_draft_ending
 from ..inbox import LIVE_WITHIN
 from .listing import Version

@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...errors import GaitpipeError
-from ...stages.decode.decoder import Packet
+from ...stages.decode.video.decoder import Packet
 from .. import network
 from .fetch import Site
 

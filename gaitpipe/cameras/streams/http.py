@@ -11,7 +11,7 @@ from av.container import InputContainer
 
 from ...addresses import Address
 from ...errors import GaitpipeError
-from ...stages.decode.track import FORMATS, open_container
+from ...stages.decode.video.container import FORMATS, open_container
 from ..network import Trust, dial, explained
 from .fetch import Site, stated_length
 from .hls import Playlist, at_their_own_pace

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import av
 from av.container import InputContainer
 
-from ...stages.decode.track import VideoTrack
+from ...stages.decode.video.reader import VideoReader
 from ...stages.decode.wall_clock import time_in_metadata
 from ...stages.reason import Reason, ReasonedError
 from ...stages.threads import usable_cores
@@ -65,7 +65,7 @@ class Arrival(NamedTuple):
 class Feed:
     """A live feed drops packets when too many wait. A recording is made to wait instead."""
 
-    track: VideoTrack
+    track: VideoReader
     """Is there once the first packet is."""
 
     def __init__(self, connect: Connect, camera: Camera, *, piped: bool) -> None:
@@ -116,7 +116,7 @@ class Feed:
         try:
             with connect() as (container, self.is_file, pace):
                 self.is_recording, self.created = self.is_file, time_in_metadata(container.metadata)
-                self.track = VideoTrack(
+                self.track = VideoReader(
                     container,
                     Path("the stream"),
                     fps=pipeline.fps,

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from urllib.parse import quote
 
 from ...addresses import Address
-from ...stages.decode.track import open_container
+from ...stages.decode.video.container import open_container
 from .. import network
 from .http import STREAMED
 from .receiver import PROMPTLY, Opened

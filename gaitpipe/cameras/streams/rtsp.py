@@ -19,7 +19,7 @@ from av.container import InputContainer
 
 from ...addresses import Address
 from ...errors import GaitpipeError
-from ...stages.decode.track import open_container
+from ...stages.decode.video.container import open_container
 from .. import network
 from .login import Login
 from .message_header import Head

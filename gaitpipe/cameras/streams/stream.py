@@ -12,8 +12,8 @@ from threading import Event
 
 from ...errors import GaitpipeError
 from ...stages.decode import DecodedFrame, Footage
-from ...stages.decode.clock import Clock, Stamped, timed
 from ...stages.decode.continuity import Continuity
+from ...stages.decode.video.timestamps import Clock, Stamped, timed
 from ...stages.reason import Reason
 from ...stages.walk import Walk
 from ..camera import RATE_ASSUMED, Camera

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from gaitpipe.stages.decode import UnreadableError, open_footage
-from gaitpipe.stages.decode.numbering import frame_ticks
+from gaitpipe.stages.decode.pictures.numbering import frame_ticks
 from tests.stages.decode.clips import likeness, scene
 
 

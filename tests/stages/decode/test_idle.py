@@ -11,11 +11,12 @@ from gaitpipe.pipeline import Pipeline
 from gaitpipe.simulator import Camera, Scene
 from gaitpipe.stages.decode import open_footage
 from gaitpipe.stages.decode.framing import Framing
-from gaitpipe.stages.decode.glimpse import shows_movement
-from gaitpipe.stages.decode.luma import luma
-from gaitpipe.stages.decode.scouts import Scouts
-from gaitpipe.stages.decode.stillness import Stillness
-from gaitpipe.stages.decode.track import VideoTrack, open_container
+from gaitpipe.stages.decode.video.container import open_container
+from gaitpipe.stages.decode.video.conversion import luma
+from gaitpipe.stages.decode.video.idle.glimpse import shows_movement
+from gaitpipe.stages.decode.video.idle.stillness import Stillness
+from gaitpipe.stages.decode.video.reader import VideoReader
+from gaitpipe.stages.decode.video.single_packets import Scouts
 from tests.filming import walker
 from tests.stages.decode.clips import write_video
 
@@ -180,7 +181,7 @@ def test_a_glimpse_is_not_blind_where_h264_starts_its_count_again(tmp_path):
         tmp_path / "a.mp4", hallway(4, (0, 4)), rate=FPS, **h264("bframes=0", key_seconds=4)
     )
     with open_container(str(path), {}) as container:
-        scouts = VideoTrack(container, path, fps=None, threads=1).decoder.scouts
+        scouts = VideoReader(container, path, fps=None, threads=1).decoder.scouts
         packets = [packet for packet in container.demux() if packet.size]
         assert all(shows_movement([packet], scouts.picture, luma, []) for packet in packets[1:])
 
@@ -189,7 +190,7 @@ def test_a_live_camera_wakes_before_its_next_key_frame(tmp_path):
     encoding = h264("bframes=0", key_seconds=12)
     path = write_video(tmp_path / "a.ts", hallway(24, (15, 18)), rate=FPS, **encoding)
     with open_container(str(path), {}) as container:
-        track = VideoTrack(container, Path(), fps=None, threads=1, analysed=Framing(), live=True)
+        track = VideoReader(container, Path(), fps=None, threads=1, analysed=Framing(), live=True)
         packets = [packet for packet in container.demux() if packet.size]
         given = np.cumsum([len(list(track.pictures(packet))) for packet in packets])
     assert given[14 * FPS] <= 12 * FPS
@@ -213,7 +214,7 @@ def test_what_moves_outside_the_crop_is_passed_over(tmp_path):
 def test_a_live_camera_is_held_back_only_once_its_last_walk_is_over(tmp_path):
     path = write_video(tmp_path / "a.ts", hallway(20, (4.5, 7.9)), rate=FPS, **h264("bframes=0"))
     with open_container(str(path), {}) as container:
-        track = VideoTrack(container, Path(), fps=None, threads=1, analysed=Framing(), live=True)
+        track = VideoReader(container, Path(), fps=None, threads=1, analysed=Framing(), live=True)
         packets = [packet for packet in container.demux() if packet.size]
         delays = [
             (number / FPS, track.held)
@@ -240,7 +241,7 @@ def test_a_track_is_freed_without_a_garbage_collection(tmp_path):
     gc.disable()
     try:
         assert list(open_footage(path, analysed=Framing()))
-        assert not any(type(each) is VideoTrack for each in gc.get_objects())
+        assert not any(type(each) is VideoReader for each in gc.get_objects())
     finally:
         gc.enable()
 

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 from gaitpipe.stages.decode import UnreadableError, open_footage
-from gaitpipe.stages.decode.clock import Clock
-from gaitpipe.stages.decode.luma import luma, rgb
+from gaitpipe.stages.decode.video.conversion import luma, rgb
+from gaitpipe.stages.decode.video.timestamps import Clock
 from tests.stages.decode.clips import cover, likeness, scene, sound, write_video
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX file names")

@@ -3,28 +3,21 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import av
 from av.container import InputContainer
 from av.stream import Disposition
 
-from .clock import Stamped
-from .damage import format_name
-from .decoder import PIXEL_LIMIT, Decoder, Packet
-from .footage import USUAL_RATE, UnreadableError, check_size
-from .framing import Framing
-from .idle import LONGEST_HOLD, IdleSkipper
-from .levels import Levels
-from .luma import Straightener
-from .sampling import LARGE_PICTURE, once_for_repeats
-from .thinning import Thinning
-
-FORMATS = (
-    "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg,mxf,dv,nut,ivf,dhav,hxvs,rm,wtv,gif,apng,yuv4mpegpipe,"
-    "h264,hevc,m4v,mpegvideo,obu,mjpeg,mpjpeg,jpeg_pipe,png_pipe"
-)
-"""Only formats that hold their own pictures. Playlists, concat lists and name patterns open other things."""
+from ..bit_depth import Levels
+from ..footage import USUAL_RATE, UnreadableError, check_size
+from ..framing import Framing
+from ..sampling import LARGE_PICTURE, once_for_repeats
+from .container import format_name
+from .conversion import Straightener
+from .decoder import Decoder, Packet
+from .idle.skipper import LONGEST_HOLD, IdleSkipper
+from .spare_frames import Thinning
+from .timestamps import Stamped
 
 _BARE_STREAMS = {"h264", "hevc", "obu"}
 """These have no timestamps, though the codec may state a rate."""
@@ -32,23 +25,9 @@ _PICTURE_STREAMS = {"mjpeg", "mpjpeg", "jpeg_pipe", "png_pipe"}
 """These are pictures end to end, with neither timestamps nor a rate."""
 _HIGHEST_RATE = 1000
 """Frames a second. A header that states more is wrong."""
-# PyAV 19 needs Python 3.12. Its predecessor fails on a title that isn't UTF-8, unless it is told not to.
-_ANY_TITLE: dict[str, Any] = (
-    {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
-)
 
 
-def open_container(url: Any, options: dict[str, str], **settings: Any) -> InputContainer:
-    """`options` are FFmpeg's, and say which protocols it may use. `settings` go to `av.open`."""
-    # FFmpeg would take a clock that was set back for a counter that has wrapped, and add 26 hours.
-    options = {"format_whitelist": FORMATS, "correct_ts_overflow": "0", **options}
-    container: InputContainer = av.open(
-        url, options=PIXEL_LIMIT, container_options=options, **_ANY_TITLE, **settings
-    )
-    return container
-
-
-class VideoTrack:
+class VideoReader:
     """A container's main video track: the one place where packets become pictures.
 
     It can go on decoding once the container is closed.

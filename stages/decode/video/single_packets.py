@@ -10,7 +10,7 @@ import av
 from av.codec.context import Flags
 from av.video.frame import PictureType
 
-from .footage import MAX_PIXELS
+from ..footage import MAX_PIXELS
 
 if TYPE_CHECKING:
     Packet: TypeAlias = av.Packet[Any]

@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 from av import VideoFrame
 
-from ..arrays import Floats, Gray
-from ..geometry import Box
-from .decoder import Packet
+from ....arrays import Floats, Gray
+from ....geometry import Box
+from ..decoder import Packet
 
 _NEIGHBOURS = 4
 """Packets in a row that make a glimpse. One of them is not a B-frame."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from PIL import Image, ImageOps
 
-from .footage import (
+from ..footage import (
     USUAL_RATE,
     DecodedFrame,
     Footage,
@@ -21,19 +21,10 @@ from .footage import (
     reading,
     refuse_unread_contents,
 )
+from ..wall_clock import time_in_path
+from .image import FORMATS, decoding, levels_of, load_image, to_chroma, to_luma, to_rgb, to_strength
 from .masks import mask_reader
 from .numbering import STACK_SUFFIXES, frame_ticks, list_sequences, numbers_in
-from .picture import (
-    FORMATS,
-    decoding,
-    levels_of,
-    load_image,
-    to_chroma,
-    to_luma,
-    to_rgb,
-    to_strength,
-)
-from .wall_clock import time_in_path
 
 _SAMPLES = 6
 _SAMPLE_PIXELS = 50_000_000

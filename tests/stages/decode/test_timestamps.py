@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gaitpipe.stages.decode import open_footage
-from gaitpipe.stages.decode.clock import Clock, Stamped, timed
+from gaitpipe.stages.decode.video.timestamps import Clock, Stamped, timed
 from tests.stages.decode.clips import scene, write_video
 
 N = np.arange(30)

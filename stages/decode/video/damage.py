@@ -7,8 +7,9 @@ from math import gcd
 import av
 from av.container import InputContainer
 
+from ..footage import USUAL_RATE
+from .container import format_name
 from .decoder import Packet
-from .footage import USUAL_RATE
 
 FORMATS_WITH_LENGTH = {"mov", "matroska", "flv", "hxvs"}
 _MATROSKA_OVERHEAD = 1024
@@ -19,10 +20,6 @@ _LATE_START, _LATEST_START = 0.3, 60.0
 """Seconds. A few frames may be dropped before the first picture, and a longer wait is a wild timestamp."""
 _TRANSPORT_CELL = 188
 """A transport stream (MTS) states no length, but is made of equal cells of this many bytes or a few more."""
-
-
-def format_name(container: InputContainer) -> str:
-    return container.format.name.partition(",")[0]
 
 
 class DamageWatch:

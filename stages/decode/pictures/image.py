@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageChops, ImageOps
 
-from ..arrays import Gray
-from ..chroma import Chroma
-from .footage import DecodedFrame, Footage, UnreadableError, check_file, check_size, too_large
-from .levels import Levels
+from ...arrays import Gray
+from ...chroma import Chroma
+from ..bit_depth import Levels
+from ..footage import DecodedFrame, Footage, UnreadableError, check_file, check_size, too_large
 
 FORMATS = ("PNG", "JPEG", "BMP", "PPM", "TIFF", "WEBP", "GIF")
 

@@ -8,7 +8,7 @@ import pytest
 from gaitpipe.simulator import Camera, Scene, write_video
 from gaitpipe.stages.decode import open_footage
 from gaitpipe.stages.decode.framing import Framing
-from gaitpipe.stages.decode.thinning import Thinning
+from gaitpipe.stages.decode.video.spare_frames import Thinning
 from tests.filming import walker
 
 

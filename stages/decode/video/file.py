@@ -7,15 +7,16 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-from .clock import Clock, Stamped, timed
-from .damage import DamageWatch, format_name
+from ..bit_depth import Levels
+from ..footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError
+from ..wall_clock import recorded_at
+from .container import format_name, open_container
+from .conversion import counts, holds_counts
+from .damage import DamageWatch
 from .decoder import Packet
-from .footage import MAX_PIXELS, DecodedFrame, Footage, UnreadableError
-from .levels import Levels
-from .luma import counts, holds_counts
-from .run_up import is_whole, run_up
-from .track import VideoTrack, open_container
-from .wall_clock import recorded_at
+from .preroll import is_whole, run_up
+from .reader import VideoReader
+from .timestamps import Clock, Stamped, timed
 
 _INDEXED_FORMATS = {"mov", "matroska"}
 """These can be entered at a key frame without reading what comes before it."""
@@ -27,7 +28,7 @@ class Video(Footage):
     def __init__(
         self,
         path: Path,
-        track: Callable[..., VideoTrack],
+        track: Callable[..., VideoReader],
         *,
         skip: float,
         after: Sequence[Path] = (),
@@ -59,12 +60,12 @@ class Video(Footage):
             clock = Clock(interval=track.interval, origin=origin)
             yield from timed(chain([opening], pictures), clock)
 
-    def _warm_up(self, track: VideoTrack, first: Packet | None) -> None:
+    def _warm_up(self, track: VideoReader, first: Packet | None) -> None:
         if first is not None and (self._skip or self._after) and not is_whole(first, track.decoder):
             track.decoder.warm_up(run_up(first, [*self._after, self._path], open_file))
 
     def _pictures(
-        self, packets: Iterator[Packet | None], track: VideoTrack, watch: DamageWatch
+        self, packets: Iterator[Packet | None], track: VideoReader, watch: DamageWatch
     ) -> Iterator[Stamped]:
         stamped = None
         for packet in packets:
@@ -86,7 +87,7 @@ class Video(Footage):
             frames = chain.from_iterable(map(track.decoder.decode, packets))
             return Levels.of(map(counts, islice(frames, 0, None, _LEVELS_STRIDE)))
 
-    def _seek(self, container: InputContainer, track: VideoTrack) -> float | None:
+    def _seek(self, container: InputContainer, track: VideoReader) -> float | None:
         """Leap over what is to be skipped, if the format allows. Then return the timestamp of time 0."""
         first, indexed = track.stream.start_time, format_name(container) in _INDEXED_FORMATS
         if first is None or not (self._skip and track.has_stamps and indexed):

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import av
 
-from ..threads import usable_cores
-from .scouts import PIXEL_LIMIT, Packet, Scouts
+from ...threads import usable_cores
+from .single_packets import PIXEL_LIMIT, Packet, Scouts
 
 __all__ = ["PIXEL_LIMIT", "Decoder", "Packet"]
 

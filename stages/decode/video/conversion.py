@@ -12,11 +12,11 @@ from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, ColorTrc
 from numpy.typing import NDArray
 
-from ..arrays import Gray
-from ..chroma import Chroma
-from .footage import check_size
-from .framing import Framing
-from .levels import Levels
+from ...arrays import Gray
+from ...chroma import Chroma
+from ..bit_depth import Levels
+from ..footage import check_size
+from ..framing import Framing
 
 _YCGCO = 8
 _CONVERTIBLE_MATRICES = {0, 1, 2, 4, 5, 6, 7, 9}

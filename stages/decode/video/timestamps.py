@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from ..arrays import Gray
-from ..chroma import Chroma
-from .continuity import Continuity
-from .footage import USUAL_RATE, DecodedFrame
+from ...arrays import Gray
+from ...chroma import Chroma
+from ..continuity import Continuity
+from ..footage import USUAL_RATE, DecodedFrame
 
 _LEAP = 1.0
 """Seconds by which timestamps must jump, back or forward, for the clock to have been set."""

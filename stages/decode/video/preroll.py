@@ -12,8 +12,8 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
+from ..footage import UnreadableError
 from .decoder import Decoder, Packet
-from .footage import UnreadableError
 
 _GROUPS = 2
 """A refresh lasts from one key frame to the next, and a cut may fall in the middle of one."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from av import VideoFrame
 
-from ..arrays import Gray
-from ..geometry import shrunken
-from .decoder import Decoder, Packet
-from .lookout import LONG_GAP, Glimpse, Lookout, seconds_between
+from ....arrays import Gray
+from ....geometry import shrunken
+from ..decoder import Decoder, Packet
+from .probes import LONG_GAP, Glimpse, Lookout, seconds_between
 from .stillness import Stillness
 
 LONGEST_HOLD = 25.0

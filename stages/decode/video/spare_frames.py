@@ -2,8 +2,8 @@
 
 import math
 
+from ..sampling import LARGE_PICTURE, analysis_rate
 from .decoder import Packet
-from .sampling import LARGE_PICTURE, analysis_rate
 
 _ON_TIME = 0.1
 """The share of a frame by which a stamp may be off the stated rate. Matroska rounds to milliseconds."""

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ..arrays import Gray
-from .levels import Levels
-from .picture import is_deep, to_strength
+from ...arrays import Gray
+from ..bit_depth import Levels
+from .image import is_deep, to_strength
 
 _HIGHEST_LABEL = 8
 """Pictures no brighter than this hold labels, such as 0 and 1, rather than shades."""

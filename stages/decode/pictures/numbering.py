@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from pathlib import Path, PurePath
 from statistics import median
 
-from .footage import reading
+from ..footage import reading
 
 STACK_SUFFIXES = (".gif", ".tif", ".tiff")
 """Such a file holds either one picture or a whole clip."""

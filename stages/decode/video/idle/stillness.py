@@ -5,9 +5,9 @@ from collections import deque
 import cv2
 import numpy as np
 
-from ..arrays import Gray
-from ..geometry import Box, outlines
-from .sampling import CHANGED_PIXELS, changed_pixels
+from ....arrays import Gray
+from ....geometry import Box, outlines
+from ...sampling import CHANGED_PIXELS, changed_pixels
 
 _CHANGED_GREYS = 12
 """Key frames are compressed apart, so they differ more than neighbouring frames. No fainter body is found."""

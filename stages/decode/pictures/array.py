@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from .footage import UnreadableError, check_size
+from ..footage import UnreadableError, check_size
 from .sequence import Page, PictureSequence
 
 Frames = NDArray[Any] | Sequence[NDArray[Any]]

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from av import VideoFrame
 
-from ..arrays import Gray
-from .decoder import Packet
+from ....arrays import Gray
+from ..decoder import Packet
+from ..single_packets import Scouts
 from .glimpse import shows_movement
-from .scouts import Scouts
 from .stillness import Stillness
 
 KEY_INTERVAL = 0.9
