@@ -36,7 +36,7 @@ def fill(path: Path, people: list[list[Walk]], passes: int) -> None:
             gallery.add_all(f"Person {number}", walks[:2])
         for number, walk in enumerate(islice(cycle(others), passes)):
             passed = replace(walk, source="door", digest=f"pass {number}")
-            gallery.log(
+            gallery.log.add(
                 record | {"direction": walk.direction}, passed, camera="door", retention=retention
             )
 

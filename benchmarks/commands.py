@@ -77,7 +77,7 @@ def log_events(path: Path, walk: Walk, count: int) -> None:
     with gaitpipe.Gallery.open(path) as gallery:
         record = gaitpipe.Identifier(gallery).identify(walk).record()
         for _ in range(count):
-            gallery.log(record, walk, camera="door")
+            gallery.log.add(record, walk, camera="door")
 
 
 def main() -> None:

@@ -43,7 +43,7 @@ def picture(seed: int) -> bytes:
 
 
 def log(gallery: Gallery, walk: Walk, number: int, **answer: object) -> None:
-    gallery.log(
+    gallery.log.add(
         UNKNOWN | {"direction": walk.direction} | answer,
         replace(walk, source="hall", digest=f"pass {number}"),
         camera="hall",
@@ -55,7 +55,7 @@ def log(gallery: Gallery, walk: Walk, number: int, **answer: object) -> None:
 def fill(path: Path, people: list[list[Walk]], passes: int) -> None:
     names = [f"Person {number}" for number in range(len(people))]
     others = [(name, walk) for name, walks in zip(names, people, strict=True) for walk in walks[2:]]
-    with Gallery.create_or_open(path) as gallery, gallery.changing():
+    with Gallery.create_or_open(path) as gallery, gallery.transaction():
         for name, walks in zip(names[:ENROLLED], people, strict=False):
             gallery.add_all(name, walks[:2])
         for number, (name, walk) in enumerate(islice(cycle(others), passes)):
@@ -140,7 +140,7 @@ def main(folder: Path, passes: int = 3500, recordings: Path = SAMPLES) -> None:
             watching = max(memory)
             confirm_a_group(app)
         with Gallery.open(path) as gallery:
-            watched = sum(event.camera != "hall" for event in gallery.events())
+            watched = sum(event.camera != "hall" for event in gallery.log.events())
 
     print(f"Erasing a person: {np.median(seconds):.2f} s, at worst {max(seconds):.2f}")
     print(f"The app's camera logged {watched} passes from {len(videos)} videos")

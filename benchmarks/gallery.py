@@ -37,11 +37,11 @@ def log_pass(gallery: Gallery, number: int) -> None:
     result = Result(
         source="", decision="match", subject=best[0].subject, candidates=best, method=""
     )
-    gallery.log(result.record(), walk(number), camera="door")
+    gallery.log.add(result.record(), walk(number), camera="door")
 
 
 def fill(gallery: Gallery) -> None:
-    with gallery.changing():
+    with gallery.transaction():
         for number in range(PEOPLE + 1):
             gallery.add(f"person-{number % PEOPLE}", walk(number))
         for number in range(2 * PEOPLE, 3 * PEOPLE):
@@ -61,10 +61,10 @@ def main() -> None:
         with Gallery.create_or_open(path) as gallery:
             fill(gallery)
             print(
-                f"{path.stat().st_size / 1e6:.0f} MB, with {len(gallery.events(day))} events on one day"
+                f"{path.stat().st_size / 1e6:.0f} MB, with {len(gallery.log.events(day))} events on one day"
             )
         jobs = {
-            "A day's log": lambda gallery: [each.record() for each in gallery.events(day)],
+            "A day's log": lambda gallery: [each.record() for each in gallery.log.events(day)],
             "Logging a pass": lambda gallery: log_pass(gallery, 3 * PEOPLE),
             "Erasing a walk": lambda gallery: gallery.remove_walk(PEOPLE + 1),
             "Erasing a person": lambda gallery: gallery.remove("person-500"),

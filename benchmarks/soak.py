@@ -136,7 +136,7 @@ class Installation:
     def _logged(self) -> dict[str, list[datetime]]:
         times = defaultdict(list)
         with Gallery.open(self.gallery) as gallery:
-            for event in gallery.events():
+            for event in gallery.log.events():
                 times[event.camera].append(event.time)
         return times
 

@@ -60,9 +60,9 @@ def play(takes: Sequence[Take], people: Sequence[str], *, reviews: bool) -> list
             ):
                 walk = replace(filmed, recorded=noon)
                 record = identifier.identify(walk).record()
-                event = gallery.log(record, walk, camera="door", retention=retention)
+                event = gallery.log.add(record, walk, camera="door", retention=retention)
                 truth[event.id] = name if name in people[:ENROLLED] else None
-            counts["right at first"] = score(gallery.events(day), truth)["right"]
+            counts["right at first"] = score(gallery.log.events(day), truth)["right"]
             sitting = Sitting()
             while reviews and (groups := review.groups(gallery, day, sitting)):
                 if said := next(filter(None, (answer(group, truth) for group in groups)), None):
@@ -73,7 +73,7 @@ def play(takes: Sequence[Take], people: Sequence[str], *, reviews: bool) -> list
                         gallery, [event.id for group in groups for event in group.events], None
                     )
                     counts["visitor clicks"] += min(len(groups), 2)
-            days.append(counts + score(gallery.events(day), truth))
+            days.append(counts + score(gallery.log.events(day), truth))
         days[-1]["gallery"] = len(gallery.entries())
     return days
 

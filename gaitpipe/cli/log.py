@@ -48,7 +48,7 @@ def log(
         files = (
             dict(with_walk_files(opened, day, walks))
             if walks
-            else dict.fromkeys(opened.events(day))
+            else dict.fromkeys(opened.log.events(day))
         )
     if not files:
         terminal.note(f"{gallery} has no events{f' on {day}' if day else ''}.")

@@ -35,7 +35,7 @@ def enrol_chosen(gallery: Gallery, name: str, walks: Sequence[Walk]) -> list[int
     if len(walks) == 1:
         return [gallery.add(name, _alone(walks[0]))]
     outcomes: list[int | Reason | None] = []
-    with gallery.changing():
+    with gallery.transaction():
         doubts = outliers(gallery, name, walks)
         for walk in walks:
             try:

@@ -30,7 +30,7 @@ from .names import BLANK, name_key, normalise_camera, normalise_name, replacer, 
 from .records import Entry, Person, Who
 from .samples import load_samples, store_samples
 from .schema import PADDING, TOKEN
-from .store import Fate, as_id
+from .store import Fate, Store, as_id
 
 _SAME_SPAN = 0.7
 """The share of their joint time span that two walks must have in common to be one."""
@@ -44,11 +44,16 @@ class AlreadyEnrolledError(GaitpipeError):
     """The walk is enrolled under another name."""
 
 
-class Gallery(Log):
+class Gallery(Store):
     """People, their walks and their events. Each change is one transaction, safe against kills and others.
 
     Get one from `open`, `create_or_open` or `in_memory`.
     """
+
+    @property
+    def log(self) -> Log:
+        """The events, and the walks that are kept with them."""
+        return Log(self)
 
     def entries(self, name: Who | None = None) -> list[Entry]:
         """Return every walk, or one person's, in order of enrolment."""
@@ -113,7 +118,7 @@ class Gallery(Log):
 
     def withdraw(self, walk_ids: Iterable[int]) -> None:
         """Undo enrolments. If a person goes with them, their events and kept walks become unknown."""
-        with self.changing():
+        with self.transaction():
             for walk_id in walk_ids:
                 for entry in self._entries("walks.id = ?", as_id(walk_id)):
                     with self._revising():
@@ -360,7 +365,7 @@ class Gallery(Log):
     @contextmanager
     def _revising(self) -> Iterator[None]:
         """A change to the people or their walks."""
-        with self.changing(), self._logging():
+        with self.transaction(), self._logging():
             self._query(f"UPDATE state SET revision = {TOKEN}")
             yield
 

@@ -49,8 +49,13 @@ class Retention:
             )
 
 
-class Log(Store):
+class Log:
     """The part of `Gallery` that holds events."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._database = store._database
+        self._query = self._database.query
 
     def events(self, day: date | None = None) -> list[LoggedEvent]:
         """Return the events of one local day or of all, the oldest first."""
@@ -99,7 +104,7 @@ class Log(Store):
         rows = self._database.read(select, as_id(event_id))
         return rows[0]["picture"] if rows else None
 
-    def log(
+    def add(
         self,
         record: Mapping[str, Any],
         walk: Walk,
@@ -120,7 +125,7 @@ class Log(Store):
         if not (log_days or retention.keep_days):
             self._check_revision(revision)
             return None
-        with self._logging() as clock:
+        with self._store._logging() as clock:
             self._check_revision(revision)
             person, details = self._anonymous(record)
             filmed = record.get("time")
@@ -154,8 +159,8 @@ class Log(Store):
 
     def confirm(self, event_ids: Iterable[int], who: Who | None) -> None:
         """Record a user's word on who walked. None says that it was a visitor. Nothing is enrolled."""
-        with self._logging():
-            person = None if who is None else self._enrolled(who).id
+        with self._store._logging():
+            person = None if who is None else self._store._enrolled(who).id
             for each in map(as_id, event_ids):
                 self._query(
                     "UPDATE events SET person = ?, confirmed = TRUE WHERE id = ?", person, each
@@ -163,7 +168,7 @@ class Log(Store):
 
     def decide(self, event_id: int, record: Mapping[str, Any]) -> None:
         """Replace an event's automatic answer by that of a newer `Result`. A confirmed one stays."""
-        with self._logging():
+        with self._store._logging():
             person, answer = self._anonymous(record)
             select = "SELECT details FROM events WHERE id = ? AND NOT confirmed"
             for (stored,) in self._query(select, as_id(event_id)):
@@ -174,7 +179,7 @@ class Log(Store):
 
     def discard(self, event_ids: Iterable[int]) -> None:
         """Delete the kept walks and pictures of these events."""
-        with self._logging():
+        with self._store._logging():
             for each in event_ids:
                 self._query("DELETE FROM kept WHERE event = ?", as_id(each))
 
@@ -182,8 +187,8 @@ class Log(Store):
         self, sighting: LoggedEvent, walk: Walk | None = None, picture: bytes | None = None
     ) -> None:
         """Make an event what it was when `sighting` was read. With its walk, that undoes `discard` too."""
-        with self._logging():
-            person = sighting.person and self.person(sighting.person)
+        with self._store._logging():
+            person = sighting.person and self._store.person(sighting.person)
             confirmed = sighting.confirmed and bool(person or not sighting.person)
             update = "UPDATE events SET person = ?, confirmed = ?, details = ? WHERE id = ?"
             self._query(update, person and person.id, confirmed, sighting.details, sighting.id)
@@ -196,7 +201,7 @@ class Log(Store):
         A recorder's name also stands for its own cameras, which are called `NAME/...`.
         """
         lifetimes = {"expires": retention.log_days, "kept_until": retention.keep_days}
-        with self._logging() as clock:
+        with self._store._logging() as clock:
             for camera in self._cameras_of(sources):
                 for column, days in lifetimes.items():
                     if days is None:
@@ -208,10 +213,10 @@ class Log(Store):
                         camera,
                         clock.believed,
                     )
-        self.expire()
+        self._store.expire()
 
     def _check_revision(self, revision: str | None) -> None:
-        if revision not in (None, self.revision):
+        if revision not in (None, self._store.revision):
             raise self._database.error(
                 "has changed since the walk was identified.", "gallery_changed"
             )
@@ -229,7 +234,7 @@ class Log(Store):
 
     def _anonymous(self, record: Mapping[str, Any]) -> tuple[int | None, dict[str, Any]]:
         """Return the id of whom a result's record names, and the record as it is stored."""
-        ids = {person.name: person.id for person in self.roster()}
+        ids = {person.name: person.id for person in self._store.roster()}
         return ids.get(record.get("subject") or ""), without_names(record, ids)
 
     def _sightings(self, condition: str, *parameters: object) -> list[LoggedEvent]:
@@ -242,7 +247,7 @@ class Log(Store):
                 f"WHERE {condition} ORDER BY time, events.id",
                 *parameters,
             )
-            people = self._by_id() if rows else {}
+            people = self._store._by_id() if rows else {}
         try:
             return [_sighting(row, people) for row in rows]
         except (TypeError, ValueError, OverflowError, OSError) as error:

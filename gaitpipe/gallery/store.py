@@ -117,7 +117,7 @@ class Store:
         return Clock.of(self._database).notice(events_are_due=bool(due))
 
     @contextmanager
-    def changing(self) -> Iterator[None]:
+    def transaction(self) -> Iterator[None]:
         """Make several changes all together or not at all."""
         with self._database.transaction():
             yield
@@ -130,13 +130,13 @@ class Store:
             raise GaitpipeError(message, "unfinished") from error
 
     @contextmanager
-    def notes(self) -> Iterator[Database]:
+    def reading_journal(self) -> Iterator[Database]:
         """The tables that note what has been read, as they are at one moment."""
         with self._database.snapshot():
             yield self._database
 
     @contextmanager
-    def noting(self) -> Iterator[Database]:
+    def writing_journal(self) -> Iterator[Database]:
         """A transaction in which to note what has been read. It may be part of a larger one."""
         with self._writing():
             yield self._database

@@ -19,14 +19,14 @@ def with_walk_files(
     An event that has left the log is among them while its walk is kept.
     """
     prepare_output_folder(folder, [])
-    events = {event.id: event for event in [*gallery.events(day), *gallery.kept(day)]}
+    events = {event.id: event for event in [*gallery.log.events(day), *gallery.log.kept(day)]}
     for event in sorted(events.values(), key=lambda each: (each.time, each.id)):
         yield event, _write_walk(gallery, event, folder) if event.kept else None
 
 
 def _write_walk(gallery: Gallery, event: LoggedEvent, folder: Path) -> Path | None:
     try:
-        walk = gallery.kept_walk(event.id)
+        walk = gallery.log.kept_walk(event.id)
     except GaitpipeError as error:
         if error.code == "no_such_walk":
             return None  # It has just expired or been discarded.
@@ -34,6 +34,6 @@ def _write_walk(gallery: Gallery, event: LoggedEvent, folder: Path) -> Path | No
     whose = f"named/{safe_name(event.subject)}" if event.subject else "unknown"
     file = folder / f"{event.time:%Y-%m-%d}" / whose / f"{event.time:%H-%M-%S}-{event.id}.npz"
     save_walk(walk, file)
-    if picture := gallery.kept_picture(event.id):
+    if picture := gallery.log.kept_picture(event.id):
         write_bytes(file.with_suffix(".jpg"), picture)
     return file

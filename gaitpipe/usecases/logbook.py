@@ -144,7 +144,7 @@ class Logbook(Status):
         watching = self._watching
         is_given = watching.log_days is not None or watching.keep_days is not None
         if is_given and self._retained != gallery.identity:
-            gallery.retain(watching, self._sources)
+            gallery.log.retain(watching, self._sources)
         self._retained = gallery.identity
         gallery.expire()
 
@@ -171,12 +171,12 @@ class Logbook(Status):
         """Log a pass, keep its walk and mark it as read, in one transaction."""
         with Gallery.open(self._path) as gallery, ExitStack() as transaction:
             if found.mark:
-                notes = transaction.enter_context(gallery.noting())
+                notes = transaction.enter_context(gallery.writing_journal())
                 # A run that was killed may have logged it, and not got to tell it.
-                if not found.mark.write(notes) or gallery.has_older_event(found.walk):
+                if not found.mark.write(notes) or gallery.log.has_older_event(found.walk):
                     return None
             log = partial(
-                gallery.log,
+                gallery.log.add,
                 result.record() | {"movement": _movement(found)},
                 found.walk,
                 camera=found.camera.name,

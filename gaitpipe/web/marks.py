@@ -88,7 +88,7 @@ def _of_whole_person(gallery: Gallery, name: str) -> list[str | None]:
 
 def _of_event_with_id(gallery: Gallery, event_id: int) -> str | None:
     try:
-        return of_event(gallery.event(event_id))
+        return of_event(gallery.log.event(event_id))
     except GaitpipeError as error:
         if error.code != "no_such_event":
             raise

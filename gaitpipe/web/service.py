@@ -142,7 +142,7 @@ class Service:
         roster = Roster(gallery, self._roster)
         erasure = roster.erasure_since(self._roster)
         if self._roster.entries.keys() - roster.entries.keys():
-            self.review.forget_templates()
+            self.review.forget_identifier()
         if erasure:
             self.cameras.forget(erasure)
             self.jobs.remove([job for job in self.jobs if job.is_all_about(erasure)])

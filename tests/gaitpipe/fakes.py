@@ -59,7 +59,7 @@ def answer(walk, name, likeliest):
 
 
 def log_pass(gallery, walk, name, *, camera="door", **options):
-    return gallery.log(answer(walk, name, gallery.people()[:3]), walk, camera=camera, **options)
+    return gallery.log.add(answer(walk, name, gallery.people()[:3]), walk, camera=camera, **options)
 
 
 @dataclass(frozen=True)

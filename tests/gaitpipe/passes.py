@@ -38,6 +38,6 @@ def log_passes(gallery, walks, *, keep=True, day=None, **answer):
                 | answer
             )
             events.append(
-                opened.log(record, walk, camera="door", retention=retention, picture=JPEG)
+                opened.log.add(record, walk, camera="door", retention=retention, picture=JPEG)
             )
         return events

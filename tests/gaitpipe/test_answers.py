@@ -75,12 +75,12 @@ def test_a_likely_walk_stays_unknown_and_nameless_in_the_log(gallery, probe):
     result = Identifier(gallery, false_match_rate=1e-200).identify(walk)
     assert (result.decision, result.subject) == ("unknown", None)
     assert result.likeliest.startswith("probably walker-a")
-    event = gallery.log(result.record(), walk, camera="door")
+    event = gallery.log.add(result.record(), walk, camera="door")
     assert event.subject is None
     assert event.record()["candidates"][0]["chance"] == result.candidates[0].chance
     assert "walker-a" not in event.details
     gallery.remove("walker-a")
-    assert "walker-a" not in str(gallery.event(event.id).record()["candidates"])
+    assert "walker-a" not in str(gallery.log.event(event.id).record()["candidates"])
 
 
 def test_a_likely_walk_is_not_published_as_a_name(gallery, probe):
@@ -99,7 +99,7 @@ def test_events_logged_without_chances_have_the_same_keys(gallery, probe):
     record = log_pass(gallery, probe("walker-b"), "walker-b").record()
     older = {key: value for key, value in record.items() if key not in ("evidence", "pooled")}
     older["candidates"] = [{"subject": "walker-b", "score": 4}]
-    old = gallery.log(older, probe("walker-c"), camera="door").record()
+    old = gallery.log.add(older, probe("walker-c"), camera="door").record()
     (new,) = (each.record() for each in log_passes(gallery.path, [probe("walker-a")], keep=False))
     assert old.keys() == new.keys()
     assert old["candidates"][0].keys() == new["candidates"][0].keys()

@@ -15,7 +15,7 @@ from gaitpipe.gallery import Gallery
 from gaitpipe.stages.walk import Walk
 from gaitpipe.usecases.review import Review, Sitting
 from gaitpipe.usecases.review import groups as grouping
-from gaitpipe.usecases.review import review as reviewing
+from gaitpipe.usecases.review import questions as reviewing
 from gaitpipe.walkfile import load_walk
 from tests.gaitpipe.fakes import restore
 from tests.gaitpipe.passes import JPEG, log_passes
@@ -43,12 +43,12 @@ def log(gallery, tmp_path):
 
 
 def names(gallery):
-    return [(event.subject, event.confirmed) for event in gallery.events()]
+    return [(event.subject, event.confirmed) for event in gallery.log.events()]
 
 
 def everything(gallery):
     """All that a change may touch, but for the numbers that walks and people get."""
-    kept = [(event.id, gallery.kept_picture(event.id)) for event in gallery.kept()]
+    kept = [(event.id, gallery.log.kept_picture(event.id)) for event in gallery.log.kept()]
     return (
         names(gallery),
         sorted((each.name, each.digest, each.learnt) for each in gallery.entries()),
@@ -68,7 +68,7 @@ def test_a_day_s_unknown_walks_are_grouped_and_nothing_is_named(gallery, log, pr
         True,
         False,
     )
-    assert not any(gallery.event(each).person for each in ids)
+    assert not any(gallery.log.event(each).person for each in ids)
 
 
 def test_groups_are_shown_as_one_only_if_they_are_alike_whoever_is_likeliest(
@@ -98,7 +98,7 @@ def test_confirming_teaches_names_and_decides_again_and_all_is_undone(gallery, l
     review.undo(gallery, change.id)
     assert names(gallery) == [(None, False)] * 4
     assert everything(gallery)[1] == before[1]
-    assert len(gallery.kept()) == 4
+    assert len(gallery.log.kept()) == 4
 
 
 def test_correcting_an_automatic_name_corrects_the_walker_s_other_passes(gallery, log, probe):
@@ -119,7 +119,7 @@ def test_a_confirmation_decides_again_the_day_s_names_that_rest_on_an_outfit(
         decision="unknown",
     )
     assert Review().confirm(gallery, unknown, "walker-b").taught
-    assert gallery.event(doubtful).subject == name
+    assert gallery.log.event(doubtful).subject == name
 
 
 def test_correcting_a_name_unlearns_the_walk_and_whatever_it_led_to(gallery, log, probe):
@@ -184,7 +184,7 @@ def test_an_undo_spares_the_event_that_has_its_id_since_a_restore(gallery, log, 
     change = review.confirm(gallery, ids, None)
     restore(tmp_path / "backup.db", gallery.path)
     assert log(probe("walker-a"), time=f"{date.today()}T13:00") == ids
-    gallery.confirm(ids, None)
+    gallery.log.confirm(ids, None)
     review.undo(gallery, change.id)
     assert names(gallery) == [(None, True)]
 
@@ -239,7 +239,7 @@ def test_a_visitor_s_walks_go_at_once_and_come_back_with_undo(gallery, log, prob
     assert everything(gallery) == ([(None, True)] * 2, before[1], [])
     review.undo(gallery, change.id)
     assert everything(gallery) == before
-    assert gallery.kept_picture(ids[0]) == JPEG
+    assert gallery.log.kept_picture(ids[0]) == JPEG
 
 
 def test_a_change_is_forgotten_with_an_erased_person_or_after_an_hour(

@@ -49,7 +49,7 @@ class Topics:
             if (revision := gallery.log_revision) != self._revision:
                 self._ids, log = (
                     {person.name: person.id for person in gallery.roster()},
-                    gallery.last_seen(),
+                    gallery.log.last_seen(),
                 )
                 # Their last event has expired, or a user has said that it was somebody else.
                 self._seen |= dict.fromkeys(self._in_log - log.keys(), _NOT_SEEN)

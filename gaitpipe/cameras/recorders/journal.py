@@ -101,7 +101,7 @@ class Journal:
         with (
             suppress(GaitpipeError),
             Gallery.open(self._gallery) as gallery,
-            gallery.notes() as database,
+            gallery.reading_journal() as database,
         ):
             self._check_token(database)
 
@@ -302,7 +302,7 @@ class Journal:
     def read(self, work: Callable[[Database], _Answer]) -> _Answer:
         while True:
             try:
-                with Gallery.open(self._gallery) as gallery, gallery.notes() as database:
+                with Gallery.open(self._gallery) as gallery, gallery.reading_journal() as database:
                     self._check_token(database)
                     return work(database)
             except GaitpipeError as error:
@@ -313,7 +313,7 @@ class Journal:
         token = secrets.token_hex(8)
         while self._token != token:
             try:
-                with Gallery.open(self._gallery) as gallery, gallery.noting() as database:
+                with Gallery.open(self._gallery) as gallery, gallery.writing_journal() as database:
                     self._check_token(database)
                     work(database)
                     database.query("REPLACE INTO folders VALUES (?, ?)", self._folder, token)

@@ -78,7 +78,7 @@ class Change:
         return {person.id for person in people if person}
 
     @property
-    def sample(self) -> Held | None:
+    def example(self) -> Held | None:
         """One of its walks, by which the user can tell it from other changes."""
         return next((each.held for each in self.before.values() if each.held), None)
 
@@ -99,13 +99,13 @@ def name_walker(
             "nothing_to_enrol",
         )
     for event, walk in kept.items():
-        if walk in added.values() or not change.sample:
+        if walk in added.values() or not change.example:
             _hold(gallery, change.before[event.id], walk)
     change.taught = len(added)
     too_many = surplus(gallery, name, sparing=added)
     change.dropped = [gallery.walk(entry.id) for entry in too_many]
     gallery.withdraw([entry.id for entry in too_many])
-    gallery.confirm(change.before, change.person)
+    gallery.log.confirm(change.before, change.person)
     return change, list(added.values())
 
 
@@ -114,13 +114,13 @@ def mark_visitors(gallery: Gallery, events: Sequence[LoggedEvent]) -> Change:
     change = Change(gallery.identity, {event.id: Before(event) for event in events})
     for event in events:
         try:
-            walk = gallery.kept_walk(event.id)
+            walk = gallery.log.kept_walk(event.id)
         except GaitpipeError:
             continue  # It was not kept, or is damaged.
         _hold(gallery, change.before[event.id], walk)
         _unlearn(gallery, change.before[event.id], walk, sparing=None)
-    gallery.discard(change.before)
-    gallery.confirm(change.before, None)
+    gallery.log.discard(change.before)
+    gallery.log.confirm(change.before, None)
     return change
 
 
@@ -139,7 +139,7 @@ def take_back(gallery: Gallery, change: Change, later: Sequence[Change]) -> list
     for each in standing:
         if each.learnt_by and each.held:
             # A name may have been taken out of its source since.
-            source = gallery.event(each.event.id).source
+            source = gallery.log.event(each.event.id).source
             again.append((each.learnt_by, replace(each.held.walk, source=source)))
     for person, walk in again:
         with suppress(AlreadyEnrolledError):
@@ -164,7 +164,7 @@ def hand_over(undone: Change, later: Sequence[Change]) -> None:
 
 def _hold(gallery: Gallery, before: Before, walk: Walk) -> None:
     if not before.held:
-        picture = gallery.kept_picture(before.event.id)
+        picture = gallery.log.kept_picture(before.event.id)
         before.held = Held(encode_walk(walk), picture)
 
 
@@ -192,10 +192,10 @@ def _restore(gallery: Gallery, before: Before) -> None:
         # Someone who went with their only walk has come back under a new id.
         now = gallery.person(event.person) or gallery.person(event.person.name)
         event = replace(event, person=now or event.person)
-    if before.held and event.kept and not gallery.event(event.id).kept:
-        gallery.restore(event, before.held.walk, before.held.picture)
+    if before.held and event.kept and not gallery.log.event(event.id).kept:
+        gallery.log.restore(event, before.held.walk, before.held.picture)
     else:
-        gallery.restore(event)
+        gallery.log.restore(event)
 
 
 def _learnt(gallery: Gallery, walk: Walk) -> list[Entry]:
@@ -212,6 +212,6 @@ def _covers(changes: Sequence[Change], walk: Walk) -> bool:
 def _is_confirmed_as(gallery: Gallery, event: LoggedEvent, person: Person | None) -> bool:
     """An event that has expired, or has gone with a restore, is nobody's."""
     with suppress(GaitpipeError):
-        now = gallery.event(event.id)
+        now = gallery.log.event(event.id)
         return key_of(now) == key_of(event) and now.confirmed and now.person == person
     return False

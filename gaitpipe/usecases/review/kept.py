@@ -23,7 +23,7 @@ def key_of(event: LoggedEvent) -> Key:
 
 def unreviewed(gallery: Gallery, day: date | None = None) -> list[LoggedEvent]:
     """The kept walks that have no name, the oldest first."""
-    return [event for event in gallery.kept(day) if not event.person and not event.confirmed]
+    return [event for event in gallery.log.kept(day) if not event.person and not event.confirmed]
 
 
 class KeptWalks:
@@ -64,7 +64,7 @@ class KeptWalks:
 
     def _open(self, gallery: Gallery, event: LoggedEvent) -> Walk | None:
         try:
-            walk = gallery.kept_walk(event.id)
+            walk = gallery.log.kept_walk(event.id)
         except GaitpipeError:
             return None
         summary = self._summaries.get(key_of(event))

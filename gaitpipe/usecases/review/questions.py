@@ -49,7 +49,7 @@ class Review:
             self._identifier = identifier
         return identifier
 
-    def forget_templates(self) -> None:
+    def forget_identifier(self) -> None:
         """Call this once a walk has left the gallery, since the identifier still holds it."""
         self._identifier = None
         self._likenesses = {}
@@ -96,11 +96,13 @@ class Review:
             check: Is called once nobody else can change the gallery, and raises to refuse.
         """
         with self._lock:
-            with gallery.changing():
+            with gallery.transaction():
                 check()
                 revision = gallery.revision
-                events = [gallery.event(event_id) for event_id in dict.fromkeys(event_ids)]
-                automatic = [each for each in gallery.kept() if each.person and not each.confirmed]
+                events = [gallery.log.event(event_id) for event_id in dict.fromkeys(event_ids)]
+                automatic = [
+                    each for each in gallery.log.kept() if each.person and not each.confirmed
+                ]
                 added: list[Walk] = []
                 if name is None:
                     change = mark_visitors(gallery, events)
@@ -141,7 +143,7 @@ class Review:
         with self._lock:
             change = self.change(gallery, change_id)
             later = self._changes[self._changes.index(change) + 1 :]
-            with gallery.changing():
+            with gallery.transaction():
                 revision = gallery.revision
                 added = take_back(gallery, change, later)
                 has_learnt = gallery.revision != revision
@@ -164,7 +166,7 @@ class Review:
         identifier = self.identifier(gallery)
         if not identifier:
             return 0
-        unconfirmed = [event for event in gallery.kept() if not event.confirmed]
+        unconfirmed = [event for event in gallery.log.kept() if not event.confirmed]
         events = [event for event in unconfirmed if event.id not in trusted][-MOST_WALKS:]
         alike: set[LoggedEvent] = set()
         # Outfits count only within a day, and comparing a day at a time takes less memory.
@@ -176,9 +178,9 @@ class Review:
                 for walk in self._kept.walks(gallery, [event]).values():
                     results[event] = identifier.identify(walk)
         changed = [event for event, result in results.items() if result.subject != event.subject]
-        with gallery.changing():
+        with gallery.transaction():
             for event in changed:
-                gallery.decide(event.id, results[event].record())
+                gallery.log.decide(event.id, results[event].record())
         return sum(not event.person for event in changed)
 
     def _alike(

@@ -42,7 +42,7 @@ class Action:
     @contextmanager
     def on(self, touched: Touched, *, agreed: bool | None = None) -> Iterator[Gallery]:
         """Change the gallery in one transaction, if `check` allows it."""
-        with self.service.changing() as gallery, gallery.changing():
+        with self.service.changing() as gallery, gallery.transaction():
             self.check(gallery, touched, agreed=agreed)
             yield gallery
 

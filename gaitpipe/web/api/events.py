@@ -30,8 +30,8 @@ def live_log(service: App, day: date | None = None) -> LogRecord:
             warnings=list(cameras.warnings),
             clock=gallery.clock_notice,
             day=day,
-            days=sorted({date.today(), *gallery.days()}, reverse=True),
-            events=list(map(_event, gallery.events(day))),
+            days=sorted({date.today(), *gallery.log.days()}, reverse=True),
+            events=list(map(_event, gallery.log.events(day))),
             changes=[_change(change, gallery) for change in service.review.changes(gallery)],
         )
 
@@ -41,7 +41,7 @@ def download_log(service: App, day: date | None = None) -> Csv:
     """One day's events, as `gaitpipe log --csv` gives them."""
     day = day or date.today()
     with service.gallery() as gallery:
-        return spreadsheet((event.record() for event in gallery.events(day)), f"walks-{day}")
+        return spreadsheet((event.record() for event in gallery.log.events(day)), f"walks-{day}")
 
 
 @router.get("/review")
@@ -121,7 +121,7 @@ def _group(group: Group) -> GroupRecord:
 
 def _change(change: Change, gallery: Gallery) -> ChangeRecord:
     person = change.person and gallery.person(change.person)
-    sample = change.sample
+    sample = change.example
     return ChangeRecord.of(
         change,
         subject=person and person.name,

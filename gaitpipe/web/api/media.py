@@ -45,7 +45,7 @@ def scene(picture: bytes | None) -> Jpeg:
 
 def _sample(change_id: str, service: App) -> Held:
     with service.gallery() as gallery:
-        sample = service.review.change(gallery, change_id).sample
+        sample = service.review.change(gallery, change_id).example
     if sample is None:
         raise GaitpipeError("None of those walks was kept.", "no_such_walk")
     return sample
@@ -58,7 +58,7 @@ def _walk(holder: Holder, walk_id: str, service: App) -> Walk:
         return service.found(walk_id)[1].walk
     number = int(walk_id) if re.fullmatch("[0-9]{1,20}", walk_id) else 0
     with service.gallery() as gallery:
-        return gallery.walk(number) if holder == "walks" else gallery.kept_walk(number)
+        return gallery.walk(number) if holder == "walks" else gallery.log.kept_walk(number)
 
 
 @router.get("/{holder}/{walk_id}/silhouettes.jpg", response_class=Jpeg)
@@ -102,7 +102,7 @@ def found_scene(found_id: str, service: App) -> Jpeg:
 def event_scene(event_id: int, service: App) -> Jpeg:
     """The picture that was kept with an event's walk."""
     with service.gallery() as gallery:
-        return scene(gallery.kept_picture(event_id))
+        return scene(gallery.log.kept_picture(event_id))
 
 
 @router.get("/changes/{change_id}/scene.jpg", response_class=Jpeg)

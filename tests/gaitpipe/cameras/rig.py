@@ -138,7 +138,7 @@ def logged(work):
 def deal_with(found, journal):
     """Mark a pass as read, as logging it would."""
     if found.mark:
-        with Gallery.open(journal) as gallery, gallery.noting() as notes:
+        with Gallery.open(journal) as gallery, gallery.writing_journal() as notes:
             found.mark.write(notes)
     found.dealt_with.set()
 

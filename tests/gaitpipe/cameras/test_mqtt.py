@@ -188,7 +188,7 @@ def test_a_sighting_that_the_user_corrects_is_taken_back(hall, port, tmp_path):
         hall.next_event()
         wait_until(last_seen)
         with Gallery.open(hall.gallery) as gallery:
-            gallery.confirm([each.id for each in gallery.events()], None)
+            gallery.log.confirm([each.id for each in gallery.log.events()], None)
         wait_until(lambda: last_seen() == {"time": None})
         hall.next_event()
         wait_until(lambda: last_seen()["time"])

@@ -24,7 +24,7 @@ def frequent_checks(monkeypatch):
 
 def logged_videos(gallery):
     with Gallery.open(gallery) as opened:
-        return sorted(Path(event.source).name for event in opened.events())
+        return sorted(Path(event.source).name for event in opened.log.events())
 
 
 def test_a_pass_is_told_on_a_full_disk_and_logged_once_there_is_room(hall, gallery):
@@ -132,7 +132,10 @@ def test_nothing_is_read_again_after_a_long_rest_and_a_move_into_a_subfolder(rea
 @pytest.mark.parametrize("was_moved", [True, False])
 def test_the_traces_of_a_folder_that_is_no_longer_watched_are_forgotten(read_once, was_moved):
     def passes_noted():
-        with Gallery.open(read_once.parent / "journal") as gallery, gallery.notes() as notes:
+        with (
+            Gallery.open(read_once.parent / "journal") as gallery,
+            gallery.reading_journal() as notes,
+        ):
             return len(notes.query("SELECT * FROM passes"))
 
     other = read_once.with_name("elsewhere")

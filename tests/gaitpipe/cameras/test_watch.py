@@ -25,7 +25,7 @@ from tests.gaitpipe.platforms import posix_only
 
 def logged_events(gallery):
     with Gallery.open(gallery) as opened:
-        return opened.events()
+        return opened.log.events()
 
 
 def test_it_follows_the_gallery_and_forgets_whoever_is_erased(hall, gallery):
@@ -41,8 +41,10 @@ def test_it_follows_the_gallery_and_forgets_whoever_is_erased(hall, gallery):
         assert (sighting.record(), sighting.dated) == (first.record(), False)
 
         with Gallery.open(gallery) as opened:
-            assert opened.kept_walk(sighting.id).source == str(hall.folder / "0.mp4")
-            assert np.asarray(Image.open(io.BytesIO(opened.kept_picture(sighting.id)))).max() > 200
+            assert opened.log.kept_walk(sighting.id).source == str(hall.folder / "0.mp4")
+            assert (
+                np.asarray(Image.open(io.BytesIO(opened.log.kept_picture(sighting.id)))).max() > 200
+            )
             enrolled = [opened.walk(entry.id) for entry in opened.entries("walker-a")]
             opened.remove("walker-a")
             assert "walker-a" not in json.dumps(hall.next_event().record())

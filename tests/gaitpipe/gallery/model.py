@@ -122,13 +122,13 @@ class Real:
         for entry in gallery.entries():
             walk = gallery.walk(entry.id)
             assert (walk.source, walk.digest) == (entry.source, entry.digest)
-        for each in gallery.events():
+        for each in gallery.log.events():
             events[seed_of(each)] = Event(
                 each.subject, each.camera, each.confirmed, bool(each.kept)
             )
             if each.kept:
-                assert gallery.kept_walk(each.id).source == each.source
-                assert gallery.kept_picture(each.id) == (
+                assert gallery.log.kept_walk(each.id).source == each.source
+                assert gallery.log.kept_picture(each.id) == (
                     b"%d" % seed_of(each) if each.pictured else None
                 )
         model = Model({seed_of(entry): entry.name for entry in gallery.entries()}, events)
@@ -153,13 +153,13 @@ class Real:
         self.gallery.remove_walk(_id_of(seed, self.gallery.entries()))
 
     def confirm(self, seed, name):
-        self.gallery.confirm([_id_of(seed, self.gallery.events())], name)
+        self.gallery.log.confirm([_id_of(seed, self.gallery.log.events())], name)
 
     def discard(self, seed):
-        self.gallery.discard([_id_of(seed, self.gallery.events())])
+        self.gallery.log.discard([_id_of(seed, self.gallery.log.events())])
 
     def expire(self, camera):
-        self.gallery.retain(Retention(0, 0), [camera])
+        self.gallery.log.retain(Retention(0, 0), [camera])
 
 
 def unpack_format_3(folder):

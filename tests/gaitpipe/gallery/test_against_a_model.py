@@ -222,7 +222,7 @@ class Installation(RuleBasedStateMachine):
     def it_is_as_the_model_says(self):
         held = self.real.model()
         assert (held.walks, held.events) == (self.model.walks, self.model.events)
-        assert len(self.real.gallery.events()) == len(self.model.events)
+        assert len(self.real.gallery.log.events()) == len(self.model.events)
 
 
 TestInstallation = Installation.TestCase

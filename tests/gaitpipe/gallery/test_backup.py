@@ -20,8 +20,8 @@ def test_a_backup_has_everything_but_the_kept_walks(gallery):
     content = Path("backup.db").read_bytes()
     assert [trace for trace in (b"a stranger", b"clip-6") if trace in content] == []
     with Gallery.open("backup.db") as backup:
-        assert (backup.entries(), backup.kept()) == (gallery.entries(), [])
-        assert [each.record() for each in backup.events()] == [event.record() | {"kept": None}]
+        assert (backup.entries(), backup.log.kept()) == (gallery.entries(), [])
+        assert [each.record() for each in backup.log.events()] == [event.record() | {"kept": None}]
         assert log_pass(backup, made_up_walk(7), None).id == 3
 
 
@@ -31,7 +31,7 @@ def test_looking_at_a_backup_leaves_it_as_it_was(gallery):
     before = Path("backup.db").read_bytes()
     for days in (0.5, 8, 10):
         with clock_off_by(days), Gallery.open("backup.db") as backup:
-            assert (len(backup.samples(Boxes())), len(backup.events())) == (2, days < 7)
+            assert (len(backup.samples(Boxes())), len(backup.log.events())) == (2, days < 7)
             backup.backup("third.db")
     assert Path("backup.db").read_bytes() == before
     gallery.backup("backup.db")

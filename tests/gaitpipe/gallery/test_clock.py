@@ -20,7 +20,7 @@ def log(days, seed, retention=USUAL):
 def look(days):
     """Return how many events and walks are shown, and whether a leap is told."""
     with clock_off_by(days), Gallery.open("people.db") as gallery:
-        return len(gallery.events()), len(gallery.kept()), bool(gallery.clock_notice)
+        return len(gallery.log.events()), len(gallery.log.kept()), bool(gallery.clock_notice)
 
 
 def holds(trace):

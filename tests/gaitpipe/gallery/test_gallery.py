@@ -242,7 +242,7 @@ def test_an_erased_name_leaves_other_peoples_paths(gallery, name, before, after)
 def test_a_cameras_name_loses_a_persons_only_when_they_are_erased(gallery):
     log_pass(gallery, made_up_walk(5, source="/home/al/door/5.mp4"), "bo", camera="/home/al/door")
     gallery.rename("al", "Al")
-    assert [(each.camera, each.source) for each in gallery.events()] == [
+    assert [(each.camera, each.source) for each in gallery.log.events()] == [
         ("/home/al/door", "/home/al/door/5.mp4")
     ]
     gallery.remove("Al")
@@ -254,7 +254,7 @@ def test_a_damaged_event_is_explained(path, gallery, change):
     log_pass(gallery, made_up_walk(5), "bo")
     tamper(path, f"UPDATE events SET {change}")
     with pytest.raises(GaitpipeError, match="is damaged"):
-        gallery.events()
+        gallery.log.events()
 
 
 def test_a_gallery_without_its_state_is_refused(path):
@@ -294,8 +294,8 @@ def test_every_format_version_still_opens(tmp_path, version):
         Gallery.open(gallery.path) as other,
     ):
         assert gallery.people() == ["José", "张伟"]
-        assert [each.subject for each in gallery.events()] == ["José"] * (version >= 3)
-        assert (len(gallery.days()), len(gallery.last_seen()), gallery.kept()) == (
+        assert [each.subject for each in gallery.log.events()] == ["José"] * (version >= 3)
+        assert (len(gallery.log.days()), len(gallery.log.last_seen()), gallery.log.kept()) == (
             version >= 3,
             version >= 3,
             [],
@@ -339,4 +339,4 @@ def test_a_released_gallery_keeps_its_odd_names_cameras_and_numbers(tmp_path):
         for name in gallery.people():
             log_pass(gallery, made_up_walk(5), name, retention=Retention(keep_days=7))
         gallery.remove("Walker")
-        assert [event.subject for event in gallery.kept()] == gallery.people() == ["walker"]
+        assert [event.subject for event in gallery.log.kept()] == gallery.people() == ["walker"]

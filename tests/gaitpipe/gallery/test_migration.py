@@ -38,11 +38,11 @@ def contents(folder):
 
 def assert_taken_over(home):
     with Gallery.open(home / "people.db") as gallery:
-        assert [each.subject for each in gallery.events()] == ["José", None, "张伟", None]
-        assert [each.subject for each in gallery.kept()] == ["José", None, "张伟"]
-        for seed, event in enumerate(gallery.kept(), start=2):
-            assert_same_walk(gallery.kept_walk(event.id), made_up_walk(seed))
-            assert gallery.kept_picture(event.id) == b"%d" % seed
+        assert [each.subject for each in gallery.log.events()] == ["José", None, "张伟", None]
+        assert [each.subject for each in gallery.log.kept()] == ["José", None, "张伟"]
+        for seed, event in enumerate(gallery.log.kept(), start=2):
+            assert_same_walk(gallery.log.kept_walk(event.id), made_up_walk(seed))
+            assert gallery.log.kept_picture(event.id) == b"%d" % seed
     assert sorted(path.name for path in home.iterdir()) == ["people.db", "recorder"]
 
 
@@ -57,7 +57,7 @@ def test_an_installation_that_was_moved_is_taken_over(tmp_path):
 def test_a_gallery_that_was_moved_alone_takes_over_the_walks_that_it_left(home):
     (home / "people.db.watched").unlink()
     with Gallery.open((home / "people.db").rename(home.with_name("moved.db"))) as gallery:
-        assert (len(gallery.kept()), (home / "kept").exists()) == (3, False)
+        assert (len(gallery.log.kept()), (home / "kept").exists()) == (3, False)
 
 
 def test_a_copy_and_its_original_each_take_over_their_own(home):
@@ -93,7 +93,7 @@ def test_an_older_backup_is_not_changed_by_a_look_and_spares_its_originals_walks
     backup = Path(shutil.copy(home / "people.db", home / "backup.db"))
     before = contents(home)
     with Gallery.open(backup) as gallery:
-        assert len(gallery.events()) == 4
+        assert len(gallery.log.events()) == 4
         assert contents(home) == before
         gallery.remove("José")
     backup.unlink()
@@ -117,7 +117,7 @@ def test_walks_on_an_unplugged_drive_are_taken_over_or_erased_once_it_is_back(ho
         gallery.remove("José")
     shutil.copytree(away, home / "kept", dirs_exist_ok=True)
     with Gallery.open(home / "people.db") as gallery:
-        assert [each.subject for each in gallery.kept()] == [None, "张伟"]
+        assert [each.subject for each in gallery.log.kept()] == [None, "张伟"]
     assert not (home / "kept").exists()
 
 
@@ -137,8 +137,8 @@ def test_a_file_that_cannot_be_deleted_is_reported_and_tried_again(home, monkeyp
 
 def test_an_event_is_tied_to_its_own_enrolled_walk(home):
     with Gallery.open(home / "people.db") as gallery:
-        gallery.move(gallery.add("José", gallery.kept_walk(2)), "Cleo")
-        assert [each.subject for each in gallery.events()] == ["José", "Cleo", "张伟", None]
+        gallery.move(gallery.add("José", gallery.log.kept_walk(2)), "Cleo")
+        assert [each.subject for each in gallery.log.events()] == ["José", "Cleo", "张伟", None]
 
 
 def test_an_older_backup_without_a_journal_gets_only_the_passes_that_it_lacks(home):
@@ -152,4 +152,4 @@ def test_an_older_backup_without_a_journal_gets_only_the_passes_that_it_lacks(ho
     with logged(watch.run) as log:
         log.wait_for(2, Event)
     with Gallery.open(backup) as gallery:
-        assert [Path(each.source).name for each in gallery.events()[3:]] == ["0.mp4", "1.mp4"]
+        assert [Path(each.source).name for each in gallery.log.events()[3:]] == ["0.mp4", "1.mp4"]

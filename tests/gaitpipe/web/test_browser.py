@@ -47,7 +47,7 @@ def running(tmp_path_factory):
 def empty(browser, running):
     """A page as narrow as a phone, on an empty gallery. It may load nothing from elsewhere, nor fail."""
     with Gallery.open(running.gallery) as gallery:
-        gallery.discard(event.id for event in gallery.kept())
+        gallery.log.discard(event.id for event in gallery.log.kept())
         for name in gallery.people():
             gallery.remove(name)
     faults = []
@@ -319,7 +319,7 @@ def review(page, running, probe):
 
     def logged():
         with Gallery.open(running.gallery) as gallery:
-            return [event.subject or event.confirmed for event in gallery.events(day)]
+            return [event.subject or event.confirmed for event in gallery.log.events(day)]
 
     return logged
 

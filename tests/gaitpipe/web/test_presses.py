@@ -49,7 +49,7 @@ def logged(gallery):
 
     def names():
         with Gallery.open(gallery) as opened:
-            events = sorted(opened.events(), key=lambda event: event.id)
+            events = sorted(opened.log.events(), key=lambda event: event.id)
         return [event.subject or event.confirmed for event in events]
 
     return names
