@@ -1,14 +1,13 @@
 """The phones and computers that are paired with a gallery's app.
 
-Each device and each pairing code is a file, named by the SHA-256 of its secret. So no secret is stored, and
-any number of programs may pair and revoke at once.
+Each device and each pairing code is a file, named by the SHA-256 of its secret. So no secret is
+stored, and any number of programs may pair and revoke at once.
 """
 
 import hashlib
 import re
 import secrets
 import time
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +18,8 @@ CODE_MINUTES = 10
 _ALPHABET = "ABCDEFGHJKMNPQRSTVWXYZ23456789"
 """Leaves out the letters and digits that look alike."""
 _CODE_GROUPS = 3
-"""Of four characters each. That is 59 bits, too many to be guessed in the time that a code lasts."""
+_GROUP_LENGTH = 4
+"""A code thus has 59 bits, too many to be guessed in the time that it lasts."""
 _ID_LENGTH = 8
 _LONGEST_NAME = 60
 
@@ -35,9 +35,13 @@ class Devices:
         self._folder = gallery.with_name(f"{gallery.name}.devices")
 
     def all(self) -> list[Device]:
-        """The earliest first."""
-        found = filter(None, map(_read, self._folder.glob("*.device")))
-        return sorted(found, key=lambda device: device.paired)
+        """Return the paired devices, the earliest first."""
+        devices = []
+        for file in self._folder.glob("*.device"):
+            device = _read(file)
+            if device:
+                devices.append(device)
+        return sorted(devices, key=lambda device: device.paired)
 
     def signed_in_by(self, secret: str) -> Device | None:
         return _read(self._file(secret, "device"))
@@ -46,49 +50,52 @@ class Devices:
         """Return a code that pairs one device. Any earlier one stops working."""
         for earlier in self._folder.glob("*.code"):
             earlier.unlink(missing_ok=True)
-        groups = ["".join(secrets.choice(_ALPHABET) for _ in range(4)) for _ in range(_CODE_GROUPS)]
+        groups = [_random_group() for _ in range(_CODE_GROUPS)]
         self._write(self._file("".join(groups), "code"), "")
         return "-".join(groups)
 
     def accepts(self, code: str) -> bool:
         """Whether a code can still pair a device."""
-        with suppress(FileNotFoundError):
-            return time.time() - self._code_file(code).stat().st_mtime < 60 * CODE_MINUTES
-        return False
+        try:
+            created = self._code_file(code).stat().st_mtime
+        except FileNotFoundError:
+            return False
+        return time.time() - created < 60 * CODE_MINUTES
 
     def pair(self, code: str, name: str) -> str:
         """Use up the code, and return the new device's secret."""
-        is_fresh = self.accepts(code)
-        with suppress(FileNotFoundError):
-            self._code_file(code).unlink()
-            if is_fresh:
-                secret = secrets.token_urlsafe(32)
-                self._write(
-                    self._file(secret, "device"),
-                    " ".join(name.split())[:_LONGEST_NAME] or "Unnamed",
-                )
-                return secret
-        raise GaitpipeError(
-            f"That code is wrong, used, or over {CODE_MINUTES} minutes old. Get a new one.",
-            "bad_code",
-        )
+        if not self._use_up(code):
+            raise GaitpipeError(
+                f"That code is wrong, used, or over {CODE_MINUTES} minutes old. Get a new one.",
+                "bad_code",
+            )
+        secret = secrets.token_urlsafe(32)
+        one_line = " ".join(name.split())
+        self._write(self._file(secret, "device"), one_line[:_LONGEST_NAME] or "Unnamed")
+        return secret
 
     def revoke(self, device_id: str) -> None:
-        files = [
-            file for file in self._folder.glob("*.device") if file.name[:_ID_LENGTH] == device_id
-        ]
+        files = [file for file in self._folder.glob("*.device") if _id_of(file) == device_id]
         if not files:
             raise GaitpipeError(f"No paired device has the id {device_id!r}.", "no_such_device")
         for file in files:
             file.unlink(missing_ok=True)
 
+    def _use_up(self, code: str) -> bool:
+        """Delete a code, and say whether it was good. Only one of two who try at once succeeds."""
+        is_fresh = self.accepts(code)
+        try:
+            self._code_file(code).unlink()
+        except FileNotFoundError:
+            return False
+        return is_fresh
+
     def _code_file(self, code: str) -> Path:
         return self._file(re.sub(r"[\s-]", "", code.upper()), "code")
 
     def _file(self, secret: str, kind: str) -> Path:
-        return (
-            self._folder / f"{hashlib.sha256(secret.encode(errors='replace')).hexdigest()}.{kind}"
-        )
+        digest = hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+        return self._folder / f"{digest}.{kind}"
 
     def _write(self, file: Path, text: str) -> None:
         try:
@@ -97,12 +104,24 @@ class Devices:
             file.write_text(text, encoding="utf-8")
         except OSError as error:
             raise GaitpipeError(
-                f"{self._folder} can't be written ({error.strerror}). Check its permissions and the disk."
+                f"{self._folder} can't be written ({error.strerror}). "
+                "Check its permissions and the disk."
             ) from error
 
 
+def _random_group() -> str:
+    return "".join(secrets.choice(_ALPHABET) for _ in range(_GROUP_LENGTH))
+
+
+def _id_of(file: Path) -> str:
+    return file.name[:_ID_LENGTH]
+
+
 def _read(file: Path) -> Device | None:
-    with suppress(FileNotFoundError):
+    """Return the device that a file stands for, or None if there is no such file."""
+    try:
         paired = datetime.fromtimestamp(file.stat().st_mtime).astimezone()
-        return Device(file.name[:_ID_LENGTH], file.read_text(encoding="utf-8"), paired)
-    return None
+        name = file.read_text(encoding="utf-8")
+    except FileNotFoundError:
+        return None
+    return Device(_id_of(file), name, paired)

@@ -16,28 +16,31 @@ from ..progress import Notice
 from ..stages.reason import Reason
 from ..usecases.watch import GOOD_NEWS, Watch, Watching
 from .records import CameraRecord, Unusable
-from .roster import Erasure
+from .snapshot import Erasure
 from .wording import without_path
 
 _WARNINGS_SHOWN = 5
-_PICTURE_EVERY = 2
-"""Seconds."""
+_PICTURE_SECONDS = 2
+"""How often a page fetches a new picture of a camera."""
 
 _log = logging.getLogger(__name__)
 
 
 class Cameras:
+    """Runs `Watch` on a thread of its own, if there is anything to watch."""
+
     def __init__(
         self, gallery: Path, watching: Watching, pipeline: Pipeline, tell: Callable[..., None]
     ) -> None:
         self.warnings: deque[Reason] = deque(maxlen=_WARNINGS_SHOWN)
         """The latest few, the newest first."""
-        self._watch = (
-            Watch(watching, gallery, pipeline) if watching.sources or watching.mqtt else None
-        )
+        self._watch: Watch | None = None
+        if watching.sources or watching.mqtt:
+            self._watch = Watch(watching, gallery, pipeline)
         self._gallery = gallery
-        self._stop, self._tell = threading.Event(), tell
-        self._thread = threading.Thread(target=self._follow)
+        self._tell = tell
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._run)
         self._thread.start()
 
     def close(self) -> None:
@@ -46,14 +49,23 @@ class Cameras:
 
     @property
     def by_number(self) -> dict[int, Camera]:
-        return dict(enumerate(self._watch.cameras if self._watch else [], 1))
+        if self._watch is None:
+            return {}
+        return dict(enumerate(self._watch.cameras, start=1))
 
     @property
     def troubles(self) -> list[Reason]:
         """What is wrong with the gallery or the broker just now."""
-        others = filter(None, [self._watch.logbook, self._watch.broker]) if self._watch else ()
-        states = (each.state.about(each.name) if each.name else each.state for each in others)
-        return [self._shown(each) for each in states if each.code not in (CONNECTING, CONNECTED)]
+        if self._watch is None:
+            return []
+        troubles = []
+        for part in (self._watch.logbook, self._watch.broker):
+            if not part:
+                continue
+            state = part.state.about(part.name) if part.name else part.state
+            if state.code not in (CONNECTING, CONNECTED):
+                troubles.append(self._for_a_page(state))
+        return troubles
 
     def records(self) -> list[CameraRecord]:
         return [_record(camera, number) for number, camera in self.by_number.items()]
@@ -61,14 +73,14 @@ class Cameras:
     def forget(self, erasure: Erasure) -> None:
         """Drop the warnings that name someone who was erased, as in a recording's path."""
         for warning in list(self.warnings):
-            if erasure.blank(warning) != warning:
+            if erasure.is_named_in(warning):
                 with suppress(ValueError):  # A newer one has just pushed it out.
                     self.warnings.remove(warning)
 
-    def _shown(self, reason: Reason) -> Reason:
-        return Reason(reason.code, _text(without_path(reason, self._gallery)))
+    def _for_a_page(self, reason: Reason) -> Reason:
+        return Reason(reason.code, _printable(without_path(reason, self._gallery)))
 
-    def _follow(self) -> None:
+    def _run(self) -> None:
         if self._watch is None:
             return
         try:
@@ -76,36 +88,44 @@ class Cameras:
                 for item in items:
                     self._tell(item)
                     if isinstance(item, Notice) and item.code not in GOOD_NEWS:
-                        when = f"At {datetime.now():%H:%M on %d %b}"
-                        self.warnings.appendleft(Reason(item.code, f"{when}: {self._shown(item)}"))
+                        self._add_warning(item)
         except Exception as error:
-            _log.error(
-                "Watching has stopped: %s", error, exc_info=not isinstance(error, GaitpipeError)
-            )
+            is_a_bug = not isinstance(error, GaitpipeError)
+            _log.error("Watching has stopped: %s", error, exc_info=is_a_bug)
+            stopped = Reason("stopped", f"watching has stopped, and needs a restart: {error}")
             for camera in self._watch.cameras:
-                camera.set_state(
-                    Reason("stopped", f"watching has stopped, and needs a restart: {error}")
-                )
+                camera.set_state(stopped)
+
+    def _add_warning(self, notice: Notice) -> None:
+        message = f"At {datetime.now():%H:%M on %d %b}: {self._for_a_page(notice)}"
+        self.warnings.appendleft(Reason(notice.code, message))
 
 
 def _record(camera: Camera, number: int) -> CameraRecord:
-    state, latest, picture = camera.state, camera.latest, None
-    if latest:
-        # Each new picture gets a new path, which is what makes a page fetch it.
-        edition = (
-            camera.pictured.timestamp() if camera.pictured else latest.time
-        ) // _PICTURE_EVERY
-        picture = f"cameras/{number}/picture.jpg?edition={edition:.0f}"
+    state = camera.state
+    problem = None
+    if state.code != CONNECTED:
+        problem = Reason(state.code, _printable(state))
     return CameraRecord.of(
         camera,
-        name=_text(camera.name),
+        name=_printable(camera.name),
         state=state.code,
-        problem=None if state.code == CONNECTED else Reason(state.code, _text(state)),
-        picture=picture,
+        problem=problem,
+        picture=_picture_path(camera, number),
         unusable=[Unusable.of(why, passes=count) for why, count in camera.unusable()],
     )
 
 
-def _text(text: str) -> str:
-    """A file's name may hold bytes that are not Unicode."""
+def _picture_path(camera: Camera, number: int) -> str | None:
+    """Each new picture gets a new path, which is what makes a page fetch it."""
+    latest = camera.latest
+    if not latest:
+        return None
+    seconds = camera.pictured.timestamp() if camera.pictured else latest.time
+    edition = seconds // _PICTURE_SECONDS
+    return f"cameras/{number}/picture.jpg?edition={edition:.0f}"
+
+
+def _printable(text: str) -> str:
+    """Escape the bytes of a file's name that are not Unicode."""
     return text.encode(errors="backslashreplace").decode()

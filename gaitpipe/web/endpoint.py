@@ -10,12 +10,15 @@ from pathlib import Path
 from ..errors import GaitpipeError
 
 LOOPBACK = "127.0.0.1"
+_ANY_FREE_PORT = 0
 _REMOTE_PORT = 8443
 """A device's bookmark needs the same port at every start."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Endpoint:
+    """An address and port, with whatever does the TLS. An unsafe combination is refused."""
+
     host: str | None = None
     port: int | None = None
     certificate: Path | None = None
@@ -42,17 +45,12 @@ class Endpoint:
                 "Give a TLS certificate and its key, or name the proxy that does the TLS.",
                 "needs_tls",
             )
-        try:
-            self.admits(LOOPBACK)
-        except ValueError as error:
+        if self.proxy_from:
+            _check_network(self.proxy_from)
+        elif self.proxy and not self.certificate and not _is_loopback(self.host or LOOPBACK):
             raise GaitpipeError(
-                f"{error}. Write the proxy's as 192.168.1.5 or 172.17.0.0/16."
-            ) from error
-        if self.proxy and not (
-            self.certificate or self.proxy_from or _is_loopback(self.host or LOOPBACK)
-        ):
-            raise GaitpipeError(
-                f"Anyone could bypass the proxy at {self.host}. Give the address that it connects from.",
+                f"Anyone could bypass the proxy at {self.host}. "
+                "Give the address that it connects from.",
                 "needs_proxy_address",
             )
 
@@ -63,39 +61,53 @@ class Endpoint:
 
     @property
     def proxy_origin(self) -> str | None:
-        return self.proxy and self.proxy.lower().removesuffix("/").removesuffix(":443")
+        """The proxy's address as a browser gives it in the Origin header."""
+        if not self.proxy:
+            return None
+        return self.proxy.lower().removesuffix("/").removesuffix(":443")
 
     def admits(self, peer: str) -> bool:
-        return not self.proxy_from or ipaddress.ip_address(peer) in ipaddress.ip_network(
-            self.proxy_from
-        )
+        """Whether a connection from this IP address is answered."""
+        if not self.proxy_from:
+            return True
+        return ipaddress.ip_address(peer) in ipaddress.ip_network(self.proxy_from)
 
     def listen(self) -> socket.socket:
         host = self.host or LOOPBACK
-        port = self.port if self.port is not None else _REMOTE_PORT if self.is_remote else 0
+        port = self.port
+        if port is None:
+            port = _REMOTE_PORT if self.is_remote else _ANY_FREE_PORT
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
-            return socket.create_server(
-                (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-            )
+            return socket.create_server((host, port), family=family)
         except OSError as error:
             raise GaitpipeError(
-                f"Port {port} of {host} can't be used: {error.strerror}. Choose another port or address.",
+                f"Port {port} of {host} can't be used: {error.strerror}. "
+                "Choose another port or address.",
                 "port_taken",
             ) from error
 
     def origin(self, listener: socket.socket) -> str:
-        """Where a browser finds the app."""
+        """Return where a browser finds the app."""
+        if self.proxy_origin:
+            return self.proxy_origin
         host = self.host or LOOPBACK
-        host = (
-            socket.gethostname()
-            if host in ("0.0.0.0", "::")
-            else f"[{host}]"
-            if ":" in host
-            else host
-        )
-        return (
-            self.proxy_origin or f"http{'s' * self.is_remote}://{host}:{listener.getsockname()[1]}"
-        )
+        if host in ("0.0.0.0", "::"):
+            host = socket.gethostname()
+        elif ":" in host:
+            host = f"[{host}]"
+        scheme = "https" if self.is_remote else "http"
+        port = listener.getsockname()[1]
+        return f"{scheme}://{host}:{port}"
+
+
+def _check_network(network: str) -> None:
+    try:
+        ipaddress.ip_network(network)
+    except ValueError as error:
+        raise GaitpipeError(
+            f"{error}. Write the proxy's as 192.168.1.5 or 172.17.0.0/16."
+        ) from error
 
 
 def _is_loopback(host: str) -> bool:

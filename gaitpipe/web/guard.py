@@ -1,8 +1,8 @@
-"""Refuse every request that doesn't come from the holder of the app's link, or from a paired device.
+"""Refuse every request that comes neither from the holder of the app's link nor a paired device.
 
-On loopback, a token is the first part of every path. A cookie would not do there: browsers send a host's
-cookies to all of its ports, so any other server on this machine could collect it. A paired device's cookie
-goes only to servers that have a certificate for the host.
+On loopback, a token is the first part of every path. A cookie would not do there: browsers send a
+host's cookies to all of its ports, so any other server on this machine could collect it. A paired
+device's cookie goes only to servers that have a certificate for the host.
 """
 
 import re
@@ -14,21 +14,23 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..devices import Devices
+from ..devices import Device, Devices
 from ..stages.reason import Reason
 from .endpoint import Endpoint
 
 COOKIE = "__Host-gaitpipe"
-HEALTH, PAIR = "/health", "/pair"
+HEALTH = "/health"
+PAIR = "/pair"
 
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:[0-9]+)?")
-"""Any port passes, so that the app can be reached through an SSH tunnel."""
+"""Any port will do, so that the app can be reached through an SSH tunnel."""
 _BEFORE_PAIRING = (HEALTH, PAIR, "/style.css", "/static/icon.svg")
 
 _RESPONSE_HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; media-src 'self'; "
-        "connect-src 'self'; base-uri 'self'; form-action 'none'; frame-ancestors 'none'"
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "media-src 'self'; connect-src 'self'; base-uri 'self'; form-action 'none'; "
+        "frame-ancestors 'none'"
     ),
     # Pictures and names would otherwise outlive an erasure in the browser's cache.
     "Cache-Control": "no-store",
@@ -50,8 +52,10 @@ _NO_TOKEN = Reason(
 
 @dataclass(frozen=True)
 class Pairing:
+    """Says that browsers sign in as paired devices, and not by a link."""
+
     devices: Devices
-    reach: Endpoint
+    endpoint: Endpoint
 
 
 class Guard:
@@ -59,63 +63,74 @@ class Guard:
 
     def __init__(self, app: ASGIApp, access: str | Pairing) -> None:
         """`access` is the link's token, or says that devices are paired."""
-        self._app, self._access = app, access
+        self._app = app
+        self._access = access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        path = scope["path"]
+        if isinstance(self._access, Pairing):
+            refusal = _check_device(request, self._access)
+            scope = {**scope, "devices": self._access.devices}
+        else:
+            refusal = _check_link(request, self._access)
+            root_path = "" if path == HEALTH else f"/{self._access}"
+            scope = {**scope, "root_path": root_path}
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                headers.update(_RESPONSE_HEADERS)
-                if scope["path"] == PAIR:
-                    policy = headers["Content-Security-Policy"]
-                    headers["Content-Security-Policy"] = policy.replace(
-                        "action 'none'", "action 'self'"
-                    )
+                _add_headers(message, path)
             await send(message)
 
-        app, request = self._app, Request(scope)
-        if isinstance(self._access, Pairing):
-            reason, scope = (
-                _unpaired(request, self._access),
-                {**scope, "devices": self._access.devices},
-            )
-        else:
-            reason = _without_link(request, self._access)
-            scope = {**scope, "root_path": "" if scope["path"] == HEALTH else f"/{self._access}"}
-        if reason is _NOT_PAIRED and "text/html" in request.headers.get("accept", ""):
-            app = RedirectResponse(PAIR, 303)
-        elif reason:
-            app = JSONResponse({"code": reason.code, "message": reason}, 403)
-        await app(scope, receive, send_with_headers)
+        responder = self._app
+        if refusal is _NOT_PAIRED and wants_a_page(request):
+            responder = RedirectResponse(PAIR, 303)
+        elif refusal:
+            responder = JSONResponse({"code": refusal.code, "message": refusal}, 403)
+        await responder(scope, receive, send_with_headers)
 
 
-def _without_link(request: Request, token: str) -> Reason | None:
-    host, path = request.headers.get("host", ""), request.scope["path"]
+def wants_a_page(request: Request) -> bool:
+    return "text/html" in request.headers.get("accept", "")
+
+
+def signed_in_device(request: Request, devices: Devices) -> Device | None:
+    return devices.signed_in_by(request.cookies.get(COOKIE, ""))
+
+
+def _add_headers(message: Message, path: str) -> None:
+    headers = MutableHeaders(scope=message)
+    headers.update(_RESPONSE_HEADERS)
+    if path == PAIR:
+        # The pairing form is the only one that the browser sends by itself, without a script.
+        policy = headers["Content-Security-Policy"].replace("action 'none'", "action 'self'")
+        headers["Content-Security-Policy"] = policy
+
+
+def _check_link(request: Request, token: str) -> Reason | None:
+    """Return the reason to refuse a request to an app that is opened by its link, if any."""
+    host = request.headers.get("host", "")
     if not _LOOPBACK.fullmatch(host):
         return _FOREIGN_HOST
     if _is_from_another_site(request, f"http://{host}"):
         return _FOREIGN_SITE
-    given = path.removeprefix("/").partition("/")[0]
-    return (
-        None
-        if path == HEALTH or secrets.compare_digest(given.encode(), token.encode())
-        else _NO_TOKEN
-    )
+    path = request.scope["path"]
+    given_token, _, _ = path.removeprefix("/").partition("/")
+    if path == HEALTH or secrets.compare_digest(given_token.encode(), token.encode()):
+        return None
+    return _NO_TOKEN
 
 
-def _unpaired(request: Request, pairing: Pairing) -> Reason | None:
-    if not (request.client and pairing.reach.admits(request.client.host)):
+def _check_device(request: Request, pairing: Pairing) -> Reason | None:
+    """Return the reason to refuse a request to an app that pairs devices, if any."""
+    if not (request.client and pairing.endpoint.admits(request.client.host)):
         return _NOT_THE_PROXY
-    if _is_from_another_site(
-        request, pairing.reach.proxy_origin or f"https://{request.headers.get('host')}"
-    ):
+    own_origin = pairing.endpoint.proxy_origin or f"https://{request.headers.get('host')}"
+    if _is_from_another_site(request, own_origin):
         return _FOREIGN_SITE
-    is_open = request.scope["path"] in _BEFORE_PAIRING
-    return (
-        None
-        if is_open or pairing.devices.signed_in_by(request.cookies.get(COOKIE, ""))
-        else _NOT_PAIRED
-    )
+    if request.scope["path"] in _BEFORE_PAIRING or signed_in_device(request, pairing.devices):
+        return None
+    return _NOT_PAIRED
 
 
 def _is_from_another_site(request: Request, own_origin: str) -> bool:
@@ -124,4 +139,5 @@ def _is_from_another_site(request: Request, own_origin: str) -> bool:
         return True
     # The link itself may be followed from anywhere. The page that held it can't read what opens.
     follows_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
-    return headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and not follows_link
+    is_foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+    return is_foreign and not follows_link

@@ -16,42 +16,47 @@ from . import uploads, wording
 from .api.common import App
 from .api.events import live_log, review_record
 from .api.people import revision
-from .findings import new_id
+from .job_kinds import SIMULATED
+from .job_results import new_id
 from .jobs import UPLOAD_LIFETIME
+from .outfits import count_outfits
 from .records import FoundRecord
-from .roster import count_outfits
-from .work import SIMULATED
 
 router = APIRouter(include_in_schema=False)
 
 _WALKS_SHOWN = 60
-"""A person's latest. Each must be opened and described for their page."""
+"""A person's page shows only their latest walks, since each must be opened and embedded."""
 _EVENTS_SHOWN = 100
 
 
 class _Page:
-    """Notes the revision before anything else is read, so that a change in between makes the page refresh."""
+    """Draws a template inside the layout that all pages share."""
 
     def __init__(self, request: Request, service: App) -> None:
-        self._request, self._service = request, service
+        self._request = request
+        self._service = service
+        # The revision is read first, so that a change in between makes the page refresh.
         self._revision = revision(service)
-        self.roster = service.now()
+        self.snapshot = service.catch_up()
 
     def name_of(self, person_id: int) -> str | None:
         """People are addressed by their id, so that no name enters the browser's history."""
-        with self._service.gallery() as gallery:
-            person = gallery.person(person_id)
-        return person.name if person and person.name in self.roster.people else None
+        person = self.snapshot.person(person_id)
+        if person and person.name in self.snapshot.people:
+            return person.name
+        return None
 
     def draw(self, template: str, /, **context: object) -> Response:
-        jobs = list(self._service.jobs)
-        shared = {
-            "request": self._request,
-            "revision": self._revision,
-            "roster": self.roster,
-            "jobs": jobs,
-        }
-        return draw(template, 200, **shared | {"tab": template} | context)
+        context.setdefault("tab", template)
+        return draw(
+            template,
+            200,
+            request=self._request,
+            revision=self._revision,
+            snapshot=self.snapshot,
+            jobs=list(self._service.jobs),
+            **context,
+        )
 
 
 Page = Annotated[_Page, Depends()]
@@ -59,27 +64,31 @@ Page = Annotated[_Page, Depends()]
 
 @router.get("/")
 def people(page: Page, service: App) -> Response:
-    service.check(page.roster)
-    simulated = [
-        name
-        for name, entries in page.roster.people.items()
-        if all(entry.source.startswith(f"{SIMULATED}/") for entry in entries)
-    ]
+    service.start_check(page.snapshot)
+    simulated = []
+    for name, entries in page.snapshot.people.items():
+        if all(entry.source.startswith(f"{SIMULATED}/") for entry in entries):
+            simulated.append(name)
     return page.draw("people", simulated=simulated)
 
 
 @router.get("/person/{person_id}")
 def person(person_id: int, page: Page, service: App, everything: bool = False) -> Response:
-    if (name := page.name_of(person_id)) is None:
+    name = page.name_of(person_id)
+    if name is None:
         raise GaitpipeError("This person is no longer enrolled.", "no_such_person")
-    entries = page.roster.people[name][::-1]
-    shown = entries if everything else entries[:_WALKS_SHOWN]
+    latest_first = page.snapshot.people[name][::-1]
+    shown = latest_first if everything else latest_first[:_WALKS_SHOWN]
     with service.gallery() as gallery:
-        glances = {entry.id: page.roster.glance(gallery, entry) for entry in shown}
-    service.check(page.roster)
-    outfits = count_outfits(list(glances.values()))
+        summaries = {entry.id: page.snapshot.summary(gallery, entry) for entry in shown}
+    service.start_check(page.snapshot)
     return page.draw(
-        "person", tab="people", name=name, entries=entries, glances=glances, outfits=outfits
+        "person",
+        tab="people",
+        name=name,
+        entries=latest_first,
+        summaries=summaries,
+        outfits=count_outfits(list(summaries.values())),
     )
 
 
@@ -101,7 +110,8 @@ def sort(page: Page) -> Response:
 @router.get("/live")
 def live(page: Page, service: App, day: date | None = None, everything: bool = False) -> Response:
     log = live_log(service, day)
-    shown = log.events[::-1][: None if everything else _EVENTS_SHOWN]
+    latest_first = log.events[::-1]
+    shown = latest_first if everything else latest_first[:_EVENTS_SHOWN]
     return page.draw("live", log=log, shown=shown, troubles=service.cameras.troubles)
 
 
@@ -112,22 +122,23 @@ def review(
     """A page that refreshes itself sends its `sitting`, so that its groups stay as they are."""
     if service.unprepared and not sitting:
         return page.draw("review_soon", tab="review", left=service.unprepared)
-    sitting = sitting or new_id()
-    record = review_record(service, day, service.sitting(sitting))
+    sitting_id = sitting or new_id()
+    record = review_record(service, day, service.sitting(sitting_id))
     return page.draw(
         "review",
         review=record,
-        sitting=sitting,
-        latecomers={event_id for event_id, _ in service.sitting(sitting).latecomers},
+        sitting=sitting_id,
+        latecomers={event_id for event_id, _ in service.sitting(sitting_id).latecomers},
         keeping=bool(service.settings.watching.keep_days),
     )
 
 
 @router.get("/jobs/{job_id}")
 def job(job_id: str, page: Page, service: App) -> Response:
-    record, tab = service.record(job_id), service.jobs[job_id].tab
+    record = service.job_record(job_id)
+    tab = service.jobs[job_id].tab
     if record.kind == "enrol" and record.state == "done":
-        service.check(page.roster)
+        service.start_check(page.snapshot)
     walks = [walk for clip in record.clips for walk in clip.walks]
     return page.draw(f"{tab}_results", tab=tab, job=record, walks=walks, likely_names=_likely_names)
 
@@ -138,11 +149,12 @@ def stylesheet() -> Response:
 
 
 def draw(template: str, status: int = 200, /, **context: object) -> Response:
-    return HTMLResponse(_templates().get_template(f"{template}.html").render(context), status)
+    html = _templates().get_template(f"{template}.html").render(context)
+    return HTMLResponse(html, status)
 
 
 def _likely_names(walks: Sequence[FoundRecord]) -> list[str]:
-    """Those that a group's walks were given, or else nearly given, the commonest first."""
+    """Return the two names that a group's walks were most often given, or else nearly given."""
     answers = [walk.answer for walk in walks if walk.answer]
     names = [answer.subject for answer in answers if answer.subject]
     nearly = [answer.candidates[0].subject for answer in answers if answer.is_near_miss]
@@ -159,6 +171,6 @@ def _templates() -> Environment:
         "wording": wording,
         "uploads": uploads,
         "datetime": datetime,
+        "upload_minutes": UPLOAD_LIFETIME // 60,
     }
-    overlay.globals["upload_minutes"] = UPLOAD_LIFETIME // 60
     return overlay

@@ -15,12 +15,9 @@ class Record(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True, from_attributes=True)
 
     @classmethod
-    def of(cls, *sources: object, **given: object) -> Self:
-        """Each field that isn't `given` is the attribute of its name in one of the `sources`."""
-        names = cls.model_fields
-        taken = {
-            name: getattr(each, name) for each in sources for name in names if hasattr(each, name)
-        }
+    def of(cls, source: object, /, **given: object) -> Self:
+        """Make a record. A field that isn't `given` is the attribute of `source` with its name."""
+        taken = {name: getattr(source, name) for name in cls.model_fields if hasattr(source, name)}
         return cls.model_validate(taken | given)
 
 
@@ -89,9 +86,9 @@ class AnswerRecord(Record):
     @property
     def is_near_miss(self) -> bool:
         """Whether the first candidate is worth suggesting, though they were not named."""
-        return bool(
-            self.candidates and self.doubt and self.doubt.code in ("near_miss", "too_close")
-        )
+        if not self.candidates or not self.doubt:
+            return False
+        return self.doubt.code in ("near_miss", "too_close")
 
 
 class FoundRecord(Record):
@@ -155,7 +152,10 @@ class JobRecord(Record):
 
 
 class Unusable(Problem):
+    """A reason for which walks could not be used."""
+
     passes: int
+    """How many."""
 
 
 class CameraRecord(Record):
@@ -172,7 +172,7 @@ class CameraRecord(Record):
     """When that was filmed, if that is known."""
     walks: int
     unusable: list[Unusable]
-    """Why other passes gave no walk. Like `walks`, they are counted since the start."""
+    """Why other walks could not be used. Like `walks`, they are counted since the start."""
 
 
 class EventRecord(Record):
@@ -188,8 +188,8 @@ class EventRecord(Record):
     confirmed: bool
     """Whether the user said who it was. Without a `subject`, it was a visitor."""
     chance: float | None
-    """That it was the likest person, if the walker is enrolled. Null once it is confirmed."""
-    likest: Candidate | None = Field(exclude=True)
+    """That it was the likeliest person, if the walker is enrolled. Null once it is confirmed."""
+    likeliest: Candidate | None = Field(exclude=True)
     """Only the page shows this guess, so that a program can't take it for a name."""
     code: str | None
     why: str | None

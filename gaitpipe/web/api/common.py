@@ -11,8 +11,8 @@ from fastapi import Body, Depends, Header, Request, Response
 from ...errors import GaitpipeError
 from ...gallery import Gallery
 from ...output.tables import csv_line
-from ..marks import CHANGED, Touched
 from ..service import Service, check_consent
+from ..staleness import CHANGED, Touched
 
 Text = Annotated[str, Body(embed=True)]
 Texts = Annotated[list[str], Body(embed=True, min_length=1)]
@@ -47,9 +47,15 @@ class Action:
             yield gallery
 
     def check(self, gallery: Gallery, touched: Touched, *, agreed: bool | None = None) -> None:
-        """Refuse if anything is not as it was seen. With `agreed`, also if someone new has not."""
-        if self.if_match and self.if_match.strip('"') not in (gallery.revision, gallery.identity):
-            raise GaitpipeError(CHANGED, "gallery_changed")
+        """Raise if anything is not as it was seen.
+
+        Args:
+            agreed: Whether a person who is new has agreed. None if the action needs no consent.
+        """
+        if self.if_match:
+            token = self.if_match.strip('"')
+            if token not in (gallery.revision, gallery.identity):
+                raise GaitpipeError(CHANGED, "gallery_changed")
         if self.seen is not None:
             touched.check(gallery, self.seen)
         if touched.named is not None and agreed is not None:
@@ -65,15 +71,17 @@ class Csv(Response):
 
 
 def spreadsheet(records: Iterable[Mapping[str, object]], name: str) -> Csv:
-    """The rows that `--csv` prints for these records."""
+    """Return a download of the rows that `--csv` prints for these records."""
     records = list(records)
-    keys = list(dict.fromkeys(key for record in records for key in record))
-    lines = [csv_line(keys), *(csv_line(map(record.get, keys)) for record in records)]
+    columns = list(dict.fromkeys(key for record in records for key in record))
+    lines = [csv_line(columns)]
+    for record in records:
+        lines.append(csv_line(record.get(column) for column in columns))
+    text = "".join(f"{line}\r\n" for line in lines)
     # Without the byte order mark, Excel garbles accented names.
-    return Csv("\r\n".join([*lines, ""]).encode("utf-8-sig"), headers=download(f"{name}.csv"))
+    return Csv(text.encode("utf-8-sig"), headers=download_headers(f"{name}.csv"))
 
 
-def download(file_name: str) -> dict[str, str]:
-    return {
-        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file_name, errors='replace')}"
-    }
+def download_headers(file_name: str) -> dict[str, str]:
+    quoted = quote(file_name, errors="replace")
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quoted}"}

@@ -10,9 +10,9 @@ from ...gallery import Gallery, LoggedEvent, normalise_name
 from ...identification import Candidate
 from ...stages.reason import Reason
 from ...usecases.review import Change, Group, Sitting, unreviewed
-from .. import marks, wording
-from ..marks import Touched
-from ..records import ChangeRecord, EventRecord, GroupRecord, LogRecord, ReviewRecord
+from .. import wording
+from ..records import ChangeRecord, EventRecord, GroupRecord, LogRecord, Problem, ReviewRecord
+from ..staleness import Touched, mark_of_event
 from .common import Acting, Agreed, App, Csv, Text, spreadsheet
 
 router = APIRouter(tags=["events"])
@@ -23,16 +23,16 @@ Events = Annotated[list[int], Body(embed=True, min_length=1)]
 @router.get("/live")
 def live_log(service: App, day: date | None = None) -> LogRecord:
     """The cameras, and one day's events. By default, today's."""
-    cameras, day = service.cameras, day or date.today()
+    day = day or date.today()
     with service.gallery() as gallery:
-        return LogRecord.of(
-            cameras=cameras.records(),
-            warnings=list(cameras.warnings),
-            clock=gallery.clock_notice,
+        return LogRecord(
+            cameras=service.cameras.records(),
+            warnings=[Problem.of(warning) for warning in list(service.cameras.warnings)],
+            clock=_clock_notice(gallery),
             day=day,
             days=sorted({date.today(), *gallery.log.days()}, reverse=True),
-            events=list(map(_event, gallery.log.events(day))),
-            changes=[_change(change, gallery) for change in service.review.changes(gallery)],
+            events=[_event_record(event) for event in gallery.log.events(day)],
+            changes=_undoable_changes(service, gallery),
         )
 
 
@@ -46,20 +46,21 @@ def download_log(service: App, day: date | None = None) -> Csv:
 
 @router.get("/review")
 def review_day(service: App, day: date | None = None) -> ReviewRecord:
-    """One day's kept unknown walks, by person. By default, those of the latest day that has any."""
+    """One day's kept unknown walks, by person. By default, the latest day that has any."""
     return review_record(service, day, Sitting())
 
 
 def review_record(service: App, day: date | None, sitting: Sitting) -> ReviewRecord:
     with service.gallery() as gallery:
         days = sorted({event.time.date() for event in unreviewed(gallery)}, reverse=True)
-        day = day or next(iter(days), date.today())
-        return ReviewRecord.of(
-            clock=gallery.clock_notice,
+        if day is None:
+            day = days[0] if days else date.today()
+        return ReviewRecord(
+            clock=_clock_notice(gallery),
             day=day,
             days=days,
-            groups=list(map(_group, service.review.groups(gallery, day, sitting))),
-            changes=[_change(change, gallery) for change in service.review.changes(gallery)],
+            groups=[_group_record(group) for group in service.review.groups(gallery, day, sitting)],
+            changes=_undoable_changes(service, gallery),
         )
 
 
@@ -67,11 +68,14 @@ def review_record(service: App, day: date | None, sitting: Sitting) -> ReviewRec
 def confirm_events(
     events: Events, name: Text, service: App, action: Acting, agreed: Agreed = False
 ) -> ChangeRecord:
-    """Name events, or correct their name, and learn from their kept walks. Someone new must have `agreed`."""
+    """Name events, or correct their name, and learn from their kept walks.
+
+    Someone new must have `agreed`.
+    """
     with service.changing() as gallery:
         check = partial(action.check, gallery, Touched(events=events, named=name), agreed=agreed)
         change = service.review.confirm(gallery, events, normalise_name(name), check=check)
-        return _change(change, gallery)
+        return _change_record(change, gallery)
 
 
 @router.post("/events/visitor")
@@ -79,7 +83,8 @@ def mark_visitor(events: Events, service: App, action: Acting) -> ChangeRecord:
     """Say that events were a visitor's, and discard their kept walks and pictures."""
     with service.changing() as gallery:
         check = partial(action.check, gallery, Touched(events=events))
-        return _change(service.review.confirm(gallery, events, None, check=check), gallery)
+        change = service.review.confirm(gallery, events, None, check=check)
+        return _change_record(change, gallery)
 
 
 @router.post("/events/undo", status_code=204)
@@ -90,43 +95,58 @@ def undo_change(change: Text, service: App, action: Acting) -> None:
         service.review.undo(gallery, change)
 
 
-def _event(event: LoggedEvent) -> EventRecord:
-    record, why = event.record(), None
-    if event.code and not event.confirmed:
-        why = wording.why_unknown(Reason(event.code, str(record["reason"])))
-    kept = {"has_walk": event.kept is not None, "has_picture": event.pictured}
-    likest = None
-    if record["candidates"] and not event.confirmed:
-        likest = Candidate(**record["candidates"][0])
+def _clock_notice(gallery: Gallery) -> Problem | None:
+    notice = gallery.clock_notice
+    return Problem.of(notice) if notice else None
+
+
+def _event_record(event: LoggedEvent) -> EventRecord:
+    logged = event.record()
+    why = None
+    likeliest = None
+    # What the user has confirmed replaces all that the matcher said.
+    if not event.confirmed:
+        if event.code:
+            why = wording.why_unknown(Reason(event.code, str(logged["reason"])))
+        if logged["candidates"]:
+            likeliest = Candidate(**logged["candidates"][0])
     return EventRecord.of(
         event,
-        movement=record.get("movement"),
+        movement=logged.get("movement"),
         why=why,
-        likest=likest,
-        chance=likest.chance if likest else None,
-        mark=marks.of_event(event),
-        **kept,
+        likeliest=likeliest,
+        chance=likeliest.chance if likeliest else None,
+        has_walk=event.kept is not None,
+        has_picture=event.pictured,
+        mark=mark_of_event(event),
     )
 
 
-def _group(group: Group) -> GroupRecord:
+def _group_record(group: Group) -> GroupRecord:
     result = group.likeness
-    doubt = (
-        wording.why_unknown(result.reason, result.candidates) if result and result.reason else None
+    doubt = None
+    if result and result.reason:
+        doubt = wording.why_unknown(result.reason, result.candidates)
+    return GroupRecord.of(
+        group,
+        events=[_event_record(event) for event in group.events],
+        candidates=result.candidates if result else [],
+        doubt=doubt,
     )
-    events = list(map(_event, group.events))
-    candidates = result.candidates if result else []
-    return GroupRecord.of(group, events=events, candidates=candidates, doubt=doubt)
 
 
-def _change(change: Change, gallery: Gallery) -> ChangeRecord:
-    person = change.person and gallery.person(change.person)
-    sample = change.example
+def _undoable_changes(service: App, gallery: Gallery) -> list[ChangeRecord]:
+    return [_change_record(change, gallery) for change in service.review.changes(gallery)]
+
+
+def _change_record(change: Change, gallery: Gallery) -> ChangeRecord:
+    person = gallery.person(change.person) if change.person else None
+    shown_walk = change.example
     return ChangeRecord.of(
         change,
-        subject=person and person.name,
+        subject=person.name if person else None,
         events=list(change.before),
         first_time=min(event.time for event in change.events),
-        has_walk=sample is not None,
-        has_picture=bool(sample and sample.picture),
+        has_walk=shown_walk is not None,
+        has_picture=bool(shown_walk and shown_walk.picture),
     )

@@ -18,11 +18,12 @@ from ...stages.walk import Walk
 from ...usecases.export import export
 from ...usecases.review.changes import Held
 from ...walkfile import save_walk
-from .common import App, download
+from .common import App, download_headers
 
 router = APIRouter(tags=["pictures"])
 
 Holder = Literal["walks", "events", "found", "changes"]
+"""Where a walk is: enrolled, kept with an event, found by a job, or held to undo a change."""
 
 
 class Jpeg(Response):
@@ -43,22 +44,27 @@ def scene(picture: bytes | None) -> Jpeg:
     return Jpeg(picture)
 
 
-def _sample(change_id: str, service: App) -> Held:
+def _walk_of_change(change_id: str, service: App) -> Held:
+    """Return the one walk by which a change is shown."""
     with service.gallery() as gallery:
-        sample = service.review.change(gallery, change_id).example
-    if sample is None:
+        held = service.review.change(gallery, change_id).example
+    if held is None:
         raise GaitpipeError("None of those walks was kept.", "no_such_walk")
-    return sample
+    return held
 
 
 def _walk(holder: Holder, walk_id: str, service: App) -> Walk:
     if holder == "changes":
-        return _sample(walk_id, service).walk
+        return _walk_of_change(walk_id, service).walk
     if holder == "found":
-        return service.found(walk_id)[1].walk
+        _, found = service.found(walk_id)
+        return found.walk
+    # Nothing has the id 0, so the gallery answers any other text with its usual error.
     number = int(walk_id) if re.fullmatch("[0-9]{1,20}", walk_id) else 0
     with service.gallery() as gallery:
-        return gallery.walk(number) if holder == "walks" else gallery.log.kept_walk(number)
+        if holder == "walks":
+            return gallery.walk(number)
+        return gallery.log.kept_walk(number)
 
 
 @router.get("/{holder}/{walk_id}/silhouettes.jpg", response_class=Jpeg)
@@ -75,19 +81,24 @@ def export_walk(walk: Annotated[Walk, Depends(_walk)], service: App) -> Zip:
         tempfile.TemporaryDirectory(dir=service.workspace) as scratch,
         zipfile.ZipFile(file, "w") as archive,
     ):
-        stored, out = Path(scratch, "walk.npz"), Path(scratch, "out")
+        stored = Path(scratch, "walk.npz")
+        out = Path(scratch, "out")
         save_walk(walk, stored)
         list(export(stored, out, Runner()))
         for path in sorted([*out.rglob("*.png"), *out.rglob("*.npz")]):
             archive.write(path, path.relative_to(out))
-    clip = safe_name(PurePosixPath(walk.source.replace("\\", "/")).stem or "walk")
-    return Zip(file.getvalue(), headers=download(f"{clip}-{walk.start:.0f}s.zip"))
+    # The walk may have been made on Windows, whichever system this is.
+    source = PurePosixPath(walk.source.replace("\\", "/"))
+    clip_name = safe_name(source.stem or "walk")
+    return Zip(file.getvalue(), headers=download_headers(f"{clip_name}-{walk.start:.0f}s.zip"))
 
 
 @router.get("/found/{found_id}/video.mp4", response_class=Mp4)
 def found_video(found_id: str, service: App) -> Mp4:
     """A few seconds of an identified walk, with its outline."""
-    if (video := service.found(found_id)[1].video) is None:
+    _, found = service.found(found_id)
+    video = found.video
+    if video is None:
         raise GaitpipeError("That walk has no video.", "no_such_picture")
     return Mp4(video, media_type=Mp4.media_type)
 
@@ -95,7 +106,8 @@ def found_video(found_id: str, service: App) -> Mp4:
 @router.get("/found/{found_id}/scene.jpg", response_class=Jpeg)
 def found_scene(found_id: str, service: App) -> Jpeg:
     """The walker in the scene."""
-    return scene(service.found(found_id)[1].scene)
+    _, found = service.found(found_id)
+    return scene(found.scene)
 
 
 @router.get("/events/{event_id}/scene.jpg", response_class=Jpeg)
@@ -108,12 +120,11 @@ def event_scene(event_id: int, service: App) -> Jpeg:
 @router.get("/changes/{change_id}/scene.jpg", response_class=Jpeg)
 def change_scene(change_id: str, service: App) -> Jpeg:
     """The picture of one of the walks that a change is about."""
-    return scene(_sample(change_id, service).picture)
+    return scene(_walk_of_change(change_id, service).picture)
 
 
 @router.get("/jobs/{job_id}/clips/{clip_id}/scene.jpg", response_class=Jpeg)
 def clip_scene(job_id: str, clip_id: str, service: App) -> Jpeg:
     """The picture that shows why a clip gave no walk."""
-    return scene(
-        next((clip.scene for clip in service.jobs[job_id].clips if clip.id == clip_id), None)
-    )
+    scenes = {clip.id: clip.scene for clip in service.jobs[job_id].results.clips}
+    return scene(scenes.get(clip_id))

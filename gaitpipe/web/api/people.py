@@ -1,15 +1,16 @@
 """The gallery's people and their walks.
 
-Names travel in request bodies. In a path they would stay in the browser's history, and some can't be one.
+Names travel in request bodies. In a path they would stay in the browser's history, and some names
+can't be part of a path at all.
 """
 
 from fastapi import APIRouter
 
 from ...errors import GaitpipeError
 from ...identification.gallery_check import check_gallery
-from .. import marks, wording
-from ..marks import Touched
+from .. import wording
 from ..records import CheckRecord, PersonRecord, RevisionRecord, WalkRecord
+from ..staleness import Touched, mark_of_walk
 from .common import Acting, Agreed, App, Text, Texts
 
 router = APIRouter(tags=["people"])
@@ -27,12 +28,12 @@ def revision(service: App) -> RevisionRecord:
 @router.get("/people")
 def list_people(service: App) -> list[PersonRecord]:
     """Everyone who is enrolled, with their walks."""
-    roster = service.now()
+    snapshot = service.catch_up()
     people = []
-    for name, entries in roster.people.items():
-        walks = [WalkRecord.of(entry, mark=marks.of_walk(entry)) for entry in entries]
-        mark = roster.mark(name)
-        people.append(PersonRecord(id=entries[0].person, name=name, walks=walks, mark=mark))
+    for name, entries in snapshot.people.items():
+        walks = [WalkRecord.of(entry, mark=mark_of_walk(entry)) for entry in entries]
+        mark = snapshot.mark(name)
+        people.append(PersonRecord(id=snapshot.id_of(name), name=name, walks=walks, mark=mark))
     return people
 
 
@@ -64,10 +65,13 @@ def merge_people(name: Text, into: Text, action: Acting) -> None:
 def erase_people(names: Texts, action: Acting) -> None:
     """Erase people, with their events, their kept walks and whatever the jobs hold of them."""
     with action.on(Touched(people=names)) as gallery:
-        people = {name: gallery.person(name) for name in names}
-        if missing := [name for name, person in people.items() if not person]:
-            raise GaitpipeError(f"Nobody called {missing[0]!r} is enrolled.", "no_such_person")
-        for person in set(filter(None, people.values())):
+        people = set()
+        for name in names:
+            person = gallery.person(name)
+            if not person:
+                raise GaitpipeError(f"Nobody called {name!r} is enrolled.", "no_such_person")
+            people.add(person)
+        for person in people:
             gallery.remove(person)
 
 

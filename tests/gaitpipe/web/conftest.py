@@ -9,7 +9,7 @@ import uvicorn
 from gaitpipe.batch import Runner
 from gaitpipe.web.server import create_app
 from gaitpipe.web.service import Service, Settings
-from gaitpipe.web.uploads import workspace
+from gaitpipe.web.workspace import workspace
 from tests.gaitpipe.passes import log_passes
 from tests.gaitpipe.web.serving import Client
 

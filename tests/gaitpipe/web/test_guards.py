@@ -9,7 +9,7 @@ from gaitpipe.errors import GaitpipeError
 from gaitpipe.gallery import Gallery
 from gaitpipe.web import jobs, uploads
 from gaitpipe.web.endpoint import Endpoint
-from gaitpipe.web.uploads import workspace
+from gaitpipe.web.workspace import workspace
 from tests.gaitpipe.fakes import ROOT, wait_until
 from tests.gaitpipe.platforms import posix_only
 from tests.gaitpipe.web.serving import SAMPLES, Client, files_beside, served

@@ -18,7 +18,7 @@ from gaitpipe.pipeline import Outcome, Pipeline
 from gaitpipe.stages.reason import Reason
 from gaitpipe.walkfile import decode_walk, encode_walk, load_walk
 from gaitpipe.web import service
-from gaitpipe.web.roster import Glance, count_outfits, latest_outfit_lacks
+from gaitpipe.web.outfits import WalkSummary, count_outfits, latest_outfit_lacks
 from gaitpipe.web.wording import why_unknown
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.web.serving import SAMPLES, files_beside, walks_of
@@ -170,13 +170,13 @@ def test_failures_are_explained(app, gallery, probe):
     assert "does not exist" in app.get("", headers={"Accept": "text/html"}).text
 
 
-def glance(file):
+def summary_of(file):
     walk = load_walk(file)
-    return Glance(walk.direction, evidence_of(walk))
+    return WalkSummary(walk.direction, evidence_of(walk))
 
 
 def test_outfits_are_counted_within_one_direction(probe):
-    first, second = (glance(probe(name)) for name in ("walker-a", "walker-b"))
+    first, second = (summary_of(probe(name)) for name in ("walker-a", "walker-b"))
     assert count_outfits([first, first]) == 1
     assert count_outfits([first, second._replace(direction=first.direction)]) == 2
     assert count_outfits([first, second._replace(direction="away")]) == 1
@@ -235,7 +235,7 @@ def test_an_unknown_walk_is_told_of_clothes_and_of_the_direction_that_an_outfit_
     assert "other clothes" in message
     assert "Ann's latest outfit seems enrolled only going another way" in message
 
-    old, new = (glance(probe(name)) for name in ("walker-a", "walker-b"))
+    old, new = (summary_of(probe(name)) for name in ("walker-a", "walker-b"))
     walks = [
         old._replace(direction="left"),
         old._replace(direction="right"),
