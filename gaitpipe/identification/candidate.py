@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass
 
-_NEARLY_SURE, _PROBABLE, _POSSIBLE = 0.99, 0.65, 0.15
+# The chances at which the wording changes.
+_NEARLY_SURE = 0.99
+_PROBABLE = 0.65
+_POSSIBLE = 0.15
+_ONE_IN_TEN = 0.1
 
 
 @dataclass(frozen=True)
@@ -11,23 +15,26 @@ class Candidate:
     score: float
     """Higher is more alike. Under `auto`, it is a z-score among impostors."""
     chance: float | None = None
-    """That it is this person, if the walker is enrolled at all. None where that can't be told."""
+    """The probability that it is them, if the walker is enrolled at all. None if it is unknown."""
 
     @property
     def odds(self) -> str | None:
-        """Such as "9 in 10"."""
+        """The chance in words, such as "9 in 10"."""
         if self.chance is None:
             return None
         if self.chance >= _NEARLY_SURE:
             return "99 in 100"
-        if self.chance < 0.1:
+        if self.chance < _ONE_IN_TEN:
             return "under 1 in 10"
-        return f"{min(round(10 * self.chance), 9)} in 10"
+        tenths = min(round(10 * self.chance), 9)
+        return f"{tenths} in 10"
 
     @property
     def sureness(self) -> str | None:
-        """Such as "9 in 10, if enrolled". A stranger is likest to somebody too."""
-        return self.odds and f"{self.odds}, if enrolled"
+        """Such as "9 in 10, if enrolled". The proviso matters: a stranger is like somebody too."""
+        if self.odds is None:
+            return None
+        return f"{self.odds}, if enrolled"
 
     @property
     def is_possible(self) -> bool:
@@ -41,6 +48,8 @@ class Candidate:
             return None
         if self.chance >= _PROBABLE:
             hedge = "probably"
+        elif self.is_possible:
+            hedge = "perhaps"
         else:
-            hedge = "perhaps" if self.is_possible else "unlikely to be"
+            hedge = "unlikely to be"
         return f"{hedge} {self.subject} ({self.sureness})"

@@ -1,4 +1,8 @@
-"""What a walk shows besides its gait, and when that counts: the outfit on one day, and height in one view."""
+"""What a walk shows besides its gait, and when that counts.
+
+An outfit counts between walks of one day, and a height between walks in one view. Each gives a
+likelihood ratio: how much likelier the walk is a certain person's than a stranger's.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,19 +22,26 @@ EvidenceKind = Literal["gait", "outfit", "height"]
 
 _CLUES = np.dtype(
     [
+        # A timestamp, or 0 if the time is unknown.
         ("time", "<f8"),
         ("has_outfit", "?"),
         ("outfit", "<f4", OUTFIT_SHAPE),
         ("has_backdrop", "?"),
         ("backdrop", "i1", BACKDROP_SHAPE),
+        # The x and y of the feet, and the body's height. They are shares of the picture's height,
+        # so that they are the same at each of a camera's resolutions.
         ("stance", "<f4", 3),
     ]
 )
-"""`time` is a timestamp, or 0 if it is unknown. `stance` is x and y of the feet and the body's
-height, as shares of the picture's height, so that it is the same in a camera's every resolution."""
-_LEAST_HEIGHT, _FURTHEST = 0.01, 10
-_LATEST = datetime.fromisoformat("3000-01-01T00:00Z").timestamp()
+"""One walk's clues, as a record that a gallery can store as bytes."""
+
+# The limits of a believable stance, in heights of the picture.
+_LEAST_HEIGHT = 0.01
+_FURTHEST = 10
+
+_LATEST_TIME = datetime.fromisoformat("3000-01-01T00:00Z").timestamp()
 """Windows has no local time after this, nor before 1970."""
+_NO_DAY = 0
 
 
 def no_clues() -> Array:
@@ -45,7 +56,8 @@ def clues_of(walk: Walk) -> Array:
         clues["has_outfit"] = True
         clues["outfit"] = walk.outfit
     if walk.backdrop is not None and walk.picture_size:
-        left, top, width, height = walk.boxes.mean(axis=0) / walk.picture_size[1]
+        _, picture_height = walk.picture_size
+        left, top, width, height = walk.boxes.mean(axis=0) / picture_height
         stance = np.array([left + width / 2, top + height, height])
         # A walk file may come from anywhere, with boxes that no camera gave.
         if height > _LEAST_HEIGHT and np.abs(stance).max() < _FURTHEST:
@@ -56,18 +68,21 @@ def clues_of(walk: Walk) -> Array:
 
 
 def _outfit_day(clues: Array) -> int:
-    """The day on which a walk's outfit counts, or 0. It is this computer's, as clips are often in UTC."""
-    if not clues["has_outfit"] or not 0 < clues["time"] < _LATEST:
-        return 0
+    """Return the ordinal of the day on which a walk's outfit counts, or `_NO_DAY`.
+
+    The day is reckoned in this computer's time zone, since clips are often dated in UTC.
+    """
+    if not clues["has_outfit"] or not 0 < clues["time"] < _LATEST_TIME:
+        return _NO_DAY
     return date.fromtimestamp(float(clues["time"])).toordinal()
 
 
 @dataclass(frozen=True)
 class PackedClues:
-    """A template of plain bytes, under which a gallery keeps each walk's clues."""
+    """A template whose sample is a walk's clues as plain bytes, so that a gallery can keep them."""
 
     size: int = _CLUES.itemsize
-    """Ties what a gallery has stored to this layout."""
+    """Part of the key under which samples are stored, so those of another layout are not used."""
 
     def __call__(self, walk: Walk) -> Array:
         return clues_of(walk).reshape(1, 1).view(np.uint8)
@@ -86,33 +101,40 @@ class EnrolledClues:
 
     def __init__(self, clues: Sequence[Array], labels: Array) -> None:
         self._people = int(labels.max()) + 1
-        dressed = [number for number, each in enumerate(clues) if each["has_outfit"]]
-        self._outfits = np.array([clues[number]["outfit"] for number in dressed])
-        self._days = np.array([_outfit_day(clues[number]) for number in dressed])
-        self._wearers = labels[dressed]
-        placed = [number for number, each in enumerate(clues) if each["has_backdrop"]]
-        self._backdrops = np.array([clues[number]["backdrop"] for number in placed])
-        self._stances = np.array([clues[number]["stance"] for number in placed])
-        self._walkers = labels[placed]
+
+        with_outfit = [index for index, each in enumerate(clues) if each["has_outfit"]]
+        self._outfits = np.array([clues[index]["outfit"] for index in with_outfit])
+        self._outfit_days = np.array([_outfit_day(clues[index]) for index in with_outfit])
+        self._outfit_labels = labels[with_outfit]
+
+        with_stance = [index for index, each in enumerate(clues) if each["has_backdrop"]]
+        self._backdrops = np.array([clues[index]["backdrop"] for index in with_stance])
+        self._stances = np.array([clues[index]["stance"] for index in with_stance])
+        self._stance_labels = labels[with_stance]
 
     def ratios(self, probe: Array) -> dict[EvidenceKind, Array]:
-        """By kind, (people,) how much likelier the probe is each one's. NaN where that kind doesn't apply."""
+        """Return (people,) likelihood ratios by each kind of clue, NaN where it doesn't apply."""
         return {"outfit": self._by_outfit(probe), "height": self._by_height(probe)}
 
     def _by_outfit(self, probe: Array) -> Array:
         ratios = np.full(self._people, np.nan)
-        today = (self._days == _outfit_day(probe)) & (self._days > 0)
+        today = (self._outfit_days == _outfit_day(probe)) & (self._outfit_days != _NO_DAY)
         if not today.any():
             return ratios
+
+        labels = self._outfit_labels
         likeness = outfit.likeness(probe["outfit"], self._outfits)
-        own, others_today = self._means(likeness[today], self._wearers[today])
-        # What the others wore on any day shows a uniform before a second person is confirmed in it.
-        _, others_ever = self._means(likeness, self._wearers)
-        seen = np.unique(self._wearers[today])
-        # With nobody else's clothes to go by, these could be a uniform.
-        is_alone = len(np.unique(self._wearers)) == 1
-        others = own if is_alone else np.maximum(others_today, others_ever)
-        ratios[seen] = outfit.weighed(own[seen], others[seen], len(seen) - 1)
+        own, others_today = self._means(likeness[today], labels[today])
+        if len(np.unique(labels)) == 1:
+            # With nobody else's clothes to go by, these could be a uniform.
+            others = own
+        else:
+            # What the others wore on any day shows a uniform before anyone else is confirmed in it.
+            _, others_ever = self._means(likeness, labels)
+            others = np.maximum(others_today, others_ever)
+        seen_today = np.unique(labels[today])
+        rivals = len(seen_today) - 1
+        ratios[seen_today] = outfit.weighed(own[seen_today], others[seen_today], rivals)
         return ratios
 
     def _by_height(self, probe: Array) -> Array:
@@ -121,12 +143,15 @@ class EnrolledClues:
             return ratios
         here = same_view(probe["backdrop"], self._backdrops)
         if here.any():
-            seen, people = np.unique(self._walkers[here], return_inverse=True)
-            ratios[seen] = height_ratios(probe["stance"], self._stances[here], people)
+            seen_here, labels = np.unique(self._stance_labels[here], return_inverse=True)
+            ratios[seen_here] = height_ratios(probe["stance"], self._stances[here], labels)
         return ratios
 
     def _means(self, values: Array, labels: Array) -> tuple[Array, Array]:
-        """(people,) each one's mean value, and the mean of the other people's means, or else 0."""
+        """Return each person's mean value, and the mean of the other people's means.
+
+        Both are (people,), and 0 where there is nothing to take the mean of.
+        """
         counts = np.bincount(labels, minlength=self._people)
         own = np.bincount(labels, values, minlength=self._people) / np.maximum(counts, 1)
         others = (own.sum() - own) / max(np.count_nonzero(counts) - 1, 1)
@@ -134,18 +159,21 @@ class EnrolledClues:
 
 
 def outfit_ratios(clues: Sequence[Array]) -> Array:
-    """(n, n), symmetric: how much likelier their outfits make it that two walks are one person's.
+    """Return how much likelier their outfits make it that two walks are one person's.
 
-    It is 1 unless they are of one day. Each pair is weighed against the rest of that day's walks.
+    The result is (n, n) and symmetric. It is 1 for walks of different days. Each other pair is
+    weighed against the rest of that day's walks.
     """
     ratios = np.ones((len(clues), len(clues)))
     days = np.array([_outfit_day(each) for each in clues])
-    for day in np.unique(days[days > 0]):
+    for day in np.unique(days[days != _NO_DAY]):
         walks = np.flatnonzero(days == day)
-        outfits = np.array([clues[number]["outfit"] for number in walks.tolist()])
+        outfits = np.array([clues[index]["outfit"] for index in walks.tolist()])
         likeness = np.array([outfit.likeness(each, outfits) for each in outfits])
         np.fill_diagonal(likeness, 0)
+        # For each pair, how like the rest of the day's walks its first is, and then either is.
         rest = max(len(walks) - 2, 0)
-        others = (likeness.sum(axis=1, keepdims=True) - likeness) / max(rest, 1)
-        ratios[np.ix_(walks, walks)] = outfit.weighed(likeness, np.maximum(others, others.T), rest)
+        first_to_rest = (likeness.sum(axis=1, keepdims=True) - likeness) / max(rest, 1)
+        either_to_rest = np.maximum(first_to_rest, first_to_rest.T)
+        ratios[np.ix_(walks, walks)] = outfit.weighed(likeness, either_to_rest, rest)
     return ratios

@@ -1,8 +1,11 @@
-"""What the matcher needs to know of a walk."""
+"""All that the matcher knows of a walk: its embedding, its quality and its clues."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from ..gallery import Entry, Gallery, Who
 from ..models.comparison import trust_of
@@ -12,72 +15,94 @@ from ..stages.walk import Walk
 from .clues import PackedClues, clues_of, no_clues
 
 LEAST_MATCHABILITY = 0.12
-"""Below this lie masks that hardly show a person. Small or ragged ones above it are matched well."""
+"""Masks below this hardly show a person. Small or ragged ones above it are matched well."""
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
     embedding: Array
-    """The default template's one sample."""
+    """What the gait network gives for the walk. It is the default template's one sample."""
     quality: float
     network: str = field(default_factory=lambda: weights_in_use().digest)
-    """The digest of the weights that gave the sample."""
+    """The digest of the weights that gave the embedding."""
     clues: Array = field(default_factory=no_clues)
-    """The outfit, the height and when they count. Without them a walk is matched by its gait alone."""
+    """The outfit, the height and when they count. Without them, only the gait is matched."""
 
     @property
     def matchability(self) -> float:
-        """From 0 to 1: the quality of the masks, times how far the network trusts what they show."""
+        """From 0 to 1: the masks' quality, times how far the network trusts what they show."""
         return self.quality * float(trust_of(self.embedding).mean())
 
     @property
     def is_poor(self) -> bool:
+        """Whether the walk is too poor to be named, enrolled or grouped."""
         return self.matchability < LEAST_MATCHABILITY
 
 
-_described: WeakKeyDictionary[Walk, Evidence] = WeakKeyDictionary()
-"""For as long as each walk lives, since it may be put to many galleries or methods."""
+class EnrolledWalk(NamedTuple):
+    """A walk in a gallery, without its silhouettes."""
+
+    entry: Entry
+    evidence: Evidence
+
+
+_cache: WeakKeyDictionary[Walk, Evidence] = WeakKeyDictionary()
+"""Each walk's evidence for as long as it lives, since it may meet many galleries or methods."""
 
 
 def evidence_of(walk: Walk, template: PartEmbedding | None = None) -> Evidence:
-    """Without a `template`, by the network that is in use."""
-    template, known = template or PartEmbedding(), _described.get(walk)
-    if known is None or known.network != template.network:
-        known = Evidence(template(walk)[0], walk.quality, template.network, clues_of(walk))
-        _described[walk] = known
-    return known
+    """Return a walk's evidence, embedding it if that hasn't been done.
+
+    Args:
+        template: Says which gait network to use. By default, the one that is in use.
+    """
+    template = template or PartEmbedding()
+    evidence = _cache.get(walk)
+    if evidence is None or evidence.network != template.network:
+        embedding = template(walk)[0]
+        evidence = Evidence(embedding, walk.quality, template.network, clues_of(walk))
+        _cache[walk] = evidence
+    return evidence
+
+
+def embeddings_of(walks: Sequence[Evidence]) -> Array:
+    """Stack the walks' embeddings into one array."""
+    return np.array([walk.embedding for walk in walks])
 
 
 def remember(walk: Walk, evidence: Evidence) -> None:
-    """Spare `evidence_of` its work on a walk that was described before, and has been read again."""
-    _described[walk] = evidence
+    """Give `evidence_of` its answer for a walk that was embedded before and has been read again."""
+    _cache[walk] = evidence
 
 
 def add_with_evidence(
     gallery: Gallery, who: Who, walks: Sequence[Walk], *, camera: str = ""
 ) -> list[int | None]:
-    """Add walks with their all_evidence, which have mostly been made already, and return their ids."""
+    """Like `Gallery.add_all`, but store the walks' evidence too, which is usually known by now."""
     ids = gallery.add_all(who, walks, camera=camera)
     added = {walk_id: walk for walk_id, walk in zip(ids, walks, strict=True) if walk_id}
-    gallery.store_samples(
-        PartEmbedding(), {key: evidence_of(walk).embedding[None] for key, walk in added.items()}
-    )
-    gallery.store_samples(PackedClues(), {key: PackedClues()(walk) for key, walk in added.items()})
+
+    # The gallery keeps a stack of samples for each walk, and an embedding is one sample.
+    embeddings = {walk_id: evidence_of(walk).embedding[None] for walk_id, walk in added.items()}
+    gallery.store_samples(PartEmbedding(), embeddings)
+    pack_clues = PackedClues()
+    clues = {walk_id: pack_clues(walk) for walk_id, walk in added.items()}
+    gallery.store_samples(pack_clues, clues)
     return ids
 
 
 def enrolled_evidence(
     gallery: Gallery, template: PartEmbedding | None = None
-) -> list[tuple[Entry, Evidence]]:
-    """Describe every enrolled walk, from the gallery's stored templates where it has them."""
+) -> list[EnrolledWalk]:
+    """Return every enrolled walk's evidence, from the gallery's stored samples where it can."""
     template = template or PartEmbedding()
-    samples = gallery.samples(template)
-    clues = {
-        entry.id: PackedClues.unpack(packed) for entry, packed in gallery.samples(PackedClues())
-    }
-    # Another process may have removed a walk between the two readings.
-    return [
-        (entry, Evidence(sample[0], entry.quality, template.network, clues[entry.id]))
-        for entry, sample in samples
-        if entry.id in clues
-    ]
+    embedded = gallery.samples(template)
+    packed_clues = {entry.id: packed for entry, packed in gallery.samples(PackedClues())}
+    enrolled = []
+    for entry, samples in embedded:
+        # Another process may have removed the walk between the two readings.
+        if entry.id in packed_clues:
+            clues = PackedClues.unpack(packed_clues[entry.id])
+            evidence = Evidence(samples[0], entry.quality, template.network, clues)
+            enrolled.append(EnrolledWalk(entry, evidence))
+    return enrolled

@@ -1,11 +1,14 @@
-"""Look at a gallery's own walks: who resembles whom, which walks are odd, and who needs more clips."""
+"""Check a gallery's own walks: who resembles whom, which walks are odd, and who needs more clips.
+
+Each walk is left out in turn, and matched against all the others. That is its `Trial`.
+"""
 
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, compress, groupby
-from operator import attrgetter
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,12 +16,14 @@ from ..gallery import Entry, Gallery
 from ..models.calibration import threshold
 from ..models.left_out import LeftOutMatcher
 from ..stages.reason import Reason, code_of
-from .evidence import Evidence, enrolled_evidence
-from .matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher, finite
+from .evidence import Evidence, embeddings_of, enrolled_evidence
+from .matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher, require_finite
 from .pairs import linked_groups, pair_scores, similar_views
 
 _LINKED = 0.8
-"""The pair score that links two of one person's walks. Most walks in opposite directions reach it."""
+"""The pair score that links two walks of one person. Most in opposite directions reach it."""
+_LEAST_GROUP = 2
+"""The fewest walks that count as a group."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class PersonReport:
     walks: int
     clips: int
     recognised: int | None
-    """How many of their walks rank them first when that walk is left out. None with only one walk."""
+    """How many of their walks rank them first when left out. None if they have only one walk."""
     nearest: str | None
     """The other person they resemble most."""
     advice: Reason | None
@@ -48,135 +53,177 @@ class Trial:
     recognised: bool
     """Whether its own person ranks first."""
     nearest: str | None
-    """The other person whom it is likest."""
+    """The other person with the best score. None if nobody else is enrolled."""
     score: float
+    """That person's score."""
     resembles: str | None
-    """That person, if the score is enough to be given their name."""
+    """That person, if the score is enough for the walk to be given their name."""
 
 
-def look_alikes(gallery: Gallery, walk_ids: Collection[int]) -> list[Trial]:
-    """Which of these newly enrolled walks look like somebody else in the gallery."""
-    return [trial for trial in _trials(gallery, set(walk_ids)) if trial.resembles]
+class _OddWalks(NamedTuple):
+    """The ids of one person's walks that should be looked at, by what is odd about them."""
+
+    poor: list[int]
+    isolated: list[int]
+    second_group: list[int]
 
 
 def check_gallery(gallery: Gallery) -> list[PersonReport]:
-    """How well the default method tells the enrolled apart, a person at a time."""
-    name = attrgetter("walk.name")
-    return [_report(list(own)) for _, own in groupby(sorted(_trials(gallery), key=name), key=name)]
+    """Report on each person, by name, how well the default method tells them from the others."""
+    trials_by_name = defaultdict(list)
+    for trial in _trials(gallery):
+        trials_by_name[trial.walk.name].append(trial)
+    return [_report(name, trials_by_name[name]) for name in sorted(trials_by_name)]
+
+
+def look_alikes(gallery: Gallery, walk_ids: Collection[int]) -> list[Trial]:
+    """Return the trials of those of these walks that look like somebody else in the gallery."""
+    return [trial for trial in _trials(gallery, set(walk_ids)) if trial.resembles]
 
 
 def raised_threshold(gallery: Gallery) -> Reason | None:
-    """Says so if the gallery asks more of a match than usual, since its own people pass for each other."""
-    matcher = OpenSetMatcher((entry.name, walk) for entry, walk in enrolled_evidence(gallery))
+    """Return a warning if a match needs a higher score than usual, as the people are so alike."""
+    named = [(entry.name, evidence) for entry, evidence in enrolled_evidence(gallery)]
+    matcher = OpenSetMatcher(named)
     if matcher.caution == 1:
         return None
-    needed, usual = matcher.threshold(), matcher.usual_threshold()
     return Reason(
         "raised_threshold",
-        "the enrolled people pass for each other more often than strangers should, so a name needs a score "
-        f"of {needed:.1f} here, not {usual:.1f}. Check that nobody is enrolled under two "
-        "names, and that no clip is under the wrong one. If they only walk alike, there is nothing to do",
+        "the enrolled people pass for each other more often than strangers should, so a name needs "
+        f"a score of {matcher.threshold():.1f} here, not {matcher.usual_threshold():.1f}. "
+        "Check that nobody is enrolled under two names, and that no clip is under the wrong one. "
+        "If they only walk alike, there is nothing to do",
     )
 
 
 def _trials(gallery: Gallery, walk_ids: set[int] | None = None) -> Iterator[Trial]:
+    """Yield the trial of each walk with one of these ids, or by default of every walk."""
     enrolled = enrolled_evidence(gallery)
-    numbers = [
-        n for n, (entry, _) in enumerate(enrolled) if walk_ids is None or entry.id in walk_ids
+    entries = [walk.entry for walk in enrolled]
+    tried = [
+        index for index, entry in enumerate(entries) if walk_ids is None or entry.id in walk_ids
     ]
-    if not numbers:
+    if not tried:
         return
-    people = sorted({entry.name for entry, _ in enrolled})
-    owners = np.array([bisect_left(people, entry.name) for entry, _ in enrolled])
-    matcher = LeftOutMatcher().fit(np.array([walk.embedding for _, walk in enrolled]), owners)
+
+    people = sorted({entry.name for entry in entries})
+    labels = np.array([bisect_left(people, entry.name) for entry in entries])
+    embeddings = embeddings_of([walk.evidence for walk in enrolled])
+    matcher = LeftOutMatcher().fit(embeddings, labels)
     # Look-alikes raise the gallery's own threshold, which must not hide them.
-    usual = threshold(DEFAULT_FALSE_MATCH_RATE, chances=len(people))
-    for number, scores in zip(numbers, map(finite, matcher.left_out_scores(numbers)), strict=True):
-        recognised = bool(scores.argmax() == owners[number])
-        scores[owners[number]] = -np.inf
+    usual_threshold = threshold(DEFAULT_FALSE_MATCH_RATE, chances=len(people))
+
+    for index, scores in zip(tried, matcher.left_out_scores(tried), strict=True):
+        require_finite(scores)
+        owner = labels[index]
+        recognised = bool(scores.argmax() == owner)
+        scores[owner] = -np.inf
         nearest = people[scores.argmax()] if len(people) > 1 else None
-        resembles = nearest if scores.max() > usual else None
-        yield Trial(*enrolled[number], recognised, nearest, float(scores.max()), resembles)
+        yield Trial(
+            walk=entries[index],
+            evidence=enrolled[index].evidence,
+            recognised=recognised,
+            nearest=nearest,
+            score=float(scores.max()),
+            resembles=nearest if scores.max() > usual_threshold else None,
+        )
 
 
-def _report(trials: Sequence[Trial]) -> PersonReport:
-    entries, recognised = (
-        [trial.walk for trial in trials],
-        sum(trial.recognised for trial in trials),
+def _report(name: str, trials: Sequence[Trial]) -> PersonReport:
+    """Sum up the trials of one person's walks."""
+    odd = _OddWalks(
+        poor=[trial.walk.id for trial in trials if trial.evidence.is_poor],
+        isolated=_isolated_walks(trials),
+        second_group=_second_group(trials),
     )
-    closest = max(trials, key=attrgetter("score"))
-    poor = [trial.evidence.is_poor for trial in trials]
-    apart, second_group = _apart(trials), _second_group(trials)
+    recognised = sum(trial.recognised for trial in trials)
+    closest = max(trials, key=lambda trial: trial.score)
+    return PersonReport(
+        name=name,
+        walks=len(trials),
+        clips=len({trial.walk.digest for trial in trials}),
+        recognised=recognised if len(trials) > 1 else None,
+        nearest=closest.nearest,
+        advice=_advice(trials, closest.resembles, odd),
+        odd_walks=tuple(sorted({*odd.poor, *odd.isolated, *odd.second_group})),
+    )
 
-    def listed(chosen: Iterable[bool]) -> str:
-        ids = [str(entry.id) for entry in compress(entries, chosen)]
-        return f"walk {ids[0]}" if len(ids) == 1 else f"walks {', '.join(ids)}"
 
-    advice = None
-    if other := closest.resembles:
-        which = listed(trial.resembles == other for trial in trials)
-        advice = Reason(
+def _advice(trials: Sequence[Trial], look_alike: str | None, odd: _OddWalks) -> Reason | None:
+    """Return the most pressing thing to do about one person's walks, if there is any."""
+    if look_alike:
+        alike = [trial.walk.id for trial in trials if trial.resembles == look_alike]
+        return Reason(
             "look_alike",
-            f"looks like {other} in {which}: check that no clip is under the wrong name",
+            f"looks like {look_alike} in {_listed(alike)}: "
+            "check that no clip is under the wrong name",
         )
-    elif any(poor):
-        advice = Reason("poor_quality", f"poor quality in {listed(poor)}: film a replacement")
-    elif len(entries) == 1:
-        advice = Reason(
-            "one_walk", "has only one clip, of one pass: enrol another, walking the other way"
+    if odd.poor:
+        return Reason("poor_quality", f"poor quality in {_listed(odd.poor)}: film a replacement")
+    if len(trials) == 1:
+        return Reason(
+            "one_walk", "has only one clip, of one walk: enrol another, walking the other way"
         )
-    elif any(second_group):
-        advice = Reason(
+    if odd.second_group:
+        return Reason(
             "two_groups",
-            f"may be two people: {listed(second_group)} are alike, but unlike others from the same view. "
-            "Other clothes can do that too. If they are somebody else's, move them to that name",
+            f"may be two people: {_listed(odd.second_group)} are alike, but unlike others from the "
+            "same view. Other clothes can do that too. "
+            "If they are somebody else's, move them to that name",
         )
-    elif any(apart):
-        advice = Reason(
+    if odd.isolated:
+        return Reason(
             "odd_walk",
-            f"unlike their other walks in {listed(apart)}: check that it is them. "
+            f"unlike their other walks in {_listed(odd.isolated)}: check that it is them. "
             "If only the view or outfit differs, enrol another like it",
         )
-    elif recognised < len(entries):
-        advice = Reason(
+    if not all(trial.recognised for trial in trials):
+        return Reason(
             "walks_differ", "their clips differ from each other: enrol more of each view and outfit"
         )
-    return PersonReport(
-        name=entries[0].name,
-        walks=len(entries),
-        clips=len({entry.digest for entry in entries}),
-        recognised=recognised if len(entries) > 1 else None,
-        nearest=closest.nearest,
-        advice=advice,
-        odd_walks=tuple(
-            entry.id for entry in compress(entries, np.any([poor, apart, second_group], axis=0))
-        ),
-    )
+    return None
 
 
-def _apart(trials: Sequence[Trial]) -> list[bool]:
-    """Which of one person's walks are linked to none of their others, though those are or it has a rival."""
+def _listed(walk_ids: Sequence[int]) -> str:
+    """Such as "walk 3" or "walks 3, 7"."""
+    noun = "walk" if len(walk_ids) == 1 else "walks"
+    numbers = ", ".join(str(walk_id) for walk_id in walk_ids)
+    return f"{noun} {numbers}"
+
+
+def _isolated_walks(trials: Sequence[Trial]) -> list[int]:
+    """Return the ids of one person's walks that are linked to none of their others.
+
+    If no two of their walks are linked, none stands out by that alone. Then only those count that
+    also resemble somebody else.
+    """
     if len(trials) < 2:
-        return [False]
-    # Each walk is linked to itself.
-    linked = (pair_scores([trial.evidence for trial in trials]) >= _LINKED).sum(axis=1) > 1
-    return [
-        not own and bool(linked.any() or trial.resembles)
-        for own, trial in zip(linked, trials, strict=True)
-    ]
+        return []
+    links = pair_scores([trial.evidence for trial in trials]) >= _LINKED
+    np.fill_diagonal(links, False)
+    isolated = [trial for trial, own in zip(trials, links, strict=True) if not own.any()]
+    if not links.any():
+        isolated = [trial for trial in isolated if trial.resembles]
+    return [trial.walk.id for trial in isolated]
 
 
-def _second_group(trials: Sequence[Trial]) -> list[bool]:
-    """If one person's walks form two groups that no change of view explains, which are in the smaller."""
-    all_evidence = [trial.evidence for trial in trials]
-    if len(trials) >= 4:
-        groups = linked_groups(pair_scores(all_evidence), _LINKED)
-        headings = np.array([trial.walk.heading for trial in trials])
-        comparable = similar_views(all_evidence) & (headings[:, None] == headings)
-        largest_first = [
-            group for group, size in Counter(groups.tolist()).most_common() if size > 1
-        ]
-        for larger, smaller in combinations(largest_first, 2):
-            if comparable[groups == larger][:, groups == smaller].mean() > 0.5:
-                return [group == smaller for group in groups.tolist()]
-    return [False] * len(trials)
+def _second_group(trials: Sequence[Trial]) -> list[int]:
+    """If one person's walks form two groups that no change of view explains, return the smaller.
+
+    The walks are given by their ids.
+    """
+    if len(trials) < 2 * _LEAST_GROUP:
+        return []
+    evidence = [trial.evidence for trial in trials]
+    groups = linked_groups(pair_scores(evidence), _LINKED)
+    headings = np.array([trial.walk.heading for trial in trials])
+    same_view = similar_views(evidence) & (headings[:, None] == headings)
+
+    sizes = Counter(groups.tolist())
+    largest_first = [group for group, size in sizes.most_common() if size >= _LEAST_GROUP]
+    for larger, smaller in combinations(largest_first, 2):
+        share_in_same_view = same_view[np.ix_(groups == larger, groups == smaller)].mean()
+        if share_in_same_view > 0.5:
+            members = np.flatnonzero(groups == smaller).tolist()
+            return [trials[index].walk.id for index in members]
+    return []

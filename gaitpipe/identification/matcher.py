@@ -1,4 +1,8 @@
-"""Decide whose some walks are. Every name that gaitpipe gives is decided here, on arrays alone."""
+"""Score walks against the enrolled people, and decide whether the best score earns a name.
+
+This is the rule of the default method, and it also checks other methods' choices unless a
+threshold is given. It works on `Evidence` alone, and knows nothing of galleries or files.
+"""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
@@ -15,24 +19,25 @@ from ..models.fusion import FusedMatcher
 from ..models.recognizer import Array
 from ..models.self_check import caution
 from .clues import EnrolledClues, EvidenceKind
-from .evidence import Evidence
+from .evidence import Evidence, embeddings_of
 
 DEFAULT_FALSE_MATCH_RATE = 0.01
+
 _NEAR_MISS_RATE = 0.15
 """A miss is near if no more than this share of strangers score as high."""
 _MARGIN = 1.0
-"""By so much the best z-score must lead the next. That makes its chance about 9 in 10."""
-_MOST_HELP = 1.5
-"""What outfit and height together may add to a score. The gait must do the rest."""
-
-_POOLING_TEMPERATURE = 0.5
+"""How far the best z-score must lead the next. That makes its chance about 9 in 10."""
+_MOST_CLUE_BONUS = 1.5
+"""The most that outfit and height together may add to a score. The gait must do the rest."""
 _OTHER_VIEW = 25 / 90
-"""Right angles from which two walks are said to be from different views."""
+"""The angle, in right angles, beyond which two walks are said to be from different views."""
+_POOLING_TEMPERATURE = 0.5
 _PROBES_AT_ONCE = 16
 
 Doubt = Literal[
     "poor_quality", "someone_else", "too_close", "other_view", "near_miss", "other_look"
 ]
+"""Why a walk gets no name. `OpenSetMatcher._doubt` says when each applies."""
 
 
 @dataclass(frozen=True)
@@ -40,22 +45,31 @@ class Verdict:
     scores: Array
     """(subjects,) z-scores among impostors."""
     subject: int
-    """The one who was asked about, or else the likest."""
+    """The index of the person who was asked about, or else of the one with the best score."""
     threshold: float
     doubt: Doubt | None
-    """Why they can't be named. None for a match."""
+    """Why the subject can't be named. None for a match."""
     chances: Array | None
-    """(subjects,) that it is each of them, if the walker is enrolled. None where that can't be told."""
+    """(subjects,) each one's probability, if the walker is enrolled. None if that is unknown."""
     evidence: tuple[EvidenceKind, ...]
-    """The kinds that counted for or against the `subject`."""
+    """The kinds that counted for or against the subject."""
 
 
 class OpenSetMatcher:
-    """Some people's walks, and the question of whether another walk is one of theirs or a stranger's.
+    """Decides whether a walk, the *probe*, is one of the enrolled people's or a stranger's.
+
+    A *search* asks who among them it is. A *claim* asks only about one person, who was named
+    beforehand.
 
     Args:
-        walks: Each with its walker's name.
+        walks: The evidence of each enrolled walk, after its walker's name.
         false_match_rate: The share of strangers' walks that may get a name: the FPIR of a search.
+
+    Attributes:
+        subjects: The people's names, sorted. Scores are in this order.
+        labels: For each enrolled walk, the index of its walker among the subjects.
+        caution: The factor on every threshold. It is over 1 if the enrolled people pass for each
+            other too easily.
     """
 
     def __init__(
@@ -63,101 +77,143 @@ class OpenSetMatcher:
         walks: Iterable[tuple[str, Evidence]],
         false_match_rate: float = DEFAULT_FALSE_MATCH_RATE,
     ) -> None:
-        names, all_evidence = zip(*walks, strict=True)
+        walks = list(walks)
+        names = [name for name, _ in walks]
+        enrolled = [evidence for _, evidence in walks]
         self.subjects: list[str] = sorted(set(names))
         self.labels = np.array([bisect_left(self.subjects, name) for name in names])
-        """Each walk's place among the subjects."""
-        samples = np.array([each.embedding for each in all_evidence])
-        self._recognizer = FusedMatcher().fit(samples, self.labels)
-        self._clues = EnrolledClues([each.clues for each in all_evidence], self.labels)
-        self._conditions = samples[:, -1:].copy()
+
+        embeddings = embeddings_of(enrolled)
+        self._recognizer = FusedMatcher().fit(embeddings, self.labels)
+        self._clues = EnrolledClues([evidence.clues for evidence in enrolled], self.labels)
+        # An embedding's last row holds its conditions, such as the view.
+        self._conditions = embeddings[:, -1:].copy()
         self._rate = false_match_rate
         self.caution = caution(self._recognizer.impostor_scores())
-        """The factor on every threshold. It is over 1 if the enrolled pass for each other too easily."""
-
-    def threshold(self, *, claimed: bool = False, rate: float | None = None) -> float:
-        usual = self.usual_threshold(claimed=claimed, rate=rate)
-        return max(usual, self.caution * usual)
-
-    def usual_threshold(self, *, claimed: bool = False, rate: float | None = None) -> float:
-        """Without `caution`. A search gives a stranger a chance against everyone, and a claim only one."""
-        return threshold(rate or self._rate, chances=1 if claimed else len(self.subjects))
-
-    def scores(self, probes: Sequence[Evidence]) -> Array:
-        """(probes, subjects) by gait alone."""
-        samples = np.array([probe.embedding for probe in probes])
-        batches = np.split(samples, range(_PROBES_AT_ONCE, len(samples), _PROBES_AT_ONCE))
-        return finite(np.concatenate([self._recognizer.similarity(batch) for batch in batches]))
-
-    def angles(self, probes: Sequence[Evidence]) -> Array:
-        """(subjects,) right angles between the probes' views and the nearest that each is enrolled from."""
-        samples = np.array([probe.embedding for probe in probes])
-        nearest = np.full(len(self.subjects), np.inf)
-        np.minimum.at(nearest, self.labels, view_angles(samples, self._conditions).min(axis=0))
-        return nearest
 
     def decide(
         self, probes: Sequence[Evidence], subject: int | None = None, *, claimed: bool = False
     ) -> Verdict:
-        """Are these walks, which are all one person's, the `subject`'s? By default that is the likest person.
+        """Decide whether these walks, which are all one person's, are a certain subject's.
 
         Args:
-            claimed: Whether the subject was named beforehand, rather than found by a search of everyone.
+            subject: The index of the person to ask about. By default, whoever scores best.
+            claimed: Whether the subject was named beforehand, rather than found by a search.
         """
-        ratios = [self._clues.ratios(probe.clues) for probe in probes]
-        scores = _pooled(self.scores(probes) + np.array([_worth(each) for each in ratios]))
-        subject = int(scores.argmax()) if subject is None else subject
-        angles = self.angles(probes)
+        clue_ratios = [self._clues.ratios(probe.clues) for probe in probes]
+        clue_bonuses = np.array([_clue_bonus(ratios) for ratios in clue_ratios])
+        scores = _pool(self.scores(probes) + clue_bonuses)
+        if subject is None:
+            subject = int(scores.argmax())
 
-        doubt: Doubt | None = "poor_quality"
+        angles = self.angles(probes)
+        is_poor = all(probe.is_poor for probe in probes)
         chances = None
-        if not all(probe.is_poor for probe in probes):
-            doubt = self._doubt(scores, angles, subject, claimed)
-            if can_be_told(scores, angles):
-                chances = shipped_odds().chances(scores / self.caution, angles)
-        counted = [
-            kind for kind in ratios[0] if any(np.isfinite(each[kind][subject]) for each in ratios)
-        ]
+        if not is_poor and can_be_told(scores, angles):
+            chances = shipped_odds().chances(scores / self.caution, angles)
         return Verdict(
-            scores, subject, self.threshold(claimed=claimed), doubt, chances, ("gait", *counted)
+            scores=scores,
+            subject=subject,
+            threshold=self.threshold(claimed=claimed),
+            doubt=self._doubt(scores, angles, subject, claimed=claimed, is_poor=is_poor),
+            chances=chances,
+            evidence=_kinds_that_counted(clue_ratios, subject),
         )
 
-    def _doubt(self, scores: Array, angles: Array, subject: int, claimed: bool) -> Doubt | None:
+    def _doubt(
+        self, scores: Array, angles: Array, subject: int, *, claimed: bool, is_poor: bool
+    ) -> Doubt | None:
+        """The rule itself: return why the subject can't be named, or None if they can."""
+        if is_poor:
+            return "poor_quality"
+
         score = scores[subject]
-        rival = np.delete(scores, subject).max(initial=-np.inf)
-        if score > self.threshold(claimed=claimed) or rival > self.threshold():
-            if abs(score - rival) < _MARGIN:
+        best_rival = np.delete(scores, subject).max(initial=-np.inf)
+        subject_passes = score > self.threshold(claimed=claimed)
+        # Nobody claimed to be the rival, so they must pass the threshold of a search.
+        rival_passes = best_rival > self.threshold()
+        if subject_passes or rival_passes:
+            if abs(score - best_rival) < _MARGIN:
                 return "too_close"
-            return None if score > rival else "someone_else"
+            if best_rival > score:
+                return "someone_else"
+            return None
+
+        # Nobody passes, so the walk is unknown. The rest only chooses the explanation.
         if angles[subject] > _OTHER_VIEW:
             return "other_view"
-        return (
-            "near_miss"
-            if score > self.threshold(claimed=claimed, rate=_NEAR_MISS_RATE)
-            else "other_look"
-        )
+        if score > self.threshold(claimed=claimed, rate=_NEAR_MISS_RATE):
+            return "near_miss"
+        return "other_look"
+
+    def threshold(self, *, claimed: bool = False, rate: float | None = None) -> float:
+        """Return the score that a match must exceed, by default at the matcher's own rate."""
+        usual = self.usual_threshold(claimed=claimed, rate=rate)
+        return max(usual, self.caution * usual)
+
+    def usual_threshold(self, *, claimed: bool = False, rate: float | None = None) -> float:
+        """Return the threshold without `caution`.
+
+        It is higher in a search, which gives a stranger a chance against everyone, than in a claim.
+        """
+        chances = 1 if claimed else len(self.subjects)
+        return threshold(rate or self._rate, chances=chances)
+
+    def scores(self, probes: Sequence[Evidence]) -> Array:
+        """Return (probes, subjects) scores by gait alone."""
+        embeddings = embeddings_of(probes)
+        batches = np.split(embeddings, range(_PROBES_AT_ONCE, len(probes), _PROBES_AT_ONCE))
+        scores = np.concatenate([self._recognizer.similarity(batch) for batch in batches])
+        return require_finite(scores)
+
+    def angles(self, probes: Sequence[Evidence]) -> Array:
+        """Return (subjects,) the least angle between the probes' views and each person's own.
+
+        The unit is a right angle.
+        """
+        by_walk = view_angles(embeddings_of(probes), self._conditions).min(axis=0)
+        by_subject = np.full(len(self.subjects), np.inf)
+        np.minimum.at(by_subject, self.labels, by_walk)
+        return by_subject
 
 
-def _worth(ratios: dict[EvidenceKind, Array]) -> Array:
-    """(subjects,) what a probe's likelihood ratios add to its scores.
+def _clue_bonus(ratios: dict[EvidenceKind, Array]) -> Array:
+    """Return (subjects,) what a probe's outfit and height add to its scores, or take from them.
 
-    A stranger's ratio is 1 on average. At this rate of exchange it multiplies their chance of passing the
-    threshold, so as few strangers are named as without it.
+    Dividing by `TAIL_SLOPE` makes a likelihood ratio multiply a stranger's chance of passing the
+    threshold. Strangers' ratios are 1 on average, so as few of them are named as without clues.
     """
     log_ratios = np.nansum(np.log(list(ratios.values())), axis=0)
-    worth: Array = np.minimum(log_ratios / TAIL_SLOPE, _MOST_HELP)
-    return worth
+    bonus: Array = np.minimum(log_ratios / TAIL_SLOPE, _MOST_CLUE_BONUS)
+    return bonus
 
 
-def _pooled(scores: Array) -> Array:
-    """A soft maximum lets one telling probe decide, yet gives a stranger little for trying often."""
-    heated = np.logaddexp.reduce(scores / _POOLING_TEMPERATURE) - np.log(len(scores))
-    pooled: Array = _POOLING_TEMPERATURE * heated
+def _pool(scores: Array) -> Array:
+    """Turn (probes, subjects) scores into one for each subject, by a soft maximum.
+
+    That lets one telling probe decide, yet gives a stranger little for trying often.
+    """
+    log_mean_exp = np.logaddexp.reduce(scores / _POOLING_TEMPERATURE) - np.log(len(scores))
+    pooled: Array = _POOLING_TEMPERATURE * log_mean_exp
     return pooled
 
 
-def finite(scores: Array) -> Array:
-    """Refuse NaN, which fails every comparison and so would pass as not below the threshold."""
+def _kinds_that_counted(
+    clue_ratios: Sequence[dict[EvidenceKind, Array]], subject: int
+) -> tuple[EvidenceKind, ...]:
+    """Return gait, and each kind of clue by which any probe could be compared with the subject."""
+    kinds: list[EvidenceKind] = ["gait"]
+    for kind in clue_ratios[0]:
+        if any(np.isfinite(ratios[kind][subject]) for ratios in clue_ratios):
+            kinds.append(kind)
+    return tuple(kinds)
+
+
+def require_finite(scores: Array) -> Array:
+    """Return the scores if they are all numbers.
+
+    NaN fails every comparison, so it would pass for a score that is not below the threshold.
+    """
     if not np.isfinite(scores).all():
         raise GaitpipeError("The method gave scores that are not numbers. Check its parameters.")
     return scores

@@ -1,4 +1,4 @@
-"""Whether two walks are one person's, with no gallery to consult."""
+"""Score whether two walks are one person's, with no gallery to consult."""
 
 from collections.abc import Sequence
 
@@ -8,28 +8,31 @@ from ..models.calibration import shipped
 from ..models.comparison import compare, view_gaps
 from ..models.recognizer import Array
 from .clues import outfit_ratios
-from .evidence import Evidence
+from .evidence import Evidence, embeddings_of
 
 _SIMILAR_VIEW = 10 / 90
-"""The largest view gap across which one person's walks still score high."""
+"""The largest view gap, in right angles, across which one person's walks still score high."""
 _CERTAIN = 1000.0
-"""Beyond any real pair score."""
+"""A pair score beyond any real one."""
 _ROWS_AT_ONCE = 50
-"""Comparing walks takes a dozen arrays, each with a number for every pair."""
+"""This bounds memory: comparing walks takes a dozen arrays, each with a number for every pair."""
 
 
 def pair_scores(walks: Sequence[Evidence]) -> Array:
-    """(n, n), symmetric: how rarely different people in each pair's conditions are so alike.
+    """Return how rarely two different people, in each pair's conditions, are so alike.
 
-    2 means at most one pair in 100, and 3 one in 1,000. The diagonal is infinite.
+    A score of 2 means at most one pair in 100, and 3 means one in 1,000. The result is (n, n) and
+    symmetric, and its diagonal is infinite.
     """
-    from scipy.special import log_ndtr  # SciPy is slow to import, and identifying never needs it.
+    # SciPy is slow to import, and identifying never needs it.
+    from scipy.special import log_ndtr
 
     if not walks:
         return np.empty((0, 0))
-    samples = np.array([walk.embedding for walk in walks])
-    blocks = np.split(samples, range(_ROWS_AT_ONCE, len(samples), _ROWS_AT_ONCE))
-    z_scores = np.concatenate([shipped().z_scores(compare(block, samples)) for block in blocks])
+    embeddings = embeddings_of(walks)
+    blocks = np.split(embeddings, range(_ROWS_AT_ONCE, len(walks), _ROWS_AT_ONCE))
+    z_scores = np.concatenate([shipped().z_scores(compare(block, embeddings)) for block in blocks])
+    # The score is -log10 of the normal tail above the pair's mean z-score, worked out in place.
     scores: Array = np.add(z_scores, z_scores.T, dtype=np.float64) / -2
     log_ndtr(scores, out=scores)
     scores /= -np.log(10)
@@ -38,7 +41,7 @@ def pair_scores(walks: Sequence[Evidence]) -> Array:
 
 
 def pair_scores_with_outfits(walks: Sequence[Evidence]) -> Array:
-    """`pair_scores` on the same scale, in which two walks of one day also count their clothes.
+    """Like `pair_scores`, and on the same scale, but clothes count too between walks of one day.
 
     Give it everybody's walks, since an outfit says only as much as it differs from the others.
     """
@@ -49,15 +52,21 @@ def pair_scores_with_outfits(walks: Sequence[Evidence]) -> Array:
 
 
 def similar_views(walks: Sequence[Evidence]) -> Array:
-    """(n, n): which pairs are seen from about the same angle."""
-    samples = np.array([walk.embedding for walk in walks])
-    return view_gaps(samples, samples) < _SIMILAR_VIEW
+    """Return (n, n) which pairs are seen from about the same angle."""
+    embeddings = embeddings_of(walks)
+    return view_gaps(embeddings, embeddings) < _SIMILAR_VIEW
 
 
 def linked_groups(scores: Array, link: float) -> Array:
-    """A group number for each of two or more walks, by average linkage down to a pair score of `link`."""
+    """Return a group number for each of two or more walks, given their pair scores.
+
+    Two groups are joined as long as their mean pair score is at least `link` (average linkage).
+    """
     from scipy.cluster.hierarchy import fcluster, linkage
 
-    pairs = np.minimum(scores[np.triu_indices(len(scores), 1)], _CERTAIN)
-    groups: Array = fcluster(linkage(_CERTAIN - pairs, "average"), _CERTAIN - link, "distance")
+    # SciPy takes each pair once, as a distance.
+    each_pair_once = scores[np.triu_indices(len(scores), 1)]
+    distances = _CERTAIN - np.minimum(each_pair_once, _CERTAIN)
+    tree = linkage(distances, "average")
+    groups: Array = fcluster(tree, _CERTAIN - link, "distance")
     return groups

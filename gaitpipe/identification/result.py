@@ -10,6 +10,7 @@ from .candidate import Candidate
 from .clues import EvidenceKind
 
 Decision = Literal["match", "unknown", "no_walk", "unreadable"]
+"""The first two are about a walk, and the others about a clip that gave none."""
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,15 @@ class Pooled:
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
+    """Whose a walk is, or why it gets no name. A clip without any walk has one result too."""
+
     source: str
     file: str | None = None
     """The walk file or exported folder that the walk was read from, if that isn't `source`."""
     start: float | None = None
     end: float | None = None
     time: str | None = None
-    """When the walk began, in ISO 8601 with its offset, if the footage says when it was recorded."""
+    """When the walk began, in ISO 8601 with its offset, if the footage tells that."""
     direction: str | None = None
     decision: Decision
     subject: str | None = None
@@ -39,7 +42,11 @@ class Result:
     candidates: tuple[Candidate, ...] = ()
     """The most alike first."""
     threshold: float | None = None
-    """The score needed for a match: the one given, or else `auto`'s outside a closed set."""
+    """The score needed for a match.
+
+    It is the threshold that was given, or else that of `auto`. Other methods have none of their
+    own, and nor has a search in a closed set.
+    """
     method: str
     reason: Reason | None = None
     """Why there is no match."""
@@ -48,11 +55,11 @@ class Result:
     votes: dict[str, str] | None = None
     """Whom each region of the body voted for, under the `bayes` recognizer."""
     walks: int = 1
-    """How many walks were pooled. `source`, `start` and `end` are those of the first. 0 without a walk."""
+    """How many walks were pooled, or 0 if there is none. `source` and the times are the first's."""
     evidence: tuple[EvidenceKind, ...] = ()
     """The kinds that counted for or against the first candidate."""
     network_score: float | None = None
-    """Where the gait network checked another method's first candidate, its score for them."""
+    """The gait network's score for another method's first candidate, if it checked them."""
     network_threshold: float | None = None
     """What that score had to pass."""
     pooled: tuple[Pooled, ...] = ()
@@ -65,7 +72,7 @@ class Result:
 
     @property
     def likeliest(self) -> str | None:
-        """Who it is and how sure that is, in words. Only `subject` says whether they were named."""
+        """The first candidate and their chance, in words. Only `subject` says if they are named."""
         if not self.candidates:
             return None
         first = self.candidates[0]
@@ -77,31 +84,44 @@ class Result:
 
     @property
     def passed_a_threshold(self) -> bool:
-        """Whether a match kept strangers out, as one in a closed set doesn't."""
+        """Whether it is a match by a rule that keeps strangers out, which a closed set doesn't."""
         has_threshold = self.threshold is not None or self.network_threshold is not None
         return self.decision == "match" and has_threshold
 
     def record(self) -> dict[str, object]:
         """Plain values, for JSON."""
-        fields = asdict(self)
-        lists = {key: list(fields[key]) for key in ("candidates", "evidence", "pooled")}
-        return fields | lists | {"code": self.code}
+        record = asdict(self)
+        for key in ("candidates", "evidence", "pooled"):
+            record[key] = list(record[key])
+        record["code"] = self.code
+        return record
 
     def _repr_html_(self) -> str:
         from jinja2 import Template
 
-        page = Template(Path(__file__).with_suffix(".html").read_text("utf-8"), autoescape=True)
-        return str(page.render(result=self))
+        source = Path(__file__).with_suffix(".html").read_text("utf-8")
+        return str(Template(source, autoescape=True).render(result=self))
 
 
 def of_clip(outcome: Outcome, results: list[Result], method: str) -> list[Result]:
-    """The `results` of a clip's walks with what is known of the clip, or one that says why it has none."""
-    source, damage = outcome.source, outcome.damage
-    decision: Decision = "unreadable" if outcome.unreadable else "no_walk"
-    refusal = Result(
-        source=source, decision=decision, method=method, reason=outcome.reason, walks=0
-    )
-    return [
-        replace(each, damage=damage, file=None if each.source == source else source)
-        for each in results or [refusal]
-    ]
+    """Complete the `results` of a clip's walks with what is known of the clip.
+
+    A clip without any walk gets one result that says why.
+    """
+    if not results:
+        no_walk = Result(
+            source=outcome.source,
+            decision="unreadable" if outcome.unreadable else "no_walk",
+            method=method,
+            reason=outcome.reason,
+            damage=outcome.damage,
+            walks=0,
+        )
+        return [no_walk]
+
+    completed = []
+    for result in results:
+        # A stored walk's source is the video that it came from, and the clip is its file.
+        file = None if result.source == outcome.source else outcome.source
+        completed.append(replace(result, damage=outcome.damage, file=file))
+    return completed
