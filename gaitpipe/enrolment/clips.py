@@ -1,15 +1,20 @@
-"""Enrol labelled clips. A person's new walks are judged together, so that an odd one stands out."""
+"""Enrol labelled clips.
+
+A person's new walks are judged together, so that an odd one stands out. `outliers` compares them
+with each other, and `EarlierWalks` with those that the person had before.
+"""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, replace
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from ..batch import Runner
 from ..errors import GaitpipeError
-from ..gallery import Gallery, Who
+from ..gallery import Gallery
 from ..identification.evidence import add_with_evidence
 from ..identification.outliers import outliers
 from ..output.destinations import check_output_folder
@@ -22,15 +27,20 @@ from .labels import Labelled
 
 SECOND_PERSON = Reason(
     "second_person",
-    "two people walk at once, so it is unclear whom to enrol. Film the person alone, or choose their walk",
+    "two people walk at once, so it is unclear whom to enrol. "
+    "Film the person alone, or choose their walk",
 )
+
 _JUDGED_TOGETHER = 32
-"""Clips of one person. More would tell odd walks a little better, but take memory and delay the results."""
+"""How many of one person's clips are judged at once.
+
+More would show up odd walks a little better, but would take memory and delay the results.
+"""
 
 
 @dataclass(frozen=True)
 class LeftOut:
-    """A walk that would have harmed the gallery."""
+    """A walk that was not enrolled, because it would have harmed the gallery."""
 
     walk: int
     """Its number in the clip, from 1."""
@@ -45,15 +55,18 @@ class LeftOut:
 
 @dataclass(frozen=True)
 class Enrolment:
+    """What came of enrolling one clip."""
+
     source: str
     name: str
+    """Empty if nothing says whose clip it is."""
     added: int = 0
     already_there: int = 0
     reason: Reason | None = None
     """Why the clip was refused."""
     damage: str | None = None
     walk_ids: tuple[int, ...] = ()
-    """Of the walks added."""
+    """The ids of the walks added."""
     left_out: tuple[LeftOut, ...] = ()
     unlike: tuple[int, ...] = ()
     """The ids of the walks added that are unlike all that the person had before this run."""
@@ -68,16 +81,6 @@ class Enrolment:
         return asdict(self) | {"name": self.name or None, "left_out": left_out, "code": self.code}
 
 
-def enrolment_of(outcome: Outcome, name: str, doubts: Mapping[Walk, Reason]) -> Enrolment:
-    """What is to be said of a clip before any walk is added, if those with `doubts` are left out."""
-    numbered = enumerate(outcome.walks, start=1)
-    left_out = tuple(
-        LeftOut(n, walk.start, walk.end, doubts[walk]) for n, walk in numbered if walk in doubts
-    )
-    reason = left_out[0].reason if 0 < len(left_out) == len(outcome.walks) else outcome.reason
-    return Enrolment(outcome.source, name, reason=reason, damage=outcome.damage, left_out=left_out)
-
-
 def enroll_clips(
     clips: Sequence[Labelled],
     gallery: Gallery | Path,
@@ -86,108 +89,205 @@ def enroll_clips(
     walk: int | None = None,
     camera: str = "",
 ) -> Iterator[Enrolment]:
-    """Yield each clip's enrolment, in order. A gallery file is created only once there is a walk for it.
+    """Yield each clip's enrolment, in order.
 
-    A clip without a name is refused unread, and its enrolment's name is empty. Whoever is renamed or merged
-    meanwhile is followed, and the remaining clips of someone who is erased are refused.
+    A gallery file is created only once there is a walk for it. A clip without a name is refused
+    unread. If a person is renamed or merged meanwhile, their remaining clips go to the new name.
+    If they are erased, those clips are refused.
 
     Args:
-        walk: The number, from 1, of the only walk to enrol from the only clip. It is taken on trust.
+        walk: The number, from 1, of the only walk to enrol from the only clip. It is not checked.
     """
     if walk is not None and len(clips) != 1:
         raise GaitpipeError(
-            f"A walk can be chosen from only one clip, and there are {len(clips)}. Give that clip alone."
+            f"A walk can be chosen from only one clip, and there are {len(clips)}. "
+            "Give that clip alone."
         )
+    named = [label for label in clips if label.name]
+    names = {label.name for label in clips if label.name}
     with ExitStack() as stack:
-        if isinstance(gallery, Path) and os.path.lexists(gallery):
-            gallery = stack.enter_context(Gallery.create_or_open(gallery))
-        elif isinstance(gallery, Path):
-            check_output_folder(gallery.parent)
-        target = stack.enter_context(Gallery.in_memory()) if isinstance(gallery, Path) else gallery
-        people = {each.name: target.person(each.name) for each in clips if each.name}
-        earlier = EarlierWalks(target)
-
-        named = [each.clip for each in clips if each.name]
-        outcomes = stack.enter_context(closing(runner.read(named, "Enrolling")))
-
-        def read(label: Labelled) -> Outcome:
-            unread = Outcome(str(label.clip.path), reason=label.reason)
-            return _as_chosen(label, next(outcomes), walk) if label.name else unread
-
-        for name, own in groupby(clips, key=lambda label: label.name):
+        enroller = _Enroller(_Target(gallery, stack), names, camera, on_trust=walk is not None)
+        reading = runner.read([label.clip for label in named], "Enrolling")
+        outcomes = stack.enter_context(closing(reading))
+        for name, labels in groupby(clips, key=lambda label: label.name):
             if name is None:
-                yield from (enrolment_of(outcome, "", {}) for outcome in map(read, own))
+                for label in labels:
+                    yield Enrolment(str(label.clip.path), "", reason=label.reason)
                 continue
-            for batch in _batches(map(read, own)):
-                walks = [each for outcome in batch for each in outcome.walks]
-                # Those that are enrolled already were judged then.
-                new = [each for each in walks if not target.find(each)]
-                person = people[name]
-                unlike = earlier.unlike(person and target.person(person), new)
-                doubts = {}
-                if new and walk is None:
-                    doubts = unlike.held_back | outliers(target, person or name, new)
-                if isinstance(gallery, Path) and len(doubts) < len(walks):
-                    gallery = target = stack.enter_context(Gallery.create_or_open(gallery))
-                for outcome in batch:
-                    who = people[name] or name
-                    done = _enroll(target, who, outcome, doubts, unlike.walks, camera)
-                    people[name] = people[name] or target.person(name)
-                    yield done
+            own_outcomes = (_as_chosen(label, next(outcomes), walk) for label in labels)
+            for batch in _batches(own_outcomes):
+                yield from enroller.enroll(name, batch)
 
 
-def _enroll(
-    gallery: Gallery,
-    who: Who,
-    outcome: Outcome,
-    doubts: Mapping[Walk, Reason],
-    unlike: Collection[Walk],
-    camera: str,
-) -> Enrolment:
-    """Add a clip's walks to one person, in one transaction."""
-    now = gallery.person(who) or who
-    done = enrolment_of(outcome, now if isinstance(now, str) else now.name, doubts)
-    if done.reason:
-        return done
-    try:
-        sound = [walk for walk in outcome.walks if walk not in doubts]
-        ids = add_with_evidence(gallery, who, sound, camera=camera)
-    except GaitpipeError as error:
-        if error.code not in ("enrolled_as_another", "no_such_person"):
-            raise
-        return replace(done, reason=error.reason)
-    new = tuple(filter(None, ids))
-    odd = tuple(each for each, walk in zip(ids, sound, strict=True) if each and walk in unlike)
-    already_there = len(ids) - len(new)
-    return replace(done, added=len(new), already_there=already_there, walk_ids=new, unlike=odd)
+def enrolment_of(outcome: Outcome, name: str, doubts: Mapping[Walk, Reason]) -> Enrolment:
+    """Return a clip's enrolment as it stands before any walk is added.
+
+    The walks that have `doubts` are left out. If that is all of them, the clip is refused.
+    """
+    left_out = tuple(
+        LeftOut(number, walk.start, walk.end, doubts[walk])
+        for number, walk in enumerate(outcome.walks, start=1)
+        if walk in doubts
+    )
+    reason = outcome.reason
+    if left_out and len(left_out) == len(outcome.walks):
+        reason = left_out[0].reason
+    return Enrolment(outcome.source, name, reason=reason, damage=outcome.damage, left_out=left_out)
+
+
+class _Target:
+    """The gallery that the walks go into.
+
+    If its file doesn't exist, an empty gallery in memory stands in until `create` is called. So a
+    run that enrols nothing leaves no file behind.
+
+    Args:
+        stack: Closes whatever is opened here.
+    """
+
+    def __init__(self, given: Gallery | Path, stack: ExitStack) -> None:
+        self._stack = stack
+        self._missing_file: Path | None = None
+        if isinstance(given, Gallery):
+            self.gallery = given
+        elif os.path.lexists(given):
+            self.gallery = stack.enter_context(Gallery.create_or_open(given))
+        else:
+            check_output_folder(given.parent)
+            self._missing_file = given
+            self.gallery = stack.enter_context(Gallery.in_memory())
+
+    def create(self) -> None:
+        """Create the file, if it is still missing."""
+        if self._missing_file is not None:
+            self.gallery = self._stack.enter_context(Gallery.create_or_open(self._missing_file))
+            self._missing_file = None
+
+
+class _Judgement(NamedTuple):
+    """What is amiss with some of one person's new walks."""
+
+    doubts: dict[Walk, Reason]
+    """The walks to leave out, each with the reason."""
+    unlike: set[Walk]
+    """The walks that are unlike the person's earlier ones. Those that are added get a warning."""
+
+
+class _Enroller:
+    """Judges one person's clips at a time, and adds their sound walks.
+
+    Args:
+        names: Everyone whose clips will come.
+        on_trust: Leave no walk out.
+    """
+
+    def __init__(
+        self, target: _Target, names: Iterable[str], camera: str, *, on_trust: bool
+    ) -> None:
+        self._target = target
+        self._camera = camera
+        self._on_trust = on_trust
+        # A name may be changed during the run, but a `Person` is followed by their id.
+        self._people = {name: target.gallery.person(name) for name in names}
+        self._earlier = EarlierWalks(target.gallery)
+
+    def enroll(self, name: str, outcomes: Sequence[Outcome]) -> Iterator[Enrolment]:
+        walks = _walks_in(outcomes)
+        judgement = self._judge(name, walks)
+        if len(judgement.doubts) < len(walks):
+            self._target.create()
+        for outcome in outcomes:
+            enrolment = self._add_clip(name, outcome, judgement)
+            if self._people[name] is None:
+                self._people[name] = self._target.gallery.person(name)
+            yield enrolment
+
+    def _judge(self, name: str, walks: Sequence[Walk]) -> _Judgement:
+        gallery = self._target.gallery
+        # Walks that are enrolled already were judged then.
+        new = [walk for walk in walks if not gallery.find(walk)]
+        person = self._people[name]
+        person_now = gallery.person(person) if person else None
+        unlike = self._earlier.unlike(person_now, new)
+        if self._on_trust or not new:
+            return _Judgement({}, unlike.walks)
+        doubts = unlike.held_back | outliers(gallery, person or name, new)
+        return _Judgement(doubts, unlike.walks)
+
+    def _add_clip(self, name: str, outcome: Outcome, judgement: _Judgement) -> Enrolment:
+        """Add one clip's sound walks, in one transaction."""
+        enrolment = enrolment_of(outcome, self._current_name(name), judgement.doubts)
+        if enrolment.reason:
+            return enrolment
+
+        who = self._people[name] or name
+        sound = [walk for walk in outcome.walks if walk not in judgement.doubts]
+        try:
+            ids = add_with_evidence(self._target.gallery, who, sound, camera=self._camera)
+        except GaitpipeError as error:
+            if error.code not in ("enrolled_as_another", "no_such_person"):
+                raise
+            return replace(enrolment, reason=error.reason)
+
+        added = {walk_id: walk for walk_id, walk in zip(ids, sound, strict=True) if walk_id}
+        return replace(
+            enrolment,
+            added=len(added),
+            already_there=len(sound) - len(added),
+            walk_ids=tuple(added),
+            unlike=tuple(walk_id for walk_id, walk in added.items() if walk in judgement.unlike),
+        )
+
+    def _current_name(self, name: str) -> str:
+        """Return what the gallery now calls this person, or else the name that they last had."""
+        known = self._people[name]
+        person = self._target.gallery.person(known or name) or known
+        return person.name if person else name
 
 
 def _as_chosen(label: Labelled, outcome: Outcome, number: int | None) -> Outcome:
-    """Whoever picks a walk, by its number or its own file, has told it from anyone who walked beside it."""
+    """Keep only the walk that the user chose, if they chose one by its number or its own file.
+
+    It no longer counts as accompanied, since the user has told it from anyone who walked beside it.
+    """
     walks = outcome.walks
     if number is not None and walks:
         if not 1 <= number <= len(walks):
             raise GaitpipeError(
                 f"{outcome.source} has no walk {number}. Choose from 1 to {len(walks)}."
             )
-        walks = (walks[number - 1],)
-    elif not (label.clip.picked and label.clip.is_stored_walk and len(walks) == 1):
+        chosen = walks[number - 1]
+    elif label.clip.picked and label.clip.is_stored_walk and len(walks) == 1:
+        chosen = walks[0]
+    else:
         return outcome
-    return replace(outcome, walks=tuple(replace(walk, accompanied=False) for walk in walks))
+    return replace(outcome, walks=(replace(chosen, accompanied=False),))
 
 
 def _batches(outcomes: Iterable[Outcome]) -> Iterator[list[Outcome]]:
-    """Gather one person's clips. The stored walks of one recording are never parted."""
+    """Gather one person's clips to be judged together, and refuse those that show two people.
+
+    Each walk of a recording may be stored in a file of its own, which hides that two people were
+    in it. So the files of one recording are checked together, and stay in one batch.
+    """
     batch: list[Outcome] = []
-    for _, stored in groupby(
-        outcomes, key=lambda each: (each.walks and each.walks[0].digest) or each.source
-    ):
-        recording = list(stored)
-        # Each walk of a recording may be stored by itself, which hides that two people were in it.
-        if has_second_person([walk for outcome in recording for walk in outcome.walks]):
-            recording = [replace(outcome, walks=(), reason=SECOND_PERSON) for outcome in recording]
-        batch += recording
+    for _, same_recording in groupby(outcomes, key=_recording_of):
+        parts = list(same_recording)
+        if has_second_person(_walks_in(parts)):
+            parts = [replace(outcome, walks=(), reason=SECOND_PERSON) for outcome in parts]
+        batch += parts
         if len(batch) >= _JUDGED_TOGETHER:
             yield batch
             batch = []
     yield batch
+
+
+def _recording_of(outcome: Outcome) -> str:
+    """Return a key that is the same for all the walk files that came from one recording."""
+    if outcome.walks and outcome.walks[0].digest:
+        return outcome.walks[0].digest
+    return outcome.source
+
+
+def _walks_in(outcomes: Iterable[Outcome]) -> list[Walk]:
+    return [walk for outcome in outcomes for walk in outcome.walks]

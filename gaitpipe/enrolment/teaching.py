@@ -1,4 +1,7 @@
-"""Enrol walks whose walker the user has named, without letting the gallery grow for ever."""
+"""Enrol walks whose walker the user has named, without letting the gallery grow for ever.
+
+A walk that is enrolled because the user confirmed whose it is, is called *learnt*.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -8,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..gallery import AlreadyEnrolledError, Entry, Gallery
 from ..identification.clues import EnrolledClues, EvidenceKind
-from ..identification.evidence import Evidence, enrolled_evidence, evidence_of
+from ..identification.evidence import EnrolledWalk, Evidence, enrolled_evidence, evidence_of
 from ..identification.outliers import outliers
 from ..identification.pairs import pair_scores
 from ..models.recognizer import Array
@@ -16,97 +19,135 @@ from ..stages.reason import Reason
 from ..stages.walk import Walk
 
 MOST_TAUGHT = 4
-"""Walks that one confirmation adds."""
+"""The most walks that one confirmation adds."""
 MOST_LEARNT = 40
-"""Walks that confirmations may add to one person in all: some twenty outfits, there and back."""
+"""The most walks that confirmations add to one person: some twenty outfits, there and back."""
 NEAR_DUPLICATE = 4.0
-"""The pair score from which one walk stands in for another. Another outfit or view stays well below it."""
+"""The pair score from which one walk can stand in for another.
 
-_CHANCE = 2.0
+Walks in another outfit or from another view stay well below it.
+"""
+
+_NO_LIKENESS = 2.0
 """A lower pair score shows no likeness at all."""
 
 
 def enrol_chosen(gallery: Gallery, name: str, walks: Sequence[Walk]) -> list[int | Reason | None]:
-    """Enrol walks that the user has picked. One alone is taken on trust; of several, odd ones are left out.
+    """Enrol walks that the user has picked.
+
+    A single walk is taken on trust. Among several, the odd ones are left out.
 
     Returns:
         For each walk, its new id, or why it was left out, or None if the person had it already.
     """
     if len(walks) == 1:
-        return [gallery.add(name, _alone(walks[0]))]
-    outcomes: list[int | Reason | None] = []
+        return [gallery.add(name, _unaccompanied(walks[0]))]
+    results: list[int | Reason | None] = []
     with gallery.transaction():
         doubts = outliers(gallery, name, walks)
         for walk in walks:
+            if walk in doubts:
+                results.append(doubts[walk])
+                continue
             try:
-                outcomes.append(doubts.get(walk) or gallery.add(name, _alone(walk)))
+                results.append(gallery.add(name, _unaccompanied(walk)))
             except AlreadyEnrolledError as error:
-                outcomes.append(error.reason)
-    return outcomes
+                results.append(error.reason)
+    return results
 
 
 def teach(gallery: Gallery, name: str, walks: Sequence[Walk]) -> dict[int, Walk]:
-    """Enrol the few of one person's walks that add most to what is known of them, and return them by id."""
+    """Enrol the few of one person's walks that add most to what is known of them.
+
+    Returns:
+        The walks that were enrolled, by their ids.
+    """
     new = [walk for walk in walks if not gallery.find(walk)]
     doubts = outliers(gallery, name, new)
-    if not (walks := [walk for walk in new if walk not in doubts]):
+    sound = [walk for walk in new if walk not in doubts]
+    if not sound:
         return {}
-    known = [evidence for _, evidence in _described(gallery, name)]
-    scores = pair_scores([*map(evidence_of, walks), *known])[: len(walks)]
-    chosen = [walks[index] for index in most_telling(scores, [walk.direction for walk in walks])]
-    # A gait that is known already may still bring the day's outfit, or a height in a new view.
-    chosen = chosen or [walk for walk in walks if _adds_evidence(evidence_of(walk), known)][:1]
-    ids = gallery.add_all(name, list(map(_alone, chosen)), learnt=True)
+    known = [enrolled.evidence for enrolled in _enrolled_walks_of(gallery, name)]
+    chosen = _worth_learning(sound, known)
+    ids = gallery.add_all(name, [_unaccompanied(walk) for walk in chosen], learnt=True)
     return {walk_id: walk for walk_id, walk in zip(ids, chosen, strict=True) if walk_id is not None}
+
+
+def _worth_learning(walks: Sequence[Walk], known: Sequence[Evidence]) -> list[Walk]:
+    new = [evidence_of(walk) for walk in walks]
+    scores = pair_scores([*new, *known])[: len(new)]
+    chosen = most_telling(scores, [walk.direction for walk in walks])
+    if chosen:
+        return [walks[index] for index in chosen]
+    # A gait that is known already may still bring the day's outfit, or a height in a new view.
+    for walk, evidence in zip(walks, new, strict=True):
+        if _adds_a_clue(evidence, known):
+            return [walk]
+    return []
 
 
 def most_telling(scores: Array, directions: Sequence[str]) -> list[int]:
     """Choose among n new walks by greedy facility location, giving each direction its turn.
 
-    A walk is worth what it adds to every new walk's likeness to an enrolled one. So a typical walk is chosen
-    before an odd one, which may be somebody else's.
+    A new walk is covered as far as it is like an enrolled or chosen one. A walk is worth what it
+    would add to the cover of all the new walks. So a typical walk is chosen before an odd one,
+    which may be somebody else's.
 
     Args:
-        scores: (n, n + k) pair scores of the new walks with themselves, and then with k enrolled ones.
+        scores: (n, n + k) pair scores of the new walks with each other, then with k enrolled ones.
     """
-    ways, count = np.array(directions), len(directions)
+    count = len(directions)
+    ways = np.array(directions)
+    same_way = ways[:, None] == ways
     likeness = np.minimum(scores, NEAR_DUPLICATE)
-    among_new = np.where(ways[:, None] == ways, likeness[:, :count], 0)
-    covered = likeness[:, count:].max(axis=1, initial=0)
+    among_new = np.where(same_way, likeness[:, :count], 0)
+    cover = likeness[:, count:].max(axis=1, initial=0)
+
     chosen: list[int] = []
-    while len(chosen) < MOST_TAUGHT and (novel := np.flatnonzero(covered < NEAR_DUPLICATE)).size:
-        gains = np.maximum(among_new[novel] - covered, 0).sum(axis=1)
-        turns = (ways[novel, None] == ways[chosen]).sum(axis=1)
-        chosen.append(int(novel[np.lexsort((-gains, turns))[0]]))
-        covered = np.maximum(covered, among_new[chosen[-1]])
+    while len(chosen) < MOST_TAUGHT:
+        uncovered = np.flatnonzero(cover < NEAR_DUPLICATE)
+        if not uncovered.size:
+            break
+        gains = np.maximum(among_new[uncovered] - cover, 0).sum(axis=1)
+        turns_taken = same_way[uncovered][:, chosen].sum(axis=1)
+        # The direction that has had the fewest turns comes first, and then the largest gain.
+        ranking = np.lexsort((-gains, turns_taken))
+        best = int(uncovered[ranking[0]])
+        chosen.append(best)
+        cover = np.maximum(cover, among_new[best])
     return chosen
 
 
 def surplus(gallery: Gallery, name: str, *, sparing: Collection[int]) -> list[Entry]:
-    """The learnt walks that a person can best do without, once they have too many.
+    """Return the learnt walks that a person can best do without, once they have too many.
 
-    Walks that were enrolled deliberately are never among them, nor are those whose ids are in `sparing`.
+    Walks that were enrolled deliberately are never among them, nor are those with ids in `sparing`.
     """
-    if (excess := sum(entry.learnt for entry in gallery.entries(name)) - MOST_LEARNT) <= 0:
+    excess = sum(entry.learnt for entry in gallery.entries(name)) - MOST_LEARNT
+    if excess <= 0:
         return []
-    entries, all_evidence = zip(*_described(gallery, name), strict=True)
+    enrolled = _enrolled_walks_of(gallery, name)
+    entries = [walk.entry for walk in enrolled]
+    scores = pair_scores([walk.evidence for walk in enrolled])
     directions = [gallery.walk(entry.id).direction for entry in entries]
     droppable = np.array([entry.learnt and entry.id not in sparing for entry in entries])
-    return [
-        entries[each]
-        for each in least_missed(pair_scores(all_evidence), directions, droppable, excess)
-    ]
+    return [entries[index] for index in least_missed(scores, directions, droppable, excess)]
 
 
 def least_missed(
     scores: Array, directions: Sequence[str], droppable: NDArray[np.bool_], count: int
 ) -> list[int]:
-    """Choose `count` of n walks, given oldest first: each time the one that is most like another that stays.
+    """Choose `count` of n walks to drop, each time the one that is most like another that stays.
 
-    Among walks that are like no other, the oldest goes, but the last of a direction goes last of all.
+    Among walks that are like no other, the oldest goes. The only walk that is left in a direction
+    goes last of all.
+
+    Args:
+        scores: (n, n) pair scores of the walks, which are given oldest first.
     """
     ways = np.array(directions)
-    likeness = np.where(ways[:, None] == ways, np.maximum(scores, _CHANCE), 0)
+    same_way = ways[:, None] == ways
+    likeness = np.where(same_way, np.maximum(scores, _NO_LIKENESS), 0)
     np.fill_diagonal(likeness, 0)
     staying = np.ones(len(ways), bool)
     for _ in range(min(count, int(droppable.sum()))):
@@ -115,21 +156,23 @@ def least_missed(
     return np.flatnonzero(~staying).tolist()
 
 
-def _adds_evidence(walk: Evidence, known: Sequence[Evidence]) -> bool:
-    return bool(_evidence_for(walk, [walk]) - _evidence_for(walk, known))
+def _adds_a_clue(new: Evidence, known: Sequence[Evidence]) -> bool:
+    """Whether a walk has an outfit or a height with which no `known` walk can be compared."""
+    return bool(_comparable_kinds(new, [new]) - _comparable_kinds(new, known))
 
 
-def _evidence_for(probe: Evidence, enrolled: Sequence[Evidence]) -> set[EvidenceKind]:
-    """The kinds besides gait by which it can be compared with these walks of one person."""
-    clues = EnrolledClues([each.clues for each in enrolled], np.zeros(len(enrolled), int))
+def _comparable_kinds(probe: Evidence, enrolled: Sequence[Evidence]) -> set[EvidenceKind]:
+    """Return the kinds besides gait by which the probe can be compared with one person's walks."""
+    labels = np.zeros(len(enrolled), int)
+    clues = EnrolledClues([evidence.clues for evidence in enrolled], labels)
     return {kind for kind, ratios in clues.ratios(probe.clues).items() if np.isfinite(ratios).any()}
 
 
-def _described(gallery: Gallery, name: str) -> list[tuple[Entry, Evidence]]:
-    own = {entry.id for entry in gallery.entries(name)}
-    return [(entry, evidence) for entry, evidence in enrolled_evidence(gallery) if entry.id in own]
+def _enrolled_walks_of(gallery: Gallery, name: str) -> list[EnrolledWalk]:
+    own_ids = {entry.id for entry in gallery.entries(name)}
+    return [walk for walk in enrolled_evidence(gallery) if walk.entry.id in own_ids]
 
 
-def _alone(walk: Walk) -> Walk:
-    """Whoever names a walk has told it from anyone who walked beside it."""
+def _unaccompanied(walk: Walk) -> Walk:
+    """Clear `accompanied`, since whoever names a walk has told it from anyone beside it."""
     return replace(walk, accompanied=False)
