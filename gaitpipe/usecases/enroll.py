@@ -1,8 +1,7 @@
 """Add people's walks to a gallery."""
 
 import re
-from collections.abc import Iterator
-from contextlib import nullcontext
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from ..batch import AnyPath, Inputs, Runner
@@ -15,7 +14,7 @@ from ..stages.reason import Reason
 from .galleries import enrolment_notices
 
 _UNNAMED_GROUP = re.compile(r"group-[0-9]{2,}")
-"""How the folders of a sorted recording are called until somebody names them."""
+"""What `group` calls its folders, until somebody renames them."""
 
 
 def enroll(
@@ -35,41 +34,30 @@ def enroll(
     camera = "" if camera is None else normalise_camera(camera)
     clips = label_clips(runner.clips(inputs), name=name, name_from=name_from)
     if name is None:
-        clips = list(map(unless_unnamed, clips))
+        clips = [unless_unnamed(label) for label in clips]
     target = gallery if isinstance(gallery, Gallery) else Path(gallery)
-    new_walks: list[int] = []
-    for done in enroll_clips(clips, target, runner, walk=walk, camera=camera):
-        yield from enrolment_notices(done)
-        yield from _unlike_notices(done)
-        yield done
-        new_walks += done.walk_ids
-    if not new_walks:
+
+    new_ids: list[int] = []
+    for enrolment in enroll_clips(clips, target, runner, walk=walk, camera=camera):
+        yield from enrolment_notices(enrolment)
+        yield from _unlike_notices(enrolment)
+        yield enrolment
+        new_ids += enrolment.walk_ids
+
+    if not new_ids:
         return
-    with nullcontext(target) if isinstance(target, Gallery) else Gallery.open(target) as opened:
-        if leap := opened.clock_notice:
-            yield leap
-        yield from mixed_masks_notice(entry.refined for entry in opened.entries())
-        for alike in look_alikes(opened, new_walks):
-            entry = alike.walk
-            yield Notice(
-                "look_alike",
-                f"{entry.source}, enrolled as {entry.name}, looks like {alike.resembles}. "
-                f"If the name is wrong, move or remove walk {entry.id}.",
-            )
-
-
-def _unlike_notices(done: Enrolment) -> Iterator[Notice]:
-    for walk_id in done.unlike:
-        yield Notice(
-            "unlike",
-            f"{done.source} is enrolled as {done.name}, but is unlike all that they had. That is "
-            f"usual in new clothes or from a new angle. If it is somebody else, remove walk "
-            f"{walk_id}, or they will get this name.",
-        )
+    if isinstance(target, Gallery):
+        yield from _gallery_notices(target, new_ids)
+    else:
+        with Gallery.open(target) as opened:
+            yield from _gallery_notices(opened, new_ids)
 
 
 def unless_unnamed(label: Labelled) -> Labelled:
-    """A folder that sorting made is nobody's until it has been renamed."""
+    """Return the label, unless its name is only that of a folder from `group`, such as group-01.
+
+    Such a clip gets no name, so that nobody is enrolled before the user has said who they are.
+    """
     if not _UNNAMED_GROUP.fullmatch(label.name or ""):
         return label
     reason = (
@@ -77,3 +65,28 @@ def unless_unnamed(label: Labelled) -> Labelled:
         "Rename the folder after its person if they have agreed to be enrolled, or else delete it"
     )
     return Labelled(label.clip, None, Reason("unnamed_group", reason))
+
+
+def _unlike_notices(enrolment: Enrolment) -> Iterator[Notice]:
+    for walk_id in enrolment.unlike:
+        yield Notice(
+            "unlike",
+            f"{enrolment.source} is enrolled as {enrolment.name}, but is unlike all that they had. "
+            "That is usual in new clothes or from a new angle. "
+            f"If it is somebody else, remove walk {walk_id}, or they will get this name.",
+        )
+
+
+def _gallery_notices(gallery: Gallery, new_ids: Collection[int]) -> Iterator[Notice]:
+    """Yield the warnings that can be given only once all the new walks are in."""
+    clock_notice = gallery.clock_notice
+    if clock_notice:
+        yield clock_notice
+    yield from mixed_masks_notice(entry.refined for entry in gallery.entries())
+    for trial in look_alikes(gallery, new_ids):
+        entry = trial.walk
+        yield Notice(
+            "look_alike",
+            f"{entry.source}, enrolled as {entry.name}, looks like {trial.resembles}. "
+            f"If the name is wrong, move or remove walk {entry.id}.",
+        )

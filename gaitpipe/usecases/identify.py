@@ -1,6 +1,10 @@
-"""Say whose each walk is, or whether it is one person's."""
+"""Say whose each walk is, or whether it is one person's.
 
-from collections.abc import Iterable, Iterator
+The runner finds the clips and reads their walks. An `Identifier` answers for each walk, or for all
+of them together. This module joins the two, and writes the report and the annotated videos.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,7 +21,7 @@ from ..inputs import Clip
 from ..methods import AUTO, AnyMethod, resolve_method
 from ..output.destinations import check_output_file, check_output_folder
 from ..output.files import remove_abandoned_drafts
-from ..pipeline import Outcome
+from ..pipeline import Outcome, Pipeline
 from ..progress import Notice
 from ..reports.pictures import colour_frames
 from ..stages.gait.second_person import has_second_person
@@ -27,15 +31,11 @@ from .galleries import damage_notice, open_gallery
 
 _NOT_ONE_PERSON = Reason(
     "many_people",
-    "the recording seems to show several people, so its walks can't be pooled. Identify them one by one",
+    "the recording seems to show several people, so its walks can't be pooled. "
+    "Identify them one by one",
 )
-
-
-class Answer(NamedTuple):
-    """A result, and the walk that it is about. A clip without any walk gets one answer."""
-
-    walk: Walk | None
-    result: Result
+_ANYBODY = "anybody"
+"""The name of the walker in a scratch gallery."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,22 @@ class Question:
     threshold: float | None = None
 
 
+class Answer(NamedTuple):
+    """A result, and the walk that it is about. A clip without any walk gets one answer."""
+
+    walk: Walk | None
+    result: Result
+
+
+class _AnsweredClip(NamedTuple):
+    clip: Clip
+    outcome: Outcome
+    results: list[Result]
+    """One for each of its walks, or one for the clip if it has none."""
+    new_answers: list[Answer]
+    """What the caller is told. A pool's one answer comes with the first of its clips only."""
+
+
 def identify(
     inputs: Inputs,
     gallery: Gallery | AnyPath,
@@ -62,7 +78,7 @@ def identify(
     scenes: bool = False,
     annotate: Path | None = None,
 ) -> Iterator[Answer | Notice]:
-    """Yield an answer for each walk.
+    """Yield an answer for each walk, and for each clip without any.
 
     Args:
         report: Where to write a page of the answers, after the last.
@@ -73,6 +89,46 @@ def identify(
     check_rule(question.false_match_rate, question.threshold, closed_set=question.closed_set)
     if question.threshold is not None and question.false_match_rate != DEFAULT_FALSE_MATCH_RATE:
         yield Notice("rate_unused", "the threshold decides, so the false match rate has no effect.")
+    _prepare_outputs(report, scenes, annotate)
+    clips = runner.clips(inputs)
+
+    with ExitStack() as stack:
+        opened = yield from open_gallery(gallery, runner, stack, expected=question.name)
+        # The identifier repeats a warning for every walk, and the caller should get it once.
+        warnings: set[Notice] = set()
+        identifier = Identifier(
+            opened,
+            method,
+            false_match_rate=question.false_match_rate,
+            closed_set=question.closed_set,
+            threshold=question.threshold,
+            warn=warnings.add,
+        )
+        page = None
+        if report:
+            from ..reports.identification import IdentificationPage
+
+            page = IdentificationPage(report, opened)
+
+        outcomes = stack.enter_context(closing(runner.read(clips, "Identifying")))
+        answer_clips = _answer_together if question.same_person else _answer_separately
+        answered = answer_clips(zip(clips, outcomes, strict=True), identifier, question)
+        for clip, outcome, results, new_answers in answered:
+            yield from damage_notice(outcome.source, outcome.damage)
+            yield from new_answers
+            if page:
+                footage = colour_frames(clip, runner.pipeline.corrected(outcome)) if scenes else ()
+                page.add(_with_walks(results, outcome), footage)
+            if annotate and outcome.walks:
+                yield from _annotate(clip, outcome, results, annotate, runner.pipeline)
+
+        yield from warnings
+        if page:
+            page.write()
+
+
+def _prepare_outputs(report: Path | None, scenes: bool, annotate: Path | None) -> None:
+    """Find out before any clip is read whether the files can be written."""
     if report:
         check_output_file(report, ".html", ".htm")
     elif scenes:
@@ -83,104 +139,92 @@ def identify(
         check_output_folder(annotate)
         remove_abandoned_drafts(annotate, deep=True)
 
-    clips = runner.clips(inputs)
-    with ExitStack() as stack:
-        opened = yield from open_gallery(gallery, runner, stack, expected=question.name)
-        notices: set[Notice] = set()
-        identifier = Identifier(
-            opened,
-            method,
-            false_match_rate=question.false_match_rate,
-            closed_set=question.closed_set,
-            threshold=question.threshold,
-            warn=notices.add,
-        )
-        page = None
-        if report:
-            from ..reports.identification import IdentificationPage
 
-            page = IdentificationPage(report, opened)
-        read = zip(
-            clips, stack.enter_context(closing(runner.read(clips, "Identifying"))), strict=True
-        )
-        answering = _pooled if question.same_person else _separate
-        for clip, outcome, results, answers in answering(read, identifier, question):
-            yield from damage_notice(outcome.source, outcome.damage)
-            yield from answers
-            if page:
-                footage = colour_frames(clip, runner.pipeline.corrected(outcome)) if scenes else ()
-                page.add(_paired(outcome, results), footage)
-            if annotate and outcome.walks:
-                yield from _annotate(clip, outcome, results, annotate, runner)
-        yield from notices
-        if page:
-            page.write()
-
-
-_Read = Iterable[tuple[Clip, Outcome]]
-_Answered = Iterator[tuple[Clip, Outcome, list[Result], list[Answer]]]
-"""Each clip with a result for each of its walks, and an answer for each of those results that is new."""
-
-
-def _separate(read: _Read, identifier: Identifier, question: Question) -> _Answered:
-    for clip, outcome in read:
-        each = [
+def _answer_separately(
+    clips: Iterable[tuple[Clip, Outcome]], identifier: Identifier, question: Question
+) -> Iterator[_AnsweredClip]:
+    """Answer for each walk by itself, as soon as its clip has been read."""
+    for clip, outcome in clips:
+        results = [
             identifier.answer([walk], top=question.top, name=question.name)
             for walk in outcome.walks
         ]
-        results = of_clip(outcome, each, identifier.method.name)
-        yield clip, outcome, results, _paired(outcome, results)
+        results = of_clip(outcome, results, identifier.method.name)
+        yield _AnsweredClip(clip, outcome, results, _with_walks(results, outcome))
 
 
-def _paired(outcome: Outcome, results: list[Result]) -> list[Answer]:
-    return list(map(Answer, outcome.walks or [None], results))
+def _answer_together(
+    clips: Iterable[tuple[Clip, Outcome]], identifier: Identifier, question: Question
+) -> Iterator[_AnsweredClip]:
+    """Answer for each clip that has no walk to pool, and then once for all the others' walks."""
+    clips = list(clips)
+    # However sure the caller is, walks that enrolment wouldn't take as one person's aren't pooled.
+    with Gallery.in_memory() as empty:
+        doubts = outliers(empty, _ANYBODY, _walks_in(clips))
 
-
-def _pooled(read: _Read, identifier: Identifier, question: Question) -> _Answered:
-    """Answer for each clip without a walk, and then once for all the walks of the others."""
-    read = list(read)
-    with Gallery.in_memory() as scratch:
-        # Walks that enrolment would not take for one person's aren't pooled, however sure the caller is.
-        doubts = outliers(
-            scratch, "anybody", [walk for _, outcome in read for walk in outcome.walks]
-        )
-        mixed = {walk for walk, doubt in doubts.items() if doubt.code != "poor_quality"}
-        usable = []
-        for clip, outcome in read:
-            if mixed & set(outcome.walks) or (
-                len(outcome.walks) > 1 and has_second_person(outcome.walks)
-            ):
-                outcome = replace(outcome, walks=(), reason=_NOT_ONE_PERSON)
-            if outcome.walks:
-                usable.append((clip, outcome))
-            else:
-                yield from _separate([(clip, outcome)], identifier, question)
-        given = [walk for _, outcome in usable for walk in outcome.walks]
-        sound = [walk for walk in given if walk not in doubts] or given
-        # A walk that is given twice, as a copy or as its walk file, is no more evidence.
-        walks = [walk for walk in sound if scratch.add("anybody", walk)]
-    if not walks:
+    in_pool = []
+    for clip, outcome in clips:
+        if _shows_several_people(outcome, doubts):
+            outcome = replace(outcome, walks=(), reason=_NOT_ONE_PERSON)
+        if outcome.walks:
+            in_pool.append((clip, outcome))
+        else:
+            yield from _answer_separately([(clip, outcome)], identifier, question)
+    if not in_pool:
         return
-    result = identifier.answer(walks, top=question.top, name=question.name)
-    pooled = tuple(Pooled(walk.source, walk.start, walk.end, walk in walks) for walk in given)
-    result = replace(result, pooled=pooled)
-    for number, (clip, outcome) in enumerate(usable):
-        yield (
-            clip,
-            outcome,
-            [result] * len(outcome.walks),
-            [] if number else [Answer(walks[0], result)],
-        )
+
+    answer = _pooled_answer(_walks_in(in_pool), doubts, identifier, question)
+    for index, (clip, outcome) in enumerate(in_pool):
+        results = [answer.result] * len(outcome.walks)
+        yield _AnsweredClip(clip, outcome, results, [answer] if index == 0 else [])
+
+
+def _shows_several_people(outcome: Outcome, doubts: dict[Walk, Reason]) -> bool:
+    if any(walk in doubts and doubts[walk].code != "poor_quality" for walk in outcome.walks):
+        return True
+    return len(outcome.walks) > 1 and has_second_person(outcome.walks)
+
+
+def _pooled_answer(
+    walks: Sequence[Walk], doubts: dict[Walk, Reason], identifier: Identifier, question: Question
+) -> Answer:
+    """Answer once for one person's walks. Poor ones count only if there are no others."""
+    sound = [walk for walk in walks if walk not in doubts]
+    counted = _without_copies(sound or walks)
+    result = identifier.answer(counted, top=question.top, name=question.name)
+    pooled = tuple(Pooled(walk.source, walk.start, walk.end, walk in counted) for walk in walks)
+    return Answer(counted[0], replace(result, pooled=pooled))
+
+
+def _without_copies(walks: Sequence[Walk]) -> list[Walk]:
+    """Drop each walk that is given again, as in a copied video or a walk file. It adds nothing."""
+    distinct = []
+    # A gallery knows which walks are the same one, and takes each only once.
+    with Gallery.in_memory() as scratch:
+        for walk in walks:
+            if scratch.add(_ANYBODY, walk) is not None:
+                distinct.append(walk)
+    return distinct
+
+
+def _walks_in(clips: Iterable[tuple[Clip, Outcome]]) -> list[Walk]:
+    return [walk for _, outcome in clips for walk in outcome.walks]
+
+
+def _with_walks(results: list[Result], outcome: Outcome) -> list[Answer]:
+    """Pair each of a clip's results with its walk."""
+    walks: Sequence[Walk | None] = outcome.walks or [None]
+    return [Answer(walk, result) for walk, result in zip(walks, results, strict=True)]
 
 
 def _annotate(
-    clip: Clip, outcome: Outcome, results: list[Result], out: Path, runner: Runner
+    clip: Clip, outcome: Outcome, results: list[Result], out: Path, pipeline: Pipeline
 ) -> Iterator[Notice]:
-    """A copy that can't be made doesn't stop the other clips."""
+    """Write a clip's annotated copy. A failure is only a notice, so that the other clips go on."""
     from ..reports.annotate import annotate
 
     try:
-        if annotate(clip, outcome, results, out, runner.pipeline) is None:
+        if annotate(clip, outcome, results, out, pipeline) is None:
             message = f"{outcome.source} holds only silhouettes, so it gets no annotated copy."
             yield Notice("nothing_to_annotate", message)
     except GaitpipeError as error:

@@ -7,9 +7,10 @@ this process does all the writing, so a clip is recorded once however often a cl
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ..batch import Failure, Inputs, Runner
 from ..batch.reading import read_clip
@@ -27,116 +28,166 @@ from .galleries import damage_notice
 
 _WALK_FILES = "walk-*.npz"
 
-_Job = tuple[Path, Record]
-"""A clip and its record so far, which has a digest only if it is a whole result with the same settings."""
-
 
 @dataclass(frozen=True)
 class Processed:
+    """What came of one clip."""
+
     record: Record
     reused: bool
     """Whether an earlier run had done it."""
 
 
+class _Job(NamedTuple):
+    path: Path
+    record: Record
+    """An earlier run's record if that can be reused, or else a blank one, which has no digest."""
+
+
+class _Done(NamedTuple):
+    record: Record
+    files: list[bytes] | None
+    """The content of each walk file, or None if the earlier files will do."""
+
+
+class _Plan(NamedTuple):
+    jobs: list[_Job]
+    vacated: dict[str | None, list[Folder]]
+    """The folders of clips that have gone, by those clips' digests."""
+
+
 def process(inputs: Inputs, out: Path, runner: Runner) -> Iterator[Processed | Notice]:
-    """Write the walks of each clip under `out`, yielding each clip's record in order, then the manifest."""
-    clips, records = runner.clips(inputs, out=out), list[Record]()
+    """Write each clip's walks under `out` and yield its record. Then write the manifest."""
+    clips = runner.clips(inputs, out=out)
     with exclusive(out, runner.cancel):
         check_replaceable(out / MANIFEST)
         earlier = records_in(out)
-        work, vacated = _plan(clips, earlier, out, runner.pipeline.fingerprint)
-        with closing(runner.map(_do, work)) as results:
-            finished = runner.progress(results, "Processing", len(work))
-            for (_, record), done in zip(work, finished, strict=True):
-                record, files = (
-                    (record.failed(done.reason), []) if isinstance(done, Failure) else done
-                )
+        jobs, vacated = _plan(clips, earlier, out, runner.pipeline.fingerprint)
+
+        records: list[Record] = []
+        with closing(runner.map(_do, jobs)) as results:
+            finished = runner.progress(results, "Processing", len(jobs))
+            for job, done in zip(jobs, finished, strict=True):
+                if isinstance(done, Failure):
+                    done = _failed(job, done.reason)
                 if not records:
                     # An earlier manifest must not outlive its results, should this run be killed.
                     remove_ours(out, MANIFEST)
-                # An input that can't be read today, as on a disk that isn't mounted, keeps its earlier walks.
-                if record.digest and (
-                    files is not None or record != earlier[Folder(record.folder)]
-                ):
-                    _store(record, files, out / record.folder)
-                # A clip that was renamed, or moved to another person, must not stay under its old name too.
+                _store(done, earlier, out)
+                record = done.record
+                # A clip that was renamed, or moved to another person, must leave its old folder.
                 for folder in vacated.pop(record.digest, []):
                     clear_ours(out / folder, _WALK_FILES, RECORD)
                 records.append(record)
                 yield from damage_notice(record.source, record.damage)
-                yield Processed(record, reused=files is None)
+                yield Processed(record, reused=done.files is None)
         write_manifest(out, records)
 
 
 def _plan(
     clips: list[Clip], earlier: Mapping[Folder, Record], out: Path, fingerprint: str
-) -> tuple[list[_Job], dict[str | None, list[Folder]]]:
-    """Return the work to do, and by their digests the folders of clips that have gone."""
+) -> _Plan:
+    """Give each clip its folder, and find which earlier results may be reused."""
 
     def came_from(folder: Folder, clip: Clip) -> bool:
-        with suppress(UnreadableError):
+        try:
             return earlier[folder].digest == _input_digest(clip.path)
-        return False
+        except UnreadableError:
+            return False
 
-    files = {
-        folder: [out / folder / walk.file for walk in each.walks]
-        for folder, each in earlier.items()
-    }
-    # A search finds these if the input is the output folder.
-    results = {os.path.realpath(file) for each in files.values() for file in each}
+    def walk_files(folder: Folder) -> list[Path]:
+        return [out / folder / walk.file for walk in earlier[folder].walks]
+
+    def is_reusable(folder: Folder) -> bool:
+        if folder not in earlier or earlier[folder].fingerprint != fingerprint:
+            return False
+        return all(is_ours(file) for file in walk_files(folder))
+
+    # If the output folder is itself an input, the search has found earlier results among the clips.
+    results = {os.path.realpath(file) for folder in earlier for file in walk_files(folder)}
     wanted = {clip: mirrored(clip) for clip in clips if os.path.realpath(clip.path) not in results}
-    sources = {folder: each.path for folder, each in earlier.items()}
-    folders, left = assign_folders(wanted, sources, came_from, may_nest=True)
+    earlier_paths = {folder: record.path for folder, record in earlier.items()}
+    folders, left_behind = assign_folders(wanted, earlier_paths, came_from, may_nest=True)
 
-    work, vacated = [], defaultdict(list)
+    jobs = []
     for clip, folder in folders.items():
-        source, path = str(clip.path), os.path.realpath(clip.path)
-        record = Record(source=source, path=path, folder=str(folder), fingerprint=fingerprint)
-        if (
-            (old := earlier.get(folder))
-            and old.fingerprint == fingerprint
-            and all(map(is_ours, files[folder]))
-        ):
-            record = replace(old, source=source, path=path, folder=str(folder))
-        work.append((clip.path.absolute(), record))
-    for folder in left:
+        source = str(clip.path)
+        path = os.path.realpath(clip.path)
+        if is_reusable(folder):
+            record = replace(earlier[folder], source=source, path=path, folder=str(folder))
+        else:
+            record = Record(source=source, path=path, folder=str(folder), fingerprint=fingerprint)
+        jobs.append(_Job(clip.path.absolute(), record))
+
+    vacated = defaultdict(list)
+    for folder in left_behind:
         vacated[earlier[folder].digest].append(folder)
-    return work, vacated
+    return _Plan(jobs, vacated)
 
 
 def _input_digest(path: Path) -> str:
-    """Return a digest of all that a clip's result depends on: in an exported folder, its walk file too."""
-    parts = [path, path / EXPORTED_WALK] if os.path.lexists(path / EXPORTED_WALK) else [path]
-    return "+".join(map(content_digest, parts))
+    """Return a digest of all that a clip's result depends on.
+
+    For an exported folder, that is its walk file as well as its pictures.
+    """
+    digest = content_digest(path)
+    if os.path.lexists(path / EXPORTED_WALK):
+        digest += "+" + content_digest(path / EXPORTED_WALK)
+    return digest
 
 
-def _do(job: _Job, pipeline: Pipeline) -> tuple[Record, list[bytes] | None]:
-    """Return the clip's record, and its walk files unless the earlier ones will do."""
-    path, record = job
+def _do(job: _Job, pipeline: Pipeline) -> _Done:
+    """Read one clip, unless it is unchanged. This runs in a worker, and writes nothing."""
     try:
-        if (digest := _input_digest(path)) == record.digest:
-            return record, None
-        outcome = read_clip(path, pipeline).credited_to(record.source)
+        digest = _input_digest(job.path)
+        if digest == job.record.digest:
+            return _Done(job.record, None)
+        outcome = read_clip(job.path, pipeline).credited_to(job.record.source)
         files = [encode_walk(walk) for walk in outcome.walks]
     except UnreadableError as error:
-        return record.failed(error.reason), []
+        return _failed(job, error.reason)
     except WalkFormatError as error:
-        return record.failed(Reason("too_long", str(error))), []
+        return _failed(job, Reason("too_long", str(error)))
     if outcome.unreadable:
-        return record.failed(outcome.reason), []
+        return _failed(job, outcome.reason)
+
     walks = tuple(
         WalkRecord.of(f"walk-{number}.npz", walk)
         for number, walk in enumerate(outcome.walks, start=1)
     )
-    record = replace(record, digest=digest, status="walks" if walks else "no_walk", walks=walks)
-    return replace(record, reason=outcome.reason, code=outcome.code, damage=outcome.damage), files
+    record = replace(
+        job.record,
+        digest=digest,
+        status="walks" if walks else "no_walk",
+        reason=outcome.reason,
+        code=outcome.code,
+        damage=outcome.damage,
+        walks=walks,
+    )
+    return _Done(record, files)
 
 
-def _store(record: Record, files: list[bytes] | None, folder: Path) -> None:
-    if files is not None:
-        for name in (RECORD, *(walk.file for walk in record.walks)):
-            check_replaceable(folder / name)
-        remove_ours(folder, RECORD, _WALK_FILES)
-        for walk, data in zip(record.walks, files, strict=True):
-            write_bytes(folder / walk.file, data)
+def _failed(job: _Job, reason: Reason | None) -> _Done:
+    return _Done(job.record.failed(reason), [])
+
+
+def _store(done: _Done, earlier: Mapping[Folder, Record], out: Path) -> None:
+    """Write whatever is new of one clip's walk files and record."""
+    record, files = done
+    # An input that can't be read today, as on a disk that isn't mounted, keeps its earlier walks.
+    if not record.digest:
+        return
+    folder = out / record.folder
+    if files is None:
+        # The walks are the same, but the clip may have been moved.
+        if record != earlier[Folder(record.folder)]:
+            record.save(folder)
+        return
+
+    check_replaceable(folder / RECORD)
+    for walk in record.walks:
+        check_replaceable(folder / walk.file)
+    remove_ours(folder, RECORD, _WALK_FILES)
+    for walk, content in zip(record.walks, files, strict=True):
+        write_bytes(folder / walk.file, content)
     record.save(folder)
