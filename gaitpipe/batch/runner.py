@@ -1,10 +1,10 @@
-"""How a use case finds and reads its clips: with which settings, where, and who is told of its progress."""
+"""How a use case finds and reads its clips: with which settings, where, and who is told of it."""
 
 import warnings
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from os import PathLike
@@ -44,6 +44,8 @@ class Failure(Outcome):
 
 @dataclass(frozen=True)
 class Runner:
+    """Finds the clips in some inputs, and works on them here, in workers or on a cluster."""
+
     pipeline: Pipeline = field(default_factory=Pipeline)
     jobs: int | None = None
     """How many processes to use; by default, one for each usable core."""
@@ -51,95 +53,135 @@ class Runner:
     """The address of a Dask scheduler, whose workers are used instead."""
     progress: Progress = silent
     cancel: Event | None = None
-    """Set it from any thread, and the work raises `CancelledError`, even in the middle of a clip."""
+    """Set it from any thread, and the work raises `CancelledError`, even in mid-clip."""
     warn: Callable[[Notice], None] = warnings.warn
     """Is told of settings that can't apply to the inputs."""
     on_read: Callable[[Clip, Outcome], Outcome] = lambda _, outcome: outcome
     """Is given each clip that `read` has read, and returns the outcome to go on with."""
 
     def clips(self, inputs: Inputs, *, out: Path | None = None) -> list[Clip]:
-        """Find the clips in `inputs`. `out` is a folder for results: it is checked now, and not searched."""
+        """Find the clips in `inputs`.
+
+        Args:
+            out: A folder for results. It is checked now, and is not searched for clips.
+        """
         paths, given = paths_or_given(inputs)
-        if given and out is None:
-            return given
         if given:
-            raise GaitpipeError(
-                "This needs files. Save each array with numpy.save first.", "bad_input"
-            )
+            if out is not None:
+                message = "This needs files. Save each array with numpy.save first."
+                raise GaitpipeError(message, "bad_input")
+            return given
+
         if out is not None:
             prepare_output_folder(out, paths)
-        clips = find_clips(paths, exclude=filter(None, [out, self.pipeline.background]))
-        if ignored := ignored_settings(clips, self.pipeline):
-            self.warn(ignored)
+        not_inputs = [path for path in (out, self.pipeline.background) if path]
+        clips = find_clips(paths, exclude=not_inputs)
+        notice = ignored_settings(clips, self.pipeline)
+        if notice:
+            self.warn(notice)
         # Among other clips, an annotated copy would pass for a second recording of the same walk.
-        return [clip for clip in clips if clip.picked or not is_annotated_copy(clip.path)] or clips
+        originals = [clip for clip in clips if clip.picked or not is_annotated_copy(clip.path)]
+        return originals or clips
 
     def read(self, clips: Sequence[Clip], label: str) -> Generator[Outcome, None, None]:
-        """Yield the outcome of each clip, in order. `label` names the work for whoever shows its progress."""
+        """Yield the outcome of each clip, in order.
+
+        Args:
+            label: What a progress bar calls the work.
+        """
         paths = [clip.path.absolute() for clip in clips if not isinstance(clip, GivenClip)]
+        runner = self
         # A worker takes as long to start as hundreds of walk files take to load.
-        alone = self.jobs is None and all(path.suffix.lower() == WALK_SUFFIX for path in paths)
-        with closing((replace(self, jobs=1) if alone else self).map(read_clip, paths)) as outcomes:
-            each = (
-                c.read(self.pipeline)
-                if isinstance(c, GivenClip)
-                else next(outcomes).credited_to(str(c.path))
-                for c in clips
-            )
-            for clip, outcome in zip(clips, self.progress(each, label, len(clips)), strict=True):
+        if self.jobs is None and all(path.suffix.lower() == WALK_SUFFIX for path in paths):
+            runner = replace(self, jobs=1)
+        with closing(runner.map(read_clip, paths)) as of_files:
+            outcomes = self.progress(self._outcomes(clips, of_files), label, len(clips))
+            for clip, outcome in zip(clips, outcomes, strict=True):
                 yield self.on_read(clip, outcome)
 
     def map(
         self, task: Task[Item, Result], items: Sequence[Item]
     ) -> Generator[Result | Failure, None, None]:
-        """Yield `task(item, pipeline)` for each item, in order. Paths in the items must be absolute.
+        """Yield `task(item, pipeline)` for each item, in order.
 
-        A `GaitpipeError` from a task ends the run. Any other error, or the death of its worker, gives a
-        `Failure` for that item alone. A task may be run again if its worker dies.
+        Paths in the items must be absolute. A `GaitpipeError` from a task ends the run. Any other
+        error, or the death of its worker, gives a `Failure` for that item alone. A task may be run
+        again if its worker dies.
         """
         if self.jobs is not None and self.jobs < 1:
             raise GaitpipeError(f"The number of jobs must be at least 1, not {self.jobs}.")
-        count = min(len(items), self.jobs or usable_cores()) if len(items) > 1 else 1
-        if not items or (count == 1 and not self.scheduler):
-            pipeline = (
-                replace(self.pipeline, on_frame=self._each_frame) if self.cancel else self.pipeline
-            )
-            for item in items:
-                check_cancelled(self.cancel)
-                yield _attempt(task, item, pipeline)
+        if not items:
             return
+        processes = 1
+        if len(items) > 1:
+            processes = min(len(items), self.jobs or usable_cores())
+        if processes == 1 and not self.scheduler:
+            yield from self._map_here(task, items)
+        else:
+            yield from self._map_in_workers(task, items, processes)
 
+    def _outcomes(self, clips: Sequence[Clip], of_files: Iterator[Outcome]) -> Iterator[Outcome]:
+        """Read the clips that are in memory here, and take the others' outcomes as they come."""
+        for clip in clips:
+            if isinstance(clip, GivenClip):
+                yield clip.read(self.pipeline)
+            else:
+                # It was read by its absolute path, but the user knows it by the path they gave.
+                yield next(of_files).credited_to(str(clip.path))
+
+    def _map_here(
+        self, task: Task[Item, Result], items: Sequence[Item]
+    ) -> Iterator[Result | Failure]:
+        pipeline = self.pipeline
+        if self.cancel:
+            pipeline = replace(pipeline, on_frame=self._each_frame)
+        for item in items:
+            check_cancelled(self.cancel)
+            yield _attempt(task, item, pipeline)
+
+    def _map_in_workers(
+        self, task: Task[Item, Result], items: Sequence[Item], processes: int
+    ) -> Iterator[Result | Failure]:
         from .workers import ClusterWorkers, LocalWorkers
 
-        workers = (
-            ClusterWorkers(self.scheduler)
-            if self.scheduler
-            else LocalWorkers(count, usable_cores())
-        )
+        workers: ClusterWorkers | LocalWorkers
+        if self.scheduler:
+            workers = ClusterWorkers(self.scheduler)
+        else:
+            workers = LocalWorkers(processes, usable_cores())
         with closing(workers):
-            threads = self.pipeline.threads or workers.threads
-            background = self.pipeline.background and Path(self.pipeline.background).absolute()
-            pipeline = replace(self.pipeline, threads=threads, background=background, on_frame=None)
+            pipeline = self._pipeline_for_workers(workers.threads)
             waiting: deque[Callable[[float], Result | Failure]] = deque()
             for item in items:
                 waiting.append(workers.start(partial(_attempt_in_worker, task, item, pipeline)))
                 if len(waiting) >= _LOOK_AHEAD * workers.count:
-                    yield self._result(waiting.popleft())
+                    yield self._wait_for(waiting.popleft())
             while waiting:
-                yield self._result(waiting.popleft())
+                yield self._wait_for(waiting.popleft())
+
+    def _pipeline_for_workers(self, threads: int) -> Pipeline:
+        """A worker may have another working folder, and can't call back into this process."""
+        background = self.pipeline.background
+        if background:
+            background = Path(background).absolute()
+        threads = self.pipeline.threads or threads
+        return replace(self.pipeline, threads=threads, background=background, on_frame=None)
 
     def _each_frame(self, time: float) -> None:
         check_cancelled(self.cancel)
         if self.pipeline.on_frame:
             self.pipeline.on_frame(time)
 
-    def _result(self, wait: Callable[[float], Result | Failure]) -> Result | Failure:
-        with suppress(BrokenExecutor):
-            while True:
-                check_cancelled(self.cancel)
-                with suppress(TimeoutError):
-                    return wait(_CANCEL_CHECK)
-        return Failure("", reason=_DIED, unreadable=True)
+    def _wait_for(self, result: Callable[[float], Result | Failure]) -> Result | Failure:
+        """Wait for a worker's result a little at a time, so that a cancellation is noticed."""
+        while True:
+            check_cancelled(self.cancel)
+            try:
+                return result(_CANCEL_CHECK)
+            except TimeoutError:
+                continue
+            except BrokenExecutor:
+                return Failure("", reason=_DIED, unreadable=True)
 
 
 def read_clips(
@@ -152,7 +194,7 @@ def read_clips(
 def map_clips(
     task: Task[Item, Result], items: Iterable[Item], pipeline: Pipeline, **options: Any
 ) -> Generator[Result | Failure, None, None]:
-    """As `Runner.map`. The options are the other fields of a `Runner`."""
+    """Like `Runner.map`. The options are the other fields of a `Runner`."""
     return Runner(pipeline, **options).map(task, list(items))
 
 

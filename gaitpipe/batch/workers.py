@@ -1,8 +1,12 @@
 """Places to run work: processes on this machine, or a Dask cluster.
 
-Each runs `count` pieces of work at once, which may use `threads` threads each. `start` queues a piece, and
-returns a function that waits so many seconds for its result. That raises `TimeoutError` if the result hasn't
-come, and `BrokenExecutor` if every process that was given the work died on it. `close` abandons the rest.
+Both kinds of workers offer the same things:
+
+- `count` is how many pieces of work run at once, and `threads` is how many threads each may use.
+- `start` queues a piece, and returns a function that waits so many seconds for its result. That
+  raises `TimeoutError` if the result hasn't come, and `BrokenExecutor` if every process that was
+  given the work died on it.
+- `close` abandons the work that is not done.
 """
 
 import logging
@@ -31,17 +35,22 @@ _THREAD_VARIABLES = (
 _ATTEMPTS = 2
 """A worker may also be killed for no fault of its work's, such as another's use of memory."""
 _WAIT_FOR_WORKERS = 120
+"""Seconds to wait for a cluster's first worker."""
 
 
 class LocalWorkers:
-    """They come from loky, which unlike multiprocessing doesn't run the user's script again in each worker.
+    """Processes on this machine.
 
-    A pool loses all its work when one worker dies, so every worker has a pool of its own.
+    They come from loky, which unlike multiprocessing doesn't run the user's script again in each
+    worker. A pool loses all its work when one worker dies, so every worker has a pool of its own,
+    and a thread here that waits for it.
     """
 
     def __init__(self, count: int, cores: int) -> None:
-        self.count, self.threads = count, max(1, cores // count)
-        # Nothing is ever sent. Workers exit when our end closes, which it does however this process ends.
+        self.count = count
+        self.threads = max(1, cores // count)
+        # Nothing is ever sent through this pipe. Workers exit when our end of it closes, which
+        # happens however this process ends.
         self._their_end, self._our_end = Pipe(duplex=False)
         self._waiters = ThreadPoolExecutor(count, initializer=_hold_back_ctrl_c)
         self._idle: SimpleQueue[ProcessPoolExecutor] = SimpleQueue()
@@ -54,6 +63,7 @@ class LocalWorkers:
     def close(self) -> None:
         self._waiters.shutdown(wait=False, cancel_futures=True)
         if self._idle.qsize() < self.count:
+            # Some are still busy, and this ends them at once.
             self._our_end.close()
         self._waiters.shutdown()
         for _ in range(self.count):
@@ -65,9 +75,11 @@ class LocalWorkers:
         worker = self._idle.get()
         try:
             for _ in range(_ATTEMPTS):
-                if not self._our_end.closed:
-                    with suppress(BrokenExecutor):
-                        return worker.submit(work).result()
+                if self._our_end.closed:
+                    break
+                try:
+                    return worker.submit(work).result()
+                except BrokenExecutor:
                     worker.shutdown()
                     worker = self._new_worker()
             raise BrokenExecutor
@@ -75,24 +87,24 @@ class LocalWorkers:
             self._idle.put(worker)
 
     def _new_worker(self) -> ProcessPoolExecutor:
-        """Its process starts with its first piece of work."""
+        """Return a pool of one process, which starts only when it is first given work."""
         environment = dict.fromkeys(_THREAD_VARIABLES, str(self.threads))
         # A crash is reported with its clip; loky would print a traceback as well.
         environment["PYTHONFAULTHANDLER"] = os.environ.get("PYTHONFAULTHANDLER", "")
         return ProcessPoolExecutor(
-            1, initializer=_serve, initargs=(self._their_end,), env=environment
+            1, initializer=_set_up_worker, initargs=(self._their_end,), env=environment
         )
 
 
 def _hold_back_ctrl_c() -> None:
-    """Workers inherit this from the thread that starts them, so it covers them while they are importing."""
+    """Block Ctrl-C in this thread, and so in the workers that it starts, even while they import."""
     if sys.platform != "win32":
-        # The first worker would start this helper otherwise, and doing so lets the signal through again.
+        # Otherwise the first worker would start the tracker, which unblocks the signal again.
         resource_tracker.ensure_running()
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 
-def _serve(lifeline: Any) -> None:
+def _set_up_worker(lifeline: Any) -> None:
     """Tie this worker's life to its parent's, and leave Ctrl-C to the parent."""
 
     def exit_with_parent() -> None:
@@ -105,7 +117,7 @@ def _serve(lifeline: Any) -> None:
 
 
 class ClusterWorkers:
-    """Those behind a Dask scheduler, which gives a dead worker's work to another."""
+    """The workers behind a Dask scheduler, which gives a dead worker's work to another."""
 
     def __init__(self, address: str) -> None:
         try:
@@ -123,7 +135,8 @@ class ClusterWorkers:
             self._client = self._dask.Client(address, set_as_default=False)
         except (OSError, RuntimeError, TypeError, ValueError) as error:
             raise GaitpipeError(
-                f"No Dask scheduler answers at {address} ({error}). Check the address and the TLS settings."
+                f"No Dask scheduler answers at {address} ({error}). "
+                "Check the address and the TLS settings."
             ) from error
         try:
             self._client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS)
@@ -132,20 +145,23 @@ class ClusterWorkers:
             raise GaitpipeError(
                 f"The scheduler at {address} has no workers. Start some first."
             ) from error
-        self.count, self.threads = max(1, sum(self._client.nthreads().values())), 1
+        self.count = max(1, sum(self._client.nthreads().values()))
+        self.threads = 1
 
     def start(self, work: Callable[[], Any]) -> Callable[[float], Any]:
         if self._client.status != "running":
             raise self._lost
         # Not pure: the same path may hold other content than when the cluster last saw it.
-        future, done = self._client.submit(work, pure=False), Event()
+        future = self._client.submit(work, pure=False)
+        done = Event()
         future.add_done_callback(lambda _: done.set())
         return partial(self._wait, future, done)
 
     def close(self) -> None:
-        # A client that has lost its scheduler logs a traceback when it is stopped from reconnecting.
+        # A client that has lost its scheduler logs a traceback if it is closed while reconnecting.
         log = logging.getLogger("distributed.client")
-        was_disabled, log.disabled = log.disabled, True
+        was_disabled = log.disabled
+        log.disabled = True
         try:
             self._client.close()
         finally:
@@ -154,7 +170,9 @@ class ClusterWorkers:
     def _wait(self, future: Any, done: Event, seconds: float) -> Any:
         # Dask's own time limit would also cut short the fetching of a large result, every time.
         if not done.wait(seconds):
-            raise TimeoutError if self._client.status == "running" else self._lost
+            if self._client.status != "running":
+                raise self._lost
+            raise TimeoutError
         try:
             return future.result()
         except self._dask.KilledWorker as error:
