@@ -9,7 +9,8 @@ for result in gaitpipe.identify("sample_videos/probes", "people.db"):
 
 import lazy_loader
 
-# The public names are listed in __init__.pyi. Each is imported when first used, to keep start-up short.
+# The public names are listed in __init__.pyi, and the calls among them are defined in api/.
+# Each is imported when it is first used, to keep start-up short.
 _exported, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 

@@ -1,4 +1,7 @@
-"""One call for each job. `inputs` is a path or several, of any kind that the command line takes."""
+"""The Python calls. Each runs one use case to its end, and turns its notices into warnings.
+
+`inputs` is a path or several, of any kind that the command line takes.
+"""
 
 import warnings
 from collections.abc import Container, Iterable, Iterator
@@ -20,9 +23,14 @@ class Reading(TypedDict, total=False):
 def results(
     work: Iterable[Item | Notice], *, quiet: Container[str] = ("damaged",)
 ) -> Iterator[Item]:
-    """Pass on a use case's results, and warn of its notices. The results tell the `quiet` ones already."""
+    """Pass on a use case's results, and give its notices as Python warnings.
+
+    Args:
+        quiet: The codes of the notices to drop, because the results say the same.
+    """
     for item in work:
         if not isinstance(item, Notice):
             yield item
         elif item.code not in quiet:
+            # The warning points past this function and the API call, at the user's own line.
             warnings.warn(item.message, stacklevel=3)

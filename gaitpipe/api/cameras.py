@@ -11,13 +11,12 @@ from ..batch import AnyPath, Inputs, Runner
 from ..identification import DEFAULT_FALSE_MATCH_RATE
 from ..methods import AUTO, AnyMethod
 from ..pipeline import Pipeline
-from ..progress import Notice
 from ..usecases.group import Grouped
-from ..usecases.group import group as grouping
+from ..usecases.group import group as run_group
 from ..usecases.watch import GOOD_NEWS, Event, Watch, Watching
 from . import Reading, results
 
-_USUAL = Pipeline()
+_DEFAULT_PIPELINE = Pipeline()
 
 
 def group(
@@ -28,7 +27,8 @@ def group(
     Args:
         scenes: Show each group's first walkers in a frame of the video on that page.
     """
-    return list(results(grouping(inputs, out, Runner(**reading), scenes=scenes)))
+    work = run_group(inputs, out, Runner(**reading), scenes=scenes)
+    return list(results(work))
 
 
 def watch(
@@ -44,25 +44,28 @@ def watch(
     since: datetime | None = None,
     trust: Sequence[AnyPath] = (),
     mqtt: str | None = None,
-    pipeline: Pipeline = _USUAL,
+    pipeline: Pipeline = _DEFAULT_PIPELINE,
     stop: threading.Event | None = None,
 ) -> Iterator[Event]:
-    """Yield an event for each pass, until every source has ended, `stop` is set or the loop is left.
+    """Yield an event for each walk that a camera sees.
+
+    It goes on until every source has ended, `stop` is set or the caller leaves the loop.
 
     Args:
-        sources: RTSP or HTTP addresses, camera devices, folders or `-`, each with an optional `NAME=`.
-        log_days: How long the gallery keeps these cameras' events, earlier ones too. With 0 it keeps none.
-            By default it keeps new ones for 7 days.
-        keep_days: Likewise for their walks, which Review can learn from. By default it keeps no new ones.
+        sources: RTSP or HTTP addresses, camera devices, folders or `-`. Each may follow `NAME=`.
+        log_days: How long the gallery keeps these cameras' events, earlier ones too. With 0 it
+            keeps none. By default it keeps new ones for 7 days.
+        keep_days: Likewise for their walks, which Review can learn from. By default it keeps no
+            new ones.
         keep_pictures: Keep a picture of the walker with each kept walk.
         since: Skip what a folder holds from before this time.
         trust: Certificates to accept of a camera or broker, as PEM files or SHA-256 fingerprints.
         mqtt: The address of a broker to publish to.
     """
+    if isinstance(sources, str | PathLike):
+        sources = [sources]
     watching = Watching(
-        sources=[
-            fspath(each) for each in ([sources] if isinstance(sources, str | PathLike) else sources)
-        ],
+        sources=[fspath(source) for source in sources],
         method=method,
         false_match_rate=false_match_rate,
         top=top,
@@ -75,7 +78,4 @@ def watch(
     )
     cameras = Watch(watching, Path(gallery), pipeline)
     cameras.check_something_is_there()
-    work = cameras.run(stop)
-    return results(
-        item for item in work if not (isinstance(item, Notice) and item.code in GOOD_NEWS)
-    )
+    return results(cameras.run(stop), quiet={"damaged", *GOOD_NEWS})

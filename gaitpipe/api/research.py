@@ -13,10 +13,10 @@ from ..identification import DEFAULT_FALSE_MATCH_RATE
 from ..methods import AUTO
 from ..methods.method import Half
 from ..progress import Notice
-from ..usecases.evaluate import evaluate as evaluating
-from ..usecases.features import features as extracting
+from ..usecases.evaluate import evaluate as run_evaluate
+from ..usecases.features import features as run_features
 from ..usecases.train import Training
-from ..usecases.train import train as train_on
+from ..usecases.train import train as run_train
 from . import Reading, results
 
 
@@ -39,32 +39,45 @@ def evaluate(
     figures: AnyPath | None = None,
     **reading: Unpack[Reading],
 ) -> Evaluation:
-    """Measure accuracy on one `folder` that is split, or on a `gallery` and `probes` that lie apart.
+    """Measure accuracy on one `folder` that is split, or on a separate `gallery` and `probes`.
 
-    Wherever a folder goes, so do features or scores, and a mapping from people to arrays of masks.
+    In place of any folder you may give features, scores, or a mapping from people to arrays of
+    masks.
 
     Args:
-        protocol: A TOML file, or one of `gaitpipe.evaluation.PROTOCOLS`. By default, cross-validation.
-        gallery: With a `folder`, patterns of the clips to enrol. Otherwise folders, or a gallery file.
+        protocol: A TOML file, or one of `gaitpipe.evaluation.PROTOCOLS`. By default,
+            cross-validation.
+        gallery: With a `folder`, patterns of the clips to enrol. Otherwise folders, or a gallery
+            file.
         probes: Patterns or folders likewise. Each is a condition, and a mapping gives them labels.
-        training: Other people to fit methods on: with a `folder`, patterns of their names, or else folders.
+        training: Other people to fit methods on. With a `folder`, patterns of their names.
+            Otherwise folders.
         strangers: How many people, the last by name, to leave out of every gallery.
         rank_clips: Rank each enrolled clip by itself, and give the mean average precision.
         short: Score every sequence of masks, even if no walk is found in it.
-        methods: What `resolve_method` takes, `papers`, `all`, or features or scores. Give one, a list, or
-            a mapping from labels.
+        methods: What `resolve_method` takes, `papers`, `all`, or features or scores. Give one, a
+            list, or a mapping from labels.
         parameters: For each method that has them. A list of values is tried in turn.
         report: Where to write the results as an HTML page.
         figures: A folder for the charts as PDF and SVG, and the table as LaTeX.
     """
     plan = Plan(
-        folder, protocol, folds, gallery, probes, training, name_from, strangers, rank_clips, short
+        folder=folder,
+        protocol=protocol,
+        folds=folds,
+        gallery=gallery,
+        probes=probes,
+        training=training,
+        name_from=name_from,
+        strangers=strangers,
+        rank_clips=rank_clips,
+        short=short,
     )
     runner = Runner(**reading)
-    work = evaluating(
+    work = run_evaluate(
         plan, runner, methods, parameters, false_match_rate, _path(report), _path(figures)
     )
-    # The other notices repeat what the evaluation has in `failures`, `damage` and each method's `error`.
+    # The notices only repeat the evaluation's `warnings`, `failures`, `damage` and methods' errors.
     (evaluation,) = (item for item in work if not isinstance(item, Notice))
     for warning in evaluation.warnings:
         warnings.warn(warning.message, stacklevel=2)
@@ -81,15 +94,16 @@ def features(
     short: bool = False,
     **reading: Unpack[Reading],
 ) -> Features:
-    """Return a template's samples of every walk, with a warning for each clip that is damaged or has none.
+    """Return a template's samples of every walk, and warn of clips that are damaged or have none.
 
     Args:
-        parameters: The template's.
+        parameters: The template's parameters.
         name: The walker in all the clips. By default, each first-level folder is a person.
-        name_from: A regular expression whose first group finds the name in a clip's path under its input.
+        name_from: A regular expression whose first group finds the name in a clip's path under its
+            input.
         short: Take every sequence of masks, even if no walk is found in it.
     """
-    work = extracting(inputs, Runner(**reading), template, parameters, name, name_from, short)
+    work = run_features(inputs, Runner(**reading), template, parameters, name, name_from, short)
     (found,) = results(work, quiet=())
     return found
 
@@ -103,13 +117,15 @@ def train(
     name_from: str | None = None,
     **reading: Unpack[Reading],
 ) -> Training:
-    """Go on training the network in use with a folder of clips for each person, and write it to `out`.
+    """Go on training the gait network that is in use, and write the new one to `out`.
 
     Args:
+        inputs: Holds a folder of clips for each person.
         steps: How many batches to learn from. By default, 20 for each person.
-        held_out: How many people to keep back, to calibrate and test on. By default a fifth, and at least 3.
+        held_out: How many people to keep back, to calibrate and test on. By default a fifth,
+            and at least 3.
     """
-    work = train_on(
+    work = run_train(
         inputs, Path(out), Runner(**reading), steps=steps, held_out=held_out, name_from=name_from
     )
     (training,) = results(work, quiet=())
