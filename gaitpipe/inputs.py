@@ -184,7 +184,7 @@ def _sort_files(folder: Path, files: set[str], *, folders: int) -> tuple[bool, s
     clips = videos | {name for name in files if name.lower().endswith(WALK_SUFFIX)}
     # The ends of a numbered series of GIFs or TIFFs speak for all of it.
     for series in find_sequences(name for name in files if name.lower().endswith(STACK_SUFFIXES)):
-        from .stages.decode.pictures.sequence import is_stack
+        from .stages.decode.pictures.stack import is_stack
 
         clips.update(
             series if is_stack(folder / series[0]) or is_stack(folder / series[-1]) else ()

@@ -10,27 +10,36 @@ from numpy.typing import NDArray
 from ..arrays import Gray
 
 _FOOTROOM = 1 / 6
-"""The share of the range left below the darkest value, so that a cold wall isn't taken for a black bar."""
+"""The share of the range left below the darkest value.
+
+Without it, a thermal camera's cold wall could be taken for a black bar.
+"""
 
 
 class Levels(NamedTuple):
-    """The values that are shown as black and as white. One pair serves a whole clip, lest it flicker."""
+    """The values that are shown as black and as white.
+
+    One pair serves a whole clip, which would otherwise flicker.
+    """
 
     black: float
     white: float
 
     @classmethod
-    def of(cls, samples: Iterable[NDArray[Any]]) -> Self:
-        """Span the values in the samples, leaving out a sensor's single dead and hot pixels."""
-        smoothed = (
-            cv2.medianBlur(np.nan_to_num(sample.astype(np.float32)), 3) for sample in samples
-        )
-        extremes = [float(value) for each in smoothed for value in (each.min(), each.max())]
-        low, high = min(extremes, default=0), max(extremes, default=0)
+    def of(cls, pictures: Iterable[NDArray[Any]]) -> Self:
+        """Span the values in the pictures, leaving out a sensor's single dead and hot pixels."""
+        extremes = []
+        for picture in pictures:
+            smoothed = cv2.medianBlur(np.nan_to_num(picture.astype(np.float32)), 3)
+            extremes += [float(smoothed.min()), float(smoothed.max())]
+        low = min(extremes, default=0)
+        high = max(extremes, default=0)
+
         black = low - _FOOTROOM * (high - low)
         if low >= 0:
             black = max(black, 0)
-        return cls(black, high if high > black else black + 1)
+        white = high if high > black else black + 1
+        return cls(black, white)
 
     def to_gray(self, picture: NDArray[Any]) -> Gray:
         scaled = (picture.astype(np.float32) - self.black) * (255 / (self.white - self.black))

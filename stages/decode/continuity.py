@@ -12,13 +12,16 @@ from ..arrays import Gray
 _REMEMBERED = 4
 """Pictures. More than two, since some recorders repeat each frame."""
 _WIDTH = 160
-"""Pictures are compared at this size, which averages away noise and the flicker of a key frame."""
-_VISIBLE = 16
+"""Pictures are compared at this width, which averages away noise and a key frame's flicker."""
+_CHANGED_GREYS = 16
 """Grey levels by which a pixel must differ to have changed."""
-_STILL = 0.001
+_STILL_SHARE = 0.001
 """The share of the picture that may change while nobody moves, as a burnt-in clock does."""
-_SEAM = 2
-"""How many times more than the recent frames the next may change. Somebody elsewhere changes more."""
+_MOST_MISMATCH = 2
+"""A picture follows on if it changes at most this many times as much as the recent ones did.
+
+A walker who is suddenly somewhere else changes more.
+"""
 
 
 class Continuity:
@@ -32,23 +35,28 @@ class Continuity:
 
     @property
     def moving(self) -> bool:
-        return self._recent_change() > _STILL
+        """Whether anything moved in the recent pictures."""
+        return self._recent_change() > _STILL_SHARE
 
     def leads_to(self, picture: Gray) -> bool:
-        return self.mismatch(picture) <= _SEAM
+        """Whether a picture follows straight on from the recent ones."""
+        return self.mismatch(picture) <= _MOST_MISMATCH
 
     def mismatch(self, picture: Gray) -> float:
-        """How much the picture differs from the last, in units of the recent change from frame to frame."""
+        """How much a picture differs from the last, over the recent change from frame to frame."""
         if not self._recent or picture.shape != self._recent[-1].shape:
             return math.inf
-        return _change(self._recent[-1], picture) / max(self._recent_change(), _STILL)
+        return _change(self._recent[-1], picture) / max(self._recent_change(), _STILL_SHARE)
 
     def _recent_change(self) -> float:
-        return max((_change(*pair) for pair in pairwise(self._recent)), default=0)
+        changes = [_change(before, after) for before, after in pairwise(self._recent)]
+        return max(changes, default=0)
 
 
 def _change(before: Gray, after: Gray) -> float:
     """Return the share of the picture that differs."""
-    size = _WIDTH, max(1, round(_WIDTH * before.shape[0] / before.shape[1]))
-    one, other = (cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in (before, after))
-    return float(np.mean(cv2.absdiff(one, other) > _VISIBLE))
+    height, width = before.shape[:2]
+    size = _WIDTH, max(1, round(_WIDTH * height / width))
+    before = cv2.resize(before, size, interpolation=cv2.INTER_AREA)
+    after = cv2.resize(after, size, interpolation=cv2.INTER_AREA)
+    return float(np.mean(cv2.absdiff(before, after) > _CHANGED_GREYS))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..arrays import Gray
 from ..chroma import Chroma
-from ..reason import ReasonedError
+from ..reason import Reason, ReasonedError
 
 MAX_PIXELS = 36_000_000
 """The largest picture that is decoded: a little more than 8K video."""
@@ -22,20 +22,16 @@ USUAL_RATE = 25.0
 _SCHEME = re.compile(r"(.*=)?[a-z][a-z0-9+]+:", re.IGNORECASE)
 """A camera's address may have a name before it, as in `door=rtsp:`."""
 
-_ARCHIVE = "archive", "an archive. Please unpack it, and give the folder."
-_PICKLE = (
+_ARCHIVE = Reason("archive", "an archive. Please unpack it, and give the folder.")
+_PICKLE = Reason(
     "pickle",
-    "a pickle, which stays unread because loading one can run any code. If you trust it, load it in Python "
-    "and save its masks with numpy.save, or as numbered PNGs.",
+    "a pickle, which stays unread because loading one can run any code. If you trust it, "
+    "load it in Python and save its masks with numpy.save, or as numbered PNGs.",
 )
-_KINDS = {
-    **dict.fromkeys(
-        (".7z", ".bz2", ".gz", ".rar", ".tar", ".tgz", ".xz", ".zip", ".zst"), _ARCHIVE
-    ),
-    **dict.fromkeys((".pickle", ".pkl"), _PICKLE),
-}
+_ARCHIVE_SUFFIXES = (".7z", ".bz2", ".gz", ".rar", ".tar", ".tgz", ".xz", ".zip", ".zst")
+_PICKLE_SUFFIXES = (".pickle", ".pkl")
 _MOST_SEARCHED = 2000
-"""Entries of a folder without clips that are looked at for a better reason."""
+"""In a folder without clips, so many entries are searched for an archive or a pickle."""
 
 
 class DecodedFrame(NamedTuple):
@@ -51,11 +47,11 @@ class Footage(ABC):
     """Frames in strictly increasing time. Every iteration of a file or folder reads it afresh."""
 
     is_masks: bool = False
-    """Whether the pictures are masks, which may differ in size, rather than photographs, which don't."""
+    """Whether the pictures are masks. Unlike photographs, those may differ in size."""
     damage: str | None = None
-    """What kept a part of the footage from being read. Known once it has been iterated to its end."""
+    """What kept a part of the footage from being read. It is known once the end is reached."""
     rate_known: bool = True
-    """False if neither the footage nor the user states a frame rate, so that times assume `USUAL_RATE`."""
+    """False if neither the footage nor the user states a frame rate. `USUAL_RATE` is then used."""
     recorded: datetime | None = None
     """The wall-clock time at time 0, with its offset from UTC, if anything tells it."""
 
@@ -64,7 +60,7 @@ class Footage(ABC):
 
 
 class UnreadableError(ReasonedError):
-    """Nothing can be read from a file or folder. The message gives its name, the cause and the remedy."""
+    """Nothing can be read from a file or folder. The message gives its name, cause and remedy."""
 
     @classmethod
     def of(cls, path: Path, problem: str, *, code: str = "unreadable") -> "UnreadableError":
@@ -82,23 +78,25 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         if is_address(path):
-            sentence = "a URL is not a file. Download the video first, or watch the address as a live camera."
-            raise UnreadableError(sentence, "address") from error
-        if isinstance(error, FileNotFoundError):
-            raise UnreadableError.of(
-                path, "does not exist. Check the path.", code="missing"
+            raise UnreadableError(
+                "a URL is not a file. "
+                "Download the video first, or watch the address as a live camera.",
+                "address",
             ) from error
+        if isinstance(error, FileNotFoundError):
+            problem = "does not exist. Check the path."
+            raise UnreadableError.of(path, problem, code="missing") from error
         problem = f"can't be read ({error.strerror or error}). Check its path and permissions."
         raise UnreadableError.of(path, problem) from error
 
 
 def is_address(path: Path) -> bool:
     """Whether a path looks as if it had been made from a URL."""
-    return any(map(_SCHEME.fullmatch, path.parts[:-1]))
+    return any(_SCHEME.fullmatch(folder) for folder in path.parts[:-1])
 
 
 def check_file(path: Path) -> None:
-    """Refuse anything but a readable file with content. Opening a pipe or a device could block for ever."""
+    """Refuse anything but a readable file with content. Opening a pipe could block for ever."""
     with reading(path):
         if not stat.S_ISREG(path.stat().st_mode):
             raise UnreadableError.of(
@@ -120,15 +118,26 @@ def too_large(path: Path, *, size: str = "") -> UnreadableError:
     return TooLargeError.of(path, problem, code="too_large")
 
 
-def refuse_unread(path: Path) -> None:
-    """Say what to do with the kinds of file in which data sets come, but which are not read."""
-    if kind := _KINDS.get(path.suffix.lower()):
-        raise UnreadableError.of(path, f"is {kind[1]}", code=kind[0])
+def refuse_unsupported(path: Path) -> None:
+    """Refuse an archive or a pickle, in which data sets often come, and say what to do with it."""
+    kind = _unsupported_kind(path)
+    if kind is not None:
+        raise UnreadableError.of(path, f"is {kind}", code=kind.code)
 
 
-def refuse_unread_contents(folder: Path) -> None:
+def refuse_unsupported_contents(folder: Path) -> None:
+    """Refuse a folder that has no clips, if an archive or a pickle in it may be the reason."""
     for path in islice(folder.rglob("*"), _MOST_SEARCHED):
-        if kind := _KINDS.get(path.suffix.lower()):
-            raise UnreadableError.of(
-                folder, f"holds no clip, but {path.name} is {kind[1]}", code=kind[0]
-            )
+        kind = _unsupported_kind(path)
+        if kind is not None:
+            problem = f"holds no clip, but {path.name} is {kind}"
+            raise UnreadableError.of(folder, problem, code=kind.code)
+
+
+def _unsupported_kind(path: Path) -> Reason | None:
+    suffix = path.suffix.lower()
+    if suffix in _ARCHIVE_SUFFIXES:
+        return _ARCHIVE
+    if suffix in _PICKLE_SUFFIXES:
+        return _PICKLE
+    return None

@@ -11,42 +11,67 @@ _APPLE_TAG = "com.apple.quicktime.creationdate"
 """Unlike `creation_time`, it keeps the time zone and survives export."""
 _YEARS = range(2001, 2100)
 """A clock that was never set says 1904, 1970 or 2000."""
-_EARLY, _LATE = timedelta(seconds=15), timedelta(seconds=75)
-"""How near its end a file's last change must be, to confirm its time. Motion closes it a minute later."""
-_ZONE_STEP, _FARTHEST_ZONES, _ROUNDING = (
-    timedelta(minutes=15),
-    timedelta(hours=26),
-    timedelta(seconds=2),
-)
+_EARLY = timedelta(seconds=15)
+_LATE = timedelta(seconds=75)
+"""A file's last change confirms its time, if it is at most so much before or after its end.
 
+The recorder Motion closes a file a minute late.
+"""
+_ZONE_STEP = timedelta(minutes=15)
+_FARTHEST_ZONES = timedelta(hours=26)
+"""Time zones differ by whole steps, and by less than this."""
+_ROUNDING = timedelta(seconds=2)
+"""How far a name and the metadata may disagree about one moment."""
+_LONGEST_EVENT = timedelta(hours=1)
+"""ZoneMinder may still be writing a file that it began so long ago."""
+
+# The parts from which the layouts below are made.
 _DATE = r"(?<!\d)(?P<year>20\d\d)[-_./Y]?(?P<month>\d\d)[-_./M]?(?P<day>\d\d)D?"
 _TIME = r"(?P<hour>\d\d)[-_.:h]?(?P<minute>\d\d)[-_.:m]?(?P<second>\d\d)"
-# Six digits after a dash are microseconds only if the time has dashes too. Otherwise they are its end.
+# Six digits after a dash are microseconds only if the time has dashes too. Otherwise they are the
+# time at which the video ends.
 _FRACTION = r"(?:(?:\.|(?<=-\d\d-\d\d)-(?=\d{6}))(?P<fraction>\d{3}|\d{6})|\d{3})?"
-# Likewise, only a colon, a T or microseconds tell an offset west of Greenwich from a counter.
-_WEST = r"-(?=\d\d:\d\d(?!:))|(?:(?<=T\d{6})|(?<=T\d\d.\d\d.\d\d)|(?<=\d\d-\d\d-\d{6}))-"
-_ZONE = rf"(?P<zone>Z(?![a-z])|(?:\+|{_WEST})(?:0\d|1[0-4]):?[034][05])?(?!\d)"
+# A dash after the time usually begins a counter. It is the minus of a zone only in these forms:
+_MINUS = (
+    r"-(?=\d\d:\d\d(?!:))"  # 080217-05:00
+    r"|(?<=T\d{6})-"  # T080217-0500
+    r"|(?<=T\d\d.\d\d.\d\d)-"  # T08-02-17-0500
+    r"|(?<=\d\d-\d\d-\d{6})-"  # 08-02-17-123456-0500
+)
+_ZONE = rf"(?P<zone>Z(?![a-z])|(?:\+|{_MINUS})(?:0\d|1[0-4]):?[034][05])?(?!\d)"
+_NO_MORE_FOLDERS = r"(?=[^/]*$)"
+
 _FRIGATE = re.compile(rf"{_DATE}/(?P<hour>\d\d)/[^/]+/(?P<minute>\d\d)\.(?P<second>\d\d)\.\w+$")
-"""Frigate names its folders and files in UTC."""
-_IN_NAME = re.compile(rf"(?=[^/]*$){_DATE}(?:[-_.T ]{{0,3}}| at ){_TIME}{_FRACTION}{_ZONE}")
+"""2026-03-14/08/door/02.17.mp4. Frigate names its folders and files in UTC."""
+_IN_NAME = re.compile(rf"{_NO_MORE_FOLDERS}{_DATE}(?:[-_.T ]{{0,3}}| at ){_TIME}{_FRACTION}{_ZONE}")
+"""The file's own name has both a date and a time, as in door_2026-03-14_08-02-17.mp4."""
+_UNIX_TIME = re.compile(
+    r"(?<![^\W_])(?P<seconds>1[5-9]\d{8}|2\d{9})(?P<milliseconds>\d{3})?(?![^\W_])"
+    + _NO_MORE_FOLDERS
+)
+"""The file's own name has ten or thirteen digits, with no letter or digit beside them."""
 _IN_FOLDERS = [
-    re.compile(layout)
-    for layout in (
-        # motionEye and Dahua: 2026-03-14/08-02-17.mp4. 000123 and GoPro's GX010123 are counters.
-        rf"{_DATE}/(?:[^/]+/)*(?:[^/]*?[-_. ])??(?!00\d{{4}}|\d+-video){_TIME}(?!\d)[^/]*$",
-        # Wyze, Yi and Xiaomi: 20260314/08/02.mp4 and 2026Y03M14D08H/02M17S.mp4.
-        r"(?<!\d)(?P<year>20\d\d)(?P<month>\d\d)(?P<day>\d\d)/(?P<hour>\d\d)/(?P<minute>\d\d)\.\w+$",
-        rf"{_DATE}/?(?P<hour>\d\d)H?/(?P<minute>\d\d)[-_.M](?P<second>\d\d)(?!\d)[^/]*$",
-        # Cards that write A260314_080217_080230.264, and ZoneMinder's deep scheme.
-        rf"/[AP](?P<year>\d\d)(?P<month>\d\d)(?P<day>\d\d)_{_TIME}_\d{{6}}\.\w+$",
+    # motionEye and Dahua: 2026-03-14/08-02-17.mp4. But 000123 and GoPro's GX010123 are counters.
+    re.compile(rf"{_DATE}/(?:[^/]+/)*(?:[^/]*?[-_. ])??(?!00\d{{4}}|\d+-video){_TIME}(?!\d)[^/]*$"),
+    # Wyze: 20260314/08/02.mp4.
+    re.compile(
+        r"(?<!\d)(?P<year>20\d\d)(?P<month>\d\d)(?P<day>\d\d)/(?P<hour>\d\d)/(?P<minute>\d\d)\.\w+$"
+    ),
+    # Yi and Xiaomi: 2026Y03M14D08H/02M17S.mp4.
+    re.compile(rf"{_DATE}/?(?P<hour>\d\d)H?/(?P<minute>\d\d)[-_.M](?P<second>\d\d)(?!\d)[^/]*$"),
+    # Some cameras' memory cards: A260314_080217_080230.264.
+    re.compile(rf"/[AP](?P<year>\d\d)(?P<month>\d\d)(?P<day>\d\d)_{_TIME}_\d{{6}}\.\w+$"),
+    # ZoneMinder's deep scheme: 26/03/14/08/02/17/123-video.mp4.
+    re.compile(
         r"/(?P<year>\d\d)/(?P<month>\d\d)/(?P<day>\d\d)/"
-        r"(?P<hour>\d\d)/(?P<minute>\d\d)/(?P<second>\d\d)/[^/]+$",
-    )
+        r"(?P<hour>\d\d)/(?P<minute>\d\d)/(?P<second>\d\d)/[^/]+$"
+    ),
 ]
-_UNIX_TIME = re.compile(r"(?<![^\W_])(1[5-9]\d{8}|2\d{9})(\d{3})?(?![^\W_])(?=[^/]*$)")
-_EVENT_OF_A_DAY = re.compile(r"/(20\d\d-\d\d-\d\d)/(\d+)/(?:\2-video|incomplete\.)[^/]*$")
-"""ZoneMinder's usual scheme gives only the day."""
-_LONGEST_EVENT = timedelta(hours=1)
+_ZONEMINDER_EVENT = re.compile(
+    r"/(?P<day>20\d\d-\d\d-\d\d)/(?P<event>\d+)/(?:(?P=event)-video|incomplete\.)[^/]*$"
+)
+"""ZoneMinder's usual scheme gives only the day: 2026-03-14/123/123-video.mp4."""
+
 _UNFINISHED = "(?:file)?part|partial|te?mp|incomplete|in[-_]?progress|recording|uploading|writing"
 _DRAFT_ENDING = re.compile(rf"(?i)(\.[a-z0-9]+)(?:[._](?:{_UNFINISHED})|_)$")
 
@@ -65,23 +90,40 @@ class Stamp(NamedTuple):
 
 
 def recorded_at(path: Path, metadata: Mapping[str, str], seconds: float | None) -> datetime | None:
-    """Return when a video that lasts `seconds` began, or None if nothing says so."""
-    tagged, named, written = (
-        time_in_metadata(metadata),
-        time_in_path(path),
-        _began_writing(path, seconds),
-    )
-    if named is None:
-        return tagged or (written if written and _is_event_of_the_day(path, written) else None)
-    # A name may be in UTC, as in a container, or in the hour that comes twice as the clocks go back.
-    naive = named.replace(tzinfo=None)
-    readings = [named, naive.replace(fold=1).astimezone(), naive.replace(tzinfo=UTC)]
-    if confirmed := [each for each in readings if written and -_EARLY < written - each < _LATE]:
-        return confirmed[0]
-    # Metadata that differs by more than a time zone gives the end, or the moment of a later conversion.
-    return (
-        tagged if tagged and (_APPLE_TAG in metadata or _differ_by_zone(tagged, named)) else named
-    )
+    """Return when a video that lasts `seconds` began, or None if nothing says so.
+
+    There are three witnesses: its path, its metadata, and the time of the file's last change.
+    """
+    by_metadata = time_in_metadata(metadata)
+    by_path = time_in_path(path)
+    by_file = _began_writing(path, seconds)
+
+    if by_path is None:
+        if by_metadata is not None:
+            return by_metadata
+        if by_file is not None and _is_in_folder_of_day(path, by_file):
+            return by_file
+        return None
+
+    if by_file is not None:
+        for time in _possible_meanings(by_path):
+            if -_EARLY < by_file - time < _LATE:
+                return time
+
+    # Metadata that differs by more than a time zone gives the end, or a later conversion.
+    if by_metadata is not None and (
+        _APPLE_TAG in metadata or _differ_by_zone(by_metadata, by_path)
+    ):
+        return by_metadata
+    return by_path
+
+
+def _possible_meanings(time: datetime) -> list[datetime]:
+    """Return the moments that the time in a name may stand for, likeliest first."""
+    naive = time.replace(tzinfo=None)
+    # An hour comes twice as the clocks go back, and a recorder in a container often runs in UTC.
+    second_time_round = naive.replace(fold=1).astimezone()
+    return [time, second_time_round, naive.replace(tzinfo=UTC)]
 
 
 def time_in_metadata(metadata: Mapping[str, str]) -> datetime | None:
@@ -92,19 +134,18 @@ def time_in_metadata(metadata: Mapping[str, str]) -> datetime | None:
 
 
 def time_in_path(path: Path) -> datetime | None:
-    """Read a date with a time of day from a name and its folders. It is local unless it says otherwise."""
+    """Read a date and time from a name and its folders. It is local unless it says otherwise."""
     stamp = stamp_in_path(path)
     return stamp.time if stamp else None
 
 
 def stamp_in_path(path: Path) -> Stamp | None:
     text = without_draft_ending(path.absolute().as_posix())
-    return (
-        _first_stamp(_FRIGATE, text, zone="Z")
-        or _first_stamp(_IN_NAME, text)
-        or _unix_stamp(text)
-        or next(filter(None, (_first_stamp(layout, text) for layout in _IN_FOLDERS)), None)
-    )
+    stamp = _first_stamp(_FRIGATE, text, zone="Z") or _first_stamp(_IN_NAME, text)
+    stamp = stamp or _unix_stamp(text)
+    for layout in _IN_FOLDERS:
+        stamp = stamp or _first_stamp(layout, text)
+    return stamp
 
 
 def without_draft_ending(name: str) -> str:
@@ -117,6 +158,7 @@ def without_draft_ending(name: str) -> str:
 
 
 def _first_stamp(layout: re.Pattern[str], text: str, *, zone: str = "") -> Stamp | None:
+    """Return the first match of a layout that is a real date. `zone` is used if it has none."""
     for found in layout.finditer(text):
         fields = {"second": "00", "fraction": "0", "zone": zone}
         fields |= {name: digits for name, digits in found.groupdict().items() if digits}
@@ -132,7 +174,8 @@ def _unix_stamp(text: str) -> Stamp | None:
     found = _UNIX_TIME.search(text)
     if found is None:
         return None
-    time = datetime.fromtimestamp(float(f"{found[1]}.{found[2] or 0}"), UTC)
+    seconds = f"{found['seconds']}.{found['milliseconds'] or 0}"
+    time = datetime.fromtimestamp(float(seconds), UTC)
     # Ten digits that would lie in the future are a serial number.
     if time > datetime.now(UTC) + timedelta(days=1):
         return None
@@ -148,31 +191,40 @@ def _blanked(found: re.Match[str]) -> str:
     return text
 
 
-def _is_event_of_the_day(path: Path, written: datetime) -> bool:
-    """A fresh file may bear another day, if the recorder is in another zone."""
-    event = _EVENT_OF_A_DAY.search(path.absolute().as_posix())
+def _is_in_folder_of_day(path: Path, began: datetime) -> bool:
+    """Whether ZoneMinder filed the video under the day on which it seems to have begun."""
+    event = _ZONEMINDER_EVENT.search(path.absolute().as_posix())
     if event is None:
         return False
-    is_fresh = abs(datetime.now(UTC) - written) < _LONGEST_EVENT
-    days = (-1, 0, 1) if is_fresh else (0,)
-    return any(event[1] == f"{written + timedelta(days=day):%Y-%m-%d}" for day in days)
+    days = [began]
+    # A fresh file may bear the day before or after, if the recorder is in another zone.
+    if abs(datetime.now(UTC) - began) < _LONGEST_EVENT:
+        days += [began - timedelta(days=1), began + timedelta(days=1)]
+    return any(event["day"] == f"{day:%Y-%m-%d}" for day in days)
 
 
 def _began_writing(path: Path, seconds: float | None) -> datetime | None:
-    """This is true only of a file that has not been copied, so it needs other evidence beside it."""
-    with suppress(OSError, OverflowError, ValueError):
-        return (
-            datetime.fromtimestamp(path.stat().st_mtime - seconds).astimezone() if seconds else None
-        )
-    return None
+    """Return the time of a file's last change, less its length.
+
+    That is right only for a file that has not been copied, so it needs a second witness.
+    """
+    if not seconds:
+        return None
+    try:
+        return datetime.fromtimestamp(path.stat().st_mtime - seconds).astimezone()
+    except (OSError, OverflowError, ValueError):
+        return None
 
 
 def _differ_by_zone(one: datetime, other: datetime) -> bool:
+    """Whether two times could be one moment, read in different zones or in the same."""
     gap = abs(one - other)
-    return gap < _FARTHEST_ZONES and (gap + _ROUNDING) % _ZONE_STEP < 2 * _ROUNDING
+    is_whole_steps = (gap + _ROUNDING) % _ZONE_STEP < 2 * _ROUNDING
+    return gap < _FARTHEST_ZONES and is_whole_steps
 
 
 def _believable(time: datetime) -> datetime:
+    """Return the time with a zone, or raise a ValueError if its clock was never set."""
     if time.year not in _YEARS:
         raise ValueError(f"{time} is from a clock that was not set")
     return time if time.tzinfo else time.astimezone()

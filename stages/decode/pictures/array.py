@@ -21,55 +21,55 @@ class FrameArray(PictureSequence):
     ) -> None:
         if not are_frames(frames):
             shape = f"the shape {frames.shape}" if isinstance(frames, np.ndarray) else "odd frames"
-            raise UnreadableError.of(
-                path, f"has {shape}. Masks must be numbers, as (frames, rows, columns)."
-            )
-        for rows, columns, *_ in {frame.shape for frame in frames}:
+            problem = f"has {shape}. Masks must be numbers, as (frames, rows, columns)."
+            raise UnreadableError.of(path, problem)
+        for rows, columns in {frame.shape[:2] for frame in frames}:
             check_size(path, columns, rows)
+
         self._frames = frames
-        self._white = (
-            255 if frames[0].dtype.kind == "f" and all(each.max() <= 1 for each in frames) else 1
-        )
+        are_fractions = frames[0].dtype.kind == "f" and all(frame.max() <= 1 for frame in frames)
+        self._gain = 255 if are_fractions else 1
         super().__init__(path, len(frames), fps=fps, colour=colour)
 
     @classmethod
     def of_file(cls, path: Path, *, fps: float | None, colour: bool = False) -> Self:
-        if (frames := _mapped(path)) is None:
-            raise UnreadableError.of(
-                path, "is damaged, or is no plain array. Save it with numpy.save."
-            )
+        frames = _memory_map(path)
+        if frames is None:
+            problem = "is damaged, or is no plain array. Save it with numpy.save."
+            raise UnreadableError.of(path, problem)
         return cls(path, frames, fps=fps, colour=colour)
 
     def _pages(self, indices: Iterable[int]) -> Iterator[Page]:
         for index in indices:
-            levels = np.nan_to_num(self._frames[index].astype(np.float32) * self._white).clip(
-                0, 255
-            )
-            yield Page(
-                f"frame {index + 1}", index, Image.fromarray(levels.round().astype(np.uint8))
-            )
+            values = self._frames[index].astype(np.float32) * self._gain
+            picture = np.nan_to_num(values).clip(0, 255).round().astype(np.uint8)
+            yield Page(f"frame {index + 1}", index, Image.fromarray(picture))
 
 
 def are_frames(frames: object) -> bool:
-    if not isinstance(frames, list | tuple | np.ndarray) or getattr(frames, "ndim", 3) < 3:
+    """Whether something is an array of at least one frame, or a list or tuple of such frames."""
+    if not isinstance(frames, list | tuple | np.ndarray):
         return False
-    return len(frames) > 0 and all(
-        isinstance(each, np.ndarray)
-        and each.dtype.kind in "biuf"
-        and each.ndim >= 2
-        and each.shape[2:] in ((), (3,))
-        and each.size
-        for each in frames
-    )
+    if isinstance(frames, np.ndarray) and frames.ndim < 3:
+        return False
+    return len(frames) > 0 and all(_is_frame(frame) for frame in frames)
 
 
 def holds_frames(path: Path) -> bool:
     """Whether a `.npy` file is a clip, and not some other array that lies among the clips."""
-    frames = _mapped(path) if path.is_file() else None
+    frames = _memory_map(path) if path.is_file() else None
     return frames is not None and frames.ndim >= 3 and are_frames(frames[:1])
 
 
-def _mapped(path: Path) -> NDArray[Any] | None:
+def _is_frame(frame: object) -> bool:
+    if not isinstance(frame, np.ndarray) or frame.size == 0:
+        return False
+    holds_real_numbers = frame.dtype.kind in "biuf"
+    is_grey_or_rgb = frame.ndim == 2 or frame.shape[2:] == (3,)
+    return holds_real_numbers and is_grey_or_rgb
+
+
+def _memory_map(path: Path) -> NDArray[Any] | None:
     try:
         return np.lib.format.open_memmap(path, "r")
     except Exception:  # NumPy's parser has many ways to fail on a damaged header.

@@ -43,33 +43,35 @@ def load_image(path: Path) -> Image.Image:
 def decoding(path: Path) -> Iterator[None]:
     """Report Pillow's failures as `UnreadableError`."""
     try:
-        # Pillow warns of odd metadata, which is harmless, and of huge pictures, which are refused here.
+        # Pillow warns of odd metadata, which is harmless, and of huge pictures, which we refuse.
         with warnings.catch_warnings(action="ignore"):
             yield
     except Image.DecompressionBombError as error:
         raise too_large(path) from error
     except (OSError, SyntaxError, ValueError, TypeError, LookupError, struct.error) as error:
-        raise UnreadableError.of(
-            path, "is damaged or is not a picture. Copy or export it again."
-        ) from error
+        problem = "is damaged or is not a picture. Copy or export it again."
+        raise UnreadableError.of(path, problem) from error
 
 
 def levels_of(images: Iterable[Image.Image]) -> Levels:
+    """Return the black and the white of those pictures that have more than 8 bits."""
     return Levels.of(np.asarray(image) for image in images if is_deep(image))
 
 
 def to_luma(image: Image.Image, levels: Levels) -> Gray:
     if is_deep(image):
         return levels.to_gray(np.asarray(image))
-    return np.asarray((image.convert("RGBA") if image.mode == "P" else image).convert("L"))
+    if image.mode == "P":
+        image = image.convert("RGBA")  # A palette may have transparency, which "L" can't take.
+    return np.asarray(image.convert("L"))
 
 
 def to_chroma(image: Image.Image) -> Chroma | None:
     if Image.getmodebase(image.mode) == "L":
         return None
-    return Chroma.of_rgb(
-        np.asarray(image if image.mode == "RGB" else image.convert("RGBA").convert("RGB"))
-    )
+    if image.mode != "RGB":
+        image = image.convert("RGBA").convert("RGB")
+    return Chroma.of_rgb(np.asarray(image))
 
 
 def to_rgb(image: Image.Image, levels: Levels) -> Gray:
@@ -79,11 +81,12 @@ def to_rgb(image: Image.Image, levels: Levels) -> Gray:
 
 
 def to_strength(image: Image.Image, levels: Levels) -> Gray:
-    """Return how strongly each pixel is painted. Unlike luma, this is the same for every colour of mask."""
+    """Return how strongly each pixel is painted. Unlike luma, that is alike for every colour."""
     if is_deep(image) or image.mode in ("1", "L"):
         return to_luma(image, levels)
     red, green, blue, alpha = image.convert("RGBA").split()
-    if alpha.getextrema()[0] != alpha.getextrema()[1]:
+    least_opaque, most_opaque = alpha.getextrema()
+    if least_opaque != most_opaque:
         return np.asarray(alpha)
     return np.asarray(ImageChops.lighter(ImageChops.lighter(red, green), blue))
 

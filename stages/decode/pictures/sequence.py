@@ -1,39 +1,29 @@
-"""Read a folder of numbered photographs or masks, a TIFF stack or an animated GIF as one clip."""
+"""Read a sequence of photographs or masks as one clip, wherever they are stored."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from itertools import accumulate, count, islice, pairwise
 from pathlib import Path
-from statistics import mean
 from typing import Any, NamedTuple
 
-from PIL import Image, ImageOps
+from PIL import Image
 
-from ..footage import (
-    USUAL_RATE,
-    DecodedFrame,
-    Footage,
-    TooLargeError,
-    UnreadableError,
-    check_file,
-    check_size,
-    reading,
-    refuse_unread_contents,
-)
+from ...arrays import Gray
+from ..footage import USUAL_RATE, DecodedFrame, Footage, TooLargeError, UnreadableError
 from ..wall_clock import time_in_path
-from .image import FORMATS, decoding, levels_of, load_image, to_chroma, to_luma, to_rgb, to_strength
+from .image import levels_of, to_chroma, to_luma, to_rgb, to_strength
 from .masks import mask_reader
-from .numbering import STACK_SUFFIXES, frame_ticks, list_sequences, numbers_in
 
-_SAMPLES = 6
-_SAMPLE_PIXELS = 50_000_000
-_FEWEST_PAGES = 3
-"""A TIFF of two pages is usually a photograph and its thumbnail."""
+_EXAMPLES = 6
+"""So many of a clip's pictures are looked at, to tell what kind they are."""
+_MOST_EXAMPLE_PIXELS = 50_000_000
+"""Fewer will do once they add up to this, which bounds the memory."""
 
 
 class Page(NamedTuple):
+    """One picture of a sequence."""
+
     name: str
+    """What to call it in a message."""
     tick: float
     """Frame intervals after the first page."""
     image: Image.Image | None
@@ -41,68 +31,78 @@ class Page(NamedTuple):
 
 
 class PictureSequence(Footage):
-    """Tells masks from photographs, and leaves out bad frames."""
+    """Tells masks from photographs, and leaves out bad frames. A subclass loads the pages."""
 
     def __init__(self, path: Path, count: int, *, fps: float | None, colour: bool) -> None:
         self._path = path
         self._count = count
         self._fps = fps or USUAL_RATE
-        samples = self._sample()
-        levels = levels_of(samples)
-        to_mask = mask_reader(samples, levels) if samples else None
-        self._read = to_mask or (lambda image: (to_rgb if colour else to_luma)(image, levels))
-        self._size = max(
-            (sizes := [image.size for image in samples]), key=sizes.count, default=None
-        )
-        self.is_masks = to_mask is not None
-        self._has_chroma = not (self.is_masks or colour)
+        self._colour = colour
+
+        examples = self._examples()
+        sizes = [image.size for image in examples]
+        self._usual_size = max(sizes, key=sizes.count, default=None)
+        self._levels = levels_of(examples)
+        self._to_mask = mask_reader(examples, self._levels) if examples else None
+
+        self.is_masks = self._to_mask is not None
         self.rate_known = fps is not None
         self.recorded = time_in_path(path)
 
     @abstractmethod
-    def _pages(self, indices: Iterable[int]) -> Iterator[Page]: ...
+    def _pages(self, indices: Iterable[int]) -> Iterator[Page]:
+        """Load the pages with these indices, one at a time."""
 
     def __iter__(self) -> Iterator[DecodedFrame]:
+        has_chroma = not (self.is_masks or self._colour)
+        size = self._usual_size
+        first_tick = None
         skipped = []
-        first_tick, size = None, self._size
         for name, tick, image in self._pages(range(self._count)):
-            if image is None or not (self.is_masks or image.size == (size := size or image.size)):
+            if size is None and image is not None:
+                size = image.size
+            # Masks may have been cropped, but photographs must all have one size.
+            if image is None or (image.size != size and not self.is_masks):
                 skipped.append(name)
                 continue
             if first_tick is None:
                 first_tick = tick
-            chroma = to_chroma(image) if self._has_chroma else None
-            yield DecodedFrame((tick - first_tick) / self._fps, self._read(image), chroma)
+            time = (tick - first_tick) / self._fps
+            chroma = to_chroma(image) if has_chroma else None
+            yield DecodedFrame(time, self._to_picture(image), chroma)
 
         if first_tick is None:
-            raise UnreadableError.of(
-                self._path, "holds only damaged pictures. Copy or export them again."
-            )
+            problem = "holds only damaged pictures. Copy or export them again."
+            raise UnreadableError.of(self._path, problem)
         if skipped:
             self.damage = (
                 f"{len(skipped)} of {self._count} pictures are damaged or differ in size "
                 f"and were left out, the first being {skipped[0]}"
             )
 
-    def _sample(self) -> list[Image.Image]:
-        """Return a few pictures from all over the clip, passing over blank ones, which could be anything."""
-        stride = max(1, self._count // _SAMPLES)
-        starts = ((offset + stride // 2) % stride for offset in range(stride))
-        samples, pixels = [], 0
-        for *_, image in self._pages(
-            each for start in starts for each in range(start, self._count, stride)
-        ):
-            if image is None or _is_blank(image):
+    def _to_picture(self, image: Image.Image) -> Gray:
+        if self._to_mask is not None:
+            return self._to_mask(image)
+        if self._colour:
+            return to_rgb(image, self._levels)
+        return to_luma(image, self._levels)
+
+    def _examples(self) -> list[Image.Image]:
+        """Return a few pictures from all over the clip. Blank ones could be of any kind."""
+        examples = []
+        pixels = 0
+        for page in self._pages(_spread_indices(self._count)):
+            if page.image is None or _is_blank(page.image):
                 continue
-            samples.append(image)
-            pixels += image.width * image.height
-            if len(samples) == _SAMPLES or pixels > _SAMPLE_PIXELS:
+            examples.append(page.image)
+            pixels += page.image.width * page.image.height
+            if len(examples) == _EXAMPLES or pixels > _MOST_EXAMPLE_PIXELS:
                 break
-        return samples
+        return examples
 
 
-def _try_page(load: Callable[..., Image.Image], *arguments: Any) -> Image.Image | None:
-    """A damaged picture leaves a gap in the clip, but one that is too large refuses all of it."""
+def none_if_damaged(load: Callable[..., Image.Image], *arguments: Any) -> Image.Image | None:
+    """Load a picture. A damaged one only leaves a gap, but one too large refuses the whole clip."""
     try:
         return load(*arguments)
     except TooLargeError:
@@ -111,88 +111,20 @@ def _try_page(load: Callable[..., Image.Image], *arguments: Any) -> Image.Image 
         return None
 
 
+def _spread_indices(count: int) -> Iterator[int]:
+    """Yield every index below `count`, in sweeps that each cover the whole range.
+
+    >>> list(_spread_indices(12))
+    [1, 3, 5, 7, 9, 11, 0, 2, 4, 6, 8, 10]
+    """
+    stride = max(1, count // _EXAMPLES)
+    for sweep in range(stride):
+        start = (sweep + stride // 2) % stride
+        yield from range(start, count, stride)
+
+
 def _is_blank(image: Image.Image) -> bool:
-    luma, strength = (read(image, levels_of([image])) for read in (to_luma, to_strength))
+    levels = levels_of([image])
+    luma = to_luma(image, levels)
+    strength = to_strength(image, levels)
     return bool(luma.min() == luma.max() and strength.min() == strength.max())
-
-
-class FrameFolder(PictureSequence):
-    def __init__(self, path: Path, *, fps: float | None, colour: bool = False) -> None:
-        self._names = _frame_names(path)
-        self._ticks = frame_ticks(self._names)
-        super().__init__(path, len(self._names), fps=fps, colour=colour)
-
-    def _pages(self, indices: Iterable[int]) -> Iterator[Page]:
-        for index in indices:
-            name = self._names[index]
-            yield Page(name, self._ticks[index], _try_page(load_image, self._path / name))
-
-
-def _frame_names(folder: Path) -> list[str]:
-    """Return the folder's one sequence of frames. A few other pictures, such as a poster, are ignored."""
-    sequences: list[list[str]] = [*list_sequences(folder), [], []]
-    frames, rivals = sequences[:2]
-    if len(frames) < 2:
-        refuse_unread_contents(folder)
-        raise UnreadableError.of(
-            folder,
-            "holds no videos, walk files or numbered pictures. "
-            "Check the path; frames need names like 001.png, 002.png.",
-        )
-    clash = next(
-        (pair for pair in pairwise(frames) if numbers_in(pair[0]) == numbers_in(pair[1])), None
-    )
-    if len(rivals) > max(1, len(frames) / 4):
-        clash = frames[0], rivals[0]
-    if clash:
-        raise UnreadableError.of(
-            folder,
-            f"holds more than one sequence of pictures ({clash[0]} and {clash[1]}). "
-            "Give each a folder of its own.",
-        )
-    return frames
-
-
-def is_stack(path: Path) -> bool:
-    if not path.name.lower().endswith(STACK_SUFFIXES):
-        return False
-    return len(list(islice(_durations(path), _FEWEST_PAGES))) == _FEWEST_PAGES
-
-
-class Stack(PictureSequence):
-    def __init__(self, path: Path, *, fps: float | None, colour: bool = False) -> None:
-        durations = list(_durations(path))
-        self._ticks: list[float] = list(range(len(durations)))
-        if fps is None and all(durations):
-            fps = 1 / mean(durations)
-            self._ticks = [fps * time for time in accumulate(durations, initial=0.0)]
-        super().__init__(path, len(durations), fps=fps, colour=colour)
-
-    def _pages(self, indices: Iterable[int]) -> Iterator[Page]:
-        with reading(self._path), self._path.open("rb") as file:
-            with decoding(self._path):
-                stack = Image.open(file, formats=FORMATS)
-            for index in indices:
-                yield Page(
-                    f"page {index + 1}", self._ticks[index], _try_page(self._load, stack, index)
-                )
-
-    def _load(self, stack: Image.Image, index: int) -> Image.Image:
-        with decoding(self._path):
-            stack.seek(index)
-            check_size(self._path, *stack.size)
-            return ImageOps.exif_transpose(stack)
-
-
-def _durations(path: Path) -> Iterator[float]:
-    """Yield the seconds for which each page is shown, or 0 if unstated, as far as pages can be found."""
-    with suppress(UnreadableError, EOFError):
-        check_file(path)
-        with reading(path), path.open("rb") as file:
-            with decoding(path):
-                stack = Image.open(file, formats=FORMATS)
-                check_size(path, *stack.size)
-            for index in count():
-                with decoding(path):
-                    stack.seek(index)
-                yield stack.info.get("duration", 0) / 1000

@@ -1,8 +1,7 @@
-"""Further decoders of a video track, which decode single packets without disturbing the main one."""
+"""Decode single packets of a video stream, without disturbing its main decoder."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, TypeVarTuple
 
@@ -20,55 +19,82 @@ Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
 
 PIXEL_LIMIT: dict[str, Any] = {"max_pixels": str(MAX_PIXELS)}
+"""The option that makes FFmpeg refuse pictures that are too large."""
+
 _CODEC_SETTINGS = "extradata", "codec_tag", "width", "height", "pix_fmt", "color_range", "color_trc"
-"""What a container tells the decoder, and a second decoder of the same track must be told too."""
-_ALONE = {"err_detect": "explode", "skip_loop_filter": "nokey"}
-"""A frame that fails must not be patched up, or it could seem empty. Only key frames need smoothing."""
+"""What a container tells the decoder. Any further decoder of the stream must be told the same."""
+_SINGLE_PACKET_OPTIONS = {
+    # A frame that fails must not be patched up, or it could seem empty.
+    "err_detect": "explode",
+    # Only key frames need their blocks' edges smoothed.
+    "skip_loop_filter": "nokey",
+}
 
 
-class Scouts:
+class SinglePacketDecoder:
+    """Decodes each packet as if it were the first. Any number of threads may use it at once."""
+
     def __init__(self, codec: av.VideoCodecContext, threads: int) -> None:
-        """`codec` is the main decoder, whose settings they take."""
-        self._codec = codec
+        """`codec` is the stream's main decoder, whose settings are copied."""
+        self._main_codec = codec
         self._pool = ThreadPoolExecutor(threads) if threads > 1 else None
-        self._resting: list[av.VideoCodecContext] = []
+        self._free_codecs: list[av.VideoCodecContext] = []
 
-    def start(
+    def submit(
         self, work: Callable[[*Arguments], Result], *arguments: *Arguments
     ) -> Callable[[], Result]:
-        """Return a function that gives the result of `work`. Another thread may begin on it."""
-        if self._pool:
-            return self._pool.submit(work, *arguments).result
-        return partial(work, *arguments)
+        """Return a function that gives the result of `work`.
 
-    def whole_picture(self, packet: Packet) -> av.VideoFrame | None:
-        """With intra refresh, packets are marked as key frames though they hold no whole picture."""
-        frame = self.picture(packet)
-        is_whole = frame and frame.pict_type == PictureType.I and not frame.is_corrupt
-        return frame if is_whole else None
+        With several threads the work begins now. With one, it is done only if it is asked for.
+        """
+        if self._pool is None:
+            return partial(work, *arguments)
+        return self._pool.submit(work, *arguments).result
 
-    def picture(self, packet: Packet) -> av.VideoFrame | None:
-        """Return what a packet gives alone. Any frame that it is predicted from is taken to be grey."""
-        # PyAV gives a ValueError for a codec's tag that isn't text. Such a track is simply decoded in full.
-        with suppress(av.FFmpegError, ValueError):
-            scout = self._free_scout()
+    def decode(self, packet: Packet) -> av.VideoFrame | None:
+        """Return the frame that a packet gives by itself, or None if that fails.
+
+        Any frame that it is predicted from is taken to be plain grey.
+        """
+        try:
+            codec = self._take_codec()
             try:
-                frames = scout.decode(packet) + scout.decode(None)
+                frames = codec.decode(packet) + codec.decode(None)
             finally:
-                scout.flush_buffers()
-                self._resting.append(scout)
-            return frames[-1] if frames else None
-        return None
+                codec.flush_buffers()
+                self._free_codecs.append(codec)
+        except (av.FFmpegError, ValueError):
+            # PyAV raises a ValueError if the codec's tag isn't text. Such a stream is never
+            # skipped, but decoded in full.
+            return None
+        return frames[-1] if frames else None
 
-    def _free_scout(self) -> av.VideoCodecContext:
-        with suppress(IndexError):
-            return self._resting.pop()
-        scout = av.CodecContext.create(self._codec.codec)
-        assert isinstance(scout, av.VideoCodecContext)
+    def decode_if_whole(self, packet: Packet) -> av.VideoFrame | None:
+        """Return a packet's frame, or None unless that is a complete picture by itself.
+
+        It is not enough that the packet is marked as a key frame. With intra refresh, packets are
+        so marked though they hold only a strip of the picture.
+        """
+        frame = self.decode(packet)
+        if frame is None or frame.pict_type != PictureType.I or frame.is_corrupt:
+            return None
+        return frame
+
+    def _take_codec(self) -> av.VideoCodecContext:
+        """Return a decoder that no other thread is using."""
+        try:
+            return self._free_codecs.pop()
+        except IndexError:
+            return self._new_codec()
+
+    def _new_codec(self) -> av.VideoCodecContext:
+        codec = av.CodecContext.create(self._main_codec.codec)
+        assert isinstance(codec, av.VideoCodecContext)
         for name in _CODEC_SETTINGS:
-            if (value := getattr(self._codec, name)) is not None:
-                setattr(scout, name, value)
-        scout.flags |= Flags.output_corrupt
-        scout.thread_count = 1
-        scout.options = PIXEL_LIMIT | _ALONE
-        return scout
+            value = getattr(self._main_codec, name)
+            if value is not None:
+                setattr(codec, name, value)
+        codec.flags |= Flags.output_corrupt
+        codec.thread_count = 1
+        codec.options = PIXEL_LIMIT | _SINGLE_PACKET_OPTIONS
+        return codec

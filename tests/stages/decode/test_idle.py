@@ -16,7 +16,7 @@ from gaitpipe.stages.decode.video.conversion import luma
 from gaitpipe.stages.decode.video.idle.glimpse import shows_movement
 from gaitpipe.stages.decode.video.idle.stillness import Stillness
 from gaitpipe.stages.decode.video.reader import VideoReader
-from gaitpipe.stages.decode.video.single_packets import Scouts
+from gaitpipe.stages.decode.video.single_packets import SinglePacketDecoder
 from tests.filming import walker
 from tests.stages.decode.clips import write_video
 
@@ -181,9 +181,9 @@ def test_a_glimpse_is_not_blind_where_h264_starts_its_count_again(tmp_path):
         tmp_path / "a.mp4", hallway(4, (0, 4)), rate=FPS, **h264("bframes=0", key_seconds=4)
     )
     with open_container(str(path), {}) as container:
-        scouts = VideoReader(container, path, fps=None, threads=1).decoder.scouts
+        decoder = VideoReader(container, path, fps=None, threads=1).decoder.single_packets
         packets = [packet for packet in container.demux() if packet.size]
-        assert all(shows_movement([packet], scouts.picture, luma, []) for packet in packets[1:])
+        assert all(shows_movement([packet], decoder.decode, luma, []) for packet in packets[1:])
 
 
 def test_a_live_camera_wakes_before_its_next_key_frame(tmp_path):
@@ -276,8 +276,10 @@ def test_footage_that_never_can_be_skipped_is_seldom_looked_at(tmp_path, monkeyp
     path = write_video(
         tmp_path / "a.mp4", hallway(60), rate=FPS, **h264("intra-refresh=1:bframes=0")
     )
-    looks, picture = [], Scouts.picture
-    monkeypatch.setattr(Scouts, "picture", lambda *given: looks.append(1) or picture(*given))
+    looks, picture = [], SinglePacketDecoder.decode
+    monkeypatch.setattr(
+        SinglePacketDecoder, "decode", lambda *given: looks.append(1) or picture(*given)
+    )
     assert really_decoded(path) == numbers(0, 60)
     assert 0 < len(looks) < 12
 
@@ -290,5 +292,5 @@ def test_a_small_figure_who_fidgets_and_then_walks_off_is_no_clock():
 
     stillness = Stillness()
     for grey in (0, 50, 0, 50, 0, 50):
-        stillness.lasts_until(figure(300, grey))
-    assert not stillness.lasts_until(figure(290, 0))
+        stillness.remains_still(figure(300, grey))
+    assert not stillness.remains_still(figure(290, 0))

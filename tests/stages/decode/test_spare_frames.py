@@ -8,7 +8,7 @@ import pytest
 from gaitpipe.simulator import Camera, Scene, write_video
 from gaitpipe.stages.decode import open_footage
 from gaitpipe.stages.decode.framing import Framing
-from gaitpipe.stages.decode.video.spare_frames import Thinning
+from gaitpipe.stages.decode.video.spare_frames import SpareFrames
 from tests.filming import walker
 
 
@@ -28,10 +28,8 @@ def test_every_needed_frame_is_kept_unchanged(tmp_path, threads):
 
 
 def test_a_large_video_falls_into_step_with_the_frames_that_are_decoded_anyway():
-    thinning = Thinning(1920 * 1080, 1 / 30, time_base=1 / 30, first_tick=0)
+    frames = SpareFrames(1920 * 1080, 1 / 30, time_base=1 / 30, first_tick=0)
     # Frame 1 is no B-frame, which puts the groups after it on odd numbers.
     order = [0, 1, 5, 3, 2, 4, 9, 7, 6, 8]
-    spare = [
-        number for number in order if thinning.is_spare(SimpleNamespace(pts=number, duration=1))
-    ]
+    spare = [number for number in order if frames.is_spare(SimpleNamespace(pts=number, duration=1))]
     assert spare == [1, 2, 4, 6, 8]
