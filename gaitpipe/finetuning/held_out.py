@@ -1,14 +1,18 @@
-"""Test a network on people whom it never trained on, and keep it from naming them when they are strangers."""
+"""Test a network on people whom it never trained on.
+
+Those people also calibrate it, so that it doesn't name them when they are strangers.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..identification.evidence import Evidence
 from ..identification.matcher import DEFAULT_FALSE_MATCH_RATE, OpenSetMatcher
 from ..models.calibration import shipped
-from ..models.comparison import LEVEL, SPREAD, compare
+from ..models.comparison import LEVEL, SPREAD, Comparison, compare
 from ..models.recognizer import Array
 
 People = Mapping[str, Sequence[Evidence]]
@@ -19,7 +23,8 @@ _GALLERIES = 6
 _FOLDS = 3
 """The people are strangers in turn, a third of them at a time."""
 _CAUTION = 0.5
-"""A few people seldom include a look-alike, so the log spread grows by this, divided by their number."""
+"""A few people seldom include a look-alike. So the logarithm of the strangers' spread grows by
+this, divided by their number."""
 _VIEW_GAPS = (0.05, 0.35)
 """The bounds between pairs from one view, from near views and from far ones."""
 _SPARE_WIDENING = 0.01
@@ -37,50 +42,62 @@ class Trial:
 
     @classmethod
     def of(cls, people: People) -> "Trial":
-        right, passed = [], []
-        for matcher, name, scores in _searches(
-            people, enrolled=sorted(people), tested=sorted(people)
-        ):
-            right += list(scores.argmax(axis=1) == matcher.subjects.index(name))
-            passed += list(scores.max(axis=1) > matcher.threshold())
-        shares = right, np.logical_and(right, passed), _strangers_scores(people) > 1
-        return cls(*(float(np.mean(each)) for each in shares))
+        everyone = sorted(people)
+        is_first: list[bool] = []
+        passes: list[bool] = []
+        for matcher, name, scores in _searches(people, enrolled=everyone, tested=everyone):
+            is_first.extend(scores.argmax(axis=1) == matcher.subjects.index(name))
+            passes.extend(scores.max(axis=1) > matcher.threshold())
+        return cls(
+            rank1=float(np.mean(is_first)),
+            accepted=float(np.mean(np.logical_and(is_first, passes))),
+            strangers_accepted=float(np.mean(_strangers_scores(people) > 1)),
+        )
 
 
 def calibration_shifts(before: People, after: People) -> Array:
-    """What to add to the conditions in `after`. A few people can justify more caution, but never less."""
-    calibration, (walk, *_) = shipped(), next(iter(after.values()))
-    shifts = np.zeros_like(walk.embedding[-1])
+    """What to add to the conditions that the trained network gives.
+
+    A few people can justify more caution, but never less.
+    """
+    calibration = shipped()
+    any_walk = next(iter(after.values()))[0]
+    shifts = np.zeros_like(any_walk.embedding[-1])
     rise = max(_strangers_rise(before, after), 0)
     shifts[LEVEL] = rise / (calibration.probe_level + calibration.enrolled_level)
     shifts[SPREAD] = _CAUTION / len(after)
     while True:
         scores = _strangers_scores(shifted(after, shifts))
-        if (highest := np.quantile(scores, 1 - DEFAULT_FALSE_MATCH_RATE, method="higher")) <= 1:
+        highest = np.quantile(scores, 1 - DEFAULT_FALSE_MATCH_RATE, method="higher")
+        if highest <= 1:
             return shifts
         shifts[SPREAD] += np.log(highest) + _SPARE_WIDENING
 
 
 def shifted(people: People, shifts: Array) -> People:
     def moved(walk: Evidence) -> Evidence:
-        return replace(
-            walk, embedding=np.vstack([walk.embedding[:-1], walk.embedding[-1] + shifts])
-        )
+        parts, conditions = walk.embedding[:-1], walk.embedding[-1]
+        return replace(walk, embedding=np.vstack([parts, conditions + shifts]))
 
     return {name: [moved(walk) for walk in walks] for name, walks in people.items()}
 
 
 def _strangers_rise(before: People, after: People) -> float:
-    """How much liker strangers have become, beyond what the conditions foretell, at the worst gap in view.
+    """How much more alike strangers have become than their conditions foretell.
 
-    Training draws views together, so strangers can grow alike across views while they part within one.
+    Training draws views together, so strangers can grow alike across views while they part within
+    one. So this gives the rise at whichever gap in view is worst.
     """
-    chosen = [(name, n) for name, walks in before.items() for n in set(_spread(len(walks)))]
-    samples = (
-        np.array([people[name][n].embedding for name, n in chosen]) for people in (before, after)
-    )
-    old, new = (compare(each, each) for each in samples)
-    rise = new.likeness - shipped().prior_mean(new) - (old.likeness - shipped().prior_mean(old))
+    chosen = [(name, n) for name, walks in before.items() for n in set(_enrolled_walks(len(walks)))]
+
+    def comparison(people: People) -> Comparison:
+        embeddings = np.array([people[name][n].embedding for name, n in chosen])
+        return compare(embeddings, embeddings)
+
+    old, new = comparison(before), comparison(after)
+    old_excess = old.likeness - shipped().prior_mean(old)
+    new_excess = new.likeness - shipped().prior_mean(new)
+    rise = new_excess - old_excess
     names = np.array([name for name, _ in chosen])
     strangers = names[:, None] != names
     gaps = np.digitize(old.view_gap[strangers], _VIEW_GAPS)
@@ -92,30 +109,34 @@ def _strangers_scores(people: People) -> Array:
 
     A gallery's own caution is left out, since a smaller one than these would have none.
     """
-    folds = [sorted(people)[first::_FOLDS] for first in range(_FOLDS)]
-    return np.concatenate(
-        [
-            scores.max(axis=1) / matcher.usual_threshold()
-            for fold in folds
-            for matcher, _, scores in _searches(
-                people, enrolled=sorted(people.keys() - fold), tested=fold
-            )
-        ]
-    )
+    best_scores = []
+    for fold in range(_FOLDS):
+        strangers = sorted(people)[fold::_FOLDS]
+        others = sorted(people.keys() - strangers)
+        for search in _searches(people, enrolled=others, tested=strangers):
+            best_scores.append(search.scores.max(axis=1) / search.matcher.usual_threshold())
+    return np.concatenate(best_scores)
+
+
+class _Search(NamedTuple):
+    matcher: OpenSetMatcher
+    walker: str
+    scores: Array
+    """(walks, enrolled people)"""
 
 
 def _searches(
     people: People, *, enrolled: Sequence[str], tested: Sequence[str]
-) -> Iterator[tuple[OpenSetMatcher, str, Array]]:
-    """For each gallery and tested person, the scores of their walks but the one that it would enrol."""
+) -> Iterator[_Search]:
+    """Search each gallery for each tested person, with the walks that it would not enrol."""
     for gallery in range(_GALLERIES):
-        chosen = {name: _spread(len(walks))[gallery] for name, walks in people.items()}
+        chosen = {name: _enrolled_walks(len(walks))[gallery] for name, walks in people.items()}
         matcher = OpenSetMatcher((name, people[name][chosen[name]]) for name in enrolled)
         for name in tested:
             probes = [walk for n, walk in enumerate(people[name]) if n != chosen[name]]
-            yield matcher, name, matcher.scores(probes)
+            yield _Search(matcher, name, matcher.scores(probes))
 
 
-def _spread(walks: int) -> list[int]:
+def _enrolled_walks(walks: int) -> list[int]:
     """Which of so many walks each gallery enrols."""
     return [gallery * walks // _GALLERIES for gallery in range(_GALLERIES)]

@@ -19,7 +19,7 @@ _WARM_UP, _COOL_DOWN = 0.03, 0.7
 
 
 def precision() -> torch.dtype:
-    """bfloat16 trains twice as fast where the hardware has it, and many times slower where it is emulated."""
+    """bfloat16 is twice as fast on hardware that has it, and many times slower if emulated."""
     if DEVICE.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
@@ -45,7 +45,7 @@ def optimise(
     model.to(DEVICE, memory_format=torch.channels_last)
     kernels = [layer.weight for layer in model.modules() if isinstance(layer, nn.Conv2d)]
     others = [each for each in model.parameters() if all(each is not kernel for kernel in kernels)]
-    # Muon learns in fewer steps than AdamW, but takes only matrices, so it gets a view of each kernel.
+    # Muon learns in fewer steps than AdamW. It takes only matrices, so each kernel is seen as one.
     matrices = [_as_matrix(kernel.detach()) for kernel in kernels]
     optimisers = [torch.optim.AdamW(others, rate, weight_decay=decay, fused=True)]
     if matrices:
@@ -58,12 +58,14 @@ def optimise(
 
     for step in range(done + 1, steps + 1):
         model.zero_grad()
-        # Each step has its own generator, so a resumed run sees the batches that an unbroken one would.
+        # Each step has its own generator, so a resumed run gets an unbroken run's batches.
         loss = loss_of_a_batch(np.random.default_rng([seed, step, 1]))
         loss.backward()
         for matrix, kernel in zip(matrices, kernels, strict=True):
             matrix.grad = _as_matrix(kernel.grad)
-        share = min(step / (_WARM_UP * steps), 1, (steps + 1 - step) / (_COOL_DOWN * steps))
+        warming = step / (_WARM_UP * steps)
+        cooling = (steps + 1 - step) / (_COOL_DOWN * steps)
+        share = min(warming, 1, cooling)
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = rate * share
             optimiser.step()
@@ -75,9 +77,13 @@ def optimise(
 
 
 def export(model: nn.Module, shape: tuple[int, ...], file: Path, *, folded: bool = False) -> None:
-    """Unless normalisations are `folded` into the convolutions, training can go on from the file."""
+    """Write the model as ONNX.
+
+    Training can go on from the file, unless normalisations are `folded` into the convolutions.
+    """
     model.to("cpu", memory_format=torch.contiguous_format).eval()
-    # Every size is stated, since OpenCV 4 can't load a network with an open one. Wider inputs still run.
+    # Every size is stated, since OpenCV 4 can't load a network with an open one.
+    # Wider inputs still run.
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             model,

@@ -1,4 +1,7 @@
-"""The gait network: from a walk's planes to its parts, and how far each can be trusted; and its loss."""
+"""The gait network and its loss.
+
+It turns a walk's planes into an embedding: parts, how far each can be trusted, and conditions.
+"""
 
 import torch
 from torch import Tensor, nn
@@ -9,8 +12,8 @@ from ..stages.templates.embedding import FEATURES, HARMONIC_PLANES, PICTURE, POS
 
 BANDS = 8
 SOURCES = ("harmonics", "poses", "merged", "deep")
-"""The maps whose level bands are described, each band as one part. The motion map only feeds the deep one:
-its own bands carry over to real people worst."""
+"""The maps that are cut into level bands, of which each gives one part. The motion map only feeds
+the deep one, since its own bands carry over worst to real people."""
 WHOLE_PARTS = 2
 PARTS = len(SOURCES) * BANDS + WHOLE_PARTS
 HIDDEN = 320
@@ -29,7 +32,7 @@ def _rectified(layer: nn.Conv2d) -> nn.Sequential:
 
 
 class Bands(nn.Module):
-    """Cuts a map into level bands of `size` numbers, and describes each with a linear layer of its own."""
+    """Cuts a map into level bands of `size` numbers, and gives each its own linear layer."""
 
     def __init__(self, size: int) -> None:
         super().__init__()
@@ -52,17 +55,18 @@ class Motion(nn.Module):
     def forward(self, maps: Tensor) -> Tensor:
         channels, rows, columns = map(int, maps.shape[1:])
         cycle = maps.permute(0, 2, 3, 1).reshape(-1, POSES, rows * columns, channels)
-        mixed = self.in_time(
-            torch.cat([cycle[:, -1:], cycle, cycle[:, :1]], dim=1).permute(0, 3, 1, 2)
-        )
+        wrapped = torch.cat([cycle[:, -1:], cycle, cycle[:, :1]], dim=1)
+        mixed = self.in_time(wrapped.permute(0, 3, 1, 2))
         mixed = mixed.permute(0, 2, 3, 1).reshape(-1, rows, columns, channels).permute(0, 3, 1, 2)
         return maps + self.in_space(mixed)
 
 
 class Encoder(nn.Module):
-    """Maps are flattened, never pooled over places: in aligned silhouettes, a feature's place is its meaning.
+    """Turns a walk's planes into its parts.
 
-    Blocks of pixels are folded into channels first, since convolutions over few channels are slow on a CPU.
+    Maps are flattened, never pooled over places, since in aligned silhouettes a feature's place is
+    its meaning. Blocks of pixels are folded into channels first, since convolutions over few
+    channels are slow on a CPU.
     """
 
     def __init__(self) -> None:
@@ -93,23 +97,21 @@ class Encoder(nn.Module):
         whole_walk, poses = planes.split([HARMONIC_PLANES + 1, POSES], dim=1)
         harmonics = self.harmonics(_folded(whole_walk, channels=HARMONIC_PLANES + 1, block=2))
         each_pose = self.poses(_folded(poses, channels=1, block=4))
-        poses, motion = _over_the_cycle(each_pose), _over_the_cycle(self.motion(each_pose))
+        poses = _over_the_cycle(each_pose)
+        motion = _over_the_cycle(self.motion(each_pose))
         merged = self.merged(torch.cat([harmonics, poses], dim=1))
         deep = self.deep(self.shrunk(merged) + self.moving(motion))
         hidden = self.hidden(deep)
 
         maps = harmonics, poses, merged, deep
-        parts = [
-            *(bands(each) for bands, each in zip(self.bands, maps, strict=True)),
-            self.whole(hidden),
-        ]
-        return self.centred(torch.cat(parts, dim=1).float()).reshape(
-            -1, PARTS, FEATURES
-        ), hidden.float()
+        parts = [bands(each) for bands, each in zip(self.bands, maps, strict=True)]
+        parts.append(self.whole(hidden))
+        centred = self.centred(torch.cat(parts, dim=1).float())
+        return centred.reshape(-1, PARTS, FEATURES), hidden.float()
 
 
 class Judge(nn.Module):
-    """Says, from the encoder's outputs, how far each part can be trusted and what the conditions are."""
+    """Gives each part's trust and the walk's conditions, from the encoder's outputs."""
 
     def __init__(self, width: int = 160) -> None:
         super().__init__()
@@ -120,7 +122,8 @@ class Judge(nn.Module):
             nn.Linear(width, width),
             nn.GELU("tanh"),
         )
-        self.trust, self.conditions = nn.Linear(width, PARTS), nn.Linear(width, FEATURES + 1)
+        self.trust = nn.Linear(width, PARTS)
+        self.conditions = nn.Linear(width, FEATURES + 1)
         nn.init.ones_(self.trust.bias)
 
     def forward(self, parts: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor]:
@@ -134,10 +137,11 @@ class GaitNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.encoder, self.judge = Encoder(), Judge()
+        self.encoder = Encoder()
+        self.judge = Judge()
         self.register_buffer("centre", torch.zeros(PARTS, 1, FEATURES))
         self.register_buffer("whitening", torch.eye(FEATURES).repeat(PARTS, 1, 1))
-        # The judge says nothing of the spread. That is left to a calibration, which may shift any condition.
+        # The judge says nothing of the spread. A calibration sets that, and may shift the rest.
         self.register_buffer("judged", (torch.arange(FEATURES + 1) != SPREAD).float())
         self.register_buffer("shifts", torch.zeros(FEATURES + 1))
 
@@ -145,26 +149,25 @@ class GaitNetwork(nn.Module):
         """From (n, *INPUT): (n, PARTS + 1, FEATURES + 1)."""
         parts, hidden = self.encoder(planes)
         trust, conditions = self.judge(parts, hidden)
-        described = torch.cat([self.whitened(parts), trust.reshape(-1, PARTS, 1)], dim=2)
+        trusted_parts = torch.cat([self.whitened(parts), trust.reshape(-1, PARTS, 1)], dim=2)
         conditions = conditions * self.judged + self.shifts
-        return torch.cat([described, conditions.reshape(-1, 1, FEATURES + 1)], dim=1)
+        return torch.cat([trusted_parts, conditions.reshape(-1, 1, FEATURES + 1)], dim=1)
 
     def whitened(self, parts: Tensor) -> Tensor:
         return ((parts.transpose(0, 1) - self.centre) @ self.whitening).transpose(0, 1)
 
     @torch.no_grad()
     def fit_whitening(self, parts: Tensor, ridge: float = 0.5) -> None:
-        """Even out the directions in which these (n, PARTS, FEATURES) vary, so that no few of them decide."""
+        """Even out the directions in which (n, PARTS, FEATURES) vary, lest a few of them decide."""
         self.centre.copy_(parts.mean(dim=0)[:, None])
         centred = parts.transpose(0, 1) - self.centre
         variances, directions = torch.linalg.eigh(centred.mT @ centred)
-        self.whitening.copy_(
-            directions / (1 + variances / ridge / variances.mean(1, True)).sqrt()[:, None]
-        )
+        spreads = (1 + variances / ridge / variances.mean(dim=1, keepdim=True)).sqrt()
+        self.whitening.copy_(directions / spreads[:, None])
 
 
 def ranking_loss(parts: Tensor, pairs: Tensor) -> Tensor:
-    """InfoNCE: two walks of a person should be nearer to each other than to anyone else's in their group.
+    """InfoNCE: a person's walks should be nearer to each other than to others' in their group.
 
     Each part has a loss of its own, so that a coat spoils only some.
 
@@ -174,18 +177,13 @@ def ranking_loss(parts: Tensor, pairs: Tensor) -> Tensor:
     """
     _, people, walks = parts.shape[:3]
     unit = functional.normalize(parts, dim=-1).permute(3, 0, 1, 2, 4)
-    everyone, person = (
-        unit.flatten(2, 3),
-        torch.arange(people * walks, device=parts.device) // walks,
-    )
-    rivals = (
-        ((everyone / _TEMPERATURE @ everyone.mT).exp() * (person != person[:, None]))
-        .sum(dim=-1)
-        .log()
-    )
-    losses = functional.softplus(
-        rivals.unflatten(-1, (people, walks, 1)) - unit / _TEMPERATURE @ unit.mT
-    )
+    everyone = unit.flatten(2, 3)
+    person = torch.arange(people * walks, device=parts.device) // walks
+    are_strangers = person != person[:, None]
+    likeness = everyone / _TEMPERATURE @ everyone.mT
+    rivals = (likeness.exp() * are_strangers).sum(dim=-1).log()
+    own_likeness = unit / _TEMPERATURE @ unit.mT
+    losses = functional.softplus(rivals.unflatten(-1, (people, walks, 1)) - own_likeness)
     weights = [_SOURCE_WEIGHTS[source] / BANDS for source in SOURCES for _ in range(BANDS)]
     weights += [_WHOLE_WEIGHT / WHOLE_PARTS] * WHOLE_PARTS
     return (losses * pairs).flatten(1).sum(dim=1) @ parts.new_tensor(weights) / pairs.sum()
@@ -194,16 +192,15 @@ def ranking_loss(parts: Tensor, pairs: Tensor) -> Tensor:
 def _over_the_cycle(maps: Tensor) -> Tensor:
     """The maximum and the mean over each walk's poses, side by side."""
     channels, rows, columns = map(int, maps.shape[1:])
-    cycle = (
-        maps.permute(0, 2, 3, 1).reshape(-1, POSES, rows * columns, channels).permute(0, 3, 1, 2)
-    )
+    by_pose = maps.permute(0, 2, 3, 1).reshape(-1, POSES, rows * columns, channels)
+    cycle = by_pose.permute(0, 3, 1, 2)
     pooled = [pool(cycle, (POSES, 1)) for pool in (functional.max_pool2d, functional.avg_pool2d)]
     pixels = torch.cat(pooled, dim=1).permute(0, 2, 3, 1)
     return pixels.reshape(-1, rows, columns, 2 * channels).permute(0, 3, 1, 2)
 
 
 def _folded(pictures: Tensor, *, channels: int, block: int) -> Tensor:
-    """As `pixel_unshuffle`, but straight into the channels-last order that convolutions are fastest in."""
+    """As `pixel_unshuffle`, but straight into channels-last order, which convolves fastest."""
     rows, columns = PICTURE[0] // block, PICTURE[1] // block
     blocks = pictures.reshape(-1, channels, rows, block, columns, block).permute(0, 2, 4, 1, 3, 5)
     return blocks.reshape(-1, rows, columns, channels * block**2).permute(0, 3, 1, 2)

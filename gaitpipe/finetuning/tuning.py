@@ -1,4 +1,4 @@
-"""Go on from a trained network with a few real people's walks, without unlearning what to distrust."""
+"""Train on a few real people's walks, without unlearning what to distrust."""
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
@@ -25,7 +25,8 @@ PEOPLE, WALKS = 10, 4
 """In a batch."""
 RATE = 5e-4
 _ODD_WALKS = 8
-"""In each batch, since real data seldom has odd conditions. What the network says of them must not change."""
+"""Walks in each batch that are made odd, since real data seldom has odd conditions. What the
+network says of them must not change."""
 _JUDGE_WEIGHT, _ODD_WEIGHT = 100, 10
 
 
@@ -66,9 +67,9 @@ class Tuning:
     def _loss(self, people: Sequence[Sequence[Example]], rng: Generator) -> Tensor:
         chosen = [people[each] for each in rng.permutation(len(people))[:PEOPLE]]
         picks = np.array([np.resize(rng.permutation(len(walks)), WALKS) for walks in chosen])
-        examples = [
-            _excerpt(walks[n], rng) for walks, row in zip(chosen, picks, strict=True) for n in row
-        ]
+        examples: list[Example] = []
+        for walks, picked in zip(chosen, picks, strict=True):
+            examples.extend(_excerpt(walks[n], rng) for n in picked)
         odd = [_made_odd(examples[n], rng) for n in rng.integers(len(examples), size=_ODD_WALKS)]
         planes = batch(examples + odd, rng)
         with fast_arithmetic():
@@ -79,12 +80,10 @@ class Tuning:
         parts = output[: len(examples), :-1, :-1].unflatten(0, (1, -1, WALKS))
         pairs = torch.tensor(picks[None, :, None] != picks[None, ..., None], device=DEVICE)
         trust, conditions = np.s_[:, :-1, -1], np.s_[:, -1]
-        drift = sum(
-            functional.mse_loss(output[each], earlier[each]) for each in (trust, conditions)
-        )
-        kept = functional.cosine_similarity(
-            *(each[len(examples) :, :-1, :-1] for each in (output, earlier)), -1
-        )
+        trust_drift = functional.mse_loss(output[trust], earlier[trust])
+        drift = trust_drift + functional.mse_loss(output[conditions], earlier[conditions])
+        odd_parts = np.s_[len(examples) :, :-1, :-1]
+        kept = functional.cosine_similarity(output[odd_parts], earlier[odd_parts], dim=-1)
         return ranking_loss(parts, pairs) + _JUDGE_WEIGHT * drift + _ODD_WEIGHT * (1 - kept.mean())
 
 
@@ -98,16 +97,18 @@ def _excerpt(example: Example, rng: Generator) -> Example:
 
 
 def _made_odd(example: Example, rng: Generator) -> Example:
-    """Stretched and tilted, or with a still block that joins the outline, as a hood does, or hides it."""
-    silhouettes, side = example.silhouettes.copy(), PICTURE[0]
+    """Stretch and tilt a walk, or add a still block that joins its outline or hides it."""
+    silhouettes = example.silhouettes.copy()
+    side = PICTURE[0]
     if rng.random() < 0.5:
         warp = cv2.getRotationMatrix2D((side / 2, side / 2), rng.normal(0, 7), 1)
-        warp[0] = (stretch := rng.uniform(0.5, 1.5)) * warp[0] + [0, 0, (1 - stretch) * side / 2]
+        stretch = rng.uniform(0.5, 1.5)
+        warp[0] = stretch * warp[0] + [0, 0, (1 - stretch) * side / 2]
         silhouettes[:] = [cv2.warpAffine(each, warp, (side, side)) for each in silhouettes]
     else:
-        centre, reach = rng.uniform((0.1, 0.25), (0.9, 0.75)) * side, rng.uniform(6, 16, 2)
-        rows, columns = map(
-            slice, np.maximum(centre - reach, 0).astype(int), (centre + reach).astype(int)
-        )
-        silhouettes[:, rows, columns] = rng.choice((0, 255))
+        centre = rng.uniform((0.1, 0.25), (0.9, 0.75)) * side
+        reach = rng.uniform(6, 16, 2)
+        top, left = np.maximum(centre - reach, 0).astype(int)
+        bottom, right = (centre + reach).astype(int)
+        silhouettes[:, top:bottom, left:right] = rng.choice((0, 255))
     return example._replace(silhouettes=silhouettes)

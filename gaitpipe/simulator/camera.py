@@ -1,4 +1,7 @@
-"""A pinhole camera. The world is in metres: x to the picture's right, y up and z toward the camera."""
+"""A pinhole camera.
+
+The world is in metres: x to the picture's right, y up and z toward the camera.
+"""
 
 from dataclasses import dataclass
 
@@ -24,18 +27,22 @@ class Camera:
     def project(self, points: Floats) -> Floats:
         """(..., 3) world points to (..., 3): column, row and depth."""
         rise = self.height - self.aim
-        axes = rotation(0, -np.degrees(np.arctan2(rise, self.distance))) @ rotation(2, self.roll)
+        tilt = np.degrees(np.arctan2(rise, self.distance))
+        axes = rotation(0, -tilt) @ rotation(2, self.roll)
         seen = (points - (0, self.height, self.distance)) @ axes
         depth = np.maximum(-seen[..., 2], 0.2)
-        zoom = self.size[1] / self.coverage * np.hypot(rise, self.distance) / depth
-        column, row = self.size[0] / 2 + seen[..., 0] * zoom, self.size[1] / 2 - seen[..., 1] * zoom
+        width, height = self.size
+        zoom = height / self.coverage * np.hypot(rise, self.distance) / depth
+        column = width / 2 + seen[..., 0] * zoom
+        row = height / 2 - seen[..., 1] * zoom
         return np.stack([column, row, depth], axis=-1)
 
 
 def place(points: Floats, position: Floats, facing: Floats | float) -> Floats:
     """Move (n, pieces, points, 3) from a walker's axes to (n, 2) spots (x, z) on the ground.
 
-    `facing` is in degrees: 0 to the picture's right, 90 away from the camera, 180 left, 270 toward it.
+    `facing` is in degrees: 0 is to the picture's right, 90 away from the camera, 180 to the left
+    and 270 toward the camera.
     """
     turned = points.reshape(len(points), -1, 3) @ rotation(UP, facing).swapaxes(-1, -2)
     placed: Floats = turned + np.insert(position, 1, 0, axis=1)[:, None]

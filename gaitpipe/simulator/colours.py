@@ -35,7 +35,7 @@ def dress_tints(rng: Generator, vividness: float = 0.5) -> Floats:
 
 
 def in_colour(rng: Generator, scene: Gray, *, horizon: float, vividness: float = 0.15) -> Gray:
-    """Grey scenery as RGB. The wall and the ground have a tint each, and so has each band of greys."""
+    """Grey scenery as RGB. The wall, the ground and each band of greys have their own tints."""
     row = int(np.clip(horizon, 0, len(scene)))
     bands = cv2.resize(random_tints(rng, int(rng.integers(2, 14)), vividness), (3, 256))
     picture: Floats = (bands * np.arange(256)[:, None]).astype(np.float32)[scene]

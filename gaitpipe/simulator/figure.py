@@ -1,4 +1,7 @@
-"""Flesh and clothes on a skeleton: a figure of convex pieces, each stretched over a few elliptical rings."""
+"""Flesh and clothes on a skeleton.
+
+A figure is made of convex pieces, each stretched over a few elliptical rings.
+"""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -38,22 +41,26 @@ class Ring(NamedTuple):
 
 
 def hulls(rings: Sequence[Ring], bones: dict[str, Bone]) -> Floats:
-    """(n, pieces, points, 3): each three rings in turn give one piece, the convex hull of their points."""
-    y, depth, width, x, z = np.reshape([ring[1:] for ring in rings], (-1, 5)).T[..., None]
-    local = np.stack(
-        [x + depth * np.cos(_AROUND), y + 0 * _AROUND, z + width * np.sin(_AROUND)], axis=-1
-    )
-    carriers = list(map(list(bones).index, (ring.bone for ring in rings)))
-    origins, axes = (
-        np.stack(each, axis=1)[:, carriers] for each in zip(*bones.values(), strict=True)
-    )
-    points: Floats = local @ axes.swapaxes(2, 3) + origins[:, :, None]
+    """(n, pieces, points, 3). Each three rings in turn give the points of one convex piece."""
+    measures = np.reshape([(r.x, r.y, r.z, r.depth, r.width) for r in rings], (-1, 5))
+    x, y, z, depth, width = measures.T[..., None]
+    forward = x + depth * np.cos(_AROUND)
+    up = np.broadcast_to(y, forward.shape)
+    right = z + width * np.sin(_AROUND)
+    on_the_bone = np.stack([forward, up, right], axis=-1)
+
+    names = list(bones)
+    carriers = [names.index(ring.bone) for ring in rings]
+    origins = np.stack([bone.origin for bone in bones.values()], axis=1)[:, carriers]
+    axes = np.stack([bone.axes for bone in bones.values()], axis=1)[:, carriers]
+    points: Floats = on_the_bone @ axes.swapaxes(2, 3) + origins[:, :, None]
     return points.reshape(len(points), -1, POINTS_A_PIECE, 3)
 
 
 class Figure:
     def __init__(self, person: Person, outfit: Outfit) -> None:
-        self._person, self._outfit = person, outfit
+        self._person = person
+        self._outfit = outfit
         self.rings: list[Ring] = []
         self.materials: list[Material] = []
         self._trunk()
@@ -70,9 +77,8 @@ class Figure:
     def _loft(self, material: Material, *rings: Ring) -> None:
         """Span each ring and the next. Cloth has folds."""
         if material in (Material.TOP, Material.SLEEVE, Material.TROUSERS):
-            folds = np.random.default_rng([self._outfit.folds, material]).normal(
-                0, 0.0022, (len(rings), 3)
-            )
+            rng = np.random.default_rng([self._outfit.folds, material])
+            folds = rng.normal(0, 0.0022, (len(rings), 3))
             rings = tuple(
                 ring._replace(depth=ring.depth + depth, width=ring.width + width, x=ring.x + x)
                 for ring, (depth, width, x) in zip(rings, folds.tolist(), strict=True)
@@ -81,76 +87,75 @@ class Figure:
             self._span(material, a, b, b)
 
     def _trunk(self) -> None:
-        p, o = self._person, self._outfit
-        trunk, slack = trunk_length(p), o.top_slack
-        neck, chest_width = 0.38 * trunk, p.shoulder_width - 0.012
-        waist_depth = p.waist_depth + o.drape * max(
-            (p.chest_depth + p.hip_depth) / 2 - p.waist_depth, 0
-        )
-        waist_width = p.waist_width + o.drape * max(
-            (chest_width + p.hip_width) / 2 - p.waist_width, 0
-        )
-        waist_x = p.hollow_back * (1 - 0.7 * o.drape) + 0.4 * (p.waist_depth - 0.058)
-        collar = p.neck_girth + 0.003 + 0.7 * o.collar
+        person = self._person
+        outfit = self._outfit
+        trunk = trunk_length(person)
+        slack = outfit.top_slack
+        neck = 0.38 * trunk
+        shoulders = neck - person.shoulder_slope
+        chest_width = person.shoulder_width - 0.012
+        # A top that drapes fills in the hollow between the chest and the hips.
+        hollow_depth = max((person.chest_depth + person.hip_depth) / 2 - person.waist_depth, 0)
+        hollow_width = max((chest_width + person.hip_width) / 2 - person.waist_width, 0)
+        waist_depth = person.waist_depth + outfit.drape * hollow_depth
+        waist_width = person.waist_width + outfit.drape * hollow_width
+        waist_x = person.hollow_back * (1 - 0.7 * outfit.drape) + 0.4 * (person.waist_depth - 0.058)
+        collar = person.neck_girth + 0.003 + 0.7 * outfit.collar
         hips = Ring(
-            "pelvis", max(-o.hem, 0.01), p.hip_depth + slack, p.hip_width + slack, x=-0.75 * p.seat
+            "pelvis",
+            max(-outfit.hem, 0.01),
+            person.hip_depth + slack,
+            person.hip_width + slack,
+            x=-0.75 * person.seat,
         )
         self._loft(
             Material.TOP,
             hips,
             Ring("back", 0.33 * trunk, waist_depth + slack, waist_width + slack, x=waist_x),
-            Ring("chest", 0.01, p.chest_depth + slack, chest_width + slack, x=0.004),
+            Ring("chest", 0.01, person.chest_depth + slack, chest_width + slack, x=0.004),
+            Ring("chest", shoulders - 0.02, 0.86 * person.chest_depth + slack, chest_width + slack),
             Ring(
-                "chest",
-                neck - p.shoulder_slope - 0.02,
-                0.86 * p.chest_depth + slack,
-                chest_width + slack,
+                "chest", shoulders + 0.016, 0.66 * person.chest_depth + slack, person.shoulder_width
             ),
-            Ring(
-                "chest",
-                neck - p.shoulder_slope + 0.016,
-                0.66 * p.chest_depth + slack,
-                p.shoulder_width,
-            ),
-            Ring("chest", neck + 0.006 + o.collar, collar, collar, x=-0.002),
+            Ring("chest", neck + 0.006 + outfit.collar, collar, collar, x=-0.002),
         )
         self._loft(
             Material.TROUSERS,
-            Ring("pelvis", 0.045, 0.9 * p.hip_depth, 0.92 * p.hip_width),
-            Ring("pelvis", -0.005, p.hip_depth, p.hip_width, x=-p.seat),
-            Ring("pelvis", -0.05, 0.75 * p.hip_depth, 0.92 * p.hip_width, x=-0.004),
+            Ring("pelvis", 0.045, 0.9 * person.hip_depth, 0.92 * person.hip_width),
+            Ring("pelvis", -0.005, person.hip_depth, person.hip_width, x=-person.seat),
+            Ring("pelvis", -0.05, 0.75 * person.hip_depth, 0.92 * person.hip_width, x=-0.004),
         )
-        if o.hem > 0:
-            girth = p.thigh_girth + slack + o.flare + 0.005
+        if outfit.hem > 0:
+            girth = person.thigh_girth + slack + outfit.flare + 0.005
             hems = (
-                Ring(f"thigh{side:+}", -o.hem, girth, girth, x=-0.1 * o.hem) for side in (1, -1)
+                Ring(f"thigh{side:+}", -outfit.hem, girth, girth, x=-0.1 * outfit.hem)
+                for side in (1, -1)
             )
             self._span(Material.TOP, hips, *hems)
-        if o.hood:
-            behind = -0.45 * p.chest_depth - o.hood / 2
+        if outfit.hood:
+            behind = -0.45 * person.chest_depth - outfit.hood / 2
             self._span(
                 Material.TOP,
-                Ring("chest", neck + 0.025, 0.7 * o.hood, 0.04, x=behind),
-                Ring("chest", neck - 0.005, o.hood + 0.012, 0.06, x=behind),
-                Ring("chest", neck - 0.08, 0.02, 0.04, x=-0.8 * p.chest_depth),
+                Ring("chest", neck + 0.025, 0.7 * outfit.hood, 0.04, x=behind),
+                Ring("chest", neck - 0.005, outfit.hood + 0.012, 0.06, x=behind),
+                Ring("chest", neck - 0.08, 0.02, 0.04, x=-0.8 * person.chest_depth),
             )
 
     def _head(self) -> None:
-        p, hat = self._person, self._outfit.hat
-        height, depth, width, hair = (
-            p.head_height,
-            p.head_depth,
-            p.head_width,
-            max(p.hair_volume, 0),
-        )
+        person = self._person
+        hat = self._outfit.hat
+        height = person.head_height
+        depth = person.head_depth
+        width = person.head_width
+        hair = max(person.hair_volume, 0)
         self._loft(
             Material.SKIN,
-            Ring("chest", 0.38 * trunk_length(p) - 0.01, p.neck_girth, p.neck_girth),
-            Ring("head", 0.3 * height, p.neck_girth, p.neck_girth, x=-0.004),
+            Ring("chest", 0.38 * trunk_length(person) - 0.01, person.neck_girth, person.neck_girth),
+            Ring("head", 0.3 * height, person.neck_girth, person.neck_girth, x=-0.004),
         )
         self._span(
             Material.SKIN,
-            Ring("head", 0, 0.35 * depth, 0.4 * width, x=p.jaw * depth),
+            Ring("head", 0, 0.35 * depth, 0.4 * width, x=person.jaw * depth),
             Ring("head", 0.33 * height, 0.93 * depth, 0.9 * width, x=0.2 * depth),
             Ring("head", 0.65 * height, depth, width, x=0.08 * depth),
         )
@@ -168,12 +173,16 @@ class Figure:
             ),
             Ring("head", height + crown, 0.4 * depth, 0.4 * width),
         )
-        if p.hair_length > 0.01:
+        if person.hair_length > 0.01:
             self._loft(
                 Material.HAIR,
                 Ring("head", 0.6 * height, 0.7 * depth + hair, width + hair, x=-0.3 * depth),
                 Ring(
-                    "head", 0.3 * height - p.hair_length, 0.5 * depth, width + hair, x=-0.65 * depth
+                    "head",
+                    0.3 * height - person.hair_length,
+                    0.5 * depth,
+                    width + hair,
+                    x=-0.65 * depth,
                 ),
             )
         if hat == "cap":
@@ -181,23 +190,25 @@ class Figure:
             self._loft(Material.GEAR, brim, brim._replace(y=0.76 * height, x=0.5 * depth))
 
     def _leg(self, side: int) -> None:
-        p, o = self._person, self._outfit
+        person = self._person
+        outfit = self._outfit
         thigh, knee, shank, foot = (
             f"{name}{side:+}" for name in ("thigh", "knee", "shank", "foot")
         )
-        thigh_length, shank_length = leg_lengths(p)
-        top = p.thigh_girth + o.trouser_slack / 2
-        middle = max(0.96 * p.calf_girth + o.trouser_slack, o.trouser_cuff)
-        calf = max(p.calf_girth + o.trouser_slack / 2, o.trouser_cuff)
+        thigh_length, shank_length = leg_lengths(person)
+        top = person.thigh_girth + outfit.trouser_slack / 2
+        middle = max(0.96 * person.calf_girth + outfit.trouser_slack, outfit.trouser_cuff)
+        calf = max(person.calf_girth + outfit.trouser_slack / 2, outfit.trouser_cuff)
         self._loft(
             Material.TROUSERS,
             Ring(thigh, 0, 1.12 * top, top),
             Ring(thigh, -0.4 * thigh_length, top, 0.94 * top, x=0.002),
-            Ring(knee, 0, 1.04 * middle, middle, z=side * p.bow_legs),
+            Ring(knee, 0, 1.04 * middle, middle, z=side * person.bow_legs),
             Ring(shank, -0.32 * shank_length, 1.04 * calf, calf, x=-0.005),
-            Ring(shank, -shank_length + 0.008, o.trouser_cuff, 0.85 * o.trouser_cuff),
+            Ring(shank, -shank_length + 0.008, outfit.trouser_cuff, 0.85 * outfit.trouser_cuff),
         )
-        half, bulk = p.foot_length / 2, o.shoe_bulk
+        half = person.foot_length / 2
+        bulk = outfit.shoe_bulk
         self._loft(
             Material.SHOES,
             Ring(foot, 0.015, 0.022 + bulk / 2, 0.019 + bulk / 2),
@@ -206,9 +217,10 @@ class Figure:
         )
 
     def _arm(self, side: int) -> None:
-        p = self._person
+        person = self._person
         arm, forearm = f"arm{side:+}", f"forearm{side:+}"
-        girth, wrist = p.arm_girth + 0.55 * self._outfit.top_slack, -0.47 * p.arm_length
+        girth = person.arm_girth + 0.55 * self._outfit.top_slack
+        wrist = -0.47 * person.arm_length
         self._loft(
             Material.SLEEVE,
             Ring(arm, 0.016, 0.6 * girth, 0.6 * girth),
@@ -225,23 +237,27 @@ class Figure:
             )
 
     def _bag(self) -> None:
-        p, o = self._person, self._outfit
-        size = o.bag_size
-        if o.bag == "backpack":
-            depth, top = 0.05 * size, 0.27 + 0.025 * o.bag_shift
-            x = -p.chest_depth - 0.75 * depth
+        person = self._person
+        outfit = self._outfit
+        size = outfit.bag_size
+        if outfit.bag == "backpack":
+            depth = 0.05 * size
+            top = 0.27 + 0.025 * outfit.bag_shift
+            x = -person.chest_depth - 0.75 * depth
             self._span(
                 Material.GEAR,
                 Ring("back", top, 0.6 * depth, 0.06, x=x + 0.03),
                 Ring("back", top - 0.1 * size, 1.1 * depth, 0.085, x=x),
                 Ring("back", top - 0.22 * size, depth, 0.085, x=x),
             )
-        elif o.bag == "shoulder":
-            x, z = 0.07 * o.bag_shift, o.bag_side * (p.hip_width + 0.025)
+        elif outfit.bag == "shoulder":
+            x = 0.07 * outfit.bag_shift
+            z = outfit.bag_side * (person.hip_width + 0.025)
             mouth = Ring("pelvis", 0.07 * size, 0.09 * size, 0.035, x, z)
             self._loft(Material.GEAR, mouth, mouth._replace(y=-0.06 * size))
-        elif o.bag == "hand":
-            grip, hand = -0.47 * p.arm_length - 0.07, f"forearm{o.bag_side:+}"
+        elif outfit.bag == "hand":
+            hand = f"forearm{outfit.bag_side:+}"
+            grip = -0.47 * person.arm_length - 0.07
             ends = (
                 Ring(hand, grip - drop, 0.1 * size, 0.03, x=-0.3 * drop)
                 for drop in (0, 0.17 * size)

@@ -14,7 +14,10 @@ from numpy.random import Generator
 def trait(
     mean: float, spread: float, *, daily: float = 0, stout: float = 0, female: float = 0
 ) -> Any:
-    """A normally distributed field. `stout` and `female` are its shifts along those two shared factors."""
+    """A normally distributed field.
+
+    `stout` and `female` are its shifts along two factors that all of a person's traits share.
+    """
     return field(
         default=mean, metadata={"spread": spread, "daily": daily, "factors": (stout, female)}
     )
@@ -56,18 +59,15 @@ class Person:
     head_pitch: float = trait(4, 6, daily=3.5)
 
     cadence: float = trait(108, 7.5, daily=1.7, female=2.5)  # steps a minute
-    thigh_swing: float = trait(
-        1.1, 0.11, daily=0.02
-    )  # relative to the usual curve, as are the next three
+    # The next four are relative to the usual curves.
+    thigh_swing: float = trait(1.1, 0.11, daily=0.02)
     knee_swing: float = trait(1.0, 0.07, daily=0.015)
     knee_yield: float = trait(0.9, 0.3, daily=0.05)
     ankle_swing: float = trait(1.0, 0.22, daily=0.05)
     thigh_offset: float = trait(0, 2.2, daily=0.4)
     knee_offset: float = trait(1, 3, daily=0.5)
     ankle_offset: float = trait(0, 3, daily=0.8)
-    thigh_dwell: float = trait(
-        0, 1.3, daily=0.25
-    )  # lingering at the front of the swing, or the back
+    thigh_dwell: float = trait(0, 1.3, daily=0.25)  # lingering at the front of the swing, or back
     thigh_snap: float = trait(0, 1.3, daily=0.25)  # swinging forward quicker than back, or slower
     ankle_lag: float = trait(0, 0.02, daily=0.004)  # cycles
     knee_lag: float = trait(0, 0.013, daily=0.002)  # cycles
@@ -96,9 +96,13 @@ class Person:
 
     @classmethod
     def random(cls, rng: Generator) -> Self:
-        factors = np.array([rng.gamma(6) / np.sqrt(6) - np.sqrt(6), rng.choice([-1, -1, 1])])
+        # Stoutness is skewed, with a mean of 0 and a spread of 1.
+        stoutness = rng.gamma(6) / np.sqrt(6) - np.sqrt(6)
+        femaleness = rng.choice([-1, -1, 1])
+        factors = np.array([stoutness, femaleness])
         deviations = rng.normal(size=len(fields(cls))).clip(-2.5, 2.5)
-        usual, traits = cls(), {}
+        usual = cls()
+        traits = {}
         for each, deviation in zip(fields(cls), deviations, strict=True):
             own = getattr(usual, each.name) + each.metadata["spread"] * deviation
             traits[each.name] = own + factors @ each.metadata["factors"]
@@ -106,15 +110,15 @@ class Person:
 
     def on_another_walk(self, rng: Generator, *, variation: float = 1) -> Self:
         """Nobody walks twice in just the same way."""
-        changes = {
-            f.name: getattr(self, f.name) + variation * f.metadata["daily"] * rng.normal()
-            for f in fields(self)
-            if f.metadata["daily"]
-        }
+        changes = {}
+        for each in fields(self):
+            if each.metadata["daily"]:
+                change = variation * each.metadata["daily"] * rng.normal()
+                changes[each.name] = getattr(self, each.name) + change
         return replace(self, **changes)
 
     def at_pace(self, pace: float) -> Self:
-        """The same person at `pace` times their usual speed. Step length and cadence share the change."""
+        """The same person at `pace` times their speed. Stride and cadence share the change."""
         share = pace**0.5
         return replace(
             self,

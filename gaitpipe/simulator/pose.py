@@ -20,7 +20,10 @@ ANKLE = (0, -4, -3, 1, 4, 6, 8, 9, 10, 10, 7, -2, -14, -17, -11, -4, 0, 1, 1, 1)
 
 @dataclass(frozen=True)
 class Pose:
-    """Degrees over n moments: (n, 2) for limbs, which swing forward when positive, and (n,) for the rest."""
+    """Degrees over n moments.
+
+    Limbs are (n, 2), and swing forward when positive. The rest are (n,).
+    """
 
     thigh: Floats
     knee: Floats
@@ -42,31 +45,33 @@ def walking(person: Person, outfit: Outfit, phase: Floats, effort: Floats | floa
     leg = leg - person.stance_length * (1 - np.cos(2 * np.pi * leg)) / 2
 
     thigh = _curve(THIGH, leg) * person.thigh_swing * (1 + person.limp * SIDES)
-    thigh += person.thigh_dwell * np.cos(4 * np.pi * leg) + person.thigh_snap * np.sin(
-        4 * np.pi * leg
-    )
+    step_turn = 4 * np.pi * leg
+    thigh += person.thigh_dwell * np.cos(step_turn) + person.thigh_snap * np.sin(step_turn)
     knee = _curve(KNEE_SWING, leg - person.knee_lag) * person.knee_swing
     knee += _curve(KNEE_YIELD, leg) * max(person.knee_yield, 0)
+    ankle = _curve(ANKLE, leg - person.ankle_lag) * person.ankle_swing
 
     reach = max(person.arm_swing, 2) * (1 + person.arm_asymmetry * SIDES) * swing
     if outfit.bag in ("hand", "shoulder"):
         reach = reach * np.where(outfit.bag_side == SIDES, 0.35, 1)
+    arm_offset = person.arm_offset
+    elbow_bend = person.elbow_bend
     if outfit.hands_in_pockets:
         reach = reach * 0.1
+        arm_offset -= 14
+        elbow_bend += 35
     arm_turn = 2 * np.pi * (leg - person.arm_lag)
-    elbow_swing = (
-        reach * person.elbow_swing * (0.4 - np.cos(arm_turn - 2 * np.pi * person.elbow_lag))
-    )
+    elbow_turn = arm_turn - 2 * np.pi * person.elbow_lag
+    elbow_swing = reach * person.elbow_swing * (0.4 - np.cos(elbow_turn))
 
     turn = 2 * np.pi * phase
-    burden = 2.0 * outfit.bag_size * (outfit.bag == "backpack")
+    burden = 2.0 * outfit.bag_size if outfit.bag == "backpack" else 0
     return Pose(
         thigh=(thigh + person.thigh_offset) * swing,
         knee=np.maximum(knee + person.knee_offset, -3) * swing,
-        ankle=(_curve(ANKLE, leg - person.ankle_lag) * person.ankle_swing + person.ankle_offset)
-        * swing,
-        arm=person.arm_offset - 14 * outfit.hands_in_pockets - reach * np.cos(arm_turn),
-        elbow=np.maximum(person.elbow_bend + 35 * outfit.hands_in_pockets + elbow_swing, 2),
+        ankle=(ankle + person.ankle_offset) * swing,
+        arm=arm_offset - reach * np.cos(arm_turn),
+        elbow=np.maximum(elbow_bend + elbow_swing, 2),
         lean=person.lean + burden + person.trunk_nod * np.sin(2 * turn) * effort,
         nod=person.head_pitch + person.head_nod * np.cos(2 * turn) * effort,
         roll=person.trunk_tilt + person.trunk_roll * np.sin(turn) * effort,
@@ -90,8 +95,8 @@ def pedalling(phase: Floats) -> Pose:
     )
 
 
-def _curve(samples: tuple[int, ...], phase: Floats) -> Floats:
+def _curve(table: tuple[int, ...], phase: Floats) -> Floats:
     """Interpolate a periodic curve smoothly, through its first six harmonics."""
-    harmonics = np.fft.rfft(samples)[:7] / len(samples) * [1, 2, 2, 2, 2, 2, 2]
+    harmonics = np.fft.rfft(table)[:7] / len(table) * [1, 2, 2, 2, 2, 2, 2]
     angles: Floats = (np.exp(2j * np.pi * phase[..., None] * np.arange(7)) @ harmonics).real
     return angles

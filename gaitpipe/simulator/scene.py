@@ -61,16 +61,17 @@ class Scene:
         if self.colour:
             looks = [replace(look, tints=dress_tints(rng)) for look in looks]
         looks = list(self.looks or looks)
-        # Each frame's noise is a window into one long strip, which is far quicker than drawing it anew.
+        # Each frame's noise is cut from one long strip, which is far quicker than drawing it anew.
         grain = np.round(rng.normal(0, self.noise, 2 * backdrop.size)).astype(np.int8)
-        duration = (
-            max(actor.end for actor in self.actors) if self.duration is None else self.duration
-        )
+        duration = self.duration
+        if duration is None:
+            duration = max(actor.end for actor in self.actors)
         for time in np.arange(0, duration, 1 / fps).tolist():
             picture, masks = self.draw(backdrop.copy(), looks, time)
             if self.weather:
                 picture = self.weather.over(picture, rng)
-            noise = grain[rng.integers(backdrop.size) :][: backdrop.size].reshape(backdrop.shape)
+            start = rng.integers(backdrop.size)
+            noise = grain[start : start + backdrop.size].reshape(backdrop.shape)
             yield Take(time, cv2.add(picture, noise, dtype=cv2.CV_8U), masks)
 
     def draw(self, picture: Gray, looks: list[Look], time: float) -> tuple[Gray, list[Gray]]:
@@ -79,10 +80,10 @@ class Scene:
         for shape, lamp in product(shapes, self.lamps):
             lamp.cast(picture, shape, self.camera, wall=self.wall)
         masks = {}
-        for n in sorted(range(len(shapes)), key=lambda n: shapes[n][..., 2].mean()):
-            masks[n] = paint(
-                picture, self.camera.project(shapes[n]), self.actors[n].materials, looks[n]
-            )
+        far_to_near = sorted(range(len(shapes)), key=lambda n: shapes[n][..., 2].mean())
+        for n in far_to_near:
+            projected = self.camera.project(shapes[n])
+            masks[n] = paint(picture, projected, self.actors[n].materials, looks[n])
         return picture, [masks[n] for n in range(len(shapes))]
 
 
@@ -91,7 +92,7 @@ def write_video(
 ) -> None:
     """Encode grey or RGB pictures of even width and height as H.264 in MP4."""
     with av.open(file, "w", format="mp4") as container:
-        # Left to itself, x264 gives other pictures with each count of cores, and with AVX-512 in each run.
+        # By default x264's pictures depend on the number of cores, and with AVX-512 on the run.
         options = {
             "preset": "veryfast",
             "crf": str(crf),

@@ -55,18 +55,21 @@ def trunk_length(person: Person) -> float:
 
 
 def skeleton(person: Person, pose: Pose) -> dict[str, Bone]:
-    """Every bone, with the pelvis at the origin. Limbs are named like "thigh+1" (right) and "thigh-1"."""
+    """Every bone, with the pelvis at the origin.
+
+    Limbs are named like "thigh+1", which is the right one, and "thigh-1".
+    """
     return jointed(joints(person), orientations(person, pose))
 
 
 def orientations(person: Person, pose: Pose) -> dict[str, Floats]:
     """Each bone's axes, (n, 3, 3)."""
     back = rotation(FORWARD, pose.roll) @ rotation(RIGHT, -pose.lean)
+    chest = rotation(UP, -person.shoulder_twist * pose.twist) @ rotation(RIGHT, -person.stoop)
     axes = {
         "pelvis": rotation(UP, person.hip_twist * pose.twist),
         "back": back,
-        "chest": back
-        @ (rotation(UP, -person.shoulder_twist * pose.twist) @ rotation(RIGHT, -person.stoop)),
+        "chest": back @ chest,
         "head": rotation(RIGHT, -pose.nod - 0.3 * pose.lean),
     }
     for index, side in enumerate(SIDES):
@@ -74,29 +77,32 @@ def orientations(person: Person, pose: Pose) -> dict[str, Floats]:
         half_knee = rotation(RIGHT, -pose.knee[:, index] / 2)
         knee = thigh @ half_knee
         shank = knee @ half_knee
-        foot = shank @ (
-            rotation(RIGHT, pose.ankle[:, index]) @ rotation(UP, -side * person.toe_out)
-        )
+        ankle = rotation(RIGHT, pose.ankle[:, index]) @ rotation(UP, -side * person.toe_out)
 
-        arm = rotation(FORWARD, -side * person.arm_spread) @ rotation(
-            RIGHT, pose.arm[:, index] - pose.lean
-        )
-        elbow = rotation(FORWARD, side * person.elbow_inward) @ rotation(
-            RIGHT, pose.elbow[:, index]
-        )
-        limbs = zip((*LIMBS, "knee"), (thigh, shank, foot, arm, arm @ elbow, knee), strict=True)
-        axes |= {f"{name}{side:+}": limb for name, limb in limbs}
+        arm_swing = rotation(RIGHT, pose.arm[:, index] - pose.lean)
+        arm = rotation(FORWARD, -side * person.arm_spread) @ arm_swing
+        elbow_bend = rotation(RIGHT, pose.elbow[:, index])
+        elbow = rotation(FORWARD, side * person.elbow_inward) @ elbow_bend
+
+        axes[f"thigh{side:+}"] = thigh
+        axes[f"shank{side:+}"] = shank
+        axes[f"foot{side:+}"] = shank @ ankle
+        axes[f"arm{side:+}"] = arm
+        axes[f"forearm{side:+}"] = arm @ elbow
+        axes[f"knee{side:+}"] = knee
     return axes
 
 
 def joints(person: Person) -> Joints:
-    trunk, (thigh_length, shank_length) = trunk_length(person), leg_lengths(person)
+    trunk = trunk_length(person)
+    thigh_length, shank_length = leg_lengths(person)
     starts: Joints = {
         "back": ("pelvis", (0, 0, 0)),
         "chest": ("back", (0, 0.62 * trunk, 0)),
         "head": ("chest", (person.head_forward, 0.38 * trunk + person.neck_length, 0)),
     }
-    hip, shoulder = person.hip_width - person.thigh_girth, person.shoulder_width - 0.008
+    hip = person.hip_width - person.thigh_girth
+    shoulder = person.shoulder_width - 0.008
     for side in SIDES:
         starts[f"thigh{side:+}"] = "pelvis", (0, 0, side * hip)
         starts[f"knee{side:+}"] = starts[f"shank{side:+}"] = f"thigh{side:+}", (0, -thigh_length, 0)
@@ -136,7 +142,8 @@ class Footing(NamedTuple):
     def of(cls, person: Person) -> "Footing":
         phase = np.arange(20) / 20
         bones = skeleton(person, walking(person, Outfit(), phase))
-        height, foot = -ground(person, bones), bones["foot+1"].origin
+        height = -ground(person, bones)
+        foot = bones["foot+1"].origin
         # The right foot is flat on the ground from phase 0.1 to 0.4.
         stride = (foot[2, FORWARD] - foot[8, FORWARD]) / 0.3
         bob = (height * np.exp(-4j * np.pi * phase)).mean() - person.bounce * person.thigh_swing**2
@@ -150,7 +157,7 @@ def pelvis_path(
     step = np.exp(4j * np.pi * phase)
     height = footing.height + (footing.bob * step).real
     standing = person.hip_height
-    surge, sway = 0.006 * step.imag, person.sway * np.sin(2 * np.pi * phase)
-    return np.stack(
-        [surge * effort, standing + (height - standing) * effort, sway * effort], axis=1
-    )
+    surge = 0.006 * step.imag
+    sway = person.sway * np.sin(2 * np.pi * phase)
+    up = standing + (height - standing) * effort
+    return np.stack([surge * effort, up, sway * effort], axis=1)
