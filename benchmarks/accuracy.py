@@ -1,6 +1,6 @@
 """Measure identification on real walks: python -m benchmarks.accuracy FOLDER [--table T]...
 
-trials.py says what FOLDER holds.
+training/trials/cases.py says what FOLDER holds.
 """
 
 import argparse
@@ -12,8 +12,7 @@ import numpy as np
 from gaitpipe import Pipeline
 from gaitpipe.identification.evidence import evidence_of
 from gaitpipe.models.left_out import LeftOutMatcher
-
-from .trials import (
+from training.trials.cases import (
     TAUGHT,
     Case,
     Take,
@@ -21,11 +20,10 @@ from .trials import (
     mixed_trials,
     ordinary_trials,
     people_in,
-    print_chances,
-    print_table,
     read,
     trial_of,
 )
+from training.trials.tables import print_chances, print_table
 
 Data = dict[str, list[Take]]
 

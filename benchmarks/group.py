@@ -12,8 +12,7 @@ from typing import Annotated
 import typer
 
 from gaitpipe.grouping import group_walks
-
-from .trials import takes_in
+from training.trials.cases import takes_in
 
 
 def main(folder: Path, patterns: Annotated[list[str] | None, typer.Argument()] = None) -> None:

@@ -1,6 +1,6 @@
 """Rank real walks by every method: python -m benchmarks.methods FOLDER
 
-It prints the two tables of methods.md. trials.py says what FOLDER holds, which here must be clips.
+It prints the two tables of methods.md. training/trials/cases.py says what FOLDER holds, which here must be clips.
 """
 
 import argparse
@@ -14,8 +14,7 @@ from gaitpipe import GaitpipeError, Pipeline, Walk, resolve_method
 from gaitpipe.methods import comparison_methods
 from gaitpipe.methods.method import Method
 from gaitpipe.stages.arrays import Floats
-
-from .trials import Case, Take, matching, people_in, read
+from training.trials.cases import Case, Take, matching, people_in, read
 
 CASES = (
     Case("KTH outdoors", "kth", "d1-[12]", "d1-[34]"),

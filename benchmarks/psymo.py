@@ -9,8 +9,8 @@ from pathlib import Path
 import typer
 
 from gaitpipe import Pipeline
-
-from .trials import mixed_trials, print_table, takes_in
+from training.trials.cases import mixed_trials, takes_in
+from training.trials.tables import print_table
 
 FRAME_RATE = 15
 """PsyMo doesn't state it. This one gives ordinary cadences."""

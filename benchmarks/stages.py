@@ -1,6 +1,6 @@
 """Check the published stages and the measures on real walks: python -m benchmarks.stages FOLDER
 
-trials.py says what FOLDER holds, which here must be clips.
+training/trials/cases.py says what FOLDER holds, which here must be clips.
 """
 
 import argparse
@@ -10,8 +10,7 @@ import numpy as np
 
 import gaitpipe
 from gaitpipe import Outcome, Pipeline, Walk
-
-from .trials import Take, matching, people_in, takes_in
+from training.trials.cases import Take, matching, people_in, takes_in
 
 SCENES = {
     "d1": "Outdoors",

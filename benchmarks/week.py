@@ -18,8 +18,7 @@ import typer
 
 from gaitpipe.gallery import Gallery, LoggedEvent, Retention
 from gaitpipe.usecases.review import Group, Review, Sitting
-
-from .trials import Take, matching, people_in, takes_in
+from training.trials.cases import Take, matching, people_in, takes_in
 
 ENROLLED = 10
 ENROLMENT = "d1-[12]"

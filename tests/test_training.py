@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from benchmarks.trials import Take, Trial
 from gaitpipe.models import fusion
 from gaitpipe.models.calibration import Calibration
 from gaitpipe.simulator import Person
@@ -12,6 +11,7 @@ from tests.filming import rendered_walk
 from training import calibration
 from training.people.anny_shapes import BONES
 from training.people.meshes import Mesh
+from training.trials.cases import Take, Trial
 
 
 def test_the_calibration_is_drawn_from_a_start_that_names_strangers_to_one_that_does_not(

@@ -1,7 +1,7 @@
 """Choose the shipped network's calibration: python -m training.calibration FOLDER [--hold-out]
 
-benchmarks/trials.py says what FOLDER holds. The settings name as many enrolled people as they can,
-while few strangers are named in any kind of trial. Nothing else of these walks is kept.
+training/trials/cases.py says what FOLDER holds. The settings name as many enrolled people as they
+can, while few strangers are named in any kind of trial. Nothing else of these walks is kept.
 """
 
 import argparse
@@ -14,17 +14,6 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from benchmarks.large_gallery import VIEWS, large_trials
-from benchmarks.odd_conditions import COLUMNS, odd_trials
-from benchmarks.trials import (
-    SETS,
-    Trial,
-    mixed_trials,
-    ordinary_trials,
-    print_chances,
-    print_table,
-    read,
-)
 from gaitpipe.identification import matcher as open_set
 from gaitpipe.identification.evidence import evidence_of
 from gaitpipe.identification.matcher import DEFAULT_FALSE_MATCH_RATE
@@ -33,30 +22,51 @@ from gaitpipe.models.calibration import Calibration, threshold
 from gaitpipe.models.chance import Odds
 from gaitpipe.models.recognizer import Array
 
+from .trials.cases import SETS, Trial, mixed_trials, ordinary_trials, read
+from .trials.large_galleries import VIEWS, large_trials
+from .trials.odd_conditions import COLUMNS, odd_trials
+from .trials.tables import print_chances, print_table
+
 START = {
-    "offset": 0.27, "probe_level": 1.2, "enrolled_level": 0.3, "view_drop": 0.08, "distrust": 0.3,
-    "level_fading": 4, "relevance": 17, "probe_prior": 1.6, "enrolled_prior": 5.5, "z_norm": 0.65,
-    "fading": 1, "spread": 0.21, "widening": 0.55, "ceiling": 0.43, "narrowing": 1.3, "frontal": 0.1,
-    "trust_power": 0.2, "temperature": 0.35,
-}  # fmt: skip
+    "offset": 0.27,
+    "probe_level": 1.2,
+    "enrolled_level": 0.3,
+    "view_drop": 0.08,
+    "distrust": 0.3,
+    "level_fading": 4,
+    "relevance": 17,
+    "probe_prior": 1.6,
+    "enrolled_prior": 5.5,
+    "z_norm": 0.65,
+    "fading": 1,
+    "spread": 0.21,
+    "widening": 0.55,
+    "ceiling": 0.43,
+    "narrowing": 1.3,
+    "frontal": 0.1,
+    "trust_power": 0.2,
+    "temperature": 0.35,
+}
 START_ODDS = Odds(sharpness=2.5, neutral=1, blind=0.75, blurring=0.3)
 ODDS_BOUNDS = ((1, 4), (0, 3), (0.5, 1), (0.1, 0.5))
 """Beyond these, the settings would no longer mean what they say."""
 PULL = 0.004
 """Toward `START`, for each squared logarithm of a ratio. It settles what the trials leave open."""
 FIRST_WORTH = 0.5
-"""Of ranking the right person first, which is what the review suggests, beside 1 for naming them."""
+"""The worth of ranking the right person first, which Review suggests. Naming them is worth 1."""
 STRANGER_PRICE = 1.5
 """One point more of wrong names, over all the trials, must gain so many points of right ones."""
 ORDINARY_LIMIT, STRICT_LIMIT, LIMIT_PRICE = 0.02, 0.01, 35
-"""Beyond this share of strangers named in any one kind of trial, the price is far higher. Most kinds are
-drawn few times, so one pair of look-alikes is enough for 2%. Tiny galleries have many trials."""
+"""Beyond this share of strangers named in any one kind of trial, the price is far higher. Most
+kinds are drawn few times, so one pair of look-alikes is enough for 2%. Tiny galleries have many
+trials, and so get the strict limit."""
 TINY = ("one", "three", "1", "3")
 COLUMN_WEIGHTS = dict.fromkeys(TINY, 0.3) | dict.fromkeys(COLUMNS, 0.1)
-"""Of the share named in tiny galleries and odd conditions, beside 1 for the others."""
-ROUNDS, RATE = 40, 0.06
+"""How much the share named counts in tiny galleries and odd conditions. Elsewhere it counts 1."""
+ROUNDS = 40
+RATE = 0.06
 SHARPNESS = (5, 10)
-"""The threshold is a slope, so that there is a gradient to follow. It steepens from round to round."""
+"""The threshold is a slope, so that there is a gradient to follow. It steepens with each round."""
 _STEP = 0.003
 
 
@@ -71,7 +81,7 @@ class Prepared:
         )
         self._pairs = self._matcher.compare(probes)
         self._handicaps = self._matcher.handicaps(probes)
-        self._asked = np.isin(self._matcher.classes_, [*trial.known])
+        self._asked = np.isin(self._matcher.classes_, list(trial.known))
         walkers = np.array([take.person for take in trial.probes])
         self._own = walkers[:, None] == self._matcher.classes_[self._asked]
         self._threshold = threshold(DEFAULT_FALSE_MATCH_RATE, chances=len(trial.known))
@@ -79,14 +89,18 @@ class Prepared:
         self.totals = np.array([self._known.sum(), (~self._known).sum()])
 
     def named(self, settings: Calibration, sharpness: float) -> Array:
-        """(4, settings): about how many probes are first, named, misnamed, and strangers' that are named."""
+        """(4, settings): about how many probes are first, named, misnamed and a stranger's named.
+
+        The counts are soft, so that they have a gradient.
+        """
         matcher = self._matcher.calibrate(settings)
         by_person = matcher.by_person(matcher.by_walk(self._pairs), self._pairs) - self._handicaps
         scores = by_person[..., self._asked]
         best = scores.max(axis=-1)
         passing = expit(sharpness * (best - self._threshold))
-        lead = (scores * self._own).sum(axis=-1) - np.where(self._own, -np.inf, scores).max(axis=-1)
-        first = expit(sharpness * lead)
+        own_score = (scores * self._own).sum(axis=-1)
+        rival_score = np.where(self._own, -np.inf, scores).max(axis=-1)
+        first = expit(sharpness * (own_score - rival_score))
         enrolled = np.array([first, passing * first, passing * (1 - first)]) @ self._known
         return np.vstack([enrolled, passing @ ~self._known])
 
@@ -97,26 +111,24 @@ def choose(trials: Sequence[Trial]) -> dict[str, float]:
     members = np.array([[(trial.row, trial.column) == kind for trial in trials] for kind in kinds])
     known, strangers = (members @ np.array([each.totals for each in prepared])).T
     weights = [COLUMN_WEIGHTS.get(column, 1) for _, column in kinds]
-    limits = np.array(
-        [[STRICT_LIMIT if column in TINY else ORDINARY_LIMIT] for _, column in kinds]
-    )[strangers > 0]
+    has_strangers = strangers > 0
+    all_limits = [[STRICT_LIMIT if column in TINY else ORDINARY_LIMIT] for _, column in kinds]
+    limits = np.array(all_limits)[has_strangers]
     start = np.array(list(START.values()))
 
     def gradient(logarithms: Array, sharpness: float) -> Array:
         tried = logarithms + _STEP * np.vstack([np.zeros(len(start)), np.eye(len(start))])
         values = (start * np.exp(tried)).astype(np.float32).T[..., None, None]
         settings = Calibration(**dict(zip(START, values, strict=True)))
-        first, named, misnamed, accepted = members @ np.stack(
-            [each.named(settings, sharpness) for each in prepared], axis=1
-        )
-        rates = (accepted / np.maximum(strangers, 1)[:, None])[strangers > 0]
+        counts = np.stack([each.named(settings, sharpness) for each in prepared], axis=1)
+        first, named, misnamed, accepted = members @ counts
+
+        enrolled_costs = (STRANGER_PRICE * misnamed - named - FIRST_WORTH * first) / known[:, None]
+        rates = (accepted / np.maximum(strangers, 1)[:, None])[has_strangers]
+        stranger_costs = STRANGER_PRICE * rates + LIMIT_PRICE * np.maximum(rates - limits, 0)
         costs = (
-            np.average(
-                (STRANGER_PRICE * misnamed - named - FIRST_WORTH * first) / known[:, None],
-                axis=0,
-                weights=weights,
-            )
-            + (STRANGER_PRICE * rates + LIMIT_PRICE * np.maximum(rates - limits, 0)).mean(axis=0)
+            np.average(enrolled_costs, axis=0, weights=weights)
+            + stranger_costs.mean(axis=0)
             + PULL * np.sum(tried**2, axis=1)
         )
         slopes: Array = (costs[1:] - costs[0]) / _STEP
@@ -126,7 +138,8 @@ def choose(trials: Sequence[Trial]) -> dict[str, float]:
     logarithms = mean = square = np.zeros(len(start))
     for number, sharpness in enumerate(np.linspace(*SHARPNESS, ROUNDS).tolist()):
         slopes = gradient(logarithms, sharpness)
-        mean, square = 0.7 * mean + 0.3 * slopes, 0.9 * square + 0.1 * slopes**2
+        mean = 0.7 * mean + 0.3 * slopes
+        square = 0.9 * square + 0.1 * slopes**2
         logarithms = logarithms - RATE * (1 - number / ROUNDS) * mean / (np.sqrt(square) + 1e-9)
     return {
         name: float(f"{value:.3g}")
@@ -135,29 +148,25 @@ def choose(trials: Sequence[Trial]) -> dict[str, float]:
 
 
 def choose_odds(trials: Sequence[Trial]) -> dict[str, float]:
-    """The settings that give the right person the greatest chance, with the scores' calibration in use."""
+    """The settings that give the right person the best chance, under the calibration in use."""
     searches = []
     for trial in trials:
         if trial.column in ("everyone", "half"):
             matcher = trial.matcher()
             probes = [take for take in trial.probes if take.person in trial.known]
-            described = [evidence_of(take.walk) for take in probes]
-            scores = matcher.scores(described) / matcher.caution
-            angles = np.array([matcher.angles([each]) for each in described])
+            evidence = [evidence_of(take.walk) for take in probes]
+            scores = matcher.scores(evidence) / matcher.caution
+            angles = np.array([matcher.angles([each]) for each in evidence])
             own = np.array([take.person for take in probes])[:, None] == matcher.subjects
             searches.append((scores, angles, own))
     start = asdict(START_ODDS)
 
     def surprise(values: Array) -> float:
         odds = Odds(**dict(zip(start, values, strict=True)))
-        return float(
-            np.mean(
-                [
-                    -np.log(odds.chances(scores, angles)[own]).mean()
-                    for scores, angles, own in searches
-                ]
-            )
-        )
+        surprises = [
+            -np.log(odds.chances(scores, angles)[own]).mean() for scores, angles, own in searches
+        ]
+        return float(np.mean(surprises))
 
     best = minimize(surprise, list(start.values()), method="Nelder-Mead", bounds=ODDS_BOUNDS).x
     return {name: float(f"{value:.3g}") for name, value in zip(start, best, strict=True)}

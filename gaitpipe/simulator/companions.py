@@ -11,7 +11,7 @@ from .figure import Material
 from .solids import block, tube, wheel
 
 HANDLE_HEIGHT = 1.0
-"""Metres. A handle is at the origin of its vehicle's axes, and one that is pushed lies ahead of it."""
+"""Metres. A vehicle's axes begin under its handle, so one that is pushed lies ahead of them."""
 
 
 class Companion:

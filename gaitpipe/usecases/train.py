@@ -61,29 +61,21 @@ def train(
     taught, tested = _split(list(people), held_out)
     steps = steps or _STEPS_A_PERSON * len(taught)
 
-    def described() -> People:
-        return {
-            name: [*map(evidence_of, people[name])]
-            for name in runner.progress(tested, "Testing", len(tested))
-        }
-
-    before = described()
-    examples = [
-        [Example(w.silhouettes, w.phase, believable_period(w)) for w in people[n]] for n in taught
-    ]
+    before = _evidence(people, tested, runner)
+    examples = [[_example(walk) for walk in people[name]] for name in taught]
     checkpoint = out.with_name(f".{out.name}.training") / f"{_fingerprint(examples, steps)}.pt"
     make_folder(checkpoint.parent)
-    label, work = (
-        "Resuming" if checkpoint.exists() else "Training",
-        tuning.run(examples, checkpoint, steps),
-    )
-    for _ in runner.progress(work, label, steps - next(work, steps)):
+    label = "Resuming" if checkpoint.exists() else "Training"
+    step_numbers = tuning.run(examples, checkpoint, steps)
+    # The first step's number tells how far an earlier run had come.
+    done = next(step_numbers, steps)
+    for _ in runner.progress(step_numbers, label, steps - done):
         pass
 
     with writing(out) as draft:
         tuning.save(draft)
         with use_network(draft):
-            after = described()
+            after = _evidence(people, tested, runner)
         shifts = calibration_shifts(before, after)
         tuning.shift(shifts)
         tuning.save(draft)
@@ -94,6 +86,18 @@ def train(
             "no_gain", f"{out} does worse on the held-out people. Evaluate it before you use it."
         )
     yield result
+
+
+def _evidence(people: dict[str, list[Walk]], names: list[str], runner: Runner) -> People:
+    """The named people's walks, as the network in use sees them."""
+    return {
+        name: [evidence_of(walk) for walk in people[name]]
+        for name in runner.progress(names, "Testing", len(names))
+    }
+
+
+def _example(walk: Walk) -> Example:
+    return Example(walk.silhouettes, walk.phase, believable_period(walk))
 
 
 def _walks_by_person(
@@ -112,16 +116,19 @@ def _walks_by_person(
     people: dict[str, list[Walk]] = {each.name: [] for each in named}
     owners: dict[object, str] = {}
     for each in named:
-        clip, content = each.clip, found.contents[each.clip]
+        clip = each.clip
+        content = found.contents[clip]
         if clip in found.accompanied:
             yield Notice(
                 "accompanied", f"{clip.path} is left out, since two people walk in it at once."
             )
             continue
         for span, walk in zip(content.walks, found.walks(clip), strict=True):
-            if (key := (content.digest, span)) not in owners:
+            key = (content.digest, span)
+            if key not in owners:
+                owners[key] = each.name
                 people[each.name].append(walk)
-            if owners.setdefault(key, each.name) != each.name:
+            elif owners[key] != each.name:
                 message = (
                     f"{clip.path} holds a walk that {owners[key]!r} has too. Remove one of the two."
                 )
@@ -135,12 +142,17 @@ def _walks_by_person(
 
 
 def _split(names: list[str], held_out: int | None) -> tuple[list[str], list[str]]:
-    """Those to train on, and those to hold out: a choice as fair as chance, but the same in every run."""
-    held_out = max(_FEWEST_PEOPLE, len(names) // 5) if held_out is None else held_out
+    """Those to train on, and those to hold out.
+
+    The choice is as fair as chance, but the same in every run.
+    """
+    if held_out is None:
+        held_out = max(_FEWEST_PEOPLE, len(names) // 5)
     if min(held_out, len(names) - held_out) < _FEWEST_PEOPLE:
         raise GaitpipeError(
-            f"Training needs {_FEWEST_PEOPLE} people to learn from and {_FEWEST_PEOPLE} to hold out, each "
-            f"with two walks or more. There are {len(names)}, of whom {held_out} would be held out.",
+            f"Training needs {_FEWEST_PEOPLE} people to learn from and {_FEWEST_PEOPLE} "
+            "to hold out, each with two walks or more. "
+            f"There are {len(names)}, of whom {held_out} would be held out.",
             "too_few_people",
         )
     names = sorted(names, key=lambda name: hashlib.sha256(name.encode()).digest())

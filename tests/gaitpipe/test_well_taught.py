@@ -5,8 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.large_gallery import walks_of
-from benchmarks.trials import Trial
 from gaitpipe import Gallery, Identifier
 from gaitpipe.batch import Runner
 from gaitpipe.identification.evidence import evidence_of
@@ -18,6 +16,8 @@ from gaitpipe.progress import Notice
 from gaitpipe.usecases.galleries import check
 from tests.filming import rendered_walk
 from training.people.sites import Viewpoint
+from training.trials.cases import Trial
+from training.trials.large_galleries import walks_of
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
-"""The galleries and probes that identification is measured on, and that its calibration is chosen by.
+"""Trials on real walks: who is enrolled with which clips, and who comes as a probe.
 
-A data folder holds kth/PERSON/dSCENE-PASS.mp4, casia-a/PERSON/VIEW_N/ and casia-c/PERSON/SEQUENCE/, or the
-walk files that `gaitpipe process` makes of them.
+A data folder holds kth/PERSON/dSCENE-PASS.mp4, casia-a/PERSON/VIEW_N/ and casia-c/PERSON/SEQUENCE/,
+or the walk files that `gaitpipe process` makes of them.
 """
 
 from collections import Counter
@@ -97,9 +97,8 @@ class Trial:
         asked = matcher.subjects.index(self.claim) if self.claim else None
         questions: dict[tuple[str, str], list[Evidence]] = {}
         for take in self.probes:
-            questions.setdefault((take.person, "" if pooled else take.clip), []).append(
-                evidence_of(take.walk)
-            )
+            question = (take.person, "" if pooled else take.clip)
+            questions.setdefault(question, []).append(evidence_of(take.walk))
 
         counts: Counter[str] = Counter()
         for (person, _), walks in questions.items():
@@ -156,9 +155,9 @@ def trial_of(case: Case, takes: Sequence[Take], column: str, people: Sequence[st
     """`people` are enrolled, and all the others are strangers."""
     enrolled = matching(takes, case.first or case.gallery, people[:1])
     enrolled += matching(takes, case.gallery, people[1:])
-    probed = [
-        each for each in people_in(takes, case.gallery) if not (case.first and each in people[1:])
-    ]
+    probed = people_in(takes, case.gallery)
+    if case.first:
+        probed = [person for person in probed if person not in people[1:]]
     return Trial(case.data, case.name, column, enrolled, matching(takes, case.probes, probed))
 
 
@@ -182,7 +181,8 @@ def mixed_trials(
     for name, takes in data.items():
         people = people_in(takes, "*")
         for size, draw in product(sizes[name], range(DRAWS)):
-            chosen, probes = [], []
+            chosen = []
+            probes = []
             for person in people:
                 own = matching(takes, "*", [person])
                 shuffled = [own[number] for number in rng.permutation(len(own))]
@@ -206,41 +206,3 @@ def ordinary_trials(data: dict[str, list[Take]]) -> Iterator[Trial]:
         people = people_in(data[case.data], case.first)
         for first in range(len(people)):
             yield trial_of(case, data[case.data], "eight", np.roll(people, -first)[:8].tolist())
-
-
-def cell(counts: Counter[str]) -> str:
-    """The share of enrolled people's probes that were named, and then of strangers' if there were any."""
-    strangers = f", {counts['accepted'] / counts['strangers']:.1%}" if counts["strangers"] else ""
-    return f"{counts['named'] / max(counts['known'], 1):.0%}{strangers}"
-
-
-def print_table(counted: Sequence[tuple[Trial, Counter[str]]]) -> None:
-    cells: dict[str, dict[str, Counter[str]]] = {}
-    for trial, counts in counted:
-        cells.setdefault(trial.row, {}).setdefault(trial.column, Counter()).update(counts)
-    columns = list(dict.fromkeys(trial.column for trial, _ in counted))
-    print("named, strangers named", *columns, "rank-1 among everyone", sep=" | ")
-    for row, found in cells.items():
-        first = [f"{each['first'] / each['known']:.0%}"] if (each := found.get("everyone")) else []
-        print(
-            row,
-            *(cell(found[column]) if column in found else "" for column in columns),
-            *first,
-            sep=" | ",
-        )
-    total = sum((counts for _, counts in counted), Counter())
-    print(f"In all: {cell(total)}; {total['misnamed']} of {total['known']} misnamed\n", flush=True)
-
-
-def print_chances(counted: Sequence[tuple[Trial, Counter[str]]]) -> None:
-    """How far the first candidate's chance can be believed, with everyone enrolled."""
-    rows: dict[str, Counter[str]] = {}
-    for trial, counts in counted:
-        if trial.column == "everyone":
-            rows.setdefault(trial.row, Counter()).update(counts)
-            rows.setdefault(f"All of {trial.data}", Counter()).update(counts)
-    print("first candidates", "given a chance", f"over {SURE}", "of those, right", sep=" | ")
-    for row, counts in rows.items():
-        shares = (f"{counts[key] / counts['known']:.0%}" for key in ("told", "sure"))
-        print(row, *shares, f"{counts['rightly_sure']} of {counts['sure']}", sep=" | ")
-    print(flush=True)
