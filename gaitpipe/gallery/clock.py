@@ -1,7 +1,8 @@
 """The time by which events and kept walks expire, when the computer's clock may leap.
 
-A leap can't be told from a long rest, so it is doubted for a day. Meanwhile the log is spared, and
-the user is told. Kept walks are often strangers', so they get no such benefit of the doubt.
+A leap can't be told from a long time without use, so it is doubted for a day. Meanwhile no event
+is deleted because of it, and the user is told. Kept walks are often strangers', so they get no
+such benefit of the doubt.
 """
 
 import time
@@ -14,11 +15,13 @@ from .database import Database
 
 DAY = 24 * 3600
 _SLACK = 600
-"""Seconds by which a clock may be set back, or the stored time lag behind, and nothing come of it."""
+"""Seconds by which the clock may be set back, or the stored time lag behind it, to no effect."""
 
 
 @dataclass(frozen=True)
 class Clock:
+    """The computer's time beside the time that the gallery last noted, in seconds since 1970."""
+
     wall: float
     """What the computer says now."""
     believed: float
@@ -36,10 +39,12 @@ class Clock:
 
     @property
     def is_behind(self) -> bool:
+        """Whether the clock has leapt back."""
         return self.wall < self.believed - _SLACK
 
     @property
     def is_steady(self) -> bool:
+        """Whether it has leapt neither back, nor ahead by a day or more."""
         return not self.is_behind and self.wall < self.believed + DAY
 
     @property
@@ -51,24 +56,35 @@ class Clock:
 
     @property
     def landing(self) -> float:
-        """Where the present leap landed. One that was noted may have been followed by another."""
+        """The time that the present leap went to.
+
+        That is the noted one, unless the clock has leapt again since. Then it is the present time.
+        """
         if self.leap is None or self.wall < self.leap:
             return self.wall
         was_backward = self.leap < self.believed
         return self.leap if was_backward == self.is_behind else self.wall
 
     @property
+    def has_lasted_a_day(self) -> bool:
+        """Whether the present leap has been doubted for long enough."""
+        return self.wall >= self.landing + DAY
+
+    @property
     def is_worth_noting(self) -> bool:
+        """Whether the gallery's note of the time is out of date."""
         if self.is_steady:
-            return self.leap is not None or self.wall > self.believed + _SLACK
-        return self.leap != self.landing or self.wall >= self.landing + DAY
+            leap_is_over = self.leap is not None
+            return leap_is_over or self.wall > self.believed + _SLACK
+        leap_is_new = self.leap != self.landing
+        return leap_is_new or self.has_lasted_a_day
 
     def notice(self, *, events_are_due: bool) -> Reason | None:
-        """Say that the clock has leapt, if anything hangs on that."""
+        """Say that the clock has leapt, if anything depends on that."""
         if self.is_steady or not (self.is_behind or events_are_due):
             return None
         problem = (
-            f"the clock says {_day(self.wall)}, and said {_day(self.believed)} "
+            f"the clock says {_as_text(self.wall)}, and said {_as_text(self.believed)} "
             "when the gallery was last used."
         )
         if self.is_behind:
@@ -86,18 +102,18 @@ def note_time(database: Database) -> Clock:
     clock = Clock.of(database)
     if clock.leap is not None and not clock.is_behind:
         _date_back(database, clock)
-    if not clock.is_steady and clock.wall >= clock.landing + DAY:
-        clock = _accepted(database, clock)
+    if not clock.is_steady and clock.has_lasted_a_day:
+        clock = _accept_leap(database, clock)
     if clock.is_steady:
-        clock = Clock(clock.wall, clock.wall, None)
+        clock = Clock(clock.wall, believed=clock.wall, leap=None)
     else:
-        clock = Clock(clock.wall, clock.believed, clock.landing)
+        clock = Clock(clock.wall, believed=clock.believed, leap=clock.landing)
     database.query("UPDATE state SET clock = ?, leap = ?", clock.believed, clock.leap)
     return clock
 
 
 def _date_back(database: Database, clock: Clock) -> None:
-    """What was logged while the clock was ahead counts from the last time before that."""
+    """If the clock was ahead and is right again, date what it logged from before the leap."""
     if clock.leap is not None and clock.leap > clock.wall:
         database.query(
             "UPDATE events SET logged = ?1, expires = ?1 + (expires - logged), "
@@ -107,15 +123,16 @@ def _date_back(database: Database, clock: Clock) -> None:
         )
 
 
-def _accepted(database: Database, clock: Clock) -> Clock:
+def _accept_leap(database: Database, clock: Clock) -> Clock:
     """Believe a leap that has lasted. If it was backward, everything keeps its age."""
     if clock.is_behind:
         database.query(
-            "UPDATE events SET logged = logged - ?1, expires = expires - ?1, kept_until = kept_until - ?1",
+            "UPDATE events SET logged = logged - ?1, expires = expires - ?1, "
+            "kept_until = kept_until - ?1",
             clock.believed - clock.landing,
         )
-    return Clock(clock.wall, clock.landing + DAY, None)
+    return Clock(clock.wall, believed=clock.landing + DAY, leap=None)
 
 
-def _day(timestamp: float) -> str:
+def _as_text(timestamp: float) -> str:
     return f"{datetime.fromtimestamp(timestamp, UTC).astimezone():%Y-%m-%d %H:%M}"

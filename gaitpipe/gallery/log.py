@@ -5,34 +5,35 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
-from pathlib import PurePath
 from sqlite3 import Row
 from typing import Any
 
 from ..errors import GaitpipeError
 from ..stages.walk import Walk
 from ..walkfile import decode_walk
+from . import older
 from .clock import DAY
 from .database import Database
-from .kept import digest_of, keep, tie_to_walk
+from .expiry import expire
+from .kept import keep, tie_to_walk
 from .names import storable
+from .people import People
 from .records import LoggedEvent, Person, Who, without_names
-from .schema import derived_id
-from .store import Store, as_id
+from .schema import as_id, derived_id
+from .store import writing
 
 DEFAULT_DAYS = 7.0
 
 _MOST_KEEP_DAYS = 36_500
 _QUARTER_HOUR = 900
-"""Every time zone's midnight falls on one."""
-_KEPT = "kept JOIN events ON id = event AND kept_until > now()"
+"""In seconds. Every time zone's midnight falls on one."""
 
 
 @dataclass(frozen=True)
 class Retention:
-    """For how many days after it was logged each part of a pass is stored.
+    """For how many days after it was logged an event is stored, and for how many its walk.
 
-    None gives new passes the default, and leaves earlier ones as they are.
+    None gives new events the default, and leaves earlier ones as they are.
     """
 
     log_days: float | None = None
@@ -41,6 +42,7 @@ class Retention:
     """The walk. By default it is not kept at all."""
 
     def __post_init__(self) -> None:
+        # Written with `not`, these also refuse NaN.
         if self.log_days and not self.log_days > 0:
             raise GaitpipeError(f"Events must be kept for 0 days or more, not {self.log_days}.")
         if self.keep_days and not 0 < self.keep_days <= _MOST_KEEP_DAYS:
@@ -50,59 +52,64 @@ class Retention:
 
 
 class Log:
-    """The part of `Gallery` that holds events."""
+    """A gallery's events, which is its `log`. Each change is one transaction."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._database = store._database
-        self._query = self._database.query
+    def __init__(self, database: Database, people: People) -> None:
+        self._database = database
+        self._people = people
 
     def events(self, day: date | None = None) -> list[LoggedEvent]:
         """Return the events of one local day or of all, the oldest first."""
-        return self._sightings(f"events.expires > now() AND {_during(day)}")
+        return self._select(f"events.expires > now() AND {_during(day)}")
 
     def event(self, event_id: int) -> LoggedEvent:
-        for found in self._sightings("events.id = ?", as_id(event_id)):
-            return found
-        raise self._database.error(
-            f"has no event {event_id}. It may have expired.", "no_such_event"
-        )
+        events = self._select("events.id = ?", as_id(event_id))
+        if not events:
+            problem = f"has no event {event_id}. It may have expired."
+            raise self._database.error(problem, "no_such_event")
+        return events[0]
 
     def days(self) -> list[date]:
         """Return the days that have events, the latest first."""
-        select = (
-            f"SELECT DISTINCT CAST(time / {_QUARTER_HOUR} AS INT) FROM events WHERE expires > now()"
+        # SQLite narrows the times down to quarter hours, and Python finds their local days.
+        rows = self._database.read(
+            f"SELECT DISTINCT CAST(time / {_QUARTER_HOUR} AS INT) AS quarter "
+            "FROM events WHERE expires > now()"
         )
-        return sorted(
-            {_local(each * _QUARTER_HOUR).date() for (each,) in self._database.read(select)}
-        )[::-1]
+        days = {_local(row["quarter"] * _QUARTER_HOUR).date() for row in rows}
+        return sorted(days, reverse=True)
 
     def last_seen(self) -> dict[int, LoggedEvent]:
-        """Return each person's latest event, by their id."""
-        latest = (
-            "SELECT id FROM events WHERE person = people.id AND expires > now() ORDER BY time DESC"
+        """Return each person's latest event, by the person's id."""
+        their_latest = (
+            "SELECT id FROM events WHERE person = people.id AND expires > now() "
+            "ORDER BY time DESC LIMIT 1"
         )
-        sightings = self._sightings(f"events.id IN (SELECT ({latest} LIMIT 1) FROM people)")
-        return {each.person.id: each for each in sightings if each.person}
+        events = self._select(f"events.id IN (SELECT ({their_latest}) FROM people)")
+        return {event.person.id: event for event in events if event.person}
 
     def kept(self, day: date | None = None) -> list[LoggedEvent]:
         """Return the events whose walks are kept, even those that have left the log."""
-        sightings = self._sightings(f"kept_until > now() AND {_during(day)}")
-        return [each for each in sightings if each.kept]
+        events = self._select(f"kept_until > now() AND {_during(day)}")
+        # A walk may have been discarded before its time.
+        return [event for event in events if event.kept]
 
     def kept_walk(self, event_id: int) -> Walk:
-        select = f"SELECT CAST(data AS BLOB) AS data, source FROM {_KEPT} WHERE id = ?"
-        for row in self._database.read(select, as_id(event_id)):
-            name = f"The walk of event {event_id} in {self._database.label}"
-            walk = decode_walk(io.BytesIO(row["data"]), name=name, remedy="Discard it.")
-            return replace(walk, source=row["source"])
-        raise GaitpipeError("That walk is no longer kept.", "no_such_walk")
+        row = self._kept_row("CAST(data AS BLOB) AS data, source", event_id)
+        if row is None:
+            raise GaitpipeError("That walk is no longer kept.", "no_such_walk")
+        name = f"The walk of event {event_id} in {self._database.label}"
+        walk = decode_walk(io.BytesIO(row["data"]), name=name, remedy="Discard it.")
+        return replace(walk, source=row["source"])
 
     def kept_picture(self, event_id: int) -> bytes | None:
         """Return the JPEG that is kept with an event's walk, if there is one."""
-        select = f"SELECT CAST(picture AS BLOB) AS picture FROM {_KEPT} WHERE id = ?"
-        rows = self._database.read(select, as_id(event_id))
-        return rows[0]["picture"] if rows else None
+        row = self._kept_row("CAST(picture AS BLOB) AS picture", event_id)
+        return None if row is None else row["picture"]
+
+    def has_older_event(self, walk: Walk) -> bool:
+        """Whether this walk was logged while the gallery had format 3."""
+        return older.has_event(self._database, walk)
 
     def add(
         self,
@@ -114,20 +121,22 @@ class Log:
         picture: bytes | None = None,
         revision: str | None = None,
     ) -> LoggedEvent | None:
-        """Log a pass, and keep its walk if `retention` says so. Returns None if nothing was stored.
+        """Log a walk, and keep it if `retention` says so. Return None if nothing was stored.
 
         Args:
             record: That of the walk's `Result`, with any further keys.
             picture: A JPEG to keep with the walk.
-            revision: The one that the walk was identified by. Since any other, the names may mean others.
+            revision: The gallery's when the walk was identified. If it has another by now, this
+                raises, since the names in `record` may have come to mean other people.
         """
         log_days = DEFAULT_DAYS if retention.log_days is None else retention.log_days
-        if not (log_days or retention.keep_days):
+        keep_days = retention.keep_days
+        if not log_days and not keep_days:
             self._check_revision(revision)
             return None
-        with self._store._logging() as clock:
+        with writing(self._database, "log") as clock:
             self._check_revision(revision)
-            person, details = self._anonymous(record)
+            person_id, details = self._split_record(record)
             filmed = record.get("time")
             event_id = self._database.insert(
                 "events",
@@ -135,65 +144,63 @@ class Log:
                 time=datetime.fromisoformat(filmed).timestamp() if filmed else clock.wall,
                 logged=clock.now,
                 expires=clock.now + log_days * DAY,
-                kept_until=clock.now + retention.keep_days * DAY if retention.keep_days else None,
-                person=person,
+                kept_until=clock.now + keep_days * DAY if keep_days else None,
+                person=person_id,
                 confirmed=False,
                 source=storable(walk.source),
                 details=json.dumps(details),
             )
-            if retention.keep_days:
+            if keep_days:
                 keep(self._database, event_id, walk, picture)
             else:
                 tie_to_walk(self._database, event_id, walk)
             return self.event(event_id)
 
-    def has_older_event(self, walk: Walk) -> bool:
-        """Whether format 3 logged this pass. Its backups have no note of what has been read."""
-        sources = self._query(
-            "SELECT source FROM events WHERE fingerprint = ? "
-            "AND abs(json_extract(details, '$.start') - ?) < 1",
-            derived_id(digest_of(walk)),
-            walk.start,
-        )
-        return any(PurePath(row["source"]).name == PurePath(walk.source).name for row in sources)
-
     def confirm(self, event_ids: Iterable[int], who: Who | None) -> None:
-        """Record a user's word on who walked. None says that it was a visitor. Nothing is enrolled."""
-        with self._store._logging():
-            person = None if who is None else self._store._enrolled(who).id
-            for each in map(as_id, event_ids):
-                self._query(
-                    "UPDATE events SET person = ?, confirmed = TRUE WHERE id = ?", person, each
-                )
+        """Record a user's word on who walked, or with None that a visitor did. It enrols nobody."""
+        with writing(self._database, "log"):
+            person_id = None if who is None else self._people.require(who).id
+            update = "UPDATE events SET person = ?, confirmed = TRUE WHERE id = ?"
+            for event_id in event_ids:
+                self._database.query(update, person_id, as_id(event_id))
 
     def decide(self, event_id: int, record: Mapping[str, Any]) -> None:
-        """Replace an event's automatic answer by that of a newer `Result`. A confirmed one stays."""
-        with self._store._logging():
-            person, answer = self._anonymous(record)
+        """Replace an event's automatic answer by a newer `Result`'s. A confirmed one stays."""
+        with writing(self._database, "log"):
+            person_id, answer = self._split_record(record)
             select = "SELECT details FROM events WHERE id = ? AND NOT confirmed"
-            for (stored,) in self._query(select, as_id(event_id)):
-                earlier = json.loads(stored)
-                details = json.dumps(earlier | answer | {"time": earlier.get("time")})
-                update = "UPDATE events SET person = ?, details = ? WHERE id = ?"
-                self._query(update, person, details, event_id)
+            rows = self._database.query(select, as_id(event_id))
+            if not rows:
+                return
+            (row,) = rows
+            earlier = json.loads(row["details"])
+            details = earlier | answer | {"time": earlier.get("time")}
+            update = "UPDATE events SET person = ?, details = ? WHERE id = ?"
+            self._database.query(update, person_id, json.dumps(details), event_id)
 
     def discard(self, event_ids: Iterable[int]) -> None:
         """Delete the kept walks and pictures of these events."""
-        with self._store._logging():
-            for each in event_ids:
-                self._query("DELETE FROM kept WHERE event = ?", as_id(each))
+        with writing(self._database, "log"):
+            for event_id in event_ids:
+                self._database.query("DELETE FROM kept WHERE event = ?", as_id(event_id))
 
     def restore(
-        self, sighting: LoggedEvent, walk: Walk | None = None, picture: bytes | None = None
+        self, event: LoggedEvent, walk: Walk | None = None, picture: bytes | None = None
     ) -> None:
-        """Make an event what it was when `sighting` was read. With its walk, that undoes `discard` too."""
-        with self._store._logging():
-            person = sighting.person and self._store.person(sighting.person)
-            confirmed = sighting.confirmed and bool(person or not sighting.person)
-            update = "UPDATE events SET person = ?, confirmed = ?, details = ? WHERE id = ?"
-            self._query(update, person and person.id, confirmed, sighting.details, sighting.id)
+        """Make an event what it was when it was read. With its walk, that undoes `discard` too."""
+        with writing(self._database, "log"):
+            person = self._people.find(event.person) if event.person else None
+            # Confirmed with no person, it would pass for a visitor's.
+            person_has_left = event.person is not None and person is None
+            self._database.query(
+                "UPDATE events SET person = ?, confirmed = ?, details = ? WHERE id = ?",
+                person.id if person else None,
+                event.confirmed and not person_has_left,
+                event.details,
+                event.id,
+            )
             if walk is not None:
-                keep(self._database, sighting.id, walk, picture)
+                keep(self._database, event.id, walk, picture)
 
     def retain(self, retention: Retention, sources: Sequence[str]) -> None:
         """Apply `retention` to the earlier events of some cameras, and to their kept walks.
@@ -201,43 +208,49 @@ class Log:
         A recorder's name also stands for its own cameras, which are called `NAME/...`.
         """
         lifetimes = {"expires": retention.log_days, "kept_until": retention.keep_days}
-        with self._store._logging() as clock:
-            for camera in self._cameras_of(sources):
+        with writing(self._database, "log") as clock:
+            for camera_id in self._cameras_of(sources):
                 for column, days in lifetimes.items():
                     if days is None:
                         continue
-                    self._query(
+                    # What is already past its time is not brought back.
+                    self._database.query(
                         f"UPDATE events SET {column} = logged + ?1 "
                         f"WHERE camera = ?2 AND {column} > ?3 AND {column} != logged + ?1",
                         days * DAY,
-                        camera,
+                        camera_id,
                         clock.believed,
                     )
-        self._store.expire()
+        expire(self._database)
 
     def _check_revision(self, revision: str | None) -> None:
-        if revision not in (None, self._store.revision):
-            raise self._database.error(
-                "has changed since the walk was identified.", "gallery_changed"
-            )
+        if revision is not None and revision != str(self._database.state("revision")):
+            problem = "has changed since the walk was identified."
+            raise self._database.error(problem, "gallery_changed")
 
     def _cameras_of(self, sources: Sequence[str]) -> list[int]:
-        """It goes by their ids, since an erased person's name may have been taken out of theirs."""
-        found = []
-        for camera in self._query("SELECT id, name FROM cameras"):
-            parts = camera["name"].split("/")
-            endings = ["", *("/" + "/".join(parts[first:]) for first in range(len(parts)))]
-            names = (storable(source) + ending for source in sources for ending in endings)
-            if camera["id"] in map(derived_id, names):
-                found.append(camera["id"])
-        return found
+        """Return the ids of the cameras that belong to any of these sources."""
+        return [
+            row["id"]
+            for row in self._database.query("SELECT id, name FROM cameras")
+            if any(_belongs_to(source, row["id"], row["name"]) for source in sources)
+        ]
 
-    def _anonymous(self, record: Mapping[str, Any]) -> tuple[int | None, dict[str, Any]]:
-        """Return the id of whom a result's record names, and the record as it is stored."""
-        ids = {person.name: person.id for person in self._store.roster()}
-        return ids.get(record.get("subject") or ""), without_names(record, ids)
+    def _split_record(self, record: Mapping[str, Any]) -> tuple[int | None, dict[str, Any]]:
+        """Return the id of the person whom a result's record names, and the rest without names."""
+        ids = {person.name: person.id for person in self._people.roster()}
+        subject = record.get("subject") or ""
+        return ids.get(subject), without_names(record, ids)
 
-    def _sightings(self, condition: str, *parameters: object) -> list[LoggedEvent]:
+    def _kept_row(self, columns: str, event_id: int) -> Row | None:
+        rows = self._database.read(
+            f"SELECT {columns} FROM kept JOIN events ON id = event AND kept_until > now() "
+            "WHERE id = ?",
+            as_id(event_id),
+        )
+        return rows[0] if rows else None
+
+    def _select(self, condition: str, *parameters: object) -> list[LoggedEvent]:
         with self._database.snapshot():
             rows = self._database.read(
                 "SELECT events.id, cameras.name AS camera, time, source, person, confirmed, "
@@ -247,14 +260,33 @@ class Log:
                 f"WHERE {condition} ORDER BY time, events.id",
                 *parameters,
             )
-            people = self._store._by_id() if rows else {}
+            people = self._people.by_id() if rows else {}
         try:
-            return [_sighting(row, people) for row in rows]
+            return [_event(row, people) for row in rows]
         except (TypeError, ValueError, OverflowError, OSError) as error:
             raise self._database.damaged("an event has impossible values") from error
 
 
-def _sighting(row: Row, people: Mapping[int, Person]) -> LoggedEvent:
+def note_camera(database: Database, name: str) -> int:
+    """Return a camera's id, and add it if it is new."""
+    camera_id = derived_id(storable(name))
+    database.query("INSERT OR IGNORE INTO cameras VALUES (?, ?)", camera_id, storable(name))
+    return camera_id
+
+
+def _belongs_to(source: str, camera_id: int, camera_name: str) -> bool:
+    """Whether a camera was first called `source`, or `source/...`.
+
+    An erased person's name may have been taken out of the camera's since, but its id still follows
+    from the first name. So each ending of today's name is tried after `source`.
+    """
+    source = storable(source)
+    parts = camera_name.split("/")
+    with_endings = ["/".join([source, *parts[first:]]) for first in range(len(parts))]
+    return any(derived_id(name) == camera_id for name in [source, *with_endings])
+
+
+def _event(row: Row, people: Mapping[int, Person]) -> LoggedEvent:
     return LoggedEvent(
         id=row["id"],
         camera=row["camera"],
@@ -270,21 +302,17 @@ def _sighting(row: Row, people: Mapping[int, Person]) -> LoggedEvent:
 
 
 def _during(day: date | None) -> str:
+    """Return the SQL condition that an event is of this local day, or of any if it is None."""
     if day is None:
         return "TRUE"
     midnight = datetime(day.year, day.month, day.day)
     try:
-        return f"time >= {midnight.timestamp()} AND time < {(midnight + timedelta(days=1)).timestamp()}"
+        start = midnight.timestamp()
+        end = (midnight + timedelta(days=1)).timestamp()
     except (OverflowError, OSError, ValueError):
         return "FALSE"  # The day is at an end of the calendar.
+    return f"time >= {start} AND time < {end}"
 
 
 def _local(timestamp: float) -> datetime:
     return datetime.fromtimestamp(timestamp, UTC).astimezone()
-
-
-def note_camera(database: Database, name: str) -> int:
-    """Return a camera's id, and add it if it is new."""
-    camera_id = derived_id(storable(name))
-    database.query("INSERT OR IGNORE INTO cameras VALUES (?, ?)", camera_id, storable(name))
-    return camera_id

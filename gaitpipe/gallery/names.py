@@ -1,19 +1,17 @@
-"""How names are spelt and compared, and how one is taken out of a path."""
+"""How the names of people and cameras are spelt, compared and stored."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
 
 from ..addresses import public
 from ..errors import GaitpipeError
 
 LONGEST_NAME = 200
-BLANK = "[removed]"
-"""Stands in a path for a name that has left the gallery."""
 
-_SEPARATOR = re.compile(r"[ _.-](?=\w)")
+_CONTROL_AND_FORMAT = ("Cc", "Cf")
+"""Unicode's categories of the characters that show nothing."""
 _INVISIBLE = re.compile("[\u034f\u115f\u1160\u2800\u3164\uffa0\ufe00-\ufe0f]")
-"""The letters and marks that show nothing, besides Unicode's control and format characters."""
+"""The letters and marks outside those categories that show nothing either."""
 
 
 def normalise_name(name: str) -> str:
@@ -32,60 +30,37 @@ def normalise_name(name: str) -> str:
 
 
 def normalise_camera(name: str) -> str:
-    """Return a camera's name as the gallery stores it. A camera may be called by its address or folder."""
+    """Return a camera's name as the gallery stores it. If it is an address, secrets are cut out."""
     if not name.strip():
         raise GaitpipeError("A camera's name can't be empty.")
-    return composed(public(name) if "://" in name else name)
+    if "://" in name:
+        name = public(name)
+    return composed(name)
 
 
 def composed(name: str) -> str:
-    """macOS spells the accents in folder names otherwise than a keyboard does."""
+    """Return a name stripped, and with each accent joined to its letter, as a keyboard types it.
+
+    In the names of folders, macOS writes the two apart.
+    """
     return storable(unicodedata.normalize("NFC", name).strip())
 
 
 def name_key(name: str) -> str:
-    """What is the same for all spellings of a name, whatever their case, Unicode form and spacing."""
-    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", name).casefold())
-    spaced = " ".join(_INVISIBLE.sub("", folded).split())
-    if not spaced.isprintable():
-        spaced = "".join(
-            each for each in spaced if unicodedata.category(each) not in ("Cc", "Cf")
-        ).strip()
-    return storable(spaced)
+    """Return the text that all spellings of a name share, whatever their case, form and spacing."""
+    decomposed = unicodedata.normalize("NFKD", name)
+    folded = unicodedata.normalize("NFKC", decomposed.casefold())
+    words = _INVISIBLE.sub("", folded).split()
+    key = " ".join(words)
+    if not key.isprintable():
+        shown = [char for char in key if unicodedata.category(char) not in _CONTROL_AND_FORMAT]
+        key = "".join(shown).strip()
+    return storable(key)
 
 
 def storable(text: str) -> str:
-    """File names that aren't valid Unicode reach Python as lone surrogates, which SQLite refuses."""
+    """Return text with any lone surrogates escaped, since SQLite refuses them.
+
+    Python puts them in the names of files that aren't valid Unicode.
+    """
     return text.encode(errors="backslashreplace").decode()
-
-
-def replacer(name: str, new: str, *, sparing: Iterable[str] = ()) -> Callable[[str], str]:
-    """Return a function that puts `new` for `name` in a path, except within the names of `sparing`."""
-    key = name_key(name)
-    if not 0 < len(key) <= LONGEST_NAME:
-        return str  # Only older releases took such names.
-    spared = [
-        f"(?-i:{re.escape(other)})" if name_key(other) == key else _in_paths(other)
-        for other in sorted(sparing, key=len, reverse=True)
-        if key in name_key(other) and len(other) <= LONGEST_NAME
-    ]
-    pattern = re.compile("|".join([*spared, f"({_in_paths(name)})"]), re.IGNORECASE)
-    first_word = re.compile(re.escape(_SEPARATOR.split(name)[0]), re.IGNORECASE)
-
-    def replace(path: str) -> str:
-        whole = unicodedata.normalize("NFC", path)
-        if not first_word.search(whole):
-            return path  # Nearly every path ends here, and this search is many times quicker.
-        changed = pattern.sub(lambda found: new if found[1] else found[0], whole)
-        return path if changed == whole else changed
-
-    return replace
-
-
-def _in_paths(name: str) -> str:
-    """A pattern for a name as people write it in paths: Ann Lee in `ann_lee2.mp4`, but not Ann in `Annex`."""
-    words = r"[ _.-]?".join(map(re.escape, _SEPARATOR.split(name)))
-    if not any(map(str.isalpha, name)):
-        # Clips and frames are numbered too, so a number is a name only where it is a whole folder.
-        return rf"(?<![^/\\]){words}(?=[/\\])"
-    return rf"(?-i:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z])){words}(?-i:(?![{'0-9' if name[-1].isdigit() else 'a-z'}]))"

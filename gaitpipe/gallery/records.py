@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from ..stages.walk import Heading
+from . import older
 
 _NAMED = {"decision": "match", "reason": None, "code": None}
 _VISITOR = {"decision": "unknown", "reason": "marked as a visitor", "code": "visitor"}
@@ -16,13 +17,6 @@ _WITHDRAWN = {
     "reason": "the enrolment that named it was undone",
     "code": "withdrawn",
 }
-_NOT_IN_OLDER_EVENTS = {
-    "evidence": ["gait"],
-    "network_score": None,
-    "network_threshold": None,
-    "pooled": [],
-}
-"""Every record has the same keys, since the first sets the columns of a CSV file."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +30,9 @@ class Person:
 
 Who = str | Person
 """A name in any spelling, or a person, who is followed through renames and merges."""
+
+Fate = Literal["erased", "merged", "withdrawn"]
+"""How someone left the gallery. They are withdrawn if their last walk was moved or taken back."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,16 +52,16 @@ class Entry:
     camera: str = ""
     """The name of the fixed camera that filmed it, if one was given."""
     refined: bool | None = None
-    """Whether the refiner cleaned its masks. None if they came as masks, or if it wasn't recorded."""
+    """Whether the refiner cleaned its masks. None if they came as masks, or it wasn't noted."""
     person: int = 0
     """The id of the person called `name`."""
     learnt: bool = False
-    """Whether it came from confirming a sighting, and so may give way to a more useful walk."""
+    """Whether it came from confirming an event, and so may give way to a more useful walk."""
 
 
 @dataclass(frozen=True)
 class LoggedEvent:
-    """One pass of one person, under today's names."""
+    """The log's line about a walk that a camera saw, under today's names."""
 
     id: int
     """Never reused within a gallery."""
@@ -74,7 +71,7 @@ class LoggedEvent:
     source: str
     person: Person | None
     details: str = field(repr=False)
-    """The JSON of `without_names`."""
+    """The rest of its result, as the JSON of `without_names`."""
     people: Mapping[int, Person] = field(repr=False, compare=False)
     """Whom the ids in `details` stand for."""
     confirmed: bool = False
@@ -90,6 +87,7 @@ class LoggedEvent:
 
     @property
     def dated(self) -> bool:
+        """Whether it is known when it was filmed."""
         return self._answer.get("time") is not None
 
     @property
@@ -103,51 +101,72 @@ class LoggedEvent:
 
     @property
     def evidence(self) -> list[str]:
-        """The kinds that counted. Before version 0.4 that was always gait alone."""
-        return list(self._answer.get("evidence", ["gait"]))
+        """The kinds of evidence that counted."""
+        return list(self._answer["evidence"])
 
     def record(self) -> dict[str, Any]:
         """Plain values, for JSON, with the keys that `watch` gives."""
-        candidates: dict[Person, dict[str, Any]] = {}
-        for each in self._answer["candidates"]:
-            # Of two candidates who have been merged, the likelier one stays.
-            if person := self.people.get(each["subject"]):
-                today = {"subject": person.name, "chance": each.get("chance")}
-                candidates.setdefault(person, each | today)
-        votes = self._answer["votes"]
         return self._answer | {
             "source": self.source,
             "subject": self.subject,
-            "candidates": list(candidates.values()),
-            "votes": votes and {region: self._name(vote) for region, vote in votes.items()},
+            "candidates": self._candidates(),
+            "votes": self._votes(),
             "camera": self.camera,
-            "kept": self.kept and self.kept.isoformat(timespec="seconds"),
+            "kept": self.kept.isoformat(timespec="seconds") if self.kept else None,
             "confirmed": self.confirmed,
         }
 
     @cached_property
     def _answer(self) -> dict[str, Any]:
-        stored: dict[str, Any] = json.loads(self.details)
-        for key, value in _NOT_IN_OLDER_EVENTS.items():
-            stored.setdefault(key, value)
-        if self.person or self.confirmed:
-            return stored | (_NAMED if self.person else _VISITOR)
-        return stored | (_WITHDRAWN if stored.get("decision") == "match" else {})
+        """The stored result, with its decision brought into line with what has happened since."""
+        stored = older.with_later_keys(json.loads(self.details))
+        if self.person:
+            return stored | _NAMED
+        if self.confirmed:
+            return stored | _VISITOR
+        if stored.get("decision") == "match":
+            return stored | _WITHDRAWN
+        return stored
 
-    def _name(self, person: int) -> str:
-        return self.people[person].name if person in self.people else "someone"
+    def _candidates(self) -> list[dict[str, Any]]:
+        """Return those who are still enrolled, under today's names, the likeliest first."""
+        candidates: dict[Person, dict[str, Any]] = {}
+        for stored in self._answer["candidates"]:
+            person = self.people.get(stored["subject"])
+            # Of two candidates who have been merged, the likelier one stays.
+            if person and person not in candidates:
+                today = {"subject": person.name, "chance": stored.get("chance")}
+                candidates[person] = stored | today
+        return list(candidates.values())
+
+    def _votes(self) -> dict[str, str] | None:
+        """Return the name that each region of the body voted for, if the method votes."""
+        votes = self._answer["votes"]
+        if votes is None:
+            return None
+        return {region: self._name(person_id) for region, person_id in votes.items()}
+
+    def _name(self, person_id: int) -> str:
+        return self.people[person_id].name if person_id in self.people else "someone"
 
 
 def without_names(record: Mapping[str, Any], ids: Mapping[str, int]) -> dict[str, Any]:
-    """Return a result's record as a sighting's details hold it, given each name's id. Reasons hold none."""
+    """Return a result's record as an event stores it: with no path, and with ids for names.
+
+    Its reason can stay, since reasons name nobody.
+    """
+    candidates = [
+        candidate | {"subject": ids.get(candidate["subject"])}
+        for candidate in record.get("candidates", ())
+    ]
     votes = record.get("votes")
+    if votes:
+        votes = {region: ids.get(name) for region, name in votes.items()}
     return {
         **record,
         "source": None,
         "subject": None,
-        "candidates": [
-            each | {"subject": ids.get(each["subject"])} for each in record.get("candidates", ())
-        ],
+        "candidates": candidates,
         "reason": record.get("reason"),
-        "votes": votes and {region: ids.get(name) for region, name in votes.items()},
+        "votes": votes,
     }

@@ -7,8 +7,7 @@ snapshot.
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..gallery import Entry, Gallery, Person
-from ..gallery.names import BLANK, replacer
+from ..gallery import BLANK, Entry, Gallery, Person, replacer
 from ..identification.evidence import evidence_of
 from ..identification.gallery_check import PersonReport
 from ..stages.reason import Reason

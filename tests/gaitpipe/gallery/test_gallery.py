@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from gaitpipe.errors import GaitpipeError
-from gaitpipe.gallery import Entry, Gallery, Retention, database
+from gaitpipe.gallery import Entry, Gallery, Retention
+from gaitpipe.gallery.schema import FORMAT_VERSION
 from tests.gaitpipe.fakes import assert_same_walk, log_pass, made_up_walk
 
 
@@ -286,7 +287,7 @@ def test_only_the_latest_edition_of_a_users_template_is_kept(path, gallery):
     assert [b"Mine() #1" in path.read_bytes(), b"Other() #1" in path.read_bytes()] == [False, True]
 
 
-@pytest.mark.parametrize("version", range(1, database.FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_every_format_version_still_opens(tmp_path, version):
     fixture = Path(__file__).parents[1] / f"formats/gallery-{version}.db"
     with (
@@ -319,7 +320,7 @@ def test_a_new_gallery_has_the_very_schema_of_the_released_format(path):
             return set(connection.execute("SELECT sql FROM sqlite_master"))
 
     assert schema(path) == schema(
-        Path(__file__).parents[1] / f"formats/gallery-{database.FORMAT_VERSION}.db"
+        Path(__file__).parents[1] / f"formats/gallery-{FORMAT_VERSION}.db"
     )
 
 
