@@ -15,21 +15,28 @@ from .model import BackgroundModel
 
 BEFORE_THE_CLIP = -1.0
 """The time that the empty scene is given."""
+PICTURES = 9
+SPACING = 3
+"""A clip of the empty scene gives this many pictures, this many frames apart."""
 
 
 def empty_scene(footage: Iterable[DecodedFrame]) -> DecodedFrame:
-    """The median of the first few pictures."""
-    frames = list(islice(footage, 0, 27, 3))
-    alike = [each for each in frames if each.picture.shape == frames[0].picture.shape]
-    picture = median_background([each.picture for each in alike])
-    colours = [each.chroma for each in alike if each.chroma]
-    chroma = Chroma(*map(median_background, zip(*colours, strict=True))) if colours else None
-    return DecodedFrame(BEFORE_THE_CLIP, picture, chroma)
+    """Return the median of a few pictures from the start of the footage."""
+    frames = list(islice(footage, 0, PICTURES * SPACING, SPACING))
+    alike = [frame for frame in frames if frame.picture.shape == frames[0].picture.shape]
+    picture = median_background([frame.picture for frame in alike])
+    chromas = [frame.chroma for frame in alike if frame.chroma]
+    if not chromas:
+        return DecodedFrame(BEFORE_THE_CLIP, picture, None)
+    blue = median_background([chroma.blue for chroma in chromas])
+    red = median_background([chroma.red for chroma in chromas])
+    return DecodedFrame(BEFORE_THE_CLIP, picture, Chroma(blue, red))
 
 
 def given_background(
     frames: Iterator[Frame], kind: type[BackgroundModel] = BackgroundModel
 ) -> Iterator[Frame]:
+    """Take the first frame for the empty scene, and make it the background of all the others."""
     empty = next(frames)
     model = kind(empty.picture, empty.to_scene, empty.time)
     for frame in frames:

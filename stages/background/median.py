@@ -26,20 +26,35 @@ def median_background(frames: Gray | Sequence[Gray], samples: int = SAMPLES) -> 
 
 
 def median_where_seen(pictures: Iterable[Gray], hidden: Iterable[Gray]) -> tuple[Gray, Gray]:
-    """The median of each picture where its mask doesn't hide it, and the mask of what is hidden in all."""
-    ballots: list[Gray] = []
+    """Take each pixel's median over the pictures in which it isn't hidden.
+
+    Args:
+        hidden: One mask for each picture.
+
+    Returns:
+        The median, and the mask of the pixels that are hidden in every picture.
+    """
+    filled: list[Gray] = []
     for picture, mask in zip(pictures, hidden, strict=True):
-        if not ballots:
-            vote, never_seen = np.full_like(picture, 255), np.full_like(picture, 255)
-        # Hidden pixels vote white and black in turn, which leaves the median to the others.
-        ballots.append(cv2.copyTo(vote, mask, picture.copy()))
-        cv2.bitwise_not(vote, vote, mask)
-        cv2.min(never_seen, mask, never_seen)
-    return _median_in_place(ballots), never_seen
+        if not filled:
+            filler = np.full_like(picture, 255)
+            never_seen = np.full_like(picture, 255)
+        # Where a pixel is hidden it is white and black in turn, which leaves its median alone.
+        filled.append(cv2.copyTo(filler, mask, picture.copy()))
+        cv2.bitwise_not(filler, dst=filler, mask=mask)
+        cv2.min(never_seen, mask, dst=never_seen)
+    return _median_in_place(filled), never_seen
+
+
+def painted_in(picture: Gray, unseen: Gray) -> Gray:
+    """Return a picture in which the pixels of a mask are guessed from those around them."""
+    if not cv2.hasNonZero(unseen):
+        return picture
+    return cv2.inpaint(picture, unseen, 2, cv2.INPAINT_TELEA)
 
 
 def _median_in_place(remaining: list[Gray]) -> Gray:
-    """Take out the highest value until the middle one is reached. This overwrites the pictures.
+    """Take out each pixel's highest value until the middle one is reached, overwriting the list.
 
     Minima and maxima of whole pictures are many times quicker than `np.median`.
     """
@@ -47,6 +62,7 @@ def _median_in_place(remaining: list[Gray]) -> Gray:
     for _ in range(len(remaining) // 2 + 1):
         highest = remaining.pop()
         for index, other in enumerate(remaining):
-            remaining[index], spare = cv2.min(highest, other, spare), other
-            cv2.max(highest, other, highest)
+            remaining[index] = cv2.min(highest, other, dst=spare)
+            cv2.max(highest, other, dst=highest)
+            spare = other
     return highest

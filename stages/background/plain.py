@@ -13,12 +13,12 @@ _SAME_TONES = np.arange(256, dtype=np.uint8)
 
 
 def plain_background(picture: Pyramid) -> Background:
-    """A picture of the empty scene that already has the frame's point of view and exposure."""
+    """Make a background of a picture that already has the frame's point of view and exposure."""
     return Background(picture, IDENTITY, _SAME_TONES, picture.small)
 
 
 class PlainModel(BackgroundModel):
-    """It makes no allowance for changes of light, for foliage, or for people who linger."""
+    """A model that makes no allowance for changes of light, foliage, or people who linger."""
 
     def behind(self, frame: Frame) -> Background:
         if frame.to_scene is self.to_scene:
@@ -29,13 +29,14 @@ class PlainModel(BackgroundModel):
 def plain_model(
     estimate: Callable[[Gray], Gray],
     frame: Frame,
-    samples: Sequence[Frame],
+    nearby: Sequence[Frame],
     previous: BackgroundModel | None,
 ) -> PlainModel:
-    """The scene that `estimate` makes of the samples' pictures. It needs no previous model."""
-    pictures = [_seen_from(frame, sample.picture.full, sample.to_scene) for sample in samples]
+    """Model the scene as `estimate` makes it of the nearby frames. `previous` is not needed."""
+    pictures = [_seen_from(frame, other.picture.full, other.to_scene) for other in nearby]
     return PlainModel(Pyramid.of(estimate(np.stack(pictures))), frame.to_scene, frame.time)
 
 
 def _seen_from(frame: Frame, picture: Gray, to_scene: Floats) -> Gray:
+    """Warp a picture, whose own view is `to_scene`, into the view of `frame`."""
     return warp(picture, np.linalg.solve(to_scene, frame.to_scene), picture.shape)

@@ -1,1 +1,1 @@
-"""Prepare decoded pictures: grey, without black bars, and with the camera's own movement known."""
+"""Prepare decoded pictures: grey, without black bars, and with the camera's movement known."""

@@ -34,9 +34,10 @@ def grayscale(
     *,
     colour: bool = True,
 ) -> Iterator[Frame]:
-    """Repeated frames, and most frames of an unchanging scene, are dropped.
+    """Make a grey frame of each picture. Repeats, and most of an unchanging scene, are dropped.
 
     Args:
+        convert: Gives the grey of one picture.
         colour: Keep each picture's chroma beside its grey.
     """
     sampler = Sampler()
@@ -49,7 +50,7 @@ def grayscale(
 
 
 def shots_by_size(frames: Iterator[Frame]) -> Iterator[Frame]:
-    """Take the camera to be still. Only a change of the picture's size starts a new shot."""
+    """Number the shots of a still camera: only a change of the picture's size starts a new one."""
     for shot, (_, alike) in enumerate(groupby(frames, key=lambda frame: frame.picture.full.shape)):
         for frame in alike:
             frame.shot = shot
@@ -57,21 +58,22 @@ def shots_by_size(frames: Iterator[Frame]) -> Iterator[Frame]:
 
 
 def mask_frames(footage: Iterable[DecodedFrame]) -> Iterator[Frame]:
-    """Frames for pictures that are masks already."""
-    next_look = -math.inf
+    """Make frames of pictures that are masks already, at no more than `MAX_RATE` a second."""
+    next_due = -math.inf
     for decoded in footage:
-        if decoded.time >= next_look:
-            next_look = decoded.time + 1 / MAX_RATE
-            yield Frame(
-                decoded.time, Pyramid(decoded.picture, decoded.picture, 1), motion=decoded.picture
-            )
+        if decoded.time >= next_due:
+            next_due = decoded.time + 1 / MAX_RATE
+            mask = decoded.picture
+            yield Frame(decoded.time, Pyramid(mask, mask, 1), motion=mask)
 
 
 def _pyramid(
     convert: Callable[[Gray], Gray], picture: Gray, chroma: Chroma | None
 ) -> tuple[Pyramid, int]:
+    """Return a picture's pyramid, and how many times smaller than the picture its largest is."""
     picture = convert(picture)
     scale = 1
     while picture.size > MAX_PIXELS:
-        picture, scale = halve(picture), 2 * scale
+        picture = halve(picture)
+        scale *= 2
     return Pyramid.of(picture, chroma), scale

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
 
 from ..arrays import Flags, Gray
 from ..frame import Frame
@@ -15,45 +17,73 @@ FLAT_SHARE = 0.8
 THINNEST = 4
 """Pixels. A thinner bar, or a smaller change in one, isn't worth starting a new shot for."""
 THICKEST = 0.4
-"""A share of the picture. It allows for upright phone video in a wide frame, whose bars are 0.34 each."""
+"""A share of the picture. Upright phone video in a wide frame has bars of 0.34 each."""
 RECHECK = 1.0
 """Seconds between measurements of the bars, each of which reads the whole picture."""
 
 
-def letterbox_size(picture: Gray) -> tuple[int, int] | None:
-    """Rows above and below, and columns left and right, that are flat black. None if all of it is dark."""
-    corner = int(picture[0, 0])
+class Bars(NamedTuple):
+    """How thick the black bars around a picture are, in pixels."""
+
+    rows: int
+    """Both above and below."""
+    columns: int
+    """Both on the left and on the right."""
+
+    def thinner_than(self, other: "Bars") -> bool:
+        return self.rows < other.rows - THINNEST or self.columns < other.columns - THINNEST
+
+
+NO_BARS = Bars(0, 0)
+
+
+def letterbox_size(picture: Gray) -> Bars | None:
+    """Measure the flat black bars around a picture. Return None if it is too dark to tell."""
     if picture[::8, ::8].max() <= 2 * BLACK:
         return None
+    corner = int(picture[0, 0])
     if corner > BLACK:
-        return 0, 0
-    flat = (picture <= corner + FLAT_GREYS) & (picture >= corner - FLAT_GREYS)
-    rows, columns = (_at_both_ends(flat.mean(axis=axis) > FLAT_SHARE) for axis in (1, 0))
-    # Bars frame a picture. Where the black goes on between them, it is a backdrop.
-    between = flat[rows : len(flat) - rows, columns : flat.shape[1] - columns]
-    return (0, 0) if between.mean() > 1 / 2 else (rows, columns)
+        return NO_BARS
+    black = (picture <= corner + FLAT_GREYS) & (picture >= corner - FLAT_GREYS)
+    rows = _thickness_at_both_ends(black.mean(axis=1) > FLAT_SHARE)
+    columns = _thickness_at_both_ends(black.mean(axis=0) > FLAT_SHARE)
+    # Bars frame a picture. If the black goes on between them, it is only a dark backdrop.
+    height, width = black.shape
+    between = black[rows : height - rows, columns : width - columns]
+    if between.mean() > 1 / 2:
+        return NO_BARS
+    return Bars(rows, columns)
 
 
 def trim_letterbox(frames: Iterator[Frame]) -> Iterator[Frame]:
-    """Bars only ever narrow, since what looked like one may turn out to be a dark part of the scene."""
-    bars: tuple[int, int] | None = None
-    shape, next_check = None, -math.inf
-    for frame in frames:
-        if (full := frame.picture.full).shape != shape:
-            shape, bars, next_check = full.shape, None, -math.inf
-        if bars != (0, 0) and frame.time >= next_check and (found := letterbox_size(full)):
-            next_check = frame.time + RECHECK
-            if bars is None or found[0] < bars[0] - THINNEST or found[1] < bars[1] - THINNEST:
-                bars = found
-        if bars and any(bars):
-            (rows, columns), (height, width) = bars, full.shape
-            frame.picture = frame.picture.part(
-                columns, rows, width - 2 * columns, height - 2 * rows
-            )
-            frame.origin = columns * frame.scale, rows * frame.scale
-        yield frame
+    """Cut the black bars off each frame.
+
+    The bars are measured again now and then, and only ever narrow, since what looked like one may
+    turn out to be a dark part of the scene.
+    """
+    for _, of_one_size in groupby(frames, key=lambda frame: frame.picture.full.shape):
+        bars: Bars | None = None
+        next_check = -math.inf
+        for frame in of_one_size:
+            if bars != NO_BARS and frame.time >= next_check:
+                found = letterbox_size(frame.picture.full)
+                if found is not None:
+                    next_check = frame.time + RECHECK
+                    if bars is None or found.thinner_than(bars):
+                        bars = found
+            if bars is not None and bars != NO_BARS:
+                _cut_off(bars, frame)
+            yield frame
 
 
-def _at_both_ends(black: Flags) -> int:
-    size = int(min(black.argmin(), black[::-1].argmin()))
-    return size if THINNEST <= size <= THICKEST * len(black) else 0
+def _cut_off(bars: Bars, frame: Frame) -> None:
+    height, width = frame.picture.full.shape
+    rows, columns = bars
+    frame.picture = frame.picture.part(columns, rows, width - 2 * columns, height - 2 * rows)
+    frame.origin = columns * frame.scale, rows * frame.scale
+
+
+def _thickness_at_both_ends(is_black: Flags) -> int:
+    """Count the black lines that both ends have. Return 0 if they are too few or too many."""
+    thickness = int(min(is_black.argmin(), is_black[::-1].argmin()))
+    return thickness if THINNEST <= thickness <= THICKEST * len(is_black) else 0

@@ -8,84 +8,110 @@ import numpy as np
 
 from ..arrays import Gray, as_mask
 from ..frame import Body, Frame
-from ..geometry import Box, above
+from ..geometry import Box, above, outlines
 from .morphology import SQUARE
 
 MOST_PIECES = 100
-"""The most pieces of a mask, or crops of a search, that are looked at. It bounds the work in rain."""
+"""The most pieces of a mask, or crops of a search, to look at. It bounds the work in rain."""
 WALKER_HEIGHT = 28
-"""Pixels. Anything lower is far too small for a walk, even allowing for a stride and a poor mask."""
+"""Pixels. Anything lower is far too small for a walk, even allowing for a stride or a poor mask."""
 LOWEST = 14
 """Pixels. Anything lower is a speck."""
-MOSTLY, PART_OF = 0.5, 0.75
-"""Shares of one box within another: the two are at one place, or the first is a part of the second."""
+MOSTLY = 0.5
+"""With more than this share of one box within another, the two are at one place."""
+PART_OF = 0.75
+"""With more than this share of one box within another, the first is a part of the second."""
 NEARBY = 0.15
-"""Body heights around a clean mask within which things are its own, such as its shadow or its next step."""
+"""Body heights around a clean mask within which things are its own, like its shadow or a step."""
 REACH = 0.28
-"""The widest gap between two pieces of a body, as a share of its height. Grey clothes leave wide ones."""
+"""The widest gap between two pieces of a body, over its height. Grey clothes leave wide ones."""
 REACH_ACROSS = 0.35
 """The share of the reach that holds sideways, where the next piece is more often another person."""
-HEAD_AREA, FOOT_AREA = 0.15, 0.03
-"""Their usual shares of a body's area. A piece smaller than these may be noise, so it gets a shorter reach:
-one with half of a head's area joins a body from above only across half of the gap."""
+HEAD_AREA = 0.15
+FOOT_AREA = 0.03
+"""The usual shares of a body's area. A smaller piece may be noise, so it gets a shorter reach.
+
+One with half of a head's area joins a body from above only across half of the gap.
+"""
 LEAST_REACH = 0.15
 """The share of the reach that holds for even the smallest piece."""
+SMALLEST_PIECE = 2
+"""Pixels within a piece's outline."""
 
 
 @dataclass
 class Blob:
+    """One or more pieces of a mask that seem to be one body."""
+
     box: Box
     area: float
     outlines: list[Gray]
 
-    def takes(self, piece: "Blob", reach: float) -> bool:
-        """Whether a smaller piece is a part of this body: a head, a leg or a hand that has come off."""
-        across, down = self.box.overlap(piece.box)
-        height = max(self.box.height, piece.box.height)
+    def owns(self, piece: "Blob", reach: float) -> bool:
+        """Whether a smaller piece is a head, a leg or a hand that has come off this body."""
         share = piece.area / self.area
-        trust = min(
-            max(share / (HEAD_AREA if piece.box.top < self.box.top else FOOT_AREA), LEAST_REACH), 1
-        )
-        if across < -REACH_ACROSS * trust * reach * height or down < -trust * reach * height:
+        usual_share = HEAD_AREA if piece.box.top < self.box.top else FOOT_AREA
+        trust = min(max(share / usual_share, LEAST_REACH), 1)
+        height = max(self.box.height, piece.box.height)
+        shared_width, shared_height = self.box.overlap(piece.box)
+        # A negative overlap is a gap.
+        if -shared_width > REACH_ACROSS * trust * reach * height:
+            return False
+        if -shared_height > trust * reach * height:
             return False
         # A piece that is larger than a head, and stands beside the body, is another person.
-        is_beside = (
-            down >= MOSTLY * piece.box.height and piece.box.share_within(self.box) <= PART_OF
-        )
+        is_level = shared_height >= MOSTLY * piece.box.height
+        is_beside = is_level and piece.box.share_within(self.box) <= PART_OF
         return share < HEAD_AREA or not is_beside
 
+    def join(self, piece: "Blob") -> None:
+        self.box = self.box.union(piece.box)
+        self.area += piece.area
+        self.outlines += piece.outlines
+
     def cut_from(self, mask: Gray) -> tuple[Box, Gray]:
-        """This blob alone, with the soft rim around it, and the box that it fills."""
-        rows, columns = window = self.box.grown(1, 1).window()
-        own = np.zeros_like(mask[window])
-        cv2.drawContours(
-            own, self.outlines, -1, 255, cv2.FILLED, offset=(-columns.start, -rows.start)
-        )
-        own = cv2.dilate(own, SQUARE) & mask[window]
-        return Box(columns.start, rows.start, own.shape[1], own.shape[0]), own
+        """Return the box that this blob fills, and its own part of the mask, with its soft rim."""
+        rows, columns = self.box.grown(1, 1).window()
+        part = mask[rows, columns]
+        filled = np.zeros_like(part)
+        offset = (-columns.start, -rows.start)
+        cv2.drawContours(filled, self.outlines, -1, 255, cv2.FILLED, offset=offset)
+        height, width = part.shape
+        return Box(columns.start, rows.start, width, height), cv2.dilate(filled, SQUARE) & part
 
 
 def find_blobs(mask: Gray, *, reach: float = REACH) -> list[Blob]:
-    """Largest first. Pieces join across gaps of up to `reach` times their height."""
-    solid = cv2.threshold(mask, 127, 255, cv2.THRESH_BINARY)[1]
-    outlines = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    largest = sorted(
-        zip(map(cv2.contourArea, outlines), outlines, strict=True), key=lambda pair: -pair[0]
-    )
-    blobs = [
-        Blob(Box(*cv2.boundingRect(line)), area, [line])
-        for area, line in largest[:MOST_PIECES]
-        if area >= 2
+    """Gather the pieces of a mask into blobs, largest first.
+
+    Args:
+        reach: Pieces join across gaps of up to this share of their height.
+    """
+    # A blob grows as it takes pieces, and may then reach ones that it couldn't before.
+    return _joined(_joined(_pieces(mask), reach), reach)
+
+
+def _pieces(mask: Gray) -> list[Blob]:
+    """Return a blob for each of the largest connected pieces, largest first."""
+    rims = outlines(above(mask, 127))
+    areas = [cv2.contourArea(rim) for rim in rims]
+    largest_first = sorted(range(len(rims)), key=areas.__getitem__, reverse=True)
+    return [
+        Blob(Box.around(rims[index]), areas[index], [rims[index]])
+        for index in largest_first[:MOST_PIECES]
+        if areas[index] >= SMALLEST_PIECE
     ]
-    # A body grows as it takes pieces, and may then reach ones that it couldn't before.
-    for _ in range(2):
-        pieces, blobs = blobs, []
-        for piece in pieces:
-            if owner := next((blob for blob in blobs if blob.takes(piece, reach)), None):
-                owner.box, owner.area = owner.box.union(piece.box), owner.area + piece.area
-                owner.outlines += piece.outlines
-            else:
-                blobs.append(piece)
+
+
+def _joined(pieces: list[Blob], reach: float) -> list[Blob]:
+    """Join each piece to the first one before it that owns it, if any does."""
+    blobs: list[Blob] = []
+    for piece in pieces:
+        for blob in blobs:
+            if blob.owns(piece, reach):
+                blob.join(piece)
+                break
+        else:
+            blobs.append(piece)
     return blobs
 
 
@@ -106,12 +132,18 @@ def largest_blob(mask: Gray) -> Gray:
 def plain_bodies(
     frames: Iterator[Frame], choose: Callable[[Gray], Gray] | None = None
 ) -> Iterator[Frame]:
-    """Take the motion mask as it is, shadows and all, or what `choose` leaves of it."""
+    """Give each frame its `bodies` straight from the motion mask, shadows and all.
+
+    Args:
+        choose: Gives the part of a motion mask that is to count.
+    """
     for frame in frames:
         assert frame.motion is not None
         shrink = frame.picture.shrink
         chosen = choose(frame.motion) if choose else frame.motion
-        blobs = [blob for blob in find_blobs(chosen) if blob.box.height * shrink >= LOWEST]
-        cuts = [blob.cut_from(chosen) for blob in blobs]
-        frame.bodies = [Body(box.mapped(shrink), mask) for box, mask in cuts]
+        frame.bodies = []
+        for blob in find_blobs(chosen):
+            if blob.box.height * shrink >= LOWEST:
+                box, mask = blob.cut_from(chosen)
+                frame.bodies.append(Body(box.mapped(shrink), mask))
         yield frame

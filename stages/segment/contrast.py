@@ -10,26 +10,30 @@ PLAIN = 24
 
 
 def contrasts(body: Body, frame: Frame) -> tuple[float, float]:
-    """For the upper half and the lower: from 0, just like the scene, to 1, plain to see everywhere.
+    """Return the contrast of a body's upper half, and that of its lower half.
 
-    The refiner fills in what it can't see, so a whole mask says little about this.
+    Each runs from 0, just like the scene, to 1, plain to see everywhere. The refiner fills in what
+    it can't see, so a whole mask says little about this.
     """
-    picture, background = frame.picture, frame.background
+    picture = frame.picture
+    background = frame.background
     if background is None:
         return 1, 1
     window = body.box.mapped(1 / picture.shrink).window()
-    if min(picture.small[window].shape) < 2:
+    height, width = picture.small[window].shape
+    if min(height, width) < 2:
         return 1, 1
+
     difference = cv2.absdiff(picture.small[window], background.small[window])
-    size = difference.shape[::-1]
     if picture.chroma and background.chroma:
-        part = body.box.mapped(1 / picture.chroma_shrink).window()
-        seen = picture.chroma.each(lambda plane: plane[part])
-        behind = background.chroma.each(lambda plane: plane[part])
-        difference = cv2.max(difference, cv2.resize(seen.distance(behind), size))
+        chroma_window = body.box.mapped(1 / picture.chroma_shrink).window()
+        seen = picture.chroma.each(lambda plane: plane[chroma_window])
+        behind = background.chroma.each(lambda plane: plane[chroma_window])
+        difference = cv2.max(difference, cv2.resize(seen.distance(behind), (width, height)))
     difference = difference.clip(max=PLAIN)
-    solid = above(cv2.resize(body.mask, size), 127)
-    waist = len(solid) // 2
+
+    solid = above(cv2.resize(body.mask, (width, height)), 127)
+    waist = height // 2
     upper = cv2.mean(difference[:waist], solid[:waist])[0]
     lower = cv2.mean(difference[waist:], solid[waist:])[0]
     return upper / PLAIN, lower / PLAIN

@@ -1,6 +1,6 @@
 """Tell whether the picture's edge hides a part of a body."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ..arrays import Gray, as_mask
 from ..frame import Body
@@ -16,6 +16,18 @@ GRAZE = 0.09
 """A contact shorter than this share may be only a toe or the crown."""
 
 
+class Contact(NamedTuple):
+    """Where a body touches the picture's edge."""
+
+    edge: Cut | None
+    """None if it touches none."""
+    length: float
+    """As a share of the body's height."""
+
+
+NO_CONTACT = Contact(None, 0)
+
+
 def is_whole(mask: Gray) -> bool:
     """Whether a mask holds something tall enough to be a walker, and clear of the picture's edge.
 
@@ -25,30 +37,35 @@ def is_whole(mask: Gray) -> bool:
     blobs = find_blobs(mask)
     if not blobs or blobs[0].box.height < WALKER_HEIGHT:
         return False
-    _, contact = edge_contact(Body(*blobs[0].cut_from(mask)), mask.shape)
-    return contact < GRAZE
+    box, own_mask = blobs[0].cut_from(mask)
+    return edge_contact(Body(box, own_mask), mask.shape).length < GRAZE
 
 
-def edge_contact(body: Body, shape: tuple[int, ...]) -> tuple[Cut | None, float]:
-    """The edge of a picture of `shape` that the body touches most, and along what share of its own height."""
-    box, mask = body.box, body.mask
-    pixel = box.height / len(mask)
-    slack = RIM * pixel
-    if min(box.top, box.left, shape[0] - box.bottom, shape[1] - box.right) >= slack:
-        return None, 0
+def edge_contact(body: Body, shape: tuple[int, ...]) -> Contact:
+    """Return a body's longest contact with an edge of a picture of `shape`."""
+    box = body.box
+    mask = body.mask
+    room_below = shape[0] - box.bottom
+    room_right = shape[1] - box.right
+    mask_pixel = box.height / len(mask)
+    slack = RIM * mask_pixel
+    if min(box.top, box.left, room_below, room_right) >= slack:
+        return NO_CONTACT
+
+    # Each edge, the room between it and the box, and the mask's lines from that edge inward.
     edges: tuple[tuple[Cut, float, Gray], ...] = (
         ("head", box.top, mask),
-        ("feet", shape[0] - box.bottom, mask[::-1]),
+        ("feet", room_below, mask[::-1]),
         ("side", box.left, mask.T),
-        ("side", shape[1] - box.right, mask.T[::-1]),
+        ("side", room_right, mask.T[::-1]),
     )
-    contacts = [
-        (
-            name,
-            float((inward[: int((slack - room) / pixel) + 1] > 127).sum(axis=1).max() / len(mask)),
-        )
-        for name, room, inward in edges
-        if room < slack
-    ]
-    touching = [contact for contact in contacts if contact[1] > TOUCH]
-    return max(touching, key=lambda contact: contact[1], default=(None, 0))
+    longest = NO_CONTACT
+    for edge, room, lines in edges:
+        if room >= slack:
+            continue
+        lines_at_edge = lines[: int((slack - room) / mask_pixel) + 1]
+        solid_pixels = (lines_at_edge > 127).sum(axis=1)
+        length = float(solid_pixels.max() / len(mask))
+        if length > max(TOUCH, longest.length):
+            longest = Contact(edge, length)
+    return longest

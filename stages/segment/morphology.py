@@ -35,19 +35,23 @@ def clean_mask(mask: Gray, opening: int = OPENING, closing: int = CLOSING) -> Gr
 
 
 def check_disc(name: str, width: object) -> None:
-    """A disc of even width has no middle pixel, and would shift the mask."""
+    """Refuse a width that is too large, or even: a disc without a middle pixel shifts the mask."""
     if not isinstance(width, Integral) or int(width) not in range(1, WIDEST_DISC + 1, 2):
         raise ValueError(f"the {name} must be odd, from 1 to {WIDEST_DISC}, not {width}")
 
 
 def clean_gently(mask: Gray) -> Gray:
-    """A median does an opening's work, but spares a distant walker who is two pixels wide."""
+    """Clean a mask with a median and a small closing.
+
+    The median removes specks as an opening does, but spares a distant walker two pixels wide.
+    """
     return cv2.morphologyEx(cv2.medianBlur(mask, 3), cv2.MORPH_CLOSE, SQUARE)
 
 
 def morphology(
     frames: Iterator[Frame], clean: Callable[[Gray], Gray] = clean_gently
 ) -> Iterator[Frame]:
+    """Clean the `motion` mask of each frame."""
     for frame in frames:
         assert frame.motion is not None
         frame.motion = clean(frame.motion)

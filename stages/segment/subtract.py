@@ -22,7 +22,7 @@ FAINTEST = 10
 NOISE_FACTOR = 4
 """Times the median difference, which is two thirds of the noise's standard deviation."""
 LEAF = 7
-"""Pixels of the small picture over which foliage is averaged. More would also blur a walker away."""
+"""Pixels of the small picture over which foliage is averaged. More would blur a walker away."""
 
 
 def subtract_background(picture: Gray, background: Gray, threshold: float = THRESHOLD) -> Gray:
@@ -40,25 +40,32 @@ def subtract_background(picture: Gray, background: Gray, threshold: float = THRE
 
 
 def foreground(picture: Gray, background: Gray, foliage: Gray | None = None) -> Gray:
-    """The same, with a threshold that follows the footage's noise."""
+    """Subtract the background, with a threshold that follows the footage's noise.
+
+    Args:
+        foliage: The mask of where only broad differences count, since fine ones are leaves.
+    """
     difference = cv2.absdiff(picture, background)
     if foliage is None:
         return _above_noise(difference, sparse(difference))
-    broad, leafy = broad_difference(picture, background, LEAF), sparse(foliage) > 0
-    mask = _above_noise(difference, sparse(difference)[~leafy])
-    return cv2.copyTo(_above_noise(broad, sparse(broad)[leafy]), foliage, mask)
+    in_foliage = sparse(foliage) > 0
+    mask = _above_noise(difference, sparse(difference)[~in_foliage])
+    broad = broad_difference(picture, background, LEAF)
+    broad_mask = _above_noise(broad, sparse(broad)[in_foliage])
+    return cv2.copyTo(broad_mask, foliage, mask)
 
 
 def subtract(frames: Iterator[Frame]) -> Iterator[Frame]:
-    """Find what differs in brightness or in colour, and note the weather."""
-    in_weather, next_glance = False, -math.inf
-    motion_of, weather_of = once_for_repeats(_motion), once_for_repeats(shows_weather)
+    """Give each frame the mask of what differs in brightness or in colour, and note the weather."""
+    motion_of = once_for_repeats(_motion)
+    weather_of = once_for_repeats(shows_weather)
+    in_weather = False
+    next_glance = -math.inf
     for frame in frames:
-        picture, background = frame.picture, frame.background
-        assert background is not None
-        frame.motion = motion_of(picture, background).copy()
+        assert frame.background is not None
+        frame.motion = motion_of(frame.picture, frame.background).copy()
         if frame.time >= next_glance:
-            in_weather = weather_of(picture.small, background.small)
+            in_weather = weather_of(frame.picture.small, frame.background.small)
             next_glance = frame.time + GLANCE
         frame.in_weather = in_weather
         yield frame
@@ -66,7 +73,7 @@ def subtract(frames: Iterator[Frame]) -> Iterator[Frame]:
 
 def _motion(picture: Pyramid, background: Background) -> Gray:
     motion = foreground(picture.small, background.small, background.foliage)
-    if not (picture.chroma and background.chroma):
+    if picture.chroma is None or background.chroma is None:
         return motion
     recoloured = _other_colour(picture.chroma, background.chroma, picture.small.shape)
     if background.foliage is not None:
@@ -75,6 +82,7 @@ def _motion(picture: Pyramid, background: Background) -> Gray:
 
 
 def _other_colour(picture: Chroma, background: Chroma, shape: tuple[int, ...]) -> Gray:
+    """Return a mask, of `shape`, of where the colour differs from the background's."""
     difference = picture.distance(background)
     # Chroma bleeds past a body's outline, so its rim is left to the greys.
     inner = resized(cv2.erode(difference, SQUARE), shape)
@@ -84,7 +92,7 @@ def _other_colour(picture: Chroma, background: Chroma, shape: tuple[int, ...]) -
 def subtract_with(
     frames: Iterator[Frame], differing: Callable[[Gray, Gray], Gray]
 ) -> Iterator[Frame]:
-    """`differing` gives the mask for a grey picture and its background."""
+    """Give each frame the mask that `differing` makes of its grey picture and its background."""
     for frame in frames:
         assert frame.background is not None
         frame.motion = differing(frame.picture.small, frame.background.small)
@@ -99,7 +107,8 @@ def keeping_raw(frames: Iterator[Frame]) -> Iterator[Frame]:
         yield frame
 
 
-def _above_noise(difference: Gray, samples: Floats) -> Gray:
-    """Most pixels show the background, so the median of the samples measures the noise."""
-    noise = middle_value(samples) if len(samples) else 0
+def _above_noise(difference: Gray, some_pixels: Floats) -> Gray:
+    """Return the mask of where a difference is well above the noise in some of its pixels."""
+    # Most pixels show the background, so their median measures the noise.
+    noise = middle_value(some_pixels) if len(some_pixels) else 0
     return above(difference, FAINTEST + NOISE_FACTOR * noise)

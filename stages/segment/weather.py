@@ -11,7 +11,7 @@ GLANCE = 0.5
 BRIGHTER = 18
 """Greys by which a flake or a streak outshines what is behind it."""
 ONE_SIDED = 4
-"""How many times more pixels must be brighter than darker. Noise, leaves and shake make as many of each."""
+"""How many times more pixels must be brighter than darker. Noise, leaves and shake are even."""
 GRID = 6
 """Cells a side."""
 EVERYWHERE = 0.4
@@ -19,16 +19,20 @@ EVERYWHERE = 0.4
 
 
 def shows_weather(picture: Gray, background: Gray) -> bool:
+    """Whether snow or rain shows in a picture."""
     if min(picture.shape) < GRID:
         return False
-    brighter = _counts(above(cv2.subtract(picture, background), BRIGHTER))
-    darker = _counts(above(cv2.subtract(background, picture), BRIGHTER))
-    return bool(np.mean(brighter > ONE_SIDED * (darker + 1)) > EVERYWHERE)
+    brighter = _count_in_cells(above(cv2.subtract(picture, background), BRIGHTER))
+    darker = _count_in_cells(above(cv2.subtract(background, picture), BRIGHTER))
+    has_specks = brighter > ONE_SIDED * (darker + 1)
+    return bool(np.mean(has_specks) > EVERYWHERE)
 
 
-def _counts(mask: Gray) -> Gray:
-    """How many pixels of the mask lie in each cell."""
-    rows, columns = (np.arange(GRID + 1) * side // GRID for side in mask.shape)
-    sums = cv2.integral(mask)[rows[:, None], columns]
-    counts: Gray = np.diff(np.diff(sums, axis=0), axis=1) // 255
+def _count_in_cells(mask: Gray) -> Gray:
+    """Return how many pixels of a mask lie in each cell, as (GRID, GRID)."""
+    height, width = mask.shape
+    row_borders = np.arange(GRID + 1) * height // GRID
+    column_borders = np.arange(GRID + 1) * width // GRID
+    running_sums = cv2.integral(mask)[row_borders[:, None], column_borders]
+    counts: Gray = np.diff(np.diff(running_sums, axis=0), axis=1) // 255
     return counts
