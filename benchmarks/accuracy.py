@@ -94,15 +94,15 @@ def error_versus_discard(data: Data) -> None:
     wrong, walks = [], []
     for takes in data.values():
         takes = [take for take in takes if len(matching(takes, "*", [take.person])) > 1]
-        described = [evidence_of(take.walk) for take in takes]
+        evidence = [evidence_of(take.walk) for take in takes]
         people = np.array([take.person for take in takes])
-        matcher = LeftOutMatcher().fit(np.array([each.embedding for each in described]), people)
+        matcher = LeftOutMatcher().fit(np.array([each.embedding for each in evidence]), people)
         firsts = [
             matcher.classes_[scores.argmax()]
             for scores in matcher.left_out_scores(range(len(takes)))
         ]
         wrong += list(firsts != people)
-        walks += described
+        walks += evidence
     print(
         f"errors left of {len(walks)} walks, discarding",
         *(f"{each:.1%}" for each in DISCARDED),

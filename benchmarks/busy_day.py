@@ -1,7 +1,8 @@
 """Time the review of a busy day in the running app: python -m benchmarks.busy_day FOLDER
 
-FOLDER has a folder of clips or walk files for each person. Ten people are enrolled from two walks each. All
-the other walks are logged for one day, again and again until there are enough, and all as unknown.
+FOLDER has a folder of clips or walk files for each person. Ten people are enrolled from two walks
+each. All the other walks are logged for one day, again and again until there are enough, and all as
+unknown.
 """
 
 import statistics
@@ -86,7 +87,8 @@ def measure(app: httpx.Client, server: psutil.Process, rounds: int) -> None:
             app.get("review").raise_for_status()
     for label, each in times.items():
         print(
-            f"{label}: {statistics.median(each):.2f} s of the app's CPU time, at worst {max(each):.2f}"
+            f"{label}: {statistics.median(each):.2f} s of the app's CPU time, "
+            f"at worst {max(each):.2f}"
         )
     print(f"The app's memory: {server.memory_info().rss / 1e6:.0f} MB")
 
@@ -94,7 +96,8 @@ def measure(app: httpx.Client, server: psutil.Process, rounds: int) -> None:
 def main(folder: Path, passes: int = 500, rounds: int = 5) -> None:
     people = [gaitpipe.find_walks(person) for person in sorted(folder.glob("*/"))]
     with tempfile.TemporaryDirectory() as scratch:
-        fill(gallery := Path(scratch, "people.db"), people, passes)
+        gallery = Path(scratch, "people.db")
+        fill(gallery, people, passes)
         with serving(gallery) as (app, server):
             measure(app, server, rounds)
 

@@ -15,11 +15,13 @@ from gaitpipe.stages.decode.footage import USUAL_RATE
 from gaitpipe.stages.frame import Body, paste_bodies
 from gaitpipe.stages.tracking.tracker import Tracker
 
-MOVING, STILL, SHADOW = 255, 0, 50
+MOVING = 255
+STILL = 0
+SHADOW = 50
 
 
 def f_measure(pipeline: Pipeline, folder: Path, first: int) -> tuple[float, float, float]:
-    """Precision, recall and their harmonic mean, over the pixels of all frames from number `first`."""
+    """Precision, recall and their harmonic mean, over all pixels from frame number `first` on."""
     bodies = defaultdict(list)
     for each in Tracker().follow(pipeline.frames(folder / "input")):
         for detection in each.detections:

@@ -1,7 +1,9 @@
-"""Time every command and page at a usual size and at ten times that: python -m benchmarks.commands WALKS
+"""Time every command and page, at a usual size and at ten times that.
 
-WALKS is a folder of walk files, which are dealt out among made-up people. Each Python call runs the same code
-as its command. Times are CPU seconds, with start-up for commands.
+    python -m benchmarks.commands WALKS
+
+WALKS is a folder of walk files, which are dealt out among made-up people. Each Python call runs the
+same code as its command. Times are CPU seconds, with start-up for commands.
 """
 
 import argparse
@@ -20,7 +22,9 @@ import gaitpipe
 from gaitpipe.stages.walk import Walk
 from gaitpipe.walkfile import encode_walk, load_walk
 
-PEOPLE, WALKS_EACH, EVENTS_EACH = 6, 4, 30
+PEOPLE = 6
+WALKS_EACH = 4
+EVENTS_EACH = 30
 COMMANDS = """
 enroll people --gallery people.db
 identify people/0/0.npz --gallery people.db

@@ -16,8 +16,9 @@ import numpy as np
 
 
 def write_embeddings(path: Path, *, people: int, probes: int, features: int) -> None:
-    """As many enrolled clips as probes, shared among the people, with noise that makes some of them fail."""
-    rng, names = np.random.default_rng(0), np.arange(2 * probes) % people
+    """As many enrolled clips as probes, shared among the people. Noise makes some of them fail."""
+    rng = np.random.default_rng(0)
+    names = np.arange(2 * probes) % people
     X = rng.normal(size=(people, features))[names] + rng.normal(0, 1.5, (len(names), features))
     clips = [
         f"{name}/{'gallery' if row < probes else 'probe'}-{row}" for row, name in enumerate(names)
@@ -46,11 +47,13 @@ def main() -> None:
         ]
         began = time.perf_counter()
         record = json.loads(subprocess.check_output([sys.executable, "-m", "gaitpipe", *command]))
-    seconds, usage = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
+    seconds = time.perf_counter() - began
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     print(f"{seconds:.1f} s, {usage.ru_utime + usage.ru_stime:.1f} s of CPU, {megabytes:.0f} MB")
     print(
-        f"rank-1 {record['rank1']['share']:.2%} of {record['rank1']['total']:,}, EER {record['eer']:.3%}"
+        f"rank-1 {record['rank1']['share']:.2%} of {record['rank1']['total']:,}, "
+        f"EER {record['eer']:.3%}"
     )
 
 

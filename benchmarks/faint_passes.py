@@ -1,4 +1,6 @@
-"""Check that idle skipping finds what a full decoding does: python -m benchmarks.faint_passes FOLDER CLIP
+"""Check that skipping empty scenes finds the walks that a full decoding does.
+
+    python -m benchmarks.faint_passes FOLDER CLIP
 
 The walker of CLIP is painted small and dim into its empty scene, between two key frames 12 s apart.
 The recordings are kept in FOLDER.
@@ -31,9 +33,10 @@ DURATIONS = 1.6, 2.4
 def recording(
     empty: Gray, walk: Walk, height: int, contrast: int, seconds: float, rng: np.random.Generator
 ) -> Iterator[Gray]:
-    """One interval and its closing key frame, with the walker at some place and time in the lower half."""
+    """One interval and its closing key frame. The walker crosses somewhere in the lower half."""
     scale = height / np.median(walk.boxes[:, 3])
-    left, top = rng.integers(100, 1400), rng.integers(600, 860)
+    left = rng.integers(100, 1400)
+    top = rng.integers(600, 860)
     begins = rng.uniform(4, 9)
     for number in range(KEY_SECONDS * CAMERA_RATE + 1):
         picture = empty.copy()
@@ -77,7 +80,8 @@ def main() -> None:
         full = sum(isinstance(found, Walk) for found in Pipeline().stream(open_footage(path)))
         ours = len(Pipeline().run(path).walks)
         print(
-            f"{height} px, {contrast} greys, {seconds} s: {ours} walks, and {full} in a full decoding"
+            f"{height} px, {contrast} greys, {seconds} s: "
+            f"{ours} walks, and {full} in a full decoding"
         )
 
 

@@ -12,7 +12,9 @@ from gaitpipe.gallery import Gallery
 from gaitpipe.identification import Candidate, Result
 from gaitpipe.stages.walk import Walk
 
-PEOPLE, EVENTS, DAYS = 1000, 100_000, 7
+PEOPLE = 1000
+EVENTS = 100_000
+DAYS = 7
 
 # Noise doesn't compress, so these few masks make a walk file of 350 kB.
 WALK = Walk(
@@ -49,7 +51,8 @@ def fill(gallery: Gallery) -> None:
         # Copying rows is far quicker than logging each, and gives a table of the same kind.
         for _ in range(EVENTS // PEOPLE - 1):
             gallery._database.query(
-                "INSERT INTO events SELECT NULL, camera, time - abs(random()) % ?, logged, expires, NULL, "
+                "INSERT INTO events SELECT NULL, camera, time - abs(random()) % ?, "
+                "logged, expires, NULL, "
                 "person, confirmed, NULL, random(), source, details FROM events WHERE id <= ?",
                 *(DAYS * 24 * 3600, PEOPLE),
             )
@@ -57,11 +60,13 @@ def fill(gallery: Gallery) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        path, day = Path(folder, "people.db"), date.today() - timedelta(days=2)
+        path = Path(folder, "people.db")
+        day = date.today() - timedelta(days=2)
         with Gallery.create_or_open(path) as gallery:
             fill(gallery)
             print(
-                f"{path.stat().st_size / 1e6:.0f} MB, with {len(gallery.log.events(day))} events on one day"
+                f"{path.stat().st_size / 1e6:.0f} MB, "
+                f"with {len(gallery.log.events(day))} events on one day"
             )
         jobs = {
             "A day's log": lambda gallery: [each.record() for each in gallery.log.events(day)],
@@ -71,10 +76,12 @@ def main() -> None:
             "A backup": lambda gallery: gallery.backup(Path(folder, "backup.db")),
         }
         for label, job in jobs.items():
-            started, used = time.perf_counter(), time.process_time()
+            started = time.perf_counter()
+            used = time.process_time()
             with Gallery.open(path) as gallery:
                 job(gallery)
-            seconds, cpu = time.perf_counter() - started, time.process_time() - used
+            seconds = time.perf_counter() - started
+            cpu = time.process_time() - used
             print(f"{label}: {seconds:.2f} s, {cpu:.2f} s of CPU")
 
 

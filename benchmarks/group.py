@@ -1,7 +1,7 @@
 """Measure `group` on labelled walks: python -m benchmarks.group FOLDER [PATTERN...]
 
-FOLDER has a folder of clips or walk files for each person. PATTERN picks some in each, as 'd4-*' does KTH's
-indoor passes. The walks are shuffled, and grouped without their names.
+FOLDER has a folder of clips or walk files for each person. PATTERN picks some in each, as 'd4-*'
+does KTH's indoor passes. The walks are shuffled, and grouped without their names.
 """
 
 import random
@@ -28,7 +28,8 @@ def main(folder: Path, patterns: Annotated[list[str] | None, typer.Argument()] =
         misplaced = sum(names.total() for names in groups.values()) - own
         people = len({take.person for take in walks})
         print(
-            f"{pattern}: {len(walks)} walks, {people} people; {own / len(walks):.0%} with their own person, "
+            f"{pattern}: {len(walks)} walks, {people} people; "
+            f"{own / len(walks):.0%} with their own person, "
             f"{misplaced / len(walks):.0%} with another; {len(groups) / people:.2f} groups a person"
         )
 

@@ -1,7 +1,8 @@
 """Measure the delay and the load of `watch`: python -m benchmarks.live FOLDER CLIP
 
 CLIP shows one person passing a fixed camera, and is made into a 1080p recording in FOLDER. A server
-on loopback plays it at its own pace for each camera. `watch` gets one core, of an idle Linux machine.
+on loopback plays it at its own pace for each camera. `watch` gets one core, of an idle Linux
+machine.
 """
 
 import argparse
@@ -34,7 +35,7 @@ CLEARANCE = 8
 
 
 class Playback:
-    """Plays a recording in a loop. Each camera starts at another key frame, so their passes are spread."""
+    """Plays a recording in a loop. Each camera starts at another key frame, to spread the walks."""
 
     def __init__(self, recording: Path, *, cameras: int, passes: int) -> None:
         self._recording = recording
@@ -62,7 +63,8 @@ class Playback:
             for number, (data, is_keyframe) in enumerate(self._footage(camera)):
                 time.sleep(max(0, self.began[camera] + number / CAMERA_RATE - time.monotonic()))
                 packet = av.Packet(data)
-                packet.stream, packet.is_keyframe = stream, is_keyframe
+                packet.stream = stream
+                packet.is_keyframe = is_keyframe
                 packet.time_base = Fraction(1, CAMERA_RATE)
                 packet.pts = packet.dts = number
                 out.mux(packet)
@@ -118,7 +120,7 @@ def measure(recording: Path, gallery: Path, *, cameras: int, passes: int) -> Non
     behind = watcher.stderr.read().count("behind")
     print(f"{cameras} x {recording.name}, for {playback.seconds:.0f} s")
     print(
-        f"{len(early + later)} events for {cameras * passes} passes; {behind} cameras dropped frames"
+        f"{len(early + later)} events for {cameras * passes} walks; {behind} cameras dropped frames"
     )
     for when, delays in ((f"in the first {START} s", early), ("later", later)):
         if delays:

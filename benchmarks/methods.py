@@ -1,6 +1,7 @@
 """Rank real walks by every method: python -m benchmarks.methods FOLDER
 
-It prints the two tables of methods.md. training/trials/cases.py says what FOLDER holds, which here must be clips.
+It prints the two tables of methods.md. training/trials/cases.py says what FOLDER holds, which here
+must be clips.
 """
 
 import argparse

@@ -1,9 +1,10 @@
-"""What height adds over a synthetic month before one camera: python -m benchmarks.month [--walks FOLDER]
+"""What height adds over a synthetic month before one camera: python -m benchmarks.month [--walks
+FOLDER]
 
-Everyone is enrolled with a walk there and back on the first day. On each later day they pass once, in a new
-outfit, on another path and in another light. Every second day is cold, and everyone wears an overcoat.
-Nobody reviews. Half of the people are enrolled, and the others are strangers, in several draws.
-The passes are filmed as H.264 and go through the whole pipeline.
+Everyone is enrolled with a walk there and back on the first day. On each later day they pass once,
+in a new outfit, on another path and in another light. Every second day is cold, and everyone wears
+an overcoat. Nobody reviews. Half of the people are enrolled, and the others are strangers, in
+several draws. The passes are filmed as H.264 and go through the whole pipeline.
 """
 
 from collections.abc import Iterator, Sequence
@@ -44,7 +45,8 @@ def is_cold(day: int) -> bool:
 
 def film(path: Path, who: int, day: int, way: int) -> None:
     """Day 0 has a pass each `way`, 1 or -1, in one outfit."""
-    dress, weather = np.random.default_rng([who, day, 1]), np.random.default_rng([day, 2])
+    dress = np.random.default_rng([who, day, 1])
+    weather = np.random.default_rng([day, 2])
     outfit = Outfit.random(dress)
     if is_cold(day):
         outfit = in_an_overcoat(outfit, dress)
@@ -100,7 +102,8 @@ class Answers(NamedTuple):
 
 
 def answers_to(month: Sequence[Pass]) -> Answers:
-    rng, people = np.random.default_rng(0), sorted({each.person for each in month})
+    rng = np.random.default_rng(0)
+    people = sorted({each.person for each in month})
     rows = []
     for _ in range(DRAWS):
         for half in np.array_split(rng.permutation(people), 2):

@@ -2,9 +2,9 @@
 
     python benchmarks/orl.py FOLDER
 
-FOLDER holds s1/1.pgm to s40/10.pgm (the ORL Database of Faces, Olivetti Research Laboratory). As in the
-paper, each person's first five images train and the other five test, on raw pixels. Exits with status 1
-if `klfda` falls short of the published figure.
+FOLDER holds s1/1.pgm to s40/10.pgm (the ORL Database of Faces, Olivetti Research Laboratory). As in
+the paper, each person's first five images train and the other five test, on raw pixels. Exits with
+status 1 if `klfda` falls short of the published figure.
 """
 
 import math
@@ -39,14 +39,16 @@ def read_faces(folder: Path, numbers: range) -> tuple[Array, Array]:
     paths = [
         folder / f"s{person}" / f"{number}.pgm" for person in range(1, 41) for number in numbers
     ]
-    if missing := [path for path in paths if not path.is_file()]:
+    missing = [path for path in paths if not path.is_file()]
+    if missing:
         sys.exit(f"{missing[0]} is missing. Give the folder that holds s1 to s40.")
     faces = [cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE) for path in paths]
     return np.array(faces), np.array([path.parent.name for path in paths])
 
 
 def main(folder: Path) -> None:
-    train, test = read_faces(folder, range(1, 6)), read_faces(folder, range(6, 11))
+    train = read_faces(folder, range(1, 6))
+    test = read_faces(folder, range(6, 11))
     accuracy = {
         name: recognizer.fit(*train).score(*test) for name, recognizer in RECOGNIZERS.items()
     }

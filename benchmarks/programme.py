@@ -56,7 +56,7 @@ class Programme:
         *,
         began: float | None = None,
     ) -> None:
-        """Write them as MPEG-TS: at their own pace from the moment `began`, or else at full speed."""
+        """Write them as MPEG-TS, at their own pace from the moment `began`, or else at once."""
         with av.open(
             to, "w", format="mpegts", options={"flush_packets": "1", "max_delay": "0"}
         ) as out:
@@ -65,7 +65,8 @@ class Programme:
                 if began is not None:
                     time.sleep(max(0, began + number / RATE - time.monotonic()))
                 packet = av.Packet(data)
-                packet.stream, packet.time_base = stream, Fraction(1, RATE)
+                packet.stream = stream
+                packet.time_base = Fraction(1, RATE)
                 packet.pts = packet.dts = number
                 out.mux(packet)
 
@@ -74,7 +75,9 @@ def encode(pictures: list[Gray], crf: int) -> list[bytes]:
     codec = av.CodecContext.create("libx264", "w")
     assert isinstance(codec, av.VideoCodecContext)
     codec.height, codec.width = pictures[0].shape
-    codec.pix_fmt, codec.time_base, codec.framerate = "yuv420p", Fraction(1, RATE), Fraction(RATE)
+    codec.pix_fmt = "yuv420p"
+    codec.time_base = Fraction(1, RATE)
+    codec.framerate = Fraction(RATE)
     codec.options = {"preset": "veryfast", "crf": str(crf), "bf": "0", "g": str(2 * RATE)}
     # The soak benchmark cuts files at every interval, so no other frame may become a key frame.
     codec.options |= {"sc_threshold": "0"}

@@ -1,7 +1,7 @@
 """Count the strangers named in well-taught galleries of PsyMo: python -m benchmarks.psymo FOLDER
 
-FOLDER has a folder of mask sequences, or of their walk files, for each person. The calibration is not fitted
-on this data set, which is kept as a check.
+FOLDER has a folder of mask sequences, or of their walk files, for each person. The calibration is
+not fitted on this data set, which is kept as a check.
 """
 
 from pathlib import Path

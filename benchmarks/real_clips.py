@@ -39,7 +39,7 @@ class Run(NamedTuple):
 
 
 def at_full_hd(clip: Path, folder: Path) -> Iterator[Path]:
-    """Yield a pass of a fixed camera at 1080p: looped, and then in recordings of a mostly empty hallway.
+    """Yield a fixed camera's walk at 1080p: looped, and then in a mostly empty hallway.
 
     The clip must end with the empty scene. The files are kept in `folder` for later runs.
     """
@@ -72,7 +72,8 @@ def _against(bare: Run, run: Run) -> str:
 
 def _measure(python: str, script: str, clip: Path) -> Run:
     """Run a script in a fresh process, so that its start-up counts."""
-    started, spent = time.perf_counter(), _cpu_of_children()
+    started = time.perf_counter()
+    spent = _cpu_of_children()
     # Without -P, a gaitpipe in the current folder would be imported in place of the installed one.
     printed = subprocess.check_output([python, "-P", "-c", script, clip])
     return Run(time.perf_counter() - started, _cpu_of_children() - spent, float(printed))

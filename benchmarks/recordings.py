@@ -11,7 +11,8 @@ import numpy as np
 
 from gaitpipe.stages.arrays import Gray
 
-WIDTH, HEIGHT = 1920, 1080
+WIDTH = 1920
+HEIGHT = 1080
 SENSOR_NOISE = 2.5
 """The standard deviation, in greys."""
 CAMERA_RATE = 15
@@ -63,7 +64,8 @@ def hallway(clip: Path, folder: Path, standard: str, key_seconds: int) -> Path:
     visit = read_pass(clip, CAMERA_RATE)
     longest_group = max(KEY_SECONDS) * CAMERA_RATE
     count = longest_group * round(len(visit) / (1 - EMPTY_SHARE) / longest_group)
-    # All is decoded from the key frame before a pass, so it begins no sooner after one than on average.
+    # All is decoded from the key frame before a pass, so it begins no sooner
+    # after one than on average.
     before = longest_group * (count // longest_group // 2) + longest_group // 2 + CAMERA_RATE
     pictures = islice(chain(repeat(visit[-1], before), visit, repeat(visit[-1])), count)
     path = folder / f"{clip.stem}-{standard}-keys-{key_seconds}s.mp4"
@@ -78,7 +80,8 @@ def encode(pictures: Iterable[Gray], encoding: Encoding, path: Path) -> Path:
     with av.open(draft, "w", format="mp4") as out:
         stream = out.add_stream(encoding.codec, rate=encoding.rate, options=encoding.options)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = WIDTH, HEIGHT
+        stream.width = WIDTH
+        stream.height = HEIGHT
         # Like a camera, it then makes each picture of one slice.
         stream.thread_type = "FRAME"
         for planes in _with_noise(pictures, encoding.noise):
@@ -88,7 +91,8 @@ def encode(pictures: Iterable[Gray], encoding: Encoding, path: Path) -> Path:
 
 
 def _with_noise(pictures: Iterable[Gray], deviation: float) -> Iterator[Gray]:
-    rng, pixels = np.random.default_rng(0), WIDTH * HEIGHT
+    rng = np.random.default_rng(0)
+    pixels = WIDTH * HEIGHT
     grain = rng.normal(0, deviation, 2 * pixels).round().astype(np.int8)
     for picture in pictures:
         noise = grain[rng.integers(pixels) :][:pixels].reshape(HEIGHT, WIDTH)

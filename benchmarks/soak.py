@@ -1,9 +1,9 @@
 """Play many passes through four cameras, with outages and kills: python benchmarks/soak.py CLIP
 
-CLIP shows one person passing a fixed camera. Two cameras share a recorder's tree, whose files are cut
-anywhere and whose share goes away now and then. Two are streams, which stall in mid-pass and drop
-straight after one. In the first half of the run `watch` is killed at random, the recordings are
-moved and a backup is restored. In the second half its memory is followed.
+CLIP shows one person passing a fixed camera. Two cameras share a recorder's tree, whose files are
+cut anywhere and whose share goes away now and then. Two are streams, which stall in mid-pass and
+drop straight after one. In the first half of the run `watch` is killed at random, the recordings
+are moved and a backup is restored. In the second half its memory is followed.
 """
 
 import argparse
@@ -35,7 +35,8 @@ import gaitpipe
 from gaitpipe.gallery import Gallery
 
 BEGINNING = datetime(2025, 3, 14, 9, tzinfo=UTC)
-RECORDED, STREAMED = ("hall", "yard"), ("door", "gate")
+RECORDED = ("hall", "yard")
+STREAMED = ("door", "gate")
 OUTAGE_CHANCE = 0.04
 CUT_CHANCE = 0.2
 """That a recorder starts a new file at any one key frame."""
@@ -56,8 +57,10 @@ class Installation:
 
     def __init__(self, work: Path, streams: dict[str, str]) -> None:
         self.work, self.streams = work, streams
-        self.gallery, self.backup = work / "people.db", work / "backup.db"
-        self.tree, self.tree_lock = work / "recordings", threading.Lock()
+        self.gallery = work / "people.db"
+        self.backup = work / "backup.db"
+        self.tree = work / "recordings"
+        self.tree_lock = threading.Lock()
         self.kills = 0
         self.times: dict[str, list[datetime]] = defaultdict(list)
         """Those of each camera's events."""
@@ -86,7 +89,8 @@ class Installation:
     def move_recordings(self) -> None:
         """They are copied, as to another disk, so each file is new and has a new time."""
         with self.tree_lock:
-            old, self.tree = self.tree, self.work / "moved"
+            old = self.tree
+            self.tree = self.work / "moved"
             shutil.copytree(old, self.tree, copy_function=shutil.copyfile)
             shutil.rmtree(old)
 
@@ -125,10 +129,12 @@ class Installation:
 
     def wait_for(self, camera: str, count: int, *, kills: int | None = None) -> None:
         """Wait until a camera has so many events. Given the `kills` so far, stop at the next."""
-        total, since = self.count(), time.monotonic()
+        total = self.count()
+        since = time.monotonic()
         while len(self.times[camera]) < count and kills in (None, self.kills):
             if total != self.count():
-                total, since = self.count(), time.monotonic()
+                total = self.count()
+                since = time.monotonic()
             elif time.monotonic() > since + PATIENCE:
                 return
             time.sleep(0.05)
@@ -145,7 +151,9 @@ class Recorder:
     """Writes one camera's files, as fast as they are read."""
 
     def __init__(self, name: str, programme: Programme, installation: Installation) -> None:
-        self.name, self.programme, self.installation = name, programme, installation
+        self.name = name
+        self.programme = programme
+        self.installation = installation
         self.camera = f"nvr/{name}"
         self.starts: list[float] = []
         """When each pass began, in seconds from `BEGINNING`."""
@@ -154,7 +162,8 @@ class Recorder:
         self._cut()
 
     def play(self, passes: int) -> None:
-        busy, quiet = self.programme.busy, self.programme.quiet
+        busy = self.programme.busy
+        quiet = self.programme.quiet
         groups = [busy[start : start + QUIET_LOOP] for start in range(0, len(busy), QUIET_LOOP)]
         for number in range(passes):
             self.installation.wait_for(self.camera, number - AHEAD)
@@ -197,7 +206,8 @@ class Streamer:
     """Sends each pass at once, and the next when its event has come."""
 
     def __init__(self, name: str, programme: Programme, installation: Installation) -> None:
-        self.camera, self.installation = name, installation
+        self.camera = name
+        self.installation = installation
         self._listener = socket.create_server(("127.0.0.1", 0))
         installation.streams[name] = f"http://127.0.0.1:{self._listener.getsockname()[1]}/"
         video = io.BytesIO()
@@ -220,7 +230,8 @@ class Streamer:
         return counts
 
     def _serve(self, connection: socket.socket, passes: int) -> None:
-        kills, half = self.installation.kills, len(self._video) // 2
+        kills = self.installation.kills
+        half = len(self._video) // 2
         connection.recv(4096)
         # A run that was killed may have left its connection waiting.
         if select.select([connection], [], [], 0.2)[0]:
@@ -273,7 +284,8 @@ def soak(
     cameras: list[Recorder | Streamer] = []
     cameras += [Recorder(name, programme, installation) for name in RECORDED]
     cameras += [Streamer(name, programme, installation) for name in STREAMED]
-    due, memory = troubles(installation, passes, kills), defaultdict(list)
+    due = troubles(installation, passes, kills)
+    memory = defaultdict(list)
     installation.start()
     with ThreadPoolExecutor(len(cameras)) as threads:
         runs = [threads.submit(camera.play, passes // len(cameras)) for camera in cameras]

@@ -1,7 +1,7 @@
 """Time gaitpipe beside bare decoding and the usual OpenCV recipe: python -m benchmarks.speed FOLDER
 
-Synthetic clips are rendered into FOLDER once. With --clips or --full-hd, real ones are timed instead.
-Every figure is a ratio of runs taken in turn, on Linux.
+Synthetic clips are rendered into FOLDER once. With --clips or --full-hd, real ones are timed
+instead. Every figure is a ratio of runs taken in turn, on Linux.
 """
 
 import argparse
@@ -30,7 +30,8 @@ GAITPIPE = [sys.executable, "-m", "gaitpipe"]
 
 
 def busy_clip(folder: Path, seconds: int = 60) -> Path:
-    if not (path := folder / f"busy-{seconds}.mp4").exists():
+    path = folder / f"busy-{seconds}.mp4"
+    if not path.exists():
         scene = Scene(
             [Walker(Person(), [(-3.0, 0.0), (3.0, 0.0)] * 8)], FULL_HD, duration=seconds, noise=2.1
         )
@@ -43,7 +44,8 @@ def busy_clip(folder: Path, seconds: int = 60) -> Path:
 
 
 def opencv_recipe(clip: Path) -> None:
-    capture, subtractor = cv2.VideoCapture(str(clip)), cv2.createBackgroundSubtractorMOG2()
+    capture = cv2.VideoCapture(str(clip))
+    subtractor = cv2.createBackgroundSubtractorMOG2()
     while (read := capture.read())[0]:
         mask = subtractor.apply(cv2.cvtColor(read[1], cv2.COLOR_BGR2GRAY))
         for operation in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE):
@@ -63,7 +65,8 @@ def recipe(folder: Path) -> None:
 
 def jobs(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        clips, out = Path(scratch, "clips"), Path(scratch, "out")
+        clips = Path(scratch, "clips")
+        out = Path(scratch, "out")
         clips.mkdir()
         for number in range(8):
             shutil.copy(busy_clip(folder, 20), clips / f"{number}.mp4")
@@ -85,12 +88,14 @@ def memory(folder: Path) -> None:
 
 
 def gallery_of(people: int, folder: Path) -> Path:
-    """Two short walks a person. Only their number matters here, so a few are used again and again."""
-    if not (path := folder / f"{people}.db").exists():
+    """Two short walks a person. Only their number matters here, so a few are used many times."""
+    path = folder / f"{people}.db"
+    if not path.exists():
         walks = gaitpipe.find_walks(SAMPLES / "people")
         with gaitpipe.Gallery.create_or_open(path.with_suffix(".draft")) as gallery:
             for number in range(2 * people):
-                walk, first = walks[number % len(walks)], number % 47
+                walk = walks[number % len(walks)]
+                first = number % 47
                 part = slice(first, first + 30, 3)
                 arrays = {
                     name: getattr(walk, name)[part] for name in ("times", "boxes", "masks", "phase")
@@ -109,12 +114,14 @@ def start_up(folder: Path) -> None:
         rounds=7,
     )
     print(
-        f"cold identify against 100 people: {ours / imports:.2f}x importing av, cv2 and sklearn.base"
+        "cold identify against 100 people: "
+        f"{ours / imports:.2f}x importing av, cv2 and sklearn.base"
     )
 
 
 def scale(folder: Path) -> None:
-    walk, figures = gaitpipe.find_walks(SAMPLES / "people")[0], []
+    walk = gaitpipe.find_walks(SAMPLES / "people")[0]
+    figures = []
     for people in (1000, 10_000):
         path = gallery_of(people, folder)
         with gaitpipe.Gallery.open(path) as gallery:
@@ -128,7 +135,8 @@ def scale(folder: Path) -> None:
         figures.append((search, peak, enrolment))
     search, peak, enrolment = np.divide(figures[1], figures[0])
     print(
-        f"10,000 people against 1,000: search {search:.1f}x, memory {peak:.1f}x, enrol {enrolment:.2f}x"
+        "10,000 people against 1,000: "
+        f"search {search:.1f}x, memory {peak:.1f}x, enrol {enrolment:.2f}x"
     )
 
 

@@ -1,8 +1,8 @@
 """Play a week at one camera, and review each day as a user would: python -m benchmarks.week FOLDER
 
-FOLDER has KTH's clips or walk files as PERSON/dSCENE-PASS. Ten people are enrolled from two passes of scene
-d1, and the others are strangers. Each day everyone walks there and back once, and no walk is used twice.
-Scenes d2, d3 and d4 each count as a new outfit.
+FOLDER has KTH's clips or walk files as PERSON/dSCENE-PASS. Ten people are enrolled from two passes
+of scene d1, and the others are strangers. Each day everyone walks there and back once, and no walk
+is used twice. Scenes d2, d3 and d4 each count as a new outfit.
 """
 
 import random
@@ -31,7 +31,8 @@ NEW_OUTFITS = 3
 def answer(group: Group, truth: Mapping[int, str | None]) -> tuple[list[int], str, int] | None:
     """Which events someone who knows every walker confirms, as whom, and in how many clicks."""
     events = [event.id for event in group.events]
-    if not (names := Counter(filter(None, map(truth.get, events)))):
+    names = Counter(truth[event] for event in events if truth.get(event))
+    if not names:
         return None
     name = names.most_common(1)[0][0]
     own = [event for event in events if truth[event] == name]
@@ -51,7 +52,8 @@ def play(takes: Sequence[Take], people: Sequence[str], *, reviews: bool) -> list
         for name in people[:ENROLLED]:
             gallery.add_all(name, [take.walk for take in matching(takes, ENROLMENT, [name])])
         for number, passes in enumerate(WEEK):
-            day, counts = date.today() - timedelta(len(WEEK) - number), Counter[str]()
+            day = date.today() - timedelta(len(WEEK) - number)
+            counts = Counter[str]()
             identifier = review.identifier(gallery)
             noon = datetime.combine(day, time(12)).astimezone().isoformat()
             for name, _, filmed in (
@@ -64,7 +66,9 @@ def play(takes: Sequence[Take], people: Sequence[str], *, reviews: bool) -> list
             counts["right at first"] = score(gallery.log.events(day), truth)["right"]
             sitting = Sitting()
             while reviews and (groups := review.groups(gallery, day, sitting)):
-                if said := next(filter(None, (answer(group, truth) for group in groups)), None):
+                answers = (answer(group, truth) for group in groups)
+                said = next(filter(None, answers), None)
+                if said:
                     review.confirm(gallery, said[0], said[1])
                     counts["clicks"] += said[2]
                 else:
@@ -97,9 +101,12 @@ def main(
         print(
             f"A user who {'knows everyone by their picture' if reviews else 'never reviews'}:\n"
             f"  {total['right'] / total['events']:.1%} of {total['events']} events right "
-            f"({total['right at first'] / total['events']:.1%} before review), {total['wrong']} wrong names\n"
-            f"  clicks by day: {clicks}, and {total['visitor clicks'] / weeks / len(WEEK):.1f} for visitors\n"
-            f"  {total['clicks'] / weeks / ENROLLED / NEW_OUTFITS:.2f} clicks for each person and new "
+            f"({total['right at first'] / total['events']:.1%} before review), "
+            f"{total['wrong']} wrong names\n"
+            f"  clicks by day: {clicks}, "
+            f"and {total['visitor clicks'] / weeks / len(WEEK):.1f} for visitors\n"
+            f"  {total['clicks'] / weeks / ENROLLED / NEW_OUTFITS:.2f} clicks "
+            "for each person and new "
             f"outfit; {total['gallery'] / weeks / ENROLLED:.1f} walks a person at the end"
         )
 

@@ -35,10 +35,8 @@ def parser(description: str | None, *, samples: int, steps: int) -> argparse.Arg
 
 def begin(arguments: argparse.Namespace) -> None:
     """Record the run's settings, or check that they are those of the run that is being resumed."""
-    path, settings = (
-        arguments.run / "settings.json",
-        {name: getattr(arguments, name) for name in _FIXED},
-    )
+    path = arguments.run / "settings.json"
+    settings = {name: getattr(arguments, name) for name in _FIXED}
     if path.exists() and json.loads(path.read_text()) != settings:
         raise SystemExit(
             f"{path} holds other settings. Give those to resume that run, or name a new folder."
@@ -52,7 +50,7 @@ def begin(arguments: argparse.Namespace) -> None:
 def train(
     model: nn.Module, loss_of_a_batch: Callable[[Generator], Tensor], run: Path, **options: Any
 ) -> None:
-    """Train from the checkpoint in `run`, if there is one. The `options` are those of `optimise`."""
+    """Train from the checkpoint in `run`, if there is one. The `options` go to `optimise`."""
     run.mkdir(exist_ok=True)
     started, losses = time.process_time(), []
     for step, loss in optimise(model, loss_of_a_batch, run / "checkpoint.pt", **options):

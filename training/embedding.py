@@ -1,6 +1,9 @@
-"""Train the gait network: python -m training.embedding RUN --data FOLDER --public FOLDER [--start NETWORK]
+"""Train the gait network.
 
-First the encoder learns to tell people apart. Then, with the encoder fixed, the judge learns when it fails.
+    python -m training.embedding RUN --data FOLDER --public FOLDER [--start NETWORK]
+
+First the encoder learns to tell people apart. Then, with the encoder fixed, the judge learns when
+it fails.
 """
 
 import pickle
@@ -26,20 +29,22 @@ from .people.population import Population
 from .samples import Samples
 
 SITES, PEOPLE_A_SITE = 8, 3
-"""In a batch, for each kind of body. Fewer and larger sites show too few cameras at a time to learn from."""
+"""In a batch, for each kind of body. Fewer, larger sites would show too few cameras at a time."""
 ODD_SHARE = 0.06
 """Of the cameras. It is low, since the encoder learns little from a walk whose walker is hidden."""
 SAME_CAMERA_WEIGHT = 0.4
 """Pairs from one camera are easy, and teach details that no other camera shows."""
 SAME_OUTFIT_WEIGHT = 1.5
-TRAITS_WEIGHT, CONDITIONS_WEIGHT = 6, 2
+TRAITS_WEIGHT = 6
+CONDITIONS_WEIGHT = 2
 
 
 def pair_weights(obliquity: Tensor, cameras: Tensor) -> Tensor:
     """(..., WALKS, WALKS): how much each pair of a person's walks counts."""
     walk = torch.arange(WALKS, device=DEVICE)
     gap = 90 * (obliquity[..., None] - obliquity[..., None, :]).abs()
-    # The side and the front have little in common, and to force them together would discard what each shows.
+    # The side and the front have little in common. Forcing them together
+    # would lose what each shows.
     # Between them lie the changes of view that can be learnt.
     by_view = torch.exp(-((gap / 75) ** 2)) * (1 + 0.5 * torch.exp(-(((gap - 40) / 20) ** 2)))
     by_camera = torch.where(cameras[..., None] == cameras[..., None, :], SAME_CAMERA_WEIGHT, 1)
@@ -54,7 +59,8 @@ def encoder_task(
     traits = np.concatenate([shard["traits"] for shard in sites.shards])
     usual = np.stack([traits[kind::KINDS].mean(axis=(0, 1)) for kind in range(KINDS)])
     scale = np.stack([traits[kind::KINDS].std(axis=(0, 1)) for kind in range(KINDS)])
-    # Guessing the traits and conditions is only a teaching aid: it gives a richer signal than pairs do.
+    # Guessing the traits and conditions is only a teaching aid: it gives a
+    # richer signal than pairs do.
     guess = nn.Linear(HIDDEN, KINDS * TRAITS + len(CONDITIONS))
 
     def loss(rng: Generator) -> Tensor:
@@ -96,7 +102,8 @@ def main() -> None:
     arguments = options.parse_args()
     begin(arguments)
 
-    if not (population := arguments.data / "population.pickle").exists():
+    population = arguments.data / "population.pickle"
+    if not population.exists():
         arguments.data.mkdir(parents=True, exist_ok=True)
         population.write_bytes(pickle.dumps(Population(arguments.public)))
     render = partial(render_site, pickle.loads(population.read_bytes()))

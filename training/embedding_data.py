@@ -1,4 +1,7 @@
-"""Synthetic walks for the embedding: people who share a site, each in two outfits, with faulty masks."""
+"""Synthetic walks to train the gait network on.
+
+People share a site, each has two outfits, and their masks have faults.
+"""
 
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -16,7 +19,7 @@ from gaitpipe.stages.arrays import Floats, Gray
 from gaitpipe.stages.gait.cycle import aligned, leg_signals
 from gaitpipe.stages.gait.upright import maps_to_upright
 from gaitpipe.stages.templates.embedding import PICTURE, cropped
-from gaitpipe.stages.walk import Walk
+from gaitpipe.stages.walk import Heading, Walk
 
 from .people.loose import LooseThings
 from .people.oddities import random_oddity
@@ -31,7 +34,8 @@ WALKS = 4
 """The first two are in one outfit, and the last two in another."""
 FRAMES = 11
 """Over one cycle, as at 10 frames a second. The second step's poses fall between the first's."""
-BODY, MARGIN = 112, 4
+BODY = 112
+MARGIN = 4
 CANVAS = (92, BODY + 2 * MARGIN)
 """Pixels."""
 CONDITIONS = ("obliquity", "receding", "elevation", "backpack", "carrying", "coat", "bulk")
@@ -62,10 +66,12 @@ class Filmed:
 def render_site(population: Population, seed: tuple[int, int]) -> Gray:
     """(PEOPLE,) of `RECORD`."""
     rng = np.random.default_rng(seed)
-    site, records = Site.random(rng, walks=WALKS), np.zeros(PEOPLE, RECORD)
+    site = Site.random(rng, walks=WALKS)
+    records = np.zeros(PEOPLE, RECORD)
     for record in records:
         someone = population.someone(rng, mesh=seed[1] % KINDS == 1, uniforms=site.uniforms)
-        filmed, traits = film(someone, site, rng), someone.traits()
+        filmed = film(someone, site, rng)
+        traits = someone.traits()
         record["traits"][: len(traits)] = traits
         record["frames"] = [cropped(take.walk.silhouettes) for take in filmed]
         record["cameras"] = [site.viewpoints.index(each) for each in site.viewpoints]
@@ -101,7 +107,8 @@ def film(someone: Someone, site: Site, rng: Generator) -> list[Filmed]:
 def _film(someone: Someone, day: int, viewpoint: Viewpoint, rng: Generator) -> Filmed:
     pace = viewpoint.pace * np.exp(rng.normal(0, 0.035 if rng.random() < 0.7 else 0.15))
     person, motion = someone.on_a_walk(rng, pace=pace, variation=rng.uniform(0.6, 1.5))
-    outfit, mesh = _worn(rng, someone.outfits[day]), someone.meshes[day] if someone.meshes else None
+    outfit = _worn(rng, someone.outfits[day])
+    mesh = someone.meshes[day] if someone.meshes else None
     phase = rng.random() + (np.arange(FRAMES) + rng.normal(0, 0.1, FRAMES)) / FRAMES
     axes = motion.burdened(outfit, rng).axes(phase)
     bones = jointed(mesh.joints if mesh else joints(person), axes)
@@ -125,11 +132,12 @@ def _film(someone: Someone, day: int, viewpoint: Viewpoint, rng: Generator) -> F
     viewpoint = replace(
         viewpoint, camera=replace(viewpoint.camera, roll=way * viewpoint.camera.roll)
     )
-    camera, facing = viewpoint.camera, way * rng.normal(viewpoint.facing, 4)
-    along = (
-        (np.arange(FRAMES) / FRAMES - rng.uniform(0.35, 0.65)) * camera.distance * viewpoint.sweep
-    )
-    # A real walk has several cycles, so a pose isn't tied to a place. Only a wide lens needs them in order.
+    camera = viewpoint.camera
+    facing = way * rng.normal(viewpoint.facing, 4)
+    progress = np.arange(FRAMES) / FRAMES - rng.uniform(0.35, 0.65)
+    along = progress * camera.distance * viewpoint.sweep
+    # A real walk has several cycles, so a pose isn't tied to a place.
+    # Only a wide lens needs them in order.
     along = along if viewpoint.fisheye else rng.permutation(along)
     spots = np.outer(along, (np.cos(np.radians(facing)), -np.sin(np.radians(facing))))
     points, boxes = _framed(place(points * person.stature, spots, facing), viewpoint)
@@ -146,7 +154,7 @@ def _film(someone: Someone, day: int, viewpoint: Viewpoint, rng: Generator) -> F
         boxes=boxes,
         masks=tuple(masks),
         phase=phase,
-        heading="sideways" if viewpoint.view == "side" else "away" if facing > 0 else "toward",
+        heading=_heading(viewpoint.view, facing),
         mirrored=False,
         quality=1,
     )
@@ -168,11 +176,18 @@ def _film(someone: Someone, day: int, viewpoint: Viewpoint, rng: Generator) -> F
     return Filmed(walk, outfit, conditions)
 
 
+def _heading(view: str, facing: float) -> Heading:
+    if view == "side":
+        return "sideways"
+    return "away" if facing > 0 else "toward"
+
+
 def _framed(world: Floats, viewpoint: Viewpoint) -> tuple[Floats, Floats]:
-    """Each frame's (points, 2) on the canvas, and its box about the middle of the camera's picture."""
+    """Each frame's (points, 2) on the canvas, and its box about the middle of the picture."""
     camera = viewpoint.camera
     x, y, _ = np.moveaxis(camera.project(world), -1, 0).astype(np.float32, order="C")
-    x, y = x - camera.size[0] / 2, y - camera.size[1] / 2
+    x = x - camera.size[0] / 2
+    y = y - camera.size[1] / 2
     if viewpoint.fisheye:
         tangent = np.hypot(x, y) * camera.coverage / camera.size[1] / camera.distance + 1e-6
         shrinking = 1 + viewpoint.fisheye * (np.arctan(tangent) / tangent - 1)

@@ -1,7 +1,9 @@
-"""Rank-1 of the shipped embedding by sex, build and dress: python -m training.embedding_groups PUBLIC_FOLDER
+"""Measure the shipped gait network's rank-1 by sex, build and dress.
 
-The people are synthetic, and none was trained on. Each is enrolled with two walks in one outfit, and
-probed with two in another, at a site that each gallery has to itself.
+    python -m training.embedding_groups PUBLIC_FOLDER
+
+The people are synthetic, and none was trained on. Each is enrolled with two walks in one outfit,
+and probed with two in another, at a site that each gallery has to itself.
 """
 
 from collections import defaultdict
@@ -26,20 +28,31 @@ SEED = 1_000_000
 
 
 def groups(build: Build, outfit: Outfit) -> list[str]:
-    index = build.body_mass_index
     return [
         "everyone",
-        "sex: " + ("female" if build.female else "male"),
-        "build: BMI " + ("under 22" if index < 22 else "22 to 27" if index < 27 else "27 or more"),
-        "dress: "
-        + ("long coat" if outfit.hem > 0.2 else "short coat" if outfit.hem > 0.07 else "no coat"),
-        "load: " + ("a bag" if outfit.bag else "none"),
+        "sex: female" if build.female else "sex: male",
+        f"build: BMI {_band_of(build.body_mass_index)}",
+        f"dress: {_coat_of(outfit)}",
+        "load: a bag" if outfit.bag else "load: none",
     ]
+
+
+def _band_of(body_mass_index: float) -> str:
+    if body_mass_index < 22:
+        return "under 22"
+    return "22 to 27" if body_mass_index < 27 else "27 or more"
+
+
+def _coat_of(outfit: Outfit) -> str:
+    if outfit.hem > 0.2:
+        return "long coat"
+    return "short coat" if outfit.hem > 0.07 else "no coat"
 
 
 def main(public: Path, galleries: int = 6) -> None:
     """PUBLIC holds ansur2, makehuman and walking-markers."""
-    population, template = Population(public), PartEmbedding()
+    population = Population(public)
+    template = PartEmbedding()
 
     outcomes = defaultdict(list)
     for gallery in range(galleries):

@@ -1,4 +1,4 @@
-"""Teach the gait network how far each part of a walk can be trusted, and what conditions it was seen in."""
+"""Teach the gait network how far to trust each part of a walk, and to tell its conditions."""
 
 import math
 from pathlib import Path
@@ -27,9 +27,9 @@ ODD_SHARE = 0.45
 WHITENING_SITES = 200
 STEPS = 1500
 STRANGERS_TO_ONE = 20
-"""How much more a false match costs than a miss, since the threshold that matters is a strict one."""
+"""How much more a false match costs than a miss, since the threshold in use is a strict one."""
 USUAL_TRUST = 0.7
-"""Each part is drawn toward this on average. Left free, the judge drops parts that real people need."""
+"""Each part is drawn toward this on average, or the judge drops parts that real people need."""
 
 
 def train_judge(network: GaitNetwork, sites: Samples, run: Path, *, seed: int) -> None:
@@ -82,17 +82,19 @@ def _likeness(parts: Tensor) -> Tensor:
 
 
 def _pair_losses(likeness: Tensor, trust: Tensor, seen: Tensor, odds: nn.Module) -> Tensor:
-    """The conditions should foretell how alike strangers are, and one threshold should then serve all."""
+    """The conditions should foretell how alike strangers are, so one threshold serves them all."""
     by_person = (SITES, PEOPLE, WALKS, PEOPLE, WALKS)
     weights = trust.mT[..., None] * trust.mT[..., None, :]
     total, weight = (each.mean(dim=1).view(by_person) for each in (weights * likeness, weights))
     strangers = 1 - torch.eye(PEOPLE, device=DEVICE)[:, None, :, None]
     own = (1 - strangers) * (1 - torch.eye(WALKS, device=DEVICE)[:, None])
 
-    level, position = seen[..., LEVEL], seen[..., POSITION]
+    level = seen[..., LEVEL]
+    position = seen[..., POSITION]
     gap = (position[:, None] - position[:, :, None]).square().sum(dim=-1).log1p() / 2
     expected = ((level[:, None] + level[..., None]) / 2 - gap).view(by_person)
-    # The target is the same for all who share two cameras, so the conditions learn nothing of identity.
+    # The target is the same for all who share two cameras, so the conditions
+    # learn nothing of identity.
     usual = (total / weight * strangers).sum(dim=(1, 3), keepdim=True).detach() / strangers.sum()
 
     log_odds = 10 * odds(torch.stack([total - weight * expected.detach(), weight], dim=-1))[..., 0]

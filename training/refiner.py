@@ -34,7 +34,8 @@ KERNEL_SPREAD = 0.06
 class Refiner(nn.Module):
     """A U-Net that gives three logits for each pixel: body, body touching another, and companion.
 
-    It works on blocks of pixels, stacked as channels, since finer layers would take most of its time.
+    It works on blocks of pixels, stacked as channels, since finer layers would take most of its
+    time.
     """
 
     def __init__(self) -> None:
@@ -68,7 +69,9 @@ class Refiner(nn.Module):
 
 @torch.no_grad()
 def go_on_from(model: Refiner, file: Path, planes: Tensor) -> None:
-    """Give `model` the weights of a shipped refiner. Inputs and outputs that it lacks start at zero.
+    """Give `model` the weights of a shipped refiner.
+
+    Inputs and outputs that it lacks start at zero.
 
     The file's normalisations are folded into its convolutions. Each is set anew, so that it leaves
     what it gets from the batch of `planes` as the file has it.

@@ -58,17 +58,17 @@ def _weather(rng: Generator, height: int) -> Weather:
 
 
 def _lumas(rng: Generator, picture: Gray, background: Gray) -> list[Gray]:
-    frame, median = picture.astype(np.float32), background.astype(np.float32)
+    frame = picture.astype(np.float32)
+    median = background.astype(np.float32)
     if rng.random() < 0.35:
         median = cv2.GaussianBlur(median, (0, 0), rng.uniform(0.4, 1.2))
     flicker = rng.exponential(0.015) * mottle(rng, picture.shape[::-1], roughness=0.4)
     frame *= 1 + flicker + rng.normal(0, 0.025)
 
-    blur, halo = rng.uniform(0.3, 0.95), rng.uniform(0, 1.3) * (rng.random() < 0.5)
-    noise, exposure = (
-        np.exp(rng.uniform(-0.7, 1.9)),
-        rng.uniform(1, 1.4) if rng.random() < 0.15 else 1,
-    )
+    blur = rng.uniform(0.3, 0.95)
+    halo = rng.uniform(0, 1.3) * (rng.random() < 0.5)
+    noise = np.exp(rng.uniform(-0.7, 1.9))
+    exposure = rng.uniform(1, 1.4) if rng.random() < 0.15 else 1
     quality = int(rng.uniform(25, 100)) if rng.random() < 0.7 else 100
     shots = []
     for shot, share in ((frame, 1), (median, rng.uniform(0.2, 0.8))):
@@ -80,7 +80,7 @@ def _lumas(rng: Generator, picture: Gray, background: Gray) -> list[Gray]:
 
 
 def _chromas(rng: Generator, picture: Gray, background: Gray) -> list[Gray]:
-    """Codecs keep chroma at half the resolution, and let it bleed, blotch and trail behind a walker."""
+    """Codecs halve the chroma's resolution, and let it bleed, blotch and trail behind a walker."""
     height, width = picture.shape[:2]
     half = width // 2, height // 2
     frame = cv2.resize(picture, half, interpolation=cv2.INTER_AREA) - np.float32(NEUTRAL)

@@ -43,7 +43,7 @@ SUBJECTS = {"walker": 0.875, "half": 0.04, "companion": 0.035, "decoy": 0.04, "s
 PICTURE = slice(0, 3)
 BACKGROUND = slice(3, 6)
 TRUTH = slice(6, 9)
-"""A crop's planes: Y, Cb and Cr twice, then all bodies, those that touch another, and companions."""
+"""A crop's planes: Y, Cb and Cr twice, then all bodies, those that touch, and companions."""
 
 
 @dataclass
@@ -72,20 +72,23 @@ def render_crop(seed: tuple[int, int]) -> Gray:
     rng = np.random.default_rng(seed)
     subject = rng.choice(list(SUBJECTS), p=list(SUBJECTS.values()))
     shot = _shot_of(rng, subject)
-    camera, first = shot.camera, shot.people[0]
+    camera = shot.camera
+    first = shot.people[0]
     wall = -rng.uniform(0.4, NEAR_WALL) if rng.random() < 0.4 else -rng.uniform(NEAR_WALL, 40)
     empty = _empty_scene(rng, camera, wall)
     shapes = [shot.shape(actor) for actor in shot.actors]
     looks = [random_look(rng, empty) for _ in shapes]
     blend_in(rng, looks[0], shot.unseen, empty)
 
-    picture, background = empty.copy(), empty.copy()
+    picture = empty.copy()
+    background = empty.copy()
     _cast_shadows(rng, picture, shapes, camera, wall)
     if rng.random() < 0.15:
         reflection = camera.project(shapes[0] * (1, -1, 1))
         _overlay(rng, picture, reflection, first, looks[0], np.array(rng.uniform(0.1, 0.5)))
 
-    # A median background keeps traces of someone who walks toward the camera, lingers or has just left.
+    # A median background keeps traces of someone who walks toward the camera,
+    # lingers or has just left.
     nobody = subject == "decoy" or rng.random() < 0.1
     if rng.random() < (0.5 if nobody else 0.14):
         patches = np.clip(3 * mottle(rng, camera.size, roughness=0.5) + rng.uniform(-1, 4), 0, 1)
@@ -126,7 +129,7 @@ def _shot_of(rng: Generator, subject: str) -> _Shot:
 def _paint_actors(
     picture: Gray, shot: _Shot, shapes: list[Floats], looks: list[Look], *, nobody: bool
 ) -> list[Gray]:
-    """Return the planes of the `TRUTH`. Each mask is whole, so the refiner learns what a dog hides."""
+    """Return the planes of the `TRUTH`. Each mask is whole, to teach what a dog hides."""
     people = len(shot.people)
     masks = np.zeros((len(shapes), *picture.shape[:2]), np.uint8)
     shown = range(people if nobody else 0, len(shapes))
@@ -206,7 +209,8 @@ def _framing(rng: Generator, person: Person, *, tiny: bool) -> tuple[Camera, Flo
 
 def _close_in(rng: Generator, shot: _Shot, points: Floats) -> None:
     """Frame the points as if they were a whole body."""
-    lowest, highest = points[..., 1].min(), points[..., 1].max()
+    lowest = points[..., 1].min()
+    highest = points[..., 1].max()
     coverage = (highest - lowest) * CROP_SIZE[1] / BODY_HEIGHT * np.exp(rng.normal(0.05, 0.12))
     shot.camera = replace(shot.camera, coverage=coverage, aim=(lowest + highest) / 2)
     shot.shift = rng.normal(0, 0.08) - points[..., 0].mean()
@@ -234,7 +238,8 @@ def _actor(rng: Generator, person: Person, spot: Floats) -> "Walker | Cyclist | 
         else rng.normal(np.pi * rng.integers(2), 0.2)
     )
     way = np.array([np.cos(angle), np.sin(angle)])
-    kind, outfit = rng.random(), Outfit.random(rng, bag_chance=0.3)
+    kind = rng.random()
+    outfit = Outfit.random(rng, bag_chance=0.3)
     stops = [tuple(spot - 0.6 * way), tuple(spot + 5 * way)]
     if kind < 0.04:
         return Cyclist(person, stops, speed=rng.uniform(0.3, 2.5))
@@ -245,13 +250,11 @@ def _actor(rng: Generator, person: Person, spot: Floats) -> "Walker | Cyclist | 
 
 
 class _Bundled:
-    """A walker with loose things about them: a scarf, an open coat, a bundle. They are still one person."""
+    """A walker with a scarf, an open coat or a bundle, who is still one person."""
 
     def __init__(self, rng: Generator, walker: Walker) -> None:
-        count, kinds = (
-            int(rng.integers(1, 4)),
-            (Material.TOP, Material.TOP, Material.SLEEVE, Material.GEAR),
-        )
+        count = int(rng.integers(1, 4))
+        kinds = (Material.TOP, Material.TOP, Material.SLEEVE, Material.GEAR)
         middles = rng.normal(0, 0.11, (count, 1, 3))
         middles[..., 1] = rng.uniform(0.36, 0.7, (count, 1)) * walker.person.stature
         directions = rng.normal(size=(count, POINTS_A_PIECE, 3))
@@ -259,7 +262,9 @@ class _Bundled:
         offsets = reach * directions / np.linalg.norm(directions, axis=2, keepdims=True)
         # Cloth hangs from the body, and swings out toward its lower end.
         offsets += offsets[..., 1:2] * rng.normal(0, (0.3, 0, 0.3), (count, 1, 3))
-        self._walker, self._things, self.end = walker, middles + offsets, walker.end
+        self._walker = walker
+        self._things = middles + offsets
+        self.end = walker.end
         self.route = walker.route
         self.materials = walker.materials + [
             kinds[index] for index in rng.integers(len(kinds), size=count)
@@ -293,7 +298,7 @@ def _overlay(
 
 
 def _touching(masks: list[Gray]) -> bool:
-    """Whether two bodies touch, with enough of the far one showing to spoil the near one's outline."""
+    """Whether two bodies touch, and enough of the far one shows to spoil the other's outline."""
     if len(masks) < 2:
         return False
     far, near = (mask > 127 for mask in masks)

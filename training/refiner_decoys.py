@@ -1,4 +1,4 @@
-"""Crops that are framed on something that moves but is nobody, as the search for newcomers frames them."""
+"""Crops of something that moves but is nobody, framed as the search for newcomers frames them."""
 
 import cv2
 import numpy as np
@@ -12,9 +12,11 @@ def with_decoy(rng: Generator, scene: Gray) -> Gray:
     """The scene, grey or RGB, with flakes or a codec's blotches in its middle."""
     height, width = scene.shape[:2]
     if rng.random() < 0.7:
-        cover, tone = _flakes(rng, height, width), rng.uniform(190, 255)
+        cover = _flakes(rng, height, width)
+        tone = rng.uniform(190, 255)
     else:
-        cover, tone = _blotches(rng, height, width), rng.choice([0, 255])
+        cover = _blotches(rng, height, width)
+        tone = rng.choice([0, 255])
     if scene.ndim == 3:
         cover = cover[..., None]
     veiled: Gray = (scene * (1 - cover) + tone * cover + 0.5).astype(np.uint8)

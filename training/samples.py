@@ -16,8 +16,8 @@ SHARD = 100
 class Samples:
     """`render((seed, index))` for each index below `count`.
 
-    Each file's name gives its seed and its indices, so a run reuses just those that it asks for. The names
-    say nothing of the code: after a change to the rendering, empty the folder.
+    Each file's name gives its seed and its indices, so a run reuses just those that it asks for.
+    The names say nothing of the code: after a change to the rendering, empty the folder.
     """
 
     def __init__(
@@ -48,5 +48,6 @@ class Samples:
 
 
 def _save(render: Callable[[tuple[int, int]], Gray], seed: int, span: range, path: Path) -> None:
-    np.save(draft := path.with_suffix(".partial.npy"), [render((seed, index)) for index in span])
+    draft = path.with_suffix(".partial.npy")
+    np.save(draft, [render((seed, index)) for index in span])
     print(f"rendered {draft.rename(path).name}", flush=True)

@@ -27,7 +27,7 @@ def people():
 
 
 def described(likeness=0):
-    """With `likeness`, everyone has that much of one walk mixed in, as a badly trained network might give."""
+    """With `likeness`, everyone has that much of one walk mixed in, as from a bad network."""
     common = evidence_of(rendered_walk(99)).embedding[:-1, :-1]
 
     def mixed(walk):

@@ -21,7 +21,7 @@ JOINTS = {"neck": "neck03"} | {
         "arm": "upperarm01", "forearm": "lowerarm01", "hand": "wrist",
     }.items()
 }  # fmt: skip
-"""Anny's bone that starts at each joint. A shape ends with these points, after the mesh's vertices."""
+"""Anny's bone that starts at each joint. In a shape, these points follow the mesh's vertices."""
 
 _CARRIERS = {
     "upperleg": "thigh", "lowerleg": "shank", "foot": "foot", "toe": "foot",
@@ -38,11 +38,12 @@ _CHANGES = (
     "measure-thigh-circ", "measure-calf-circ", "measure-knee-circ", "measure-upperarm-circ",
     "measure-neck-circ", "measure-neck-height", "measure-shoulder-dist", "measure-waist-circ",
     "measure-hips-circ", "measure-bust-circ", "measure-napetowaist-dist", "measure-waisttohip-dist",
-    "torso-scale-depth", "torso-scale-horiz", "torso-vshape", "torso-trans-forward", "torso-muscle-dorsi",
-    "hip-scale-depth", "hip-scale-horiz", "hip-trans-forward", "buttocks-volume", "stomach-pregnant",
-    "head-scale-depth", "head-scale-horiz", "head-scale-vert", "head-back-scale-depth", "head-fat",
-    "neck-back-scale-depth", "neck-double", "chin-prominent", "chin-height", "forehead-trans-forward",
-    "forehead-scale-vert", "nose-scale-depth", "foot-scale-depth", "hand-scale", "leg-valgus",
+    "torso-scale-depth", "torso-scale-horiz", "torso-vshape", "torso-trans-forward",
+    "torso-muscle-dorsi", "hip-scale-depth", "hip-scale-horiz", "hip-trans-forward",
+    "buttocks-volume", "stomach-pregnant", "head-scale-depth", "head-scale-horiz",
+    "head-scale-vert", "head-back-scale-depth", "head-fat", "neck-back-scale-depth", "neck-double",
+    "chin-prominent", "chin-height", "forehead-trans-forward", "forehead-scale-vert",
+    "nose-scale-depth", "foot-scale-depth", "hand-scale", "leg-valgus",
 )  # fmt: skip
 """Anny's local changes that a silhouette can show."""
 _ADULTS = {"age": (0.6, 0.95), "muscle": (0.15, 0.85), "height": (0.15, 0.5), "proportions": (0, 1)}
@@ -63,7 +64,8 @@ class Shapes:
         model = anny.Anny(topology="anny-full", local_changes="default", skinning_method="lbs")
         joints = [model.bone_labels.index(bone) for bone in JOINTS.values()]
         self.faces = faces = model.faces.numpy()
-        bones, shares = model.vertex_bone_indices.numpy(), model.vertex_bone_weights.numpy()
+        bones = model.vertex_bone_indices.numpy()
+        shares = model.vertex_bone_weights.numpy()
         hands = {}
         for side, letter in ((1, "R"), (-1, "L")):
             is_finger = np.array(
@@ -91,7 +93,8 @@ class Shapes:
             shape[:, UP] -= shape[faces, UP].min()
             return shape / shape[faces, UP].max()
 
-        rng, masses = np.random.default_rng(0), np.linspace(0.1, 1, _BODIES_A_SEX).tolist()
+        rng = np.random.default_rng(0)
+        masses = np.linspace(0.1, 1, _BODIES_A_SEX).tolist()
         self.bodies = np.array(
             [[adult(female, weight, rng) for weight in masses] for female in (0, 1)]
         )
@@ -100,10 +103,8 @@ class Shapes:
             both_sides[label.removeprefix("l-").removeprefix("r-").removesuffix("-incr")][label] = (
                 1.0
             )
-        plain, changed = (
-            rest({"age": 0.7}, {}),
-            [rest({"age": 0.7}, both_sides[name]) for name in _CHANGES],
-        )
+        plain = rest({"age": 0.7}, {})
+        changed = [rest({"age": 0.7}, both_sides[name]) for name in _CHANGES]
         self._changes = (np.stack(changed) - plain) / np.ptp(plain[:, UP])
 
         carriers = np.array([_carrier(label) for label in model.bone_labels])[bones]
@@ -112,19 +113,23 @@ class Shapes:
         self._gauges = _gauges(self.bodies.mean(axis=(0, 1)), faces, self.weights)
 
     def someone(self, build: Build, rng: Generator) -> tuple[Floats, Floats]:
-        """A shape, (points, 3), that has this build's measures, and how much of each change went into it."""
-        bodies, changes = self.bodies[int(build.female)], self._changes
+        """A shape, (points, 3), with this build's measures, and how much of each change it took."""
+        bodies = self.bodies[int(build.female)]
+        changes = self._changes
         ranks = np.interp(build.body_mass_index, (17, 32), (0, len(bodies))) + rng.normal(0, 8, 2)
         one, other = bodies[ranks.clip(0, len(bodies) - 1).astype(int)]
-        shape, amounts = one + rng.random() * (other - one), rng.normal(0, 0.33, len(changes))
+        shape = one + rng.random() * (other - one)
+        amounts = rng.normal(0, 0.33, len(changes))
 
-        # Least squares finds the smallest further changes that give the measures, as shares of stature.
+        # Least squares finds the smallest further changes that give the
+        # measures, as shares of stature.
         first, second, axis = self._gauges.T
         now, effects, usual = (
             a[..., first, axis] - a[..., second, axis] for a in (shape, changes, bodies)
         )
         usual = usual[: 3 * len(usual) // 4].mean(axis=0)
-        effects, missing = effects / usual, np.append(build.measures_for_sex, 1) - now / usual
+        effects = effects / usual
+        missing = np.append(build.measures_for_sex, 1) - now / usual
         missing -= amounts @ effects
         amounts += effects @ np.linalg.solve(
             effects.T @ effects + 2e-4 * np.eye(len(usual)), missing
@@ -144,7 +149,7 @@ def _carrier(label: str) -> int:
 
 
 def _gauges(body: Floats, faces: Indices, weights: Floats) -> Indices:
-    """For each of the survey's measures, then stature: two points, and the axis on which they span it."""
+    """For each of the survey's measures, then stature: two points, and the axis to measure on."""
     skin = np.unique(faces)
     carrier = np.array(BONES)[weights[skin].argmax(axis=1)]
 
@@ -153,7 +158,8 @@ def _gauges(body: Floats, faces: Indices, weights: Floats) -> Indices:
         points = skin[np.isin(carrier, bones) & near]
         return points[body[points, axis].argmax()], points[body[points, axis].argmin()], axis
 
-    trunk, hips = ("pelvis", "back", "chest"), ("pelvis", "thigh+1", "thigh-1")
+    trunk = ("pelvis", "back", "chest")
+    hips = ("pelvis", "thigh+1", "thigh-1")
     crown, sole, _ = across(UP, *BONES)
     gauges = {
         "hip_height": (joint("thigh+1"), sole, UP),

@@ -12,7 +12,10 @@ from gaitpipe.stages.arrays import Floats, Gray
 
 @dataclass(frozen=True)
 class MaskFaults:
-    """One camera's masks are a little fat or thin, rounded and ragged. Some are patchy, or have shadows."""
+    """One camera's masks are a little fat or thin, rounded and ragged.
+
+    Some are patchy, or have shadows.
+    """
 
     blur: float
     level: float
@@ -40,7 +43,10 @@ class MaskFaults:
         )
 
     def spoil(self, masks: Gray, rng: Generator, *, margin: int) -> Gray:
-        """`masks` is (n, height, width), with the body about 110 pixels tall between `margin` empty rows."""
+        """`masks` is (n, height, width).
+
+        The body is about 110 pixels tall, with `margin` empty rows above and below it.
+        """
         count, height, width = masks.shape
 
         def noise(cell: float, frames: int) -> Floats:
@@ -64,7 +70,8 @@ class MaskFaults:
             (soft - level) * np.float32(self.sharpness) + 0.5, 0, np.minimum(8 * soft, 1)
         )
         if rng.random() < self.patchy_share:
-            middle, reach = rng.uniform(0, height), rng.uniform(4, 24)
+            middle = rng.uniform(0, height)
+            reach = rng.uniform(4, 24)
             rows = (np.arange(height, dtype=np.float32)[:, None] - middle) / reach
             weakness = (
                 rng.uniform(0.5, 1.8) * np.exp(-(rows**2))

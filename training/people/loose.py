@@ -1,4 +1,4 @@
-"""What hangs from a walker and swings: coats, hoods, scarves and bags. They fit either kind of body."""
+"""What hangs from a walker of either kind of body, and swings: coats, hoods, scarves and bags."""
 
 import numpy as np
 from numpy.random import Generator
@@ -15,26 +15,25 @@ _FITTED = 0.03
 
 
 class LooseThings:
-    """Their `rings` are like a `Figure`'s. What swings has a bone of its own, which is added to `bones`."""
+    """Their `rings` are like a `Figure`'s. What swings adds a bone of its own to `bones`."""
 
     def __init__(
         self, person: Person, outfit: Outfit, bones: dict[str, Bone], phase: Floats, rng: Generator
     ) -> None:
         self.rings: list[Ring] = []
-        self._person, self._outfit, self._bones, self._phase, self._rng = (
-            person,
-            outfit,
-            bones,
-            phase,
-            rng,
-        )
+        self._person = person
+        self._outfit = outfit
+        self._bones = bones
+        self._phase = phase
+        self._rng = rng
         self._cut = np.random.default_rng(outfit.folds)
         bones["shoulders"] = Bone(
             (bones["arm+1"].origin + bones["arm-1"].origin) / 2, bones["chest"].axes
         )
         if outfit.top_slack > _PADDED or outfit.hem > 0.06:
             self._coat()
-        if size := outfit.hood:
+        size = outfit.hood
+        if size:
             behind = -0.5 * person.chest_depth - size / 2
             self.rings += [
                 Ring("shoulders", 0.07, 0.7 * size, 0.04, behind + 0.01),
@@ -56,12 +55,17 @@ class LooseThings:
         return angles
 
     def _hang(self, name: str, point: Floats, *, trail: float, swing: float) -> None:
-        pitch, roll = self._swing(swing) - trail, self._swing(swing / 2)
+        pitch = self._swing(swing) - trail
+        roll = self._swing(swing / 2)
         self._bones[name] = Bone(point, rotation(RIGHT, pitch) @ rotation(FORWARD, roll))
 
     def _coat(self) -> None:
-        p, o, bones, cut = self._person, self._outfit, self._bones, self._cut
-        slack, back = o.top_slack * cut.uniform(0.5, 1), cut.uniform(-0.006, 0.01)
+        p = self._person
+        o = self._outfit
+        bones = self._bones
+        cut = self._cut
+        slack = o.top_slack * cut.uniform(0.5, 1)
+        back = cut.uniform(-0.006, 0.01)
         chest = Ring("chest", 0, p.chest_depth + slack, p.shoulder_width - 0.012 + slack, x=0.006)
         yoke = Ring(
             "shoulders", 0, 0.6 * p.chest_depth + slack, p.shoulder_width + slack / 2, x=-0.004
@@ -70,25 +74,26 @@ class LooseThings:
             "shoulders", 0.04 + o.collar, p.neck_girth + o.collar / 2, p.neck_girth + 0.008
         )
         wide = max(o.flare - _FITTED, 0)  # a wide coat falls straight from the chest
-        depth, width = p.hip_depth + slack + 0.6 * wide, p.hip_width + slack + 0.5 * wide
+        depth = p.hip_depth + slack + 0.6 * wide
+        width = p.hip_width + slack + 0.5 * wide
         hips = Ring("pelvis", max(-o.hem, 0.02), depth, width, x=0.6 * wide - back)
         self.rings += collar, yoke, chest, chest, hips, hips
 
         is_open = cut.random() < 0.4 if self._rng.random() < 0.8 else self._rng.random() < 0.4
-        drop, wind = max(o.hem, 0), self._rng.exponential(6 if is_open else 2)
+        drop = max(o.hem, 0)
+        wind = self._rng.exponential(6 if is_open else 2)
         girth = p.thigh_girth + slack * cut.uniform(0.3, 1) + 0.5 * wide
         if drop > 0.03:
             self.rings += (
                 hips,
                 *(Ring(f"hem{side:+}", -min(drop, 0.26), girth, girth) for side in (1, -1)),
             )
-        depth, width = (
-            0.8 * p.hip_depth + slack + min(o.flare, _FITTED) * drop * 4,
-            0.6 * p.hip_width + slack,
-        )
+        depth = 0.8 * p.hip_depth + slack + min(o.flare, _FITTED) * drop * 4
+        width = 0.6 * p.hip_width + slack
         for side in (1, -1):
             # The hem follows the thigh, and falls straight below the knee.
-            thigh, skirt = bones[f"thigh{side:+}"], f"skirt{side:+}"
+            thigh = bones[f"thigh{side:+}"]
+            skirt = f"skirt{side:+}"
             bones[f"hem{side:+}"] = Bone(
                 thigh.origin - max(drop - 0.26, 0) * np.eye(3)[UP], thigh.axes
             )
@@ -109,8 +114,11 @@ class LooseThings:
         ]
 
     def _backpack(self) -> None:
-        p, o, rng = self._person, self._outfit, self._rng
-        depth, length = 0.05 * o.bag_size * rng.uniform(0.7, 1.1), 0.21 * o.bag_size**0.7
+        p = self._person
+        o = self._outfit
+        rng = self._rng
+        depth = 0.05 * o.bag_size * rng.uniform(0.7, 1.1)
+        length = 0.21 * o.bag_size**0.7
         strap = self._bones["shoulders"].at(-p.chest_depth - 0.2 * depth, 0.03 * o.bag_shift - 0.01)
         self._hang("bag", strap, trail=rng.uniform(2, 14), swing=2)
         levels = (

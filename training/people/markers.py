@@ -33,12 +33,12 @@ _DAILY = np.array([0.3, 0.22, 0.33])[_GROUPS, None, None]
 """How much one person's walks differ, as a share of how much people do. Legs are the steadiest."""
 
 RecordedGait = Callable[[Motion, Generator, float, float], Motion]
-"""Gives one walk's motion, from the simulator's for it, at a pace and with an amount of variation."""
+"""Gives one walk's motion from the simulator's, at some pace and with some variation."""
 
 
 class Recordings:
     def __init__(self, folder: Path) -> None:
-        """`folder` holds PERSON/dynamic/*.trc, with a walk at the chosen pace (C4) and a fast one (C5)."""
+        """`folder` holds PERSON/dynamic/*.trc: walks at the chosen pace (C4) and fast (C5)."""
         usual, hurry = [], []
         for trials in sorted(folder.glob("*/dynamic")):
             (chosen, speed), (fast, fast_speed) = (
@@ -48,8 +48,10 @@ class Recordings:
             hurry.append((fast - chosen) / max(np.log(fast_speed / speed), 0.2))
         if not usual:
             raise SystemExit(f"{folder} holds no PERSON/dynamic/*.trc recordings")
-        # Each person's series at the pace that they chose, and its change for each unit of log speed.
-        self._usual, self._hurry = np.stack(usual), np.stack(hurry)
+        # Each person's series at the pace that they chose, and its change
+        # for each unit of log speed.
+        self._usual = np.stack(usual)
+        self._hurry = np.stack(hurry)
 
     def someone(self, rng: Generator) -> RecordedGait:
         usual = self._usual.mean(axis=(0, 1)) + _BREADTH * _deviation(self._usual, rng)
@@ -72,8 +74,8 @@ class Recordings:
 def _deviation(series: Floats, rng: Generator) -> Floats:
     """A random difference from the mean, with about the covariance of the recorded people.
 
-    So few people span few directions, so the trunk, legs and arms are drawn partly apart, and each term gets
-    some noise of its own.
+    So few people span few directions, so the trunk, legs and arms are drawn partly apart, and each
+    term gets some noise of its own.
     """
     count = len(series)
     symmetric = series.mean(axis=1) - series.mean(axis=(0, 1))
@@ -89,7 +91,8 @@ def _trial(path: Path) -> tuple[Floats, float]:
     """A recording's `Motion.series`, and its speed."""
     names = path.read_text().splitlines()[3].split()[2:]
     table = np.loadtxt(path, skiprows=6)
-    times, points = table[:, 1], table[:, 2:].reshape(len(table), -1, 3)
+    times = table[:, 1]
+    points = table[:, 2:].reshape(len(table), -1, 3)
     ahead, _, aside = (points[-1] - points[0])[:4].mean(
         axis=0
     )  # the first four markers are the pelvis's
@@ -122,9 +125,12 @@ def _segments(markers: dict[str, Floats]) -> dict[str, Floats]:
         middle: Floats = np.mean([markers[name] for name in names if name in markers], axis=0)
         return middle
 
-    front, rear = between("L_IAS", "R_IAS"), between("L_IPS", "R_IPS")
-    hips, shoulders = markers["R_IAS"] - markers["L_IAS"], markers["R_SAE"] - markers["L_SAE"]
-    pelvis, neck = axes_along(np.cross(hips, front - rear), hips), between("CV7", "SJN")
+    front = between("L_IAS", "R_IAS")
+    rear = between("L_IPS", "R_IPS")
+    hips = markers["R_IAS"] - markers["L_IAS"]
+    shoulders = markers["R_SAE"] - markers["L_SAE"]
+    pelvis = axes_along(np.cross(hips, front - rear), hips)
+    neck = between("CV7", "SJN")
     axes = {
         "pelvis": pelvis,
         "back": axes_along(neck - (front + rear) / 2, hips + shoulders),

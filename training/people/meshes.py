@@ -65,9 +65,11 @@ class Tailor:
             return [Surface.read(path, typical, cell=cell) for path in paths]
 
         self._skin = Surface.of_skin(shapes.faces, typical, cell=cell)
-        self._shoes, self._hats = matching("clothes/shoes*"), matching("clothes/fedora*")
+        self._shoes = matching("clothes/shoes*")
+        self._hats = matching("clothes/fedora*")
         # These are by whether the wearer is female.
-        suits, short = matching("clothes/male_*"), matching("hair/short*")
+        suits = matching("clothes/male_*")
+        short = matching("hair/short*")
         self._suits = {False: suits, True: suits + matching("clothes/female_*")}
         self._hair = {
             False: 4 * short + matching("hair/afro*", "hair/bob*"),
@@ -129,7 +131,8 @@ def _any(surfaces: list[Surface], rng: Generator) -> Surface:
 def _rest_bones(shape: Floats) -> dict[str, Bone]:
     at = {name: shape[joint(name)] for name in JOINTS}
     # Anny stands naturally, which the simulator would call a slight stoop.
-    hips, level = (at["thigh+1"] + at["thigh-1"]) / 2, np.eye(3)
+    hips = (at["thigh+1"] + at["thigh-1"]) / 2
+    level = np.eye(3)
     chest = hips + 0.55 * (at["neck"] - hips) * level[UP]
     bones = {
         "pelvis": Bone(hips, level),
@@ -146,6 +149,7 @@ def _rest_bones(shape: Floats) -> dict[str, Bone]:
             ("arm", "forearm"),
             ("forearm", "hand"),
         ):
-            start, right = at[limb + side], hinge if limb.endswith("arm") else level[RIGHT]
+            start = at[limb + side]
+            right = hinge if limb.endswith("arm") else level[RIGHT]
             bones[limb + side] = Bone(start, axes_along(start - at[end + side], right))
     return bones

@@ -1,6 +1,7 @@
 """A way of walking, as a Fourier series of each body segment's angles.
 
-The simulator's curves and recordings of real people both take this form, so either can move any body.
+The simulator's curves and recordings of real people both take this form, so either can move any
+body.
 """
 
 from dataclasses import dataclass
@@ -40,7 +41,7 @@ def euler_angles(axes: Floats) -> Floats:
 
 
 def axes_along(up: Floats, right: Floats) -> Floats:
-    """(..., 3, 3) axes whose second points along `up`, and whose third is as near to `right` as it can be."""
+    """(..., 3, 3) axes. The second points along `up`, and the third as near `right` as it can."""
     forward = np.cross(up, right)
     axes = np.stack([forward, up, np.cross(forward, up)], axis=-1)
     unit: Floats = axes / np.linalg.norm(axes, axis=-2, keepdims=True)
@@ -50,8 +51,8 @@ def axes_along(up: Floats, right: Floats) -> Floats:
 @dataclass(frozen=True)
 class Motion:
     series: Floats
-    """(side, segment, angle, term), in degrees. The left side is mirrored and half a cycle on, so that the
-    two sides of a symmetric gait are equal. The trunk moves as the right side has it."""
+    """(side, segment, angle, term), in degrees. The left side is mirrored and half a cycle on, so
+    that the two sides of a symmetric gait are equal. The trunk moves as the right side has it."""
 
     @classmethod
     def fitted(cls, axes: dict[str, Floats], phase: Floats) -> Self:
@@ -80,7 +81,7 @@ class Motion:
         return axes
 
     def burdened(self, outfit: Outfit, rng: Generator) -> "Motion":
-        """The same gait under a load, with hands in pockets, or now and then holding a strap or a phone."""
+        """The same gait under a load, with hands in pockets, or holding a strap or a phone."""
         series = self.series.copy()
 
         def hold(side: int | slice, *, swing: float, arm: float, forearm: float) -> None:

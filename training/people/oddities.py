@@ -1,6 +1,7 @@
 """Random changes of shape or pace, which everyone who passes one camera shares.
 
-They imitate nothing in particular. Each hides some of what tells people apart, and makes strangers alike.
+They imitate nothing in particular. Each hides some of what tells people apart, and makes strangers
+alike.
 """
 
 from collections.abc import Callable
@@ -53,8 +54,10 @@ def _sheared(rng: Generator) -> Oddity:
 
 def _with_a_blob(rng: Generator) -> Oddity:
     """The head and the feet, which tell most, are covered most often."""
-    across, down = rng.normal(0, 6), _ABOVE + SIZE * rng.beta(0.6, 0.8)
-    shape, angle = tuple(rng.uniform(5, 34, 2)), rng.normal(0, 15)
+    across = rng.normal(0, 6)
+    down = _ABOVE + SIZE * rng.beta(0.6, 0.8)
+    shape = tuple(rng.uniform(5, 34, 2))
+    angle = rng.normal(0, 15)
     step = int(rng.choice((10, 90, 120)))
     outline = cv2.ellipse2Poly(
         (0, 0), (round(shape[0] / 2), round(shape[1] / 2)), int(angle), 0, 360, step
@@ -71,7 +74,8 @@ def _with_a_band_filled(rng: Generator) -> Oddity:
     rows = slice(top, rng.integers(top + SIZE * 0.2, _ABOVE + SIZE))
 
     def filled(mask: Gray) -> Gray:
-        if (points := cv2.findNonZero((mask[rows] > 127).astype(np.uint8))) is not None:
+        points = cv2.findNonZero((mask[rows] > 127).astype(np.uint8))
+        if points is not None:
             cv2.fillConvexPoly(mask[rows], cv2.convexHull(points), 255)
         return mask
 

@@ -18,7 +18,7 @@ _RECORDED_SHARE = 0.65
 _SURVEYED_FIGURES = 0.5
 _OVERCOATS = 0.25
 _POSTURE = {BACK: 3.0, CHEST: 0.5, THIGH: 2.5, SHANK: 2.5, FOOT: 1.5}
-"""Degrees of pitch, set by eye: real walkers are more upright, and their legs reach further ahead."""
+"""Degrees of pitch, set by eye. Real walkers are more upright, and their legs reach further."""
 _BODY_FIELDS = [field.name for field in fields(Person)].index("lean")
 
 
@@ -42,7 +42,7 @@ class Someone:
         return person, motion
 
     def traits(self) -> Floats:
-        """Numbers that describe the gait and the body. Their count and meaning depend on the kind of body."""
+        """Numbers for the gait and the body. Their count and meaning depend on the kind of body."""
         motion = self.on_a_walk(np.random.default_rng(0), pace=1, variation=0)[1]
         body = astuple(self.person)[1:_BODY_FIELDS]
         if self.build and self.shape is not None:
@@ -54,10 +54,8 @@ class Population:
     """The public data that people are drawn from."""
 
     def __init__(self, folder: Path) -> None:
-        self.survey, self.recordings = (
-            Survey(folder / "ansur2"),
-            Recordings(folder / "walking-markers"),
-        )
+        self.survey = Survey(folder / "ansur2")
+        self.recordings = Recordings(folder / "walking-markers")
         self.tailor = Tailor(folder / "makehuman")
 
     def someone(
@@ -77,7 +75,9 @@ class Population:
 
 def simulated_person(rng: Generator) -> Someone:
     """One who needs no data. Half the time, only the top or coat differs between the outfits."""
-    person, first, second = Person.random(rng), Outfit.random(rng), Outfit.random(rng)
+    person = Person.random(rng)
+    first = Outfit.random(rng)
+    second = Outfit.random(rng)
     kept = ("trouser_slack", "trouser_cuff", "shoe_bulk", "hat") if rng.random() < 0.5 else ()
     second = replace(second, **{name: getattr(first, name) for name in kept})
     return Someone(

@@ -32,7 +32,7 @@ COLUMNS = {
 """The survey's column for each measure. All but the knee's height are fields of `Person`."""
 
 _SLIMMER = 3.5
-"""The survey's soldiers are heavily built, so the chance of drawing one falls as exp(-BMI / this)."""
+"""The survey's soldiers are heavily built, so each is drawn with a chance of exp(-BMI / this)."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Build:
     female: bool
     body_mass_index: float
     measures: Floats
-    """In the order of `COLUMNS`: each as a share of stature, over the mean of that share among everyone."""
+    """In the order of `COLUMNS`. Each is a share of stature, over everyone's mean of that share."""
     measures_for_sex: Floats
     """Likewise, over the mean among those of the same sex."""
 
@@ -54,7 +54,8 @@ class Build:
 
 class Survey:
     def __init__(self, folder: Path) -> None:
-        if not (files := sorted(folder.glob("*.csv"))):
+        files = sorted(folder.glob("*.csv"))
+        if not files:
             raise SystemExit(f"{folder} holds none of ANSUR II's CSV files")
         table = pd.concat(pd.read_csv(file, encoding="latin-1") for file in files)
         shares = np.ascontiguousarray(table[list(COLUMNS.values())].div(table["stature"], axis=0))

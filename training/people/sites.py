@@ -1,6 +1,7 @@
 """What the people at one site share: its cameras, their masks' faults, and often a way of dressing.
 
-A stranger always shares these with the enrolled people, so the network must learn that they prove nothing.
+A stranger always shares these with the enrolled people, so the network must learn that they prove
+nothing.
 """
 
 from dataclasses import dataclass
@@ -22,7 +23,7 @@ _UNIFORM_SHARE = 0.25
 
 @dataclass(frozen=True)
 class Viewpoint:
-    """A camera, the path that people take past it in either direction, and what becomes of their masks."""
+    """A camera, the path that people take past it either way, and the faults of its masks."""
 
     view: str
     facing: float
@@ -44,7 +45,8 @@ class Viewpoint:
         if mount == "ceiling":
             distance, height, sweep = rng.uniform((2.2, 2.0, 0.4), (5, 3.0, 1.0))
         else:
-            distance, sweep = np.exp(rng.uniform(np.log(3), np.log(16))), rng.uniform(0.2, 0.6)
+            distance = np.exp(rng.uniform(np.log(3), np.log(16)))
+            sweep = rng.uniform(0.2, 0.6)
             height = rng.uniform(0.8, 2.0) + distance * rng.uniform(0, 0.45) * (mount == "raised")
         facings = {
             "side": rng.normal(0, 4),
@@ -72,7 +74,8 @@ class Site:
 
     @classmethod
     def random(cls, rng: Generator, *, walks: int) -> Self:
-        usual_view, stretch = _one_of(_VIEWS, rng), rng.normal(0.02, 0.04)
+        usual_view = _one_of(_VIEWS, rng)
+        stretch = rng.normal(0.02, 0.04)
         views = [usual_view if rng.random() < 0.2 else _one_of(_VIEWS, rng) for _ in range(4)]
         cameras = [Viewpoint.random(rng, view=view, stretch=stretch) for view in views]
         outfits = Outfit.random(rng), in_an_overcoat(Outfit.random(rng), rng)

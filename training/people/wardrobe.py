@@ -15,7 +15,7 @@ FROM_MAKEHUMAN = np.array([[0, 0, -1], [0, 1, 0], [1, 0, 0]], np.float32)
 
 
 class Surface:
-    """A mesh whose every vertex hangs at an offset from a blend of three of the body's, its anchors."""
+    """A mesh whose every vertex hangs at an offset from three of the body's, its anchors."""
 
     def __init__(
         self,
@@ -26,14 +26,18 @@ class Surface:
         body: Floats,
         cell: Floats,
     ) -> None:
-        """Keep the outermost vertex in each cube of a grid. `cell` is their size near each body vertex."""
+        """Keep the outermost vertex in each cube of a grid.
+
+        `cell` is the size of the cubes near each of the body's vertices.
+        """
         points = np.einsum("vk,vkc->vc", blends, body[anchors]) + offsets
         used, faces = np.unique(faces, return_inverse=True)
         sizes = cell[anchors[used, 0], None]
         # The midline is a border between cubes, so nothing joins the legs.
         cubes = np.column_stack([np.floor(points[used] / sizes), sizes])
         cube = np.unique(cubes, axis=0, return_inverse=True)[1]
-        corners, faces = points[used][faces], cube[faces]
+        corners = points[used][faces]
+        faces = cube[faces]
         normals = np.zeros((cube.max() + 1, 3))
         areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
         np.add.at(normals, faces, areas[:, None])
@@ -43,8 +47,10 @@ class Surface:
         kept = used[order[np.unique(cube[order], return_index=True)[1]]]
         faces = np.unique(np.sort(faces, axis=1), axis=0)
         self.faces = faces[(np.diff(faces, axis=1) > 0).all(axis=1)]
-        self._anchors, self._blends = anchors[kept], blends[kept].astype(np.float32)
-        self._offsets, self._normals = offsets[kept].astype(np.float32), normals.astype(np.float32)
+        self._anchors = anchors[kept]
+        self._blends = blends[kept].astype(np.float32)
+        self._offsets = offsets[kept].astype(np.float32)
+        self._normals = normals.astype(np.float32)
 
     @classmethod
     def of_skin(cls, faces: Indices, body: Floats, *, cell: Floats) -> Self:
@@ -53,7 +59,7 @@ class Surface:
 
     @classmethod
     def read(cls, path: Path, body: Floats, *, cell: Floats) -> Self:
-        """From a .mhclo file and the .obj file that it names. `body` is a typical one, of stature 1."""
+        """From a .mhclo file and the .obj file that it names. `body` is typical, of stature 1."""
         fields, rows = {}, []
         for words in map(
             str.split, path.read_text("utf-8").partition("delete_verts")[0].splitlines()
@@ -63,7 +69,8 @@ class Surface:
             elif words:
                 fields[words[0]] = words[1:]
         table = np.array(rows, float)
-        # Each axis is scaled by how far apart two stated vertices lie, over how far they did for the tailor.
+        # Each axis is scaled by how far apart two stated vertices lie, over how
+        # far they did for the tailor.
         spans = (fields[f"{axis}_scale"] for axis in "xyz")
         unturned = body @ FROM_MAKEHUMAN.T
         scale = [
@@ -88,7 +95,7 @@ class Surface:
     def padded(
         self, shape: Floats, slack: Floats | float, rng: Generator, *, bumps: float
     ) -> Floats:
-        """The vertices on this shape, pushed out unevenly, so that a few garments stand for many."""
+        """The vertices on this shape, pushed out unevenly so that few garments stand for many."""
         points = self.blended(shape) + self._offsets
         waves = (
             np.sin(points @ rng.normal(0, 22, (3, 4)) + rng.uniform(0, 2 * np.pi, 4)).sum(axis=1)

@@ -120,7 +120,7 @@ class Trial:
 
 
 def takes_in(folder: Path, pattern: str = "*", pipeline: Pipeline | None = None) -> Iterator[Take]:
-    """Every walk of the clips that match the pattern, in a folder that has a folder for each person."""
+    """Every walk of the clips that match the pattern. `folder` has a folder for each person."""
     inputs = folder if pattern == "*" else sorted(folder.glob(f"*/{pattern}"))
     for outcome in gaitpipe.examine(inputs, pipeline=pipeline or Pipeline()):
         person, clip = Path(outcome.source).relative_to(folder).parts[:2]
