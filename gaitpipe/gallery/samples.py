@@ -76,7 +76,9 @@ class Samples:
         return samples
 
     def _drop_outdated(self, key: str) -> None:
-        """Delete the samples of this template's other editions."""
+        """Delete the samples of other releases, and those of this template's other editions."""
+        # A release may give a template another key, and its old samples are then never replaced.
+        self._database.query("DELETE FROM samples WHERE version != ?", _VERSION)
         without_edition, _, _ = key.partition(_EDITION_MARK)
         delete = "DELETE FROM samples WHERE template != ? AND instr(template, ?) = 1"
         self._database.query(delete, key, without_edition + _EDITION_MARK)

@@ -287,6 +287,18 @@ def test_only_the_latest_edition_of_a_users_template_is_kept(path, gallery):
     assert [b"Mine() #1" in path.read_bytes(), b"Other() #1" in path.read_bytes()] == [False, True]
 
 
+def test_storing_samples_drops_those_of_other_releases(path, gallery):
+    gallery.samples(Boxes(scale=2))
+    tamper(path, "UPDATE samples SET template = 'a key of an older release', version = '0.1'")
+    gallery.samples(Boxes(scale=3))
+    assert b"a key of an older release" not in path.read_bytes()
+
+    gallery.samples(Boxes())
+    of_this_release = Boxes(scale=3)
+    gallery.samples(of_this_release)
+    assert of_this_release.calls == []
+
+
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_every_format_version_still_opens(tmp_path, version):
     fixture = Path(__file__).parents[1] / f"formats/gallery-{version}.db"
