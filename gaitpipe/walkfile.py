@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
-from typing import IO, Any, get_args
+from typing import IO, Any, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,37 +27,56 @@ MAX_BYTES = 256 * 2**20
 MAX_FRAMES = 20_000
 
 _LONGEST_TEXT = 32_768
+_BYTES_PER_CHARACTER = 4
+_HEADER_BYTES = 256
+"""More than the header of an array takes in an archive."""
 _LARGEST_NUMBER = np.float64(1e9)
 _YEARS = range(100, 9900)
 """Any frame's time can be added to a date in these years without leaving the calendar."""
-# The type in which each array is written, the kinds of element that it may have, and its dimensions.
-_ARRAYS: dict[str, tuple[type, str, int]] = {
-    "format": (np.int64, "iu", 0),
-    "extractor": (np.int64, "iu", 0),
-    "times": (np.float64, "f", 1),
-    "boxes": (np.float64, "fiu", 2),
-    "phase": (np.float64, "f", 1),
-    "mask_shapes": (np.int32, "iu", 2),
-    "mask_pixels": (np.uint8, "u", 1),
-    "heading": (str, "U", 0),
-    "mirrored": (bool, "b", 0),
-    "quality": (np.float64, "f", 0),
-    "accompanied": (bool, "b", 0),
-    "source": (str, "U", 0),
-    "digest": (str, "U", 0),
-    "refined": (bool, "b", 1),
-    "real_time": (bool, "b", 0),
-    "to_upright": (np.float64, "f", 3),
-    "picture_size": (np.int32, "iu", 1),
-    "recorded": (str, "U", 0),
-    "stride": (np.float64, "f", 1),
-    "doubt": (str, "U", 0),
-    "outfit": (np.float32, "f", 2),
-    "backdrop": (np.int8, "i", 2),
-    "trouble": (str, "U", 0),
+
+_Arrays = Mapping[str, Any]
+
+
+class _Layout(NamedTuple):
+    """How one of the arrays is stored."""
+
+    dtype: type
+    """The type in which it is written."""
+    kinds: str
+    """NumPy's letters for the kinds of element that it may have when it is read."""
+    dimensions: int
+
+
+_LAYOUTS = {
+    "format": _Layout(np.int64, "iu", 0),
+    "extractor": _Layout(np.int64, "iu", 0),
+    "times": _Layout(np.float64, "f", 1),
+    "boxes": _Layout(np.float64, "fiu", 2),
+    "phase": _Layout(np.float64, "f", 1),
+    "mask_shapes": _Layout(np.int32, "iu", 2),
+    "mask_pixels": _Layout(np.uint8, "u", 1),
+    "heading": _Layout(str, "U", 0),
+    "mirrored": _Layout(bool, "b", 0),
+    "quality": _Layout(np.float64, "f", 0),
+    "accompanied": _Layout(bool, "b", 0),
+    "source": _Layout(str, "U", 0),
+    "digest": _Layout(str, "U", 0),
+    "refined": _Layout(bool, "b", 1),
+    "real_time": _Layout(bool, "b", 0),
+    "to_upright": _Layout(np.float64, "f", 3),
+    "picture_size": _Layout(np.int32, "iu", 1),
+    "recorded": _Layout(str, "U", 0),
+    "stride": _Layout(np.float64, "f", 1),
+    "doubt": _Layout(str, "U", 0),
+    "outfit": _Layout(np.float32, "f", 2),
+    "backdrop": _Layout(np.int8, "i", 2),
+    "trouble": _Layout(str, "U", 0),
 }
-# The arrays that each format added, and what an older file is taken to hold in them.
-_ADDED: dict[int, dict[str, object]] = {
+_EMPTY_SHAPES = {0: (), 1: (0,), 2: (0, 2), 3: (0, 2, 2)}
+"""The shape that stands for an unknown value, by the number of dimensions."""
+_MOST_VALUES = {"refined": 1, "stride": 1, "picture_size": 2}
+
+_ADDED_IN_FORMAT: dict[int, dict[str, object]] = {
     2: {
         "refined": None,
         "real_time": True,
@@ -67,11 +86,22 @@ _ADDED: dict[int, dict[str, object]] = {
     },
     3: {"stride": None, "doubt": "", "outfit": None, "backdrop": None, "trouble": ""},
 }
-# What zipfile and NumPy raise on damaged data. RuntimeError covers encryption and unknown compression.
+"""The arrays that each format added, and what an older file is taken to hold in them."""
+
 _PARSING_ERRORS = (
-    *(zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, MemoryError, OSError),
-    *(OverflowError, RuntimeError, SyntaxError, TypeError, ValueError),
+    zipfile.BadZipFile,
+    zlib.error,
+    tokenize.TokenError,
+    EOFError,
+    MemoryError,
+    OSError,
+    OverflowError,
+    RuntimeError,  # The archive is encrypted, or its compression is unknown.
+    SyntaxError,
+    TypeError,
+    ValueError,
 )
+"""What zipfile and NumPy raise on damaged data."""
 
 
 class WalkFormatError(GaitpipeError):
@@ -84,7 +114,7 @@ def save_walk(walk: Walk, path: str | PathLike[str]) -> None:
 
 
 def load_walk(path: str | PathLike[str]) -> Walk:
-    """Read a walk file, which may come from anywhere. Raises `WalkFormatError` if that can't be done."""
+    """Read a walk file, which may come from anywhere, or raise `WalkFormatError`."""
     path = Path(path)
     try:
         check_file(path)
@@ -95,15 +125,18 @@ def load_walk(path: str | PathLike[str]) -> Walk:
 
 
 def encode_walk(walk: Walk) -> bytes:
-    values = {key: getattr(walk, key, None) for key in _ARRAYS} | {
+    """Return the content of a walk's file. It raises if `decode_walk` would refuse that."""
+    not_attributes = {
         "format": FORMAT_VERSION,
         "mask_shapes": [mask.shape for mask in walk.masks],
         "mask_pixels": np.concatenate([mask.ravel() for mask in walk.masks]),
     }
-    arrays = {key: _as_array(key, value) for key, value in values.items()}
+    arrays = {}
+    for key in _LAYOUTS:
+        value = not_attributes[key] if key in not_attributes else getattr(walk, key)
+        arrays[key] = _as_array(key, value)
     try:
-        # Never write what would be refused when it is read.
-        _check_unpacked_size(sum(array.nbytes + 256 for array in arrays.values()))
+        _check_unpacked_size(sum(array.nbytes + _HEADER_BYTES for array in arrays.values()))
         _check_values(arrays)
     except ValueError as error:
         raise WalkFormatError(f"{walk!r} can't be stored: {error}. Use a shorter clip.") from error
@@ -120,57 +153,69 @@ def decode_walk(file: IO[bytes], *, name: str, remedy: str) -> Walk:
             version = int(_read_array(archive, "format"))
             if version > FORMAT_VERSION:
                 raise WalkFormatError(
-                    f"{name} was written by a newer gaitpipe (walk format {version}). Upgrade gaitpipe."
+                    f"{name} was written by a newer gaitpipe (walk format {version}). "
+                    "Upgrade gaitpipe."
                 )
-            later = [added for since, added in _ADDED.items() if since > version]
-            implied = {
-                key: _as_array(key, value) for added in later for key, value in added.items()
-            }
-            arrays = implied | {
-                key: _read_array(archive, key) for key in _ARRAYS if key not in implied
-            }
+            arrays = _read_arrays(archive, version)
         _check_values(arrays)
         walk = _assemble(arrays)
         if version < 3:
             walk = _with_stride(walk)
-        return _stood_upright(walk) if version == 1 else walk
+        if version < 2:
+            walk = _stood_upright(walk)
     except _PARSING_ERRORS as error:
-        raise WalkFormatError(
-            f"{name} is damaged or is not a walk file ({error}). {remedy}"
-        ) from error
+        message = f"{name} is damaged or is not a walk file ({error}). {remedy}"
+        raise WalkFormatError(message) from error
+    return walk
 
 
 def _as_array(key: str, value: object) -> Any:
-    """What is unknown becomes an empty array."""
-    dtype, _, dimensions = _ARRAYS[key]
-    return np.array(
-        np.zeros((0, 2, 2)[:dimensions]) if value is None else value, dtype, ndmin=dimensions
-    )
+    """Return a value as it is stored. None, for unknown, becomes an empty array."""
+    layout = _LAYOUTS[key]
+    if value is None:
+        value = np.zeros(_EMPTY_SHAPES[layout.dimensions])
+    return np.array(value, layout.dtype, ndmin=layout.dimensions)
 
 
 def _with_stride(walk: Walk) -> Walk:
-    """Older formats don't tell how the camera moved, so it is taken to have stood still."""
+    """Measure the stride, which formats 1 and 2 lack, as if the camera had stood still."""
     if walk.heading != "sideways":
         return walk
     return replace(walk, stride=stride_length(walk.masks, walk.boxes, walk.phase))
 
 
 def _stood_upright(walk: Walk) -> Walk:
-    """Format 1 has no correction for a tilted camera. Its walks need one to match new walks from there."""
+    """Work out the correction for a tilted camera, which format 1 lacks.
+
+    Without it, an old walk would not match new ones from the same camera.
+    """
     as_filmed = walk.silhouettes[:, :, ::-1] if walk.mirrored else walk.silhouettes
     return replace(walk, to_upright=maps_to_upright(as_filmed, walk.phase, walk.boxes, middle=None))
 
 
 def _check_unpacked_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise ValueError(f"it unpacks to more than {MAX_BYTES >> 20} MB")
+        raise ValueError(f"it unpacks to more than {MAX_BYTES // 2**20} MB")
+
+
+def _read_arrays(archive: zipfile.ZipFile, version: int) -> _Arrays:
+    """Return all the arrays of the current format, with defaults for those that came later."""
+    arrays: dict[str, Any] = {}
+    for added_in, defaults in _ADDED_IN_FORMAT.items():
+        if added_in > version:
+            arrays |= {key: _as_array(key, value) for key, value in defaults.items()}
+    for key in _LAYOUTS:
+        if key not in arrays:
+            arrays[key] = _read_array(archive, key)
+    return arrays
 
 
 def _read_array(archive: zipfile.ZipFile, key: str) -> NDArray[Any]:
+    """Read one array. Unlike `np.load`, this trusts nothing that the file says of its size."""
     if f"{key}.npy" not in archive.namelist():
         raise ValueError(f"it has no `{key}`")
     member = archive.getinfo(f"{key}.npy")
-    # zipfile stops at a member's stated size, but unpacks other methods without bound before it does.
+    # With any other compression, zipfile may unpack without bound before it checks the size.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError("it is not compressed as NumPy does it")
     with archive.open(member) as file:
@@ -178,55 +223,69 @@ def _read_array(archive: zipfile.ZipFile, key: str) -> NDArray[Any]:
         if np.lib.format.read_magic(file) != (1, 0):
             raise ValueError(f"`{key}` is not a plain array")
         shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(file)
-        _, kinds, dimensions = _ARRAYS[key]
-        if dtype.kind not in kinds or len(shape) != dimensions:
+        layout = _LAYOUTS[key]
+        if dtype.kind not in layout.kinds or len(shape) != layout.dimensions:
             raise ValueError(f"`{key}` has the wrong type or shape")
-        # Sized by the data that is there, not by what the header claims.
+        # The size is that of the data that is there, whatever the header claims.
         values = np.frombuffer(file.read(member.file_size), dtype)
     return values.reshape(shape, order="F" if fortran_order else "C")
 
 
-def _check_values(arrays: Mapping[str, Any]) -> None:
-    """Check what `Walk` doesn't: that the parts agree, and that nothing is large enough to do harm."""
-    shapes, pixels, phase = arrays["mask_shapes"], arrays["mask_pixels"], arrays["phase"]
-    if not all(
-        2 <= len(arrays[key]) <= MAX_FRAMES for key in ("mask_shapes", "times", "boxes", "phase")
-    ):
-        raise ValueError(f"it must have 2 to {MAX_FRAMES} frames")
-    if shapes.shape[1] != 2 or shapes.min() < 1 or shapes.max() > MAX_MASK_SIDE:
-        raise ValueError(f"its masks must be 1 to {MAX_MASK_SIDE} pixels a side")
-    if pixels.dtype != np.uint8 or shapes.prod(axis=1, dtype=np.int64).sum() != pixels.size:
-        raise ValueError("its masks don't match their shapes")
-    if any(arrays[key].nbytes > 4 * _LONGEST_TEXT for key in _ARRAYS if _ARRAYS[key][0] is str):
-        raise ValueError("its text is too long")
-    if str(arrays["heading"]) not in get_args(Heading):
-        raise ValueError("its heading is unknown")
-    if not all(0 < int(arrays[key]) < _LARGEST_NUMBER for key in ("format", "extractor")):
-        raise ValueError("its versions are impossible")
-    if not all(
-        (np.abs(arrays[key]) < _LARGEST_NUMBER).all() for key in ("times", "boxes", "phase")
-    ):
-        raise ValueError("its times, boxes or phases are out of range")
-    if float(phase[-1]) - float(phase[0]) > len(phase):
-        raise ValueError("it has more cycles than frames")
-    for key, most in {"refined": 1, "stride": 1, "picture_size": 2}.items():
-        if len(arrays[key]) > most:
-            raise ValueError(f"`{key}` has too many values")
-    if (recorded := str(arrays["recorded"])) and datetime.fromisoformat(
-        recorded
-    ).year not in _YEARS:
+def _check_values(arrays: _Arrays) -> None:
+    """Check what `Walk` doesn't: that the parts agree, and that none is large enough to do harm."""
+    for key in ("mask_shapes", "times", "boxes", "phase"):
+        if not 2 <= len(arrays[key]) <= MAX_FRAMES:
+            raise ValueError(f"it must have 2 to {MAX_FRAMES} frames")
+    _check_masks(arrays["mask_shapes"], arrays["mask_pixels"])
+    _check_text(arrays)
+    _check_numbers(arrays)
+    recorded = str(arrays["recorded"])
+    if recorded and datetime.fromisoformat(recorded).year not in _YEARS:
         raise ValueError("its time of recording is out of range")
 
 
-def _assemble(arrays: Mapping[str, Any]) -> Walk:
-    shapes = arrays["mask_shapes"].astype(np.int64)
-    pieces = np.split(arrays["mask_pixels"], shapes.prod(axis=1).cumsum()[:-1])
+def _check_masks(shapes: NDArray[Any], pixels: NDArray[Any]) -> None:
+    if shapes.shape[1] != 2 or shapes.min() < 1 or shapes.max() > MAX_MASK_SIDE:
+        raise ValueError(f"its masks must be 1 to {MAX_MASK_SIDE} pixels a side")
+    areas = shapes.prod(axis=1, dtype=np.int64)
+    if pixels.dtype != np.uint8 or areas.sum() != pixels.size:
+        raise ValueError("its masks don't match their shapes")
+
+
+def _check_text(arrays: _Arrays) -> None:
+    for key, layout in _LAYOUTS.items():
+        if layout.dtype is str and arrays[key].nbytes > _BYTES_PER_CHARACTER * _LONGEST_TEXT:
+            raise ValueError("its text is too long")
+    if str(arrays["heading"]) not in get_args(Heading):
+        raise ValueError("its heading is unknown")
+
+
+def _check_numbers(arrays: _Arrays) -> None:
+    for key in ("format", "extractor"):
+        if not 0 < int(arrays[key]) < _LARGEST_NUMBER:
+            raise ValueError("its versions are impossible")
+    for key in ("times", "boxes", "phase"):
+        if not (np.abs(arrays[key]) < _LARGEST_NUMBER).all():
+            raise ValueError("its times, boxes or phases are out of range")
+    phase = arrays["phase"]
+    cycles = float(phase[-1]) - float(phase[0])
+    if cycles > len(phase):
+        raise ValueError("it has more cycles than frames")
+    for key, most in _MOST_VALUES.items():
+        if len(arrays[key]) > most:
+            raise ValueError(f"`{key}` has too many values")
+
+
+def _assemble(arrays: _Arrays) -> Walk:
+    """Make a walk of arrays that have been checked. An empty one stands for None."""
+    scalars = {key: array.item() for key, array in arrays.items() if array.ndim == 0}
+    del scalars["format"]
     return Walk(
-        **{
-            key: array.item() for key, array in arrays.items() if not array.ndim and key != "format"
-        },
-        **{key: arrays[key].astype(np.float64) for key in ("times", "boxes", "phase")},
-        masks=tuple(piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)),
+        **scalars,
+        times=arrays["times"].astype(np.float64),
+        boxes=arrays["boxes"].astype(np.float64),
+        phase=arrays["phase"].astype(np.float64),
+        masks=_split_masks(arrays["mask_pixels"], arrays["mask_shapes"].astype(np.int64)),
         refined=arrays["refined"].item() if arrays["refined"].size else None,
         stride=arrays["stride"].item() if arrays["stride"].size else None,
         to_upright=arrays["to_upright"].astype(np.float64) if arrays["to_upright"].size else None,
@@ -234,3 +293,9 @@ def _assemble(arrays: Mapping[str, Any]) -> Walk:
         backdrop=arrays["backdrop"].astype(np.int8) if arrays["backdrop"].size else None,
         picture_size=tuple(arrays["picture_size"].tolist()) or None,
     )
+
+
+def _split_masks(pixels: NDArray[Any], shapes: NDArray[Any]) -> tuple[NDArray[Any], ...]:
+    ends = shapes.prod(axis=1).cumsum()
+    pieces = np.split(pixels, ends[:-1])
+    return tuple(piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True))
