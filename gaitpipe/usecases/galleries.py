@@ -18,9 +18,11 @@ from ..progress import Notice
 def open_gallery(
     given: Gallery | AnyPath, runner: Runner, stack: ExitStack, *, expected: str | None = None
 ) -> Generator[Notice, None, Gallery]:
-    """Return an open gallery, or open its file, or enrol in memory a folder with a folder for each person.
+    """Return the gallery that is given, and yield any warnings on the way.
 
     Args:
+        given: An open gallery, its file, or a folder with a folder of clips for each person.
+            That is enrolled in memory.
         stack: Closes whatever is opened here.
         expected: A name that must be enrolled. It is looked for before any clip is read.
     """
@@ -28,18 +30,12 @@ def open_gallery(
         return given
     path = Path(given)
     if os.path.isdir(path):  # noqa: PTH112
-        clips = label_clips(runner.clips(path))
-        _check_people(path, {each.name for each in clips if each.name}, expected)
         gallery = stack.enter_context(Gallery.in_memory())
-        for done in enroll_clips(clips, gallery, runner):
-            if done.reason:
-                yield Notice(
-                    done.reason.code, f"{done.source} is left out of the gallery: {done.reason}"
-                )
-            yield from enrolment_notices(done)
+        yield from _enrol_folder(path, gallery, runner, expected)
     else:
         gallery = stack.enter_context(Gallery.open(path))
-        if leap := gallery.clock_notice:
+        leap = gallery.clock_notice
+        if leap:
             yield leap
     _check_people(path, gallery.people(), expected)
     return gallery
@@ -50,23 +46,40 @@ def check(gallery: Gallery | AnyPath, runner: Runner) -> Iterator[PersonReport |
     with ExitStack() as stack:
         opened = yield from open_gallery(gallery, runner, stack)
         yield from mixed_masks_notice(entry.refined for entry in opened.entries())
-        if raised := raised_threshold(opened):
+        raised = raised_threshold(opened)
+        if raised:
             yield Notice(raised.code, raised)
         yield from check_gallery(opened)
 
 
-def enrolment_notices(done: Enrolment) -> Iterator[Notice]:
-    yield from damage_notice(done.source, done.damage)
-    for each in () if done.reason else done.left_out:
-        where = f"walk {each.walk} of {done.source}, at {each.start:.1f}-{each.end:.1f} s,"
-        yield Notice(each.code, f"{where} is left out: {each.reason}")
+def enrolment_notices(enrolment: Enrolment) -> Iterator[Notice]:
+    """Warn of a clip's damage, and of its walks that were left out while others were enrolled."""
+    yield from damage_notice(enrolment.source, enrolment.damage)
+    if enrolment.reason:
+        return  # The whole clip was refused, which the caller reports.
+    for left in enrolment.left_out:
+        where = f"walk {left.walk} of {enrolment.source}, at {left.start:.1f}-{left.end:.1f} s,"
+        yield Notice(left.code, f"{where} is left out: {left.reason}")
 
 
 def damage_notice(source: str, damage: str | None) -> list[Notice]:
     return [Notice("damaged", f"{source}: {damage}")] if damage else []
 
 
+def _enrol_folder(
+    folder: Path, gallery: Gallery, runner: Runner, expected: str | None
+) -> Iterator[Notice]:
+    clips = label_clips(runner.clips(folder))
+    _check_people(folder, {clip.name for clip in clips if clip.name}, expected)
+    for enrolment in enroll_clips(clips, gallery, runner):
+        if enrolment.reason:
+            message = f"{enrolment.source} is left out of the gallery: {enrolment.reason}"
+            yield Notice(enrolment.reason.code, message)
+        yield from enrolment_notices(enrolment)
+
+
 def _check_people(path: Path, people: Collection[str], expected: str | None) -> None:
+    """Raise if there are no people, or if the expected one is not among them."""
     if not people:
         raise GaitpipeError(
             f"{path} has no walks of anybody. Enrol some, or choose another gallery."

@@ -19,9 +19,11 @@ def with_walk_files(
     An event that has left the log is among them while its walk is kept.
     """
     prepare_output_folder(folder, [])
-    events = {event.id: event for event in [*gallery.log.events(day), *gallery.log.kept(day)]}
-    for event in sorted(events.values(), key=lambda each: (each.time, each.id)):
-        yield event, _write_walk(gallery, event, folder) if event.kept else None
+    logged_or_kept = gallery.log.events(day) + gallery.log.kept(day)
+    events = {event.id: event for event in logged_or_kept}
+    for event in sorted(events.values(), key=lambda event: (event.time, event.id)):
+        file = _write_walk(gallery, event, folder) if event.kept else None
+        yield event, file
 
 
 def _write_walk(gallery: Gallery, event: LoggedEvent, folder: Path) -> Path | None:
@@ -34,6 +36,7 @@ def _write_walk(gallery: Gallery, event: LoggedEvent, folder: Path) -> Path | No
     whose = f"named/{safe_name(event.subject)}" if event.subject else "unknown"
     file = folder / f"{event.time:%Y-%m-%d}" / whose / f"{event.time:%H-%M-%S}-{event.id}.npz"
     save_walk(walk, file)
-    if picture := gallery.log.kept_picture(event.id):
+    picture = gallery.log.kept_picture(event.id)
+    if picture:
         write_bytes(file.with_suffix(".jpg"), picture)
     return file

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import NamedTuple
 
 from ...enrolment.teaching import surplus, teach
 from ...errors import GaitpipeError
@@ -15,13 +16,27 @@ from ...stages.walk import Walk
 from ...walkfile import decode_walk, encode_walk
 from .kept import key_of
 
-_Pass = tuple[str, float]
-"""The digest of a walk's footage, and its start."""
+
+class _WalkKey(NamedTuple):
+    """What tells a walk from others, whichever id it has."""
+
+    digest: str
+    start: float
+
+
+class _Lesson(NamedTuple):
+    """A walk that a person is to learn."""
+
+    person: Person
+    walk: Walk
 
 
 @dataclass(frozen=True)
 class Held:
-    """A kept walk that only memory may still have. As a walk file, it takes less room."""
+    """A copy of a kept walk for undoing, since the gallery may have discarded its own.
+
+    It is held as a walk file, which takes less memory.
+    """
 
     file: bytes
     picture: bytes | None
@@ -36,11 +51,12 @@ class Before:
     """How one event stood before a change."""
 
     event: LoggedEvent
-    walk: _Pass | None = None
+    walk_key: _WalkKey | None = None
     """Which walk is the event's, if it was kept."""
     learnt_by: Person | None = None
     """Who had learnt from its walk."""
     held: Held | None = None
+    """Its walk, if an undo may need that, or if it is the change's `example`."""
 
 
 @dataclass(eq=False)
@@ -48,7 +64,7 @@ class Change:
     """What the user said of some events, with all that is needed to take it back."""
 
     identity: str
-    """Of the gallery."""
+    """That of the gallery in which it was made."""
     before: dict[int, Before]
     """By the events' ids."""
     person: Person | None = None
@@ -64,29 +80,42 @@ class Change:
     id: str = field(default_factory=lambda: secrets.token_hex(6))
     time: datetime = field(default_factory=lambda: datetime.now().astimezone())
     made: float = field(default_factory=lambda: time.monotonic())
+    """The same moment as `time`, on a clock that never leaps."""
 
     @property
     def events(self) -> list[LoggedEvent]:
-        return [each.event for each in self.before.values()]
+        return [before.event for before in self.before.values()]
+
+    @property
+    def walk_keys(self) -> set[_WalkKey]:
+        """Those of its events' walks that were kept."""
+        return {before.walk_key for before in self.before.values() if before.walk_key}
 
     @property
     def people(self) -> set[int]:
         """The ids of everyone whose name or walks it holds."""
         people = [self.person]
-        for each in self.before.values():
-            people += [each.event.person, each.learnt_by]
+        for before in self.before.values():
+            people += [before.event.person, before.learnt_by]
         return {person.id for person in people if person}
 
     @property
     def example(self) -> Held | None:
         """One of its walks, by which the user can tell it from other changes."""
-        return next((each.held for each in self.before.values() if each.held), None)
+        for before in self.before.values():
+            if before.held:
+                return before.held
+        return None
 
 
 def name_walker(
     gallery: Gallery, events: Sequence[LoggedEvent], kept: Mapping[LoggedEvent, Walk], name: str
 ) -> tuple[Change, list[Walk]]:
-    """Name events, and have the person learn from those that are `kept`. Return the walks added."""
+    """Name events, and have the person learn from those of their walks that are `kept`.
+
+    Returns:
+        The change, and the walks that it enrolled.
+    """
     change = Change(gallery.identity, {event.id: Before(event) for event in events})
     for event, walk in kept.items():
         _unlearn(gallery, change.before[event.id], walk, sparing=gallery.person(name))
@@ -110,8 +139,9 @@ def name_walker(
 
 
 def mark_visitors(gallery: Gallery, events: Sequence[LoggedEvent]) -> Change:
-    """Say that events are visitors', and discard their walks. A day's are opened one at a time."""
+    """Say that events are visitors', and discard their walks."""
     change = Change(gallery.identity, {event.id: Before(event) for event in events})
+    # These may be a whole day's walks, so only one is open at a time.
     for event in events:
         try:
             walk = gallery.log.kept_walk(event.id)
@@ -126,40 +156,50 @@ def mark_visitors(gallery: Gallery, events: Sequence[LoggedEvent]) -> Change:
 
 def take_back(gallery: Gallery, change: Change, later: Sequence[Change]) -> list[Walk]:
     """Undo a change, but for the events of `later` changes. Return the walks enrolled again."""
-    said = change.person and gallery.person(change.person)
-    superseded = {event_id for each in later for event_id in each.before}
-    own = [each for each in change.before.values() if each.event.id not in superseded]
-    standing = [each for each in own if _is_confirmed_as(gallery, each.event, said)]
+    named = gallery.person(change.person) if change.person else None
+    own = [before for before in change.before.values() if not _heir_of(before.event.id, later)]
+    # An event that has since been confirmed otherwise, as by another program, stays so.
+    to_restore = [before for before in own if _is_confirmed_as(gallery, before.event, named)]
 
-    again: list[tuple[Person, Walk]] = []
-    if said:
-        for each in own:
-            _forget_lesson(gallery, each, said)
-        again += [(said, walk) for walk in change.dropped if not _covers(later, walk)]
-    for each in standing:
-        if each.learnt_by and each.held:
+    lessons: list[_Lesson] = []
+    if named:
+        for before in own:
+            _forget_lesson(gallery, before, named)
+        lessons += [_Lesson(named, walk) for walk in change.dropped if not _covers(later, walk)]
+    for before in to_restore:
+        if before.learnt_by and before.held:
             # A name may have been taken out of its source since.
-            source = gallery.log.event(each.event.id).source
-            again.append((each.learnt_by, replace(each.held.walk, source=source)))
-    for person, walk in again:
+            source = gallery.log.event(before.event.id).source
+            lessons.append(_Lesson(before.learnt_by, replace(before.held.walk, source=source)))
+    for lesson in lessons:
+        # Someone who left with their last walk is enrolled anew, by their name.
+        who = gallery.person(lesson.person) or lesson.person.name
         with suppress(AlreadyEnrolledError):
-            gallery.add(gallery.person(person) or person.name, walk, learnt=True)
+            gallery.add(who, lesson.walk, learnt=True)
 
-    for each in standing:
-        _restore(gallery, each)
-    return [walk for _, walk in again]
+    for before in to_restore:
+        _restore(gallery, before)
+    return [lesson.walk for lesson in lessons]
 
 
 def hand_over(undone: Change, later: Sequence[Change]) -> None:
     """Make later changes forget one that was undone, or undoing them would bring it back."""
     for event_id, before in undone.before.items():
-        heir = next((each for each in later if event_id in each.before), None)
+        heir = _heir_of(event_id, later)
         if heir:
             held = before.held or heir.before[event_id].held
             heir.before[event_id] = replace(before, held=held)
-    for each in later:
-        each.trusted &= undone.trusted
-        each.dropped = [walk for walk in each.dropped if not _covers([undone], walk)]
+    for change in later:
+        change.trusted &= undone.trusted
+        change.dropped = [walk for walk in change.dropped if not _covers([undone], walk)]
+
+
+def _heir_of(event_id: int, later: Sequence[Change]) -> Change | None:
+    """Return the first of the later changes that is about an event, if any is."""
+    for change in later:
+        if event_id in change.before:
+            return change
+    return None
 
 
 def _hold(gallery: Gallery, before: Before, walk: Walk) -> None:
@@ -170,7 +210,7 @@ def _hold(gallery: Gallery, before: Before, walk: Walk) -> None:
 
 def _unlearn(gallery: Gallery, before: Before, walk: Walk, *, sparing: Person | None) -> None:
     """Note which walk is the event's, and take it from whoever had learnt from it."""
-    before.walk = walk.digest, walk.start
+    before.walk_key = _WalkKey(walk.digest, walk.start)
     for entry in _learnt(gallery, walk):
         before.learnt_by = Person(entry.person, entry.name)
         _hold(gallery, before, walk)
@@ -180,13 +220,14 @@ def _unlearn(gallery: Gallery, before: Before, walk: Walk, *, sparing: Person | 
 
 def _forget_lesson(gallery: Gallery, before: Before, person: Person) -> None:
     """Take an event's walk from a person, unless they had learnt from it already."""
-    had_it = before.learnt_by and gallery.person(before.learnt_by) == person
+    had_it = before.learnt_by is not None and gallery.person(before.learnt_by) == person
     if before.held and not had_it:
         learnt = _learnt(gallery, before.held.walk)
         gallery.withdraw([entry.id for entry in learnt if entry.person == person.id])
 
 
 def _restore(gallery: Gallery, before: Before) -> None:
+    """Put an event back as it was, and its walk too if that has been discarded."""
     event = before.event
     if event.person:
         # Someone who went with their only walk has come back under a new id.
@@ -199,18 +240,24 @@ def _restore(gallery: Gallery, before: Before) -> None:
 
 
 def _learnt(gallery: Gallery, walk: Walk) -> list[Entry]:
-    """A walk that was withdrawn and brought back has a new id, so it is found by its content."""
+    """Return the entries that were learnt from this walk.
+
+    They are found by content, since a walk that was withdrawn and brought back has a new id.
+    """
     return [entry for entry in gallery.find(walk) if entry.learnt]
 
 
 def _covers(changes: Sequence[Change], walk: Walk) -> bool:
     """Whether any of the changes is about this very walk."""
-    passes = (each.walk for change in changes for each in change.before.values())
-    return (walk.digest, walk.start) in passes
+    key = _WalkKey(walk.digest, walk.start)
+    return any(key in change.walk_keys for change in changes)
 
 
 def _is_confirmed_as(gallery: Gallery, event: LoggedEvent, person: Person | None) -> bool:
-    """An event that has expired, or has gone with a restore, is nobody's."""
+    """Whether an event is now confirmed as this person's, or with None as a visitor's.
+
+    It is not if it has expired, or if a backup was restored and its id is now another event's.
+    """
     with suppress(GaitpipeError):
         now = gallery.log.event(event.id)
         return key_of(now) == key_of(event) and now.confirmed and now.person == person

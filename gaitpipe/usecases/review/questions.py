@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from datetime import date
 from itertools import groupby
+from typing import NamedTuple
 
 from ...errors import GaitpipeError
 from ...gallery import Gallery, LoggedEvent
@@ -15,17 +16,27 @@ from ...methods import AUTO, AnyMethod, resolve_method
 from ...stages.walk import Walk
 from .changes import Change, hand_over, mark_visitors, name_walker, take_back
 from .groups import Group, Sitting, typical
-from .kept import MOST_WALKS, KeptWalks, Key, key_of, unreviewed
+from .kept import MOST_WALKS, EventKey, KeptWalks, key_of, unreviewed
 
 UNDO_SECONDS = 3600
 """How long a change can be undone. For so long, the walks that it discarded stay in memory."""
 
-_AT_ALL = 0.5
+_FAINTLY_ALIKE = 0.5
 """The pair score that at most one stranger in three reaches."""
 
 
+class _Question(NamedTuple):
+    """All that a group's suggestions depend on."""
+
+    revision: str
+    typical_walks: tuple[EventKey, ...]
+
+
 class Review:
-    """Holds summaries of the unknown walks between calls, and the changes that can be undone."""
+    """Asks who the unknown walks are, and enters or undoes the answers.
+
+    Between calls it holds summaries of those walks, and the changes that can be undone.
+    """
 
     def __init__(
         self, method: AnyMethod = AUTO, *, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
@@ -34,13 +45,13 @@ class Review:
         self._rate = false_match_rate
         self._identifier: Identifier | None = None
         self._kept = KeptWalks()
-        self._likenesses: dict[tuple[str, tuple[Key, ...]], Result | None] = {}
-        """Those of the groups last given, by the gallery's revision and the typical walks."""
+        self._likenesses: dict[_Question, Result | None] = {}
+        """The answers for the groups that were last given."""
         self._changes: list[Change] = []
         self._lock = threading.RLock()
 
     def identifier(self, gallery: Gallery) -> Identifier | None:
-        """None if nobody is enrolled."""
+        """Return the method fitted on the gallery, or None if nobody is enrolled."""
         if not gallery.people():
             return None
         identifier = self._identifier
@@ -62,20 +73,22 @@ class Review:
         return self._kept.prepare(gallery)
 
     def groups(self, gallery: Gallery, day: date, sitting: Sitting | None = None) -> list[Group]:
-        """One day's unknown walks by person, in the order in which those first came by.
+        """Return one day's unknown walks by person, in the order in which those first came by.
 
         Within one `sitting`, the groups that were given before stay as they were.
         """
         waiting = self._kept.summaries(gallery, unreviewed(gallery, day)[-MOST_WALKS:])
         revision = gallery.revision
-        known = self._likenesses
+        earlier = self._likenesses
         likenesses = {}
         groups = []
-        for events in (sitting or Sitting()).arrange(waiting):
+        sitting = sitting or Sitting()
+        for events in sitting.arrange(waiting):
             asked = typical(events)
-            key = revision, tuple(map(key_of, asked))
-            likenesses[key] = known.get(key) or self._likeness(gallery, asked)
-            groups.append(Group(events, likenesses[key]))
+            question = _Question(revision, tuple(key_of(event) for event in asked))
+            likeness = earlier.get(question) or self._likeness(gallery, asked)
+            likenesses[question] = likeness
+            groups.append(Group(events, likeness))
         self._likenesses = likenesses
         return groups
 
@@ -99,10 +112,9 @@ class Review:
             with gallery.transaction():
                 check()
                 revision = gallery.revision
-                events = [gallery.log.event(event_id) for event_id in dict.fromkeys(event_ids)]
-                automatic = [
-                    each for each in gallery.log.kept() if each.person and not each.confirmed
-                ]
+                unique_ids = dict.fromkeys(event_ids)
+                events = [gallery.log.event(event_id) for event_id in unique_ids]
+                automatic = _named_automatically(gallery)
                 added: list[Walk] = []
                 if name is None:
                     change = mark_visitors(gallery, events)
@@ -117,16 +129,11 @@ class Review:
             return change
 
     def changes(self, gallery: Gallery) -> list[Change]:
-        """Those that can be undone, the latest first. The others are forgotten."""
+        """Return the changes that can be undone, the latest first, and forget the others."""
         with self._lock:
             erased = {person for person, fate in gallery.departed().items() if fate == "erased"}
             self._changes = [
-                change
-                for change in self._changes
-                if time.monotonic() - change.made < UNDO_SECONDS
-                and change.identity == gallery.identity
-                and (not change.person or gallery.person(change.person))
-                and not erased & change.people
+                change for change in self._changes if _can_be_undone(change, gallery, erased)
             ]
             return self._changes[::-1]
 
@@ -142,7 +149,8 @@ class Review:
         """Take back a change, and every name that it led to. What the user said since stands."""
         with self._lock:
             change = self.change(gallery, change_id)
-            later = self._changes[self._changes.index(change) + 1 :]
+            position = self._changes.index(change)
+            later = self._changes[position + 1 :]
             with gallery.transaction():
                 revision = gallery.revision
                 added = take_back(gallery, change, later)
@@ -160,7 +168,7 @@ class Review:
     def _decide_again(self, gallery: Gallery, added: list[Walk], trusted: set[int]) -> int:
         """Give today's answer to the kept walks for which it may have changed.
 
-        Those are the unknown ones that are at all like a walk just `added`, and those whose
+        Those are the unknown ones that are even faintly like a walk just `added`, and those whose
         automatic name is no longer `trusted`. Returns how many gained a name.
         """
         identifier = self.identifier(gallery)
@@ -175,37 +183,56 @@ class Review:
         results = {}
         for event in events:
             if event.person or event in alike:
-                for walk in self._kept.walks(gallery, [event]).values():
+                walk = self._kept.open(gallery, event)
+                if walk:
                     results[event] = identifier.identify(walk)
         changed = [event for event, result in results.items() if result.subject != event.subject]
         with gallery.transaction():
             for event in changed:
                 gallery.log.decide(event.id, results[event].record())
-        return sum(not event.person for event in changed)
+        newly_named = [event for event in changed if not event.person]
+        return len(newly_named)
 
     def _alike(
         self, gallery: Gallery, events: list[LoggedEvent], walks: list[Walk]
     ) -> set[LoggedEvent]:
-        """The events whose walks are at all like one of `walks`."""
+        """Return the events whose walks are even faintly like one of `walks`."""
         if not walks:
             return set()
         summaries = self._kept.summaries(gallery, events)
-        all_evidence = [*map(evidence_of, walks), *(each.evidence for each in summaries.values())]
-        scores = pair_scores_with_outfits(all_evidence)
-        likeness = scores[len(walks) :, : len(walks)].max(axis=1)
-        return {event for event, score in zip(summaries, likeness, strict=True) if score > _AT_ALL}
+        of_walks = [evidence_of(walk) for walk in walks]
+        of_events = [summary.evidence for summary in summaries.values()]
+        scores = pair_scores_with_outfits(of_walks + of_events)
+        events_by_walks = scores[len(walks) :, : len(walks)]
+        best_scores = zip(summaries, events_by_walks.max(axis=1), strict=True)
+        return {event for event, score in best_scores if score > _FAINTLY_ALIKE}
+
+
+def _named_automatically(gallery: Gallery) -> list[LoggedEvent]:
+    """Return the events with a kept walk whose names no user has confirmed."""
+    return [event for event in gallery.log.kept() if event.person and not event.confirmed]
+
+
+def _can_be_undone(change: Change, gallery: Gallery, erased: set[int]) -> bool:
+    """Whether a change is recent and of this gallery, and would bring nobody back who is erased."""
+    if time.monotonic() - change.made >= UNDO_SECONDS or change.identity != gallery.identity:
+        return False
+    if change.person and not gallery.person(change.person):
+        return False
+    return erased.isdisjoint(change.people)
 
 
 def _still_trusted(automatic: Sequence[LoggedEvent], change: Change) -> set[int]:
-    """The ids of the events whose automatic names a change gives no cause to doubt."""
-    # Whoever was given one wrong name may have been given more.
-    misled = change.people - {change.person.id} if change.person else change.people
-    # An outfit that seemed to be one person's may have turned out to be this one's too.
+    """Return the ids of the events whose automatic names a change gives no cause to doubt."""
+    # Whoever was wrongly named in one event may have been in more.
+    mistaken = change.people
+    if change.person:
+        mistaken = mistaken - {change.person.id}
     days = {event.time.date() for event in change.events}
-    return {
-        event.id
-        for event in automatic
-        if event.person
-        and event.person.id not in misled
-        and not ("outfit" in event.evidence and event.time.date() in days)
-    }
+    trusted = set()
+    for event in automatic:
+        # An outfit that seemed to be one person's may have turned out to be this one's too.
+        outfit_in_doubt = "outfit" in event.evidence and event.time.date() in days
+        if event.person and event.person.id not in mistaken and not outfit_in_doubt:
+            trusted.add(event.id)
+    return trusted

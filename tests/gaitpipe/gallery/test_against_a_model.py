@@ -34,7 +34,7 @@ QUICKLY = [
     (recordings, "PAUSE", 0.02),
     (inbox, "TICK", 0.02),
     # Made-up walks are like nobody's, so the network is spared.
-    (logbook.Logbook, "_fitted", lambda *_: None),
+    (logbook.Logbook, "_identifier_for", lambda *_: None),
 ]
 
 
