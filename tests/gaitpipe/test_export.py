@@ -64,8 +64,17 @@ def stored(folder, names, **fields):
     return folder
 
 
+def all_folders(exported):
+    return [folder for each in exported for folder in each.folders]
+
+
 def folders_of(exported, out):
-    return [folder.relative_to(out).as_posix() for each in exported for folder in each.folders]
+    return [folder.relative_to(out).as_posix() for folder in all_folders(exported)]
+
+
+def read_png(path):
+    with Image.open(path) as image:
+        return np.asarray(image)
 
 
 def contents(folder):
@@ -77,12 +86,10 @@ def contents(folder):
 
 
 def assert_reads_back(out, exported):
-    """Each walk once, and nothing else."""
-    expected = {
-        f: walk
-        for each in exported
-        for f, walk in zip(each.folders, each.outcome.walks, strict=True)
-    }
+    """A search of the export finds each walk once, and nothing else."""
+    expected = {}
+    for each in exported:
+        expected.update(zip(each.folders, each.outcome.walks, strict=True))
     clips = find_clips([out])
     assert sorted(clip.path for clip in clips) == sorted(expected)
     for clip, outcome in zip(clips, read_clips(clips, Pipeline(), jobs=1), strict=True):
@@ -94,13 +101,12 @@ def test_a_video_gives_silhouettes_a_gei_and_a_sheet(clip, out):
     (exported,) = export([clip], out)
     (walk,) = exported.outcome.walks
     assert exported.folders == (out / "hall" / "walk-1",)
-    frames = [np.asarray(Image.open(file)) for file in sorted(exported.folders[0].glob("*.png"))]
+    frames = [read_png(file) for file in sorted(exported.folders[0].glob("*.png"))]
     assert np.array_equal(frames, walk.silhouettes)
     gei = 255 * np.mean(np.greater(frames, 127), axis=0)
-    assert np.asarray(Image.open(out / "hall/walk-1-gei.png")) == pytest.approx(gei, abs=0.51)
-    assert np.array_equal(
-        np.asarray(Image.open(out / "hall/walk-1-sheet.png"))[:64, 66:130], frames[1]
-    )
+    assert read_png(out / "hall/walk-1-gei.png") == pytest.approx(gei, abs=0.51)
+    second_on_the_sheet = read_png(out / "hall/walk-1-sheet.png")[:64, 66:130]
+    assert np.array_equal(second_on_the_sheet, frames[1])
     assert_reads_back(out, [exported])
 
 
@@ -109,11 +115,11 @@ def test_a_video_gives_silhouettes_a_gei_and_a_sheet(clip, out):
 )
 def test_masks_come_at_any_size_or_as_they_were_found(clip, out, size, shape):
     (done,) = export([clip], out, size=size)
-    (walk,), picture = done.outcome.walks, np.asarray(Image.open(done.folders[0] / "0003.png"))
+    (walk,) = done.outcome.walks
+    picture = read_png(done.folders[0] / "0003.png")
     if size == "found":
-        assert Image.fromarray(picture > 127).getbbox()[:2] == pytest.approx(
-            walk.boxes[2, :2], abs=4
-        )
+        left, top, _, _ = Image.fromarray(picture > 127).getbbox()
+        assert (left, top) == pytest.approx(walk.boxes[2, :2], abs=4)
     else:
         assert picture.shape == shape
         margin = (64 - 64 * shape[1] // shape[0]) // 2
@@ -138,17 +144,18 @@ def test_the_page_shows_every_stage_of_a_walk(clip, out):
     (walk,) = export([clip], out)[0].outcome.walks
     page = Page(out / "index.html")
     page.assert_self_contained()
-    assert (
-        "Gray Background Difference Raw Motion Mask Silhouettes Average outline Feet apart Feet together"
-        in page.text
-    )
+    of_a_frame = "Gray Background Difference Raw Motion Mask"
+    of_the_walk = "Silhouettes Average outline Feet apart Feet together"
+    assert f"{of_a_frame} {of_the_walk}" in page.text
     assert f"Steps a minute {walk.cadence:.0f}" in page.text
     assert f"Quality {walk.quality:.2f}" in page.text
     assert f"Speed {walk.speed:.2f}" in page.text
     assert len(page.pictures(alt="Seven ellipses")) == 2
     assert len(page.pictures(alt="The width over time")) == 1
     # The close-ups line up with the mask, although black bars were cut off the frame.
-    *_, difference, _, mask = (picture[..., 0] for picture in page.pictures(alt=""))
+    close_ups = [picture[..., 0] for picture in page.pictures(alt="")]
+    difference = close_ups[-3]
+    mask = close_ups[-1]
     assert difference[mask > 127].mean() > 3 * difference[mask < 127].mean()
 
 
@@ -180,12 +187,11 @@ def test_stages_are_written_on_request_and_not_read_back(clip, out, takes):
     signals = pd.read_csv(out / "hall/stages/width/walk-1.csv")
     assert list(signals["time"]) == pytest.approx(walk.times, abs=1e-4)
     assert list(signals["width"]) == pytest.approx(width_signal(walk.silhouettes), abs=1e-4)
-    raw, cleaned = (
-        np.asarray(Image.open(out / f"hall/stages/{v}/0000800.png")) for v in ("raw", "motion")
-    )
+    raw = read_png(out / "hall/stages/raw/0000800.png")
+    cleaned = read_png(out / "hall/stages/motion/0000800.png")
     assert not np.array_equal(raw, cleaned)
     assert np.array_equal(clean_gently(raw), cleaned)
-    assert np.asarray(Image.open(out / "hall/stages/bodies/0000800.png")).max() > 200
+    assert read_png(out / "hall/stages/bodies/0000800.png").max() > 200
     assert_reads_back(out, exported)
     export([clip], out)
     assert not (out / "hall/stages").exists()
@@ -194,10 +200,9 @@ def test_stages_are_written_on_request_and_not_read_back(clip, out, takes):
 def test_every_kind_of_input_in_several_processes(tmp_path, out, takes):
     inputs = stored(tmp_path / "in", ["file.npz"])
     export([inputs / "file.npz"], inputs / "earlier")
-    for kind, pictures in {
-        "frames": [t.picture for t in takes],
-        "masks": [t.masks[0] for t in takes],
-    }.items():
+    frames = [take.picture for take in takes]
+    masks = [take.masks[0] for take in takes]
+    for kind, pictures in [("frames", frames), ("masks", masks)]:
         (inputs / kind).mkdir()
         for number, picture in enumerate(pictures):
             Image.fromarray(picture).save(inputs / kind / f"{number}.png")
@@ -214,13 +219,11 @@ def test_a_refused_clip_gets_every_step_that_it_reached(tmp_path, out):
     cyclist = Scene([Cyclist(Person(), [(-1.2, 0.0), (1.2, 0.0)], speed=1.5)], CAMERA)
     write_video((take.picture for take in cyclist.film(15)), tmp_path / "cyclist.mp4", fps=15)
     (exported,) = export([tmp_path / "cyclist.mp4"], out, Pipeline(refine=False), stages=True)
-    stages, refusal = out / "cyclist/stages", exported.outcome.refusals[0]
+    stages = out / "cyclist/stages"
+    refusal = exported.outcome.refusals[0]
     assert not exported.folders
-    assert {file.parent.name for file in stages.glob("*/refused-1.png")} == {
-        "centred",
-        "width",
-        "gei",
-    }
+    reached = {file.parent.name for file in stages.glob("*/refused-1.png")}
+    assert reached == {"centred", "width", "gei"}
     times = pd.read_csv(stages / "width/refused-1.csv")["time"]
     assert (times.min(), times.max()) == pytest.approx((refusal.start, refusal.end), abs=1e-3)
     assert list(stages.glob("raw/*.png"))
@@ -237,7 +240,8 @@ def test_refused_clips_show_why(tmp_path, out):
     assert [each.folders for each in exported] == [(), (), ()]
     assert page.text.count("Background Difference Raw Motion Bodies") >= 2
     assert all(each.outcome.reason in page.text for each in exported)
-    first, *_, last = page.pictures()
+    pictures = page.pictures()
+    first, last = pictures[0], pictures[-1]
     rows, columns = np.nonzero(np.abs(first - np.array(HIGHLIGHT)).max(axis=2) < 70)
     marked = np.array([columns.min(), rows.min(), np.ptp(columns), np.ptp(rows)]) * 144 / len(first)
     assert marked == pytest.approx(exported[0].outcome.refusals[0].box, abs=6)
@@ -293,11 +297,8 @@ def test_a_crash_costs_one_clip(tmp_path, out):
 
 def test_the_export_is_not_exported_into_itself(tmp_path, out):
     inputs = stored(tmp_path, ["a.npz"])
-    assert (
-        folders_of(export([inputs], out), out)
-        == folders_of(export([inputs], out), out)
-        == ["a/walk-1"]
-    )
+    for _ in range(2):
+        assert folders_of(export([inputs], out), out) == ["a/walk-1"]
     with pytest.raises(GaitpipeError, match="another output folder"):
         export([out], out)
 
@@ -333,9 +334,7 @@ def test_opengait_layout(tmp_path, out):
     ]
     assert folders_of(exported, out) == [*expected, "p2/door/000"]
     # OpenGait takes every PNG at any depth for a silhouette.
-    assert {file.parent for file in out.rglob("*.png")} == {
-        f for each in exported for f in each.folders
-    }
+    assert {file.parent for file in out.rglob("*.png")} == set(all_folders(exported))
     assert_reads_back(out, exported)
 
 
@@ -378,8 +377,6 @@ def test_a_large_page_goes_on_in_brief(tmp_path, out, monkeypatch):
     monkeypatch.setattr(inspection, "DETAIL_BYTES", 1)
     export_scripts(tmp_path / "in", [1, 1, 1], out)
     page = Page(out / "index.html")
-    assert (
-        len(page.pictures(alt="Seven ellipses")),
-        len(page.pictures(alt="Gait energy image")),
-    ) == (2, 3)
+    assert len(page.pictures(alt="Seven ellipses")) == 2
+    assert len(page.pictures(alt="Gait energy image")) == 3
     assert "2 walks in brief" in page.text
