@@ -1,4 +1,4 @@
-"""Find out before long work whether its results can be written, and keep them apart from its inputs."""
+"""Check before a long job that its results can be written, and keep them apart from its inputs."""
 
 import hashlib
 import os
@@ -26,7 +26,11 @@ _LOCK_CHECK = 0.25
 
 
 def check_output_file(path: Path, *suffixes: str) -> None:
-    """With `suffixes`, also refuse a name that promises another kind of file than would be written."""
+    """Raise unless a file can be written at `path`.
+
+    Args:
+        suffixes: If any are given, the name must have one of them, or none at all.
+    """
     check_replaceable(path)
     if suffixes and path.suffix.lower() not in ("", *suffixes):
         kind = suffixes[0].removeprefix(".").upper()
@@ -39,28 +43,38 @@ def check_output_file(path: Path, *suffixes: str) -> None:
 
 
 def check_output_folder(folder: Path) -> None:
-    nearest = next(each for each in (folder, *folder.absolute().parents) if os.path.lexists(each))
+    """Raise unless `folder`, or else the nearest folder above it that exists, can be written."""
+    upwards = [folder, *folder.absolute().parents]
+    nearest = next(path for path in upwards if os.path.lexists(path))
     if not os.path.isdir(nearest):  # noqa: PTH112
         raise GaitpipeError(f"{nearest} is not a folder. Choose another place for the output.")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise GaitpipeError(
-            f"{nearest} can't be written. Check its permissions, or choose another place for the output."
+            f"{nearest} can't be written. "
+            "Check its permissions, or choose another place for the output."
         )
 
 
 def prepare_output_folder(out: Path, inputs: Iterable[Path]) -> None:
-    """Check `out`. An empty one inside an input is hidden from searches, lest it be enrolled as a person."""
+    """Check that `out` can be written, and tidy up after runs that were killed.
+
+    If it is empty and lies inside an input, it is marked so that searches pass over it. It could
+    otherwise be enrolled as a person. One that isn't empty may hold the user's own clips.
+    """
     check_output_folder(out)
     remove_abandoned_drafts(out, deep=True)
-    above = real_path(out).parents
-    # Anything that is there already may be the user's own clips.
-    if not any(out.glob("*")) and any(real_path(each) in above for each in inputs):
+    is_empty = not any(out.glob("*"))
+    folders_above = real_path(out).parents
+    if is_empty and any(real_path(path) in folders_above for path in inputs):
         write_bytes(out / IGNORE_MARKER, b"")
 
 
 @contextmanager
 def exclusive(out: Path, cancel: Event | None = None) -> Iterator[None]:
-    """Create `out`, and wait until no other run is writing there. The system frees a killed run's lock."""
+    """Create `out`, and wait until no other run is writing there.
+
+    The operating system frees the lock of a run that was killed.
+    """
     from filelock import FileLock, Timeout
 
     make_folder(out)
@@ -76,10 +90,13 @@ def exclusive(out: Path, cancel: Event | None = None) -> Iterator[None]:
 
 
 def annotated_copy_name(clip: Clip) -> str:
-    """A hash of the clip's path tells apart clips of one name, and the copy from the original."""
-    mark = hashlib.sha256(os.fsencode(os.path.realpath(clip.path))).hexdigest()[:8]
+    """Return the file name for a clip's annotated video.
+
+    It has a hash of the clip's path, to tell apart clips of one name, and the copy from the clip.
+    """
+    path_hash = hashlib.sha256(os.fsencode(os.path.realpath(clip.path))).hexdigest()[:8]
     name = clip.relative.name if clip.path.is_dir() else clip.relative.stem
-    return f"{safe_name(name)}-{mark}.mp4"
+    return f"{safe_name(name)}-{path_hash}.mp4"
 
 
 def is_annotated_copy(path: Path) -> bool:

@@ -1,7 +1,8 @@
-"""Write files that only their owner can read, that appear whole, and that never replace someone else's.
+"""Write files that only their owner can read, that appear whole, and that never replace a user's.
 
-Each folder written to gets a hidden ledger with a hash of the name and content of every file written
-there. Only a file that matches it is replaced or removed, so one that the user has edited is safe too.
+Each folder that is written to gets a hidden *ledger*. It holds the *seal* of every file written
+there, which is a hash of its name and content. A file is *ours* if its seal is in the ledger, and
+only then is it replaced or removed. So a file that the user has edited is safe too.
 """
 
 import hashlib
@@ -22,10 +23,15 @@ _DRAFT_PREFIX = ".gaitpipe-draft-"
 _ABANDONED_AFTER = 600
 """Seconds. A draft that has changed more recently may belong to a run that is still going."""
 _UNSAFE = re.compile(
-    r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]|^[. ]|[. ]$'
+    r'[<>:"/\\|?*]'  # Windows forbids these.
+    r"|[\x00-\x1f\x7f-\x9f]"  # Control characters.
+    r"|[\u202a-\u202e\u2066-\u2069]"  # These change the direction of text, and can disguise a name.
+    r"|[\ud800-\udfff]"  # Lone surrogates, which can't be encoded.
+    r"|^[. ]|[. ]$"  # A first dot hides a file, and Windows drops a last dot or space.
 )
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 _LONGEST_NAME = 150
+"""Bytes."""
 
 
 def write_bytes(path: Path, data: bytes) -> None:
@@ -43,7 +49,7 @@ def writing(path: Path) -> Iterator[Path]:
     """Yield a private draft with the same suffix, which becomes `path` if the block ends well."""
     check_replaceable(path)
     make_folder(path.parent)
-    with _changing(path):
+    with _explaining_failure(path):
         descriptor, name = tempfile.mkstemp(
             prefix=_DRAFT_PREFIX, suffix=path.suffix, dir=path.parent
         )
@@ -51,8 +57,8 @@ def writing(path: Path) -> Iterator[Path]:
         draft = Path(name)
         try:
             yield draft
-            # The ledger comes first, so that a kill never leaves a file of ours looking like someone else's.
-            _record(path.parent, _seal(draft, name=path.name))
+            # The ledger comes first, so that a kill never leaves our file looking like the user's.
+            _add_to_ledger(path.parent, _seal(draft, name=path.name))
             check_replaceable(path)
             draft.replace(path)
         finally:
@@ -60,15 +66,15 @@ def writing(path: Path) -> Iterator[Path]:
 
 
 def make_folder(path: Path) -> None:
-    """Create a folder and its missing parents for their owner only. Existing ones stay as they are."""
-    with _changing(path):
+    """Create a folder and its missing parents, for their owner only. Others stay as they are."""
+    with _explaining_failure(path):
         for folder in reversed([path, *path.parents]):
             if not folder.is_dir():
                 folder.mkdir(mode=0o700, exist_ok=True)
 
 
 def check_replaceable(path: Path) -> None:
-    """Raise if `path` is taken by something gaitpipe didn't write. Call it early to fail before long work."""
+    """Raise if `path` is taken by something that is not ours. Call it before any long work."""
     if os.path.lexists(path) and not is_ours(path):
         raise GaitpipeError(
             f"{path} already exists, and gaitpipe didn't write it or it has been changed since. "
@@ -88,12 +94,12 @@ def is_ours(path: Path) -> bool:
 
 
 def remove_ours(folder: Path, *patterns: str) -> None:
-    """Delete the files gaitpipe wrote in `folder` that match the glob `patterns`, in their order."""
-    with _changing(folder):
-        for path in [
-            file for pattern in patterns for file in folder.glob(pattern) if is_ours(file)
-        ]:
-            path.unlink(missing_ok=True)
+    """Delete our files in `folder` that match the glob `patterns`, in the patterns' order."""
+    with _explaining_failure(folder):
+        for pattern in patterns:
+            for path in list(folder.glob(pattern)):
+                if is_ours(path):
+                    path.unlink(missing_ok=True)
 
 
 def is_draft(path: Path) -> bool:
@@ -101,8 +107,10 @@ def is_draft(path: Path) -> bool:
 
 
 def remove_abandoned_drafts(folder: Path, *, deep: bool) -> None:
-    """Delete the drafts that killed runs left in `folder`, and if `deep`, in the folders below it."""
-    for draft in list((folder.rglob if deep else folder.glob)(f"{_DRAFT_PREFIX}*")):
+    """Delete the drafts that killed runs left in `folder`, and if `deep`, in those below it."""
+    pattern = f"{_DRAFT_PREFIX}*"
+    drafts = folder.rglob(pattern) if deep else folder.glob(pattern)
+    for draft in list(drafts):
         with suppress(OSError):
             if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER:
                 draft.unlink()
@@ -118,34 +126,41 @@ def clear_ours(folder: Path, *patterns: str) -> None:
 
 
 def safe_name(text: str) -> str:
-    """Return `text` as one visible file name that is valid everywhere. Different texts stay different."""
+    """Return `text` as one visible file name that is valid everywhere.
+
+    If it has to be changed, a hash of it is added, so that different texts stay different.
+    """
     text = unicodedata.normalize("NFC", text)
-    name = _UNSAFE.sub("_", text).encode()[:_LONGEST_NAME].decode(errors="ignore")
+    name = _UNSAFE.sub("_", text)
+    name = name.encode()[:_LONGEST_NAME].decode(errors="ignore")
     if _WINDOWS_DEVICE.match(name):
         name = f"_{name}"
     if name and name == text:
         return name
-    return f"{name}-{hashlib.sha256(text.encode(errors='surrogatepass')).hexdigest()[:8]}"
+    text_hash = hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:8]
+    return f"{name}-{text_hash}"
 
 
 def _seal(file: Path, *, name: str) -> bytes:
+    """Return the hash of a file's content, and of the `name` that it has or is about to have."""
     salt = unicodedata.normalize("NFC", name).encode(errors="surrogatepass") + b"/"
     with file.open("rb") as content:
-        return hashlib.file_digest(content, lambda: hashlib.sha256(salt)).hexdigest().encode()
+        digest = hashlib.file_digest(content, lambda: hashlib.sha256(salt))
+    return digest.hexdigest().encode()
 
 
-def _record(folder: Path, seal: bytes) -> None:
-    def private(name: str, flags: int) -> int:
+def _add_to_ledger(folder: Path, seal: bytes) -> None:
+    def open_privately(name: str, flags: int) -> int:
         return os.open(name, flags | getattr(os, "O_NOFOLLOW", 0), 0o600)
 
-    with open(folder / LEDGER, "a+b", opener=private) as ledger:
+    with open(folder / LEDGER, "a+b", opener=open_privately) as ledger:
         ledger.seek(0)
         if seal not in ledger.read():
             ledger.write(seal + b"\n")
 
 
 @contextmanager
-def _changing(path: Path) -> Iterator[None]:
+def _explaining_failure(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -16,7 +16,7 @@ from .folders import Folder
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 REGISTER = ".gaitpipe-export"
-"""The file that remembers an export's layout, and whose each place is."""
+"""The file that remembers an export's layout, and which clip each of its folders is for."""
 RECORD = "outcome.json"
 
 
@@ -37,13 +37,24 @@ class WalkRecord:
 
     @classmethod
     def of(cls, file: str, walk: Walk) -> Self:
-        cadence, speed, step_length = map(_rounded, (walk.cadence, walk.speed, walk.step_length))
-        facts = file, walk.start, walk.end, walk.heading, float(walk.quality)
-        return cls(*facts, cadence, speed, step_length, walk.unmeasured, code_of(walk.unmeasured))
+        return cls(
+            file=file,
+            start=walk.start,
+            end=walk.end,
+            heading=walk.heading,
+            quality=float(walk.quality),
+            cadence=_rounded(walk.cadence),
+            speed=_rounded(walk.speed),
+            step_length=_rounded(walk.step_length),
+            unmeasured=walk.unmeasured,
+            unmeasured_code=code_of(walk.unmeasured),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Record:
+    """What came of processing one input."""
+
     source: str
     """The input's path as it was given."""
     path: str
@@ -51,13 +62,13 @@ class Record:
     folder: str
     """Where its walk files are, under the output folder, with `/` between parts."""
     digest: str | None = None
-    """Of its content. None if it is unreadable, which is never final: every run tries it again."""
+    """A hash of its content. None if it is unreadable, in which case every run tries it again."""
     fingerprint: str
-    """Of the settings and the extractor."""
+    """The `Pipeline.fingerprint` of the settings with which it was read."""
     status: Literal["walks", "no_walk", "unreadable"] = "unreadable"
     reason: str | None = None
     code: str | None = None
-    """The reason's."""
+    """The reason's code."""
     damage: str | None = None
     walks: tuple[WalkRecord, ...] = ()
 
@@ -66,19 +77,29 @@ class Record:
 
     def failed(self, reason: Reason | None) -> Self:
         """The record of the same input when it can't be read."""
-        blank = replace(self, digest=None, status="unreadable", damage=None, walks=())
-        return replace(blank, reason=reason, code=code_of(reason))
+        return replace(
+            self,
+            digest=None,
+            status="unreadable",
+            reason=reason,
+            code=code_of(reason),
+            damage=None,
+            walks=(),
+        )
 
 
 def records_in(out: Path) -> dict[Folder, Record]:
     """The records of this format that earlier runs have saved, and that are unchanged."""
     records = {}
-    for file in filter(is_ours, sorted(out.rglob(RECORD))):
+    for file in sorted(out.rglob(RECORD)):
+        if not is_ours(file):
+            continue
         with suppress(KeyError, TypeError, ValueError):
             fields = json.loads(file.read_bytes())
             if fields.pop("format") == FORMAT_VERSION:
                 fields["walks"] = tuple(WalkRecord(**walk) for walk in fields["walks"])
-                records[Folder(file.parent.relative_to(out).as_posix())] = Record(**fields)
+                folder = Folder(file.parent.relative_to(out).as_posix())
+                records[folder] = Record(**fields)
     return records
 
 
@@ -87,15 +108,15 @@ def write_manifest(out: Path, records: Iterable[Record]) -> None:
 
 
 def sources_of(out: Path) -> list[Path]:
-    """The real paths of the clips that `process` or `export` has written results of into `out`."""
+    """Return the real paths of the clips whose results `process` or `export` wrote into `out`."""
     sources = []
     if is_ours(out / MANIFEST):
-        sources += [
-            record["path"] for record in json.loads((out / MANIFEST).read_bytes())["inputs"]
-        ]
+        manifest = json.loads((out / MANIFEST).read_bytes())
+        sources += [Path(record["path"]) for record in manifest["inputs"]]
     if is_ours(out / REGISTER):
-        sources += json.loads((out / REGISTER).read_bytes())["homes"]
-    return list(map(Path, sources))
+        register = json.loads((out / REGISTER).read_bytes())
+        sources += [Path(source) for source in register["homes"]]
+    return sources
 
 
 def _rounded(measure: float) -> float | None:
@@ -104,6 +125,5 @@ def _rounded(measure: float) -> float | None:
 
 
 def _write_json(path: Path, fields: dict[str, object]) -> None:
-    write_text(
-        path, json.dumps({"format": FORMAT_VERSION} | fields, indent=2, ensure_ascii=False) + "\n"
-    )
+    text = json.dumps({"format": FORMAT_VERSION} | fields, indent=2, ensure_ascii=False)
+    write_text(path, text + "\n")

@@ -11,7 +11,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def csv_line(values: Iterable[object]) -> str:
     """Return one row, without its line ending. None is empty, and lists and mappings are JSON."""
     line = io.StringIO()
-    csv.writer(line).writerow(map(_cell, values))
+    csv.writer(line).writerow(_cell(value) for value in values)
     return line.getvalue().removesuffix("\r\n")
 
 

@@ -6,7 +6,7 @@ from PIL import Image
 
 from gaitpipe import inputs
 from gaitpipe.errors import GaitpipeError
-from gaitpipe.inputs import Clip, content_digest, find_clips
+from gaitpipe.inputs import Clip, content_digest, expand_wildcards, find_clips
 from gaitpipe.pipeline import Pipeline
 from gaitpipe.stages.decode import UnreadableError
 from tests.gaitpipe.platforms import posix_only
@@ -45,32 +45,34 @@ def test_junk_and_stray_pictures_are_ignored(tmp_path):
 
 
 def test_a_preview_for_each_clip_does_not_make_a_clip(tmp_path):
-    tree(
-        tmp_path,
-        *(f"{number}{end}" for number in range(15) for end in (".mp4", ".jpg", "-gei.png")),
-    )
+    for number in range(15):
+        tree(tmp_path, f"{number}.mp4", f"{number}.jpg", f"{number}-gei.png")
     assert found(tmp_path) == [f"{number}.mp4" for number in range(15)]
 
 
 def test_frames_do_not_hide_the_clips_beside_them(tmp_path):
-    assert found(tree(tmp_path, *frames("a"), "a/b.mp4", *frames("a/masks"))) == [
-        "a",
-        "a/b.mp4",
-        "a/masks",
-    ]
+    tree(tmp_path, *frames("a"), "a/b.mp4", *frames("a/masks"))
+    assert found(tmp_path) == ["a", "a/b.mp4", "a/masks"]
 
 
 @pytest.mark.parametrize("frame", ["{:05d}-capture.jpg", "07-202603140802{:02d}-03.jpg"])
 def test_a_recorders_frames_beside_their_video_are_not_a_second_clip(tmp_path, frame):
-    tree(
-        tmp_path,
-        "7/7-video.mp4",
-        *(f"{event}/{frame.format(n)}" for event in (7, 8) for n in range(20)),
-    )
+    tree(tmp_path, "7/7-video.mp4")
+    for event in ("7", "8"):
+        tree(tmp_path / event, *(frame.format(number) for number in range(20)))
     assert found(tmp_path) == ["7/7-video.mp4", "8"]
 
 
-def test_folders_past_the_limit_of_depth_are_refused(tmp_path):
+def test_folders_past_the_limit_of_depth_are_refused(tmp_path, monkeypatch):
+    # Folders as deep as the real limit would make a path that is too long for Windows.
+    monkeypatch.setattr(inputs, "DEEPEST", 3)
+    assert len(found(tree(tmp_path, "1/2/3/a.mp4"))) == 1
+    with pytest.raises(GaitpipeError, match="more than 3 deep"):
+        found(tree(tmp_path, "1/2/3/4/a.mp4"))
+
+
+@posix_only
+def test_the_limit_of_depth_is_100_folders(tmp_path):
     assert len(found(tree(tmp_path, "d/" * 100 + "a.mp4"))) == 1
     with pytest.raises(GaitpipeError, match="more than 100 deep"):
         found(tree(tmp_path, "d/" * 101 + "a.mp4"))
@@ -78,19 +80,13 @@ def test_folders_past_the_limit_of_depth_are_refused(tmp_path):
 
 def test_wildcards_are_expanded_for_windows(tmp_path):
     tree(tmp_path, "[a]/2.mp4", "[a]/10.mp4")
-    paths = inputs._expanded([tmp_path / "[a]/*.mp4", tmp_path / "*.avi", tmp_path / "$HOME"])
+    paths = expand_wildcards([tmp_path / "[a]/*.mp4", tmp_path / "*.avi", tmp_path / "$HOME"])
     assert [path.name for path in paths] == ["2.mp4", "10.mp4", "*.avi", "$HOME"]
 
 
 def test_an_exported_folder_is_one_clip(tmp_path):
-    tree(
-        tmp_path,
-        *frames("w1", 3),
-        "w1/walk.npz",
-        "w2/walk.npz",
-        *frames("steps"),
-        "steps/.gaitpipe-ignore",
-    )
+    tree(tmp_path, *frames("w1", 3), "w1/walk.npz", "w2/walk.npz")
+    tree(tmp_path, *frames("steps"), "steps/.gaitpipe-ignore")
     assert found(tmp_path) == ["w1", "w2/walk.npz"]
     assert found(tmp_path / "steps") == ["steps"]
 
@@ -116,8 +112,9 @@ def test_links_are_followed_but_not_in_circles(tmp_path):
         "in/bo/up": ".",
         "in/cy": "elsewhere",
         "elsewhere/again": "elsewhere",
+        "in/self": "in/self",
     }
-    for link, target in (links | {"in/self": "in/self"}).items():
+    for link, target in links.items():
         (tmp_path / link).symlink_to(tmp_path / target)
     assert found(tmp_path / "in") == ["bo/a.mp4", "cy/b.mp4"]
 
@@ -135,9 +132,8 @@ def test_a_folders_digest_follows_its_frames_and_not_their_names(tmp_path):
 
 
 def test_a_files_digest_is_its_sha256(tmp_path):
-    assert content_digest(tree(tmp_path, "abc") / "abc").startswith(
-        "ba7816bf8f01cfea414140de5dae2223"
-    )
+    (tmp_path / "file").write_bytes(b"abc")
+    assert content_digest(tmp_path / "file").startswith("ba7816bf8f01cfea414140de5dae2223")
     with pytest.raises(UnreadableError, match="does not exist"):
         content_digest(tmp_path / "missing")
 
@@ -149,12 +145,7 @@ def test_animated_gifs_and_tiff_stacks_are_clips_but_single_pictures_are_frames(
         pictures[0].save(tmp_path / name, save_all=True, append_images=pictures[1:])
     for name in ("poster.gif", "frames/1.gif", "frames/2.gif"):
         pictures[0].save(tmp_path / name)
-    assert [clip.path.name for clip in find_clips([tmp_path])] == [
-        "1.gif",
-        "2.gif",
-        "frames",
-        "stack.tif",
-    ]
+    assert found(tmp_path) == ["1.gif", "2.gif", "frames", "stack.tif"]
 
 
 @pytest.mark.parametrize(

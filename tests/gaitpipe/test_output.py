@@ -68,21 +68,11 @@ def test_only_our_own_files_are_removed(tmp_path):
 
 
 def test_safe_names_are_distinct_visible_and_stay_in_their_folder(tmp_path):
-    texts = [
-        "../x",
-        "..\\x",
-        "..",
-        "",
-        "<b>",
-        "a:b",
-        "a?b",
-        "NUL",
-        "con.txt",
-        "x.",
-        "\x1b[0m",
-        "\udcff",
-    ]
-    texts += ["步" * 200, "步" * 201]
+    escaping = ["../x", "..\\x", "..", ""]
+    not_for_windows = ["<b>", "a:b", "a?b", "NUL", "con.txt", "x."]
+    unprintable = ["\x1b[0m", "\udcff"]
+    too_long = ["步" * 200, "步" * 201]
+    texts = escaping + not_for_windows + unprintable + too_long
     for text in texts:
         write_text(tmp_path / safe_name(text), text)
     assert len([path for path in tmp_path.iterdir() if not path.name.startswith(".")]) == len(texts)
@@ -91,7 +81,8 @@ def test_safe_names_are_distinct_visible_and_stay_in_their_folder(tmp_path):
 
 
 def test_drafts_of_killed_runs_go_but_those_of_running_ones_stay(tmp_path):
-    (abandoned := tmp_path / ".gaitpipe-draft-1.html").write_text("names")
+    abandoned = tmp_path / ".gaitpipe-draft-1.html"
+    abandoned.write_text("names")
     os.utime(abandoned, (0, 0))
     with writing(tmp_path / "other.html") as draft:
         check_output_file(tmp_path / "report.html")
@@ -100,11 +91,5 @@ def test_drafts_of_killed_runs_go_but_those_of_running_ones_stay(tmp_path):
 
 def test_names_stay_text_in_csv():
     line = csv_line(["=1+1", " @x", 'a,"b"\nc', -1.5, None, [{"subject": "步"}]])
-    assert next(csv.reader([line])) == [
-        "'=1+1",
-        "' @x",
-        'a,"b"\nc',
-        "-1.5",
-        "",
-        '[{"subject": "步"}]',
-    ]
+    (cells,) = csv.reader([line])
+    assert cells == ["'=1+1", "' @x", 'a,"b"\nc', "-1.5", "", '[{"subject": "步"}]']
