@@ -16,7 +16,7 @@ MOST_REFUSALS = 20
 
 @dataclass(frozen=True)
 class Correction:
-    """How a clip had to be turned or stretched to give walks. The fields are those of `Pipeline`."""
+    """How a clip had to be turned or stretched to give walks. The fields are as in `Pipeline`."""
 
     aspect: float | None = None
     rotate: int = 0
@@ -24,6 +24,8 @@ class Correction:
 
 @dataclass(frozen=True)
 class Outcome:
+    """The walks that were found in one clip, or the reason why there are none."""
+
     source: str
     walks: tuple[Walk, ...] = ()
     """In order of their start."""
@@ -42,37 +44,50 @@ class Outcome:
         return code_of(self.reason)
 
     def credited_to(self, source: str) -> "Outcome":
-        """The same under another name. A stored walk stays credited to the video that it came from."""
-        walks = (
-            replace(w, source=source) if w.source in ("", self.source) else w for w in self.walks
-        )
+        """Return the same outcome under another name.
+
+        A stored walk stays credited to the video that it came from.
+        """
+        walks = []
+        for walk in self.walks:
+            is_own = walk.source in ("", self.source)
+            walks.append(replace(walk, source=source) if is_own else walk)
         return replace(self, source=source, walks=tuple(walks))
 
 
 def collect(
     findings: Iterable[Walk | Refusal], footage: Footage, diagnostics: Diagnostics, *, source: str
 ) -> Outcome:
-    """Sum up what the core finds in `footage`, while `diagnostics` looks on."""
+    """Run the core to its end, and sum up what it finds.
+
+    Args:
+        findings: What the core yields for `footage`.
+        diagnostics: Was given to the core, and explains footage without any walk.
+    """
     walks: list[Walk] = []
     refusals: list[Refusal] = []
-    stopped = crowd = None
+    stopped: Reason | None = None
+    too_crowded: Reason | None = None
     try:
         for found in findings:
             if isinstance(found, Walk):
                 walks.append(found)
                 continue
-            refusals = sorted([*refusals, found], key=lambda each: -each.prominence)[:MOST_REFUSALS]
-            if crowd is None and found.code == TOO_CROWDED.code:
-                crowd = found.reason
+            refusals.append(found)
+            refusals.sort(key=lambda refusal: -refusal.prominence)
+            del refusals[MOST_REFUSALS:]
+            if too_crowded is None and found.code == TOO_CROWDED.code:
+                too_crowded = found.reason
     except StoppedError as error:
         stopped = error.reason
+
     if not walks:
         reason = stopped or diagnostics.why_no_walk(refusals, masks=footage.is_masks)
         return Outcome(source, (), tuple(refusals), reason, damage=footage.damage)
+
     walks.sort(key=lambda walk: walk.start)
-    damage = (
-        f"the clip was read only in part: {stopped or crowd}"
-        if stopped or crowd
-        else footage.damage
-    )
+    damage = footage.damage
+    interruption = stopped or too_crowded
+    if interruption:
+        damage = f"the clip was read only in part: {interruption}"
     return Outcome(source, tuple(walks), tuple(refusals), damage=damage)

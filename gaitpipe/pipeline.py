@@ -1,11 +1,12 @@
 """Assemble the stages into the core that turns footage into walks, and run it on a clip."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .errors import GaitpipeError
 from .inputs import content_digest, without_password
@@ -31,12 +32,32 @@ __all__ = ["Outcome", "Pipeline"]
 
 READ_AHEAD = 6
 """Frames that are decoded while the stages work on an earlier one."""
-SECOND_LOOKS = {"on_its_side": [(1, 90), (1, 270)], "upside_down": [(1, 180)], "squeezed": [(2, 0)]}
-"""For these reasons against a clip, the factors on its width and the turns with which it is tried again."""
+
+
+class _Retry(NamedTuple):
+    """One way to try a clip again."""
+
+    widen: int = 1
+    """A factor on the picture's width."""
+    rotate: int = 0
+
+
+_RETRIES = {
+    "on_its_side": [_Retry(rotate=90), _Retry(rotate=270)],
+    "upside_down": [_Retry(rotate=180)],
+    "squeezed": [_Retry(widen=2)],
+}
+"""By the code of the reason why a clip gave no walk."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Pipeline:
+    """The settings for finding walks, and the means to run the stages with them.
+
+    `run` gives the outcome of one clip. It calls `open` for the clip's footage and then `stream`,
+    which is the core, and which serves live cameras too.
+    """
+
     published: bool = False
     """Run the papers' stages alone. Checks of shape and pace then only lower a walk's quality."""
     refine: bool = True
@@ -47,30 +68,31 @@ class Pipeline:
     closing: int | None = None
     """The widths of the morphology's discs, as in `clean_mask`. 1 leaves that step out."""
     fps: float | None = None
-    """The true frame rate, which overrides a video's timestamps. Folders of pictures default to 25."""
+    """The true frame rate, which overrides a video's timestamps. For pictures, 25 is assumed."""
     aspect: float | None = None
-    """The picture's true width over its height, such as 16 / 9, for video that was stored squeezed."""
+    """The picture's true width over its height, such as 16 / 9, if it was stored squeezed."""
     rotate: int = 0
     """Degrees clockwise by which to turn the picture after that: 90, 180 or 270."""
     crop: tuple[int, int, int, int] | None = None
-    """Left, top, width and height of the part to use, in pixels of the stretched and turned picture."""
+    """Left, top, width and height of the part to use, in pixels after stretching and turning."""
     start: float = 0
     end: float | None = None
-    """The part of each clip to use, in seconds. Times are still counted from the clip's first frame."""
+    """The part of each clip to use, in seconds. Times still count from the clip's first frame."""
     background: str | PathLike[str] | None = None
-    """A picture or clip of the empty scene. By default the scene is learnt from each clip itself."""
+    """A picture or clip of the empty scene. By default the scene is learnt from each clip."""
     look_ahead: float = LOOK_AHEAD
-    """Seconds of later footage that help to learn the scene. Less gives earlier answers on a live camera."""
+    """Seconds of later footage that help to learn the scene. With less, a camera answers sooner."""
     threads: int = 0
     """For decoding, and for the masks of a crowd. 0 uses every core."""
     replacements: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     """Your own functions, under the names of the stages that they replace."""
     on_frame: Callable[[float], None] | None = field(default=None, compare=False)
-    """Is told the time of each frame as it enters the stages. It may raise an exception to stop them."""
+    """Is called with the time of each frame that enters the stages. It may raise to stop them."""
 
     def __post_init__(self) -> None:
-        if self.fps is not None and not 0 < self.fps < float("inf"):
+        if self.fps is not None and not 0 < self.fps < math.inf:
             raise GaitpipeError(f"the frame rate must be a positive number, not {self.fps}")
+        # Making each part checks its settings, so that a wrong one fails before any clip is read.
         try:
             _ = self.framing, self._recipe
         except ValueError as error:
@@ -79,7 +101,8 @@ class Pipeline:
 
     @property
     def framing(self) -> Framing:
-        crop = self.crop and (*self.crop,)
+        # The crop may have been given as a list.
+        crop = (*self.crop,) if self.crop else self.crop
         return Framing(self.aspect, self.rotate % 360, crop, self.start, self.end)
 
     @property
@@ -93,7 +116,7 @@ class Pipeline:
         return "gray" in self.replacements
 
     def stages(self) -> dict[str, Stage]:
-        """What footage passes through, in order. `gray` makes frames, and `period` makes walks."""
+        """Return the stages by name, in order. `gray` makes frames, and `period` makes walks."""
         return self._recipe.stages()
 
     @property
@@ -112,18 +135,25 @@ class Pipeline:
 
     @property
     def fingerprint(self) -> str:
-        """Differs between pipelines that would find different walks."""
-        scene = self.background and content_digest(Path(self.background))
-        replaced = {name: Replacement(name, own).digest for name, own in self.replacements.items()}
-        refiner = self.refines and weights_digest("refiner")
+        """A text that differs between pipelines that would find different walks.
+
+        It is stored with results, so any change to its form has all clips processed again.
+        """
+        scene = content_digest(Path(self.background)) if self.background else None
+        refiner = weights_digest("refiner") if self.refines else False
         masks = refiner, self.published, self.mask_threshold, self.opening, self.closing
-        fps = self.fps and float(self.fps)
+        fps = None if self.fps is None else float(self.fps)
+        replaced = {
+            name: Replacement(name, function).digest for name, function in self.replacements.items()
+        }
         return repr((EXTRACTOR_VERSION, masks, fps, self.framing, scene, self.look_ahead, replaced))
 
     def stream(
         self, footage: Footage, diagnostics: Diagnostics | None = None
     ) -> Iterator[Walk | Refusal]:
-        """Yield each walk or refusal as soon as it is known, in bounded memory. The footage need never end.
+        """Yield each walk or refusal as soon as it is known.
+
+        This takes bounded memory, so the footage need never end.
 
         Args:
             diagnostics: Is shown every frame, so that it can explain footage without any walk.
@@ -135,26 +165,33 @@ class Pipeline:
             frames = self._frames(footage)
             if diagnostics:
                 frames = diagnostics(frames)
-            for found in self.stages()["period"](frames, masks=footage.is_masks):
+            find_walks = self.stages()["period"]
+            for found in find_walks(frames, masks=footage.is_masks):
                 if isinstance(found, Walk):
                     if diagnostics:
                         diagnostics.has_walk = True
-                    yield self._noted(found, footage)
+                    yield self._with_circumstances(found, footage)
                 elif self.refines or footage.is_masks:
                     yield found
                 else:
                     yield replace(found, reason=reasons.in_plain_masks(found.reason))
 
     def frames(self, path: Path | str) -> Iterator[Frame]:
-        """A clip's frames as the tracker gets them, for inspection. Idle and repeated frames are left out."""
+        """Yield a clip's frames as the tracker gets them, for inspection.
+
+        Idle and repeated frames are left out.
+        """
         return self._frames(self.open(path), keep_raw=True)
 
     def open(
         self, path: Path | str, *, colour: bool = False, after: Sequence[Path] = ()
     ) -> Footage:
-        """A clip's pictures as the stages get them, or in `colour` to be shown.
+        """Return a clip's pictures as the stages get them.
 
-        `after` are the videos that lead into it, without which some can't be decoded from their start.
+        Args:
+            colour: Give them in RGB instead, to be shown.
+            after: The videos that lead into this one. Without them, some videos can't be decoded
+                from their start.
         """
         colour = colour or self.needs_colour
         analysed = None if colour else self.framing
@@ -172,12 +209,13 @@ class Pipeline:
     def run(self, path: Path | str) -> Outcome:
         """Find the walks in one video, or one folder of frames or masks.
 
-        A clip that seems squeezed or turned is tried again the right way, unless the picture's shape was set.
+        A clip that seems squeezed or turned is tried again the right way, unless `aspect`,
+        `rotate` or `crop` is set.
         """
         try:
-            outcome = self._read(path)
+            outcome = self._run_once(path)
             for correction in self._corrections(outcome, path):
-                retried = self._with(correction)._read(path)
+                retried = self._with_correction(correction)._run_once(path)
                 if retried.walks:
                     return replace(retried, correction=correction)
         except UnreadableError as error:
@@ -186,31 +224,37 @@ class Pipeline:
 
     def corrected(self, outcome: Outcome) -> "Pipeline":
         """The pipeline in whose pictures the outcome's boxes lie."""
-        return self._with(outcome.correction) if outcome.correction else self
+        return self._with_correction(outcome.correction) if outcome.correction else self
 
-    def _with(self, correction: Correction) -> "Pipeline":
+    def _with_correction(self, correction: Correction) -> "Pipeline":
         return replace(self, aspect=correction.aspect, rotate=correction.rotate)
 
     def _corrections(self, outcome: Outcome, path: Path | str) -> Iterator[Correction]:
+        """Yield the corrections that are worth trying, given why the clip had no walk."""
         if self.aspect or self.rotate or self.crop:
             return
-        for widening, turn in SECOND_LOOKS.get(outcome.code or "", []):
-            height, width = next(iter(self.open(path))).picture.shape[:2]
-            yield Correction(
-                None if widening == 1 else min(widening * width / height, WIDEST), turn
-            )
+        for retry in _RETRIES.get(outcome.code or "", []):
+            aspect = None
+            if retry.widen != 1:
+                first_frame = next(iter(self.open(path)))
+                height, width = first_frame.picture.shape[:2]
+                aspect = min(retry.widen * width / height, WIDEST)
+            yield Correction(aspect, retry.rotate)
 
-    def _read(self, path: Path | str) -> Outcome:
-        footage, diagnostics = self.open(path), Diagnostics()
-        outcome = collect(self.stream(footage, diagnostics), footage, diagnostics, source=str(path))
+    def _run_once(self, path: Path | str) -> Outcome:
+        footage = self.open(path)
+        diagnostics = Diagnostics()
+        findings = self.stream(footage, diagnostics)
+        outcome = collect(findings, footage, diagnostics, source=str(path))
         if footage.damage and self.threads != 1 and not Path(path).is_dir():
             # How a decoder patches broken frames depends on its threads, and even on their timing.
-            return replace(self, threads=1)._read(path)
+            # One thread gives the same result every time.
+            return replace(self, threads=1)._run_once(path)
         digest = content_digest(Path(path)) if outcome.walks else ""
         walks = tuple(replace(walk, source=outcome.source, digest=digest) for walk in outcome.walks)
         return replace(outcome, walks=walks)
 
-    def _noted(self, walk: Walk, footage: Footage) -> Walk:
+    def _with_circumstances(self, walk: Walk, footage: Footage) -> Walk:
         """Add what the stages can't know of a walk's circumstances."""
         recorded = footage.recorded.isoformat() if footage.recorded else ""
         refined = None if footage.is_masks else self.refines
@@ -218,34 +262,42 @@ class Pipeline:
         return replace(walk, refined=refined, recorded=recorded, real_time=real_time)
 
     def _frames(self, footage: Footage, *, keep_raw: bool = False) -> Iterator[Frame]:
+        """Run every stage but the last, which makes the walks.
+
+        Args:
+            keep_raw: Keep each frame's mask as it was before it was cleaned.
+        """
         if footage.is_masks:
-            return plain_bodies(self._announced(mask_frames(footage)))
+            return plain_bodies(self._calling_on_frame(mask_frames(footage)))
         stages = self.stages()
         gray = stages.pop("gray")
         del stages["period"]
-        stream = shots_by_size(chain(gray(self._empty_scene()), gray(footage)))
-        if self.threads != 1:
-            stream = read_ahead(stream, READ_AHEAD)
-        stream = self._announced(stream)
-        for name, stage in stages.items():
-            stream = stage(stream)
-            if keep_raw and name == "subtract":
-                stream = keeping_raw(stream)
-        return stream
 
-    def _announced(self, frames: Iterator[Frame]) -> Iterator[Frame]:
+        # A picture of the empty scene, if one was given, goes ahead of the footage.
+        frames = shots_by_size(chain(gray(self._empty_scene()), gray(footage)))
+        if self.threads != 1:
+            frames = read_ahead(frames, READ_AHEAD)
+        frames = self._calling_on_frame(frames)
+        for name, stage in stages.items():
+            frames = stage(frames)
+            if keep_raw and name == "subtract":
+                frames = keeping_raw(frames)
+        return frames
+
+    def _calling_on_frame(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         for frame in frames:
             if self.on_frame:
                 self.on_frame(frame.time)
             yield frame
 
     def _empty_scene(self) -> list[DecodedFrame]:
+        """Return the `background` as footage of one frame, or of none if it isn't set."""
         if self.background is None:
             return []
         try:
-            whole = replace(self.framing, start=0, end=None)
+            untrimmed = replace(self.framing, start=0, end=None)
             footage = open_footage(Path(self.background), colour=self.needs_colour)
-            return [empty_scene(whole.of(footage))]
+            return [empty_scene(untrimmed.of(footage))]
         except UnreadableError as error:
             shown = without_password(Path(self.background))
             raise GaitpipeError(f"the background {shown} can't be used: {error}") from None

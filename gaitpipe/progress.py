@@ -1,4 +1,4 @@
-"""How long work tells its caller of progress and warnings, and lets itself be cancelled."""
+"""How a long job reports progress and warnings to its caller, and how it is cancelled."""
 
 from collections.abc import Iterable
 from threading import Event
@@ -22,10 +22,13 @@ def check_cancelled(cancel: Event | None) -> None:
 
 
 class Progress(Protocol):
+    """Wraps the items of a loop to show how far it has come, as a progress bar does."""
+
     def __call__(self, items: Iterable[Item], label: str, total: int, /) -> Iterable[Item]:
         """Pass on `items`, of which there are `total`."""
         ...
 
 
 def silent(items: Iterable[Item], label: str, total: int, /) -> Iterable[Item]:
+    """The `Progress` that shows nothing."""
     return items

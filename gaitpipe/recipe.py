@@ -1,4 +1,4 @@
-"""Choose the stages that footage passes through: the default ones, the papers', or a user's own."""
+"""Choose the stages that footage passes through: the default ones, the papers', or a user's."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -25,12 +25,15 @@ from .stages.segment.subtract import THRESHOLD, subtract, subtract_background, s
 STAGES = ("gray", "bars", "steady", "background", "subtract", "morphology", "bodies", "period")
 
 Stage = Callable[..., Iterator[Any]]
-"""Takes what the stage before it yields."""
+"""A generator that takes what the stage before it yields."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """`Pipeline` describes the fields."""
+    """The settings that choose the stages. `Pipeline` describes each.
+
+    A *plain* stage is one of the papers': a function of arrays, in a wrapper that takes frames.
+    """
 
     published: bool
     refine: bool
@@ -61,7 +64,7 @@ class Recipe:
 
     def _default(self) -> dict[str, Stage]:
         learnt_background = partial(rolling_background, look_ahead=self.look_ahead)
-        sets_morphology = (self.opening, self.closing) != (None, None)
+        sets_morphology = self.opening is not None or self.closing is not None
         return {
             "gray": grayscale,
             "bars": trim_letterbox,

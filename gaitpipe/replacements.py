@@ -1,4 +1,4 @@
-"""Make a user's own stages fit in: check what they give, name them in errors, and notice edits."""
+"""Fit a user's own stages in: check what they give, name them in errors, and notice edits."""
 
 import hashlib
 import inspect
@@ -18,37 +18,50 @@ from .stages.background.plain import plain_background
 from .stages.frame import Background, Frame, Pyramid
 
 ARRAY_STAGES = ("gray", "period")
+"""These can be replaced only by a function of arrays."""
 FRAME_STAGES = ("bars", "steady")
-"""These have only one form. Any other stage is a function of arrays, unless it is a generator."""
+"""These can be replaced only by a generator of frames. The remaining stages take either."""
 LONGEST_PERIOD = 10
-"""Seconds. A period beyond this, and beyond twice its pass, was counted in frames."""
+"""Seconds. A period beyond this, and beyond twice its pass, must have been counted in frames."""
 
 
 @dataclass(frozen=True)
 class Replacement:
+    """A user's function that replaces a stage.
+
+    A generator of frames is run by `frames`. A function of arrays is run by `gray`, `background`,
+    `mask` or `period`, whichever fits its stage.
+    """
+
     name: str
-    """That of the stage that it replaces."""
+    """The name of the stage that it replaces."""
     function: Callable[..., Any]
 
     @property
     def takes_frames(self) -> bool:
-        if self.name in ARRAY_STAGES + FRAME_STAGES:
-            return self.name in FRAME_STAGES
-        return any(map(inspect.isgeneratorfunction, (self.function, type(self.function).__call__)))
+        """Whether it is a generator of frames, rather than a function of arrays."""
+        if self.name in ARRAY_STAGES:
+            return False
+        if self.name in FRAME_STAGES:
+            return True
+        if inspect.isgeneratorfunction(self.function):
+            return True
+        # It may be an object that is called like a function.
+        return inspect.isgeneratorfunction(type(self.function).__call__)
 
     def gray(self, picture: Gray) -> Gray:
         if picture.ndim == 2:
             picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
-        return as_gray(self._of_shape(self._call(picture), picture.shape[:2]))
+        return as_gray(self._checked(self._call(picture), picture.shape[:2]))
 
     def background(self, frames: Gray) -> Gray:
-        return as_gray(self._of_shape(self._call(frames), frames.shape[1:]))
+        return as_gray(self._checked(self._call(frames), frames.shape[1:]))
 
     def mask(self, *given: Gray) -> Gray:
-        return as_mask(self._of_shape(self._call(*given), given[0].shape))
+        return as_mask(self._checked(self._call(*given), given[0].shape))
 
     def period(self, silhouettes: Gray, times: Floats) -> float:
-        seconds = float(self._of_shape(self._call(silhouettes, times), ()))
+        seconds = float(self._checked(self._call(silhouettes, times), ()))
         shortest = 2 * np.median(np.diff(times))
         longest = max(LONGEST_PERIOD, 2 * np.ptp(times))
         if not (math.isnan(seconds) or shortest <= seconds <= longest):
@@ -56,36 +69,36 @@ class Replacement:
         return seconds
 
     def frames(self, frames: Iterator[Frame]) -> Iterator[Frame]:
-        """Run it as a generator. Earlier stages' errors pass through it, and aren't its own."""
+        """Run it as a generator. Errors of earlier stages pass through, and aren't blamed on it."""
         earlier_errors: list[Exception] = []
 
-        def watched() -> Iterator[Frame]:
+        def noting_errors() -> Iterator[Frame]:
             try:
                 yield from frames
             except Exception as error:
                 earlier_errors.append(error)
                 raise
 
-        def made() -> Iterator[Frame]:
+        def blaming_errors() -> Iterator[Frame]:
             try:
-                yield from self.function(watched())
+                yield from self.function(noting_errors())
             except Exception as error:
                 if error in earlier_errors:
                     raise
                 raise self._raised(error) from error
 
-        return map(self._completed, made())
+        return map(self._completed, blaming_errors())
 
     @property
     def digest(self) -> str:
-        """Changes with its file, its code, and the values that it holds or refers to."""
+        """A hash that changes with its file, its code, and the values that it holds or uses."""
         import cloudpickle
 
-        routine = getattr(self.function, "func", self.function)
+        routine = _inside_partial(self.function)
         # A function that can be imported is pickled by its name alone, without its globals.
-        referred = inspect.getclosurevars(routine).globals if inspect.isfunction(routine) else {}
+        used = inspect.getclosurevars(routine).globals if inspect.isfunction(routine) else {}
         try:
-            state = cloudpickle.dumps((self.function, sorted(referred.items())))
+            state = cloudpickle.dumps((self.function, sorted(used.items())))
         except Exception:  # Other people's objects can raise anything.
             state = secrets.token_bytes()  # Then no earlier result can be trusted.
         return hashlib.sha256(source_of(self.function) + state).hexdigest()[:16]
@@ -98,22 +111,24 @@ class Replacement:
             raise self._raised(error) from error
 
     def _completed(self, frame: object) -> Frame:
-        """The frame that it yielded, with any plain array in the form that later stages need."""
+        """Check a frame that it yielded, and bring plain arrays into the form later stages need."""
         if not isinstance(frame, Frame):
             raise self._error(f"yielded {_kind(frame)}. It must yield the frames that it gets")
         if self.name == "background" and not isinstance(frame.background, Background):
             frame.background = plain_background(self._scene(frame.background, frame.picture))
         if self.name in ("subtract", "morphology"):
-            frame.motion = as_mask(self._of_shape(frame.motion, frame.picture.small.shape))
+            frame.motion = as_mask(self._checked(frame.motion, frame.picture.small.shape))
         return frame
 
     def _scene(self, given: Any, like: Pyramid) -> Pyramid:
-        """A picture of either of the frame's two sizes, in both."""
+        """Return the empty scene in both of a frame's sizes. It may be given in either."""
         shape = like.small.shape if np.shape(given) == like.small.shape else like.full.shape
-        picture = as_gray(self._of_shape(given, shape))
-        return Pyramid.of(cv2.resize(picture, like.full.shape[::-1]))
+        picture = as_gray(self._checked(given, shape))
+        height, width = like.full.shape
+        return Pyramid.of(cv2.resize(picture, (width, height)))
 
-    def _of_shape(self, result: Any, shape: tuple[int, ...]) -> Floats:
+    def _checked(self, result: Any, shape: tuple[int, ...]) -> Floats:
+        """Return what it gave as an array, or raise unless that is numbers of this shape."""
         is_numbers = isinstance(result, np.ndarray | np.number | int | float)
         if not is_numbers or np.shape(result) != shape:
             wanted = f"an array of the shape {shape}" if shape else "a number"
@@ -129,14 +144,17 @@ class Replacement:
 
 
 def source_of(function: Any) -> bytes:
-    """The file that defines it, or nothing for code that was typed in."""
-    function = getattr(function, "func", function)
+    """Return the content of the file that defines a callable, or nothing if it was typed in."""
+    function = _inside_partial(function)
+    definition = function if inspect.isroutine(function) else type(function)
     try:
-        return Path(
-            inspect.getfile(function if inspect.isroutine(function) else type(function))
-        ).read_bytes()
+        return Path(inspect.getfile(definition)).read_bytes()
     except (OSError, TypeError):
         return b""
+
+
+def _inside_partial(function: Any) -> Any:
+    return getattr(function, "func", function)
 
 
 def _kind(value: object) -> str:

@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-# OpenCV's stubs don't carry element types, so these aliases document them instead of checking them.
+# OpenCV's stubs don't carry element types, so these aliases only document them.
 Gray = NDArray[Any]
 """uint8 (height, width): a grey picture, or a mask from 0 (background) to 255 (body)."""
 
 Floats = NDArray[Any]
+"""An array of floating-point numbers, of any shape."""
+
 Flags = NDArray[Any]
+"""An array of booleans, of any shape."""
 
 
 def as_gray(picture: ArrayLike) -> Gray:
@@ -18,8 +21,9 @@ def as_gray(picture: ArrayLike) -> Gray:
     values = np.asarray(picture)
     if values.dtype == np.uint8:
         return values
-    white = 255 if values.dtype.kind in "bf" and values.max() <= 1 else 1
-    gray: Gray = (values * float(white)).round().clip(0, 255).astype(np.uint8)
+    are_fractions = values.dtype.kind in "bf" and values.max() <= 1
+    gain = 255.0 if are_fractions else 1.0
+    gray: Gray = (values * gain).round().clip(0, 255).astype(np.uint8)
     return gray
 
 

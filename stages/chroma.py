@@ -23,7 +23,7 @@ class Chroma(NamedTuple):
 
     @classmethod
     def of_rgb(cls, picture: Gray) -> "Chroma | None":
-        """None if the picture is grey."""
+        """Return the chroma of an RGB picture at half its size, or None if it is grey."""
         if min(picture.shape[:2]) < 2:
             return None
         _, red, blue = cv2.split(cv2.cvtColor(halve(picture), cv2.COLOR_RGB2YCrCb))
@@ -35,17 +35,21 @@ class Chroma(NamedTuple):
         return cls(plane, plane)
 
     def unless_grey(self) -> "Chroma | None":
-        """Grey and infrared footage mostly comes in a format with chroma, which isn't worth any work."""
+        """Return None if there is no real colour, so that no work is spent on it.
+
+        Grey and infrared footage mostly comes in a format that has chroma all the same.
+        """
         for plane in self:
-            lowest, highest, *_ = cv2.minMaxLoc(plane[::4])
+            some_rows = plane[::4]
+            lowest, highest, _, _ = cv2.minMaxLoc(some_rows)
             if max(highest - NEUTRAL, NEUTRAL - lowest) > FAINTEST_TINT:
                 return self
         return None
 
     def each(self, change: Callable[[Gray], Gray]) -> "Chroma":
-        """With both planes changed alike."""
+        """Return the chroma with `change` applied to each plane."""
         return Chroma(change(self.blue), change(self.red))
 
     def distance(self, other: "Chroma") -> Gray:
-        """The larger of the two planes' differences."""
+        """Return for each pixel the larger of the two planes' differences."""
         return cv2.max(cv2.absdiff(self.blue, other.blue), cv2.absdiff(self.red, other.red))

@@ -9,11 +9,15 @@ import numpy as np
 
 from .arrays import Floats, Gray
 from .chroma import Chroma
-from .geometry import IDENTITY, Box, halve, resized, scaling, shrunken, warp
+from .geometry import IDENTITY, Box, corners_of, halve, resized, scaling, shrunken, warp
 
 LEAST_ZOOM = 0.8
 MOST_ZOOM = 1.7
-"""A picture's pixels to one of a crop. With fewer the crop is blurred, and with more it is aliased."""
+"""How many of a picture's pixels may make one of a crop. Fewer blur it, and more alias it."""
+_CROP_MARGIN = 4
+"""Pixels that are kept around a crop while it is halved."""
+_SMALLEST_PART = 8
+"""Pixels a side."""
 
 
 @dataclass(frozen=True)
@@ -23,14 +27,16 @@ class Pyramid:
     full: Gray
     small: Gray
     shrink: int
+    """How many times smaller the small picture is."""
     chroma: Chroma | None = None
     """Its colour, if it has any, `chroma_shrink` times smaller than the full picture."""
 
     @classmethod
     def of(cls, picture: Gray, chroma: Chroma | None = None) -> "Pyramid":
-        grey = cls(picture, *shrunken(picture))
+        small, shrink = shrunken(picture)
+        grey = cls(picture, small, shrink)
         rows, columns = (side // grey.chroma_shrink for side in picture.shape)
-        if chroma is None or not rows or not columns:
+        if chroma is None or rows == 0 or columns == 0:
             return grey
         return replace(grey, chroma=chroma.each(lambda plane: resized(plane, (rows, columns))))
 
@@ -40,6 +46,7 @@ class Pyramid:
         return max(self.shrink, 2)
 
     def part(self, left: int, top: int, width: int, height: int) -> "Pyramid":
+        """Return the pyramid of a rectangle of the full picture."""
         full = self.full[top : top + height, left : left + width]
         if self.chroma is None:
             return Pyramid.of(full)
@@ -50,21 +57,32 @@ class Pyramid:
 
     def crop(self, to_full: Floats, shape: tuple[int, int]) -> Gray:
         """Like `warp` of the full picture, but averaging where it shrinks."""
-        picture, mapping = self.full, to_full
-        if to_full[0, 0] >= LEAST_ZOOM * self.shrink:
-            picture, mapping = self.small, scaling(1 / self.shrink) @ to_full
-        if mapping[0, 0] > MOST_ZOOM:
-            corners = mapping[:2] @ [
-                [0, shape[1], 0, shape[1]],
-                [0, 0, shape[0], shape[0]],
-                [1] * 4,
-            ]
-            rows, columns = Box(*corners.min(axis=1), *np.ptp(corners, axis=1)).grown(4, 4).window()
-            if min((part := picture[rows, columns]).shape[:2]) >= 8:
-                picture, mapping = part, scaling(1, -columns.start, -rows.start) @ mapping
-        while mapping[0, 0] > MOST_ZOOM and min(picture.shape[:2]) >= 2:
-            picture, mapping = halve(picture), scaling(1 / 2) @ mapping
+        picture = self.full
+        mapping = to_full
+        if _zoom(to_full) >= LEAST_ZOOM * self.shrink:
+            picture = self.small
+            mapping = scaling(1 / self.shrink) @ to_full
+
+        if _zoom(mapping) > MOST_ZOOM:
+            # The picture is about to be halved, which is quicker for only the part that is needed.
+            corners = mapping[:2] @ corners_of(shape)
+            needed = Box(*corners.min(axis=1), *np.ptp(corners, axis=1))
+            rows, columns = needed.grown(_CROP_MARGIN, _CROP_MARGIN).window()
+            part = picture[rows, columns]
+            if min(part.shape[:2]) >= _SMALLEST_PART:
+                picture = part
+                mapping = scaling(1, -columns.start, -rows.start) @ mapping
+
+        while _zoom(mapping) > MOST_ZOOM and min(picture.shape[:2]) >= 2:
+            picture = halve(picture)
+            mapping = scaling(1 / 2) @ mapping
         return warp(picture, mapping, shape)
+
+
+def _zoom(mapping: Floats) -> float:
+    """Return the scale of a map that hardly turns."""
+    zoom: float = mapping[0, 0]
+    return zoom
 
 
 @dataclass(frozen=True)
@@ -82,17 +100,16 @@ class Body:
 
 
 def paste_bodies(bodies: Iterable[Body], shape: tuple[int, ...]) -> Gray:
-    """One mask of `shape` with each body's own laid in its box."""
+    """Return one mask of `shape`, with each body's own mask laid in its box."""
     canvas = np.zeros(shape, np.uint8)
     for body in bodies:
-        rows, columns = window = body.box.window()
+        rows, columns = body.box.window()
+        target = canvas[rows, columns]
         zoom = len(body.mask) / body.box.height
-        to_mask = scaling(zoom) @ scaling(
-            1, columns.start - body.box.left, rows.start - body.box.top
-        )
-        if canvas[window].size:
-            placed = warp(body.mask, to_mask, canvas[window].shape, outside=0)
-            canvas[window] = np.maximum(canvas[window], placed)
+        to_box = scaling(1, columns.start - body.box.left, rows.start - body.box.top)
+        if target.size:
+            placed = warp(body.mask, scaling(zoom) @ to_box, target.shape, outside=0)
+            target[:] = np.maximum(target, placed)
     return canvas
 
 
@@ -115,11 +132,14 @@ class Background:
 
 @dataclass
 class Frame:
+    """One moment of a clip, with all that the stages have found out about it so far."""
+
     time: float
+    """Seconds from the clip's first frame."""
     picture: Pyramid
     scale: float = 1
     origin: tuple[float, float] = (0, 0)
-    """With `scale`, maps the full picture onto the source's, which may be larger or have black bars."""
+    """With `scale`, maps the full picture onto the clip's own, which may be larger or have bars."""
     shot: int = 0
     """Counts the cuts before this frame."""
     to_scene: Floats = field(default_factory=lambda: IDENTITY)
@@ -136,16 +156,16 @@ class Frame:
     @cached_property
     def both_chromas(self) -> Gray | None:
         """Its chroma and its background's, as four channels. They are cropped as quickly as one."""
-        behind = self.background and self.background.chroma
-        return (
-            cv2.merge([*self.picture.chroma, *behind]) if self.picture.chroma and behind else None
-        )
+        if self.background is None or self.background.chroma is None or self.picture.chroma is None:
+            return None
+        return cv2.merge([*self.picture.chroma, *self.background.chroma])
 
     def repeats(self, other: "Frame") -> bool:
         """Whether both have the very same picture and view, as the frames of an idle scene do."""
         return self.picture is other.picture and self.to_scene is other.to_scene
 
     def in_source(self, box: Box) -> Box:
+        """Return where a box of the full picture lies in the clip's own picture."""
         return box.mapped(self.scale, *self.origin)
 
     def body_mask(self) -> Gray:
@@ -153,12 +173,16 @@ class Frame:
         return paste_bodies(self.bodies, self.picture.full.shape)
 
     def views(self) -> dict[str, Gray]:
-        """What the stages made of this frame, by name. The pictures cover one area, but differ in size."""
+        """Return what the stages made of this frame, by name.
+
+        The pictures all cover the same area, but differ in size.
+        """
         views = {"gray": self.picture.full}
         if self.background is not None and self.motion is not None:
-            difference = cv2.absdiff(self.picture.small, self.background.small)
-            views |= {"background": self.background.small, "difference": difference}
+            views["background"] = self.background.small
+            views["difference"] = cv2.absdiff(self.picture.small, self.background.small)
             if self.raw is not None:
                 views["raw"] = self.raw
             views["motion"] = self.motion
-        return views | {"bodies": self.body_mask()}
+        views["bodies"] = self.body_mask()
+        return views

@@ -1,6 +1,7 @@
 """Boxes and affine maps.
 
-Coordinates run along pixel edges: a picture's first pixel covers 0 to 1, so scaling is a plain product.
+Coordinates run along pixel edges: a picture's first pixel covers 0 to 1. So a point is scaled by
+plain multiplication. A *map* is a 3x3 matrix that acts on the column (x, y, 1).
 """
 
 import math
@@ -15,6 +16,8 @@ from .arrays import Floats, Gray
 IDENTITY = np.eye(3)
 MOTION_PIXELS = 480 * 300
 """Motion is found on a picture halved until it has at most this many pixels."""
+_SHORTEST_HALVED = 32
+"""Pixels. A picture with a shorter side is not halved for finding motion."""
 NEGLIGIBLE_SHIFT = 0.05
 """Pixels. A warp that moves nothing farther would only cost time."""
 
@@ -49,29 +52,34 @@ class Box(NamedTuple):
         return self.width * self.height
 
     def mapped(self, scale: float, x: float = 0, y: float = 0) -> "Box":
-        """Scaled, then shifted."""
+        """Return the box scaled, and then shifted by `x` and `y`."""
         return Box(
             self.left * scale + x, self.top * scale + y, self.width * scale, self.height * scale
         )
 
     def grown(self, x: float, y: float) -> "Box":
+        """Return the box with `x` added on the left and right, and `y` above and below."""
         return Box(self.left - x, self.top - y, self.width + 2 * x, self.height + 2 * y)
 
     def union(self, other: "Box") -> "Box":
-        left, top = min(self.left, other.left), min(self.top, other.top)
-        return Box(
-            left, top, max(self.right, other.right) - left, max(self.bottom, other.bottom) - top
-        )
+        """Return the smallest box that holds both."""
+        left = min(self.left, other.left)
+        top = min(self.top, other.top)
+        right = max(self.right, other.right)
+        bottom = max(self.bottom, other.bottom)
+        return Box(left, top, right - left, bottom - top)
 
     def overlap(self, other: "Box") -> tuple[float, float]:
         """The shared width and height. A negative one is the gap between the boxes."""
-        (left, top, width, height), (other_left, other_top, other_width, other_height) = self, other
+        left, top, width, height = self
+        other_left, other_top, other_width, other_height = other
         return (
             min(left + width, other_left + other_width) - max(left, other_left),
             min(top + height, other_top + other_height) - max(top, other_top),
         )
 
     def share_within(self, other: "Box") -> float:
+        """Return the share of this box's area that lies within the other."""
         # Most pairs of boxes are far apart, and a frame of a crowd asks about hundreds.
         if self.left > other.left + other.width or other.left > self.left + self.width:
             return 0
@@ -81,7 +89,9 @@ class Box(NamedTuple):
     def iou(self, other: "Box") -> float:
         """The intersection over the union."""
         shared = self.share_within(other) * self.area
-        return shared and shared / (self.area + other.area - shared)
+        if shared == 0:
+            return 0.0
+        return shared / (self.area + other.area - shared)
 
     def contains(self, x: float, y: float) -> bool:
         return self.left <= x <= self.right and self.top <= y <= self.bottom
@@ -90,7 +100,8 @@ class Box(NamedTuple):
         """The rows and columns that the box reaches into."""
         left, top, width, height = self
         rows = slice(max(math.floor(top), 0), max(math.ceil(top + height), 0))
-        return rows, slice(max(math.floor(left), 0), max(math.ceil(left + width), 0))
+        columns = slice(max(math.floor(left), 0), max(math.ceil(left + width), 0))
+        return rows, columns
 
 
 def scaling(scale: float, x: float = 0, y: float = 0) -> Floats:
@@ -98,33 +109,42 @@ def scaling(scale: float, x: float = 0, y: float = 0) -> Floats:
     return np.array([[scale, 0, x], [0, scale, y], [0, 0, 1]])
 
 
+def corners_of(shape: tuple[int, ...]) -> Floats:
+    """The four corners of a picture, as columns that a map can act on."""
+    height, width = shape[:2]
+    return np.array([[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]])
+
+
 def displacement(mapping: Floats, shape: tuple[int, ...]) -> float:
     """The farthest that `mapping` moves a corner of a picture."""
     if mapping is IDENTITY:
         return 0
-    corners = np.array([[0, shape[1], 0, shape[1]], [0, 0, shape[0], shape[0]], [1, 1, 1, 1]])
+    corners = corners_of(shape)
     return float(np.abs(mapping @ corners - corners).max())
 
 
 def above(picture: Gray, level: float) -> Gray:
     """The mask of what is brighter than `level`."""
-    return cv2.threshold(picture, level, 255, cv2.THRESH_BINARY)[1]
+    _, mask = cv2.threshold(picture, level, 255, cv2.THRESH_BINARY)
+    return mask
 
 
 def outlines(mask: Gray) -> Sequence[Gray]:
     """The corners of each patch's outer edge."""
-    return cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return contours
 
 
 def halve(picture: Gray) -> Gray:
-    height, width = picture.shape[0] // 2, picture.shape[1] // 2
-    return cv2.resize(
-        picture[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA
-    )
+    """The picture at half its size, without any odd last row or column."""
+    height = picture.shape[0] // 2
+    width = picture.shape[1] // 2
+    even_part = picture[: 2 * height, : 2 * width]
+    return cv2.resize(even_part, (width, height), interpolation=cv2.INTER_AREA)
 
 
 def resized(picture: Gray, shape: tuple[int, ...]) -> Gray:
-    """The picture stretched to `shape`. It is halved as far as possible, which averages and is quick."""
+    """The picture stretched to `shape`. It is first halved, which averages and is quick."""
     while picture.shape[0] >= 2 * shape[0] and picture.shape[1] >= 2 * shape[1]:
         picture = halve(picture)
     return picture if picture.shape == shape else cv2.resize(picture, (shape[1], shape[0]))
@@ -133,8 +153,9 @@ def resized(picture: Gray, shape: tuple[int, ...]) -> Gray:
 def shrunken(picture: Gray) -> tuple[Gray, int]:
     """The picture at the size for finding motion, and how many times smaller that is."""
     shrink = 1
-    while picture.size > MOTION_PIXELS and min(picture.shape) >= 32:
-        picture, shrink = halve(picture), 2 * shrink
+    while picture.size > MOTION_PIXELS and min(picture.shape) >= _SHORTEST_HALVED:
+        picture = halve(picture)
+        shrink *= 2
     return picture, shrink
 
 

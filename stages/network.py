@@ -11,8 +11,11 @@ import numpy as np
 from .arrays import Floats
 
 WEIGHTS = Path(__file__).parent / "weights"
-_resting: defaultdict[tuple[str, tuple[int, ...]], list["Network"]] = defaultdict(list)
-"""By their digest and the shape of their input, since a network sets itself up anew when that changes."""
+_free_networks: defaultdict[tuple[str, tuple[int, ...]], list["Network"]] = defaultdict(list)
+"""The networks that no thread is using, by their weights' digest and the shape of their input.
+
+A network sets itself up anew whenever that shape changes, which is slow.
+"""
 
 
 def weights_digest(name: str) -> str:
@@ -23,7 +26,8 @@ class Weights:
     """An ONNX file as it was when it was read, so that its digest is always that of what runs."""
 
     def __init__(self, content: bytes) -> None:
-        self.content, self.digest = content, hashlib.sha256(content).hexdigest()[:12]
+        self.content = content
+        self.digest = hashlib.sha256(content).hexdigest()[:12]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Weights) and self.digest == other.digest
@@ -35,14 +39,14 @@ class Weights:
         return repr(self.digest)
 
     def run(self, planes: Floats) -> Floats:
-        """Run one sample on a copy of the network that no other thread is using."""
-        resting = _resting[self.digest, planes.shape]
+        """Run one input on a copy of the network that no other thread is using."""
+        free = _free_networks[self.digest, planes.shape]
         try:
-            network = resting.pop()
+            network = free.pop()
         except IndexError:
             network = Network(self)
         output = network(planes)
-        resting.append(network)
+        free.append(network)
         return output
 
 
@@ -59,7 +63,7 @@ class Network:
         self._net = cv2.dnn.readNetFromONNX(np.frombuffer(weights.content, np.uint8))
 
     def __call__(self, planes: Floats) -> Floats:
-        """Run one sample, (channels, height, width) float32."""
+        """Run one input, which is float32 (channels, height, width)."""
         self._net.setInput(planes[None])
         output: Floats = self._net.forward()[0]
         return output

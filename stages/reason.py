@@ -38,9 +38,9 @@ class ReasonedError(Exception):
 
     def __init__(self, message: object, code: str | None = None) -> None:
         super().__init__(message)
-        self.reason = Reason(
-            code or (message.code if isinstance(message, Reason) else "error"), str(message)
-        )
+        if not code:
+            code = message.code if isinstance(message, Reason) else "error"
+        self.reason = Reason(code, str(message))
 
     @property
     def code(self) -> str:

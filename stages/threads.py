@@ -15,6 +15,7 @@ Item = TypeVar("Item")
 
 _lock = threading.Lock()
 _earlier_settings: list[int] = []
+"""OpenCV's numbers of threads, as a stack. Whoever leaves last restores the original."""
 
 
 def usable_cores() -> int:
@@ -37,7 +38,8 @@ def read_ahead(items: Iterable[Item], count: int) -> Iterator[Item]:
 def single_threaded_opencv() -> Iterator[None]:
     """Hold OpenCV to one thread, in the whole process.
 
-    Its pool of threads waits busily between our many small calls, which takes the cores from the decoder.
+    Its pool of threads waits busily between our many small calls, which takes the cores away from
+    the decoder.
     """
     with _lock:
         _earlier_settings.append(cv2.getNumThreads())

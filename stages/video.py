@@ -16,4 +16,6 @@ def read_video(path: str | PathLike[str]) -> tuple[Gray, Floats]:
     about 2 GB.
     """
     frames = list(open_footage(Path(path), colour=True))
-    return np.stack([frame.picture for frame in frames]), np.array([frame.time for frame in frames])
+    pictures = np.stack([frame.picture for frame in frames])
+    times = np.array([frame.time for frame in frames])
+    return pictures, times

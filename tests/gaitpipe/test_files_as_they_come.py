@@ -177,14 +177,14 @@ def test_odd_size(tmp_path, clean):
 def test_non_square_pixels(tmp_path, clean, aspect):
     size = round(224 / aspect), 144
     frames = [cv2.resize(picture, size, interpolation=cv2.INTER_AREA) for picture in pictures()]
-    assert_same(
-        video(tmp_path / "wide.mp4", frames, configure=setting(sample_aspect_ratio=aspect)), clean
-    )
+    path = video(tmp_path / "wide.mp4", frames, configure=setting(sample_aspect_ratio=aspect))
+    assert_same(path, clean)
 
 
 @pytest.mark.parametrize("flags", [{"flags": "+ildct+ilme"}, {}], ids=["flagged", "unflagged"])
 def test_interlacing(tmp_path, clean, flags):
-    fields, top_rows = pictures(50), np.arange(144)[:, None] % 2 == 0
+    fields = pictures(50)
+    top_rows = np.arange(144)[:, None] % 2 == 0
     frames = [
         np.where(top_rows, *fields[index : index + 2]) for index in range(0, len(fields) - 1, 2)
     ]
@@ -195,23 +195,16 @@ def test_interlacing(tmp_path, clean, flags):
 def test_black_bars(tmp_path, clean, rows, columns):
     frames = [np.pad(picture, ((rows, rows), (columns, columns))) for picture in pictures()]
     walk = assert_same(video(tmp_path / "bars.mp4", frames), clean)
-    assert walk.boxes.mean(axis=0) - (columns, rows, 0, 0) == pytest.approx(
-        clean.boxes.mean(axis=0), abs=3
-    )
+    without_bars = walk.boxes.mean(axis=0) - (columns, rows, 0, 0)
+    assert without_bars == pytest.approx(clean.boxes.mean(axis=0), abs=3)
 
 
 def test_burnt_in_clock(tmp_path, clean):
-    frames = [
-        cv2.putText(
-            take.picture.copy(),
-            f"12:00:{take.time:06.3f}",
-            (4, 12),
-            cv2.FONT_HERSHEY_PLAIN,
-            0.9,
-            255,
-        )
-        for take in takes()
-    ]
+    frames = []
+    for take in takes():
+        text = f"12:00:{take.time:06.3f}"
+        picture = take.picture.copy()
+        frames.append(cv2.putText(picture, text, (4, 12), cv2.FONT_HERSHEY_PLAIN, 0.9, 255))
     assert_same(video(tmp_path / "clock.mp4", frames), clean)
 
 
@@ -228,10 +221,9 @@ def at_their_times(path, chosen, *, late=0):
 
 
 def test_variable_rate(tmp_path, clean):
-    # As a phone does when the light fails.
-    assert_same(
-        at_their_times(tmp_path / "varying.mp4", takes(60)[:66:2] + takes(60)[66::4]), clean
-    )
+    # The rate halves, as a phone's does when the light fails.
+    chosen = takes(60)[:66:2] + takes(60)[66::4]
+    assert_same(at_their_times(tmp_path / "varying.mp4", chosen), clean)
 
 
 def test_dropped_frames(tmp_path, clean):
@@ -257,9 +249,8 @@ def test_frame_folders(tmp_path, clean, suffix):
 
 def test_gaps_in_numbering(tmp_path, clean):
     numbers = [number for number in range(len(takes())) if number % 5 != 3]
-    assert_same(
-        folder(tmp_path / "frames", [pictures()[n] for n in numbers], numbers=numbers), clean
-    )
+    frames = [pictures()[number] for number in numbers]
+    assert_same(folder(tmp_path / "frames", frames, numbers=numbers), clean)
 
 
 def with_palette(mask):
@@ -279,9 +270,8 @@ def with_palette(mask):
     ],
 )
 def test_kinds_of_mask(tmp_path, clean_masks, paint, suffix):
-    assert_same(
-        folder(tmp_path / "masks", list(map(paint, solid_masks())), suffix=suffix), clean_masks
-    )
+    painted = [paint(mask) for mask in solid_masks()]
+    assert_same(folder(tmp_path / "masks", painted, suffix=suffix), clean_masks)
 
 
 def test_empty_masks(tmp_path, clean_masks):
@@ -389,7 +379,8 @@ def test_settings_that_miss_the_clip_say_so(tmp_path, settings, code):
     ],
 )
 def test_a_turned_or_squeezed_clip_is_read_again_the_right_way(tmp_path, clean, store, correction):
-    pipeline, path = Pipeline(threads=1), video(tmp_path / "odd.mp4", list(map(store, pictures())))
+    path = video(tmp_path / "odd.mp4", [store(picture) for picture in pictures()])
+    pipeline = Pipeline(threads=1)
     outcome = pipeline.run(path)
     assert outcome.correction == correction, outcome.reason
     assert gei_difference(outcome.walks[0], clean) < SAME_GEI

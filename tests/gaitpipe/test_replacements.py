@@ -47,9 +47,8 @@ def test_a_replacement_needs_only_arrays(clip, published, name, function):
         given.extend(arrays)
         return function(*arrays)
 
-    (walk,) = (
-        Pipeline(published=published, refine=False, replacements={name: noting}).run(clip).walks
-    )
+    pipeline = Pipeline(published=published, refine=False, replacements={name: noting})
+    (walk,) = pipeline.run(clip).walks
     assert given
     assert all(type(each) is np.ndarray for each in given)
     assert walk.period == pytest.approx(Person().period, rel=0.05)
@@ -76,9 +75,8 @@ def test_a_generator_may_set_the_background_to_an_array(tmp_path, zoom, size):
 
     def empty_scene(frames):
         for frame in frames:
-            frame.background = cv2.resize(
-                SCENE.backdrop(), getattr(frame.picture, size).shape[::-1]
-            )
+            height, width = getattr(frame.picture, size).shape
+            frame.background = cv2.resize(SCENE.backdrop(), (width, height))
             yield frame
 
     np.save(tmp_path / "a.npy", [enlarged(take.picture) for take in SCENE.film(10)])
@@ -148,16 +146,13 @@ def thresholding(greys):
 
 def test_two_closures_of_one_function_do_not_share_results(clip, tmp_path):
     def processed(greys):
-        (done,) = gaitpipe.process(
-            clip, tmp_path / "out", pipeline=plain(subtract=thresholding(greys))
-        )
-        return done.record.status, done.reused
+        pipeline = plain(subtract=thresholding(greys))
+        (done,) = gaitpipe.process(clip, tmp_path / "out", pipeline=pipeline)
+        return {"status": done.record.status, "reused": done.reused}
 
-    assert [processed(greys) for greys in (254, 20, 20)] == [
-        ("no_walk", False),
-        ("walks", False),
-        ("walks", True),
-    ]
+    assert processed(254) == {"status": "no_walk", "reused": False}
+    assert processed(20) == {"status": "walks", "reused": False}
+    assert processed(20) == {"status": "walks", "reused": True}
 
 
 GREYS = 20

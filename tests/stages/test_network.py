@@ -13,7 +13,7 @@ from tests.filming import rendered_walk
 def loads(monkeypatch):
     """The networks that are loaded during the test."""
     loaded, load = [], network.Network
-    monkeypatch.setattr(network, "_resting", defaultdict(list))
+    monkeypatch.setattr(network, "_free_networks", defaultdict(list))
     monkeypatch.setattr(network, "Network", lambda weights: loaded.append(weights) or load(weights))
     return loaded
 

@@ -13,7 +13,7 @@ REPEATABLE = {
 
 
 def scene(index, *, width=96, height=64):
-    """A ramp with a bright block that moves, so that every turn, flip and frame is told from the others."""
+    """A ramp with a bright block that moves, so that every turn, flip and frame looks different."""
     picture = np.tile(np.linspace(40, 140, width).astype(np.uint8), (height, 1))
     left = 4 + 2 * (index % 32)
     picture[8:24, left : left + 12] = 220
@@ -34,12 +34,19 @@ def write_video(
     before=None,
     configure=None,
 ):
-    """`before(container)` adds other streams first, as `sound` does; `configure(stream)` sets up ours."""
+    """Write pictures as a video, and return its path.
+
+    Args:
+        milliseconds: Each frame's timestamp, instead of a steady `rate`.
+        before: Is given the container, to add other streams ahead of ours, as `sound` does. It
+            returns a function that gives their packets.
+        configure: Is given our stream, to set it up.
+    """
     pictures = [scene(index) for index in range(20)] if pictures is None else pictures
     with av.open(
         f"file:{path}", "w", format=container_format, options=container_options
     ) as container:
-        earlier = before(container) if before else list
+        other_packets = before(container) if before else list
         stream = container.add_stream(
             codec, rate=rate, options=REPEATABLE.get(codec, {}) | (options or {})
         )
@@ -51,7 +58,7 @@ def write_video(
         if configure:
             configure(stream)
         container.start_encoding()
-        container.mux(earlier())
+        container.mux(other_packets())
         for index, picture in enumerate(pictures):
             rgb = picture if picture.ndim == 3 else np.dstack([picture] * 3)
             frame = av.VideoFrame.from_ndarray(rgb, format="rgb24")
@@ -76,16 +83,12 @@ def cut_video(path, cuts, suffix):
         for start, end in pairwise([0, *cuts, len(packets)]):
             parts.append(path.with_name(f"{path.stem}-{start}{suffix}"))
             with av.open(parts[-1], "w") as target:
-                stream, zero = (
-                    target.add_stream_from_template(source.streams[0]),
-                    packets[start].dts,
-                )
+                stream = target.add_stream_from_template(source.streams[0])
+                first_tick = packets[start].dts
                 for packet in packets[start:end]:
-                    packet.pts, packet.dts, packet.stream = (
-                        packet.pts - zero,
-                        packet.dts - zero,
-                        stream,
-                    )
+                    packet.pts -= first_tick
+                    packet.dts -= first_tick
+                    packet.stream = stream
                     target.mux(packet)
     return parts
 
@@ -96,7 +99,8 @@ def sound(seconds):
         frame = av.AudioFrame.from_ndarray(
             np.zeros((1, 8000 * seconds), np.float32), "fltp", "mono"
         )
-        frame.sample_rate, frame.pts = 8000, 0
+        frame.sample_rate = 8000
+        frame.pts = 0
         return lambda: [*stream.encode(frame), *stream.encode()]
 
     return add
@@ -105,11 +109,8 @@ def sound(seconds):
 def cover(*, marked):
     def add(container):
         stream = container.add_stream("mjpeg", rate=25)
-        stream.codec_context.width, stream.codec_context.height, stream.codec_context.pix_fmt = (
-            320,
-            320,
-            "yuvj420p",
-        )
+        stream.codec_context.width = stream.codec_context.height = 320
+        stream.codec_context.pix_fmt = "yuvj420p"
         if marked:
             stream.disposition = av.stream.Disposition.attached_pic.value
         frame = av.VideoFrame.from_ndarray(np.zeros((320, 320, 3), np.uint8), format="rgb24")

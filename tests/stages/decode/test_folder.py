@@ -20,9 +20,9 @@ def body(index, *, width=96, height=64):
 
 def save(folder, images, *, suffix=".png"):
     for number, image in enumerate(images, start=1):
-        (Image.fromarray(image) if isinstance(image, np.ndarray) else image).save(
-            folder / f"{number}{suffix}"
-        )
+        if isinstance(image, np.ndarray):
+            image = Image.fromarray(image)
+        image.save(folder / f"{number}{suffix}")
     return folder
 
 
@@ -38,9 +38,9 @@ def test_photographs_come_in_natural_order(tmp_path, suffix):
     for junk in (f"._1{suffix}", "Thumbs.db", "notes.txt", "poster.png"):
         (tmp_path / junk).write_bytes(b"junk")
     footage = open_footage(tmp_path, fps=10)
-    shots = list(footage)
-    assert [shot.time for shot in shots] == pytest.approx(np.arange(12) / 10)
-    assert all(likeness(shot.picture, scene(index)) > 0.98 for index, shot in enumerate(shots))
+    frames = list(footage)
+    assert [frame.time for frame in frames] == pytest.approx(np.arange(12) / 10)
+    assert all(likeness(frame.picture, scene(index)) > 0.98 for index, frame in enumerate(frames))
     assert (footage.is_masks, footage.damage) == (False, None)
 
 
@@ -86,7 +86,7 @@ def test_masks_of_every_kind_become_0_and_255(tmp_path, convert, suffix, width):
     masks = [0 * body(0, width=width), *(body(index, width=width) for index in range(11))]
     footage = open_footage(save(tmp_path, map(convert, masks), suffix=suffix))
     assert footage.is_masks
-    assert np.array_equal([shot.picture for shot in footage], masks)
+    assert np.array_equal([frame.picture for frame in footage], masks)
 
 
 def test_soft_masks_keep_their_greys_and_sizes(tmp_path):
@@ -94,14 +94,14 @@ def test_soft_masks_keep_their_greys_and_sizes(tmp_path):
     footage = open_footage(save(tmp_path, masks))
     assert footage.is_masks
     assert all(
-        np.array_equal(shot.picture, mask) for shot, mask in zip(footage, masks, strict=True)
+        np.array_equal(frame.picture, mask) for frame, mask in zip(footage, masks, strict=True)
     )
 
 
 def test_masks_are_found_among_mostly_empty_frames(tmp_path):
-    assert open_footage(
-        save(tmp_path, [body(0) * (index in (1, 2)) for index in range(60)])
-    ).is_masks
+    masks = [0 * body(0)] * 60
+    masks[1] = masks[2] = body(0)
+    assert open_footage(save(tmp_path, masks)).is_masks
 
 
 @pytest.mark.parametrize("kind", ["thermal", "black bars", "overexposed", "dim"])
@@ -119,18 +119,17 @@ def test_stark_photographs_are_not_masks(tmp_path, kind):
 
 
 def test_deep_photographs_fill_eight_bits(tmp_path):
-    shots = list(
-        open_footage(save(tmp_path, [scene(index).astype(np.uint16) * 16 for index in range(3)]))
-    )
-    assert likeness(shots[1].picture, scene(1)) > 0.999
-    assert shots[1].picture.max() == 255
+    pictures = [scene(index).astype(np.uint16) * 16 for index in range(3)]
+    frames = list(open_footage(save(tmp_path, pictures)))
+    assert likeness(frames[1].picture, scene(1)) > 0.999
+    assert frames[1].picture.max() == 255
 
 
 def test_damaged_and_odd_sized_frames_become_gaps(tmp_path):
     save(tmp_path, [scene(index, width=50 if index == 3 else 96) for index in range(6)])
     (tmp_path / "1.png").write_bytes((tmp_path / "1.png").read_bytes()[:60])
     footage = open_footage(tmp_path, fps=1)
-    assert [shot.time for shot in footage] == [0, 1, 3, 4]
+    assert [frame.time for frame in footage] == [0, 1, 3, 4]
     assert "2 of 6" in footage.damage
 
 
@@ -150,13 +149,13 @@ def test_folders_that_are_not_one_clip_are_refused(tmp_path, names, cause):
         list(open_footage(tmp_path))
 
 
-def test_a_still_is_one_upright_shot(tmp_path):
+def test_a_still_is_one_upright_frame(tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6
     Image.fromarray(np.rot90(scene(0))).convert("RGB").save(tmp_path / "空 %d.jpg", exif=exif)
-    (shot,) = open_footage(tmp_path / "空 %d.jpg")
-    assert shot.time == 0
-    assert likeness(shot.picture, scene(0)) > 0.98
+    (frame,) = open_footage(tmp_path / "空 %d.jpg")
+    assert frame.time == 0
+    assert likeness(frame.picture, scene(0)) > 0.98
 
 
 @pytest.mark.parametrize("side", [7000, 10_000, 60_000])
@@ -204,13 +203,13 @@ def test_masks_in_flat_colours_become_0_and_255(tmp_path, paint):
     masks = [0 * body(0, width=44), *(body(index, width=44) for index in range(11))]
     footage = open_footage(save(tmp_path, map(paint, masks)))
     assert footage.is_masks
-    assert np.array_equal([shot.picture for shot in footage], masks)
+    assert np.array_equal([frame.picture for frame in footage], masks)
 
 
 def test_masks_with_a_few_greys_along_the_outline_stay_soft(tmp_path):
     large = [body(index, width=192, height=128) for index in range(6)]
     masks = [cv2.resize(mask, (96, 64), interpolation=cv2.INTER_AREA) for mask in large]
-    assert np.array_equal([shot.picture for shot in open_footage(save(tmp_path, masks))], masks)
+    assert np.array_equal([frame.picture for frame in open_footage(save(tmp_path, masks))], masks)
 
 
 def stack(path, pictures, **options):
@@ -224,8 +223,8 @@ def stack(path, pictures, **options):
 )
 def test_stacks_are_clips(tmp_path, name, step, rate_known):
     footage = open_footage(stack(tmp_path / name, map(scene, range(12)), duration=100))
-    assert [shot.time for shot in footage] == pytest.approx(np.arange(12) * step)
-    assert all(likeness(shot.picture, scene(index)) > 0.99 for index, shot in enumerate(footage))
+    assert [frame.time for frame in footage] == pytest.approx(np.arange(12) * step)
+    assert all(likeness(frame.picture, scene(index)) > 0.99 for index, frame in enumerate(footage))
     assert (footage.is_masks, footage.rate_known, footage.damage) == (False, rate_known, None)
     assert list(open_footage(tmp_path / name, fps=5))[-1].time == pytest.approx(2.2)
     assert open_footage(stack(tmp_path / name, map(body, range(12)))).is_masks

@@ -35,7 +35,8 @@ HEVC = {
 
 def hallway(seconds, *visits, clock=False, height=70):
     """Noisy pictures, which a block crosses between the two times of each visit."""
-    rng, pictures = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    pictures = []
     for time in np.arange(seconds * FPS) / FPS:
         picture = cv2.add(BACKDROP, rng.integers(3, size=BACKDROP.shape, dtype=np.uint8))
         for start, end in visits:
@@ -58,7 +59,7 @@ def h264(more="", *, key_seconds=1):
 
 
 def really_decoded(path, *, threads=1, framing=Framing()):  # noqa: B008
-    """The frame numbers at which analysis gets a true picture, and checks that it misses no time."""
+    """Return the numbers of the frames that analysis gets truly. Check that it misses no time."""
     every = {round(time * FPS): picture.copy() for time, picture, _ in open_footage(path)}
     footage = open_footage(path, threads=threads, analysed=framing)
     given = {round(time * FPS): picture for time, picture, _ in footage}
@@ -155,14 +156,16 @@ def test_a_walk_between_key_frames_far_apart_is_found(
     scene = Scene(
         [walker(3, [(-2.0, 0.0), (2.0, 0.0)])], Camera((256, 144), coverage=coverage), noise=0
     )
-    empty, rng = scene.backdrop(), np.random.default_rng(0)
+    empty = scene.backdrop()
+    rng = np.random.default_rng(0)
     takes = list(scene.film(FPS))[: round(seconds * FPS)]
     visit = [cv2.addWeighted(take.picture, contrast, empty, 1 - contrast, 0) for take in takes]
     pictures = ([empty] * 17 * FPS + visit + [empty] * 8 * FPS)[: 24 * FPS + 1]
     noisy = [cv2.add(each, rng.integers(3, size=each.shape, dtype=np.uint8)) for each in pictures]
     path = write_video(tmp_path / "a.mp4", noisy, rate=FPS, **encoding)
 
-    (walk,), (full,) = Pipeline().run(path).walks, Pipeline().stream(open_footage(path))
+    (walk,) = Pipeline().run(path).walks
+    (full,) = Pipeline().stream(open_footage(path))
     assert np.array_equal(walk.times, full.times)
     # The empty scene before it and after it was still skipped.
     assert len(really_decoded(path) & (numbers(5, 11) | numbers(23.4, 24))) < 10
@@ -186,19 +189,19 @@ def test_a_glimpse_is_not_blind_where_h264_starts_its_count_again(tmp_path):
         assert all(shows_movement([packet], decoder.decode, luma, []) for packet in packets[1:])
 
 
-def test_a_live_camera_wakes_before_its_next_key_frame(tmp_path):
+def test_a_live_camera_is_decoded_again_before_its_next_key_frame(tmp_path):
     encoding = h264("bframes=0", key_seconds=12)
     path = write_video(tmp_path / "a.ts", hallway(24, (15, 18)), rate=FPS, **encoding)
     with open_container(str(path), {}) as container:
-        track = VideoReader(container, Path(), fps=None, threads=1, analysed=Framing(), live=True)
+        reader = VideoReader(container, Path(), fps=None, threads=1, analysed=Framing(), live=True)
         packets = [packet for packet in container.demux() if packet.size]
-        given = np.cumsum([len(list(track.pictures(packet))) for packet in packets])
+        given = np.cumsum([len(list(reader.pictures(packet))) for packet in packets])
     assert given[14 * FPS] <= 12 * FPS
     assert given[18 * FPS] >= 18 * FPS
 
 
 @pytest.mark.parametrize("key_seconds", [1, 2])
-def test_a_clock_does_not_keep_a_scene_awake_but_a_visitor_as_low_wakes_it(tmp_path, key_seconds):
+def test_a_clock_leaves_a_scene_idle_but_a_visitor_as_low_does_not(tmp_path, key_seconds):
     pictures = hallway(22, (14.5, 19.5), clock=True, height=7)
     path = write_video(tmp_path / "a.mp4", pictures, rate=FPS, **h264(key_seconds=key_seconds))
     decoded = really_decoded(path)
@@ -214,13 +217,12 @@ def test_what_moves_outside_the_crop_is_passed_over(tmp_path):
 def test_a_live_camera_is_held_back_only_once_its_last_walk_is_over(tmp_path):
     path = write_video(tmp_path / "a.ts", hallway(20, (4.5, 7.9)), rate=FPS, **h264("bframes=0"))
     with open_container(str(path), {}) as container:
-        track = VideoReader(container, Path(), fps=None, threads=1, analysed=Framing(), live=True)
+        reader = VideoReader(container, Path(), fps=None, threads=1, analysed=Framing(), live=True)
         packets = [packet for packet in container.demux() if packet.size]
-        delays = [
-            (number / FPS, track.held)
-            for number, packet in enumerate(packets)
-            for _ in track.pictures(packet)
-        ]
+        delays = []
+        for number, packet in enumerate(packets):
+            for _ in reader.pictures(packet):
+                delays.append((number / FPS, reader.held))
     assert all(held == 0 for time, held in delays if 6 < time < 7.9 + 3)
     assert max(held for time, held in delays if time > 12) == pytest.approx(1)
 
@@ -230,12 +232,13 @@ def test_the_walk_after_an_idle_scene_is_that_of_a_full_decoding(tmp_path):
     path = write_video(
         tmp_path / "a.mp4", [take.picture for take in scene.film(FPS)], rate=FPS, **h264()
     )
-    (walk,), (full,) = Pipeline().run(path).walks, Pipeline().stream(open_footage(path))
+    (walk,) = Pipeline().run(path).walks
+    (full,) = Pipeline().stream(open_footage(path))
     assert np.array_equal(walk.times, full.times)
     assert np.abs(walk.silhouettes.mean(axis=0) - full.silhouettes.mean(axis=0)).mean() < 1.5
 
 
-def test_a_track_is_freed_without_a_garbage_collection(tmp_path):
+def test_a_reader_is_freed_without_a_garbage_collection(tmp_path):
     path = write_video(tmp_path / "a.mp4", hallway(6), rate=FPS, **h264())
     gc.collect()
     gc.disable()
@@ -257,9 +260,8 @@ def test_the_pictures_do_not_depend_on_the_threads(tmp_path):
 def test_nor_do_they_if_the_first_key_frames_come_before_the_threads_have_given_a_picture(tmp_path):
     path = write_video(tmp_path / "a.mp4", hallway(8), rate=FPS, **h264())
     framing = Framing(crop=(0, 0, 160, 144))
-    assert really_decoded(path, threads=16, framing=framing) == really_decoded(
-        path, framing=framing
-    )
+    decoded = really_decoded(path, threads=16, framing=framing)
+    assert decoded == really_decoded(path, threads=1, framing=framing)
 
 
 @pytest.mark.parametrize(
@@ -272,16 +274,20 @@ def test_a_long_last_interval_is_skipped_unless_something_moves_in_it(tmp_path, 
     assert (numbers(13, 20) <= really_decoded(path)) != skipped
 
 
-def test_footage_that_never_can_be_skipped_is_seldom_looked_at(tmp_path, monkeypatch):
+def test_footage_that_never_can_be_skipped_is_seldom_probed(tmp_path, monkeypatch):
     path = write_video(
         tmp_path / "a.mp4", hallway(60), rate=FPS, **h264("intra-refresh=1:bframes=0")
     )
-    looks, picture = [], SinglePacketDecoder.decode
-    monkeypatch.setattr(
-        SinglePacketDecoder, "decode", lambda *given: looks.append(1) or picture(*given)
-    )
+    probed = []
+    decode = SinglePacketDecoder.decode
+
+    def counting(decoder, packet):
+        probed.append(packet)
+        return decode(decoder, packet)
+
+    monkeypatch.setattr(SinglePacketDecoder, "decode", counting)
     assert really_decoded(path) == numbers(0, 60)
-    assert 0 < len(looks) < 12
+    assert 0 < len(probed) < 12
 
 
 def test_a_small_figure_who_fidgets_and_then_walks_off_is_no_clock():

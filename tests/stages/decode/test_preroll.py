@@ -25,7 +25,8 @@ def whole(tmp_path):
 def test_a_file_with_intra_refresh_gives_every_frame_after_those_before_it(whole, suffix, threads):
     *before, last = cut_video(whole, [40, 60], suffix)
     footage = open_footage(last, after=before, threads=threads, analysed=Framing())
-    got, expected = pictures_of(footage), pictures_of(open_footage(whole))
+    got = pictures_of(footage)
+    expected = pictures_of(open_footage(whole))
     assert list(got) == list(range(40))
     assert all(np.array_equal(got[index], expected[60 + index]) for index in got)
     assert footage.damage is None
@@ -45,16 +46,21 @@ def test_a_video_of_another_stream_is_passed_over(whole, tmp_path):
 
 
 def test_leaping_into_it_loses_no_frame(whole):
-    got, expected = pictures_of(open_footage(whole, skip=2.5)), pictures_of(open_footage(whole))
+    got = pictures_of(open_footage(whole, skip=2.5))
+    expected = pictures_of(open_footage(whole))
     assert min(got) == 60
     assert all(np.array_equal(got[index], expected[index]) for index in range(60, 100))
 
 
 def test_a_file_that_begins_with_a_whole_picture_opens_no_other(tmp_path, monkeypatch):
     first, second = (write_video(tmp_path / name) for name in ("1.mp4", "2.mp4"))
-    opened, open_file = [], av.open
-    monkeypatch.setattr(
-        av, "open", lambda url, **more: opened.append(url) or open_file(url, **more)
-    )
+    opened = []
+    open_file = av.open
+
+    def noting(url, **settings):
+        opened.append(url)
+        return open_file(url, **settings)
+
+    monkeypatch.setattr(av, "open", noting)
     assert len(pictures_of(open_footage(second, after=[first]))) == 20
     assert set(opened) == {f"file:{second}"}

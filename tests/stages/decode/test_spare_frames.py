@@ -12,15 +12,17 @@ from gaitpipe.stages.decode.video.spare_frames import SpareFrames
 from tests.filming import walker
 
 
+def pictures_by_number(footage):
+    return {round(frame.time * 30): frame.picture.copy() for frame in footage}
+
+
 @pytest.mark.parametrize("threads", [1, 3])
 def test_every_needed_frame_is_kept_unchanged(tmp_path, threads):
     scene = Scene([walker(0, [(-1.0, 0.0), (1.0, 0.0)])], Camera((400, 260)))
     write_video((take.picture for take in scene.film(30)), tmp_path / "a.mp4", fps=30)
     thinned = open_footage(tmp_path / "a.mp4", threads=threads, analysed=Framing())
-    every, some = (
-        {round(frame.time * 30): frame.picture.copy() for frame in footage}
-        for footage in (open_footage(tmp_path / "a.mp4"), thinned)
-    )
+    every = pictures_by_number(open_footage(tmp_path / "a.mp4"))
+    some = pictures_by_number(thinned)
     assert set(range(0, len(every), 2)) <= some.keys()
     assert len(some) < 0.9 * len(every)
     assert all(np.array_equal(picture, every[number]) for number, picture in some.items())

@@ -10,6 +10,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
+from av.video.reformatter import ColorRange, ColorTrc
 
 from gaitpipe.stages.decode import UnreadableError, open_footage
 from gaitpipe.stages.decode.video.conversion import luma, rgb
@@ -21,9 +22,9 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX fil
 
 def assert_is_the_scene(path, *, rate=25, **options):
     footage = open_footage(path, **options)
-    shots = list(footage)
-    assert [shot.time for shot in shots] == pytest.approx(np.arange(20) / rate, abs=1e-3)
-    assert min(likeness(shot.picture, scene(index)) for index, shot in enumerate(shots)) > 0.98
+    frames = list(footage)
+    assert [frame.time for frame in frames] == pytest.approx(np.arange(20) / rate, abs=1e-3)
+    assert min(likeness(frame.picture, scene(index)) for index, frame in enumerate(frames)) > 0.98
     assert footage.damage is None
     assert not footage.is_masks
 
@@ -53,7 +54,7 @@ def assert_is_the_scene(path, *, rate=25, **options):
         ("é 步态 100%d.mp4", "libx264", "yuv420p"),
     ],
 )
-def test_containers_and_codecs_give_the_same_shots(tmp_path, name, codec, pix_fmt):
+def test_containers_and_codecs_give_the_same_frames(tmp_path, name, codec, pix_fmt):
     assert_is_the_scene(write_video(tmp_path / name, codec=codec, pix_fmt=pix_fmt))
 
 
@@ -90,7 +91,7 @@ def test_the_hxvs_blocks_of_cheap_cameras_are_read(tmp_path):
 def test_variable_rate_and_a_late_start(tmp_path, name):
     stamps = 90_000 + np.cumsum(np.random.default_rng(0).integers(10, 120, 20))
     footage = open_footage(write_video(tmp_path / name, milliseconds=stamps.tolist()))
-    assert [shot.time for shot in footage] == pytest.approx((stamps - stamps[0]) / 1000, abs=1e-3)
+    assert [frame.time for frame in footage] == pytest.approx((stamps - stamps[0]) / 1000, abs=1e-3)
     assert footage.damage is None
 
 
@@ -113,7 +114,7 @@ def test_the_clock_mends_faulty_timestamps(stamps, times):
 @pytest.mark.parametrize("before", [sound(3), cover(marked=True), cover(marked=False)])
 def test_longer_sound_and_cover_art_are_passed_over(tmp_path, name, before):
     footage = open_footage(write_video(tmp_path / name, before=before))
-    assert [shot.picture.shape for shot in footage] == [(64, 96)] * 20
+    assert [frame.picture.shape for frame in footage] == [(64, 96)] * 20
     assert footage.damage is None
 
 
@@ -132,10 +133,9 @@ def test_rotation_and_mirroring_are_applied(tmp_path, quarters, mirrored):
         configure=lambda stream: stream.set_display_rotation(90 * quarters, hflip=mirrored),
     )
     turned = np.rot90(scene(19), quarters)
-    assert (
-        likeness(list(open_footage(path))[-1].picture, turned[:, ::-1] if mirrored else turned)
-        > 0.98
-    )
+    expected = turned[:, ::-1] if mirrored else turned
+    last = list(open_footage(path))[-1]
+    assert likeness(last.picture, expected) > 0.98
 
 
 def test_pixels_are_made_square_before_turning(tmp_path):
@@ -160,16 +160,16 @@ def test_interlaced_frames_show_one_instant(tmp_path):
         tmp_path / "a.mts", [combed] * 4, options={"flags": "+ildct+ilme", "crf": "5"}
     )
     assert likeness(combed, scene(0)) < 0.8
-    assert all(likeness(shot.picture, scene(0)) > 0.98 for shot in open_footage(path))
+    assert all(likeness(frame.picture, scene(0)) > 0.98 for frame in open_footage(path))
 
 
 def test_joined_recordings_keep_one_size_and_a_rising_time(tmp_path):
     first = write_video(tmp_path / "a.ts", [scene(index) for index in range(50)])
     second = write_video(tmp_path / "b.ts", [scene(0, width=192, height=128)] * 10)
     first.write_bytes(first.read_bytes() + second.read_bytes())
-    shots = list(open_footage(first))
-    assert {shot.picture.shape for shot in shots} == {(64, 96)}
-    assert [shot.time for shot in shots] == pytest.approx(np.arange(60) / 25)
+    frames = list(open_footage(first))
+    assert {frame.picture.shape for frame in frames} == {(64, 96)}
+    assert [frame.time for frame in frames] == pytest.approx(np.arange(60) / 25)
 
 
 def test_eight_bit_luma_is_a_read_only_view():
@@ -181,7 +181,7 @@ def test_eight_bit_luma_is_a_read_only_view():
 
 def test_pq_gets_the_contrast_of_ordinary_video():
     frame = av.VideoFrame(64, 2, "yuv420p10le")
-    frame.color_trc = av.video.reformatter.ColorTrc.SMPTE2084
+    frame.color_trc = ColorTrc.SMPTE2084
     # Black, an 18% grey card and paper white, by ITU-R BT.2408.
     np.frombuffer(frame.planes[0], np.uint16)[:3] = 64 + 876 * np.array([0, 0.38, 0.58])
     assert luma(frame)[0, :3] == pytest.approx([0, 103, 191], abs=4)
@@ -197,12 +197,12 @@ def noisy_video(path, **options):
 def test_a_cut_off_video_gives_what_it_holds(tmp_path, name, threads):
     fast_start = {"movflags": "faststart"} if name == "a.mp4" else None
     path = noisy_video(tmp_path / name, container_options=fast_start, options={"crf": "10"})
-    # At an odd length, since an MTS that ends between two of its cells can't always be told from a whole one.
+    # The length is odd, since an MTS that is cut between two of its cells may seem whole.
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2 | 1])
     footage = open_footage(path, threads=threads)
-    shots = list(footage)
-    assert 25 < len(shots) < 45
-    assert likeness(shots[20].picture, scene(20)) > 0.9
+    frames = list(footage)
+    assert 25 < len(frames) < 45
+    assert likeness(frames[20].picture, scene(20)) > 0.9
     assert "cut off" in footage.damage
 
 
@@ -231,9 +231,9 @@ def test_reading_goes_on_after_a_damaged_stretch(tmp_path, name):
     data[middle : middle + length] = bytes(length)
     path.write_bytes(data)
     footage = open_footage(path)
-    shots = list(footage)
-    assert likeness(shots[-1].picture, scene(74)) > 0.9
-    assert (np.diff([shot.time for shot in shots]) > 0).all()
+    frames = list(footage)
+    assert likeness(frames[-1].picture, scene(74)) > 0.9
+    assert (np.diff([frame.time for frame in frames]) > 0).all()
     assert "damaged" in footage.damage
 
 
@@ -314,10 +314,10 @@ def test_fps_overrides_the_rate_that_a_video_states(tmp_path):
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.mts"])
 def test_skipping_keeps_the_times_of_later_frames(tmp_path, name):
     footage = open_footage(noisy_video(tmp_path / name, options={"g": "10", "crf": "10"}), skip=2)
-    shots = list(footage)
-    assert len(shots) in ([75] if name == "a.mts" else range(25, 36))
-    assert shots[-25].time == pytest.approx(2)
-    assert likeness(shots[-25].picture, scene(50)) > 0.9
+    frames = list(footage)
+    assert len(frames) in ([75] if name == "a.mts" else range(25, 36))
+    assert frames[-25].time == pytest.approx(2)
+    assert likeness(frames[-25].picture, scene(50)) > 0.9
     assert footage.damage is None
 
 
@@ -328,7 +328,8 @@ def test_ycgco_has_its_true_colours(full_range):
     chroma = np.array([green / 2 - red / 4 - blue / 4, red / 2 - blue / 2])
     values = [y, *128 + chroma] if full_range else [16 + y * 219 / 255, *128 + chroma * 224 / 255]
     frame = av.VideoFrame(32, 32, "yuv420p")
-    frame.colorspace, frame.color_range = 8, 2 if full_range else 1
+    frame.colorspace = 8  # YCgCo
+    frame.color_range = ColorRange.JPEG if full_range else ColorRange.MPEG
     for plane, value in zip(frame.planes, values, strict=True):
         np.frombuffer(plane, np.uint8)[:] = round(value)
     assert luma(frame).shape == (32, 32)
@@ -369,10 +370,11 @@ def test_the_wall_clock_comes_from_the_metadata_or_the_name(tmp_path, tag, name,
         return list
 
     footage = open_footage(write_video(tmp_path / name, before=tagged))
-    assert footage.recorded == (recorded and datetime.fromisoformat(recorded).astimezone())
+    expected = datetime.fromisoformat(recorded).astimezone() if recorded else None
+    assert footage.recorded == expected
 
 
-def test_a_track_that_turns_up_late_is_passed_over(tmp_path):
+def test_a_stream_that_turns_up_late_is_passed_over(tmp_path):
     path = write_video(tmp_path / "a.flv", [scene(index) for index in range(150)], rate=1)
     silence = b"\x3e" + bytes(400)
     tag = b"\x08" + len(silence).to_bytes(3) + (149_000).to_bytes(3) + bytes(4) + silence

@@ -51,7 +51,8 @@ def in_berlin():
     ],
 )
 def test_the_time_in_a_recorder_s_path(path, expected):
-    assert time_in_path(Path("/srv", path)) == (expected and at(f"2025-03-14T{expected}"))
+    expected_time = at(f"2025-03-14T{expected}") if expected else None
+    assert time_in_path(Path("/srv", path)) == expected_time
 
 
 @pytest.mark.parametrize(
@@ -82,6 +83,6 @@ def test_the_name_the_metadata_and_the_last_change_are_weighed(
     path.touch()
     if closed:
         os.utime(path, (0, at(closed).timestamp()))
-    assert recorded_at(path, {"creation_time": tag} if tag else {}, 60) == (
-        expected and at(expected)
-    )
+    metadata = {"creation_time": tag} if tag else {}
+    expected_time = at(expected) if expected else None
+    assert recorded_at(path, metadata, 60) == expected_time
