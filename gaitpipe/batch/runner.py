@@ -28,7 +28,7 @@ Result = TypeVar("Result")
 Task = Callable[[Item, Pipeline], Result]
 
 _LOOK_AHEAD = 8
-"""Clips queued for each worker: enough to work on behind a long clip, few enough to bound memory."""
+"""Clips queued for each worker: enough to go on with behind a long clip, but of bounded memory."""
 _CANCEL_CHECK = 0.25
 """Seconds between looks at whether the run was cancelled, while a worker is busy."""
 _DIED = Reason(

@@ -26,12 +26,12 @@ def pair(gallery: options.GalleryFile) -> None:
 @app.command("list")
 def list_devices(gallery: options.GalleryFile) -> None:
     """Show the paired devices."""
-    rows = [
-        (each.id, each.name, f"{each.paired:%Y-%m-%d %H:%M}") for each in _devices(gallery).all()
-    ]
-    terminal.table(["id", "name", "paired"], rows) if rows else terminal.note(
-        "No device is paired."
-    )
+    devices = _devices(gallery).all()
+    if not devices:
+        terminal.note("No device is paired.")
+        return
+    rows = [(device.id, device.name, f"{device.paired:%Y-%m-%d %H:%M}") for device in devices]
+    terminal.table(["id", "name", "paired"], rows)
 
 
 @app.command()
@@ -44,5 +44,6 @@ def revoke(device: Annotated[str, Argument(metavar="ID")], gallery: options.Gall
 def _devices(gallery: Path) -> Devices:
     from ..gallery import Gallery
 
+    # Opening it refuses a path that is no gallery.
     Gallery.open(gallery).close()
     return Devices(gallery)

@@ -5,38 +5,42 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
-import gaitpipe
+from typer import Argument, Option, Typer
 
 from ..errors import GaitpipeError
 from . import options, terminal
+from .option_groups import expanded, with_network
 
 if TYPE_CHECKING:
     from ..gallery import Entry, Gallery, Person
 
-app = typer.Typer(
+app = Typer(
     help="List, correct, erase, check and back up the enrolled people.", no_args_is_help=True
 )
 
 
+_EachWalk = Annotated[bool, Option("--walks", help="List each walk, with its number.")]
+_OnlyWalk = Annotated[
+    int | None,
+    Option("--walk", metavar="N", help="Erase only this walk, from `gallery list --walks`."),
+]
+_WalkId = Annotated[int, Argument(metavar="WALK", help="Its number, from `gallery list --walks`.")]
+
+
 def open_gallery(path: Path) -> "Gallery":
-    gallery = gaitpipe.Gallery.open(path)
-    if leap := gallery.clock_notice:
-        terminal.show(leap)
+    """Open a gallery, with a warning if the computer's clock seems to have leapt."""
+    from ..gallery import Gallery
+
+    gallery = Gallery.open(path)
+    notice = gallery.clock_notice
+    if notice:
+        terminal.show(notice)
     return gallery
 
 
 @app.command("list")
-@options.expanded
-def list_(
-    gallery: options.GalleryFile,
-    walks: Annotated[
-        bool, typer.Option("--walks", help="List each walk, with its number.")
-    ] = False,
-    *,
-    style: terminal.Style,
-) -> None:
+@expanded
+def list_(gallery: options.GalleryFile, walks: _EachWalk = False, *, style: terminal.Style) -> None:
     """List the people, or their walks."""
     with open_gallery(gallery) as opened:
         entries = sorted(opened.entries(), key=lambda entry: entry.name)
@@ -53,20 +57,16 @@ def list_(
 @app.command()
 def remove(
     gallery: options.GalleryFile,
-    name: Annotated[str | None, typer.Argument(metavar="NAME", help="The person to erase.")] = None,
-    walk: Annotated[
-        int | None,
-        typer.Option(
-            "--walk", metavar="N", help="Erase only this walk, from `gallery list --walks`."
-        ),
-    ] = None,
+    name: Annotated[str | None, Argument(metavar="NAME", help="The person to erase.")] = None,
+    walk: _OnlyWalk = None,
 ) -> None:
     """Erase a person with their events and kept walks, or one walk."""
     if name is None and walk is None:
         raise GaitpipeError("Say what to erase: a person's NAME, or --walk and a walk's number.")
     with open_gallery(gallery) as opened:
         if walk is None:
-            terminal.note(f"Erased {name} and {terminal.count(opened.remove(str(name)), 'walk')}.")
+            erased = opened.remove(str(name))
+            terminal.note(f"Erased {name} and {terminal.count(erased, 'walk')}.")
             return
         if name is not None and walk not in {entry.id for entry in opened.entries(name)}:
             raise GaitpipeError(f"{name!r} has no walk {walk}.", "no_such_walk")
@@ -80,8 +80,8 @@ def remove(
 
 @app.command()
 def rename(
-    old: Annotated[str, typer.Argument(metavar="OLD", help="The name in the gallery.")],
-    new: Annotated[str, typer.Argument(metavar="NEW", help="A name that nobody else there has.")],
+    old: Annotated[str, Argument(metavar="OLD", help="The name in the gallery.")],
+    new: Annotated[str, Argument(metavar="NEW", help="A name that nobody else there has.")],
     gallery: options.GalleryFile,
 ) -> None:
     """Rename a person."""
@@ -92,11 +92,9 @@ def rename(
 
 @app.command()
 def move(
-    walk: Annotated[
-        int, typer.Argument(metavar="WALK", help="Its number, from `gallery list --walks`.")
-    ],
+    walk: _WalkId,
     name: Annotated[
-        str, typer.Argument(metavar="NAME", help="Whose walk it really is. They may be new.")
+        str, Argument(metavar="NAME", help="Whose walk it really is. They may be new.")
     ],
     gallery: options.GalleryFile,
 ) -> None:
@@ -105,14 +103,16 @@ def move(
         entry = opened.move(walk, name)
         terminal.note(f"Moved walk {entry.id} from {entry.name} to {name}.")
         if not opened.person(entry.person):
-            fate = "is no longer enrolled, and their events are unknown"
-            terminal.note(f"It was their last, so {entry.name} {fate}.")
+            terminal.note(
+                f"It was their last, so {entry.name} is no longer enrolled, "
+                "and their events are unknown."
+            )
 
 
 @app.command()
 def merge(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="The name that goes.")],
-    into: Annotated[str, typer.Argument(metavar="INTO", help="The name that stays.")],
+    name: Annotated[str, Argument(metavar="NAME", help="The name that goes.")],
+    into: Annotated[str, Argument(metavar="INTO", help="The name that stays.")],
     gallery: options.GalleryFile,
 ) -> None:
     """Join two names that are one person."""
@@ -124,7 +124,7 @@ def merge(
 
 @app.command()
 def backup(
-    target: Annotated[Path, typer.Argument(metavar="TARGET", help="The file to write.")],
+    target: Annotated[Path, Argument(metavar="TARGET", help="The file to write.")],
     gallery: options.GalleryFile,
 ) -> None:
     """Copy the gallery, but for its kept walks, even while other programs write to it."""
@@ -134,8 +134,8 @@ def backup(
 
 
 @app.command()
-@options.with_network
-@options.expanded
+@with_network
+@expanded
 def check(gallery: options.GalleryFileOrFolder, *, style: terminal.Style) -> None:
     """Report how well the people separate, which walks are odd, and who needs more clips."""
     from ..batch import Runner
@@ -144,10 +144,19 @@ def check(gallery: options.GalleryFileOrFolder, *, style: terminal.Style) -> Non
     reports = terminal.results(check(gallery, Runner(progress=terminal.progress)))
     columns = ("Name", "Walks", "Clips", "Recognised", "Most like", "Advice")
     with terminal.Listing(*columns, style=style) as listing:
-        for each in reports:
-            recognised = None if each.recognised is None else f"{each.recognised} of {each.walks}"
-            cells = each.name, each.walks, each.clips, recognised, each.nearest, each.advice
-            listing.add(asdict(each) | {"code": each.code}, *cells)
+        for report in reports:
+            recognised = None
+            if report.recognised is not None:
+                recognised = f"{report.recognised} of {report.walks}"
+            listing.add(
+                asdict(report) | {"code": report.code},
+                report.name,
+                report.walks,
+                report.clips,
+                recognised,
+                report.nearest,
+                report.advice,
+            )
 
 
 def _list_people(people: list["Person"], entries: list["Entry"], *, style: terminal.Style) -> None:
@@ -156,23 +165,30 @@ def _list_people(people: list["Person"], entries: list["Entry"], *, style: termi
         by_person[entry.person].append(entry)
     with terminal.Listing("Name", "Walks", "Clips", "Headings", "Enrolled", style=style) as listing:
         for person in people:
-            own, day = by_person[person.id], person.enrolled and person.enrolled.isoformat()
-            clips, headings = (
-                len({entry.digest for entry in own}),
-                sorted({entry.heading for entry in own}),
-            )
-            record = {"name": person.name, "walks": len(own), "clips": clips, "headings": headings}
-            listing.add(
-                record | {"enrolled": day}, person.name, len(own), clips, ", ".join(headings), day
-            )
+            walks = by_person[person.id]
+            clips = len({entry.digest for entry in walks})
+            headings = sorted({entry.heading for entry in walks})
+            day = person.enrolled.isoformat() if person.enrolled else None
+            record = {
+                "name": person.name,
+                "walks": len(walks),
+                "clips": clips,
+                "headings": headings,
+                "enrolled": day,
+            }
+            listing.add(record, person.name, len(walks), clips, ", ".join(headings), day)
 
 
 def _list_walks(entries: list["Entry"], *, style: terminal.Style) -> None:
-    with terminal.Listing(
-        "Walk", "Name", "Seconds", "Heading", "Quality", "Clip", style=style
-    ) as listing:
-        for each in entries:
-            seconds, quality = terminal.span(each.start, each.end), f"{each.quality:.2f}"
+    columns = ("Walk", "Name", "Seconds", "Heading", "Quality", "Clip")
+    with terminal.Listing(*columns, style=style) as listing:
+        for entry in entries:
             listing.add(
-                asdict(each), each.id, each.name, seconds, each.heading, quality, each.source
+                asdict(entry),
+                entry.id,
+                entry.name,
+                terminal.span(entry.start, entry.end),
+                entry.heading,
+                f"{entry.quality:.2f}",
+                entry.source,
             )

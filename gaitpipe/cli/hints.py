@@ -9,7 +9,9 @@ _HINTS = {
     "other_view": _TEACH,
     "other_look": _TEACH,
     "unusual_walk": f"--fps, --aspect and --rotate correct the footage. {_TEACH}",
-    "too_close": "`gaitpipe gallery check` shows who is alike, and `gaitpipe gallery merge` joins two.",
+    "too_close": (
+        "`gaitpipe gallery check` shows who is alike, and `gaitpipe gallery merge` joins two."
+    ),
     "poor_quality": "`gaitpipe export` shows the masks.",
     "unconfirmed": "With --threshold, the method's own score decides.",
     "below_threshold": "`gaitpipe evaluate` gives the --threshold for a false match rate.",
@@ -50,4 +52,7 @@ _HINTS = {
 
 
 def with_hint(message: str | None, code: str | None) -> str | None:
-    return f"{message.rstrip('.')}. {_HINTS[code]}" if message and code in _HINTS else message
+    """Add to a message the flag or command that carries out its remedy, if its code has one."""
+    if not message or code not in _HINTS:
+        return message
+    return f"{message.rstrip('.')}. {_HINTS[code]}"

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import BadParameter, Option
 
 from . import options, terminal
 from .gallery import open_gallery
@@ -15,29 +15,32 @@ if TYPE_CHECKING:
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 
 
-def _day(text: str) -> date:
+def _parse_day(text: str) -> date:
     if text in _DAYS_AGO:
         return date.today() - timedelta(days=_DAYS_AGO[text])
     try:
         return date.fromisoformat(text)
     except ValueError as error:
-        raise typer.BadParameter(
+        raise BadParameter(
             f"{text!r} is not today, yesterday or a date like 2026-03-14."
         ) from error
 
 
+_Day = Annotated[
+    date | None,
+    Option(
+        "--day", metavar="D", parser=_parse_day, help="Only today, yesterday or a date: 2026-03-14."
+    ),
+]
+_WalksFolder = Annotated[
+    Path | None, Option("--walks", metavar="DIR", help="Also write the kept walks there, as files.")
+]
+
+
 def log(
     gallery: options.GalleryFile,
-    day: Annotated[
-        date | None,
-        typer.Option(
-            "--day", metavar="D", parser=_day, help="Only today, yesterday or a date: 2026-03-14."
-        ),
-    ] = None,
-    walks: Annotated[
-        Path | None,
-        typer.Option("--walks", metavar="DIR", help="Also write the kept walks there, as files."),
-    ] = None,
+    day: _Day = None,
+    walks: _WalksFolder = None,
     *,
     style: terminal.Style,
 ) -> None:
@@ -45,32 +48,34 @@ def log(
     from ..usecases.log import with_walk_files
 
     with open_gallery(gallery) as opened:
-        files = (
-            dict(with_walk_files(opened, day, walks))
-            if walks
-            else dict.fromkeys(opened.log.events(day))
-        )
-    if not files:
-        terminal.note(f"{gallery} has no events{f' on {day}' if day else ''}.")
+        if walks:
+            file_of_event = dict(with_walk_files(opened, day, walks))
+        else:
+            file_of_event = dict.fromkeys(opened.log.events(day))
+    if not file_of_event:
+        when = f" on {day}" if day else ""
+        terminal.note(f"{gallery} has no events{when}.")
+
     with terminal.Listing("Time", "Camera", "Direction", "Name", "Note", style=style) as listing:
-        for sighting, file in files.items():
-            record = sighting.record()
+        for event, file in file_of_event.items():
+            record = event.record()
             if walks:
-                record["file"] = file and str(file)
-            listing.add(record, *_cells(sighting, record.get("movement")))
+                record["file"] = str(file) if file else None
+            listing.add(record, *_cells(event, record.get("movement")))
     if walks:
-        _note_written(sum(file is not None for file in files.values()), walks)
+        files = [file for file in file_of_event.values() if file]
+        _note_written(len(files), walks)
 
 
-def _cells(sighting: "LoggedEvent", movement: str | None) -> list[str]:
+def _cells(event: "LoggedEvent", movement: str | None) -> list[str]:
     notes = []
-    if sighting.confirmed:
+    if event.confirmed:
         notes.append("confirmed")
-    if not sighting.dated:
+    if not event.dated:
         notes.append("undated: this is when it was read")
-    time = f"{sighting.time:%Y-%m-%d %H:%M:%S}"
-    name = sighting.subject or f"unknown ({sighting.code})"
-    return [time, sighting.camera, movement or sighting.direction, name, "; ".join(notes)]
+    time = f"{event.time:%Y-%m-%d %H:%M:%S}"
+    name = event.subject or f"unknown ({event.code})"
+    return [time, event.camera, movement or event.direction, name, "; ".join(notes)]
 
 
 def _note_written(count: int, folder: Path) -> None:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from typer import Argument, BadParameter, Option
 
@@ -13,64 +13,77 @@ from . import options, terminal
 if TYPE_CHECKING:
     from ..batch import Runner
 
-_AUTO = "The default: a learnt embedding, fused with what the gallery teaches."
-_HELD_OUT_HELP = "People kept back to calibrate and test on. By default a fifth, and at least 3."
+_KINDS = ("method", "template", "recognizer")
+
+
+class _Choice(NamedTuple):
+    """A method, a template or a recognizer that can be given by its name."""
+
+    name: str
+    summary: str
+    parameters: dict[str, str]
+    """With their defaults, as they would be typed."""
+
+
+_AUTO = _Choice("auto", "The default: a learnt embedding, fused with what the gallery teaches.", {})
 
 
 def methods(as_json: options.AsJson = False) -> None:
     """List what can be passed to --method and --param."""
-    for kind in ("method", "template", "recognizer"):
+    if as_json:
+        for kind in _KINDS:
+            for choice in _choices(kind):
+                terminal.say_json({"kind": kind, **choice._asdict()})
+        return
+
+    for kind in _KINDS:
         rows = []
-        for name, summary, parameters in (
-            [("auto", _AUTO, {})] if kind == "method" else _described(kind)
-        ):
-            if as_json:
-                terminal.say_json(
-                    {"kind": kind, "name": name, "summary": summary, "parameters": parameters}
-                )
+        for name, summary, parameters in _choices(kind):
             rows.append((name, summary))
             if parameters:
-                rows.append(
-                    ("", "  " + " ".join(f"{key}={value}" for key, value in parameters.items()))
-                )
-        if not as_json:
-            terminal.table([kind.capitalize(), "Summary, and parameters with their defaults"], rows)
-            terminal.say()
-    if not as_json:
-        terminal.say(
-            "A method is auto or TEMPLATE+RECOGNIZER, as in --method fourier+gpca --param k=8."
-        )
+                defaults = " ".join(f"{key}={value}" for key, value in parameters.items())
+                rows.append(("", f"  {defaults}"))
+        terminal.table([kind.capitalize(), "Summary, and parameters with their defaults"], rows)
+        terminal.say()
+    terminal.say(
+        "A method is auto or TEMPLATE+RECOGNIZER, as in --method fourier+gpca --param k=8."
+    )
 
 
-def _described(role: str) -> list[tuple[str, str, dict[str, str]]]:
+def _choices(kind: str) -> list[_Choice]:
+    if kind == "method":
+        return [_AUTO]
+
     from ..methods.parameters import as_text
     from ..methods.registry import named
 
-    found = []
-    for name, part in named(role).items():
+    choices = []
+    for name, part in named(kind).items():
         try:
-            found.append(
-                (name, part.summary, {key: as_text(each) for key, each in part.defaults().items()})
-            )
-        except GaitpipeError as error:  # One broken plugin must not hide the rest.
-            found.append((name, str(error), {}))
-    return found
+            summary = part.summary
+            defaults = {key: as_text(value) for key, value in part.defaults().items()}
+        except GaitpipeError as error:
+            # One broken plugin must not hide the rest.
+            summary = str(error)
+            defaults = {}
+        choices.append(_Choice(name, summary, defaults))
+    return choices
+
+
+_Probes = Annotated[int, Option(metavar="N", help="Probes of each person and each stranger.")]
+_VaryClothes = Annotated[bool, Option("--vary-clothes", help="Other clothes in each clip.")]
 
 
 def simulate(
     out: options.Out,
     people: Annotated[int, Option(metavar="N", help="People to enrol.")] = 5,
     clips: Annotated[int, Option(metavar="N", help="Clips to enrol of each.")] = 2,
-    probes: Annotated[
-        int, Option(metavar="N", help="Probes of each person and each stranger.")
-    ] = 1,
+    probes: _Probes = 1,
     strangers: Annotated[int, Option(metavar="N", help="People who appear only in probes.")] = 1,
     angle: Annotated[float, Option(metavar="DEGREES", help="0 is sideways; 90 is frontal.")] = 0,
     size: Annotated[str, Option(metavar="WxH", help="The picture's size in pixels.")] = "320x240",
     fps: Annotated[float, Option(metavar="RATE", help="Frames a second.")] = 25,
-    vary_clothes: Annotated[
-        bool, Option("--vary-clothes", help="Other clothes in each clip.")
-    ] = False,
+    vary_clothes: _VaryClothes = False,
     bags: Annotated[bool, Option("--bags", help="A bag in about half of the clips.")] = False,
     masks: Annotated[bool, Option("--masks", help="Also write each clip's true masks.")] = False,
     seed: Annotated[int, Option(metavar="N", help="Another seed gives other people.")] = 0,
@@ -80,29 +93,50 @@ def simulate(
     """Render labelled clips of synthetic walkers."""
     from ..simulator.dataset import Simulation, render
 
-    sides = re.fullmatch(r"([0-9]{1,9})[xX]([0-9]{1,9})", size)
-    if not sides:
-        raise BadParameter(f"{size!r} is not WIDTHxHEIGHT, such as 320x240.", param_hint="--size")
-    shape = int(sides[1]), int(sides[2])
-    wanted = Simulation(
-        people, clips, probes, strangers, angle, shape, fps, vary_clothes, bags, masks, seed
+    simulation = Simulation(
+        people=people,
+        clips=clips,
+        probes=probes,
+        strangers=strangers,
+        angle=angle,
+        size=_parse_size(size),
+        fps=fps,
+        vary_clothes=vary_clothes,
+        bags=bags,
+        masks=masks,
+        seed=seed,
     )
     with terminal.Listing("Clip", "Name", "Period", "Bag", style=style) as listing:
-        for truth in terminal.progress(render(wanted, out), "Rendering", wanted.clip_count):
-            listing.add(
-                asdict(truth), out / truth.file, truth.name, f"{truth.period:.2f} s", truth.bag
-            )
+        for truth in terminal.progress(render(simulation, out), "Rendering", simulation.clip_count):
+            period = f"{truth.period:.2f} s"
+            listing.add(asdict(truth), out / truth.file, truth.name, period, truth.bag)
+
+
+def _parse_size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(?P<width>[0-9]{1,9})[xX](?P<height>[0-9]{1,9})", text)
+    if not match:
+        raise BadParameter(f"{text!r} is not WIDTHxHEIGHT, such as 320x240.", param_hint="--size")
+    return int(match["width"]), int(match["height"])
+
+
+_People = Annotated[
+    Path, Argument(metavar="FOLDER", help="Holds a folder of clips for each person.")
+]
+_Steps = Annotated[int | None, Option(metavar="N", min=1, help="By default, 20 for each person.")]
+_HeldOut = Annotated[
+    int | None,
+    Option(
+        metavar="N",
+        help="People kept back to calibrate and test on. By default a fifth, and at least 3.",
+    ),
+]
 
 
 def train(
-    folder: Annotated[
-        Path, Argument(metavar="FOLDER", help="Holds a folder of clips for each person.")
-    ],
+    folder: _People,
     out: Annotated[Path, Option(metavar="NETWORK", help="The .onnx file to write.")],
-    steps: Annotated[
-        int | None, Option(metavar="N", min=1, help="By default, 20 for each person.")
-    ] = None,
-    held_out: Annotated[int | None, Option(metavar="N", help=_HELD_OUT_HELP)] = None,
+    steps: _Steps = None,
+    held_out: _HeldOut = None,
     name_from: options.NameFrom = None,
     *,
     runner: "Runner",
@@ -115,15 +149,14 @@ def train(
     from ..usecases.train import train
 
     work = train(folder, out, runner, steps=steps, held_out=held_out, name_from=name_from)
-    (done,) = terminal.results(work)
-    with terminal.Listing(
-        "Network", "Rank-1", "Accepted", "Strangers accepted", style=style
-    ) as listing:
-        for when, trial in (("before", asdict(done.before)), ("after", asdict(done.after))):
-            listing.add(
-                {"network": when} | trial, when, *(f"{share:.1%}" for share in trial.values())
-            )
+    (training,) = terminal.results(work)
+    columns = ("Network", "Rank-1", "Accepted", "Strangers accepted")
+    with terminal.Listing(*columns, style=style) as listing:
+        for when, trial in (("before", training.before), ("after", training.after)):
+            shares = asdict(trial)
+            percentages = [f"{share:.1%}" for share in shares.values()]
+            listing.add({"network": when} | shares, when, *percentages)
     terminal.note(
-        f"{out} learnt from {len(done.trained_on):,} people. "
-        f"It was calibrated and tested on {len(done.held_out):,} others."
+        f"{out} learnt from {len(training.trained_on):,} people. "
+        f"It was calibrated and tested on {len(training.held_out):,} others."
     )
