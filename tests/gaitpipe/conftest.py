@@ -15,9 +15,12 @@ _outcomes = {}
 
 
 def _find_walks_once(pipeline, path):
-    if Path(path).suffix != ".mp4" or not Path(path).is_file() or not Path(path).stat().st_size:
+    """Stand in for `Pipeline.run`, and remember each video's walks for the later tests."""
+    file = Path(path)
+    is_video = file.suffix == ".mp4" and file.is_file() and file.stat().st_size > 0
+    if not is_video:
         return _find_walks(pipeline, path)
-    key = pipeline.fingerprint, content_digest(Path(path))
+    key = pipeline.fingerprint, content_digest(file)
     if key not in _outcomes or not _outcomes[key].walks:
         _outcomes[key] = _find_walks(pipeline, path)
     return _outcomes[key].credited_to(str(path))
@@ -30,7 +33,7 @@ def _hurry(monkeypatch):
 
 @pytest.fixture
 def quick(monkeypatch, tmp_path):
-    """Work in an empty folder, in one process by default, and decode each video once for all tests."""
+    """Work in an empty folder and by default in one process, and decode each video only once."""
     _hurry(monkeypatch)
     monkeypatch.chdir(tmp_path)
 
@@ -80,6 +83,7 @@ def cli(quick, capsys):
         capsys.readouterr()
         with pytest.raises(SystemExit) as stop:
             main([str(argument) for argument in arguments])
-        return Run(stop.value.code, *capsys.readouterr())
+        printed = capsys.readouterr()
+        return Run(stop.value.code, printed.out, printed.err)
 
     return run

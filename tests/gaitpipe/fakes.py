@@ -25,13 +25,20 @@ ROOT = Path(__file__).parents[2]
 
 def made_up_walk(seed=0, *, start=0.0, frames=12, **changes):
     rng = np.random.default_rng(seed)
-    changes = {"source": f"clip-{seed}.mp4", "digest": f"{seed:064x}"} | changes
+    usual = {
+        "source": f"clip-{seed}.mp4",
+        "digest": f"{seed:064x}",
+        "heading": "sideways",
+        "mirrored": True,
+        "quality": 0.75,
+        "extractor": 1,
+    }
     return Walk(
         times=start + np.arange(frames) / 10,
         boxes=rng.uniform(1, 100, (frames, 4)),
         masks=tuple(rng.integers(0, 256, (20, 8 + index % 3), np.uint8) for index in range(frames)),
         phase=np.linspace(0.2, 1.4, frames),
-        **{"heading": "sideways", "mirrored": True, "quality": 0.75, "extractor": 1} | changes,
+        **(usual | changes),
     )
 
 
@@ -46,10 +53,12 @@ def answer(walk, name, likeliest):
     from gaitpipe.identification import Candidate, Result
 
     return Result(
-        **{
-            key: getattr(walk, key)
-            for key in ("source", "start", "end", "time", "direction", "quality")
-        },
+        source=walk.source,
+        start=walk.start,
+        end=walk.end,
+        time=walk.time,
+        direction=walk.direction,
+        quality=walk.quality,
         decision="match" if name else "unknown",
         subject=name,
         candidates=tuple(Candidate(each, 1 / rank) for rank, each in enumerate(likeliest, start=1)),
@@ -64,13 +73,18 @@ def log_pass(gallery, walk, name, *, camera="door", **options):
 
 @dataclass(frozen=True)
 class FakePipeline:
-    """A clip's text is a number of walks or a way to fail. Each run is noted in `.NAME.runs` beside it."""
+    """A clip's text is an order: a number of walks to give, or a way to fail.
+
+    Each run's process id is noted in `.NAME.runs` beside the clip.
+    """
 
     fingerprint: str = "usual"
     background: Path | None = None
     threads: int = 0
     on_frame: object = None
-    fps, framing, refines = None, Framing(), True
+    fps = None
+    framing = Framing()
+    refines = True
 
     def corrected(self, outcome):
         return self
@@ -81,7 +95,7 @@ class FakePipeline:
             log.write(f"{os.getpid()}\n")
         if path.is_dir():
             return Outcome(str(path), reason=Reason("nobody", "a folder"))
-        order = path.read_text().split()[0]
+        order = path.read_text("utf-8").split()[0]
         if order == "crash":
             os._exit(1)
         if order == "raise":
@@ -91,9 +105,8 @@ class FakePipeline:
         if order == "threads":
             import cv2
 
-            return Outcome(
-                "", reason=f"{self.threads} {cv2.getNumThreads()} {os.environ['OMP_NUM_THREADS']}"
-            )
+            threads = f"{self.threads} {cv2.getNumThreads()} {os.environ['OMP_NUM_THREADS']}"
+            return Outcome("", reason=threads)
         if order == "hang":
             time.sleep(0 if earlier_runs else 120)
             order = "1"
@@ -107,12 +120,9 @@ class FakePipeline:
 
 def write_clips(folder, orders):
     """Write `orders`, a list or a mapping from file names, as clips for `FakePipeline`."""
-    named = (
-        orders
-        if isinstance(orders, dict)
-        else {f"{n}.mp4": order for n, order in enumerate(orders)}
-    )
-    for name, order in named.items():
+    if not isinstance(orders, dict):
+        orders = {f"{number}.mp4": order for number, order in enumerate(orders)}
+    for name, order in orders.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(f"{order} {name}", encoding="utf-8")
     return folder
@@ -126,7 +136,12 @@ def runs(clip):
 
 @contextmanager
 def clock_off_by(days):
-    with mock.patch("time.time", lambda real=time.time: real() + days * 24 * 3600):
+    real_time = time.time
+
+    def wrong_time():
+        return real_time() + days * 24 * 3600
+
+    with mock.patch("time.time", wrong_time):
         yield
 
 

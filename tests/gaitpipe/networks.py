@@ -8,7 +8,10 @@ from gaitpipe.stages.templates.embedding import INPUT
 
 
 def number(value):
-    return bytes([value]) if value < 128 else bytes([value % 128 + 128]) + number(value // 128)
+    """A protocol buffer's varint: seven bits a byte, with the top bit set in all but the last."""
+    if value < 128:
+        return bytes([value])
+    return bytes([value % 128 + 128]) + number(value // 128)
 
 
 def field(tag, *content):
@@ -19,24 +22,33 @@ def field(tag, *content):
     return number(8 * tag + 2) + number(len(data)) + data
 
 
+# The numbers below are the tags of the fields in onnx.proto.
+
+
+def node(operation, inputs, output):
+    return field(1, *(field(1, name) for name in inputs), field(2, output), field(4, operation))
+
+
+def constant(name, values):
+    int64 = field(2, 7)
+    data = np.array(values, "<i8").tobytes()
+    return field(5, field(1, len(values)), int64, field(8, name), field(9, data))
+
+
+def port(tag, name, shape):
+    """A graph's input or output: a tensor of floats, in a batch of one."""
+    float32 = field(1, 1)
+    sizes = field(2, *(field(1, field(1, size)) for size in (1, *shape)))
+    return field(tag, field(1, name), field(2, field(1, float32, sizes)))
+
+
 def network(name="mine.onnx", operations=("Sigmoid",), takes=INPUT, gives=(15, 64 * 48)):
     """It applies the operations to its input and reshapes it, so that each plane is a part."""
-
-    def port(tag, name, shape):
-        sizes = field(2, *(field(1, field(1, size)) for size in (1, *shape)))
-        return field(tag, field(1, name), field(2, field(1, field(1, 1), sizes)))
-
-    nodes = [
-        field(1, field(1, f"x{n}"), field(2, f"x{n + 1}"), field(4, each))
-        for n, each in enumerate(operations)
-    ]
-    reshape = field(
-        1, field(1, f"x{len(nodes)}"), field(1, "shape"), field(2, "y"), field(4, "Reshape")
-    )
-    sizes = np.array([1, *gives], "<i8")
-    shape = field(
-        5, field(1, len(sizes)), field(2, 7), field(8, "shape"), field(9, sizes.tobytes())
-    )
+    nodes = [node(each, [f"x{n}"], f"x{n + 1}") for n, each in enumerate(operations)]
+    reshape = node("Reshape", [f"x{len(nodes)}", "shape"], "y")
+    shape = constant("shape", [1, *gives])
     graph = field(7, *nodes, reshape, shape, port(11, "x0", takes), port(12, "y", gives))
-    Path(name).write_bytes(field(1, 8) + graph + field(8, field(2, 17)))
+    format_version = field(1, 8)
+    operator_set = field(8, field(2, 17))
+    Path(name).write_bytes(format_version + graph + operator_set)
     return name

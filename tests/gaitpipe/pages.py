@@ -11,7 +11,8 @@ from PIL import Image
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
-        self.elements, self._words = [], []
+        self.elements = []
+        self._words = []
         self.feed(path.read_text(encoding="utf-8"))
         self.text = " ".join(self._words)
 
@@ -23,25 +24,22 @@ class Page(HTMLParser):
             self._words += data.split()
 
     def all(self, tag, **wanted):
-        return [
-            found
-            for name, found in self.elements
-            if name == tag and wanted.items() <= found.items()
-        ]
+        """Return the attributes of each element with this tag and the `wanted` attributes."""
+        with_tag = [attributes for name, attributes in self.elements if name == tag]
+        return [attributes for attributes in with_tag if wanted.items() <= attributes.items()]
 
     def pictures(self, **wanted):
-        files = (
-            base64.b64decode(image["src"].partition(",")[2]) for image in self.all("img", **wanted)
-        )
-        return [np.asarray(Image.open(io.BytesIO(file)).convert("RGB")) for file in files]
+        pictures = []
+        for image in self.all("img", **wanted):
+            _, encoded = image["src"].split(",", maxsplit=1)
+            file = io.BytesIO(base64.b64decode(encoded))
+            pictures.append(np.asarray(Image.open(file).convert("RGB")))
+        return pictures
 
     def assert_self_contained(self):
-        links = [
-            found[key] for _, found in self.elements for key in ("src", "href") if key in found
-        ]
-        assert all(link.startswith(("data:", "#")) for link in links)
+        for _, attributes in self.elements:
+            for key in attributes.keys() & {"src", "href"}:
+                assert attributes[key].startswith(("data:", "#"))
         assert not self.all("script")
-        assert (
-            "default-src 'none'"
-            in self.all("meta", **{"http-equiv": "Content-Security-Policy"})[0]["content"]
-        )
+        policies = self.all("meta", **{"http-equiv": "Content-Security-Policy"})
+        assert "default-src 'none'" in policies[0]["content"]

@@ -19,24 +19,20 @@ JPEG = _file.getvalue()
 
 def another_pass(walk):
     """The same walk, as if it had been filmed again."""
-    return replace(
-        load_walk(walk) if isinstance(walk, Path) else walk,
-        digest=secrets.token_hex(32),
-        source="door",
-    )
+    if isinstance(walk, Path):
+        walk = load_walk(walk)
+    return replace(walk, digest=secrets.token_hex(32), source="door")
 
 
 def log_passes(gallery, walks, *, keep=True, day=None, **answer):
     """Log walks or walk files as `watch` would, with any keys of the `answer` overruled."""
     with Gallery.open(gallery) as opened:
-        retention = Retention(keep_days=7 * keep)
-        identifier, events = Identifier(opened), []
+        retention = Retention(keep_days=7 if keep else 0)
+        identifier = Identifier(opened)
+        noon = f"{day or date.today()}T12:00"
+        events = []
         for walk in map(another_pass, walks):
-            record = (
-                identifier.identify(walk).record()
-                | {"time": f"{day or date.today()}T12:00"}
-                | answer
-            )
+            record = identifier.identify(walk).record() | {"time": noon} | answer
             events.append(
                 opened.log.add(record, walk, camera="door", retention=retention, picture=JPEG)
             )

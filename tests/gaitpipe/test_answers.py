@@ -55,7 +55,8 @@ def test_chances_follow_the_scores_and_are_never_certain(gallery, probe):
 
 
 def test_a_claim_has_its_chance_among_everyone(gallery, probe):
-    identifier, walk = Identifier(gallery), probe("walker-a")
+    identifier = Identifier(gallery)
+    walk = probe("walker-a")
     assert identifier.verify(walk, "walker-a").candidates[0].chance > 0.9
     assert identifier.verify(walk, "walker-b").likeliest.startswith("unlikely to be walker-b")
 
@@ -113,10 +114,8 @@ def test_the_network_says_when_it_refused_and_a_threshold_goes_without_it(galler
     assert refused.network_score < refused.network_threshold
     alone = Identifier(gallery, always_b, threshold=1).identify(probe("walker-a"))
     assert (alone.subject, alone.threshold, alone.network_score) == ("walker-b", 1, None)
-    assert (
-        Identifier(gallery, always_b, threshold=2).identify(probe("walker-a")).code
-        == "below_threshold"
-    )
+    too_strict = Identifier(gallery, always_b, threshold=2).identify(probe("walker-a"))
+    assert too_strict.code == "below_threshold"
 
 
 def test_with_a_threshold_a_claim_needs_only_its_own_score_and_a_tie_names_nobody(gallery, probe):
@@ -141,9 +140,9 @@ def test_the_table_gives_chances_and_each_reason_once(cli, walks, enrolled):
     assert table.count("near_miss") == 5
     assert notes.count("a near miss") == 1
     assert len(notes.splitlines()) == 2
-    assert all(
-        "enroll CLIP --name NAME" in note and "already have" in note for note in notes.splitlines()
-    )
+    for note in notes.splitlines():
+        assert "enroll CLIP --name NAME" in note
+        assert "already have" in note
 
 
 def test_the_table_shows_the_networks_check_and_the_way_round_it(cli, walks, enrolled):
@@ -174,12 +173,8 @@ def test_every_pooled_clip_is_shown(cli, walks, enrolled):
     assert [row.split()[2] for row in rows] == ["match", "pooled", "pooled", "left"]
     assert len(Page(Path("page.html")).pictures(alt="Gait energy image")) == 4
     (record,) = cli(*arguments, "--json").records
-    assert [Path(each["source"]).stem for each in record["pooled"]] == [
-        "1",
-        "2",
-        "walker-a",
-        "walker-a",
-    ]
+    stems = [Path(each["source"]).stem for each in record["pooled"]]
+    assert stems == ["1", "2", "walker-a", "walker-a"]
 
 
 @pytest.mark.parametrize("command", [("identify",), ("verify", "--name", "walker-a")])

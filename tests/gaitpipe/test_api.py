@@ -28,10 +28,8 @@ def test_a_gallery_may_be_open_a_file_or_a_folder(walks, enrolled):
 
 def test_verify_asks_about_one_person(walks, enrolled):
     probes = [walks / "probes/walker-a", walks / "probes/walker-b"]
-    assert [result.decision for result in gaitpipe.verify(probes, enrolled, "walker-b")] == [
-        "unknown",
-        "match",
-    ]
+    results = gaitpipe.verify(probes, enrolled, "walker-b")
+    assert [result.decision for result in results] == ["unknown", "match"]
 
 
 def test_find_walks_never_passes_over_a_clip_in_silence(walks):

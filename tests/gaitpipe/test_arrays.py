@@ -13,11 +13,15 @@ pytestmark = pytest.mark.usefixtures("quick")
 
 def masks_of(subject, take=0, frames=50):
     camera = Camera((160, 120), coverage=2.8)
-    person = Person.random(np.random.default_rng(subject)).on_another_walk(
-        np.random.default_rng([1, take])
-    )
+    person = Person.random(np.random.default_rng(subject))
+    person = person.on_another_walk(np.random.default_rng([1, take]))
     pieces = Walker(person, [(-1.3, 0), (1.3, 0)]).pieces(np.arange(frames) / 25)
     return np.stack([fill(camera.project(each), camera.size) for each in pieces]) > 127
+
+
+def saved(masks):
+    np.save("masks.npy", masks)
+    return "masks.npy"
 
 
 @pytest.fixture(scope="module")
@@ -33,14 +37,15 @@ def masks():
         lambda masks: masks.astype(np.float32),
         lambda masks: list(masks.astype(np.uint8) * 255),
         lambda masks: iter([masks]),
-        lambda masks: np.save("masks.npy", masks) or "masks.npy",
+        saved,
     ],
 )
 def test_an_array_gives_the_walk_that_its_pictures_do(masks, form):
     Path("frames").mkdir()
     for number, mask in enumerate(masks):
         Image.fromarray(mask).save(f"frames/{number}.png")
-    (expected,), (walk,) = gaitpipe.find_walks("frames"), gaitpipe.find_walks(form(masks))
+    (expected,) = gaitpipe.find_walks("frames")
+    (walk,) = gaitpipe.find_walks(form(masks))
     np.testing.assert_array_equal(walk.silhouettes, expected.silhouettes)
 
 

@@ -14,6 +14,7 @@ from gaitpipe.walkfile import encode_walk
 from tests.gaitpipe.fakes import FakePipeline, made_up_walk, python, runs, wait_until, write_clips
 from tests.gaitpipe.platforms import posix_only
 
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 UNGUARDED_SCRIPT = """
 import sys
 from pathlib import Path
@@ -24,7 +25,8 @@ from tests.gaitpipe.fakes import FakePipeline
 class Mine(FakePipeline):
     pass
 
-print([len(outcome.walks) for outcome in read_clips(find_clips([Path(sys.argv[1])]), Mine(), jobs=2)])
+clips = find_clips([Path(sys.argv[1])])
+print([len(outcome.walks) for outcome in read_clips(clips, Mine(), jobs=2)])
 """
 
 
@@ -51,7 +53,8 @@ def test_any_number_of_jobs_gives_the_same_outcomes_in_order(tmp_path, monkeypat
     alone = summary(1)
     assert summary(2) == alone
     assert [source for source, _, _ in alone] == [f"{number}.mp4" for number in range(23)]
-    assert "ZeroDivisionError: oops" in alone[1][1]
+    _, reason, _ = alone[1]
+    assert "ZeroDivisionError: oops" in reason
     assert [pid == os.getpid() for pid in runs(tmp_path / "0.mp4")] == [True, False]
 
 
@@ -109,9 +112,7 @@ def test_jobs_must_be_positive(tmp_path):
 def test_a_plain_script_needs_no_main_guard(tmp_path):
     (tmp_path / "script.py").write_text(UNGUARDED_SCRIPT)
     write_clips(tmp_path, [1, 2, 0])
-    with python(
-        tmp_path / "script.py", tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as script:
+    with python(tmp_path / "script.py", tmp_path, **PIPES) as script:
         assert script.communicate() == ("[1, 2, 0]\n", "")
 
 
@@ -131,8 +132,7 @@ def test_workers_that_are_still_starting_leave_ctrl_c_to_their_parent(tmp_path):
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
     write_clips(tmp_path, [1, 2])
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with python("-c", UNGUARDED_SCRIPT, tmp_path, preexec_fn=heed_ctrl_c, **pipes) as script:
+    with python("-c", UNGUARDED_SCRIPT, tmp_path, preexec_fn=heed_ctrl_c, **PIPES) as script:
 
         def interrupt_workers():
             with suppress(psutil.NoSuchProcess):

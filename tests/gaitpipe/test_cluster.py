@@ -25,16 +25,10 @@ def scheduler(tmp_path_factory):
     contact = home / "scheduler.json"
     with ExitStack() as stack:
 
-        def start(program, *arguments):
-            arguments = (
-                "-m",
-                f"distributed.cli.{program}",
-                *LOOPBACK,
-                "--scheduler-file",
-                contact,
-                *arguments,
-            )
-            child = stack.enter_context(python(*arguments, cwd=home, stderr=subprocess.DEVNULL))
+        def start(program, *options):
+            command = ("-m", f"distributed.cli.{program}", *LOOPBACK, "--scheduler-file", contact)
+            child = python(*command, *options, cwd=home, stderr=subprocess.DEVNULL)
+            stack.enter_context(child)
             stack.callback(child.kill)
 
         start("dask_scheduler", "--port", "0")
@@ -70,9 +64,6 @@ def test_an_absent_scheduler_is_explained(tmp_path):
     clips = find_clips([write_clips(tmp_path, [1])])
     with socket.socket() as unused, dask.config.set({"distributed.comm.timeouts.connect": "200ms"}):
         unused.bind(("127.0.0.1", 0))
+        _, port = unused.getsockname()
         with pytest.raises(GaitpipeError, match="No Dask scheduler answers"):
-            list(
-                read_clips(
-                    clips, FakePipeline(), scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}"
-                )
-            )
+            list(read_clips(clips, FakePipeline(), scheduler=f"tcp://127.0.0.1:{port}"))

@@ -8,11 +8,9 @@ import gaitpipe
 from gaitpipe import Gallery
 from tests.filming import rendered_walk
 
-MORNING, MINUTES_LATER, NEXT_DAY = (
-    "2026-03-14T09:00:00Z",
-    "2026-03-14T09:10:00Z",
-    "2026-03-15T09:00:00Z",
-)
+MORNING = "2026-03-14T09:00:00Z"
+MINUTES_LATER = "2026-03-14T09:10:00Z"
+NEXT_DAY = "2026-03-15T09:00:00Z"
 
 
 def filmed(when, who, take, **options):
@@ -40,14 +38,13 @@ def test_a_stranger_under_an_enrolled_name_is_told_of_with_the_way_out(cli, walk
 
 def test_one_strangers_clip_does_not_vouch_for_the_next(gallery, monkeypatch):
     monkeypatch.setattr("gaitpipe.enrolment.clips._JUDGED_TOGETHER", 1)
+    strangers_walks = [filmed(NEXT_DAY, 9, take) for take in range(2)]
     with pytest.warns(UserWarning, match="unlike all that they had"):
-        done = gaitpipe.enroll(
-            [filmed(NEXT_DAY, 9, take) for take in range(2)], gallery, name="walker-0"
-        )
+        done = gaitpipe.enroll(strangers_walks, gallery, name="walker-0")
     assert [len(each.unlike) for each in done] == [1, 1]
 
 
-def test_somebody_else_in_the_same_sitting_is_held_back_until_confirmed(gallery):
+def test_somebody_else_within_the_hour_is_held_back_until_confirmed(gallery):
     stranger, own = filmed(MINUTES_LATER, 9, 0), filmed(MINUTES_LATER, 0, 2)
     done = gaitpipe.enroll([stranger, own], gallery, name="walker-0")
     assert [(each.added, each.code) for each in done] == [(0, "unlike_their_walks"), (1, None)]
@@ -56,11 +53,10 @@ def test_somebody_else_in_the_same_sitting_is_held_back_until_confirmed(gallery)
     assert confirmed.added == 1
 
 
-def test_another_view_in_the_same_sitting_is_enrolled(gallery):
+def test_another_view_within_the_hour_is_enrolled(gallery):
+    from_the_front = filmed(MINUTES_LATER, 0, 3, facing=90)
     with pytest.warns(UserWarning, match="new angle"):
-        (done,) = gaitpipe.enroll(
-            [filmed(MINUTES_LATER, 0, 3, facing=90)], gallery, name="walker-0"
-        )
+        (done,) = gaitpipe.enroll([from_the_front], gallery, name="walker-0")
     assert done.added == 1
 
 

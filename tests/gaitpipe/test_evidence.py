@@ -110,8 +110,8 @@ def test_a_uniform_says_nothing(others_seen):
 
 def test_outfits_join_the_walks_of_one_day_unless_they_are_a_uniform():
     def gains(walks):
-        described = [evidence_of(walk) for walk in walks]
-        return pair_scores_with_outfits(described)[0, 1:] - pair_scores(described)[0, 1:]
+        evidence = [evidence_of(walk) for walk in walks]
+        return pair_scores_with_outfits(evidence)[0, 1:] - pair_scores(evidence)[0, 1:]
 
     walks = [dressed(who, take, outfit=who) for who in range(4) for take in range(2)]
     own, *others = gains(walks)
@@ -123,7 +123,8 @@ def test_outfits_join_the_walks_of_one_day_unless_they_are_a_uniform():
 
 
 def test_erasing_a_person_erases_their_outfit(tmp_path):
-    walk, file = dressed(0, 0, outfit=0), tmp_path / "people.db"
+    walk = dressed(0, 0, outfit=0)
+    file = tmp_path / "people.db"
     with Gallery.create_or_open(file) as gallery:
         gallery.add("walker-0", walk)
         Identifier(gallery)
@@ -144,9 +145,8 @@ def test_an_outfit_is_the_same_both_ways_and_in_dimmer_light_but_not_in_another_
         scene = HardScene([walker(0, stops)], colour=True, looks=[look], exposure=lambda time: gain)
         return filmed(tmp_path, scene).outfit
 
-    same, other = likeness(
-        outfit(RED), np.array([outfit(RED, ACROSS[::-1], gain=0.75), outfit(BLUE)])
-    )
+    red_back_and_dimmer = outfit(RED, ACROSS[::-1], gain=0.75)
+    same, other = likeness(outfit(RED), np.array([red_back_and_dimmer, outfit(BLUE)]))
     assert same > 10 > 0.1 > other
 
 

@@ -87,10 +87,8 @@ def test_another_run_leaves_renamed_groups_alone_and_keeps_the_page(cli, walks):
     Path("sorted/group-01").rename("sorted/first")
     run = cli("group", *people, "--out", "sorted", "--json")
     assert [record["group"] for record in run.records] == ["first"] * 2 + ["group-01"] * 2
-    assert (
-        sorted(file.parent.name for file in Path("sorted").rglob("*.npz"))
-        == ["first"] * 2 + ["group-01"] * 2
-    )
+    folders = sorted(file.parent.name for file in Path("sorted").rglob("*.npz"))
+    assert folders == ["first"] * 2 + ["group-01"] * 2
 
     page = Path("sorted/index.html").read_bytes()
     assert cli("group", "typo", "--out", "sorted").status == 1
@@ -101,28 +99,23 @@ def test_a_deleted_folder_takes_its_pictures_along_and_stays_deleted(cli, walks)
     people = [walks / f"people/walker-{letter}" for letter in "ab"]
     cli("group", *people, "--out", "sorted")
     shutil.rmtree("sorted/group-01")
-    shown = [
-        Path("sorted", picture["src"]) for picture in Page(Path("sorted/index.html")).all("img")
-    ]
+    page = Page(Path("sorted/index.html"))
+    shown = [Path("sorted", picture["src"]) for picture in page.all("img")]
     assert [picture.exists() for picture in shown] == [False, False, True, True]
 
     (remaining,) = {whose(load_walk(file).source) for file in Path("sorted").rglob("*.npz")}
     run = cli("group", *people, "--out", "sorted", "--json")
     assert [whose(record["source"]) for record in run.records] == [remaining] * 2
     assert "you deleted" in run.err
-    assert (
-        len(list(Path("sorted").rglob("*.webp"))) == len(list(Path("sorted").rglob("*.npz"))) == 2
-    )
+    assert len(list(Path("sorted").rglob("*.webp"))) == 2
+    assert len(list(Path("sorted").rglob("*.npz"))) == 2
 
 
 def test_groups_without_a_name_and_a_renamed_ungrouped_are_refused(cli, walks):
     cli("group", walks / "people/walker-a", walks / "probes/stranger-a", "--out", "sorted")
     Path("sorted/ungrouped").rename("sorted/Alma")
     run = cli("enroll", "sorted", "--gallery", "people.db", "--json")
-    assert [record["code"] for record in run.records] == [
-        "no_name",
-        "unnamed_group",
-        "unnamed_group",
-    ]
+    codes = [record["code"] for record in run.records]
+    assert codes == ["no_name", "unnamed_group", "unnamed_group"]
     assert "several people" in run.records[0]["reason"]
     assert (run.status, Path("people.db").exists()) == (1, False)

@@ -37,19 +37,26 @@ def gallery_of(people):
 
 
 def redrawn(walk, change):
-    return replace(
-        walk, masks=tuple(change(np.pad(each, ((16, 4), (16, 16)))) for each in walk.silhouettes)
-    )
+    padded = [np.pad(silhouette, ((16, 4), (16, 16))) for silhouette in walk.silhouettes]
+    return replace(walk, masks=tuple(change(mask) for mask in padded))
+
+
+def narrowed(mask):
+    return cv2.resize(mask, None, fx=0.5, fy=1)
+
+
+def with_umbrella(mask):
+    return cv2.ellipse(mask, (50, 17), (18, 10), 0, 180, 360, 255, -1)
+
+
+def with_suitcase(mask):
+    return cv2.rectangle(mask, (22, 54), (42, 79), 255, -1)
 
 
 ODD_CONDITIONS = {
-    "narrow": lambda walk: redrawn(walk, lambda mask: cv2.resize(mask, None, fx=0.5, fy=1)),
-    "hidden": lambda walk: redrawn(
-        walk, lambda mask: cv2.ellipse(mask, (50, 17), (18, 10), 0, 180, 360, 255, -1)
-    ),
-    "misshapen": lambda walk: redrawn(
-        walk, lambda mask: cv2.rectangle(mask, (22, 54), (42, 79), 255, -1)
-    ),
+    "narrow": lambda walk: redrawn(walk, narrowed),
+    "hidden": lambda walk: redrawn(walk, with_umbrella),
+    "misshapen": lambda walk: redrawn(walk, with_suitcase),
     "slow": lambda walk: replace(walk, times=2.5 * walk.times),
 }
 """By a word of the reason that each should get."""
@@ -92,7 +99,7 @@ def test_another_method_names_in_a_tiny_gallery(gallery_of, people, count):
     assert [identifier.identify(people[who][2]).subject for who in (0, 20)] == ["walker-0", None]
 
 
-def test_in_a_closed_set_the_likest_is_always_named(gallery_of, people):
+def test_in_a_closed_set_the_best_score_is_always_named(gallery_of, people):
     for method in ("auto", "gei+nn"):
         result = Identifier(gallery_of(3), method, closed_set=True).identify(people[20][0])
         assert (result.decision, result.subject) == ("match", result.candidates[0].subject)
@@ -106,7 +113,8 @@ def test_strangers_are_seldom_named(gallery_of, count):
 
 
 def test_further_walks_in_other_conditions_cost_little(gallery_of, people):
-    gallery, probes = gallery_of(6), [rendered_walk(who, 5, bag="backpack") for who in range(6)]
+    gallery = gallery_of(6)
+    probes = [rendered_walk(who, 5, bag="backpack") for who in range(6)]
     identifier = Identifier(gallery)
     before = [identifier.identify(walk) for walk in probes]
     for who in range(1, 6):
@@ -133,9 +141,8 @@ def test_a_poor_walk_is_unknown(gallery_of, people):
 
 
 def test_a_ragged_walk_that_can_be_matched_is_named(gallery_of, people):
-    assert (
-        Identifier(gallery_of(3)).identify(replace(people[0][2], quality=0.3)).subject == "walker-0"
-    )
+    ragged = replace(people[0][2], quality=0.3)
+    assert Identifier(gallery_of(3)).identify(ragged).subject == "walker-0"
 
 
 def test_verify_accepts_only_the_true_claim(gallery_of, people):
@@ -155,10 +162,10 @@ def test_an_empty_gallery_is_an_error(gallery_of):
 
 def test_a_walk_under_the_wrong_name_is_noticed(gallery_of, people):
     gallery = gallery_of(6)
-    wrong, right = gallery.add("walker-1", people[0][2]), gallery.add("walker-2", people[2][2])
-    assert [(each.walk.id, each.resembles) for each in look_alikes(gallery, [wrong, right])] == [
-        (wrong, "walker-0")
-    ]
+    wrong = gallery.add("walker-1", people[0][2])
+    right = gallery.add("walker-2", people[2][2])
+    (trial,) = look_alikes(gallery, [wrong, right])
+    assert (trial.walk.id, trial.resembles) == (wrong, "walker-0")
     advice = {report.name: report.advice for report in check_gallery(gallery)}
     assert "looks like walker-0" in advice["walker-1"]
     assert advice["walker-3"] is None
@@ -174,7 +181,8 @@ def test_check_notices_one_person_under_two_names(gallery_of, people, count):
 
 def test_a_new_person_who_is_an_enrolled_one_is_a_look_alike(gallery_of, people):
     gallery = gallery_of(25)
-    wrong, stranger = gallery.add("new", people[7][2]), gallery.add("newer", people[28][0])
+    wrong = gallery.add("new", people[7][2])
+    stranger = gallery.add("newer", people[28][0])
     assert [each.resembles for each in look_alikes(gallery, [wrong, stranger])] == ["walker-7"]
 
 
@@ -184,7 +192,7 @@ def test_check_asks_for_a_second_clip(gallery_of):
     assert "only one clip" in report.advice
 
 
-def test_check_names_the_odd_walk_and_uses_each_pass_of_a_recording(gallery_of, people):
+def test_check_names_the_odd_walk_and_uses_each_walk_of_a_recording(gallery_of, people):
     gallery = gallery_of(3)
     ids = [gallery.add("recorded", walk) for walk in recording(*people[5], people[6][0])]
     report = check_gallery(gallery)[0]
@@ -201,7 +209,7 @@ def test_check_notices_two_people_under_one_name(gallery_of, people):
 
 
 def recording(*walks):
-    """As passes of one clip."""
+    """The same walks, as if they were filmed one after another in one clip."""
     return [
         replace(walk, digest="one clip", times=walk.times + 5 * n) for n, walk in enumerate(walks)
     ]
@@ -213,18 +221,15 @@ def left_out(gallery, walks):
 
 
 def test_a_passer_by_is_left_out(gallery_of, people):
-    assert left_out(gallery_of(0), recording(*people[0][:2], people[7][0])) == [
-        None,
-        None,
-        "someone_else",
-    ]
+    walks = recording(*people[0][:2], people[7][0])
+    assert left_out(gallery_of(0), walks) == [None, None, "someone_else"]
     # Here only the enrolled walks can tell which of the two is the person.
     assert left_out(gallery_of(1), recording(people[7][0], people[0][2])) == ["someone_else", None]
 
 
-@pytest.mark.parametrize(("count", "passes"), [(2, 1), (10, 1), (4, 2)])
-def test_a_clip_of_many_people_is_refused(gallery_of, people, count, passes):
-    walks = recording(*(walk for walks in people[:count] for walk in walks[:passes]))
+@pytest.mark.parametrize(("count", "walks_each"), [(2, 1), (10, 1), (4, 2)])
+def test_a_clip_of_many_people_is_refused(gallery_of, people, count, walks_each):
+    walks = recording(*(walk for walks in people[:count] for walk in walks[:walks_each]))
     assert set(left_out(gallery_of(0), walks)) == {"many_people"}
 
 
@@ -266,24 +271,20 @@ def test_strangers_do_not_pass_for_someone_enrolled_in_their_odd_condition(
         identifier = Identifier(gallery)
         results = [identifier.verify(walk, "odd") for walk in strangers]
         assert not any(result.subject for result in results)
-        assert (
-            sum(result.code == "unusual_walk" and word in result.reason for result in results) > 10
-        )
+        reasons = [result.reason for result in results if result.code == "unusual_walk"]
+        assert sum(word in reason for reason in reasons) > 10
 
 
 def test_another_method_s_wrong_choice_is_not_named(gallery_of, people):
-    result = Identifier(
-        gallery_of(3), ("gei", DummyClassifier(strategy="constant", constant=1))
-    ).identify(people[0][2])
-    assert (result.candidates[0].subject, result.subject, result.code) == (
-        "walker-1",
-        None,
-        "unconfirmed",
-    )
+    always_walker_1 = "gei", DummyClassifier(strategy="constant", constant=1)
+    result = Identifier(gallery_of(3), always_walker_1).identify(people[0][2])
+    assert result.candidates[0].subject == "walker-1"
+    assert (result.subject, result.code) == (None, "unconfirmed")
 
 
 def test_a_claim_needs_less_than_a_search_but_must_fit_best(gallery_of, people):
-    identifier, walk = Identifier(gallery_of(12)), people[0][2]
+    identifier = Identifier(gallery_of(12))
+    walk = people[0][2]
     assert identifier.verify(walk, "walker-0").threshold < identifier.identify(walk).threshold
     assert identifier.verify(walk, "walker-1").code == "someone_else"
 
@@ -311,8 +312,10 @@ def test_pooled_walks_give_one_answer(gallery_of, people):
 
 
 def test_repeating_a_walk_adds_no_evidence(gallery_of, people):
-    identifier, walk = Identifier(gallery_of(3)), people[20][0]
-    once, often = identifier.identify(walk), identifier.answer([walk] * 9)
+    identifier = Identifier(gallery_of(3))
+    walk = people[20][0]
+    once = identifier.identify(walk)
+    often = identifier.answer([walk] * 9)
     assert often.threshold == pytest.approx(once.threshold, abs=1e-4)
     assert often.candidates[0].score == pytest.approx(once.candidates[0].score, abs=1e-4)
 
@@ -328,17 +331,16 @@ def test_pair_scores_tell_one_person_from_two_without_a_gallery(people):
 
 @pytest.mark.parametrize("in_a_file", [True, False])
 def test_a_kept_identifier_never_names_an_erased_person(people, tmp_path, in_a_file):
-    with (
-        Gallery.create_or_open(tmp_path / "people.db")
-        if in_a_file
-        else Gallery.in_memory() as gallery
-    ):
+    gallery = Gallery.create_or_open(tmp_path / "people.db") if in_a_file else Gallery.in_memory()
+    with gallery:
         for who in range(2):
             gallery.add(f"walker-{who}", people[who][0])
         identifier = Identifier(gallery)
         assert (identifier.identify(people[0][1]).subject, identifier.stale) == ("walker-0", False)
         gallery.add("walker-2", people[2][0])
-        assert (identifier.stale, len(identifier.subjects), identifier.stale) == (True, 3, False)
+        assert identifier.stale
+        assert len(identifier.subjects) == 3
+        assert not identifier.stale
         gallery.remove("walker-0")
         assert "walker-0" not in str(identifier.identify(people[0][1]))
     assert identifier.identify(people[1][1]).subject == "walker-1"
@@ -354,9 +356,8 @@ def test_an_identifier_on_a_gallery_in_memory_notices_an_erasure_on_any_thread(p
     if closed:
         gallery.close()
     with ThreadPoolExecutor(1) as another_thread:
-        assert "walker-0" not in str(
-            another_thread.submit(identifier.identify, people[0][1]).result()
-        )
+        result = another_thread.submit(identifier.identify, people[0][1]).result()
+    assert "walker-0" not in str(result)
 
 
 def test_an_identifier_notices_an_erasure_by_another_connection(people, tmp_path):

@@ -45,22 +45,15 @@ def test_the_manifest_has_every_input_and_walks_keep_their_person(tmp_path, out)
     write_clips(tmp_path, {"al/a.mp4": 2, "José/a.mp4": 0, "José/b.mp4": "raise"})
     run(out, tmp_path, tmp_path / "missing.mp4", jobs=2)
     records = manifest(out)
-    assert [record["status"] for record in records] == [
-        "walks",
-        "no_walk",
-        "unreadable",
-        "unreadable",
-    ]
+    statuses = [record["status"] for record in records]
+    assert statuses == ["walks", "no_walk", "unreadable", "unreadable"]
     assert records[1]["reason"] == "nobody moved"
     assert "does not exist" in records[3]["reason"]
     assert walk_files(out) == ["al/a/walk-1.npz", "al/a/walk-2.npz"]
-    second = load_walk(out / records[0]["folder"] / records[0]["walks"][1]["file"])
-    assert (second.start, second.digest, second.source) == (
-        5,
-        records[0]["digest"],
-        records[0]["source"],
-    )
-    assert [clip.first_folder for clip in find_clips([out])] == ["al", "al"]
+    clip = records[0]
+    second = load_walk(out / clip["folder"] / clip["walks"][1]["file"])
+    assert (second.start, second.digest, second.source) == (5, clip["digest"], clip["source"])
+    assert [each.first_folder for each in find_clips([out])] == ["al", "al"]
 
 
 def test_a_second_run_does_only_what_is_new_or_changed(tmp_path, out):
@@ -153,13 +146,11 @@ def test_a_clip_on_an_unplugged_drive_keeps_its_results_beside_a_copys(tmp_path,
 
 
 def test_two_runs_into_one_folder_take_turns(tmp_path, out):
-    first, second = (
-        write_clips(tmp_path / name, [count] * 20) for name, count in (("x", 1), ("y", 2))
-    )
+    first = write_clips(tmp_path / "x", [1] * 20)
+    second = write_clips(tmp_path / "y", [2] * 20)
     with ThreadPoolExecutor(2) as threads:
-        assert (
-            list(threads.map(lambda clips: run(out, clips), (first, second))) == [[False] * 20] * 2
-        )
+        reused = list(threads.map(lambda clips: run(out, clips), (first, second)))
+    assert reused == [[False] * 20] * 2
     assert len(walk_files(out)) == 60
 
 

@@ -19,6 +19,6 @@ def test_a_known_gait_is_learnt_again_only_on_a_new_day_or_in_a_new_view(walks, 
     walk = replace(load_walk(next((walks / "probes/walker-a").glob("*.npz"))), recorded=TUESDAY)
     with Gallery.in_memory() as gallery:
         gallery.add("walker-a", replace(walk, **earlier))
-        passes = [replace(walk, digest=digest) for digest in "abc"]
-        assert len(teach(gallery, "walker-a", passes[:2])) == learnt
-        assert not teach(gallery, "walker-a", passes[2:])
+        filmed_again = [replace(walk, digest=digest) for digest in "abc"]
+        assert len(teach(gallery, "walker-a", filmed_again[:2])) == learnt
+        assert not teach(gallery, "walker-a", filmed_again[2:])

@@ -21,4 +21,5 @@ def test_an_unnamed_walk_names_its_trouble_and_a_named_one_keeps_its_name(troubl
     assert identifier.identify(known).subject == "walker-0"
     for walk in (unknown, replace(known, quality=0.05)):
         reason = identifier.identify(walk).reason
-        assert (reason.code, word in reason) == (trouble, True)
+        assert reason.code == trouble
+        assert word in reason

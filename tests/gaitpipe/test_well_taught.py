@@ -22,7 +22,7 @@ from training.trials.large_galleries import walks_of
 
 @pytest.fixture(scope="module")
 def site():
-    """Ten people with 40 walks and one more, in 20 outfits and from two sides, and 200 strangers."""
+    """Ten people with 41 walks each, in 20 outfits and from two sides, and 200 strangers."""
     rng = np.random.default_rng(0)
     cameras = [Viewpoint.random(rng, view=view, stretch=0) for view in ("side", "oblique")]
     people = [walks_of(f"walker-{who}", 41, cameras, rng) for who in range(10)]

@@ -24,9 +24,8 @@ def own_gallery(quick, enrolled):
 
 
 def walks_of_each(cli):
-    return {
-        each["name"]: each["walks"] for each in cli("gallery", "list", *GALLERY, "--json").records
-    }
+    people = cli("gallery", "list", *GALLERY, "--json").records
+    return {person["name"]: person["walks"] for person in people}
 
 
 def test_enrolling_again_adds_nothing(cli, walks):
@@ -66,12 +65,11 @@ def test_two_walkers_at_once_are_refused_and_leave_no_gallery(cli, walks, monkey
 
 @pytest.fixture
 def two_at_once(quick, walks):
-    """What `process` stores of a clip in which two people walk for the same seconds, one behind the other."""
+    """What `process` stores of a clip in which two people walk at once, one behind the other."""
     walk = load_walk(walks / "probes/walker-a/walk-1.npz")
     save_walk(walk, Path("out/al/hall/walk-1.npz"))
-    save_walk(
-        replace(walk, boxes=walk.boxes + np.array([100, 0, 0, 0])), Path("out/al/hall/walk-2.npz")
-    )
+    behind = replace(walk, boxes=walk.boxes + np.array([100, 0, 0, 0]))
+    save_walk(behind, Path("out/al/hall/walk-2.npz"))
 
 
 @pytest.mark.usefixtures("two_at_once")
@@ -80,12 +78,8 @@ def test_two_walkers_at_once_are_refused_from_walk_files_too(cli, walks):
     shutil.copytree(walks / "people/walker-a/1", "out/al/street copy")
     run = cli("enroll", "out", *GALLERY, "--json")
     assert run.status == 1
-    assert ["two people" in str(each["reason"]) for each in run.records] == [
-        True,
-        True,
-        False,
-        False,
-    ]
+    refused = ["two people" in str(each["reason"]) for each in run.records]
+    assert refused == [True, True, False, False]
     assert walks_of_each(cli) == {"al": 1}
 
 
@@ -96,10 +90,8 @@ def test_two_walkers_at_once_can_each_be_enrolled_by_name(cli):
 
 
 def test_a_passer_by_is_not_enrolled_in_place_of_someone_who_gave_no_walk(cli):
-    too_near, passing = (
-        walker(1, [(1.3, 4.6), (-1.3, 4.6)]),
-        walker(2, [(-7.0, -3.0), (-2.6, -3.0)]),
-    )
+    too_near = walker(1, [(1.3, 4.6), (-1.3, 4.6)])
+    passing = walker(2, [(-7.0, -3.0), (-2.6, -3.0)])
     Path("clips/al").mkdir(parents=True)
     Film.of(Path("clips/al/hall.mp4"), Scene([too_near, passing], Camera(coverage=6)), fps=15)
     assert len(cli("process", "clips", "--out", "out", "--json").records) == 1
@@ -153,14 +145,8 @@ def test_a_look_alike_gets_a_warning_that_says_how_to_undo_it(cli, walks):
 
 @pytest.mark.usefixtures("own_gallery")
 def test_a_walk_enrolled_as_somebody_else_costs_that_clip_only(cli, walks):
-    run = cli(
-        "enroll",
-        walks / "people/walker-a/1",
-        walks / "probes/stranger-a",
-        *GALLERY,
-        "--name",
-        "new",
-    )
+    inputs = (walks / "people/walker-a/1", walks / "probes/stranger-a")
+    run = cli("enroll", *inputs, *GALLERY, "--name", "new")
     assert run.status == 1
     assert "already enrolled as 'walker-a'" in run.out
     assert walks_of_each(cli)["new"] == 1
@@ -254,10 +240,8 @@ def test_the_log_writes_kept_walks_as_files_that_commands_take(cli, own_gallery,
 
 def test_a_backup_is_a_gallery_and_replaces_nothing_of_the_users(cli, own_gallery):
     assert [cli("gallery", "backup", "copies/1.db", *GALLERY).status for _ in range(2)] == [0, 0]
-    assert (
-        cli("gallery", "list", "--gallery", "copies/1.db").out
-        == cli("gallery", "list", *GALLERY).out
-    )
+    of_copy = cli("gallery", "list", "--gallery", "copies/1.db")
+    assert of_copy.out == cli("gallery", "list", *GALLERY).out
     assert "already exists" in cli("gallery", "backup", "people.db", *GALLERY).err
 
 
@@ -268,7 +252,8 @@ def test_a_torn_copy_is_neither_listed_as_whole_nor_backed_up(cli, own_gallery):
         file.write(bytes(3 * 4096))
     for command in (["list"], ["backup", "copy.db"]):
         run = cli("gallery", *command, *GALLERY)
-        assert (run.status, "people.db is damaged" in run.err) == (2, True)
+        assert run.status == 2
+        assert "people.db is damaged" in run.err
     assert not Path("copy.db").exists()
 
 

@@ -44,11 +44,8 @@ def test_bad_inputs_get_records_and_the_others_are_still_done(cli, enrolled):
     assert len(good["candidates"]) == 2
     assert good["candidates"][0]["score"] > good["candidates"][1]["score"]
     for record, cause in ((empty, "empty"), (missing, "does not exist")):
-        assert (record["decision"], record["subject"], record["candidates"]) == (
-            "unreadable",
-            None,
-            [],
-        )
+        assert record["decision"] == "unreadable"
+        assert (record["subject"], record["candidates"]) == (None, [])
         assert cause in record["reason"]
 
 
@@ -69,9 +66,8 @@ def test_any_number_of_jobs_gives_the_same_records(cli, walks, enrolled):
 
 def test_parameters_reach_the_method(cli, walks, enrolled):
     def best(*options):
-        (record,) = cli(
-            "identify", walks / "probes/walker-a", "--gallery", enrolled, "--json", *options
-        ).records
+        run = cli("identify", walks / "probes/walker-a", "--gallery", enrolled, "--json", *options)
+        (record,) = run.records
         assert (record["method"], record["candidates"][0]["subject"]) == ("fourier+nn", "walker-a")
         return record["candidates"][0]["score"]
 
@@ -79,38 +75,25 @@ def test_parameters_reach_the_method(cli, walks, enrolled):
 
 
 def test_a_stricter_false_match_rate_raises_the_threshold(cli, walks, enrolled):
-    arguments = (
-        "identify",
-        walks / "probes/walker-a",
-        "--gallery",
-        enrolled,
-        "--json",
-        "--false-match-rate",
-    )
-    lenient, strict = (cli(*arguments, rate).records[0]["threshold"] for rate in (0.2, 0.01))
-    assert strict > lenient
+    def threshold_at(rate):
+        options = ("--gallery", enrolled, "--json", "--false-match-rate", rate)
+        (record,) = cli("identify", walks / "probes/walker-a", *options).records
+        return record["threshold"]
+
+    assert threshold_at(0.01) > threshold_at(0.2)
 
 
 def test_verify_answers_in_its_records_and_not_in_its_status(cli, walks, enrolled):
     run = cli("verify", walks / "probes", "--gallery", enrolled, "--name", "walker-d", "--json")
     assert run.status == 0
     assert [each["subject"] for each in run.records] == [None, None, None, None, "walker-d", None]
-    assert {candidate["subject"] for each in run.records for candidate in each["candidates"]} == {
-        "walker-d"
-    }
+    for record in run.records:
+        assert [candidate["subject"] for candidate in record["candidates"]] == ["walker-d"]
 
 
 def test_report_and_annotated_copy(cli, enrolled):
-    run = cli(
-        "identify",
-        PROBE,
-        "--gallery",
-        enrolled,
-        "--report",
-        "new/report.html",
-        "--annotate",
-        "copies",
-    )
+    outputs = ("--report", "new/report.html", "--annotate", "copies")
+    run = cli("identify", PROBE, "--gallery", enrolled, *outputs)
     assert run.status == 0
     assert "walker-a" in Path("new/report.html").read_text(encoding="utf-8")
     assert len(list(Path("copies").glob("*.mp4"))) == 1

@@ -29,16 +29,8 @@ def test_plain_subtraction_is_another_setting(cli):
 
 @pytest.mark.parametrize("layout", ["walks", "opengait"])
 def test_what_export_writes_is_identified_as_the_same_walker(cli, walks, enrolled, layout):
-    run = cli(
-        "export",
-        walks / "people/walker-b",
-        "missing.mp4",
-        "--out",
-        "out",
-        "--layout",
-        layout,
-        "--json",
-    )
+    inputs = (walks / "people/walker-b", "missing.mp4")
+    run = cli("export", *inputs, "--out", "out", "--layout", layout, "--json")
     good, _, missing = run.records
     assert (run.status, missing["folder"]) == (1, None)
     assert Path("out/index.html").is_file()
@@ -71,10 +63,7 @@ def test_output_folders_elsewhere_are_searched(cli, walks):
 
 def test_methods_shows_parameters_as_they_are_typed(cli):
     parts = {each["name"]: each for each in cli("methods", "--json").records}
-    assert [parts[name]["kind"] for name in ("auto", "gei", "kpca")] == [
-        "method",
-        "template",
-        "recognizer",
-    ]
+    kinds = [parts[name]["kind"] for name in ("auto", "gei", "kpca")]
+    assert kinds == ["method", "template", "recognizer"]
     assert parts["gei"]["parameters"] == {"per_cycle": "false"}
     assert "degrees=0,45,90,135" in cli("methods").out

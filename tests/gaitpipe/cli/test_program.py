@@ -26,27 +26,24 @@ HEAVY = {
     "sklearn",
 }
 COMMANDS = [
-    *(
-        "",
-        "process",
-        "enroll",
-        "identify",
-        "verify",
-        "export",
-        "evaluate",
-        "methods",
-        "simulate",
-        "gallery",
-    ),
-    *(
-        "gallery list",
-        "gallery remove",
-        "gallery rename",
-        "gallery move",
-        "gallery merge",
-        "gallery check",
-    ),
-    *("gallery backup", "log"),
+    "",
+    "process",
+    "enroll",
+    "identify",
+    "verify",
+    "export",
+    "evaluate",
+    "methods",
+    "simulate",
+    "log",
+    "gallery",
+    "gallery list",
+    "gallery remove",
+    "gallery rename",
+    "gallery move",
+    "gallery merge",
+    "gallery check",
+    "gallery backup",
 ]
 LIST_IMPORTS = """
 import sys
@@ -65,6 +62,11 @@ def imports(*commands):
     out, err = program.communicate()
     assert program.returncode == 0, err
     return out, set(err.split())
+
+
+def output_of(*arguments, **options):
+    out, _ = python("-m", "gaitpipe", *arguments, **PIPES, **options).communicate()
+    return out
 
 
 def test_help_imports_no_numeric_library():
@@ -94,7 +96,8 @@ def test_a_closed_pipe_ends_it_quietly():
     os.close(reader)
     program = python("-m", "gaitpipe", "--version", stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
-    assert (program.communicate()[1], program.returncode) == ("", 141)
+    _, err = program.communicate()
+    assert (err, program.returncode) == ("", 141)
 
 
 @posix_only
@@ -106,26 +109,22 @@ def test_ctrl_c_ends_it_quietly_and_keeps_what_was_done(tmp_path):
     program = python("-m", "gaitpipe", *arguments, preexec_fn=heed_ctrl_c, **PIPES)
     program.stdout.readline()
     program.send_signal(signal.SIGINT)
-    assert (program.communicate()[1], program.returncode) == ("", 130)
+    _, err = program.communicate()
+    assert (err, program.returncode) == ("", 130)
     assert (tmp_path / "people/walker-a/1/walk-1.npz").is_file()
 
 
 def test_a_name_that_the_output_cannot_encode_is_spelt_out(cli, walks, monkeypatch):
     cli("enroll", walks / "people/walker-a", "--gallery", "people.db", "--name", "步")
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
-    out, _ = python(
-        "-m", "gaitpipe", "gallery", "list", "--gallery", "people.db", **PIPES
-    ).communicate()
-    assert r"\u6b65" in out
+    assert r"\u6b65" in output_of("gallery", "list", "--gallery", "people.db")
 
 
 def test_redirected_csv_is_utf8_whatever_the_code_page(cli, walks, monkeypatch):
     cli("enroll", walks / "people/walker-a", "--gallery", "people.db", "--name", "Łucja")
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     arguments = ("gallery", "list", "--gallery", "people.db", "--csv")
-    assert (
-        "Łucja" in python("-m", "gaitpipe", *arguments, encoding="utf-8", **PIPES).communicate()[0]
-    )
+    assert "Łucja" in output_of(*arguments, encoding="utf-8")
 
 
 @posix_only
