@@ -18,7 +18,7 @@ from ..stages.reason import Reason
 from ..stages.walk import Walk
 from ..walkfile import decode_walk, encode_walk
 from .protocol import Content, NamedClip, Span
-from .short import unchecked_walk
+from .unchecked_walk import unchecked_walk
 
 _CLIPS_KEPT_UNPACKED = 512
 _CELLS = 16

@@ -14,8 +14,8 @@ from ..methods import Method
 from ..models.recognizer import Array, Recognizer
 from ..progress import check_cancelled
 from ..stages.templates.template import Template
+from .external.results import Results
 from .extraction import Extraction
-from .outside import Results
 from .protocol import NamedClip, Span
 
 _PROBES_AT_ONCE = 128

@@ -17,9 +17,9 @@ from ..inputs import Clip
 from ..stages.decode import UnreadableError, open_footage
 from ..stages.reason import Reason
 from ..stages.walk import Walk
-from .definition import BUILT_IN, Definition
-from .outside import Results, is_results, read_results
+from .external.results import Results, is_results, read_results
 from .protocol import NamedClip
+from .protocol_file import BUILT_IN, Definition
 
 Source = Any
 

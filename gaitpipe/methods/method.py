@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeAlias
 from ..errors import GaitpipeError
 from ..models.recognizer import Array, NotMatricesError, Recognizer, TooLittleDataError
 from ..stages.templates.template import Template
-from .own import OwnTemplate
+from .own_template import OwnTemplate
 from .parameters import Parts, assign, with_parameters
 from .registry import AUTO_PARTS, Part, named
 

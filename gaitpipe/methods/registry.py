@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import GaitpipeError
-from .own import load_file
+from .own_template import load_file
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from pathlib import Path
 from ..batch import Runner
 from ..errors import GaitpipeError
 from ..evaluation import Evaluation, Plan
-from ..evaluation.comparison import Bench
-from ..evaluation.entrants import entrants
+from ..evaluation.compared_methods import entrants
 from ..evaluation.evaluation import write_csv
+from ..evaluation.experiment import Bench
 from ..evaluation.sources import Sources
 from ..gallery import mixed_masks_notice
 from ..identification import DEFAULT_FALSE_MATCH_RATE

@@ -4,7 +4,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import gaitpipe
-from gaitpipe.evaluation.entrants import entrants
+from gaitpipe.evaluation.compared_methods import entrants
 from gaitpipe.methods import comparison_methods, resolve_method
 
 

@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import GaitpipeError
-from ..inputs import Clip
-from ..models.recognizer import Array
-from ..stages.reason import Reason
-from .features import FACTS, Features
-from .patterns import path_parts, spellings
-from .protocol import Content, NamedClip, Span
+from ...errors import GaitpipeError
+from ...inputs import Clip
+from ...models.recognizer import Array
+from ...stages.reason import Reason
+from ..features import FACTS, Features
+from ..patterns import path_parts, spellings
+from ..protocol import Content, NamedClip, Span
 
 Columns = Mapping[str, Any]
 

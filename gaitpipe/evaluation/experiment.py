@@ -17,11 +17,11 @@ from ..progress import CancelledError, check_cancelled
 from ..stages.reason import Reason
 from ..stages.walk import Walk
 from .accuracy import NO_WALK, MethodResult, Search, best_row, summarise
-from .entrants import Entrant
+from .compared_methods import Entrant
 from .evaluation import Evaluation
+from .external.results import Results, ScoreMatrix
 from .extraction import Extraction, file_content
 from .mistakes import worst_mistakes
-from .outside import Results, ScoreMatrix
 from .protocol import NamedClip, Protocol, Split, shared_recordings
 from .scoring import Recognition, Samples, learns_a_space
 from .sources import Sources

@@ -9,7 +9,6 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import average_precision_score
 
 import gaitpipe
-from gaitpipe.evaluation import comparison
 
 pytestmark = pytest.mark.usefixtures("quick")
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from ..batch import AnyPath
 from ..errors import GaitpipeError
-from .definition import BUILT_IN, CROSS_VALIDATION, PROTOCOLS, Definition
-from .entrants import labelled
-from .outside import ScoreMatrix, is_results
+from .compared_methods import labelled
+from .external.results import ScoreMatrix, is_results
 from .patterns import Chooser
 from .protocol import NamedClip, Protocol, Split
+from .protocol_file import BUILT_IN, CROSS_VALIDATION, PROTOCOLS, Definition
 from .sources import Source, Sources, as_list, called
 
 _USUAL_FOLDS = 4

@@ -15,7 +15,7 @@ from ..methods.parameters import with_parameters
 from ..methods.registry import Part, named
 from ..methods.selection import expanded, sweep
 from ..stages.reason import Reason
-from .outside import FeatureTable, Results, ScoreMatrix, is_results, read_results
+from .external.results import FeatureTable, Results, ScoreMatrix, is_results, read_results
 
 _LABELLED = re.compile(r"([^=/\\*?\[]+)=(.+)")
 _FILE_AND_RECOGNIZER = re.compile(r"(.+?\.(?:npz|csv))\+(.+)", re.IGNORECASE)
