@@ -1,12 +1,12 @@
-"""What is compared: methods that run here, features made elsewhere with a recognizer, and ready scores."""
+"""What is compared: methods that run here, features with a recognizer, and ready-made scores."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import GaitpipeError
 from ..inputs import Clip
@@ -15,120 +15,174 @@ from ..methods.parameters import with_parameters
 from ..methods.registry import Part, named
 from ..methods.selection import expanded, sweep
 from ..stages.reason import Reason
-from .external.results import FeatureTable, Results, ScoreMatrix, is_results, read_results
+from .external import FeatureTable, Results, ScoreMatrix, is_results, read_results
 
-_LABELLED = re.compile(r"([^=/\\*?\[]+)=(.+)")
+_LABELLED = re.compile(r"(?P<label>[^=/\\*?\[]+)=(?P<value>.+)")
 _FILE_AND_RECOGNIZER = re.compile(r"(.+?\.(?:npz|csv))\+(.+)", re.IGNORECASE)
 _WHOLE_METHODS = re.compile(r"papers$|all$|[\w-]+\+")
+"""The start of a name that stands for more than a recognizer."""
 
 
 @dataclass
-class Entrant:
+class ComparedMethod:
+    """One row of the comparison: a method with one setting of its parameters, and its label."""
+
     label: str
     method: Method | ScoreMatrix
     results: Sequence[Results] = field(default=(), compare=False)
-    """What it takes in place of walks."""
+    """The features or scores that it takes in place of walks."""
 
-    def gaps(self, clips: Sequence[Clip]) -> Iterator[Reason]:
-        """Warn of the clips that its `results` say nothing of. Two that would share samples are refused."""
-        results = self.results
-        if len(results) == 1 and isinstance(results[0], FeatureTable):
-            results[0].check_apart(clips)
-        missing = [
-            clip for clip in clips if results and not any(each.find(clip) for each in results)
-        ]
-        if missing and len(missing) == len(clips):
-            names = f"It names them like {next(iter(results[0].contents)).relative}, not {clips[0].relative}."
-            raise GaitpipeError(f"{results[0].name} has none of the clips. {names}", "bad_results")
-        if missing:
-            message = (
-                f"{results[0].name} lacks {len(missing):,} of the clips, such as {missing[0].path}"
+    def check_results(self, clips: Sequence[Clip]) -> list[Reason]:
+        """Return a warning if its `results` lack some of the `clips`.
+
+        They are refused if they lack all, or would give two clips the same samples.
+        """
+        if not self.results:
+            return []
+        first = self.results[0]
+        if len(self.results) == 1 and isinstance(first, FeatureTable):
+            first.check_apart(clips)
+
+        missing = [clip for clip in clips if not any(each.find(clip) for each in self.results)]
+        if not missing:
+            return []
+        if len(missing) == len(clips):
+            example = next(iter(first.contents))
+            raise GaitpipeError(
+                f"{first.name} has none of the clips. "
+                f"It names them like {example.relative}, not {clips[0].relative}.",
+                "bad_results",
             )
-            yield Reason("missing_clips", f"{message}. They count as clips without a walk.")
+        message = (
+            f"{first.name} lacks {len(missing):,} of the clips, such as {missing[0].path}. "
+            "They count as clips without a walk."
+        )
+        return [Reason("missing_clips", message)]
 
 
-def labelled(given: Any) -> list[tuple[str, Any]]:
-    """Read one or several things, some as `LABEL=THING`, or a mapping from labels to things."""
+class Labelled(NamedTuple):
+    label: str
+    """Empty if the user gave none."""
+    value: Any
+
+
+def labelled(given: Any) -> list[Labelled]:
+    """Read one or several values, some as `LABEL=VALUE`, or a mapping from labels to values."""
     if isinstance(given, Mapping) and not is_results(given):
-        return [(str(label), each) for label, each in given.items()]
-    is_one = (
-        isinstance(given, str | Mapping) or not isinstance(given, Iterable) or hasattr(given, "fit")
-    )
-    pairs = []
-    for each in [given] if is_one or _is_pair(given) else given:
-        found = isinstance(each, str) and not os.path.lexists(each) and _LABELLED.fullmatch(each)
-        pairs.append((found[1].strip(), found[2].strip()) if found else ("", each))
-    return pairs
+        return [Labelled(str(label), value) for label, value in given.items()]
+    values = [given] if _is_one_value(given) else given
+    return [_split_label(value) for value in values]
 
 
-def entrants(
-    methods: Any, parameters: Mapping[str, object], given: Sequence[Results]
-) -> list[Entrant]:
-    """Return an entrant for each method and setting. `given` is what stands in for the walks, if anything."""
-    chosen = [
-        each for label, method in labelled(methods) for each in _resolved(label, method, given)
-    ]
+def compared_methods(
+    methods: Any, parameters: Mapping[str, object], results: Sequence[Results]
+) -> list[ComparedMethod]:
+    """Return each of the user's methods with each setting of its parameters.
+
+    Args:
+        results: The features or scores that stand in for the walks, if any do.
+    """
+    chosen: list[ComparedMethod] = []
+    for label, method in labelled(methods):
+        chosen += _resolved(label, method, results)
     runnable = [each.method for each in chosen if isinstance(each.method, Method)]
     if not chosen or (parameters and not runnable):
         raise GaitpipeError("Name at least one method that can be run.", "no_such_method")
-    found: list[Entrant] = []
-    for each in chosen:
-        method = each.method
-        settings = sweep(method, parameters, runnable) if isinstance(method, Method) else [method]
-        found += (
-            one for setting in settings if (one := replace(each, method=setting)) not in found
-        )
 
-    uses, numbers = Counter(each.label for each in found), Counter[str]()
-    for each in found:
-        if not each.label or uses[each.label] > 1:
+    compared: list[ComparedMethod] = []
+    for choice in chosen:
+        if isinstance(choice.method, Method):
+            settings = sweep(choice.method, parameters, runnable)
+            variants = [replace(choice, method=setting) for setting in settings]
+        else:
+            variants = [choice]
+        for variant in variants:
+            if variant not in compared:
+                compared.append(variant)
+    _label_uniquely(compared)
+    return compared
+
+
+def _label_uniquely(compared: Sequence[ComparedMethod]) -> None:
+    """Add the parameters to a label that is missing or shared, and then a number if need be."""
+    given_labels = Counter(each.label for each in compared)
+    uses: Counter[str] = Counter()
+    for each in compared:
+        if not each.label or given_labels[each.label] > 1:
             each.label = with_parameters(each.label or each.method.name, each.method.parameters)
-        numbers[each.label] += 1
-        each.label += f" ({numbers[each.label]})" * (numbers[each.label] > 1)
-    return found
+        uses[each.label] += 1
+        if uses[each.label] > 1:
+            each.label += f" ({uses[each.label]})"
+
+
+def _split_label(value: Any) -> Labelled:
+    # A file's name may hold an equals sign too.
+    if isinstance(value, str) and not os.path.lexists(value):
+        found = _LABELLED.fullmatch(value)
+        if found:
+            return Labelled(found["label"].strip(), found["value"].strip())
+    return Labelled("", value)
+
+
+def _is_one_value(given: Any) -> bool:
+    if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
+        return True
+    # A scikit-learn pipeline is one recognizer, although it can be iterated over.
+    return hasattr(given, "fit") or _is_template_and_recognizer(given)
+
+
+def _is_template_and_recognizer(given: Any) -> bool:
+    """Whether a tuple is the two halves of one method, and not two methods."""
+    if not _is_pair(given):
+        return False
+    first, second = given
+    if hasattr(first, "fit"):
+        return False
+    is_template = first in named("template") if isinstance(first, str) else callable(first)
+    return is_template or (isinstance(second, str) and second in named("recognizer"))
 
 
 def _is_pair(given: Any) -> bool:
-    """Whether a tuple is one method's template and recognizer, and not two methods."""
-    match given:
-        case tuple([first, second]) if not hasattr(first, "fit"):
-            is_template = first in named("template") if isinstance(first, str) else callable(first)
-            return is_template or (isinstance(second, str) and second in named("recognizer"))
-    return False
+    return isinstance(given, tuple) and len(given) == 2
 
 
-def _resolved(label: str, method: Any, given: Sequence[Results]) -> list[Entrant]:
-    if isinstance(method, str) and (found := _FILE_AND_RECOGNIZER.fullmatch(method)):
-        method = found.groups()
-    source, recognizer = (
-        method if isinstance(method, tuple) and len(method) == 2 else (method, AUTO)
-    )
+def _resolved(label: str, method: Any, results: Sequence[Results]) -> list[ComparedMethod]:
+    """Return what one of the user's methods stands for. `papers` and `all` stand for several."""
+    if isinstance(method, str):
+        found = _FILE_AND_RECOGNIZER.fullmatch(method)
+        if found:
+            method = found.groups()
+    source, recognizer = method if _is_pair(method) else (method, AUTO)
+
     if is_results(source):
-        own = [read_results(source)]
-        return [Entrant(label, _on(own, recognizer, Path(own[0].name).name), own)]
-    if given:
-        return [
-            Entrant(label, _on(given, method, given[0].template or Path(given[0].name).name), given)
-        ]
-    return [Entrant(label, each) for each in expanded(method)]
+        # The method brings its own features or scores.
+        own = read_results(source)
+        return [ComparedMethod(label, _method_on([own], recognizer, Path(own.name).name), [own])]
+    if results:
+        name = results[0].template or Path(results[0].name).name
+        return [ComparedMethod(label, _method_on(results, method, name), results)]
+    return [ComparedMethod(label, each) for each in expanded(method)]
 
 
-def _on(results: Sequence[Results], recognizer: Any, name: str) -> Method | ScoreMatrix:
-    """The method that gives `results` to a recognizer. `auto` stands for the one that suits them."""
+def _method_on(results: Sequence[Results], recognizer: Any, name: str) -> Method | ScoreMatrix:
+    """Return the method that gives `results` to a recognizer. `auto` is the one that suits them."""
     first = results[0]
     if isinstance(first, ScoreMatrix) and recognizer == AUTO and len(results) == 1:
         return first
     if any(isinstance(each, ScoreMatrix) for each in results):
-        raise GaitpipeError(
-            "A matrix of scores goes with no recognizer or other file.", "no_such_method"
-        )
+        message = "A matrix of scores goes with no recognizer or other file."
+        raise GaitpipeError(message, "no_such_method")
+
     if isinstance(recognizer, str):
-        recognizer = recognizer.removeprefix(f"{first.template.partition(' ')[0]}+")
+        # The features' own template may be named too, as in `ellipses+nn`.
+        template_name, _, _ = first.template.partition(" ")
+        recognizer = recognizer.removeprefix(f"{template_name}+")
     if isinstance(recognizer, Method) or _WHOLE_METHODS.match(str(recognizer)):
         message = f"{first.name} holds only features. Name only a recognizer, such as nn."
         raise GaitpipeError(message, "no_such_method")
     if recognizer == AUTO and first.template != AUTO:
         recognizer = "nn"
+
     # The template is only a name, since its samples are made already.
     method = resolve_method((Part(name, lambda walk: None), recognizer))
     return replace(method, name=name) if recognizer == AUTO else method

@@ -1,51 +1,80 @@
-"""An evaluation as a page, and as the tables and charts for a paper."""
+"""An evaluation's findings as a page, and as the tables and charts for a paper.
+
+Jinja and Matplotlib are slow to import, so only the functions that use them do so.
+"""
 
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from ..output.destinations import check_output_folder
 from ..output.files import check_replaceable, write_bytes, write_text
-from ..reports.page import render
-from . import accuracy, wording
-from .charts import plates
-from .evaluation import Evaluation
+from . import wording
+from .findings import Findings
+from .method_results import SIGNIFICANCE_LEVEL, best_row, mean_rank1
 
-_OUR_NAMES = re.compile(r"(cmc|det|sweep|confusion)(-.*)?\.(pdf|svg)|(table|details)\.tex")
+_OUR_FILE_NAMES = re.compile(r"(cmc|det|sweep|confusion)(-.*)?\.(pdf|svg)|(table|details)\.tex")
 _LONGEST_CONDITION = 60
-"""Characters of it in a file's name."""
-_ESCAPES = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-    # After a row's closing \\, these would be read as its options.
-    | {"[": "{[}", "*": "{*}"}
+"""The most characters of a condition that go into a file's name."""
+_LATEX_ESCAPES = str.maketrans(
+    {
+        **{character: f"\\{character}" for character in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        # After a row's closing \\, these two would be read as its options.
+        "[": "{[}",
+        "*": "{*}",
+    }
 )
-_HELPERS = {"wording": wording, "accuracy": accuracy, "plates": plates}
 
 
-def page(template: str, evaluation: Evaluation) -> str:
-    """Return `evaluation.html`, which is one self-contained page, or `notebook_evaluation.html`."""
-    return render(template, evaluation=evaluation, **_HELPERS)
+def page(template: str, findings: Findings) -> str:
+    """Fill in `evaluation.html`, one self-contained page, or `notebook_evaluation.html`."""
+    from ..reports.page import render
+    from .charts import choose_charts
+
+    return render(
+        template,
+        evaluation=findings,
+        wording=wording,
+        best_row=best_row,
+        choose_charts=choose_charts,
+        significance_level=SIGNIFICANCE_LEVEL,
+    )
 
 
-def latex_table(evaluation: Evaluation, *, details: bool = False) -> str:
-    """Methods by conditions, or with `details` or only one condition, each one's main figures."""
+def latex_table(findings: Findings, *, details: bool = False) -> str:
+    """Return a table of rank-1 by method and condition.
+
+    With `details`, or if there is only one condition, it has each method's main figures instead.
+    """
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     latex = Environment(
         # Jinja's usual marks are full of LaTeX's braces.
-        *("<%", "%>", "<<", ">>", "<#", "#>"),
+        block_start_string="<%",
+        block_end_string="%>",
+        variable_start_string="<<",
+        variable_end_string=">>",
+        comment_start_string="<#",
+        comment_end_string="#>",
         loader=PackageLoader("gaitpipe.evaluation", "."),
         undefined=StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    latex.filters.update(tex=_escaped, mean_rank1=accuracy.mean_rank1)
-    key = re.sub(r"[^A-Za-z0-9]+", "-", evaluation.protocol + "-details" * details)
-    details = details or len(evaluation.conditions) == 1
+    latex.filters.update(tex=_latex_escaped, mean_rank1=mean_rank1)
+    name = f"{findings.protocol}-details" if details else findings.protocol
     return latex.get_template("table.tex").render(
-        evaluation=evaluation, details=details, key=key, **_HELPERS
+        evaluation=findings,
+        details=details or len(findings.conditions) == 1,
+        key=re.sub(r"[^A-Za-z0-9]+", "-", name),
+        wording=wording,
+        significance_level=SIGNIFICANCE_LEVEL,
     )
 
 
@@ -53,32 +82,51 @@ def check_figures_folder(folder: Path) -> None:
     """Find out before long work whether `write_figures` could replace what is there."""
     check_output_folder(folder)
     for path in folder.glob("*"):
-        if _OUR_NAMES.fullmatch(path.name):
+        if _OUR_FILE_NAMES.fullmatch(path.name):
             check_replaceable(path)
 
 
-def write_figures(folder: Path, evaluation: Evaluation) -> list[Path]:
-    """Write files such as `cmc.pdf`, or `cmc-side.pdf` if there are several conditions, and return them."""
-    written = [folder / "table.tex", *[folder / "details.tex"] * (len(evaluation.conditions) > 1)]
-    for path in written:
-        write_text(path, latex_table(evaluation, details=path.stem == "details"))
-    for tag, rows in zip(_tags(evaluation.conditions), evaluation.conditions.values(), strict=True):
-        for plate in plates(rows, evaluation.people):
-            parts = (
-                plate.kind,
-                _plain(plate.parameter),
-                tag,
-                f"part{plate.number}" * (plate.number > 1),
-            )
+def write_figures(folder: Path, findings: Findings) -> list[Path]:
+    """Write the tables and the charts, and return the files.
+
+    A chart is called `cmc.pdf`, or `cmc-side.pdf` if there are several conditions.
+    """
+    return [*_write_tables(folder, findings), *_write_charts(folder, findings)]
+
+
+def _write_tables(folder: Path, findings: Findings) -> list[Path]:
+    tables = {folder / "table.tex": latex_table(findings)}
+    if len(findings.conditions) > 1:
+        tables[folder / "details.tex"] = latex_table(findings, details=True)
+    for path, text in tables.items():
+        write_text(path, text)
+    return list(tables)
+
+
+def _write_charts(folder: Path, findings: Findings) -> list[Path]:
+    from .charts import choose_charts
+
+    written = []
+    tags = _condition_tags(findings.conditions)
+    for tag, rows in zip(tags, findings.conditions.values(), strict=True):
+        for chart in choose_charts(rows, findings.people):
+            words = [chart.kind, _for_file_name(chart.parameter), tag]
+            if chart.number > 1:
+                words.append(f"part{chart.number}")
+            stem = "-".join(word for word in words if word)
             for file_format in ("pdf", "svg"):
-                written.append(folder / f"{'-'.join(filter(None, parts))}.{file_format}")
-                write_bytes(written[-1], plate.rendered(file_format, evaluation.stamp))
+                path = folder / f"{stem}.{file_format}"
+                write_bytes(path, chart.rendered(file_format, findings.stamp))
+                written.append(path)
     return written
 
 
-def _tags(conditions: Iterable[str]) -> list[str]:
-    """What tells each condition's files from the others'. Patterns such as `d3-*` and `d3-?` get numbers."""
-    tags = [_plain(condition)[-_LONGEST_CONDITION:].lower() for condition in conditions]
+def _condition_tags(conditions: Iterable[str]) -> list[str]:
+    """Return the words that tell each condition's files from the others'.
+
+    Conditions that would give the same word, as `d3-*` and `d3-?` do, are numbered.
+    """
+    tags = [_for_file_name(condition)[-_LONGEST_CONDITION:].lower() for condition in conditions]
     if len(tags) == 1:
         return [""]
     if all(tags) and len(set(tags)) == len(tags):
@@ -86,10 +134,12 @@ def _tags(conditions: Iterable[str]) -> list[str]:
     return [f"{number}-{tag}".strip("-") for number, tag in enumerate(tags, start=1)]
 
 
-def _escaped(text: str) -> str:
-    return "".join(each if each.isprintable() else " " for each in text).translate(_ESCAPES)
+def _latex_escaped(text: str) -> str:
+    printable = "".join(each if each.isprintable() else " " for each in text)
+    return printable.translate(_LATEX_ESCAPES)
 
 
-def _plain(text: str) -> str:
-    """Keep only what LaTeX takes in a file's name."""
-    return re.sub(r"[^A-Za-z0-9_]+", "-", re.sub(r"[\[\]]", "", text)).strip("-")
+def _for_file_name(text: str) -> str:
+    """Keep only the characters that LaTeX takes in a file's name."""
+    without_brackets = re.sub(r"[\[\]]", "", text)
+    return re.sub(r"[^A-Za-z0-9_]+", "-", without_brackets).strip("-")

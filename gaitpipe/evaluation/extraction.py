@@ -3,32 +3,35 @@
 import io
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations
-
-import numpy as np
+from typing import NamedTuple
 
 from ..batch import Runner
 from ..inputs import Clip, content_digest
+from ..pipeline import Outcome
 from ..stages.arrays import Floats
 from ..stages.decode import UnreadableError
 from ..stages.gait.second_person import has_second_person
 from ..stages.reason import Reason
 from ..stages.walk import Walk
 from ..walkfile import decode_walk, encode_walk
+from .copies import flicker, flicker_alike
 from .protocol import Content, NamedClip, Span
 from .unchecked_walk import unchecked_walk
 
 _CLIPS_KEPT_UNPACKED = 512
-_CELLS = 16
-"""Each side of a silhouette is cut into this many, which hides a shift by a pixel."""
-_ORDER = 4
-"""Differences of this order between frames leave little of the smooth movement."""
-_RUN = 12
-"""Frames in a row that must flicker alike."""
-_SAME = 0.92
-"""Their mean correlation. One person's walks reach 0.76, or 0.84 if synthetic, and aligned copies 0.96."""
+
+
+class _Fingerprint(NamedTuple):
+    """Where a walk is, and what tells a copy of it."""
+
+    clip: Clip
+    place: int
+    """Its index among the clip's walks."""
+    digest: str | None
+    flicker: Floats
 
 
 class Extraction:
@@ -41,6 +44,7 @@ class Extraction:
     def __init__(self, clips: Sequence[Clip], runner: Runner, *, short: bool = False) -> None:
         self._packed: dict[Clip, list[bytes]] = {}
         self.walks = lru_cache(_CLIPS_KEPT_UNPACKED)(self._unpack)
+        """Returns a clip's walks."""
         self.contents: dict[Clip, Content] = {}
         self.qualities: dict[Clip, list[float]] = {}
         self.refined: set[bool | None] = set()
@@ -51,59 +55,74 @@ class Extraction:
         """The clips in which two people walk at once."""
         self.damage: dict[str, str] = {}
         self.unchecked = 0
+        """How many clips have a walk only because of `short`."""
+
         for clip, outcome in zip(clips, runner.read(clips, "Finding walks"), strict=True):
-            walks, is_empty = outcome.walks, not (outcome.walks or outcome.unreadable)
-            if short and is_empty and (walk := unchecked_walk(clip, runner.pipeline)):
-                walks, self.unchecked = (walk,), self.unchecked + 1
-            self._packed[clip] = list(map(encode_walk, walks))
-            self.qualities[clip] = [walk.quality for walk in walks]
-            self.refined |= {walk.refined for walk in walks}
-            digest = (walks and walks[0].digest) or file_content(clip).digest
-            self.contents[clip] = Content(
-                digest, tuple(Span(walk.start, walk.end) for walk in walks)
-            )
-            if outcome.reason and not walks:
-                self.failures[clip] = outcome.reason
-            if has_second_person(walks):
-                self.accompanied.add(clip)
-            if outcome.damage:
-                self.damage[outcome.source] = outcome.damage
+            walks = outcome.walks
+            if short and not walks and not outcome.unreadable:
+                walk = unchecked_walk(clip, runner.pipeline)
+                if walk:
+                    walks = (walk,)
+                    self.unchecked += 1
+            self._keep(clip, walks, outcome)
 
     def longest_walk(self, named: NamedClip) -> Walk | None:
-        return max(
-            self.walks(named.clip)[named.part], key=lambda walk: walk.end - walk.start, default=None
-        )
+        walks = self.walks(named.clip)[named.part]
+        return max(walks, key=lambda walk: walk.end - walk.start, default=None)
 
     def join_copies(self, named: Iterable[NamedClip]) -> list[Reason]:
-        """Make one recording of a person's clips that hold the same walk, and return a warning if any do."""
-        people: defaultdict[str, dict[Clip, None]] = defaultdict(dict)
+        """Make one recording of a person's clips that hold the same walk, and warn if any do."""
+        clips_by_person = defaultdict(list)
         for each in named:
-            people[each.name][each.clip] = None
+            clips_by_person[each.name].append(each.clip)
+
         originals: dict[Clip, Clip] = {}
-        for clips in people.values():
-            walks = [
-                (clip, index, walk) for clip in clips for index, walk in enumerate(self.walks(clip))
-            ]
-            flickers = {walk: _flicker(walk) for *_, walk in walks}
-            for (original, its, first), (copy, index, second) in combinations(walks, 2):
-                is_known = first.digest and first.digest == second.digest
-                if not is_known and _flicker_alike(flickers[first], flickers[second]):
-                    spans = list(self.contents[copy].walks)
-                    spans[index] = self.contents[original].walks[its]
-                    self.contents[copy] = Content(self.contents[original].digest, tuple(spans))
-                    originals.setdefault(copy, original)
-        if not originals:
-            return []
-        (copy, original), *more = originals.items()
-        message = f"{copy.path} holds the same walk as {original.path}"
-        message += f", and {len(more):,} more clips are copies too" if more else ""
-        advice = "Copies are never tested against each other, but each counts as a probe."
-        return [Reason("copied_walk", f"{message}. {advice}")]
+        for clips in clips_by_person.values():
+            for original, copy in self._copies_among(dict.fromkeys(clips)):
+                self._take_as_copy(original, copy)
+                originals.setdefault(copy.clip, original.clip)
+        return [_copies_warning(originals)] if originals else []
+
+    def _keep(self, clip: Clip, walks: Sequence[Walk], outcome: Outcome) -> None:
+        self._packed[clip] = [encode_walk(walk) for walk in walks]
+        self.qualities[clip] = [walk.quality for walk in walks]
+        self.refined |= {walk.refined for walk in walks}
+
+        # A walk file knows its video's digest, so the two count as one recording.
+        recording = walks[0].digest if walks else None
+        spans = tuple(Span(walk.start, walk.end) for walk in walks)
+        self.contents[clip] = Content(recording or file_content(clip).digest, spans)
+
+        if outcome.reason and not walks:
+            self.failures[clip] = outcome.reason
+        if has_second_person(walks):
+            self.accompanied.add(clip)
+        if outcome.damage:
+            self.damage[outcome.source] = outcome.damage
+
+    def _copies_among(self, clips: Iterable[Clip]) -> Iterator[tuple[_Fingerprint, _Fingerprint]]:
+        """Yield the pairs of walks that are one, although their digests don't say so."""
+        fingerprints = []
+        for clip in clips:
+            for place, walk in enumerate(self.walks(clip)):
+                fingerprints.append(_Fingerprint(clip, place, walk.digest, flicker(walk)))
+        for first, second in combinations(fingerprints, 2):
+            if first.digest and first.digest == second.digest:
+                continue
+            if flicker_alike(first.flicker, second.flicker):
+                yield first, second
+
+    def _take_as_copy(self, original: _Fingerprint, copy: _Fingerprint) -> None:
+        """Give the copy its original's recording and span, by which a protocol tells walks."""
+        recording = self.contents[original.clip]
+        spans = list(self.contents[copy.clip].walks)
+        spans[copy.place] = recording.walks[original.place]
+        self.contents[copy.clip] = Content(recording.digest, tuple(spans))
 
     def _unpack(self, clip: Clip) -> list[Walk]:
-        files = map(io.BytesIO, self._packed[clip])
         return [
-            decode_walk(file, name=str(clip.path), remedy="Read its clip again.") for file in files
+            decode_walk(io.BytesIO(packed), name=str(clip.path), remedy="Read its clip again.")
+            for packed in self._packed[clip]
         ]
 
 
@@ -115,23 +134,10 @@ def file_content(clip: Clip) -> Content:
         return Content(os.path.realpath(clip.path))
 
 
-def _flicker_alike(first: Floats, second: Floats) -> bool:
-    """Whether two walks are one, even if a copy was cropped, scaled, mirrored, trimmed or re-encoded.
-
-    Two real walks of one person have nearly the same poses, but never the same flicker of their outlines.
-    """
-    if min(len(first), len(second)) < _RUN:
-        return False
-    runs = np.lib.stride_tricks.sliding_window_view(first @ second.T, (_RUN, _RUN))
-    return bool(np.einsum("abii->ab", runs).max() > _SAME * _RUN)
-
-
-def _flicker(walk: Walk) -> Floats:
-    """(frames, cells), each row of unit length. The body's two halves are added, so mirroring is lost."""
-    count, size, _ = walk.silhouettes.shape
-    cells = walk.silhouettes.reshape(count, _CELLS, size // _CELLS, _CELLS, -1).sum(
-        (2, 4), np.float32
-    )
-    change = np.diff((cells + cells[:, :, ::-1]).reshape(count, -1), _ORDER, axis=0)
-    flicker: Floats = change / np.maximum(np.linalg.norm(change, axis=1, keepdims=True), 1)
-    return flicker
+def _copies_warning(originals: dict[Clip, Clip]) -> Reason:
+    copy, original = next(iter(originals.items()))
+    message = f"{copy.path} holds the same walk as {original.path}"
+    if len(originals) > 1:
+        message += f", and {len(originals) - 1:,} more clips are copies too"
+    advice = "Copies are never tested against each other, but each counts as a probe."
+    return Reason("copied_walk", f"{message}. {advice}")

@@ -1,8 +1,8 @@
 """Walks as a table of features, for the user's own classifiers and statistics."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ..models.recognizer import Array
 from ..output.destinations import check_output_file
 from ..output.files import writing
 from ..stages.reason import Reason
-from .evaluation import data_frame, write_csv
+from .tables import data_frame, write_csv
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -28,6 +28,16 @@ FACTS = (
     "template",
     "sample",
 )
+"""The columns that come before a sample's numbers."""
+
+
+class FailedClip(NamedTuple):
+    """A row of the array `failures`: a clip without a walk, and the reason."""
+
+    path: str
+    person: str
+    code: str
+    message: str
 
 
 class Features:
@@ -36,7 +46,7 @@ class Features:
     def __init__(self, arrays: Mapping[str, Array], failures: dict[str, Reason]) -> None:
         self.arrays = arrays
         self.template = str(arrays["template"][0])
-        """Its name, with the parameters that were set."""
+        """The template's name, with the parameters that were set."""
         self.X = arrays["X"]
         """(samples, features) or (samples, rows, columns), float32."""
         self.y = arrays["y"]
@@ -58,14 +68,19 @@ class Features:
 
     def save(self, path: Path | str) -> None:
         """Write a `.csv` file like `table()`, or a `.npz` file of `arrays`."""
-        check_features_file(path := Path(path))
+        path = Path(path)
+        check_features_file(path)
         if path.suffix.lower() == ".csv":
-            samples = zip(*(self.arrays[key].tolist() for key in FACTS), self.X, strict=True)
-            rows = ([*facts, *sample.flat] for *facts, sample in samples)
-            write_csv(path, [*FACTS, *self.feature_names], rows)
+            write_csv(path, [*FACTS, *self.feature_names], self._rows())
         else:
             with writing(path) as draft, draft.open("wb") as file:
                 np.savez_compressed(file, **self.arrays)  # type: ignore[arg-type]
+
+    def _rows(self) -> Iterator[list[object]]:
+        columns = [self.arrays[key].tolist() for key in FACTS]
+        for row, sample in enumerate(self.X):
+            facts = [column[row] for column in columns]
+            yield [*facts, *sample.flat]
 
 
 def check_features_file(path: Path) -> None:

@@ -1,4 +1,6 @@
-"""Accuracy as plain functions of scores. Higher is more alike, and minus infinity is no score at all."""
+"""Accuracy as plain functions of scores. Higher is more alike, and minus infinity is no score."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -7,6 +9,16 @@ from ..stages.arrays import Flags, Floats
 _Z = 1.959964
 """Standard deviations that hold 95% of a normal distribution."""
 _MOST_DIGITS = 17
+"""With this many significant digits, a float isn't rounded at all."""
+
+
+class ErrorRates(NamedTuple):
+    """The DET curve: two error rates at each threshold, as it rises."""
+
+    false_matches: Floats
+    """The share of impostors' scores that pass, which falls."""
+    misses: Floats
+    """The false non-match rate: the share of genuine scores that don't pass, which rises."""
 
 
 def relevant_ranks(scores: Floats, relevant: Flags) -> Floats:
@@ -14,27 +26,34 @@ def relevant_ranks(scores: Floats, relevant: Flags) -> Floats:
 
     A tie with another item counts against them, and one without a score has an infinite rank.
     """
-    own, others = np.sort(scores[relevant])[::-1], scores[~relevant]
+    own = np.sort(scores[relevant])[::-1]
+    others = scores[~relevant]
     rivals = np.sort(others[others >= own.min(initial=np.inf)])
-    ahead = len(rivals) - np.searchsorted(rivals, own)
-    return np.where(np.isfinite(own), ahead + np.arange(1, len(own) + 1), np.inf)
+    rivals_ahead = len(rivals) - np.searchsorted(rivals, own)
+    ranks_among_own = np.arange(1, len(own) + 1)
+    return np.where(np.isfinite(own), rivals_ahead + ranks_among_own, np.inf)
 
 
 def average_precision(ranks: Floats) -> float:
-    """The mean, over `relevant_ranks`, of the share of the items down to that rank which are relevant."""
-    return float(np.mean(np.arange(1, len(ranks) + 1) / ranks)) if len(ranks) else 0.0
+    """The mean precision at the `relevant_ranks`: the share of relevant items down to each."""
+    if not len(ranks):
+        return 0.0
+    relevant_so_far = np.arange(1, len(ranks) + 1)
+    return float(np.mean(relevant_so_far / ranks))
 
 
 def cumulative_match(ranks: Floats, people: int) -> Floats:
     """The CMC curve: the share of probes within rank 1, 2 and so on up to `people`."""
-    return np.searchsorted(np.sort(ranks), np.arange(1, people + 1), side="right") / len(ranks)
+    within = np.searchsorted(np.sort(ranks), np.arange(1, people + 1), side="right")
+    return within / len(ranks)
 
 
-def error_tradeoff(genuine: Floats, impostor: Floats) -> tuple[Floats, Floats]:
-    """The DET curve: the false match rate, falling, and the false non-match rate as the threshold rises."""
+def error_tradeoff(genuine: Floats, impostor: Floats) -> ErrorRates:
+    """The DET curve, with each score in turn as the threshold, and lastly one that none passes."""
     thresholds = np.unique(np.concatenate([genuine[np.isfinite(genuine)], impostor, [np.inf]]))
-    false_matches = 1 - np.searchsorted(np.sort(impostor), thresholds) / len(impostor)
-    return false_matches, np.searchsorted(np.sort(genuine), thresholds) / len(genuine)
+    impostors_refused = np.searchsorted(np.sort(impostor), thresholds)
+    genuine_refused = np.searchsorted(np.sort(genuine), thresholds)
+    return ErrorRates(1 - impostors_refused / len(impostor), genuine_refused / len(genuine))
 
 
 def equal_error_rate(false_matches: Floats, misses: Floats) -> float:
@@ -45,13 +64,15 @@ def equal_error_rate(false_matches: Floats, misses: Floats) -> float:
 def highest_refused(strangers: Floats, *, false_match_rate: float) -> float:
     """The score that a threshold must lie above, to pass at most that rate of `strangers`."""
     # The rounding keeps 0.29 of 100 from being 28.999...
-    allowed = min(int(round(false_match_rate * len(strangers), 9)), len(strangers) - 1)
-    return float(np.sort(strangers)[::-1][allowed])
+    allowed = int(round(false_match_rate * len(strangers), 9))
+    highest_first = np.sort(strangers)[::-1]
+    return float(highest_first[min(allowed, len(strangers) - 1)])
 
 
 def miss_rate(genuine: Floats, strangers: Floats, *, false_match_rate: float) -> float:
-    """The share of `genuine` under the lowest threshold that passes at most that rate of `strangers`."""
-    return float(np.mean(genuine <= highest_refused(strangers, false_match_rate=false_match_rate)))
+    """The share of `genuine` that is refused when at most that rate of `strangers` may pass."""
+    refused = highest_refused(strangers, false_match_rate=false_match_rate)
+    return float(np.mean(genuine <= refused))
 
 
 def round_threshold(refused: float, scores: Floats) -> float:
@@ -60,11 +81,14 @@ def round_threshold(refused: float, scores: Floats) -> float:
     It keeps clear of both sides, so that it still parts them when they are computed again.
     """
     beyond = refused + max(abs(refused), 1)
-    passed = float(scores[scores > refused].min(initial=beyond))
-    middle, leeway = (refused + passed) / 2, (passed - refused) / 4
-    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, _MOST_DIGITS))
-    clear = (each for each in rounded if refused < each and abs(each - middle) <= leeway)
-    return next(clear, passed)
+    lowest_passed = float(scores[scores > refused].min(initial=beyond))
+    middle = (refused + lowest_passed) / 2
+    leeway = (lowest_passed - refused) / 4
+    for digits in range(1, _MOST_DIGITS):
+        rounded = float(f"{middle:.{digits}g}")
+        if rounded > refused and abs(rounded - middle) <= leeway:
+            return rounded
+    return lowest_passed
 
 
 def wilson_interval(share: float, trials: float) -> tuple[float, float]:
@@ -72,18 +96,20 @@ def wilson_interval(share: float, trials: float) -> tuple[float, float]:
     middle = share + _Z**2 / (2 * trials)
     reach = _Z * (share * (1 - share) / trials + _Z**2 / (4 * trials**2)) ** 0.5
     scale = 1 + _Z**2 / trials
-    return max(0.0, min(share, (middle - reach) / scale)), min(
-        1.0, max(share, (middle + reach) / scale)
-    )
+    # Rounding must not put an end on the wrong side of the share, or beyond 0 or 1.
+    low = min(share, (middle - reach) / scale)
+    high = max(share, (middle + reach) / scale)
+    return max(0.0, low), min(1.0, high)
 
 
 def effective_trials(hits: Flags, people: Floats) -> float:
-    """How many independent trials the `hits` are worth, given that one person's tend to go the same way.
+    """How many independent trials the `hits` are worth, since one person's tend to go one way.
 
-    It is the count at which a binomial share would vary as much as the share does between `people`.
+    It is the count at which a binomial share would vary as much as the share does among `people`.
     """
     share = hits.mean()
     _, person = np.unique(people, return_inverse=True)
+    # How many more hits each person has than the overall share would give them.
     surplus = np.bincount(person, weights=hits - share)
     if len(surplus) < 2 or np.allclose(surplus, 0):
         return len(hits)
@@ -92,22 +118,26 @@ def effective_trials(hits: Flags, people: Floats) -> float:
 
 
 def sign_flip_test(differences: Floats) -> float:
-    """The exact two-sided p-value of the sum of (people,) paired `differences`, which are whole numbers.
+    """The exact two-sided p-value of the sum of (people,) paired, whole-numbered `differences`.
 
-    If two methods are equally good, each person's difference is as likely to have had the opposite sign.
+    If two methods are equally good, each person's difference could as well have had the other sign.
     """
     sizes = np.abs(differences[differences != 0])
     # chances[n] is the probability that the differences which come out positive add up to n.
     chances = np.ones(1)
     for size in sizes:
-        chances = (np.append(chances, np.zeros(size)) + np.append(np.zeros(size), chances)) / 2
+        if_negative = np.append(chances, np.zeros(size))
+        if_positive = np.append(np.zeros(size), chances)
+        chances = (if_negative + if_positive) / 2
     sums = 2 * np.arange(len(chances)) - sizes.sum()
-    return min(1.0, float(chances[np.abs(sums) >= abs(differences.sum())].sum()))
+    as_extreme = np.abs(sums) >= abs(differences.sum())
+    return min(1.0, float(chances[as_extreme].sum()))
 
 
 def holm(p_values: Floats) -> Floats:
-    """Adjust `p_values` by Holm's method, which holds the chance of any false finding among them."""
+    """Adjust `p_values` by Holm's method, which bounds the chance of any false finding."""
     order = np.argsort(p_values)
+    tests_left = np.arange(len(order), 0, -1)
     adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * tests_left)
     return np.minimum(adjusted, 1)

@@ -14,7 +14,7 @@ from ..methods import Method
 from ..models.recognizer import Array, Recognizer
 from ..progress import check_cancelled
 from ..stages.templates.template import Template
-from .external.results import Results
+from .external import Results, WalkSamples, no_scores
 from .extraction import Extraction
 from .protocol import NamedClip, Span
 
@@ -34,52 +34,80 @@ class Samples:
         cancel: Event | None,
     ) -> None:
         self.template = template
-        self._extraction, self._results, self._cancel = extraction, results, cancel
-        self._made: dict[Clip, Sequence[tuple[Span, Array]]] = {}
+        self._extraction = extraction
+        self._results = results
+        self._cancel = cancel
+        self._by_clip: dict[Clip, list[WalkSamples]] = {}
         self._seconds: list[float] = []
 
-    def of(self, named: NamedClip) -> Sequence[tuple[Span, Array]]:
-        if named.clip not in self._made:
+    def of(self, named: NamedClip) -> list[WalkSamples]:
+        """Return the samples of each walk that `named` stands for."""
+        clip = named.clip
+        if clip not in self._by_clip:
             check_cancelled(self._cancel)
-            self._made[named.clip] = self._make(named.clip)
-        return self._made[named.clip][named.part]
+            if self._extraction and not self._results:
+                self._by_clip[clip] = self._make(clip, self._extraction)
+            else:
+                self._by_clip[clip] = self._look_up(clip)
+        return self._by_clip[clip][named.part]
 
-    def longest(self, named: NamedClip) -> Array | None:
-        own = self.of(named)
-        return max(own, key=lambda walk: walk[0].end - walk[0].start)[1] if own else None
+    def of_longest_walk(self, named: NamedClip) -> Array | None:
+        """Return the samples that a probe is scored by, or None if it has no walk."""
+        walks = self.of(named)
+        if not walks:
+            return None
+        return max(walks, key=lambda walk: walk.span.end - walk.span.start).samples
 
     @property
     def seconds(self) -> float:
-        """To make one walk's. The median leaves out the loading of a network."""
-        return median(self._seconds or [0.0])
+        """The time to make one walk's samples. A median leaves out the loading of a network."""
+        return median(self._seconds) if self._seconds else 0.0
 
-    def _make(self, clip: Clip) -> Sequence[tuple[Span, Array]]:
-        if self._results or not self._extraction:
-            holders = (each for each in self._results if clip in each.contents)
-            return next(holders, self._results[0]).walks(clip)
+    def _make(self, clip: Clip, extraction: Extraction) -> list[WalkSamples]:
         made = []
-        for walk in self._extraction.walks(clip):
+        for walk in extraction.walks(clip):
             # The walk keeps its silhouettes, so only the first template would be charged for them.
             _ = walk.silhouettes
             began = perf_counter()
-            made.append((Span(walk.start, walk.end), self.template(walk)))
+            made.append(WalkSamples(Span(walk.start, walk.end), self.template(walk)))
             self._seconds.append(perf_counter() - began)
         return made
 
+    def _look_up(self, clip: Clip) -> list[WalkSamples]:
+        for results in self._results:
+            if clip in results.contents:
+                return results.walks(clip)
+        # The clip is from another source, so it has to be found by its path.
+        return self._results[0].walks(clip)
 
-class Recognition:
-    """A method's scores, and a stopwatch. `training` holds other people, from whom it learns if it can."""
+
+class MethodScorer:
+    """Fits a method on each gallery, scores the probes, and times both.
+
+    Args:
+        training: Clips of other people, from whom the method learns its space if it has one.
+    """
 
     def __init__(self, method: Method, samples: Samples, training: Sequence[NamedClip]) -> None:
-        self.method, self.samples = method, samples
+        self.method = method
+        self.name = method.name
+        self.samples = samples
         self._fit_seconds: list[float] = []
         self._search_seconds: list[float] = []
-        self._trained, self._training_seconds = None, 0.0
-        if learns_a_space(method) and (known := [each for each in training if samples.of(each)]):
-            (X, owners), began = self._stacked(known), perf_counter()
-            people = np.unique([each.name for each in known], return_inverse=True)[1]
-            self._trained = method.fit(X, people[owners])
-            self._training_seconds = perf_counter() - began
+        self._trained: Recognizer | None = None
+        self._training_seconds = 0.0
+        if learns_a_space(method):
+            self._train([each for each in training if samples.of(each)])
+
+    @property
+    def fit_seconds(self) -> float | None:
+        """The mean time to fit one gallery."""
+        return fmean(self._fit_seconds) if self._fit_seconds else None
+
+    @property
+    def search_seconds(self) -> float | None:
+        """The mean time to search for one probe."""
+        return fmean(self._search_seconds) if self._search_seconds else None
 
     def scores(
         self,
@@ -90,74 +118,109 @@ class Recognition:
     ) -> Iterator[Array | None]:
         """Yield each probe's score for each class, or None if it has no walk.
 
-        `people` and `classes` number each gallery clip. A class without a walk scores minus infinity.
+        Args:
+            people: The number of each gallery clip's person.
+            classes: The number of each gallery clip's class, which is what is ranked. A class
+                without a walk scores minus infinity.
         """
-        recognizer = (
-            self._fit(gallery, people, classes) if any(map(self.samples.of, gallery)) else None
-        )
-        # Other people's code sees one probe at a time, so that it can't learn from the rest.
-        step = _PROBES_AT_ONCE if self.method.recognizer.is_built_in else 1
-        for first in range(0, len(probes), step):
-            batch = [self.samples.longest(probe) for probe in probes[first : first + step]]
-            walks = [each for each in batch if each is not None]
-            rows = iter(_similarity(recognizer, walks) if recognizer and walks else ())
-            for samples in batch:
-                scores = None if samples is None else np.full(classes.max(initial=-1) + 1, -np.inf)
-                if recognizer and scores is not None and samples is not None:
-                    scores[recognizer.classes_] = next(rows)
-                    self._time(recognizer, samples)
-                yield scores
+        if not any(self.samples.of(each) for each in gallery):
+            for probe in probes:
+                yield no_scores(classes) if self.samples.of(probe) else None
+            return
 
-    def mean_seconds(self) -> list[float | None]:
-        """To fit one gallery, and to search for one probe."""
-        return [fmean(each) if each else None for each in (self._fit_seconds, self._search_seconds)]
+        recognizer = self._fit(gallery, people, classes)
+        # Other people's code sees one probe at a time, so that it can't learn from the rest.
+        at_once = _PROBES_AT_ONCE if self.method.recognizer.is_built_in else 1
+        for start in range(0, len(probes), at_once):
+            yield from self._score_batch(recognizer, classes, probes[start : start + at_once])
+
+    def _score_batch(
+        self, recognizer: Recognizer, classes: Array, probes: Sequence[NamedClip]
+    ) -> Iterator[Array | None]:
+        batch = [self.samples.of_longest_walk(probe) for probe in probes]
+        walks = [samples for samples in batch if samples is not None]
+        similarities = iter(_similarity(recognizer, walks) if walks else [])
+        for samples in batch:
+            if samples is None:
+                yield None
+                continue
+            scores = no_scores(classes)
+            scores[recognizer.classes_] = next(similarities)
+            self._time_search(recognizer, samples)
+            yield scores
+
+    def _train(self, clips: Sequence[NamedClip]) -> None:
+        if not clips:
+            return
+        X, clip_of_sample = self._stacked(clips)
+        began = perf_counter()
+        _, people = np.unique([each.name for each in clips], return_inverse=True)
+        self._trained = self.method.fit(X, people[clip_of_sample])
+        self._training_seconds = perf_counter() - began
 
     def _fit(self, gallery: Sequence[NamedClip], people: Array, classes: Array) -> Recognizer:
-        X, owners = self._stacked(gallery)
-        enrols, began = learns_a_space(self.method), perf_counter()
-        recognizer = copy.copy(self._trained) or self.method.fit(
-            X, (people if enrols else classes)[owners]
-        )
-        if enrols and (self._trained or (people != classes)[owners].any()):
-            recognizer.enrol(X, classes[owners])  # type: ignore[attr-defined]
+        X, clip_of_sample = self._stacked(gallery)
+        sample_people = people[clip_of_sample]
+        sample_classes = classes[clip_of_sample]
+        has_a_space = learns_a_space(self.method)
+
+        began = perf_counter()
+        if self._trained:
+            recognizer = copy.copy(self._trained)
+            recognizer.enrol(X, sample_classes)  # type: ignore[attr-defined]
+        elif has_a_space:
+            # The space must tell people apart, even where it is clips that are ranked.
+            recognizer = self.method.fit(X, sample_people)
+            if (sample_people != sample_classes).any():
+                recognizer.enrol(X, sample_classes)  # type: ignore[attr-defined]
+        else:
+            recognizer = self.method.fit(X, sample_classes)
         self._fit_seconds.append(perf_counter() - began + self._training_seconds)
         return recognizer
 
-    def _time(self, recognizer: Recognizer, probe: Array) -> None:
+    def _time_search(self, recognizer: Recognizer, samples: Array) -> None:
         if len(self._search_seconds) < _TIMED_SEARCHES:
             began = perf_counter()
-            _similarity(recognizer, [probe])
+            _similarity(recognizer, [samples])
             self._search_seconds.append(perf_counter() - began + self.samples.seconds)
 
     def _stacked(self, clips: Sequence[NamedClip]) -> tuple[Array, Array]:
-        """All their samples, and the index of each one's clip."""
-        walks = [(index, X) for index, each in enumerate(clips) for _, X in self.samples.of(each)]
-        return joined([X for _, X in walks]), np.array([index for index, X in walks for _ in X])
+        """Return all the clips' samples, and the index of each sample's clip."""
+        by_walk = []
+        clip_of_sample = []
+        for index, clip in enumerate(clips):
+            for walk in self.samples.of(clip):
+                by_walk.append(walk.samples)
+                clip_of_sample += [index] * len(walk.samples)
+        return joined_samples(by_walk), np.array(clip_of_sample)
 
 
 def _similarity(recognizer: Recognizer, walks: Sequence[Array]) -> list[Array]:
-    """Each walk's mean over its samples."""
-    scores = recognizer.similarity(joined(walks))
+    """Return each walk's scores, which are the mean of its samples' scores."""
+    scores = recognizer.similarity(joined_samples(walks))
     if not np.isfinite(scores).all():
         raise GaitpipeError("The method gave scores that are not numbers. Check its parameters.")
-    return [own.mean(axis=0) for own in np.split(scores, np.cumsum(list(map(len, walks)))[:-1])]
+    ends = np.cumsum([len(samples) for samples in walks])
+    return [of_walk.mean(axis=0) for of_walk in np.split(scores, ends[:-1])]
 
 
 def learns_a_space(method: object) -> bool:
-    """Whether it has a use for training people."""
+    """Whether the method has a use for training people."""
+    if not isinstance(method, Method):
+        return False
     try:
-        return isinstance(method, Method) and getattr(
-            method.new_recognizer(), "learns_a_space", False
-        )
+        return getattr(method.new_recognizer(), "learns_a_space", False)
     except Exception:  # Fitting will fail too, and say why.
         return False
 
 
-def joined(walks: Sequence[Array]) -> Array:
-    if len(shapes := {each.shape[1:] for each in walks}) > 1:
+def joined_samples(walks: Sequence[Array]) -> Array:
+    """Put several walks' samples into one array, or refuse them if their shapes differ."""
+    shapes = {samples.shape[1:] for samples in walks}
+    if len(shapes) > 1:
         raise GaitpipeError(
-            f"The samples differ in shape, as {min(shapes)} and {max(shapes)} do. A template must give "
-            "(samples, features) or (samples, rows, columns), and vary only in the first.",
+            f"The samples differ in shape, as {min(shapes)} and {max(shapes)} do. A template must "
+            "give (samples, features) or (samples, rows, columns), and vary only in the first.",
             "bad_template",
         )
     return np.concatenate(walks)

@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from .accuracy import Figures, Rate, Row, best_row, mean_rank1
-from .evaluation import Evaluation
+from .accuracy import Figures, Rate
+from .findings import Findings
+from .method_results import Row, best_row, mean_rank1
 
-_ANSWERS = ["Decided by", "Named", "Misnamed", "Strangers named"]
+_ANSWER_COLUMNS = ["Decided by", "Named", "Misnamed", "Strangers named"]
 
 
 def cells(row: Row) -> dict[str, str]:
-    """By the title of their column."""
+    """Return a row's figures as text, by the title of their column."""
     figures = row.figures
     return {
         "Rank-1": _counted(figures.rank1),
@@ -32,24 +33,26 @@ def cells(row: Row) -> dict[str, str]:
     }
 
 
-def tables(evaluation: Evaluation) -> dict[str, list[str]]:
-    """The columns of each table by its title, without those that have nothing to show."""
-    rows = [row for rows in evaluation.conditions.values() for row in rows]
-    filled = [title for title in cells(rows[0]) if any(cells(row)[title] for row in rows)]
-    titled = {"Who is most alike": [title for title in filled if title not in _ANSWERS]}
+def tables(findings: Findings) -> dict[str, list[str]]:
+    """Return each table's columns by its title, without those that have nothing to show."""
+    rows = [row for group in findings.conditions.values() for row in group]
+    texts = [cells(row) for row in rows]
+    filled = [column for column in texts[0] if any(text[column] for text in texts)]
+    by_title = {"Who is most alike": [column for column in filled if column not in _ANSWER_COLUMNS]}
     if any(row.figures.named for row in rows):
-        titled["Who gets a name"] = _ANSWERS
-    return titled
+        by_title["Who gets a name"] = _ANSWER_COLUMNS
+    return by_title
 
 
-def overview(evaluation: Evaluation) -> list[list[str]]:
-    """Rank-1 by method and condition, under a row of titles. Empty if there is only one condition."""
-    if len(evaluation.conditions) == 1:
+def overview(findings: Findings) -> list[list[str]]:
+    """Return rank-1 by method and condition, under a row of titles. One condition needs none."""
+    if len(findings.conditions) == 1:
         return []
-    lines = [["Method", *evaluation.conditions, "Mean"]]
-    for label, rows in evaluation.overview.items():
+    lines = [["Method", *findings.conditions, "Mean"]]
+    for label, rows in findings.overview.items():
         shares = [row.figures.headline if row else None for row in rows]
-        lines.append([label, *map(percent, shares), percent(mean_rank1(rows))])
+        shares.append(mean_rank1(rows))
+        lines.append([label, *(percent(share) for share in shares)])
     return lines
 
 
@@ -67,33 +70,51 @@ def verdict(rows: list[Row]) -> str:
     return f"{opening} Its lead is significant only over {', '.join(beaten)}."
 
 
-def notes(evaluation: Evaluation) -> Iterator[str]:
-    """What a reader needs to know about the tables."""
-    rate, methods = evaluation.false_match_rate, evaluation.methods
-    figures = [each for result in methods for each in result.conditions]
-    named = any(each.named for each in figures)
+def notes(findings: Findings) -> Iterator[str]:
+    """Yield what a reader needs to know about the tables."""
+    yield from _notes_on_thresholds(findings)
+    methods = findings.methods
+    if any(figures.no_walk for figures in _all_figures(findings)):
+        yield "A tested clip without a usable walk counts as a miss."
+    if len(findings.overview) > 1:
+        yield "p is from a paired test over people. Adjusted p allows for the number of methods."
+    settings = Counter(result.method for result in methods if result.parameters)
+    if any(count > 1 for count in settings.values()):
+        yield "The best of several settings looks better here than it will on new clips."
+    if findings.shares_recordings:
+        yield (
+            "Some tested walks come from a recording that is also enrolled, "
+            "which makes them easier."
+        )
+    trained = [result.label for result in methods if result.trained]
+    if trained:
+        yield f"{', '.join(trained)} learnt from {findings.training_people} other people."
+    if findings.unchecked:
+        yield f"Sequences that are scored although no walk was found in them: {findings.unchecked}."
+
+
+def _notes_on_thresholds(findings: Findings) -> Iterator[str]:
+    rate = findings.false_match_rate
+    figures = _all_figures(findings)
     yield (
-        f"Threshold is set with hindsight, to name at most {100 * rate:g}% of strangers' walks by the "
-        "method's own scores, and gives Missed. On new clips it will do a little worse."
+        f"Threshold is set with hindsight, to name at most {100 * rate:g}% of strangers' walks by "
+        "the method's own scores, and gives Missed. On new clips it will do a little worse."
     )
     if not all(each.hindsight for each in figures):
-        yield "auto names by its own rule, with that aim but no hindsight. Compare methods by Missed."
+        yield (
+            "auto names by its own rule, with that aim but no hindsight. Compare methods by Missed."
+        )
     if any(each.strangers * rate < 1 for each in figures):
-        yield "There are too few strangers to set Threshold, so each walk stands in against the other people."
-    if named and not any(each.strangers_named for each in figures):
+        yield (
+            "There are too few strangers to set Threshold, "
+            "so each walk stands in against the other people."
+        )
+    if any(each.named for each in figures) and not any(each.strangers_named for each in figures):
         yield "Everyone who was tested is enrolled, so Strangers named is not measured."
-    if any(each.no_walk for each in figures):
-        yield "A tested clip without a usable walk counts as a miss."
-    if len(evaluation.overview) > 1:
-        yield "p is from a paired test over people. Adjusted p allows for the number of methods."
-    if max(Counter(each.method for each in methods if each.parameters).values(), default=0) > 1:
-        yield "The best of several settings looks better here than it will on new clips."
-    if evaluation.shares_recordings:
-        yield "Some tested walks come from a recording that is also enrolled, which makes them easier."
-    if trained := [result.label for result in methods if result.trained]:
-        yield f"{', '.join(trained)} learnt from {evaluation.training_people} other people."
-    if evaluation.unchecked:
-        yield f"Sequences that are scored although no walk was found in them: {evaluation.unchecked}."
+
+
+def _all_figures(findings: Findings) -> list[Figures]:
+    return [figures for result in findings.methods for figures in result.conditions]
 
 
 def percent(share: float | None, *, sign: str = "%") -> str:
@@ -121,7 +142,9 @@ def _counted(rate: Rate | None) -> str:
 
 
 def _p_value(p: float | None) -> str:
-    return "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+    if p is None:
+        return ""
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def _duration(seconds: float | None) -> str:

@@ -9,17 +9,19 @@ import numpy as np
 from ..batch import Inputs, Runner
 from ..enrolment.labels import label_clips
 from ..errors import GaitpipeError
-from ..evaluation.evaluation import provenance
 from ..evaluation.extraction import Extraction
-from ..evaluation.features import FACTS, Features, check_features_file
+from ..evaluation.features import FailedClip, Features, check_features_file
 from ..evaluation.protocol import NamedClip
-from ..evaluation.scoring import joined
+from ..evaluation.provenance import provenance
+from ..evaluation.scoring import joined_samples
 from ..inputs import Clip
 from ..methods import resolve_template
 from ..methods.method import Half
+from ..models.recognizer import Array
 from ..progress import Notice
 from ..stages.reason import Reason
 from ..stages.templates.template import Template
+from ..stages.walk import Walk
 from .galleries import damage_notice
 
 
@@ -33,79 +35,109 @@ def features(
     short: bool = False,
     out: Path | None = None,
 ) -> Iterator[Features | Notice]:
-    """Yield a warning for each clip that is damaged or has no walk, then the features of all the walks.
+    """Yield a warning for each clip that is damaged or has no walk, then all the walks' features.
 
     The options are those of `gaitpipe.features`.
     """
     make_samples, label = resolve_template(template, parameters)
     if out is not None:
         check_features_file(out)
-    # An earlier run's .npz file, lying among the inputs, would be taken for a walk file.
-    clips = [
-        each
-        for each in runner.clips(inputs)
-        if not (out and each.path.absolute() == out.absolute())
-    ]
+    clips = runner.clips(inputs)
+    if out is not None:
+        # An earlier run's .npz file, lying among the inputs, would be taken for a walk file.
+        clips = [clip for clip in clips if clip.path.absolute() != out.absolute()]
     people = dict(zip(clips, _people(clips, name, name_from), strict=True))
 
     extraction = Extraction(clips, runner, short=short)
     for source, damage in extraction.damage.items():
         yield from damage_notice(source, damage)
-    failures = extraction.failures
-    yield from (reason.about(clip.path) for clip, reason in failures.items())
-    yield from extraction.join_copies(
-        NamedClip(clip, person) for clip, person in people.items() if person
-    )
+    for clip, reason in extraction.failures.items():
+        yield reason.about(clip.path)
+    named = [NamedClip(clip, person) for clip, person in people.items() if person]
+    yield from extraction.join_copies(named)
 
-    rows: list[tuple[object, ...]] = []
-    samples, recordings = [], dict[str, int]()
-    no_cadence: Counter[Reason] = Counter()
-    usable = [clip for clip in clips if clip not in failures]
+    table = _Table(make_samples, label, extraction, people)
+    usable = [clip for clip in clips if clip not in extraction.failures]
     for clip in runner.progress(usable, label, len(usable)):
-        recording = recordings.setdefault(extraction.contents[clip].digest, len(recordings) + 1)
-        extras = (clip.relative.as_posix(), clip in extraction.accompanied)
         for walk in extraction.walks(clip):
-            if np.isnan(walk.cadence) and (why := walk.unmeasured):
-                no_cadence[why] += 1
-            facts = (
-                people[clip],
-                walk.source,
-                recording,
-                walk.start,
-                walk.end,
-                walk.heading,
-                walk.cadence,
-            )
-            samples.append(make_samples(walk))
-            rows += ((*facts, walk.quality, label, n + 1, *extras) for n in range(len(samples[-1])))
-    if not rows:
+            table.add(clip, walk)
+    if not table.rows:
         raise GaitpipeError("No clip has a usable walk, so there are no features.", "no_walk")
-    for why, count in no_cadence.items():
-        yield Notice(why.code, f"{count:,} of the walks got {why}")
+    for reason, count in table.without_cadence.items():
+        yield Notice(reason.code, f"{count:,} of the walks got {reason}")
 
-    X, keys = joined(samples), (*FACTS, "path", "accompanied")
-    columns = dict(zip(keys, zip(*rows, strict=True), strict=True))
-    lost = [
-        (clip.relative.as_posix(), people[clip], why.code, why.message)
-        for clip, why in failures.items()
-    ]
-    others = {
-        "y": columns["person"],
-        "feature_names": _names(make_samples, X.shape[1:]),
-        **provenance(),
-    }
-    arrays = {key: np.array(values) for key, values in (columns | others).items()}
-    arrays |= {"X": X, "failures": np.array(lost, str)}
-    found = Features(arrays, {str(clip.path): reason for clip, reason in failures.items()})
+    found = table.features()
     if out is not None:
         found.save(out)
     yield found
 
 
-def _names(template: Template, shape: tuple[int, ...]) -> list[str]:
-    """The template's own names for its numbers, or else each one's place: `f7`, or `f0_7` in a matrix."""
-    own = getattr(getattr(template, "function", template), "feature_names", None)
-    return own() if own else ["f" + "_".join(map(str, place)) for place in np.ndindex(shape)]
+class _Table:
+    """Gathers the walks' samples, and a row of facts for each sample."""
+
+    def __init__(
+        self, template: Template, label: str, extraction: Extraction, people: Mapping[Clip, str]
+    ) -> None:
+        self._template = template
+        self._label = label
+        self._extraction = extraction
+        self._people = people
+        self._samples: list[Array] = []
+        self._recordings: dict[str, int] = {}
+        """Each recording's number, by its digest."""
+        self.rows: list[dict[str, object]] = []
+        self.without_cadence: Counter[Reason] = Counter()
+
+    def add(self, clip: Clip, walk: Walk) -> None:
+        if np.isnan(walk.cadence) and walk.unmeasured:
+            self.without_cadence[walk.unmeasured] += 1
+        digest = self._extraction.contents[clip].digest
+        recording = self._recordings.setdefault(digest, len(self._recordings) + 1)
+        samples = self._template(walk)
+        self._samples.append(samples)
+        for number in range(1, len(samples) + 1):
+            row = {
+                "person": self._people[clip],
+                "clip": walk.source,
+                "recording": recording,
+                "start": walk.start,
+                "end": walk.end,
+                "heading": walk.heading,
+                "cadence": walk.cadence,
+                "quality": walk.quality,
+                "template": self._label,
+                "sample": number,
+                "path": clip.relative.as_posix(),
+                "accompanied": clip in self._extraction.accompanied,
+            }
+            self.rows.append(row)
+
+    def features(self) -> Features:
+        X = joined_samples(self._samples)
+        arrays = {key: np.array([row[key] for row in self.rows]) for key in self.rows[0]}
+        arrays["y"] = arrays["person"].copy()
+        arrays["feature_names"] = np.array(_feature_names(self._template, X.shape[1:]))
+        for key, text in provenance().items():
+            arrays[key] = np.array(text)
+        arrays["X"] = X
+
+        failures = self._extraction.failures
+        failed = [
+            FailedClip(clip.relative.as_posix(), self._people[clip], reason.code, reason.message)
+            for clip, reason in failures.items()
+        ]
+        arrays["failures"] = np.array(failed, str)
+        return Features(arrays, {str(clip.path): reason for clip, reason in failures.items()})
+
+
+def _feature_names(template: Template, shape: tuple[int, ...]) -> list[str]:
+    """Return the template's own names for its numbers, or else their places: `f7` or `f0_7`."""
+    # A user's template is wrapped, and keeps its own code as `function`.
+    unwrapped = getattr(template, "function", template)
+    own_names = getattr(unwrapped, "feature_names", None)
+    if own_names:
+        return list(own_names())
+    return ["f" + "_".join(str(index) for index in place) for place in np.ndindex(shape)]
 
 
 def _people(clips: Sequence[Clip], name: str | None, name_from: str | None) -> list[str]:
@@ -113,6 +145,6 @@ def _people(clips: Sequence[Clip], name: str | None, name_from: str | None) -> l
     try:
         return [each.name or "" for each in label_clips(clips, name=name, name_from=name_from)]
     except GaitpipeError:
-        if (name, name_from) != (None, None):
+        if name is not None or name_from is not None:
             raise
         return [""] * len(clips)

@@ -13,8 +13,9 @@ import gaitpipe
 from gaitpipe.batch import Runner
 from gaitpipe.batch.reading import read_clip
 from gaitpipe.evaluation import Plan
-from gaitpipe.evaluation.accuracy import Search, summarise
+from gaitpipe.evaluation.accuracy import summarise
 from gaitpipe.evaluation.protocol import NamedClip, Split
+from gaitpipe.evaluation.search import Search
 from gaitpipe.inputs import Clip
 from gaitpipe.methods import comparison_methods
 from gaitpipe.models.nearest import NearestNeighbour

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import average_precision_score
 
 import gaitpipe
+from gaitpipe.evaluation import experiment
 
 pytestmark = pytest.mark.usefixtures("quick")
 
@@ -128,9 +129,9 @@ def test_the_two_sides_may_be_two_tables_of_bare_arrays():
 def test_of_very_many_scores_a_sample_gives_the_error_rate(monkeypatch):
     table = embeddings(people=100)
     whole = gaitpipe.evaluate(table)
-    monkeypatch.setattr(comparison, "_MOST_SCORES", 10_000)
+    monkeypatch.setattr(experiment, "_MOST_SCORES", 10_000)
     sampled = gaitpipe.evaluate(table)
-    assert sum(len(search.rivals) for search in sampled.methods[0].searches) == 10_000
+    assert sum(len(search.impostor_scores) for search in sampled.methods[0].searches) == 10_000
     assert ranking(sampled) == pytest.approx(ranking(whole), abs=0.01)
     with pytest.raises(gaitpipe.GaitpipeError, match="only if a file is named"):
         sampled.scores()

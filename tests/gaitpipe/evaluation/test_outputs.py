@@ -13,9 +13,10 @@ from scipy import stats
 
 import gaitpipe
 from gaitpipe.evaluation import Evaluation, MethodResult, charts, metrics, wording
-from gaitpipe.evaluation.accuracy import Search, summarise
-from gaitpipe.evaluation.charts import Plate, plates
+from gaitpipe.evaluation.accuracy import summarise
+from gaitpipe.evaluation.charts import Chart, choose_charts
 from gaitpipe.evaluation.protocol import NamedClip, Split
+from gaitpipe.evaluation.search import Search
 from gaitpipe.inputs import Clip
 from gaitpipe.methods.parameters import with_parameters
 from gaitpipe.stages.network import weights_digest
@@ -118,7 +119,7 @@ def test_text_stays_text_in_latex():
 
 def test_a_pdf_never_draws_a_name_as_empty_boxes():
     figure = charts.confusion_chart("王", np.eye(2, 3, dtype=int), ["王伟", "李娜"])
-    Plate("confusion", lambda: figure).rendered("pdf")
+    Chart("confusion", lambda: figure).rendered("pdf")
     texts = [figure.axes[0].xaxis.label, *figure.axes[0].get_yticklabels()]
     assert len({text.get_text() for text in texts}) == 3
     for text in texts:
@@ -130,7 +131,9 @@ def test_many_methods_are_shared_among_charts_with_the_best_first():
     rows = evaluation_of(*(made_up(f"m{wrong}", wrong) for wrong in range(8, 0, -1))).conditions[
         "all"
     ]
-    drawn = [text_of(each.rendered("svg")) for each in plates(rows, PEOPLE) if each.kind == "cmc"]
+    drawn = [
+        text_of(each.rendered("svg")) for each in choose_charts(rows, PEOPLE) if each.kind == "cmc"
+    ]
     assert [words[-4:] for words in drawn] == [["m4", "m3", "m2", "m1"], ["m8", "m7", "m6", "m5"]]
 
 
@@ -138,7 +141,7 @@ def test_a_long_sweep_is_one_line_and_one_cmc_curve():
     rows = evaluation_of(*(made_up("m", abs(k - 5), k=k) for k in range(10, 0, -1))).conditions[
         "all"
     ]
-    figures = {each.kind: each.draw() for each in plates(rows, PEOPLE)}
+    figures = {each.kind: each.draw() for each in choose_charts(rows, PEOPLE)}
     (line,) = figures["sweep"].axes[0].lines
     assert line.get_xydata() == pytest.approx(
         np.array([(k, 100 - abs(k - 5) * 100 / 12) for k in range(1, 11)])
@@ -147,7 +150,7 @@ def test_a_long_sweep_is_one_line_and_one_cmc_curve():
 
 
 def test_conditions_that_look_alike_get_files_of_their_own(monkeypatch):
-    monkeypatch.setattr(Plate, "rendered", lambda *_: b"")
+    monkeypatch.setattr(Chart, "rendered", lambda *_: b"")
     written = evaluation_of(made_up("m", conditions=["../d3-*", "D3-?"])).save_figures("out")
     assert [path for path in written if path.match("cmc*.pdf")] == [
         Path("out/cmc-1-d3.pdf"),

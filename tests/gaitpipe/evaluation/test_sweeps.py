@@ -4,7 +4,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import gaitpipe
-from gaitpipe.evaluation.compared_methods import entrants
+from gaitpipe.evaluation.compared_methods import compared_methods
 from gaitpipe.methods import comparison_methods, resolve_method
 
 
@@ -51,7 +51,7 @@ from gaitpipe.methods import comparison_methods, resolve_method
     ],
 )
 def test_each_method_gets_every_combination_of_its_own_parameters(methods, parameters, labels):
-    assert [method.label for method in entrants(methods, parameters, [])] == labels
+    assert [method.label for method in compared_methods(methods, parameters, [])] == labels
 
 
 @pytest.mark.parametrize(
@@ -64,12 +64,16 @@ def test_each_method_gets_every_combination_of_its_own_parameters(methods, param
 )
 def test_mistaken_parameters_are_refused(parameters, message):
     with pytest.raises(gaitpipe.GaitpipeError, match=message) as refusal:
-        entrants(["auto", "fourier+nn"], parameters, [])
+        compared_methods(["auto", "fourier+nn"], parameters, [])
     assert refusal.value.code == "bad_parameter"
 
 
 def test_the_papers_methods_are_among_all():
-    assert set() < {each.label for each in entrants("papers", {}, [])} < set(comparison_methods())
+    assert (
+        set()
+        < {each.label for each in compared_methods("papers", {}, [])}
+        < set(comparison_methods())
+    )
 
 
 def test_a_repeated_key_tries_each_value(cli, walks):
