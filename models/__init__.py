@@ -1,1 +1,1 @@
-"""From templates to scores. Nothing here knows about video."""
+"""From samples to scores. Nothing here knows about video."""

@@ -17,18 +17,24 @@ Estimator = TypeVar("Estimator")
 
 _COUNT = {"target_type": Integral, "min_val": 1}
 _POSITIVE = {"target_type": Real, "min_val": 0, "include_boundaries": "neither"}
-_LIMITS = {
-    **dict.fromkeys(("n_components", "pca_components", "n_neighbors", "rounds"), _COUNT),
-    **dict.fromkeys(("sigma", "epsilon", "smoothing"), _POSITIVE),
-    "shrinkage": _POSITIVE | {"max_val": 1, "include_boundaries": "right"},
+_LIMITS: dict[str, dict[str, Any]] = {
+    "n_components": _COUNT,
+    "pca_components": _COUNT,
+    "n_neighbors": _COUNT,
+    "rounds": _COUNT,
     "bins": _COUNT | {"min_val": 2},
     "level": _COUNT | {"min_val": 0, "max_val": 16},
+    "sigma": _POSITIVE,
+    "epsilon": _POSITIVE,
+    "smoothing": _POSITIVE,
+    "shrinkage": _POSITIVE | {"max_val": 1, "include_boundaries": "right"},
 }
+"""What `check_scalar` allows of each parameter. A name means the same in all our recognizers."""
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
 def parameterised(estimator: type[Estimator]) -> type[Estimator]:
-    """Make the class's fields the arguments of its constructor, which is how scikit-learn finds them."""
+    """Make the class's fields the arguments of its constructor, where scikit-learn finds them."""
     return dataclass(kw_only=True, eq=False, repr=False)(estimator)
 
 
@@ -46,24 +52,25 @@ class BaseRecognizer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """Whether what it learns from some people serves for others, whom `enrol` then gives it."""
 
     def fit(self, X: Array, y: Array) -> Self:
-        """Learn from samples `X`, (n, features) or (n, rows, columns), and their (n,) labels `y`."""
+        """Learn from samples `X`, (n, features) or (n, rows, columns), and their (n,) labels."""
         X, y = validate_data(self, X, y, allow_nd=True, dtype=np.float64)
         if type_of_target(y, raise_unknown=True) == "continuous":
             raise ValueError("Unknown label type: labels name people, so they can't be continuous")
         if self.needs_matrices and X.ndim != 3:
-            raise NotMatricesError(
-                f"it needs samples that are matrices, not of shape {X.shape[1:]}"
-            )
+            problem = f"it needs samples that are matrices, not of shape {X.shape[1:]}"
+            raise NotMatricesError(problem)
         self.sample_shape_ = X.shape[1:]
-        self.classes_, first, labels = np.unique(y, return_index=True, return_inverse=True)
+        self.classes_, first_rows, labels = np.unique(y, return_index=True, return_inverse=True)
+
         if self.needs_two_people and len(self.classes_) < 2:
             raise TooLittleDataError("it needs more than one class, that is, at least two people")
         if self.needs_variety and (X[0] == X).all():
             raise TooLittleDataError("it needs more than one sample, not all the same")
-        if self.needs_repeats and (X[first[labels]] == X).all():
-            raise TooLittleDataError(
-                "it needs two different samples of someone, to see how a person varies"
-            )
+        first_of_own_class = first_rows[labels]
+        if self.needs_repeats and (X[first_of_own_class] == X).all():
+            problem = "it needs two different samples of someone, to see how a person varies"
+            raise TooLittleDataError(problem)
+
         self._fit(self._shaped(X), labels)
         return self
 
@@ -78,7 +85,7 @@ class BaseRecognizer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return self._similarity(self._checked(X))
 
     def decision_function(self, X: Array) -> Array:
-        """`similarity` as scikit-learn has it, where two classes get one score: the second's lead."""
+        """Return `similarity` in scikit-learn's form. Of two classes, that is the second's lead."""
         scores = self.similarity(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
@@ -117,9 +124,11 @@ class BaseRecognizer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
 
 def check_parameters(estimator: Any) -> None:
-    """Among our own recognizers, a name always means the same. None is allowed where it is the default."""
+    """Refuse a parameter that is out of range. None is allowed where it is the default."""
     for name, value in estimator.get_params().items():
-        if name in _LIMITS and not (value is None and getattr(type(estimator), name, None) is None):
+        default = getattr(type(estimator), name, None)
+        is_unset = value is None and default is None
+        if name in _LIMITS and not is_unset:
             check_scalar(value, name, **_LIMITS[name])
 
 

@@ -1,8 +1,8 @@
 """Turn likeness into a z-score among impostors, so that it means the same in any conditions.
 
-Walks that differ in view or clothes are all less alike, whoever's they are. Walks that share an odd condition
-are all more alike, since it hides what tells people apart. So each pair is measured against what an impostor
-would have scored in its place.
+Walks that differ in view or clothes are all less alike, whoever's they are. Walks that share an odd
+condition are all more alike, since it hides what tells people apart. So each pair is measured
+against what an impostor would have scored in its place.
 """
 
 import tomllib
@@ -26,34 +26,50 @@ _CAUTION = 2
 
 @dataclass(frozen=True, kw_only=True)
 class Calibration:
-    """`training/calibration.py` chooses these. It tries several values at once, as arrays that broadcast."""
+    """The settings of a model of impostors' likeness: its mean, and its spread.
 
+    `training/calibration.py` chooses them. It tries many values at once, as arrays that broadcast.
+    """
+
+    # The mean before any cohort is consulted is linear in these five.
     offset: float
     probe_level: float
+    """The weight of the probe's level, which is the network's guess at how alike strangers are."""
     enrolled_level: float
+    """The weight of the enrolled walk's level."""
     view_drop: float
+    """How much less alike a gap between the views makes two walks."""
     distrust: float
-    """An impostor's likeness is linear in each walk's level, the view gap and the lack of trust."""
+    """How much more alike a lack of trust makes them."""
     level_fading: float
-    """The enrolled walk's level says less and less of a probe from another view."""
+    """How fast the enrolled walk's level stops mattering as the views draw apart."""
+
+    # The cohort corrects that mean.
     relevance: float
-    """How fast a cohort walk's weight falls as its conditions differ from those of the enrolled walk."""
+    """How fast a cohort walk's weight falls as its conditions differ from the enrolled walk's."""
     probe_prior: float
+    """For the probe (T-norm), the network's estimate counts as this many people of the cohort."""
     enrolled_prior: float
-    """For the probe (T-norm) and the enrolled walk (Z-norm), the network's estimate of an impostor's likeness
-    counts as much as this many people of the cohort."""
+    """The same for the enrolled walk (Z-norm)."""
     z_norm: float
     """The weight of how typical the enrolled walk is."""
     fading: float
-    """Whom a walk is like from one view says less and less of whom it is like from another."""
+    """How fast that weight falls as the views draw apart. Whom a walk is like from one view says
+    little of whom it is like from another."""
+
+    # These give the spread.
     spread: float
+    """The spread of impostors whose mean likeness reaches `ceiling`."""
     widening: float
+    """How fast the spread grows with the mean, up to `ceiling`."""
     ceiling: float
-    """Impostors have this spread once their likeness reaches `ceiling`, and draw together below."""
     narrowing: float
+    """How fast the spread falls with the gap between the views."""
     frontal: float
+    """How fast it rises toward a view from the front."""
     trust_power: float
-    """The spread falls with the gap between the views, and rises toward the front and with the trust."""
+    """It rises with the trust to this power."""
+
     temperature: float
     """A person's walks that score within about this much of their best all count."""
 
@@ -64,34 +80,39 @@ class Calibration:
         of_enrolled: Array | float = 0,
         people: Array | float = 0,
     ) -> Array:
-        """`of_probe` and `of_enrolled` say how far likeness to a cohort of `people` exceeds the prior."""
+        """Return how many standard deviations each pair's likeness lies above an impostor's.
+
+        Args:
+            of_probe: How far the probe's likeness to the cohort exceeds `prior_mean`.
+            of_enrolled: The same for the enrolled walk.
+            people: How many people the cohort is worth.
+        """
         typicality = self.z_norm * of_enrolled * np.exp(-self.fading * pairs.view_gap)
         mean = self.prior_mean(pairs) + of_probe + typicality
-        logarithm = (
-            self.widening * np.minimum(mean - self.ceiling, 0) - self.narrowing * pairs.view_gap
-        )
-        logarithm = logarithm + self.frontal * pairs.view**2
-        spread = self.spread * np.exp(logarithm + pairs.log_spread) * pairs.trust**self.trust_power
+        spread = self._impostor_spread(pairs, mean)
         # The mean is itself an estimate, and the fewer people it rests on, the more it may be off.
-        z_scores: Array = (pairs.likeness - mean) / (
-            spread * np.sqrt(1 + 1 / (people + self.probe_prior))
-        )
+        uncertainty = np.sqrt(1 + 1 / (people + self.probe_prior))
+        z_scores: Array = (pairs.likeness - mean) / (spread * uncertainty)
         return z_scores
 
     def prior_mean(self, pairs: Comparison) -> Array:
         """How alike two different people would be, by the conditions of their walks alone."""
         fading = np.exp(-self.level_fading * pairs.view_gap)
-        level = (
-            self.probe_level * pairs.probe_level
-            + self.enrolled_level * pairs.enrolled_level * fading
-        )
-        mean: Array = (
-            self.offset
-            + level
-            - self.view_drop * pairs.view_gap
-            + self.distrust * (1 - pairs.trust)
-        )
+        of_probe = self.probe_level * pairs.probe_level
+        of_enrolled = self.enrolled_level * pairs.enrolled_level * fading
+        level = of_probe + of_enrolled
+        view_cost = self.view_drop * pairs.view_gap
+        distrust_gain = self.distrust * (1 - pairs.trust)
+        mean: Array = self.offset + level - view_cost + distrust_gain
         return mean
+
+    def _impostor_spread(self, pairs: Comparison, mean: Array) -> Array:
+        below_ceiling = self.widening * np.minimum(mean - self.ceiling, 0)
+        across_views = self.narrowing * pairs.view_gap
+        toward_front = self.frontal * pairs.view**2
+        log_factor = below_ceiling - across_views + toward_front + pairs.log_spread
+        spread: Array = self.spread * np.exp(log_factor) * pairs.trust**self.trust_power
+        return spread
 
 
 def read_settings(table: str) -> dict[str, float]:
@@ -105,14 +126,16 @@ def shipped() -> Calibration:
 
 def threshold(rate: float, *, chances: int = 1) -> float:
     """The z-score that the best of `chances` impostors passes with probability `rate`."""
-    return -NormalDist().inv_cdf(-np.expm1(np.log1p(-rate) / chances))
+    # This is 1 - (1 - rate) ** (1 / chances), in a form that stays exact for small rates.
+    rate_of_one = -np.expm1(np.log1p(-rate) / chances)
+    return -NormalDist().inv_cdf(rate_of_one)
 
 
 def gain_from_choosing(walks: Array, *, people: int) -> Array:
     """How much higher a stranger may score with the best of so many distinct `walks` than with one.
 
-    Each walk is another chance, and each chance multiplies any error of the calibration. A large gallery
-    would notice such an error in its own people. A small one can't, so it allows for more.
+    Each walk is another chance, and each chance multiplies any error of the calibration. A large
+    gallery would notice such an error in its own people. A small one can't, so it allows for more.
     """
     gain: Array = np.log(walks) / TAIL_SLOPE * (1 + _CAUTION / people)
     return gain

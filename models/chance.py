@@ -9,7 +9,8 @@ from .calibration import read_settings
 from .recognizer import Array
 
 _COMPARABLE = 0.55
-"""Right angles between two views, as the network estimates them. The side and the front lie further apart."""
+"""The widest angle between two views that can be compared, in right angles as the network estimates
+them. The side and the front lie further apart."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,14 +25,19 @@ class Odds:
     blurring: float
     """A score says nothing of a person whose nearest view is `blind` right angles away.
 
-    It says less and less over the last `blurring` before that. So nobody is ruled out for being enrolled
-    from another side.
+    It says less and less over the last `blurring` before that. So nobody is ruled out for being
+    enrolled from another side.
     """
 
     def chances(self, scores: Array, angles: Array) -> Array:
-        """All are (..., people). `angles` lie between the probe's view and each person's nearest."""
-        telling = np.clip((self.blind - angles) / self.blurring, 0, 1)
-        log_odds = self.sharpness * telling * (scores - self.neutral)
+        """Return (..., people) chances that add up to 1.
+
+        Args:
+            scores: (..., people)
+            angles: (..., people) between the probe's view and each person's nearest.
+        """
+        view_weight = np.clip((self.blind - angles) / self.blurring, 0, 1)
+        log_odds = self.sharpness * view_weight * (scores - self.neutral)
         odds = np.exp(log_odds - log_odds.max(axis=-1, keepdims=True))
         chances: Array = odds / odds.sum(axis=-1, keepdims=True)
         return chances
@@ -43,5 +49,5 @@ def shipped_odds() -> Odds:
 
 
 def can_be_told(scores: Array, angles: Array) -> bool:
-    """Whether the likest person was ever seen from a view that can be compared with the probe's."""
+    """Whether the best scorer was ever seen from a view that can be compared with the probe's."""
     return bool(angles[scores.argmax()] < _COMPARABLE)

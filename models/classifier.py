@@ -15,7 +15,7 @@ _TIE_BREAK = 1e-9
 
 
 class Classifier(BaseRecognizer):
-    """Scores by the classifier's `decision_function`, or else its `predict_proba`, or else its `predict`."""
+    """Scores by the classifier's `decision_function`, or else `predict_proba` or `predict`."""
 
     needs_variety = False
 
@@ -29,20 +29,24 @@ class Classifier(BaseRecognizer):
             self.fitted_.fit(X, labels)
 
     def _enrol(self, X: Array, labels: Array) -> None:
+        """Keep all of a pipeline's steps as they were fitted, but fit its last one again."""
         steps = make_pipeline(FrozenEstimator(self.fitted_[:-1]), clone(self.fitted_[-1]))
         with few_samples_a_class():
             self.fitted_ = steps.fit(X, labels)
 
     def _similarity(self, X: Array) -> Array:
-        chosen = np.reshape(self.fitted_.predict(X), (-1, 1)) == np.arange(len(self.classes_))
+        predicted = np.reshape(self.fitted_.predict(X), (-1, 1))
+        chosen = predicted == np.arange(len(self.classes_))
         for name in ("decision_function", "predict_proba"):
-            if hasattr(self.fitted_, name):
-                scores: Array = np.asarray(getattr(self.fitted_, name)(X), np.float64)
+            if not hasattr(self.fitted_, name):
+                continue
+            scores: Array = np.asarray(getattr(self.fitted_, name)(X), np.float64)
+            if scores.ndim == 1:
                 # Of two classes, scikit-learn scores only the second.
-                scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
-                if scores.shape == chosen.shape:
-                    # Votes are often tied, and then the classifier's own choice comes first.
-                    return scores + np.where(chosen, _TIE_BREAK, 0)
+                scores = np.column_stack([-scores, scores])
+            if scores.shape == chosen.shape:
+                # Votes are often tied, and then the classifier's own choice comes first.
+                return scores + np.where(chosen, _TIE_BREAK, 0)
         return np.where(chosen, 1.0, 0.0)
 
     def _shaped(self, X: Array) -> Array:
@@ -50,8 +54,10 @@ class Classifier(BaseRecognizer):
 
 
 def _takes_matrices(estimator: Any) -> bool:
-    """Whether the samples go first to one of our matrix methods, even inside a pipeline or a search."""
-    inner = (
-        estimator[0] if isinstance(estimator, Pipeline) else getattr(estimator, "estimator", None)
-    )
-    return getattr(estimator, "needs_matrices", False) if inner is None else _takes_matrices(inner)
+    """Whether the samples go first to one of our matrix methods, even in a pipeline or a search."""
+    if isinstance(estimator, Pipeline):
+        return _takes_matrices(estimator[0])
+    wrapped = getattr(estimator, "estimator", None)
+    if wrapped is not None:
+        return _takes_matrices(wrapped)
+    return getattr(estimator, "needs_matrices", False)

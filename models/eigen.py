@@ -9,12 +9,13 @@ from .recognizer import Array
 def leading_eigenvectors(
     scatter: Array, against: Array | None = None, *, count: int
 ) -> tuple[Array, Array]:
-    """Solve `scatter v = λ against v`. Return the `count` largest λ, falling, and their v as columns.
+    """Solve `scatter v = λ against v`. Return the `count` largest λ, falling, and v as columns.
 
     Each v is scaled so that `vᵀ against v` is 1. Without `against`, that is unit length.
     """
     size = len(scatter)
-    values, vectors = eigh(scatter, against, subset_by_index=(size - min(count, size), size - 1))
+    largest = (size - min(count, size), size - 1)
+    values, vectors = eigh(scatter, against, subset_by_index=largest)
     return values[::-1], vectors[:, ::-1]
 
 
@@ -33,7 +34,7 @@ def row_scatter(matrices: Array) -> Array:
 
 
 def graph_scatter(X: Array, weights: Array) -> Array:
-    """Return ½ Σ weights[i, j] (xᵢ - xⱼ)(xᵢ - xⱼ)ᵀ, which is Xᵀ L X for the graph's Laplacian L."""
+    """Return ½ Σ weights[i, j] (xᵢ - xⱼ)(xᵢ - xⱼ)ᵀ, which is Xᵀ L X for the graph's Laplacian."""
     laplacian = np.diag(weights.sum(axis=1)) - weights
     scatter: Array = X.T @ laplacian @ X
     return scatter

@@ -14,16 +14,17 @@ KernelName = Literal["rbf", "linear"]
 
 
 class Kernel:
-    """exp(-|x - y|² / 2 sigma²), or the dot product, which turns a kernel method into its linear one.
+    """exp(-|x - y|² / 2 sigma²), or the dot product, which makes a kernel method its linear one.
 
-    Unless given, sigma is the root mean square distance of the (n, features) `samples` from their mean.
+    By default, sigma is the root mean square distance of (n, features) `samples` from their mean.
     """
 
     def __init__(self, name: KernelName, sigma: float | None, samples: Array) -> None:
         if name not in ("rbf", "linear"):
             raise ValueError(f"kernel must be rbf or linear, not {name!r}")
         self.name = name
-        self.gamma = 0.5 / (samples.var(axis=0).sum() if sigma is None else sigma**2)
+        sigma_squared = samples.var(axis=0).sum() if sigma is None else sigma**2
+        self.gamma = 0.5 / sigma_squared
 
     def __call__(self, X: Array, Y: Array) -> Array:
         """Return the (len(X), len(Y)) kernel matrix."""
@@ -42,7 +43,8 @@ class KPCA(SubspaceRecognizer):
     sigma: float | None = None
 
     def _learn(self, X: Array, labels: Array) -> Steps:
-        return [_fit_kpca(X, Kernel(self.kernel, self.sigma, X), self.n_components)]
+        kernel = Kernel(self.kernel, self.sigma, X)
+        return [_fit_kpca(X, kernel, self.n_components)]
 
 
 @parameterised
@@ -58,15 +60,19 @@ class KLDA(SubspaceRecognizer):
     sigma: float | None = None
 
     def _learn(self, X: Array, labels: Array) -> Steps:
-        pca = _fit_kpca(X, Kernel(self.kernel, self.sigma, X), self.pca_components)
-        return [pca, fit_lda(pca(X), labels, self.n_components, self.shrinkage)]
+        kernel = Kernel(self.kernel, self.sigma, X)
+        kpca = _fit_kpca(X, kernel, self.pca_components)
+        lda = fit_lda(kpca(X), labels, self.n_components, self.shrinkage)
+        return [kpca, lda]
 
 
 def _fit_kpca(X: Array, kernel: Kernel, n_components: int) -> Any:
+    """Return the transform of a kernel PCA of `X`, with as many components as `X` can give."""
     count = min(n_components, len(X) - 1)
     kpca = KernelPCA(
         count, kernel=kernel.name, gamma=kernel.gamma, remove_zero_eig=True, random_state=0
     )
-    if not kpca.fit(X).eigenvalues_.size:
+    kpca.fit(X)
+    if not kpca.eigenvalues_.size:
         raise ValueError("the kernel finds all samples alike. Lower sigma, or leave it out")
     return kpca.transform

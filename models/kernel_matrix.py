@@ -31,7 +31,7 @@ class KPCA2D(SubspaceRecognizer):
     sigma: float | None = None
 
     def _learn(self, X: Array, labels: Array) -> Steps:
-        return [RowEmbedding(X, self.kernel, self.sigma, self.n_components)]
+        return [RowKernelPCA(X, self.kernel, self.sigma, self.n_components)]
 
 
 @parameterised
@@ -47,14 +47,15 @@ class KLDA2D(SubspaceRecognizer):
     sigma: float | None = None
 
     def _learn(self, X: Array, labels: Array) -> Steps:
-        rows = RowEmbedding(X, self.kernel, self.sigma, self.pca_components)
-        return [rows, discriminant_row_axes(rows(X), labels, self.n_components, self.shrinkage)]
+        kpca = RowKernelPCA(X, self.kernel, self.sigma, self.pca_components)
+        axes = discriminant_row_axes(kpca(X), labels, self.n_components, self.shrinkage)
+        return [kpca, axes]
 
 
-class RowEmbedding:
-    """The principal axes of all rows in kernel space, sought within the span of each matrix's mean row.
+class RowKernelPCA:
+    """The principal axes of all rows in kernel space, sought in the span of the mean rows.
 
-    That span makes the eigenproblem as large as the number of matrices, not the number of rows.
+    Each matrix has one mean row, so the eigenproblem is only as large as the number of matrices.
     """
 
     def __init__(
@@ -66,27 +67,34 @@ class RowEmbedding:
         rows = X.reshape(-1, X.shape[-1])
         self.kernel = Kernel(kernel, sigma, rows)
 
+        # K is the centred kernel matrix among the mean rows.
         (among_means,) = self._kernels(self.mean_rows, at_once=len(X))
         among_means -= among_means.mean(axis=0)
-        total, products = np.zeros(len(X)), np.zeros((len(X), len(X)))
+
+        # Km has the kernel of every row with every mean row. It is too large to hold, so KmᵀKm is
+        # summed block by block, and centred over all rows afterwards.
+        column_sums = np.zeros(len(X))
+        products = np.zeros((len(X), len(X)))
         for block in self._kernels(rows):
-            total += block.sum(axis=0)
+            column_sums += block.sum(axis=0)
             products += block.T @ block
-        self.centre = total / len(rows)
-        scatter = products - np.outer(total, self.centre)  # KmᵀKm, for Km centred over all rows
+        self.centre = column_sums / len(rows)
+        scatter = products - np.outer(column_sums, self.centre)
+
+        # The axes solve KmᵀKm v = λ K v.
         count = min(n_components, len(X) - 1)
         variances, axes = leading_eigenvectors(scatter, shrunk(among_means, RIDGE), count=count)
         self.axes = axes[:, variances > NEGLIGIBLE * variances[0]]
 
     def __call__(self, X: Array) -> Array:
         """Turn (n, rows, columns) matrices into (n, rows, components)."""
-        blocks = [
-            (block - self.centre) @ self.axes for block in self._kernels(X.reshape(-1, X.shape[-1]))
-        ]
-        return np.concatenate(blocks).reshape(*X.shape[:2], -1)
+        count, rows, columns = X.shape
+        blocks = self._kernels(X.reshape(-1, columns))
+        projected = [(block - self.centre) @ self.axes for block in blocks]
+        return np.concatenate(projected).reshape(count, rows, -1)
 
     def _kernels(self, rows: Array, *, at_once: int = ROWS_AT_ONCE) -> Iterator[Array]:
-        """Yield the kernels of `rows` against the centred mean rows, in blocks that bound the memory."""
+        """Yield the kernels of `rows` with the centred mean rows, in blocks to bound the memory."""
         for start in range(0, len(rows), at_once):
             block = self.kernel(rows[start : start + at_once], self.mean_rows)
             yield block - block.mean(axis=1, keepdims=True)

@@ -13,7 +13,7 @@ from .nearest import Steps, SubspaceRecognizer
 from .recognizer import Array
 
 LARGEST_EXACT_PCA = 1000
-"""Beyond this many samples and features, a randomised solver is much quicker and nearly as exact."""
+"""Beyond this many samples and features, a randomised solver is far quicker and nearly as exact."""
 
 
 @parameterised
@@ -42,32 +42,36 @@ class LDA(SubspaceRecognizer):
 
     def _learn(self, X: Array, labels: Array) -> Steps:
         pca = fit_pca(X, self.pca_components)
-        return [pca, fit_lda(pca(X), labels, self.n_components, self.shrinkage)]
+        lda = fit_lda(pca(X), labels, self.n_components, self.shrinkage)
+        return [pca, lda]
 
 
 def fit_pca(X: Array, n_components: int) -> Any:
     """Return the transform of a PCA of `X`, with as many of `n_components` as `X` can give."""
     solver = "full" if min(X.shape) <= LARGEST_EXACT_PCA else "randomized"
-    pca = decomposition.PCA(
-        min(n_components, len(X) - 1, X.shape[1]), svd_solver=solver, random_state=0
-    )
+    count = min(n_components, len(X) - 1, X.shape[1])
+    pca = decomposition.PCA(count, svd_solver=solver, random_state=0)
     return pca.fit(X).transform
 
 
 def fit_lda(X: Array, labels: Array, n_components: int | None, shrinkage: float) -> Any:
-    """Return the transform of an LDA of `X`, with as many of `n_components` as the labels can give."""
-    count = min(n_components or X.shape[1], int(labels.max()), X.shape[1])
+    """Return the transform of an LDA of `X`, with as many of `n_components` as it can give."""
+    features = X.shape[1]
+    count = min(n_components or features, discriminant_rank(labels), features)
+    lda = LinearDiscriminantAnalysis("eigen", shrinkage, n_components=count)
     with few_samples_a_class():
-        return (
-            LinearDiscriminantAnalysis("eigen", shrinkage, n_components=count)
-            .fit(X, labels)
-            .transform
-        )
+        lda.fit(X, labels)
+    return lda.transform
+
+
+def discriminant_rank(labels: Array) -> int:
+    """One fewer than there are classes: the most axes along which their means can differ."""
+    return int(labels.max())
 
 
 @contextmanager
 def few_samples_a_class() -> Iterator[None]:
-    """Silence scikit-learn's doubts about classes of one or two samples, which are usual in a gallery."""
+    """Silence scikit-learn's doubts about classes of one or two samples, as galleries have."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Only one sample available|The number of unique classes")
         yield

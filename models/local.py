@@ -9,7 +9,7 @@ from sklearn.neighbors import kneighbors_graph
 from .base import parameterised
 from .eigen import graph_scatter, leading_eigenvectors, shrunk
 from .kernel import Kernel, KernelName
-from .linear import fit_pca
+from .linear import discriminant_rank, fit_pca
 from .nearest import Steps, SubspaceRecognizer
 from .recognizer import Array
 
@@ -26,12 +26,18 @@ class LPP(SubspaceRecognizer):
     def _learn(self, X: Array, labels: Array) -> Steps:
         pca = fit_pca(X, self.pca_components)
         X = pca(X)
-        linked = kneighbors_graph(X, min(self.n_neighbors, len(X) - 1)).toarray()
-        affinity = np.maximum(linked, linked.T) * Kernel("rbf", None, X)(X, X)
+        # Two samples are linked if either is among the other's nearest, by a heat kernel's weight.
+        neighbours = kneighbors_graph(X, min(self.n_neighbors, len(X) - 1)).toarray()
+        linked = np.maximum(neighbours, neighbours.T)
+        heat_kernel = Kernel("rbf", None, X)
+        affinity = linked * heat_kernel(X, X)
+
+        degrees = affinity.sum(axis=1)
+        spread = (X.T * degrees) @ X  # XᵀDX
+        local_scatter = shrunk(graph_scatter(X, affinity), self.shrinkage)  # XᵀLX
         # The axes that make XᵀLX least against XᵀDX are those that make XᵀDX greatest against XᵀLX.
-        spread = X.T * affinity.sum(axis=1) @ X
-        local = shrunk(graph_scatter(X, affinity), self.shrinkage)
-        return [pca, leading_eigenvectors(spread, local, count=self.n_components)[1]]
+        _, axes = leading_eigenvectors(spread, local_scatter, count=self.n_components)
+        return [pca, axes]
 
 
 @parameterised
@@ -51,21 +57,24 @@ class LFDA(SubspaceRecognizer):
     def _learn(self, X: Array, labels: Array) -> Steps:
         pca = fit_pca(X, self.pca_components)
         X = pca(X)
-        between, total = local_fisher_weights(euclidean_distances(X), labels, self.n_neighbors)
-        scatter = graph_scatter(X, between)
-        # Only the within-person part of the total scatter is short of samples, so only that is shrunk.
-        against = scatter + shrunk(graph_scatter(X, total - between), self.shrinkage)
-        return [
-            pca,
-            leading_eigenvectors(scatter, against, count=self.n_components or labels.max())[1],
-        ]
+        distances = euclidean_distances(X)
+        between_weights, total_weights = local_fisher_weights(distances, labels, self.n_neighbors)
+        between = graph_scatter(X, between_weights)
+        within = graph_scatter(X, total_weights - between_weights)
+        # Only the within-person part of the total scatter is short of samples, so only it shrinks.
+        total = between + shrunk(within, self.shrinkage)
+
+        count = self.n_components or discriminant_rank(labels)
+        _, axes = leading_eigenvectors(between, total, count=count)
+        return [pca, axes]
 
 
 @parameterised
 class KLFDA(SubspaceRecognizer):
     """Kernel local Fisher discriminant analysis, then nearest neighbour.
 
-    By default it keeps one component fewer than there are people. `epsilon` is the ridge on K Lt K.
+    By default it keeps one component fewer than there are people. `epsilon` is the ridge that is
+    added to the total scatter, K Lt K.
     """
 
     needs_two_people = needs_repeats = True
@@ -79,13 +88,20 @@ class KLFDA(SubspaceRecognizer):
     def _learn(self, X: Array, labels: Array) -> Steps:
         kernel = Kernel(self.kernel, self.sigma, X)
         gram = kernel(X, X)
-        lengths = np.diag(gram)
-        distances = np.sqrt(np.maximum(lengths[:, np.newaxis] + lengths - 2 * gram, 0))
-        between, total = local_fisher_weights(distances, labels, self.n_neighbors)
-        scatter, against = graph_scatter(gram, between), graph_scatter(gram, total)
+        # In kernel space, |x - y|² = k(x, x) + k(y, y) - 2 k(x, y).
+        squared_lengths = np.diag(gram)
+        squared_distances = squared_lengths[:, np.newaxis] + squared_lengths - 2 * gram
+        distances = np.sqrt(np.maximum(squared_distances, 0))
+
+        between_weights, total_weights = local_fisher_weights(distances, labels, self.n_neighbors)
+        between = graph_scatter(gram, between_weights)
+        total = graph_scatter(gram, total_weights)
         # A linear kernel's scatter can be so large that its rounding errors would outweigh epsilon.
-        against += max(self.epsilon, 1e-12 * np.trace(against)) * np.eye(len(X))
-        _, axes = leading_eigenvectors(scatter, against, count=self.n_components or labels.max())
+        ridge = max(self.epsilon, 1e-12 * np.trace(total))
+        total += ridge * np.eye(len(X))
+
+        count = self.n_components or discriminant_rank(labels)
+        _, axes = leading_eigenvectors(between, total, count=count)
         return [partial(kernel, Y=X.copy()), axes]
 
 
@@ -95,13 +111,18 @@ def local_fisher_weights(distances: Array, labels: Array, n_neighbors: int) -> t
     Each sample's scale is the distance to its `n_neighbors`-th classmate, or to its furthest.
     """
     count = len(labels)
-    between, total = np.full((2, count, count), 1 / count)
+    # Every pair from two different classes has the weight 1/n in both.
+    between = np.full((count, count), 1 / count)
+    total = between.copy()
     for label in np.unique(labels):
         members = np.flatnonzero(labels == label)
         pairs = np.ix_(members, members)
-        scales = np.sort(distances[pairs], axis=1)[:, min(n_neighbors, len(members) - 1)]
-        # Identical samples have no scale.
-        affinity = np.exp(-(distances[pairs] ** 2) / np.maximum(np.outer(scales, scales), 1e-100))
+        within_class = distances[pairs]
+        neighbour = min(n_neighbors, len(members) - 1)
+        scales = np.sort(within_class, axis=1)[:, neighbour]
+        # Identical samples have no scale, and mustn't be divided by zero.
+        pair_scales = np.maximum(np.outer(scales, scales), 1e-100)
+        affinity = np.exp(-(within_class**2) / pair_scales)
         between[pairs] = affinity * (1 / count - 1 / len(members))
         total[pairs] = affinity / count
     return between, total

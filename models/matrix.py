@@ -52,20 +52,27 @@ class GPCA(SubspaceRecognizer):
 
 
 def principal_row_axes(X: Array, count: int) -> Array:
-    """Return the (columns, count) axes along which the rows of `X` differ most from the mean matrix's."""
-    return leading_eigenvectors(row_scatter(X - X.mean(axis=0)), count=count)[1]
+    """Return the (columns, count) axes along which rows differ most from the mean matrix's."""
+    image_covariance = row_scatter(X - X.mean(axis=0))
+    _, axes = leading_eigenvectors(image_covariance, count=count)
+    return axes
 
 
 def discriminant_row_axes(X: Array, labels: Array, count: int, shrinkage: float) -> Array:
-    """Return the (columns, count) axes along which rows differ most between people, and least within."""
-    means = np.stack([X[labels == label].mean(axis=0) for label in range(labels.max() + 1)])[labels]
-    between = row_scatter(means - X.mean(axis=0)) / len(X)
-    within = row_scatter(X - means) / len(X)
-    return leading_eigenvectors(between, shrunk(within, shrinkage), count=count)[1]
+    """Return the (columns, count) axes along which rows vary most between people, least within."""
+    class_means = np.stack([X[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
+    own_means = class_means[labels]
+    between = row_scatter(own_means - X.mean(axis=0)) / len(X)
+    within = row_scatter(X - own_means) / len(X)
+    _, axes = leading_eigenvectors(between, shrunk(within, shrinkage), count=count)
+    return axes
 
 
 def two_sided_steps(X: Array, count: int, rounds: int) -> Steps:
-    """Return UᵀXV, with U and V each found in turn from the samples as the other projects them."""
+    """Return the steps of the projection UᵀXV, where U is `left` and V is `right`.
+
+    Each is found in turn, from the samples as the other projects them.
+    """
     left = np.eye(X.shape[1])
     for _ in range(rounds):
         right = principal_row_axes(left.T @ X, count)

@@ -17,7 +17,7 @@ Steps = Sequence[Callable[[Array], Array] | Array]
 
 
 class SubspaceRecognizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseRecognizer):  # type: ignore[misc]
-    """Learns a projection, and scores a class by minus the distance to its nearest projected sample.
+    """Learns a projection, and scores a class by minus the distance to its nearest sample there.
 
     It can also be a middle step of a `Pipeline`.
     """
@@ -25,7 +25,7 @@ class SubspaceRecognizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     learns_a_space = True
 
     def project(self, X: Array) -> Array:
-        """Return the samples as they are compared: (n, components), or (n, rows, components) for matrices."""
+        """Return the samples as they are compared: (n, components), or (n, rows, components)."""
         return self._project(self._checked(X))
 
     def transform(self, X: Array) -> Array:
@@ -48,6 +48,7 @@ class SubspaceRecognizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         return X
 
     def _enrol(self, X: Array, labels: Array) -> None:
+        # With each class's samples side by side, one `reduceat` finds the nearest of every class.
         by_class = np.argsort(labels, kind="stable")
         self.gallery_ = flatten(self._project(X))[by_class]
         self.squared_norms_ = np.einsum("ij,ij->i", self.gallery_, self.gallery_)

@@ -7,20 +7,23 @@ import numpy as np
 from .calibration import threshold
 from .recognizer import Array
 
-_HIGHEST, _MOST_CHECKED = 6, 0.1
-"""A gallery has too few walks to show which score one in a hundred passes. So it goes by the score that its
-few highest pass, or its highest tenth if that is fewer."""
+_HIGHEST = 6
+"""A gallery has too few walks to show which score one in a hundred passes. So it goes by the score
+that this many of its walks pass."""
+_MOST_CHECKED = 0.1
+"""In a small gallery, it goes by the score that this share of them passes."""
 _PLAINLY_THEM = 6.0
-"""A higher score is a walk under the wrong name, or one person under two. It says nothing of strangers."""
+"""A higher score is a walk under the wrong name, or one person under two, and not a stranger's."""
 _LUCK = 1.5
-"""Over the root of the number of pairs of people: how much too high they may score by being relatives."""
+"""People may score too high just by being relatives. The share that is allowed for that is this,
+divided by the root of the number of pairs of people."""
 
 
 def caution(impostor_scores: Array) -> float:
-    """The factor, from 1 up, by which the gallery's thresholds must rise for the false match rate to hold.
+    """The factor, from 1 up, by which thresholds must rise for the false match rate to hold.
 
     Args:
-        impostor_scores: (walks, people) what enrolled walks score with everyone but their own person.
+        impostor_scores: (walks, people) what enrolled walks score with all but their own person.
     """
     people = impostor_scores.shape[1]
     if people < 2:

@@ -43,7 +43,7 @@ class TensorSVM(SubspaceRecognizer):
         self.kernel_ = Kernel(self.kernel, self.sigma, self.samples_)
         gram = self.kernel_(self.samples_, self.samples_)
 
-        # One machine a person gives each a margin of their own, where SVC's pairwise votes give only a
+        # One machine for each person gives each a margin, where SVC's pairwise votes give only a
         # ranking. Gathering the machines into one matrix scores everybody in one product.
         self.dual_coef_ = np.zeros((len(X), len(self.classes_)))
         self.intercept_ = np.zeros(len(self.classes_))
@@ -53,16 +53,16 @@ class TensorSVM(SubspaceRecognizer):
             self.intercept_[label] = machine.intercept_[0]
 
     def _similarity(self, X: Array) -> Array:
-        return (
-            self.kernel_(flatten(self._project(X)), self.samples_) @ self.dual_coef_
-            + self.intercept_
-        )
+        probes = flatten(self._project(X))
+        margins: Array = self.kernel_(probes, self.samples_) @ self.dual_coef_ + self.intercept_
+        return margins
 
 
 def _low_band(X: Array, wavelet: str, level: int, equalise: bool) -> Array:
     if equalise:
         # Equalising a histogram gives each pixel the share of the pixels that are no brighter.
-        X = rankdata(flatten(X), method="max", axis=1).reshape(X.shape) / X[0].size
+        no_brighter = rankdata(flatten(X), method="max", axis=1)
+        X = no_brighter.reshape(X.shape) / X[0].size
     for _ in range(level):
         X, _ = pywt.dwt2(X, wavelet)
     return X

@@ -1,4 +1,7 @@
-"""WCCN: discount the ways in which one person's walks differ from each other, such as their direction."""
+"""Within-class covariance normalisation (WCCN).
+
+It discounts the ways in which one person's walks differ from each other, such as their direction.
+"""
 
 import math
 
@@ -12,7 +15,7 @@ _ROUNDING = 1e-6
 
 
 class Whitening:
-    """Learns from all of a walk's parts at once, since a turn or a coat changes many of them together.
+    """Learns from all of a walk's parts at once, since a turn or a coat changes many together.
 
     Args:
         vectors: (walks, features)
@@ -26,22 +29,28 @@ class Whitening:
         np.add.at(self.means, labels, vectors)
         self.means /= counts[:, None]
 
+        # Only people with several walks show how a person varies.
         repeated = np.flatnonzero(counts[labels] > 1)
         chosen = repeated[evenly(_TEACHING_WALKS, len(repeated))]
         residuals = vectors[chosen] - self.means[labels[chosen]]
-        # There are fewer walks than features, so their products are the smaller matrix to take apart.
+        # There are fewer walks than features, so R Rᵀ is the smaller matrix to take apart. Its
+        # eigenvectors mix the residuals R into the directions in which they vary.
         variances, mixtures = np.linalg.eigh(residuals @ residuals.T)
         variances = np.maximum(variances, _ROUNDING)
         self._directions = (mixtures / np.sqrt(variances)).T @ residuals
         self._shares = variances / variances.sum()
 
     def __call__(self, vectors: Array, *, ridge: float) -> Array:
-        """A direction is hardly discounted if it holds less than `ridge` of how people's own walks vary."""
+        """Shorten `vectors` along the directions in which people's own walks vary.
+
+        A direction that holds less than the share `ridge` of that variance is hardly discounted.
+        """
         discounts = 1 - 1 / np.sqrt(1 + self._shares / ridge)
-        whitened: Array = vectors - (vectors @ self._directions.T * discounts) @ self._directions
+        components = vectors @ self._directions.T
+        whitened: Array = vectors - (components * discounts) @ self._directions
         return whitened
 
 
 def evenly(most: int, count: int) -> slice:
-    """At most so many of `count` things, evenly spread."""
+    """Return a slice that takes no more than `most` of `count` things, evenly spread."""
     return slice(None, None, max(math.ceil(count / most), 1))

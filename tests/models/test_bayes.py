@@ -18,22 +18,21 @@ def recognizer():
 
 def test_each_region_has_the_papers_network(recognizer):
     assert tuple(recognizer.networks_) == REGIONS
+    features = [name + pose for name in "XYLAN" for pose in "12"]
+    edges = {("H", "E")} | {("E", feature) for feature in features}
     for network in recognizer.networks_.values():
-        assert set(network.edges) == {("H", "E")} | {
-            ("E", name + pose) for name in "XYLAN" for pose in "12"
-        }
+        assert set(network.edges) == edges
         assert network.check_model()
 
 
-@pytest.mark.filterwarnings(
-    "ignore:`pgmpy.estimators:FutureWarning"
-)  # It imports its own deprecated modules.
+# pgmpy imports its own deprecated modules.
+@pytest.mark.filterwarnings("ignore:`pgmpy.estimators:FutureWarning")
 def test_reading_the_tables_equals_exact_inference(recognizer):
     from pgmpy.inference import VariableElimination
 
     probes = np.random.default_rng(2).normal(0, 2, (3, 2, 36))
-    posteriors = recognizer._log_posteriors(probes.reshape(len(probes), -1))
-    for region, states in recognizer._evidence(probes.reshape(len(probes), -1)).items():
+    posteriors = recognizer.log_posteriors(probes)
+    for region, states in recognizer.states(probes).items():
         inference = VariableElimination(recognizer.networks_[region])
         for row, posterior in enumerate(posteriors[region]):
             exact = inference.query(["E"], {name: column[row] for name, column in states.items()})
@@ -51,6 +50,6 @@ def test_regions_vote_on_their_own_features_and_the_majority_wins(recognizer):
 def test_equal_votes_are_ranked_by_the_summed_log_posterior(recognizer):
     probes = np.random.default_rng(3).normal(size=(30, 2, 36))
     votes, fractions = np.divmod(recognizer.similarity(probes), 1)
-    summed = sum(recognizer._log_posteriors(probes.reshape(len(probes), -1)).values())
+    summed = sum(recognizer.log_posteriors(probes).values())
     assert (votes.sum(axis=1) == 7).all()
     np.testing.assert_array_equal(fractions.argsort(axis=1), summed.argsort(axis=1))
