@@ -1,4 +1,4 @@
-"""Make other people's templates fit in: load them from a file, check what they give, and notice edits."""
+"""Load a user's own template from a file, check what it gives, and notice when it is edited."""
 
 import hashlib
 import re
@@ -18,20 +18,24 @@ from ..stages.walk import Heading, Walk
 
 def load_file(path: Path) -> ModuleType:
     """Run a Python file as a module, once for each content that it has."""
-    source, path = path.read_bytes(), path.absolute()
+    source = path.read_bytes()
+    path = path.absolute()
     name = f"{path.stem}_{_digest(bytes(path), source)}"
-    if name not in sys.modules:
-        # As in a script, the modules beside the file can be imported.
-        if str(path.parent) not in sys.path:
-            sys.path.append(str(path.parent))
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
-        try:
-            # An import could run stale bytecode, which is told from the source only by size and second.
-            exec(compile(source, path, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
+    if name in sys.modules:
+        return sys.modules[name]
+
+    # As in a script, the modules beside the file can be imported.
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    module = ModuleType(name)
+    module.__file__ = str(path)
+    sys.modules[name] = module
+    try:
+        # An import could run stale bytecode, which is told from the source only by size and time.
+        exec(compile(source, path, "exec"), vars(module))
+    except BaseException:
+        del sys.modules[name]
+        raise
     return sys.modules[name]
 
 
@@ -39,7 +43,8 @@ class OwnTemplate:
     """Any function of a walk, as a template."""
 
     def __init__(self, name: str, function: Callable[[Walk], Any]) -> None:
-        self.name, self.function = name, function
+        self.name = name
+        self.function = function
         self._source = source_of(function)
 
     def __call__(self, walk: Walk) -> Array:
@@ -55,33 +60,36 @@ class OwnTemplate:
         return samples
 
     def __repr__(self) -> str:
-        """A gallery stores samples under this, so it changes with the code, the settings and what is loaded.
+        """Return the key under which a gallery stores its samples.
 
-        The networks and tables that it loads can't be listed, so they are known by their effect.
+        So it must change with the code, with the settings, and with whatever the code loads.
         """
-        try:
-            effect = b"".join(self(_trial_walk(heading)).tobytes() for heading in get_args(Heading))
-        except GaitpipeError:
-            effect = np.random.default_rng().bytes(
-                16
-            )  # Then nothing that was stored can be trusted.
+        effect = self._effect()
         settings = re.sub(r" at 0x\w+", "", repr(self.function))
         return f"{self.name} {settings} #{_digest(self._source, effect)}"
+
+    def _effect(self) -> bytes:
+        """The samples of some trial walks. They show a change in a network or table it loads."""
+        try:
+            samples = [self(_trial_walk(heading)) for heading in get_args(Heading)]
+        except GaitpipeError:
+            # Nothing that was stored can be trusted then, so the key never repeats.
+            return np.random.default_rng().bytes(16)
+        return b"".join(each.tobytes() for each in samples)
 
     def _failed(self, walk: Walk, problem: str) -> GaitpipeError:
         return GaitpipeError(f"For {walk!r}, the template {self.name} {problem}.", "bad_template")
 
 
 def _trial_walk(heading: Heading) -> Walk:
-    masks, times = (
-        np.random.default_rng(0).integers(0, 256, (40, 64, 32), np.uint8),
-        np.arange(40) / 20,
-    )
-    boxes = np.tile([0.0, 0, 32, 64], (len(masks), 1))
+    """Two seconds of noise, which is the same every time."""
+    frames, height, width = 40, 64, 32
+    masks = np.random.default_rng(0).integers(0, 256, (frames, height, width), np.uint8)
+    times = np.arange(frames) / 20
     return Walk(
         times=times,
-        boxes=boxes,
-        masks=(*masks,),
+        boxes=np.tile([0.0, 0, width, height], (frames, 1)),
+        masks=tuple(masks),
         phase=times,
         heading=heading,
         mirrored=False,

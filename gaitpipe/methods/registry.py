@@ -1,4 +1,4 @@
-"""The named templates and recognizers, ours and other packages'. Each is imported only when used."""
+"""The named templates and recognizers, ours and other packages'. Each is imported when used."""
 
 import copy
 import inspect
@@ -21,7 +21,7 @@ class Part:
 
     name: str
     target: Any
-    """A class, function or object, or where to find one: `module:attribute` or `file.py:attribute`."""
+    """A class, function or object, or where to find one: `module:name` or `file.py:name`."""
     gives_vectors: bool = False
     needs_matrices: bool = False
     max_walks: int | None = None
@@ -35,13 +35,19 @@ class Part:
 
     @property
     def summary(self) -> str:
-        return (inspect.getdoc(self.load()) or "").partition("\n")[0]
+        """The first line of its docstring."""
+        docstring = inspect.getdoc(self.load()) or ""
+        first_line, _, _ = docstring.partition("\n")
+        return first_line
+
+    def check_available(self) -> None:
+        if self.missing:
+            message = f"{self.name} is not available: {self.missing}"
+            raise GaitpipeError(message, "method_unavailable")
 
     def load(self) -> Any:
-        if self.missing:
-            raise GaitpipeError(
-                f"{self.name} is not available: {self.missing}", "method_unavailable"
-            )
+        """Return the class, function or object, importing it if need be."""
+        self.check_available()
         if not isinstance(self.target, str):
             return self.target
         place, _, attribute = self.target.rpartition(":")
@@ -50,7 +56,8 @@ class Part:
                 return getattr(load_file(Path(place).expanduser()), attribute)
             return pkgutil.resolve_name(self.target)
         except Exception as error:  # Importing another package's code can raise anything.
-            cause = f"it has no {attribute}" if getattr(error, "name", "") == attribute else error
+            lacks_attribute = getattr(error, "name", "") == attribute
+            cause = f"it has no {attribute}" if lacks_attribute else str(error)
             message = f"{self.name} can't be loaded from {place}: {cause}"
             raise GaitpipeError(message, "method_unavailable") from error
 
@@ -64,8 +71,10 @@ class Part:
             }
         if hasattr(found, "get_params"):
             return dict(found.get_params())
-        names = inspect.signature(type(found)).parameters if is_dataclass(found) else ()
-        return {name: getattr(found, name) for name in names}
+        if is_dataclass(found):
+            names = inspect.signature(type(found)).parameters
+            return {name: getattr(found, name) for name in names}
+        return {}
 
     def make(self, arguments: Mapping[str, object]) -> Any:
         """Return the template or recognizer with these parameters. A given object stays as it is."""
@@ -73,21 +82,23 @@ class Part:
         if inspect.isclass(found):
             return found(**arguments)
         if inspect.isroutine(found):
-            # A function that needs an argument takes a walk. Any other makes the template or recognizer.
+            # A function that needs an argument takes a walk. Any other one makes the part.
             takes_walk = len(inspect.signature(found).parameters) > len(self.defaults())
             return partial(found, **arguments) if takes_walk else found(**arguments)
         if hasattr(found, "get_params"):
             return copy.deepcopy(found).set_params(**arguments)
         if arguments:
             return replace(found, **arguments)
+        # A recognizer is changed by fitting, so each use gets a copy.
         return copy.deepcopy(found) if hasattr(found, "fit") else found
 
 
-_NO_PGMPY = (
-    "it needs pgmpy, which doesn't run on Python 3.15 or later. Use Python 3.14, or another recognizer."
-    if sys.version_info >= (3, 15)
-    else None
-)
+_NO_PGMPY: str | None = None
+if sys.version_info >= (3, 15):
+    _NO_PGMPY = (
+        "it needs pgmpy, which doesn't run on Python 3.15 or later. "
+        "Use Python 3.14, or another recognizer."
+    )
 
 AUTO_PARTS = {
     "template": Part("auto", "gaitpipe.stages.templates.embedding:PartEmbedding"),
@@ -126,7 +137,8 @@ RECOGNIZERS = (
 
 def named(role: str) -> dict[str, Part]:
     """Return every `template` or `recognizer` by its name, those of other packages too."""
-    parts = {part.name: part for part in (TEMPLATES if role == "template" else RECOGNIZERS)}
+    built_in = TEMPLATES if role == "template" else RECOGNIZERS
+    parts = {part.name: part for part in built_in}
     for point in sorted(entry_points(group=f"gaitpipe.{role}s"), key=lambda point: point.name):
         # Installing a package must not change what a published method's name means.
         parts.setdefault(point.name, Part(point.name, f"{point.module}:{point.attr}"))

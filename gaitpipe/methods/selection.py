@@ -12,15 +12,24 @@ from .method import AUTO, AnyMethod, Method, resolve_method
 from .parameters import meanings
 
 _PAPERS = ("gei+k2dlda", "fourier-trace+gpca", "ellipses+bayes", "gei+klfda", "gei+tensor-svm")
-"""One method from each."""
+"""One method from each of the papers that gaitpipe implements."""
 _UNAVAILABLE = tuple(f"+{part.name}" for part in registry.RECOGNIZERS if part.missing)
 
 
 def comparison_methods() -> list[str]:
     """Return `auto`, and every template and recognizer in at least one method."""
-    names = [AUTO, "embedding+nn", *(f"gei+{name}" for name in registry.named("recognizer"))]
-    names += ["fourier+gpca", "fourier-projection+pca", "fourier-hough+gpca", "fourier-trace+gpca"]
-    names += ["fourier-fanbeam+gpca", "ellipses+bayes", "ellipses+nn"]
+    names = [
+        AUTO,
+        "embedding+nn",
+        *(f"gei+{recognizer}" for recognizer in registry.named("recognizer")),
+        "fourier+gpca",
+        "fourier-projection+pca",
+        "fourier-hough+gpca",
+        "fourier-trace+gpca",
+        "fourier-fanbeam+gpca",
+        "ellipses+bayes",
+        "ellipses+nn",
+    ]
     return [name for name in names if not name.endswith(_UNAVAILABLE)]
 
 
@@ -28,7 +37,9 @@ def expanded(method: AnyMethod) -> list[Method]:
     """Return the method, or those that `papers` or `all` stands for."""
     if method == "papers":
         return [resolve_method(name) for name in _PAPERS if not name.endswith(_UNAVAILABLE)]
-    return list(map(resolve_method, comparison_methods() if method == "all" else [method]))
+    if method == "all":
+        return [resolve_method(name) for name in comparison_methods()]
+    return [resolve_method(method)]
 
 
 def sweep(
@@ -36,13 +47,15 @@ def sweep(
 ) -> Iterator[Method]:
     """Yield `method` with every combination of the values of those `parameters` that it has.
 
-    A parameter's value may be a list of values to try. A key that no method `among` these has is an error.
+    A parameter's value may be a list of values to try. A key that none of the methods `among`
+    these has is an error.
     """
-    values = {
-        key: _values_to_try(method, key, value)
-        for key, value in parameters.items()
-        if meanings(key, method.parts) or not any(meanings(key, each.parts) for each in among)
-    }
+    values = {}
+    for key, value in parameters.items():
+        has_it = meanings(key, method.parts)
+        # A key that no method has is kept, so that `resolve_method` refuses it.
+        if has_it or not any(meanings(key, other.parts) for other in among):
+            values[key] = _values_to_try(method, key, value)
     for setting in product(*values.values()):
         yield resolve_method(method, dict(zip(values, setting, strict=True)))
 
@@ -50,9 +63,13 @@ def sweep(
 def _values_to_try(method: Method, key: str, value: object) -> Sequence[object]:
     if not isinstance(value, list | tuple | range | np.ndarray):
         return [value]
-    if not (values := list(value)):
+    values = list(value)
+    if not values:
         raise GaitpipeError(f"{key} has no values to try. Give at least one.", "bad_parameter")
-    takes_several = any(
-        isinstance(default, tuple) for default in meanings(key, method.parts).values()
-    )
-    return [values] if takes_several and all(isinstance(each, Real) for each in values) else values
+
+    # To a parameter that takes several numbers, such as `degrees`, a list of them is one value.
+    defaults = meanings(key, method.parts).values()
+    takes_several = any(isinstance(default, tuple) for default in defaults)
+    if takes_several and all(isinstance(each, Real) for each in values):
+        return [values]
+    return values

@@ -1,6 +1,6 @@
 """The page that shows each group of walks, so that someone can say whose it is.
 
-Its pictures lie in each group's own folder, so that deleting the folder of someone deletes them too.
+Its pictures lie in each group's own folder, so that deleting someone's folder deletes them too.
 """
 
 import os
@@ -18,11 +18,11 @@ from .page import write_page
 from .pictures import encoded, loop_strip, scene_pictures
 
 MOST_SHOWN = 48
-"""Walks of one group. Each takes about 5 kB."""
+"""The most walks that are shown of one group. Each takes about 5 kB."""
 MOST_SCENES = 4
-"""Of one group. Each means decoding a part of its video again."""
+"""The most that are shown in their scene. Each means decoding a part of its video again."""
 _PICTURES = ".pictures"
-"""Hidden, or they would be taken for the frames of a clip."""
+"""The folder is hidden, or its pictures would be taken for the frames of a clip."""
 _FACTS = ("source", "start", "end", "time", "direction", "period")
 
 

@@ -18,7 +18,9 @@ from .pictures import energy_image, likest, loop_strip, scene_pictures
 
 MOST_CANDIDATES = 10
 _WALKS_COMPARED = 6
-"""Of each candidate, to find one that looks like the probe."""
+"""How many of a candidate's walks are looked through for one that is like the probe."""
+_AXIS_ENDS = (4, 96)
+"""Where the lowest and the highest score lie, in percent of an axis's width."""
 
 
 @dataclass(frozen=True)
@@ -34,16 +36,15 @@ class IdentificationPage:
     """Keeps only small pictures of the walks that it is given, as data URIs."""
 
     def __init__(self, path: Path, gallery: Gallery) -> None:
-        self._path, self._gallery = path, gallery
-        self._enrolled_image = lru_cache(maxsize=4096)(
-            lambda walk_id: energy_image(gallery.walk(walk_id))
-        )
+        self._path = path
+        self._gallery = gallery
+        self._enrolled_image = lru_cache(maxsize=4096)(self._load_energy_image)
         self._cards: list[_Card] = []
 
     def add(
         self, answers: Sequence[tuple[Walk | None, Result]], footage: Iterable[DecodedFrame] = ()
     ) -> None:
-        """Add one clip's results, each with its walk if it has one. With `footage`, scenes are shown too."""
+        """Add one clip's results, each with its walk if it has one. `footage` adds the scenes."""
         scenes = scene_pictures([walk for walk, _ in answers if walk], footage)
         for walk, result in answers:
             # Walks that were pooled share one result.
@@ -55,15 +56,16 @@ class IdentificationPage:
 
     def write(self) -> None:
         results = [card.result for card in self._cards]
-        scores = [each.score for result in results for each in result.candidates[:MOST_CANDIDATES]]
-        scores += [result.threshold for result in results if result.threshold is not None]
-        ends = min(scores, default=0), max(scores, default=0)
+        scores = [result.threshold for result in results if result.threshold is not None]
+        for result in results:
+            scores += [candidate.score for candidate in result.candidates[:MOST_CANDIDATES]]
+        # Scores have no natural zero, so all probes share one axis from the lowest to the highest.
+        score_range = min(scores, default=0), max(scores, default=0)
         write_page(
             self._path,
             "identification.html",
             cards=self._cards,
-            # All probes share one axis, in percent. Scores have no natural zero.
-            scale=partial(np.interp, xp=ends, fp=(4, 96)),
+            scale=partial(np.interp, xp=score_range, fp=_AXIS_ENDS),
             decisions=Counter(result.decision for result in results),
             methods=sorted({result.method for result in results}),
             people=len(self._gallery.people()),
@@ -75,13 +77,15 @@ class IdentificationPage:
         return [self._portrait(each.subject, walk, image) for each in shown]
 
     def _portrait(self, name: str, probe: Walk, image: Gray) -> str | None:
-        """The person's energy image that is most like the probe's. None if they have left the gallery."""
+        """The person's energy image that is most like the probe's, unless they have been erased."""
         entries = self._gallery.entries(name)
         entries.sort(key=lambda entry: (entry.heading != probe.heading, -entry.quality))
-        nearest = likest(
-            image, (self._enrolled_image(entry.id) for entry in entries[:_WALKS_COMPARED])
-        )
+        images = [self._enrolled_image(entry.id) for entry in entries[:_WALKS_COMPARED]]
+        nearest = likest(image, images)
         return None if nearest is None else picture_uri(nearest)
+
+    def _load_energy_image(self, walk_id: int) -> Gray:
+        return energy_image(self._gallery.walk(walk_id))
 
 
 def _pictures(walk: Walk, scene: Gray | None) -> dict[str, object]:

@@ -41,17 +41,25 @@ class ClipPictures:
 
 
 def clip_pictures(outcome: Outcome, frames: Iterable[Frame]) -> ClipPictures:
-    """Walks and refusals are shown in the stages' `frames`, if there are any."""
+    """Picture a clip's walks, or else its refusals, or else the frame in which most moved.
+
+    They are shown in the stages' `frames`, if there are any.
+    """
     if outcome.walks:
         shown = shown_frames(outcome.walks, frames)
         views = {walk: _close_ups(frame, box) for walk, frame, box in shown}
-        return ClipPictures([_walk_pictures(walk, views.get(walk, {})) for walk in outcome.walks])
-    if not outcome.refusals:
-        busiest = max(frames, key=_motion, default=None)
-        return ClipPictures(refusals=[(None, _overviews(busiest))] if busiest else [])
-    refusals = outcome.refusals[:MOST_REFUSALS]
-    seen = {each: _overviews(frame, box) for each, frame, box in shown_frames(refusals, frames)}
-    return ClipPictures(refusals=[(each, seen[each]) for each in refusals if each in seen])
+        walks = [_walk_pictures(walk, views.get(walk, {})) for walk in outcome.walks]
+        return ClipPictures(walks=walks)
+
+    if outcome.refusals:
+        refusals = outcome.refusals[:MOST_REFUSALS]
+        seen = {each: _overviews(frame, box) for each, frame, box in shown_frames(refusals, frames)}
+        return ClipPictures(refusals=[(each, seen[each]) for each in refusals if each in seen])
+
+    busiest = max(frames, key=_motion, default=None)
+    if busiest is None:
+        return ClipPictures()
+    return ClipPictures(refusals=[(None, _overviews(busiest))])
 
 
 class InspectionPage:
@@ -60,10 +68,14 @@ class InspectionPage:
     def __init__(self) -> None:
         self._sections: list[Markup] = []
         self._refused: list[tuple[int, str]] = []
-        self._size = self._walks = self._in_brief = 0
+        """The number and the source of each clip without a walk."""
+        self._size = 0
+        self._walks = 0
+        self._in_brief = 0
 
     def add(self, outcome: Outcome, pictures: ClipPictures, folders: Sequence[PurePath]) -> None:
-        number, brief = len(self._sections) + 1, self._size >= DETAIL_BYTES
+        number = len(self._sections) + 1
+        brief = self._size >= DETAIL_BYTES
         section = render(
             "inspection_clip.html",
             number=number,
@@ -75,7 +87,8 @@ class InspectionPage:
         self._sections.append(section)
         self._size += len(section)
         self._walks += len(outcome.walks)
-        self._in_brief += brief * len(outcome.walks)
+        if brief:
+            self._in_brief += len(outcome.walks)
         if not outcome.walks:
             self._refused.append((number, outcome.source))
 
@@ -91,12 +104,15 @@ class InspectionPage:
 
 
 def _in_full(frame: Frame, in_source: Box) -> Box:
-    return in_source.mapped(1, -frame.origin[0], -frame.origin[1]).mapped(1 / frame.scale)
+    """Map a box from the source video to the frame's `full` picture, which is cut and scaled."""
+    left, top = frame.origin
+    return in_source.mapped(1, -left, -top).mapped(1 / frame.scale)
 
 
 def _close_ups(frame: Frame, in_source: Box) -> dict[str, Gray]:
     """What the stages before the mask made of a walker, by the name of each."""
-    box, full = _in_full(frame, in_source), frame.picture.full
+    box = _in_full(frame, in_source)
+    full = frame.picture.full
     views = {"frame": overview(full, box)}
     if frame.background is not None:
         for name, picture in frame.views().items():
@@ -108,7 +124,7 @@ def _close_ups(frame: Frame, in_source: Box) -> dict[str, Gray]:
 def _overviews(frame: Frame, in_source: Box | None = None) -> dict[str, str]:
     """What each stage made of a whole frame, since the fault may lie outside the box."""
     views = frame.views()
-    box = in_source and _in_full(frame, in_source)
+    box = None if in_source is None else _in_full(frame, in_source)
     pictures = {"frame": overview(views.pop("gray"), box)}
     pictures |= {name: overview(picture) for name, picture in views.items()}
     return _as_uris(pictures)
@@ -119,11 +135,12 @@ def _motion(frame: Frame) -> int:
 
 
 def _walk_pictures(walk: Walk, views: dict[str, Gray]) -> dict[str, object]:
-    from .plots import width_plot
+    from .plots import width_plot  # It loads Matplotlib.
 
     index = shown_index(walk)
     mask = walk.masks[index]
-    stages = views | {"mask": close_up(mask, Box(0, 0, mask.shape[1], mask.shape[0]))}
+    height, width = mask.shape
+    stages = views | {"mask": close_up(mask, Box(0, 0, width, height))}
     apart, together = (zoomed(ellipse_picture(pose), 1 / 3) for pose in shown_poses(walk))
     sway = walk.heading != "sideways"
     chart = width_plot(walk.times, walk.silhouettes, walk.phase, sway=sway, dpi=100)

@@ -1,4 +1,4 @@
-"""Write self-contained HTML pages from the templates in this package, which extend `base.html`."""
+"""Write self-contained HTML pages from this package's Jinja files, which extend `base.html`."""
 
 import base64
 from functools import cache
@@ -18,12 +18,12 @@ def write_page(path: Path, template: str, /, **context: object) -> None:
 
 
 def render(template: str, /, **context: object) -> Markup:
-    """Fill in `template`. Text is escaped, but the result of another `render` is not escaped again."""
+    """Fill in `template`. Text is escaped, unless it is the result of another `render`."""
     return Markup(environment().get_template(template).render(context))
 
 
 def picture_uri(picture: Gray, *, lossy: bool = False) -> str:
-    """Return a uint8 picture, grey or RGB, as the `src` of an image. `lossy` makes it far smaller."""
+    """Return a grey or RGB picture as the `src` of an image. `lossy` makes it far smaller."""
     return data_uri(encoded(picture, "WEBP", lossless=not lossy), "image/webp")
 
 
@@ -40,8 +40,10 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["counted"] = lambda count, noun: (
-        f"{count:,} {noun}{'' if count == 1 else 's'}"
-    )
+    templates.filters["counted"] = _counted
     templates.globals.update(loop_frames=LOOP_FRAMES, data_uri=data_uri, picture_uri=picture_uri)
     return templates
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

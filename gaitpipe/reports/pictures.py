@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -32,6 +32,10 @@ OVERVIEW = (240, 432)
 HIGHLIGHT = (255, 176, 32)
 LOOP_FRAMES = 20
 _SHEET_GAP = 2
+_SHEET_GREY = 64
+_FEWEST_SHEET_COLUMNS = 12
+_CLOSE_UP_ROOM = 1.2
+"""A close-up shows this many times its box's size."""
 _ENLARGEMENT = 8
 _ELLIPSE_COLOURS = {"head": (123, 224, 166), "front": HIGHLIGHT, "back": (92, 200, 255)}
 _ENCODINGS = {
@@ -41,14 +45,24 @@ _ENCODINGS = {
 }
 
 
+class Moment(NamedTuple):
+    """A time in a clip, and where the body is then."""
+
+    time: float
+    box: Box
+
+
 def encoded(picture: Gray, kind: str = "JPEG", *, lossless: bool = False) -> bytes:
-    """A uint8 picture, grey or RGB, as a file's content. Only WEBP has the choice to be `lossless`."""
-    Image.fromarray(picture).save(file := io.BytesIO(), kind, lossless=lossless, **_ENCODINGS[kind])
+    """Return a grey or RGB picture as a file's content. Only WEBP has the choice of `lossless`."""
+    file = io.BytesIO()
+    Image.fromarray(picture).save(file, kind, lossless=lossless, **_ENCODINGS[kind])
     return file.getvalue()
 
 
 def energy_image(walk: Walk) -> Gray:
-    image: Gray = (255 * GaitEnergyImage()(walk)[0]).round().astype(np.uint8)
+    """The walk's mean silhouette, as a picture."""
+    samples = GaitEnergyImage()(walk)
+    image: Gray = (255 * samples[0]).round().astype(np.uint8)
     return image
 
 
@@ -71,85 +85,102 @@ def ellipse_picture(pose: Gray) -> Gray:
     for region, ellipse in seven_ellipses(pose).items():
         centre = _ENLARGEMENT * ellipse.x, _ENLARGEMENT * ellipse.y
         size = 2 * _ENLARGEMENT * ellipse.minor, 2 * _ENLARGEMENT * ellipse.major
-        colour = _ELLIPSE_COLOURS[region.split()[0]]
+        side, _, _ = region.partition(" ")
+        colour = _ELLIPSE_COLOURS[side]
         cv2.ellipse(picture, (centre, size, math.degrees(ellipse.angle)), colour, 4, cv2.LINE_AA)
     return picture
 
 
 def likest(image: Gray, others: Iterable[Gray]) -> Gray | None:
-    return min(others, key=lambda other: np.square(other - image.astype(int)).sum(), default=None)
+    """Return the one of `others` that differs least from `image`, or None if there are none."""
+    signed = image.astype(int)
+    return min(others, key=lambda other: np.square(other - signed).sum(), default=None)
 
 
 def contact_sheet(silhouettes: Gray) -> Gray:
     """All the silhouettes, in reading order."""
     count, height, width = silhouettes.shape
-    columns = min(count, max(12, math.isqrt(count)))
+    columns = min(count, max(_FEWEST_SHEET_COLUMNS, math.isqrt(count)))
     rows = math.ceil(count / columns)
-    tiles = np.full((rows * columns, height + _SHEET_GAP, width + _SHEET_GAP), 64, np.uint8)
+    shape = (rows * columns, height + _SHEET_GAP, width + _SHEET_GAP)
+    tiles = np.full(shape, _SHEET_GREY, np.uint8)
     tiles[:count, :height, :width] = silhouettes
     sheet = np.vstack([np.hstack(list(row)) for row in np.split(tiles, rows)])
     return sheet[:-_SHEET_GAP, :-_SHEET_GAP]
 
 
 def loop_strip(walk: Walk) -> Gray:
-    """`LOOP_FRAMES` silhouettes side by side: the cycle in the middle of the walk, which plays as a loop."""
-    wanted = np.median(walk.phase) - 0.5 + np.arange(LOOP_FRAMES) / LOOP_FRAMES
-    apart = np.abs(walk.phase - wanted[:, None])
-    # Where that cycle has a gap, the same pose of another cycle stands in.
-    misfit = np.abs(apart - apart.round()) + 0.03 * apart
+    """`LOOP_FRAMES` silhouettes side by side: the walk's middle cycle, which plays as a loop."""
+    wanted_phases = np.median(walk.phase) - 0.5 + np.arange(LOOP_FRAMES) / LOOP_FRAMES
+    cycles_apart = np.abs(walk.phase - wanted_phases[:, None])
+    pose_error = np.abs(cycles_apart - cycles_apart.round())
+    # Where the middle cycle has a gap, the same pose of another cycle stands in, at a small cost.
+    misfit = pose_error + 0.03 * cycles_apart
     return np.hstack(list(walk.silhouettes[misfit.argmin(axis=1)]))
 
 
 def shown_index(walk: Walk) -> int:
     """The frame that stands for a walk: a double support near its middle."""
-    misfit = np.abs(2 * walk.phase - (2 * walk.phase).round())
-    return int(np.argmin(misfit + 0.2 * np.abs(walk.phase - np.median(walk.phase))))
+    steps = 2 * walk.phase
+    from_double_support = np.abs(steps - steps.round())
+    from_middle = np.abs(walk.phase - np.median(walk.phase))
+    return int(np.argmin(from_double_support + 0.2 * from_middle))
 
 
 def close_up(picture: Gray, box: Box) -> Gray:
     """The surroundings of `box`, which takes the same place in every close-up."""
-    while box.height > 1.5 * CLOSE_UP[0] and min(picture.shape) >= 2:
-        picture, box = halve(picture), box.mapped(0.5)
-    (rows, columns), (x, y) = CLOSE_UP, box.middle
-    zoom = 1.2 * max(box.height / rows, box.width / columns)
-    return warp(
-        picture, scaling(zoom, x - zoom * columns / 2, y - zoom * rows / 2), CLOSE_UP, outside=0
-    )
+    rows, columns = CLOSE_UP
+    # Warping alone would skip pixels of a large picture, so it is halved first.
+    while box.height > 1.5 * rows and min(picture.shape) >= 2:
+        picture = halve(picture)
+        box = box.mapped(0.5)
+    zoom = _CLOSE_UP_ROOM * max(box.height / rows, box.width / columns)
+    x, y = box.middle
+    left = x - zoom * columns / 2
+    top = y - zoom * rows / 2
+    return warp(picture, scaling(zoom, left, top), CLOSE_UP, outside=0)
 
 
 def colour_frames(clip: Clip, pipeline: Pipeline) -> Iterator[DecodedFrame]:
-    """Stored walks and masks have no scene to show. The outcome of an unreadable clip says so already."""
+    """Yield a clip's frames in colour. Stored walks and masks have no scene, and give none."""
+    if clip.is_stored_walk:
+        return
+    # The outcome of an unreadable clip says so already.
     with suppress(UnreadableError):
-        if (
-            not clip.is_stored_walk
-            and not (footage := pipeline.open(clip.path, colour=True)).is_masks
-        ):
+        footage = pipeline.open(clip.path, colour=True)
+        if not footage.is_masks:
             yield from footage
 
 
-def shown_moment(subject: Walk | Refusal) -> tuple[float, Box]:
-    """When it is seen best, and where it is then."""
+def shown_moment(subject: Walk | Refusal) -> Moment:
+    """Return when it is seen best, and where it is then."""
     if isinstance(subject, Refusal):
-        return subject.moment, Box(*subject.box)
+        return Moment(subject.moment, Box(*subject.box))
     index = shown_index(subject)
-    return float(subject.times[index]), Box(*subject.boxes[index].tolist())
+    return Moment(float(subject.times[index]), Box(*subject.boxes[index].tolist()))
 
 
 def shown_frames(
     subjects: Iterable[Subject], frames: Iterable[AnyFrame]
 ) -> Iterator[tuple[Subject, AnyFrame, Box]]:
-    """Yield each with the frame and the box of its `shown_moment`, reading no further than the last."""
-    moments = [(*shown_moment(subject), subject) for subject in subjects]
-    waiting, frames = sorted(moments, key=lambda moment: -moment[0]), iter(frames)
-    while waiting and (frame := next(frames, None)):
-        while waiting and frame.time >= waiting[-1][0]:
-            _, box, subject = waiting.pop()
-            yield subject, frame, box
+    """Yield each with the frame and box of its `shown_moment`. No later frame is read."""
+    moments = {subject: shown_moment(subject) for subject in subjects}
+    if not moments:
+        return
+    # The next one that is due is at the end.
+    waiting = sorted(moments, key=lambda subject: -moments[subject].time)
+    for frame in frames:
+        while waiting and frame.time >= moments[waiting[-1]].time:
+            subject = waiting.pop()
+            yield subject, frame, moments[subject].box
+        if not waiting:
+            return
 
 
 def scene_pictures(
     subjects: Iterable[Subject], footage: Iterable[DecodedFrame]
 ) -> dict[Subject, Gray]:
+    """Return an `overview` of each walk or refusal that the footage reaches."""
     return {
         subject: overview(frame.picture, box)
         for subject, frame, box in shown_frames(subjects, footage)
@@ -159,7 +190,7 @@ def scene_pictures(
 def refusal_pictures(
     refusals: Sequence[Refusal], footage: Iterable[DecodedFrame]
 ) -> list[tuple[Refusal | None, Gray]]:
-    """The pictures that show why a clip has no walk. If nothing was refused, that is its first."""
+    """The pictures that show why a clip has no walk. Without a refusal, that is its first frame."""
     if not refusals:
         return [(None, overview(frame.picture)) for frame in islice(footage, 1)]
     pictures = scene_pictures(refusals, footage)
@@ -168,18 +199,22 @@ def refusal_pictures(
 
 def overview(picture: Gray, box: Box | None = None) -> Gray:
     """The whole picture at a handy size, in RGB, with `box` marked."""
-    zoom = min(OVERVIEW[0] / picture.shape[0], OVERVIEW[1] / picture.shape[1])
+    most_rows, most_columns = OVERVIEW
+    zoom = min(most_rows / picture.shape[0], most_columns / picture.shape[1])
     picture = zoomed(picture, zoom)
     if picture.ndim == 2:
         picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
     if box is not None:
         box = box.mapped(zoom).grown(2, 2)
-        inside = picture.shape[1] - 2, picture.shape[0] - 2
-        corners = np.clip([(box.left, box.top), (box.right, box.bottom)], 1, inside).astype(int)
-        cv2.rectangle(picture, corners[0].tolist(), corners[1].tolist(), HIGHLIGHT, 2)
+        height, width = picture.shape[:2]
+        corners = [(box.left, box.top), (box.right, box.bottom)]
+        # The whole line stays inside the picture.
+        top_left, bottom_right = np.clip(corners, 1, (width - 2, height - 2)).astype(int).tolist()
+        cv2.rectangle(picture, top_left, bottom_right, HIGHLIGHT, 2)
     return picture
 
 
 def zoomed(picture: Gray, zoom: float) -> Gray:
-    size = max(round(picture.shape[1] * zoom), 1), max(round(picture.shape[0] * zoom), 1)
+    height, width = picture.shape[:2]
+    size = max(round(width * zoom), 1), max(round(height * zoom), 1)
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)

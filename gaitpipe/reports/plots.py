@@ -13,9 +13,11 @@ from ..stages.gait.width import width_signal
 
 _SIZE = (6.0, 2.4)
 """Inches."""
-_BLUE, _GREEN, _ORANGE = "#0072b2", "#009e73", "#d55e00"
+_BLUE = "#0072b2"
+_GREEN = "#009e73"
+_ORANGE = "#d55e00"
 _LONGEST_JOIN = 3
-"""Usual intervals between frames. A longer gap breaks the line."""
+"""A gap longer than this many usual intervals between frames breaks the line."""
 _FOURIER_AXES = {
     "fourier": ("Column", "Row"),
     "fourier-fanbeam": ("Ray", "Number of the source"),
@@ -32,7 +34,9 @@ def width_plot(
         sway: Also show the feet's sway, which tells the period from the front or back.
     """
     figure = Figure(_SIZE, dpi)
-    axes = figure.add_axes((0.12, 0.2, 0.75 if sway else 0.86, 0.66), xlabel="Seconds")
+    # The sway's own axis needs room on the right.
+    width = 0.75 if sway else 0.86
+    axes = figure.add_axes((0.12, 0.2, width, 0.66), xlabel="Seconds")
     _plot_signal(axes, times, width_signal(silhouettes), "Width / height", _BLUE)
     if sway:
         _plot_signal(axes.twinx(), times, leg_balance(silhouettes), "Sway of the feet", _GREEN)
@@ -62,6 +66,7 @@ def fourier_plot(name: str, sample: Floats) -> Gray:
 def _plot_signal(axes: Axes, times: Floats, signal: Floats, label: str, colour: str) -> None:
     intervals = np.diff(times)
     gaps = 1 + np.flatnonzero(intervals > _LONGEST_JOIN * np.median(intervals))
+    # Matplotlib breaks a line at NaN.
     x, y = np.insert([times, signal], gaps, np.nan, axis=1)
     axes.plot(x, y, ".-", color=colour, markersize=4)
     axes.set_ylabel(label, color=colour)
@@ -69,8 +74,10 @@ def _plot_signal(axes: Axes, times: Floats, signal: Floats, label: str, colour: 
 
 def _mark_cycle(axes: Axes, times: Floats, phase: Floats) -> None:
     """A dashed line at each double support, and a band that is one period wide."""
-    halves = np.arange(math.ceil(2 * phase[0]), math.floor(2 * phase[-1]) + 1) / 2
-    steps = np.interp(halves, phase, times)
+    # A double support falls on every half of a cycle.
+    first_step = math.ceil(2 * phase[0])
+    last_step = math.floor(2 * phase[-1])
+    steps = np.interp(np.arange(first_step, last_step + 1) / 2, phase, times)
     for step in steps:
         axes.axvline(step, color="grey", linestyle="dashed", linewidth=0.8)
     period = np.ptp(times) / np.ptp(phase)
