@@ -77,7 +77,7 @@ class Part:
         return {}
 
     def make(self, arguments: Mapping[str, object]) -> Any:
-        """Return the template or recognizer with these parameters. A given object stays as it is."""
+        """Return the template or recognizer with these parameters. A given object is left alone."""
         found = self.load()
         if inspect.isclass(found):
             return found(**arguments)

@@ -40,22 +40,21 @@ class GroupsPage:
     def add(self, folder: str, walk: Walk, footage: Iterable[DecodedFrame]) -> None:
         """With `footage`, a group's first walks are shown in their scene too."""
         self._sizes[folder] += 1
-        if self._sizes[folder] <= MOST_SHOWN:
-            shown = {key: getattr(walk, key) for key in _FACTS}
-            self._shown[folder].append(
-                shown | {"loop": self._save(folder, "cycle", loop_strip(walk))}
-            )
+        if self._sizes[folder] > MOST_SHOWN:
+            return
+        shown = {key: getattr(walk, key) for key in _FACTS}
+        shown["loop"] = self._save(folder, "cycle", loop_strip(walk))
         if folder != UNGROUPED and self._sizes[folder] <= MOST_SCENES:
-            for scene in scene_pictures([walk], footage).values():
-                self._shown[folder][-1]["scene"] = self._save(folder, "scene", scene)
+            scene = scene_pictures([walk], footage).get(walk)
+            if scene is not None:
+                shown["scene"] = self._save(folder, "scene", scene)
+        self._shown[folder].append(shown)
 
     def write(self) -> None:
-        shown = sorted(
-            self._shown.items(), key=lambda each: (each[0] == UNGROUPED, len(each[0]), each[0])
-        )
-        write_page(
-            self._path, "groups.html", shown=dict(shown), sizes=self._sizes, ungrouped=UNGROUPED
-        )
+        # Shorter names come first, so that group 10 follows group 9. The ungrouped come last.
+        folders = sorted(self._shown, key=lambda name: (name == UNGROUPED, len(name), name))
+        shown = {folder: self._shown[folder] for folder in folders}
+        write_page(self._path, "groups.html", shown=shown, sizes=self._sizes, ungrouped=UNGROUPED)
 
     def _save(self, folder: str, kind: str, picture: Gray) -> str:
         """Return the picture's address, relative to the page."""
