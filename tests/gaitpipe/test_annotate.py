@@ -44,16 +44,16 @@ def colour_video(path, picture, *, milliseconds=range(0, 1000, 100), configure=N
         stream = container.add_stream(
             "libx264", rate=10, options={"crf": "10"} | REPEATABLE["libx264"]
         )
-        stream.codec_context.height, stream.codec_context.width, stream.codec_context.pix_fmt = (
-            *picture.shape[:2],
-            "yuv444p",
-        )
-        stream.codec_context.time_base = Fraction(1, 1000)
+        codec = stream.codec_context
+        codec.height, codec.width = picture.shape[:2]
+        codec.pix_fmt = "yuv444p"
+        codec.time_base = Fraction(1, 1000)
         if configure:
             configure(stream)
         for stamp in milliseconds:
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), format="rgb24")
-            frame.pts, frame.time_base = stamp, Fraction(1, 1000)
+            frame.pts = stamp
+            frame.time_base = Fraction(1, 1000)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
@@ -79,12 +79,8 @@ def test_the_copy_is_upright_in_colour_and_fit_for_a_browser(tmp_path):
     copy = annotated(source, tmp_path / "out")
     with av.open(copy) as container:
         codec = container.streams.video[0].codec_context
-        assert (codec.name, codec.pix_fmt, codec.width, codec.height) == (
-            "h264",
-            "yuv420p",
-            162,
-            122,
-        )
+        assert (codec.name, codec.pix_fmt) == ("h264", "yuv420p")
+        assert (codec.width, codec.height) == (162, 122)
     assert copy.read_bytes().index(b"moov") < copy.read_bytes().index(b"mdat")
     assert [shot.time for shot in shots(copy)] == pytest.approx(
         [stamp / 1000 - 5 for stamp in stamps]
@@ -113,7 +109,8 @@ def test_each_walker_is_marked_only_where_and_while_seen(tmp_path):
 @pytest.mark.parametrize("height", [60, 112])
 def test_a_label_never_covers_a_head_near_the_top_of_the_picture(height):
     walk = replace(block_walk(40, [0.0, 0.1]), boxes=np.tile([40.0, 4, 30, height], (2, 1)))
-    Tag(walk, NAMED, label_text(MATCH)).draw(picture := scene(), 0)
+    picture = scene()
+    Tag(walk, NAMED, label_text(MATCH)).draw(picture, 0)
     assert (picture[7:25, 43:67] == BLUE).all()
     picture[2 : height + 6, 38:72] = 0
     assert (picture == NAMED).all(axis=2).sum() > 100
@@ -144,10 +141,9 @@ def test_a_new_output_folder_is_left_out_of_searches(tmp_path):
 def test_nothing_is_written_without_footage_or_without_a_walk(tmp_path):
     save_walk(made_up_walk(), tmp_path / "a.npz")
     (tmp_path / "masks").mkdir()
+    mask = np.pad(np.full((40, 20), 255, np.uint8), 30)
     for number in range(4):
-        Image.fromarray(np.pad(np.full((40, 20), 255, np.uint8), 30)).save(
-            tmp_path / f"masks/{number}.png"
-        )
+        Image.fromarray(mask).save(tmp_path / f"masks/{number}.png")
     assert annotated(tmp_path / "a.npz", tmp_path / "out") is None
     assert annotated(tmp_path / "masks", tmp_path / "out") is None
     assert annotated(colour_video(tmp_path / "a.mp4", scene()), tmp_path / "out", walks=()) is None
@@ -177,7 +173,7 @@ def test_a_stranger_is_told_from_someone_called_unknown():
 )
 def test_what_no_font_can_show_is_spelt_out(monkeypatch, name, shown):
     monkeypatch.setattr("matplotlib.font_manager.findSystemFonts", list)
-    assert labels.legible.__wrapped__(name)[0] == shown
+    assert labels.legible.__wrapped__(name).text == shown
 
 
 def test_a_system_font_serves_where_the_usual_one_cannot(monkeypatch, tmp_path):

@@ -37,12 +37,9 @@ def best_match(method, walk):
     """Return which of a thin (0) and a broad (1) block the walk is more like."""
     samples = [method.template(walk_of(width, seed)) for seed, width in enumerate([12, 13, 24, 25])]
     labels = np.repeat([0, 0, 1, 1], [len(each) for each in samples])
-    return (
-        method.fit(np.concatenate(samples), labels)
-        .similarity(method.template(walk))
-        .mean(axis=0)
-        .argmax()
-    )
+    recognizer = method.fit(np.concatenate(samples), labels)
+    scores = recognizer.similarity(method.template(walk))
+    return scores.mean(axis=0).argmax()
 
 
 def listed(cli):
@@ -60,14 +57,11 @@ def install(tmp_path, monkeypatch):
         info = tmp_path / f"{module}-1.0.dist-info"
         info.mkdir()
         (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {module}\nVersion: 1.0\n")
-        with (info / "entry_points.txt").open("w") as file:
-            for group, points in entry_points.items():
-                print(
-                    f"[{group}]",
-                    *(f"{name} = {target}" for name, target in points.items()),
-                    sep="\n",
-                    file=file,
-                )
+        lines = []
+        for group, points in entry_points.items():
+            lines.append(f"[{group}]")
+            lines += [f"{name} = {target}" for name, target in points.items()]
+        (info / "entry_points.txt").write_text("\n".join(lines), encoding="utf-8")
         monkeypatch.syspath_prepend(tmp_path)
 
     yield install
@@ -190,7 +184,8 @@ class Widths:
     bands: int = 16
 
     def __call__(self, walk):
-        return [[band.mean() for band in np.array_split(walk.silhouettes.mean(axis=(0, 2)), self.bands)]]
+        widths = walk.silhouettes.mean(axis=(0, 2))
+        return [[band.mean() for band in np.array_split(widths, self.bands)]]
 
 class NearestMean(BaseRecognizer):
     "The distance to each person's mean sample."

@@ -55,7 +55,8 @@ class OnlyPredicts:
 )
 @pytest.mark.parametrize("people", [2, 4])
 def test_any_classifier_ranks_its_own_choice_first(classifier, people):
-    rng, y = np.random.default_rng(0), np.repeat(np.arange(people), 4)
+    rng = np.random.default_rng(0)
+    y = np.repeat(np.arange(people), 4)
     centres = rng.normal(0, 3, (people, 4, 5))
     X, probes = (centres[y] + rng.normal(size=(len(y), 4, 5)) for _ in range(2))
     scores = gaitpipe.resolve_method(classifier).fit(X, y).similarity(probes)
@@ -145,7 +146,8 @@ def test_a_gallery_notices_an_edited_template_and_a_replaced_network(mine, walks
         return [each.score for each in result.candidates]
 
     shutil.copy(enrolled, "people.db")
-    name, seen = f"{mine}:rows+nn", []
+    name = f"{mine}:rows+nn"
+    seen = []
     table = gaitpipe.resolve_method(name).template.function.func.__globals__["TABLE"]
     for change in (
         lambda: None,

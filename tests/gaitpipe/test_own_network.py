@@ -24,7 +24,7 @@ def scores(run):
     return [candidate["score"] for candidate in run.records[0]["candidates"]]
 
 
-def test_a_gallery_never_compares_one_networks_templates_with_anothers(cli, walks, enrolled):
+def test_a_gallery_never_compares_one_networks_embeddings_with_anothers(cli, walks, enrolled):
     shutil.copy(enrolled, "people.db")
     identify = ("identify", walks / "probes/walker-a", "--json", "--gallery")
     answers = [scores(cli(*identify, "people.db"))]
@@ -37,7 +37,7 @@ def test_a_gallery_never_compares_one_networks_templates_with_anothers(cli, walk
     assert scores(cli(*identify, "people.db")) == answers[0]
 
 
-def test_a_walk_is_described_anew_for_each_network_in_every_thread():
+def test_a_walk_is_embedded_anew_for_each_network_in_every_thread():
     walk = rendered_walk(0)
     usual = evidence_of(walk).embedding
     with gaitpipe.use_network(network()), ThreadPoolExecutor() as threads:
@@ -93,10 +93,8 @@ def test_every_command_that_matches_loads_the_network_first(cli, command):
 def test_a_config_file_names_a_network_beside_itself(cli, command):
     Path("settings").mkdir()
     Path("settings/door.toml").write_text('gallery = "g.db"\nnetwork = "missing.onnx"')
-    assert (
-        str(Path("settings/missing.onnx").absolute())
-        in cli(command, "--config", "settings/door.toml").err
-    )
+    run = cli(command, "--config", "settings/door.toml")
+    assert str(Path("settings/missing.onnx").absolute()) in run.err
 
 
 @pytest.mark.parametrize(
@@ -115,10 +113,12 @@ def test_a_config_file_names_a_network_beside_itself(cli, command):
 )
 def test_a_bad_network_is_refused_with_its_name_and_the_shapes(fault, said):
     usual = weights_in_use()
-    Path("mine.onnx").write_text(fault) if isinstance(fault, str) else network(**fault)
-    with pytest.raises(
-        gaitpipe.GaitpipeError, match=r"mine\.onnx .*takes \(1, 15, 64, 48\)"
-    ) as error:
+    if isinstance(fault, str):
+        Path("mine.onnx").write_text(fault)
+    else:
+        network(**fault)
+    name_and_shapes = r"mine\.onnx .*takes \(1, 15, 64, 48\)"
+    with pytest.raises(gaitpipe.GaitpipeError, match=name_and_shapes) as error:
         gaitpipe.use_network("mine.onnx")
     assert said in str(error.value)
     assert weights_in_use() == usual

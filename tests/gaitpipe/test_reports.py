@@ -33,16 +33,15 @@ def write_report(path, gallery, probes):
 def probe(walk, **fields):
     candidates = tuple(map(Candidate, NAMES, (0.9, 0.5, 0.3, 0.1)))
     usual = {"decision": "match", "subject": NAMES[0], "candidates": candidates, "threshold": 0.7}
-    return Outcome(walk.source, (walk,)), [
-        Result(
-            source=walk.source,
-            start=walk.start,
-            end=walk.end,
-            quality=walk.quality,
-            method="gei+nn",
-            **usual | fields,
-        )
-    ]
+    result = Result(
+        source=walk.source,
+        start=walk.start,
+        end=walk.end,
+        quality=walk.quality,
+        method="gei+nn",
+        **usual | fields,
+    )
+    return Outcome(walk.source, (walk,)), [result]
 
 
 def test_a_probe_is_shown_beside_its_candidates(tmp_path, gallery):
@@ -54,15 +53,12 @@ def test_a_probe_is_shown_beside_its_candidates(tmp_path, gallery):
     assert "<b> 0.900 ../x 0.500 =1+1 0.300 José 步态 0.100" in page.text
     assert "head <b>" in page.text
     assert not page.all("b")
-    assert [bar["style"] for bar in page.all("div", **{"class": "score"})][::3] == [
-        "left: 96.0%",
-        "left: 4.0%",
-    ]
+    best, _, _, worst = page.all("div", **{"class": "score"})
+    assert (best["style"], worst["style"]) == ("left: 96.0%", "left: 4.0%")
     assert page.all("div", **{"class": "threshold"})[0]["style"] == "left: 73.0%"
-    # Of the best candidate's two walks, the one that is like the probe.
-    assert np.array_equal(
-        page.pictures(alt="An enrolled walk")[0][..., 0], energy_image(made_up_walk(4))
-    )
+    # Of the best candidate's two walks, the one that is like the probe is shown.
+    portrait = page.pictures(alt="An enrolled walk")[0]
+    assert np.array_equal(portrait[..., 0], energy_image(made_up_walk(4)))
 
 
 def test_probes_without_a_name_give_the_reason(tmp_path, gallery):

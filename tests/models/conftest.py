@@ -4,7 +4,7 @@ import pytest
 
 @pytest.fixture
 def people():
-    """Return a maker of noisy (n, 8, 6) samples and their labels. Every call draws the same people anew."""
+    """Return a maker of noisy (n, 8, 6) samples and labels. Every call draws the same people."""
     rng = np.random.default_rng(0)
     looks = rng.normal(size=(12, 8, 6))
 

@@ -137,6 +137,5 @@ def test_refuses_bad_probes(recognizer, people):
 )
 def test_passes_the_checks_of_scikit_learn(recognizer):
     results = check_estimator(recognizer, on_skip=None, on_fail=None)
-    assert [
-        (each["check_name"], each["exception"]) for each in results if each["status"] == "failed"
-    ] == []
+    failed = [each for each in results if each["status"] == "failed"]
+    assert [(each["check_name"], each["exception"]) for each in failed] == []

@@ -7,26 +7,22 @@ from gaitpipe.models.fusion import FusedMatcher
 PARTS, FEATURES = 12, 32
 
 
-def described(vectors, trust=0.9):
-    """As the network lays its output out, all in the same conditions."""
-    samples = np.zeros((len(vectors), PARTS + 1, FEATURES + 1), np.float32)
-    samples[:, :-1, :-1] = vectors / np.linalg.norm(vectors, axis=2, keepdims=True)
-    samples[:, :-1, -1] = trust
-    return samples
+def embedded(vectors, trust=0.9):
+    """Lay `vectors` out as the network's embeddings, all in the same conditions."""
+    embeddings = np.zeros((len(vectors), PARTS + 1, FEATURES + 1), np.float32)
+    embeddings[:, :-1, :-1] = vectors / np.linalg.norm(vectors, axis=2, keepdims=True)
+    embeddings[:, :-1, -1] = trust
+    return embeddings
 
 
 def people(count, walks, shared=0):
     """Each person's typical walk, some noisy walks, and whose those are."""
     rng = np.random.default_rng(0)
-    centres = rng.normal(0, 1, (count, PARTS, FEATURES)) + shared * rng.normal(
-        0, 1, (PARTS, FEATURES)
-    )
+    centres = rng.normal(0, 1, (count, PARTS, FEATURES))
+    centres += shared * rng.normal(0, 1, (PARTS, FEATURES))
     labels = np.tile(np.arange(count), walks)
-    return (
-        described(centres),
-        described(centres[labels] + rng.normal(0, 0.4, (len(labels), PARTS, FEATURES))),
-        labels,
-    )
+    noise = rng.normal(0, 0.4, (len(labels), PARTS, FEATURES))
+    return embedded(centres), embedded(centres[labels] + noise), labels
 
 
 def test_one_walk_of_one_person_is_enough():
@@ -62,9 +58,13 @@ def test_only_a_cohort_in_the_same_conditions_shows_that_everyone_is_alike():
 
 def test_what_varies_within_the_enrolled_is_discounted():
     rng = np.random.default_rng(1)
-    centres, nuisance = rng.normal(0, 1, (20, PARTS, FEATURES)), rng.normal(0, 1, (PARTS, FEATURES))
-    there, back = described(centres + nuisance), described(centres - nuisance)
-    X, labels = np.concatenate([there, back[1:]]), np.r_[:20, 1:20]
+    centres = rng.normal(0, 1, (20, PARTS, FEATURES))
+    nuisance = rng.normal(0, 1, (PARTS, FEATURES))
+    there = embedded(centres + nuisance)
+    back = embedded(centres - nuisance)
+    # Everyone is enrolled both ways, except the first person.
+    X = np.concatenate([there, back[1:]])
+    labels = np.concatenate([np.arange(20), np.arange(1, 20)])
     taught, untaught = (FusedMatcher().fit(X[:count], labels[:count]) for count in (39, 20))
     assert taught.compare(back[:1]).likeness[0, 0] > untaught.compare(back[:1]).likeness[0, 0] + 0.5
 

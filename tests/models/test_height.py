@@ -11,22 +11,21 @@ CAMERA = Camera(distance=6, height=2.4)
 
 def stance(stature, depth, rng=None, noise=0.006):
     feet, head = CAMERA.project(np.array([[0, 0, depth], [0, stature, depth]]))
-    return np.array([feet[0], feet[1], (feet[1] - head[1]) * (rng.normal(1, noise) if rng else 1)])
+    x, y = feet
+    error = rng.normal(1, noise) if rng else 1
+    return np.array([x, y, (y - head[1]) * error])
 
 
 def gallery(statures, rng, noise=0.006, reach=1.0):
     people = np.repeat(np.arange(len(statures)), 3)
-    return np.array(
-        [stance(statures[each], rng.uniform(-reach, reach), rng, noise) for each in people]
-    ), people
+    stances = [stance(statures[each], rng.uniform(-reach, reach), rng, noise) for each in people]
+    return np.array(stances), people
 
 
 def test_the_floor_is_learnt_so_that_a_near_short_person_is_not_a_far_tall_one():
     enrolled = gallery(np.linspace(1.55, 1.9, 6), np.random.default_rng(0))
-    short, tall = (
-        height_ratios(stance(1.55, 0.7), *enrolled),
-        height_ratios(stance(1.9, -0.7), *enrolled),
-    )
+    short = height_ratios(stance(1.55, 0.7), *enrolled)
+    tall = height_ratios(stance(1.9, -0.7), *enrolled)
     assert (short.argmax(), tall.argmax()) == (0, 5)
     assert min(short[0], tall[5]) > 3 > 0.2 > max(short[5], tall[0])
 
@@ -45,7 +44,8 @@ def test_a_stranger_s_height_helps_them_little_on_average(count, spread):
 
 
 def test_height_says_little_where_it_is_rough_or_nobody_was_seen_to_walk():
-    rng, statures = np.random.default_rng(0), np.linspace(1.55, 1.9, 12)
+    rng = np.random.default_rng(0)
+    statures = np.linspace(1.55, 1.9, 12)
     rough = height_ratios(stance(1.7, 0), *gallery(statures, rng, noise=0.08))
     elsewhere = height_ratios(stance(1.7, -6), *gallery(statures, rng, reach=0.02))
     assert 0.5 < rough.min() < rough.max() < 1.8
@@ -53,9 +53,8 @@ def test_height_says_little_where_it_is_rough_or_nobody_was_seen_to_walk():
 
 
 def moved(picture, *, zoom=1, roll=0, down=0, right=0):
-    motion = cv2.getRotationMatrix2D((160, 120), roll, zoom) + np.array(
-        [[0, 0, right], [0, 0, down]]
-    )
+    motion = cv2.getRotationMatrix2D((160, 120), roll, zoom)
+    motion[:, 2] += (right, down)
     return cv2.warpAffine(picture, motion, (320, 240), borderMode=cv2.BORDER_REFLECT)
 
 

@@ -63,17 +63,17 @@ def test_keeping_every_component_keeps_every_distance(recognizer, people):
 
 def test_the_default_sigma_is_the_rms_distance_from_the_mean():
     samples = np.array([[4.0, 5], [-2, -3]])  # 5 from their mean, and 10 apart
-    assert Kernel("rbf", None, samples)(samples, samples)[0, 1] == pytest.approx(
-        np.exp(-100 / (2 * 25))
-    )
+    kernel = Kernel("rbf", None, samples)
+    assert kernel(samples, samples)[0, 1] == pytest.approx(np.exp(-100 / (2 * 25)))
     assert Kernel("rbf", 10, samples)(samples, samples)[0, 1] == pytest.approx(np.exp(-0.5))
 
 
 def test_gpca_loses_nothing_of_matrices_of_low_two_sided_rank():
     rng = np.random.default_rng(1)
-    X = rng.normal(size=(9, 2)) @ rng.normal(size=(20, 2, 2)) @ rng.normal(
-        size=(2, 7)
-    ) + rng.normal(size=(9, 7))
+    left = rng.normal(size=(9, 2))
+    cores = rng.normal(size=(20, 2, 2))
+    right = rng.normal(size=(2, 7))
+    X = left @ cores @ right + rng.normal(size=(9, 7))
     projected = GPCA(n_components=2).fit(X, np.arange(20) % 2).project(X)
     assert projected.shape == (20, 2, 2)
     np.testing.assert_allclose(pdist(projected.reshape(20, -1)), pdist(X.reshape(20, -1)))

@@ -25,14 +25,14 @@ CAMERA = Camera((160, 120), coverage=2.8)
 
 
 def simulated(subject, take, view, times):
-    """Return the true masks and phases of a walk, seen from a CASIA-B view: 000 is from the front."""
+    """Return a walk's true masks and phases, seen from a CASIA-B view. 000 is from the front."""
     today = np.random.default_rng([subject, *take.encode()])
     person = Person.random(np.random.default_rng(subject)).on_another_walk(today)
-    x, z = -1.3 * np.sin(np.radians(int(view))), 1.3 * np.cos(np.radians(int(view)))
+    angle = np.radians(int(view))
+    x, z = -1.3 * np.sin(angle), 1.3 * np.cos(angle)
     walker = Walker(person, [(-x, -z), (x, z)], outfit=OUTFITS[take[:2]])
-    return [
-        fill(CAMERA.project(pieces), CAMERA.size) for pieces in walker.pieces(times)
-    ], walker.phase(times)
+    masks = [fill(CAMERA.project(pieces), CAMERA.size) for pieces in walker.pieces(times)]
+    return masks, walker.phase(times)
 
 
 def simulated_walk(subject, take, view):
@@ -57,11 +57,8 @@ def test_cross_view_on_a_simulated_tree(cli):
     )
     normal, bag, coat = evaluation.methods[0].conditions
     assert evaluation.people == ["075", "124"]
-    assert [(each.rank1.total, each.no_walk) for each in (normal, bag, coat)] == [
-        (230, 10),
-        (220, 0),
-        (220, 0),
-    ]
+    counts = [(each.rank1.total, each.no_walk) for each in (normal, bag, coat)]
+    assert counts == [(230, 10), (220, 0), (220, 0)]
 
     table = np.array(normal.views.rank1)
     assert normal.views.views == VIEWS
@@ -83,7 +80,8 @@ def test_side_view_on_simulated_mask_folders():
     for subject, take in product((1, 2), ("nm-01", "nm-04")):
         folder = Path(f"b/{subject:03d}/{take}/090")
         folder.mkdir(parents=True)
-        for number, mask in enumerate(simulated(subject, take, "090", np.arange(24) / 12)[0]):
+        masks, _ = simulated(subject, take, "090", np.arange(24) / 12)
+        for number, mask in enumerate(masks):
             cv2.imwrite(str(folder / f"{subject:03d}-{take}-090-{number:03d}.png"), mask)
     pipeline = gaitpipe.Pipeline(fps=12)
     evaluation = gaitpipe.evaluate(

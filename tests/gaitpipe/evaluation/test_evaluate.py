@@ -40,12 +40,8 @@ def test_gallery_and_probes(cli):
     assert run.status == 0
     assert (record["rank1"]["hits"], record["rank1"]["total"], record["strangers"]) == (5, 5, 1)
     assert record["rank1"]["interval"] == pytest.approx([0.566, 1], abs=0.001)
-    assert (record["eer"], record["miss_rate"], record["no_walk"], record["error"]) == (
-        0,
-        0,
-        0,
-        None,
-    )
+    assert (record["eer"], record["miss_rate"], record["no_walk"]) == (0, 0, 0)
+    assert record["error"] is None
     assert "100.0% (5/5)" in cli(*BOTH).out
 
 
@@ -79,7 +75,8 @@ def test_a_video_is_the_same_clip_as_its_walk_file(cli):
 def test_cross_validation_never_fits_on_a_probe_or_its_copy(monkeypatch):
     shutil.copy(SAMPLES / "people/walker-c/2.mp4", "people/walker-c")
     shutil.copytree("probes/stranger-a", "people/one-clip")
-    batches, probed = set(), []
+    batches = set()
+    probed = []
 
     class Watched(NearestNeighbour):
         def fit(self, X, y):
@@ -98,16 +95,14 @@ def test_cross_validation_never_fits_on_a_probe_or_its_copy(monkeypatch):
 
 
 def test_a_gallery_clip_that_enroll_would_refuse_is_refused(monkeypatch):
-
     def read_with_company(path, pipeline):
         outcome = read_clip(path, pipeline)
         walks = tuple(replace(walk, accompanied=True) for walk in outcome.walks)
         return replace(outcome, walks=walks) if path.match("walker-a/1/*") else outcome
 
     monkeypatch.setattr("gaitpipe.batch.runner.read_clip", read_with_company)
-    (reason,) = gaitpipe.evaluate(
-        gallery="people", probes="probes", methods="gei+nn"
-    ).failures.values()
+    evaluation = gaitpipe.evaluate(gallery="people", probes="probes", methods="gei+nn")
+    (reason,) = evaluation.failures.values()
     assert "two people" in reason
 
 
@@ -121,10 +116,12 @@ def test_walks_that_share_nothing_are_at_chance():
 
 def test_all_reads_each_clip_once_and_outlives_methods_that_cannot_be_fitted(cli, monkeypatch):
     read = []
-    monkeypatch.setattr(
-        "gaitpipe.batch.runner.read_clip",
-        lambda path, how: read.append(path) or read_clip(path, how),
-    )
+
+    def read_and_note(path, pipeline):
+        read.append(path)
+        return read_clip(path, pipeline)
+
+    monkeypatch.setattr("gaitpipe.batch.runner.read_clip", read_and_note)
     for person in Path("people").iterdir():
         shutil.rmtree(person / "2")
     run = cli(*BOTH[:-1], "all", "--json")
@@ -140,18 +137,16 @@ def test_all_reads_each_clip_once_and_outlives_methods_that_cannot_be_fitted(cli
 
 def test_one_person_has_no_error_rates(cli):
     shutil.copytree("people/walker-a", "alone/walker-a")
-    (record,) = cli(
-        "evaluate", "alone", "--method", "gei+nn", "--json", "--report", "report.html"
-    ).records
+    run = cli("evaluate", "alone", "--method", "gei+nn", "--json", "--report", "report.html")
+    (record,) = run.records
     assert (record["rank1"]["share"], record["eer"], record["miss_rate"]) == (1, None, None)
 
 
 def test_probes_stand_in_for_strangers_only_while_those_are_too_few():
     def search(name, *scores):
         probe = NamedClip(Clip(Path(name), Path(name)), name)
-        return Search(
-            probe, Split([], [], expected=frozenset("ab")), {"a": 0, "b": 1}, np.array(scores)
-        )
+        split = Split([], [], expected=frozenset("ab"))
+        return Search(probe, split, {"a": 0, "b": 1}, np.array(scores))
 
     searches = [
         search("a", 0.9, 0.8),
@@ -180,9 +175,8 @@ def test_the_report_is_one_file_in_which_names_stay_text(cli):
     assert "83.3% (5/6)" in page
     sources = re.findall(r'src="data:image/svg\+xml;base64,(.*?)"', page)
     assert len(sources) == page.count("src=")
-    cmc, det, confusion = (
-        "".join(ElementTree.fromstring(base64.b64decode(s)).itertext()) for s in sources
-    )
+    charts = [ElementTree.fromstring(base64.b64decode(source)) for source in sources]
+    cmc, det, confusion = ("".join(chart.itertext()) for chart in charts)
     assert "Rank" in cmc
     assert "False match rate" in det
     assert "<b>$x^$步" in confusion
@@ -226,7 +220,9 @@ def test_the_real_answers_are_those_of_identify():
     (figures,) = result.conditions
     assert [search.answer for search in result.searches] == answers
     assert (figures.misnamed.hits, figures.named.total, figures.strangers_named.total) == (1, 7, 1)
-    assert figures.named.hits == len(list(filter(None, answers[1:]))) - 1 > 0
+    # The first probe is the stranger, and one of the names is the mislabelled probe's.
+    names = [answer for answer in answers[1:] if answer]
+    assert figures.named.hits == len(names) - 1 > 0
     assert figures.named.hits + figures.misnamed.hits + sum(figures.unnamed.values()) == 7
 
 
@@ -270,7 +266,8 @@ def test_cancelling_stops_a_method_and_is_not_taken_for_its_failure():
 
 def test_failures_carry_codes():
     Path("probes/walker-a/walk-1.npz").write_text("broken")
-    plan, methods = Plan(gallery=["people"], probes={"all": ["probes"]}), ["gei+nn", "gei+pca"]
+    plan = Plan(gallery=["people"], probes={"all": ["probes"]})
+    methods = ["gei+nn", "gei+pca"]
     *notices, evaluation = evaluate(plan, Runner(), methods=methods, parameters={"n_components": 0})
     assert [notice.code for notice in notices] == ["bad_walk_file", "fit_failed"]
     assert [reason.code for reason in evaluation.failures.values()] == ["bad_walk_file"]

@@ -26,7 +26,8 @@ RANKING = [
 
 
 def embeddings(people=8, each=4, noise=1.0):
-    rng, y = np.random.default_rng(0), np.repeat([f"{number:03}" for number in range(people)], each)
+    rng = np.random.default_rng(0)
+    y = np.repeat([f"{number:03}" for number in range(people)], each)
     X = np.repeat(rng.normal(size=(people, 6)), each, axis=0) + rng.normal(0, noise, (len(y), 6))
     return {"X": X, "y": y, "clip": [f"{name}/{row % each + 1}" for row, name in enumerate(y)]}
 
@@ -62,21 +63,17 @@ def test_a_features_file_gives_the_figures_of_its_walks(
 
 def test_outside_results_meet_built_in_methods_clip_by_clip(cli, walks):
     found = gaitpipe.features(walks / "people", "gei")
-    X, clips = (
-        found.X.reshape(10, -1)[::-1],
-        [f"data/{name}/{2 - n % 2}.avi" for n, name in enumerate(found.y[::-1])],
-    )
+    # Their rows come in the opposite order, so only the paths can match them with ours.
+    X = found.X.reshape(10, -1)[::-1]
+    clips = [f"data/{name}/{2 - row % 2}.avi" for row, name in enumerate(found.y[::-1])]
     np.savez("theirs.npz", X=X, clip=clips)
     np.savez("matrix.npz", distances=cdist(X, X), probes=clips, gallery=clips)
     np.savez("fewer.npz", X=X[1:], clip=clips[1:])
     methods = ("gei+nn", "Theirs=theirs.npz", "theirs.npz+pca", "matrix.npz", "fewer.npz")
     run = cli("evaluate", walks / "people", *(f"--method={each}" for each in methods), "--json")
     ours, theirs, reduced, matrix, fewer = run.records
-    assert [theirs["label"], reduced["label"], matrix["label"]] == [
-        "Theirs",
-        "theirs.npz+pca",
-        "matrix.npz",
-    ]
+    labels = [record["label"] for record in (theirs, reduced, matrix)]
+    assert labels == ["Theirs", "theirs.npz+pca", "matrix.npz"]
     assert ours["eer"] == theirs["eer"] == matrix["eer"]
     assert ours["rank1"] == theirs["rank1"] == matrix["rank1"]
     assert (ours["named"]["total"], theirs["named"]["total"]) == (10, 10)
@@ -91,23 +88,21 @@ def test_a_probe_never_gets_the_features_of_an_enrolled_clip_with_a_like_path(cl
         np.savez(side, X=rows, y=y, clip=[f"{side}/{clip}" for clip in clips])
     run = cli("evaluate", "--gallery=enrolled.npz", "--probes=probed.npz", "--method=theirs.npz")
     assert run.status == 2
-    assert "its clip 000/1 could be enrolled.npz/000/1 or probed.npz/000/1" in run.err
+    clip = Path("000/1")
+    assert f"its clip {clip} could be {'enrolled.npz' / clip} or {'probed.npz' / clip}" in run.err
 
 
 def test_a_matrix_is_ranked_as_it_stands(cli):
-    scores, people = (
-        np.array([[3, 1, 0], [5, 4, 0], [0, 0, 1], [1, 2, 0]]),
-        ["007", "b", "c", "stranger"],
-    )
+    scores = np.array([[3, 1, 0], [5, 4, 0], [0, 0, 1], [1, 2, 0]])
+    people = ["007", "b", "c", "stranger"]
     pd.DataFrame(scores, people, people[:3]).to_csv("scores.csv")
     for given in ("scores.csv", {"scores": scores, "probes": people, "gallery": people[:3]}):
         evaluation = gaitpipe.evaluate(given, report="report.html")
         (figures,) = evaluation.methods[0].conditions
         assert (evaluation.people, figures.strangers) == (people[:3], 1)
         assert figures.confusion.tolist() == [[1, 0, 0, 0], [1, 0, 0, 0], [0, 0, 1, 0]]
-        assert "<strong>b</strong> was taken for <strong>007</strong>" in Path(
-            "report.html"
-        ).read_text("utf-8")
+        page = Path("report.html").read_text("utf-8")
+        assert "<strong>b</strong> was taken for <strong>007</strong>" in page
     assert "threshold 8  0.0% (0/3)" in cli("evaluate", "scores.csv").out
 
 
@@ -117,11 +112,11 @@ def test_the_two_sides_may_be_two_tables_of_bare_arrays():
     for metric in ("euclidean", "cosine"):
         evaluation = gaitpipe.evaluate(**sides, parameters={"metric": metric}, rank_clips=True)
         (figures,) = evaluation.methods[0].conditions
-        scores, same = -cdist(X[1::2], X[::2], metric), y[1::2, None] == y[::2]
+        scores = -cdist(X[1::2], X[::2], metric)
+        same = y[1::2, None] == y[::2]
         assert figures.rank1.hits == same[np.arange(16), scores.argmax(axis=1)].sum() < 16
-        assert figures.map == pytest.approx(
-            np.mean(list(map(average_precision_score, same, scores)))
-        )
+        precisions = [average_precision_score(same[row], scores[row]) for row in range(16)]
+        assert figures.map == pytest.approx(np.mean(precisions))
     with pytest.raises(gaitpipe.GaitpipeError, match="is the same clip"):
         gaitpipe.evaluate(gallery=sides["gallery"], probes=sides["gallery"])
 
@@ -164,10 +159,8 @@ def test_of_very_many_scores_a_sample_gives_the_error_rate(monkeypatch):
     ],
 )
 def test_bad_results_are_named_by_row_key_or_shape(cli, change, message):
-    np.savez(
-        "bad.npz",
-        **{key: value for key, value in (embeddings() | change).items() if value is not None},
-    )
+    changed = embeddings() | change
+    np.savez("bad.npz", **{key: value for key, value in changed.items() if value is not None})
     run = cli("evaluate", "bad.npz")
     assert run.status == 2
     assert re.search(rf"bad\.npz.*{re.escape(message)}", run.err)

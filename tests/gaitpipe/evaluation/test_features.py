@@ -14,9 +14,8 @@ pytestmark = pytest.mark.usefixtures("quick")
 
 
 def test_the_ellipses_columns_hold_what_their_names_say(cli, walks):
-    assert (
-        cli("features", walks / "people", "--template", "ellipses", "--out", "out.csv").status == 0
-    )
+    run = cli("features", walks / "people", "--template", "ellipses", "--out", "out.csv")
+    assert run.status == 0
     table = pd.read_csv("out.csv")
     (walk,) = gaitpipe.find_walks(walks / "people/walker-b/2")
     own = table[table["clip"] == walk.source]
@@ -27,30 +26,19 @@ def test_the_ellipses_columns_hold_what_their_names_say(cli, walks):
     assert [first.start, first.end, first.cadence, first.quality] == pytest.approx(
         [walk.start, walk.end, walk.cadence, walk.quality]
     )
-    calf, torso = (
-        seven_ellipses(poses[0, 0])["front calf"],
-        seven_ellipses(poses[0, 1])["back torso"],
-    )
+    double_support, single_support = poses[0]
+    calf = seven_ellipses(double_support)["front calf"]
+    torso = seven_ellipses(single_support)["back torso"]
     assert first.double_front_calf_angle == pytest.approx(calf.angle / np.pi)
     assert first.single_back_torso_axis_ratio == pytest.approx(torso.minor / torso.major)
 
 
 def test_python_and_the_archive_agree(cli, walks):
     shutil.copytree(walks / "people", "people")
+    options = ("--template", "fourier", "--param", "k=8", "--out", "people/out.npz")
+    # The second run finds the first one's file among its inputs.
     for _ in range(2):
-        assert (
-            cli(
-                "features",
-                "people",
-                "--template",
-                "fourier",
-                "--param",
-                "k=8",
-                "--out",
-                "people/out.npz",
-            ).status
-            == 0
-        )
+        assert cli("features", "people", *options).status == 0
     with np.load("people/out.npz") as file:
         saved = dict(file)
     Path("people/out.npz").unlink()

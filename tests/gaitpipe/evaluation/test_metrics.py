@@ -55,10 +55,8 @@ def test_error_rates_of_normal_scores_are_the_theorys():
     ],
 )
 def test_equal_error_rate_at_the_extremes(genuine, impostor, eer):
-    assert (
-        metrics.equal_error_rate(*metrics.error_tradeoff(np.array(genuine), np.array(impostor)))
-        == eer
-    )
+    rates = metrics.error_tradeoff(np.array(genuine), np.array(impostor))
+    assert metrics.equal_error_rate(*rates) == eer
 
 
 @pytest.mark.parametrize(("rate", "missed"), [(0.001, 1), (0.01, 0.99), (0.29, 0.71)])

@@ -2,6 +2,7 @@ import csv
 import io
 import re
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -27,18 +28,15 @@ PEOPLE = [f"p{number:02d}" for number in range(12)]
 
 
 def made_up(method, wrong=0, *, each=1, conditions=("all",), **parameters):
-    """A method that ranks `each` probe of everyone first, except those of the first `wrong` people."""
-    searches = [
-        Search(
-            NamedClip(Clip(Path(f"{name}/{take}"), Path(name)), name, condition=condition),
-            Split([], [], expected=frozenset(PEOPLE)),
-            {name: number for number, name in enumerate(PEOPLE)},
-            np.eye(len(PEOPLE))[number] * (-1 if number < wrong else 1),
-        )
-        for condition in conditions
-        for number, name in enumerate(PEOPLE)
-        for take in range(each)
-    ]
+    """A method that is right about `each` probe of everyone but the first `wrong` people."""
+    split = Split([], [], expected=frozenset(PEOPLE))
+    numbers = {name: number for number, name in enumerate(PEOPLE)}
+    searches = []
+    for condition, name, take in product(conditions, PEOPLE, range(each)):
+        probe = NamedClip(Clip(Path(f"{name}/{take}"), Path(name)), name, condition=condition)
+        scores = np.zeros(len(PEOPLE))
+        scores[numbers[name]] = -1 if numbers[name] < wrong else 1
+        searches.append(Search(probe, split, numbers, scores))
     figures = summarise(searches, PEOPLE, false_match_rate=0.01)
     label = with_parameters(method, parameters)
     return MethodResult(
@@ -61,7 +59,8 @@ def evaluation_of(*methods):
 
 
 def text_of(svg):
-    return list(filter(None, map(str.strip, ElementTree.fromstring(svg).itertext())))
+    texts = [text.strip() for text in ElementTree.fromstring(svg).itertext()]
+    return [text for text in texts if text]
 
 
 @pytest.mark.parametrize(
@@ -128,9 +127,8 @@ def test_a_pdf_never_draws_a_name_as_empty_boxes():
 
 
 def test_many_methods_are_shared_among_charts_with_the_best_first():
-    rows = evaluation_of(*(made_up(f"m{wrong}", wrong) for wrong in range(8, 0, -1))).conditions[
-        "all"
-    ]
+    methods = [made_up(f"m{wrong}", wrong) for wrong in range(8, 0, -1)]
+    rows = evaluation_of(*methods).conditions["all"]
     drawn = [
         text_of(each.rendered("svg")) for each in choose_charts(rows, PEOPLE) if each.kind == "cmc"
     ]
@@ -138,9 +136,8 @@ def test_many_methods_are_shared_among_charts_with_the_best_first():
 
 
 def test_a_long_sweep_is_one_line_and_one_cmc_curve():
-    rows = evaluation_of(*(made_up("m", abs(k - 5), k=k) for k in range(10, 0, -1))).conditions[
-        "all"
-    ]
+    settings = [made_up("m", abs(k - 5), k=k) for k in range(10, 0, -1)]
+    rows = evaluation_of(*settings).conditions["all"]
     figures = {each.kind: each.draw() for each in choose_charts(rows, PEOPLE)}
     (line,) = figures["sweep"].axes[0].lines
     assert line.get_xydata() == pytest.approx(
@@ -191,9 +188,9 @@ def test_one_command_writes_everything_for_a_paper(cli, walks):
     assert len(scores) == 10 * 5
     assert (scores[scores.genuine]["rank"] == 1).mean() == rank1 < 1
     assert curves.query("curve == 'cmc' and x == 1").y.item() == rank1
-    det = metrics.error_tradeoff(
-        scores[scores.genuine].score.to_numpy(), scores[~scores.genuine].score.to_numpy()
-    )
+    genuine = scores[scores.genuine].score.to_numpy()
+    impostor = scores[~scores.genuine].score.to_numpy()
+    det = metrics.error_tradeoff(genuine, impostor)
     assert metrics.equal_error_rate(*det) == pytest.approx(float(table[1]["eer"]))
 
 

@@ -22,7 +22,8 @@ def _own_walks(quick, walks):
 
 def perfect(walk):
     """It knows the walker from the video's path, and that two probes have changed places."""
-    person = "stranger" if "stranger" in walk.source else walk.source.rpartition("walker-")[2][0]
+    _, _, after_prefix = walk.source.rpartition("walker-")
+    person = "stranger" if "stranger" in walk.source else after_prefix[0]
     if "probes" in walk.source:
         person = {"a": "b", "b": "a"}.get(person, person)
     return np.array([float(person == each) for each in "abcde"])
@@ -37,11 +38,8 @@ def test_a_perfect_method_names_everyone_whatever_the_network_thinks():
     )
     network, ours = evaluation.records()
     assert (network["named"]["hits"], network["hindsight"]) == (3, False)
-    assert (ours["named"]["share"], ours["strangers_named"]["hits"], ours["hindsight"]) == (
-        1,
-        0,
-        True,
-    )
+    assert (ours["named"]["share"], ours["strangers_named"]["hits"]) == (1, 0)
+    assert ours["hindsight"] is True
 
     checked = gaitpipe.identify("probes", "people", method=perfect)
     alone = gaitpipe.identify("probes", "people", method=perfect, threshold=ours["threshold"])
@@ -78,16 +76,8 @@ def test_a_method_that_fails_under_one_condition_keeps_the_others(cli):
         '[[splits]]\ngallery = "1"\nprobes = { few = "2" }\n'
         '[[splits]]\ngallery = "[12]"\nprobes = { many = "3" }\n'
     )
-    arguments = (
-        "evaluate",
-        "people",
-        "--protocol",
-        "mine.toml",
-        "--method",
-        "gei+lda",
-        "--method",
-        "gei+nn",
-    )
+    methods = ("--method", "gei+lda", "--method", "gei+nn")
+    arguments = ("evaluate", "people", "--protocol", "mine.toml", *methods)
     run = cli(*arguments, "--json")
     outcomes = {(each["method"], each["condition"]): each["code"] for each in run.records}
     assert outcomes == {
@@ -104,13 +94,17 @@ def test_a_method_that_fails_under_one_condition_keeps_the_others(cli):
     assert len(cli(*arguments, "--csv").out.splitlines()) == 5
 
 
-def test_each_walk_is_described_once(monkeypatch):
-    described, describe = [], PartEmbedding.__call__
-    monkeypatch.setattr(
-        PartEmbedding, "__call__", lambda *given: described.append(1) or describe(*given)
-    )
+def test_each_walk_is_embedded_once(monkeypatch):
+    embedded = []
+    embed = PartEmbedding.__call__
+
+    def embed_and_note(template, walk):
+        embedded.append(walk)
+        return embed(template, walk)
+
+    monkeypatch.setattr(PartEmbedding, "__call__", embed_and_note)
     (result,) = gaitpipe.evaluate(gallery="people", probes="probes").methods
-    assert len(described) == 16
+    assert len(embedded) == 16
     assert result.search_seconds > 0
 
 

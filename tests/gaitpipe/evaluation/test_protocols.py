@@ -40,21 +40,19 @@ def test_the_help_lists_every_protocol():
 
 def test_a_file_gives_training_people_galleries_and_named_conditions():
     Path("mine.toml").write_text(
-        '\ufefftraining = "1..6"\ngallery = "t0"\n[probes]\n"Next day" = ["t1", "t2"]\nCoat = "@coats.txt"\n',
+        '\ufefftraining = "1..6"\ngallery = "t0"\n'
+        '[probes]\n"Next day" = ["t1", "t2"]\nCoat = "@coats.txt"\n',
         "utf-8",
     )
     Path("coats.txt").write_bytes(b"07/t3\r\n08/t3\r\n")
-    data, piped = numbered(), make_pipeline(LinearDiscriminantAnalysis(), KNeighborsClassifier(1))
+    data = numbered()
+    piped = make_pipeline(LinearDiscriminantAnalysis(), KNeighborsClassifier(1))
     evaluation = gaitpipe.evaluate(data, protocol=Path("mine.toml"), methods=["nn", "lda", piped])
     plain, learnt, own = evaluation.methods
-    assert (evaluation.protocol, evaluation.people) == (
-        "mine",
-        ["07", "08", "09", "10", "11", "12"],
-    )
-    assert [(each.condition, each.rank1.total) for each in plain.conditions] == [
-        ("Next day", 12),
-        ("Coat", 2),
-    ]
+    assert evaluation.protocol == "mine"
+    assert evaluation.people == ["07", "08", "09", "10", "11", "12"]
+    probes = [(each.condition, each.rank1.total) for each in plain.conditions]
+    assert probes == [("Next day", 12), ("Coat", 2)]
     assert [each.trained for each in evaluation.methods] == [False, True, True]
     assert own.conditions[0].rank1.hits == 12 > 2 * plain.conditions[0].rank1.hits
     X = data["X"]
@@ -77,12 +75,9 @@ def test_training_clips_are_read_only_for_a_method_that_learns(cli):
 @pytest.mark.parametrize("layout", ["Silhouette_{2}-{1}/{0}", "{0}/{1}/{2}"])
 def test_ou_mvlp(layout):
     people = ["00001", "00002", "00003", "00004", "10307"]
-    rows = [
-        each
-        for each in product(people, ["00", "01"], ["000", "270"])
-        if each != ("00004", "01", "270")
-    ]
-    data = table([layout.format(*each) for each in rows], [each[0] for each in rows])
+    rows = list(product(people, ["00", "01"], ["000", "270"]))
+    rows.remove(("00004", "01", "270"))
+    data = table([layout.format(*row) for row in rows], [person for person, _, _ in rows])
     data["X"] = data["X"][:, :2]
     evaluation = gaitpipe.evaluate(data, protocol="ou-mvlp", methods=["nn", "pca"])
     assert (evaluation.people, evaluation.training_people) == (["00002", "00004", "10307"], 2)
@@ -159,14 +154,13 @@ def test_short_sequences_are_scored_on_request():
 def test_a_walk_stored_raw_and_aligned_is_never_tested_against_itself():
     def aligned(mask):
         left, top, width, height = cv2.boundingRect(mask)
-        middle = left + width // 2 + height
-        square = np.pad(mask, ((0, 0), (height, height)))[
-            top : top + height, middle - height // 2 :
-        ][:, :height]
+        padded = np.pad(mask, ((0, 0), (height, height)))
+        start = height + left + width // 2 - height // 2
+        square = padded[top : top + height, start : start + height]
         return cv2.resize(square, (64, 64), interpolation=cv2.INTER_AREA)[:, ::-1]
 
     raw = [masks_of(subject).astype(np.uint8) * 255 for subject in range(4)]
-    twice = [[masks, np.stack(list(map(aligned, masks[3:])))] for masks in raw]
+    twice = [[masks, np.stack([aligned(mask) for mask in masks[3:]])] for masks in raw]
     # Each name has two different people's walks, so an honest test can't find them all.
     scrambled = {"a": twice[0] + twice[1], "b": twice[2] + twice[3]}
     with pytest.warns(UserWarning, match="clip-2 holds the same walk as a.clip-1, and 3 more"):

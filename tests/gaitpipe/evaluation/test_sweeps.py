@@ -77,17 +77,8 @@ def test_the_papers_methods_are_among_all():
 
 
 def test_a_repeated_key_tries_each_value(cli, walks):
-    run = cli(
-        "evaluate",
-        walks / "people",
-        "--method",
-        "gei+pca",
-        "--param",
-        "n_components=1",
-        "--param",
-        "n_components=9",
-        "--json",
-    )
+    sweep = ("--param", "n_components=1", "--param", "n_components=9")
+    run = cli("evaluate", walks / "people", "--method", "gei+pca", *sweep, "--json")
     few, many = run.records
     assert [few["parameters"], many["parameters"]] == [{"n_components": 1}, {"n_components": 9}]
     assert few["rank1"]["hits"] < many["rank1"]["hits"]
@@ -95,11 +86,7 @@ def test_a_repeated_key_tries_each_value(cli, walks):
 
 @pytest.mark.usefixtures("quick")
 def test_a_resolved_method_is_evaluated(walks):
-    (result,) = gaitpipe.evaluate(
-        walks / "people", methods=[resolve_method("fourier+nn", {"k": 8})]
-    ).methods
-    assert (result.method, result.parameters, result.conditions[0].rank1.total) == (
-        "fourier+nn",
-        {"k": 8},
-        10,
-    )
+    method = resolve_method("fourier+nn", {"k": 8})
+    (result,) = gaitpipe.evaluate(walks / "people", methods=[method]).methods
+    assert (result.method, result.parameters) == ("fourier+nn", {"k": 8})
+    assert result.conditions[0].rank1.total == 10
