@@ -4,6 +4,7 @@ import shutil
 from dataclasses import replace
 from datetime import date
 from itertools import permutations
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -46,14 +47,21 @@ def names(gallery):
     return [(event.subject, event.confirmed) for event in gallery.log.events()]
 
 
+class Contents(NamedTuple):
+    names: list
+    walks: list
+    kept: list
+
+
 def everything(gallery):
     """All that a change may touch, but for the numbers that walks and people get."""
+    walks = sorted((entry.name, entry.digest, entry.learnt) for entry in gallery.entries())
     kept = [(event.id, gallery.log.kept_picture(event.id)) for event in gallery.log.kept()]
-    return (
-        names(gallery),
-        sorted((each.name, each.digest, each.learnt) for each in gallery.entries()),
-        kept,
-    )
+    return Contents(names(gallery), walks, kept)
+
+
+def ids_in(groups):
+    return [[event.id for event in group.events] for group in groups]
 
 
 def test_a_day_s_unknown_walks_are_grouped_and_nothing_is_named(gallery, log, probe):
@@ -62,12 +70,11 @@ def test_a_day_s_unknown_walks_are_grouped_and_nothing_is_named(gallery, log, pr
     log(probe("walker-c"))
     log(probe("stranger-a"), day=date(2026, 1, 1))
     groups = Review().groups(gallery, date.today())
-    assert [[event.id for event in group.events] for group in groups] == [ids[::2], ids[1::2]]
-    assert (groups[1].suggestions[0], groups[1].is_likely, groups[0].is_likely) == (
-        "walker-b",
-        True,
-        False,
-    )
+    assert ids_in(groups) == [ids[::2], ids[1::2]]
+    strangers, known = groups
+    assert known.suggestions[0] == "walker-b"
+    assert known.is_likely
+    assert not strangers.is_likely
     assert not any(gallery.log.event(each).person for each in ids)
 
 
@@ -80,16 +87,13 @@ def test_groups_are_shown_as_one_only_if_they_are_alike_whoever_is_likeliest(
     stranger = probe("stranger-a")
     ids = log(stranger, probe("walker-b"), probe("walker-c"), stranger, subject=None)
     groups = Review().groups(gallery, date.today())
-    assert [[event.id for event in group.events] for group in groups] == [
-        ids[::3],
-        ids[1:2],
-        ids[2:3],
-    ]
+    assert ids_in(groups) == [[ids[0], ids[3]], [ids[1]], [ids[2]]]
 
 
 def test_confirming_teaches_names_and_decides_again_and_all_is_undone(gallery, log, probe):
     first, second, _ = log(*[probe("stranger-a")] * 3)
-    before, review = everything(gallery), Review()
+    before = everything(gallery)
+    review = Review()
     change = review.confirm(gallery, [first, second], "New")
     assert (change.taught, change.recognised) == (1, 1), "a near-duplicate is not added"
     log(probe("stranger-a"))
@@ -97,11 +101,11 @@ def test_confirming_teaches_names_and_decides_again_and_all_is_undone(gallery, l
 
     review.undo(gallery, change.id)
     assert names(gallery) == [(None, False)] * 4
-    assert everything(gallery)[1] == before[1]
+    assert everything(gallery).walks == before.walks
     assert len(gallery.log.kept()) == 4
 
 
-def test_correcting_an_automatic_name_corrects_the_walker_s_other_passes(gallery, log, probe):
+def test_correcting_an_automatic_name_corrects_the_walker_s_other_events(gallery, log, probe):
     first, _ = log(*[probe("stranger-a")] * 2, subject="walker-a")
     log(probe("walker-a"))
     Review().confirm(gallery, [first], "New")
@@ -130,7 +134,8 @@ def test_correcting_a_name_unlearns_the_walk_and_whatever_it_led_to(gallery, log
     correction = review.confirm(gallery, [first], "Right")
     assert names(gallery) == [("Right", True), ("Right", False)]
     assert "Wrong" not in gallery.people()
-    assert review.changes(gallery) == [correction] != [mistake]
+    assert review.changes(gallery) == [correction]
+    assert correction != mistake
 
     review.undo(gallery, correction.id)
     assert everything(gallery) == before
@@ -138,12 +143,15 @@ def test_correcting_a_name_unlearns_the_walk_and_whatever_it_led_to(gallery, log
 
 @pytest.mark.parametrize("seed", [0, 4])
 def test_any_changes_undone_in_turn_leave_all_as_it_was(gallery, log, probe, seed):
-    rng, review = random.Random(seed), Review()
+    rng = random.Random(seed)
+    review = Review()
     ids = log(*map(probe, ["stranger-a", "stranger-a", "stranger-a", "walker-a", "walker-b"]))
     history = []
     for _ in range(5):
-        before, name = everything(gallery), rng.choice(["walker-a", "walker-c", None])
-        history.append((before, review.confirm(gallery, rng.sample(ids, rng.randint(1, 2)), name)))
+        before = everything(gallery)
+        name = rng.choice(["walker-a", "walker-c", None])
+        chosen = rng.sample(ids, rng.randint(1, 2))
+        history.append((before, review.confirm(gallery, chosen, name)))
     for before, change in reversed(history):
         review.undo(gallery, change.id)
         assert everything(gallery) == before
@@ -154,12 +162,14 @@ def test_any_changes_undone_in_turn_leave_all_as_it_was(gallery, log, probe, see
 )
 def test_changes_to_one_event_undone_in_any_order_leave_all_as_it_was(gallery, log, probe, said):
     ids = log(probe("stranger-a"))
-    before, review = everything(gallery), Review()
+    before = everything(gallery)
+    review = Review()
     for order in permutations(range(3)):
         changes = [review.confirm(gallery, ids, name) for name in said]
         for number in order:
             review.undo(gallery, changes[number].id)
-            if 2 not in order[: order.index(number) + 1]:
+            latest_is_undone = order.index(2) <= order.index(number)
+            if not latest_is_undone:
                 assert names(gallery) == [(said[2], True)], "the latest word stands"
         assert everything(gallery) == before
 
@@ -169,7 +179,8 @@ def test_a_dropped_walk_stays_out_once_the_change_that_taught_it_is_undone(
 ):
     monkeypatch.setattr(teaching, "MOST_LEARNT", 1)
     ids = log(*(replace(probe("stranger-a"), mirrored=mirrored) for mirrored in (True, False)))
-    before, review = everything(gallery), Review()
+    before = everything(gallery)
+    review = Review()
     changes = [review.confirm(gallery, [each], "walker-a") for each in ids]
     assert changes[1].dropped
     for change in changes:
@@ -192,13 +203,11 @@ def test_an_undo_spares_the_event_that_has_its_id_since_a_restore(gallery, log, 
 def test_within_a_sitting_a_group_never_gains_a_walk_and_comes_back_in_its_place(
     gallery, log, probe
 ):
-    review, sitting = Review(), Sitting()
+    review = Review()
+    sitting = Sitting()
 
     def shown():
-        return [
-            [event.id for event in group.events]
-            for group in review.groups(gallery, date.today(), sitting)
-        ]
+        return ids_in(review.groups(gallery, date.today(), sitting))
 
     first, second, other = log(*map(probe, ["walker-b", "walker-b", "stranger-a"]), subject=None)
     assert shown() == [[first, second], [other]]
@@ -216,7 +225,8 @@ def test_the_review_holds_no_walk_between_calls(gallery, log, probe):
         return sum(type(each) is Walk for each in gc.get_objects())
 
     log(*map(probe, ["stranger-a", "walker-a", "walker-b"]), subject=None)
-    before, review = walks_in_memory(), Review()
+    before = walks_in_memory()
+    review = Review()
     review.prepare(gallery)
     assert len(review.groups(gallery, date.today())) == 3
     assert walks_in_memory() <= before
@@ -234,9 +244,10 @@ def test_undoing_an_earlier_change_leaves_what_was_said_since(gallery, log, prob
 
 def test_a_visitor_s_walks_go_at_once_and_come_back_with_undo(gallery, log, probe):
     ids = log(probe("stranger-a"), probe("walker-a"))
-    before, review = everything(gallery), Review()
+    before = everything(gallery)
+    review = Review()
     change = review.confirm(gallery, ids, None)
-    assert everything(gallery) == ([(None, True)] * 2, before[1], [])
+    assert everything(gallery) == Contents([(None, True)] * 2, before.walks, kept=[])
     review.undo(gallery, change.id)
     assert everything(gallery) == before
     assert gallery.log.kept_picture(ids[0]) == JPEG
@@ -246,9 +257,8 @@ def test_a_change_is_forgotten_with_an_erased_person_or_after_an_hour(
     gallery, log, probe, monkeypatch
 ):
     review = Review()
-    _, other = (
-        review.confirm(gallery, log(probe(name)), None) for name in ("walker-a", "walker-b")
-    )
+    review.confirm(gallery, log(probe("walker-a")), None)
+    other = review.confirm(gallery, log(probe("walker-b")), None)
     gallery.remove("walker-a")
     assert review.changes(gallery) == [other]
     monkeypatch.setattr(reviewing, "UNDO_SECONDS", 0)
@@ -267,10 +277,12 @@ def test_a_person_s_learnt_walks_are_bounded_and_undo_brings_back_the_dropped(
     gallery, log, probe, monkeypatch
 ):
     monkeypatch.setattr(teaching, "MOST_LEARNT", 1)
-    review, deliberate = Review(), gallery.entries("walker-a")
+    review = Review()
+    deliberate = gallery.entries("walker-a")
     for mirrored in (True, False):
         ids = log(replace(probe("stranger-a"), mirrored=mirrored))
-        before, change = everything(gallery), review.confirm(gallery, ids, "walker-a")
+        before = everything(gallery)
+        change = review.confirm(gallery, ids, "walker-a")
     assert gallery.entries("walker-a")[:2] == deliberate
     assert (len(gallery.entries("walker-a")), len(change.dropped)) == (3, 1)
     review.undo(gallery, change.id)
@@ -278,7 +290,7 @@ def test_a_person_s_learnt_walks_are_bounded_and_undo_brings_back_the_dropped(
 
 
 def likeness(kinds):
-    """Walks of one kind, such as an outfit in a direction, are near-duplicates, and others strangers."""
+    """Return scores by which walks of one kind are near-duplicates, and all others strangers."""
     return np.where(np.array(kinds)[:, None] == np.array(kinds), 9.0, 0.1)
 
 
@@ -289,11 +301,16 @@ def test_the_walks_that_add_most_are_typical_new_and_of_both_directions():
 
 
 def test_months_of_dropping_keep_every_outfit_and_direction():
-    rng, kept = np.random.default_rng(0), [("rare", "toward")]
+    rng = np.random.default_rng(0)
+    kept = [("rare", "toward")]
     for _ in range(300):
-        kept.append((f"outfit {rng.integers(4)}", ["left", "right"][rng.integers(2)]))
-        before, droppable = set(kept), np.arange(len(kept)) < len(kept) - 1
-        scores, directions = likeness([" ".join(each) for each in kept]), [way for _, way in kept]
+        outfit = f"outfit {rng.integers(4)}"
+        direction = ["left", "right"][rng.integers(2)]
+        kept.append((outfit, direction))
+        before = set(kept)
+        droppable = np.arange(len(kept)) < len(kept) - 1
+        scores = likeness([" ".join(kind) for kind in kept])
+        directions = [way for _, way in kept]
         for index in least_missed(scores, directions, droppable, len(kept) - 10):
             del kept[index]
         assert set(kept) == before
@@ -301,6 +318,6 @@ def test_months_of_dropping_keep_every_outfit_and_direction():
 
 
 def test_of_walks_that_are_all_unlike_the_oldest_goes_unless_it_is_the_last_of_its_direction():
-    assert least_missed(
-        likeness(list("abcd")), ["away", "left", "left", "left"], np.ones(4, bool), 1
-    ) == [1]
+    directions = ["away", "left", "left", "left"]
+    droppable = np.ones(4, bool)
+    assert least_missed(likeness(list("abcd")), directions, droppable, 1) == [1]

@@ -11,11 +11,11 @@ from tests.gaitpipe.fakes import assert_same_walk, made_up_walk
 
 
 def altered(tmp_path, **changes):
+    """Write a walk file with some arrays replaced, or left out if they are None."""
     with np.load(io.BytesIO(encode_walk(made_up_walk()))) as archive:
         arrays = dict(archive) | changes
-    np.savez_compressed(
-        tmp_path / "w.npz", **{key: a for key, a in arrays.items() if a is not None}
-    )
+    present = {key: array for key, array in arrays.items() if array is not None}
+    np.savez_compressed(tmp_path / "w.npz", **present)
     return tmp_path / "w.npz"
 
 
@@ -51,7 +51,8 @@ def test_every_format_version_still_opens(version):
     assert (walk.start, walk.end, walk.quality, walk.source) == (0, 1.1, 0.75, "clip-0.mp4")
     assert [mask.shape for mask in walk.masks[:2]] == [(20, 8), (20, 9)]
     assert walk.silhouettes.shape == (12, 64, 64)
-    assert_same_walk(walk, made_up_walk(**{1: {}, 2: SINCE_FORMAT_2, 3: SINCE_FORMAT_3}[version]))
+    fields_by_format = {1: {}, 2: SINCE_FORMAT_2, 3: SINCE_FORMAT_3}
+    assert_same_walk(walk, made_up_walk(**fields_by_format[version]))
 
 
 def test_a_walk_knows_when_it_began_and_which_way_it_goes():
@@ -133,7 +134,8 @@ def test_a_header_that_claims_terabytes_is_not_believed(tmp_path):
 
 
 def test_random_damage_is_refused_or_harmless():
-    walk, rng = made_up_walk(), np.random.default_rng(0)
+    walk = made_up_walk()
+    rng = np.random.default_rng(0)
     whole = encode_walk(walk)
     refused = 0
     for position in rng.integers(0, len(whole), 300):

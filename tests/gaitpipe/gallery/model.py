@@ -6,6 +6,7 @@ Walks and events are known by the seed of their walk.
 import os
 import shutil
 from dataclasses import dataclass, field
+from itertools import permutations, product
 
 from gaitpipe.gallery import Retention
 from tests.gaitpipe.fakes import ROOT, log_pass, made_up_walk
@@ -46,29 +47,32 @@ class Model:
         return sorted(set(self.walks.values()))
 
     def changes(self, kind, fresh):
-        """The arguments that a change of this kind can have now. `fresh` is a seed that was never used."""
-        names, new = self.names, f"Zoë{fresh}x"
-        anyone = [*names, *map(str.upper, names[:1]), new]
+        """Return the arguments that this kind of change can have now, given an unused seed."""
+        names = self.names
+        new = f"Zoë{fresh}x"
+        respelt = [name.upper() for name in names[:1]]
+        anyone = [*names, *respelt, new]
+        # Clips lie in this person's folder too, so that names get into other people's paths.
+        last_name = names[-1:]
         return {
-            "enrol": [(name, fresh, folder) for name in anyone for folder in [name, *names[-1:]]],
-            "log": [
-                (name, fresh, camera, names[-1:]) for name in [*names, None] for camera in CAMERAS
-            ],
+            "enrol": [(name, fresh, folder) for name in anyone for folder in [name, *last_name]],
+            "log": list(product([*names, None], [fresh], CAMERAS, [last_name])),
             "rename": [(name, new) for name in names],
-            "merge": [(name, into) for name in names for into in names if name != into],
-            "move": [(seed, name) for seed in self.walks for name in anyone],
+            "merge": list(permutations(names, 2)),
+            "move": list(product(self.walks, anyone)),
             "undo": [(seed,) for seed in self.walks],
             "erase": [(name,) for name in names],
             "erase_walk": [(seed,) for seed in self.walks],
-            "confirm": [(seed, name) for seed in self.events for name in [*names, None]],
+            "confirm": list(product(self.events, [*names, None])),
             "discard": [(seed,) for seed in self.events],
             "expire": [(camera,) for camera in CAMERAS if self.events],
         }[kind]
 
-    def enrol(self, name, seed, _=None):
-        self.walks[seed] = next((each for each in self.names if each.lower() == name.lower()), name)
+    def enrol(self, name, seed, _folder=None):
+        spellings = {known.lower(): known for known in self.names}
+        self.walks[seed] = spellings.get(name.lower(), name)
 
-    def log(self, name, seed, camera, _):
+    def log(self, name, seed, camera, _folders):
         self.events[seed] = Event(name, camera)
 
     def rename(self, old, new):
@@ -97,7 +101,8 @@ class Model:
         }
 
     def confirm(self, seed, name):
-        self.events[seed].name, self.events[seed].confirmed = name, True
+        self.events[seed].name = name
+        self.events[seed].confirmed = True
 
     def discard(self, seed):
         self.events[seed].kept = False
@@ -106,31 +111,36 @@ class Model:
         self.events = {seed: each for seed, each in self.events.items() if each.camera != camera}
 
     def _unname(self):
+        """Make unknown the events of anyone who has no walk left."""
         for event in self.events.values():
             if event.name not in (None, *self.names):
-                event.name, event.confirmed = None, False
+                event.name = None
+                event.confirmed = False
 
 
 class Real:
+    """A gallery, with the methods of `Model`."""
+
     def __init__(self, gallery):
         self.gallery = gallery
-        self.rename, self.merge, self.erase = gallery.rename, gallery.merge, gallery.remove
+        self.rename = gallery.rename
+        self.merge = gallery.merge
+        self.erase = gallery.remove
 
     def model(self):
         """What the gallery holds. Each walk, enrolled or kept, is loaded."""
-        gallery, events = self.gallery, {}
+        gallery = self.gallery
         for entry in gallery.entries():
             walk = gallery.walk(entry.id)
             assert (walk.source, walk.digest) == (entry.source, entry.digest)
-        for each in gallery.log.events():
-            events[seed_of(each)] = Event(
-                each.subject, each.camera, each.confirmed, bool(each.kept)
-            )
-            if each.kept:
-                assert gallery.log.kept_walk(each.id).source == each.source
-                assert gallery.log.kept_picture(each.id) == (
-                    b"%d" % seed_of(each) if each.pictured else None
-                )
+        events = {}
+        for event in gallery.log.events():
+            seed = seed_of(event)
+            events[seed] = Event(event.subject, event.camera, event.confirmed, bool(event.kept))
+            if event.kept:
+                picture = b"%d" % seed if event.pictured else None
+                assert gallery.log.kept_walk(event.id).source == event.source
+                assert gallery.log.kept_picture(event.id) == picture
         model = Model({seed_of(entry): entry.name for entry in gallery.entries()}, events)
         assert gallery.people() == model.names
         return model
@@ -171,7 +181,8 @@ def unpack_format_3(folder):
 
 
 def seed_of(entry_or_event):
-    return int(entry_or_event.source.rpartition("-")[2].removesuffix(".mp4"))
+    _, _, ending = entry_or_event.source.rpartition("-")
+    return int(ending.removesuffix(".mp4"))
 
 
 def _id_of(seed, entries_or_events):

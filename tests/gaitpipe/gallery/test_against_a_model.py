@@ -1,7 +1,7 @@
 """Whatever is done to an installation, it holds what a plain model does, and no byte of the erased.
 
 Beside every change to the gallery, a recorder is watched, everything is copied, moved or restored,
-the disk fills and the clock leaps. The model logs each recorded pass exactly once.
+the disk fills and the clock leaps. The model logs each recorded walk exactly once.
 """
 
 import copy
@@ -47,7 +47,7 @@ class Boxes:
 
 
 def traces_in(path):
-    """For each walk and event, by its seed: pieces of all that the file holds of it."""
+    """Return pieces of all that the file holds of each walk and event, by its clip's name."""
     select = """
         SELECT source, data FROM walks JOIN walk_files ON walk = id UNION ALL
         SELECT source, data FROM walks JOIN samples ON walk = id UNION ALL
@@ -58,9 +58,8 @@ def traces_in(path):
         for source, data in database.execute(select):
             name = Path(source).name
             # Each walk file holds its times and its boxes near its start.
-            traces.setdefault(name, [name.encode()]).append(
-                data[:16] if len(data) < 999 else data[2400:2416]
-            )
+            piece = data[:16] if len(data) < 999 else data[2400:2416]
+            traces.setdefault(name, [name.encode()]).append(piece)
     return traces
 
 
@@ -95,14 +94,17 @@ class Installation(RuleBasedStateMachine):
     @rule(data=st.data(), kinds=st.lists(st.sampled_from(KINDS), min_size=1, max_size=3))
     def change(self, data, kinds):
         for kind in ("enrol", "log", *kinds):
-            if choices := self.model.changes(kind, next(self.seeds)):
+            choices = self.model.changes(kind, next(self.seeds))
+            if choices:
                 self.apply(kind, data.draw(st.sampled_from(choices)))
 
     def apply(self, kind, arguments):
         gallery = self.real.gallery
         if kind.startswith("erase"):
             gallery.samples(Boxes())
-        before, revision, traces = copy.deepcopy(self.model), gallery.revision, traces_in(self.path)
+        before = copy.deepcopy(self.model)
+        revision = gallery.revision
+        traces = traces_in(self.path)
         getattr(self.real, kind)(*arguments)
         getattr(self.model, kind)(*arguments)
         if kind in ("log", "confirm", "discard", "expire"):
@@ -115,16 +117,20 @@ class Installation(RuleBasedStateMachine):
     def assert_gone(self, before, traces):
         names = {*before.names} - {*self.model.names}
         seeds = {*before.walks, *before.events} - {*self.model.walks, *self.model.events}
-        gone = {each.encode() for name in names for each in (name, name.lower(), name.upper())}
-        gone |= {trace for seed in seeds for trace in traces.get(f"clip-{seed}.mp4", [])}
-        # The recorder's passes are all the same block, so their walks are partly alike.
-        gone -= {trace for others in traces_in(self.path).values() for trace in others}
+        gone = set()
+        for name in names:
+            gone.update(spelling.encode() for spelling in (name, name.lower(), name.upper()))
+        for seed in seeds:
+            gone.update(traces.get(f"clip-{seed}.mp4", []))
+        # The recorder's walks are all of the same block, so they are partly alike.
+        for remaining in traces_in(self.path).values():
+            gone.difference_update(remaining)
         for path in filter(Path.is_file, self.home.iterdir()):
             assert [trace for trace in gone if trace in path.read_bytes()] == []
 
     @rule(ends_abruptly=st.booleans())
     def record(self, ends_abruptly=False):
-        """A video that ends as its walker leaves stays unfinished, and is read again at each start."""
+        """A video that ends as its walker leaves stays unfinished, so each start reads it again."""
         seed = next(self.seeds)
         pictures = empty(10) + crossing() + empty(0 if ends_abruptly else 70)
         record(
@@ -141,7 +147,7 @@ class Installation(RuleBasedStateMachine):
 
     @rule()
     def watch(self):
-        """Videos are read in order, so once a new pass is told, none is still to come."""
+        """Videos are read in order, so once a new walk is reported, none is still to come."""
         self.record()
         self.run_watch(until=lambda _, told: self.recorded[-1] in told)
         self.note_read(self.recorded)
@@ -153,7 +159,7 @@ class Installation(RuleBasedStateMachine):
 
     @rule()
     def watch_with_the_disk_full(self):
-        """Pages that were freed take a few more passes. None after those may be lost."""
+        """Pages that were freed take a few more events. None after those may be lost."""
 
         def is_stuck_or_done(watch, told):
             states = [each.state.code for each in (watch.logbook, *watch.cameras)]
@@ -190,15 +196,15 @@ class Installation(RuleBasedStateMachine):
 
     @rule(how=st.sampled_from(["move", "copy", "copy without times"]))
     def go_elsewhere(self, how):
-        old, new = self.home, self.root / f"place {next(self.seeds)}"
+        old = self.home
+        new = self.root / f"place {next(self.seeds)}"
 
         def go():
             if how == "move":
                 old.rename(new)
             else:
-                shutil.copytree(
-                    old, new, copy_function=shutil.copy2 if how == "copy" else shutil.copy
-                )
+                copy_file = shutil.copy2 if how == "copy" else shutil.copy
+                shutil.copytree(old, new, copy_function=copy_file)
                 shutil.rmtree(old)
             self.home = new
 

@@ -12,10 +12,9 @@ class Boxes:
 
 
 def test_a_backup_has_everything_but_the_kept_walks(gallery):
-    event = log_pass(
-        gallery, made_up_walk(5), None, retention=Retention(7, 7), picture=b"a stranger"
-    )
-    log_pass(gallery, made_up_walk(6), None, retention=Retention(0, 7))
+    week = Retention(log_days=7, keep_days=7)
+    event = log_pass(gallery, made_up_walk(5), None, retention=week, picture=b"a stranger")
+    log_pass(gallery, made_up_walk(6), None, retention=Retention(log_days=0, keep_days=7))
     gallery.backup("backup.db")
     content = Path("backup.db").read_bytes()
     assert [trace for trace in (b"a stranger", b"clip-6") if trace in content] == []
@@ -29,9 +28,10 @@ def test_looking_at_a_backup_leaves_it_as_it_was(gallery):
     log_pass(gallery, made_up_walk(5), "Alma")
     gallery.backup("backup.db")
     before = Path("backup.db").read_bytes()
-    for days in (0.5, 8, 10):
+    for days, events_shown in [(0.5, 1), (8, 0), (10, 0)]:
         with clock_off_by(days), Gallery.open("backup.db") as backup:
-            assert (len(backup.samples(Boxes())), len(backup.log.events())) == (2, days < 7)
+            assert len(backup.samples(Boxes())) == 2
+            assert len(backup.log.events()) == events_shown
             backup.backup("third.db")
     assert Path("backup.db").read_bytes() == before
     gallery.backup("backup.db")

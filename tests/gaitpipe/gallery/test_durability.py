@@ -35,8 +35,9 @@ def enrolled(path):
 @posix_only
 def test_kills_at_random_moments_lose_nothing_that_was_acknowledged(tmp_path):
     with python("-m", "tests.gaitpipe.gallery.kills", tmp_path, 30, stdout=PIPE) as killer:
-        caught_in = ast.literal_eval(killer.communicate()[0] or "{}")
+        output, _ = killer.communicate()
     assert killer.returncode == 0
+    caught_in = ast.literal_eval(output)
     assert len(caught_in.keys() - {"nothing"}) > 1
 
 
@@ -69,27 +70,37 @@ except GaitpipeError as error:
     with python("-c", PRELUDE + script, tmp_path / "people.db", stdout=PIPE, stderr=PIPE) as child:
         finished, message = child.communicate()
     assert "space" in message
-    assert enrolled(tmp_path / "people.db") == [*map(int, finished.split())] != []
+    acknowledged = [int(seed) for seed in finished.split()]
+    assert acknowledged
+    assert enrolled(tmp_path / "people.db") == acknowledged
 
 
 def test_simultaneous_enrolments_into_a_new_gallery_add_each_walk_once(tmp_path):
     path = tmp_path / "people.db"
-    script = (
-        PRELUDE
-        + "print(flush=True); input(); enrol(range(int(sys.argv[2]), int(sys.argv[2]) + 20))"
-    )
-    children = [python("-c", script, path, first, stdin=PIPE, stdout=PIPE) for first in (0, 0, 10)]
+    script = """
+print(flush=True)
+input()  # All wait here, so that they begin together.
+first = int(sys.argv[2])
+enrol(range(first, first + 20))
+"""
+    children = [
+        python("-c", PRELUDE + script, path, first, stdin=PIPE, stdout=PIPE) for first in (0, 0, 10)
+    ]
     for child in children:
         child.stdout.readline()
     for child in children:
         print(file=child.stdin, flush=True)
-    added = [int(seed) for child in children for seed in child.communicate()[0].split()]
+    added = []
+    for child in children:
+        output, _ = child.communicate()
+        added += [int(seed) for seed in output.split()]
     assert [child.returncode for child in children] == [0, 0, 0]
     assert sorted(added) == enrolled(path) == list(range(30))
 
 
 def test_a_backup_is_whole_while_another_process_writes(tmp_path):
-    path, backup = tmp_path / "people.db", tmp_path / "backup.db"
+    path = tmp_path / "people.db"
+    backup = tmp_path / "backup.db"
     with python("-c", PRELUDE + "enrol(range(10**6))", path, stdout=PIPE) as child:
         try:
             for _ in range(5):

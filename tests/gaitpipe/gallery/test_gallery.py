@@ -13,6 +13,8 @@ from gaitpipe.gallery import Entry, Gallery, Retention
 from gaitpipe.gallery.schema import FORMAT_VERSION
 from tests.gaitpipe.fakes import assert_same_walk, log_pass, made_up_walk
 
+FORMATS = Path(__file__).parents[1] / "formats"
+
 
 @dataclass(frozen=True)
 class Boxes:
@@ -44,10 +46,27 @@ def tamper(path, script):
         connection.executescript(script)
 
 
+def format_of(path):
+    with closing(sqlite3.connect(path)) as connection:
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+    return version
+
+
 def test_enrolments_are_kept(gallery):
     assert gallery.people() == ["al", "bo"]
-    facts = 2, "al", "clip-1.mp4", f"{1:064x}", 0, 1.1, 0.75, "sideways", 1
-    assert gallery.entries("al") == [Entry(*facts, person=gallery.person("al").id)]
+    expected = Entry(
+        id=2,
+        name="al",
+        source="clip-1.mp4",
+        digest=f"{1:064x}",
+        start=0,
+        end=1.1,
+        quality=0.75,
+        heading="sideways",
+        extractor=1,
+        person=gallery.person("al").id,
+    )
+    assert gallery.entries("al") == [expected]
     assert_same_walk(gallery.walk(2), made_up_walk(1))
 
 
@@ -61,11 +80,8 @@ def test_a_walk_is_known_by_its_content_and_span(gallery):
 
 def test_walks_without_a_source_are_told_apart_by_their_masks():
     with Gallery.in_memory() as gallery:
-        assert [gallery.add("al", made_up_walk(seed, digest="")) for seed in (0, 1, 0)] == [
-            1,
-            2,
-            None,
-        ]
+        ids = [gallery.add("al", made_up_walk(seed, digest="")) for seed in (0, 1, 0)]
+    assert ids == [1, 2, None]
 
 
 def test_names_are_any_text_in_one_spelling():
@@ -113,9 +129,8 @@ def test_removal_leaves_no_trace(tmp_path):
         theirs = [array for entry, array in gallery.samples(Boxes()) if entry.name == "Zebedee"]
         with closing(sqlite3.connect(path)) as connection:
             files = connection.execute("SELECT data FROM walk_files WHERE walk % 3 = 1").fetchall()
-        secrets += [data[2400:2416] for (data,) in files] + [
-            array.tobytes()[:16] for array in theirs
-        ]
+        secrets += [data[2400:2416] for (data,) in files]
+        secrets += [array.tobytes()[:16] for array in theirs]
         secrets.append("Zebedee".encode("utf-32-le"))
         assert sum(secret in path.read_bytes() for secret in secrets) > 30
 
@@ -146,17 +161,20 @@ def test_removal_clears_the_stale_copies_in_pages_that_stay_in_use(path, gallery
 def test_samples_are_computed_once_for_each_walk_template_and_version(path, gallery, monkeypatch):
     gallery.samples(Boxes())
     gallery.add("cy", made_up_walk(3))
+    template = Boxes()
     with Gallery.open(path) as later:
-        samples = later.samples(template := Boxes())
+        samples = later.samples(template)
     assert template.calls == ["clip-3.mp4"]
     assert [entry for entry, _ in samples] == gallery.entries()
     assert np.array_equal(
         [array for _, array in samples], [Boxes()(made_up_walk(n)) for n in range(4)]
     )
 
-    gallery.samples(other := Boxes(scale=2))
+    other = Boxes(scale=2)
+    gallery.samples(other)
     monkeypatch.setattr("gaitpipe.gallery.samples._VERSION", "next")
-    gallery.samples(upgraded := Boxes())
+    upgraded = Boxes()
+    gallery.samples(upgraded)
     assert len(other.calls) == len(upgraded.calls) == 4
 
 
@@ -209,7 +227,8 @@ def test_a_person_is_followed_through_changes_and_never_comes_back(gallery):
     assert al.enrolled == date.today()
     gallery.rename(al, "cy")
     gallery.merge(al, bo)
-    assert gallery.walk(gallery.add(al, made_up_walk(5, source="al/5.mp4"))).source == "bo/5.mp4"
+    walk_id = gallery.add(al, made_up_walk(5, source="al/5.mp4"))
+    assert gallery.walk(walk_id).source == "bo/5.mp4"
     assert (gallery.person(al.id), gallery.departed()) == (bo, {al.id: "merged"})
     gallery.remove(bo)
     gallery.add("bo", made_up_walk(6))
@@ -278,13 +297,23 @@ def test_erasing_one_walk_leaves_most_of_the_file_untouched(path, gallery):
     gallery.add_all("cy", [made_up_walk(seed, frames=300) for seed in range(5, 45)])
     before = np.frombuffer(path.read_bytes(), np.uint8)
     gallery.remove_walk(5)
-    assert (np.frombuffer(path.read_bytes(), np.uint8)[: len(before)] != before).mean() < 0.05
+    after = np.frombuffer(path.read_bytes(), np.uint8)
+    share_changed = (after[: len(before)] != before).mean()
+    assert share_changed < 0.05
 
 
 def test_only_the_latest_edition_of_a_users_template_is_kept(path, gallery):
+    @dataclass(frozen=True, repr=False)
+    class Plugin(Boxes):
+        edition: str = ""
+
+        def __repr__(self):
+            return self.edition
+
     for edition in ("Mine() #1", "Other() #1", "Mine() #2"):
-        gallery.samples(type("Plugin", (Boxes,), {"__repr__": lambda _, text=edition: text})())
-    assert [b"Mine() #1" in path.read_bytes(), b"Other() #1" in path.read_bytes()] == [False, True]
+        gallery.samples(Plugin(edition=edition))
+    assert b"Mine() #1" not in path.read_bytes()
+    assert b"Other() #1" in path.read_bytes()
 
 
 def test_storing_samples_drops_those_of_other_releases(path, gallery):
@@ -301,25 +330,26 @@ def test_storing_samples_drops_those_of_other_releases(path, gallery):
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_every_format_version_still_opens(tmp_path, version):
-    fixture = Path(__file__).parents[1] / f"formats/gallery-{version}.db"
+    fixture = FORMATS / f"gallery-{version}.db"
     with (
         Gallery.open(shutil.copy(fixture, tmp_path)) as gallery,
         Gallery.open(gallery.path) as other,
     ):
         assert gallery.people() == ["José", "张伟"]
-        assert [each.subject for each in gallery.log.events()] == ["José"] * (version >= 3)
-        assert (len(gallery.log.days()), len(gallery.log.last_seen()), gallery.log.kept()) == (
-            version >= 3,
-            version >= 3,
-            [],
-        )
+        logged = ["José"] if version >= 3 else []  # The log came with format 3.
+        assert [event.subject for event in gallery.log.events()] == logged
+        assert len(gallery.log.days()) == len(gallery.log.last_seen()) == len(logged)
+        assert gallery.log.kept() == []
         assert [array.shape for _, array in gallery.samples(Boxes())] == [(12, 4)] * 2
-        before, identity = gallery.entries(), gallery.identity
+        before = gallery.entries()
+        identity = gallery.identity
         gallery.backup(tmp_path / "backup.db")
-        assert gallery._database.version == version
+        assert format_of(gallery.path) == version
         assert gallery.add("José", made_up_walk(2, refined=False), camera="door") == 3
-        *kept, new = other.entries()
-        assert (kept, other.identity, new.camera, new.refined) == (before, identity, "door", False)
+        first, second, new = other.entries()
+        assert [first, second] == before
+        assert other.identity == identity
+        assert (new.camera, new.refined) == ("door", False)
     with Gallery.open(tmp_path / fixture.name) as gallery:
         gallery.check_integrity()
         for entry in before:
@@ -331,16 +361,15 @@ def test_a_new_gallery_has_the_very_schema_of_the_released_format(path):
         with closing(sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True)) as connection:
             return set(connection.execute("SELECT sql FROM sqlite_master"))
 
-    assert schema(path) == schema(
-        Path(__file__).parents[1] / f"formats/gallery-{FORMAT_VERSION}.db"
-    )
+    assert schema(path) == schema(FORMATS / f"gallery-{FORMAT_VERSION}.db")
 
 
 def test_a_released_gallery_keeps_its_odd_names_cameras_and_numbers(tmp_path):
-    path = shutil.copy(Path(__file__).parents[1] / "formats/gallery-2.db", tmp_path)
+    path = shutil.copy(FORMATS / "gallery-2.db", tmp_path)
     tamper(
         path,
-        "UPDATE walks SET name = iif(id = 1, 'Walker', 'walker'); REPLACE INTO origins VALUES (2, 'door', 1);"
+        "UPDATE walks SET name = iif(id = 1, 'Walker', 'walker');"
+        "REPLACE INTO origins VALUES (2, 'door', 1);"
         "UPDATE sqlite_sequence SET seq = 40",
     )
     with Gallery.open(path) as gallery:

@@ -32,37 +32,36 @@ def test_an_undated_event_is_listed_when_it_was_logged_and_says_so(gallery):
 def test_a_walk_is_kept_whole_in_the_gallery_and_nowhere_else(gallery):
     event = log_pass(gallery, made_up_walk(5), None, retention=KEEP, picture=b"jpeg")
     assert_same_walk(gallery.log.kept_walk(event.id), made_up_walk(5))
-    assert (gallery.log.kept_walk(event.id).source, gallery.log.kept_picture(event.id)) == (
-        "clip-5.mp4",
-        b"jpeg",
-    )
-    assert (
-        round((datetime.fromisoformat(event.record()["kept"]) - event.time) / timedelta(days=1))
-        == 7
-    )
+    assert gallery.log.kept_walk(event.id).source == "clip-5.mp4"
+    assert gallery.log.kept_picture(event.id) == b"jpeg"
+    kept_for = datetime.fromisoformat(event.record()["kept"]) - event.time
+    assert round(kept_for / timedelta(days=1)) == 7
     assert list(Path().iterdir()) == [Path("people.db")]
 
 
 def test_by_default_nothing_of_a_strangers_walk_is_stored(gallery):
     size = Path("people.db").stat().st_size
     log_pass(gallery, made_up_walk(5, frames=500), None)
-    assert (Path("people.db").stat().st_size, list(Path().iterdir())) == (size, [Path("people.db")])
+    assert Path("people.db").stat().st_size == size
+    assert list(Path().iterdir()) == [Path("people.db")]
 
 
 def test_names_in_other_peoples_events_follow_the_gallery(gallery):
-    event = log_pass(gallery, made_up_walk(5), None).id
+    event = log_pass(gallery, made_up_walk(5), None)
+
+    def candidates():
+        return gallery.log.event(event.id).record()["candidates"]
+
     gallery.rename("Alma", "Cleo")
-    assert gallery.log.event(event).record()["candidates"][0]["subject"] == "Cleo"
+    assert candidates()[0]["subject"] == "Cleo"
     gallery.merge("Cleo", "Bert")
-    assert gallery.log.event(event).record()["candidates"] == [
-        {"subject": "Bert", "score": 1, "chance": None}
-    ]
+    assert candidates() == [{"subject": "Bert", "score": 1, "chance": None}]
     gallery.remove("Bert")
-    assert gallery.log.event(event).record()["candidates"] == []
+    assert candidates() == []
 
 
 @pytest.mark.parametrize("retention", [KEEP, Retention(0)])
-def test_a_pass_is_not_logged_under_a_name_that_has_changed_hands_since_it_was_identified(
+def test_a_walk_is_not_logged_under_a_name_that_has_changed_hands_since_it_was_identified(
     gallery, retention
 ):
     revision = gallery.revision
@@ -88,10 +87,8 @@ def test_a_new_retention_reaches_only_its_own_cameras(gallery):
     for camera in ("door", "door/left", "doorway"):
         log_pass(gallery, made_up_walk(5), None, camera=camera, retention=KEEP)
     gallery.log.retain(Retention(keep_days=0), ["door"])
-    assert ([each.camera for each in gallery.log.kept()], len(gallery.log.events())) == (
-        ["doorway"],
-        3,
-    )
+    assert [event.camera for event in gallery.log.kept()] == ["doorway"]
+    assert len(gallery.log.events()) == 3
     with clock_off_by(0.5):
         gallery.log.retain(Retention(0.25), ["door"])
         assert [each.camera for each in gallery.log.events()] == ["doorway"]
@@ -102,11 +99,8 @@ def test_erasing_a_namesake_leaves_a_camera_its_name_and_its_retention(gallery):
     for camera in ("hall", "/srv/hall", "/srv/hall/left"):
         log_pass(gallery, made_up_walk(5), None, camera=camera)
     gallery.remove("Hall")
-    assert [each.camera for each in gallery.log.events()] == [
-        "hall",
-        "/srv/[removed]",
-        "/srv/[removed]/left",
-    ]
+    cameras = [event.camera for event in gallery.log.events()]
+    assert cameras == ["hall", "/srv/[removed]", "/srv/[removed]/left"]
     gallery.log.retain(Retention(0), ["hall", "/srv/hall"])
     assert gallery.log.events() == []
 

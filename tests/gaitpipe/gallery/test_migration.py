@@ -56,8 +56,10 @@ def test_an_installation_that_was_moved_is_taken_over(tmp_path):
 
 def test_a_gallery_that_was_moved_alone_takes_over_the_walks_that_it_left(home):
     (home / "people.db.watched").unlink()
-    with Gallery.open((home / "people.db").rename(home.with_name("moved.db"))) as gallery:
-        assert (len(gallery.log.kept()), (home / "kept").exists()) == (3, False)
+    moved = (home / "people.db").rename(home.with_name("moved.db"))
+    with Gallery.open(moved) as gallery:
+        assert len(gallery.log.kept()) == 3
+        assert not (home / "kept").exists()
 
 
 def test_a_copy_and_its_original_each_take_over_their_own(home):
@@ -141,8 +143,9 @@ def test_an_event_is_tied_to_its_own_enrolled_walk(home):
         assert [each.subject for each in gallery.log.events()] == ["José", "Cleo", "张伟", None]
 
 
-def test_an_older_backup_without_a_journal_gets_only_the_passes_that_it_lacks(home):
-    folder, backup = home / "recorder", shutil.copy(home / "people.db", home / "backup.db")
+def test_an_older_backup_without_a_journal_gets_only_the_events_that_it_lacks(home):
+    folder = home / "recorder"
+    backup = shutil.copy(home / "people.db", home / "backup.db")
     with closing(sqlite3.connect(backup)) as old, old:
         old.execute(
             "UPDATE events SET source = '0.mp4', digest = ? WHERE id = 4",
