@@ -1,15 +1,16 @@
-"""The address of a camera or a broker: as it is opened, with its password, and as it is shown, without."""
+"""The address of a camera or a broker. It is opened with its password, and shown without."""
 
 import os
 import re
 import string
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Self
 from urllib.parse import quote, unquote, urlsplit
 
 from .errors import GaitpipeError
 
-_PORTS = {
+_DEFAULT_PORTS = {
     "http": 80,
     "https": 443,
     "rtsp": 554,
@@ -18,26 +19,30 @@ _PORTS = {
     "mqtt": 1883,
     "mqtts": 8883,
 }
+_HOST = re.compile(r"[\w.:%-]+")
 
-# A password ends at the last @, since people paste passwords that hold @, / or #. The scheme may be missing.
 _LOGIN = re.compile(
-    r"(?P<scheme>[^:]*:[/\\]+|\w+//|(?![^:]*:/))"
-    r"(?P<user>[^:]*(?=:.*@)|[^:/?]*)(?::(?P<password>.*))?@",
+    r"(?P<scheme>[^:]*:[/\\]+|\w+//|(?![^:]*:/))"  # It may be mistyped, or missing.
+    r"(?P<user>[^:]*(?=:.*@)|[^:/?]*)"
+    r"(?::(?P<password>.*))?@",  # Up to the last @, since people paste passwords with @, / or #.
     re.DOTALL,
 )
-# Without a proper scheme, nothing shows where a login begins, so all before the last @ may be one.
-_LOGIN_ALONE = re.compile(r"^(?![^:]*\w://).*:.*@", re.DOTALL)
-# What stands in the place of a port, and is none, is a password whose @ was forgotten.
-_NO_PORT = re.compile(r"^([^:]*://[^:/?\[]*:)(?!\d*(?:[/?]|\Z)).*", re.DOTALL)
-# Some cameras take the password as a parameter, and one family separates its parameters with underscores.
+_LOGIN_WITHOUT_SCHEME = re.compile(r"^(?![^:]*\w://).*:.*@", re.DOTALL)
+"""Without a scheme nothing shows where a login begins, so all before the last @ may be one."""
+_PASSWORD_AS_PORT = re.compile(r"^([^:]*://[^:/?\[]*:)(?!\d*(?:[/?]|\Z)).*", re.DOTALL)
+"""Anything but a number in the port's place is taken for a password whose @ was forgotten."""
 _SECRET_PARAMETER = re.compile(
-    r"((?:pass|passw[a-z]*|pwd?|psw|loginpas|token|secret|key|auth|signature|[?&]p)=).*?(?=&|_channel=|\Z)",
+    r"((?:pass|passw[a-z]*|pwd?|psw|loginpas|token|secret|key|auth|signature|[?&]p)=)"
+    r".*?(?=&|_channel=|\Z)",  # One family of cameras separates its parameters with underscores.
     re.IGNORECASE | re.DOTALL,
 )
+"""Some cameras take the password as a parameter."""
 
 
 @dataclass(frozen=True, repr=False)
 class Address:
+    """Where to connect to, and as whom. It has no `repr`, which could leak the password."""
+
     scheme: str
     host: str
     port: int
@@ -45,44 +50,47 @@ class Address:
     """The path and the query, which may hold a secret."""
     user: str | None = None
     passwords: list[str] = field(default_factory=list)
-    """What the password may be, the likeliest first. Nothing says whether `%40` in an address is an `@`."""
+    """What the password may be, the likeliest first. Nothing says whether `%40` means an `@`."""
 
     @classmethod
     def parse(cls, text: str, *variables: str) -> Self:
-        """An address with a user but no password gets it from the first of the `variables` that is set."""
+        """Take an address apart.
+
+        Args:
+            variables: Names of environment variables. If the address has a user but no password,
+                the first of them that is set gives it.
+        """
         login = _LOGIN.match(text)
+        if login and _is_ambiguous(login):
+            raise _unclear(text)
+        without_login = login["scheme"] + text[login.end() :] if login else text
         try:
-            parts = urlsplit(
-                login["scheme"] + text[login.end() :] if login else text, allow_fragments=False
-            )
-            host, port = parts.hostname or "", parts.port or _PORTS[parts.scheme]
-            if not re.fullmatch(r"[\w.:%-]+", host.encode("idna").decode()) or _is_ambiguous(login):
-                raise ValueError
+            parts = urlsplit(without_login, allow_fragments=False)
+            host = parts.hostname or ""
+            port = parts.port or _DEFAULT_PORTS[parts.scheme]
+            ascii_host = host.encode("idna").decode()
         except (ValueError, KeyError):
-            raise GaitpipeError(
-                f"{public(text)} has no clear host and port. Check it. "
-                "Write an @ after the host as %40, and a / in the user's name as %2F.",
-                "bad_address",
-            ) from None
-        target = quote(
-            f"{parts.path}?{parts.query}".removesuffix("?"), string.punctuation, errors="replace"
-        )
-        plain = parts.scheme, host, port, target
+            raise _unclear(text) from None
+        if not _HOST.fullmatch(ascii_host):
+            raise _unclear(text)
+
+        path_and_query = f"{parts.path}?{parts.query}".removesuffix("?")
+        target = quote(path_and_query, safe=string.punctuation, errors="replace")
         if login is None:
-            return cls(*plain)
-        typed = login["password"]
-        stored = next(filter(None, map(os.environ.get, variables)), "")
-        passwords = [typed, unquote(typed, errors="surrogateescape")] if typed else [stored]
-        return cls(*plain, unquote(login["user"]), list(dict.fromkeys(passwords)))
+            return cls(parts.scheme, host, port, target)
+        passwords = _possible_passwords(login["password"], variables)
+        return cls(parts.scheme, host, port, target, unquote(login["user"]), passwords)
 
     @property
     def endpoint(self) -> str:
         """The host and the port, as a request names them."""
-        host = f"[{self.host}]" if ":" in self.host else self.host.encode("idna").decode()
+        is_ipv6 = ":" in self.host
+        host = f"[{self.host}]" if is_ipv6 else self.host.encode("idna").decode()
         return f"{host}:{self.port}"
 
     @property
     def is_secure(self) -> bool:
+        """Whether it uses TLS."""
         return self.scheme.endswith("s")
 
 
@@ -92,17 +100,42 @@ def public(address: str) -> str:
     >>> public("rtsp://admin:secret@camera/live?channel=1&token=abc")
     'rtsp://camera/live?channel=1&token=***'
     """
-    if login := _LOGIN.match(address):
-        address = login["scheme"] + ("***" if _is_ambiguous(login) else address[login.end() :])
+    login = _LOGIN.match(address)
+    if login is None:
+        address = _LOGIN_WITHOUT_SCHEME.sub("***@", address)
+    elif _is_ambiguous(login):
+        address = login["scheme"] + "***"
     else:
-        address = _LOGIN_ALONE.sub("***@", address)
-    return _SECRET_PARAMETER.sub(r"\1***", _NO_PORT.sub(r"\1***", address))
+        address = login["scheme"] + address[login.end() :]
+    address = _PASSWORD_AS_PORT.sub(r"\1***", address)
+    return _SECRET_PARAMETER.sub(r"\1***", address)
 
 
-def _is_ambiguous(login: re.Match[str] | None) -> bool:
-    """In `camera:80/video?password=a@b` or `a/b:c@d`, a secret may lie on either side of the @."""
-    user, password = login.groups("")[1:] if login else ("", "")
-    return bool(
-        re.search("[/?]", user)
-        or (re.match(r"\d+/", password) and _SECRET_PARAMETER.search(password))
+def _is_ambiguous(login: re.Match[str]) -> bool:
+    """Whether a secret may lie on either side of the @.
+
+    That is so in `a/b:c@d`, and in `camera:80/video?password=a@b`.
+    """
+    if re.search("[/?]", login["user"]):
+        return True
+    password = login["password"] or ""
+    is_like_port_and_path = re.match(r"\d+/", password) is not None
+    return is_like_port_and_path and _SECRET_PARAMETER.search(password) is not None
+
+
+def _possible_passwords(typed: str | None, variables: Iterable[str]) -> list[str]:
+    if typed:
+        decoded = unquote(typed, errors="surrogateescape")
+        return [typed] if decoded == typed else [typed, decoded]
+    for variable in variables:
+        if os.environ.get(variable):
+            return [os.environ[variable]]
+    return [""]
+
+
+def _unclear(text: str) -> GaitpipeError:
+    return GaitpipeError(
+        f"{public(text)} has no clear host and port. Check it. "
+        "Write an @ after the host as %40, and a / in the user's name as %2F.",
+        "bad_address",
     )

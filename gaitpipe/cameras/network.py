@@ -1,4 +1,4 @@
-"""Connect straight to the host that the user named, check its certificate, and say why that fails."""
+"""Connect straight to the host that the user named, check its certificate, and explain failures."""
 
 import hashlib
 import re
@@ -19,34 +19,36 @@ TIMEOUT = 10.0
 """Seconds that the other side may take to answer, or stay silent, before it is given up."""
 
 _PEM = re.compile(r"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.DOTALL)
+_FINGERPRINT = re.compile(r"[0-9a-f]{64}")
 _IGNORE_DATES = 0x200000
-"""OpenSSL's X509_V_FLAG_NO_CHECK_TIME. A camera dates its certificate by a clock that was not yet set."""
+"""OpenSSL's X509_V_FLAG_NO_CHECK_TIME. A camera makes its certificate before its clock is set."""
 
 
 class Trust:
-    """A certificate is accepted if an authority vouches for it, or if the user has named it."""
+    """Accepts a certificate if an authority vouches for it, or if the user has named it.
+
+    Args:
+        named: SHA-256 fingerprints, or PEM files with a server's certificate or an authority's.
+    """
 
     def __init__(self, named: Sequence[str] = ()) -> None:
-        """Each is a SHA-256 fingerprint, or a PEM file with a server's certificate or an authority's."""
-        self._pins: set[str] = set()
+        self._fingerprints: set[str] = set()
         self._certificates = b""
-        for each in named:
-            if re.fullmatch(
-                r"[0-9a-f]{64}", digits := each.lower().removeprefix("sha256").replace(":", "")
-            ):
-                self._pins.add(digits)
-            else:
-                certificates = _read_certificates(Path(each))
-                self._pins.update(map(_fingerprint, certificates))
-                self._certificates += b"".join(certificates)
+        for text in named:
+            digits = text.lower().removeprefix("sha256").replace(":", "")
+            if _FINGERPRINT.fullmatch(digits):
+                self._fingerprints.add(digits)
+                continue
+            for certificate in _read_certificates(Path(text)):
+                self._fingerprints.add(_fingerprint(certificate))
+                self._certificates += certificate
 
     def context(self, address: Address) -> ssl.SSLContext:
         """Return the TLS settings that accept this host only if it is who it should be."""
-        if self._pins and _fingerprint(certificate := _certificate_of(address)) in self._pins:
-            pinned = _lenient_context()
-            pinned.load_verify_locations(cadata=certificate)
-            pinned.verify_flags = ssl.VerifyFlags(ssl.VERIFY_X509_PARTIAL_CHAIN | _IGNORE_DATES)
-            return pinned
+        if self._fingerprints:
+            certificate = _certificate_of(address)
+            if _fingerprint(certificate) in self._fingerprints:
+                return _context_that_accepts_only(certificate)
         context = ssl.create_default_context()
         # Python on macOS has no authorities of its own.
         context.load_verify_locations(certifi.where(), cadata=self._certificates or None)
@@ -54,14 +56,14 @@ class Trust:
 
 
 def dial(address: Address, trust: Trust) -> socket.socket:
-    """No proxy is ever asked, since it would see the password and the pictures."""
+    """Open a connection. No proxy is asked, since it would see the password and the pictures."""
     context = trust.context(address) if address.is_secure else None
     plain = socket.create_connection((address.host, address.port), TIMEOUT)
     return context.wrap_socket(plain, server_hostname=address.host) if context else plain
 
 
 @contextmanager
-def explained(address: Address) -> Iterator[None]:
+def explaining_errors(address: Address) -> Iterator[None]:
     """Turn a failure of the connection, or of FFmpeg, into an error that gives its cause."""
     try:
         yield
@@ -69,14 +71,14 @@ def explained(address: Address) -> Iterator[None]:
         # That is how PyAV's timeout ends a wait.
         raise GaitpipeError(explain(TimeoutError(), address)) from None
     except av.FFmpegError as error:
-        raise GaitpipeError(
-            f"its stream can't be read ({error.strerror})", "disconnected"
-        ) from None
+        problem = f"its stream can't be read ({error.strerror})"
+        raise GaitpipeError(problem, "disconnected") from None
     except OSError as error:
         raise GaitpipeError(explain(error, address)) from None
 
 
 def explain(error: OSError, address: Address) -> Reason:
+    """Return the cause of a failed connection, with its remedy."""
     match error:
         case ssl.SSLCertVerificationError():
             try:
@@ -85,17 +87,16 @@ def explain(error: OSError, address: Address) -> Reason:
                 return explain(second, address)
             return Reason(
                 "bad_certificate",
-                f"its certificate is not trusted ({error.verify_message}). If its SHA-256 fingerprint should "
-                f"be {fingerprint}, name that as trusted",
+                f"its certificate is not trusted ({error.verify_message}). "
+                f"If its SHA-256 fingerprint should be {fingerprint}, name that as trusted",
             )
         case TimeoutError():
             return Reason("disconnected", f"it has sent nothing for {TIMEOUT:g} s")
         case ssl.SSLError(reason=str(cause)) if "EOF" not in cause:
             return Reason("bad_tls", f"TLS failed ({cause.lower()}). Check that this port uses TLS")
         case socket.gaierror():
-            return Reason(
-                "disconnected", f"no host called {address.host} was found. Check the address"
-            )
+            problem = f"no host called {address.host} was found. Check the address"
+            return Reason("disconnected", problem)
     return Reason("disconnected", f"the connection failed ({error.strerror or error})")
 
 
@@ -108,8 +109,15 @@ def _certificate_of(address: Address) -> bytes:
         return secure.getpeercert(binary_form=True) or b""
 
 
+def _context_that_accepts_only(certificate: bytes) -> ssl.SSLContext:
+    context = _lenient_context()
+    context.load_verify_locations(cadata=certificate)
+    context.verify_flags = ssl.VerifyFlags(ssl.VERIFY_X509_PARTIAL_CHAIN | _IGNORE_DATES)
+    return context
+
+
 def _lenient_context() -> ssl.SSLContext:
-    """A camera's own certificate seldom bears its address, and often has a short key."""
+    """Allow for a camera's own certificate, which seldom bears its address or has a long key."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname = False
     context.set_ciphers("DEFAULT:@SECLEVEL=1")
@@ -119,7 +127,8 @@ def _lenient_context() -> ssl.SSLContext:
 def _read_certificates(file: Path) -> list[bytes]:
     try:
         blocks = _PEM.findall(file.read_text(encoding="latin-1"))
-        certificates = list(map(ssl.PEM_cert_to_DER_cert, blocks))
+        certificates = [ssl.PEM_cert_to_DER_cert(block) for block in blocks]
+        # Loading them shows whether they are certificates at all.
         _lenient_context().load_verify_locations(cadata=b"".join(certificates))
     except (OSError, ValueError) as error:
         raise GaitpipeError(

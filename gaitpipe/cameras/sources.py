@@ -1,20 +1,21 @@
-"""Turn what the user names into sources, and run them all at once. Nothing else opens a camera's address."""
+"""Turn what the user names into sources, and run them all at once.
+
+Nothing else opens a camera's address.
+"""
 
 import logging
 import math
 import os
 import re
-import sys
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 from threading import Event
-from typing import Any
 
 from ..addresses import Address, public
 from ..errors import GaitpipeError
@@ -24,14 +25,14 @@ from ..methods import AUTO, AnyMethod
 from ..pipeline import Pipeline
 from ..progress import CancelledError
 from ..stages.background.rolling import LIVE_LOOK_AHEAD
-from ..stages.decode.video.container import open_container
 from ..stages.reason import Reason, ReasonedError
 from .camera import Camera, Setup
 from .inbox import CameraWalk, Inbox
 from .network import Trust
 from .recorders.recordings import Recordings
 from .streams.http import open_http, open_tcp
-from .streams.receiver import PROMPTLY, Opened
+from .streams.local import DEVICE_PREFIXES, open_device, open_standard_input
+from .streams.receiver import OpenStream
 from .streams.rtmp import open_rtmp
 from .streams.rtsp import open_rtsp
 from .streams.stream import Stream
@@ -40,9 +41,10 @@ PASSWORD_VARIABLE = "GAITPIPE_CAMERA_PASSWORD"
 RESTART = 30.0
 """Seconds before a source that has failed is started again."""
 
-_NAMED = re.compile(r"([\w-]+)=(.+)", re.DOTALL)
-_MISNAMED = re.compile(r"([^=:@]*)=(.+)", re.DOTALL)
-_OPENERS: dict[str, Callable[[Address, Trust], AbstractContextManager[Opened]]] = {
+Source = Stream | Recordings
+_Opener = Callable[[Address, Trust], AbstractContextManager[OpenStream]]
+
+_OPENERS: dict[str, _Opener] = {
     "rtsp": open_rtsp,
     "rtsps": open_rtsp,
     "http": open_http,
@@ -50,20 +52,18 @@ _OPENERS: dict[str, Callable[[Address, Trust], AbstractContextManager[Opened]]] 
     "rtmp": open_rtmp,
     "tcp": open_tcp,
 }
-_DEVICES = ("/dev/video", "/dev/v4l/", "device:")
+_NAMED = re.compile(r"(?P<name>[\w-]+)=(?P<source>.+)", re.DOTALL)
+_BADLY_NAMED = re.compile(r"(?P<name>[^=:@]*)=(?P<source>.+)", re.DOTALL)
 _LIKE_AN_ADDRESS = re.compile(r"://|:.*@|^[^/\\]{2,}:")
-_DEVICE_FORMAT = {"darwin": "avfoundation", "win32": "dshow"}.get(sys.platform, "v4l2")
-_MAC_RATE = 30
-"""Frames a second. FFmpeg would ask for 29.97, which a Mac's own camera refuses."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Watching(Retention):
-    """What to watch and what to do with each pass. `gaitpipe.watch` describes the fields."""
+    """What to watch and what to do with each walk. `gaitpipe.watch` describes the fields."""
 
     sources: Sequence[str] = field(default=(), repr=False)
     setups: Mapping[str, Setup] = field(default_factory=dict)
-    """By camera. Those of a recorder's folder are called NAME/CAMERA, and otherwise have the folder's."""
+    """By camera. A folder's cameras are called NAME/CAMERA, and also have the settings of NAME."""
     method: AnyMethod = AUTO
     false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
     top: int = 3
@@ -81,58 +81,58 @@ class Watching(Retention):
 
 
 class Sources:
-    """Each has a thread, so that none is held up or stopped by another's trouble."""
+    """All the sources of one run. Each has a thread, so that none suffers from another's trouble.
+
+    Mistakes in the settings are raised as it is made, before any source is opened.
+
+    Args:
+        gallery: It notes how far each folder has been read.
+    """
 
     def __init__(self, watching: Watching, gallery: Path, pipeline: Pipeline) -> None:
-        """The gallery notes how far each folder has been read."""
         if not (watching.sources or watching.setups):
-            raise GaitpipeError(
-                "There is nothing to watch. Give a camera or a folder.", "bad_source"
-            )
+            raise _bad_source("There is nothing to watch. Give a camera or a folder.")
         if pipeline.start or pipeline.end is not None:
             raise GaitpipeError("A start or an end can't be set for a live source. Leave them out.")
-        self._watching, self._gallery, self._pipeline = watching, gallery, pipeline
-        self._trust = Trust(watching.trust)
-        self._sources = list(map(self._parse, watching.sources))
-        self.names = [each.name for each in self._sources]
-        # A mistake in a camera's settings must show now, and not when its first video comes.
-        for name in watching.setups:
-            if not any(f"{name}/".startswith(f"{each}/") for each in self.names):
-                raise GaitpipeError(
-                    f"{name} has settings, but needs a source. Check its name.", "bad_source"
-                )
-            self._camera(name, name)
-            self._check_folder_settings(name)
-        repeated = [name for name, count in Counter(self.names).items() if count > 1]
-        pipes = [each.name for each in self._sources if not each.can_restart]
-        if twice := repeated or pipes[1:]:
-            remedy = "Name each camera, as in door=rtsp://camera/live."
-            raise GaitpipeError(f"{twice[0]} is given more than once. {remedy}", "bad_source")
+        self._watching = watching
+        self._gallery = gallery
+        self._pipeline = pipeline
+        self.trust = Trust(watching.trust)
+        self._sources = [self._parse(text) for text in watching.sources]
+        self._folders = [source for source in self._sources if isinstance(source, Recordings)]
+        self.names = [source.name for source in self._sources]
+        for name, setup in watching.setups.items():
+            self._check_setup(name, setup)
+        self._check_none_is_repeated()
 
     @property
     def cameras(self) -> list[Camera]:
         """Each source has one at first. A recorder's folder may come to hold more."""
-        return [camera for source in self._sources for camera in source.cameras]
+        cameras = []
+        for source in self._sources:
+            cameras += source.cameras
+        return cameras
 
     def check_something_is_there(self) -> None:
-        """A missing folder is waited for, but one with nothing beside it is more likely a slip of the pen."""
-        folders = [each.folder for each in self._sources if isinstance(each, Recordings)]
-        if len(folders) == len(self._sources) and not any(map(Path.is_dir, folders)):
+        """Raise if every source is a folder that doesn't exist.
+
+        A missing folder is waited for. But if there is nothing else, it is more likely misspelt.
+        """
+        folders = [source.folder for source in self._folders]
+        if len(folders) == len(self._sources) and not any(folder.is_dir() for folder in folders):
             raise _unwatchable(str(folders[0]))
 
-    def passes(self, stop: Event) -> Generator[CameraWalk | None, None, None]:
-        """Yield each pass, and None a few times a second while there is none.
+    def walks(self, stop: Event) -> Generator[CameraWalk | None, None, None]:
+        """Run the sources and yield each walk, or None a few times a second while there is none.
 
         Raises:
             GaitpipeError: Every source has ended, and one of them by failing.
         """
         inbox = Inbox()
-        with ThreadPoolExecutor(
-            len(self._sources), thread_name_prefix="gaitpipe-source"
-        ) as threads:
+        with ThreadPoolExecutor(len(self._sources), thread_name_prefix="gaitpipe-source") as pool:
             try:
-                runs = [threads.submit(_keep_running, source, inbox) for source in self._sources]
-                while not (all(each.done() for each in runs) and inbox.waiting.empty()):
+                runs = [pool.submit(_keep_running, source, inbox) for source in self._sources]
+                while not (all(run.done() for run in runs) and inbox.is_empty):
                     if stop.is_set():
                         inbox.stop.set()
                     yield inbox.take()
@@ -140,76 +140,98 @@ class Sources:
                 inbox.stop.set()
                 inbox.abandoned.set()
         if not stop.is_set():
-            for each in runs:
-                each.result()
+            for run in runs:
+                run.result()
 
-    def _check_folder_settings(self, name: str) -> None:
-        setup = self._watching.setups[name]
-        folders = [each.name for each in self._sources if isinstance(each, Recordings)]
-        if setup.pattern and name not in folders:
-            problem = "only a whole folder has a pattern. Give it beside the folder's source."
-            raise GaitpipeError(f"{name}: {problem}", "bad_source")
-        if setup.zone and name in self.names and name not in folders:
-            problem = (
-                "a stream is dated by this computer's clock, so it has no zone. Leave that out."
+    def _check_setup(self, name: str, setup: Setup) -> None:
+        if not is_from_any(name, self.names):
+            raise _bad_source(f"{name} has settings, but needs a source. Check its name.")
+        # A mistake in its pipeline must show now, and not when its first video comes.
+        self._new_camera(name, name)
+        is_folder = any(source.name == name for source in self._folders)
+        is_stream = name in self.names and not is_folder
+        if setup.pattern and not is_folder:
+            raise _bad_source(
+                f"{name}: only a whole folder has a pattern. Give it beside the folder's source."
             )
-            raise GaitpipeError(f"{name}: {problem}", "bad_source")
+        if setup.zone and is_stream:
+            raise _bad_source(
+                f"{name}: a stream is dated by this computer's clock, so it has no zone. "
+                "Leave that out."
+            )
 
-    def _parse(self, text: str) -> Stream | Recordings:
-        """The text is a source, or NAME=SOURCE."""
-        name, text = _split_name(text)
-        if "://" in text and (opener := _OPENERS.get(text.partition("://")[0].lower())):
-            own = f"{PASSWORD_VARIABLE}_{(name or '').upper().replace('-', '_')}"
-            address = Address.parse(text, own, PASSWORD_VARIABLE)
-            return Stream(
-                self._live_camera(name or public(text)), partial(opener, address, self._trust)
-            )
+    def _check_none_is_repeated(self) -> None:
+        repeated = [name for name, count in Counter(self.names).items() if count > 1]
+        # There is only one standard input, whatever it is called.
+        pipes = [source.name for source in self._sources if not source.can_restart]
+        repeated += pipes[1:]
+        if repeated:
+            remedy = "Name each camera, as in door=rtsp://camera/live."
+            raise _bad_source(f"{repeated[0]} is given more than once. {remedy}")
+
+    def _parse(self, argument: str) -> Source:
+        """Make a source of SOURCE or NAME=SOURCE."""
+        name, text = _split_name(argument)
+        scheme, separator, _ = text.partition("://")
+        if separator and scheme.lower() in _OPENERS:
+            return self._network_stream(name, text, _OPENERS[scheme.lower()])
         if text == "-":
-            connect = partial(_open, "fd:", {"protocol_whitelist": "fd"} | PROMPTLY)
-            return Stream(self._live_camera(name or "stdin"), connect, piped=True)
-        if text.startswith(_DEVICES):
-            camera, options = self._live_camera(name or text), {"format_whitelist": _DEVICE_FORMAT}
-            if _DEVICE_FORMAT == "avfoundation":
-                options["framerate"] = f"{camera.pipeline.fps or _MAC_RATE:g}"
-            device = text.removeprefix("device:")
-            return Stream(camera, partial(_open, device, options, format=_DEVICE_FORMAT))
+            return Stream(self._new_live_camera(name or "stdin"), open_standard_input, piped=True)
+        if text.startswith(DEVICE_PREFIXES):
+            camera = self._new_live_camera(name or text)
+            return Stream(camera, partial(open_device, text, camera.pipeline.fps))
+        return self._folder(name, text)
+
+    def _network_stream(self, name: str | None, text: str, opener: _Opener) -> Stream:
+        suffix = (name or "").upper().replace("-", "_")
+        address = Address.parse(text, f"{PASSWORD_VARIABLE}_{suffix}", PASSWORD_VARIABLE)
+        camera = self._new_live_camera(name or public(text))
+        return Stream(camera, partial(opener, address, self.trust))
+
+    def _folder(self, name: str | None, text: str) -> Recordings:
+        # Unlike `Path`, `os.path` doesn't raise at a text that can't be a path.
         if os.path.isfile(text):  # noqa: PTH113
-            raise GaitpipeError(
-                f"{text} is a file. Watch its folder, or identify it.", "file_as_source"
-            )
+            problem = f"{text} is a file. Watch its folder, or identify it."
+            raise GaitpipeError(problem, "file_as_source")
         if not text or (_LIKE_AN_ADDRESS.search(text) and not os.path.isdir(text)):  # noqa: PTH112
             raise _unwatchable(text)
-        is_named, name = bool(name), name or os.path.realpath(text)
-        new_camera, setups, since = (
-            partial(self._camera, name),
-            self._watching.setups,
-            self._watching.since,
-        )
-        since = since and since.astimezone()
+        source_name = name or os.path.realpath(text)
+        since = self._watching.since
         return Recordings(
-            name, Path(text), new_camera, setups, self._gallery, since, is_named=is_named
+            source_name,
+            Path(text),
+            new_camera=partial(self._new_camera, source_name),
+            setups=self._watching.setups,
+            gallery=self._gallery,
+            since=since.astimezone() if since else None,
+            is_named=bool(name),
         )
 
-    def _camera(self, source: str, name: str, *, look_ahead: float = math.inf) -> Camera:
-        shared, own = (self._watching.setups.get(each, Setup()) for each in (source, name))
-        # Each source has a thread already, and only on that thread is it known which frames were analysed.
-        live = replace(
-            self._pipeline, threads=1, look_ahead=min(self._pipeline.look_ahead, look_ahead)
-        )
+    def _new_camera(self, source: str, name: str, *, look_ahead: float = math.inf) -> Camera:
+        """Make a camera with its source's settings, and with its own over those."""
+        shared = self._watching.setups.get(source, Setup())
+        own = self._watching.setups.get(name, Setup())
+        look_ahead = min(self._pipeline.look_ahead, look_ahead)
+        # Each source has a thread already, and only that thread knows which frames were analysed.
+        pipeline = replace(self._pipeline, threads=1, look_ahead=look_ahead)
         try:
-            pipeline = replace(live, **{**shared.changes, **own.changes})
+            pipeline = replace(pipeline, **{**shared.changes, **own.changes})
         except GaitpipeError as error:
             raise GaitpipeError(error.reason.about(name)) from None
-        return Camera(
-            name, pipeline, {**shared.directions, **own.directions}, self._watching.keep_pictures
-        )
+        directions = {**shared.directions, **own.directions}
+        return Camera(name, pipeline, directions, portraits=self._watching.keep_pictures)
 
-    def _live_camera(self, name: str) -> Camera:
-        return self._camera(name, name, look_ahead=LIVE_LOOK_AHEAD)
+    def _new_live_camera(self, name: str) -> Camera:
+        return self._new_camera(name, name, look_ahead=LIVE_LOOK_AHEAD)
 
 
-def _keep_running(source: Stream | Recordings, inbox: Inbox) -> None:
-    """Raises only if a source that can't start again has failed."""
+def is_from_any(camera: str, sources: Sequence[str]) -> bool:
+    """Whether a camera's name is one of the sources', or is SOURCE/LABEL."""
+    return any(camera == source or camera.startswith(f"{source}/") for source in sources)
+
+
+def _keep_running(source: Source, inbox: Inbox) -> None:
+    """Run a source, and start it again whenever it fails. Raise only if it can't start again."""
     while not inbox.stop.is_set():
         try:
             source.run(inbox)
@@ -220,9 +242,8 @@ def _keep_running(source: Stream | Recordings, inbox: Inbox) -> None:
             problem = error.reason
         except Exception as error:
             logging.getLogger(__name__).exception("Watching %s failed", source.name)
-            problem = Reason(
-                "crashed", f"watching it failed ({error!r}). Please report this as a bug."
-            )
+            message = f"watching it failed ({error!r}). Please report this as a bug."
+            problem = Reason("crashed", message)
         for camera in source.cameras:
             camera.set_state(problem)
         if not source.can_restart:
@@ -234,36 +255,33 @@ def _split_name(text: str) -> tuple[str | None, str]:
     """Return the camera's name, if the text begins with one, and its source."""
     if os.path.lexists(text):
         return None, text
-    if named := _NAMED.fullmatch(text):
-        return named[1], named[2]
-    if misnamed := _MISNAMED.fullmatch(text):
-        name, source = misnamed.groups()
-        if (
-            "://" in source
-            or source == "-"
-            or source.startswith(_DEVICES)
-            or os.path.lexists(source)
-        ):
-            remedy = "Use only letters, digits, - and _."
-            raise GaitpipeError(f"{name!r} can't name a camera. {remedy}", "bad_source")
+    named = _NAMED.fullmatch(text)
+    if named:
+        return named["name"], named["source"]
+    badly_named = _BADLY_NAMED.fullmatch(text)
+    if badly_named and _is_clearly_a_source(badly_named["source"]):
+        remedy = "Use only letters, digits, - and _."
+        raise _bad_source(f"{badly_named['name']!r} can't name a camera. {remedy}")
     return None, text
+
+
+def _is_clearly_a_source(text: str) -> bool:
+    return "://" in text or text == "-" or text.startswith(DEVICE_PREFIXES) or os.path.lexists(text)
 
 
 def _unwatchable(text: str) -> GaitpipeError:
     if "://" in text:
-        return GaitpipeError(
-            f"{public(text)} can't be watched. An address must begin with one of {', '.join(_OPENERS)}. "
-            "If FFmpeg plays it, pipe it in: ffmpeg -i ADDRESS -c copy -f matroska - | gaitpipe watch -",
-            "bad_source",
+        remedy = (
+            f"An address must begin with one of {', '.join(_OPENERS)}. If FFmpeg plays it, "
+            "pipe it in: ffmpeg -i ADDRESS -c copy -f matroska - | gaitpipe watch -"
         )
-    return GaitpipeError(
-        f"{public(text)} can't be watched. Give an rtsp://, http:// or https:// address, a camera device, "
-        "a folder that exists, or - for standard input.",
-        "bad_source",
-    )
+    else:
+        remedy = (
+            "Give an rtsp://, http:// or https:// address, a camera device, a folder that exists, "
+            "or - for standard input."
+        )
+    return _bad_source(f"{public(text)} can't be watched. {remedy}")
 
 
-@contextmanager
-def _open(url: str, options: dict[str, str], **settings: Any) -> Iterator[Opened]:
-    with open_container(url, options, **settings) as container:
-        yield Opened(container, is_file=(container.size or 0) > 0)
+def _bad_source(message: str) -> GaitpipeError:
+    return GaitpipeError(message, "bad_source")

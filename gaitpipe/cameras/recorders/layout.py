@@ -9,80 +9,99 @@ from .journal import REMEMBERED, Journal
 
 
 @dataclass
-class Findings:
-    """It holds places and series by their ids, since a folder may be named after a person."""
+class Layout:
+    """How a folder's paths map to cameras and time zones.
+
+    Folders and series appear only as ids, since a folder may be named after a person.
+    """
 
     labels: dict[int, str] = field(default_factory=dict)
-    """Each series' camera, the eldest first. That with the folder's own name has an empty label."""
-    slots: dict[int, list[int]] = field(default_factory=dict)
-    """For each place, which of a path's words are its marks."""
+    """The label of each series' camera, the oldest series first."""
+    camera_slots: dict[int, list[int]] = field(default_factory=dict)
+    """For each chain of lasting folders, the slots of the words that tell its cameras apart."""
     zones: dict[int, int] = field(default_factory=dict)
     """Seconds east of UTC, for each series that is named in another zone than this computer's."""
 
+    @property
+    def camera_labels(self) -> list[str]:
+        """Each camera's label once, the oldest first."""
+        return list(dict.fromkeys(self.labels.values()))
 
-class Notebook:
-    """One source's findings in the gallery."""
 
-    def __init__(self, journal: Journal, name: str) -> None:
+class LayoutStore:
+    """Keeps one source's layout in the gallery: the slots in `marks`, and the rest in `series`."""
+
+    def __init__(self, journal: Journal, source_name: str) -> None:
         self._journal = journal
-        self._name = name
-        self._source = derived_id(name)
+        self._source_name = source_name
+        self._source = derived_id(source_name)
 
-    def read(self) -> Findings:
-        return self._journal.read(self._read)
+    def load(self) -> Layout:
+        return self._journal.read(self._load)
 
-    def write(self, findings: Findings) -> None:
-        self._journal.write(lambda database: self._write(database, findings))
+    def save(self, layout: Layout) -> None:
+        def save_both(database: Database) -> None:
+            self._save_series(database, layout)
+            self._save_slots(database, layout)
 
-    def long_gone(self, present: Collection[int]) -> list[int]:
-        """Note which series have videos now, and return those that have long had none."""
+        self._journal.write(save_both)
+
+    def note_present(self, series_ids: Collection[int]) -> None:
+        """Note that these series have videos now, and since when each other one has had none."""
 
         def note(database: Database) -> None:
             for row in database.query("SELECT id FROM series WHERE source = ?", self._source):
-                missed = "NULL" if row["id"] in present else "coalesce(missed, now())"
+                missed = "NULL" if row["id"] in series_ids else "coalesce(missed, now())"
                 update = f"UPDATE series SET missed = {missed} WHERE source = ? AND id = ?"
                 database.query(update, self._source, row["id"])
 
         self._journal.write(note)
+
+    def long_gone(self) -> list[int]:
+        """Return the ids of the series that have long had no videos."""
         select = "SELECT id FROM series WHERE source = ? AND missed < ?"
         long_ago = time.time() - REMEMBERED
         rows = self._journal.read(lambda database: database.query(select, self._source, long_ago))
         return [row["id"] for row in rows]
 
-    def _read(self, database: Database) -> Findings:
-        findings = Findings()
-        select = (
+    def _load(self, database: Database) -> Layout:
+        layout = Layout()
+        select_series = (
             "SELECT series.*, name FROM series LEFT JOIN cameras ON cameras.id = camera "
             "WHERE source = ? ORDER BY series.rowid"
         )
-        for row in database.query(select, self._source):
+        for row in database.query(select_series, self._source):
             if row["camera"] is None:
-                findings.labels[row["id"]] = ""
-            # A name from which an erased person's was taken is found again in the paths.
+                layout.labels[row["id"]] = ""
+            # Erasing a person takes their name out of a camera's, which then no longer fits its id.
+            # Such a label is left out here, and found again from the paths.
             elif derived_id(row["name"]) == row["camera"]:
-                findings.labels[row["id"]] = row["name"].removeprefix(f"{self._name}/")
+                layout.labels[row["id"]] = row["name"].removeprefix(f"{self._source_name}/")
             if row["zone"] is not None:
-                findings.zones[row["id"]] = row["zone"]
-        marks = "SELECT * FROM marks WHERE source = ? ORDER BY rowid"
-        for row in database.query(marks, self._source):
-            findings.slots.setdefault(row["place"], []).append(row["slot"])
-        return findings
+                layout.zones[row["id"]] = row["zone"]
 
-    def _write(self, database: Database, findings: Findings) -> None:
+        select_slots = "SELECT * FROM marks WHERE source = ? ORDER BY rowid"
+        for row in database.query(select_slots, self._source):
+            layout.camera_slots.setdefault(row["place"], []).append(row["slot"])
+        return layout
+
+    def _save_series(self, database: Database, layout: Layout) -> None:
         rows = database.query("SELECT id, missed FROM series WHERE source = ?", self._source)
-        missed = {row["id"]: row["missed"] for row in rows}
+        missed_since = {row["id"]: row["missed"] for row in rows}
         database.query("DELETE FROM series WHERE source = ?", self._source)
-        for series, label in findings.labels.items():
-            camera = note_camera(database, f"{self._name}/{label}") if label else None
+        for series_id, label in layout.labels.items():
+            camera = note_camera(database, f"{self._source_name}/{label}") if label else None
             database.insert(
                 "series",
                 source=self._source,
-                id=series,
+                id=series_id,
                 camera=camera,
-                zone=findings.zones.get(series),
-                missed=missed.get(series),
+                zone=layout.zones.get(series_id),
+                missed=missed_since.get(series_id),
             )
+
+    def _save_slots(self, database: Database, layout: Layout) -> None:
         database.query("DELETE FROM marks WHERE source = ?", self._source)
-        for place, slots in findings.slots.items():
+        for folders_id, slots in layout.camera_slots.items():
             for slot in slots:
-                database.insert("marks", source=self._source, place=place, slot=slot)
+                database.insert("marks", source=self._source, place=folders_id, slot=slot)

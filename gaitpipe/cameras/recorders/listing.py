@@ -1,11 +1,11 @@
-"""Keep a list of the videos under a folder up to date, cheaply enough to do so a few times a second.
+"""Keep the list of a folder's videos up to date, cheaply enough to do so a few times a second.
 
-It looks for itself, since network shares tell of no changes. Only folders in use are listed each time.
+It polls, since network shares send no notice of changes. To save time, only the subfolders that a
+recorder is writing to are listed at every look.
 """
 
 import os
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -14,15 +14,18 @@ from ...inputs import IGNORE_MARKER, SYSTEM_FOLDERS, VIDEO_SUFFIXES
 from ...stages.decode.pictures.numbering import is_picture
 from ...stages.decode.wall_clock import without_draft_ending
 
-_IN_USE = 120.0
-"""Seconds after a change for which a folder is listed at every look, since its files may still grow."""
-_RELIST = 30.0
+_IN_USE_FOR = 120.0
+"""Seconds after a change for which a folder is listed at every look, as its files may grow."""
+_RELIST_EVERY = 30.0
 """Seconds between listings of any other folder that seems unchanged."""
-_FRIGATE = {"recordings", "clips", "exports"}
+_FRIGATE_FOLDERS = {"recordings", "clips", "exports"}
 
 
 class Version(NamedTuple):
-    """Tells whether a file has changed."""
+    """A file's size and last change, which tell whether it has changed.
+
+    The gallery stores hashes of its `repr`, so the class and its fields must keep their names.
+    """
 
     size: int
     modified: int
@@ -35,36 +38,53 @@ class Version(NamedTuple):
 
     @classmethod
     def of(cls, path: Path | os.DirEntry[str]) -> "Version | None":
-        # On Windows a folder's entry lags behind a file that is being written, so the file itself is asked.
-        with suppress(OSError):
+        """Return None if the file can't be reached."""
+        try:
+            # On Windows a `DirEntry` lags behind a file that is being written, so it is not asked.
             status = os.stat(path)  # noqa: PTH116
-            return cls(status.st_size, status.st_mtime_ns)
-        return None
+        except OSError:
+            return None
+        return cls(status.st_size, status.st_mtime_ns)
+
+
+class _FolderVersion(NamedTuple):
+    inode: int
+    modified: int
+    """Nanoseconds."""
 
 
 @dataclass
 class _Contents:
-    stamp: tuple[int, int] | None = None
+    """What one folder held when it was last listed. The times are by `time.monotonic`."""
+
+    version: _FolderVersion | None = None
     videos: dict[str, Version] = field(default_factory=dict)
-    folders: list[str] = field(default_factory=list)
-    pictures: int = 0
-    listed: float = 0
+    subfolders: list[str] = field(default_factory=list)
+    picture_count: int = 0
+    listed_at: float = 0
     in_use_until: float = 0
+
+    def may_be_stale(self, version: _FolderVersion) -> bool:
+        now = time.monotonic()
+        is_in_use = now < self.in_use_until
+        is_due = now > self.listed_at + _RELIST_EVERY
+        return version != self.version or is_in_use or is_due
 
 
 class Listing:
+    """The videos in a folder and its subfolders, as of the last `look`."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
         self._folders: dict[str, _Contents] = {}
-        self.refused: OSError | None = None
+        self.subfolder_error: OSError | None = None
         """Why some folder below the root could not be listed."""
 
     def paths(self) -> list[Path]:
-        return [
-            Path(folder, name)
-            for folder, contents in self._folders.items()
-            for name in contents.videos
-        ]
+        paths = []
+        for folder, contents in self._folders.items():
+            paths += [Path(folder, name) for name in contents.videos]
+        return paths
 
     @property
     def has_videos(self) -> bool:
@@ -72,69 +92,98 @@ class Listing:
 
     @property
     def has_frames(self) -> bool:
-        return any(contents.pictures > 1 for contents in self._folders.values())
+        """Whether some folder holds several still pictures."""
+        return any(contents.picture_count > 1 for contents in self._folders.values())
 
     def forget(self, path: Path) -> None:
         """Have the next look return this video as new, if it is there."""
-        if contents := self._folders.get(str(path.parent)):
+        contents = self._folders.get(str(path.parent))
+        if contents:
             contents.videos.pop(path.name, None)
-            contents.stamp = None
+            contents.version = None
 
     def look(self) -> dict[Path, Version]:
-        """Return the videos that are new or have changed. Raises if the root can't be listed."""
-        earlier, self._folders, self.refused = self._folders, {}, None
+        """Return the videos that are new or have changed since the last look.
+
+        Raises:
+            OSError: The root can't be listed.
+        """
+        earlier = self._folders
+        self._folders = {}
+        self.subfolder_error = None
         changed: dict[Path, Version] = {}
-        visited, waiting = set(), [str(self._root)]
-        while waiting:
-            folder = waiting.pop()
-            contents = known = earlier.get(folder) or _Contents()
+        visited = set()
+        to_visit = [str(self._root)]
+        while to_visit:
+            folder = to_visit.pop()
+            known = earlier.get(folder) or _Contents()
             try:
                 status = os.stat(folder)  # noqa: PTH116
-                if (identity := (status.st_dev, status.st_ino or folder)) in visited:
+                # Links may lead to a folder twice. Some file systems have no inode numbers.
+                identity = (status.st_dev, status.st_ino or folder)
+                if identity in visited:
                     continue
                 visited.add(identity)
-                stamp, now = (status.st_ino, status.st_mtime_ns), time.monotonic()
-                if stamp != known.stamp or now < known.in_use_until or now > known.listed + _RELIST:
-                    contents = self._list(folder, stamp, known)
+                contents = self._refreshed(folder, status, known)
             except OSError as error:
-                if not self._folders:
+                is_root = not self._folders
+                if is_root:
                     raise
-                self.refused = self.refused if isinstance(error, FileNotFoundError) else error
+                if not isinstance(error, FileNotFoundError):
+                    self.subfolder_error = error
                 continue
+
             if contents is not known:
                 for name, version in contents.videos.items() - known.videos.items():
                     changed[Path(folder, name)] = version
             self._folders[folder] = contents
-            waiting += contents.folders
+            to_visit += contents.subfolders
         return changed
 
-    def _list(self, folder: str, stamp: tuple[int, int], known: _Contents) -> _Contents:
-        contents = _Contents(stamp, listed=time.monotonic(), in_use_until=known.in_use_until)
+    def _refreshed(self, folder: str, status: os.stat_result, known: _Contents) -> _Contents:
+        """List a folder again, unless what is `known` of it can be trusted."""
+        version = _FolderVersion(status.st_ino, status.st_mtime_ns)
+        if not known.may_be_stale(version):
+            return known
+
+        contents = _Contents(version, listed_at=time.monotonic(), in_use_until=known.in_use_until)
         with os.scandir(folder) as listing:
             entries = {entry.name: entry for entry in listing}
         if IGNORE_MARKER in entries and folder != str(self._root):
             return contents
-        # Beside its recordings, Frigate keeps previews and exports, which show the same passes again.
-        if entries.keys() >= _FRIGATE:
+        # Frigate also keeps previews and exports, which show the same walks again.
+        if entries.keys() >= _FRIGATE_FOLDERS:
             entries = {"recordings": entries["recordings"]}
-        for name, entry in entries.items():
-            if name.startswith(".") or name in SYSTEM_FOLDERS or self._is_alias(entry):
-                continue
-            if entry.is_dir():
-                contents.folders.append(str(Path(entry)))
-            elif _is_video(name) and (version := Version.of(entry)):
-                contents.videos[name] = version
-            contents.pictures += is_picture(name)
-        newest = max([stamp[1], *(version.modified for version in contents.videos.values())]) / 1e9
-        if abs(time.time() - newest) < _IN_USE or (known.stamp and contents.videos != known.videos):
-            contents.in_use_until = contents.listed + _IN_USE
+        for entry in entries.values():
+            self._add_entry(contents, entry)
+
+        changes = [video.modified for video in contents.videos.values()]
+        last_change = max([version.modified, *changes]) / 1e9
+        is_recent = abs(time.time() - last_change) < _IN_USE_FOR
+        has_changed = known.version is not None and contents.videos != known.videos
+        if is_recent or has_changed:
+            contents.in_use_until = contents.listed_at + _IN_USE_FOR
         return contents
 
-    def _is_alias(self, entry: os.DirEntry[str]) -> bool:
-        """What a link within the tree leads to is found under its own name. One to above it is a loop."""
+    def _add_entry(self, contents: _Contents, entry: os.DirEntry[str]) -> None:
+        name = entry.name
+        if name.startswith(".") or name in SYSTEM_FOLDERS or self._is_redundant_link(entry):
+            return
+        if entry.is_dir():
+            contents.subfolders.append(str(Path(entry)))
+        elif _is_video(name):
+            version = Version.of(entry)
+            if version:
+                contents.videos[name] = version
+        if is_picture(name):
+            contents.picture_count += 1
+
+    def _is_redundant_link(self, entry: os.DirEntry[str]) -> bool:
+        """Whether it is a link to something that is listed anyway, or to above the root."""
         if not entry.is_symlink():
             return False
-        target, root = (Path(os.path.realpath(each)) for each in (entry, self._root))
+        target = Path(os.path.realpath(entry))
+        root = Path(os.path.realpath(self._root))
         return target.is_relative_to(root) or root.is_relative_to(target)
 
 

@@ -1,7 +1,12 @@
-"""Read a video after the end of those before it, so that a pass which spans them is one walk."""
+"""Run the pipeline on a video, so that a walk which spans several videos is found whole.
+
+A walk that reaches the end of a video is held back. If another video continues this one, its
+reading begins with this one's last seconds, and finds the walk again with its rest. If none comes,
+the walk is released as it is.
+"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
@@ -10,56 +15,71 @@ from ...stages.decode import DecodedFrame, Footage
 from ...stages.gait.refusal import Refusal
 from ...stages.walk import Walk
 from ..camera import RATE_ASSUMED
-from .excerpt import Piece
-from .joining import Ending
-from .reporting import Desk
+from .excerpt import Excerpt
+from .joining import LastFrames
+from .reporting import Reporter
 from .video import Video
 
-_UNDECIDED = 2.5
-"""Seconds. What is last seen so near a video's end may go on in the next."""
-_LEAD_IN = 6.0
-"""Seconds that are read again before the next video, at least."""
-_BEFORE_A_PASS = 3.0
-"""Seconds that are read again before a pass that was held."""
+_NEAR_THE_END = 2.5
+"""Seconds. A walker who is last seen so near a video's end may go on in the next."""
 _LONGEST_HELD = 20.0
-"""Seconds. A pass that has lasted so long is judged at once."""
+"""Seconds. A walk that has lasted so long is reported at once."""
+_LEAST_LEAD_IN = 6.0
+"""Seconds that are read again before the next video, at least."""
+_BEFORE_HELD = 3.0
+"""Seconds that are read again before a walk that was held."""
+_OPENED_EARLIER = 1
+"""Seconds before an excerpt's start at which its video is opened."""
 _JITTER = 0.3
 """Seconds by which two readings may differ on when something was last seen."""
 _ROUNDING = 1e-6
 
 
-class _Find(NamedTuple):
+class _Outcome(NamedTuple):
+    """One thing that the pipeline gave."""
+
     found: Walk | Refusal
     portrait: bytes | None
 
 
 class Reading(Footage):
-    """It reports the passes that end in it, and holds one that reaches its end for the next."""
+    """One run of the pipeline over a video, and over the end of those that it continues.
 
-    def __init__(self, piece: Piece, desk: Desk) -> None:
-        self.video = piece.video
-        self.camera = piece.camera
-        self.rate_known = piece.footage().rate_known
-        self.pieces = [piece]
-        """Its own video's is the last."""
+    Its frames are on one time axis across all its excerpts, which is called the reading's time.
+
+    Args:
+        on_frame: Is called for each frame, so that the folder is watched during a long video too.
+    """
+
+    def __init__(self, excerpt: Excerpt, reporter: Reporter, on_frame: Callable[[], None]) -> None:
+        self.video = excerpt.video
+        self.camera = excerpt.camera
+        self.rate_known = excerpt.footage().rate_known
+        self.excerpts = [excerpt]
+        """In the order in which they are read. Its own video's is the last."""
         self.has_grown = False
-        """Whether it goes on from an earlier state of its own video."""
-        self.is_moving = False
-        """Whether something moves as it ends."""
-        self._desk = desk
-        self._held: list[_Find] = []
-        self._ending = Ending()
+        """Whether it continues an earlier state of its own video."""
+        self.ends_in_motion = False
+        self._reporter = reporter
+        self._on_frame = on_frame
+        self._held: list[_Outcome] = []
+        self._last_frames = LastFrames()
         self._end = math.inf
-        self._lead_from = -math.inf
+        """The time of its last frame, once that has been read."""
+        self._next_starts_at = -math.inf
         """The time from which the next reading goes over this one's footage again."""
         self._counted_until = -math.inf
-        """Refusals that end before this time were counted by an earlier reading."""
-        self._met: set[str] = set()
+        """Refusals that end before this time have been counted already."""
+        self._reported_keys: set[str] = set()
+
+    @property
+    def own_excerpt(self) -> Excerpt:
+        return self.excerpts[-1]
 
     @property
     def length(self) -> float:
-        """That of its own video, once it has run."""
-        return self.pieces[-1].end + self._ending.step
+        """The seconds of its own video, once it has run."""
+        return self.own_excerpt.end + self._last_frames.step
 
     @property
     def is_complete(self) -> bool:
@@ -69,107 +89,125 @@ class Reading(Footage):
 
     @property
     def is_holding(self) -> bool:
+        """Whether it holds back a walk or a refusal."""
         return bool(self._held)
 
     @property
-    def is_loose(self) -> bool:
-        """Whether a pass may run over its end."""
-        return self.is_moving or self.is_holding
+    def is_open_ended(self) -> bool:
+        """Whether a walk may go on beyond its end."""
+        return self.ends_in_motion or self.is_holding
 
-    def seam(self, video: Video) -> float | None:
-        """Return the time from which another video goes on where this one ends, if it does."""
+    def find_join(self, video: Video) -> float | None:
+        """Return the time from which another video continues this one, if it does."""
         overlap = 0.0
         if video.start is not None and self.video.start is not None:
             overlap = self.video.start + self.length - video.start
-        own = self.pieces[-1]
-        following = replace(own, video=video, after=(*own.after, self.video.path))
-        return self._ending.seam(lambda start: replace(following, start=start).footage(), overlap)
+        preceding = (*self.own_excerpt.preceding, self.video.path)
+        following = replace(self.own_excerpt, video=video, preceding=preceding)
 
-    def take_over(self, earlier: "Reading", seam: float) -> bool:
-        """Begin with the end of an earlier reading, unless its files have changed since."""
-        own = self.pieces[-1]
-        lead = earlier._last_pieces()
+        def open_at(start: float) -> Footage:
+            return replace(following, start=start).footage()
+
+        return self._last_frames.find_join(open_at, overlap)
+
+    def continue_from(self, earlier: "Reading", join: float) -> bool:
+        """Begin with the end of an earlier reading. Return False if its files have changed since.
+
+        Args:
+            join: The time in this video from which it continues the earlier one.
+        """
+        lead_in = earlier._lead_in_for_next()
         self.has_grown = self.video.has_grown_from(earlier.video)
         if self.has_grown:
-            shorter = lead.pop()
-            own = replace(own, start=shorter.start, offset=shorter.offset)
+            # The file's new state takes the place of the old.
+            shorter = lead_in.pop()
+            own = replace(self.own_excerpt, start=shorter.start, offset=shorter.offset)
         else:
-            # A seam within the video lies half a step before the next frame.
-            step = earlier._ending.step / (2 if seam else 1)
-            own = replace(own, start=seam, offset=earlier._end + step - seam)
-        if not all(piece.video.is_unchanged() for piece in lead):
+            step = earlier._last_frames.step
+            # A join within the video lies only half a step before the next frame.
+            gap = step / 2 if join else step
+            own = replace(self.own_excerpt, start=join, offset=earlier._end + gap - join)
+        if not all(excerpt.video.is_unchanged() for excerpt in lead_in):
             return False
-        self.pieces = [*lead, own]
+        self.excerpts = [*lead_in, own]
         self._counted_until = earlier._counted_until
         return True
 
     def run(self) -> None:
+        """Report what ends within the footage, and hold back what reaches its end."""
         if not self.rate_known:
             self.camera.warn(RATE_ASSUMED)
         for found in self.camera.pipeline.stream(self):
-            find = _Find(found, self.camera.portrait(found) if isinstance(found, Walk) else None)
-            if found.end > self._end - _UNDECIDED and found.start > self._end - _LONGEST_HELD:
-                self._held.append(find)
+            portrait = self.camera.portrait(found) if isinstance(found, Walk) else None
+            outcome = _Outcome(found, portrait)
+            may_go_on = found.end > self._end - _NEAR_THE_END
+            if may_go_on and found.start > self._end - _LONGEST_HELD:
+                self._held.append(outcome)
             else:
-                self._give(find)
+                self._report(outcome)
 
-        held = [find.found for find in self._held]
+        held = [outcome.found for outcome in self._held]
         self._counted_until = min((found.end - _JITTER for found in held), default=self._end)
-        needed = [found.start - _BEFORE_A_PASS for found in held]
-        self._lead_from = min([self._end - _LEAD_IN, *needed])
-        self.is_moving = self._ending.is_moving
-        if not self.is_loose:
-            self._ending.drop_pictures()
+        before_held = [found.start - _BEFORE_HELD for found in held]
+        self._next_starts_at = min([self._end - _LEAST_LEAD_IN, *before_held])
+        self.ends_in_motion = self._last_frames.is_moving
+        if not self.is_open_ended:
+            self._last_frames.drop_pictures()
 
     def release(self) -> None:
-        """Judge what was held by the part that there is."""
-        if self._held:
-            for find in self._held:
-                self._give(find)
-            self._held = []
-            self._counted_until = self._end
+        """Stop waiting for the rest of what was held back, and report it as it is."""
+        if not self._held:
+            return
+        for outcome in self._held:
+            self._report(outcome)
+        self._held = []
+        self._counted_until = self._end
 
     def __iter__(self) -> Iterator[DecodedFrame]:
-        for piece in self.pieces:
-            yield from self._frames(piece)
-        self._end = self._ending.time
-        own = self.pieces[-1]
-        self.pieces[-1] = replace(own, end=self._end - own.offset + _ROUNDING)
+        for excerpt in self.excerpts:
+            yield from self._frames(excerpt)
+        self._end = self._last_frames.time
+        own = self.own_excerpt
+        self.excerpts[-1] = replace(own, end=self._end - own.offset + _ROUNDING)
 
-    def _frames(self, piece: Piece) -> Iterator[DecodedFrame]:
-        """Yield a piece's frames, in the reading's time."""
-        # A copy may end where its original does, so it is opened at a time that it is sure to have.
-        footage = replace(piece, start=max(piece.start - 1, 0)).footage()
+    def _frames(self, excerpt: Excerpt) -> Iterator[DecodedFrame]:
+        """Yield an excerpt's frames, in the reading's time."""
+        # A copy may end just where its excerpt starts, so it is opened a little earlier.
+        footage = replace(excerpt, start=max(excerpt.start - _OPENED_EARLIER, 0)).footage()
         for frame in footage:
-            self._desk.look()
-            if frame.time > piece.end:
+            self._on_frame()
+            if frame.time > excerpt.end:
                 break
-            shifted = frame._replace(time=piece.offset + frame.time)
-            if frame.time >= piece.start and shifted.time > self._ending.time:
-                self._ending.see(shifted)
-                filmed = piece.recorded and piece.recorded + timedelta(seconds=frame.time)
-                self.camera.see(shifted, filmed)
-                yield shifted
+            shifted = frame._replace(time=excerpt.offset + frame.time)
+            if frame.time < excerpt.start or shifted.time <= self._last_frames.time:
+                continue
+            self._last_frames.add(shifted)
+            filmed = excerpt.recorded + timedelta(seconds=frame.time) if excerpt.recorded else None
+            self.camera.see(shifted, filmed)
+            yield shifted
         self.damage = footage.damage
 
-    def _last_pieces(self) -> list[Piece]:
+    def _lead_in_for_next(self) -> list[Excerpt]:
         """Return the footage that the next reading begins with."""
-        return [
-            replace(piece, start=max(piece.start, self._lead_from - piece.offset))
-            for piece in self.pieces
-            if piece.offset + piece.end > self._lead_from
-        ]
+        lead_in = []
+        for excerpt in self.excerpts:
+            if excerpt.offset + excerpt.end > self._next_starts_at:
+                start = max(excerpt.start, self._next_starts_at - excerpt.offset)
+                lead_in.append(replace(excerpt, start=start))
+        return lead_in
 
-    def _give(self, find: _Find) -> None:
-        found = find.found
-        touched = self._pieces_under(found)
+    def _report(self, outcome: _Outcome) -> None:
+        found = outcome.found
+        excerpts = self._excerpts_with(found)
         if isinstance(found, Walk):
-            self._desk.give_walk(found, find.portrait, touched, self._met)
+            self._reporter.report_walk(found, outcome.portrait, excerpts, self._reported_keys)
         elif found.end > self._counted_until:
-            self._desk.give_refusal(found, touched)
+            self._reporter.report_refusal(found, excerpts)
 
-    def _pieces_under(self, found: Walk | Refusal) -> list[Piece]:
-        """Return the pieces that a pass lies in, or the nearest if it falls between two."""
-        begun = [each for each in self.pieces if each.offset + each.start <= found.end]
-        touched = [each for each in begun if each.offset + each.end >= found.start]
-        return touched or begun[-1:] or self.pieces[:1]
+    def _excerpts_with(self, found: Walk | Refusal) -> list[Excerpt]:
+        """Return the excerpts that a walk lies in, or the nearest if it falls between two."""
+        begun = [each for each in self.excerpts if each.offset + each.start <= found.end]
+        if not begun:
+            return [self.excerpts[0]]
+        overlapping = [each for each in begun if each.offset + each.end >= found.start]
+        return overlapping or [begun[-1]]

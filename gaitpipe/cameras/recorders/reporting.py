@@ -1,7 +1,7 @@
 """Report what a reading has found, unless another video or an earlier run has shown it already."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from ...inputs import content_digest
@@ -9,85 +9,87 @@ from ...stages.decode import UnreadableError
 from ...stages.gait.refusal import Refusal
 from ...stages.walk import Walk
 from ..inbox import CameraWalk
-from ..trajectory import Trace
+from ..trajectory import Trajectory
 from .cameras import FolderCameras
-from .excerpt import Piece
-from .journal import Journal, Sight
+from .excerpt import Excerpt, Timeline
+from .read_walks import Observation, ReadWalks
 from .video import Video
 
 
-@dataclass(frozen=True)
-class Desk:
-    """What all the readings of one folder work with."""
+class Reporter:
+    """Hands on each of a folder's walks once.
 
-    journal: Journal
-    cameras: FolderCameras
-    report: Callable[[CameraWalk], bool]
-    """Returns once the pass has been logged and told, or with False if it isn't wanted."""
-    look: Callable[[], None]
-    """Is called for each frame, so that the folder is looked after during a long video too."""
+    Args:
+        deliver: Returns True once a walk has been logged and shown, or False if it isn't wanted.
+    """
 
-    def give_walk(
-        self,
-        walk: Walk,
-        portrait: bytes | None,
-        pieces: Sequence[Piece],
-        met: set[str],
+    def __init__(
+        self, read_walks: ReadWalks, cameras: FolderCameras, deliver: Callable[[CameraWalk], bool]
     ) -> None:
-        """Report a walk, unless its pass has been told. One that a kill left untold comes again.
+        self._read_walks = read_walks
+        self._cameras = cameras
+        self._deliver = deliver
+
+    def report_walk(
+        self, walk: Walk, portrait: bytes | None, excerpts: Sequence[Excerpt], taken_keys: set[str]
+    ) -> None:
+        """Report a walk, unless that has been done. One that a kill left unreported comes again.
 
         Args:
-            pieces: Those that the walk lies in.
-            met: The keys of this reading's earlier passes, which gains this one's. A known pass
-                accounts for one walk only, since two people may pass together.
+            excerpts: Those that the walk lies in.
+            taken_keys: Those of this reading's earlier walks. This walk's key is added. A known
+                walk may match only one walk of a reading, since two people may go by together.
         """
-        pieces = [self.cameras.place_again(piece, walk) for piece in pieces]
-        sights = [
-            Sight(piece.video.path, timeline, Trace.of(walk, origin=origin))
-            for piece in pieces
-            for timeline, origin in piece.timelines()
-        ]
-        elsewhere = [sight for piece in pieces for sight in self._sights_elsewhere(walk, piece)]
-        mark = self.journal.mark_for(sights, elsewhere, taken=met)
-        met.add(mark.key)
+        excerpts = [self._cameras.reassign(excerpt, walk) for excerpt in excerpts]
+        observations: list[Observation] = []
+        in_duplicates: list[Observation] = []
+        for excerpt in excerpts:
+            observations += _observe(walk, excerpt, excerpt.timelines())
+            other_timelines = self._cameras.duplicate_timelines(excerpt, walk)
+            in_duplicates += _observe(walk, excerpt, other_timelines)
+        mark = self._read_walks.mark_for(observations, in_duplicates, taken_keys)
+        taken_keys.add(mark.key)
+
         was_logged = False
-        if not self.journal.is_told(mark):
-            last = pieces[-1]
-            found = CameraWalk(
-                last.camera, _as_of(pieces[0], walk), portrait, last.video.backlog, mark
-            )
-            was_logged = self.report(found)
-        self.journal.note_told(mark, was_logged=was_logged)
+        if not self._read_walks.is_reported(mark):
+            last = excerpts[-1]
+            own_walk = _as_walk_of(excerpts[0], walk)
+            found = CameraWalk(last.camera, own_walk, portrait, last.video.backlog, mark)
+            was_logged = self._deliver(found)
+        self._read_walks.note_reported(mark, was_logged=was_logged)
 
-    def give_refusal(self, refusal: Refusal, pieces: Sequence[Piece]) -> None:
-        timeline, origin = next(pieces[0].timelines())
-        start, end = origin + refusal.start, origin + refusal.end
-        noted = self.journal.passes(timeline, start, end)
-        # The stump of a pass that another video showed whole is no sign of a badly placed camera.
-        if not any(trace.start < end and start < trace.end for _, trace in noted):
-            pieces[-1].camera.count(refusal)
+    def report_refusal(self, refusal: Refusal, excerpts: Sequence[Excerpt]) -> None:
+        """Count a refusal against its camera, unless it is a part of a known walk.
 
-    def _sights_elsewhere(self, walk: Walk, piece: Piece) -> Iterator[Sight]:
-        """Yield a walk as other files with the same footage would have shown it."""
-        span = walk.start - piece.offset, walk.end - piece.offset
-        for timeline, shift in self.cameras.same_footage(piece.video, span):
-            yield Sight(piece.video.path, timeline, Trace.of(walk, origin=shift - piece.offset))
+        That another video showed the walk whole is a sign that the camera is well placed.
+        """
+        timeline = next(excerpts[0].timelines())
+        start = timeline.origin + refusal.start
+        end = timeline.origin + refusal.end
+        if not self._read_walks.any_during(timeline.name, start, end):
+            excerpts[-1].camera.count_refusal(refusal)
 
 
-def _as_of(piece: Piece, walk: Walk) -> Walk:
-    """Return a walk as one of the video in which it begins."""
+def _observe(walk: Walk, excerpt: Excerpt, timelines: Iterable[Timeline]) -> Iterator[Observation]:
+    for timeline in timelines:
+        trajectory = Trajectory.of(walk, origin=timeline.origin)
+        yield Observation(excerpt.video.path, timeline.name, trajectory)
+
+
+def _as_walk_of(excerpt: Excerpt, walk: Walk) -> Walk:
+    """Return a walk with the source, the date and the times of the video in which it begins."""
     return replace(
         walk,
-        times=walk.times - piece.offset,
-        source=str(piece.video.path),
-        recorded=piece.recorded.isoformat() if piece.recorded else "",
-        digest=_digest(piece.video),
+        times=walk.times - excerpt.offset,
+        source=str(excerpt.video.path),
+        recorded=excerpt.recorded.isoformat() if excerpt.recorded else "",
+        digest=_digest(excerpt.video),
     )
 
 
 @lru_cache(maxsize=16)
 def _digest(video: Video) -> str:
-    """A long video may hold many walks, and is hashed only once."""
+    """Hash a video. This is cached, since a long video may hold many walks."""
     try:
         return content_digest(video.path)
     except UnreadableError:

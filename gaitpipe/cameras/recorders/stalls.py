@@ -1,38 +1,62 @@
-"""Tell a camera that has stopped from one that records only when something moves."""
+"""Tell a camera that has stopped from one that records only when something moves.
+
+A recorder that films all the time begins its videos at even intervals. Only such a one is expected
+to go on, and counts as stalled if it doesn't.
+"""
 
 import math
+import time
 from collections.abc import Iterable
 from itertools import pairwise
 
 from .video import Video
 
-_BEAT_SECONDS, _BEAT_VIDEOS = 600.0, 5
-"""A recorder whose videos have come at even intervals for so long is expected to go on."""
-_REMEMBERED = 400
-_OFF_BEAT = 0.25
-"""The share by which a video's length may differ from the last, since cuts wait for a key frame."""
+_LEAST_EVEN_SECONDS = 600.0
+_LEAST_EVEN_INTERVALS = 5
+"""The intervals must have been even for so many seconds, and so many times in a row."""
+_MOST_STARTS = 400
+"""So many videos' starts are remembered."""
+_TOLERANCE = 0.25
+"""The share by which an even interval may differ from the last, since cuts wait for a key frame."""
+_ROUNDING = 1
+"""Seconds by which it may differ besides, since names are rounded."""
 _GRACE = 60.0
+"""Seconds by which a video may be late, beyond a whole interval."""
 
 
-class Rhythm:
+class StallDetector:
+    """Follows one camera's videos."""
+
     def __init__(self) -> None:
-        self.due = math.inf
-        """The Unix time by which another video should have come."""
         self._starts: list[float] = []
-        self._changed = 0.0
+        """By the camera's clock."""
+        self._last_change = 0.0
+        """By this computer's clock."""
+        self._deadline = math.inf
+        """The Unix time by which another video should have come."""
+
+    @property
+    def is_stalled(self) -> bool:
+        return time.time() > self._deadline
 
     def see(self, videos: Iterable[Video]) -> None:
-        """The beat goes by the camera's clock, and what is due by this computer's."""
-        dated = {each.start: each.version.seconds for each in videos if each.start is not None}
-        self._starts = sorted({*self._starts, *dated})[-_REMEMBERED:]
-        self._changed = max([self._changed, *dated.values()])
-        self.due = self._changed + 2 * self._beat() + _GRACE
+        """Take note of videos that are new or have changed."""
+        changes_by_start = {
+            video.start: video.version.seconds for video in videos if video.start is not None
+        }
+        self._starts = sorted({*self._starts, *changes_by_start})[-_MOST_STARTS:]
+        self._last_change = max([self._last_change, *changes_by_start.values()])
+        self._deadline = self._last_change + 2 * self._even_interval() + _GRACE
 
-    def _beat(self) -> float:
-        lengths = [later - earlier for earlier, later in pairwise(self._starts)][::-1]
-        for count, length in enumerate(lengths, 1):
-            if abs(length - lengths[0]) > _OFF_BEAT * lengths[0] + 1:
+    def _even_interval(self) -> float:
+        """Return the seconds between the latest videos, or infinity if they are not even."""
+        intervals = [later - earlier for earlier, later in pairwise(self._starts)]
+        if not intervals:
+            return math.inf
+        latest = intervals[-1]
+        for count, interval in enumerate(reversed(intervals), 1):
+            if abs(interval - latest) > _TOLERANCE * latest + _ROUNDING:
                 break
-            if count >= _BEAT_VIDEOS and count * lengths[0] >= _BEAT_SECONDS:
-                return lengths[0]
+            if count >= _LEAST_EVEN_INTERVALS and count * latest >= _LEAST_EVEN_SECONDS:
+                return latest
         return math.inf

@@ -22,18 +22,32 @@ from ...stages.decode.video.file import open_file
 from ...stages.decode.wall_clock import Stamp, recorded_at, stamp_in_path, without_draft_ending
 from ..inbox import LIVE_WITHIN
 from .listing import Version
-from .path_clues import Clues, is_temporary
+from .path_clues import PathClues, is_temporary
 
 
 class Header(NamedTuple):
+    """What can be read from a video without decoding it."""
+
     length: float
     """Seconds, or 0 if it has no timestamps."""
     is_closed: bool
     """Whether it states its length, as most formats do only once they are finished."""
     pixels: int
     recorded: datetime | None
-    opening: str
-    """A digest of its first frame. A video that grows keeps it, and a replacement has another."""
+    first_frame_digest: str
+    """A video that grows keeps this, and one that replaces it has another."""
+
+
+_UNREADABLE = Header(length=0, is_closed=False, pixels=0, recorded=None, first_frame_digest="")
+
+
+class ReadingOrder(NamedTuple):
+    """Sorts dated videos by their time, the larger file first, and then the undated by path."""
+
+    is_undated: bool
+    start: float
+    negated_size: int
+    path: list[object]
 
 
 @dataclass(frozen=True)
@@ -45,7 +59,9 @@ class Video:
     relative: str
     """Its path from the watched folder, as it will be once it is finished."""
     stamp: Stamp | None
+    """The time in its path, if there is one."""
     backlog: bool = False
+    """Whether it was there before watching began, or was undated and old when it came."""
     noticed: float = field(default_factory=time.time, compare=False)
 
     @classmethod
@@ -61,50 +77,49 @@ class Video:
         return self.stamp.time.timestamp() if self.stamp else None
 
     @cached_property
-    def order(self) -> tuple[bool, float, int, list[object]]:
-        """Dated videos are read by their time, the larger first, and then the others by path."""
-        by_path: list[object] = list(map(natural_key, self.path.parts))
+    def order(self) -> ReadingOrder:
+        path: list[object] = [natural_key(part) for part in self.path.parts]
         if self.start is None:
-            return True, 0, 0, by_path
-        return False, self.start, -self.version.size, by_path
+            return ReadingOrder(True, 0, 0, path)
+        return ReadingOrder(False, self.start, -self.version.size, path)
 
     @property
-    def timeless(self) -> str:
-        """`relative` with the time blanked."""
-        return self.stamp.rest[-len(self.relative) :] if self.stamp else self.relative
+    def relative_without_time(self) -> str:
+        """`relative`, with its time blanked."""
+        if self.stamp is None:
+            return self.relative
+        return self.stamp.rest[-len(self.relative) :]
 
     @cached_property
-    def clues(self) -> Clues:
-        return Clues.of(self.timeless)
+    def clues(self) -> PathClues:
+        return PathClues.of(self.relative_without_time)
 
     @property
     def header(self) -> Header:
-        """It is empty while the file can't be read. The reason is told when its turn comes."""
+        """It is empty while the file can't be read. The reason is given when the video is read."""
         try:
             return self._header
         except (UnreadableError, av.FFmpegError, IndexError, ValueError):
-            return Header(0, False, 0, None, "")
+            return _UNREADABLE
 
     @cached_property
     def _header(self) -> Header:
-        check_file(self.path)
-        with open_file(self.path) as container:
-            packets = container.demux(video=0)
-            first = next(packets)
-            length = (container.duration or 0) / av.time_base or _length_so_far(first, packets)
-            opening = hashlib.sha256(bytes(first)).hexdigest() if first.size else ""
-            codec = first.stream.codec_context
-            pixels = codec.width * codec.height if isinstance(codec, av.VideoCodecContext) else 0
-            is_closed = bool(container.duration) and format_name(container) in FORMATS_WITH_LENGTH
-            recorded = recorded_at(self.path, container.metadata, length)
-            return Header(length, is_closed, pixels, recorded, opening)
+        # A failure is not cached, so the file is tried again the next time.
+        return _read_header(self.path)
+
+    @property
+    def is_readable(self) -> bool:
+        """Whether it has a first frame. A plain MP4 has none until it is closed."""
+        return bool(self.header.first_frame_digest)
 
     @cached_property
     def is_draft(self) -> bool:
         """Whether its name may be a temporary one, such as `1.mp4.part` or `incomplete.mp4`."""
         has_draft_ending = not self.relative.endswith(self.path.name)
         words = re.split(r"[\W\d_]+", self.relative)
-        return has_draft_ending or not self._numbers or any(map(is_temporary, words))
+        has_draft_word = any(is_temporary(word) for word in words)
+        # A recorder's finished videos have a time or a number in their names.
+        return has_draft_ending or has_draft_word or not self._numbers_in_name
 
     @property
     def is_fresh(self) -> bool:
@@ -112,8 +127,12 @@ class Video:
         return abs(self.noticed - self.version.seconds) < LIVE_WITHIN.total_seconds()
 
     def timeline(self, name: str | None = None) -> str:
-        """Name the seconds from its first frame, as they were known while it had that `name`."""
-        return f"{name or self.relative} {self.header.opening}"
+        """Return the name of the timeline that starts at its first frame.
+
+        Args:
+            name: What to call the video instead of `relative`, such as a path that it had before.
+        """
+        return f"{name or self.relative} {self.header.first_frame_digest}"
 
     def is_unchanged(self) -> bool:
         return Version.of(self.path) == self.version
@@ -124,26 +143,53 @@ class Video:
         if self.path == earlier.path:
             is_later = growth > 0
         else:
-            is_later = growth >= 0 and earlier._may_become(self) and not earlier.path.exists()
-        return is_later and self.header.opening == earlier.header.opening
+            is_later = growth >= 0 and earlier._may_be_renamed(self) and not earlier.path.exists()
+        return is_later and self.header.first_frame_digest == earlier.header.first_frame_digest
 
-    def _may_become(self, other: "Video") -> bool:
-        """A name may gain a time or a number, but one with another is another recording's."""
+    def _may_be_renamed(self, final: "Video") -> bool:
+        """Whether a recorder might give this video the other's path once it is finished.
+
+        A name may gain a time or a number, but a different one means a different recording.
+        """
         if self.stamp:
-            return self.start == other.start
-        home = [folder for folder in self.path.parent.parts if not is_temporary(folder)]
-        others = [folder for folder in other.path.parent.parts if not is_temporary(folder)]
-        is_nearby = others[: len(home)] == home
-        return is_nearby and (other.stamp is not None or self._numbers in ([], other._numbers))
+            return self.start == final.start
+        folders = _permanent_folders(self.path)
+        if _permanent_folders(final.path)[: len(folders)] != folders:
+            return False
+        if final.stamp is not None or not self._numbers_in_name:
+            return True
+        return self._numbers_in_name == final._numbers_in_name
 
     @cached_property
-    def _numbers(self) -> list[str]:
-        """Those in its name. A recorder's finished videos have a time or a number there."""
+    def _numbers_in_name(self) -> list[str]:
         return re.findall(r"\d+", PurePosixPath(self.relative).stem)
 
 
+def _permanent_folders(path: Path) -> list[str]:
+    return [folder for folder in path.parent.parts if not is_temporary(folder)]
+
+
+def _read_header(path: Path) -> Header:
+    check_file(path)
+    with open_file(path) as container:
+        packets = container.demux(video=0)
+        first = next(packets)
+        if container.duration:
+            length = container.duration / av.time_base
+        else:
+            length = _length_so_far(first, packets)
+        codec = first.stream.codec_context
+        return Header(
+            length=length,
+            is_closed=bool(container.duration) and format_name(container) in FORMATS_WITH_LENGTH,
+            pixels=codec.width * codec.height if isinstance(codec, av.VideoCodecContext) else 0,
+            recorded=recorded_at(path, container.metadata, length),
+            first_frame_digest=hashlib.sha256(bytes(first)).hexdigest() if first.size else "",
+        )
+
+
 def _length_so_far(first: Packet, others: Iterable[Packet]) -> float:
-    """Matroska states its length only once it is closed."""
+    """Measure a video by its packets, since Matroska states its length only once it is closed."""
     if first.pts is None or not first.time_base:
         return 0
     last = max((packet.pts for packet in others if packet.pts is not None), default=first.pts)

@@ -5,6 +5,7 @@ import string
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from http import HTTPStatus
 from io import BufferedReader
 from typing import NamedTuple
 from urllib.parse import quote, urljoin
@@ -13,24 +14,30 @@ from ...addresses import Address
 from ...errors import GaitpipeError
 from ..network import Trust, dial
 from .login import Login
-from .message_header import LONGEST_HEAD, Head
+from .message_header import LONGEST_HEADER, Field, MessageHeader
 
-_PIECE = 1 << 16
+_BLOCK = 1 << 16
 """The most bytes that are read at once."""
+_ENDLESS = 999_999_999
+"""Bytes. A live stream may state such a length, or more, to say that it has no end."""
 
 
 class Answer(NamedTuple):
-    head: Head
+    """A server's answer, whose body is still to be read."""
+
+    header: MessageHeader
     body: Iterator[bytes]
-    """Gives each piece as it comes."""
+    """Gives each block as it comes."""
 
 
-class Site:
+class WebServer:
     """One host and port. Its login and its cookies last from one request to the next."""
 
     def __init__(self, address: Address, trust: Trust) -> None:
-        self._address, self._trust = address, trust
-        self._host = address.endpoint.removesuffix(":443" if address.is_secure else ":80")
+        self._address = address
+        self._trust = trust
+        default_port = ":443" if address.is_secure else ":80"
+        self._host = address.endpoint.removesuffix(default_port)
         self._login = Login(address)
         self._cookies: dict[str, str] = {}
 
@@ -43,10 +50,11 @@ class Site:
                 connection.makefile("rb") as received,
             ):
                 connection.sendall(self._request(target, part).encode())
-                head = _read_head(received)
-                self._take_cookies(head)
-                if not self._login.must_repeat(head):
-                    yield Answer(head, _unpacked(head, _read_body(head, received)))
+                header = _read_header(received)
+                self._take_cookies(header)
+                if not self._login.must_repeat(header):
+                    body = _read_body(header, received)
+                    yield Answer(header, _decompressed(header, body))
                     return
 
     def resolve(self, base: str, link: str) -> str | None:
@@ -54,85 +62,95 @@ class Site:
         hosts = self._address.endpoint, self._host
         origins = [f"{self._address.scheme}://{host}/" for host in hosts]
         with suppress(ValueError):
-            url = quote(urljoin(origins[0] + base.removeprefix("/"), link), string.punctuation)
+            base_url = origins[0] + base.removeprefix("/")
+            url = quote(urljoin(base_url, link), safe=string.punctuation)
             for origin in origins:
                 if url.startswith(origin):
                     return "/" + url.removeprefix(origin)
         return None
 
-    def _request(self, target: str, part: range | None) -> Head:
-        headers = {
-            "Host": self._host,
-            "User-Agent": "gaitpipe",
-            "Accept": "*/*",
-            "Connection": "close",
-        }
+    def _request(self, target: str, part: range | None) -> MessageHeader:
+        fields = [
+            Field("Host", self._host),
+            Field("User-Agent", "gaitpipe"),
+            Field("Accept", "*/*"),
+            Field("Connection", "close"),
+        ]
         if part:
-            headers["Range"] = f"bytes={part.start}-{part.stop - 1}"
+            fields.append(Field("Range", f"bytes={part.start}-{part.stop - 1}"))
         if self._cookies:
-            headers["Cookie"] = "; ".join(map("=".join, self._cookies.items()))
-        request = Head(f"GET /{target.removeprefix('/')} HTTP/1.1", tuple(headers.items()))
+            cookies = [f"{name}={value}" for name, value in self._cookies.items()]
+            fields.append(Field("Cookie", "; ".join(cookies)))
+        request = MessageHeader(f"GET /{target.removeprefix('/')} HTTP/1.1", tuple(fields))
         return self._login.sign(request)
 
-    def _take_cookies(self, head: Head) -> None:
-        for cookie in head.get_all("Set-Cookie"):
-            name, _, value = cookie.partition(";")[0].partition("=")
+    def _take_cookies(self, header: MessageHeader) -> None:
+        for cookie in header.get_all("Set-Cookie"):
+            without_attributes, _, _ = cookie.partition(";")
+            name, _, value = without_attributes.partition("=")
             self._cookies[name] = value
 
 
-def stated_length(head: Head) -> int | None:
-    """Return the length of a body that has an end. A live stream may make one up."""
-    is_endless = (head.length or 0) >= 999_999_999 and not head.get("Last-Modified")
-    if is_endless or _is_chunked(head) or "multipart" in head.get("Content-Type").lower():
+def stated_length(header: MessageHeader) -> int | None:
+    """Return the bytes of a body, or None if it may have no end."""
+    is_endless = (header.content_length or 0) >= _ENDLESS and not header.get("Last-Modified")
+    if is_endless or _is_chunked(header) or "multipart" in header.get("Content-Type").lower():
         return None
-    return head.length
+    return header.content_length
 
 
-def _read_head(received: BufferedReader) -> Head:
+def _read_header(received: BufferedReader) -> MessageHeader:
     data = b""
-    while len(data) < LONGEST_HEAD and (line := received.readline(LONGEST_HEAD)):
+    while len(data) < LONGEST_HEADER and (line := received.readline(LONGEST_HEADER)):
         data += line
-        head = Head.parse(data)
-        if head.first_line and (head.status is None or head.first_line.startswith("RTSP")):
+        header = MessageHeader.parse(data)
+        is_http = header.status is not None and not header.first_line.startswith("RTSP")
+        if header.first_line and not is_http:
             break
-        if head.status and not line.strip():
-            if head.status >= 200:
-                return head
+        if header.status and not line.strip():
+            if header.status >= HTTPStatus.OK:
+                return header
             # That was only an interim answer.
             data = b""
     raise GaitpipeError("its answer broke off, or is not HTTP. Check the port", "disconnected")
 
 
-def _read_body(head: Head, received: BufferedReader) -> Iterator[bytes]:
-    length = stated_length(head)
-    if _is_chunked(head):
+def _read_body(header: MessageHeader, received: BufferedReader) -> Iterator[bytes]:
+    length = stated_length(header)
+    if _is_chunked(header):
         while size := _read_chunk_size(received):
             yield from _read_exactly(size, received)
     elif length is None or received.peek().lstrip().startswith(b"--"):
-        yield from iter(lambda: received.read1(_PIECE), b"")
+        # A body that begins with a multipart boundary goes on, whatever length it states.
+        while block := received.read1(_BLOCK):
+            yield block
     else:
         yield from _read_exactly(length, received)
 
 
-def _unpacked(head: Head, body: Iterator[bytes]) -> Iterator[bytes]:
-    if head.get("Content-Encoding").lower() not in ("gzip", "deflate"):
+def _decompressed(header: MessageHeader, body: Iterator[bytes]) -> Iterator[bytes]:
+    if header.get("Content-Encoding").lower() not in ("gzip", "deflate"):
         yield from body
         return
-    either_header = 32 + zlib.MAX_WBITS
+    gzip_or_zlib = 32 + zlib.MAX_WBITS
+    decompressor = zlib.decompressobj(gzip_or_zlib)
     try:
-        yield from filter(None, map(zlib.decompressobj(either_header).decompress, body))
+        for block in body:
+            data = decompressor.decompress(block)
+            if data:
+                yield data
     except zlib.error:
         raise _broken_off() from None
 
 
-def _is_chunked(head: Head) -> bool:
-    return "chunked" in head.get("Transfer-Encoding").lower()
+def _is_chunked(header: MessageHeader) -> bool:
+    return "chunked" in header.get("Transfer-Encoding").lower()
 
 
 def _read_chunk_size(received: BufferedReader) -> int:
-    line = received.readline(LONGEST_HEAD)
+    line = received.readline(LONGEST_HEADER)
     while line.isspace():
-        line = received.readline(LONGEST_HEAD)
+        line = received.readline(LONGEST_HEADER)
     size = re.match(rb"\s*([0-9A-Fa-f]+)", line)
     if size is None:
         raise _broken_off()
@@ -141,11 +159,11 @@ def _read_chunk_size(received: BufferedReader) -> int:
 
 def _read_exactly(count: int, received: BufferedReader) -> Iterator[bytes]:
     while count:
-        piece = received.read1(min(count, _PIECE))
-        if not piece:
+        block = received.read1(min(count, _BLOCK))
+        if not block:
             raise _broken_off()
-        count -= len(piece)
-        yield piece
+        count -= len(block)
+        yield block
 
 
 def _broken_off() -> GaitpipeError:

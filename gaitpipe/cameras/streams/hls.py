@@ -13,17 +13,21 @@ from typing import NamedTuple
 from ...errors import GaitpipeError
 from ...stages.decode.video.decoder import Packet
 from .. import network
-from .fetch import Site
+from .fetch import WebServer
 
 POLL = 0.5
 """Seconds between looks at a playlist that has nothing new."""
-_HASTE = 1.02
-"""Segments are played a little faster than life, so that a delay doesn't last."""
+_SPEED = 1.02
+"""Segments are played a little faster than real time, so that a delay doesn't last."""
+_LONGEST_FRAME = 1
+"""Seconds. A longer step between timestamps is a leap of the clock."""
 _LONGEST_PLAYLIST = 1 << 24
 """Bytes."""
 
 
 class _File(NamedTuple):
+    """A path and query on the server, or only a `part` of the bytes there."""
+
     target: str
     part: range | None = None
 
@@ -37,23 +41,24 @@ class _Segment(NamedTuple):
 
 @dataclass
 class Playlist:
-    site: Site
+    """A playlist on a server, as it was when it was last loaded."""
+
+    server: WebServer
     target: str
     segments: list[_Segment] = field(default_factory=list)
     segment_seconds: int = 0
     has_ended: bool = False
 
     @classmethod
-    def read(cls, site: Site, target: str, body: Iterable[bytes]) -> "Playlist":
-        """Of a playlist that offers several variants, return the best of them."""
+    def read(cls, server: WebServer, target: str, body: Iterable[bytes]) -> "Playlist":
+        """Read a playlist. If it only offers variants, load the one with the most bandwidth."""
         lines = _lines(body)
-        variants = [each for each in pairwise(lines) if each[0].startswith("#EXT-X-STREAM-INF")]
-        if variants:
-            _, link = max(variants, key=lambda each: _number(_attribute(each[0], "BANDWIDTH")))
-            playlist = cls(site, _resolve(site, target, link))
+        link = _best_variant(lines)
+        if link is not None:
+            playlist = cls(server, _resolve(server, target, link))
             playlist._reload()
         else:
-            playlist = cls(site, target)
+            playlist = cls(server, target)
             playlist._parse(lines)
         return playlist
 
@@ -67,38 +72,43 @@ class Playlist:
             yield from self._fetch(segment.file)
 
     def _follow(self) -> Iterator[_Segment]:
-        fresh = self.segments if self.has_ended else self.segments[-1:]
-        last, grown = -1, time.monotonic()
+        """Yield the segments, and reload the playlist for more until it has ended."""
+        new_segments = self.segments if self.has_ended else self.segments[-1:]
+        last_number = -1
+        grown_at = time.monotonic()
         while True:
-            for segment in fresh:
+            for segment in new_segments:
                 yield segment
-                last, grown = segment.number, time.monotonic()
+                last_number = segment.number
+                grown_at = time.monotonic()
             if self.has_ended:
                 return
-            if time.monotonic() > grown + network.TIMEOUT + self.segment_seconds:
+            if time.monotonic() > grown_at + network.TIMEOUT + self.segment_seconds:
                 raise GaitpipeError("its playlist has stopped growing", "disconnected")
-            if not fresh:
+            if not new_segments:
                 time.sleep(POLL)
             self._reload()
-            fresh = [each for each in self.segments if each.number > last]
+            new_segments = [segment for segment in self.segments if segment.number > last_number]
 
     def _fetch(self, file: _File) -> list[bytes]:
-        """It is fetched whole, since a server may not wait for as long as it takes to play."""
-        with self.site.get(*file) as answer:
+        """Fetch a file whole, since a server may not wait for as long as it takes to play."""
+        with self.server.get(file.target, file.part) as answer:
             return list(answer.body)
 
     def _reload(self) -> None:
-        with self.site.get(self.target) as answer:
+        with self.server.get(self.target) as answer:
             self._parse(_lines(answer.body))
 
     def _parse(self, lines: list[str]) -> None:
         self.segments = []
-        first = position = 0
-        header = part = None
+        first_number = 0
+        position = 0
+        header = None
+        part = None
         for line in lines:
             tag, _, value = line.partition(":")
             if tag == "#EXT-X-MEDIA-SEQUENCE":
-                first = _number(value)
+                first_number = _number(value)
             elif tag == "#EXT-X-TARGETDURATION":
                 self.segment_seconds = _number(value)
             elif tag == "#EXT-X-ENDLIST":
@@ -107,44 +117,62 @@ class Playlist:
                 problem = "its playlist is encrypted. Give its RTSP or MJPEG stream"
                 raise GaitpipeError(problem, "not_video")
             elif tag == "#EXT-X-MAP":
-                header_part = _part(_attribute(line, "BYTERANGE"), 0)
+                header_part = _byte_range(_attribute(line, "BYTERANGE"), 0)
                 header = self._file(_attribute(line, "URI"), header_part)
             elif tag == "#EXT-X-BYTERANGE":
-                part = _part(value, position)
+                part = _byte_range(value, position)
                 position = part.stop
             elif not line.startswith("#"):
-                number = first + len(self.segments)
+                number = first_number + len(self.segments)
                 self.segments.append(_Segment(number, self._file(line, part), header))
                 part = None
 
     def _file(self, link: str, part: range | None) -> _File:
-        return _File(_resolve(self.site, self.target, link), part)
+        return _File(_resolve(self.server, self.target, link), part)
 
 
-def at_their_own_pace(packets: Iterator[Packet]) -> Iterator[Packet]:
-    """A segment comes all at once, and the pause until the next would look like a stall."""
-    due, earlier = time.monotonic(), None
+def in_real_time(packets: Iterator[Packet]) -> Iterator[Packet]:
+    """Yield packets at the pace at which they were filmed.
+
+    A segment comes all at once, and the pause until the next would look like a stall.
+    """
+    due = time.monotonic()
+    last_stamp = None
     for packet in packets:
-        if packet.dts is not None and earlier is not None:
-            step = min(max(float((packet.dts - earlier) * packet.time_base), 0), 1)
-            due = max(due + step / _HASTE, time.monotonic())
+        if packet.dts is not None and last_stamp is not None:
+            step = float((packet.dts - last_stamp) * packet.time_base)
+            step = min(max(step, 0), _LONGEST_FRAME)
+            due = max(due + step / _SPEED, time.monotonic())
             time.sleep(max(due - time.monotonic(), 0))
-        earlier = packet.dts
+        last_stamp = packet.dts
         yield packet
+
+
+def _best_variant(lines: list[str]) -> str | None:
+    """Return the link to the variant with the most bandwidth, if the playlist offers any."""
+    best_link = None
+    best_bandwidth = -1
+    for tag, link in pairwise(lines):
+        if tag.startswith("#EXT-X-STREAM-INF"):
+            bandwidth = _number(_attribute(tag, "BANDWIDTH"))
+            if bandwidth > best_bandwidth:
+                best_link = link
+                best_bandwidth = bandwidth
+    return best_link
 
 
 def _lines(body: Iterable[bytes]) -> list[str]:
     data = bytearray()
-    for piece in body:
-        data += piece
+    for block in body:
+        data += block
         if len(data) > _LONGEST_PLAYLIST:
             raise GaitpipeError("its playlist has no end. Check the address", "not_video")
     text = data.decode("utf-8-sig", "replace")
     return [line.strip() for line in text.splitlines() if line.strip()]
 
 
-def _resolve(site: Site, base: str, link: str) -> str:
-    target = site.resolve(base, link)
+def _resolve(server: WebServer, base: str, link: str) -> str:
+    target = server.resolve(base, link)
     if target is None:
         problem = "its playlist leads to another server, which is never followed. Give that address"
         raise GaitpipeError(problem, "not_video")
@@ -156,8 +184,8 @@ def _attribute(line: str, name: str) -> str:
     return found[1].strip('"') if found else ""
 
 
-def _part(text: str, position: int) -> range:
-    """The text is a length, with `@` and a start unless that is `position`."""
+def _byte_range(text: str, position: int) -> range:
+    """Read LENGTH@START, or a LENGTH that starts at `position`."""
     length, _, given = text.partition("@")
     start = _number(given) if given else position
     return range(start, start + _number(length))

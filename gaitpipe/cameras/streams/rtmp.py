@@ -7,24 +7,26 @@ from urllib.parse import quote
 from ...addresses import Address
 from ...stages.decode.video.container import open_container
 from .. import network
-from .http import STREAMED
-from .receiver import PROMPTLY, Opened
+from .http import STREAM_FORMATS
+from .receiver import SHORT_ANALYSIS, OpenStream
 
 
 @contextmanager
-def open_rtmp(address: Address, _: network.Trust) -> Iterator[Opened]:
+def open_rtmp(address: Address, _: network.Trust) -> Iterator[OpenStream]:
     login = ""
     if address.user is not None:
-        login = f"{_quoted(address.user)}:{_quoted(address.passwords[-1])}@"
+        # FFmpeg can be given only one password, so it gets the decoded one.
+        password = address.passwords[-1]
+        login = f"{_quoted(address.user)}:{_quoted(password)}@"
     url = f"rtmp://{login}{address.endpoint}{address.target}"
-    options = {"protocol_whitelist": "rtmp,tcp"} | STREAMED | PROMPTLY
+    options = {"protocol_whitelist": "rtmp,tcp"} | STREAM_FORMATS | SHORT_ANALYSIS
     with (
-        network.explained(address),
+        network.explaining_errors(address),
         open_container(url, options, timeout=network.TIMEOUT) as container,
     ):
-        yield Opened(container)
+        yield OpenStream(container)
 
 
 def _quoted(text: str) -> str:
-    """With a bare / in the password, FFmpeg would take the user for the host."""
+    """Escape a part of the login. With a bare / in it, FFmpeg would take the user for the host."""
     return quote(text, safe="", errors="surrogateescape")

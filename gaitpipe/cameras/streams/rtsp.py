@@ -1,8 +1,8 @@
 """Stand between FFmpeg and an RTSP camera, to do the TLS and the login in its place.
 
-Left to itself, FFmpeg would follow redirects, use a proxy, fail at SHA-256 logins and hide every cause.
-Here it reaches only a port on loopback, which serves one connection that knows a random path.
-All else is left to FFmpeg: the camera gets its requests, and it gets the camera's messages.
+Left to itself, FFmpeg would follow redirects, use a proxy, fail at SHA-256 logins and hide every
+cause. So it is pointed at a relay on loopback, which serves one client that knows a random path.
+FFmpeg still speaks RTSP itself: the camera gets its requests, and it gets the camera's messages.
 """
 
 import secrets
@@ -21,10 +21,10 @@ from ...addresses import Address
 from ...errors import GaitpipeError
 from ...stages.decode.video.container import open_container
 from .. import network
-from .login import Login
-from .message_header import Head
-from .receiver import PROMPTLY, Opened
-from .rtsp_messages import LONGEST_MESSAGE, Text, not_rtsp, take_messages
+from .login import UNSUPPORTED_TRANSPORT, Login
+from .message_header import MessageHeader
+from .receiver import SHORT_ANALYSIS, OpenStream
+from .rtsp_messages import LONGEST_MESSAGE, TextMessage, not_rtsp, take_messages
 
 _OVER_TCP = {"protocol_whitelist": "tcp", "rtsp_transport": "tcp"}
 _OVER_UDP_OR_TCP = {"protocol_whitelist": "tcp,udp,rtp", "rtsp_transport": "udp+tcp"}
@@ -36,7 +36,7 @@ class _NoVideoError(GaitpipeError):
 
 
 @contextmanager
-def open_rtsp(address: Address, trust: network.Trust) -> Iterator[Opened]:
+def open_rtsp(address: Address, trust: network.Trust) -> Iterator[OpenStream]:
     """Ask for video alone over TCP, which loses nothing. Failing that, ask as plain FFmpeg does."""
     with ExitStack() as stack:
         try:
@@ -45,7 +45,7 @@ def open_rtsp(address: Address, trust: network.Trust) -> Iterator[Opened]:
             # UDP would carry the pictures past the encryption.
             options = _OVER_TCP if address.is_secure else _OVER_UDP_OR_TCP
             container = stack.enter_context(_play(address, trust, options))
-        yield Opened(container)
+        yield OpenStream(container)
 
 
 @contextmanager
@@ -54,14 +54,14 @@ def _play(
     trust: network.Trust,
     options: dict[str, str],
 ) -> Iterator[InputContainer]:
-    options = PROMPTLY | {"format_whitelist": "rtsp"} | options
-    timeouts = 3 * network.TIMEOUT, network.TIMEOUT
-    with network.explained(address):
+    options = SHORT_ANALYSIS | {"format_whitelist": "rtsp"} | options
+    timeouts = (3 * network.TIMEOUT, network.TIMEOUT)  # For opening, and for each read.
+    with network.explaining_errors(address):
         camera = network.dial(address, trust)
         relay = _Relay(camera, address)
     try:
         with (
-            network.explained(address),
+            network.explaining_errors(address),
             camera,
             closing(relay),
             open_container(relay.url, options, timeout=timeouts) as container,
@@ -76,17 +76,23 @@ def _play(
 
 
 class _Relay:
+    """Forwards one connection between FFmpeg and the camera, on a thread of its own."""
+
     def __init__(self, camera: socket.socket, address: Address) -> None:
         listener = socket.create_server(("127.0.0.1", 0))
-        self._local = f"rtsp://127.0.0.1:{listener.getsockname()[1]}/{secrets.token_hex(16)}"
+        _, port = listener.getsockname()
+        self._local = f"rtsp://127.0.0.1:{port}/{secrets.token_hex(16)}"
         self._remote = f"{address.scheme}://{address.endpoint}"
         self.url = self._local + address.target
-        """It ends as the camera's address does, since FFmpeg derives others from it."""
+        """What FFmpeg opens. It ends as the camera's address does, since FFmpeg builds on that."""
         self.is_set_up = False
         """Whether FFmpeg has got as far as to ask for a track."""
-        self._is_playing = self._has_packets = self._is_over_udp = False
-        self._camera, self._login = camera, Login(address)
-        self._request: Text | None = None
+        self._is_playing = False
+        self._has_packets = False
+        self._is_over_udp = False
+        self._camera = camera
+        self._login = Login(address)
+        self._request: TextMessage | None = None
         """The latest, which is sent again if the camera asks for a login."""
         self._failure: Exception | None = None
         self._thread = Thread(target=self._run, args=(listener,), daemon=True)
@@ -94,7 +100,7 @@ class _Relay:
 
     @property
     def has_video(self) -> bool:
-        """What comes over UDP goes straight to FFmpeg, so that is taken on trust."""
+        """Whether video has come. Over UDP it goes straight to FFmpeg, and is taken on trust."""
         return self._has_packets or (self._is_over_udp and self._is_playing)
 
     def close(self) -> None:
@@ -106,106 +112,121 @@ class _Relay:
     def _run(self, listener: socket.socket) -> None:
         try:
             listener.settimeout(network.TIMEOUT)
-            with listener, listener.accept()[0] as decoder:
-                listener.close()
-                decoder.settimeout(network.TIMEOUT)
-                self._relay(decoder)
+            with listener:
+                ffmpeg, _ = listener.accept()
+            with ffmpeg:
+                ffmpeg.settimeout(network.TIMEOUT)
+                self._relay(ffmpeg)
         except Exception as error:
             self._failure = error
 
-    def _relay(self, decoder: socket.socket) -> None:
-        from_decoder, from_camera = bytearray(), bytearray()
-        heard = monotonic()
-        while self._is_over_udp or monotonic() < heard + network.TIMEOUT:
-            ready = select.select([self._camera, decoder], [], [], network.TIMEOUT / 10)[0]
-            if decoder in ready and not self._pass_to_camera(decoder, from_decoder):
+    def _relay(self, ffmpeg: socket.socket) -> None:
+        """Forward messages both ways, until one side hangs up or the camera falls silent."""
+        from_ffmpeg = bytearray()
+        from_camera = bytearray()
+        heard_at = monotonic()
+        while self._is_over_udp or monotonic() < heard_at + network.TIMEOUT:
+            ready, _, _ = select.select([self._camera, ffmpeg], [], [], network.TIMEOUT / 10)
+            if ffmpeg in ready and not self._forward_to_camera(ffmpeg, from_ffmpeg):
                 return
-            if self._camera in ready and (data := self._receive()) is not None:
-                if not data:
-                    return
-                heard = monotonic()
-                from_camera += data
-                passed = b"".join(map(self._for_decoder, take_messages(from_camera)))
-                with suppress(ConnectionError):
-                    decoder.sendall(passed)
+            data = self._receive() if self._camera in ready else None
+            if data is None:
+                continue
+            if not data:
+                return
+            heard_at = monotonic()
+            from_camera += data
+            messages = [self._for_ffmpeg(message) for message in take_messages(from_camera)]
+            with suppress(ConnectionError):
+                ffmpeg.sendall(b"".join(messages))
         raise TimeoutError
 
     def _receive(self) -> bytes | None:
-        """Return None if nothing has come. TLS has messages of its own, so a plain wait could be for ever."""
+        """Return what the camera has sent: None if nothing, and empty if it has hung up.
+
+        It must not block, since what `select` saw may have been one of TLS's own messages.
+        """
         self._camera.settimeout(0)
         try:
-            # This is more than a record of TLS holds, so nothing stays behind where `select` can't see it.
+            # A TLS record holds less, so nothing stays behind where `select` can't see it.
             return self._camera.recv(LONGEST_MESSAGE)
         except (BlockingIOError, ssl.SSLWantReadError):
             return None
         finally:
             self._camera.settimeout(network.TIMEOUT)
 
-    def _pass_to_camera(self, decoder: socket.socket, received: bytearray) -> bool:
-        """Return whether FFmpeg is still there."""
+    def _forward_to_camera(self, ffmpeg: socket.socket, received: bytearray) -> bool:
+        """Forward what FFmpeg has sent, and return whether it is still there."""
         try:
-            data = decoder.recv(LONGEST_MESSAGE)
+            data = ffmpeg.recv(LONGEST_MESSAGE)
         except ConnectionError:
             return False
         received += data
         for message in take_messages(received):
+            # Whoever doesn't know the random path is not FFmpeg.
             if self._request is None and self._local.encode() not in bytes(message):
                 return False
-            if isinstance(message, Text) and message.head.status is None:
-                line = message.head.first_line.replace(self._local, self._remote)
-                self._request = Text(replace(message.head, first_line=line), message.body)
-                self.is_set_up |= line.startswith("SETUP")
+            if isinstance(message, TextMessage) and message.header.status is None:
+                line = message.header.first_line.replace(self._local, self._remote)
+                self._request = TextMessage(replace(message.header, first_line=line), message.body)
+                if line.startswith("SETUP"):
+                    self.is_set_up = True
                 self._send(self._request)
             else:
                 self._camera.sendall(bytes(message))
         return bool(data)
 
-    def _send(self, request: Text) -> None:
-        self._camera.sendall(bytes(Text(self._login.sign(request.head), request.body)))
+    def _send(self, request: TextMessage) -> None:
+        signed = TextMessage(self._login.sign(request.header), request.body)
+        self._camera.sendall(bytes(signed))
 
-    def _for_decoder(self, message: Text | bytes) -> bytes:
+    def _for_ffmpeg(self, message: TextMessage | bytes) -> bytes:
         """Return what FFmpeg gets of a message from the camera."""
         if isinstance(message, bytes):
             self._has_packets = True
             return message
-        if message.head.first_line.startswith("HTTP/"):
-            raise GaitpipeError(
-                "it answers as a web server, not by RTSP. Check the port", "not_video"
-            )
-        if not message.head.first_line.startswith("RTSP/"):
+        if message.header.first_line.startswith("HTTP/"):
+            problem = "it answers as a web server, not by RTSP. Check the port"
+            raise GaitpipeError(problem, "not_video")
+        if not message.header.first_line.startswith("RTSP/"):
+            # It is a request of the camera's own.
             return bytes(message)
-        if message.head.status is None:
+        if message.header.status is None:
             # FFmpeg might yet take it for a redirect.
             raise not_rtsp()
-        if self._request is None or self._has_repeated(self._request, message.head):
+        if self._request is None or self._repeat_if_needed(self._request, message.header):
             return b""
-        self._is_playing |= self._request.head.first_line.startswith("PLAY")
-        head = self._with_true_source(self._request, message.head)
-        return bytes(Text(head, message.body))
+        if self._request.header.first_line.startswith("PLAY"):
+            self._is_playing = True
+        header = self._with_true_source(self._request, message.header)
+        return bytes(TextMessage(header, message.body))
 
-    def _has_repeated(self, request: Text, answer: Head) -> bool:
-        """Send the request again if it needs a login. Raises at a refusal that matters."""
+    def _repeat_if_needed(self, request: TextMessage, answer: MessageHeader) -> bool:
+        """Repeat a request that needs a login, and return whether it did. Raise at a refusal."""
         try:
             must_repeat = self._login.must_repeat(answer)
         except GaitpipeError:
             # A camera may refuse keep-alives, and play on. After UDP, FFmpeg tries TCP by itself.
-            if self._is_playing or (answer.status == 461 and _asks_for_udp(request)):
+            refuses_udp = answer.status == UNSUPPORTED_TRANSPORT and _asks_for_udp(request)
+            if self._is_playing or refuses_udp:
                 return False
             raise
         if must_repeat:
             self._send(request)
         return must_repeat
 
-    def _with_true_source(self, request: Text, answer: Head) -> Head:
-        """Over UDP, FFmpeg writes to the source that an answer names. That must be the camera."""
+    def _with_true_source(self, request: TextMessage, answer: MessageHeader) -> MessageHeader:
+        """Make an answer name the camera as its source, since over UDP FFmpeg writes to that."""
         transport = answer.get("Transport")
         if not (transport and _asks_for_udp(request)):
             return answer
         self._is_over_udp = True
-        parameters = [each for each in transport.split(",")[0].split(";") if "source" not in each]
-        source = f"source={self._camera.getpeername()[0]}"
-        return answer.having("Transport", ";".join([*filter(None, parameters), source]))
+        first_transport, _, _ = transport.partition(",")
+        parameters = [each for each in first_transport.split(";") if each and "source" not in each]
+        camera_host = self._camera.getpeername()[0]
+        parameters.append(f"source={camera_host}")
+        return answer.with_field("Transport", ";".join(parameters))
 
 
-def _asks_for_udp(request: Text) -> bool:
-    return "/UDP" in request.head.get("Transport")
+def _asks_for_udp(request: TextMessage) -> bool:
+    return "/UDP" in request.header.get("Transport")

@@ -1,36 +1,45 @@
-"""Cut what comes over an RTSP connection into messages: text, or `$` and a packet of video."""
+"""Cut what comes over an RTSP connection into messages.
+
+A message is either text, or a packet of video. A packet begins with `$`, a byte for its channel,
+and two bytes for its length.
+"""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...errors import GaitpipeError
-from .message_header import LONGEST_HEAD, Head
+from .message_header import LONGEST_HEADER, MessageHeader
 
+LONGEST_MESSAGE = 2 * LONGEST_HEADER
+"""Bytes."""
+
+_PACKET_PREFIX = 4
+"""Bytes."""
 _FIRST_LINE = re.compile(rb"(?:RTSP|HTTP)/\S* +\d|[A-Z_]+ +\S+ +RTSP/")
 _UNFINISHED_LINE = re.compile(rb"[A-Z][ -~]{0,4096}")
-_END_OF_HEAD = re.compile(rb"\n\r*\n")
-LONGEST_MESSAGE = 2 * LONGEST_HEAD
+_END_OF_HEADER = re.compile(rb"\n\r*\n")
 
 
-class Text(NamedTuple):
+class TextMessage(NamedTuple):
     """A request or an answer."""
 
-    head: Head
+    header: MessageHeader
     body: bytes
 
     def __bytes__(self) -> bytes:
-        return self.head.encode() + self.body
+        return self.header.encode() + self.body
 
 
-def take_messages(received: bytearray) -> Iterator[Text | bytes]:
-    """Take the whole messages off the front, and whatever a camera puts between them."""
-    while len(received) >= 4:
+def take_messages(received: bytearray) -> Iterator[TextMessage | bytes]:
+    """Take the whole messages off the front. Whatever a camera puts between them is dropped."""
+    while len(received) >= _PACKET_PREFIX:
+        message: TextMessage | bytes
         if received.startswith(b"$"):
-            length = 4 + int.from_bytes(received[2:4])
-            message: Text | bytes = bytes(received[:length])
+            length = _PACKET_PREFIX + int.from_bytes(received[2:_PACKET_PREFIX])
+            message = bytes(received[:length])
         elif _FIRST_LINE.match(received):
-            message, length = _text(received)
+            message, length = _first_text(received)
         elif _UNFINISHED_LINE.fullmatch(received):
             return
         else:
@@ -42,18 +51,19 @@ def take_messages(received: bytearray) -> Iterator[Text | bytes]:
         yield message
 
 
-def _text(received: bytearray) -> tuple[Text, int]:
-    """Return the text at the front, and the length that it has once it is whole."""
-    blank_line = _END_OF_HEAD.search(received)
-    start = blank_line.end() if blank_line else len(received) + 1
-    head = Head.parse(bytes(received[:start]))
-    end = start + (head.length or 0)
+def _first_text(received: bytearray) -> tuple[TextMessage, int]:
+    """Return the text at the front, and its length. If unfinished, it is longer than `received`."""
+    blank_line = _END_OF_HEADER.search(received)
+    body_start = blank_line.end() if blank_line else len(received) + 1
+    header = MessageHeader.parse(bytes(received[:body_start]))
+    body_length = header.content_length or 0
+    end = body_start + body_length
     if end > LONGEST_MESSAGE:
         raise not_rtsp()
-    if head.get_all("Content-Length"):
+    if header.get_all("Content-Length"):
         # FFmpeg must not read the length in another way, and find a redirect in the body.
-        head = head.having("Content-Length", str(end - start))
-    return Text(head, bytes(received[start:end])), end
+        header = header.with_field("Content-Length", str(body_length))
+    return TextMessage(header, bytes(received[body_start:end])), end
 
 
 def not_rtsp() -> GaitpipeError:

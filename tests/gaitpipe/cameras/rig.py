@@ -156,7 +156,7 @@ def watching(*texts, journal=None, pipeline=None, **settings):
         return sources.cameras
 
     def work(stop):
-        for found in sources.passes(stop):
+        for found in sources.walks(stop):
             yield from (notice for camera in cameras() for notice in camera.news())
             if found:
                 yield from (found, found.walk)

@@ -54,7 +54,7 @@ def test_one_fresh_video_shows_the_zone(filmed, hours):
     clock = RecorderClock(None, None)
     assert ages([filmed(10, hours * HOUR)], filmed.now, clock) == [10]
     assert clock.remark.code == "other_zone"
-    assert clock.learnt is None
+    assert clock.learnt_zone is None
 
 
 @pytest.mark.parametrize("error", [40, -200])
@@ -73,7 +73,7 @@ def test_old_videos_show_it_together_even_across_summer_time(filmed):
     videos = [filmed(ago, (-5 if ago > 5000 else -4) * HOUR) for ago in agos]
     clock = RecorderClock(None, None)
     assert ages(videos, filmed.now, clock) == agos
-    assert clock.learnt == -4 * HOUR
+    assert clock.learnt_zone == -4 * HOUR
 
 
 def test_the_first_video_of_summer_time_is_believed(filmed):

@@ -216,7 +216,7 @@ def test_a_bare_stream_over_tcp_is_watched():
 
 @pytest.mark.parametrize("kind", HLS)
 def test_a_live_playlist_is_followed_at_its_own_pace(tmp_path, kind, monkeypatch):
-    monkeypatch.setattr(hls, "_HASTE", 4)
+    monkeypatch.setattr(hls, "_SPEED", 4)
     write_hls(tmp_path, HLS[kind])
     variants = '#EXT-X-STREAM-INF:BANDWIDTH=9\nnone\n#EXT-X-STREAM-INF:CODECS="a,b",BANDWIDTH=10\nb@c/live.m3u8'
     (tmp_path / "main.m3u8").write_text(f"#EXTM3U\n{variants}\n")

@@ -14,7 +14,7 @@ from gaitpipe.stages.decode import DecodedFrame
 
 FREED_BETWEEN_KEPT = """
 import psutil
-from gaitpipe.live.memory import give_back_memory
+from gaitpipe.cameras.memory import give_back_memory
 
 pieces = [b"x" * 50_000 + bytes([number % 256]) for number in range(2000)]
 kept = pieces[::100] + pieces[-1:]

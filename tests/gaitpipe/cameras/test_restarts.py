@@ -29,7 +29,7 @@ def test_a_pass_that_was_not_dealt_with_comes_again_with_its_key(folder):
     record(folder / "1.mp4", one_pass() * 3)
     Gallery.create_or_open(journal := folder.parent / "journal").close()
     sources = Sources(Watching(sources=[f"hall={folder}"]), journal, BlockPipeline())
-    with closing(sources.passes(threading.Event())) as work:
+    with closing(sources.walks(threading.Event())) as work:
         deal_with(next(filter(None, work)), journal)
         lost = next(filter(None, work))
     with watch(folder) as log:

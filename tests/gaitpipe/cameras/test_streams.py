@@ -13,8 +13,8 @@ from itertools import pairwise
 import av
 import pytest
 
-from gaitpipe.cameras import network, sources
-from gaitpipe.cameras.streams import receiver
+from gaitpipe.cameras import network
+from gaitpipe.cameras.streams import local, receiver
 from gaitpipe.progress import Notice
 from tests.gaitpipe.cameras import servers
 from tests.gaitpipe.cameras.imitations import jpeg
@@ -293,7 +293,7 @@ def test_mjpeg_may_state_a_length_and_put_its_boundaries_last():
 def test_a_pass_that_an_outage_interrupts_is_one_event(outage, monkeypatch):
     monkeypatch.setattr(receiver, "STALL", 0.2)
     monkeypatch.setattr(
-        "gaitpipe.cameras.streams.stream.BUSY_STALL", 600 if outage == "short stall" else 0.2
+        "gaitpipe.cameras.streams.footage.BUSY_STALL", 600 if outage == "short stall" else 0.2
     )
     first, rest = one_pass()[:25], one_pass()[25:] + one_pass(top=4)
     connections, resume, done = [], threading.Event(), threading.Event()
@@ -328,8 +328,8 @@ def test_an_outage_straight_after_a_pass_gives_it_and_a_new_size_is_taken_as_it_
     tmp_path, monkeypatch
 ):
     monkeypatch.setattr(receiver, "STALL", 0.3)
-    monkeypatch.setattr("gaitpipe.cameras.streams.stream.BUSY_STALL", 0.4)
-    monkeypatch.setattr("gaitpipe.cameras.streams.stream.BEHIND", 600)
+    monkeypatch.setattr("gaitpipe.cameras.streams.footage.BUSY_STALL", 0.4)
+    monkeypatch.setattr("gaitpipe.cameras.streams.footage.BEHIND", 600)
     parts = [empty(40) + crossing(), empty(10), empty(10, width=192) + crossing(width=192)]
     first, *later = (record(tmp_path / "part.ts", part).read_bytes() for part in parts)
     resume, done = threading.Event(), threading.Event()
@@ -434,8 +434,8 @@ def test_a_mac_s_camera_is_asked_for_a_rate_that_it_has_and_may_say_try_again(
             self.container.close()
 
     asked = []
-    monkeypatch.setattr(sources, "_DEVICE_FORMAT", "avfoundation")
-    monkeypatch.setattr(sources, "open_container", Webcam)
+    monkeypatch.setattr(local, "_DEVICE_FORMAT", "avfoundation")
+    monkeypatch.setattr(local, "open_container", Webcam)
     with watching("device:0") as log:
         assert len(log.wait_for(1)[0].times) == CROSSING
     assert asked == [("0", "30", "avfoundation")]

@@ -10,7 +10,7 @@ from gaitpipe.cameras.camera import Setup
 from gaitpipe.cameras.pattern import Pattern
 from gaitpipe.cameras.recorders import layout
 from gaitpipe.cameras.recorders.listing import Version
-from gaitpipe.cameras.recorders.path_clues import mention
+from gaitpipe.cameras.recorders.path_clues import find_label
 from gaitpipe.cameras.recorders.video import Video
 from tests.gaitpipe.cameras.recorder import cameras_of, in_view, passes, watch
 from tests.gaitpipe.cameras.rig import crossing, empty, one_pass, put, record
@@ -356,4 +356,4 @@ def test_a_pattern_says_where_the_camera_is(folder, pattern, expected):
 )
 def test_the_settings_of_earlier_releases_find_their_cameras(folder, label, path, is_meant):
     video = Video.of(folder / path, Version(1, time.time_ns()), folder)
-    assert (mention(label, video.timeless) is not None) == is_meant
+    assert (find_label(label, video.relative_without_time) is not None) == is_meant
