@@ -1,4 +1,4 @@
-"""Cameras on loopback that show one pass over and over. Each has a habit that FFmpeg puts up with."""
+"""Cameras on loopback that show one walk over and over. Each has a quirk that FFmpeg tolerates."""
 
 import base64
 import hashlib
@@ -17,37 +17,41 @@ import av
 import numpy as np
 from PIL import Image
 
-from tests.gaitpipe.cameras.rig import one_pass
+from tests.gaitpipe.cameras.rig import one_walk
 from tests.gaitpipe.cameras.servers import PASSWORD, USER
 
 RATE = 25
 DIGEST = 'Digest realm="hall", nonce="NONCE"'
+FRAME_UNITS = (1, 5)
+PARAMETER_UNIT = 7
+"""Types of H.264's units."""
 
 
 def jpeg(picture):
-    Image.fromarray(picture).save(file := io.BytesIO(), "JPEG")
+    file = io.BytesIO()
+    Image.fromarray(picture).save(file, "JPEG")
     return file.getvalue()
 
 
-def mux(file, format, passes, codec="libx264", **options):
+def mux(file, format, walk_count, codec="libx264", **options):
     with av.open(file, "w", format=format, options=options) as container:
         stream = container.add_stream(codec, RATE, {"g": "10", "bf": "0"}, width=96, height=64)
-        for picture in one_pass() * passes:
-            container.mux(
-                stream.encode(av.VideoFrame.from_ndarray(np.dstack([picture] * 3), "rgb24"))
-            )
+        for picture in one_walk() * walk_count:
+            frame = av.VideoFrame.from_ndarray(np.dstack([picture] * 3), "rgb24")
+            container.mux(stream.encode(frame))
         container.mux(stream.encode())
 
 
 @cache
 def video(format, codec="libx264", **options):
-    mux(file := io.BytesIO(), format, 3, codec, **options)
+    file = io.BytesIO()
+    mux(file, format, 3, codec, **options)
     return file.getvalue()
 
 
 @contextmanager
 def serving(handle):
-    """Yield the host and port. `handle(connection)` is called for each, with `rfile` and `wfile`."""
+    """Yield the host and port. `handle` gets each connection, with `rfile` and `wfile`."""
 
     class Handler(socketserver.StreamRequestHandler):
         def handle(self):
@@ -63,14 +67,20 @@ def serving(handle):
             server.shutdown()
 
 
+def unit_type(unit):
+    return unit[0] & 0b11111
+
+
 def read_request(file):
     """Return the words of the first line and the headers, or None at the end."""
     lines = [line.decode("latin-1") for line in iter(lambda: file.readline().strip(), b"")]
-    headers = {
-        name.lower(): value.strip()
-        for name, _, value in (line.partition(":") for line in lines[1:])
-    }
-    return (lines[0].split(" "), headers) if lines else None
+    if not lines:
+        return None
+    headers = {}
+    for line in lines[1:]:
+        name, _, value = line.partition(":")
+        headers[name.lower()] = value.strip()
+    return lines[0].split(" "), headers
 
 
 @dataclass(kw_only=True)
@@ -87,18 +97,20 @@ class Guard:
     def check(self, method, uri, headers):
         """Return whether the login is right, and the header to answer with."""
         is_right = self._is_right(method, uri, headers.get("authorization", ""))
-        if is_right and not self.stale:
-            self.nonce += self.moves_on
-            return (
-                True,
-                f'Authentication-Info: nextnonce="n{self.nonce}"'
-                if self.moves_on
-                else "X-Login: ok",
-            )
-        self.stale -= is_right
-        self.nonce += is_right
+        if not is_right:
+            return False, self._challenge_header()
+        if self.stale:
+            self.stale -= 1
+            self.nonce += 1
+            return False, f"{self._challenge_header()}, stale=TRUE"
+        if self.moves_on:
+            self.nonce += 1
+            return True, f'Authentication-Info: nextnonce="n{self.nonce}"'
+        return True, "X-Login: ok"
+
+    def _challenge_header(self):
         challenge = self.challenge.replace("NONCE", f"n{self.nonce}")
-        return False, f"WWW-Authenticate: {challenge}{', stale=TRUE' * is_right}"
+        return f"WWW-Authenticate: {challenge}"
 
     def _is_right(self, method, uri, login):
         def md5(*parts):
@@ -128,11 +140,11 @@ class RtspCamera:
     """The only address at which the video can be set up."""
     keep_alive: str = "200 OK"
     needs_keep_alive: bool = False
-    """Whether it sends a pass only once a keep-alive has come with a new login."""
+    """Whether it sends a walk only once a keep-alive has come with a new login."""
     asks: str | None = None
     """A request of its own, whose answer it waits for before it sends any video."""
     over_tcp: str = "200 OK"
-    """Its answer to a request for TCP. It may also "hang up", "answer with UDP" or "send nothing"."""
+    """Its answer to a request for TCP: a status, "hang up", "answer with UDP" or "send nothing"."""
     over_udp: str = "461 Unsupported Transport"
     source: str = ""
     needs_audio: bool = False
@@ -148,14 +160,15 @@ class RtspCamera:
 
 class _RtspSession:
     def __init__(self, camera, connection):
-        self.camera, self.connection = camera, connection
+        self.camera = camera
+        self.connection = connection
         self.url = f"rtsp://127.0.0.1:{connection.request.getsockname()[1]}{camera.path}"
-        self.lock, self.may_send, self.ended = (
-            threading.Lock(),
-            threading.Event(),
-            threading.Event(),
-        )
-        self.udp_port, self.has_audio, self.is_playing = None, False, False
+        self.lock = threading.Lock()
+        self.may_send = threading.Event()
+        self.ended = threading.Event()
+        self.udp_port = None
+        self.has_audio = False
+        self.is_playing = False
 
     def run(self):
         try:
@@ -174,9 +187,9 @@ class _RtspSession:
 
     def answer(self, method, uri, headers):
         camera = self.camera
-        is_allowed, login = (
-            camera.guard.check(method, uri, headers) if camera.guard else (True, "X-Login: no")
-        )
+        is_allowed, login = True, "X-Login: no"
+        if camera.guard:
+            is_allowed, login = camera.guard.check(method, uri, headers)
         status, lines, body = self.reply(method, uri, headers) if is_allowed else ("401 No", [], "")
         if status.startswith("401") and is_allowed:
             login = f"WWW-Authenticate: {camera.guard.challenge}"
@@ -187,11 +200,8 @@ class _RtspSession:
             login,
             *lines,
         ]
-        self.write(
-            camera.line_end.join([*lines, f"Content-Length: {len(body)}", "", body]).encode(
-                "latin-1"
-            )
-        )
+        lines += [f"Content-Length: {len(body)}", "", body]
+        self.write(camera.line_end.join(lines).encode("latin-1"))
         if method == "PLAY" and status == "200 OK":
             self.is_playing = True
             threading.Thread(target=self.play, daemon=True).start()
@@ -217,12 +227,11 @@ class _RtspSession:
             "a=rtpmap:96 H264/90000",
             f"a=control:{self.camera.control}",
         ]
-        lines += ["m=audio 0 RTP/AVP 8", "a=control:audio"] * self.camera.needs_audio
-        base = (
-            [f"Content-Base: {self.camera.base}".replace("URL", self.url)]
-            if self.camera.base
-            else []
-        )
+        if self.camera.needs_audio:
+            lines += ["m=audio 0 RTP/AVP 8", "a=control:audio"]
+        base = []
+        if self.camera.base:
+            base.append(f"Content-Base: {self.camera.base}".replace("URL", self.url))
         return "200 OK", base, "\r\n".join([*lines, ""]).replace("URL", self.url)
 
     def set_up(self, uri, transport):
@@ -252,27 +261,30 @@ class _RtspSession:
             if camera.needs_keep_alive:
                 camera.guard.nonce += 1
             for number, (frame, unit) in enumerate(self.units()):
-                is_frame = unit[0] & 31 in (1, 5)
-                if self.ended.wait(is_frame / RATE / 4):
+                is_frame = unit_type(unit) in FRAME_UNITS
+                if self.ended.wait(1 / RATE / 4 if is_frame else 0):
                     return
-                packet = (
-                    struct.pack("!BBHII", 128, 96 + 128 * is_frame, number, 3600 * frame, 1) + unit
-                )
+                marker = 0x80 if is_frame else 0
+                rtp_header = struct.pack("!BBHII", 0x80, marker | 96, number, 3600 * frame, 1)
+                packet = rtp_header + unit
                 if self.udp_port:
                     udp.sendto(packet, ("127.0.0.1", self.udp_port))
                 else:
                     self.write(struct.pack("!cBH", b"$", 0, len(packet)) + packet)
 
     def units(self):
-        """Yield H.264's units with their frames' numbers. The scene is empty until it may send a pass."""
-        camera, frame = self.camera, 0
+        """Yield H.264's units with their frames' numbers. Nobody walks until `may_send` is set."""
+        camera = self.camera
+        frame = 0
         units = re.split(b"\0?\0\0\1", video("h264"))[1:]
-        idle = units[: [index for index, unit in enumerate(units) if unit[0] & 31 == 7][1]]
+        starts = [index for index, unit in enumerate(units) if unit_type(unit) == PARAMETER_UNIT]
+        idle = units[: starts[1]]
         batch = idle[-1:] * camera.late_key
         while True:
             for unit in batch:
                 yield frame, unit
-                frame += unit[0] & 31 in (1, 5)
+                if unit_type(unit) in FRAME_UNITS:
+                    frame += 1
             is_waiting = (camera.asks or camera.needs_keep_alive) and not self.may_send.is_set()
             batch = idle if is_waiting else units
 
@@ -295,7 +307,8 @@ class HttpCamera:
             refusal = f"HTTP/1.0 401 No\r\n{self.extra_header}\r\n{cookie}{login}\r\n\r\n"
             connection.wfile.write(refusal.encode("latin-1"))
             return
-        body, end = self.body(), self.chunk_end
+        body = self.body()
+        end = self.chunk_end
         if end:
             pieces = [body[start : start + 700] for start in range(0, len(body), 700)]
             body = b"".join(b"%x%b%b%b" % (len(each), end, each, end) for each in [*pieces, b""])
@@ -311,14 +324,17 @@ class HlsCamera:
 
     def __call__(self, connection):
         (_, uri, _), headers = read_request(connection.rfile)
-        name, status = uri.partition("?")[0].rpartition("/")[2], "200 OK"
+        path, _, _ = uri.partition("?")
+        _, _, name = path.rpartition("/")
+        status = "200 OK"
         if name == "live.m3u8":
             self.looks += 1
             start, *segments = (self.folder / "all.m3u8").read_bytes().split(b"#EXTINF")
             body = b"#EXTINF".join([start, *segments[:-1][: self.looks]])
         else:
             body = (self.folder / name).read_bytes()
-        if part := re.fullmatch(r"bytes=(\d+)-(\d+)", headers.get("range", "")):
+        part = re.fullmatch(r"bytes=(\d+)-(\d+)", headers.get("range", ""))
+        if part:
             status = f"206 Part\r\nContent-Range: bytes {part[1]}-{part[2]}/{len(body)}"
             body = body[int(part[1]) : int(part[2]) + 1]
         head = f"HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {len(body)}\r\n\r\n"

@@ -1,4 +1,4 @@
-"""Tiny footage of a moving block, and a pipeline that takes each crossing for a walk at almost no cost."""
+"""Tiny footage of a moving block, and a cheap pipeline that takes each crossing for a walk."""
 
 import threading
 from contextlib import contextmanager
@@ -33,7 +33,8 @@ def crossing(*, width=96, top=16):
     return pictures
 
 
-def one_pass(**settings):
+def one_walk(**settings):
+    """Return 60 frames, in which the block crosses from 0.4 s on."""
     return empty(10) + crossing(**settings) + empty(20)
 
 
@@ -45,7 +46,7 @@ def record(path, pictures, **settings):
 
 
 def put(path, pictures):
-    """As a recorder that shows a file only once it is whole."""
+    """Record a video under a hidden name, so that it appears only once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
     return record(path.with_name(f".{path.name}"), pictures).replace(path)
 
@@ -57,7 +58,8 @@ class BlockPipeline(Pipeline):
     least: int = 6
 
     def stream(self, footage, diagnostics=None):
-        seen, size = {}, None
+        seen = {}  # The block's box, by time.
+        size = None
         for time, picture, _ in footage:
             if self.on_frame:
                 self.on_frame(time)
@@ -71,7 +73,8 @@ class BlockPipeline(Pipeline):
             yield self._judge(seen, size, footage)
 
     def _judge(self, seen, size, footage):
-        times, boxes = np.array(list(seen)), np.array(list(seen.values()), float)
+        times = np.array(list(seen))
+        boxes = np.array(list(seen.values()), float)
         if len(seen) < self.least:
             return Refusal(too_short(np.ptp(times)), times[0], times[-1], times[0], tuple(boxes[0]))
         walk = made_up_walk(
@@ -85,7 +88,8 @@ class Log:
     """Collects what a generator yields on another thread."""
 
     def __init__(self):
-        self.items, self.error = [], None
+        self.items = []
+        self.error = None
 
     def of(self, kind):
         if self.error:
@@ -108,6 +112,13 @@ class Log:
         wait_until(lambda: self.codes.count(code) >= count)
         return [notice for notice in self.of(Notice) if notice.code == code][count - 1]
 
+    def wait_for_frame_after(self, seconds):
+        def has_come():
+            frame = self.cameras()[0].latest
+            return frame is not None and frame.time > seconds
+
+        wait_until(has_come)
+
     def wait_for_state(self, code, camera=0):
         wait_until(lambda: self.cameras()[camera].state.code == code)
 
@@ -115,7 +126,8 @@ class Log:
 @contextmanager
 def logged(work):
     """Run `work(stop)` until the block ends."""
-    log, stop = Log(), threading.Event()
+    log = Log()
+    stop = threading.Event()
 
     def collect():
         try:
@@ -136,7 +148,7 @@ def logged(work):
 
 
 def deal_with(found, journal):
-    """Mark a pass as read, as logging it would."""
+    """Mark a walk as read, as logging it would."""
     if found.mark:
         with Gallery.open(journal) as gallery, gallery.writing_journal() as notes:
             found.mark.write(notes)
@@ -145,31 +157,33 @@ def deal_with(found, journal):
 
 @contextmanager
 def watching(*texts, journal=None, pipeline=None, **settings):
-    """Run the sources without naming anyone. The log gets their passes, walks and notices."""
+    """Run the sources without naming anyone. The log gets their walks and notices."""
     if journal:
         Gallery.create_or_open(journal).close()
     sources = Sources(
         Watching(sources=list(map(str, texts)), **settings), journal, pipeline or BlockPipeline()
     )
 
-    def cameras():
-        return sources.cameras
+    def news():
+        for camera in sources.cameras:
+            yield from camera.news()
 
     def work(stop):
         for found in sources.walks(stop):
-            yield from (notice for camera in cameras() for notice in camera.news())
+            yield from news()
             if found:
-                yield from (found, found.walk)
+                yield found
+                yield found.walk
                 deal_with(found, journal)
-        yield from (notice for camera in cameras() for notice in camera.news())
+        yield from news()
 
     with logged(work) as log:
-        log.cameras = cameras
+        log.cameras = lambda: sources.cameras
         yield log
 
 
 @dataclass(frozen=True, kw_only=True)
-class Casting(BlockPipeline):
+class RealWalkPipeline(BlockPipeline):
     """Each crossing of the block stands for one real walk."""
 
     walk: Walk
@@ -187,7 +201,9 @@ class Hall:
     """A folder called "door", past which one enrolled person walks whenever asked."""
 
     def __init__(self, folder, gallery, walk):
-        self.folder, self.gallery, self.pipeline = folder, gallery, Casting(walk=walk)
+        self.folder = folder
+        self.gallery = gallery
+        self.pipeline = RealWalkPipeline(walk=walk)
 
     @contextmanager
     def watching(self, **options):
@@ -199,7 +215,8 @@ class Hall:
             yield self.log
 
     def film(self, name=None):
-        put(self.folder / (name or f"{len(list(self.folder.iterdir()))}.mp4"), one_pass())
+        number = len(list(self.folder.iterdir()))
+        put(self.folder / (name or f"{number}.mp4"), one_walk())
 
     def next_event(self, name=None):
         count = len(self.log.of(Event))

@@ -15,7 +15,8 @@ import pytest
 
 from tests.gaitpipe.fakes import wait_until
 
-USER, PASSWORD = "viewer", "hunter2"
+USER = "viewer"
+PASSWORD = "hunter2"
 
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
 
@@ -58,26 +59,10 @@ rtspServerKey: {certificate}
 
 def self_signed(file, name="IP:127.0.0.1"):
     """Write a certificate for `name` and its key into one file."""
-    command = [
-        "openssl",
-        "req",
-        "-x509",
-        "-nodes",
-        "-newkey",
-        "ec",
-        "-pkeyopt",
-        "ec_paramgen_curve:prime256v1",
-    ]
-    command += [
-        "-subj",
-        "/CN=camera",
-        "-addext",
-        f"subjectAltName={name}",
-        "-keyout",
-        "-",
-        "-out",
-        "-",
-    ]
+    command = (
+        "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 "
+        f"-subj /CN=camera -addext subjectAltName={name} -keyout - -out -"
+    ).split()
     file.write_bytes(subprocess.run(command, capture_output=True, check=True).stdout)
     return file
 
@@ -141,7 +126,7 @@ def broker(folder, port, *settings):
 
 @contextmanager
 def rtsp_camera(folder, port, clip, *, tls=None, door="", rtmp=0):
-    """Play `clip` over and over at its own pace, and yield the server. `tls` is a port and a certificate."""
+    """Play `clip` over and over, and yield the server. `tls` is a port and a certificate."""
     settings = MEDIAMTX_SETTINGS.format(
         port=port,
         user=USER,
@@ -150,7 +135,9 @@ def rtsp_camera(folder, port, clip, *, tls=None, door="", rtmp=0):
         rtmp=rtmp,
         has_rtmp="yes" if rtmp else "no",
     )
-    settings += MEDIAMTX_TLS.format(port=tls[0], certificate=tls[1]) if tls else ""
+    if tls:
+        tls_port, certificate = tls
+        settings += MEDIAMTX_TLS.format(port=tls_port, certificate=certificate)
     (folder / "mediamtx.yml").write_text(settings)
     stop = threading.Event()
     publisher = threading.Thread(
@@ -179,16 +166,15 @@ def _publish(clip, address, stop):
     ):
         video = source.streams.video[0]
         stream = out.add_stream_from_template(video)
-        began, turn = time.monotonic(), 0
+        began = time.monotonic()
+        turn = 0
         while True:
             source.seek(0)
             for packet in filter(lambda each: each.size, source.demux(video)):
-                packet.pts, packet.dts = (
-                    stamp + turn * video.duration for stamp in (packet.pts, packet.dts)
-                )
-                if stop.wait(
-                    max(0, began + float(packet.dts * video.time_base) - time.monotonic())
-                ):
+                packet.pts += turn * video.duration
+                packet.dts += turn * video.duration
+                due = began + float(packet.dts * video.time_base)
+                if stop.wait(max(0, due - time.monotonic())):
                     return
                 packet.stream = stream
                 out.mux(packet)

@@ -10,28 +10,27 @@ from tests.gaitpipe.fakes import ROOT
 
 
 class StartedError(Exception):
-    pass
+    """Ends a command as it starts. Its arguments are the cameras, the options and the reach."""
 
 
 @pytest.fixture
 def start(cli, gallery, tmp_path, monkeypatch):
-    """Gives the cameras, the options and the reach with which a command would start, from a file's text."""
+    """Start a command with this configuration, and return what it runs with, or its failure."""
+
+    class StoppedWatch(watch.Watch):
+        def __init__(self, watching, *arguments):
+            super().__init__(watching, *arguments)
+            self.watching = watching
+
+        def run(self, stop):
+            raise StartedError(self.cameras, self.watching, None)
+
+    def serve(settings, reach, **_):
+        started = watch.Watch(settings.watching, settings.gallery, settings.runner.pipeline)
+        raise StartedError(started.cameras, settings.watching, reach)
 
     def started(text, command, *options):
-        def run(self, stop):
-            raise StartedError(self.cameras, given[0], None)
-
-        def serve(settings, reach, **_):
-            cameras = watch.Watch(
-                settings.watching, settings.gallery, settings.runner.pipeline
-            ).cameras
-            raise StartedError(cameras, settings.watching, reach)
-
-        given, make = [], watch.Watch.__init__
-        monkeypatch.setattr(
-            watch.Watch, "__init__", lambda self, *own: given.append(own[0]) or make(self, *own)
-        )
-        monkeypatch.setattr(watch.Watch, "run", run)
+        monkeypatch.setattr(watch, "Watch", StoppedWatch)
         monkeypatch.setattr(server, "serve", serve)
         (tmp_path / "gaitpipe.toml").write_text(textwrap.dedent(text), encoding="utf-8-sig")
         try:
@@ -103,10 +102,8 @@ def test_a_mistake_in_the_file_is_an_error_that_names_it(start, gallery, text, c
 
 def test_the_manual_s_unit_starts_with_the_manual_s_file(start):
     manual = (ROOT / "docs/cameras.md").read_text(encoding="utf-8")
-    (text,), (line,) = (
-        re.findall(r"```toml\n(.*?)```", manual, re.DOTALL),
-        re.findall("ExecStart=(.*)", manual),
-    )
+    (text,) = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
+    (line,) = re.findall("ExecStart=(.*)", manual)
     _, command, option, _, *others = shlex.split(line)
     cameras, options, reach = start(text.replace("/var/lib/gaitpipe/", ""), command, *others)
     assert (option, [camera.name for camera in cameras]) == ("--config", ["door", "frigate"])
@@ -122,7 +119,7 @@ def test_a_file_may_ask_for_the_published_stages(start, command, folder):
         published = true
         mask-threshold = 25
     """
-    (camera,), *_ = start(text, command)
+    (camera,), _, _ = start(text, command)
     assert (camera.pipeline.published, camera.pipeline.mask_threshold) == (True, 25)
 
 
@@ -131,7 +128,5 @@ def test_the_recorders_page_s_file_gives_a_pattern_and_a_zone(start, gallery):
     (text,) = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
     _, options, _ = start(text, "serve")
     shop = options.setups["shop"]
-    assert (shop.pattern.label("07-2-20260314090000.mkv"), shop.zone.key) == (
-        "2",
-        "America/New_York",
-    )
+    assert shop.pattern.label("07-2-20260314090000.mkv") == "2"
+    assert shop.zone.key == "America/New_York"

@@ -2,6 +2,7 @@
 
 import os
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -10,8 +11,8 @@ from gaitpipe.cameras.camera import Setup
 from gaitpipe.cameras.recorders.dating import RecorderClock, parse_zone
 from gaitpipe.cameras.recorders.listing import Version
 from gaitpipe.cameras.recorders.video import Video
-from tests.gaitpipe.cameras.recorder import passes, watch
-from tests.gaitpipe.cameras.rig import empty, one_pass, record
+from tests.gaitpipe.cameras.recorder import walks_in, watch
+from tests.gaitpipe.cameras.rig import empty, one_walk, record
 from tests.gaitpipe.fakes import wait_until
 
 pytestmark = pytest.mark.skipif(not hasattr(time, "tzset"), reason="needs to set the time zone")
@@ -44,6 +45,7 @@ def filmed(folder):
 
 
 def ages(videos, now, clock=None):
+    """Return how many seconds before `now` each video is dated."""
     clock = clock or RecorderClock(None, None)
     dates = [clock.date(each, [other for other in videos if other is not each]) for each in videos]
     return [now - date.timestamp() for date in dates]
@@ -58,17 +60,17 @@ def test_one_fresh_video_shows_the_zone(filmed, hours):
 
 
 @pytest.mark.parametrize("error", [40, -200])
-def test_one_from_the_future_does_so_though_its_clock_is_a_little_wrong(filmed, error):
+def test_a_video_from_the_future_shows_the_zone_though_its_clock_is_a_little_wrong(filmed, error):
     assert ages([filmed(2, 5.5 * HOUR + error)], filmed.now) == [2 - error]
 
 
-def test_it_does_so_though_the_next_has_been_begun(filmed):
+def test_a_video_shows_the_zone_though_the_next_has_been_begun(filmed):
     closed, begun = filmed(10, 2 * HOUR), filmed(0, 2 * HOUR)
     begun.path.write_bytes(b"no index yet")
     assert ages([closed, begun], filmed.now)[0] == 10
 
 
-def test_old_videos_show_it_together_even_across_summer_time(filmed):
+def test_old_videos_show_the_zone_together_even_across_summer_time(filmed):
     agos = [90_600, 90_000, 4000, 3400]
     videos = [filmed(ago, (-5 if ago > 5000 else -4) * HOUR) for ago in agos]
     clock = RecorderClock(None, None)
@@ -106,17 +108,18 @@ def test_a_copy_among_a_recorder_s_own_videos_gets_their_zone(filmed):
 def test_a_clock_that_is_wrong_is_remarked_on(filmed, ahead, words):
     clock = RecorderClock(None, None)
     ages([filmed(600, ahead), filmed(2, ahead)], filmed.now, clock)
-    assert words in clock.remark if words else clock.remark is None
+    if words:
+        assert words in clock.remark
+    else:
+        assert clock.remark is None
 
 
 def test_a_clock_that_is_years_behind_shows_once_its_videos_keep_coming(filmed):
-    clock, remarks = RecorderClock(None, None), []
+    clock = RecorderClock(None, None)
+    remarks = []
     for ago in (60, 2):
         video = filmed(ago, -800 * 24 * HOUR)
-        clock.date(
-            Video(video.path, video.version, video.relative, video.stamp, noticed=filmed.now - ago),
-            [],
-        )
+        clock.date(replace(video, noticed=filmed.now - ago), [])
         remarks.append(clock.remark)
     assert remarks[0] is None
     assert "800 days behind" in remarks[1]
@@ -136,20 +139,19 @@ def test_a_clock_that_makes_every_video_too_old_to_be_wanted_is_remarked_on(fold
 
 def test_a_stated_zone_counts_and_is_checked(filmed):
     video = filmed(10, -5 * HOUR)
-    right, wrong = (RecorderClock(parse_zone(text), None) for text in ("-05:00", "UTC+1"))
-    assert ages([video], filmed.now, right) + ages([video], filmed.now, wrong) == [
-        10,
-        6 * HOUR + 10,
-    ]
+    right = RecorderClock(parse_zone("-05:00"), None)
+    wrong = RecorderClock(parse_zone("UTC+1"), None)
+    assert ages([video], filmed.now, right) == [10]
+    assert ages([video], filmed.now, wrong) == [6 * HOUR + 10]
     assert right.remark is None
     assert "6 h behind" in wrong.remark
 
 
 def test_a_named_zone_has_its_summer_time(folder):
     for name in ("20260114_090000.mp4", "20260714_090000.mp4", "20260715T090000Z.mp4"):
-        record(folder / name, one_pass())
+        record(folder / name, one_walk())
     with watch(folder, setups={"hall": Setup(zone=parse_zone("America/New_York"))}) as log:
-        times = [datetime.fromisoformat(each.walk.time) for each in passes(folder, log)]
+        times = [datetime.fromisoformat(each.walk.time) for each in walks_in(folder, log)]
     assert [each.astimezone(UTC).hour for each in times] == [14, 13, 9]
 
 
@@ -159,11 +161,10 @@ def test_the_zone_is_remembered_for_footage_that_is_copied_in_later(folder, film
         assert "5 h behind" in log.wait_for_notice("other_zone")
     for video in earlier:
         video.path.unlink()
-    filmed(1000, -5 * HOUR, copied=True, pictures=one_pass())
+    filmed(1000, -5 * HOUR, copied=True, pictures=one_walk())
     with watch(folder) as log:
-        assert (
-            datetime.fromisoformat(log.wait_for(1)[0].time).timestamp() == filmed.now - 1000 + 0.4
-        )
+        walk = log.wait_for(1)[0]
+    assert datetime.fromisoformat(walk.time).timestamp() == filmed.now - 1000 + 0.4
 
 
 def test_a_video_that_is_still_growing_shows_the_zone_without_a_stated_length(folder):

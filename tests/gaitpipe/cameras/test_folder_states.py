@@ -11,17 +11,17 @@ import pytest
 from gaitpipe.cameras.camera import Setup
 from gaitpipe.cameras.recorders.listing import Listing
 from tests.gaitpipe.cameras.recorder import before_last, watch
-from tests.gaitpipe.cameras.rig import CROSSING, BlockPipeline, empty, one_pass, put, record
+from tests.gaitpipe.cameras.rig import CROSSING, BlockPipeline, empty, one_walk, put, record
 from tests.gaitpipe.fakes import wait_until
 
 
-def test_a_folder_may_go_away_or_be_stood_in_for(folder):
-    record(folder / "1.mp4", one_pass())
+def test_a_folder_may_go_away_or_be_replaced_by_another(folder):
+    record(folder / "1.mp4", one_walk())
     with watch(folder) as log:
         log.wait_for(1)
         away = folder.rename(folder.with_name("away"))
         log.wait_for_state("disconnected")
-        put(folder / "1.mp4", [picture - 10 for picture in empty(5) + one_pass()])
+        put(folder / "1.mp4", [picture - 10 for picture in empty(5) + one_walk()])
         log.wait_for(2)
         assert log.cameras()[0].state.code == "connected"
         shutil.rmtree(folder)
@@ -47,11 +47,12 @@ def test_a_folder_is_missed_even_in_the_middle_of_a_video(folder):
 @pytest.mark.parametrize(
     ("minutes", "state"), [(range(0, 30, 5), "stalled"), ((0, 5, 7, 20, 25, 30), "connected")]
 )
-def test_a_recorder_that_kept_a_beat_is_missed_when_it_stops(folder, minutes, state):
+def test_only_a_recorder_whose_videos_came_at_even_intervals_is_stalled_when_they_stop(
+    folder, minutes, state
+):
     for minute in minutes:
-        os.utime(
-            record(folder / f"2025-03-14_09-{minute:02}-00.mp4", empty(2)), (0, time.time() - 700)
-        )
+        path = record(folder / f"2025-03-14_09-{minute:02}-00.mp4", empty(2))
+        os.utime(path, (0, time.time() - 700))
     with watch(folder) as log:
         log.wait_for_state(state)
         put(folder / "2025-03-14_10-00-00.mp4", empty(2))
@@ -74,17 +75,23 @@ def test_a_video_that_is_away_for_a_moment_between_two_looks_is_not_lost(folder)
                 undo.append(lambda: away.rename(folder))
             return super().open(path, **options)
 
-    outages, undo = [], []
-    record(folder / "1.mp4", one_pass()[:25])
+    def bring_back_and_look(listing, look=Listing.look):
+        if undo:
+            bring_back = undo.pop()
+            bring_back()
+        return look(listing)
+
+    outages = []
+    undo = []
+    record(folder / "1.mp4", one_walk()[:25])
     with (
         watch(folder, pipeline=Unlucky(least=CROSSING)) as log,
         pytest.MonkeyPatch.context() as patch,
     ):
-        look = Listing.look
-        patch.setattr(Listing, "look", lambda self: (undo and undo.pop()(), look(self))[1])
+        patch.setattr(Listing, "look", bring_back_and_look)
         log.wait_for_state("connected")
         outages.append(1)
-        put(folder / "2.mp4", one_pass()[25:])
+        put(folder / "2.mp4", one_walk()[25:])
         assert len(log.wait_for(1)[0].times) == CROSSING
 
 
@@ -95,7 +102,7 @@ def test_no_trouble_of_one_camera_or_file_stops_another(folder, tmp_path, caplog
 
     record(folder / "1.mp4", empty(100))
     odd = os.fsdecode(b"2\xff.mp4") if sys.platform == "linux" else "2.mp4"
-    record(tmp_path / "odd.mp4", one_pass()).rename(folder / odd)
+    record(tmp_path / "odd.mp4", one_walk()).rename(folder / odd)
     for name in ("1.jpg", "2.jpg"):
         (tmp_path / "frames").mkdir(exist_ok=True)
         (tmp_path / "frames" / name).touch()
@@ -110,11 +117,11 @@ def test_no_trouble_of_one_camera_or_file_stops_another(folder, tmp_path, caplog
         ]
 
 
-def test_passes_without_a_walk_are_counted_once_each(folder):
-    pictures = one_pass() * 2
+def test_refusals_are_counted_once_each(folder):
+    pictures = one_walk() * 2
     record(folder / "1.mp4", pictures[:98])
     record(folder / "2.mp4", pictures[98:])
-    slow = [picture for picture in one_pass() for _ in range(2)]
+    slow = [picture for picture in one_walk() for _ in range(2)]
     with watch(folder, pipeline=BlockPipeline(least=CROSSING + 1)) as log:
         put(folder / "3.mp4", slow)
         log.wait_for(1)

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import pytest
 
-from tests.gaitpipe.cameras.recorder import cameras_of, in_view, passes, watch
+from tests.gaitpipe.cameras.recorder import cameras_of, in_view, walks_in, watch
 from tests.gaitpipe.cameras.rig import crossing, empty, record
 
 LAYOUTS = ["{}/20260314_090000.mp4", "{}_20260314_090000.mp4"]
@@ -20,7 +20,7 @@ def smaller(pictures):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_a_pass_before_the_smaller_of_two_like_cameras_is_logged_as_that_camera_s(folder, layout):
+def test_a_walk_before_the_smaller_of_two_like_cameras_is_logged_as_that_camera_s(folder, layout):
     record(folder / layout.format("door"), scene(300, empty(30)))
     record(folder / layout.format("yard"), smaller(scene(300, crossing())))
     with watch(folder) as log:
@@ -39,7 +39,7 @@ def test_the_second_stream_gives_what_the_first_has_lost(folder):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_two_people_who_pass_like_cameras_in_step_are_two_passes(folder, layout):
+def test_two_people_who_go_by_like_cameras_in_step_are_two_walks(folder, layout):
     child = crossing()
     for picture in child:
         picture[16:36] = 90
@@ -83,11 +83,11 @@ def test_streams_whose_names_are_at_odds_give_one_event_from_the_larger(folder, 
     larger = record(folder / "M_20260314_090010.mp4", pictures)
     record(folder / name, smaller(pictures))
     with watch(folder) as log:
-        assert [Path(each.walk.source) for each in passes(folder, log)] == [larger]
+        assert [Path(each.walk.source) for each in walks_in(folder, log)] == [larger]
         assert [camera.name for camera in log.cameras()] == ["hall"]
 
 
-def test_streams_that_have_shown_one_pass_stay_one_camera_when_one_freezes(folder):
+def test_streams_that_have_shown_one_walk_stay_one_camera_when_one_freezes(folder):
     for minute, walker in enumerate([crossing(), empty(30), crossing()]):
         record(folder / f"M_20260314_090{minute}00.mp4", scene(300, walker))
         record(folder / f"S_20260314_090{minute}00.mp4", smaller(scene(300, crossing())))

@@ -40,12 +40,10 @@ class Heard(list):
         """Wait for the discovery message that has this name, and return its topic and content."""
 
         def find():
-            configs = (
-                (topic, json.loads(text))
-                for topic, text in self.standing.items()
-                if "/config" in topic
-            )
-            return next((each for each in configs if each[1]["name"] == name), None)
+            for topic, text in self.standing.items():
+                if "/config" in topic and json.loads(text)["name"] == name:
+                    return topic, json.loads(text)
+            return None
 
         return wait_until(find)
 
@@ -71,18 +69,25 @@ def listening(port):
 
 @contextmanager
 def weak_link(port):
-    """Yield an address that leads to the broker, and a switch that makes it swallow the next event."""
+    """Yield an address that leads to the broker, and a switch that makes it lose the next event."""
     is_dying = threading.Event()
 
     def relay(connection):
-        client, is_dead = connection.request, False
+        client = connection.request
+        is_dead = False
         with socket.create_connection(("127.0.0.1", port)) as server:
-            while data := (ready := select.select([client, server], [], [])[0][0]).recv(1 << 16):
+            while True:
+                readable, _, _ = select.select([client, server], [], [])
+                sender = readable[0]
+                data = sender.recv(1 << 16)
+                if not data:
+                    return
                 if is_dying.is_set() and b'"candidates"' in data:
                     is_dying.clear()
                     is_dead = True
                 if not is_dead:
-                    (server if ready is client else client).sendall(data)
+                    receiver = server if sender is client else client
+                    receiver.sendall(data)
 
     with serving(relay) as host:
         yield f"mqtt://{host}", is_dying
@@ -111,15 +116,14 @@ def port(monkeypatch):
     return free_port()
 
 
-def test_home_assistant_discovers_cameras_and_people_and_hears_only_live_passes(
+def test_home_assistant_discovers_cameras_and_people_and_hears_only_live_walks(
     hall, port, tmp_path
 ):
     hall.film("20250314T090000Z.mp4")
     with broker(tmp_path, port), listening(port) as heard:
         with hall.watching(mqtt=f"mqtt://127.0.0.1:{port}"):
-            (camera_topic, camera), (person_topic, person) = map(
-                heard.entity, ["door", "walker-a last seen"]
-            )
+            camera_topic, camera = heard.entity("door")
+            person_topic, person = heard.entity("walker-a last seen")
 
             def last_seen():
                 payload = json.loads(wait_until(lambda: heard.on(person["state_topic"]))[-1])
@@ -132,11 +136,12 @@ def test_home_assistant_discovers_cameras_and_people_and_hears_only_live_passes(
             assert not heard.on("gaitpipe/events") + heard.on(camera["state_topic"])
 
             event = hall.next_event()
-            (passed,) = map(json.loads, wait_until(lambda: heard.on(camera["state_topic"])))
-            assert (passed["event_type"], passed["subject"]) == ("named", "walker-a")
-            assert passed["event_type"] in camera["event_types"]
+            (fired,) = map(json.loads, wait_until(lambda: heard.on(camera["state_topic"])))
+            assert (fired["event_type"], fired["subject"]) == ("named", "walker-a")
+            assert fired["event_type"] in camera["event_types"]
             assert list(map(json.loads, heard.on("gaitpipe/events"))) == [event.record()]
-            assert heard.standing[heard.entity("door state")[1]["state_topic"]] == "connected"
+            _, sensor = heard.entity("door state")
+            assert heard.standing[sensor["state_topic"]] == "connected"
             assert heard.on(camera["availability_topic"]) == ["online"]
         wait_until(lambda: heard.on("gaitpipe/status") == ["online", "offline"])
         with listening(port) as later:
@@ -175,7 +180,7 @@ def test_an_erased_person_s_retained_topics_are_cleared(hall, port, tmp_path, wh
             assert "walker-b" in repr(later.standing)
 
 
-def test_a_sighting_that_the_user_corrects_is_taken_back(hall, port, tmp_path):
+def test_last_seen_is_taken_back_when_the_user_corrects_the_event(hall, port, tmp_path):
     def last_seen():
         return json.loads(heard.standing.get(person["state_topic"], "{}"))
 
@@ -194,7 +199,7 @@ def test_a_sighting_that_the_user_corrects_is_taken_back(hall, port, tmp_path):
         wait_until(lambda: last_seen()["time"])
 
 
-def test_a_broker_that_is_down_holds_nothing_up_and_gets_no_stale_pass_as_live(
+def test_a_broker_that_is_down_holds_nothing_up_and_gets_no_stale_walk_as_live(
     hall, port, tmp_path, monkeypatch
 ):
     with hall.watching(mqtt=f"mqtt://127.0.0.1:{port}") as log:

@@ -5,8 +5,7 @@ import pytest
 
 from gaitpipe.cameras.recorders import broken_videos, scheduler
 from tests.gaitpipe.cameras.recorder import WHOLE, before_last, found, watch
-from tests.gaitpipe.cameras.rig import CROSSING, crossing, empty, one_pass, put, record
-from tests.gaitpipe.fakes import wait_until
+from tests.gaitpipe.cameras.rig import CROSSING, crossing, empty, one_walk, put, record
 from tests.stages.decode.clips import cut_video, write_refreshing
 
 FRAGMENTED = {"movflags": "frag_keyframe+empty_moov"}
@@ -23,7 +22,7 @@ RENAMINGS = [
 
 @pytest.fixture
 def refreshing(folder, tmp_path):
-    """Files of two seconds with intra refresh. A pass begins just before the second and the fourth."""
+    """Four files with intra refresh. A walk begins just before the second and the fourth."""
     turn = empty(40, width=320) + crossing(width=320) + empty(30, width=320)
     parts = cut_video(write_refreshing(tmp_path / "whole.mp4", turn * 2), [50, 100, 150], ".mp4")
     return [
@@ -50,7 +49,7 @@ def test_frames_that_depend_on_a_missing_file_are_reported(folder, refreshing):
 def test_garbled_frames_in_a_finished_video_are_soon_reported(folder, monkeypatch):
     monkeypatch.setattr(broken_videos, "SHORT_WAIT", 0.1)
     monkeypatch.setattr(broken_videos, "LONG_WAIT", 600)
-    path = record(folder / "1.mp4", one_pass())
+    path = record(folder / "1.mp4", one_walk())
     with av.open(path) as video:
         packet = list(video.demux())[25]
     with path.open("r+b") as file:
@@ -74,7 +73,8 @@ def append(path, chunks):
 
 @pytest.mark.parametrize(("draft", "final"), RENAMINGS)
 def test_a_draft_is_read_as_it_grows_and_not_again_under_its_final_name(folder, draft, final):
-    chunks, path = fragments(folder, (one_pass() + empty(90)) * 3), folder / draft
+    chunks = fragments(folder, (one_walk() + empty(90)) * 3)
+    path = folder / draft
     with watch(folder) as log:
         for count in (1, 2):
             append(path, chunks[15 * count - 15 : 15 * count])
@@ -91,8 +91,9 @@ def test_a_draft_is_read_as_it_grows_and_not_again_under_its_final_name(folder, 
 
 
 @pytest.mark.parametrize(("draft", "final"), RENAMINGS[:3])
-def test_it_may_be_renamed_between_two_runs(folder, draft, final):
-    chunks, path = fragments(folder, (one_pass() + empty(90)) * 2), folder / draft
+def test_a_draft_may_be_renamed_between_two_runs(folder, draft, final):
+    chunks = fragments(folder, (one_walk() + empty(90)) * 2)
+    path = folder / draft
     append(path, chunks[:15])
     with watch(folder) as log:
         log.wait_for(1)
@@ -107,7 +108,8 @@ def test_it_may_be_renamed_between_two_runs(folder, draft, final):
 @pytest.mark.parametrize("draft", ["tmp/20260314_091000.mp4", "Temp/current.mp4"])
 def test_a_folder_for_drafts_is_no_camera_and_gives_no_second_event(folder, draft):
     record(folder / "2026-03-14/20260314_090000.mp4", empty(10))
-    chunks, path = fragments(folder, (one_pass() + empty(90)) * 2), folder / draft
+    chunks = fragments(folder, (one_walk() + empty(90)) * 2)
+    path = folder / draft
     with watch(folder) as log:
         log.wait_for_state("connected")
         append(path, chunks[:15])
@@ -121,20 +123,21 @@ def test_a_folder_for_drafts_is_no_camera_and_gives_no_second_event(folder, draf
 
 @pytest.mark.parametrize("layout", ["{}.mp4", "20260314_090{}00.mp4"])
 def test_a_video_that_follows_a_deleted_one_is_new_though_it_begins_alike(folder, layout):
-    first = put(folder / layout.format(1), one_pass())
+    first = put(folder / layout.format(1), one_walk())
     with watch(folder) as log:
         log.wait_for(1)
         first.unlink()
-        put(folder / layout.format(2), one_pass() + empty(10))
+        put(folder / layout.format(2), one_walk() + empty(10))
         assert len(before_last(folder, log)) == 2
 
 
-def test_a_pass_that_spans_the_renaming_is_one_whole_walk(folder, monkeypatch):
+def test_a_walk_that_spans_the_renaming_is_whole(folder, monkeypatch):
     monkeypatch.setattr(scheduler, "REST_OF_FILE_WAIT", 600)
-    chunks, path = fragments(folder, one_pass()), folder / "7/incomplete.mp4"
+    chunks = fragments(folder, one_walk())
+    path = folder / "7/incomplete.mp4"
     append(path, chunks[:3])
     with watch(folder) as log:
-        wait_until(lambda: (frame := log.cameras()[0].latest) and frame.time > 1.1)
+        log.wait_for_frame_after(1.1)
         hidden = path.rename(path.with_name(".closing"))
         append(hidden, chunks[3:])
         hidden.rename(path.with_name("7-video.mp4"))

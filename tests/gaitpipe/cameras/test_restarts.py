@@ -10,12 +10,12 @@ from gaitpipe.cameras.inbox import CameraWalk
 from gaitpipe.cameras.sources import Sources, Watching
 from gaitpipe.gallery import Gallery
 from tests.gaitpipe.cameras.recorder import before_last, watch
-from tests.gaitpipe.cameras.rig import CROSSING, BlockPipeline, deal_with, one_pass, record
+from tests.gaitpipe.cameras.rig import CROSSING, BlockPipeline, deal_with, one_walk, record
 
 
 @pytest.mark.parametrize(("cut", "expected"), [(14, [("1.mp4", 0.4, CROSSING)]), (25, [])])
-def test_a_pass_that_spans_a_restart_is_reported_once(folder, cut, expected):
-    pictures = one_pass() + one_pass()
+def test_a_walk_that_spans_a_restart_is_reported_once(folder, cut, expected):
+    pictures = one_walk() + one_walk()
     record(folder / "0.mp4", pictures[:60])
     record(folder / "1.mp4", pictures[60 : 60 + cut])
     with watch(folder) as log:
@@ -25,9 +25,10 @@ def test_a_pass_that_spans_a_restart_is_reported_once(folder, cut, expected):
         assert before_last(folder, log) == expected
 
 
-def test_a_pass_that_was_not_dealt_with_comes_again_with_its_key(folder):
-    record(folder / "1.mp4", one_pass() * 3)
-    Gallery.create_or_open(journal := folder.parent / "journal").close()
+def test_a_walk_that_was_not_dealt_with_comes_again_with_its_key(folder):
+    record(folder / "1.mp4", one_walk() * 3)
+    journal = folder.parent / "journal"
+    Gallery.create_or_open(journal).close()
     sources = Sources(Watching(sources=[f"hall={folder}"]), journal, BlockPipeline())
     with closing(sources.walks(threading.Event())) as work:
         deal_with(next(filter(None, work)), journal)
@@ -40,18 +41,18 @@ def test_a_pass_that_was_not_dealt_with_comes_again_with_its_key(folder):
 
 
 def test_a_renamed_video_is_not_read_again_but_a_replaced_one_is(folder):
-    record(folder / "1.mp4", one_pass())
-    record(folder / "2.mp4", one_pass())
+    record(folder / "1.mp4", one_walk())
+    record(folder / "2.mp4", one_walk())
     with watch(folder) as log:
         before_last(folder, log)
     (folder / "1.mp4").rename(folder / "0.mp4")
-    record(folder / "2.mp4", [picture - 10 for picture in one_pass()])
+    record(folder / "2.mp4", [picture - 10 for picture in one_walk()])
     with watch(folder) as log:
         assert before_last(folder, log) == [("2.mp4", 0.4, CROSSING)]
 
 
 def test_what_the_first_layout_of_the_journal_noted_stays_read(folder):
-    status = record(folder / "1.mp4", one_pass()).stat()
+    status = record(folder / "1.mp4", one_walk()).stat()
     with closing(sqlite3.connect(folder.parent / "journal.watched")) as old, old:
         old.execute(
             "CREATE TABLE videos (path BLOB PRIMARY KEY, opening, size, modified, seconds, moving)"
@@ -68,7 +69,7 @@ def test_what_the_first_layout_of_the_journal_noted_stays_read(folder):
 
 
 def test_a_second_run_on_a_folder_waits_for_its_turn(folder):
-    record(folder / "1.mp4", one_pass())
+    record(folder / "1.mp4", one_walk())
     first = watch(folder)
     first.__enter__().wait_for(1)
     with watch(folder) as second:

@@ -18,7 +18,7 @@ from tests.stages.decode.clips import write_video
 
 @cache
 def pictures_of(name):
-    """A sample probe, and then the empty scene for long enough to end the pass."""
+    """A sample probe, and then the empty scene for long enough to end the walk."""
     pictures = [
         frame.picture.copy() for frame in open_footage(ROOT / f"sample_videos/probes/{name}.mp4")
     ]
@@ -106,4 +106,5 @@ def test_zoneminder_s_event_is_logged_while_it_is_incomplete_and_only_then(
         hidden.rename(path.with_name("7-video.mp4"))
         wait_until(lambda: "7-video" in log.of(Event)[-1].walk.source)
     first, second = (event.walk for event in log.of(Event))
-    assert (first.direction != second.direction, first.time is not None) == (True, True)
+    assert first.direction != second.direction
+    assert first.time is not None

@@ -23,7 +23,7 @@ from tests.gaitpipe.cameras.rig import (
     BlockPipeline,
     crossing,
     empty,
-    one_pass,
+    one_walk,
     record,
     watching,
 )
@@ -43,7 +43,7 @@ MJPEG = "multipart/x-mixed-replace; boundary=frame"
 
 @pytest.fixture
 def stream(tmp_path):
-    return record(tmp_path / "pass.ts", one_pass()).read_bytes()
+    return record(tmp_path / "walk.ts", one_walk()).read_bytes()
 
 
 SNAPSHOT = jpeg(empty(1)[0])
@@ -55,16 +55,21 @@ def part(picture):
 
 @contextmanager
 def rtsp_imitation(answer):
-    """`answer(request)` gives the status and headers for each request's text, or None for silence."""
+    """`answer` returns the status and headers for a request's text, or None for silence."""
 
     class Handler(socketserver.StreamRequestHandler):
         def handle(self):
-            while request := b"".join(
-                iter(lambda: self.rfile.readline().strip(b"\r\n") + b"\n", b"\n")
-            ):
-                number = re.search(rb"CSeq: \d+", request)[0]
-                if reply := answer(request.decode()):
+            while request := self.read_request():
+                number = re.search(rb"CSeq: \d+", request).group()
+                reply = answer(request.decode())
+                if reply:
                     self.wfile.write(b"RTSP/1.0 %b\r\n%b\r\n\r\n" % (reply.encode(), number))
+
+        def read_request(self):
+            request = b""
+            while line := self.rfile.readline().strip(b"\r\n"):
+                request += line + b"\n"
+            return request
 
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,)).start()
@@ -79,11 +84,10 @@ def rtsp_imitation(answer):
 def test_an_rtsp_camera_s_state_is_true_through_a_stall_and_a_restart(tmp_path, monkeypatch):
     monkeypatch.setenv("GAITPIPE_CAMERA_PASSWORD_DOOR", PASSWORD)
     monkeypatch.setattr(receiver, "STALL", 0.5)
-    port, clip = free_port(), record(tmp_path / "pass.mp4", one_pass())
-    good, wrong = (
-        f"door=rtsp://{USER}@127.0.0.1:{port}/door",
-        f"rtsp://{USER}:letmein@127.0.0.1:{port}/door",
-    )
+    port = free_port()
+    clip = record(tmp_path / "walk.mp4", one_walk())
+    good = f"door=rtsp://{USER}@127.0.0.1:{port}/door"
+    wrong = f"rtsp://{USER}:letmein@127.0.0.1:{port}/door"
     began = datetime.now().astimezone()
     with watching(good, wrong) as log:
         log.wait_for_state("disconnected")
@@ -108,11 +112,10 @@ def test_an_rtsp_camera_s_state_is_true_through_a_stall_and_a_restart(tmp_path, 
 @servers.needs_mediamtx
 @servers.needs_openssl
 def test_an_rtsps_camera_is_trusted_by_its_file_and_no_proxy_is_asked(tmp_path, monkeypatch):
-    certificate, port = self_signed(tmp_path / "camera.pem", "DNS:elsewhere.invalid"), free_port()
-    clip, address = (
-        record(tmp_path / "pass.mp4", one_pass()),
-        f"rtsps://{USER}:{PASSWORD}@127.0.0.1:{port}/door",
-    )
+    certificate = self_signed(tmp_path / "camera.pem", "DNS:elsewhere.invalid")
+    port = free_port()
+    clip = record(tmp_path / "walk.mp4", one_walk())
+    address = f"rtsps://{USER}:{PASSWORD}@127.0.0.1:{port}/door"
     monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
     monkeypatch.delenv("no_proxy", raising=False)
     with rtsp_camera(tmp_path, free_port(), clip, tls=(port, certificate)):
@@ -124,11 +127,9 @@ def test_an_rtsps_camera_is_trusted_by_its_file_and_no_proxy_is_asked(tmp_path, 
 
 @servers.needs_openssl
 def test_a_certificate_is_refused_before_the_password_is_sent_until_it_is_named(tmp_path, stream):
-    certificate, other, requests = (
-        self_signed(tmp_path / "a.pem"),
-        self_signed(tmp_path / "b.pem"),
-        [],
-    )
+    certificate = self_signed(tmp_path / "a.pem")
+    other = self_signed(tmp_path / "b.pem")
+    requests = []
 
     def answer(request):
         requests.append(request)
@@ -146,19 +147,20 @@ def test_failures_are_retried_after_ever_longer_pauses(stream, monkeypatch):
     monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
     monkeypatch.delenv("no_proxy", raising=False)
     logins = []
+    times = []
 
     def answer(request):
         if "Authorization" not in request.headers:
             return request.send(status=401, WWW_Authenticate='Basic realm="camera"')
-        logins.append(
-            (base64.b64decode(request.headers["Authorization"].split()[1]), time.monotonic())
-        )
+        _, credentials = request.headers["Authorization"].split()
+        logins.append(base64.b64decode(credentials))
+        times.append(time.monotonic())
         return request.send(status=503) if len(logins) <= 3 else request.send(stream)
 
     with http_camera(answer) as host, watching(f"http://me:p@ss/%55ord@{host}/live") as log:
         log.wait_for(1)
-    assert logins[0][0] == b"me:p@ss/%55ord"
-    assert logins[3][1] - logins[2][1] >= 0.4
+    assert logins[0] == b"me:p@ss/%55ord"
+    assert times[3] - times[2] >= 0.4
     assert "ss/" not in repr(log.items)
 
 
@@ -206,10 +208,10 @@ def test_an_rtsp_login_by_sha_256_succeeds_and_a_redirect_is_not_followed():
         method, uri, _ = request.split(" ", 2)
         given = dict(re.findall(r'(\w+)="?([^",\n]+)', request))
         secret, target = sha(f"{USER}:hall:{PASSWORD}"), sha(f"{method}:{uri}")
-        if given.get("response") != sha(
-            f"{secret}:n1:{given.get('nc')}:{given.get('cnonce')}:auth:{target}"
-        ):
-            return '401 No\r\nWWW-Authenticate: Digest realm="hall", nonce="n1", qop="auth", algorithm=SHA-256'
+        expected = sha(f"{secret}:n1:{given.get('nc')}:{given.get('cnonce')}:auth:{target}")
+        if given.get("response") != expected:
+            challenge = 'Digest realm="hall", nonce="n1", qop="auth", algorithm=SHA-256'
+            return f"401 No\r\nWWW-Authenticate: {challenge}"
         assert uri == f"rtsp://{host}/live?channel=1"
         return "200 OK" if method == "OPTIONS" else f"302 Moved\r\nLocation: rtsp://{elsewhere}/"
 
@@ -250,11 +252,11 @@ def test_a_silent_camera_is_never_said_to_be_watched(monkeypatch):
 def test_each_failure_names_its_cause_and_leads_nowhere_else(reply, code, cause):
     visits = []
     with http_camera(visits.append) as elsewhere:
-        for key, place in (("Location", elsewhere), ("data", elsewhere.encode())):
-            if key in reply:
-                reply = reply | {
-                    key: reply[key].replace("ELSEWHERE" if key != "data" else b"ELSEWHERE", place)
-                }
+        reply = dict(reply)
+        if "Location" in reply:
+            reply["Location"] = reply["Location"].replace("ELSEWHERE", elsewhere)
+        if "data" in reply:
+            reply["data"] = reply["data"].replace(b"ELSEWHERE", elsewhere.encode())
         with (
             http_camera(lambda request: request.send(**reply)) as host,
             watching(f"http://{host}/") as log,
@@ -265,7 +267,7 @@ def test_each_failure_names_its_cause_and_leads_nowhere_else(reply, code, cause)
 
 @pytest.mark.parametrize("name", ["clip.ts", "clip.mp4"])
 def test_a_file_on_a_server_is_read_once(tmp_path, name):
-    data = record(tmp_path / name, one_pass()).read_bytes()
+    data = record(tmp_path / name, one_walk()).read_bytes()
     with (
         http_camera(lambda request: request.send(data, Content_Length=len(data))) as host,
         watching(f"http://{host}/{name}") as log,
@@ -277,7 +279,7 @@ def test_a_file_on_a_server_is_read_once(tmp_path, name):
 
 def test_mjpeg_may_state_a_length_and_put_its_boundaries_last():
     late = b"".join(
-        b"Content-Type: image/jpeg\r\n\r\n%b\r\n--frame\r\n" % jpeg(each) for each in one_pass()
+        b"Content-Type: image/jpeg\r\n\r\n%b\r\n--frame\r\n" % jpeg(each) for each in one_walk()
     )
     with (
         http_camera(
@@ -290,13 +292,16 @@ def test_mjpeg_may_state_a_length_and_put_its_boundaries_last():
 
 
 @pytest.mark.parametrize("outage", ["short stall", "long stall", "reconnection"])
-def test_a_pass_that_an_outage_interrupts_is_one_event(outage, monkeypatch):
+def test_a_walk_that_an_outage_interrupts_is_one_event(outage, monkeypatch):
     monkeypatch.setattr(receiver, "STALL", 0.2)
     monkeypatch.setattr(
         "gaitpipe.cameras.streams.footage.BUSY_STALL", 600 if outage == "short stall" else 0.2
     )
-    first, rest = one_pass()[:25], one_pass()[25:] + one_pass(top=4)
-    connections, resume, done = [], threading.Event(), threading.Event()
+    first = one_walk()[:25]
+    rest = one_walk()[25:] + one_walk(top=4)
+    connections = []
+    resume = threading.Event()
+    done = threading.Event()
 
     def answer(request):
         connections.append(request)
@@ -313,7 +318,10 @@ def test_a_pass_that_an_outage_interrupts_is_one_event(outage, monkeypatch):
         watching(f"http://{host}/", pipeline=BlockPipeline(fps=25)) as log,
     ):
         try:
-            log.wait_for_state("stalled") if outage == "short stall" else log.wait_for(1)
+            if outage == "short stall":
+                log.wait_for_state("stalled")
+            else:
+                log.wait_for(1)
             resume.set()
             wait_until(lambda: any(walk.boxes[0, 1] == 4 for walk in log.walks))
         finally:
@@ -324,7 +332,7 @@ def test_a_pass_that_an_outage_interrupts_is_one_event(outage, monkeypatch):
     assert "behind" not in log.codes
 
 
-def test_an_outage_straight_after_a_pass_gives_it_and_a_new_size_is_taken_as_it_is(
+def test_an_outage_straight_after_a_walk_gives_it_and_a_new_size_is_taken_as_it_is(
     tmp_path, monkeypatch
 ):
     monkeypatch.setattr(receiver, "STALL", 0.3)
@@ -356,7 +364,9 @@ def test_an_outage_straight_after_a_pass_gives_it_and_a_new_size_is_taken_as_it_
 
 def test_a_slow_analysis_drops_frames_and_says_so(monkeypatch):
     monkeypatch.setattr(receiver, "MOST_DELAY", 0.2)
-    sent, seen, done = [], [], threading.Event()
+    sent = []
+    seen = []
+    done = threading.Event()
 
     def answer(request):
         request.send(Content_Type=MJPEG)
@@ -401,7 +411,7 @@ def test_a_library_s_error_restarts_only_that_camera(stream, monkeypatch, caplog
 
 
 def test_a_recording_that_states_no_rate_is_said_to_be_guessed_at(folder):
-    data = b"".join(map(jpeg, one_pass() * 2))
+    data = b"".join(map(jpeg, one_walk() * 2))
     (folder / "1.mjpeg").write_bytes(data)
     with (
         http_camera(lambda request: request.send(data, Content_Length=len(data))) as host,
@@ -416,7 +426,8 @@ def test_a_mac_s_camera_is_asked_for_a_rate_that_it_has_and_may_say_try_again(
     class Webcam:
         def __init__(self, name, options, format):
             asked.append((name, options["framerate"], format))
-            self.container, self.packets = av.open(record(tmp_path / "pass.ts", one_pass())), None
+            self.container = av.open(record(tmp_path / "walk.ts", one_walk()))
+            self.packets = None
 
         def demux(self, stream):
             self.packets = self.packets or self.container.demux(stream)

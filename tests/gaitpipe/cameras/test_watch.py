@@ -1,4 +1,4 @@
-"""`watch` as a whole: who is named, what is logged and kept, and how the command starts and stops."""
+"""`watch` as a whole: who is named, what is logged and kept, and how it starts and stops."""
 
 import io
 import json
@@ -32,19 +32,15 @@ def test_it_follows_the_gallery_and_forgets_whoever_is_erased(hall, gallery):
     setups = {"door": Setup(directions={"left": "arrived", "right": "arrived"})}
     with hall.watching(keep_days=7, keep_pictures=True, setups=setups):
         first = hall.next_event()
-        assert (first.camera, first.result.subject, first.movement) == (
-            "door",
-            "walker-a",
-            "arrived",
-        )
-        (sighting,) = logged_events(gallery)
-        assert (sighting.record(), sighting.dated) == (first.record(), False)
+        assert (first.camera, first.result.subject) == ("door", "walker-a")
+        assert first.movement == "arrived"
+        (logged,) = logged_events(gallery)
+        assert (logged.record(), logged.dated) == (first.record(), False)
 
         with Gallery.open(gallery) as opened:
-            assert opened.log.kept_walk(sighting.id).source == str(hall.folder / "0.mp4")
-            assert (
-                np.asarray(Image.open(io.BytesIO(opened.log.kept_picture(sighting.id)))).max() > 200
-            )
+            assert opened.log.kept_walk(logged.id).source == str(hall.folder / "0.mp4")
+            portrait = Image.open(io.BytesIO(opened.log.kept_picture(logged.id)))
+            assert np.asarray(portrait).max() > 200
             enrolled = [opened.walk(entry.id) for entry in opened.entries("walker-a")]
             opened.remove("walker-a")
             assert "walker-a" not in json.dumps(hall.next_event().record())
@@ -56,7 +52,7 @@ def test_it_follows_the_gallery_and_forgets_whoever_is_erased(hall, gallery):
         assert hall.next_event().result.code == "empty_gallery"
 
 
-def test_a_pass_waits_for_a_gallery_that_is_away(hall, gallery):
+def test_a_walk_waits_for_a_gallery_that_is_away(hall, gallery):
     with hall.watching() as log:
         away = gallery.rename(gallery.with_name("away.db"))
         hall.film()
@@ -71,7 +67,8 @@ def test_a_pass_waits_for_a_gallery_that_is_away(hall, gallery):
 def test_a_gallery_that_is_replaced_is_followed_even_if_it_is_empty_or_no_gallery(hall, gallery):
     with hall.watching():
         assert hall.next_event().result.subject == "walker-a"
-        Gallery.create_or_open(empty := gallery.with_name("empty.db")).close()
+        empty = gallery.with_name("empty.db")
+        Gallery.create_or_open(empty).close()
         restore(empty, gallery)
         assert hall.next_event().result.code == "empty_gallery"
     with hall.watching():
@@ -80,9 +77,10 @@ def test_a_gallery_that_is_replaced_is_followed_even_if_it_is_empty_or_no_galler
         wait_until(lambda: "is not a gaitpipe gallery" in hall.watch.cameras[0].state)
 
 
-def test_a_pass_is_named_again_if_its_person_is_erased_as_it_is_named(hall, gallery, monkeypatch):
+def test_a_walk_is_named_again_if_its_person_is_erased_as_it_is_named(hall, gallery, monkeypatch):
     def identify_and_erase(*arguments, identify=gaitpipe.Identifier.identify, **options):
-        if (result := identify(*arguments, **options)).subject == "walker-a":
+        result = identify(*arguments, **options)
+        if result.subject == "walker-a":
             with Gallery.open(gallery) as opened:
                 opened.remove("walker-a")
         return result
@@ -100,7 +98,7 @@ def test_a_library_error_in_naming_makes_one_walk_unknown(hall, monkeypatch):
 
 
 @pytest.mark.parametrize(("log_days", "count"), [(7, 1), (0, 0)])
-def test_a_pass_that_was_logged_but_not_printed_is_printed_again_and_logged_once(
+def test_a_walk_that_was_logged_but_not_printed_is_printed_again_and_logged_once(
     hall, gallery, log_days, count
 ):
     hall.film()
@@ -143,7 +141,7 @@ def test_the_command_names_a_walker_on_an_open_pipe_and_stops_cleanly(gallery, t
         assert not process.stdout.read()
         assert "Traceback" not in process.stderr.read()
     assert (event["source"], event["subject"], event["kept"]) == ("stdin", "walker-b", None)
-    assert event["direction"] in ("left", "right")
+    assert event["direction"] == "left"
     assert datetime.fromisoformat(event["time"]).utcoffset() is not None
     assert sorted(path.name for path in tmp_path.iterdir()) == ["people.db", "stream.ts"]
 
@@ -157,17 +155,17 @@ signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))
 tell = teller("json")
 for number in range(3):
-    tell(types.SimpleNamespace(record=lambda: {"pass": number}))
+    tell(types.SimpleNamespace(record=lambda: {"walk": number}))
 """
     with (
         (tmp_path / "log").open("a") as file,
         python("-B", "-c", program, stdout=file, stderr=subprocess.PIPE) as run,
     ):
         assert "can't be printed" in run.stderr.read()
-    assert (tmp_path / "log").read_text() == '{"pass": 0}\n'
+    assert (tmp_path / "log").read_text() == '{"walk": 0}\n'
 
 
-def test_a_closed_output_is_refused_before_any_pass_is_used_up(monkeypatch):
+def test_a_closed_output_is_refused_before_any_walk_is_used_up(monkeypatch):
     monkeypatch.setattr(sys, "stdout", None)
     with pytest.raises(gaitpipe.GaitpipeError, match="closed"):
         teller("json")

@@ -12,8 +12,8 @@ from gaitpipe.cameras.recorders import layout
 from gaitpipe.cameras.recorders.listing import Version
 from gaitpipe.cameras.recorders.path_clues import find_label
 from gaitpipe.cameras.recorders.video import Video
-from tests.gaitpipe.cameras.recorder import cameras_of, in_view, passes, watch
-from tests.gaitpipe.cameras.rig import crossing, empty, one_pass, put, record
+from tests.gaitpipe.cameras.recorder import cameras_of, in_view, walks_in, watch
+from tests.gaitpipe.cameras.rig import crossing, empty, one_walk, put, record
 from tests.gaitpipe.fakes import wait_until
 
 ONE_CAMERA = {
@@ -111,7 +111,7 @@ def names(log):
 @pytest.mark.parametrize("paths", ONE_CAMERA.values(), ids=ONE_CAMERA)
 def test_a_name_never_invents_a_camera(folder, paths):
     for view, path in enumerate(paths):
-        record(folder / path, in_view(view, one_pass()))
+        record(folder / path, in_view(view, one_walk()))
     with watch(folder) as log:
         assert cameras_of(folder, log) == dict.fromkeys(paths, "hall")
         assert names(log) == ["hall"]
@@ -120,18 +120,20 @@ def test_a_name_never_invents_a_camera(folder, paths):
 @pytest.mark.parametrize("labels", LASTING_FOLDERS.values(), ids=LASTING_FOLDERS)
 def test_folders_that_last_are_cameras(folder, labels):
     for path in labels:
-        record(folder / path, one_pass())
+        record(folder / path, one_walk())
     with watch(folder) as log:
         assert cameras_of(folder, log) == {path: f"hall/{label}" for path, label in labels.items()}
 
 
-@pytest.mark.parametrize(("layout", "one", "other"), NAMES.values(), ids=NAMES)
-def test_videos_of_one_time_and_two_views_show_which_word_is_the_camera(folder, layout, one, other):
+@pytest.mark.parametrize(("pattern", "one", "other"), NAMES.values(), ids=NAMES)
+def test_videos_of_one_time_and_two_views_show_which_word_is_the_camera(
+    folder, pattern, one, other
+):
     expected = {}
     takes = [(one, "090000", 0), (other, "090000", 1), (other, "091000", 2), (one, "092000", 3)]
     for event, (camera, clock, view) in enumerate(takes, 7):
-        path = layout.format(camera=camera, event=event, time=clock)
-        record(folder / path, in_view(view, one_pass()))
+        path = pattern.format(camera=camera, event=event, time=clock)
+        record(folder / path, in_view(view, one_walk()))
         expected[path] = f"hall/{camera}"
     with watch(folder) as log:
         assert cameras_of(folder, log) == expected
@@ -139,11 +141,11 @@ def test_videos_of_one_time_and_two_views_show_which_word_is_the_camera(folder, 
 
 def test_two_cameras_that_share_only_a_counter_are_told_apart_by_their_views(folder):
     for number, (clock, view) in enumerate([("0000", 0), ("0000", 1), ("1000", 1), ("2000", 0)]):
-        record(folder / f"20260314_09{clock}_{number:05}.mp4", in_view(view, one_pass()))
+        record(folder / f"20260314_09{clock}_{number:05}.mp4", in_view(view, one_walk()))
     with watch(folder) as log:
         cameras = [camera for _, camera in sorted(cameras_of(folder, log).items())]
     assert len(set(cameras)) == 2
-    assert cameras[:2] == cameras[:1:-1]
+    assert (cameras[0], cameras[1]) == (cameras[3], cameras[2])
 
 
 def test_two_walkers_at_once_before_like_walls_are_two_cameras(folder):
@@ -174,7 +176,7 @@ def test_a_second_stream_gives_no_second_event(folder, original, copy, late, arr
         log.wait_for(1)
         if arrival != "together":
             put(*second)
-        (only,) = passes(folder, log)
+        (only,) = walks_in(folder, log)
         assert names(log) == ["hall"]
     assert only.walk.source == str(first[0])
 
@@ -190,7 +192,7 @@ def test_a_second_stream_gives_no_second_event(folder, original, copy, late, arr
     ],
 )
 @pytest.mark.parametrize(
-    "pictures", [one_pass(), empty(10) + crossing()], ids=["whole", "cut short"]
+    "pictures", [one_walk(), empty(10) + crossing()], ids=["whole", "cut short"]
 )
 def test_a_copy_gives_no_second_event_and_no_camera(folder, original, copy, pictures):
     record(folder / original, pictures)
@@ -198,7 +200,7 @@ def test_a_copy_gives_no_second_event_and_no_camera(folder, original, copy, pict
     shutil.copy(folder / original, folder / copy)
     with watch(folder) as log:
         log.wait_for(1)
-        assert len(passes(folder, log)) == 1
+        assert len(walks_in(folder, log)) == 1
         assert names(log) == ["hall"]
     assert log.codes == ["connected"]
 
@@ -207,31 +209,31 @@ def test_one_folder_may_get_copies_from_several_cameras(folder):
     (folder / "saved").mkdir()
     for minute in range(3):
         for view, camera in enumerate(["door", "yard"]):
-            record(folder / camera / f"20260314_090{minute}00.mp4", in_view(view, one_pass()))
+            record(folder / camera / f"20260314_090{minute}00.mp4", in_view(view, one_walk()))
     with watch(folder) as log:
         log.wait_for(6)
         for minute, camera in enumerate(["door", "yard", "door"]):
             shutil.copy(folder / camera / f"20260314_090{minute}00.mp4", folder / "saved")
-        assert len(passes(folder, log)) == 6
+        assert len(walks_in(folder, log)) == 6
 
 
 def test_videos_that_are_moved_to_an_archive_make_no_camera(folder):
-    path = record(folder / "New/20260314_090000.mp4", one_pass() + empty(80))
+    path = record(folder / "New/20260314_090000.mp4", one_walk() + empty(80))
     with watch(folder) as log:
-        passes(folder, log)
+        walks_in(folder, log)
     path.parent.rename(folder / "Stored")
     with watch(folder) as log:
-        assert passes(folder, log) == []
+        assert walks_in(folder, log) == []
         assert names(log) == ["hall"]
 
 
-def test_one_clip_under_two_times_or_for_two_named_cameras_is_two_passes(folder):
+def test_one_clip_under_two_times_or_for_two_named_cameras_is_two_walks(folder):
     for path in (
         "door/20260314_090000.mp4",
         "door/20260314_090010.mp4",
         "yard/20260314_090000.mp4",
     ):
-        record(folder / path, one_pass())
+        record(folder / path, one_walk())
     with watch(folder, setups={"hall/door": Setup(), "hall/yard": Setup()}) as log:
         assert sorted(cameras_of(folder, log).values()) == ["hall/door", "hall/door", "hall/yard"]
 
@@ -244,7 +246,7 @@ def test_somebody_near_the_lens_as_two_clips_overlap_is_no_second_view(folder):
     record(folder / "07-20260314090000.mkv", pictures[:275])
     record(folder / "08-20260314090008.mkv", pictures[200:])
     with watch(folder) as log:
-        assert [each.camera.name for each in passes(folder, log)] == ["hall"]
+        assert [each.camera.name for each in walks_in(folder, log)] == ["hall"]
         assert names(log) == ["hall"]
 
 
@@ -271,16 +273,16 @@ def test_folders_that_seemed_one_camera_part_when_they_show_different_things(fol
     with watch(folder) as log:
         log.wait_for_state("connected")
         assert names(log) == ["hall"]
-        put(folder / "door/20260314_091000.mp4", in_view(0, one_pass()))
-        put(folder / "yard/20260314_091000.mp4", in_view(1, one_pass()))
+        put(folder / "door/20260314_091000.mp4", in_view(0, one_walk()))
+        put(folder / "yard/20260314_091000.mp4", in_view(1, one_walk()))
         log.wait_for(2)
         assert names(log) == ["hall", "hall/yard"]
 
 
-@pytest.mark.parametrize("layout", ["{}/20260314_09{}.mp4", "{}_20260314_09{}.mp4"])
-def test_a_camera_keeps_its_name_as_others_come_and_go_and_while_its_disk_is_away(folder, layout):
+@pytest.mark.parametrize("pattern", ["{}/20260314_09{}.mp4", "{}_20260314_09{}.mp4"])
+def test_a_camera_keeps_its_name_as_others_come_and_go_and_while_its_disk_is_away(folder, pattern):
     def film(camera, clock):
-        return put(folder / layout.format(camera, clock), in_view(len(camera), one_pass()))
+        return put(folder / pattern.format(camera, clock), in_view(len(camera), one_walk()))
 
     first = film("door", "0000")
     with watch(folder) as log:
@@ -330,7 +332,7 @@ def test_settings_that_are_added_later_rename_a_lone_camera(folder):
 )
 def test_a_pattern_says_where_the_camera_is(folder, pattern, expected):
     for path in ("a/01-1-20260314090000.mkv", "a/01-2-20260314091000.mkv", "b/20260314092000.mkv"):
-        record(folder / path, one_pass())
+        record(folder / path, one_walk())
     with watch(folder, setups={"hall": Setup(pattern=Pattern(pattern))}) as log:
         assert list(cameras_of(folder, log).values()) == expected
 

@@ -13,7 +13,7 @@ from gaitpipe.batch import Runner
 from gaitpipe.cameras.recorders import scheduler
 from gaitpipe.cameras.streams import receiver, stream
 from gaitpipe.usecases.watch import Watching
-from tests.gaitpipe.cameras.rig import CROSSING, BlockPipeline, one_pass, put, record
+from tests.gaitpipe.cameras.rig import CROSSING, BlockPipeline, one_walk, put, record
 from tests.gaitpipe.cameras.servers import PASSWORD, USER, free_port, needs_mediamtx, rtsp_camera
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.platforms import posix_only
@@ -45,7 +45,7 @@ def wait_for(app, *states):
 
 
 def test_live_shows_each_folder_s_state_picture_and_unusable_passes(watch, tmp_path):
-    put(tmp_path / "door/1.mp4", one_pass() * 2)
+    put(tmp_path / "door/1.mp4", one_walk() * 2)
     app = watch(f"porch={tmp_path / 'door'}", str(tmp_path / "yard"))
     wait_for(app, "connected", "disconnected")
     wait_until(lambda: sum(each["passes"] for each in cameras(app)[0]["unusable"]) == 2)
@@ -71,7 +71,7 @@ def test_live_shows_each_folder_s_state_picture_and_unusable_passes(watch, tmp_p
 @posix_only
 def test_live_follows_an_rtsp_camera_through_a_stall_and_an_outage(watch, tmp_path, monkeypatch):
     monkeypatch.setattr(receiver, "STALL", 0.5)
-    port, clip = free_port(), record(tmp_path / "pass.mp4", one_pass())
+    port, clip = free_port(), record(tmp_path / "pass.mp4", one_walk())
     with rtsp_camera(tmp_path, port, clip) as server:
         app = watch(f"rtsp://{USER}:{PASSWORD}@127.0.0.1:{port}/door")
         wait_until(lambda: cameras(app)[0]["picture"])
@@ -102,7 +102,7 @@ def test_serve_prints_events_as_watch_does_and_clears_up_when_its_terminal_close
 
 
 def test_live_says_when_a_camera_s_clock_disagrees_and_stays_well(watch, tmp_path):
-    put(tmp_path / f"door/{time.time() + 600:.0f}.mp4", one_pass())
+    put(tmp_path / f"door/{time.time() + 600:.0f}.mp4", one_walk())
     app = watch(f"door={tmp_path / 'door'}")
     wait_for(app, "connected")
     assert cameras(app)[0]["clock"]["code"] == "wrong_clock"

@@ -1,4 +1,4 @@
-"""Cameras with odd habits must work here as with FFmpeg, without leading anywhere else."""
+"""Cameras with odd quirks must work here as with FFmpeg, without leading anywhere else."""
 
 import gzip
 import socket
@@ -22,11 +22,12 @@ from tests.gaitpipe.cameras.imitations import (
     serving,
     video,
 )
-from tests.gaitpipe.cameras.rig import CROSSING, BlockPipeline, one_pass, record, watching
+from tests.gaitpipe.cameras.rig import CROSSING, BlockPipeline, one_walk, record, watching
 from tests.gaitpipe.cameras.servers import PASSWORD, USER, free_port, rtsp_camera
 from tests.gaitpipe.fakes import wait_until
 
-OK, REFUSED = "200 OK", "461 Unsupported Transport"
+OK = "200 OK"
+REFUSED = "461 Unsupported Transport"
 MULTIPART = "HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=frame"
 
 LOGINS = {
@@ -75,7 +76,7 @@ RTSP = {
 
 
 def parts(boundary=b"--frame\r\nContent-Type: image/jpeg\r\n\r\n", end=b"\r\n"):
-    return b"".join(boundary + jpeg(each) + end for each in one_pass() * 3)
+    return b"".join(boundary + jpeg(each) + end for each in one_walk() * 3)
 
 
 def nginx_flv():
@@ -118,7 +119,7 @@ HLS = {
 }
 
 
-def assert_gives_whole_passes(address):
+def assert_gives_whole_walks(address):
     with watching(address, pipeline=BlockPipeline(fps=25)) as log:
         assert [len(walk.times) for walk in log.wait_for(2)[:2]] == [CROSSING] * 2
     return log
@@ -128,26 +129,26 @@ def write_hls(folder, options):
     mux(str(folder / "all.m3u8"), "hls", 3, hls_time="0.4", hls_list_size="0", **options)
 
 
-@pytest.mark.parametrize("habit", RTSP)
-def test_an_rtsp_camera_plays_on_whatever_its_habit(habit, monkeypatch):
-    if habit == "TCP carries nothing":
+@pytest.mark.parametrize("quirk", RTSP)
+def test_an_rtsp_camera_plays_on_whatever_its_quirk(quirk, monkeypatch):
+    if quirk == "TCP carries nothing":
         monkeypatch.setattr(network, "TIMEOUT", 2)
-    camera = deepcopy(RTSP[habit])
+    camera = deepcopy(RTSP[quirk])
     with serving(camera) as host:
-        log = assert_gives_whole_passes(f"rtsp://{USER}:{PASSWORD}@{host}{camera.path}")
+        log = assert_gives_whole_walks(f"rtsp://{USER}:{PASSWORD}@{host}{camera.path}")
     assert not {"disconnected", "password_refused"} & set(log.codes)
 
 
-@pytest.mark.parametrize("habit", HTTP)
-def test_an_http_camera_plays_whatever_its_habit(habit):
-    with serving(deepcopy(HTTP[habit])) as host:
-        log = assert_gives_whole_passes(f"http://{USER}:{PASSWORD}@{host}/video")
+@pytest.mark.parametrize("quirk", HTTP)
+def test_an_http_camera_plays_whatever_its_quirk(quirk):
+    with serving(deepcopy(HTTP[quirk])) as host:
+        log = assert_gives_whole_walks(f"http://{USER}:{PASSWORD}@{host}/video")
     assert not {"ended", "password_refused"} & set(log.codes)
 
 
 def test_what_lies_between_rtsp_messages_is_skipped():
     with serving(RtspCamera(padding=b"\0\0PADDING\r\n")) as host:
-        assert_gives_whole_passes(f"rtsp://{host}/live")
+        assert_gives_whole_walks(f"rtsp://{host}/live")
 
 
 def test_a_nonce_that_is_always_stale_is_not_blamed_on_the_password():
@@ -177,7 +178,7 @@ def test_nothing_is_sent_to_another_source_that_a_camera_names():
             elsewhere.bind(("127.0.0.2", int(host.partition(":")[2])))
         except OSError:
             pytest.skip("needs a second address on loopback")
-        assert_gives_whole_passes(f"rtsp://{host}/live")
+        assert_gives_whole_walks(f"rtsp://{host}/live")
         elsewhere.setblocking(False)
         with pytest.raises(BlockingIOError):
             elsewhere.recv(1)
@@ -211,18 +212,24 @@ def test_a_redirect_in_disguise_is_not_followed(monkeypatch, disguise, code):
 
 def test_a_bare_stream_over_tcp_is_watched():
     with serving(lambda connection: connection.wfile.write(video("h264"))) as host:
-        assert_gives_whole_passes(f"tcp://{host}")
+        assert_gives_whole_walks(f"tcp://{host}")
 
 
 @pytest.mark.parametrize("kind", HLS)
 def test_a_live_playlist_is_followed_at_its_own_pace(tmp_path, kind, monkeypatch):
     monkeypatch.setattr(hls, "_SPEED", 4)
     write_hls(tmp_path, HLS[kind])
-    variants = '#EXT-X-STREAM-INF:BANDWIDTH=9\nnone\n#EXT-X-STREAM-INF:CODECS="a,b",BANDWIDTH=10\nb@c/live.m3u8'
-    (tmp_path / "main.m3u8").write_text(f"#EXTM3U\n{variants}\n")
+    lines = [
+        "#EXTM3U",
+        "#EXT-X-STREAM-INF:BANDWIDTH=9",
+        "none",
+        '#EXT-X-STREAM-INF:CODECS="a,b",BANDWIDTH=10',
+        "b@c/live.m3u8",
+    ]
+    (tmp_path / "main.m3u8").write_text("\n".join(lines) + "\n")
     with serving(HlsCamera(tmp_path)) as host:
         began = time.monotonic()
-        log = assert_gives_whole_passes(f"http://{host}/a/main.m3u8")
+        log = assert_gives_whole_walks(f"http://{host}/a/main.m3u8")
     assert time.monotonic() - began > log.walks[1].end / 4
     assert log.walks[0].time
 
@@ -268,7 +275,8 @@ def test_an_rtmp_password_with_a_slash_is_not_taken_for_a_path():
 
 @servers.needs_mediamtx
 def test_a_real_server_s_rtmp_is_watched(tmp_path):
-    port, clip = free_port(), record(tmp_path / "pass.mp4", one_pass())
+    port = free_port()
+    clip = record(tmp_path / "walk.mp4", one_walk())
     with (
         rtsp_camera(tmp_path, free_port(), clip, rtmp=port),
         watching(f"rtmp://127.0.0.1:{port}/door?user={USER}&pass={PASSWORD}") as log,

@@ -1,4 +1,4 @@
-"""Each pass is logged once, whatever happens to the gallery or the recordings meanwhile."""
+"""Each walk is logged once, whatever happens to the gallery or the recordings meanwhile."""
 
 import shutil
 from dataclasses import replace
@@ -12,7 +12,7 @@ from gaitpipe.gallery import Gallery
 from gaitpipe.usecases import logbook
 from gaitpipe.usecases.watch import Event, Watch, Watching
 from tests.gaitpipe.cameras.recorder import before_last, watch
-from tests.gaitpipe.cameras.rig import CROSSING, crossing, empty, one_pass, record, watching
+from tests.gaitpipe.cameras.rig import CROSSING, crossing, empty, one_walk, record, watching
 from tests.gaitpipe.fakes import clock_off_by, full_disk, restore, wait_until
 
 
@@ -27,7 +27,7 @@ def logged_videos(gallery):
         return sorted(Path(event.source).name for event in opened.log.events())
 
 
-def test_a_pass_is_told_on_a_full_disk_and_logged_once_there_is_room(hall, gallery):
+def test_a_walk_is_told_on_a_full_disk_and_logged_once_there_is_room(hall, gallery):
     with hall.watching(keep_days=7) as log:
         with full_disk():
             assert hall.next_event().kept is None
@@ -38,7 +38,7 @@ def test_a_pass_is_told_on_a_full_disk_and_logged_once_there_is_room(hall, galle
     assert (logged_videos(gallery), len(log.of(Event))) == (["0.mp4", "1.mp4"], 2)
 
 
-def test_a_pass_that_a_stop_left_unlogged_is_logged_by_the_next_run(hall, gallery):
+def test_a_walk_that_a_stop_left_unlogged_is_logged_by_the_next_run(hall, gallery):
     with full_disk(), hall.watching(keep_days=7):
         hall.next_event()
     assert logged_videos(gallery) == []
@@ -47,7 +47,7 @@ def test_a_pass_that_a_stop_left_unlogged_is_logged_by_the_next_run(hall, galler
     assert logged_videos(gallery) == ["0.mp4"]
 
 
-def test_a_streams_pass_waits_in_memory_for_room(hall, gallery):
+def test_a_streams_walk_waits_in_memory_for_room(hall, gallery):
     run = Watch(Watching(sources=["-"], keep_days=7), gallery, hall.pipeline)
     with full_disk():
         event = run.logbook.enter(
@@ -61,7 +61,8 @@ def test_a_streams_pass_waits_in_memory_for_room(hall, gallery):
 def test_a_backup_that_is_restored_under_a_running_watch_has_its_gap_filled(hall, gallery):
     with hall.watching(), Gallery.open(gallery) as opened:
         hall.next_event()
-        opened.backup(backup := gallery.with_name("backup.db"))
+        backup = gallery.with_name("backup.db")
+        opened.backup(backup)
         hall.next_event()
         restore(backup, gallery)
         wait_until(lambda: len(logged_videos(gallery)) == 2)
@@ -72,8 +73,8 @@ def test_a_backup_that_is_restored_under_a_running_watch_has_its_gap_filled(hall
 
 @pytest.fixture
 def read_once(folder):
-    """A video that is finished, and one that stays unfinished since its walker is at its very end."""
-    record(folder / "1.mp4", one_pass() + empty(60))
+    """A folder that has been read. Its second video stays unfinished, as it ends in mid-walk."""
+    record(folder / "1.mp4", one_walk() + empty(60))
     record(folder / "2.mp4", empty(10) + crossing())
     with watching(folder, journal=folder.parent / "journal") as log:
         log.wait_for(2)
@@ -105,11 +106,12 @@ def test_nothing_is_read_again_after_a_long_rest(read_once):
         assert before_last(read_once, log) == []
 
 
-def test_the_same_video_from_two_named_cameras_is_two_passes(folder):
-    record(folder / "1.mp4", one_pass())
+def test_the_same_video_from_two_named_cameras_is_two_walks(folder):
+    record(folder / "1.mp4", one_walk())
     with watch(folder) as log:
         before_last(folder, log)
-    (other := folder.with_name("yard")).mkdir()
+    other = folder.with_name("yard")
+    other.mkdir()
     shutil.copy2(folder / "1.mp4", other)
     with watching(f"yard={other}", journal=folder.parent / "journal") as log:
         assert before_last(other, log) == [("1.mp4", 0.4, CROSSING)]
@@ -130,8 +132,8 @@ def test_nothing_is_read_again_after_a_long_rest_and_a_move_into_a_subfolder(rea
 
 
 @pytest.mark.parametrize("was_moved", [True, False])
-def test_the_traces_of_a_folder_that_is_no_longer_watched_are_forgotten(read_once, was_moved):
-    def passes_noted():
+def test_the_walks_of_a_folder_that_is_no_longer_watched_are_forgotten(read_once, was_moved):
+    def walks_noted():
         with (
             Gallery.open(read_once.parent / "journal") as gallery,
             gallery.reading_journal() as notes,
@@ -144,15 +146,16 @@ def test_the_traces_of_a_folder_that_is_no_longer_watched_are_forgotten(read_onc
     else:
         record(other / "3.mp4", empty(2))
     with clock_off_by(40), watching(other, journal=other.parent / "journal"):
-        # The unfinished video's pass is needed if its folder is ever watched again.
-        wait_until(lambda: passes_noted() == (0 if was_moved else 1))
+        # The unfinished video's walk is needed if its folder is ever watched again.
+        wait_until(lambda: walks_noted() == (0 if was_moved else 1))
 
 
 def test_two_runs_take_turns_even_if_one_reaches_the_gallery_by_a_link(folder):
     with watch(folder) as first:
         first.wait_for_state("connected")
+        link = folder.with_name("link")
         try:
-            (link := folder.with_name("link")).symlink_to(folder.parent / "journal")
+            link.symlink_to(folder.parent / "journal")
         except OSError:
             pytest.skip("needs symbolic links")
         with watching(f"hall={folder}", journal=link) as second:
@@ -163,7 +166,7 @@ def test_a_lock_that_cannot_be_made_is_waited_for(folder, monkeypatch):
     def refuse(self, timeout):
         raise OSError(30, "Read-only file system")
 
-    record(folder / "1.mp4", one_pass())
+    record(folder / "1.mp4", one_walk())
     with monkeypatch.context() as broken:
         broken.setattr(journal.FileLock, "acquire", refuse)
         with watch(folder) as log:

@@ -3,6 +3,7 @@
 import platform
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
@@ -26,12 +27,13 @@ assert before - psutil.Process().memory_info().rss > 50_000_000
 
 
 def test_the_repeated_picture_of_an_idle_scene_is_compressed_once(monkeypatch):
-    compressed, imencode = [], cv2.imencode
-    monkeypatch.setattr(cv2, "imencode", lambda *given: compressed.append(1) or imencode(*given))
-    camera, picture = Camera("door", Pipeline(), {}, portraits=True), np.zeros((48, 64), np.uint8)
+    imencode = Mock(wraps=cv2.imencode)
+    monkeypatch.setattr(cv2, "imencode", imencode)
+    camera = Camera("door", Pipeline(), {}, portraits=True)
+    picture = np.zeros((48, 64), np.uint8)
     for time in range(10):
         camera.see(DecodedFrame(time, picture), None)
-    assert len(compressed) == 1
+    assert imencode.call_count == 1
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc keeps freed memory")
