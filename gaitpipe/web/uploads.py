@@ -16,6 +16,7 @@ from ..output.files import make_folder
 from ..output.manifest import RECORD
 from ..stages.decode.pictures.numbering import is_picture, natural_key
 from ..stages.reason import Reason
+from .stored_names import given_name, stored_name
 from .workspace import delete
 
 MOST_GIGABYTES = 10
@@ -143,16 +144,17 @@ class Uploads:
         if not folders:
             return []
         depth = len(Path(os.path.commonpath(folders)).parts)
-        return sorted({folder.parts[depth] for folder in folders if len(folder.parts) > depth})
+        names = {folder.parts[depth] for folder in folders if len(folder.parts) > depth}
+        return sorted(given_name(name) for name in names)
 
     def given_name(self, path: Path) -> str:
         """Return what the user calls a stored file or folder."""
         if path == self.folder:
             return path.name
-        return path.relative_to(self.folder).as_posix()
+        return given_name(path.relative_to(self.folder).as_posix())
 
     def delete_folder(self, name: str) -> None:
-        folder = self.folder / name
+        folder = self.folder / stored_name(name)
         for path in [*self._stored, *self._absent]:
             if path.is_relative_to(folder):
                 self._stored.discard(path)
@@ -188,7 +190,7 @@ class Uploads:
                 "Move or rename it.",
                 "bad_path",
             )
-        return self.folder.joinpath(*parts)
+        return self.folder.joinpath(*map(stored_name, parts))
 
     def _check_limits(self, more_bytes: int) -> None:
         if self.size + more_bytes > MOST_GIGABYTES * 10**9 or len(self) >= MOST_FILES:

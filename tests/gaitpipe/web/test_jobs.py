@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import shutil
 import threading
 import zipfile
@@ -17,7 +18,7 @@ from gaitpipe.identification.evidence import evidence_of
 from gaitpipe.pipeline import Outcome, Pipeline
 from gaitpipe.stages.reason import Reason
 from gaitpipe.walkfile import decode_walk, encode_walk, load_walk
-from gaitpipe.web import service
+from gaitpipe.web import service, stored_names
 from gaitpipe.web.outfits import WalkSummary, count_outfits, latest_outfit_lacks
 from gaitpipe.web.wording import why_unknown
 from tests.gaitpipe.fakes import wait_until
@@ -99,6 +100,26 @@ def test_enrolling_folders_says_what_became_of_each_clip(app, gallery, walks, pr
     counts = {name: len(ids) for name, ids in app.people().items()}
     assert ("Jr." in counts, counts["walker-a"], counts["walker-c"]) == (False, 2, 3)
     assert app.get(f"api/jobs/{job['id']}").is_success, "an undo is no erasure, so the results stay"
+
+
+@pytest.mark.parametrize("name", ["Jr.", 'Bo "B" Lee', "Con"])
+def test_a_folder_that_windows_would_rename_or_refuse_names_its_person(
+    app, gallery, probe, monkeypatch, name
+):
+    monkeypatch.setattr(stored_names, "ON_WINDOWS", True)
+    source = f"{name}/at 12:30?.npz"
+    job = app.prepare("enrol", {source: probe("stranger-a")}, agreed=True)
+    (stored,) = gallery.parent.glob("*-app-*/**/*.npz")
+    for part in (stored.parent.name, stored.name):
+        assert not re.search(r'[:"?]|\.$|^Con$', part)
+
+    app.do(f"jobs/{job}/start")
+    (walk,) = walks_of(app.finished(job))
+    assert (walk["file"], walk["enrolled_as"]) == (source, name)
+
+    app.prepare("enrol", {f"{name}/more.npz": probe("stranger-a")})
+    app.do("people/erase", names=[name])
+    assert not files_beside(gallery)
 
 
 def test_a_walk_that_is_enrolled_as_another_doesn_t_hold_up_its_group(app, walks, probe):
