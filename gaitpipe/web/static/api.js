@@ -11,26 +11,33 @@ export async function call(method, path, body, options = {}) {
   }).catch(() => {
     throw new Error(UNREACHABLE);
   });
-  return answer(response.status, await response.text());
+  return parseAnswer(response.status, await response.text());
 }
 
 // Unlike fetch, XMLHttpRequest reports how much it has sent.
-export function sendFile(path, file, { onProgress, signal }) {
-  return new Promise((resolve, reject) => {
-    signal.throwIfAborted();
-    const request = new XMLHttpRequest();
+export async function sendFile(path, file, { onProgress, signal }) {
+  signal.throwIfAborted();
+  const request = new XMLHttpRequest();
+  await new Promise((resolve, reject) => {
     signal.onabort = () => request.abort();
     request.upload.onprogress = (event) => onProgress(event.loaded);
-    request.onload = () => resolve(request);
+    request.onload = resolve;
     request.onabort = () => reject(signal.reason);
-    request.onerror = () => reject(new Error(`${file.name} could not be sent. Is gaitpipe still running?`));
+    request.onerror = () => {
+      reject(new Error(`${file.name} could not be sent. Is gaitpipe still running?`));
+    };
     request.open("PUT", path);
     request.send(file);
-  }).then((request) => answer(request.status, request.responseText));
+  });
+  return parseAnswer(request.status, request.responseText);
 }
 
-function answer(status, text) {
+function parseAnswer(status, text) {
   const content = text ? JSON.parse(text) : {};
-  if (status >= 400) throw Object.assign(new Error(content.message), { code: content.code });
+  if (status >= 400) {
+    const error = new Error(content.message);
+    error.code = content.code;
+    throw error;
+  }
   return content;
 }

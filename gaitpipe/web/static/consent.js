@@ -1,4 +1,4 @@
-// Ask for a tick that someone has agreed, whenever a form names a person who isn't enrolled yet.
+// Ask for a tick that someone has agreed, whenever a form names a person who isn't enrolled.
 
 const folded = (name) => name.normalize("NFKC").trim().toUpperCase().toLowerCase();
 
@@ -8,24 +8,35 @@ export function enrolledAs(name) {
   return names.find((each) => folded(each) === folded(name));
 }
 
+// Show the form's tick box if any of the names is new. The box remembers three lists of names:
+//   data-given     those that are in the form
+//   data-asked     those that the tick is for
+//   data-insisted  those for which the gallery has refused the form without a tick
 export function askForConsent(form, names) {
-  const part = form.querySelector(".consent");
+  const consent = form.querySelector(".consent");
+  const tick = form.elements.agreed;
   const given = JSON.stringify(names);
-  const unknown = names.filter((name) => name.trim() && (part.dataset.insisted === given || !enrolledAs(name)));
+  const isInsisted = consent.dataset.insisted === given;
+  const newNames = names.filter((name) => name.trim() && (isInsisted || !enrolledAs(name)));
+  const asked = JSON.stringify(newNames);
   // A tick that was given for some people doesn't carry over to others.
-  if (part.dataset.asked !== JSON.stringify(unknown)) form.elements.agreed.checked = false;
-  Object.assign(part.dataset, { given, asked: JSON.stringify(unknown) });
-  part.hidden = form.elements.agreed.disabled = !unknown.length;
+  if (consent.dataset.asked !== asked) tick.checked = false;
+  consent.dataset.given = given;
+  consent.dataset.asked = asked;
+  consent.hidden = newNames.length === 0;
+  tick.disabled = consent.hidden;
 }
 
 // The gallery has the last word on who is new.
 export function insistOnConsent(form) {
-  const part = form.querySelector(".consent");
-  if (part) part.dataset.insisted = part.dataset.given;
+  const consent = form.querySelector(".consent");
+  if (consent) consent.dataset.insisted = consent.dataset.given;
 }
 
 function update() {
-  for (const form of document.querySelectorAll("form.naming")) askForConsent(form, [form.elements.name.value]);
+  for (const form of document.querySelectorAll("form.naming")) {
+    askForConsent(form, [form.elements.name.value]);
+  }
 }
 
 update();

@@ -1,4 +1,4 @@
-// Work through cards by keyboard. J and K move between the [data-stop] cards, and any other key presses
+// Work through cards by keyboard. J and K move between the [data-stop] cards. Any other key presses
 // the [data-key] control of the current card, or else one that belongs to no card.
 
 import { tell } from "./messages.js";
@@ -31,28 +31,47 @@ function noteTyping({ target }) {
 
 document.addEventListener("focusin", noteTyping);
 document.addEventListener("input", noteTyping);
-document.addEventListener("pointerdown", () => (isTyping = false));
+document.addEventListener("pointerdown", () => {
+  isTyping = false;
+});
 
 document.addEventListener("keydown", (event) => {
-  const { target, repeat, ctrlKey, metaKey, altKey } = event;
-  if (ctrlKey || metaKey || altKey || target.closest("dialog")) return;
+  const { target } = event;
+  if (event.ctrlKey || event.metaKey || event.altKey || target.closest("dialog")) return;
   const key = event.key.toLowerCase();
-  const current = target.closest("[data-stop]");
+  const currentCard = target.closest("[data-stop]");
   if (["enter", "escape", "tab"].includes(key)) isTyping = false;
-  if (key === "escape") return current?.focus();
-  if (target.closest(`select, ${TEXT_FIELDS}`) || !/^\w$/.test(key)) return;
-  if (isTyping) return tell("The page changed while you were typing. Press Esc to go on.");
-  if (key in STEPS) {
-    forgetKeys();
-    return turnTo(cards()[current ? cards().indexOf(current) + STEPS[key] : 0]);
+  if (key === "escape") {
+    currentCard?.focus();
+    return;
   }
-  // A key that is held down must not answer for the cards that follow.
-  if (repeat) return;
+  const isLetterOrDigit = /^\w$/.test(key);
+  if (!isLetterOrDigit || target.closest(`select, ${TEXT_FIELDS}`)) return;
+
+  if (isTyping) {
+    tell("The page changed while you were typing. Press Esc to go on.");
+  } else if (key in STEPS) {
+    moveFrom(currentCard, STEPS[key]);
+  } else if (!event.repeat) {
+    // A key that is held down must not answer for the cards that follow.
+    useShortcut(key, event);
+  }
+});
+
+function moveFrom(card, step) {
+  forgetKeys();
+  const index = card ? cards().indexOf(card) + step : 0;
+  turnTo(cards()[index]);
+}
+
+function useShortcut(key, event) {
   const control = controlFor(key);
   if (control?.matches("input")) {
     event.preventDefault();
-    return control.focus();
+    control.focus();
+    return;
   }
-  document.dispatchEvent(new Event("shortcut")); // actions.js listens for those that come too early.
+  // actions.js listens for shortcuts that come too early.
+  document.dispatchEvent(new Event("shortcut"));
   if (control) pressKey(key, control);
-});
+}

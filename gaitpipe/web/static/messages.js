@@ -13,12 +13,15 @@ export function tell(text, { problem = false } = {}) {
   if (!problem) timer = setTimeout(() => tell(""), NEWS_MILLISECONDS);
 }
 
+// Resolves to whether the user chose the button that is labelled `action`.
 export function confirmed(question, action) {
   dialog.querySelector("p").textContent = question;
   dialog.querySelector("[value=yes]").textContent = action;
   dialog.returnValue = "";
   dialog.showModal();
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+  return new Promise((resolve) => {
+    dialog.onclose = () => resolve(dialog.returnValue === "yes");
+  });
 }
 
 toast.querySelector("button").onclick = () => tell("");

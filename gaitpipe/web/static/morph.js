@@ -6,7 +6,8 @@ const IDENTITY = ["nodeName", "id", "type"];
 
 export function morph(old, fresh) {
   // A walk keeps its tick when it moves to another card, and moving an element takes its focus.
-  const ticks = [...old.querySelectorAll("[type=checkbox][id]")].map((box) => [box.id, box.checked]);
+  const boxes = [...old.querySelectorAll("[type=checkbox][id]")];
+  const ticks = new Map(boxes.map((box) => [box.id, box.checked]));
   const focused = document.activeElement;
   morphNode(old, fresh);
   for (const [id, checked] of ticks) {
@@ -36,15 +37,24 @@ function copyAttributes(old, fresh) {
 }
 
 function morphChildren(old, fresh) {
-  const unused = [...old.childNodes];
-  const pairs = [...fresh.childNodes].map((child) => {
-    const index = unused.findIndex((each) => IDENTITY.every((key) => each[key] === child[key]));
-    return [index < 0 ? null : unused.splice(index, 1)[0], child];
-  });
-  unused.forEach((child) => child.remove());
-  pairs.forEach(([match, child], index) => {
-    const node = match ?? child;
-    if (old.childNodes[index] !== node) old.insertBefore(node, old.childNodes[index] ?? null);
+  const freshChildren = [...fresh.childNodes];
+  const unmatched = [...old.childNodes];
+  const matches = freshChildren.map((child) => takeMatch(child, unmatched));
+  unmatched.forEach((child) => child.remove());
+
+  freshChildren.forEach((child, index) => {
+    const match = matches[index];
+    const wanted = match ?? child;
+    const present = old.childNodes[index] ?? null;
+    if (present !== wanted) old.insertBefore(wanted, present);
     if (match) morphNode(match, child);
   });
+}
+
+// Remove from `candidates` the first node that stands for `child`, and return it, or else null.
+function takeMatch(child, candidates) {
+  const index = candidates.findIndex((each) => IDENTITY.every((key) => each[key] === child[key]));
+  if (index < 0) return null;
+  const [match] = candidates.splice(index, 1);
+  return match;
 }

@@ -1,34 +1,44 @@
-// The form that takes clips. Enrolling waits for its button; the other jobs start as soon as clips come.
+// The form that takes clips. Enrolling waits for its button. Other jobs start when clips come.
 
 import { recordClip } from "./camera.js";
 import { askForConsent, enrolledAs, insistOnConsent } from "./consent.js";
-import { chosenFiles, droppedFiles, innerFolders, siblingFolders, topFolders, unwrapped } from "./files.js";
+import {
+  chosenFiles,
+  droppedFiles,
+  innerFolders,
+  siblingFolders,
+  topFolders,
+  unwrapped,
+} from "./files.js";
 import { tell } from "./messages.js";
-import { refresh, seen } from "./refresh.js";
+import { refresh, seenMarks } from "./refresh.js";
 import { upload } from "./upload.js";
 
-const LISTED = 6;
+const MOST_LISTED = 6;
 const form = document.getElementById("picker");
 const { kind, mostGigabytes, mostFiles } = form.dataset;
 const fields = form.elements;
 const part = (name, within = form) => within.querySelector(`[data-part=${name}]`);
-const complain = (error) => error.name === "AbortError" || tell(error.message, { problem: true });
 const namedByFolders = () => fields.who?.value === "several";
 
-// Each has the `files` that were given at once, whether they were `recorded` here, and any `question`.
+// Each batch has the `files` that were given at once, whether they were `recorded` here, and any
+// `question` about its folders.
 let batches = [];
 
 function add(files, { recorded = false } = {}) {
-  if (!files.length) throw new Error("There are no files in that. Choose a video, or a folder of videos.");
-  batches.push({ files, recorded, question: kind === "enrol" ? askWhoIsWho(files) : null });
+  if (!files.length) {
+    throw new Error("There are no files in that. Choose a video, or a folder of videos.");
+  }
+  const question = kind === "enrol" ? askWhoIsWho(files) : null;
+  batches.push({ files, recorded, question });
   showChoice();
   if (kind !== "enrol") form.requestSubmit();
 }
 
-// Nothing in their shape tells office/ann and office/bob from ann/monday and ann/tuesday.
+// Ask which level of nested folders names the people. Nothing in their shape tells office/ann and
+// office/bob from ann/monday and ann/tuesday.
 function askWhoIsWho(files) {
-  const inner = innerFolders(files);
-  if (!inner.length) return null;
+  if (!innerFolders(files).length) return null;
   const question = part("question").content.firstElementChild.cloneNode(true);
   part("outer", question).textContent = listed(topFolders(files));
   part("inner", question).textContent = listed(topFolders(unwrapped(files)));
@@ -40,24 +50,33 @@ function askWhoIsWho(files) {
 const answerTo = (question) => question?.querySelector(":checked")?.value;
 
 function filesToSend() {
-  const taken = new Set();
-  return batches
-    .flatMap(({ files, question }) => (namedByFolders() && answerTo(question) === "inner" ? unwrapped(files) : files))
-    .map(({ path, file }) => {
+  const toSend = [];
+  const takenPaths = new Set();
+  for (const { files, question } of batches) {
+    const innerArePeople = namedByFolders() && answerTo(question) === "inner";
+    for (const { path, file } of innerArePeople ? unwrapped(files) : files) {
       // Phones and cameras give different clips the same name.
-      const unused = path.endsWith("/") ? path : unusedPath(path, taken);
-      taken.add(unused);
-      return { path: unused, file };
-    });
+      const freePath = path.endsWith("/") ? path : numbered(path, takenPaths);
+      takenPaths.add(freePath);
+      toSend.push({ path: freePath, file });
+    }
+  }
+  return toSend;
 }
 
-function unusedPath(path, taken, number = 1) {
-  const candidate = number > 1 ? path.replace(/(\.[^./]*)?$/, ` (${number})$&`) : path;
-  return taken.has(candidate) ? unusedPath(path, taken, number + 1) : candidate;
+// The path itself if it isn't taken, or else the first of "clip (2).mp4", "clip (3).mp4" and so on.
+function numbered(path, takenPaths) {
+  let candidate = path;
+  for (let number = 2; takenPaths.has(candidate); number++) {
+    candidate = path.replace(/(\.[^./]*)?$/, (suffix) => ` (${number})${suffix}`);
+  }
+  return candidate;
 }
 
 function listed(items) {
-  return items.slice(0, LISTED).join(", ") + (items.length > LISTED ? ` and ${items.length - LISTED} more` : "");
+  const first = items.slice(0, MOST_LISTED).join(", ");
+  const more = items.length - MOST_LISTED;
+  return more > 0 ? `${first} and ${more} more` : first;
 }
 
 function showChoice() {
@@ -69,25 +88,51 @@ function showChoice() {
 
 function showPeople(files) {
   const several = namedByFolders();
-  const undecided = several && batches.some(({ question }) => question && !answerTo(question));
-  const names = undecided ? [] : several ? topFolders(files) : [fields.name.value];
-  // The tick is for all of them, so all are listed.
-  const people = `People: ${names.join(", ") || "nobody"}.`;
-  const loose = listed(files.map(({ path }) => path).filter((path) => !path.includes("/")));
-  if (several && !undecided) part("list").textContent = people + (loose && ` In nobody's folder: ${loose}`);
-  part("questions").hidden = part("questions").disabled = !several;
-  part("name").hidden = fields.name.disabled = several;
+  setShown(part("questions"), part("questions"), several);
+  setShown(part("name"), fields.name, !several);
+
   const known = several ? null : enrolledAs(fields.name.value);
-  part("known").textContent = known ? `These walks will be added to ${known}, who is enrolled already.` : "";
+  part("known").textContent = known
+    ? `These walks will be added to ${known}, who is enrolled already.`
+    : "";
+  askWhetherOnePerson(several ? [] : siblingFolders(files));
 
-  const folders = several ? [] : siblingFolders(files);
-  if (part("folders").dataset.asked !== folders.join("/")) fields.one_person.checked = false;
-  part("folders").dataset.asked = folders.join("/");
+  part("agreement").textContent = several
+    ? "Each of these people has agreed"
+    : "This person has agreed";
+  if (!several) {
+    askForConsent(form, [fields.name.value]);
+  } else if (batches.some(({ question }) => question && !answerTo(question))) {
+    // It is not yet known which folders are the people.
+    askForConsent(form, []);
+  } else {
+    listPeople(files);
+    askForConsent(form, topFolders(files));
+  }
+}
+
+// One tick of consent is for all of them, so all are listed.
+function listPeople(files) {
+  const people = topFolders(files).join(", ") || "nobody";
+  const loose = files.map(({ path }) => path).filter((path) => !path.includes("/"));
+  let text = `People: ${people}.`;
+  if (loose.length) text += ` In nobody's folder: ${listed(loose)}`;
+  part("list").textContent = text;
+}
+
+function askWhetherOnePerson(folders) {
+  const asked = folders.join("/");
+  // A tick that was given for some folders doesn't carry over to others.
+  if (part("folders").dataset.asked !== asked) fields.one_person.checked = false;
+  part("folders").dataset.asked = asked;
   part("folders").textContent = listed(folders);
-  part("one-person").hidden = fields.one_person.disabled = folders.length < 2;
+  setShown(part("one-person"), fields.one_person, folders.length > 1);
+}
 
-  part("agreement").textContent = `${several ? "Each of these people" : "This person"} has agreed`;
-  askForConsent(form, names);
+// A field that is hidden is also disabled, so that it is neither required nor sent.
+function setShown(element, field, isShown) {
+  element.hidden = !isShown;
+  field.disabled = !isShown;
 }
 
 function clear() {
@@ -101,15 +146,18 @@ async function send() {
   const size = files.reduce((sum, { file }) => sum + (file?.size ?? 0), 0);
   if (!files.length) throw new Error("Choose or record a clip first.");
   if (size > mostGigabytes * 1e9 || files.length > mostFiles) {
-    throw new Error(`That is too much. ${part("limit").textContent} Send fewer clips, or shorter ones.`);
+    const limit = part("limit").textContent;
+    throw new Error(`That is too much. ${limit} Send fewer clips, or shorter ones.`);
   }
   const { name, agreed, one_person } = Object.fromEntries(new FormData(form));
   const stop = new AbortController();
-  const onProgress = (bytes) => (part("progress").value = bytes / (size || 1));
+  const onProgress = (bytes) => {
+    part("progress").value = bytes / (size || 1);
+  };
   part("stop").onclick = () => stop.abort();
   tell("");
   showSending(true);
-  const request = { kind, name, agreed, seen: seen() };
+  const request = { kind, name, agreed, seen: seenMarks() };
   const id = await upload(request, files, { one_person }, { onProgress, signal: stop.signal });
   batches = [];
   location.assign(`jobs/${id}`);
@@ -136,19 +184,40 @@ form.onsubmit = (event) => {
   });
 };
 
-addEventListener("beforeunload", (event) => batches.some(({ recorded }) => recorded) && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  if (batches.some(({ recorded }) => recorded)) event.preventDefault();
+});
 
-const take = (promise, options) => promise.then((files) => files && add(files, options)).catch(complain);
+function complain(error) {
+  const wasCancelled = error.name === "AbortError";
+  if (!wasCancelled) tell(error.message, { problem: true });
+}
+
+// Add the files that a promise gives, if it gives any, or show why it failed.
+async function addWhenReady(promisedFiles, options) {
+  try {
+    const files = await promisedFiles;
+    if (files) add(files, options);
+  } catch (error) {
+    complain(error);
+  }
+}
+
+async function recordedFiles() {
+  const file = await recordClip();
+  return file ? [{ path: file.name, file }] : null;
+}
 
 for (const input of form.querySelectorAll("[type=file]")) {
   input.previousElementSibling.onclick = () => input.click();
-  input.onchange = () => take(Promise.resolve(chosenFiles(input))).then(() => (input.value = ""));
+  input.onchange = async () => {
+    await addWhenReady(chosenFiles(input));
+    input.value = "";
+  };
 }
-part("record").onclick = () => {
-  take(recordClip().then((file) => file && [{ path: file.name, file }]), { recorded: true });
-};
+part("record").onclick = () => addWhenReady(recordedFiles(), { recorded: true });
 
-// The whole page takes drops. A near miss would otherwise make the browser leave it to play the video.
+// The whole page takes drops. A near miss would otherwise make the browser play the file.
 document.ondragover = (event) => {
   event.preventDefault();
   form.classList.add("dragging");
@@ -157,7 +226,7 @@ document.ondragleave = () => form.classList.remove("dragging");
 document.ondrop = (event) => {
   event.preventDefault();
   form.classList.remove("dragging");
-  if (part("sending").hidden) take(droppedFiles(event.dataTransfer));
+  if (part("sending").hidden) addWhenReady(droppedFiles(event.dataTransfer));
 };
 
 form.oninput = showChoice;

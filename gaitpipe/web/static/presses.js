@@ -1,5 +1,6 @@
 // A press means what was on the screen when the user decided on it. For a moment after the page is
-// redrawn, one that would now do something else is refused, as is the second half of a double click.
+// redrawn, one that would now do something else is refused. So is the second half of a double click
+// that lands on another button.
 
 import { tell } from "./messages.js";
 
@@ -12,32 +13,40 @@ const page = document.getElementById("page");
 
 // A press is a `key` or an `area` of the screen, with its `meaning`.
 let lastPress = null;
-// What presses meant a moment ago, the latest first, each `until` it no longer matters.
-let before = [];
-const recent = () => before.filter(({ until }) => performance.now() < until);
+// What presses meant a moment ago, the latest first. Each matters only `until` some time.
+let earlierPresses = [];
+
+function recentPresses() {
+  return earlierPresses.filter(({ until }) => performance.now() < until);
+}
 
 function remember(presses, milliseconds) {
   const until = performance.now() + milliseconds;
-  before = [...presses.map((press) => ({ ...press, until })), ...recent()];
+  earlierPresses = [...presses.map((press) => ({ ...press, until })), ...recentPresses()];
 }
 
 // The [data-key] control of the current card, or else one that belongs to no card.
 export function controlFor(key) {
   const card = document.activeElement.closest("[data-stop]");
-  const controls = [...page.querySelectorAll("[data-key]")].filter((each) => each.dataset.key === key);
-  return controls.find((each) => [card, null].includes(each.closest("[data-stop]")));
+  return [...page.querySelectorAll("[data-key]")].find((control) => {
+    const ownCard = control.closest("[data-stop]");
+    return control.dataset.key === key && (ownCard === card || ownCard === null);
+  });
 }
 
 export function pressKey(key, button) {
-  const earlier = recent().find((each) => each.key === key);
-  if (allows(keyPress(button), earlier)) return button.click();
-  // The keys that follow a lost one were meant for another card.
-  page.querySelector("main").focus({ preventScroll: true });
+  const earlier = recentPresses().find((press) => press.key === key);
+  if (accept(keyPress(button), earlier)) {
+    button.click();
+  } else {
+    // The keys that follow a lost one were meant for another card.
+    page.querySelector("main").focus({ preventScroll: true });
+  }
 }
 
 // Whoever moves to another card has chosen what the keys act on.
 export function forgetKeys() {
-  before = before.filter((each) => !each.key);
+  earlierPresses = earlierPresses.filter((press) => !press.key);
 }
 
 const keyPress = (button) => ({ key: button.dataset.key, meaning: meaningOf(button) });
@@ -53,7 +62,8 @@ function meaningOf(button) {
   return JSON.stringify([action.api, ...given.map((field) => field.value)]);
 }
 
-function allows(press, earlier) {
+// Note a press and return true, unless the same press meant something else a moment ago.
+function accept(press, earlier) {
   if (earlier && earlier.meaning !== press.meaning) {
     tell("The page had just changed, so that press did nothing.");
     return false;
@@ -69,9 +79,8 @@ function onClick(event) {
   const reach = SAME_SPOT_PIXELS;
   const area = new DOMRect(x - reach, y - reach, 2 * reach, 2 * reach);
   const press = { area, meaning: meaningOf(event.target.closest("button")) };
-  const holds = (box) => box && box.left <= x && x <= box.right && box.top <= y && y <= box.bottom;
-  const earlier = recent().find((each) => holds(each.area));
-  if (!allows(press, earlier)) {
+  const earlier = recentPresses().find((each) => each.area && contains(each.area, x, y));
+  if (!accept(press, earlier)) {
     event.preventDefault();
     event.stopPropagation();
   } else if (press.meaning) {
@@ -80,19 +89,30 @@ function onClick(event) {
   }
 }
 
-document.addEventListener("click", onClick, { capture: true });
-
-function everyPress() {
-  const buttons = [...page.querySelectorAll("button")];
-  const inSight = buttons.filter((each) => each.checkVisibility?.({ contentVisibilityAuto: true }) ?? true);
-  const keys = new Set(buttons.map((each) => each.dataset.key));
-  return [
-    ...inSight.map((each) => ({ area: each.getBoundingClientRect(), meaning: meaningOf(each) })),
-    ...[...keys].map(controlFor).filter(Boolean).map(keyPress),
-  ];
+function contains(area, x, y) {
+  return area.left <= x && x <= area.right && area.top <= y && y <= area.bottom;
 }
 
-// For a change that the user didn't ask for. Every press that it alters is in doubt.
+document.addEventListener("click", onClick, { capture: true });
+
+// Every click and key that would press a button just now.
+function everyPress() {
+  const buttons = [...page.querySelectorAll("button")];
+  const clicks = buttons.filter(isRendered).map((button) => ({
+    area: button.getBoundingClientRect(),
+    meaning: meaningOf(button),
+  }));
+  const keys = new Set(buttons.map((button) => button.dataset.key));
+  const keyControls = [...keys].map(controlFor).filter(Boolean);
+  return [...clicks, ...keyControls.map(keyPress)];
+}
+
+// Older browsers can't tell, so there every button counts.
+function isRendered(button) {
+  return button.checkVisibility?.({ contentVisibilityAuto: true }) ?? true;
+}
+
+// Draw a change that the user didn't ask for. Every press that it alters is in doubt.
 export function guardChange(redraw) {
   const presses = everyPress();
   redraw();
@@ -101,15 +121,19 @@ export function guardChange(redraw) {
   remember(changed, MOMENT_MILLISECONDS);
 }
 
-// For the answer to the user's own action on `form`. They expect its card to give way to the next,
-// whose keys they may have read already. Only a repeat is in doubt, or a key that does otherwise.
+// Draw the answer to the user's own action on `form`. They expect its card to give way to the next,
+// whose keys they may have read already. So only two presses are in doubt: a repeat of the last
+// one, and a key that doesn't do what it did on that next card.
 export function guardAnswer(redraw, form) {
   const card = form.closest("[data-stop]");
-  const next = card?.nextElementSibling?.closest("[data-stop]");
-  const expected = [...(next?.querySelectorAll("button[data-key]") ?? [])].map(keyPress);
+  const nextCard = card?.nextElementSibling?.closest("[data-stop]");
+  const nextButtons = nextCard ? [...nextCard.querySelectorAll("button[data-key]")] : [];
+  const expected = nextButtons.map(keyPress);
   redraw();
-  before = [];
+  earlierPresses = [];
   remember(expected, GLANCE_MILLISECONDS);
-  if (lastPress?.meaning) remember([lastPress], lastPress.key ? GLANCE_MILLISECONDS : MOMENT_MILLISECONDS);
+  if (lastPress?.meaning) {
+    remember([lastPress], lastPress.key ? GLANCE_MILLISECONDS : MOMENT_MILLISECONDS);
+  }
   lastPress = null;
 }

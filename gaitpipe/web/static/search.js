@@ -1,6 +1,9 @@
 // Narrow the list of people as the user types.
 
-const simplified = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().trim();
+// Without accents or capitals.
+function simplified(text) {
+  return text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().trim();
+}
 
 function narrow() {
   const search = document.getElementById("search");

@@ -2,13 +2,15 @@
 
 import { call, sendFile } from "./api.js";
 
+// `request` and `start` are the bodies that create and start the job.
 // Returns the job's id. If this fails or the page is left, what has been sent is deleted.
 export async function upload(request, files, start, { onProgress, signal }) {
   const { id } = await call("POST", "api/jobs", request);
-  const abandon = () => call("DELETE", `api/jobs/${id}`, undefined, { keepalive: true }).catch(() => {});
+  const abandon = () => deleteJob(id);
   const finished = new AbortController();
-  addEventListener("beforeunload", (event) => event.preventDefault(), { signal: finished.signal });
-  addEventListener("pagehide", abandon, { signal: finished.signal });
+  const untilFinished = { signal: finished.signal };
+  addEventListener("beforeunload", (event) => event.preventDefault(), untilFinished);
+  addEventListener("pagehide", abandon, untilFinished);
   try {
     let sent = 0;
     for (const { path, file } of files) {
@@ -29,7 +31,13 @@ export async function upload(request, files, start, { onProgress, signal }) {
   }
 }
 
-// A file may have been moved or locked since it was chosen, which the browser reports as a lost connection.
+// The request outlives the page, and nobody is left to hear of its failure.
+function deleteJob(id) {
+  return call("DELETE", `api/jobs/${id}`, undefined, { keepalive: true }).catch(() => {});
+}
+
+// A file may have been moved or locked since it was chosen. The browser reports that as a lost
+// connection.
 async function sendIfReadable(address, file, options) {
   try {
     await sendFile(address, file, options);
@@ -40,4 +48,11 @@ async function sendIfReadable(address, file, options) {
   }
 }
 
-const isReadable = (file) => file.stream().pipeTo(new WritableStream()).then(() => true, () => false);
+async function isReadable(file) {
+  try {
+    await file.stream().pipeTo(new WritableStream());
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -44,17 +44,16 @@ def wait_for(app, *states):
     wait_until(is_so)
 
 
-def test_live_shows_each_folder_s_state_picture_and_unusable_passes(watch, tmp_path):
+def test_live_shows_each_folder_s_state_picture_and_unusable_walks(watch, tmp_path):
     put(tmp_path / "door/1.mp4", one_walk() * 2)
     app = watch(f"porch={tmp_path / 'door'}", str(tmp_path / "yard"))
     wait_for(app, "connected", "disconnected")
     wait_until(lambda: sum(each["passes"] for each in cameras(app)[0]["unusable"]) == 2)
-    assert Image.open(io.BytesIO(app.get(cameras(app)[0]["picture"]).content)).size == (96, 64)
+    picture = app.get(cameras(app)[0]["picture"])
+    assert Image.open(io.BytesIO(picture.content)).size == (96, 64)
     page = app.get("live").text
-    assert all(
-        text in page
-        for text in ("2 passes gave no walk", "Film six steps", "The folder is not there")
-    )
+    for text in ("2 walks could not be used", "Film six steps", "The folder is not there"):
+        assert text in page
 
     unwell = health(app)
     assert (unwell.status_code, unwell.json()["cameras"][0]["unusable"]) == (503, {"too_short": 2})
@@ -71,7 +70,8 @@ def test_live_shows_each_folder_s_state_picture_and_unusable_passes(watch, tmp_p
 @posix_only
 def test_live_follows_an_rtsp_camera_through_a_stall_and_an_outage(watch, tmp_path, monkeypatch):
     monkeypatch.setattr(receiver, "STALL", 0.5)
-    port, clip = free_port(), record(tmp_path / "pass.mp4", one_walk())
+    port = free_port()
+    clip = record(tmp_path / "walk.mp4", one_walk())
     with rtsp_camera(tmp_path, port, clip) as server:
         app = watch(f"rtsp://{USER}:{PASSWORD}@127.0.0.1:{port}/door")
         wait_until(lambda: cameras(app)[0]["picture"])
