@@ -26,9 +26,10 @@ def start_app(quick, gallery):
     """Call it with any settings to serve the gallery from this process. It returns a client."""
     with ExitStack() as stack:
 
-        def start(access="secret", **settings):
+        def start(access="secret", **options):
             folder = stack.enter_context(workspace(gallery))
-            settings = Settings(gallery=gallery, **{"runner": Runner(jobs=1)} | settings)
+            options.setdefault("runner", Runner(jobs=1))
+            settings = Settings(gallery=gallery, **options)
             service = stack.enter_context(closing(Service(settings, folder)))
             listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
             config = uvicorn.Config(
@@ -36,9 +37,9 @@ def start_app(quick, gallery):
             )
             server = uvicorn.Server(config)
             thread = threading.Thread(target=server.run, args=([listener],))
-            link = (
-                f"http://127.0.0.1:{listener.getsockname()[1]}/{'secret/' * (access == 'secret')}"
-            )
+            link = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+            if isinstance(access, str):
+                link += f"{access}/"
             thread.start()
             stack.callback(thread.join)
             stack.callback(setattr, server, "should_exit", True)
@@ -60,7 +61,7 @@ def probe(walks):
 
 @pytest.fixture
 def unknown(gallery, probe):
-    """Logs a kept, unknown pass of each of these probes, and gives the events' ids."""
+    """Logs a kept, unknown walk of each of these probes, and gives the events' ids."""
 
     def log(*names, **answer):
         answer |= {"subject": None, "decision": "unknown"}

@@ -33,9 +33,8 @@ def served(gallery, *options):
         command, stdout=subprocess.PIPE, stderr=errors, text=True, cwd=gallery.parent
     ) as process:
         try:
-            link = next(
-                line for line in process.stderr or process.stdout if line.startswith("http")
-            ).strip()
+            output = process.stderr or process.stdout
+            link = next(line for line in output if line.startswith("http")).strip()
             yield Served(process, link, gallery)
         finally:
             process.terminate()
@@ -57,14 +56,15 @@ class Client(httpx.Client):
         return response.json()["code"]
 
     def prepare(self, kind, files, **options):
-        """Create a job and send it `files`, which maps each name to a file or to bytes. Return its id."""
+        """Create a job, send it `files`, and return its id. Each name maps to a file or bytes."""
         job = self.do("jobs", kind=kind, **options)["id"]
         for name, file in files.items():
             content = file if isinstance(file, bytes) else file.read_bytes()
-            self.put(
-                f"api/jobs/{job}/files", params={"path": name}, content=content
-            ).raise_for_status()
+            self.send_file(job, name, content).raise_for_status()
         return job
+
+    def send_file(self, job, name, content):
+        return self.put(f"api/jobs/{job}/files", params={"path": name}, content=content)
 
     def run(self, kind, files, **options):
         job = self.prepare(kind, files, **options)
@@ -91,5 +91,8 @@ def walks_of(job):
 def files_beside(gallery):
     """The names of the files that the app holds, other than its hidden markers."""
     # Unlike a recursive glob, os.walk passes over a folder that the app deletes meanwhile.
-    folders = (names for top in gallery.parent.glob("*-app-*") for _, _, names in os.walk(top))
-    return sorted(name for names in folders for name in names if not name.startswith("."))
+    names = []
+    for workspace in gallery.parent.glob("*-app-*"):
+        for _, _, files in os.walk(workspace):
+            names += [name for name in files if not name.startswith(".")]
+    return sorted(names)

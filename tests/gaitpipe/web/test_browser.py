@@ -19,6 +19,7 @@ from tests.gaitpipe.web.browsing import (
     chromium,
     confirm,
     needs_chromium,
+    wait_for_first,
 )
 from tests.gaitpipe.web.serving import SAMPLES, files_beside, served
 
@@ -45,12 +46,24 @@ def running(tmp_path_factory):
 
 @pytest.fixture
 def empty(browser, running):
-    """A page as narrow as a phone, on an empty gallery. It may load nothing from elsewhere, nor fail."""
+    """A page as narrow as a phone, on an empty gallery.
+
+    No script may fail, and nothing may be loaded from elsewhere.
+    """
     with Gallery.open(running.gallery) as gallery:
         gallery.log.discard(event.id for event in gallery.log.kept())
         for name in gallery.people():
             gallery.remove(name)
     faults = []
+
+    def check_message(message):
+        if "Content Security Policy" in message.text:
+            faults.append(message)
+
+    def check_request(request):
+        if not request.url.startswith((running.link, "data:")):
+            faults.append(request.url)
+
     options = {
         "base_url": running.link,
         "viewport": {"width": 390, "height": 800},
@@ -61,13 +74,8 @@ def empty(browser, running):
         context.add_init_script(UNHURRIED)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
-        page.on(
-            "console", lambda line: "Content Security Policy" in line.text and faults.append(line)
-        )
-        page.on(
-            "request",
-            lambda it: it.url.startswith((running.link, "data:")) or faults.append(it.url),
-        )
+        page.on("console", check_message)
+        page.on("request", check_request)
         page.goto(".")
         yield page
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
@@ -99,7 +107,8 @@ def drop(page, file):
     transfer = page.evaluate_handle(
         """([name, data]) => {
             const transfer = new DataTransfer();
-            transfer.items.add(new File([Uint8Array.from(atob(data), (each) => each.charCodeAt(0))], name));
+            const bytes = Uint8Array.from(atob(data), (each) => each.charCodeAt(0));
+            transfer.items.add(new File([bytes], name));
             return transfer;
         }""",
         [file.name, base64.b64encode(file.read_bytes()).decode()],
@@ -131,7 +140,8 @@ def test_the_first_minute_needs_no_filming(empty, counts):
 
 
 def test_enrol_a_dropped_clip_and_a_recording(empty, counts):
-    page, name = empty, "<b>Zoë</b> & co"
+    page = empty
+    name = "<b>Zoë</b> & co"
     page.goto("enrol")
     page.get_by_placeholder("Their name").fill(name)
     drop(page, SAMPLES / "people/walker-a/1.mp4")
@@ -181,10 +191,8 @@ def test_identify_then_confirm_and_undo_by_keyboard(page, counts):
     page.goto("identify")
     choose(page, "Choose clips", SAMPLES / "probes/walker-b.mp4")
     expect(page.get_by_text("1 of 1 walk named")).to_be_visible()
-    assert (
-        page.locator("video").evaluate("(video) => video.play().then(() => video.videoWidth)")
-        == 640
-    )
+    video = page.locator("video")
+    assert video.evaluate("(video) => video.play().then(() => video.videoWidth)") == 640
 
     button(page, "This is walker-b").press("Enter")
     expect(page.get_by_text("Enrolled as")).to_be_visible()
@@ -274,7 +282,8 @@ def test_a_refused_form_can_be_sent_again_before_the_page_has_refreshed(page):
     page.evaluate(
         """() => {
             const send = fetch;
-            window.fetch = (url, how) => (url === location.href ? new Promise(() => {}) : send(url, how));
+            const never = new Promise(() => {});
+            window.fetch = (url, how) => (url === location.href ? never : send(url, how));
         }"""
     )
     button(page, "Rename").click()
@@ -310,7 +319,7 @@ def test_live_events_come_by_themselves_and_an_unknown_can_be_named(page, runnin
 
 @pytest.fixture
 def review(page, running, probe):
-    """The review of a day of its own, with two walks each of walker-b and a stranger, and one of walker-c."""
+    """The review of a new day: two walks each of walker-b and a stranger, and one of walker-c."""
     walks = map(probe, ["walker-b", "stranger-a", "walker-c", "walker-b", "stranger-a"])
     day = next(_DAYS)
     log_passes(running.gallery, walks, day=day, subject=None)
@@ -409,27 +418,32 @@ def test_open_pages_follow_another_program_s_changes(page, review, running, coun
 
 
 def test_a_reload_asks_before_losing_a_recording_and_leaves_nothing_of_an_upload(empty, running):
-    page, questions = empty, []
-    page.on(
-        "dialog",
-        lambda dialog: (
-            questions.append(dialog.type),
-            dialog.accept() if questions[1:] else dialog.dismiss(),
-        ),
-    )
+    page = empty
+    questions = []
+
+    def stay_only_the_first_time(dialog):
+        questions.append(dialog.type)
+        if len(questions) == 1:
+            dialog.dismiss()
+        else:
+            dialog.accept()
+
+    page.on("dialog", stay_only_the_first_time)
     page.goto("enrol")
     page.get_by_placeholder("Their name").fill("New")
     page.get_by_label("has agreed").check()
     record(page)
     page.evaluate("setTimeout(() => location.reload())")
-    wait_until(lambda: page.wait_for_timeout(20) or questions)
+    wait_for_first(page, questions)
     expect(page.get_by_text("Chosen: Recording")).to_be_visible()
 
     # The recording arrives, and the next file never does.
     drop(page, SAMPLES / "people/walker-a/1.mp4")
     page.evaluate("""() => {
         const { send } = XMLHttpRequest.prototype;
-        XMLHttpRequest.prototype.send = function (file) { if (file.name !== "1.mp4") send.call(this, file); };
+        XMLHttpRequest.prototype.send = function (file) {
+            if (file.name !== "1.mp4") send.call(this, file);
+        };
     }""")
     button(page, "Enrol").click()
     expect(page.get_by_role("progressbar")).to_be_in_viewport()

@@ -31,7 +31,8 @@ def test_the_log_and_the_review_show_a_chance_and_forget_the_erased(app, gallery
 
 
 def test_a_job_identifies_each_walk_once(app, probe, monkeypatch):
-    asked, answer = [], Identifier.answer
+    asked = []
+    answer = Identifier.answer
 
     def counted(*given, **options):
         asked.append(1)

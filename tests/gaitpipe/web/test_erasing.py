@@ -90,15 +90,17 @@ def test_a_group_stays_when_a_name_that_was_only_tried_on_it_is_erased(app, refu
 def test_a_camera_s_warning_goes_with_the_person_whom_it_names(start_app, tmp_path):
     (tmp_path / "door").mkdir()
     (tmp_path / "door/walker-a.mp4").write_bytes(b"no video")
-    os.utime(tmp_path / "door/walker-a.mp4", (time.time() - 3600,) * 2)
+    an_hour_ago = time.time() - 3600
+    os.utime(tmp_path / "door/walker-a.mp4", (an_hour_ago, an_hour_ago))
     app = start_app(watching=Watching(sources=[str(tmp_path / "door")]))
     wait_until(lambda: "walker-a.mp4" in app.get("live").text)
     app.do("people/erase", names=["walker-a"])
     assert "walker-a" not in app.get("live").text + app.get("api/live").text
 
 
-def test_templates_go_with_their_person(app, unknown, monkeypatch):
-    fitted, answer = weakref.WeakSet(), Identifier.answer
+def test_embeddings_go_with_their_person(app, unknown, monkeypatch):
+    fitted = weakref.WeakSet()
+    answer = Identifier.answer
 
     def noted(identifier, *given, **options):
         fitted.add(identifier)

@@ -1,6 +1,7 @@
 """Recording and uploading, in which browsers differ most, in an ordinary Firefox.
 
-Playwright needs its own build of Firefox, so this speaks Marionette, the protocol behind geckodriver.
+Playwright needs its own build of Firefox, so this speaks Marionette, the protocol behind
+geckodriver.
 """
 
 import json
@@ -36,7 +37,7 @@ class Firefox:
         message = json.dumps([0, 1, f"WebDriver:{command}", parameters]).encode()
         self._stream.write(b"%d:%s" % (len(message), message))
         self._stream.flush()
-        *_, error, result = self._receive()
+        _type, _id, error, result = self._receive()
         assert not error, error
         return result.get("value")
 
@@ -46,15 +47,17 @@ class Firefox:
         return element
 
     def click(self, text):
-        self.do(
-            "ElementClick", id=self.find(f"//*[self::button or self::label][contains(., '{text}')]")
-        )
+        element = self.find(f"//*[self::button or self::label][contains(., '{text}')]")
+        self.do("ElementClick", id=element)
 
     def run(self, script):
         return self.do("ExecuteScript", script=script, args=[], sandbox=None)
 
     def _receive(self):
-        length = b"".join(iter(lambda: self._stream.read(1) or b":", b":"))
+        """A message is its length in digits, a colon, and then JSON."""
+        length = b""
+        while (character := self._stream.read(1)) not in (b":", b""):
+            length += character
         return json.loads(self._stream.read(int(length)))
 
 
@@ -110,7 +113,9 @@ def test_a_reload_during_an_upload_leaves_nothing_behind(firefox, app, gallery):
     # The first file arrives, and the second never does.
     firefox.run("""
         const { send } = XMLHttpRequest.prototype;
-        XMLHttpRequest.prototype.send = function (file) { if (file.name === "1.mp4") send.call(this, file); };
+        XMLHttpRequest.prototype.send = function (file) {
+            if (file.name === "1.mp4") send.call(this, file);
+        };
     """)
     clips = "\n".join(str(SAMPLES / "people/walker-a" / name) for name in ("1.mp4", "2.mp4"))
     firefox.do("ElementSendKeys", id=firefox.find("//input[@multiple]"), text=clips)

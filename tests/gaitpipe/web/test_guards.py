@@ -37,10 +37,8 @@ def test_other_hosts_and_sites_are_refused_even_with_the_token(app):
     ]
     for headers, code in refused:
         assert app.get("api/people", headers=headers).json()["code"] == code
-        assert (
-            app.post("api/people/erase", json={"names": ["walker-a"]}, headers=headers).status_code
-            == 403
-        )
+        erasing = app.post("api/people/erase", json={"names": ["walker-a"]}, headers=headers)
+        assert erasing.status_code == 403
     following_the_link = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}
     assert app.get("", headers=following_the_link).status_code == 200
     assert app.delete("api/walks/1", headers=following_the_link).status_code == 403
@@ -51,10 +49,8 @@ def test_no_answer_may_be_cached_or_load_from_elsewhere(app):
     for path in ("", "api/walks/1/silhouettes.jpg", "nothing"):
         headers = app.get(path).headers
         assert headers["cache-control"] == "no-store"
-        assert set(re.findall(r" ([^ ;]+)(?=;|$)", headers["content-security-policy"])) == {
-            "'none'",
-            "'self'",
-        }
+        sources = re.findall(r" ([^ ;]+)(?=;|$)", headers["content-security-policy"])
+        assert set(sources) == {"'none'", "'self'"}
     assert {app.get(path).status_code for path in ("docs", "redoc")} == {404}
 
 
@@ -63,9 +59,7 @@ def test_uploads_stay_in_their_folder_and_within_the_limit(app, gallery, monkeyp
     job = app.prepare("identify", {"a/1.mp4": bytes(600)})
 
     def code(path, content=b"x"):
-        return app.put(f"api/jobs/{job}/files", params={"path": path}, content=content).json()[
-            "code"
-        ]
+        return app.send_file(job, path, content).json()["code"]
 
     assert {code(path) for path in ("../1.mp4", "/1.mp4", "a//1.mp4", "", "a\0")} == {"bad_path"}
     assert code("a/1.mp4") == "duplicate_file"

@@ -5,7 +5,7 @@ import shutil
 import threading
 import zipfile
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
 import av
@@ -83,7 +83,9 @@ def test_enrolling_folders_says_what_became_of_each_clip(app, gallery, walks, pr
     }
     job = app.run("enrol", files, agreed=True)
     clips = {clip["source"]: clip for clip in job["clips"]}
-    new, again, poor = (clips[name]["walks"][0] for name in files if clips[name]["walks"])
+    (new,) = clips["Jr./1.npz"]["walks"]
+    (again,) = clips["walker-a/again.npz"]["walks"]
+    (poor,) = clips["walker-c/poor.npz"]["walks"]
 
     assert (new["enrolled_as"], new["can_undo"]) == ("Jr.", True)
     assert (again["enrolled_as"], again["can_undo"]) == ("walker-a", False)
@@ -98,7 +100,8 @@ def test_enrolling_folders_says_what_became_of_each_clip(app, gallery, walks, pr
     app.do("found/enrol", walks=[poor["id"]], name="walker-c")
     app.do("found/undo", walks=[new["id"], again["id"]])
     counts = {name: len(ids) for name, ids in app.people().items()}
-    assert ("Jr." in counts, counts["walker-a"], counts["walker-c"]) == (False, 2, 3)
+    assert "Jr." not in counts
+    assert (counts["walker-a"], counts["walker-c"]) == (2, 3)
     assert app.get(f"api/jobs/{job['id']}").is_success, "an undo is no erasure, so the results stay"
 
 
@@ -133,7 +136,8 @@ def test_a_walk_that_is_enrolled_as_another_doesn_t_hold_up_its_group(app, walks
 def test_identifying_gives_the_library_s_answer_and_a_video(app, gallery):
     clip = SAMPLES / "probes/walker-b.mp4"
     job = app.run("identify", {"b.mp4": clip, "notes.txt": b"hello"})
-    (walk,), (expected,) = walks_of(job), gaitpipe.identify(clip, gallery)
+    (walk,) = walks_of(job)
+    (expected,) = gaitpipe.identify(clip, gallery)
     assert walk["answer"]["subject"] == expected.subject == "walker-b"
     assert walk["answer"]["candidates"] == expected.record()["candidates"]
     assert job["clips"][1]["refusal"]["code"] == "unreadable"
@@ -147,9 +151,8 @@ def test_identifying_gives_the_library_s_answer_and_a_video(app, gallery):
 
 def test_an_exported_zip_gives_the_same_name(app, gallery, tmp_path):
     walk_id = app.people()["walker-c"][0]
-    zipfile.ZipFile(io.BytesIO(app.get(f"api/walks/{walk_id}/silhouettes.zip").content)).extractall(
-        "out"
-    )
+    download = app.get(f"api/walks/{walk_id}/silhouettes.zip")
+    zipfile.ZipFile(io.BytesIO(download.content)).extractall("out")
     with Gallery.open(gallery) as opened:
         assert len(list(tmp_path.glob("out/**/[0-9]*.png"))) == len(opened.walk(walk_id).masks)
     assert [result.subject for result in gaitpipe.identify("out", gallery)] == ["walker-c"]
@@ -173,10 +176,10 @@ def test_work_shows_progress_and_stops_in_the_middle_of_a_clip(app, gallery, mon
 
 
 def test_failures_are_explained(app, gallery, probe):
-    assert app.refusal(f"jobs/{app.prepare('identify', {})}/start") == "no_files"
-    assert (
-        app.refusal(f"jobs/{app.prepare('enrol', {'1.npz': probe('walker-a')})}/start") == "no_name"
-    )
+    empty = app.prepare("identify", {})
+    assert app.refusal(f"jobs/{empty}/start") == "no_files"
+    nameless = app.prepare("enrol", {"1.npz": probe("walker-a")})
+    assert app.refusal(f"jobs/{nameless}/start") == "no_name"
     assert app.refusal("jobs", kind="dance") == "bad_request"
     assert app.refusal("people/rename", name="walker-a", new_name="walker-b") == "name_taken"
     assert app.refusal("people/erase", names=["walker-a", "nobody"]) == "no_such_person"
@@ -207,23 +210,29 @@ def rows(text):
     return list(csv.DictReader(io.StringIO(text.removeprefix("\ufeff"))))
 
 
+@dataclass
+class Hold:
+    reached: threading.Event = field(default_factory=threading.Event)
+    released: threading.Event = field(default_factory=threading.Event)
+
+
 @pytest.fixture
 def hold(monkeypatch):
-    """Files called held.mp4 give the walk that they hold, but only once this event is set."""
-    released, reached, run = threading.Event(), threading.Event(), Pipeline.run
+    """Files called held.mp4 give the walk that they hold, but only once `released` is set."""
+    hold = Hold()
+    run = Pipeline.run
 
     def held(pipeline, path):
         if path.name != "held.mp4":
             return run(pipeline, path)
         walk = decode_walk(io.BytesIO(path.read_bytes()), name="held", remedy="")
-        reached.set()
-        released.wait(120)
+        hold.reached.set()
+        hold.released.wait(120)
         return Outcome(str(path), (walk,))
 
     monkeypatch.setattr(Pipeline, "run", held)
-    released.reached = reached
-    yield released
-    released.set()
+    yield hold
+    hold.released.set()
 
 
 def test_results_follow_the_gallery(app, probe):
@@ -234,19 +243,21 @@ def test_results_follow_the_gallery(app, probe):
     }
     first, later = (app.run("identify", {name: file}) for name, file in files.items())
 
-    def shown(job):
-        return walks_of(app.finished(job["id"]))[0]["answer"]["subject"], app.get(
-            f"jobs/{job['id']}"
-        ).text
+    def subject(job):
+        (walk,) = walks_of(app.finished(job["id"]))
+        return walk["answer"]["subject"]
+
+    def page(job):
+        return app.get(f"jobs/{job['id']}").text
 
     chosen = [walks_of(first)[0]["id"]]
     app.do("found/enrol", walks=chosen, name="New", agreed=True)
-    assert shown(later)[0] == "New"
-    assert "1 of 1 walk named" in shown(first)[1]
+    assert subject(later) == "New"
+    assert "1 of 1 walk named" in page(first)
     app.do("found/undo", walks=chosen)
-    for name, page in map(shown, (first, later)):
-        assert name is None
-        assert "New" not in page
+    for job in (first, later):
+        assert subject(job) is None
+        assert "New" not in page(job)
 
 
 def test_an_unknown_walk_is_told_of_clothes_and_of_the_direction_that_an_outfit_lacks(probe):
@@ -311,12 +322,12 @@ def test_a_cancelled_job_says_what_was_saved_and_what_was_not_reached(app, probe
     app.do(f"jobs/{job}/start")
     assert hold.reached.wait(120)
     app.do(f"jobs/{job}/cancel")
-    hold.set()
+    hold.released.set()
     assert app.finished(job)["state"] == "cancelled"
     codes = {
         row["source"]: row["code"] for row in rows(app.get(f"api/jobs/{job}/results.csv").text)
     }
-    assert codes.pop("b/held.mp4") in ("not_reached", "not_enrolled")
+    assert codes.pop("b/held.mp4") == "not_reached"
     assert codes == {"a/1.npz": "", "b/1.npz": "not_enrolled", "c/1.npz": "not_reached"}
     assert "1 new walk enrolled" in app.get(f"jobs/{job}").text
 
@@ -332,11 +343,10 @@ def test_results_download_as_the_command_line_s_csv(app, cli, gallery, probe, tm
         "sort": ["group", "--out", "groups"],
         "enrol": ["enroll", "--gallery", copy, "--name", "walker-a"],
     }[kind]
-    job = app.run(kind, files, **({"name": "walker-a"} if kind == "enrol" else {}))
-    expected = [
-        row | ({"file": "", "name": ""} if kind == "sort" else {})
-        for row in rows(cli(*command, *files, "--csv").out)
-    ]
+    job = app.run(kind, files, name="walker-a" if kind == "enrol" else None)
+    expected = rows(cli(*command, *files, "--csv").out)
+    if kind == "sort":
+        expected = [row | {"file": "", "name": ""} for row in expected]
     assert len(expected) == 2
     assert rows(app.get(f"api/jobs/{job['id']}/results.csv").text) == expected
 
@@ -361,7 +371,7 @@ def test_a_person_renamed_during_their_enrolment_stays_one_person(
     app.do("people/rename", name="walker-a", new_name="A")
     if moment == "while sending":
         app.do(f"jobs/{job}/start")
-    hold.set()
+    hold.released.set()
     (walk,) = walks_of(app.finished(job))
     assert (walk["enrolled_as"], walk["meant_for"], walk["can_undo"]) == ("A", "A", True)
     assert "walker-a" not in app.people()
@@ -376,11 +386,10 @@ def test_erasing_a_person_spares_other_people_s_jobs_and_results(app, gallery, p
 
     app.do("people/erase", names=["walker-a"])
     assert files_beside(gallery) == ["held.mp4"]
-    hold.set()
+    hold.released.set()
     assert [walk["enrolled_as"] for walk in walks_of(app.finished(job))] == ["c"]
-    assert [walk["answer"]["subject"] for walk in walks_of(app.finished(shown["id"]))] == [
-        "walker-b"
-    ]
+    still_shown = walks_of(app.finished(shown["id"]))
+    assert [walk["answer"]["subject"] for walk in still_shown] == ["walker-b"]
     assert "walker-a" not in app.get("api/jobs").text + app.get("api/people").text
 
 
@@ -389,11 +398,7 @@ def test_clips_that_arrive_after_an_erasure_don_t_bring_the_person_back(app, pro
         "enrol", {"walker-a/1.npz": probe("walker-a"), "walker-b/1.npz": probe("walker-b")}
     )
     app.do("people/erase", names=["walker-a"])
-    app.put(
-        f"api/jobs/{job}/files",
-        params={"path": "walker-a/2.npz"},
-        content=probe("walker-a").read_bytes(),
-    )
+    app.send_file(job, "walker-a/2.npz", probe("walker-a").read_bytes())
     app.do(f"jobs/{job}/start")
     assert [clip["source"] for clip in app.finished(job)["clips"]] == ["walker-b/1.npz"]
     assert "walker-a" not in app.people()
@@ -402,16 +407,15 @@ def test_clips_that_arrive_after_an_erasure_don_t_bring_the_person_back(app, pro
 def test_a_replaced_gallery_is_noticed_and_a_stale_page_changes_nothing(
     app, gallery, probe, tmp_path
 ):
-    job, seen = app.run("identify", {"1.npz": probe("walker-a")}), app.get("api/revision").json()
+    job = app.run("identify", {"1.npz": probe("walker-a")})
+    seen = app.get("api/revision").json()
     with Gallery.create_or_open(tmp_path / "other.db") as other:
         other.add("Other", load_walk(probe("stranger-a")))
     (tmp_path / "other.db").replace(gallery)
 
     for token in (seen["identity"], seen["revision"]):
-        assert (
-            app.delete("api/walks/1", headers={"If-Match": token}).json()["code"]
-            == "gallery_changed"
-        )
+        response = app.delete("api/walks/1", headers={"If-Match": token})
+        assert response.json()["code"] == "gallery_changed"
     assert app.people() == {"Other": [1]}
     assert "walker-a" not in str(walks_of(app.finished(job["id"]))[0]["answer"])
 
@@ -419,18 +423,12 @@ def test_a_replaced_gallery_is_noticed_and_a_stale_page_changes_nothing(
 def test_uploads_too_deep_or_long_are_refused(app, gallery):
     job = app.prepare("identify", {})
     for path in ("a/" * 1100 + "1.mp4", "a" * 300):
-        assert (
-            app.put(f"api/jobs/{job}/files", params={"path": path}, content=b"x").json()["code"]
-            == "bad_path"
-        )
+        assert app.send_file(job, path, b"x").json()["code"] == "bad_path"
     assert not list(gallery.parent.glob("*-app-*/*/"))
 
 
 def test_a_zip_is_named_after_its_clip(app, probe):
-    (walk,) = walks_of(
-        app.run(
-            "sort", {"1.npz": encode_walk(replace(load_walk(probe("walker-a")), source="王.mp4"))}
-        )
-    )
+    file = encode_walk(replace(load_walk(probe("walker-a")), source="王.mp4"))
+    (walk,) = walks_of(app.run("sort", {"1.npz": file}))
     disposition = app.get(f"api/found/{walk['id']}/silhouettes.zip").headers["content-disposition"]
     assert unquote(disposition).endswith(f"王-{walk['start']:.0f}s.zip")

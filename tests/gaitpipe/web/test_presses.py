@@ -10,8 +10,16 @@ from gaitpipe.devices import Devices
 from gaitpipe.gallery import Gallery
 from gaitpipe.web import jobs
 from tests.gaitpipe.cameras.servers import needs_openssl, self_signed
-from tests.gaitpipe.fakes import restore, wait_until
-from tests.gaitpipe.web.browsing import PATIENCE, button, choose, chromium, confirm, needs_chromium
+from tests.gaitpipe.fakes import restore
+from tests.gaitpipe.web.browsing import (
+    PATIENCE,
+    button,
+    choose,
+    chromium,
+    confirm,
+    needs_chromium,
+    wait_for_first,
+)
 from tests.gaitpipe.web.serving import served
 
 pytestmark = needs_chromium
@@ -104,7 +112,10 @@ def test_a_double_press_on_undo_takes_back_one_change(page, cards, logged, by):
     spot = middle(button(page.locator("#changes"), "Undo"))
 
     def press():
-        page.mouse.click(*spot) if by == "mouse" else page.keyboard.press("u")
+        if by == "mouse":
+            page.mouse.click(*spot)
+        else:
+            page.keyboard.press("u")
 
     press()
     expect(cards).to_have_count(2)
@@ -122,7 +133,7 @@ def test_keys_that_run_ahead_of_the_page_do_nothing(page, cards, logged):
     page.keyboard.press("1")
     page.keyboard.press("u")
     expect_toast(page, "wasn't finished")
-    wait_until(lambda: page.wait_for_timeout(20) or held)[0].continue_()
+    wait_for_first(page, held).continue_()
     expect(cards).to_have_count(1)
     page.unroute("**/api/events/confirm")
     look(page)
@@ -142,7 +153,7 @@ def test_no_card_takes_the_key_after_one_that_ran_ahead_of_the_first_change(
     held = []
     page.route("**/api/events/confirm", lambda route: held.append(route), times=1)
     page.keyboard.type(f"1{lost}")
-    wait_until(lambda: page.wait_for_timeout(20) or held)[0].continue_()
+    wait_for_first(page, held).continue_()
     expect(cards).to_have_count(2)
     look(page)
     page.keyboard.type("2jv")
@@ -154,7 +165,7 @@ def test_the_next_name_can_be_typed_while_an_answer_is_on_its_way(page, cards, l
     held = []
     page.route("**/api/events/visitor", lambda route: held.append(route))
     page.keyboard.type("vjnwalk")
-    wait_until(lambda: page.wait_for_timeout(20) or held)[0].continue_()
+    wait_for_first(page, held).continue_()
     expect(cards).to_have_count(2)
     page.keyboard.type("er-c\n")
     expect(cards).to_have_count(1)
@@ -196,7 +207,7 @@ def test_a_walk_that_was_unticked_is_not_named_after_an_undo(page, cards, logged
     assert logged() == [True, False, False, False]
 
 
-def test_passes_that_arrive_leave_an_open_card_as_it_was(page, cards, unknown, logged):
+def test_walks_that_arrive_leave_an_open_card_as_it_was(page, cards, unknown, logged):
     cards.first.get_by_role("checkbox").last.uncheck()
     cards.first.get_by_label("Someone else").fill("Half a na")
     offered = cards.first.get_by_role("button").all_inner_texts()
@@ -217,7 +228,7 @@ def test_passes_that_arrive_leave_an_open_card_as_it_was(page, cards, unknown, l
 
 
 def test_an_untick_outlasts_an_answer_from_elsewhere(page, unknown, app):
-    first, *_ = unknown("walker-b", "walker-b", "walker-b")
+    first = unknown("walker-b", "walker-b", "walker-b")[0]
     page.goto("review")
     page.get_by_role("checkbox").last.uncheck()
     app.do("events/visitor", events=[first])
@@ -320,7 +331,7 @@ def test_all_are_visitors_is_refused_if_one_was_named_behind_the_question(page, 
     assert logged() == [False, False, "walker-c", False]
 
 
-def test_a_pass_that_gets_an_old_id_after_a_restore_is_shown_by_its_own_pictures(
+def test_a_walk_that_gets_an_old_id_after_a_restore_is_shown_by_its_own_pictures(
     page, unknown, gallery, tmp_path
 ):
     with Gallery.open(gallery) as opened:

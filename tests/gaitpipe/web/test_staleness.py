@@ -16,9 +16,8 @@ def marks_on(app, page):
 
 
 def page_of(app, name):
-    return next(
-        f"person/{each['id']}" for each in app.get("api/people").json() if each["name"] == name
-    )
+    ids = {person["name"]: person["id"] for person in app.get("api/people").json()}
+    return f"person/{ids[name]}"
 
 
 @pytest.fixture
@@ -39,33 +38,29 @@ def test_an_event_that_was_answered_elsewhere_holds_up_only_actions_on_it(app, u
     seen = marks_on(app, "review")
     app.do("events/confirm", events=[named], name="walker-b")
     assert app.refusal(path, events=[other, named], seen=seen, **more) == "gallery_changed"
-    assert [event["subject"] for event in app.get("api/live").json()["events"]] == [
-        "walker-b",
-        None,
-    ]
+    events = app.get("api/live").json()["events"]
+    assert [event["subject"] for event in events] == ["walker-b", None]
     app.do(path, events=[other], seen=seen, **more)
     assert app.refusal(path, events=[other], seen=seen, **more) == "gallery_changed"
 
 
 def test_a_name_that_has_passed_to_somebody_else_is_refused(app, unknown):
-    events, seen = unknown("walker-b"), marks_on(app, "review")
+    events = unknown("walker-b")
+    seen = marks_on(app, "review")
     app.do("people/rename", name="walker-b", new_name="B")
     app.do("people/rename", name="walker-c", new_name="walker-b")
-    assert (
-        app.refusal("events/confirm", events=events, name="walker-b", seen=seen)
-        == "gallery_changed"
-    )
+    code = app.refusal("events/confirm", events=events, name="walker-b", seen=seen)
+    assert code == "gallery_changed"
     assert app.refusal("jobs", kind="enrol", name="walker-b", seen=seen) == "gallery_changed"
 
 
 def test_a_person_who_has_gained_a_walk_is_not_erased_merged_or_moved_unseen(app):
-    walk, seen = app.people()["walker-a"][0], marks_on(app, page_of(app, "walker-a"))
+    walk = app.people()["walker-a"][0]
+    seen = marks_on(app, page_of(app, "walker-a"))
     app.do(f"walks/{app.people()['walker-b'][0]}/move", name="walker-a")
     assert app.refusal("people/erase", names=["walker-a"], seen=seen) == "gallery_changed"
-    assert (
-        app.refusal("people/merge", name="walker-a", into="walker-c", seen=seen)
-        == "gallery_changed"
-    )
+    code = app.refusal("people/merge", name="walker-a", into="walker-c", seen=seen)
+    assert code == "gallery_changed"
     assert app.refusal(f"walks/{walk}/move", name="walker-c", seen=seen) == "gallery_changed"
     assert app.request("DELETE", f"api/walks/{walk}", json={"seen": seen}).status_code == 412
 
@@ -120,8 +115,6 @@ def test_refusals_show_no_path_and_no_validator_s_words(app, gallery):
     assert refusal["message"].startswith("The gallery already has")
     for address, headers in [("review?day=nonsense", PAGE), ("api/review?day=nonsense", {})]:
         answer = app.get(address, headers=headers)
-        assert (answer.status_code, "2026-03-14" in answer.text, "Input" in answer.text) == (
-            422,
-            True,
-            False,
-        )
+        assert answer.status_code == 422
+        assert "2026-03-14" in answer.text
+        assert "Input" not in answer.text
