@@ -20,6 +20,7 @@ from gaitpipe.gallery import Gallery
 from gaitpipe.stages.reason import Reason
 from tests.gaitpipe.cameras import servers
 from tests.gaitpipe.cameras.imitations import serving
+from tests.gaitpipe.cameras.rig import empty, one_walk, put
 from tests.gaitpipe.cameras.servers import PASSWORD, USER, broker, free_port, self_signed
 from tests.gaitpipe.fakes import wait_until
 
@@ -119,7 +120,8 @@ def port(monkeypatch):
 def test_home_assistant_discovers_cameras_and_people_and_hears_only_live_walks(
     hall, port, tmp_path
 ):
-    hall.film("20250314T090000Z.mp4")
+    # It is longer than the live video below, which would otherwise be taken for a copy of it.
+    put(hall.folder / "20250314T090000Z.mp4", one_walk() + empty(10))
     with broker(tmp_path, port), listening(port) as heard:
         with hall.watching(mqtt=f"mqtt://127.0.0.1:{port}"):
             camera_topic, camera = heard.entity("door")
