@@ -35,7 +35,7 @@ def stand_upright(mask: Gray, to_upright: Floats) -> Gray:
 def normalise(mask: Gray, *, size: int = SIZE) -> Gray:
     """Return the body in a soft `mask` as a (size, size) silhouette that spans the full height.
 
-    The body is centred on the median column of its mass, which a bag or a swinging arm hardly moves.
+    It is centred on the median column of its mass, which a bag or a swinging arm hardly moves.
     """
     mask = as_mask(mask)
     _, top, _, height = cv2.boundingRect(above(mask, 127))
@@ -43,9 +43,10 @@ def normalise(mask: Gray, *, size: int = SIZE) -> Gray:
         return np.zeros((size, size), np.uint8)
     body = mask[top : top + height]
     width = body.shape[1]
-    # Bilinear sampling is exact to a fraction of a pixel, but aliases when it shrinks by more than half.
+    # Bilinear sampling is exact to a fraction of a pixel, but aliases if it shrinks by over half.
     if height > 2 * size:
-        height, width = 2 * size, max(1, round(width * 2 * size / height))
+        width = max(1, round(width * 2 * size / height))
+        height = 2 * size
         body = cv2.resize(body, (width, height), interpolation=cv2.INTER_AREA)
 
     mass = body.sum(axis=0, dtype=np.float64).cumsum()
@@ -58,18 +59,20 @@ def normalise(mask: Gray, *, size: int = SIZE) -> Gray:
 
 
 def centred_silhouettes(masks: Sequence[Gray] | Gray) -> Gray:
-    """Return one pass's masks as (n, 64, 64) silhouettes that face right, each as from `normalise`.
+    """Return one walk's masks as (n, 64, 64) silhouettes that face right, each as from `normalise`.
 
     They are mirrored if the body travels to the left, so that both ways can be compared.
     """
     if not len(masks) or not all(mask.any() for mask in masks):
         raise ValueError("it needs masks that each hold a body. Choose them with is_whole")
-    first, last = (np.nonzero(mask)[1].mean() for mask in (masks[0], masks[-1]))
-    return np.stack([normalise(mask[:, ::-1] if last < first else mask) for mask in masks])
+    _, first_columns = np.nonzero(masks[0])
+    _, last_columns = np.nonzero(masks[-1])
+    goes_left = last_columns.mean() < first_columns.mean()
+    return np.stack([normalise(mask[:, ::-1] if goes_left else mask) for mask in masks])
 
 
 def column_shares(rows: Gray) -> Floats:
-    """(n, 64): the share of its mass that each column holds, in some `rows` of each of n silhouettes."""
+    """Return (n, 64): each column's share of the mass in some `rows` of each of n silhouettes."""
     mass = rows.sum(axis=1, dtype=np.float64) + _TRACE
     shares: Floats = mass / mass.sum(axis=1, keepdims=True)
     return shares

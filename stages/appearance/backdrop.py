@@ -1,4 +1,4 @@
-"""The coarse edges of the empty scene, which tell whether two walks were filmed from one unmoved camera."""
+"""The coarse edges of the empty scene, which tell whether two walks share one unmoved camera."""
 
 from collections.abc import Sequence
 
@@ -14,8 +14,9 @@ BACKDROP_SHAPE = (48, 64)
 _STILL = 0.002
 """The share of the picture's height by which a fixed camera may tremble."""
 _MOSTLY_STILL = 0.8
-"""Of a walk's frames."""
-_FINE, _COARSE = 0.8, 2.5
+"""The share of a walk's frames in which the camera must have kept still."""
+_FINE = 0.8
+_COARSE = 2.5
 """Pixels of the backdrop. Finer detail is aliased, and coarser detail changes with the light."""
 _FAINT = 0.02
 """Edges of less contrast than this are hardly amplified, since they may be noise."""
@@ -24,7 +25,7 @@ _GAIN = 40
 
 
 def unmoved_scene(frame: Frame) -> Gray | None:
-    """The frame's small background, unless the camera has moved since that was learnt."""
+    """Return the frame's small background, unless the camera has moved since that was learnt."""
     if frame.background is None:
         return None
     shape = frame.picture.full.shape
@@ -34,7 +35,11 @@ def unmoved_scene(frame: Frame) -> Gray | None:
 
 
 def backdrop_of(scenes: Sequence[Gray | None]) -> Gray | None:
-    """`BACKDROP_SHAPE` int8, from the `unmoved_scene` of each frame of a walk. None if the camera moved."""
+    """Return a walk's backdrop, as int8 in the `BACKDROP_SHAPE`, or None if the camera moved.
+
+    Args:
+        scenes: The `unmoved_scene` of each of its frames.
+    """
     still = [scene for scene in scenes if scene is not None]
     if len(still) < _MOSTLY_STILL * len(scenes):
         return None

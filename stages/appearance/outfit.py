@@ -16,8 +16,9 @@ QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 OUTFIT_SHAPE = (BANDS, len(QUANTILES) + 2)
 """Each band has the quantiles of its brightness, and then its median blueness and redness."""
 
-_SWATCH_SIZE = (24, 6 * BANDS)
-"""Width and height."""
+_SWATCH_WIDTH = 24
+_SWATCH_HEIGHT = 6 * BANDS
+_SWATCH_SIZE = (_SWATCH_WIDTH, _SWATCH_HEIGHT)
 _BLACK = 12
 """Greys that are added before dividing, since the darkest clothes show little but noise."""
 _INSIDE = 240
@@ -35,7 +36,7 @@ class Swatch(NamedTuple):
 
 
 def swatch_of(body: Body, frame: Frame) -> Swatch | None:
-    """None for a frame that is only a mask."""
+    """Take a swatch of a body. Return None if the frame is only a mask."""
     if frame.background is None:
         return None
     picture = frame.picture
@@ -45,26 +46,26 @@ def swatch_of(body: Body, frame: Frame) -> Swatch | None:
         patches += [plane[window] for plane in picture.chroma]
     if not all(patch.size for patch in patches):
         return None
-    planes = np.full((3, *_SWATCH_SIZE[::-1]), NEUTRAL, np.uint8)
+    # A grey picture has one patch, and so leaves both planes of chroma neutral.
+    planes = np.full((3, _SWATCH_HEIGHT, _SWATCH_WIDTH), NEUTRAL, np.uint8)
     for plane, patch in zip(planes, patches, strict=False):
         cv2.resize(patch, _SWATCH_SIZE, dst=plane)
     return Swatch(planes, cv2.mean(frame.background.small[::16])[0])
 
 
 def outfit_of(swatches: Sequence[Swatch | None], masks: Sequence[Gray]) -> Floats | None:
-    """The `OUTFIT_SHAPE` numbers of one walk, or None if a band of the body was never seen.
+    """Sum up a walk's clothes in the `OUTFIT_SHAPE`. Return None if a band was never seen.
 
-    Brightness is the logarithm of a ratio to the scene's, and colour a share of the brightness, so neither
-    changes much with the light.
+    Brightness is the logarithm of a ratio to the scene's, and colour a share of the brightness, so
+    neither changes much with the light.
     """
     seen = [(swatch, mask) for swatch, mask in zip(swatches, masks, strict=True) if swatch]
     if not seen:
         return None
     chosen = seen[:: 1 + len(seen) // _MOST_FRAMES]
+    # The frames lie side by side, so that each band runs through all of them.
     pixels = np.hstack([_relative(swatch) for swatch, _ in chosen])
-    solidity = np.hstack(
-        [cv2.resize(mask, _SWATCH_SIZE, interpolation=cv2.INTER_AREA) for _, mask in chosen]
-    )
+    solidity = np.hstack([_at_swatch_size(mask) for _, mask in chosen])
     outfit = []
     for band, solid in zip(np.split(pixels, BANDS), np.split(solidity, BANDS), strict=True):
         inside = band[solid >= _INSIDE]
@@ -76,8 +77,12 @@ def outfit_of(swatches: Sequence[Swatch | None], masks: Sequence[Gray]) -> Float
     return np.array(outfit, np.float32)
 
 
+def _at_swatch_size(mask: Gray) -> Gray:
+    return cv2.resize(mask, _SWATCH_SIZE, interpolation=cv2.INTER_AREA)
+
+
 def _relative(swatch: Swatch) -> Floats:
-    """(rows, columns, 3): each pixel's brightness, blueness and redness."""
+    """Return (rows, columns, 3): each pixel's brightness, blueness and redness."""
     grey, blue, red = swatch.planes.astype(np.float32)
     lit = grey + _BLACK
     brightness = np.log(lit / (swatch.scene + _BLACK))

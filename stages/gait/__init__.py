@@ -1,6 +1,6 @@
 """Turn tracks into walks, or say why they are none.
 
-Read it in this order. `extract` runs the tracker, and takes each track apart into `passes`.
-`assemble` makes a walk of one pass: it gets the silhouettes from `normalise` and their gait cycle from
-`tempo`, and asks `quality` and `steps` whether they show a person walking.
+Read it in this order. `extract` runs the tracker, and `findings` takes each track apart into
+`passes`: stretches between stops and turns. `assemble` makes a walk or a refusal of one pass. It
+gets the gait cycle from `tempo`, and asks `quality` and `steps` whether a person is walking.
 """

@@ -12,7 +12,7 @@ from ..appearance.outfit import outfit_of
 from ..arrays import Floats, Gray
 from ..reason import Reason
 from ..silhouette import normalise
-from ..tracking.detection import Detection, duration, times_of
+from ..tracking.detection import Detection, between, duration, times_of
 from ..walk import Walk
 from . import reasons
 from .measures import stride_length
@@ -33,12 +33,11 @@ LONGEST_INTERVAL = 0.17
 LEAST_QUALITY = 0.22
 """Shadows and parts of bodies that pass every other check by chance come to about 0.2."""
 LEAST_KEPT = 0.5
-"""If fewer of a pass's frames are sound, it is not the walker's fault that too little is left."""
-MOSTLY_CUT, SIDE_CUT = 0.25, 0.9
-"""The share of the frames that the picture's top or bottom must cut to be blamed, and the share for a side.
-
-Everyone is cut by a side as they enter.
-"""
+"""If a smaller share of a pass's frames is sound, the masks are why too little of it is left."""
+MOSTLY_CUT = 0.25
+"""The share of the frames that the picture's top or bottom must cut to be blamed."""
+SIDE_CUT = 0.9
+"""The same for a side. It is higher, since everyone is cut by a side as they enter."""
 MOST_FRAMES_A_CYCLE = 48
 """Slow motion gives far more, which add only to the size of a walk."""
 DOUBTED = 0.5
@@ -59,25 +58,32 @@ USUAL_RULES = Rules()
 
 
 def assemble(travel: Pass, seen: Sequence[Detection], rules: Rules) -> Walk | Refusal:
-    """`seen` is the track that the pass came from, with the frames that were unfit for it."""
-    found = _walk(travel, seen, rules)
+    """Make a walk of a pass, or refuse it.
+
+    Args:
+        seen: The track that the pass came from, with the frames that were unfit for it.
+    """
+    found = _walk_or_reason(travel, seen, rules)
     return found if isinstance(found, Walk) else Refusal.of(found, travel.detections)
 
 
 def doubted(walk: Walk, code: str) -> Walk:
-    """The same walk, marked as having failed a check."""
+    """Mark a walk as having failed a check, unless it has failed another already."""
     return walk if walk.doubt else replace(walk, quality=DOUBTED * walk.quality, doubt=code)
 
 
 def out_of_frame(seen: Sequence[Detection]) -> Reason | None:
-    """The reason to give if there is too little to see, when the picture's edge is to blame."""
-    for cut, count in Counter(detection.cut for detection in seen if detection.cut).most_common():
-        if count >= len(seen) * (SIDE_CUT if cut == "side" else MOSTLY_CUT):
-            return reasons.OUT_OF_FRAME[cut]
+    """Blame an edge of the picture for there being too little to see, if it cuts enough frames."""
+    cuts = Counter(detection.cut for detection in seen if detection.cut)
+    for edge, count in cuts.most_common():
+        enough = SIDE_CUT if edge == "side" else MOSTLY_CUT
+        if count >= len(seen) * enough:
+            return reasons.OUT_OF_FRAME[edge]
     return None
 
 
-def _walk(travel: Pass, seen: Sequence[Detection], rules: Rules) -> Walk | Reason:
+def _walk_or_reason(travel: Pass, seen: Sequence[Detection], rules: Rules) -> Walk | Reason:
+    # Is the body large enough, and seen often enough?
     coarseness = seen[0].coarseness
     height = float(np.median([detection.box.height for detection in travel.detections]))
     if height < IN_STRIDE * SMALLEST * coarseness:
@@ -88,25 +94,23 @@ def _walk(travel: Pass, seen: Sequence[Detection], rules: Rules) -> Walk | Reaso
     if _interval(travel.detections) > LONGEST_INTERVAL * travel.slowdown:
         return out_of_frame(seen) or _why_sparse(seen)
 
+    # Is it shaped like a person?
     silhouettes = np.stack([normalise(detection.mask) for detection in travel.detections])
-    fault = (
-        reasons.NOT_A_PERSON
-        if is_a_blotch(travel)
-        else misshapen(silhouettes, frontal=travel.frontal)
-    )
+    fault = _fault_of_shape(travel, silhouettes)
     if fault and not rules.published:
         return fault
+
+    # Is enough of it left without its broken frames?
     agreement = trunk_agreement(silhouettes)
-    used = np.ones(len(silhouettes), bool) if rules.published else sound_trunks(agreement)
-    travel, silhouettes = travel.only(used), silhouettes[used]
-    first, last = travel.detections[0].time, travel.detections[-1].time
-    kept = len(silhouettes) / sum(first <= detection.time <= last for detection in seen)
-    if (
-        len(silhouettes) <= UNKNOWNS
-        or travel.speed * duration(travel.detections) < SHORTEST_DISTANCE
-    ):
+    sound = np.ones(len(silhouettes), bool) if rules.published else sound_trunks(agreement)
+    travel = travel.only(sound)
+    silhouettes = silhouettes[sound]
+    kept = len(silhouettes) / len(between(seen, travel.start, travel.end))
+    distance = travel.speed * duration(travel.detections)
+    if len(silhouettes) <= UNKNOWNS or distance < SHORTEST_DISTANCE:
         return reasons.BROKEN if kept < LEAST_KEPT else too_short
 
+    # Do its legs carry it?
     tempo = _tempo(travel, silhouettes, rules)
     if tempo is None:
         return too_short
@@ -116,16 +120,25 @@ def _walk(travel: Pass, seen: Sequence[Detection], rules: Rules) -> Walk | Reaso
         cycles=tempo.cycles,
         kept=kept,
         regularity=tempo.regularity,
-        agreement=float(agreement[used].mean()),
+        agreement=float(agreement[sound].mean()),
     )
     if not fault:
         fault = reasons.BROKEN if quality < LEAST_QUALITY else steps.fault(too_short=too_short)
-    if not fault:
-        return _walk_of(steps, quality, rules)
-    return doubted(_walk_of(steps, quality, rules), fault.code) if rules.published else fault
+    if fault and not rules.published:
+        return fault
+
+    walk = _walk_of(steps, quality, rules)
+    return doubted(walk, fault.code) if fault else walk
+
+
+def _fault_of_shape(travel: Pass, silhouettes: Gray) -> Reason | None:
+    if is_a_blotch(travel):
+        return reasons.NOT_A_PERSON
+    return misshapen(silhouettes, frontal=travel.frontal)
 
 
 def _tempo(travel: Pass, silhouettes: Gray, rules: Rules) -> Tempo | None:
+    """Find the gait cycle. Return None if the rules have their own way to, and that finds none."""
     if rules.period is None:
         return estimate_tempo(travel, silhouettes)
     times = times_of(travel.detections)
@@ -134,32 +147,35 @@ def _tempo(travel: Pass, silhouettes: Gray, rules: Rules) -> Tempo | None:
 
 
 def _interval(detections: Sequence[Detection]) -> float:
+    """Return the usual seconds from one detection to the next."""
     return float(np.median(np.diff(times_of(detections))))
 
 
 def _why_sparse(seen: Sequence[Detection]) -> Reason:
-    """Frames are dropped when they are unfit or show no change, so only the closest tell the true rate."""
+    """Blame the frame rate, or else the masks, for a pass whose frames lie far apart."""
+    # Frames are dropped if they are unfit or show no change, so only the closest tell the rate.
     shortest = float(np.diff(times_of(seen)).min())
-    return (
-        reasons.too_few_frames(1 / _interval(seen))
-        if shortest > LONGEST_INTERVAL
-        else reasons.BROKEN
-    )
+    if shortest > LONGEST_INTERVAL:
+        return reasons.too_few_frames(1 / _interval(seen))
+    return reasons.BROKEN
 
 
 def _walk_of(steps: Steps, quality: float, rules: Rules) -> Walk:
-    chosen = np.unique(np.floor(steps.tempo.phase * MOST_FRAMES_A_CYCLE), return_index=True)[1]
-    detections, phase = (
-        [steps.travel.detections[index] for index in chosen],
-        steps.tempo.phase[chosen],
-    )
-    width, height = detections[0].picture_size
+    travel = steps.travel
+    # Each cycle is divided into slots, and only the first frame in each slot is kept.
+    slots = np.floor(steps.tempo.phase * MOST_FRAMES_A_CYCLE)
+    _, chosen = np.unique(slots, return_index=True)
+    detections = [travel.detections[index] for index in chosen]
+    phase = steps.tempo.phase[chosen]
     boxes = np.array([detection.box for detection in detections], np.float32)
     masks = tuple(detection.mask for detection in detections)
-    stride = to_upright = outfit = backdrop = None
-    if steps.heading == "sideways" and not steps.travel.in_place:
+    width, height = detections[0].picture_size
+
+    stride = None
+    if steps.heading == "sideways" and not travel.in_place:
         places = np.array([detection.place for detection in detections])
         stride = stride_length(masks, places, phase)
+    to_upright = outfit = backdrop = None
     if not rules.published:
         to_upright = maps_to_upright(steps.silhouettes[chosen], phase, boxes, middle=width / 2)
         outfit = outfit_of([detection.swatch for detection in detections], masks)
@@ -170,7 +186,7 @@ def _walk_of(steps: Steps, quality: float, rules: Rules) -> Walk:
         masks=masks,
         phase=phase,
         heading=steps.heading,
-        mirrored=bool(steps.travel.across < 0 and not steps.travel.frontal),
+        mirrored=bool(travel.across < 0 and not travel.frontal),
         quality=quality,
         real_time=steps.tempo.real_time,
         stride=stride,

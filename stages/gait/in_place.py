@@ -17,17 +17,17 @@ from .quality import areas
 from .tempo import estimate_tempo
 
 CROPPED_HEIGHT = 0.7
-"""The least share of a cropped picture's height that the body fills. Data sets leave little margin."""
+"""The least share of a cropped picture's height that the body fills. Data sets crop tightly."""
 CROPPED_ASPECT = 1.2
-"""The widest cropped picture, over its height. Cameras' own pictures are wider, or else the body travels."""
+"""The widest cropped picture, over its height. A camera's is wider, or the body travels in it."""
 CROPPED_WANDER = 0.12
 """The most that the body's middle varies, as a standard deviation in widths of the picture."""
 PARTIAL_AREA = 1.2
-"""A cropped mask with this many times the usual area is a part of a body, enlarged to fill the picture."""
+"""A cropped mask with this many times the usual area is only a part of a body, enlarged."""
 FRONTAL_SWING = 0.011
-"""Body heights. The legs' width swings each step by under 0.008 from the front, and over 0.014 at 45°."""
+"""Body heights. The legs' width swings by under 0.008 from the front, and over 0.014 at 45°."""
 WIDENING_WEIGHT = 4
-"""How much the feet's growth counts, beside the order of the sway, in telling the back from the front."""
+"""How much the feet's growth counts, beside the order of the sway, in telling back from front."""
 FARTHEST_SLIDE = 4
 """The pixels of a silhouette by which a sole may slide from one frame to the next."""
 TREADMILL_SLIDE = 0.05
@@ -36,60 +36,71 @@ TREADMILL_SLIDE = 0.05
 
 def are_cropped(detections: Sequence[Detection]) -> bool:
     """Whether the body fills a narrow picture and stays in its middle."""
-    height, middle, view_width, view_height = np.array(
-        [(each.box.height, each.box.middle[0], *each.view) for each in detections]
-    ).T
-    fills = (height > CROPPED_HEIGHT * view_height) & (view_width < CROPPED_ASPECT * view_height)
-    return bool(np.median(fills) and np.std(middle / view_width) <= CROPPED_WANDER)
+    heights = np.array([detection.box.height for detection in detections])
+    columns = np.array([detection.box.middle[0] for detection in detections])
+    view_widths, view_heights = np.array([detection.view for detection in detections]).T
+    is_tall = heights > CROPPED_HEIGHT * view_heights
+    is_narrow = view_widths < CROPPED_ASPECT * view_heights
+    mostly_fills = np.mean(is_tall & is_narrow) >= 1 / 2
+    return bool(mostly_fills and np.std(columns / view_widths) <= CROPPED_WANDER)
 
 
 def cropped_pass(detections: Sequence[Detection]) -> Pass:
-    """The whole bodies among cropped masks, as one pass. It is tried from the side, then from the front."""
+    """Make one pass of the whole bodies among cropped masks.
+
+    It is taken for a side view if the legs open and close, and else for one from the front or back.
+    """
     silhouettes = np.stack([normalise(detection.mask) for detection in detections])
     whole = areas(silhouettes) <= PARTIAL_AREA * np.median(areas(silhouettes))
     silhouettes = silhouettes[whole]
-    side = Pass(detections, np.copysign(USUAL_SPEED, sole_slide(silhouettes)), 0, "cropped").only(
-        whole
-    )
-    tempo = estimate_tempo(side, silhouettes)
+
+    across = np.copysign(USUAL_SPEED, sole_slide(silhouettes))
+    sideways = Pass(detections, across, closer=0, kind="cropped").only(whole)
+    tempo = estimate_tempo(sideways, silhouettes)
     # From a steep angle only every other step shows, but that one widens the legs by twice as much.
     if max(tempo.step_swing, tempo.cycle_swing / 2) > FRONTAL_SWING:
-        return side
-    front = replace(side, across=0, closer=USUAL_SPEED)
-    away = _walks_away(silhouettes, estimate_tempo(front, silhouettes).phase)
-    return replace(front, closer=-USUAL_SPEED) if away else front
+        return sideways
+
+    toward = replace(sideways, across=0, closer=USUAL_SPEED)
+    if _walks_away(silhouettes, estimate_tempo(toward, silhouettes).phase):
+        return replace(toward, closer=-USUAL_SPEED)
+    return toward
 
 
 def treadmill_pass(detections: Sequence[Detection]) -> Pass | None:
-    """The detections of someone who stays in one place as one pass, if the ground moves under them."""
+    """Make one pass of someone who stays in one place, if the ground moves under them."""
     slide = sole_slide(np.stack([normalise(detection.mask) for detection in detections]))
     if abs(slide) < TREADMILL_SLIDE:
         return None
-    return Pass(detections, np.copysign(USUAL_SPEED, slide), 0, "treadmill")
+    return Pass(detections, across=np.copysign(USUAL_SPEED, slide), closer=0, kind="treadmill")
 
 
 def _walks_away(silhouettes: Gray, phase: Floats) -> bool:
     """Tell the back view from the front, though their outlines are nearly alike.
 
-    One looks like the other played backward, so the order in which hips, shins and soles sway tells them
-    apart. The camera also looks less steeply down on feet that recede, which makes them look wider.
+    One looks like the other played backward, so the order in which hips, shins and soles sway tells
+    them apart. The camera also looks less steeply down on feet that recede, so they look wider.
     """
-    sways = np.column_stack(
-        [silhouettes[:, rows].mean(axis=1) @ COLUMNS for rows in (HIPS, SHINS, SOLES)]
-    )
-    waves = fit(phase, sways, phase).waves[0]
-    lags = np.sin(np.angle(waves[:-1] * waves[1:].conj())).sum()
-    (feet,), (widening,) = trend(phase, areas(silhouettes[:, FEET])[:, None])
-    return bool(lags * feet + WIDENING_WEIGHT * widening * np.ptp(phase) > 0)
+    sways = [silhouettes[:, rows].mean(axis=1) @ COLUMNS for rows in (HIPS, SHINS, SOLES)]
+    cycle_waves, _ = fit(phase, np.column_stack(sways), phase).waves
+    # The angles by which the hips lag behind the shins, and the shins behind the soles.
+    lags = np.angle(cycle_waves[:-1] * cycle_waves[1:].conj())
+    feet = trend(phase, areas(silhouettes[:, FEET])[:, None])
+    by_order = np.sin(lags).sum() * feet.level[0]
+    by_widening = WIDENING_WEIGHT * feet.slope[0] * np.ptp(phase)
+    return bool(by_order + by_widening > 0)
 
 
 def sole_slide(silhouettes: Gray) -> float:
-    """From -1 to 1: how steadily the soles slide to the left, as they do under someone who faces right.
+    """Return how steadily the soles slide to the left, from -1 to 1.
 
-    The foot on the ground moves backward under the body, while the other swings forward above it.
+    They do so under someone who faces right: the foot on the ground moves backward under the body,
+    while the other swings forward above it.
     """
     soles = silhouettes[:, SOLES].sum(axis=1, dtype=np.float32)
-    before, after, shifts = soles[:-1], soles[1:], range(1, FARTHEST_SLIDE + 1)
+    before = soles[:-1]
+    after = soles[1:]
+    shifts = range(1, FARTHEST_SLIDE + 1)
     left = sum(float(np.sum(before[:, shift:] * after[:, :-shift])) for shift in shifts)
     right = sum(float(np.sum(before[:, :-shift] * after[:, shift:])) for shift in shifts)
     return (left - right) / max(left + right, 1)

@@ -5,11 +5,10 @@ Lengths are in the walker's own height, so that the camera needs no calibration.
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from ..arrays import Floats, Gray
-from ..geometry import above
+from ..geometry import Box, above
 from .cycle import trend
 
 USUAL_DISTANCE = 4
@@ -21,7 +20,7 @@ SHORTEST_STRIDE = 0.15
 
 
 def stride_length(masks: Sequence[Gray], boxes: Floats, phase: Floats) -> float | None:
-    """The body heights covered in a gait cycle. None unless the walker crosses the picture.
+    """Return the body heights covered in a cycle, or None unless the walker crosses the picture.
 
     Args:
         boxes: (n, 4) left, top, width and height of each mask, as a fixed camera would see it.
@@ -30,7 +29,7 @@ def stride_length(masks: Sequence[Gray], boxes: Floats, phase: Floats) -> float 
     middles, fills = np.array([_middle_and_fill(mask) for mask in masks]).T
     x = left + middles * width
     log_height = np.log(np.maximum(fills * height, 1))
-    _, (advance, growth) = trend(phase, np.column_stack([x, log_height]))
+    advance, growth = trend(phase, np.column_stack([x, log_height])).slope
     # Shoes and hair add about as much to a mask's usual height as the stride takes from it.
     across = abs(advance) / np.exp(np.median(log_height))
     in_depth = abs(growth) * USUAL_DISTANCE
@@ -40,8 +39,8 @@ def stride_length(masks: Sequence[Gray], boxes: Floats, phase: Floats) -> float 
 
 
 def _middle_and_fill(mask: Gray) -> tuple[float, float]:
-    """The centroid's column as a share of the mask's width, and the body's share of its height."""
+    """Return the centroid's column over the mask's width, and the body's height over the mask's."""
     mass = mask.sum(axis=0, dtype=np.float64)
-    middle = mass @ (np.arange(len(mass)) + 1 / 2) / max(mass.sum(), 1) / len(mass)
-    *_, height = cv2.boundingRect(above(mask, 127))
-    return middle, height / len(mask)
+    column = mass @ (np.arange(len(mass)) + 1 / 2) / max(mass.sum(), 1)
+    body = Box.around(above(mask, 127))
+    return column / len(mass), body.height / len(mask)

@@ -9,15 +9,17 @@ NOBODY = Reason(
 NO_BODIES = Reason("empty_masks", "the masks are empty. Bodies must be white on black")
 PANNED = Reason(
     "panning",
-    "the camera pans, and the walker could not be told from the moving scene. Hold the camera still",
+    "the camera pans, and the walker could not be told from the moving scene. "
+    "Hold the camera still",
 )
 OVERLAP = Reason(
     "overlap", "people overlap in the picture. Let them walk one at a time, or a few steps apart"
 )
 TOO_CROWDED = Reason(
     "too_crowded",
-    f"more than {MOST_WALKERS} things move at once, which is past gaitpipe's limit, so that stretch was "
-    "skipped. Film a quieter place, or crop the video to the path of interest",
+    f"more than {MOST_WALKERS} things move at once, which is past gaitpipe's limit, "
+    "so that stretch was skipped. "
+    "Film a quieter place, or crop the video to the path of interest",
 )
 STANDING = Reason(
     "standing",
@@ -26,11 +28,13 @@ STANDING = Reason(
 )
 NOT_A_PERSON = Reason(
     "not_a_person",
-    "not walking: what moves is not shaped like a person on foot. Film someone walking, whole and upright",
+    "not walking: what moves is not shaped like a person on foot. "
+    "Film someone walking, whole and upright",
 )
 NO_STEPS = Reason(
     "no_steps",
-    "not walking: the legs show no regular steps. See that they aren't hidden, and walk at an even pace",
+    "not walking: the legs show no regular steps. "
+    "See that they aren't hidden, and walk at an even pace",
 )
 TOO_FAST = Reason(
     "too_fast",
@@ -38,7 +42,8 @@ TOO_FAST = Reason(
 )
 BROKEN = Reason(
     "broken_masks",
-    "the silhouettes are broken in most frames. Use more light, or a background unlike the clothes. "
+    "the silhouettes are broken in most frames. "
+    "Use more light, or a background unlike the clothes. "
     "For a treadmill, give a picture of the empty scene as the background",
 )
 WEATHER = Reason(
@@ -48,8 +53,8 @@ WEATHER = Reason(
 )
 COMPANION = Reason(
     "companion",
-    "something moves with the walker, such as a dog, a pram or a suitcase, and hides their outline. "
-    "Film them without it",
+    "something moves with the walker, such as a dog, a pram or a suitcase, "
+    "and hides their outline. Film them without it",
 )
 CAMOUFLAGE = Reason(
     "camouflage",
@@ -66,7 +71,8 @@ LEGS_HIDDEN = Reason(
 )
 SQUEEZED = Reason(
     "squeezed",
-    "the walker is too thin, as in video that is squeezed to half its width. Correct the picture's aspect",
+    "the walker is too thin, as in video that is squeezed to half its width. "
+    "Correct the picture's aspect",
 )
 ON_ITS_SIDE = Reason(
     "on_its_side", "the picture seems to lie on its side. Rotate it by 90 or 270 degrees"
@@ -92,7 +98,7 @@ OF_THE_MASKS = (NOT_A_PERSON, NO_STEPS, TOO_FAST, BROKEN, LEGS_HIDDEN)
 
 
 def in_plain_masks(reason: Reason) -> Reason:
-    """What to say instead of unrefined masks, whose own faults may be the cause."""
+    """Reword a reason for masks that weren't refined, since their own faults may be the cause."""
     advice = "A shadow or faint clothes may have spoilt the plain masks. Try the refiner"
     if reason in OF_THE_MASKS:
         return Reason("plain_masks", f"the masks don't show someone walking. {advice}")
@@ -102,15 +108,17 @@ def in_plain_masks(reason: Reason) -> Reason:
 def too_small(height: float, needed: float) -> Reason:
     return Reason(
         "too_small",
-        f"too small: the walker is {height:.0f} pixels tall, and {needed:.0f} are needed. Film closer",
+        f"too small: the walker is {height:.0f} pixels tall, and {needed:.0f} are needed. "
+        "Film closer",
     )
 
 
 def too_short(seconds: float) -> Reason:
     return Reason(
         "too_short",
-        f"too few steps: the whole body is seen walking for {seconds:.1f} s, which shows too little of the "
-        "gait cycle. Film six steps or more, from farther back if need be",
+        f"too few steps: the whole body is seen walking for {seconds:.1f} s, "
+        "which shows too little of the gait cycle. "
+        "Film six steps or more, from farther back if need be",
     )
 
 

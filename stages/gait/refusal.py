@@ -10,6 +10,8 @@ from ..tracking.detection import Detection
 
 @dataclass(frozen=True)
 class Refusal:
+    """A stretch of footage in which something moved, and why it gave no walk."""
+
     reason: Reason
     """What was seen, and what to change."""
     start: float
@@ -17,7 +19,7 @@ class Refusal:
     moment: float
     """The time of a frame that shows the reason."""
     box: tuple[float, float, float, float]
-    """Where to look at that moment: left, top, width and height in pixels of the upright source picture."""
+    """Where to look then: left, top, width and height in pixels of the upright source picture."""
 
     @classmethod
     def of(cls, reason: Reason, detections: Sequence[Detection]) -> Self:
@@ -30,5 +32,6 @@ class Refusal:
 
     @property
     def prominence(self) -> float:
-        """How much of the footage it fills. The most prominent refusal best explains a lack of walks."""
-        return (self.end - self.start) * self.box[3] ** 2
+        """How much of the footage it fills. The most prominent refusal explains a lack of walks."""
+        _, _, _, height = self.box
+        return (self.end - self.start) * height**2

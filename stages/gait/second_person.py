@@ -11,31 +11,33 @@ from .reasons import NOT_WALKING
 from .refusal import Refusal
 
 _SHARED_SECONDS = 0.5
-"""Someone who gives no usable walk counts once they have been in view for this long beside the walker."""
+"""Someone who gives no usable walk counts once they have been in view with the walker this long."""
 _RELATIVE_HEIGHT = 0.7
-"""They must also be this tall beside the walker. Anyone smaller is plainly in the distance."""
+"""They must also have this share of the walker's height. Anyone smaller is in the distance."""
 _APART = 0.75
-"""The share of the frames in which two people's boxes don't touch. Walks leave out most of those that do."""
+"""Two people's boxes don't touch in this share of the frames. Walks leave out most that do."""
 
 
 class Presence(NamedTuple):
-    """When somebody was in view. It is all that must be remembered of them to judge later walks."""
+    """When somebody was in view: all that must be remembered of them to judge later walks."""
 
     start: float
     end: float
     height: float
     usable: bool
+    """Whether they gave a walk."""
 
     @classmethod
     def of(cls, findings: Iterable[Walk | Refusal]) -> list[Self]:
-        """The presence of each walk, and of each refusal that may be a walker who was seen too poorly."""
+        """Return the presence of each walk, and of each refusal that may be of a walker."""
         return [
-            cls(each.start, each.end, _height(each), usable=isinstance(each, Walk))
-            for each in findings
-            if isinstance(each, Walk) or each.code not in NOT_WALKING
+            cls(finding.start, finding.end, _height(finding), usable=isinstance(finding, Walk))
+            for finding in findings
+            if isinstance(finding, Walk) or finding.code not in NOT_WALKING
         ]
 
     def accompanies(self, walk: Walk) -> bool:
+        """Whether this person could be mistaken for the one who made a walk."""
         shared = min(walk.end, self.end) - max(walk.start, self.start)
         if self.usable:
             return shared >= 0
@@ -44,9 +46,9 @@ class Presence(NamedTuple):
 
 def has_second_person(walks: Sequence[Walk]) -> bool:
     """Whether these walks from one clip may not all be by the same person."""
-    return any(walk.accompanied for walk in walks) or any(
-        are_two_people(first, second) for first, second in combinations(walks, 2)
-    )
+    if any(walk.accompanied for walk in walks):
+        return True
+    return any(are_two_people(first, second) for first, second in combinations(walks, 2))
 
 
 def are_two_people(first: Walk, second: Walk) -> bool:
@@ -54,14 +56,22 @@ def are_two_people(first: Walk, second: Walk) -> bool:
     shared = (second.start <= first.times) & (first.times <= second.end)
     if not shared.any():
         return False
-    ours = first.boxes[shared]
-    theirs = np.column_stack(
-        [np.interp(first.times[shared], second.times, each) for each in second.boxes.T]
+    times = first.times[shared]
+    first_boxes = first.boxes[shared]
+    second_boxes = np.column_stack(
+        [np.interp(times, second.times, each) for each in second.boxes.T]
     )
-    before = ours[:, :2] + ours[:, 2:] < theirs[:, :2]
-    beyond = ours[:, :2] > theirs[:, :2] + theirs[:, 2:]
-    return bool((before | beyond).any(axis=1).mean() > _APART)
+    first_corners, first_sizes = np.hsplit(first_boxes, 2)
+    second_corners, second_sizes = np.hsplit(second_boxes, 2)
+    ends_before = first_corners + first_sizes < second_corners
+    starts_beyond = first_corners > second_corners + second_sizes
+    apart = (ends_before | starts_beyond).any(axis=1)
+    return bool(apart.mean() > _APART)
 
 
 def _height(finding: Walk | Refusal) -> float:
-    return float(np.median(finding.boxes[:, 3]) if isinstance(finding, Walk) else finding.box[3])
+    if isinstance(finding, Walk):
+        _, _, _, heights = finding.boxes.T
+        return float(np.median(heights))
+    _, _, _, height = finding.box
+    return float(height)

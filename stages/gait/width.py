@@ -70,7 +70,7 @@ def gait_phase(silhouettes: Gray, period: float, times: Floats | None = None) ->
 
 
 def _clock(times: Floats | None, count: int) -> Floats:
-    """The times or the frames' numbers, counted from their middle, which keeps fits exact."""
+    """Return the times or the frames' numbers, counted from their middle to keep fits exact."""
     clock = np.arange(count) if times is None else np.asarray(times)
     if len(clock) != count:
         raise ValueError(f"it needs one time for each of the {count} silhouettes, not {len(clock)}")

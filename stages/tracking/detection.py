@@ -20,7 +20,8 @@ TALLEST_MASK = 128
 NEAREST = 3
 """Body heights: about the least distance from which a camera sees a walker whole.
 
-Someone who comes closer grows at their speed over their distance, so this turns growth into a rough speed.
+Someone who comes closer grows at the rate of their speed over their distance. So this distance
+turns a body's growth into a rough speed.
 """
 
 
@@ -35,7 +36,7 @@ class Detection:
     place: Box
     """The box in the scene, where the camera's own movement doesn't show."""
     x: float
-    """In the scene: the trunk's column, which moves steadily while the box's sides follow the feet."""
+    """The trunk's column in the scene. It moves steadily, while the box's sides follow the feet."""
     cut: Cut | None
     """Which edge of the picture hides a part of the body."""
     nearly_whole: bool
@@ -50,8 +51,9 @@ class Detection:
     shades: Floats
     """The greys of the trunk and the legs, relative to the picture's."""
     swatch: Swatch | None
+    """A few of its pixels, from which the outfit is summed up."""
     scene: Gray | None
-    """The empty scene, which many frames share. None if the camera has moved since it was learnt."""
+    """The empty scene, which many frames share. None if the camera has moved since learning it."""
     view: tuple[float, float]
     """The width and height of what the camera sees, in the source's pixels."""
     picture_size: tuple[int, int]
@@ -61,25 +63,22 @@ class Detection:
 
     @classmethod
     def of(cls, body: Body, frame: Frame) -> "Detection":
-        box, mask, (height, width) = body.box, body.mask, frame.picture.full.shape
-        if len(mask) > TALLEST_MASK:
-            size = max(round(mask.shape[1] * TALLEST_MASK / len(mask)), 1), TALLEST_MASK
-            mask = cv2.resize(mask, size, interpolation=cv2.INTER_AREA)
-        x = box.left + box.width * _trunk_column(mask)
-        (a, b, c), (d, e, f), _ = frame.to_scene.tolist()
-        place = box.mapped(a, b * box.middle[1] + c, d * x + f + (e - a) * box.top).mapped(
-            frame.scale
-        )
-        cut, contact = edge_contact(body, (height, width))
-        view = width * frame.scale, height * frame.scale
+        mask = _at_most_tallest(body.mask)
+        trunk = body.box.left + body.box.width * _trunk_column(mask)
+        place, x = _in_scene(body.box, trunk, frame)
+        contact = edge_contact(body, frame.picture.full.shape)
+        rows, columns = frame.picture.full.shape
+        view_width = columns * frame.scale
+        view_height = rows * frame.scale
+        side_bar, top_bar = frame.origin
         return cls(
             time=frame.time,
-            box=frame.in_source(box),
+            box=frame.in_source(body.box),
             mask=mask,
             place=place,
-            x=place.left + (x - box.left) * a * frame.scale,
-            cut=cut,
-            nearly_whole=contact < GRAZE,
+            x=x,
+            cut=contact.edge,
+            nearly_whole=contact.length < GRAZE,
             crowding=body.crowding,
             company=body.company,
             contrasts=contrasts(body, frame),
@@ -87,17 +86,14 @@ class Detection:
             shades=_shades(body, frame),
             swatch=swatch_of(body, frame),
             scene=unmoved_scene(frame),
-            view=view,
-            picture_size=(
-                round(view[0] + 2 * frame.origin[0]),
-                round(view[1] + 2 * frame.origin[1]),
-            ),
+            view=(view_width, view_height),
+            picture_size=(round(view_width + 2 * side_bar), round(view_height + 2 * top_bar)),
             coarseness=frame.scale,
         )
 
     @cached_property
     def area(self) -> float:
-        """The body's own, in square pixels of the scene."""
+        """The body's own area, in square pixels of the scene."""
         return cv2.mean(self.mask)[0] / 255 * self.place.area
 
 
@@ -106,25 +102,55 @@ def times_of(detections: Sequence[Detection]) -> Floats:
 
 
 def duration(detections: Sequence[Detection]) -> float:
+    """Return the seconds from the first detection to the last, or 0 if there are none."""
     return detections[-1].time - detections[0].time if detections else 0
 
 
+def between(detections: Sequence[Detection], start: float, end: float) -> list[Detection]:
+    """Return the detections from one time to another, both included."""
+    return [detection for detection in detections if start <= detection.time <= end]
+
+
+def _at_most_tallest(mask: Gray) -> Gray:
+    height, width = mask.shape
+    if height <= TALLEST_MASK:
+        return mask
+    new_width = max(round(width * TALLEST_MASK / height), 1)
+    return cv2.resize(mask, (new_width, TALLEST_MASK), interpolation=cv2.INTER_AREA)
+
+
+def _in_scene(box: Box, trunk: float, frame: Frame) -> tuple[Box, float]:
+    """Undo the camera's movement in a body's box and its trunk's column, in the source's pixels."""
+    zoom, x_per_row, x_shift = frame.to_scene[0].tolist()
+    y_per_column, y_zoom, y_shift = frame.to_scene[1].tolist()
+    # A box can't turn with the camera, so it is shifted by as much as the turn moves the body.
+    _, waist = box.middle
+    across = x_per_row * waist + x_shift
+    down = y_per_column * trunk + y_shift + (y_zoom - zoom) * box.top
+    place = box.mapped(zoom, across, down).mapped(frame.scale)
+    return place, place.left + (trunk - box.left) * zoom * frame.scale
+
+
 def _trunk_column(mask: Gray) -> float:
-    """The centroid of the mask's upper half, as a share of its width."""
-    trunk = mask[: len(mask) // 2 + 1].sum(axis=0, dtype=np.int32)
-    total = int(trunk.sum())
-    return (int(trunk @ np.arange(len(trunk))) / total + 1 / 2) / len(trunk) if total else 1 / 2
+    """Return the centroid of the mask's upper half, as a share of its width."""
+    mass = mask[: len(mask) // 2 + 1].sum(axis=0, dtype=np.int32)
+    total = int(mass.sum())
+    if not total:
+        return 1 / 2
+    column = int(mass @ np.arange(len(mass))) / total
+    return (column + 1 / 2) / len(mass)
 
 
 def _shades(body: Body, frame: Frame) -> Floats:
-    small = frame.picture.small
-    patch = small[body.box.mapped(1 / frame.picture.shrink).window()]
+    """Return the mean greys of a body's upper and lower half, each over that of the scene."""
+    patch = frame.picture.small[body.box.mapped(1 / frame.picture.shrink).window()]
     if frame.background is None or not patch.size:
         return np.zeros(2)
-    patch = cv2.resize(patch, body.mask.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    solid, waist = body.mask & 128, len(patch) // 2
-    halves = [
-        cv2.mean(patch[half], solid[half])[0] for half in (slice(waist + 1), slice(waist, None))
-    ]
+    height, width = body.mask.shape
+    patch = cv2.resize(patch, (width, height), interpolation=cv2.INTER_NEAREST)
+    solid = body.mask & 128
+    waist = height // 2
+    upper = cv2.mean(patch[: waist + 1], solid[: waist + 1])[0]
+    lower = cv2.mean(patch[waist:], solid[waist:])[0]
     scene = cv2.mean(frame.background.small[::16])[0] + 1
-    return np.array([half / scene for half in halves])
+    return np.array([upper / scene, lower / scene])

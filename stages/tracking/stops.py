@@ -1,9 +1,10 @@
-"""Notice that a walker has stopped, so that their walk needn't wait until they leave the picture."""
+"""Notice that a walker has stopped, so that their walk needn't wait until they leave the view."""
 
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from statistics import median
+from typing import NamedTuple
 
 from .detection import NEAREST, Detection
 
@@ -12,41 +13,57 @@ WINDOW = 1.5
 INTERVAL = 0.2
 """Seconds between measurements, each of which costs as much as linking a frame."""
 CRAWL = 0.06
-"""Body heights a second. Anything slower isn't travelling, even in footage that is slowed eight times."""
+"""Body heights a second. Anything slower isn't travelling, even in footage slowed eight times."""
 STOPPED = 0.07
-"""A walker has stopped below this share of their quickest pace. Slow motion may leave them an eighth."""
+"""A walker has stopped below this share of their quickest pace. Slow motion may leave an eighth."""
 
 
 class StopDetector:
-    """Watches one growing track."""
+    """Watches one growing track for a stop."""
 
     def __init__(self) -> None:
         self._quickest = 0.0
         self._measured_at = -math.inf
 
     def standing_from(self, detections: Sequence[Detection]) -> int | None:
-        """If the walker has stopped, the index from which the detections surely show them standing."""
+        """Return the index from which the detections surely show a walker standing, if they do."""
         now = detections[-1].time
         if now - self._measured_at < INTERVAL:
             return None
         self._measured_at = now
-        if (start := bisect_right(detections, now - WINDOW, key=lambda each: each.time) - 1) < 0:
+        start = bisect_right(detections, now - WINDOW, key=lambda detection: detection.time) - 1
+        if start < 0:
             return None
         pace = _pace(detections[start:])
         self._quickest = max(self._quickest, pace)
-        stopped = self._quickest >= CRAWL and pace <= STOPPED * self._quickest
-        return (start + len(detections)) // 2 if stopped else None
+        has_stopped = self._quickest >= CRAWL and pace <= STOPPED * self._quickest
+        middle_of_window = (start + len(detections)) // 2
+        return middle_of_window if has_stopped else None
+
+
+class _Position(NamedTuple):
+    time: float
+    x: float
+    y: float
+    height: float
 
 
 def _pace(detections: Sequence[Detection]) -> float:
-    """Body heights a second from the first third to the last. Their medians ignore a few broken masks."""
+    """Return the body heights a second from the first third of the detections to the last."""
     third = max(len(detections) // 3, 1)
-    start, x, y, height = _medians(detections[:third])
-    end, end_x, end_y, end_height = _medians(detections[-third:])
-    closer = NEAREST * math.log(end_height / height)
-    return math.hypot((end_x - x) / height, (end_y - y) / height, closer) / (end - start)
+    start = _median_position(detections[:third])
+    end = _median_position(detections[-third:])
+    across = (end.x - start.x) / start.height
+    down = (end.y - start.y) / start.height
+    closer = NEAREST * math.log(end.height / start.height)
+    return math.hypot(across, down, closer) / (end.time - start.time)
 
 
-def _medians(detections: Sequence[Detection]) -> list[float]:
-    rows = ((each.time, each.x, each.place.middle[1], each.place.height) for each in detections)
-    return [median(column) for column in zip(*rows, strict=True)]
+def _median_position(detections: Sequence[Detection]) -> _Position:
+    """Return where a body mostly was. Medians ignore a few broken masks."""
+    return _Position(
+        time=median(detection.time for detection in detections),
+        x=median(detection.x for detection in detections),
+        y=median(detection.place.middle[1] for detection in detections),
+        height=median(detection.place.height for detection in detections),
+    )
