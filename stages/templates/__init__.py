@@ -1,1 +1,1 @@
-"""Templates: what a recognizer sees of a walk."""
+"""Templates: functions that turn a walk into samples, the arrays that a recognizer sees."""

@@ -1,9 +1,7 @@
-"""Fourier-weighted templates (Ben and others, 2013): a cycle's features, summed with complex weights."""
+"""Fourier-weighted templates (Ben and others, 2013): one cycle, summed with complex weights."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -15,24 +13,6 @@ from .phase import fold
 CYCLE_LENGTH = 25
 """Frames in the folded cycle: about what the paper's 25 fps gave, whatever the clip's own rate."""
 
-_LIMITS: dict[str, tuple[Callable[[Any], bool], str]] = {
-    "k": (lambda k: _is_number(k) and 0.01 <= k <= 128, "a number from 0.01 to 128"),
-    "angles": (
-        lambda count: isinstance(count, int) and 1 <= count <= 360,
-        "a whole number from 1 to 360",
-    ),
-    "degrees": (
-        lambda each: 1 <= len(each) <= 360 and all(map(_is_number, each)),
-        "from 1 to 360 numbers",
-    ),
-    "functional": (lambda name: name in FUNCTIONALS, f"one of {', '.join(FUNCTIONALS)}"),
-    "distance": (
-        lambda far: _is_number(far) and far >= 0.75,
-        "at least 0.75, to clear the picture",
-    ),
-}
-"""The test that each parameter must pass, and the same in words."""
-
 
 def fourier_weights(frames: int, k: float) -> Floats:
     """Return each frame's complex weight in (1/N) ∫ F(t) (1 + j + exp(jwt)) dt, from t = 1 to N.
@@ -41,8 +21,8 @@ def fourier_weights(frames: int, k: float) -> Floats:
     """
     w = k * np.pi / (16 * frames)
     turns = np.exp(1j * w * np.arange(1, frames + 1))
-    # A frame's share of F falls from 1 to 0 over the interval after it, and rises over the one before.
-    # `falling` is ∫ (1 - s) exp(jws) ds from 0 to 1; the rising integral is its mirror image.
+    # A frame's share of F rises from 0 to 1 over the interval before it, and falls over the next.
+    # `falling` is ∫ (1 - s) exp(jws) ds from 0 to 1. The rising integral is its mirror image.
     falling = (1 + 1j * w - np.exp(1j * w)) / w**2
     weights = np.zeros(frames, complex)
     weights[:-1] += (1 + 1j) / 2 + turns[:-1] * falling
@@ -76,14 +56,13 @@ class Fourier:
     """Over one cycle the weight turns by k times 11.25°. More keeps more motion."""
 
     def __post_init__(self) -> None:
-        for name, (is_valid, wanted) in _LIMITS.items():
-            if name in vars(self) and not is_valid(value := getattr(self, name)):
-                raise ValueError(f"{name} must be {wanted}, not {value!r}")
+        if not (_is_number(self.k) and 0.01 <= self.k <= 128):
+            raise ValueError(f"k must be a number from 0.01 to 128, not {self.k!r}")
 
     def __call__(self, walk: Walk) -> Floats:
         frames = walk.silhouettes / np.float32(255)
         if self.linear:
-            # A linear feature commutes with the sum, so two transforms do the work of one a frame.
+            # A linear feature commutes with the sum, so it is taken once, and not of each frame.
             total = fourier_template(frames, walk.phase, self.k)
             parts = [self.feature(total.real), self.feature(total.imag)]
         else:
@@ -111,6 +90,11 @@ class FourierProjection(Fourier):
 
     degrees: tuple[float, ...] = (0, 45, 90, 135)
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (1 <= len(self.degrees) <= 360 and all(map(_is_number, self.degrees))):
+            raise ValueError(f"degrees must be from 1 to 360 numbers, not {self.degrees!r}")
+
     def feature(self, picture: Floats) -> Floats:
         return trace(picture, self.degrees)
 
@@ -123,6 +107,10 @@ class FourierHough(Fourier):
     """
 
     angles: int = 36
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_angles(self.angles)
 
     @property
     def linear(self) -> bool:
@@ -144,6 +132,13 @@ class FourierTrace(Fourier):
     functional: str = "sum"
     """`sum` (the Radon transform), `max`, `variation` or `spread`."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_angles(self.angles)
+        if self.functional not in FUNCTIONALS:
+            names = ", ".join(FUNCTIONALS)
+            raise ValueError(f"functional must be one of {names}, not {self.functional!r}")
+
     @property
     def linear(self) -> bool:
         return self.functional == "sum"
@@ -162,10 +157,23 @@ class FourierFanBeam(Fourier):
 
     angles: int = 72
     distance: float = 1.5
-    """From the source to the centre, in body heights. The further, the nearer to parallel the rays."""
+    """From the source to the centre, in body heights. A farther one's rays are more parallel."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_angles(self.angles)
+        if not (_is_number(self.distance) and self.distance >= 0.75):
+            raise ValueError(
+                f"distance must be at least 0.75, to clear the picture, not {self.distance!r}"
+            )
 
     def feature(self, picture: Floats) -> Floats:
         return fan_beam(picture, angles=self.angles, distance=self.distance)
+
+
+def _check_angles(angles: object) -> None:
+    if not (isinstance(angles, int) and 1 <= angles <= 360):
+        raise ValueError(f"angles must be a whole number from 1 to 360, not {angles!r}")
 
 
 def _is_number(value: object) -> bool:

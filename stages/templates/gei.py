@@ -28,10 +28,10 @@ class GaitEnergyImage:
     """
 
     per_cycle: bool = False
-    """One sample a whole cycle, as published, instead of one of all frames: more samples, each noisier."""
+    """Give a sample for each whole cycle, as published. They are noisier than one of all frames."""
 
     def __call__(self, walk: Walk) -> Floats:
-        spans = whole_cycles(walk.phase) if self.per_cycle else []
-        return np.stack(
-            [gait_energy_image(walk.silhouettes[span]) for span in spans or [slice(None)]]
-        )
+        cycles = whole_cycles(walk.phase) if self.per_cycle else []
+        if not cycles:
+            return gait_energy_image(walk.silhouettes)[np.newaxis]
+        return np.stack([gait_energy_image(walk.silhouettes[cycle]) for cycle in cycles])

@@ -1,4 +1,4 @@
-"""Read a square picture along straight lines: the ground of projections, traces and fan beams."""
+"""Read a square picture along straight lines: the basis of projections, traces and fan beams."""
 
 import math
 from collections.abc import Callable
@@ -37,24 +37,30 @@ def trace(picture: Floats, degrees: tuple[float, ...], *, functional: str = "sum
 
     At 0° the lines are the columns, from left to right. Sums are divided by the lines' length.
     """
-    return FUNCTIONALS[functional](_read(picture, _parallel_lines(len(picture), degrees)))
+    lines = _read(picture, _parallel_lines(len(picture), degrees))
+    return FUNCTIONALS[functional](lines)
 
 
 def fan_beam(picture: Floats, *, angles: int, distance: float) -> Floats:
-    """Return (angles, rays): the mean along each ray from a source at each of `angles` places on a circle.
+    """Return (angles, rays): the mean along each ray from a source that circles the picture.
 
-    The source is `distance` picture sides from the centre. Its evenly spread rays just cover the picture.
+    The source stops at `angles` places, `distance` picture sides from the centre. Its evenly spread
+    rays just cover the picture.
     """
-    return FUNCTIONALS["sum"](_read(picture, _fan_lines(len(picture), angles, distance)))
+    rays = _read(picture, _fan_lines(len(picture), angles, distance))
+    return FUNCTIONALS["sum"](rays)
 
 
 def hough(body: Flags, radians: Floats) -> Floats:
-    """Return (angles, offsets): how many of the body's pixels lie on each line x cos θ + y sin θ = offset."""
+    """Return (angles, offsets): the body's pixels on each line x cos θ + y sin θ = offset."""
     reach = math.ceil(math.hypot(*body.shape))
     rows, columns = np.nonzero(body)
     offsets = np.outer(np.cos(radians), columns) + np.outer(np.sin(radians), rows)
-    cells = np.copysign(np.floor(np.abs(offsets) + 0.5), offsets).astype(int) + reach
-    return np.stack([np.bincount(each, minlength=2 * reach + 1) for each in cells])
+    # Halves are rounded away from zero, and not to even as `np.round` does.
+    rounded = np.copysign(np.floor(np.abs(offsets) + 0.5), offsets).astype(int)
+    return np.stack(
+        [np.bincount(at_angle + reach, minlength=2 * reach + 1) for at_angle in rounded]
+    )
 
 
 @lru_cache(maxsize=8)
@@ -64,15 +70,16 @@ def _parallel_lines(size: int, degrees: tuple[float, ...]) -> Floats:
 
 @lru_cache(maxsize=8)
 def _fan_lines(size: int, angles: int, distance: float) -> Floats:
-    steps, radius = _steps(size), distance * size
+    steps = _steps(size)
+    radius = distance * size
     fan = np.linspace(-1, 1, len(steps)) * math.asin(steps[-1] / radius)
     sources = np.linspace(0, 2 * np.pi, angles, endpoint=False)
-    # A ray turned from the central one is a line turned as much, passing that far to the side of the centre.
+    # A ray at an angle to the central one is a line turned as much, and offset by the sine of it.
     return _points(size, sources[:, np.newaxis] + fan, radius * np.sin(fan))
 
 
 def _steps(size: int) -> Floats:
-    """Return positions a pixel apart that span the diagonal, and fall on pixel centres when upright."""
+    """Return positions a pixel apart that span the diagonal. Upright, they hit pixel centres."""
     count = size + 2 * math.ceil(size * (math.sqrt(2) - 1) / 2)
     return np.arange(count) - (count - 1) / 2
 
@@ -80,12 +87,16 @@ def _steps(size: int) -> Floats:
 def _points(size: int, radians: Floats, offsets: Floats) -> Floats:
     """Return (angles, offsets, steps, 2): x and y along the lines at these angles and offsets."""
     # Points are complex numbers x + jy here, so that a turn is a product.
-    points = (offsets[:, np.newaxis] + 1j * _steps(size)) * np.exp(-1j * radians)[..., np.newaxis]
-    return (np.stack([points.real, points.imag], axis=-1) + (size - 1) / 2).astype(np.float32)
+    upright = offsets[:, np.newaxis] + 1j * _steps(size)
+    turned = upright * np.exp(-1j * radians)[..., np.newaxis]
+    centre = (size - 1) / 2
+    return (np.stack([turned.real, turned.imag], axis=-1) + centre).astype(np.float32)
 
 
 def _read(picture: Floats, points: Floats) -> Floats:
+    """Return (angles, offsets, steps): the picture's value at each of some `_points`."""
     picture = picture.astype(np.float32)
-    return np.stack(
-        [cv2.remap(picture, fan[..., 0], fan[..., 1], cv2.INTER_LINEAR) for fan in points]
-    )
+    values = [
+        cv2.remap(picture, lines[..., 0], lines[..., 1], cv2.INTER_LINEAR) for lines in points
+    ]
+    return np.stack(values)

@@ -7,8 +7,11 @@ from ..walk import Walk
 
 
 class Template(Protocol):
-    """A frozen dataclass whose fields are its parameters, so that its `repr` identifies its output."""
+    """Turns a walk into samples.
+
+    It is a frozen dataclass whose fields are its parameters, so its `repr` identifies its output.
+    """
 
     def __call__(self, walk: Walk) -> Floats:
-        """Return one or more samples of `walk`: (samples, features) or (samples, rows, columns), float32."""
+        """Return one or more float32 samples: (samples, features) or (samples, rows, columns)."""
         ...
