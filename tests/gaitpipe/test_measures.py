@@ -46,7 +46,7 @@ def assert_true_to(actor, walk):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("pace", PACES)
 def test_measures_from_masks(seed, pace):
-    actor = Walker(PACES[pace](person(seed)), ACROSS[:: -1 if seed % 2 else 1])
+    actor = Walker(PACES[pace](person(seed)), ACROSS[::-1] if seed % 2 else ACROSS)
     (walk,) = gaitpipe.find_walks(masks_of(actor), pipeline=Pipeline(fps=FPS))
     assert_true_to(actor, walk)
 
@@ -103,11 +103,9 @@ def test_process_gives_them_also_for_clips_that_it_did_earlier(cli):
     assert [again[name] for name in names] == pytest.approx(measures(walk), abs=0.001)
 
     _, guessed = cli(*arguments, "--json").records
-    assert (guessed["cadence"], guessed["speed"], guessed["unmeasured_code"]) == (
-        None,
-        None,
-        "no_clock",
-    )
+    assert guessed["cadence"] is None
+    assert guessed["speed"] is None
+    assert guessed["unmeasured_code"] == "no_clock"
     assert "--fps" in cli("features", "walker.npy", "--out", "features.csv").err
 
 

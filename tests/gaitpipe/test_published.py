@@ -46,9 +46,8 @@ def test_it_is_the_array_functions_and_nothing_else(clip, walk):
     ]
     frames = {frame.time: frame for frame in PUBLISHED.frames(clip)}
     for time, silhouette in zip(walk.times, walk.silhouettes, strict=True):
-        mask = stages.subtract_background(
-            frames[time].picture.full, frames[time].background.picture.full
-        )
+        frame = frames[time]
+        mask = stages.subtract_background(frame.picture.full, frame.background.picture.full)
         body = stages.largest_blob(stages.clean_mask(mask))
         assert np.abs(stages.normalise(body).astype(int) - silhouette).max() <= 8
     assert walk.period == pytest.approx(stages.width_period(walk.silhouettes, walk.times))
@@ -145,10 +144,8 @@ def test_the_command_line_gives_the_same_walk(cli, clip, walk):
 
 
 def test_a_gallery_never_mixes_them_with_refined_walks_in_silence(cli, clip):
-    assert (
-        "--published"
-        not in cli("enroll", clip, "--name", "a", "--gallery", "g.db", "--published").err
-    )
+    enrolled = cli("enroll", clip, "--name", "a", "--gallery", "g.db", "--published")
+    assert "--published" not in enrolled.err
     assert "--published" not in cli("identify", clip, "--gallery", "g.db", "--published").err
     assert "--published" in cli("identify", PROBE, "--gallery", "g.db").err
     assert "--published" in cli("enroll", PROBE, "--name", "b", "--gallery", "g.db").err
@@ -172,10 +169,8 @@ def test_a_gallery_and_an_identifier_warn_of_mixing_when_called_directly(walk):
 def test_settings_that_walk_files_cannot_follow_get_a_warning(cli, clip):
     cli("process", clip, "--out", "plain", "--published")
     cli("process", PROBE, "--out", "refined")
-    assert (
-        "frame rate that they were made with"
-        in cli("features", "plain", "--out", "f.csv", "--fps", "9").err
-    )
+    at_another_rate = cli("features", "plain", "--out", "f.csv", "--fps", "9")
+    assert "frame rate that they were made with" in at_another_rate.err
     assert "Warning" not in cli("features", "plain", "--out", "f.csv", "--published").err
     with pytest.warns(UserWarning, match="keep the refined masks"):
         gaitpipe.find_walks("refined", pipeline=PUBLISHED)

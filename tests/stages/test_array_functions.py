@@ -31,9 +31,8 @@ def test_hidden_pixels_have_no_say_in_the_median():
 
 def test_centring_ignores_place_and_size():
     mask = rendered_walk(0).masks[0]
-    moved = np.pad(
-        cv2.resize(mask, None, fx=4, fy=4, interpolation=cv2.INTER_NEAREST), ((9, 0), (50, 0))
-    )
+    larger = cv2.resize(mask, None, fx=4, fy=4, interpolation=cv2.INTER_NEAREST)
+    moved = np.pad(larger, ((9, 0), (50, 0)))
     assert np.abs(normalise(mask).astype(int) - normalise(moved)).mean() < 2
     assert normalise(mask)[:, :32].sum() == pytest.approx(normalise(mask)[:, 32:].sum(), rel=0.03)
     assert normalise(mask)[0].any()
@@ -60,7 +59,10 @@ def test_exposure_is_matched_despite_a_passer_by():
 
 def test_a_loose_head_joins_its_body_but_a_neighbour_and_a_speck_do_not():
     mask = np.zeros((140, 120), np.uint8)
-    mask[45:120, 20:40] = mask[28:42, 24:36] = mask[30:120, 43:63] = mask[5:9, 28:32] = 255
+    mask[45:120, 20:40] = 255  # The body.
+    mask[28:42, 24:36] = 255  # Its head.
+    mask[30:120, 43:63] = 255  # The neighbour.
+    mask[5:9, 28:32] = 255  # The speck.
     assert {blob.box for blob in find_blobs(mask)} == {
         Box(20, 28, 20, 92),
         Box(43, 30, 20, 90),
@@ -80,10 +82,10 @@ def test_the_phase_follows_a_wandering_pace():
 
 @pytest.mark.parametrize("count", [7, 9, 12, 20, 60])
 def test_poses_in_no_order_seldom_give_a_sure_tempo_however_well_they_fit(count):
-    poses, rng = rendered_walk(0).silhouettes, np.random.default_rng(count)
-    tempi = [
-        fit_tempo(np.arange(count) / 10, rng.choice(poses, count), Expectation()) for _ in range(40)
-    ]
+    poses = rendered_walk(0).silhouettes
+    rng = np.random.default_rng(count)
+    times = np.arange(count) / 10
+    tempi = [fit_tempo(times, rng.choice(poses, count), Expectation()) for _ in range(40)]
     assert np.mean([tempo.sure for tempo in tempi]) < 0.2
 
 

@@ -1,5 +1,6 @@
 """The scene and the camera change, and the masks stay true."""
 
+from collections import deque
 from types import SimpleNamespace
 
 import cv2
@@ -20,8 +21,15 @@ def only_walk(clip, **options):
     return outcome.walks[0]
 
 
+def last_frame(clip):
+    return deque(Pipeline().frames(clip.path), maxlen=1).pop()
+
+
 def hand_held(time):
-    return 4 * np.sin(5 * time) + 3 * time, 3 * np.sin(7 * time + 1) - time, 0.8 * np.sin(3 * time)
+    right = 4 * np.sin(5 * time) + 3 * time
+    down = 3 * np.sin(7 * time + 1) - time
+    roll = 0.8 * np.sin(3 * time)
+    return right, down, roll
 
 
 @pytest.mark.parametrize(
@@ -60,9 +68,8 @@ def test_the_refiner_leaves_out_shadows_that_subtraction_takes_in(film, scene):
     ("seed", "gloss", "coverage"), [(0, 0.4, 4.4), (1, 0.3, 5.6), (2, 0.25, 3.6)]
 )
 def test_a_reflection_in_the_floor_is_no_part_of_the_body(film, seed, gloss, coverage):
-    clip = film(
-        HardScene([walker(seed)], Camera(coverage=coverage), gloss=gloss, seed=seed), fps=12
-    )
+    scene = HardScene([walker(seed)], Camera(coverage=coverage), gloss=gloss, seed=seed)
+    clip = film(scene, fps=12)
     assert clip.fit(only_walk(clip)) > 0.86
 
 
@@ -89,28 +96,28 @@ def test_someone_who_stands_and_then_walks_leaves_no_ghost(film, stops):
     walk = only_walk(clip)
     assert walk.start > 8.8
     assert clip.overlaps(walk).min() > 0.8
-    *_, last = Pipeline().frames(clip.path)
+    last = last_frame(clip)
     assert np.count_nonzero(cv2.absdiff(last.background.small, scene.backdrop()) > 40) < 20
 
 
 @pytest.mark.parametrize("factor", [2, 8])
 def test_slow_motion_keeps_one_track_of_true_masks(film, factor):
-    clip = film(
-        HardScene([walker(3, [(-1.5, 0.0), (1.5, 0.0)])], shake=hand_held),
-        fps=10 * factor,
-        slowed=factor,
+    scene = HardScene([walker(3, [(-1.5, 0.0), (1.5, 0.0)])], shake=hand_held)
+    clip = film(scene, fps=10 * factor, slowed=factor)
+    tracks = Tracker().follow(Pipeline().frames(clip.path))
+    (track,) = (each for each in tracks if each.established)
+    assert len(track.detections) > 0.95 * len(clip.masks)
+    like_a_walk = SimpleNamespace(
+        times=[each.time for each in track.detections],
+        boxes=np.array([each.box for each in track.detections]),
+        masks=[each.mask for each in track.detections],
     )
-    (track,) = (each for each in Tracker().follow(Pipeline().frames(clip.path)) if each.established)
-    times, boxes, masks = zip(
-        *((each.time, each.box, each.mask) for each in track.detections), strict=True
-    )
-    assert len(times) > 0.95 * len(clip.masks)
-    assert clip.fit(SimpleNamespace(times=times, boxes=np.array(boxes), masks=masks)) > 0.88
+    assert clip.fit(like_a_walk) > 0.88
 
 
 def test_someone_who_stops_is_not_absorbed(film):
     clip = film(Scene([walker(3, [(-2.9, 0.0), (0.5, 0.0), 14.0])]), fps=10)
-    *_, last = Pipeline().frames(clip.path)
+    last = last_frame(clip)
     assert last.time > 16
     assert len(last.bodies) == 1
     assert only_walk(clip).end < 3.2
@@ -120,9 +127,11 @@ def test_someone_who_stops_is_not_absorbed(film):
 def test_the_empty_scene_can_be_given(film, tmp_path, kind):
     scene = HardScene([walker(4, [(0.0, -3.0), (0.0, 1.5)])], shake=hand_held)
     if kind == "picture":
-        cv2.imwrite(str(empty := tmp_path / "empty.png"), scene.backdrop())
+        empty = tmp_path / "empty.png"
+        cv2.imwrite(str(empty), scene.backdrop())
     else:
-        write_video([scene.backdrop()] * 10, empty := tmp_path / "empty.mp4")
+        empty = tmp_path / "empty.mp4"
+        write_video([scene.backdrop()] * 10, empty)
     clip = film(scene)
     assert clip.overlaps(only_walk(clip, background=empty)).min() > 0.84
 
@@ -140,13 +149,12 @@ def test_a_missing_background_is_an_error(tmp_path):
 
 def test_a_camera_may_follow_the_walker(tmp_path):
     actor = walker(5, [(-3.0, 0.0), (3.0, 0.0)])
-    takes = list(Scene([actor], Camera((760, 240)), seed=3).film())
-    lefts = [
-        round(220 + actor.route.position(np.array([take.time]))[0, 0] * 240 / 3.6) for take in takes
-    ]
-    pictures = (
-        take.picture[:, left : left + 320].copy() for take, left in zip(takes, lefts, strict=True)
-    )
+    pixels_a_metre = 240 / 3.6
+    pictures = []
+    for take in Scene([actor], Camera((760, 240)), seed=3).film():
+        x, _ = actor.route.position(np.array([take.time]))[0]
+        left = round(220 + x * pixels_a_metre)
+        pictures.append(take.picture[:, left : left + 320].copy())
     write_video(pictures, tmp_path / "pan.mp4")
     (walk,) = Pipeline().run(tmp_path / "pan.mp4").walks
     assert walk.period == pytest.approx(actor.person.period, rel=0.05)
@@ -155,9 +163,8 @@ def test_a_camera_may_follow_the_walker(tmp_path):
 
 def test_a_pan_over_nobody_is_refused_as_a_pan(tmp_path):
     wide = Scene([], Camera((760, 240))).backdrop()
-    write_video(
-        (wide[:, left : left + 320].copy() for left in range(0, 300, 4)), tmp_path / "pan.mp4"
-    )
+    pictures = (wide[:, left : left + 320].copy() for left in range(0, 300, 4))
+    write_video(pictures, tmp_path / "pan.mp4")
     assert Pipeline().run(tmp_path / "pan.mp4").reason == reasons.PANNED
 
 
@@ -166,7 +173,8 @@ def test_a_damaged_video_gives_the_same_walks_with_any_threads(film):
     data = bytearray(clip.path.read_bytes())
     data[len(data) // 2 : len(data) // 2 + 3000] = bytes(3000)
     clip.path.write_bytes(data)
-    one, four = clip.run(threads=1), clip.run(threads=4)
+    one = clip.run(threads=1)
+    four = clip.run(threads=4)
     assert one.damage
     assert one.walks
     assert [walk.silhouettes.tobytes() for walk in one.walks] == [

@@ -45,9 +45,8 @@ def found_in(masks, fps=15, times=None):
     diagnostics = Diagnostics()
     footage = Masks(masks, np.arange(len(masks)) / fps if times is None else times)
     found = list(Pipeline().stream(footage, diagnostics))
-    return [each for each in found if isinstance(each, Walk)] or diagnostics.why_no_walk(
-        found, masks=True
-    ).code
+    walks = [each for each in found if isinstance(each, Walk)]
+    return walks or diagnostics.why_no_walk(found, masks=True).code
 
 
 def phase_error(walk, true_phase):
@@ -76,12 +75,8 @@ def test_slow_motion_gets_the_true_cycle_but_no_cadence(stops, slowdown):
 def test_a_ramp_into_slow_motion_and_out_is_one_walk(slowdown):
     actor = walker(4, PATH)
     lived = np.arange(0, actor.end, 1 / 30)
-    played = (
-        np.cumsum(
-            np.interp(lived / actor.end, (0.25, 0.32, 0.68, 0.75), (1, slowdown, slowdown, 1))
-        )
-        / 30
-    )
+    slowness = np.interp(lived / actor.end, (0.25, 0.32, 0.68, 0.75), (1, slowdown, slowdown, 1))
+    played = np.cumsum(slowness) / 30
     (walk,) = found_in(masks_of(actor, lived), times=played)
     assert phase_error(walk, actor.phase(np.interp(walk.times, played, lived))) < 0.07
     assert walk.cycles > 0.85 * actor.end / actor.person.period
@@ -108,13 +103,12 @@ def test_six_frames_a_second_are_enough_though_their_times_are_rounded():
 
 @pytest.mark.parametrize("roll", [-12, 8, 20])
 def test_a_rolled_camera_is_undone_and_a_stoop_is_kept(roll):
-    straight, stooped = (
-        Walker(replace(person(1), lean=lean, stoop=2 * lean), PATH) for lean in (0, 8)
-    )
-    (level,), (other,) = (found_in(masks_of(actor)) for actor in (stooped, straight))
-    (rolled,) = found_in(
-        masks_of(stooped, camera=replace(CAMERA, roll=roll, size=(280, 240), coverage=4.8))
-    )
+    straight = Walker(replace(person(1), lean=0, stoop=0), PATH)
+    stooped = Walker(replace(person(1), lean=8, stoop=16), PATH)
+    rolled_camera = replace(CAMERA, roll=roll, size=(280, 240), coverage=4.8)
+    (level,) = found_in(masks_of(stooped))
+    (rolled,) = found_in(masks_of(stooped, camera=rolled_camera))
+    (other,) = found_in(masks_of(straight))
     assert level.to_upright is None
     assert rolled.heading == "sideways"
     assert unlikeness(rolled, level) < 0.3 * unlikeness(replace(rolled, to_upright=None), level)
@@ -128,9 +122,8 @@ def test_the_lean_from_a_high_wide_lens_is_undone():
     def wander_of_the_head(silhouettes):
         return np.ptp(silhouettes[:, :8].sum(axis=1, dtype=int).argmax(axis=1))
 
-    assert wander_of_the_head(walk.silhouettes) < 0.4 * wander_of_the_head(
-        replace(walk, to_upright=None).silhouettes
-    )
+    as_filmed = replace(walk, to_upright=None)
+    assert wander_of_the_head(walk.silhouettes) < 0.4 * wander_of_the_head(as_filmed.silhouettes)
 
 
 def test_a_path_that_slopes_below_a_high_camera_is_not_taken_for_roll():
@@ -144,9 +137,8 @@ def test_a_walk_of_format_1_is_stood_upright_like_a_new_one():
     old = BytesIO()
     with np.load(BytesIO(encode_walk(replace(walk, to_upright=None)))) as arrays:
         np.savez(old, **dict(arrays) | {"format": np.int64(1)})
-    assert decode_walk(old, name="old", remedy="").to_upright == pytest.approx(
-        walk.to_upright, abs=0.02
-    )
+    decoded = decode_walk(old, name="old", remedy="")
+    assert decoded.to_upright == pytest.approx(walk.to_upright, abs=0.02)
 
 
 def test_a_walk_in_near_profile_is_sideways_however_fast_it_shrinks():
@@ -204,11 +196,14 @@ def test_a_body_that_shrinks_faster_than_anyone_walks_away_is_no_walk():
         return cv2.warpAffine(mask, cv2.getRotationMatrix2D((120, 90), 0, scale), mask.shape[::-1])
 
     assert len(found_in(masks, fps=25)) == 1
-    assert found_in(list(map(crouched, masks, np.geomspace(1, 0.5, 40))), fps=25) == "too_fast"
+    scales = np.geomspace(1, 0.5, 40)
+    shrinking = [crouched(mask, scale) for mask, scale in zip(masks, scales, strict=True)]
+    assert found_in(shrinking, fps=25) == "too_fast"
 
 
 def test_steady_legs_under_a_trunk_that_is_broken_in_every_frame_are_no_walk():
-    masks, rng = masks_of(walker(1, TOWARD)), np.random.default_rng(0)
+    masks = masks_of(walker(1, TOWARD))
+    rng = np.random.default_rng(0)
     for mask in masks:
         left, top, width, height = cv2.boundingRect(mask)
         chest = mask[top + 2 : top + height // 2, left : left + width]
@@ -271,7 +266,8 @@ def test_25_cropped_masks_are_enough(stops):
 
 
 def test_cycles_in_which_frames_are_missing_do_not_count():
-    actor, times = walker(0, TOWARD), np.arange(1, 2.5, 1 / 15)
+    actor = walker(0, TOWARD)
+    times = np.arange(1, 2.5, 1 / 15)
     assert len(found_in(masks_of(actor, times), times=times)) == 1
     times = times[((times < 1.3) | (times > 1.6)) & ((times < 1.85) | (times > 2.15))]
     assert found_in(masks_of(actor, times), times=times) == "too_short"
@@ -279,10 +275,8 @@ def test_cycles_in_which_frames_are_missing_do_not_count():
 
 class OnATreadmill(Walker):
     def pieces(self, times):
-        return (
-            super().pieces(times)
-            - np.insert(self.route.position(times), 1, 0, axis=1)[:, None, None]
-        )
+        travel = np.insert(self.route.position(times), 1, 0, axis=1)
+        return super().pieces(times) - travel[:, None, None]
 
 
 @pytest.mark.parametrize(("stops", "direction"), [(PATH, "right"), (PATH[::-1], "left")])
@@ -298,13 +292,26 @@ def test_legs_that_open_and_close_on_firm_ground_are_not_on_a_treadmill():
     assert found_in((step + step[::-1]) * 6) == "standing"
 
 
+def treadmill_scene(seed):
+    return Scene([OnATreadmill(person(seed), [(-3.6, 0.0), (3.6, 0.0)])], CAMERA, seed=seed)
+
+
 @pytest.mark.parametrize("seed", [2, 3])
-def test_a_filmed_treadmill_gives_a_whole_walker_or_asks_for_the_empty_scene(film, tmp_path, seed):
-    scene = Scene([OnATreadmill(person(seed), [(-3.6, 0.0), (3.6, 0.0)])], CAMERA, seed=seed)
+def test_a_filmed_treadmill_gives_a_whole_walker_with_the_empty_scene(film, tmp_path, seed):
+    scene = treadmill_scene(seed)
     cv2.imwrite(str(tmp_path / "empty.png"), scene.backdrop())
     clip = film(scene, fps=15)
     (walk,) = clip.run(background=tmp_path / "empty.png").walks
     assert clip.fit(walk) > 0.8
-    alone = clip.run()
-    assert all(clip.fit(walk) > 0.7 for walk in alone.walks)
-    assert alone.walks or "treadmill" in alone.reason
+
+
+def test_a_filmed_treadmill_may_do_without_the_empty_scene(film):
+    clip = film(treadmill_scene(2), fps=15)
+    (walk,) = clip.run().walks
+    assert clip.fit(walk) > 0.7
+
+
+def test_a_treadmill_walker_whom_the_background_absorbs_gets_a_request_for_the_empty_scene(film):
+    outcome = film(treadmill_scene(3), fps=15).run()
+    assert not outcome.walks
+    assert "For a treadmill, give a picture of the empty scene" in outcome.reason

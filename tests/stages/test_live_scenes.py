@@ -1,6 +1,7 @@
-"""What a camera that never stops needs of the stages: prompt walks, little work and flat memory."""
+"""What a camera that never stops needs of the stages: prompt walks, little work, flat memory."""
 
 import gc
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -19,10 +20,11 @@ LIVE = Pipeline(threads=1, look_ahead=LIVE_LOOK_AHEAD)
 
 
 class Feed(Footage):
-    """It knows how far it has been read."""
+    """Footage that knows how far it has been read."""
 
     def __init__(self, pictures):
-        self.pictures, self.time = pictures, 0
+        self.pictures = pictures
+        self.time = 0
 
     def __iter__(self):
         for number, picture in enumerate(self.pictures):
@@ -38,13 +40,22 @@ def walks_in(feed):
     return (each for each in LIVE.stream(feed) if isinstance(each, Walk))
 
 
+def frames_in(feed, pipeline=LIVE):
+    with mock.patch.object(Pipeline, "open", return_value=feed):
+        return pipeline.frames("the feed")
+
+
 @pytest.fixture
 def looks(monkeypatch):
-    """Grows by one with each run of the refiner."""
-    calls, original = [], Refiner.start
-    monkeypatch.setattr(
-        Refiner, "start", lambda *given, **named: calls.append(1) or original(*given, **named)
-    )
+    """A list that grows by one with each run of the refiner."""
+    calls = []
+    start = Refiner.start
+
+    def counted_start(*given, **named):
+        calls.append(1)
+        return start(*given, **named)
+
+    monkeypatch.setattr(Refiner, "start", counted_start)
     return calls
 
 
@@ -80,15 +91,15 @@ def test_the_picture_may_change_its_size_and_lose_its_bars():
 
 def test_the_refiner_runs_about_once_a_frame_for_a_walker_and_seldom_for_someone_standing(looks):
     actor = walker(3, [(-2.0, 0.0), (2.0, 0.0), 8.0])
-    feed, counts = Feed(pictures_of(Scene([actor]))), {}
-    for frame in LIVE._frames(feed):
-        counts[frame.time] = len(looks)
+    feed = Feed(pictures_of(Scene([actor])))
+    looks_so_far = {frame.time: len(looks) for frame in frames_in(feed)}
+
+    def looks_before(end):
+        return max(count for time, count in looks_so_far.items() if time < end)
+
     stop = actor.end - 8
-    walking, settled = (
-        max(n for time, n in counts.items() if time < end) for end in (stop, stop + 2)
-    )
-    assert walking < 1.3 * FPS * stop
-    assert len(looks) - settled < 2 * 6
+    assert looks_before(stop) < 1.3 * FPS * stop
+    assert len(looks) - looks_before(stop + 2) < 2 * 6
 
 
 def test_an_idle_scene_is_never_refined_and_few_of_its_frames_are_kept(looks):
@@ -96,8 +107,9 @@ def test_an_idle_scene_is_never_refined_and_few_of_its_frames_are_kept(looks):
         return sum(type(each) is Frame for each in gc.get_objects())
 
     gc.collect()
-    before, empty = frames_in_memory(), Scene([], Camera((160, 120))).backdrop()
-    frames = LIVE._frames(Feed([empty] * 300 * FPS))
+    before = frames_in_memory()
+    empty = Scene([], Camera((160, 120))).backdrop()
+    frames = frames_in(Feed([empty] * 300 * FPS))
     kept = [frames_in_memory() - before for number, _ in enumerate(frames) if number % 300 == 299]
     assert 1 < len(kept) < 4
     assert max(kept) < 25
@@ -114,13 +126,13 @@ def test_a_black_backdrop_is_not_taken_for_bars():
 def test_a_crowd_gets_the_same_masks_with_any_threads():
     actors = [walker(seed, [(x, 0.0), (x + 1.2, 0.0)]) for seed, x in enumerate((-2.2, -1.0, 0.2))]
     pictures = list(pictures_of(Scene(actors)))
-    one, several = (
-        [
-            (body.box, body.mask.tobytes())
-            for frame in pipeline._frames(Feed(pictures))
-            for body in frame.bodies
-        ]
-        for pipeline in (Pipeline(threads=1), Pipeline(threads=3))
-    )
-    assert len(one) > 2 * len(pictures)
-    assert one == several
+
+    def bodies_with(threads):
+        bodies = []
+        for frame in frames_in(Feed(pictures), Pipeline(threads=threads)):
+            bodies += [(body.box, body.mask.tobytes()) for body in frame.bodies]
+        return bodies
+
+    with_one = bodies_with(threads=1)
+    assert len(with_one) > 2 * len(pictures)
+    assert with_one == bodies_with(threads=3)

@@ -12,14 +12,21 @@ from tests.filming import rendered_walk
 @pytest.fixture
 def loads(monkeypatch):
     """The networks that are loaded during the test."""
-    loaded, load = [], network.Network
+    loaded = []
+    load = network.Network
+
+    def counted_load(weights):
+        loaded.append(weights)
+        return load(weights)
+
     monkeypatch.setattr(network, "_free_networks", defaultdict(list))
-    monkeypatch.setattr(network, "Network", lambda weights: loaded.append(weights) or load(weights))
+    monkeypatch.setattr(network, "Network", counted_load)
     return loaded
 
 
 def test_threads_share_one_copy_of_the_gait_network_and_get_their_own_answers(loads):
-    walks, embedding = [rendered_walk(who) for who in range(4)], Embedding()
+    walks = [rendered_walk(who) for who in range(4)]
+    embedding = Embedding()
     with ThreadPoolExecutor(4) as threads:
         together = list(threads.map(embedding, walks))
     np.testing.assert_array_equal(together, [embedding(walk) for walk in walks])

@@ -1,7 +1,5 @@
 """Things in the way, things that never keep still, and crowds."""
 
-from itertools import pairwise
-
 import cv2
 import numpy as np
 import pytest
@@ -32,37 +30,26 @@ def lamp_bands(picture, time):
 
 
 def burnt_in_text(picture, time):
+    font = cv2.FONT_HERSHEY_SIMPLEX
+    clock = f"12:00:{time:05.2f}"
+    ticker = "NEWS AT TEN " * 9
     for colour, thickness in ((0, 5), (255, 2)):
-        cv2.putText(
-            picture,
-            f"12:00:{time:05.2f}",
-            (8, 40),
-            cv2.FONT_HERSHEY_SIMPLEX,
-            1.3,
-            colour,
-            thickness,
-        )
-        cv2.putText(
-            picture,
-            "NEWS AT TEN " * 9,
-            (round(-70 * time), 232),
-            cv2.FONT_HERSHEY_SIMPLEX,
-            1,
-            colour,
-            thickness,
-        )
+        cv2.putText(picture, clock, (8, 40), font, 1.3, colour, thickness)
+        cv2.putText(picture, ticker, (round(-70 * time), 232), font, 1, colour, thickness)
 
 
 def hedge(rows, width):
     """Leaves of strong contrast, each clump of which sways in its own time."""
-    rng, size = np.random.default_rng(0), (width, rows.stop - rows.start)
+    rng = np.random.default_rng(0)
+    size = (width, rows.stop - rows.start)
     leaves = cv2.GaussianBlur(rng.standard_normal(size[::-1], np.float32), (0, 0), 1.3)
     leaves = np.clip(100 + 45 * leaves / leaves.std(), 0, 255).astype(np.uint8)
     y, x = np.indices(size[::-1], np.float32)
     phase = 3 * mottle(rng, size, roughness=0.9)
 
     def draw(picture, time):
-        across, down = 3 * np.sin(7 * time + phase), 2 * np.sin(4.3 * time - phase)
+        across = 3 * np.sin(7 * time + phase)
+        down = 2 * np.sin(4.3 * time - phase)
         picture[rows] = cv2.remap(
             leaves, x + across, y + down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT
         )
@@ -91,10 +78,8 @@ def test_one_walker_gives_one_whole_walk(film, overlay, fit):
 
 
 def test_whoever_comes_out_from_behind_a_pillar_may_be_somebody_else(film):
-    goes_in, comes_out = (
-        walker(1, [(-2.9, 0.0), (0.0, 0.0)]),
-        walker(2, [(0.0, 0.0), (-2.9, 0.0)], start=2.6),
-    )
+    goes_in = walker(1, [(-2.9, 0.0), (0.0, 0.0)])
+    comes_out = walker(2, [(0.0, 0.0), (-2.9, 0.0)], start=2.6)
     clip = film(Scene([goes_in, comes_out]), fps=15, overlay=pole(60))
     walks = clip.run().walks
     assert [set(clip.overlaps(walk).argmax(axis=1)) for walk in walks] == [{0}, {1}]
@@ -107,12 +92,8 @@ def test_four_walkers_by_a_hedge(tmp_path, monkeypatch, rows):
     camera = Camera((560, 220), distance=14, coverage=4.6, aim=1.6)
     clip = Film.of(tmp_path / "a.mp4", Scene(actors, camera), fps=12, underlay=hedge(rows, 560))
     outcome = clip.run()
-    assert sorted(clip.overlaps(walk).mean(axis=0).argmax() for walk in outcome.walks) == [
-        0,
-        1,
-        2,
-        3,
-    ]
+    owners = [clip.overlaps(walk).mean(axis=0).argmax() for walk in outcome.walks]
+    assert sorted(owners) == [0, 1, 2, 3]
     assert min(map(clip.fit, outcome.walks)) > 0.75
 
 
@@ -127,10 +108,11 @@ def test_leaves_and_text_alone_give_no_walk_and_few_bodies(film):
 def test_a_crowded_stretch_is_skipped_and_named(film, monkeypatch):
     monkeypatch.setattr(tracker, "MOST_WALKERS", 1)
     pair = [walker(1, [(-1.5, 0.0), (0.0, 0.0)]), walker(2, [(0.5, 0.0), (2.0, 0.0)])]
-    alone, crowd = Scene([walker()]), Scene(pair, seed=2, wall=-2)
+    alone = Scene([walker()])
+    crowd = Scene(pair, seed=2, wall=-2)
     assert film(crowd, fps=12).run().code == "too_crowded"
     outcome = film(alone, crowd, alone, fps=12).run()
     before, after = outcome.walks
     (skipped,) = (refusal for refusal in outcome.refusals if refusal.code == "too_crowded")
-    assert all(a < b for a, b in pairwise([before.end, skipped.start, skipped.end, after.start]))
+    assert before.end < skipped.start < skipped.end < after.start
     assert "past gaitpipe's limit" in outcome.damage

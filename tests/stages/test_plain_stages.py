@@ -17,11 +17,8 @@ def test_every_stage_is_listed_and_documented():
 
 def test_gray_weighs_green_most():
     colours = np.uint8([[[255, 0, 0], [0, 255, 0], [0, 0, 255]]])
-    assert (
-        stages.to_gray(colours).tolist()
-        == stages.to_gray(colours / 255).tolist()
-        == [[76, 150, 29]]
-    )
+    assert stages.to_gray(colours).tolist() == [[76, 150, 29]]
+    assert stages.to_gray(colours / 255).tolist() == [[76, 150, 29]]
 
 
 def test_the_median_leaves_out_a_passer_by_and_keeps_its_input():
@@ -34,15 +31,18 @@ def test_the_median_leaves_out_a_passer_by_and_keeps_its_input():
 
 
 def test_subtraction_counts_darker_and_brighter_alike():
-    picture, scene = np.uint8([[70, 95, 105, 130]]), np.full((1, 4), 100, np.uint8)
+    picture = np.uint8([[70, 95, 105, 130]])
+    scene = np.full((1, 4), 100, np.uint8)
     assert stages.subtract_background(picture, scene, threshold=10).tolist() == [[255, 0, 0, 255]]
 
 
 @pytest.mark.parametrize("kind", [bool, np.uint8, int, float])
 def test_specks_cracks_and_smaller_blobs_go(kind):
     mask = np.zeros((80, 80), kind)
-    mask[10:70, 20:40] = mask[20:30, 60:70] = mask[5, 50] = 1
-    mask[40:42] = 0
+    mask[10:70, 20:40] = 1  # The body.
+    mask[20:30, 60:70] = 1  # A smaller blob.
+    mask[5, 50] = 1  # A speck.
+    mask[40:42] = 0  # A crack.
     cleaned = stages.clean_mask(mask)
     assert (cleaned[5, 50], cleaned[40, 30], cleaned[25, 65]) == (0, 255, 255)
     body = stages.largest_blob(cleaned)

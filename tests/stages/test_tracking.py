@@ -45,7 +45,7 @@ def test_a_merged_body_is_followed_again_once_it_has_long_been_one_person():
     def bodies_at(time):
         return pair(100 + 90 * time, 160 + 75 * time) if time < 2.5 else [block(100 + 90 * time)]
 
-    *_, merged, alone = tracks_of(bodies_at, 6)
+    merged, alone = tracks_of(bodies_at, 6)[-2:]
     assert (merged.state, alone.state) == (State.MERGED, State.FOLLOWED)
     assert alone.first.time - merged.first.time == pytest.approx(LONGEST_WAIT, abs=0.15)
 
@@ -53,7 +53,9 @@ def test_a_merged_body_is_followed_again_once_it_has_long_been_one_person():
 @pytest.mark.parametrize(("height", "count"), [(100, 1), (130, 2)])
 def test_a_hidden_walker_goes_on_only_as_someone_of_their_height(height, count):
     def bodies_at(time):
-        return [] if 2 <= time < 3 else [block(100 + 80 * time, height=100 if time < 2 else height)]
+        if 2 <= time < 3:
+            return []
+        return [block(100 + 80 * time, height=100 if time < 2 else height)]
 
     assert len(tracks_of(bodies_at, 5)) == count
 

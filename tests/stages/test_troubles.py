@@ -1,4 +1,4 @@
-"""Colour, weather and companions: the masks hold up, and where they can't, the true cause is named."""
+"""Colour, weather and companions: the masks hold up, or else the true cause is named."""
 
 from dataclasses import replace
 
@@ -49,7 +49,8 @@ def test_clothes_as_bright_as_the_wall_are_seen_by_their_colour(tmp_path, colour
     film = film_of(tmp_path, as_bright_as_the_wall(GARMENTS, colour), colour=True)
     (walk,) = film.run().walks
     assert film.fit(walk) > 0.85
-    assert (walk.trouble, walk.quality > 0.8) == ("", True)
+    assert walk.trouble == ""
+    assert walk.quality > 0.8
 
 
 def test_colour_counts_as_motion_but_not_in_the_published_stages(tmp_path):
@@ -117,9 +118,8 @@ def test_snow_alone_is_called_snow(tmp_path):
 )
 def test_a_companion_is_left_out_of_the_masks_and_named(tmp_path, kind, place):
     actor = walker(1)
-    film = Film.of(
-        tmp_path / "a.mp4", Scene([actor, kind(actor.route, **place)], colour=True), fps=15
-    )
+    scene = Scene([actor, kind(actor.route, **place)], colour=True)
+    film = Film.of(tmp_path / "a.mp4", scene, fps=15)
     (walk,) = film.run().walks
     assert (walk.trouble, walk.accompanied) == ("companion", False)
     assert film.overlaps(walk)[:, 0].mean() > 0.78
@@ -132,7 +132,8 @@ def test_a_faint_patch_that_shrinks_in_one_place_is_no_walk(greys, is_a_walk):
 
     def frames():
         for number in range(36):
-            left, top, width, height = cv2.boundingRect(mask := cycle[number % 12])
+            mask = cycle[number % 12]
+            left, top, width, height = cv2.boundingRect(mask)
             zoom = (63 - number / 4) / height
             box = Box(200 - zoom * width / 2, 150 - zoom * height / 2, zoom * width, zoom * height)
             body = Body(box, mask[top : top + height, left : left + width])

@@ -69,9 +69,8 @@ def test_frames_cut_by_the_edge_do_not_count(film):
 
 def test_the_picture_that_boxes_lie_in_includes_black_bars(tmp_path):
     takes = Scene([walker(0, [(-1.5, 0.0), (1.5, 0.0)])]).film(12)
-    write_video(
-        (np.pad(take.picture, ((16, 16), (48, 48))) for take in takes), tmp_path / "a.mp4", fps=12
-    )
+    with_bars = (np.pad(take.picture, ((16, 16), (48, 48))) for take in takes)
+    write_video(with_bars, tmp_path / "a.mp4", fps=12)
     (walk,) = Pipeline().run(tmp_path / "a.mp4").walks
     assert walk.picture_size == (416, 272)
     assert np.mean(walk.boxes[:, 0] + walk.boxes[:, 2] / 2) == pytest.approx(208, abs=12)
@@ -156,7 +155,7 @@ def test_a_backpack_is_not_a_second_person(film):
             Scene(
                 [walker(0, [(-7.0, 2.0), (-2.2, 2.0)])], lamps=[Lamp((3, -3), 0.5, 0.01)], wall=-3
             ),
-            "nobody moved|not walking",
+            "not walking",
             id="shadow",
         ),
         pytest.param(Scene([walker()], Camera(coverage=16, distance=30)), "too small", id="far"),
@@ -172,7 +171,7 @@ def test_a_backpack_is_not_a_second_person(film):
 def test_refusals_say_why(film, scene, expected):
     outcome = film(scene, fps=15).run()
     assert not outcome.walks
-    assert any(words in outcome.reason for words in expected.split("|")), outcome.reason
+    assert expected in outcome.reason
 
 
 def test_broken_frames_are_left_out_and_lower_the_quality(tmp_path):
@@ -183,9 +182,8 @@ def test_broken_frames_are_left_out_and_lower_the_quality(tmp_path):
     for index in broken:
         pictures[index][:125] = scene.backdrop()[:125]
     write_video(pictures, tmp_path / "broken.mp4")
-    (whole,), (spoiled,) = (
-        Pipeline().run(tmp_path / name).walks for name in ("whole.mp4", "broken.mp4")
-    )
+    (whole,) = Pipeline().run(tmp_path / "whole.mp4").walks
+    (spoiled,) = Pipeline().run(tmp_path / "broken.mp4").walks
     assert not set(np.round(spoiled.times * 25)) & set(broken)
     assert spoiled.quality < whole.quality
 

@@ -32,12 +32,7 @@ def test_any_walk_gives_samples_of_one_shape_and_a_modest_scale(template, make_w
 
 
 def test_stride_matters_more_than_starting_phase_length_or_frame_rate(template, make_walk):
-    usual, same, other = (
-        template(walk).mean(axis=0)
-        for walk in (
-            make_walk(np.arange(0, 2, 0.04)),
-            make_walk(np.arange(0.37, 1.37, 0.02)),
-            make_walk(np.arange(0, 2, 0.04), stride=22),
-        )
-    )
+    usual = template(make_walk(np.arange(0, 2, 0.04))).mean(axis=0)
+    same = template(make_walk(np.arange(0.37, 1.37, 0.02))).mean(axis=0)
+    other = template(make_walk(np.arange(0, 2, 0.04), stride=22)).mean(axis=0)
     assert np.linalg.norm(same - usual) < np.linalg.norm(other - usual) / 3

@@ -14,10 +14,8 @@ from gaitpipe.stages.templates.ellipses import (
 
 def drawn(x, y, major, minor, angle):
     down, right = np.mgrid[:400, :400] + 0.5 - np.array([y, x])[:, np.newaxis, np.newaxis]
-    along, across = (
-        right * np.sin(angle) - down * np.cos(angle),
-        right * np.cos(angle) + down * np.sin(angle),
-    )
+    along = right * np.sin(angle) - down * np.cos(angle)
+    across = right * np.cos(angle) + down * np.sin(angle)
     return np.uint8(255) * ((along / major) ** 2 + (across / minor) ** 2 <= 1)
 
 

@@ -11,9 +11,8 @@ from tests.filming import rendered_walk
 def test_harmonics_recover_a_pixels_beat_from_uneven_frames():
     phase = np.sort(np.random.default_rng(0).uniform(0.3, 1.8, 40))
     beat = 0.5 + 0.4 * np.cos(4 * np.pi * phase)
-    planes = harmonics(
-        np.broadcast_to((255 * beat).astype(np.uint8)[:, None, None], (40, 64, 64)), phase
-    )
+    silhouettes = np.broadcast_to((255 * beat).astype(np.uint8)[:, None, None], (40, 64, 64))
+    planes = harmonics(silhouettes, phase)
     np.testing.assert_allclose(planes[:, 30, 20], [0.5, 0, 0.4, 0, 0, 0, 0], atol=0.02)
 
 
@@ -27,10 +26,13 @@ def test_people_are_recognised_through_a_change(change):
 
 @pytest.mark.parametrize("phase", [np.arange(0, 2, 0.04), [0.1, 0.15]], ids=["long", "two-frames"])
 def test_any_walk_gives_parts_of_unit_length(make_walk, phase):
-    samples = PartEmbedding()(make_walk(phase))
-    assert (samples.dtype, samples.shape[::2]) == (np.float32, (1, FEATURES + 1))
-    np.testing.assert_allclose(np.linalg.norm(samples[0, :-1, :-1], axis=1), 1, atol=1e-5)
-    assert ((samples[0, :-1, -1] >= 0) & (samples[0, :-1, -1] <= 1)).all()
+    (embedding,) = PartEmbedding()(make_walk(phase))
+    assert embedding.dtype == np.float32
+    assert embedding.shape[1] == FEATURES + 1
+    vectors = embedding[:-1, :-1]
+    trust = embedding[:-1, -1]
+    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
+    assert ((trust >= 0) & (trust <= 1)).all()
 
 
 def test_a_hidden_part_is_trusted_less():
@@ -39,8 +41,12 @@ def test_a_hidden_part_is_trusted_less():
         walk,
         masks=tuple(cv2.circle(each.copy(), (32, 7), 11, 255, -1) for each in walk.silhouettes),
     )
-    plain, hidden = (PartEmbedding()(each)[0, :-1, -1].mean() for each in (walk, hooded))
-    assert hidden < 0.75 * plain
+
+    def mean_trust(walk):
+        (embedding,) = PartEmbedding()(walk)
+        return embedding[:-1, -1].mean()
+
+    assert mean_trust(hooded) < 0.75 * mean_trust(walk)
 
 
 def test_the_pace_of_slowed_footage_does_not_count():

@@ -17,13 +17,11 @@ from gaitpipe.stages.templates.phase import fold
 @pytest.mark.parametrize("frames", [2, 25])
 def test_the_closed_form_equals_numerical_integration(frames, k):
     features = np.random.default_rng(0).random(frames)
-    t, w = np.linspace(1, frames, 48_001), k * np.pi / (16 * frames)
-    integrand = np.interp(t, np.arange(1, frames + 1), features) * (
-        1 + np.cos(w * t) + 1j * (1 + np.sin(w * t))
-    )
-    assert fourier_weights(frames, k) @ features == pytest.approx(
-        np.trapezoid(integrand, t) / frames
-    )
+    t = np.linspace(1, frames, 48_001)
+    w = k * np.pi / (16 * frames)
+    weight = 1 + np.cos(w * t) + 1j * (1 + np.sin(w * t))
+    integral = np.trapezoid(np.interp(t, np.arange(1, frames + 1), features) * weight, t)
+    assert fourier_weights(frames, k) @ features == pytest.approx(integral / frames)
 
 
 @pytest.mark.parametrize(
@@ -60,5 +58,6 @@ def test_is_the_weighted_sum_of_each_frames_feature(template, make_walk):
     ],
 )
 def test_a_bad_parameter_is_named(template, parameters):
-    with pytest.raises(ValueError, match=f"{next(iter(parameters))}"):
+    (name,) = parameters
+    with pytest.raises(ValueError, match=name):
         template(**parameters)

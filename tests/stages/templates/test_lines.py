@@ -18,7 +18,8 @@ def test_upright_projections_are_column_and_row_sums():
 
 def test_the_hough_transform_is_the_usual_one():
     transform = pytest.importorskip("skimage.transform")
-    body, radians = blob(64, 12, -7, 4) > 0.2, np.linspace(-1.5, 1.5, 11)
+    body = blob(64, 12, -7, 4) > 0.2
+    radians = np.linspace(-1.5, 1.5, 11)
     np.testing.assert_array_equal(
         hough(body, radians), transform.hough_line(body, theta=radians)[0].T
     )
@@ -26,7 +27,8 @@ def test_the_hough_transform_is_the_usual_one():
 
 def test_the_sum_trace_is_the_radon_transform():
     radon = pytest.importorskip("skimage.transform").radon
-    picture, degrees = blob(65, 12, -7, 4), (0, 20, 45, 100, 135)
+    picture = blob(65, 12, -7, 4)
+    degrees = (0, 20, 45, 100, 135)
     expected = radon(np.pad(picture, 14), degrees, circle=False).T
     margin = (expected.shape[1] - 93) // 2 + 1
     np.testing.assert_allclose(
@@ -37,14 +39,15 @@ def test_the_sum_trace_is_the_radon_transform():
 def test_other_functionals_tell_two_bars_from_one_as_thick():
     picture = np.zeros((64, 64))
     picture[20:30, 0] = picture[10:15, 1] = picture[40:45, 1] = 1
-    one, two = np.transpose(
-        [
-            trace(picture, (0,), functional=name)[0, 14:16]
-            for name in ("sum", "max", "variation", "spread")
-        ]
-    )
-    np.testing.assert_allclose([one[:3], two[:3]], [[10 / 92, 1, 1], [10 / 92, 1, 2]], rtol=1e-5)
-    assert two[3] / one[3] == pytest.approx(15 / 2.5)
+
+    def of_the_two_columns(functional):
+        return trace(picture, (0,), functional=functional)[0, 14:16]
+
+    np.testing.assert_allclose(of_the_two_columns("sum"), [10 / 92, 10 / 92], rtol=1e-5)
+    np.testing.assert_allclose(of_the_two_columns("max"), [1, 1], rtol=1e-5)
+    np.testing.assert_allclose(of_the_two_columns("variation"), [1, 2], rtol=1e-5)
+    one_bar, two_bars = of_the_two_columns("spread")
+    assert two_bars / one_bar == pytest.approx(15 / 2.5)
 
 
 def test_a_distant_fan_is_parallel():
