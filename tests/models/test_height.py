@@ -11,7 +11,7 @@ CAMERA = Camera(distance=6, height=2.4)
 
 def stance(stature, depth, rng=None, noise=0.006):
     feet, head = CAMERA.project(np.array([[0, 0, depth], [0, stature, depth]]))
-    x, y = feet
+    x, y = feet[:2]
     error = rng.normal(1, noise) if rng else 1
     return np.array([x, y, (y - head[1]) * error])
 
