@@ -183,7 +183,7 @@ class Plan:
             raise GaitpipeError(message, "bad_protocol")
         description = (
             f"Each person's clips in {place} are dealt into {folds} groups, and each group is "
-            "tested with the others enrolled. A person needs two different clips, or two passes in "
+            "tested with the others enrolled. A person needs two different clips, or two walks in "
             "one, to be tested."
         )
         return Protocol(CROSS_VALIDATION, description, dealt=named, folds=folds)
