@@ -125,6 +125,26 @@ def test_a_folder_that_windows_would_rename_or_refuse_names_its_person(
     assert not files_beside(gallery)
 
 
+def test_names_that_hold_windows_stand_ins_stay_as_given_and_apart(app, gallery, monkeypatch):
+    """A Mac or Cygwin puts these same private-use characters into the names on a Windows disk."""
+    monkeypatch.setattr(stored_names, "ON_WINDOWS", True)
+    names = ["Jr.", "Jr\uf02e", "Jr\uf000\uf02e", "Jr\uf000.", "\uf02e\uf02e", "a\uf02fb"]
+    sources = [f"{name}/1.mp4" for name in names]
+    job = app.prepare("identify", dict.fromkeys(sources, b"no video"))
+    assert len(files_beside(gallery)) == len(sources)
+
+    app.do(f"jobs/{job}/cancel")
+    assert sorted(clip["source"] for clip in app.finished(job)["clips"]) == sorted(sources)
+
+
+@pytest.mark.parametrize("name", ["nul.mp4", "COM\u00b9", "CONIN$", "conout$.mp4"])
+def test_no_upload_is_stored_under_the_name_of_a_windows_device(monkeypatch, name):
+    monkeypatch.setattr(stored_names, "ON_WINDOWS", True)
+    stored = stored_names.stored_name(name)
+    assert stored != name
+    assert stored_names.given_name(stored) == name
+
+
 def test_a_walk_that_is_enrolled_as_another_doesn_t_hold_up_its_group(app, walks, probe):
     files = {"1.npz": next((walks / "people/walker-a").rglob("*.npz")), "2.npz": probe("walker-a")}
     ids = [walk["id"] for walk in walks_of(app.run("sort", files))]
