@@ -225,11 +225,6 @@ class JobResults:
     def were_all_erased(self) -> bool:
         return bool(self.erasures and self.sources_seen and not self.clips)
 
-    def add(self, clip: ClipResult) -> None:
-        for erasure in self.erasures:
-            clip.blank_names(erasure)
-        self.clips.append(clip)
-
     def forget_walks(self, walks: Collection[FoundWalk]) -> None:
         """Delete walks and their pictures. A clip's line goes with its last walk."""
         for clip in list(self.clips):

@@ -230,8 +230,11 @@ class Job:
             found.meant_for = result.meant_for
 
         self.results.sources_seen.add(result.outcome.source)
+        for erasure in self.results.erasures:
+            result.blank_names(erasure)
+        # This is asked last, since another thread may be applying an erasure.
         if result.meant_for not in self.erased_folders:
-            self.results.add(result)
+            self.results.clips.append(result)
 
     def stop(self) -> None:
         """Ask the work to end. What it has done so far stays."""

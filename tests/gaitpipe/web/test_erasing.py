@@ -7,13 +7,18 @@ import time
 import weakref
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from gaitpipe.identification import Identifier
+from gaitpipe.inputs import Clip
+from gaitpipe.pipeline import Outcome
 from gaitpipe.usecases.watch import Watching
 from gaitpipe.walkfile import decode_walk, encode_walk, load_walk
 from gaitpipe.web import jobs
+from gaitpipe.web.job_results import ClipResult
+from gaitpipe.web.snapshot import Erasure
 from tests.gaitpipe.fakes import wait_until
 from tests.gaitpipe.web.serving import SAMPLES, files_beside, walks_of
 
@@ -122,3 +127,21 @@ def test_results_expire_even_after_a_bug_in_the_tidying(app, probe, monkeypatch,
         wait_until(lambda: "ZeroDivisionError" in caplog.text)
     monkeypatch.setattr(jobs, "LIFETIME", 0)
     wait_until(lambda: not app.get("api/jobs").json())
+
+
+def test_a_clip_gets_no_line_if_its_person_is_erased_while_it_is_being_added(tmp_path):
+    job = jobs.Job("enrol", tmp_path, name=None, agreed=True)
+    job.uploads.note_absent("Ann/1.mp4")
+    job.person_ids = {"Ann": 1}
+
+    def erase_ann_meanwhile(text):
+        if not job.erased_folders:
+            job.forget_people(Erasure({1}, []))
+        return text
+
+    # Somebody else was erased earlier, so each new clip is searched for their name.
+    job.forget_people(Erasure({2}, [erase_ann_meanwhile]))
+    clip = Clip(job.uploads.folder / "Ann/1.mp4", Path("Ann/1.mp4"), first_folder="Ann")
+    job.add_result(clip, ClipResult(Outcome("Ann/1.mp4")))
+    assert job.erased_folders == {"Ann"}
+    assert not job.results.clips
