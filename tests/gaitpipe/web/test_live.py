@@ -4,6 +4,7 @@ import shutil
 from datetime import date
 
 from gaitpipe.gallery import Gallery
+from gaitpipe.usecases.review import Review
 from gaitpipe.usecases.watch import Watching
 from tests.gaitpipe.fakes import clock_off_by, wait_until
 from tests.gaitpipe.passes import JPEG, log_passes
@@ -33,6 +34,17 @@ def test_the_log_follows_the_gallery_and_keeps_nothing_of_strangers(start_app, g
     with Gallery.open(gallery) as opened:
         opened.remove("=1+1")
     assert [event["subject"] for event in events(app)] == [None]
+
+
+def test_the_review_says_how_many_walks_it_has_yet_to_compare(app, unknown, monkeypatch):
+    def has_shown(text):
+        return wait_until(lambda: text in app.get("review").text)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Review, "prepare", lambda review, gallery: 70)
+        unknown("stranger-a")
+        assert has_shown("Comparing the kept walks: 70 to go.")
+    assert has_shown("1 unknown walk")
 
 
 def test_a_suggestion_is_a_name_only_once_it_is_confirmed(app, gallery, probe, tmp_path):
