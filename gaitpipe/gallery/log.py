@@ -52,7 +52,7 @@ class Retention:
 
 
 class Log:
-    """A gallery's events, which is its `log`. Each change is one transaction."""
+    """A gallery's events, reached as `gallery.log`. Each change is one transaction."""
 
     def __init__(self, database: Database, people: People) -> None:
         self._database = database

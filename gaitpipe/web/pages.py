@@ -128,7 +128,7 @@ def review(
         "review",
         review=record,
         sitting=sitting_id,
-        latecomers={event_id for event_id, _ in service.sitting(sitting_id).latecomers},
+        latecomers={key.id for key in service.sitting(sitting_id).latecomers},
         keeping=bool(service.settings.watching.keep_days),
     )
 

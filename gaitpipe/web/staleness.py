@@ -55,7 +55,7 @@ class Touched:
     people: Sequence[str] = ()
     """Names of people, who count together with all their walks."""
     walk: int | None = None
-    """An enrolled walk. All its person's walks count, since a person goes with their last."""
+    """An enrolled walk. All its person's walks count, since removing the last erases them."""
     named: str | None = None
     """Who is given something. They may be new."""
 

@@ -1,6 +1,11 @@
 -- Format 3 kept walks as files in folders of the user's.
 
-CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, folded TEXT NOT NULL, enrolled TEXT);
+CREATE TABLE people (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    folded TEXT NOT NULL,
+    enrolled TEXT
+);
 CREATE INDEX people_by_folded ON people (folded);
 
 CREATE TABLE departed (id INTEGER PRIMARY KEY, fate TEXT NOT NULL, heir INTEGER);
@@ -77,5 +82,6 @@ CREATE TABLE state (
     home BLOB,  -- Where this file was when it last kept walks.
     mark TEXT,  -- The secret with which the names of kept walks are signed, and its forks.
     unswept INTEGER NOT NULL,  -- Kept walks may have to be moved or deleted.
-    unscrubbed INTEGER NOT NULL  -- Copies of erased rows may linger: with 1 in people and walks, with 2 in events too.
+    -- Copies of erased rows may linger: with 1 in people and walks, with 2 in events too.
+    unscrubbed INTEGER NOT NULL
 );

@@ -1,6 +1,12 @@
--- docs/formats.md describes these tables. A file's schema must equal this text, less its comments and layout.
+-- docs/formats.md describes these tables. A file's schema must equal this text, less its comments
+-- and layout.
 
-CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, folded TEXT NOT NULL, enrolled TEXT);
+CREATE TABLE people (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    folded TEXT NOT NULL,
+    enrolled TEXT
+);
 CREATE INDEX people_by_folded ON people (folded);
 
 CREATE TABLE departed (id INTEGER PRIMARY KEY, fate TEXT NOT NULL, heir INTEGER);
@@ -38,7 +44,8 @@ CREATE TABLE samples (
     PRIMARY KEY (walk, template)
 );
 
--- The id follows from the name that the camera was given, and stays if a person's name is taken out of that.
+-- The id follows from the name that the camera was given, and stays if a person's name is taken out
+-- of that.
 CREATE TABLE cameras (id INTEGER PRIMARY KEY, name TEXT NOT NULL);
 
 CREATE TABLE events (
@@ -73,7 +80,8 @@ CREATE TABLE kept (
 -- The next four are the journal of what has been read. Folders, sources and places are hashes.
 CREATE TABLE folders (id INTEGER PRIMARY KEY, token TEXT NOT NULL);
 
--- The videos whose passes have all been logged. One from an older journal has only its size and time.
+-- The videos whose walks have all been logged. One from an older journal has only its size and
+-- time.
 CREATE TABLE recordings (
     folder INTEGER,
     source INTEGER,
@@ -87,8 +95,12 @@ CREATE TABLE recordings (
 );
 CREATE INDEX recordings_by_size ON recordings (size);
 
--- The passes that have been logged. One is not told if a run was killed before it had printed it.
-CREATE TABLE passes (key TEXT PRIMARY KEY, told INTEGER NOT NULL, noted REAL NOT NULL) WITHOUT ROWID;
+-- The walks that have been logged. One is not told if a run was killed before it had printed it.
+CREATE TABLE passes (
+    key TEXT PRIMARY KEY,
+    told INTEGER NOT NULL,
+    noted REAL NOT NULL
+) WITHOUT ROWID;
 
 -- When and where each pass was. One from an older journal has no timeline.
 CREATE TABLE traces (
@@ -108,7 +120,8 @@ CREATE TABLE traces (
 );
 CREATE INDEX traces_by_time ON traces (timeline, end_time);
 
--- Which camera films each series of a folder's videos. With no camera, it is the one with the folder's name.
+-- Which camera films each series of a folder's videos. With no camera, it is the one with the
+-- folder's name.
 CREATE TABLE series (
     source INTEGER NOT NULL,
     id INTEGER NOT NULL,
@@ -126,7 +139,10 @@ CREATE TABLE drafts (path BLOB PRIMARY KEY);
 
 -- The folders and files of format 3's kept walks, until those have been taken over.
 CREATE TABLE shelves (path BLOB PRIMARY KEY, mark TEXT NOT NULL);
-CREATE TABLE shelved (event INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE, stem TEXT NOT NULL);
+CREATE TABLE shelved (
+    event INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE,
+    stem TEXT NOT NULL
+);
 
 CREATE TABLE state (
     identity TEXT NOT NULL,
@@ -135,5 +151,6 @@ CREATE TABLE state (
     clock REAL,  -- The latest time that was believed.
     leap REAL,  -- The time that the clock has leapt to, while that is doubted.
     backup INTEGER NOT NULL,  -- It is a backup that has not been changed since it was made.
-    unscrubbed INTEGER NOT NULL  -- Copies of erased rows may linger: with 1 in people and walks, with 2 in events too.
+    -- Copies of erased rows may linger: with 1 in people and walks, with 2 in events too.
+    unscrubbed INTEGER NOT NULL
 );

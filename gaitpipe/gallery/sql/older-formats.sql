@@ -14,7 +14,10 @@ CREATE TABLE walks (
 CREATE INDEX walks_by_name ON walks (name);
 CREATE INDEX walks_by_digest ON walks (digest);
 
-CREATE TABLE walk_files (walk INTEGER PRIMARY KEY REFERENCES walks ON DELETE CASCADE, data BLOB NOT NULL);
+CREATE TABLE walk_files (
+    walk INTEGER PRIMARY KEY REFERENCES walks ON DELETE CASCADE,
+    data BLOB NOT NULL
+);
 
 CREATE TABLE samples (
     walk INTEGER NOT NULL REFERENCES walks ON DELETE CASCADE,

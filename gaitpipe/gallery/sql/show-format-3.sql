@@ -6,6 +6,7 @@ WITH
     events AS (SELECT *, NULL AS kept_until FROM main.events),
     kept (event, picture, data) AS (SELECT 0, 0, 0 WHERE FALSE),
     state AS (
-        SELECT identity, revision, log_revision, NULL AS clock, NULL AS leap, FALSE AS backup, unscrubbed
+        SELECT identity, revision, log_revision, NULL AS clock, NULL AS leap, FALSE AS backup,
+            unscrubbed
         FROM main.state
     )
