@@ -116,8 +116,10 @@ def _date_back(database: Database, clock: Clock) -> None:
     """If the clock was ahead and is right again, date what it logged from before the leap."""
     if clock.leap is not None and clock.leap > clock.wall:
         database.query(
-            "UPDATE events SET logged = ?1, expires = ?1 + (expires - logged), "
-            "kept_until = ?1 + (kept_until - logged) WHERE logged > ?2",
+            "UPDATE events SET logged = ?, expires = ? + (expires - logged), "
+            "kept_until = ? + (kept_until - logged) WHERE logged > ?",
+            clock.believed,
+            clock.believed,
             clock.believed,
             clock.wall + _SLACK,
         )
@@ -126,10 +128,13 @@ def _date_back(database: Database, clock: Clock) -> None:
 def _accept_leap(database: Database, clock: Clock) -> Clock:
     """Believe a leap that has lasted. If it was backward, everything keeps its age."""
     if clock.is_behind:
+        seconds_back = clock.believed - clock.landing
         database.query(
-            "UPDATE events SET logged = logged - ?1, expires = expires - ?1, "
-            "kept_until = kept_until - ?1",
-            clock.believed - clock.landing,
+            "UPDATE events SET logged = logged - ?, expires = expires - ?, "
+            "kept_until = kept_until - ?",
+            seconds_back,
+            seconds_back,
+            seconds_back,
         )
     return Clock(clock.wall, believed=clock.landing + DAY, leap=None)
 

@@ -71,7 +71,10 @@ class Database:
             self._connection.close()
 
     def query(self, sql: str, *parameters: object) -> list[Any]:
-        """Run a statement, and return its rows, which can be indexed by column name."""
+        """Run a statement, and return its rows, which can be indexed by column name.
+
+        Write each placeholder as a plain `?`. Python 3.12.3 warns of numbered ones.
+        """
         with self._lock, explained(self.label):
             return self._connection.execute(sql, parameters).fetchall()
 

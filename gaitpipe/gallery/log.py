@@ -215,11 +215,12 @@ class Log:
                         continue
                     # What is already past its time is not brought back.
                     self._database.query(
-                        f"UPDATE events SET {column} = logged + ?1 "
-                        f"WHERE camera = ?2 AND {column} > ?3 AND {column} != logged + ?1",
+                        f"UPDATE events SET {column} = logged + ? "
+                        f"WHERE camera = ? AND {column} > ? AND {column} != logged + ?",
                         days * DAY,
                         camera_id,
                         clock.believed,
+                        days * DAY,
                     )
         expire(self._database)
 

@@ -50,10 +50,11 @@ class Walks:
 
     def same_as(self, walk: Walk) -> list[Entry]:
         """Return the entries of the same clip as `walk`, at the same time and place in it."""
-        common_span = "min(end_time, ?3) - max(start_time, ?2)"
-        joint_span = "max(end_time, ?3) - min(start_time, ?2)"
-        condition = f"digest = ?1 AND {common_span} >= {_SAME_SPAN} * ({joint_span})"
-        at_same_time = self._select(condition, digest_of(walk), walk.start, walk.end)
+        common_span = "min(end_time, ?) - max(start_time, ?)"
+        joint_span = "max(end_time, ?) - min(start_time, ?)"
+        condition = f"digest = ? AND {common_span} >= {_SAME_SPAN} * ({joint_span})"
+        end_and_start = (walk.end, walk.start)
+        at_same_time = self._select(condition, digest_of(walk), *end_and_start, *end_and_start)
         return [entry for entry in at_same_time if not are_two_people(walk, self.load(entry.id))]
 
     def kinds_of_masks(self) -> list[bool | None]:

@@ -39,12 +39,11 @@ def take_over_journal(database: Database) -> None:
 
 
 def _note_recording(database: Database, recording: sqlite3.Row) -> None:
-    database.query(
-        "INSERT INTO recordings (size, modified) SELECT ?1, ?2 WHERE NOT EXISTS "
-        "(SELECT 1 FROM recordings WHERE size = ?1 AND modified = ?2)",
-        recording["size"],
-        recording["modified"],
-    )
+    size = recording["size"]
+    modified = recording["modified"]
+    select = "SELECT 1 FROM recordings WHERE size = ? AND modified = ?"
+    if not database.query(select, size, modified):
+        database.insert("recordings", size=size, modified=modified)
 
 
 def _note_trace(database: Database, trace: sqlite3.Row) -> None:
