@@ -9,7 +9,8 @@ from ..walk import Walk
 class Template(Protocol):
     """Turns a walk into samples.
 
-    It is a frozen dataclass whose fields are its parameters, so its `repr` identifies its output.
+    A built-in one is a frozen dataclass whose fields are its parameters, since a gallery caches its
+    samples under its `repr`. A user's own may be any function, which `OwnTemplate` then wraps.
     """
 
     def __call__(self, walk: Walk) -> Floats:
