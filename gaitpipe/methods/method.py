@@ -18,7 +18,7 @@ AUTO = "auto"
 
 _ADDRESS = r".+?\.py:\w+|[\w.]+:[\w.]+"
 """Where to find a class or function: `file.py:Name` or `module:Name`."""
-_HALVES = re.compile(r"(?P<template>.+?\.py:\w+|[\w.:-]*)\+(?![+/\\])(?P<recognizer>.*)")
+_HALVES = re.compile(r"(?P<template>.+?\.py:\w+|[\w.:-]*|.+?\.py)\+(?![+/\\])(?P<recognizer>.*)")
 """`TEMPLATE+RECOGNIZER`, where a file's path may hold a plus sign of its own, as in `c++/`."""
 
 

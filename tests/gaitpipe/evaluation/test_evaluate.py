@@ -201,6 +201,7 @@ def test_the_report_is_one_file_in_which_names_stay_text(cli):
         (("--gallery", "people", "--probes", "people/walker-a"), "is the same clip"),
         (("people", "--name-from", "walker-[ab]"), "finds no name"),
         (("people", "--method", "gei"), "is not a method"),
+        (("people", "--method", "own/mine.py+nn"), "Say which template of own/mine.py"),
         (("people", "--report", "people"), "already exists"),
     ],
 )
