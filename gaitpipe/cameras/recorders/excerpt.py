@@ -51,4 +51,6 @@ class Excerpt:
         yield Timeline(self.video.timeline(), -self.offset)
         # An undated video that is renamed can still be known by its size and its last change.
         if not self.recorded:
-            yield Timeline(self.video.timeline(str(self.video.version)), -self.offset)
+            version = self.video.version
+            name = f"{version.size} {version.modified}"
+            yield Timeline(self.video.timeline(name), -self.offset)

@@ -22,10 +22,7 @@ _FRIGATE_FOLDERS = {"recordings", "clips", "exports"}
 
 
 class Version(NamedTuple):
-    """A file's size and last change, which tell whether it has changed.
-
-    The gallery stores hashes of its `repr`, so the class and its fields must keep their names.
-    """
+    """A file's size and last change, which tell whether it has changed."""
 
     size: int
     modified: int

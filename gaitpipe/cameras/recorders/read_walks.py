@@ -101,7 +101,10 @@ class ReadWalks:
 
     def _new_key(self, observation: Observation) -> str:
         """Derive a key from the walk, so that it is the same if an unlogged walk is read again."""
-        facts = [self._journal.folder_id, observation.timeline, observation.trajectory]
+        # Only plain values are hashed, since the text of a record or a NumPy number names its type.
+        direction, *numbers = observation.trajectory
+        facts = [self._journal.folder_id, observation.timeline, str(direction)]
+        facts += [float(number) for number in numbers]
         return f"{derived_id(facts):x}"
 
     def _compare_with_known(self, observation: Observation) -> Iterator[_Match]:

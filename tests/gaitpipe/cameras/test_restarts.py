@@ -7,10 +7,19 @@ from contextlib import closing
 import pytest
 
 from gaitpipe.cameras.inbox import CameraWalk
+from gaitpipe.cameras.recorders.listing import Version
 from gaitpipe.cameras.sources import Sources, Watching
+from gaitpipe.cameras.trajectory import Trajectory
 from gaitpipe.gallery import Gallery
 from tests.gaitpipe.cameras.recorder import before_last, watch
-from tests.gaitpipe.cameras.rig import CROSSING, BlockPipeline, deal_with, one_walk, record
+from tests.gaitpipe.cameras.rig import (
+    CROSSING,
+    BlockPipeline,
+    deal_with,
+    one_walk,
+    record,
+    watching,
+)
 
 
 @pytest.mark.parametrize(("cut", "expected"), [(14, [("1.mp4", 0.4, CROSSING)]), (25, [])])
@@ -38,6 +47,22 @@ def test_a_walk_that_was_not_dealt_with_comes_again_with_its_key(folder):
         assert before_last(folder, log) == [("1.mp4", 2.8, CROSSING), ("1.mp4", 5.2, CROSSING)]
     assert log.of(CameraWalk)[0].mark.key == lost.mark.key
     assert [each.backlog for each in log.of(CameraWalk)] == [True, True, False]
+
+
+def test_what_is_stored_does_not_depend_on_the_names_of_classes(folder, monkeypatch):
+    def stored_in(gallery):
+        with watching(f"hall={folder}", journal=gallery) as log:
+            log.wait_for(1)
+        with Gallery.open(gallery) as opened, opened.reading_journal() as journal:
+            rows = journal.query("SELECT key, timeline FROM traces")
+        return {row["key"] for row in rows}, {row["timeline"] for row in rows}
+
+    record(folder / "1.mp4", one_walk())
+    keys, timelines = stored_in(folder.parent / "first")
+    for record_type in (Trajectory, Version):
+        monkeypatch.setattr(record_type, "__repr__", lambda _: "Renamed(...)")
+    assert len(keys) == 1
+    assert stored_in(folder.parent / "second") == (keys, timelines)
 
 
 def test_a_renamed_video_is_not_read_again_but_a_replaced_one_is(folder):
