@@ -16,7 +16,7 @@ _PACE_ERROR = 0.1
 _OFF_COURSE = 0.1
 """The share of the picture by which the later walk may lie beside the line of the earlier."""
 _NEAR_THE_END = 0.85
-"""The share of a walk's way from which another may begin and be its rest, after a pause."""
+"""After a pause, a walk that begins at least this far along another's way is the rest of it."""
 
 
 class Trajectory(NamedTuple):

@@ -56,7 +56,7 @@ class Watch:
             for found in walks:
                 yield from self._news()
                 if found is None:
-                    # Such a folder would never end, so it is left.
+                    # A folder whose walk can't be logged would wait for ever, and never stop.
                     if stop.is_set() and self._has_waiting_folder():
                         break
                     continue

@@ -191,7 +191,7 @@ class CameraAssigner:
             if twin.id in labels:
                 return labels.setdefault(series.id, labels[twin.id])
 
-        # This is not noted in the layout, which would otherwise grow with each count.
+        # This is not noted in the layout, which would otherwise gain a series for each number.
         label = self._camera_whose_counter_went_on(video)
         if label is not None:
             return label

@@ -26,7 +26,10 @@ WIDEST_ZONE_GAP = 26 * _HOUR
 
 _CLOSED_EARLY = 15
 _CLOSED_LATE = 75
-"""Seconds before and after its end between which a video is closed. Motion waits for a minute."""
+"""Seconds before and after its end between which a video is closed.
+
+The Motion recorder closes one a minute after its last movement.
+"""
 _JITTER = _CLOSED_EARLY + _CLOSED_LATE
 _MOST_DRIFT = 7 * _MINUTE
 """Seconds by which a clock may be wrong and still show its zone, if two videos agree on it."""

@@ -51,8 +51,9 @@ def _forget_own_walks(database: Database, folder: int, places: set[int], long_ag
 
 
 def _forget_other_folders_walks(database: Database, folder: int, long_ago: float) -> None:
-    """Do the same for other folders, which may never be watched again.
+    """Forget other folders' old walks, since those folders may never be watched again.
 
+    A walk in an unfinished video stays. Such a video has no row in `recordings`, and so no size.
     The walks that an older format left have no folder, and go too.
     """
     delete = """

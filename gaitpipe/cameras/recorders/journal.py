@@ -98,7 +98,7 @@ class Journal:
                 self._wait(error)
 
     def check(self) -> None:
-        """Raise `GalleryReplacedError` if it has been. This doesn't wait for the gallery."""
+        """Raise `GalleryReplacedError` if the gallery was replaced. Don't wait if it is away."""
         with (
             suppress(GaitpipeError),
             Gallery.open(self._gallery) as gallery,

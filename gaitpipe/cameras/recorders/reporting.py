@@ -61,7 +61,7 @@ class Reporter:
     def report_refusal(self, refusal: Refusal, excerpts: Sequence[Excerpt]) -> None:
         """Count a refusal against its camera, unless it is a part of a known walk.
 
-        That another video showed the walk whole is a sign that the camera is well placed.
+        A fragment of a walk that another video showed whole is no sign of a badly placed camera.
         """
         timeline = next(excerpts[0].timelines())
         start = timeline.origin + refusal.start

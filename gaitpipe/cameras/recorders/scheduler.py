@@ -227,7 +227,7 @@ class Scheduler:
 
         if predecessor:
             self._predecessors.remove(predecessor)
-            # The videos that the new reading began with are noted as read when it is.
+            # Videos that the new reading went over again are noted as read later, with that one.
             carried_over = {excerpt.video.path for excerpt in reading.excerpts}
             earlier = predecessor.reading.excerpts
             self._note_read(each for each in earlier if each.video.path not in carried_over)

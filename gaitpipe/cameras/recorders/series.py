@@ -163,4 +163,5 @@ def _folders_id(video: Video) -> int:
 
 @lru_cache(maxsize=1024)
 def _series_id(series: Series) -> int:
-    return derived_id(list(series))
+    # Galleries store this id, so it must not follow the names or the order of the fields.
+    return derived_id([series.folders, series.camera_words, series.is_configured])
