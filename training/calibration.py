@@ -5,9 +5,10 @@ can, while few strangers are named in any kind of trial. Nothing else of these w
 """
 
 import argparse
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
@@ -51,16 +52,19 @@ START_ODDS = Odds(sharpness=2.5, neutral=1, blind=0.75, blurring=0.3)
 ODDS_BOUNDS = ((1, 4), (0, 3), (0.5, 1), (0.1, 0.5))
 """Beyond these, the settings would no longer mean what they say."""
 PULL = 0.004
-"""Toward `START`, for each squared logarithm of a ratio. It settles what the trials leave open."""
+"""The cost of each setting's squared log ratio to `START`. It settles what trials leave open."""
 FIRST_WORTH = 0.5
 """The worth of ranking the right person first, which Review suggests. Naming them is worth 1."""
 STRANGER_PRICE = 1.5
-"""One point more of wrong names, over all the trials, must gain so many points of right ones."""
-ORDINARY_LIMIT, STRICT_LIMIT, LIMIT_PRICE = 0.02, 0.01, 35
-"""Beyond this share of strangers named in any one kind of trial, the price is far higher. Most
-kinds are drawn few times, so one pair of look-alikes is enough for 2%. Tiny galleries have many
-trials, and so get the strict limit."""
+"""The points of right names that make up for one point of wrong names, over all the trials."""
+ORDINARY_LIMIT = 0.02
+"""Beyond this share of strangers named in any one kind of trial, the price is `LIMIT_PRICE`. Most
+kinds are drawn few times, so one pair of look-alikes is enough for 2%."""
+STRICT_LIMIT = 0.01
+"""The limit for tiny galleries, which have many trials."""
+LIMIT_PRICE = 35
 TINY = ("one", "three", "1", "3")
+"""The columns of tiny galleries, in real and in synthetic trials."""
 COLUMN_WEIGHTS = dict.fromkeys(TINY, 0.3) | dict.fromkeys(COLUMNS, 0.1)
 """How much the share named counts in tiny galleries and odd conditions. Elsewhere it counts 1."""
 ROUNDS = 40
@@ -68,6 +72,7 @@ RATE = 0.06
 SHARPNESS = (5, 10)
 """The threshold is a slope, so that there is a gradient to follow. It steepens with each round."""
 _STEP = 0.003
+"""The change in a setting's logarithm by which the gradient is estimated."""
 
 
 class Prepared:
@@ -76,9 +81,8 @@ class Prepared:
     def __init__(self, trial: Trial) -> None:
         enrolled = np.array([evidence_of(take.walk).embedding for take in trial.enrolled])
         probes = np.array([evidence_of(take.walk).embedding for take in trial.probes])
-        self._matcher = fusion.FusedMatcher().fit(
-            enrolled, np.array([take.person for take in trial.enrolled])
-        )
+        people = np.array([take.person for take in trial.enrolled])
+        self._matcher = fusion.FusedMatcher().fit(enrolled, people)
         self._pairs = self._matcher.compare(probes)
         self._handicaps = self._matcher.handicaps(probes)
         self._asked = np.isin(self._matcher.classes_, list(trial.known))
@@ -86,12 +90,14 @@ class Prepared:
         self._own = walkers[:, None] == self._matcher.classes_[self._asked]
         self._threshold = threshold(DEFAULT_FALSE_MATCH_RATE, chances=len(trial.known))
         self._known = self._own.any(axis=1)
-        self.totals = np.array([self._known.sum(), (~self._known).sum()])
+        self.known_probes = self._known.sum()
+        self.stranger_probes = (~self._known).sum()
 
     def named(self, settings: Calibration, sharpness: float) -> Array:
-        """(4, settings): about how many probes are first, named, misnamed and a stranger's named.
+        """Count the probes under each of several settings, as an array of (4, settings).
 
-        The counts are soft, so that they have a gradient.
+        The rows count enrolled people who are ranked first, named and misnamed, and then strangers
+        who are named. The counts are soft, so that they have a gradient.
         """
         matcher = self._matcher.calibrate(settings)
         by_person = matcher.by_person(matcher.by_walk(self._pairs), self._pairs) - self._handicaps
@@ -105,75 +111,119 @@ class Prepared:
         return np.vstack([enrolled, passing @ ~self._known])
 
 
-def choose(trials: Sequence[Trial]) -> dict[str, float]:
-    prepared = [Prepared(trial) for trial in trials]
-    kinds = list(dict.fromkeys((trial.row, trial.column) for trial in trials))
-    members = np.array([[(trial.row, trial.column) == kind for trial in trials] for kind in kinds])
-    known, strangers = (members @ np.array([each.totals for each in prepared])).T
-    weights = [COLUMN_WEIGHTS.get(column, 1) for _, column in kinds]
-    has_strangers = strangers > 0
-    all_limits = [[STRICT_LIMIT if column in TINY else ORDINARY_LIMIT] for _, column in kinds]
-    limits = np.array(all_limits)[has_strangers]
-    start = np.array(list(START.values()))
+class Cost:
+    """What the calibration minimises. Trials of one kind, a row and a column, count together."""
 
-    def gradient(logarithms: Array, sharpness: float) -> Array:
-        tried = logarithms + _STEP * np.vstack([np.zeros(len(start)), np.eye(len(start))])
-        values = (start * np.exp(tried)).astype(np.float32).T[..., None, None]
+    def __init__(self, trials: Sequence[Trial]) -> None:
+        self._prepared = [Prepared(trial) for trial in trials]
+        kind_of_each = [(trial.row, trial.column) for trial in trials]
+        kinds = list(dict.fromkeys(kind_of_each))
+        columns = [column for _, column in kinds]
+        # Multiplying by this (kinds, trials) matrix adds up the counts of each kind.
+        self._members = np.array([[each == kind for each in kind_of_each] for kind in kinds])
+        self._known = self._members @ [each.known_probes for each in self._prepared]
+        self._strangers = self._members @ [each.stranger_probes for each in self._prepared]
+        self._weights = [COLUMN_WEIGHTS.get(column, 1) for column in columns]
+        limits = [STRICT_LIMIT if column in TINY else ORDINARY_LIMIT for column in columns]
+        self._limits = np.array(limits)
+
+    def __call__(self, logarithms: Array, sharpness: float) -> Array:
+        """The cost of each row of `logarithms`, which holds each setting's log ratio to `START`."""
+        values = _values_of(logarithms).astype(np.float32).T[..., None, None]
         settings = Calibration(**dict(zip(START, values, strict=True)))
-        counts = np.stack([each.named(settings, sharpness) for each in prepared], axis=1)
-        first, named, misnamed, accepted = members @ counts
+        counts = np.stack([each.named(settings, sharpness) for each in self._prepared], axis=1)
+        first, named, misnamed, accepted = self._members @ counts
 
-        enrolled_costs = (STRANGER_PRICE * misnamed - named - FIRST_WORTH * first) / known[:, None]
-        rates = (accepted / np.maximum(strangers, 1)[:, None])[has_strangers]
-        stranger_costs = STRANGER_PRICE * rates + LIMIT_PRICE * np.maximum(rates - limits, 0)
-        costs = (
-            np.average(enrolled_costs, axis=0, weights=weights)
+        enrolled_costs = STRANGER_PRICE * misnamed - named - FIRST_WORTH * first
+        enrolled_costs = enrolled_costs / self._known[:, None]
+        has_strangers = self._strangers > 0
+        rates = accepted[has_strangers] / self._strangers[has_strangers, None]
+        excess = np.maximum(rates - self._limits[has_strangers, None], 0)
+        stranger_costs = STRANGER_PRICE * rates + LIMIT_PRICE * excess
+        costs: Array = (
+            np.average(enrolled_costs, axis=0, weights=self._weights)
             + stranger_costs.mean(axis=0)
-            + PULL * np.sum(tried**2, axis=1)
+            + PULL * np.sum(logarithms**2, axis=1)
         )
+        return costs
+
+    def gradient(self, logarithms: Array, sharpness: float) -> Array:
+        """By finite differences: the settings are tried as they are, and with each one raised."""
+        steps = np.vstack([np.zeros(len(START)), np.eye(len(START))])
+        costs = self(logarithms + _STEP * steps, sharpness)
         slopes: Array = (costs[1:] - costs[0]) / _STEP
         return slopes
 
+
+def _values_of(logarithms: Array) -> Array:
+    values: Array = np.array(list(START.values())) * np.exp(logarithms)
+    return values
+
+
+def _rounded(names: Iterable[str], values: Array) -> dict[str, float]:
+    """The settings by name, to three significant digits."""
+    return {name: float(f"{value:.3g}") for name, value in zip(names, values, strict=True)}
+
+
+def choose(trials: Sequence[Trial]) -> dict[str, float]:
+    """The settings of the scores that cost least in these trials."""
+    cost = Cost(trials)
     # Adam copes with the cost's many small steps, at which a line search stops.
-    logarithms = mean = square = np.zeros(len(start))
+    logarithms = np.zeros(len(START))
+    mean = np.zeros(len(START))
+    square = np.zeros(len(START))
     for number, sharpness in enumerate(np.linspace(*SHARPNESS, ROUNDS).tolist()):
-        slopes = gradient(logarithms, sharpness)
+        slopes = cost.gradient(logarithms, sharpness)
         mean = 0.7 * mean + 0.3 * slopes
         square = 0.9 * square + 0.1 * slopes**2
-        logarithms = logarithms - RATE * (1 - number / ROUNDS) * mean / (np.sqrt(square) + 1e-9)
-    return {
-        name: float(f"{value:.3g}")
-        for name, value in zip(START, start * np.exp(logarithms), strict=True)
-    }
+        rate = RATE * (1 - number / ROUNDS)
+        logarithms = logarithms - rate * mean / (np.sqrt(square) + 1e-9)
+    return _rounded(START, _values_of(logarithms))
+
+
+class Search(NamedTuple):
+    """A trial's probes of enrolled people, scored against everyone in its gallery."""
+
+    scores: Array
+    angles: Array
+    own: Array
+    """(probes, people): whether the probe is that person's."""
+
+
+def search_of(trial: Trial) -> Search:
+    matcher = trial.matcher()
+    probes = [take for take in trial.probes if take.person in trial.known]
+    evidence = [evidence_of(take.walk) for take in probes]
+    walkers = np.array([take.person for take in probes])
+    return Search(
+        scores=matcher.scores(evidence) / matcher.caution,
+        angles=np.array([matcher.angles([each]) for each in evidence]),
+        own=walkers[:, None] == matcher.subjects,
+    )
 
 
 def choose_odds(trials: Sequence[Trial]) -> dict[str, float]:
     """The settings that give the right person the best chance, under the calibration in use."""
-    searches = []
-    for trial in trials:
-        if trial.column in ("everyone", "half"):
-            matcher = trial.matcher()
-            probes = [take for take in trial.probes if take.person in trial.known]
-            evidence = [evidence_of(take.walk) for take in probes]
-            scores = matcher.scores(evidence) / matcher.caution
-            angles = np.array([matcher.angles([each]) for each in evidence])
-            own = np.array([take.person for take in probes])[:, None] == matcher.subjects
-            searches.append((scores, angles, own))
+    searches = [search_of(trial) for trial in trials if trial.column in ("everyone", "half")]
     start = asdict(START_ODDS)
 
-    def surprise(values: Array) -> float:
+    def log_loss(values: Array) -> float:
         odds = Odds(**dict(zip(start, values, strict=True)))
-        surprises = [
-            -np.log(odds.chances(scores, angles)[own]).mean() for scores, angles, own in searches
-        ]
-        return float(np.mean(surprises))
+        losses = []
+        for search in searches:
+            chances = odds.chances(search.scores, search.angles)
+            losses.append(-np.log(chances[search.own]).mean())
+        return float(np.mean(losses))
 
-    best = minimize(surprise, list(start.values()), method="Nelder-Mead", bounds=ODDS_BOUNDS).x
-    return {name: float(f"{value:.3g}") for name, value in zip(start, best, strict=True)}
+    best = minimize(log_loss, list(start.values()), method="Nelder-Mead", bounds=ODDS_BOUNDS)
+    return _rounded(start, best.x)
 
 
 def synthetic_trials() -> Iterator[Trial]:
-    """No real set is large or well taught, and some faults show only in one that is."""
+    """Galleries with more people, or more walks each, than any real set has.
+
+    Some faults show only in such galleries.
+    """
     yield from large_trials((30, 100, 300), 400, seed=1)
     for views in VIEWS:
         yield from large_trials((1, 3, 12), 300, seed=2, walks=40, views=views)
@@ -182,7 +232,8 @@ def synthetic_trials() -> Iterator[Trial]:
 def write(**tables: dict[str, float]) -> None:
     lines = ["# Written by training/calibration.py."]
     for table, settings in tables.items():
-        lines += ["", f"[{table}]", *(f"{name} = {value}" for name, value in settings.items())]
+        lines += ["", f"[{table}]"]
+        lines += [f"{name} = {value}" for name, value in settings.items()]
     calibration.FILE.write_text("\n".join([*lines, ""]), "utf-8")
 
 

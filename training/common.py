@@ -52,14 +52,14 @@ def train(
 ) -> None:
     """Train from the checkpoint in `run`, if there is one. The `options` go to `optimise`."""
     run.mkdir(exist_ok=True)
-    started, losses = time.process_time(), []
+    started = time.process_time()
+    losses = []
     for step, loss in optimise(model, loss_of_a_batch, run / "checkpoint.pt", **options):
         losses.append(loss)
         if step % CHECKPOINT_STEPS == 0:
             seconds = round(time.process_time() - started)
-            line = json.dumps(
-                {"step": step, "cpu seconds": seconds, "loss": round(np.mean(losses), 4)}
-            )
+            mean_loss = round(np.mean(losses), 4)
+            line = json.dumps({"step": step, "cpu seconds": seconds, "loss": mean_loss})
             with (run / "log.jsonl").open("a") as log:
                 print(line, file=log)
             print(line, flush=True)

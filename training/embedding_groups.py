@@ -22,12 +22,13 @@ from .people.proportions import Build
 from .people.sites import Site
 
 GALLERY = 100
-"""People in each."""
+"""The number of people in each gallery."""
 SEED = 1_000_000
-"""One that no training run uses."""
+"""A seed that no training run uses."""
 
 
 def groups(build: Build, outfit: Outfit) -> list[str]:
+    """The names of the groups in which a probe is counted."""
     return [
         "everyone",
         "sex: female" if build.female else "sex: male",
@@ -56,18 +57,22 @@ def main(public: Path, galleries: int = 6) -> None:
 
     outcomes = defaultdict(list)
     for gallery in range(galleries):
-        samples, probe_groups = [], []
+        enrolled = []
+        probes = []
+        probe_groups = []
         site = Site.random(np.random.default_rng([SEED, gallery]), walks=WALKS)
         for index in range(GALLERY):
             rng = np.random.default_rng([SEED, gallery, index])
             someone = population.someone(rng, mesh=True, uniforms=(None, None))
             takes = film(someone, site, rng)
-            samples.append([template(take.walk)[0] for take in takes])
+            embeddings = [template(take.walk)[0] for take in takes]
+            enrolled += embeddings[:2]
+            probes += embeddings[2:]
             assert someone.build, "every mesh has a build"
             probe_groups += [groups(someone.build, take.outfit) for take in takes[2:]]
-        enrolled, probes = (np.concatenate(half) for half in np.split(np.array(samples), 2, axis=1))
         people = np.repeat(np.arange(GALLERY), 2)
-        rights = FusedMatcher().fit(enrolled, people).predict(probes) == people
+        matcher = FusedMatcher().fit(np.array(enrolled), people)
+        rights = matcher.predict(np.array(probes)) == people
         for right, names in zip(rights, probe_groups, strict=True):
             for name in names:
                 outcomes[name].append(right)

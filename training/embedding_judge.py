@@ -19,11 +19,11 @@ from .embedding_data import CONDITIONS, WALKS, examples
 from .samples import Samples
 
 PEOPLE = 5
-"""Of each site, who are each other's strangers."""
+"""How many of each site's people are used. They serve as each other's strangers."""
 SITES = 16
 """In a batch."""
 ODD_SHARE = 0.45
-"""Of the cameras."""
+"""The share of cameras that get an oddity."""
 WHITENING_SITES = 200
 STEPS = 1500
 STRANGERS_TO_ONE = 20
@@ -36,17 +36,11 @@ def train_judge(network: GaitNetwork, sites: Samples, run: Path, *, seed: int) -
     rng = np.random.default_rng(seed)
     network.to(DEVICE, memory_format=torch.channels_last).encoder.eval()
 
-    def encoded(count: int, odd_share: float) -> list[Tensor]:
-        """Each of the encoder's outputs, as (sites, PEOPLE * WALKS, ...)."""
-        with torch.no_grad(), fast_arithmetic():
-            walks = (
-                examples(sites[site][:PEOPLE], rng, odd_share=odd_share) for site in range(count)
-            )
-            outputs = [network.encoder(batch(each, rng)) for each in walks]
-        return [torch.stack(each) for each in zip(*outputs, strict=True)]
+    whitening_sites = min(WHITENING_SITES, len(sites))
+    plain_parts, _ = _encode(network, sites, whitening_sites, rng, odd_share=0)
+    network.fit_whitening(plain_parts.flatten(0, 1))
 
-    network.fit_whitening(encoded(min(WHITENING_SITES, len(sites)), odd_share=0)[0].flatten(0, 1))
-    parts, hidden = encoded(len(sites), ODD_SHARE)
+    parts, hidden = _encode(network, sites, len(sites), rng, odd_share=ODD_SHARE)
     likeness = torch.stack([_likeness(network.whitened(site)) for site in parts])
     conditions = np.concatenate([shard["conditions"][:, :PEOPLE] for shard in sites.shards])
     views = torch.tensor(conditions[..., CONDITIONS.index("obliquity")], device=DEVICE).flatten(1)
@@ -56,13 +50,13 @@ def train_judge(network: GaitNetwork, sites: Samples, run: Path, *, seed: int) -
 
     def loss(rng: Generator) -> Tensor:
         chosen = rng.integers(len(sites), size=SITES)
-        outputs = network.judge(parts[chosen].flatten(0, 1), hidden[chosen].flatten(0, 1))
-        trust, seen = (each.unflatten(0, (SITES, -1)) for each in outputs)
-        return (
-            _pair_losses(likeness[chosen], trust, seen, odds)
-            + 0.1 * functional.mse_loss(seen[..., VIEW], views[chosen])
-            + 0.5 * (trust.mean(dim=(0, 1)) - USUAL_TRUST).square().mean()
-        )
+        trust, seen = network.judge(parts[chosen].flatten(0, 1), hidden[chosen].flatten(0, 1))
+        trust = trust.unflatten(0, (SITES, -1))
+        seen = seen.unflatten(0, (SITES, -1))
+        pairs_loss = _pair_losses(likeness[chosen], trust, seen, odds)
+        view_loss = functional.mse_loss(seen[..., VIEW], views[chosen])
+        trust_loss = (trust.mean(dim=(0, 1)) - USUAL_TRUST).square().mean()
+        return pairs_loss + 0.1 * view_loss + 0.5 * trust_loss
 
     train(
         nn.ModuleList([network.judge, odds]),
@@ -75,17 +69,39 @@ def train_judge(network: GaitNetwork, sites: Samples, run: Path, *, seed: int) -
     )
 
 
+def _encode(
+    network: GaitNetwork, sites: Samples, count: int, rng: Generator, *, odd_share: float
+) -> tuple[Tensor, Tensor]:
+    """The encoder's parts and hidden layer at the first sites, as (count, PEOPLE * WALKS, ...)."""
+    all_parts = []
+    all_hidden = []
+    with torch.no_grad(), fast_arithmetic():
+        for site in range(count):
+            walks = examples(sites[site][:PEOPLE], rng, odd_share=odd_share)
+            parts, hidden = network.encoder(batch(walks, rng))
+            all_parts.append(parts)
+            all_hidden.append(hidden)
+    return torch.stack(all_parts), torch.stack(all_hidden)
+
+
 def _likeness(parts: Tensor) -> Tensor:
-    """(PARTS, walks, walks), as `models.comparison` has it."""
+    """(PARTS, walks, walks): how alike each pair of walks is, as in `models.comparison`."""
     unit = functional.normalize(parts, dim=-1).transpose(0, 1)
-    return math.log(2 + CLOSEST) - ((2 - 2 * unit @ unit.mT).clamp_min(0) + CLOSEST).log()
+    squared_distances = (2 - 2 * unit @ unit.mT).clamp_min(0)
+    return math.log(2 + CLOSEST) - (squared_distances + CLOSEST).log()
 
 
 def _pair_losses(likeness: Tensor, trust: Tensor, seen: Tensor, odds: nn.Module) -> Tensor:
-    """The conditions should foretell how alike strangers are, so one threshold serves them all."""
+    """The cost of misses and false matches, plus the error in predicting strangers' likeness.
+
+    The conditions that the judge has `seen` should predict how alike strangers are, so that one
+    threshold serves in all conditions.
+    """
     by_person = (SITES, PEOPLE, WALKS, PEOPLE, WALKS)
     weights = trust.mT[..., None] * trust.mT[..., None, :]
-    total, weight = (each.mean(dim=1).view(by_person) for each in (weights * likeness, weights))
+    total = (weights * likeness).mean(dim=1).view(by_person)
+    weight = weights.mean(dim=1).view(by_person)
+    # These masks pick the pairs of two people's walks, and of two walks of one person.
     strangers = 1 - torch.eye(PEOPLE, device=DEVICE)[:, None, :, None]
     own = (1 - strangers) * (1 - torch.eye(WALKS, device=DEVICE)[:, None])
 
@@ -97,7 +113,8 @@ def _pair_losses(likeness: Tensor, trust: Tensor, seen: Tensor, odds: nn.Module)
     # learn nothing of identity.
     usual = (total / weight * strangers).sum(dim=(1, 3), keepdim=True).detach() / strangers.sum()
 
-    log_odds = 10 * odds(torch.stack([total - weight * expected.detach(), weight], dim=-1))[..., 0]
+    evidence = total - weight * expected.detach()
+    log_odds = 10 * odds(torch.stack([evidence, weight], dim=-1))[..., 0]
     missed = (functional.softplus(-log_odds) * own).mean() / own.mean()
     false = (functional.softplus(log_odds) * strangers).mean() / strangers.mean()
     return 0.05 * (missed + STRANGERS_TO_ONE * false) + 1.5 * (expected - usual).square().mean()

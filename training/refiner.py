@@ -23,10 +23,11 @@ from .samples import Samples
 
 BATCH = 32
 BLOCK = 4
+"""The side, in pixels, of the blocks that the network works on."""
 MISS_WEIGHT = 1.5
 """A missed pixel of a body, such as a hand, costs a match more than a pixel too many."""
 SMALL_ERROR = 0.05
-"""About that of an ordinary crop."""
+"""About the mean error of an ordinary crop."""
 KERNEL_SPREAD = 0.06
 """About where training leaves the weights of a kernel that a normalisation follows."""
 
@@ -40,17 +41,16 @@ class Refiner(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.down = nn.ModuleList(
-            [
-                nn.Sequential(
-                    nn.Conv2d(4, 32, BLOCK, BLOCK, bias=False), nn.BatchNorm2d(32), nn.ReLU(True)
-                ),
-                nn.Sequential(convolution(32, 48, stride=2), convolution(48, 48)),
-                nn.Sequential(
-                    convolution(48, 64, stride=2), convolution(64, 64), convolution(64, 64)
-                ),
-            ]
+        blocks = nn.Sequential(
+            nn.Conv2d(4, 32, kernel_size=BLOCK, stride=BLOCK, bias=False),
+            nn.BatchNorm2d(32),
+            nn.ReLU(inplace=True),
         )
+        middle = nn.Sequential(convolution(32, 48, stride=2), convolution(48, 48))
+        coarse = nn.Sequential(
+            convolution(48, 64, stride=2), convolution(64, 64), convolution(64, 64)
+        )
+        self.down = nn.ModuleList([blocks, middle, coarse])
         stages = ((64, 48), (48, 32))
         self.narrow = nn.ModuleList(nn.Conv2d(wide, narrow, 1) for wide, narrow in stages)
         self.up = nn.ModuleList(convolution(narrow, narrow) for _, narrow in stages)
@@ -61,20 +61,20 @@ class Refiner(nn.Module):
         for layer in self.down:
             planes = layer(planes)
             skips.append(planes)
-        for narrow, layer, skip in zip(self.narrow, self.up, skips[-2::-1], strict=True):
-            planes = layer(functional.interpolate(narrow(planes), scale_factor=2.0) + skip)
+        for narrow, layer, skip in zip(self.narrow, self.up, reversed(skips[:-1]), strict=True):
+            enlarged = functional.interpolate(narrow(planes), scale_factor=2.0)
+            planes = layer(enlarged + skip)
         logits: Tensor = self.pixels(planes)
         return logits
 
 
 @torch.no_grad()
 def go_on_from(model: Refiner, file: Path, planes: Tensor) -> None:
-    """Give `model` the weights of a shipped refiner.
+    """Give `model` the weights of a shipped refiner. Channels that the file lacks start at zero.
 
-    Inputs and outputs that it lacks start at zero.
-
-    The file's normalisations are folded into its convolutions. Each is set anew, so that it leaves
-    what it gets from the batch of `planes` as the file has it.
+    The file's batch normalisations are folded into its convolutions. So each of the model's is
+    set to undo its own normalising of the batch of `planes`, and to add the convolution's bias.
+    The file lists its layers in the order in which they run, so hooks set them as the model runs.
     """
     graph = onnx.load(file).graph
     weights = {
@@ -86,11 +86,14 @@ def go_on_from(model: Refiner, file: Path, planes: Tensor) -> None:
     def load(layer: nn.Module, _: object) -> None:
         assert isinstance(layer, nn.Conv2d)
         kernel, bias = (weights[name] for name in next(stored))
-        layer.weight.zero_()[: len(kernel), : kernel.shape[1]] = kernel
+        outputs, inputs = kernel.shape[:2]
+        layer.weight.zero_()
+        layer.weight[:outputs, :inputs] = kernel
         if layer.bias is None:
             biases.append(bias)
         else:
-            layer.bias.zero_()[: len(bias)] = bias
+            layer.bias.zero_()
+            layer.bias[:outputs] = bias
 
     def unfold(layer: nn.Module, inputs: tuple[Tensor]) -> None:
         assert isinstance(layer, nn.BatchNorm2d)
@@ -128,15 +131,16 @@ def _crop(planes: Gray) -> Crop:
 
 
 def loss_of(logits: Tensor, truth: Tensor) -> Tensor:
-    """By its logarithm, a crop counts for more the better it is done already.
+    """The mean, over the crops, of the logarithm of each one's cross-entropy.
 
-    Otherwise crops that can only be guessed at would cost ordinary ones their fine detail.
+    With the logarithm, a crop counts for more the better it is done already. Otherwise crops that
+    can only be guessed at would cost ordinary ones their fine detail.
     """
     body, touching, companion = logits.unbind(1)
     true_body, true_touching, true_companion = truth.unbind(1)
     error = partial(functional.binary_cross_entropy_with_logits, reduction="none")
     errors = error(body, true_body, pos_weight=body.new_tensor(MISS_WEIGHT))
-    errors = errors + 0.2 * error(touching, true_touching, true_body)
+    errors = errors + 0.2 * error(touching, true_touching, weight=true_body)
     errors = errors + 0.1 * error(companion, true_companion)
     return torch.log1p(errors.mean((1, 2)) / SMALL_ERROR).mean()
 

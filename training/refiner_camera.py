@@ -17,13 +17,11 @@ def through_a_camera(rng: Generator, picture: Gray, background: Gray) -> list[Gr
         picture = _with_motion_blur(rng, picture, background)
     if rng.random() < 0.13:
         picture = _weather(rng, height).over(picture, rng)
-    if rng.random() < 0.07:  # the box that a recorder draws around whatever moves
-        corners = (rng.random((2, 2)) * (0.4, 0.2) + [(0, -0.05), (0.6, 0.85)]) * (width, height)
-        colour = rng.choice([0, 255], 3).tolist()
-        cv2.rectangle(picture, *corners.astype(int).tolist(), colour, 1 + height // 150)
-    drift = np.eye(2, 3) + rng.normal(0, (0.003, 0.003, 0.5), (2, 3)) * rng.choice(
-        [0.1, 0.5, 1, 2.2]
-    )
+    if rng.random() < 0.07:
+        _draw_motion_box(rng, picture)
+    # The camera has moved a little since the background was taken.
+    jitter = rng.normal(0, (0.003, 0.003, 0.5), (2, 3))
+    drift = np.eye(2, 3) + jitter * rng.choice([0.1, 0.5, 1, 2.2])
     background = cv2.warpAffine(background, drift, (width, height), borderMode=cv2.BORDER_REFLECT)
 
     if picture.ndim == 2:
@@ -37,6 +35,15 @@ def through_a_camera(rng: Generator, picture: Gray, background: Gray) -> list[Gr
     return [frame, *cv2.split(chroma), median, *cv2.split(median_chroma)]
 
 
+def _draw_motion_box(rng: Generator, picture: Gray) -> None:
+    """Draw the box that some recorders put around whatever moves."""
+    height, width = picture.shape[:2]
+    corners = rng.random((2, 2)) * (0.4, 0.2) + [(0, -0.05), (0.6, 0.85)]
+    top_left, bottom_right = (corners * (width, height)).astype(int).tolist()
+    colour = rng.choice([0, 255], 3).tolist()
+    cv2.rectangle(picture, top_left, bottom_right, colour, thickness=1 + height // 150)
+
+
 def _with_motion_blur(rng: Generator, picture: Gray, background: Gray) -> Gray:
     """A slow shutter, as at dusk, smears the walker most."""
     longest = len(picture) // (100 if rng.random() < 0.85 else 30)
@@ -46,18 +53,26 @@ def _with_motion_blur(rng: Generator, picture: Gray, background: Gray) -> Gray:
 
 
 def _weather(rng: Generator, height: int) -> Weather:
+    """Rain or snow, for a picture that is `height` pixels tall."""
     angle = rng.normal(0, 0.4)
     way = height * np.array([np.sin(angle), np.cos(angle)])
     tone = rng.uniform(190, 255)
-    if rng.random() < 0.35:  # rain
-        fall = tuple(way * rng.uniform(0.15, 0.7))
-        return Weather(int(rng.integers(8, 60)), height / 70, fall, rng.uniform(0.3, 0.9), tone)
-    fall = tuple(way * rng.uniform(0, 0.2))
-    thickness = height * rng.uniform(0.02, 0.09)
-    return Weather(int(rng.integers(3, 45)), thickness, fall, rng.uniform(0.6, 1), tone)
+    is_rain = rng.random() < 0.35
+    if is_rain:
+        fall = way * rng.uniform(0.15, 0.7)
+        thickness = height / 70
+        flakes = int(rng.integers(8, 60))
+        opacity = rng.uniform(0.3, 0.9)
+    else:
+        fall = way * rng.uniform(0, 0.2)
+        thickness = height * rng.uniform(0.02, 0.09)
+        flakes = int(rng.integers(3, 45))
+        opacity = rng.uniform(0.6, 1)
+    return Weather(flakes, thickness, tuple(fall), opacity, tone)
 
 
 def _lumas(rng: Generator, picture: Gray, background: Gray) -> list[Gray]:
+    """The greys of the frame and of its background: blurred, sharpened, noisy and compressed."""
     frame = picture.astype(np.float32)
     median = background.astype(np.float32)
     if rng.random() < 0.35:
@@ -66,12 +81,16 @@ def _lumas(rng: Generator, picture: Gray, background: Gray) -> list[Gray]:
     frame *= 1 + flicker + rng.normal(0, 0.025)
 
     blur = rng.uniform(0.3, 0.95)
-    halo = rng.uniform(0, 1.3) * (rng.random() < 0.5)
+    halo = rng.uniform(0, 1.3)
+    if rng.random() >= 0.5:
+        halo = 0
     noise = np.exp(rng.uniform(-0.7, 1.9))
     exposure = rng.uniform(1, 1.4) if rng.random() < 0.15 else 1
     quality = int(rng.uniform(25, 100)) if rng.random() < 0.7 else 100
+    # A median of many frames keeps only a share of their noise and of their compression.
+    median_share = rng.uniform(0.2, 0.8)
     shots = []
-    for shot, share in ((frame, 1), (median, rng.uniform(0.2, 0.8))):
+    for shot, share in ((frame, 1), (median, median_share)):
         shot = cv2.GaussianBlur(shot * exposure, (0, 0), blur)
         shot += halo * (shot - cv2.GaussianBlur(shot, (0, 0), 1.4, sigmaY=0.9))
         shot += share * noise * rng.standard_normal(shot.shape, np.float32)
@@ -98,8 +117,10 @@ def _chromas(rng: Generator, picture: Gray, background: Gray) -> list[Gray]:
     noise = np.exp(rng.uniform(-1.5, 1.2))
     saturation = rng.uniform(0.5, 1.1)
     quality = rng.uniform(20, 100)
+    # A median of many frames keeps only a share of their noise and of their compression.
+    median_share = rng.uniform(0.2, 0.8)
     shots = []
-    for shot, share in ((frame, 1), (median, rng.uniform(0.2, 0.8))):
+    for shot, share in ((frame, 1), (median, median_share)):
         shot = NEUTRAL + saturation * cv2.GaussianBlur(shot, (0, 0), blur)
         shot += share * noise * rng.standard_normal(shot.shape, np.float32)
         level = 100 - share * (100 - quality)
@@ -109,7 +130,7 @@ def _chromas(rng: Generator, picture: Gray, background: Gray) -> list[Gray]:
 
 
 def _compressed(plane: Gray, quality: float) -> Gray:
-    packed = cv2.imencode(".jpg", plane, [cv2.IMWRITE_JPEG_QUALITY, round(quality)])[1]
+    _, packed = cv2.imencode(".jpg", plane, [cv2.IMWRITE_JPEG_QUALITY, round(quality)])
     return np.asarray(cv2.imdecode(packed, cv2.IMREAD_GRAYSCALE))
 
 

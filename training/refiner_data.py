@@ -32,6 +32,7 @@ from .refiner_decoys import with_decoy
 from .refiner_looks import blend_in, random_look
 
 NOW = np.array([0.5])
+"""The time, in seconds, at which a crop shows its actors."""
 WITH_COMPANY = 0.19
 """The share of walkers who have a dog, a pram, a trolley or a suitcase."""
 NEAR_WALL = 1.5
@@ -39,7 +40,10 @@ NEAR_WALL = 1.5
 IN_COLOUR = 0.47
 """The share of crops that are in colour. The others stand for grey and infrared footage."""
 SUBJECTS = {"walker": 0.875, "half": 0.04, "companion": 0.035, "decoy": 0.04, "speck": 0.01}
-"""What crops are framed on. Motion may show only half of a walker, and a speck is a distant one."""
+"""The share of crops that is framed on each subject.
+
+Motion may show only half of a walker. A speck is a distant walker, and a decoy is nobody.
+"""
 PICTURE = slice(0, 3)
 BACKGROUND = slice(3, 6)
 TRUTH = slice(6, 9)
@@ -63,6 +67,7 @@ class _Shot:
         return [*self.people, *self.companions]
 
     def shape(self, actor: Actor, time: Floats = NOW) -> Floats:
+        """The actor's convex pieces in the world, as (pieces, points, 3)."""
         shape: Floats = actor.pieces(time)[0] + np.array([self.shift, 0, 0])
         return shape
 
@@ -74,7 +79,8 @@ def render_crop(seed: tuple[int, int]) -> Gray:
     shot = _shot_of(rng, subject)
     camera = shot.camera
     first = shot.people[0]
-    wall = -rng.uniform(0.4, NEAR_WALL) if rng.random() < 0.4 else -rng.uniform(NEAR_WALL, 40)
+    wall_is_near = rng.random() < 0.4
+    wall = -rng.uniform(0.4, NEAR_WALL) if wall_is_near else -rng.uniform(NEAR_WALL, 40)
     empty = _empty_scene(rng, camera, wall)
     shapes = [shot.shape(actor) for actor in shot.actors]
     looks = [random_look(rng, empty) for _ in shapes]
@@ -87,17 +93,10 @@ def render_crop(seed: tuple[int, int]) -> Gray:
         reflection = camera.project(shapes[0] * (1, -1, 1))
         _overlay(rng, picture, reflection, first, looks[0], np.array(rng.uniform(0.1, 0.5)))
 
-    # A median background keeps traces of someone who walks toward the camera,
-    # lingers or has just left.
     nobody = subject == "decoy" or rng.random() < 0.1
-    if rng.random() < (0.5 if nobody else 0.14):
-        patches = np.clip(3 * mottle(rng, camera.size, roughness=0.5) + rng.uniform(-1, 4), 0, 1)
-        earlier = shot.shape(first, NOW + rng.normal(0, 0.25)) + np.array(
-            [0, 0, rng.normal(-0.5, 1)]
-        )
-        _overlay(
-            rng, background, camera.project(earlier), first, looks[0], patches * rng.uniform(0.5, 1)
-        )
+    ghost_chance = 0.5 if nobody else 0.14
+    if rng.random() < ghost_chance:
+        _leave_a_ghost(rng, background, shot, looks[0])
 
     truth = _paint_actors(picture, shot, shapes, looks, nobody=nobody)
     if subject == "decoy":
@@ -108,7 +107,23 @@ def render_crop(seed: tuple[int, int]) -> Gray:
     return _cut_by_an_edge(rng, np.stack(planes))
 
 
+def _leave_a_ghost(rng: Generator, background: Gray, shot: _Shot, look: Look) -> None:
+    """Paint patches of the first person into the background.
+
+    A median background keeps such traces of someone who walks toward the camera, lingers or has
+    just left.
+    """
+    person = shot.people[0]
+    mottling = mottle(rng, shot.camera.size, roughness=0.5)
+    patches = np.clip(3 * mottling + rng.uniform(-1, 4), 0, 1)
+    shape = shot.shape(person, NOW + rng.normal(0, 0.25))
+    shape = shape + np.array([0, 0, rng.normal(-0.5, 1)])
+    opacity = patches * rng.uniform(0.5, 1)
+    _overlay(rng, background, shot.camera.project(shape), person, look, opacity)
+
+
 def _shot_of(rng: Generator, subject: str) -> _Shot:
+    """Choose the actors, and frame the camera on the `subject`, which is one of `SUBJECTS`."""
     person = Person.random(rng).at_pace(rng.uniform(0.7, 1.35))
     is_tiny = subject == "speck" or (subject == "decoy" and rng.random() < 0.6)
     camera, spot = _framing(rng, person, tiny=is_tiny)
@@ -129,7 +144,11 @@ def _shot_of(rng: Generator, subject: str) -> _Shot:
 def _paint_actors(
     picture: Gray, shot: _Shot, shapes: list[Floats], looks: list[Look], *, nobody: bool
 ) -> list[Gray]:
-    """Return the planes of the `TRUTH`. Each mask is whole, to teach what a dog hides."""
+    """Paint the actors into the picture, and return the planes of the `TRUTH`.
+
+    With `nobody`, only companions are painted. Each mask is whole, so that the network learns to
+    fill in what a dog hides.
+    """
     people = len(shot.people)
     masks = np.zeros((len(shapes), *picture.shape[:2]), np.uint8)
     shown = range(people if nobody else 0, len(shapes))
@@ -138,12 +157,14 @@ def _paint_actors(
         pieces = shot.camera.project(shapes[index])
         masks[index] = paint(picture, pieces, shot.actors[index].materials, looks[index])
     bodies = masks[:people].max(axis=0)
-    touching = bodies * _touching([masks[index] for index in far_first if index < people])
-    return [bodies, touching, masks[people:].max(axis=0, initial=0)]
+    body_masks = [masks[index] for index in far_first if index < people]
+    touching = bodies if _touching(body_masks) else np.zeros_like(bodies)
+    companions = masks[people:].max(axis=0, initial=0)
+    return [bodies, touching, companions]
 
 
 def _empty_scene(rng: Generator, camera: Camera, wall: float) -> Gray:
-    """Grey, or RGB."""
+    """The scene without its actors, in grey or RGB. `wall` is the z of its wall, in metres."""
     horizon = camera.project(np.array([0, 0, wall]))[1]
     scene = scenery(
         rng,
@@ -154,52 +175,62 @@ def _empty_scene(rng: Generator, camera: Camera, wall: float) -> Gray:
         clutter=int(rng.choice([0, 0, 3, 12, 40])),
     )
     if rng.random() < IN_COLOUR:
-        return in_colour(
-            rng, scene, horizon=horizon, vividness=rng.choice([0.03, 0.08, 0.15, 0.35])
-        )
+        vividness = rng.choice([0.03, 0.08, 0.15, 0.35])
+        return in_colour(rng, scene, horizon=horizon, vividness=vividness)
     return scene
 
 
 def _cast_shadows(
     rng: Generator, picture: Gray, shapes: list[Floats], camera: Camera, wall: float
 ) -> None:
-    if rng.random() < 0.1:  # the long shadow of someone out of view
-        offset = np.array([rng.choice((-1, 1)) * rng.uniform(1, 4), 0, rng.uniform(-3, 0.5)])
-        lamp = Lamp(
-            (-offset[0] * rng.uniform(0.6, 2), rng.normal(0, 0.6)), rng.uniform(0.2, 0.7), 0.01
-        )
+    if rng.random() < 0.1:
+        # Someone out of view casts a long shadow into the crop.
+        aside = rng.choice((-1, 1)) * rng.uniform(1, 4)
+        offset = np.array([aside, 0, rng.uniform(-3, 0.5)])
+        slant = (-aside * rng.uniform(0.6, 2), rng.normal(0, 0.6))
+        lamp = Lamp(slant, strength=rng.uniform(0.2, 0.7), softness=0.01)
         lamp.cast(picture, shapes[0] + offset, camera, wall=wall)
     for _ in range(rng.choice([0, 1, 1, 2, 3])):
-        across = rng.normal(0, rng.choice((0.7, 2.5)))
-        slant = across, -abs(rng.normal(0.3, 1.5)) if rng.random() < 0.8 else rng.uniform(0, 1)
-        # The sun and most lamps are warmer than the sky that lights their shadows.
-        warmth = np.power((1.12, 1, 0.8), rng.normal(0.3, 0.6)) * random_tints(rng, 1, 0.03)[0]
-        strength = rng.uniform(0.05, 0.75) ** 1.4
-        lamp = Lamp(
-            slant, strength, softness=np.exp(rng.uniform(-4.8, -2)), tint=tuple(tint(warmth))
-        )
+        lamp = _random_lamp(rng)
         for shape in shapes:
             lamp.cast(picture, shape, camera, wall=wall)
-    if (
-        wall > -NEAR_WALL and rng.random() < 0.55
-    ):  # a room's light, which puts a soft shadow on the wall
-        slant = rng.normal(0, 1.5), -rng.uniform(2, 10)
-        room = Lamp(slant, rng.uniform(0.15, 0.75), rng.uniform(0.025, 0.12))
+    if wall > -NEAR_WALL and rng.random() < 0.55:
+        # A room's light puts a soft shadow on the wall.
+        slant = (rng.normal(0, 1.5), -rng.uniform(2, 10))
+        room = Lamp(slant, strength=rng.uniform(0.15, 0.75), softness=rng.uniform(0.025, 0.12))
         room.cast(picture, shapes[0], camera, wall=wall)
     if rng.random() < 0.6:
-        overhead = Lamp((0, 0), rng.uniform(0.05, 0.4), rng.uniform(0.03, 0.15))
+        overhead = Lamp((0, 0), strength=rng.uniform(0.05, 0.4), softness=rng.uniform(0.03, 0.15))
         overhead.cast(picture, shapes[0], camera, wall=wall)
 
 
+def _random_lamp(rng: Generator) -> Lamp:
+    across = rng.normal(0, rng.choice((0.7, 2.5)))
+    falls_behind = rng.random() < 0.8
+    toward_camera = -abs(rng.normal(0.3, 1.5)) if falls_behind else rng.uniform(0, 1)
+    # The sun and most lamps are warmer than the sky that lights their shadows.
+    warmth = np.power((1.12, 1, 0.8), rng.normal(0.3, 0.6)) * random_tints(rng, 1, 0.03)[0]
+    strength = rng.uniform(0.05, 0.75) ** 1.4
+    softness = np.exp(rng.uniform(-4.8, -2))
+    return Lamp((across, toward_camera), strength, softness, tint=tuple(tint(warmth)))
+
+
 def _framing(rng: Generator, person: Person, *, tiny: bool) -> tuple[Camera, Floats]:
-    """Mostly the snug crop of a tracked walker; sometimes the rough one of a first guess."""
+    """A camera, and the spot on the ground where the person is.
+
+    Most crops are snug, like that of a tracked walker. Some are rough, like a first guess.
+    """
     error = 3.5 if rng.random() < 0.22 else 1
     zoom = rng.uniform(0.17, 0.38) if tiny else np.exp(rng.uniform(np.log(0.38), np.log(1.6)))
     distance = np.exp(rng.uniform(np.log(3), np.log(20)))
+    height = rng.uniform(0.5, 1.8)
+    rise = distance * rng.uniform(0, 0.6)
+    if rng.random() < 0.3:
+        height += rise
     camera = Camera(
         size=(round(CROP_SIZE[0] * zoom), round(CROP_SIZE[1] * zoom)),
         distance=distance,
-        height=rng.uniform(0.5, 1.8) + distance * rng.uniform(0, 0.6) * (rng.random() < 0.3),
+        height=height,
         coverage=person.stature * CROP_SIZE[1] / BODY_HEIGHT * np.exp(rng.normal(0, 0.06 * error)),
         roll=rng.normal(0, 2.5),
         aim=person.stature * (0.5 + rng.normal(0, 0.025 * error)),
@@ -226,17 +257,19 @@ def _half_of(rng: Generator, shape: Floats) -> tuple[Floats, list[Material]]:
 
 
 def _wall_and_ground(rng: Generator) -> tuple[float, float]:
+    """The greys of the wall and of the ground, which are often alike."""
     wall = rng.uniform(25, 255)
-    return wall, wall + rng.normal(0, 12) if rng.random() < 0.4 else rng.uniform(25, 245)
+    ground = wall + rng.normal(0, 12) if rng.random() < 0.4 else rng.uniform(25, 245)
+    return wall, ground
 
 
 def _actor(rng: Generator, person: Person, spot: Floats) -> "Walker | Cyclist | _Bundled":
-    """Somebody or something that passes `spot` about now."""
-    angle = (
-        rng.uniform(0, 2 * np.pi)
-        if rng.random() < 0.55
-        else rng.normal(np.pi * rng.integers(2), 0.2)
-    )
+    """Someone who is at `spot` about now: a cyclist, someone standing or, mostly, a walker."""
+    if rng.random() < 0.55:
+        angle = rng.uniform(0, 2 * np.pi)
+    else:
+        # They cross the picture, to the left or to the right.
+        angle = rng.normal(np.pi * rng.integers(2), 0.2)
     way = np.array([np.cos(angle), np.sin(angle)])
     kind = rng.random()
     outfit = Outfit.random(rng, bag_chance=0.3)
@@ -266,9 +299,8 @@ class _Bundled:
         self._things = middles + offsets
         self.end = walker.end
         self.route = walker.route
-        self.materials = walker.materials + [
-            kinds[index] for index in rng.integers(len(kinds), size=count)
-        ]
+        chosen = rng.integers(len(kinds), size=count)
+        self.materials = walker.materials + [kinds[index] for index in chosen]
 
     def pieces(self, times: Floats) -> Floats:
         things = np.broadcast_to(self._things, (len(times), *self._things.shape))
@@ -289,6 +321,7 @@ def _companion(rng: Generator, route: Route) -> Actor:
 def _overlay(
     rng: Generator, picture: Gray, pieces: Floats, actor: Actor, look: Look, opacity: Floats
 ) -> None:
+    """Paint a blurred, translucent copy of an actor into the picture."""
     painted = picture.copy()
     paint(painted, pieces, actor.materials, look)
     change = cv2.GaussianBlur(painted.astype(np.float32) - picture, (0, 0), rng.uniform(0.3, 2))
@@ -303,13 +336,18 @@ def _touching(masks: list[Gray]) -> bool:
         return False
     far, near = (mask > 127 for mask in masks)
     grown = cv2.dilate(near.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
-    return bool((grown & far).any() and (far & ~near).sum() > 0.12 * near.sum() > 0)
+    touch = (grown & far).any()
+    far_one_shows = near.any() and (far & ~near).sum() > 0.12 * near.sum()
+    return bool(touch and far_one_shows)
 
 
 def _cut_by_an_edge(rng: Generator, planes: Gray) -> Gray:
+    """Now and then, blank a strip along a side, as when a crop reaches beyond the picture."""
     outside = np.full((len(planes), 1, 1), BEYOND_THE_EDGE, np.uint8)
     outside[TRUTH] = 0
-    for turns, chance, reach in ((0, 0.15, 18), (2, 0.15, 18), (1, 0.08, 45), (3, 0.08, 45)):
+    # Quarter turns bring each side to the top: the top, the bottom, the right and the left.
+    for turns, chance, most_pixels in ((0, 0.15, 18), (2, 0.15, 18), (1, 0.08, 45), (3, 0.08, 45)):
         if rng.random() < chance:
-            np.rot90(planes, turns, axes=(1, 2))[:, : rng.integers(reach)] = outside
+            turned = np.rot90(planes, turns, axes=(1, 2))
+            turned[:, : rng.integers(most_pixels)] = outside
     return planes

@@ -31,13 +31,19 @@ def _flakes(rng: Generator, height: int, width: int) -> Floats:
     way = np.array([np.sin(angle), np.cos(angle)])
     is_rain = rng.random() < 0.4
     for _ in range(count):
-        length = height * rng.uniform(0.4, 0.8) / (1 if is_rain else count**0.6)
-        thickness = height * rng.uniform(0.01, 0.07) if is_rain else length * rng.uniform(0.15, 0.9)
-        middle = np.array([width, height]) * (0.5 + rng.normal(0, 0.05 if count == 1 else 0.22, 2))
-        ends = [(middle + side * way * length / 2).astype(int).tolist() for side in (-0.8, 0.8)]
-        cv2.line(
-            layer, ends[0], ends[1], rng.uniform(60, 255), max(round(thickness), 1), cv2.LINE_AA
-        )
+        length = height * rng.uniform(0.4, 0.8)
+        if is_rain:
+            thickness = height * rng.uniform(0.01, 0.07)
+        else:
+            length /= count**0.6
+            thickness = length * rng.uniform(0.15, 0.9)
+        scatter = 0.05 if count == 1 else 0.22
+        middle = np.array([width, height]) * (0.5 + rng.normal(0, scatter, 2))
+        reach = 0.8 * way * length / 2
+        start = (middle - reach).astype(int).tolist()
+        end = (middle + reach).astype(int).tolist()
+        opacity = rng.uniform(60, 255)
+        cv2.line(layer, start, end, opacity, max(round(thickness), 1), cv2.LINE_AA)
     cover: Floats = cv2.GaussianBlur(layer, (0, 0), rng.uniform(0.4, 1.4)) / np.float32(255)
     return cover
 

@@ -13,7 +13,7 @@ from gaitpipe.stages.preprocess.grayscale import to_gray
 
 
 def random_look(rng: Generator, scene: Gray) -> Look:
-    """In colour if the scene is."""
+    """The tones of an actor's materials, with tints if the scene is in colour."""
     if scene.ndim == 2:
         return _grey_look(rng, scene)
     look = _grey_look(rng, to_gray(scene))
@@ -42,15 +42,15 @@ def _grey_look(rng: Generator, scene: Gray) -> Look:
     if rng.random() < 0.16:
         return _in_one_dark_tone(rng, scene)
     behind = _behind(scene)
-    choices = [
-        rng.uniform(5, 60, count),
-        rng.uniform(10, 255, count),
-        behind + rng.normal(0, 16, count),
-    ]
-    tones = np.choose(rng.choice(3, count, p=[0.36, 0.36, 0.28]), choices).clip(3, 270)
-    tones[Material.SKIN] = (
-        rng.uniform(40, 230) if rng.random() < 0.6 else behind[0] + rng.normal(0, 20)
-    )
+    dark = rng.uniform(5, 60, count)
+    any_grey = rng.uniform(10, 255, count)
+    like_the_scene = behind + rng.normal(0, 16, count)
+    choices = rng.choice(3, count, p=[0.36, 0.36, 0.28])
+    tones = np.choose(choices, [dark, any_grey, like_the_scene]).clip(3, 270)
+    if rng.random() < 0.6:
+        tones[Material.SKIN] = rng.uniform(40, 230)
+    else:
+        tones[Material.SKIN] = behind[0] + rng.normal(0, 20)
     on_the_arms = Material.TOP if rng.random() < 0.85 else Material.SKIN
     tones[Material.SLEEVE] = tones[on_the_arms] * rng.normal(1, 0.08)
     look = Look.random(rng, tones=tones)
@@ -66,9 +66,9 @@ def _in_sunshine(rng: Generator, look: Look) -> Look:
 
 def _in_one_dark_tone(rng: Generator, scene: Gray) -> Look:
     """Without such people, a flat dark figure would always be a shadow."""
-    tones = (
-        scene.mean() * rng.uniform(0.1, 0.6) * rng.normal(1, rng.uniform(0, 0.15), len(Material))
-    )
+    tone = scene.mean() * rng.uniform(0.1, 0.6)
+    unevenness = rng.uniform(0, 0.15)
+    tones = tone * rng.normal(1, unevenness, len(Material))
     tones[Material.SKIN] *= rng.choice([1, rng.uniform(1, 2.5)])
     look = Look.random(rng, tones=tones)
     return replace(look, weaves=look.weaves * rng.uniform(0, 0.6), rounding=rng.uniform(-0.2, 0.2))

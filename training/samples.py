@@ -14,7 +14,7 @@ SHARD = 100
 
 
 class Samples:
-    """`render((seed, index))` for each index below `count`.
+    """A sequence that holds `render((seed, index))` for each index below `count`.
 
     Each file's name gives its seed and its indices, so a run reuses just those that it asks for.
     The names say nothing of the code: after a change to the rendering, empty the folder.
@@ -32,10 +32,9 @@ class Samples:
         folder.mkdir(parents=True, exist_ok=True)
         spans = (range(start, min(start + SHARD, count)) for start in range(0, count, SHARD))
         paths = {folder / f"seed{seed}-{span.start}-{span.stop}.npy": span for span in spans}
-        with multiprocessing.get_context("spawn").Pool(jobs, cv2.setNumThreads, [1]) as pool:
-            missing = [
-                (render, seed, span, path) for path, span in paths.items() if not path.exists()
-            ]
+        missing = [(render, seed, span, path) for path, span in paths.items() if not path.exists()]
+        context = multiprocessing.get_context("spawn")
+        with context.Pool(jobs, initializer=cv2.setNumThreads, initargs=[1]) as pool:
             pool.starmap(_save, missing, chunksize=1)
         self.shards: list[Gray] = [np.load(path, mmap_mode="r") for path in paths]
 
@@ -43,11 +42,13 @@ class Samples:
         return sum(map(len, self.shards))
 
     def __getitem__(self, index: int) -> Gray:
-        sample: Gray = self.shards[index // SHARD][index % SHARD]
+        shard, position = divmod(index, SHARD)
+        sample: Gray = self.shards[shard][position]
         return sample
 
 
 def _save(render: Callable[[tuple[int, int]], Gray], seed: int, span: range, path: Path) -> None:
     draft = path.with_suffix(".partial.npy")
     np.save(draft, [render((seed, index)) for index in span])
-    print(f"rendered {draft.rename(path).name}", flush=True)
+    draft.rename(path)
+    print(f"rendered {path.name}", flush=True)

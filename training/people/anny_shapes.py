@@ -51,66 +51,89 @@ _BODIES_A_SEX = 64
 _FROM_ANNY = np.array([[0, 0, -1], [-1, 0, 0], [0, 1, 0]])
 
 
+class _Anny:
+    """Anny's model, which gives shapes in a walker's axes."""
+
+    def __init__(self) -> None:
+        import anny
+
+        model = anny.Anny(topology="anny-full", local_changes="default", skinning_method="lbs")
+        self._model = model
+        self.faces = model.faces.numpy()
+        self._joints = [model.bone_labels.index(bone) for bone in JOINTS.values()]
+        # These give the few bones that move each vertex, and the share of each.
+        self._bones = model.vertex_bone_indices.numpy()
+        self._shares = model.vertex_bone_weights.numpy()
+        # For each wrist, this gives how much of each vertex belongs to that hand's fingers.
+        self._fingers = {}
+        for side, letter in ((1, "R"), (-1, "L")):
+            pattern = f"finger*{letter}"
+            is_finger = np.array([fnmatchcase(name, pattern) for name in model.bone_labels])
+            wrist = joint(f"hand{side:+}")
+            self._fingers[wrist] = np.sum(is_finger[self._bones] * self._shares, axis=1)
+
+    def rest(self, phenotype: dict[str, float], changes: dict[str, float]) -> Floats:
+        """The (points, 3) of a body at rest: its vertices, and then its `JOINTS`."""
+        import torch
+
+        with torch.no_grad():
+            output = self._model(phenotype_kwargs=phenotype, local_changes_kwargs=changes)
+        points = np.vstack([output["rest_vertices"][0], output["rest_bone_heads"][0, self._joints]])
+        # Anny spreads its fingers, and a walker curls them.
+        for wrist, fingers in self._fingers.items():
+            vertices = points[: len(fingers)]
+            vertices += 0.3 * fingers[:, None] * (points[wrist] - vertices)
+        shape: Floats = (points @ _FROM_ANNY).astype(np.float32)
+        return shape
+
+    def adult(self, female: int, weight: float, rng: Generator) -> Floats:
+        """A random adult's shape, with its soles at 0 and its crown at 1."""
+        phenotype = {name: rng.uniform(*bounds) for name, bounds in _ADULTS.items()}
+        phenotype["gender"] = abs(female - rng.uniform(0, 0.2))
+        phenotype["weight"] = weight
+        shape = self.rest(phenotype, {})
+        shape[:, UP] -= shape[self.faces, UP].min()
+        return shape / shape[self.faces, UP].max()
+
+    def changes(self) -> Floats:
+        """(changes, points, 3): how each of `_CHANGES` moves each point, in shares of stature."""
+        both_sides: dict[str, dict[str, float]] = defaultdict(dict)
+        for label in self._model.local_change_labels:
+            name = label.removeprefix("l-").removeprefix("r-").removesuffix("-incr")
+            both_sides[name][label] = 1.0
+        plain = self.rest({"age": 0.7}, {})
+        changed = [self.rest({"age": 0.7}, both_sides[name]) for name in _CHANGES]
+        moves: Floats = (np.stack(changed) - plain) / np.ptp(plain[:, UP])
+        return moves
+
+    def weights(self) -> Floats:
+        """(points, bones): Anny's skinning weights, added up for each of `BONES`."""
+        carriers = np.array([_carrier(label) for label in self._model.bone_labels])[self._bones]
+        vertices = np.arange(len(carriers))
+        weights = np.zeros((len(vertices) + len(JOINTS), len(BONES)), np.float32)
+        np.add.at(weights, (vertices[:, None], carriers), self._shares)
+        return weights
+
+
 class Shapes:
+    """Some of Anny's bodies, from which any number of new ones are blended."""
+
     bodies: Floats
     """(sex, body, points, 3), male first, from light to heavy. Soles are at 0, and crowns at 1."""
     weights: Floats
     """(points, bones): how much each of `BONES` moves each point."""
 
     def __init__(self) -> None:
-        import anny
-        import torch
-
-        model = anny.Anny(topology="anny-full", local_changes="default", skinning_method="lbs")
-        joints = [model.bone_labels.index(bone) for bone in JOINTS.values()]
-        self.faces = faces = model.faces.numpy()
-        bones = model.vertex_bone_indices.numpy()
-        shares = model.vertex_bone_weights.numpy()
-        hands = {}
-        for side, letter in ((1, "R"), (-1, "L")):
-            is_finger = np.array(
-                [fnmatchcase(name, f"finger*{letter}") for name in model.bone_labels]
-            )
-            hands[joint(f"hand{side:+}")] = np.sum(is_finger[bones] * shares, axis=1)
-
-        def rest(phenotype: dict[str, float], changes: dict[str, float]) -> Floats:
-            with torch.no_grad():
-                output = model(phenotype_kwargs=phenotype, local_changes_kwargs=changes)
-            points = np.vstack([output["rest_vertices"][0], output["rest_bone_heads"][0, joints]])
-            # Anny spreads its fingers, and a walker curls them.
-            for wrist, fingers in hands.items():
-                points[: len(fingers)] += (
-                    0.3 * fingers[:, None] * (points[wrist] - points[: len(fingers)])
-                )
-            shape: Floats = (points @ _FROM_ANNY).astype(np.float32)
-            return shape
-
-        def adult(female: int, weight: float, rng: Generator) -> Floats:
-            phenotype = {name: rng.uniform(*bounds) for name, bounds in _ADULTS.items()}
-            shape = rest(
-                phenotype | {"gender": abs(female - rng.uniform(0, 0.2)), "weight": weight}, {}
-            )
-            shape[:, UP] -= shape[faces, UP].min()
-            return shape / shape[faces, UP].max()
-
+        anny = _Anny()
         rng = np.random.default_rng(0)
         masses = np.linspace(0.1, 1, _BODIES_A_SEX).tolist()
-        self.bodies = np.array(
-            [[adult(female, weight, rng) for weight in masses] for female in (0, 1)]
-        )
-        both_sides = defaultdict(dict)
-        for label in model.local_change_labels:
-            both_sides[label.removeprefix("l-").removeprefix("r-").removesuffix("-incr")][label] = (
-                1.0
-            )
-        plain = rest({"age": 0.7}, {})
-        changed = [rest({"age": 0.7}, both_sides[name]) for name in _CHANGES]
-        self._changes = (np.stack(changed) - plain) / np.ptp(plain[:, UP])
-
-        carriers = np.array([_carrier(label) for label in model.bone_labels])[bones]
-        self.weights = np.zeros((len(plain), len(BONES)), np.float32)
-        np.add.at(self.weights, (np.arange(len(carriers))[:, None], carriers), shares)
-        self._gauges = _gauges(self.bodies.mean(axis=(0, 1)), faces, self.weights)
+        men = [anny.adult(0, mass, rng) for mass in masses]
+        women = [anny.adult(1, mass, rng) for mass in masses]
+        self.bodies = np.array([men, women])
+        self.faces = anny.faces
+        self.weights = anny.weights()
+        self._changes = anny.changes()
+        self._gauges = _gauges(self.bodies.mean(axis=(0, 1)), self.faces, self.weights)
 
     def someone(self, build: Build, rng: Generator) -> tuple[Floats, Floats]:
         """A shape, (points, 3), with this build's measures, and how much of each change it took."""
@@ -121,31 +144,36 @@ class Shapes:
         shape = one + rng.random() * (other - one)
         amounts = rng.normal(0, 0.33, len(changes))
 
-        # Least squares finds the smallest further changes that give the
-        # measures, as shares of stature.
-        first, second, axis = self._gauges.T
-        now, effects, usual = (
-            a[..., first, axis] - a[..., second, axis] for a in (shape, changes, bodies)
-        )
-        usual = usual[: 3 * len(usual) // 4].mean(axis=0)
-        effects = effects / usual
-        missing = np.append(build.measures_for_sex, 1) - now / usual
+        # Least squares finds the smallest further changes that give the build's measures. Each is
+        # taken relative to its mean among all but the heaviest bodies.
+        usual = self._measures(bodies)[: 3 * len(bodies) // 4].mean(axis=0)
+        effects = self._measures(changes) / usual
+        wanted = np.append(build.measures_for_sex, 1)  # the last measure is stature
+        missing = wanted - self._measures(shape) / usual
         missing -= amounts @ effects
-        amounts += effects @ np.linalg.solve(
-            effects.T @ effects + 2e-4 * np.eye(len(usual)), missing
-        )
+        ridge = 2e-4 * np.eye(len(usual))
+        amounts += effects @ np.linalg.solve(effects.T @ effects + ridge, missing)
         amounts = amounts.clip(-1.3, 1.3).astype(np.float32)
         return shape + np.tensordot(amounts, changes, axes=1), amounts
 
+    def _measures(self, shapes: Floats) -> Floats:
+        """The survey's measures and then stature, of shapes that are (..., points, 3)."""
+        first, second, axis = self._gauges.T
+        measures: Floats = shapes[..., first, axis] - shapes[..., second, axis]
+        return measures
+
 
 def joint(name: str) -> int:
-    """The index of a joint among a shape's points."""
+    """The index of a joint among a shape's points. It is negative, since the joints come last."""
     return list(JOINTS).index(name) - len(JOINTS)
 
 
 def _carrier(label: str) -> int:
+    """The index in `BONES` of the bone that moves this one of Anny's."""
     bone = next(bone for prefix, bone in _CARRIERS.items() if label.startswith(prefix))
-    return BONES.index(bone if bone in BONES else bone + ("+1" if label.endswith(".R") else "-1"))
+    if bone not in BONES:
+        bone += "+1" if label.endswith(".R") else "-1"
+    return BONES.index(bone)
 
 
 def _gauges(body: Floats, faces: Indices, weights: Floats) -> Indices:
@@ -154,6 +182,7 @@ def _gauges(body: Floats, faces: Indices, weights: Floats) -> Indices:
     carrier = np.array(BONES)[weights[skin].argmax(axis=1)]
 
     def across(axis: int, *bones: str, level: float | None = None) -> tuple[int, int, int]:
+        """The two furthest points of these bones along `axis`, at about this height if given."""
         near = np.abs(body[skin, UP] - level) < 0.012 if level else True
         points = skin[np.isin(carrier, bones) & near]
         return points[body[points, axis].argmax()], points[body[points, axis].argmin()], axis

@@ -12,10 +12,15 @@ _PADDED = 0.012
 """A top with more slack than this is a jacket."""
 _FITTED = 0.03
 """A coat with less flare than this follows the hips."""
+_THIGH = 0.26
+"""About the length of a thigh."""
 
 
 class LooseThings:
-    """Their `rings` are like a `Figure`'s. What swings adds a bone of its own to `bones`."""
+    """An outfit's loose parts, as `rings` like those of a `Figure`.
+
+    Whatever swings adds a bone of its own to `bones`. Lengths are in shares of stature.
+    """
 
     def __init__(
         self, person: Person, outfit: Outfit, bones: dict[str, Bone], phase: Floats, rng: Generator
@@ -26,20 +31,14 @@ class LooseThings:
         self._bones = bones
         self._phase = phase
         self._rng = rng
+        # The outfit seeds the cut of its garments, which is then the same on every walk.
         self._cut = np.random.default_rng(outfit.folds)
-        bones["shoulders"] = Bone(
-            (bones["arm+1"].origin + bones["arm-1"].origin) / 2, bones["chest"].axes
-        )
+        between_the_arms = (bones["arm+1"].origin + bones["arm-1"].origin) / 2
+        bones["shoulders"] = Bone(between_the_arms, bones["chest"].axes)
         if outfit.top_slack > _PADDED or outfit.hem > 0.06:
             self._coat()
-        size = outfit.hood
-        if size:
-            behind = -0.5 * person.chest_depth - size / 2
-            self.rings += [
-                Ring("shoulders", 0.07, 0.7 * size, 0.04, behind + 0.01),
-                Ring("shoulders", 0.035, size + 0.01, 0.06, behind),
-                Ring("shoulders", -0.04, 0.02, 0.04, behind),
-            ]
+        if outfit.hood:
+            self._hood()
         if outfit.collar > 0.02:
             self._scarf()
         if outfit.bag == "backpack":
@@ -55,94 +54,115 @@ class LooseThings:
         return angles
 
     def _hang(self, name: str, point: Floats, *, trail: float, swing: float) -> None:
+        """Add a bone at `point` that trails and swings by about so many degrees."""
         pitch = self._swing(swing) - trail
         roll = self._swing(swing / 2)
         self._bones[name] = Bone(point, rotation(RIGHT, pitch) @ rotation(FORWARD, roll))
 
     def _coat(self) -> None:
-        p = self._person
-        o = self._outfit
-        bones = self._bones
-        cut = self._cut
-        slack = o.top_slack * cut.uniform(0.5, 1)
-        back = cut.uniform(-0.006, 0.01)
-        chest = Ring("chest", 0, p.chest_depth + slack, p.shoulder_width - 0.012 + slack, x=0.006)
-        yoke = Ring(
-            "shoulders", 0, 0.6 * p.chest_depth + slack, p.shoulder_width + slack / 2, x=-0.004
-        )
-        collar = Ring(
-            "shoulders", 0.04 + o.collar, p.neck_girth + o.collar / 2, p.neck_girth + 0.008
-        )
-        wide = max(o.flare - _FITTED, 0)  # a wide coat falls straight from the chest
-        depth = p.hip_depth + slack + 0.6 * wide
-        width = p.hip_width + slack + 0.5 * wide
-        hips = Ring("pelvis", max(-o.hem, 0.02), depth, width, x=0.6 * wide - back)
-        self.rings += collar, yoke, chest, chest, hips, hips
+        person = self._person
+        outfit = self._outfit
+        slack = outfit.top_slack * self._cut.uniform(0.5, 1)
+        back = self._cut.uniform(-0.006, 0.01)
+        # A wide coat falls straight from the chest.
+        wide = max(outfit.flare - _FITTED, 0)
 
-        is_open = cut.random() < 0.4 if self._rng.random() < 0.8 else self._rng.random() < 0.4
-        drop = max(o.hem, 0)
+        collar_depth = person.neck_girth + outfit.collar / 2
+        collar = Ring("shoulders", 0.04 + outfit.collar, collar_depth, person.neck_girth + 0.008)
+        yoke_depth = 0.6 * person.chest_depth + slack
+        yoke = Ring("shoulders", 0, yoke_depth, person.shoulder_width + slack / 2, x=-0.004)
+        chest_width = person.shoulder_width - 0.012 + slack
+        chest = Ring("chest", 0, person.chest_depth + slack, chest_width, x=0.006)
+        hip_depth = person.hip_depth + slack + 0.6 * wide
+        hip_width = person.hip_width + slack + 0.5 * wide
+        hips = Ring("pelvis", max(-outfit.hem, 0.02), hip_depth, hip_width, x=0.6 * wide - back)
+        # Each three rings make one convex piece.
+        self.rings += [collar, yoke, chest]
+        self.rings += [chest, hips, hips]
+        self._skirts(hips, slack, wide)
+
+    def _skirts(self, hips: Ring, slack: float, wide: float) -> None:
+        """The part of a coat below the waist."""
+        person = self._person
+        outfit = self._outfit
+        bones = self._bones
+        # People mostly wear a coat as they usually do, open or closed.
+        chooser = self._cut if self._rng.random() < 0.8 else self._rng
+        is_open = chooser.random() < 0.4
+        drop = max(outfit.hem, 0)
         wind = self._rng.exponential(6 if is_open else 2)
-        girth = p.thigh_girth + slack * cut.uniform(0.3, 1) + 0.5 * wide
+        girth = person.thigh_girth + slack * self._cut.uniform(0.3, 1) + 0.5 * wide
         if drop > 0.03:
-            self.rings += (
-                hips,
-                *(Ring(f"hem{side:+}", -min(drop, 0.26), girth, girth) for side in (1, -1)),
-            )
-        depth = 0.8 * p.hip_depth + slack + min(o.flare, _FITTED) * drop * 4
-        width = 0.6 * p.hip_width + slack
+            hems = [Ring(f"hem{side:+}", -min(drop, _THIGH), girth, girth) for side in (1, -1)]
+            self.rings += [hips, *hems]
+
+        depth = 0.8 * person.hip_depth + slack + min(outfit.flare, _FITTED) * drop * 4
+        width = 0.6 * person.hip_width + slack
+        opening = outfit.flare if is_open else 0
         for side in (1, -1):
             # The hem follows the thigh, and falls straight below the knee.
             thigh = bones[f"thigh{side:+}"]
-            skirt = f"skirt{side:+}"
-            bones[f"hem{side:+}"] = Bone(
-                thigh.origin - max(drop - 0.26, 0) * np.eye(3)[UP], thigh.axes
-            )
+            below_the_knee = max(drop - _THIGH, 0) * np.eye(3)[UP]
+            bones[f"hem{side:+}"] = Bone(thigh.origin - below_the_knee, thigh.axes)
             # The skirts hang from the waist, trail in the air, and are kicked by the legs.
-            waist = bones["back"].at(-0.01, 0.1, side * 0.4 * p.hip_width)
+            skirt = f"skirt{side:+}"
+            waist = bones["back"].at(-0.01, 0.1, side * 0.4 * person.hip_width)
             self._hang(skirt, waist, trail=min(wind, 20), swing=2 + min(wind, 12) * 0.7)
-            hem = Ring(skirt, -0.1 - o.hem, depth, width, z=side * is_open * o.flare)
-            self.rings += Ring(skirt, 0.05, 0.7 * p.waist_depth, 0.5 * p.waist_width), hem, hem
+            top = Ring(skirt, 0.05, 0.7 * person.waist_depth, 0.5 * person.waist_width)
+            hem = Ring(skirt, -0.1 - outfit.hem, depth, width, z=side * opening)
+            self.rings += [top, hem, hem]
+
+    def _hood(self) -> None:
+        size = self._outfit.hood
+        behind = -0.5 * self._person.chest_depth - size / 2
+        self.rings += [
+            Ring("shoulders", 0.07, 0.7 * size, 0.04, x=behind + 0.01),
+            Ring("shoulders", 0.035, size + 0.01, 0.06, x=behind),
+            Ring("shoulders", -0.04, 0.02, 0.04, x=behind),
+        ]
 
     def _scarf(self) -> None:
         self.rings += [Ring("shoulders", y, 0.05, 0.05, x=0.008) for y in (0.03, 0.05, 0.07)]
         ahead = self._cut.choice([-1, 1])
-        self._hang(
-            "scarf", self._bones["shoulders"].at(ahead * 0.055, 0.02), trail=-ahead * 12, swing=8
-        )
-        self.rings += [
-            Ring("scarf", y, 0.012, 0.03) for y in (0, -0.1, -self._cut.uniform(0.1, 0.3))
-        ]
+        knot = self._bones["shoulders"].at(ahead * 0.055, 0.02)
+        self._hang("scarf", knot, trail=-ahead * 12, swing=8)
+        length = self._cut.uniform(0.1, 0.3)
+        self.rings += [Ring("scarf", y, 0.012, 0.03) for y in (0, -0.1, -length)]
 
     def _backpack(self) -> None:
-        p = self._person
-        o = self._outfit
+        outfit = self._outfit
         rng = self._rng
-        depth = 0.05 * o.bag_size * rng.uniform(0.7, 1.1)
-        length = 0.21 * o.bag_size**0.7
-        strap = self._bones["shoulders"].at(-p.chest_depth - 0.2 * depth, 0.03 * o.bag_shift - 0.01)
+        depth = 0.05 * outfit.bag_size * rng.uniform(0.7, 1.1)
+        length = 0.21 * outfit.bag_size**0.7
+        behind = -self._person.chest_depth - 0.2 * depth
+        strap = self._bones["shoulders"].at(behind, 0.03 * outfit.bag_shift - 0.01)
         self._hang("bag", strap, trail=rng.uniform(2, 14), swing=2)
-        levels = (
-            (0.6, 0.06, 0),
-            (rng.uniform(0.8, 1.2), 0.085, 0.4),
-            (rng.uniform(0.6, 1.1), 0.085, 1),
-        )
+
+        def ring(down: float, *, bulge: float, width: float) -> Ring:
+            return Ring("bag", -down * length, bulge * depth, width, x=-0.4 * bulge * depth)
+
         self.rings += [
-            Ring("bag", -y * length, a * depth, width, -0.4 * a * depth) for a, width, y in levels
+            ring(0, bulge=0.6, width=0.06),
+            ring(0.4, bulge=rng.uniform(0.8, 1.2), width=0.085),
+            ring(1, bulge=rng.uniform(0.6, 1.1), width=0.085),
         ]
 
     def _carried_bag(self) -> None:
-        o, rng = self._outfit, self._rng
-        if o.bag == "shoulder":
-            strap = self._bones["shoulders"].at(z=o.bag_side * rng.uniform(0.04, 0.13))
-            self._hang("bag", strap, trail=4 + 14 * o.bag_shift, swing=3)
+        outfit = self._outfit
+        rng = self._rng
+        if outfit.bag == "shoulder":
+            strap = self._bones["shoulders"].at(z=outfit.bag_side * rng.uniform(0.04, 0.13))
+            self._hang("bag", strap, trail=4 + 14 * outfit.bag_shift, swing=3)
+            drop = rng.uniform(0.14, 0.32)
         else:
-            grip = self._bones[f"forearm{o.bag_side:+}"].at(
-                y=-0.47 * self._person.arm_length - 0.05
-            )
+            forearm = self._bones[f"forearm{outfit.bag_side:+}"]
+            grip = forearm.at(y=-0.47 * self._person.arm_length - 0.05)
             self._hang("bag", grip, trail=0, swing=9)
-        drop = rng.uniform(0.14, 0.32) if o.bag == "shoulder" else rng.uniform(0, 0.07)
-        length, height, width = o.bag_size * rng.uniform((0.06, 0.1, 0.02), (0.11, 0.18, 0.045))
-        levels = ((rng.uniform(0.5, 1), 0), (1, 0.5), (rng.uniform(0.8, 1), 1))
+            drop = rng.uniform(0, 0.07)
+        usual_size = rng.uniform((0.06, 0.1, 0.02), (0.11, 0.18, 0.045))
+        length, height, width = outfit.bag_size * usual_size
         self.rings += [
-            Ring("bag", -drop - y * height, share * length, width) for share, y in levels
+            Ring("bag", -drop, rng.uniform(0.5, 1) * length, width),
+            Ring("bag", -drop - 0.5 * height, length, width),
+            Ring("bag", -drop - height, rng.uniform(0.8, 1) * length, width),
         ]

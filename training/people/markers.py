@@ -24,7 +24,7 @@ from .motion import (
 )
 
 _GROUPS = np.searchsorted([THIGH, ARM], np.arange(len(SEGMENTS)), side="right")
-"""For each segment: trunk, leg or arm."""
+"""The group of each segment: 0 for the trunk, 1 for a leg and 2 for an arm."""
 _BRISKER = (0.14, 0.07)
 """The mean and spread of how much faster, in log speed, people cross a street than a laboratory."""
 _BREADTH = 1.2
@@ -39,13 +39,13 @@ RecordedGait = Callable[[Motion, Generator, float, float], Motion]
 class Recordings:
     def __init__(self, folder: Path) -> None:
         """`folder` holds PERSON/dynamic/*.trc: walks at the chosen pace (C4) and fast (C5)."""
-        usual, hurry = [], []
+        usual = []
+        hurry = []
         for trials in sorted(folder.glob("*/dynamic")):
-            (chosen, speed), (fast, fast_speed) = (
-                _trial(min(trials.glob(f"*_{c}_*"))) for c in ("C4", "C5")
-            )
+            chosen, chosen_speed = _trial(min(trials.glob("*_C4_*")))
+            fast, fast_speed = _trial(min(trials.glob("*_C5_*")))
             usual.append(chosen)
-            hurry.append((fast - chosen) / max(np.log(fast_speed / speed), 0.2))
+            hurry.append((fast - chosen) / max(np.log(fast_speed / chosen_speed), 0.2))
         if not usual:
             raise SystemExit(f"{folder} holds no PERSON/dynamic/*.trc recordings")
         # Each person's series at the pace that they chose, and its change
@@ -54,15 +54,15 @@ class Recordings:
         self._hurry = np.stack(hurry)
 
     def someone(self, rng: Generator) -> RecordedGait:
+        """A new person's gait, which varies about as the recorded people's do."""
         usual = self._usual.mean(axis=(0, 1)) + _BREADTH * _deviation(self._usual, rng)
         usual[:, ARM:, PITCH, 1:] *= np.exp(rng.normal(0, 0.2))
         hurry = self._hurry.mean(axis=(0, 1)) + 0.4 * _deviation(self._hurry, rng)
         usual += rng.normal(*_BRISKER) * hurry
 
         def on_a_walk(simulated: Motion, rng: Generator, pace: float, variation: float) -> Motion:
-            series = (
-                usual + np.log(pace) * hurry + variation * _DAILY * _deviation(self._usual, rng)
-            )
+            today = variation * _DAILY * _deviation(self._usual, rng)
+            series = usual + np.log(pace) * hurry + today
             # The markers don't tell the trunk's posture, or anything of the head.
             series[:, :HEAD, :, 0] = simulated.series[:, :HEAD, :, 0]
             series[:, HEAD] = simulated.series[:, HEAD]
@@ -80,10 +80,15 @@ def _deviation(series: Floats, rng: Generator) -> Floats:
     count = len(series)
     symmetric = series.mean(axis=1) - series.mean(axis=(0, 1))
     lopsided = (series[:, 0] - series[:, 1]) / 2
-    shares = 0.5 * rng.normal(size=(2, count, 1)) + 0.75 * rng.normal(size=(2, count, 3))
-    shares = shares[..., _GROUPS, None, None] / np.sqrt(count)
-    both = (shares[0] * symmetric).sum(axis=0) + 0.43 * rng.normal(0, symmetric.std(axis=0))
-    apart = 0.8 * (shares[1] * lopsided).sum(axis=0)  # misplaced markers cause some of it
+    # The deviation is a random mix of the people's, with a share of each person.
+    common = rng.normal(size=(2, count, 1))
+    by_group = rng.normal(size=(2, count, 3))
+    shares = (0.5 * common + 0.75 * by_group)[..., _GROUPS, None, None] / np.sqrt(count)
+    symmetric_shares, lopsided_shares = shares
+    noise = 0.43 * rng.normal(0, symmetric.std(axis=0))
+    both = (symmetric_shares * symmetric).sum(axis=0) + noise
+    # Misplaced markers cause some of the recorded asymmetry.
+    apart = 0.8 * (lopsided_shares * lopsided).sum(axis=0)
     return np.stack([both + apart, both - apart])
 
 
@@ -93,28 +98,35 @@ def _trial(path: Path) -> tuple[Floats, float]:
     table = np.loadtxt(path, skiprows=6)
     times = table[:, 1]
     points = table[:, 2:].reshape(len(table), -1, 3)
-    ahead, _, aside = (points[-1] - points[0])[:4].mean(
-        axis=0
-    )  # the first four markers are the pelvis's
+    # The first four markers are the pelvis's.
+    pelvis_travel = (points[-1] - points[0])[:4]
+    ahead, _, aside = pelvis_travel.mean(axis=0)
     points = points @ rotation(UP, np.degrees(np.arctan2(-aside, ahead)))
     axes = _segments(dict(zip(names, points.swapaxes(0, 1), strict=True)))
 
-    legs = np.stack(
-        [axes[f"{name}{side:+}"] for name in ("thigh", "shank") for side in (1, -1)], axis=1
-    )
-    pitches = euler_angles(legs)[..., PITCH]
-    periods = np.arange(0.7, 1.4, 0.004)
-    period = min(
-        periods, key=lambda p: np.linalg.lstsq(fourier(times / p)[:, :7], pitches)[1].sum()
-    )
-    _, cosine, sine = np.linalg.lstsq(fourier(times / period), pitches[:, 0] - pitches[:, 1])[0][:3]
-    # The right thigh leads the left by most shortly before its heel strikes.
-    phase = times / period - np.arctan2(sine, cosine) / (2 * np.pi) - 0.04
-
-    series = Motion.fitted(axes, phase).series
+    series = Motion.fitted(axes, _phase_of(axes, times)).series
     flat_on_the_ground = fourier(np.linspace(0.15, 0.3, 5)).mean(axis=0)
     series[:, FOOT, :YAW, 0] -= series[:, FOOT, :YAW] @ flat_on_the_ground
     return series, float(np.hypot(ahead, aside) / np.ptp(times))
+
+
+def _phase_of(axes: dict[str, Floats], times: Floats) -> Floats:
+    """The phase of the gait at each time, in cycles from a strike of the right heel."""
+    legs = np.stack([axes[name] for name in ("thigh+1", "thigh-1", "shank+1", "shank-1")], axis=1)
+    pitches = euler_angles(legs)[..., PITCH]
+
+    def misfit(period: float) -> float:
+        three_harmonics = fourier(times / period)[:, :7]
+        _, residuals, _, _ = np.linalg.lstsq(three_harmonics, pitches)
+        return float(residuals.sum())
+
+    period = min(np.arange(0.7, 1.4, 0.004), key=misfit)
+    # The right thigh leads the left by most shortly before its heel strikes.
+    lead = pitches[:, 0] - pitches[:, 1]
+    terms = np.linalg.lstsq(fourier(times / period), lead)[0]
+    cosine, sine = terms[1:3]
+    phase: Floats = times / period - np.arctan2(sine, cosine) / (2 * np.pi) - 0.04
+    return phase
 
 
 def _segments(markers: dict[str, Floats]) -> dict[str, Floats]:
@@ -140,16 +152,14 @@ def _segments(markers: dict[str, Floats]) -> dict[str, Floats]:
     depth, width = (np.linalg.norm(span, axis=1).mean() for span in (front - rear, hips))
     for side, prefix in ((1, "R_"), (-1, "L_")):
         # The hip's centre, by the regression of Harrington et al. (2007).
-        hip = front + pelvis @ (
-            -0.24 * depth - 9.9,
-            -0.3 * width - 10.9,
-            side * (0.33 * width + 7.3),
-        )
+        hip_offset = (-0.24 * depth - 9.9, -0.3 * width - 10.9, side * (0.33 * width + 7.3))
+        hip = front + pelvis @ hip_offset
         shoulder = markers[prefix + "SAE"] - (0, 45, 0)
-        pairs = ("FLE", "FME"), ("FAL", "TAM"), ("FM1", "FM5"), ("HLE", "HME"), ("RSP", "UHE")
-        knee, ankle, ball, elbow, wrist = (
-            between(prefix + one, prefix + other) for one, other in pairs
-        )
+        knee = between(prefix + "FLE", prefix + "FME")
+        ankle = between(prefix + "FAL", prefix + "TAM")
+        ball = between(prefix + "FM1", prefix + "FM5")
+        elbow = between(prefix + "HLE", prefix + "HME")
+        wrist = between(prefix + "RSP", prefix + "UHE")
         across = side * (markers[prefix + "FM5"] - markers[prefix + "FM1"])
         along = ball - markers[prefix + "FCC"]
         sole = np.cross(across, along)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -15,9 +16,19 @@ from .motion import axes_along
 from .proportions import Build
 from .wardrobe import Indices, Surface
 
-_CELL, _HEAD_CELL = 0.022, 0.014
+_CELL = 0.022
 """The spacing of vertices, in shares of stature. A silhouette's pixel is 0.016."""
+_HEAD_CELL = 0.014
 _LEGS = [bone.startswith(("pelvis", "thigh", "shank")) for bone in BONES]
+_LIMB_ENDS = {"thigh": "shank", "shank": "foot", "arm": "forearm", "forearm": "hand"}
+"""The joint at which each limb ends."""
+
+
+class _Layer(NamedTuple):
+    """The skin, the hair or a garment, with its vertices on one body."""
+
+    surface: Surface
+    vertices: Floats
 
 
 class Mesh:
@@ -27,13 +38,12 @@ class Mesh:
         self, rest: dict[str, Bone], vertices: Floats, weights: Floats, faces: Indices
     ) -> None:
         """`rest` holds each bone, without a time axis, as the vertices were modelled."""
-        self.faces, self.joints = faces, {}
+        self.faces = faces
+        self.joints = {}
         for name, (parent, _) in joints(Person()).items():
             if name in rest:
-                self.joints[name] = (
-                    parent,
-                    (rest[name].origin - rest[parent].origin) @ rest[parent].axes,
-                )
+                offset = (rest[name].origin - rest[parent].origin) @ rest[parent].axes
+                self.joints[name] = (parent, offset)
         # Each vertex in each bone's homogeneous coordinates, times that bone's weight.
         local = np.ones((len(vertices), len(BONES), 4), np.float32)
         for index, bone in enumerate(BONES):
@@ -42,17 +52,21 @@ class Mesh:
         self._skinning = local.reshape(len(local), -1)
 
     def vertices(self, bones: dict[str, Bone]) -> Floats:
-        """(n, vertices, 3)"""
-        moves = [
-            part for b in BONES for part in (bones[b].axes.swapaxes(1, 2), bones[b].origin[:, None])
-        ]
+        """The (n, vertices, 3) of the body in the n poses of these bones."""
+        moves = []
+        for name in BONES:
+            bone = bones[name]
+            moves += [bone.axes.swapaxes(1, 2), bone.origin[:, None]]
         vertices: Floats = self._skinning @ np.concatenate(moves, axis=1, dtype=np.float32)
         return vertices
 
 
 class Tailor:
+    """Makes dressed bodies, from a folder of MakeHuman's clothes and hair."""
+
     def __init__(self, makehuman: Path) -> None:
-        self._shapes = shapes = Shapes()
+        shapes = Shapes()
+        self._shapes = shapes
         typical = shapes.bodies.mean(axis=(0, 1))
         cell = np.where(shapes.weights.argmax(axis=1) == BONES.index("head"), _HEAD_CELL, _CELL)
 
@@ -67,9 +81,9 @@ class Tailor:
         self._skin = Surface.of_skin(shapes.faces, typical, cell=cell)
         self._shoes = matching("clothes/shoes*")
         self._hats = matching("clothes/fedora*")
-        # These are by whether the wearer is female.
         suits = matching("clothes/male_*")
         short = matching("hair/short*")
+        # The key is whether the wearer is female. Most men's hair is short.
         self._suits = {False: suits, True: suits + matching("clothes/female_*")}
         self._hair = {
             False: 4 * short + matching("hair/afro*", "hair/bob*"),
@@ -82,46 +96,46 @@ class Tailor:
         """A new body in each of the outfits, and the numbers that describe its shape."""
         shape, amounts = self._shapes.someone(build, rng)
         hair = _any(self._hair[build.female], rng)
-        styled = (
-            hair,
-            hair.padded(shape, -0.002, np.random.default_rng(rng.integers(2**31)), bumps=0.004),
-        )
+        styling = np.random.default_rng(rng.integers(2**31))
+        undressed = [
+            _Layer(self._skin, self._skin.blended(shape)),
+            _Layer(hair, hair.padded(shape, -0.002, styling, bumps=0.004)),
+        ]
         meshes = []
         for outfit in outfits:
-            layers = [
-                (self._skin, self._skin.blended(shape)),
-                styled,
-                *self._clothes(shape, build, outfit),
-            ]
-            vertices = [points for _, points in layers]
-            weights = np.concatenate(
-                [surface.blended(self._shapes.weights) for surface, _ in layers]
-            ).clip(0)
-            starts = np.cumsum([0, *map(len, vertices[:-1])])
-            faces = [
-                surface.faces + start for (surface, _), start in zip(layers, starts, strict=True)
-            ]
-            meshes.append(
-                Mesh(_rest_bones(shape), np.concatenate(vertices), weights, np.concatenate(faces))
-            )
+            layers = [*undressed, *self._clothes(shape, build, outfit)]
+            meshes.append(self._joined(layers, shape))
         return meshes, amounts
 
-    def _clothes(
-        self, shape: Floats, build: Build, outfit: Outfit
-    ) -> Iterator[tuple[Surface, Floats]]:
-        """Each garment, with its vertices on this shape."""
+    def _joined(self, layers: list[_Layer], shape: Floats) -> Mesh:
+        faces = []
+        first_vertex = 0
+        for layer in layers:
+            faces.append(layer.surface.faces + first_vertex)
+            first_vertex += len(layer.vertices)
+        vertices = np.concatenate([layer.vertices for layer in layers])
+        weights = np.concatenate([layer.surface.blended(self._shapes.weights) for layer in layers])
+        return Mesh(_rest_bones(shape), vertices, weights.clip(0), np.concatenate(faces))
+
+    def _clothes(self, shape: Floats, build: Build, outfit: Outfit) -> Iterator[_Layer]:
+        """Each garment on this shape. The outfit seeds the choices, so they hold for every walk."""
         rng = np.random.default_rng(outfit.folds)
         suit = _any(self._suits[build.female], rng)
-        legs = suit.blended(self._shapes.weights) @ _LEGS
-        slack = legs * (outfit.trouser_slack * 0.7 - 0.003) + (1 - legs) * (
-            outfit.top_slack * 0.55 - 0.003
-        )
-        yield suit, suit.padded(shape, slack, rng, bumps=0.003)
+        on_legs = suit.blended(self._shapes.weights) @ _LEGS
+        trouser_slack = outfit.trouser_slack * 0.7 - 0.003
+        top_slack = outfit.top_slack * 0.55 - 0.003
+        slack = on_legs * trouser_slack + (1 - on_legs) * top_slack
+        yield _Layer(suit, suit.padded(shape, slack, rng, bumps=0.003))
+
+        # The last digits of their bulk choose the shoes, so outfits that share it share them.
         shoes = self._shoes[round(outfit.shoe_bulk * 1e5) % len(self._shoes)]
-        yield shoes, shoes.padded(shape, outfit.shoe_bulk / 2 - 0.002, rng, bumps=0.001)
+        yield _Layer(shoes, shoes.padded(shape, outfit.shoe_bulk / 2 - 0.002, rng, bumps=0.001))
+
         if outfit.hat:
+            # A man's hair stands in for any hat without a brim.
             hat = _any(self._hats if outfit.hat == "cap" else self._hair[False], rng)
-            yield hat, hat.padded(shape, 0.005 * (outfit.hat == "beanie"), rng, bumps=0.002)
+            thickness = 0.005 if outfit.hat == "beanie" else 0
+            yield _Layer(hat, hat.padded(shape, thickness, rng, bumps=0.002))
 
 
 def _any(surfaces: list[Surface], rng: Generator) -> Surface:
@@ -130,7 +144,6 @@ def _any(surfaces: list[Surface], rng: Generator) -> Surface:
 
 def _rest_bones(shape: Floats) -> dict[str, Bone]:
     at = {name: shape[joint(name)] for name in JOINTS}
-    # Anny stands naturally, which the simulator would call a slight stoop.
     hips = (at["thigh+1"] + at["thigh-1"]) / 2
     level = np.eye(3)
     chest = hips + 0.55 * (at["neck"] - hips) * level[UP]
@@ -139,16 +152,12 @@ def _rest_bones(shape: Floats) -> dict[str, Bone]:
         "back": Bone(hips, level),
         "head": Bone(at["neck"], level),
     }
+    # Anny stands naturally, which the simulator would call a slight stoop.
     bones["chest"] = Bone(chest, rotation(RIGHT, -Person.stoop / 2))
     for side in ("+1", "-1"):
         bones["foot" + side] = Bone(at["foot" + side], level)
         hinge = np.cross(level[FORWARD], at["arm" + side] - at["forearm" + side])
-        for limb, end in (
-            ("thigh", "shank"),
-            ("shank", "foot"),
-            ("arm", "forearm"),
-            ("forearm", "hand"),
-        ):
+        for limb, end in _LIMB_ENDS.items():
             start = at[limb + side]
             right = hinge if limb.endswith("arm") else level[RIGHT]
             bones[limb + side] = Bone(start, axes_along(start - at[end + side], right))

@@ -22,7 +22,7 @@ HARMONICS = 5
 """Higher ones move a joint by less than a pixel."""
 
 _SIDES = ((1, 0, 1), (-1, 0.5, np.array([1, -1, -1])))
-"""Each with its shift in phase, and the signs of its angles."""
+"""For the right and the left: the side's number, its shift in phase and its angles' signs."""
 
 
 def fourier(phase: Floats) -> Floats:
@@ -77,7 +77,9 @@ class Motion:
             knee = (angles[THIGH] + angles[SHANK]) / 2
             pitch, roll, yaw = np.moveaxis(np.concatenate([angles, knee[None]]), -1, 0)
             turns = rotation(RIGHT, pitch) @ rotation(FORWARD, roll) @ rotation(UP, yaw)
-            axes = dict(zip([*_names(side), f"knee{side:+}"], turns, strict=True)) | axes
+            # Both sides name the trunk, and the right side's comes first and is kept.
+            for name, turn in zip([*_names(side), f"knee{side:+}"], turns, strict=True):
+                axes.setdefault(name, turn)
         return axes
 
     def burdened(self, outfit: Outfit, rng: Generator) -> "Motion":
@@ -85,6 +87,7 @@ class Motion:
         series = self.series.copy()
 
         def hold(side: int | slice, *, swing: float, arm: float, forearm: float) -> None:
+            """Damp an arm's swing, and set the mean pitch of its two segments."""
             series[side, ARM:, :, 1:] *= swing
             series[side, ARM:, PITCH, 0] = arm, forearm
 
@@ -92,17 +95,17 @@ class Motion:
             series[:, BACK:HEAD, PITCH, 0] -= rng.uniform(0, 3) * outfit.bag_size
             series[:, ARM:, :, 1:] *= rng.uniform(0.7, 1)
         elif outfit.bag:
-            series[int(outfit.bag_side < 0), ARM:, :, 1:] *= rng.uniform(0.15, 0.8)
+            laden_side = 1 if outfit.bag_side < 0 else 0
+            series[laden_side, ARM:, :, 1:] *= rng.uniform(0.15, 0.8)
         if outfit.hands_in_pockets:
             hold(slice(None), swing=0.15, arm=rng.normal(-18, 4), forearm=rng.normal(35, 10))
         elif rng.random() < (0.2 if outfit.bag else 0.02):
-            hold(
-                int(rng.integers(2)), swing=0.15, arm=rng.normal(0, 8), forearm=rng.uniform(70, 150)
-            )
+            side = int(rng.integers(2))
+            hold(side, swing=0.15, arm=rng.normal(0, 8), forearm=rng.uniform(70, 150))
         return Motion(series)
 
     def traits(self) -> Floats:
-        """The main terms, of the kind that a mirror leaves unchanged."""
+        """The main terms of the series, chosen so that a mirrored walk has the same ones."""
         both = self.series.mean(axis=0)
         swings = np.linalg.norm(self.series[:, ARM:, PITCH, 1:3], axis=-1)
         lopsided = np.abs(swings[0] - swings[1])

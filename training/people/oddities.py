@@ -16,21 +16,24 @@ from gaitpipe.stages.silhouette import SIZE, normalise
 
 Oddity = Callable[[Example], Example]
 
-_ABOVE, _BELOW, _BESIDE = 12, 4, 16
-"""Pixels of room around a silhouette, for what is added to it."""
+# These are pixels of room around a silhouette, for what is added to it.
+_ABOVE = 12
+_BELOW = 4
+_BESIDE = 16
 
 
 def random_oddity(rng: Generator) -> Oddity:
-    kinds = (
-        _stretched,
-        _sheared,
-        _with_a_blob,
-        _with_a_band_filled,
-        _cropped,
-        _thickened,
-        _retimed,
-    )
-    return rng.choice(kinds, p=(0.12, 0.08, 0.42, 0.13, 0.1, 0.07, 0.08))(rng)
+    shares = {
+        _stretched: 0.12,
+        _sheared: 0.08,
+        _with_a_blob: 0.42,
+        _with_a_band_filled: 0.13,
+        _cropped: 0.1,
+        _thickened: 0.07,
+        _retimed: 0.08,
+    }
+    kind = rng.choice(list(shares), p=list(shares.values()))
+    return kind(rng)
 
 
 def _redrawn(change: Callable[[Gray], Gray]) -> Oddity:
@@ -56,17 +59,18 @@ def _with_a_blob(rng: Generator) -> Oddity:
     """The head and the feet, which tell most, are covered most often."""
     across = rng.normal(0, 6)
     down = _ABOVE + SIZE * rng.beta(0.6, 0.8)
-    shape = tuple(rng.uniform(5, 34, 2))
+    width, height = rng.uniform(5, 34, 2)
     angle = rng.normal(0, 15)
+    # The degrees between corners make it an ellipse, a diamond or a triangle.
     step = int(rng.choice((10, 90, 120)))
-    outline = cv2.ellipse2Poly(
-        (0, 0), (round(shape[0] / 2), round(shape[1] / 2)), int(angle), 0, 360, step
-    )
-    return _redrawn(
-        lambda mask: cv2.fillConvexPoly(
-            mask, outline + np.int32((mask.shape[1] / 2 + across, down)), 255
-        )
-    )
+    radii = (round(width / 2), round(height / 2))
+    outline = cv2.ellipse2Poly((0, 0), radii, int(angle), 0, 360, step)
+
+    def covered(mask: Gray) -> Gray:
+        middle = np.int32((mask.shape[1] / 2 + across, down))
+        return cv2.fillConvexPoly(mask, outline + middle, 255)
+
+    return _redrawn(covered)
 
 
 def _with_a_band_filled(rng: Generator) -> Oddity:
@@ -89,14 +93,22 @@ def _cropped(rng: Generator) -> Oddity:
 
 
 def _thickened(rng: Generator) -> Oddity:
-    change, size = (
-        (cv2.erode, rng.integers(2, 4)) if rng.random() < 0.5 else (cv2.dilate, rng.integers(2, 6))
-    )
-    return _redrawn(
-        lambda mask: change(mask, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (size, size)))
-    )
+    if rng.random() < 0.5:
+        change = cv2.erode
+        size = rng.integers(2, 4)
+    else:
+        change = cv2.dilate
+        size = rng.integers(2, 6)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (size, size))
+    return _redrawn(lambda mask: change(mask, disc))
 
 
 def _retimed(rng: Generator) -> Oddity:
     factor = np.exp(rng.uniform(-0.5, 0.9))
-    return lambda example: example._replace(period=example.period and example.period * factor)
+
+    def alter(example: Example) -> Example:
+        if example.period is None:
+            return example
+        return example._replace(period=example.period * factor)
+
+    return alter

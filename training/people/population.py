@@ -15,11 +15,15 @@ from .motion import BACK, CHEST, FOOT, PITCH, SHANK, THIGH, Motion
 from .proportions import Build, Survey
 
 _RECORDED_SHARE = 0.65
+"""The share of people whose gait is drawn from motion capture."""
 _SURVEYED_FIGURES = 0.5
+"""The share of figures whose proportions come from the survey. All meshes' do."""
 _OVERCOATS = 0.25
+"""The share of second outfits that have an overcoat."""
 _POSTURE = {BACK: 3.0, CHEST: 0.5, THIGH: 2.5, SHANK: 2.5, FOOT: 1.5}
 """Degrees of pitch, set by eye. Real walkers are more upright, and their legs reach further."""
 _BODY_FIELDS = [field.name for field in fields(Person)].index("lean")
+"""The fields of `Person` before this one describe the body, and the rest its gait."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Someone:
 
     def traits(self) -> Floats:
         """Numbers for the gait and the body. Their count and meaning depend on the kind of body."""
-        motion = self.on_a_walk(np.random.default_rng(0), pace=1, variation=0)[1]
+        _, motion = self.on_a_walk(np.random.default_rng(0), pace=1, variation=0)
         body = astuple(self.person)[1:_BODY_FIELDS]
         if self.build and self.shape is not None:
             body = (self.build.female, *self.build.measures, *self.shape)
@@ -69,20 +73,24 @@ class Population:
         if not mesh and rng.random() > _SURVEYED_FIGURES:
             return replace(plain, gait=gait)
         build = self.survey.someone(rng)
-        meshes, shape = self.tailor.someone(build, plain.outfits, rng) if mesh else (None, None)
-        return Someone(build.given_to(plain.person), plain.outfits, build, gait, meshes, shape)
+        someone = Someone(build.given_to(plain.person), plain.outfits, build, gait)
+        if not mesh:
+            return someone
+        meshes, shape = self.tailor.someone(build, plain.outfits, rng)
+        return replace(someone, meshes=meshes, shape=shape)
 
 
 def simulated_person(rng: Generator) -> Someone:
-    """One who needs no data. Half the time, only the top or coat differs between the outfits."""
+    """Someone drawn without public data. Half the time, their outfits differ only in the top."""
     person = Person.random(rng)
     first = Outfit.random(rng)
     second = Outfit.random(rng)
-    kept = ("trouser_slack", "trouser_cuff", "shoe_bulk", "hat") if rng.random() < 0.5 else ()
-    second = replace(second, **{name: getattr(first, name) for name in kept})
-    return Someone(
-        person, (first, in_an_overcoat(second, rng) if rng.random() < _OVERCOATS else second)
-    )
+    if rng.random() < 0.5:
+        kept = ("trouser_slack", "trouser_cuff", "shoe_bulk", "hat")
+        second = replace(second, **{name: getattr(first, name) for name in kept})
+    if rng.random() < _OVERCOATS:
+        second = in_an_overcoat(second, rng)
+    return Someone(person, (first, second))
 
 
 def in_an_overcoat(outfit: Outfit, rng: Generator) -> Outfit:

@@ -45,11 +45,11 @@ class Build:
     """Likewise, over the mean among those of the same sex."""
 
     def given_to(self, person: Person) -> Person:
+        """The same person with these proportions."""
         relative = dict(zip(COLUMNS, self.measures.tolist(), strict=True))
         relative["shank_share"] = relative.pop("knee_height") / relative["hip_height"]
-        return replace(
-            person, **{name: getattr(Person, name) * share for name, share in relative.items()}
-        )
+        measures = {name: getattr(Person, name) * share for name, share in relative.items()}
+        return replace(person, **measures)
 
 
 class Survey:
@@ -60,16 +60,19 @@ class Survey:
         table = pd.concat(pd.read_csv(file, encoding="latin-1") for file in files)
         shares = np.ascontiguousarray(table[list(COLUMNS.values())].div(table["stature"], axis=0))
         female = (table["Gender"] == "Female").to_numpy()
-        index = (table["weightkg"] / 10 / (table["stature"] / 1000) ** 2).to_numpy()
+        # The survey gives weight in tenths of a kilogram, and stature in millimetres.
+        mass_indices = (table["weightkg"] / 10 / (table["stature"] / 1000) ** 2).to_numpy()
 
-        chances = np.exp(-index.clip(20, 30) / _SLIMMER)
-        means = [
-            np.average(shares, axis=0, weights=chances * (female == sex)) for sex in (False, True)
-        ]
-        everyone = np.average(shares, axis=0, weights=chances)
-        people = zip(female.tolist(), index.tolist(), shares, strict=True)
+        chances = np.exp(-mass_indices.clip(20, 30) / _SLIMMER)
+        mean = np.average(shares, axis=0, weights=chances)
+        mean_of_sex = {
+            sex: np.average(shares, axis=0, weights=chances * (female == sex))
+            for sex in (False, True)
+        }
+        people = zip(female.tolist(), mass_indices.tolist(), shares, strict=True)
         self._builds = [
-            Build(sex, mass, own / everyone, own / means[sex]) for sex, mass, own in people
+            Build(sex, mass_index, own / mean, own / mean_of_sex[sex])
+            for sex, mass_index, own in people
         ]
         self._chances = chances / chances.sum()
 

@@ -18,7 +18,7 @@ from .population import in_an_overcoat
 _VIEWS = {"side": 0.46, "oblique": 0.41, "frontal": 0.13}
 _MOUNTS = {"level": 0.66, "raised": 0.19, "ceiling": 0.15}
 _UNIFORM_SHARE = 0.25
-"""Of the days, on which everyone at a site wears the same."""
+"""The share of days on which everyone at a site wears the same."""
 
 
 @dataclass(frozen=True)
@@ -47,18 +47,23 @@ class Viewpoint:
         else:
             distance = np.exp(rng.uniform(np.log(3), np.log(16)))
             sweep = rng.uniform(0.2, 0.6)
-            height = rng.uniform(0.8, 2.0) + distance * rng.uniform(0, 0.45) * (mount == "raised")
+            height = rng.uniform(0.8, 2.0)
+            rise = distance * rng.uniform(0, 0.45)
+            if mount == "raised":
+                height += rise
         facings = {
             "side": rng.normal(0, 4),
             "oblique": rng.uniform(20, 70),
             "frontal": rng.normal(90, 5),
         }
+        camera = Camera(distance=distance, height=height, roll=rng.normal(0, 1.3))
+        fisheye = rng.random()
         return cls(
             view=view,
             facing=facings[view],
-            camera=Camera(distance=distance, height=height, roll=rng.normal(0, 1.3)),
+            camera=camera,
             sweep=sweep,
-            fisheye=rng.random() * (mount == "ceiling"),
+            fisheye=fisheye if mount == "ceiling" else 0.0,
             stretch=stretch + rng.normal(0, 0.018),
             pace=np.exp(rng.normal(0, 0.05)),
             faults=MaskFaults.random(rng),
@@ -79,12 +84,9 @@ class Site:
         views = [usual_view if rng.random() < 0.2 else _one_of(_VIEWS, rng) for _ in range(4)]
         cameras = [Viewpoint.random(rng, view=view, stretch=stretch) for view in views]
         outfits = Outfit.random(rng), in_an_overcoat(Outfit.random(rng), rng)
-        return cls(
-            tuple(
-                cameras[index] for index in rng.choice(len(cameras), walks, p=(0.4, 0.3, 0.2, 0.1))
-            ),
-            tuple(outfit if rng.random() < _UNIFORM_SHARE else None for outfit in outfits),
-        )
+        chosen = rng.choice(len(cameras), walks, p=(0.4, 0.3, 0.2, 0.1))
+        uniforms = [outfit if rng.random() < _UNIFORM_SHARE else None for outfit in outfits]
+        return cls(tuple(cameras[index] for index in chosen), tuple(uniforms))
 
 
 def _one_of(shares: dict[str, float], rng: Generator) -> str:

@@ -32,6 +32,7 @@ def fill_triangles(masks: Gray, points: Floats, faces: Indices) -> None:
             bottom = min(math.floor(max(ay, by, cy)) + 1, height)
             for y in range(top, bottom):
                 for x in range(left, right):
+                    # A point is inside if it lies on the same side of all three edges.
                     first = (bx - ax) * (y - ay) > (by - ay) * (x - ax)
                     second = (cx - bx) * (y - by) > (cy - by) * (x - bx)
                     third = (ax - cx) * (y - cy) > (ay - cy) * (x - cx)

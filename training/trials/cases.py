@@ -28,14 +28,19 @@ SURE = 0.9
 
 
 class Take(NamedTuple):
+    """A walk, with whose it is and the name of its clip."""
+
     person: str
     clip: str
     walk: Walk
 
 
 class Case(NamedTuple):
+    """Which clips of a data set are enrolled, and which come as probes."""
+
     name: str
     data: str
+    """The data set, one of `SETS`."""
     gallery: str
     """Patterns of clip names, separated by spaces, as are the next two."""
     probes: str
@@ -80,6 +85,8 @@ MIXED = {"kth": (1, 4, 12), "casia-a": (1, 4, 10), "casia-c": (1, 4, 8)}
 
 @dataclass(frozen=True)
 class Trial:
+    """One gallery, and the probes that are put to it."""
+
     data: str
     row: str
     column: str
@@ -87,12 +94,18 @@ class Trial:
     enrolled: Sequence[Take]
     probes: Sequence[Take]
     claim: str | None = None
+    """The name that every probe is verified against. Without one, probes are identified."""
 
     def matcher(self) -> OpenSetMatcher:
         return OpenSetMatcher((take.person, evidence_of(take.walk)) for take in self.enrolled)
 
     def count(self, *, pooled: bool = False) -> Counter[str]:
-        """What the default method answers. If `pooled`, each person's probes get one answer."""
+        """Count the default method's answers. If `pooled`, each person's probes get one answer.
+
+        Of the `strangers`, some are `accepted`. Of the `known`, some are ranked `first`, `named`
+        or `misnamed`. Some of them are `told` a chance, which is `sure` if it is over `SURE`, and
+        `rightly_sure` if the name is right too.
+        """
         matcher = self.matcher()
         asked = matcher.subjects.index(self.claim) if self.claim else None
         questions: dict[tuple[str, str], list[Evidence]] = {}
@@ -124,23 +137,26 @@ def takes_in(folder: Path, pattern: str = "*", pipeline: Pipeline | None = None)
     inputs = folder if pattern == "*" else sorted(folder.glob(f"*/{pattern}"))
     for outcome in gaitpipe.examine(inputs, pipeline=pipeline or Pipeline()):
         person, clip = Path(outcome.source).relative_to(folder).parts[:2]
-        yield from (Take(person, Path(clip).stem, walk) for walk in outcome.walks)
+        for walk in outcome.walks:
+            yield Take(person, Path(clip).stem, walk)
 
 
 def read(folder: Path, pipeline: Pipeline | None = None) -> dict[str, list[Take]]:
     """The longest walk of each clip, by data set."""
     data = {}
     for name in SETS:
-        found = sorted(
-            takes_in(folder / name, "*", pipeline), key=lambda take: (*take[:2], take.walk.cycles)
-        )
-        data[name] = list({take[:2]: take for take in found}.values())
+        takes = list(takes_in(folder / name, "*", pipeline))
+        takes.sort(key=lambda take: (take.person, take.clip, take.walk.cycles))
+        # A clip's longest walk comes last, and so replaces its others.
+        longest = {(take.person, take.clip): take for take in takes}
+        data[name] = list(longest.values())
     return data
 
 
 def matching(
     takes: Sequence[Take], patterns: str, people: Sequence[str] | None = None
 ) -> list[Take]:
+    """The takes whose clips match any of the `patterns`: everyone's, or only these people's."""
     theirs = (take for take in takes if people is None or take.person in people)
     return [
         take for take in theirs if any(fnmatch(take.clip, pattern) for pattern in patterns.split())
@@ -152,7 +168,7 @@ def people_in(takes: Sequence[Take], patterns: str) -> list[str]:
 
 
 def trial_of(case: Case, takes: Sequence[Take], column: str, people: Sequence[str]) -> Trial:
-    """`people` are enrolled, and all the others are strangers."""
+    """The trial of a case in which `people` are enrolled, and all the others are strangers."""
     enrolled = matching(takes, case.first or case.gallery, people[:1])
     enrolled += matching(takes, case.gallery, people[1:])
     probed = people_in(takes, case.gallery)

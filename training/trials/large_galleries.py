@@ -16,7 +16,7 @@ from ..people.sites import Site, Viewpoint
 from .cases import Take, Trial
 
 GALLERIES = 20
-"""Of each size, at most."""
+"""The most galleries that are drawn of each size."""
 VIEWS = {"one view": ("side",), "many views": ("side", "oblique", "frontal", "oblique")}
 
 
@@ -30,8 +30,9 @@ def walks_of(name: str, count: int, cameras: Sequence[Viewpoint], rng: Generator
         outfit = simulated_person(rng).outfits[1 if day % 3 == 2 else 0]
         walks_today = count - len(walks) if day == days - 1 else 2
         chosen = rng.integers(len(cameras), size=walks_today)
-        site = Site(tuple(cameras[each] for each in chosen), (None, None))
-        walks += [each.walk for each in film(replace(someone, outfits=(outfit, outfit)), site, rng)]
+        site = Site(viewpoints=tuple(cameras[each] for each in chosen), uniforms=(None, None))
+        dressed = replace(someone, outfits=(outfit, outfit))
+        walks += [filmed.walk for filmed in film(dressed, site, rng)]
     return [Take(name, str(number), walk) for number, walk in enumerate(walks)]
 
 

@@ -29,6 +29,8 @@ Alteration = Callable[[Walk], Walk]
 
 
 def drawn(change: Callable[[np.ndarray], np.ndarray]) -> Alteration:
+    """Apply `change` to each of a walk's silhouettes, with `MARGINS` around it."""
+
     def alter(walk: Walk) -> Walk:
         masks = tuple(change(np.pad(each, MARGINS)) for each in walk.silhouettes)
         return replace(walk, masks=masks, mirrored=False, to_upright=None)
@@ -54,6 +56,7 @@ def covered(hem: float) -> Alteration:
 
 
 def without(first: int, last: int) -> Alteration:
+    """Cut out the rows from `first` up to `last`."""
     return drawn(lambda mask: np.delete(mask, slice(first, last), axis=0))
 
 

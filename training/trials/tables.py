@@ -8,14 +8,18 @@ from .cases import SURE, Trial
 
 def cell(counts: Counter[str]) -> str:
     """The share of enrolled people's probes that were named, and then that of any strangers'."""
-    strangers = f", {counts['accepted'] / counts['strangers']:.1%}" if counts["strangers"] else ""
-    return f"{counts['named'] / max(counts['known'], 1):.0%}{strangers}"
+    text = f"{counts['named'] / max(counts['known'], 1):.0%}"
+    if counts["strangers"]:
+        text += f", {counts['accepted'] / counts['strangers']:.1%}"
+    return text
 
 
 def print_table(counted: Sequence[tuple[Trial, Counter[str]]]) -> None:
+    """Print a cell for each row and column of the trials, and then their total."""
     cells: dict[str, dict[str, Counter[str]]] = {}
     for trial, counts in counted:
-        cells.setdefault(trial.row, {}).setdefault(trial.column, Counter()).update(counts)
+        by_column = cells.setdefault(trial.row, {})
+        by_column.setdefault(trial.column, Counter()).update(counts)
     columns = list(dict.fromkeys(trial.column for trial, _ in counted))
     print("named, strangers named", *columns, "rank-1 among everyone", sep=" | ")
     for row, found in cells.items():
