@@ -4,6 +4,7 @@ training/trials/cases.py says what FOLDER holds.
 """
 
 import argparse
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,12 +38,19 @@ FURTHER_WALKS = (
 )
 """Cases, and a larger gallery for each."""
 DISCARDED = (0, 0.005, 0.01, 0.02, 0.05, 0.1)
+"""The shares of the walks that `error_versus_discard` discards."""
 
 
 def galleries(data: Data) -> None:
     counted = [(trial, trial.count()) for trial in (*ordinary_trials(data), *mixed_trials(data))]
     print_table(counted)
     print_chances(counted)
+
+
+def halves(people: list[str]) -> Iterator[list[str]]:
+    """Half of the people, once with each person first."""
+    for first in range(len(people)):
+        yield np.roll(people, -first)[: len(people) // 2].tolist()
 
 
 def more_evidence(data: Data) -> None:
@@ -57,13 +65,11 @@ def more_evidence(data: Data) -> None:
             "others add walks": case._replace(first=case.gallery, gallery=further),
             "all add walks": case._replace(first=further, gallery=further),
         }
-        for first in range(len(people)):
-            chosen = np.roll(people, -first)[: len(people) // 2].tolist()
-            trials = [trial_of(each, takes, kind, chosen) for kind, each in kinds.items()]
-            counted += [(trial, trial.count()) for trial in trials]
-            counted.append(
-                (replace(trials[0], column="probes pooled"), trials[0].count(pooled=True))
-            )
+        for chosen in halves(people):
+            trials = {kind: trial_of(each, takes, kind, chosen) for kind, each in kinds.items()}
+            counted += [(trial, trial.count()) for trial in trials.values()]
+            pooled = replace(trials["as it is"], column="probes pooled")
+            counted.append((pooled, pooled.count(pooled=True)))
     print_table(counted)
 
 
@@ -74,47 +80,38 @@ def outfits(data: Data) -> None:
         scene = int(take.clip[1])
         return take._replace(walk=replace(take.walk, recorded=f"2026-03-0{scene}T12:00Z"))
 
+    columns = {"gait": data["kth"], "gait and outfit": [dated(take) for take in data["kth"]]}
+    cases = [case for case in TAUGHT if case.data == "kth"]
     counted = []
-    for column, takes in {
-        "gait": data["kth"],
-        "gait and outfit": list(map(dated, data["kth"])),
-    }.items():
-        for case in (each for each in TAUGHT if each.data == "kth"):
-            people = people_in(takes, case.gallery)
-            for first in range(len(people)):
-                trial = trial_of(
-                    case, takes, column, np.roll(people, -first)[: len(people) // 2].tolist()
-                )
+    for column, takes in columns.items():
+        for case in cases:
+            for chosen in halves(people_in(takes, case.gallery)):
+                trial = trial_of(case, takes, column, chosen)
                 counted.append((trial, trial.count()))
     print_table(counted)
 
 
 def error_versus_discard(data: Data) -> None:
     """How many walks rank somebody else first, once the worst by each measure are discarded."""
-    wrong, walks = [], []
+    wrong = []
+    all_evidence = []
     for takes in data.values():
+        # A person's only walk has nothing to match.
         takes = [take for take in takes if len(matching(takes, "*", [take.person])) > 1]
         evidence = [evidence_of(take.walk) for take in takes]
         people = np.array([take.person for take in takes])
         matcher = LeftOutMatcher().fit(np.array([each.embedding for each in evidence]), people)
-        firsts = [
-            matcher.classes_[scores.argmax()]
-            for scores in matcher.left_out_scores(range(len(takes)))
-        ]
-        wrong += list(firsts != people)
-        walks += evidence
-    print(
-        f"errors left of {len(walks)} walks, discarding",
-        *(f"{each:.1%}" for each in DISCARDED),
-        sep=" | ",
-    )
+        for person, scores in zip(people, matcher.left_out_scores(range(len(takes))), strict=True):
+            wrong.append(matcher.classes_[scores.argmax()] != person)
+        all_evidence += evidence
+
+    shares = [f"{share:.1%}" for share in DISCARDED]
+    print(f"errors left of {len(wrong)} walks, discarding", *shares, sep=" | ")
     for measure in ("matchability", "quality"):
-        worst_first = np.array(wrong)[np.argsort([getattr(walk, measure) for walk in walks])]
-        print(
-            measure,
-            *(worst_first[round(each * len(walks)) :].sum() for each in DISCARDED),
-            sep=" | ",
-        )
+        values = [getattr(evidence, measure) for evidence in all_evidence]
+        worst_first = np.array(wrong)[np.argsort(values)]
+        errors_left = [worst_first[round(share * len(wrong)) :].sum() for share in DISCARDED]
+        print(measure, *errors_left, sep=" | ")
 
 
 TABLES = {

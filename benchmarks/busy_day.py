@@ -25,6 +25,8 @@ import gaitpipe
 from gaitpipe import Result, Walk
 from gaitpipe.gallery import Gallery, Retention
 
+from .timing import cpu_seconds
+
 ENROLLED = 10
 
 
@@ -36,10 +38,9 @@ def fill(path: Path, people: list[list[Walk]], passes: int) -> None:
         for number, walks in enumerate(people[:ENROLLED], 1):
             gallery.add_all(f"Person {number}", walks[:2])
         for number, walk in enumerate(islice(cycle(others), passes)):
-            passed = replace(walk, source="door", digest=f"pass {number}")
-            gallery.log.add(
-                record | {"direction": walk.direction}, passed, camera="door", retention=retention
-            )
+            copy = replace(walk, source="door", digest=f"pass {number}")
+            event = record | {"direction": walk.direction}
+            gallery.log.add(event, copy, camera="door", retention=retention)
 
 
 @contextmanager
@@ -56,6 +57,7 @@ def serving(gallery: Path, *options: str) -> Iterator[tuple[httpx.Client, psutil
 
 
 def wait_for_review(app: httpx.Client) -> None:
+    """Wait until the Review page has its groups, which the app works out after it starts."""
     time.sleep(1)
     while "data-stop" not in app.get("review").raise_for_status().text:
         time.sleep(1)
@@ -66,9 +68,9 @@ def measure(app: httpx.Client, server: psutil.Process, rounds: int) -> None:
 
     @contextmanager
     def timed(label: str) -> Iterator[None]:
-        start = sum(server.cpu_times()[:2])
+        start = cpu_seconds(server)
         yield
-        times[label].append(sum(server.cpu_times()[:2]) - start)
+        times[label].append(cpu_seconds(server) - start)
 
     with timed("Getting ready after a start"):
         wait_for_review(app)
@@ -78,12 +80,12 @@ def measure(app: httpx.Client, server: psutil.Process, rounds: int) -> None:
     for _ in range(rounds):
         # The largest group is the slowest. A click lasts until the page has been drawn again.
         group = max(app.get("api/review").json()["groups"], key=lambda each: len(each["events"]))
-        said = {
+        confirmation = {
             "events": [event["id"] for event in group["events"]],
             "name": group["suggestions"][0],
         }
         with timed("A click"):
-            app.post("api/events/confirm", json=said).raise_for_status()
+            app.post("api/events/confirm", json=confirmation).raise_for_status()
             app.get("review").raise_for_status()
     for label, each in times.items():
         print(

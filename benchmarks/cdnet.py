@@ -18,33 +18,33 @@ from gaitpipe.stages.tracking.tracker import Tracker
 MOVING = 255
 STILL = 0
 SHADOW = 50
+"""These three are greys of the ground truth. Pixels of any other grey are not scored."""
 
 
 def f_measure(pipeline: Pipeline, folder: Path, first: int) -> tuple[float, float, float]:
     """Precision, recall and their harmonic mean, over all pixels from frame number `first` on."""
     bodies = defaultdict(list)
-    for each in Tracker().follow(pipeline.frames(folder / "input")):
-        for detection in each.detections:
+    for track in Tracker().follow(pipeline.frames(folder / "input")):
+        for detection in track.detections:
             bodies[round(detection.time * USUAL_RATE)].append(Body(detection.box, detection.mask))
 
     hits = false_alarms = misses = 0
-    for index, path in list(enumerate(sorted((folder / "groundtruth").glob("*.png"))))[first - 1 :]:
+    truths = sorted((folder / "groundtruth").glob("*.png"))
+    for index, path in enumerate(truths[first - 1 :], first - 1):
         truth = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE)
         found = paste_bodies(bodies[index], truth.shape) > 127
         hits += np.sum(found & (truth == MOVING))
         misses += np.sum(~found & (truth == MOVING))
         false_alarms += np.sum(found & np.isin(truth, (STILL, SHADOW)))
-    return (
-        hits / (hits + false_alarms),
-        hits / (hits + misses),
-        2 * hits / (2 * hits + false_alarms + misses),
-    )
+    precision = hits / (hits + false_alarms)
+    recall = hits / (hits + misses)
+    return precision, recall, 2 * hits / (2 * hits + false_alarms + misses)
 
 
 def main(folder: Path, first: int = 300) -> None:
     for name, pipeline in (("refined", Pipeline()), ("plain", Pipeline(refine=False))):
-        precision, recall, f = f_measure(pipeline, folder, first)
-        print(f"{name:8} precision {precision:.3f}  recall {recall:.3f}  F-measure {f:.3f}")
+        precision, recall, mean = f_measure(pipeline, folder, first)
+        print(f"{name:8} precision {precision:.3f}  recall {recall:.3f}  F-measure {mean:.3f}")
     outcome = Pipeline().run(folder / "input")
     for walk in outcome.walks:
         print(f"walk     {walk.start:5.1f} to {walk.end:5.1f} s")

@@ -22,6 +22,8 @@ import gaitpipe
 from gaitpipe.stages.walk import Walk
 from gaitpipe.walkfile import encode_walk, load_walk
 
+from .timing import cpu_seconds
+
 PEOPLE = 6
 WALKS_EACH = 4
 EVENTS_EACH = 30
@@ -46,20 +48,38 @@ GAITPIPE = [sys.executable, "-m", "gaitpipe"]
 
 
 def timings(walks: Sequence[Walk], people: int, folder: Path) -> Iterator[tuple[str, float]]:
-    for number, walk in zip(range(people * WALKS_EACH), cycle(walks)):
-        path = folder / f"people/{number // WALKS_EACH}/{number % WALKS_EACH}.npz"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(encode_walk(replace(walk, digest=f"{number:064x}")))
+    """Yield each command and page with its CPU seconds, for so many people in a new folder."""
+    deal_out(walks, people, folder)
     for command in COMMANDS.strip().splitlines():
-        before = sum(psutil.Process().cpu_times()[2:4])
-        done = subprocess.run(
-            [*GAITPIPE, *command.split()], cwd=folder, capture_output=True, check=False
-        )
-        assert done.returncode < 2, done.stderr.decode()
-        yield command, sum(psutil.Process().cpu_times()[2:4]) - before
+        yield command, time_command(command, folder)
         if command.startswith("enroll"):
             log_events(folder / "people.db", walks[0], people * EVENTS_EACH)
+    yield from time_pages(folder)
 
+
+def deal_out(walks: Sequence[Walk], people: int, folder: Path) -> None:
+    """Write each person's walk files. A new digest keeps a walk from counting as a copy."""
+    for number, walk in zip(range(people * WALKS_EACH), cycle(walks)):
+        person, index = divmod(number, WALKS_EACH)
+        path = folder / f"people/{person}/{index}.npz"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(encode_walk(replace(walk, digest=f"{number:064x}")))
+
+
+def time_command(command: str, folder: Path) -> float:
+    before = cpu_seconds_of_children()
+    arguments = [*GAITPIPE, *command.split()]
+    done = subprocess.run(arguments, cwd=folder, capture_output=True, check=False)
+    assert done.returncode < 2, done.stderr.decode()
+    return cpu_seconds_of_children() - before
+
+
+def cpu_seconds_of_children() -> float:
+    times = psutil.Process().cpu_times()
+    return times.children_user + times.children_system
+
+
+def time_pages(folder: Path) -> Iterator[tuple[str, float]]:
     with gaitpipe.Gallery.open(folder / "people.db") as gallery:
         person = gallery.roster()[0].id
     serve = [*GAITPIPE, "serve", "--gallery", "people.db", "--no-browser"]
@@ -70,9 +90,9 @@ def timings(walks: Sequence[Walk], people: int, folder: Path) -> Iterator[tuple[
                 base_url=link, timeout=600, trust_env=False, follow_redirects=True
             ) as client:
                 for page in PAGES:
-                    before = sum(server.cpu_times()[:2])
+                    before = cpu_seconds(server)
                     client.get(page.format(person)).raise_for_status()
-                    yield f"page /{page}", sum(server.cpu_times()[:2]) - before
+                    yield f"page /{page}", cpu_seconds(server) - before
         finally:
             server.terminate()
 

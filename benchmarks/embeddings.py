@@ -19,7 +19,8 @@ def write_embeddings(path: Path, *, people: int, probes: int, features: int) -> 
     """As many enrolled clips as probes, shared among the people. Noise makes some of them fail."""
     rng = np.random.default_rng(0)
     names = np.arange(2 * probes) % people
-    X = rng.normal(size=(people, features))[names] + rng.normal(0, 1.5, (len(names), features))
+    centres = rng.normal(size=(people, features))
+    X = centres[names] + rng.normal(0, 1.5, (len(names), features))
     clips = [
         f"{name}/{'gallery' if row < probes else 'probe'}-{row}" for row, name in enumerate(names)
     ]
@@ -35,26 +36,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "embeddings.npz")
         write_embeddings(file, **vars(arguments))
-        command = [
-            "evaluate",
-            str(file),
-            "--gallery",
-            "gallery-*",
-            "--probes",
-            "probe-*",
-            "--json",
-            *options,
-        ]
+        command = [sys.executable, "-m", "gaitpipe", "evaluate", str(file)]
+        command += ["--gallery", "gallery-*", "--probes", "probe-*", "--json", *options]
         began = time.perf_counter()
-        record = json.loads(subprocess.check_output([sys.executable, "-m", "gaitpipe", *command]))
+        record = json.loads(subprocess.check_output(command))
     seconds = time.perf_counter() - began
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    # macOS counts bytes, and Linux kibibytes.
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     print(f"{seconds:.1f} s, {usage.ru_utime + usage.ru_stime:.1f} s of CPU, {megabytes:.0f} MB")
-    print(
-        f"rank-1 {record['rank1']['share']:.2%} of {record['rank1']['total']:,}, "
-        f"EER {record['eer']:.3%}"
-    )
+    rank1 = record["rank1"]
+    print(f"rank-1 {rank1['share']:.2%} of {rank1['total']:,}, EER {record['eer']:.3%}")
 
 
 if __name__ == "__main__":

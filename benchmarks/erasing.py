@@ -3,8 +3,8 @@
 FOLDER has a folder of clips or walk files for each person. Ten people are enrolled from two walks
 each. Everyone's other walks are logged again and again, and are kept with a picture. Those of the
 enrolled are named every other time. While people are erased, the app reads new videos in a watched
-folder, and another program logs five passes a second. One person is erased for every two videos,
-which are the samples' unless `--recordings` gives a folder of others, with one pass in each.
+folder, and another program logs five events a second. One person is erased for every two videos,
+which are the samples' unless `--recordings` gives a folder of others, with one walk in each.
 """
 
 import shutil
@@ -39,7 +39,8 @@ def picture(seed: int) -> bytes:
     """Blurred noise, as large as a camera's picture of a walker."""
     noise = np.random.default_rng(seed).integers(256, size=(320, 240, 3), dtype=np.uint8)
     blurred = cv2.blur(noise, (5, 5))
-    return cv2.imencode(".jpg", blurred, (cv2.IMWRITE_JPEG_QUALITY, 85))[1].tobytes()
+    _, jpeg = cv2.imencode(".jpg", blurred, (cv2.IMWRITE_JPEG_QUALITY, 85))
+    return jpeg.tobytes()
 
 
 def log(gallery: Gallery, walk: Walk, number: int, **answer: object) -> None:
@@ -54,7 +55,9 @@ def log(gallery: Gallery, walk: Walk, number: int, **answer: object) -> None:
 
 def fill(path: Path, people: list[list[Walk]], passes: int) -> None:
     names = [f"Person {number}" for number in range(len(people))]
-    others = [(name, walk) for name, walks in zip(names, people, strict=True) for walk in walks[2:]]
+    others = []
+    for name, walks in zip(names, people, strict=True):
+        others += [(name, walk) for walk in walks[2:]]
     with Gallery.create_or_open(path) as gallery, gallery.transaction():
         for name, walks in zip(names[:ENROLLED], people, strict=False):
             gallery.add_all(name, walks[:2])
@@ -66,6 +69,7 @@ def fill(path: Path, people: list[list[Walk]], passes: int) -> None:
 
 @contextmanager
 def repeating(step: Callable[[], None], seconds: float) -> Iterator[None]:
+    """Call `step` on another thread, with a pause of so many seconds before each call."""
     stop = threading.Event()
 
     def repeat() -> None:
@@ -84,9 +88,13 @@ def repeating(step: Callable[[], None], seconds: float) -> Iterator[None]:
 def erase_while_watching(app: httpx.Client, door: Path, videos: list[Path]) -> list[float]:
     """Return how long each erasure took. Each comes as the camera logs one of two new videos."""
 
+    def walks_logged() -> int:
+        cameras = app.get("api/live").json()["cameras"]
+        return cameras[0]["walks"]
+
     def wait_for_walks(count: int) -> None:
         deadline = time.monotonic() + 300
-        while app.get("api/live").json()["cameras"][0]["walks"] < count:
+        while walks_logged() < count:
             if time.monotonic() > deadline:
                 raise TimeoutError("The camera has stopped logging.")
             time.sleep(0.5)
@@ -107,13 +115,18 @@ def erase_while_watching(app: httpx.Client, door: Path, videos: list[Path]) -> l
 def confirm_a_group(app: httpx.Client) -> None:
     """This takes the most memory, since it compares the latest unknown walks with each other."""
     group = max(app.get("api/review").json()["groups"], key=lambda each: len(each["events"]))
-    said = {"events": [event["id"] for event in group["events"]], "name": "New", "agreed": True}
-    app.post("api/events/confirm", json=said).raise_for_status()
+    confirmation = {
+        "events": [event["id"] for event in group["events"]],
+        "name": "New",
+        "agreed": True,
+    }
+    app.post("api/events/confirm", json=confirmation).raise_for_status()
 
 
 def main(folder: Path, passes: int = 3500, recordings: Path = SAMPLES) -> None:
     videos = sorted(recordings.rglob("*.mp4"))[: 2 * ERASED]
     people = [gaitpipe.find_walks(person) for person in sorted(folder.glob("*/"))]
+    any_walk = people[0][0]
     waits: list[float] = []
     memory: list[int] = []
     with TemporaryDirectory() as scratch:
@@ -123,10 +136,10 @@ def main(folder: Path, passes: int = 3500, recordings: Path = SAMPLES) -> None:
         fill(path, people, passes)
         print(f"{passes} kept walks with their pictures: {path.stat().st_size / 1e6:.0f} MB")
 
-        def log_a_pass() -> None:
+        def log_from_outside() -> None:
             start = time.perf_counter()
             with Gallery.open(path) as gallery:
-                log(gallery, people[0][0], passes + len(waits), subject=f"Person {ENROLLED - 1}")
+                log(gallery, any_walk, passes + len(waits), subject=f"Person {ENROLLED - 1}")
             waits.append(time.perf_counter() - start)
 
         options = "--watch", str(door), "--keep-days", str(DAYS), "--keep-pictures"
@@ -135,7 +148,7 @@ def main(folder: Path, passes: int = 3500, recordings: Path = SAMPLES) -> None:
             repeating(lambda: memory.append(server.memory_info().rss), 0.02),
         ):
             wait_for_review(app)
-            with repeating(log_a_pass, 0.2):
+            with repeating(log_from_outside, 0.2):
                 seconds = erase_while_watching(app, door, videos)
             watching = max(memory)
             confirm_a_group(app)
@@ -143,7 +156,7 @@ def main(folder: Path, passes: int = 3500, recordings: Path = SAMPLES) -> None:
             watched = sum(event.camera != "hall" for event in gallery.log.events())
 
     print(f"Erasing a person: {np.median(seconds):.2f} s, at worst {max(seconds):.2f}")
-    print(f"The app's camera logged {watched} passes from {len(videos)} videos")
+    print(f"The app's camera logged {watched} walks from {len(videos)} videos")
     print(f"Logging from outside: {np.median(waits):.2f} s, at worst {max(waits):.2f}")
     print(f"The app's peak memory while watching: {watching / 1e6:.0f} MB")
     print(f"With a group confirmed after that: {max(memory) / 1e6:.0f} MB")

@@ -33,7 +33,7 @@ DURATIONS = 1.6, 2.4
 def recording(
     empty: Gray, walk: Walk, height: int, contrast: int, seconds: float, rng: np.random.Generator
 ) -> Iterator[Gray]:
-    """One interval and its closing key frame. The walker crosses somewhere in the lower half."""
+    """The pictures from one key frame to the next. The walker crosses in the lower half."""
     scale = height / np.median(walk.boxes[:, 3])
     left = rng.integers(100, 1400)
     top = rng.integers(600, 860)
@@ -53,7 +53,8 @@ def recording(
 def is_skipped(path: Path) -> bool:
     """A skipped stretch comes as one picture, many times over."""
     pictures = [frame.picture for frame in Pipeline().open(path)]
-    return len(set(map(id, pictures))) < len(pictures) / 2
+    distinct = {id(picture) for picture in pictures}
+    return len(distinct) < len(pictures) / 2
 
 
 def main() -> None:
@@ -74,7 +75,8 @@ def main() -> None:
         name = f"faint-{arguments.standard}-{height}-{contrast}-{seconds}.mp4"
         return encode(pictures, encoding, arguments.folder / name)
 
-    print(f"without a walker, the interval is skipped: {is_skipped(made(0, HEIGHTS[0], 0, 0))}")
+    without_walker = made(0, height=HEIGHTS[0], contrast=0, seconds=0)
+    print(f"without a walker, the interval is skipped: {is_skipped(without_walker)}")
     for number, (height, contrast, seconds) in enumerate(product(HEIGHTS, CONTRASTS, DURATIONS)):
         path = made(number, height, contrast, seconds)
         full = sum(isinstance(found, Walk) for found in Pipeline().stream(open_footage(path)))

@@ -15,6 +15,13 @@ from gaitpipe.stages.walk import Walk
 PEOPLE = 1000
 EVENTS = 100_000
 DAYS = 7
+COPY_EVENTS = """
+    INSERT INTO events
+    SELECT NULL, camera, time - abs(random()) % ?, logged, expires, NULL,
+        person, confirmed, NULL, random(), source, details
+    FROM events WHERE id <= ?
+"""
+"""Copies the first events without their walks, each to a random time in so many seconds before."""
 
 # Noise doesn't compress, so these few masks make a walk file of 350 kB.
 WALK = Walk(
@@ -32,7 +39,7 @@ def walk(number: int) -> Walk:
     return replace(WALK, digest=f"{number:064x}", source=f"/srv/recorder/door/{number}.mp4")
 
 
-def log_pass(gallery: Gallery, number: int) -> None:
+def log_event(gallery: Gallery, number: int) -> None:
     best = tuple(
         Candidate(f"person-{(number + rank) % PEOPLE}", 1 / (rank + 1)) for rank in range(3)
     )
@@ -47,15 +54,10 @@ def fill(gallery: Gallery) -> None:
         for number in range(PEOPLE + 1):
             gallery.add(f"person-{number % PEOPLE}", walk(number))
         for number in range(2 * PEOPLE, 3 * PEOPLE):
-            log_pass(gallery, number)
+            log_event(gallery, number)
         # Copying rows is far quicker than logging each, and gives a table of the same kind.
         for _ in range(EVENTS // PEOPLE - 1):
-            gallery._database.query(
-                "INSERT INTO events SELECT NULL, camera, time - abs(random()) % ?, "
-                "logged, expires, NULL, "
-                "person, confirmed, NULL, random(), source, details FROM events WHERE id <= ?",
-                *(DAYS * 24 * 3600, PEOPLE),
-            )
+            gallery._database.query(COPY_EVENTS, DAYS * 24 * 3600, PEOPLE)
 
 
 def main() -> None:
@@ -64,13 +66,11 @@ def main() -> None:
         day = date.today() - timedelta(days=2)
         with Gallery.create_or_open(path) as gallery:
             fill(gallery)
-            print(
-                f"{path.stat().st_size / 1e6:.0f} MB, "
-                f"with {len(gallery.log.events(day))} events on one day"
-            )
+            events = gallery.log.events(day)
+            print(f"{path.stat().st_size / 1e6:.0f} MB, with {len(events)} events on one day")
         jobs = {
             "A day's log": lambda gallery: [each.record() for each in gallery.log.events(day)],
-            "Logging a pass": lambda gallery: log_pass(gallery, 3 * PEOPLE),
+            "Logging a pass": lambda gallery: log_event(gallery, 3 * PEOPLE),
             "Erasing a walk": lambda gallery: gallery.remove_walk(PEOPLE + 1),
             "Erasing a person": lambda gallery: gallery.remove("person-500"),
             "A backup": lambda gallery: gallery.backup(Path(folder, "backup.db")),

@@ -1,7 +1,7 @@
 """Measure `group` on labelled walks: python -m benchmarks.group FOLDER [PATTERN...]
 
 FOLDER has a folder of clips or walk files for each person. PATTERN picks some in each, as 'd4-*'
-does KTH's indoor passes. The walks are shuffled, and grouped without their names.
+does KTH's indoor walks. The walks are shuffled, and grouped without their names.
 """
 
 import random

@@ -26,12 +26,13 @@ import psutil
 import gaitpipe
 
 from .recordings import CAMERA_RATE, KEY_SECONDS, STANDARDS, hallway
+from .timing import cpu_seconds, peak_megabytes_in
 
 PEOPLE = Path(__file__).parents[1] / "sample_videos/people"
 START = 30
 """Seconds in which `watch` may still be catching up, since all cameras connect at once."""
 CLEARANCE = 8
-"""Seconds between the middle of the pass and the start or the end of any camera's footage."""
+"""Seconds between the middle of the walk and the start or the end of any camera's footage."""
 
 
 class Playback:
@@ -50,6 +51,7 @@ class Playback:
         ]
         self._starts = [keys[camera * len(keys) // cameras] for camera in range(cameras)]
         self.began: dict[int, float] = {}
+        """When each camera's footage began, by the monotonic clock."""
 
     def send(self, camera: int, to: BufferedIOBase) -> None:
         options = {"flush_packets": "1", "max_delay": "0"}
@@ -75,6 +77,8 @@ class Playback:
 
 
 def serve(playback: Playback, finished: threading.Barrier) -> ThreadingHTTPServer:
+    """Serve each camera once, at /NUMBER. Its connection stays open until all have `finished`."""
+
     class Camera(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             camera = int(self.path[1:])
@@ -110,23 +114,23 @@ def measure(recording: Path, gallery: Path, *, cameras: int, passes: int) -> Non
     def listen() -> None:
         for event in map(json.loads, watcher.stdout):
             delays = early if event["end"] < START else later
-            delays.append(time.monotonic() - playback.began[int(event["camera"])] - event["end"])
+            began = playback.began[int(event["camera"])]
+            delays.append(time.monotonic() - began - event["end"])
 
     threading.Thread(target=listen).start()
     finished.wait()
-    cores = sum(watcher.cpu_times()[:2]) / playback.seconds
-    peak = int(Path(f"/proc/{watcher.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
+    cores = cpu_seconds(watcher) / playback.seconds
+    peak = peak_megabytes_in(Path(f"/proc/{watcher.pid}/status").read_text())
     watcher.terminate()
     behind = watcher.stderr.read().count("behind")
     print(f"{cameras} x {recording.name}, for {playback.seconds:.0f} s")
-    print(
-        f"{len(early + later)} events for {cameras * passes} walks; {behind} cameras dropped frames"
-    )
+    events = len(early) + len(later)
+    print(f"{events} events for {cameras * passes} walks; {behind} cameras dropped frames")
     for when, delays in ((f"in the first {START} s", early), ("later", later)):
         if delays:
             figures = f"median {median(delays):.1f} s, longest {max(delays):.1f} s"
             print(f"from a walk's end to its event, {when}: {figures}")
-    print(f"{cores:.2f} cores, and at most {peak / 1e6:.0f} MB")
+    print(f"{cores:.2f} cores, and at most {peak:.0f} MB")
 
 
 def main() -> None:

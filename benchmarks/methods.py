@@ -48,6 +48,7 @@ def rank_one(
     except GaitpipeError:
         return "-"
     asked = [samples_of(take.walk) for take in probes]
+    # A walk may give several samples, whose scores are averaged.
     ends = np.cumsum([len(each) for each in asked])
     scores = np.split(recognizer.similarity(np.concatenate(asked)), ends[:-1])
     firsts = [recognizer.classes_[each.mean(axis=0).argmax()] for each in scores]
@@ -71,11 +72,11 @@ def print_table(data: dict[str, list[Take]]) -> None:
     print("|---" * (1 + len(CASES)) + "|")
     print_row("Probes with a walk", *(len(probes) for _, probes in splits))
     # Many methods share a template, whose samples are then made only once.
-    remembering = {}
+    cached_templates = {}
     for name in comparison_methods():
         if name != "auto":
             method = resolve_method(name)
-            samples_of = remembering.setdefault(method.template, cache(method.template))
+            samples_of = cached_templates.setdefault(method.template, cache(method.template))
             print_row(f"`{name}`", *(rank_one(method, samples_of, *split) for split in splits))
 
 

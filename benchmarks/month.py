@@ -1,5 +1,6 @@
-"""What height adds over a synthetic month before one camera: python -m benchmarks.month [--walks
-FOLDER]
+"""Measure what height adds, over a synthetic month before one camera.
+
+    python -m benchmarks.month [--walks FOLDER]
 
 Everyone is enrolled with a walk there and back on the first day. On each later day they pass once,
 in a new outfit, on another path and in another light. Every second day is cold, and everyone wears
@@ -9,6 +10,7 @@ several draws. The passes are filmed as H.264 and go through the whole pipeline.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, NamedTuple
@@ -33,7 +35,7 @@ FPS = 15
 DRAWS = 5
 
 
-class Pass(NamedTuple):
+class DatedWalk(NamedTuple):
     person: str
     day: int
     evidence: Evidence
@@ -44,16 +46,15 @@ def is_cold(day: int) -> bool:
 
 
 def film(path: Path, who: int, day: int, way: int) -> None:
-    """Day 0 has a pass each `way`, 1 or -1, in one outfit."""
+    """Film one person going by. `way` is 1 or -1, and changes neither the outfit nor the light."""
     dress = np.random.default_rng([who, day, 1])
     weather = np.random.default_rng([day, 2])
     outfit = Outfit.random(dress)
     if is_cold(day):
         outfit = in_an_overcoat(outfit, dress)
     look = replace(Look.random(dress), tints=dress_tints(dress))
-    lamp = Lamp(
-        (weather.normal(0, 0.7), -weather.uniform(0.2, 1)), strength=weather.uniform(0, 0.4)
-    )
+    slant = (weather.normal(0, 0.7), -weather.uniform(0.2, 1))
+    lamp = Lamp(slant, strength=weather.uniform(0, 0.4))
     exposure = weather.uniform(0.7, 1.15)
 
     rng = np.random.default_rng([who, day, 3, way + 1])
@@ -61,30 +62,34 @@ def film(path: Path, who: int, day: int, way: int) -> None:
     start, end = rng.uniform(-0.6, 0.6) + rng.normal(0, 0.15, 2)
     walker = Walker(person, [(-3 * way, start), (3 * way, end)], outfit=outfit)
     scene = Scene([walker], CAMERA, [lamp], colour=True, looks=[look])
-    write_video(
-        (cv2.convertScaleAbs(take.picture, alpha=exposure) for take in scene.film(FPS)),
-        path,
-        fps=FPS,
-    )
+    pictures = (cv2.convertScaleAbs(take.picture, alpha=exposure) for take in scene.film(FPS))
+    write_video(pictures, path, fps=FPS)
 
 
-def passes(folder: Path, people: int, days: int) -> Iterator[Pass]:
-    """Each is filmed unless its walk file is in the `folder` already."""
+def ways_of(who: int, day: int) -> tuple[int, ...]:
+    """Both ways on day 0, and after that one way, which changes every two days."""
+    if day == 0:
+        return (1, -1)
+    return (1,) if (who + day // 2) % 2 == 0 else (-1,)
+
+
+def walks_of_month(folder: Path, people: int, days: int) -> Iterator[DatedWalk]:
+    """The walks that the pipeline finds. Those whose files are in `folder` aren't filmed again."""
     clip = folder / "pass.mp4"
-    for who in range(people):
-        for day in range(days + 1):
-            for way in (1, -1) if day == 0 else ((-1) ** (who + day // 2),):
-                file = folder / f"{who}-{day}-{way}.npz"
-                if not file.exists():
-                    film(clip, who, day, way)
-                    for walk in Pipeline().run(clip).walks[:1]:
-                        save_walk(walk, file)
-                if file.exists():
-                    yield Pass(f"walker-{who}", day, evidence_of(load_walk(file)))
+    for who, day in product(range(people), range(days + 1)):
+        for way in ways_of(who, day):
+            file = folder / f"{who}-{day}-{way}.npz"
+            if not file.exists():
+                film(clip, who, day, way)
+                walks = Pipeline().run(clip).walks
+                if not walks:
+                    continue
+                save_walk(walks[0], file)
+            yield DatedWalk(f"walker-{who}", day, evidence_of(load_walk(file)))
 
 
 class Answers(NamedTuple):
-    """Each array has an entry for every pass that was put to every gallery."""
+    """Each array has an entry for every probe of every gallery."""
 
     enrolled: Array
     right: Array
@@ -96,30 +101,33 @@ class Answers(NamedTuple):
         return float(self.named[~self.enrolled].mean())
 
     def named_at(self, stranger_rate: float) -> float:
-        """With the threshold that names this share of strangers, chosen in hindsight."""
+        """The share rightly named, at the threshold that names this share of the strangers."""
         threshold = np.quantile(self.scores[~self.enrolled], 1 - stranger_rate)
         return float((self.right & (self.scores > threshold))[self.enrolled].mean())
 
 
-def answers_to(month: Sequence[Pass]) -> Answers:
+def answers_to(month: Sequence[DatedWalk]) -> Answers:
     rng = np.random.default_rng(0)
     people = sorted({each.person for each in month})
-    rows = []
+    probes = [walk for walk in month if walk.day > 0]
+    enrolled = []
+    right = []
+    named = []
+    scores = []
     for _ in range(DRAWS):
         for half in np.array_split(rng.permutation(people), 2):
-            enrolled = [each for each in month if each.day == 0 and each.person in half]
-            matcher = OpenSetMatcher((each.person, each.evidence) for each in enrolled)
-            for each in month:
-                if each.day:
-                    verdict = matcher.decide([each.evidence])
-                    right = matcher.subjects[verdict.subject] == each.person
-                    rows.append(
-                        (each.person in half, right, not verdict.doubt, verdict.scores.max())
-                    )
-    return Answers(*map(np.array, zip(*rows, strict=True)))
+            gallery = [walk for walk in month if walk.day == 0 and walk.person in half]
+            matcher = OpenSetMatcher((walk.person, walk.evidence) for walk in gallery)
+            for probe in probes:
+                verdict = matcher.decide([probe.evidence])
+                enrolled.append(probe.person in half)
+                right.append(matcher.subjects[verdict.subject] == probe.person)
+                named.append(not verdict.doubt)
+                scores.append(verdict.scores.max())
+    return Answers(np.array(enrolled), np.array(right), np.array(named), np.array(scores))
 
 
-def report(label: str, month: Sequence[Pass]) -> None:
+def report(label: str, month: Sequence[DatedWalk]) -> None:
     without_clues = [
         each._replace(evidence=replace(each.evidence, clues=no_clues())) for each in month
     ]
@@ -143,7 +151,7 @@ def main(
     ] = None,
 ) -> None:
     with TemporaryDirectory() as scratch:
-        month = list(passes(walks or Path(scratch), people, days))
+        month = list(walks_of_month(walks or Path(scratch), people, days))
     print(f"{len(month)} walks of {people * (days + 2)} passes")
     print("days | named | misnamed | strangers named | named at gait's stranger rate | named at 1%")
     report("All", month)

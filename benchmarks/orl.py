@@ -36,9 +36,9 @@ RECOGNIZERS = {
 
 def read_faces(folder: Path, numbers: range) -> tuple[Array, Array]:
     """Return the (n, 112, 92) faces with these `numbers`, and whose they are."""
-    paths = [
-        folder / f"s{person}" / f"{number}.pgm" for person in range(1, 41) for number in numbers
-    ]
+    paths = []
+    for person in range(1, 41):
+        paths += [folder / f"s{person}" / f"{number}.pgm" for number in numbers]
     missing = [path for path in paths if not path.is_file()]
     if missing:
         sys.exit(f"{missing[0]} is missing. Give the folder that holds s1 to s40.")

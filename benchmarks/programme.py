@@ -57,10 +57,10 @@ class Programme:
         began: float | None = None,
     ) -> None:
         """Write them as MPEG-TS, at their own pace from the moment `began`, or else at once."""
-        with av.open(
-            to, "w", format="mpegts", options={"flush_packets": "1", "max_delay": "0"}
-        ) as out:
-            stream = out.add_mux_stream("h264", rate=RATE, width=self.size[0], height=self.size[1])
+        options = {"flush_packets": "1", "max_delay": "0"}
+        width, height = self.size
+        with av.open(to, "w", format="mpegts", options=options) as out:
+            stream = out.add_mux_stream("h264", rate=RATE, width=width, height=height)
             for number, data in enumerate(packets):
                 if began is not None:
                     time.sleep(max(0, began + number / RATE - time.monotonic()))
@@ -82,4 +82,7 @@ def encode(pictures: list[Gray], crf: int) -> list[bytes]:
     # The soak benchmark cuts files at every interval, so no other frame may become a key frame.
     codec.options |= {"sc_threshold": "0"}
     frames = [av.VideoFrame.from_ndarray(np.dstack([each] * 3), "rgb24") for each in pictures]
-    return [bytes(packet) for frame in [*frames, None] for packet in codec.encode(frame)]
+    packets = []
+    for frame in [*frames, None]:  # None flushes the encoder
+        packets += [bytes(packet) for packet in codec.encode(frame)]
+    return packets

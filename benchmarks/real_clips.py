@@ -57,7 +57,9 @@ def time_clips(clips: Sequence[Path], *, against: str | None, rounds: int) -> No
     if against:
         jobs.append((against, FIND_WALKS))
     for clip in clips:
-        turns = [[_measure(python, script, clip) for python, script in jobs] for _ in range(rounds)]
+        turns = []
+        for _ in range(rounds):
+            turns.append([_measure(python, script, clip) for python, script in jobs])
         bare, ours, *others = (Run(*medians) for medians in np.median(turns, axis=0))
         row = f"{clip.name}: {_against(bare, ours)}"
         for other in others:

@@ -22,6 +22,7 @@ BIT_RATE = 4000
 STANDARDS = "h264", "h265"
 KEY_SECONDS = 2, 12
 EMPTY_SHARE = 0.94
+"""The share of a hallway's recording in which nobody is in view."""
 
 
 @dataclass(frozen=True)
@@ -62,18 +63,19 @@ def read_pass(clip: Path, rate: int) -> list[Gray]:
 def hallway(clip: Path, folder: Path, standard: str, key_seconds: int) -> Path:
     """A camera's recording with one pass in its middle. The clip must end with the empty scene."""
     visit = read_pass(clip, CAMERA_RATE)
-    longest_group = max(KEY_SECONDS) * CAMERA_RATE
-    count = longest_group * round(len(visit) / (1 - EMPTY_SHARE) / longest_group)
-    # All is decoded from the key frame before a pass, so it begins no sooner
-    # after one than on average.
-    before = longest_group * (count // longest_group // 2) + longest_group // 2 + CAMERA_RATE
-    pictures = islice(chain(repeat(visit[-1], before), visit, repeat(visit[-1])), count)
+    interval = max(KEY_SECONDS) * CAMERA_RATE  # frames between the rarest key frames
+    intervals = round(len(visit) / (1 - EMPTY_SHARE) / interval)
+    # Everything from the key frame before a pass must be decoded. To be fair, the pass begins a
+    # little later in its interval than it would on average.
+    before = interval * (intervals // 2) + interval // 2 + CAMERA_RATE
+    empty = visit[-1]
+    pictures = islice(chain(repeat(empty, before), visit, repeat(empty)), intervals * interval)
     path = folder / f"{clip.stem}-{standard}-keys-{key_seconds}s.mp4"
     return encode(pictures, constant_bit_rate(standard, key_seconds), path)
 
 
 def encode(pictures: Iterable[Gray], encoding: Encoding, path: Path) -> Path:
-    """A file that is already there is kept."""
+    """Write the pictures to `path`, unless an earlier run has left that file."""
     if path.exists():
         return path
     draft = path.with_suffix(".draft")
@@ -95,7 +97,9 @@ def _with_noise(pictures: Iterable[Gray], deviation: float) -> Iterator[Gray]:
     pixels = WIDTH * HEIGHT
     grain = rng.normal(0, deviation, 2 * pixels).round().astype(np.int8)
     for picture in pictures:
-        noise = grain[rng.integers(pixels) :][:pixels].reshape(HEIGHT, WIDTH)
+        # A random stretch of one long grain is far quicker than new noise for each picture.
+        start = rng.integers(pixels)
+        noise = grain[start : start + pixels].reshape(HEIGHT, WIDTH)
         planes = picture.copy()
         planes[:HEIGHT] = cv2.add(planes[:HEIGHT], noise, dtype=cv2.CV_8U)
         yield planes

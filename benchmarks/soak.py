@@ -19,7 +19,7 @@ import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
@@ -50,25 +50,27 @@ MOST_GROWTH = 0.1
 """The share by which memory may grow from the sixth tenth of the run to the last. It moves by
 some 5% as the cameras' busiest moments happen to meet."""
 FATES = {None: "on a stream during a kill", 0: "lost", 1: "logged once"}
+"""What became of a pass, by its number of events. Any other number means it was logged twice."""
 
 
 class Installation:
     """A gallery, a recorder's tree and the `watch` that runs on them."""
 
     def __init__(self, work: Path, streams: dict[str, str]) -> None:
-        self.work, self.streams = work, streams
+        self.work = work
+        self.streams = streams
         self.gallery = work / "people.db"
         self.backup = work / "backup.db"
         self.tree = work / "recordings"
         self.tree_lock = threading.Lock()
         self.kills = 0
         self.times: dict[str, list[datetime]] = defaultdict(list)
-        """Those of each camera's events."""
+        """The times of each camera's events."""
         self._before_restore: dict[str, list[datetime]] = defaultdict(list)
         """The streams' events that only the replaced gallery had. Nothing can log those again."""
 
     def start(self) -> None:
-        # Both cameras show the same clip, so they would pass for copies unless they were named.
+        # Both cameras show the same clip, so they would be taken for copies unless they were named.
         config = self.work / "cameras.toml"
         config.write_text("".join(f'[cameras."nvr/{name}"]\n' for name in RECORDED))
         sources = [f"nvr={self.tree}", *(f"{name}={url}" for name, url in self.streams.items())]
@@ -107,7 +109,7 @@ class Installation:
         self.read_log()
 
     def take_share_away(self) -> None:
-        """Half the time that leaves an empty mount point."""
+        """Hide the recordings for a moment. Half the time, an empty mount point is left."""
         with self.tree_lock:
             away = self.tree.rename(self.work / "away")
             leaves_mount_point = random.random() < 0.5
@@ -125,10 +127,15 @@ class Installation:
         self.times = times
 
     def count(self) -> int:
-        return sum(map(len, list(self.times.values())))
+        """The number of events of all cameras."""
+        # The list is a copy, since other threads may add a camera meanwhile.
+        return sum(len(times) for times in list(self.times.values()))
 
     def wait_for(self, camera: str, count: int, *, kills: int | None = None) -> None:
-        """Wait until a camera has so many events. Given the `kills` so far, stop at the next."""
+        """Wait until a camera has `count` events, or no camera has logged any for `PATIENCE`.
+
+        If `kills` gives the number of kills so far, the next kill ends the wait too.
+        """
         total = self.count()
         since = time.monotonic()
         while len(self.times[camera]) < count and kills in (None, self.kills):
@@ -182,9 +189,11 @@ class Recorder:
         seconds = [(each - BEGINNING).total_seconds() for each in times]
         # A file's name is rounded down to the second.
         edges = [-np.inf, *(np.array(self.starts[1:]) - 1.5), np.inf]
-        return list(np.histogram(seconds, edges)[0].tolist())
+        counts, _ = np.histogram(seconds, edges)
+        return list(counts.tolist())
 
     def _cut(self) -> None:
+        """Write the waiting packets as one file."""
         began = BEGINNING + timedelta(seconds=self._written / RATE)
         with self.installation.tree_lock:
             path = self.installation.tree / f"{began:%Y-%m-%d/%H}/{self.name}/{began:%M.%S}.ts"
@@ -209,7 +218,8 @@ class Streamer:
         self.camera = name
         self.installation = installation
         self._listener = socket.create_server(("127.0.0.1", 0))
-        installation.streams[name] = f"http://127.0.0.1:{self._listener.getsockname()[1]}/"
+        host, port = self._listener.getsockname()
+        installation.streams[name] = f"http://{host}:{port}/"
         video = io.BytesIO()
         programme.send(programme.packets(passes=1, loops=5), video)
         self._video = video.getvalue()
@@ -218,7 +228,8 @@ class Streamer:
     def play(self, passes: int) -> None:
         self._listener.settimeout(PATIENCE)
         while len(self._marks) < passes:
-            with self._listener.accept()[0] as connection, suppress(ConnectionError):
+            connection, _ = self._listener.accept()
+            with connection, suppress(ConnectionError):
                 self._serve(connection, passes)
 
     def events_of_each_pass(self) -> list[int | None]:
@@ -226,7 +237,8 @@ class Streamer:
         counts: list[int | None] = []
         for before, after in pairwise([*self._marks, self._mark()]):
             events = after.events - before.events
-            counts.append(None if after.kills > before.kills and not events else events)
+            was_cut_off = after.kills > before.kills and events == 0
+            counts.append(None if was_cut_off else events)
         return counts
 
     def _serve(self, connection: socket.socket, passes: int) -> None:
@@ -234,7 +246,8 @@ class Streamer:
         half = len(self._video) // 2
         connection.recv(4096)
         # A run that was killed may have left its connection waiting.
-        if select.select([connection], [], [], 0.2)[0]:
+        closed, _, _ = select.select([connection], [], [], 0.2)
+        if closed:
             return
         connection.sendall(b"HTTP/1.0 200 OK\r\n\r\n")
         outage = None
@@ -257,26 +270,58 @@ class Streamer:
         return Mark(len(self.installation.times[self.camera]), self.installation.kills)
 
 
-Trouble = tuple[int, Callable[[], None]]
-"""The number of events at which it is due, and what does it."""
+class Trouble(NamedTuple):
+    due: int
+    """The number of events after which it happens."""
+    cause: Callable[[], None]
 
 
 def troubles(installation: Installation, passes: int, kills: int) -> list[Trouble]:
-    due: list[Trouble] = [
-        (passes * 15 // 100, lambda: installation.kill(installation.move_recordings)),
-        (passes * 30 // 100, installation.back_up),
-        (passes * 33 // 100, lambda: installation.kill(installation.restore)),
+    """What is done to `watch` in the first half of the run, in order."""
+    planned = [
+        Trouble(passes * 15 // 100, lambda: installation.kill(installation.move_recordings)),
+        Trouble(passes * 30 // 100, installation.back_up),
+        Trouble(passes * 33 // 100, lambda: installation.kill(installation.restore)),
     ]
     for count in random.sample(range(1, passes * 45 // 100), kills):
-        due.append((count, installation.kill))
-    return sorted(due, key=lambda each: each[0])
+        planned.append(Trouble(count, installation.kill))
+    return sorted(planned, key=lambda trouble: trouble.due)
+
+
+def supervise(
+    installation: Installation, runs: list[Future[None]], planned: list[Trouble], passes: int
+) -> dict[int, list[float]]:
+    """Cause the troubles while the cameras play. Return the megabytes seen in each tenth."""
+    memory = defaultdict(list)
+    at_last_trouble = 0
+    while not all(run.done() for run in runs):
+        time.sleep(random.uniform(0.2, 0.4))
+        installation.read_log()
+        count = installation.count()
+        tenth = count * 10 // passes
+        memory[tenth].append(installation.watcher.memory_info().rss / 1e6)
+        # Each `watch` gets to log something before it is killed.
+        if planned and count >= planned[0].due and count > at_last_trouble:
+            trouble = planned.pop(0)
+            trouble.cause()
+            at_last_trouble = installation.count()
+    return memory
+
+
+def fates_of(cameras: list[Recorder | Streamer], installation: Installation) -> Counter[str]:
+    fates: Counter[str] = Counter()
+    unexplained = installation.count()
+    for camera in cameras:
+        for events in camera.events_of_each_pass():
+            fates[FATES.get(events, "logged twice")] += 1
+            unexplained -= events or 0
+    if unexplained > 0:
+        fates["events of no camera"] = unexplained
+    return fates
 
 
 def soak(
-    programme: Programme,
-    work: Path,
-    passes: int,
-    kills: int,
+    programme: Programme, work: Path, passes: int, kills: int
 ) -> tuple[Counter[str], list[float]]:
     """Return how many passes met each fate, and the megabytes in each of the last five tenths."""
     installation = Installation(work, {})
@@ -284,32 +329,20 @@ def soak(
     cameras: list[Recorder | Streamer] = []
     cameras += [Recorder(name, programme, installation) for name in RECORDED]
     cameras += [Streamer(name, programme, installation) for name in STREAMED]
-    due = troubles(installation, passes, kills)
-    memory = defaultdict(list)
+    planned = troubles(installation, passes, kills)
     installation.start()
     with ThreadPoolExecutor(len(cameras)) as threads:
         runs = [threads.submit(camera.play, passes // len(cameras)) for camera in cameras]
         try:
-            at_last_trouble = 0
-            while not all(run.done() for run in runs):
-                time.sleep(random.uniform(0.2, 0.4))
-                installation.read_log()
-                count = installation.count()
-                memory[count * 10 // passes].append(installation.watcher.memory_info().rss / 1e6)
-                # Each run gets to log something before it is killed.
-                if due and count >= max(due[0][0], at_last_trouble + 1):
-                    due.pop(0)[1]()
-                    at_last_trouble = installation.count()
+            memory = supervise(installation, runs, planned, passes)
             time.sleep(SETTLING)
             installation.read_log()
         finally:
             installation.watcher.kill()
     for run in runs:
         run.result()
-    counts = [events for camera in cameras for events in camera.events_of_each_pass()]
-    fates = Counter(FATES.get(events, "logged twice") for events in counts)
-    fates["events of no camera"] = installation.count() - sum(filter(None, counts))
-    return +fates, [median(memory[tenth]) for tenth in range(5, 10) if memory[tenth]]
+    megabytes = [median(memory[tenth]) for tenth in range(5, 10) if tenth in memory]
+    return fates_of(cameras, installation), megabytes
 
 
 def main() -> None:
@@ -334,7 +367,8 @@ def main() -> None:
         print(f"{count:5} {fate}")
     print("MB in each tenth of the second half:", *map(round, megabytes))
     has_grown = megabytes[-1] > (1 + MOST_GROWTH) * megabytes[0]
-    sys.exit(has_grown or bool(fates.keys() - {FATES[1], FATES[None]}))
+    bad_fates = fates.keys() - {FATES[1], FATES[None]}
+    sys.exit(1 if has_grown or bad_fates else 0)
 
 
 if __name__ == "__main__":

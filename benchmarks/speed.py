@@ -13,6 +13,7 @@ import tempfile
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -32,29 +33,30 @@ GAITPIPE = [sys.executable, "-m", "gaitpipe"]
 def busy_clip(folder: Path, seconds: int = 60) -> Path:
     path = folder / f"busy-{seconds}.mp4"
     if not path.exists():
-        scene = Scene(
-            [Walker(Person(), [(-3.0, 0.0), (3.0, 0.0)] * 8)], FULL_HD, duration=seconds, noise=2.1
-        )
+        to_and_fro = Walker(Person(), [(-3.0, 0.0), (3.0, 0.0)] * 8)
+        scene = Scene([to_and_fro], FULL_HD, duration=seconds, noise=2.1)
         # Later runs use it again, so it must not be there half made.
-        write_video(
-            (take.picture for take in scene.film(30)), path.with_suffix(".draft"), fps=30, crf=20
-        )
-        path.with_suffix(".draft").rename(path)
+        draft = path.with_suffix(".draft")
+        write_video((take.picture for take in scene.film(30)), draft, fps=30, crf=20)
+        draft.rename(path)
     return path
 
 
 def opencv_recipe(clip: Path) -> None:
     capture = cv2.VideoCapture(str(clip))
     subtractor = cv2.createBackgroundSubtractorMOG2()
-    while (read := capture.read())[0]:
-        mask = subtractor.apply(cv2.cvtColor(read[1], cv2.COLOR_BGR2GRAY))
+    while True:
+        has_picture, picture = capture.read()
+        if not has_picture:
+            break
+        mask = subtractor.apply(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY))
         for operation in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE):
             mask = cv2.morphologyEx(mask, operation, np.ones((3, 3), np.uint8))
         cv2.connectedComponentsWithStats(mask)
 
 
 def run(*command: object) -> None:
-    subprocess.run(list(map(str, command)), check=True, capture_output=True)
+    subprocess.run([str(word) for word in command], check=True, capture_output=True)
 
 
 def recipe(folder: Path) -> None:
@@ -101,6 +103,7 @@ def gallery_of(people: int, folder: Path) -> Path:
                     name: getattr(walk, name)[part] for name in ("times", "boxes", "masks", "phase")
                 }
                 gallery.add(f"walker-{number // 2}", replace(walk, digest=str(number), **arrays))
+            # This makes the embeddings, which the gallery keeps.
             gaitpipe.Identifier(gallery)
         path.with_suffix(".draft").rename(path)
     return path
@@ -119,24 +122,33 @@ def start_up(folder: Path) -> None:
     )
 
 
+class Costs(NamedTuple):
+    search_seconds: float
+    megabytes: float
+    enrol_seconds: float
+
+
+def costs_of(path: Path, walk: gaitpipe.Walk) -> Costs:
+    """What it takes to search the gallery at `path` for a walk, and to enrol someone in it."""
+    with gaitpipe.Gallery.open(path) as gallery:
+        identifier = gaitpipe.Identifier(gallery)
+    (search_seconds,) = in_turn(partial(identifier.identify, walk), rounds=21)
+    megabytes = peak_megabytes("identify", PROBE, "--gallery", path)
+    enrol = partial(run, *GAITPIPE, "enroll", PROBE, "--gallery", path, "--name", "new")
+    remove = partial(run, *GAITPIPE, "gallery", "remove", "new", "--gallery", path)
+    enrol_seconds, _ = in_turn(enrol, remove)
+    return Costs(search_seconds, megabytes, enrol_seconds)
+
+
 def scale(folder: Path) -> None:
     walk = gaitpipe.find_walks(SAMPLES / "people")[0]
-    figures = []
-    for people in (1000, 10_000):
-        path = gallery_of(people, folder)
-        with gaitpipe.Gallery.open(path) as gallery:
-            identifier = gaitpipe.Identifier(gallery)
-        (search,) = in_turn(partial(identifier.identify, walk), rounds=21)
-        peak = peak_megabytes("identify", PROBE, "--gallery", path)
-        enrol = partial(run, *GAITPIPE, "enroll", PROBE, "--gallery", path, "--name", "new")
-        enrolment, _ = in_turn(
-            enrol, partial(run, *GAITPIPE, "gallery", "remove", "new", "--gallery", path)
-        )
-        figures.append((search, peak, enrolment))
-    search, peak, enrolment = np.divide(figures[1], figures[0])
+    small = costs_of(gallery_of(1000, folder), walk)
+    large = costs_of(gallery_of(10_000, folder), walk)
     print(
         "10,000 people against 1,000: "
-        f"search {search:.1f}x, memory {peak:.1f}x, enrol {enrolment:.2f}x"
+        f"search {large.search_seconds / small.search_seconds:.1f}x, "
+        f"memory {large.megabytes / small.megabytes:.1f}x, "
+        f"enrol {large.enrol_seconds / small.enrol_seconds:.2f}x"
     )
 
 
@@ -160,7 +172,7 @@ def main() -> None:
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     if arguments.full_hd:
-        arguments.clips[:0] = at_full_hd(arguments.full_hd, arguments.folder)
+        arguments.clips = [*at_full_hd(arguments.full_hd, arguments.folder), *arguments.clips]
     if arguments.clips:
         time_clips(arguments.clips, against=arguments.against, rounds=arguments.rounds)
         return

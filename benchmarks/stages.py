@@ -46,23 +46,27 @@ def published_walks(kth: Path) -> None:
         print(f"| {title} | {len(clips)} | {len(found)} | {sound} | {agreeing} |", flush=True)
 
 
-def mean(measure: str, takes: list[Take]) -> float:
-    return float(np.nanmean([getattr(take.walk, measure) for take in takes]))
+def has_every_pace(takes: list[Take], person: str) -> bool:
+    return all(matching(takes, pace, [person]) for pace in PACES)
+
+
+def means_by_pace(measure: str, takes: list[Take], person: str) -> list[float]:
+    """The mean of a measure over a person's walks, at each of the `PACES`."""
+    means = []
+    for pace in PACES:
+        values = [getattr(take.walk, measure) for take in matching(takes, pace, [person])]
+        means.append(float(np.nanmean(values)))
+    return means
 
 
 def paces(casia_c: Path) -> None:
     takes = list(takes_in(casia_c, pipeline=Pipeline(fps=CASIA_FPS)))
-    people = [
-        each
-        for each in people_in(takes, "*")
-        if all(matching(takes, pace, [each]) for pace in PACES)
-    ]
+    everyone = people_in(takes, "*")
+    people = [person for person in everyone if has_every_pace(takes, person)]
     print(f"| CASIA-C | Slow | Normal | Quick | In that order, of {len(people)} people |")
     print("|---|---|---|---|---|")
     for measure in ("speed", "cadence", "step_length"):
-        means = np.array(
-            [[mean(measure, matching(takes, pace, [each])) for pace in PACES] for each in people]
-        )
+        means = np.array([means_by_pace(measure, takes, person) for person in people])
         in_order = (np.diff(means, axis=1) > 0).all(axis=1).sum()
         medians = " | ".join(f"{each:.3g}" for each in np.nanmedian(means, axis=0))
         print(f"| `{measure}` | {medians} | {in_order} |")

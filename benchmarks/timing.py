@@ -1,4 +1,4 @@
-"""What the speed benchmarks share: long clips, timing in turn and peak memory."""
+"""What the speed benchmarks share: long clips, timing in turn, CPU time and peak memory."""
 
 import subprocess
 import sys
@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import median
 
 import av
+import psutil
 
 
 def joined(pieces: Sequence[Path], path: Path) -> Path:
@@ -33,25 +34,39 @@ def repeated(clip: Path, times: int) -> Path:
 
 
 def in_turn(*jobs: Callable[[], object], rounds: int = 3) -> list[float]:
-    """Each job's median time."""
+    """Each job's median time in seconds. Taking turns spreads the machine's load over them all."""
 
     def seconds(job: Callable[[], object]) -> float:
         started = time.perf_counter()
         job()
         return time.perf_counter() - started
 
-    turns = [[seconds(job) for job in jobs] for _ in range(rounds)]
-    return [median(times) for times in zip(*turns, strict=True)]
+    times: list[list[float]] = [[] for _ in jobs]
+    for _ in range(rounds):
+        for job, own_times in zip(jobs, times, strict=True):
+            own_times.append(seconds(job))
+    return [median(own_times) for own_times in times]
+
+
+def cpu_seconds(process: psutil.Process) -> float:
+    times = process.cpu_times()
+    return times.user + times.system
 
 
 def peak_megabytes(*arguments: object) -> float:
-    """Of a fresh process. Its own `ru_maxrss` would start from this one's."""
+    """The peak memory of a gaitpipe command with these arguments, in a fresh process.
+
+    The process prints its own status as it exits, since its `ru_maxrss` would start from ours.
+    """
     report = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
-    command = [
-        sys.executable,
-        "-c",
-        f"{report}; from gaitpipe.cli import main; main()",
-        *map(str, arguments),
-    ]
-    status = subprocess.run(command, check=False, capture_output=True, text=True).stdout
-    return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+    script = f"{report}; from gaitpipe.cli import main; main()"
+    command = [sys.executable, "-c", script, *map(str, arguments)]
+    done = subprocess.run(command, check=False, capture_output=True, text=True)
+    return peak_megabytes_in(done.stdout)
+
+
+def peak_megabytes_in(status: str) -> float:
+    """The peak memory that the text of a /proc/PID/status reports."""
+    _, _, after_label = status.partition("VmHWM:")
+    kibibytes = int(after_label.split()[0])
+    return kibibytes * 1024 / 1e6
