@@ -172,8 +172,9 @@ def _named(name: str, role: str) -> Part:
         message = f"Say which {role} of {name} is meant, as in {name}:Name."
         raise GaitpipeError(message, "no_such_method")
     if name not in parts:
-        (closest,) = difflib.get_close_matches(name.lower(), parts, n=1, cutoff=0)
-        message = f"There is no {role} {name!r}. The closest is {closest}."
+        close = difflib.get_close_matches(name.lower(), parts, n=1)
+        hint = f"The closest is {close[0]}." if close else f"Choose from {', '.join(parts)}."
+        message = f"There is no {role} {name!r}. {hint}"
         raise GaitpipeError(message, "no_such_method")
     return parts[name]
 

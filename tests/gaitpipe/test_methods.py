@@ -134,6 +134,7 @@ def test_each_fit_makes_a_new_recognizer():
         ("kpca", {}, "gei+kpca"),
         ("", {}, "gei+nn"),
         ("GEI+nn", {}, "closest is gei"),
+        ("unheard-of+nn", {}, "Choose from gei, fourier, "),
         ("gei+tensor", {}, "closest is tensor-svm"),
         ("embedding+2dpca", {}, "embedding+nn"),
         ("gei+pca", {"components": 3}, "recognizer.n_components"),
@@ -200,14 +201,14 @@ class NearestMean(BaseRecognizer):
 
 def test_a_plugin_is_listed_and_works(install, cli):
     points = {
-        "templates": {"widths": "widths:Widths"},
+        "templates": {"plugged": "widths:Widths"},
         "recognizers": {"mean": "widths:NearestMean"},
     }
     install("widths", PLUGIN, {f"gaitpipe.{group}": each for group, each in points.items()})
 
-    assert listed(cli)["widths"]["parameters"] == {"bands": "16"}
+    assert listed(cli)["plugged"]["parameters"] == {"bands": "16"}
     assert listed(cli)["mean"]["summary"] == "The distance to each person's mean sample."
-    method = resolve_method("widths+mean", {"bands": "4"})
+    method = resolve_method("plugged+mean", {"bands": "4"})
     assert method.template(walk_of(12, seed=9)).shape == (1, 4)
     assert [best_match(method, walk_of(width, seed=9)) for width in (12, 24)] == [0, 1]
 
