@@ -25,7 +25,7 @@ from tests.gaitpipe.web.serving import SAMPLES, files_beside, served
 
 _DAYS = (date(2026, 1, day) for day in range(1, 32))
 
-pytestmark = needs_chromium
+pytestmark = [pytest.mark.browser, needs_chromium]
 
 
 @pytest.fixture(scope="module")

@@ -24,7 +24,10 @@ SETTINGS = {
     "network.dns.disabled": True,
 }
 
-pytestmark = pytest.mark.skipif(not FIREFOX, reason="needs firefox on the PATH")
+pytestmark = [
+    pytest.mark.browser,
+    pytest.mark.skipif(not FIREFOX, reason="needs firefox on the PATH"),
+]
 
 
 class Firefox:

@@ -22,7 +22,7 @@ from tests.gaitpipe.web.browsing import (
 )
 from tests.gaitpipe.web.serving import served
 
-pytestmark = needs_chromium
+pytestmark = [pytest.mark.browser, needs_chromium]
 
 # The pages' clock stands still until a test moves it, so no press is too late on a busy machine.
 STILL_CLOCK = "window.now = 0; performance.now = () => window.now;"
