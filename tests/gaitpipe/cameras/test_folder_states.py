@@ -13,8 +13,10 @@ from gaitpipe.cameras.recorders.listing import Listing
 from tests.gaitpipe.cameras.recorder import before_last, watch
 from tests.gaitpipe.cameras.rig import CROSSING, BlockPipeline, empty, one_walk, put, record
 from tests.gaitpipe.fakes import wait_until
+from tests.gaitpipe.platforms import moves_open_files
 
 
+@moves_open_files
 def test_a_folder_may_go_away_or_be_replaced_by_another(folder):
     record(folder / "1.mp4", one_walk())
     with watch(folder) as log:
@@ -29,6 +31,7 @@ def test_a_folder_may_go_away_or_be_replaced_by_another(folder):
         assert before_last(folder, log) == [("1.mp4", 0.4, CROSSING), ("1.mp4", 0.6, CROSSING)]
 
 
+@moves_open_files
 def test_a_folder_is_missed_even_in_the_middle_of_a_video(folder):
     record(folder / "1.mp4", empty(2000))
 

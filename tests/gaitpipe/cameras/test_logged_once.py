@@ -14,6 +14,7 @@ from gaitpipe.usecases.watch import Event, Watch, Watching
 from tests.gaitpipe.cameras.recorder import before_last, watch
 from tests.gaitpipe.cameras.rig import CROSSING, crossing, empty, one_walk, record, watching
 from tests.gaitpipe.fakes import clock_off_by, full_disk, restore, wait_until
+from tests.gaitpipe.platforms import posix_only
 
 
 @pytest.fixture(autouse=True)
@@ -150,14 +151,12 @@ def test_the_walks_of_a_folder_that_is_no_longer_watched_are_forgotten(read_once
         wait_until(lambda: walks_noted() == (0 if was_moved else 1))
 
 
+@posix_only
 def test_two_runs_take_turns_even_if_one_reaches_the_gallery_by_a_link(folder):
     with watch(folder) as first:
         first.wait_for_state("connected")
         link = folder.with_name("link")
-        try:
-            link.symlink_to(folder.parent / "journal")
-        except OSError:
-            pytest.skip("needs symbolic links")
+        link.symlink_to(folder.parent / "journal")
         with watching(f"hall={folder}", journal=link) as second:
             second.wait_for_state("taken")
 

@@ -6,6 +6,7 @@ import pytest
 from gaitpipe.cameras.recorders import broken_videos, scheduler
 from tests.gaitpipe.cameras.recorder import WHOLE, before_last, found, watch
 from tests.gaitpipe.cameras.rig import CROSSING, crossing, empty, one_walk, put, record
+from tests.gaitpipe.platforms import moves_open_files
 from tests.stages.decode.clips import cut_video, write_refreshing
 
 FRAGMENTED = {"movflags": "frag_keyframe+empty_moov"}
@@ -72,6 +73,7 @@ def append(path, chunks):
 
 
 @pytest.mark.parametrize(("draft", "final"), RENAMINGS)
+@moves_open_files
 def test_a_draft_is_read_as_it_grows_and_not_again_under_its_final_name(folder, draft, final):
     chunks = fragments(folder, (one_walk() + empty(90)) * 3)
     path = folder / draft
@@ -106,6 +108,7 @@ def test_a_draft_may_be_renamed_between_two_runs(folder, draft, final):
 
 
 @pytest.mark.parametrize("draft", ["tmp/20260314_091000.mp4", "Temp/current.mp4"])
+@moves_open_files
 def test_a_folder_for_drafts_is_no_camera_and_gives_no_second_event(folder, draft):
     record(folder / "2026-03-14/20260314_090000.mp4", empty(10))
     chunks = fragments(folder, (one_walk() + empty(90)) * 2)
@@ -122,6 +125,7 @@ def test_a_folder_for_drafts_is_no_camera_and_gives_no_second_event(folder, draf
 
 
 @pytest.mark.parametrize("layout", ["{}.mp4", "20260314_090{}00.mp4"])
+@moves_open_files
 def test_a_video_that_follows_a_deleted_one_is_new_though_it_begins_alike(folder, layout):
     first = put(folder / layout.format(1), one_walk())
     with watch(folder) as log:
@@ -131,6 +135,7 @@ def test_a_video_that_follows_a_deleted_one_is_new_though_it_begins_alike(folder
         assert len(before_last(folder, log)) == 2
 
 
+@moves_open_files
 def test_a_walk_that_spans_the_renaming_is_whole(folder, monkeypatch):
     monkeypatch.setattr(scheduler, "REST_OF_FILE_WAIT", 600)
     chunks = fragments(folder, one_walk())
